@@ -10,6 +10,7 @@ from casework.records.approvals import Form, FormAnswer
 from casework.records.calls import Call, Effect
 from casework.records.errors import SecretsError, ToolError
 from casework.records.events import CallProgress, Progress
+from casework.records.settings import Settings
 from casework.records.tools import ToolSpec
 from casework.records.wording import byte_size
 from casework.store import conversations
@@ -36,6 +37,9 @@ class RunningCall:
     @property
     def call(self) -> Call:
         return self.case.calls.get(self._id)
+
+    def settings(self) -> Settings:
+        return self.scope.setup.policy.settings()
 
     async def permit(self, effect: Effect) -> None:
         await permits.permit(self.scope, self.call, effect)

@@ -8,6 +8,7 @@ from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnsw
 from casework.records.calls import Call, Effect, Outcome
 from casework.records.events import Emit, Progress, ReasoningDelta, TextDelta
 from casework.records.models import ModelFacts, ModelRequest, ReplyEnd
+from casework.records.settings import Settings
 from casework.records.tools import Readiness, ToolSpec
 
 Arguments = Mapping[str, Any]
@@ -63,6 +64,9 @@ class CallContext(Protocol[CaseT_co]):
 
     @property
     def output_limit(self) -> int: ...
+
+    def settings(self) -> Settings:
+        """As they stand now. It may block."""
 
     async def permit(self, effect: Effect) -> None:
         """Put a further effect, such as a redirect, to policy and the person. Raises `ToolError` if refused."""

@@ -16,8 +16,6 @@ from casework.records.wording import counted
 from casework.store.case import Case
 from casework.store.ledger import compact_json
 from casework.store.memory import revisions
-from casework.system import settings
-from casework.system.home import Home
 from casework.system.threads import in_thread
 
 _UNSHOWN = ("writer", "created_at", "conversation", "assessment")
@@ -80,7 +78,7 @@ async def _unless_out_of_date(context: Context, write: Callable[[Scribe], Awaita
         call.generation,
         case.conversations.get(call.conversation).switch(call.integration or ""),
     )
-    own = await in_thread(settings.load, Home.locate().settings)
+    own = await in_thread(context.settings)
     try:
         return await write(
             Scribe(case, Writer(call.asked_by, call.conversation, call.id), own.analyst.time_zone, guard)
