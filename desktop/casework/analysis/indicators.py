@@ -2,14 +2,17 @@
 
 import ipaddress
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from typing import TYPE_CHECKING
 
 import re2
 
 from casework.system.home import resource_table
+
+if TYPE_CHECKING:
+    import tldextract
 
 
 class IndicatorKind(StrEnum):
@@ -115,7 +118,7 @@ def _without_closing_marks(url: str) -> str:
 
 
 def _has_suffix(name: str) -> bool:
-    return name.rpartition(".")[2] in _listed("private_suffixes") or bool(_public_suffix()(name))
+    return name.rpartition(".")[2] in _listed("private_suffixes") or bool(_splitter()(name).suffix)
 
 
 @cache
@@ -124,9 +127,8 @@ def _listed(name: str) -> frozenset[str]:
 
 
 @cache
-def _public_suffix() -> Callable[[str], str]:
+def _splitter() -> "tldextract.TLDExtract":
     import tldextract
 
     # The bundled list only: no request, and no cache on disk.
-    extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
-    return lambda name: extract(name).suffix
+    return tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
