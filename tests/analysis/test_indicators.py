@@ -39,3 +39,30 @@ def test_files_versions_and_times_are_not_indicators(text):
 def test_an_address_ends_at_its_port_or_punctuation(text):
     assert [each.value for each in indicators.find(text)] == ["192.0.2.1"]
     assert indicators.parse(text) is None
+
+
+@pytest.mark.parametrize(
+    ("plain", "blunt"),
+    [
+        ("See https://a.evil.example/x.js?v=1.2, now.", "See hxxps://a[.]evil[.]example/x.js?v=1.2, now."),
+        ("http://a.example/?to=ftp://b.example/c.d", "hxxp://a[.]example/?to=fxp://b[.]example/c.d"),
+        ("203.0.113.77 and 2001:db8::1", "203[.]0[.]113[.]77 and 2001[:]db8[:][:]1"),
+        ("pay@evil.example at evil.example", "pay[@]evil[.]example at evil[.]example"),
+        ("setup.py 1.2 CVE-2024-3094", "setup.py 1.2 CVE-2024-3094"),
+    ],
+)
+def test_defanging_blunts_only_indicators_once_and_can_be_undone(plain, blunt):
+    assert (indicators.defang(plain), indicators.defang(blunt), indicators.refang(blunt)) == (blunt, blunt, plain)
+
+
+@pytest.mark.parametrize(
+    ("host", "domain"),
+    [
+        ("Mail.Example.CO.UK.", "example.co.uk"),
+        ("www.one.github.io", "one.github.io"),
+        ("mx.bank.example", "bank.example"),
+        ("203.0.113.77", "203.0.113.77"),
+    ],
+)
+def test_the_registered_domain_is_what_one_owner_holds(host, domain):
+    assert indicators.registered_domain(host) == domain

@@ -53,6 +53,7 @@ _FANGS = re.compile(r"(?i)[\[({](\.|dot|@|at|:|://)[\])}]|\b(hxxps?|fxp)\b")
 # RE2 tells many times sooner that a large text has none.
 _ANY_FANG = re2.compile(_FANGS.pattern.encode())
 _PLAIN = {"dot": ".", "at": "@", "hxxp": "http", "hxxps": "https", "fxp": "ftp"}
+_BLUNT = {"http": "hxxp", "https": "hxxps", "ftp": "fxp"}
 _URL = re.compile(r"([^/]*//[^/?#]*)(.*)", re.DOTALL)
 
 
@@ -61,6 +62,24 @@ def refang(text: str) -> str:
     if not _ANY_FANG.search(text.encode(errors="replace")):
         return text
     return _FANGS.sub(lambda found: _PLAIN.get(mark := (found[1] or found[2]).lower(), mark), text)
+
+
+def defang(text: str) -> str:
+    """`http://evil.com/a.js` as `hxxp://evil[.]com/a.js`, for each indicator in the text. `refang` undoes it."""
+    pieces, done = [], 0
+    for each in find(text):
+        pieces += [text[done : each.start], _defanged(refang(text[each.start : each.end]), each.kind)]
+        done = each.end
+    return "".join([*pieces, text[done:]])
+
+
+def registered_domain(host: str) -> str:
+    """The part of a host's name that one owner holds: `example.co.uk`, or `someone.github.io`."""
+    host = host.lower().rstrip(".")
+    parts = _splitter()(host, include_psl_private_domains=True)
+    if parts.suffix:
+        return parts.top_domain_under_public_suffix or host
+    return _address(host) or ".".join(host.split(".")[-2:])
 
 
 def find(text: str) -> list[Indicator]:
@@ -82,6 +101,17 @@ def parse(text: str) -> Indicator | None:
 
 def is_file_name(name: str) -> bool:
     return "." in name and name.rpartition(".")[2].lower() in _listed("extensions")
+
+
+def _defanged(plain: str, kind: IndicatorKind) -> str:
+    if kind is IndicatorKind.URL and (parts := _URL.fullmatch(plain)):
+        scheme, _, host = parts[1].partition("://")
+        # A path can hold a second address, as a redirect's does.
+        rest = re.sub(r"(?i)(?<![^\W_])(https?|ftp)://([^/?#&]*)", lambda url: _defanged(url[0], kind), parts[2])
+        return f"{_BLUNT.get(scheme.lower(), scheme)}://{host.replace('.', '[.]')}{rest}"
+    if kind is IndicatorKind.IP and "." not in plain:
+        return plain.replace(":", "[:]")
+    return plain.replace(".", "[.]").replace("@", "[@]")
 
 
 def _normal(kind: IndicatorKind, spelled: str) -> str | None:
