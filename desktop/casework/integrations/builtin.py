@@ -1,10 +1,13 @@
 """The integrations that ship with Casework."""
 
-from casework.integrations import evidence, files, history, memory, shell, todo, tools, web
+from casework.integrations import decode, evidence, files, history, mail, memory, pdf, shell, todo, tools, web
 
 BUILT_IN = (
     files.INTEGRATION,
     evidence.INTEGRATION,
+    mail.INTEGRATION,
+    pdf.INTEGRATION,
+    decode.INTEGRATION,
     shell.INTEGRATION,
     web.INTEGRATION,
     memory.INTEGRATION,

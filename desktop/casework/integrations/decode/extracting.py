@@ -1,0 +1,105 @@
+"""The indicators in a text, a file or earlier evidence."""
+
+import re
+from collections import Counter
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+from casework.analysis import indicators
+from casework.analysis.indicators import IndicatorKind
+from casework.integrations.definition import Context, about, tool
+from casework.integrations.documents import one_line, parse_file, reads_path
+from casework.integrations.mail.links import host_of
+from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
+from casework.records.errors import FileError, ToolError
+from casework.records.ports import Arguments
+from casework.records.wording import byte_size, counted
+from casework.store.blobs import Blob
+from casework.store.case import Case
+from casework.system import workers
+from casework.system.text import Tally, decode
+
+LARGEST = 50 * 10**6
+
+_JSON_ESCAPE = re.compile(r"""\\(["\\/nrt]|u0026)""")
+_UNESCAPED = {"/": "/", "u0026": "&"}
+_NOT_TEXT = " Part of it is not text, so some may be missed. Archives, PDFs and mail are not unpacked."
+
+
+def _effects(arguments: Arguments, case: Case) -> list[Effect]:
+    if arguments.get("path"):
+        return reads_path(arguments, case)
+    return [Effect(EffectKind.READ_CASE, arguments["id"])] if arguments.get("id") else []
+
+
+@tool("decode__indicators", "Extract indicators", _effects, keywords="ioc defang observables harvest")
+def extract(
+    context: Context,
+    path: str = "",
+    id: Annotated[str, about("Earlier evidence, such as E3")] = "",  # noqa: A002 (as in evidence__read)
+    text: str = "",
+) -> Outcome:
+    """Extract and defang the IPs, domains, URLs, emails and hashes in one of path, id or text. Not for reputation."""
+    if sum(map(bool, (path, id, text))) != 1:
+        raise ToolError("Give exactly one of path, id and text.")
+    if path:
+        return parse_file(context, path, _listing, LARGEST)
+    if text:
+        output, outcome = _listing(text.encode(errors="replace"))
+        context.write(output)
+        return outcome
+    call = context.case.calls.get(id)
+    blob = context.case.output(call)
+    if blob.size > LARGEST:
+        raise FileError(f"{call.id} is {byte_size(blob.size)}, over this tool's limit of {byte_size(LARGEST)}.")
+    return workers.stream(partial(_of_evidence, call, blob), context.write, context.on_stop)
+
+
+def _of_evidence(call: Call, blob: Blob) -> Generator[bytes, None, Outcome]:
+    tally = Tally()
+    with blob.open() as stream:
+        tally.add(data := stream.read())
+    if tally.sha256 != call.sha256:
+        raise ToolError(f"The stored bytes of {call.id} no longer have their recorded hash.")
+    output, outcome = _listing(data)
+    yield output
+    summary = outcome.summary + f" The status of {call.id} is {call.status}." * (not call.status.succeeded)
+    return replace(outcome, summary=summary, partial=outcome.partial or call.partial, origin=call.id)
+
+
+def _listing(data: bytes) -> tuple[bytes, Outcome]:
+    text = decode(data)
+    lines = text.removesuffix("\n").split("\n") if text else []
+    counts: Counter[tuple[IndicatorKind, str]] = Counter()
+    first_lines: dict[tuple[IndicatorKind, str], int] = {}
+    for number, line in enumerate(lines, 1):
+        for key in _found_in(line):
+            counts[key] += 1
+            first_lines.setdefault(key, number)
+    rows = (
+        {"kind": kind, "value": value, "count": count, "first_line": first_lines[kind, value]}
+        | {"defanged": indicators.defang(value) if kind is not IndicatorKind.DOMAIN else value.replace(".", "[.]")}
+        for (kind, value), count in counts.most_common()
+    )
+    kinds = Counter(kind for kind, _ in counts)
+    by_kind = f": {', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())}" * bool(counts)
+    binary = "\0" in text
+    outcome = Outcome(
+        f"{counted(len(counts), 'different indicator')} in {counted(len(lines), 'line')}{by_kind}.{_NOT_TEXT * binary}",
+        Status.OK if counts else Status.EMPTY,
+        partial=binary,
+        counts=(len(counts), len(lines), *kinds.values()),
+    )
+    return "".join(f"{one_line(row)}\n" for row in rows).encode(), outcome
+
+
+def _found_in(line: str) -> Iterable[tuple[IndicatorKind, str]]:
+    if "\\" in line and line.lstrip().startswith(("{", "[", '"')):
+        line = _JSON_ESCAPE.sub(lambda found: _UNESCAPED.get(found[1], " "), line)
+    for found in indicators.find(line):
+        yield found.kind, found.value
+        if found.kind is IndicatorKind.URL and (host := host_of(found.value)):
+            address = indicators.parse(host)
+            yield address.kind if address else IndicatorKind.DOMAIN, host

@@ -1,0 +1,74 @@
+"""What a PDF would do in a viewer, found by reading its objects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, PdfObject, StreamObject
+
+from casework.records.errors import FileError
+from casework.system.text import decode
+
+MOST_OBJECTS = 500_000
+
+_ACTIONS = {
+    "/Launch": "launch action",
+    "/SubmitForm": "form submission",
+    "/ImportData": "other file opened",
+    "/GoToR": "other file opened",
+    "/GoToE": "other file opened",
+}
+# The kinds that run code.
+RUNNING = ("JavaScript", "launch action")
+
+
+@dataclass(frozen=True)
+class Active:
+    kind: str
+    # The script, or the name of the program or file.
+    detail: str
+
+
+def entry(holder: object, key: str) -> PdfObject | None:
+    return holder[key] if isinstance(holder, DictionaryObject) and key in holder else None
+
+
+def text_of(value: object) -> str:
+    if isinstance(value, StreamObject):
+        return decode(value.get_data())
+    if isinstance(value, DictionaryObject):
+        # A file's name, or a program's with its parameters.
+        return f"{text_of(entry(value, '/UF') or entry(value, '/F'))} {text_of(entry(value, '/P'))}".strip()
+    if isinstance(value, bytes):
+        return decode(value)
+    return str(value) if isinstance(value, str) else ""
+
+
+def dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
+    """All that can be reached from the root: an action may hang on a page, a field, a bookmark or another action."""
+    waiting: list[PdfObject | None] = [root]
+    seen: set[tuple[int, int]] = set()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, IndirectObject) and (value.idnum, value.generation) not in seen:
+            seen.add((value.idnum, value.generation))
+            if len(seen) > MOST_OBJECTS:
+                raise FileError(f"The PDF has more than the limit of {MOST_OBJECTS:,} objects.")
+            waiting.append(value.get_object())
+        elif isinstance(value, DictionaryObject):
+            yield value
+            waiting += reversed(dict.values(value))
+        elif isinstance(value, ArrayObject):
+            waiting += reversed(value)
+
+
+def active_in(holder: DictionaryObject) -> Iterator[Active]:
+    if "/JS" in holder:
+        yield Active("JavaScript", text_of(holder["/JS"]))
+    if kind := _ACTIONS.get(text_of(entry(holder, "/S"))):
+        yield Active(kind, text_of(entry(holder, "/Win") or entry(holder, "/F")))
+    if "/EF" in holder:
+        yield Active("embedded file", text_of(holder))
+    if "/XFA" in holder:
+        yield Active("XFA form", "")
+    if "/RichMediaContent" in holder:
+        yield Active("embedded media", "")
