@@ -8,7 +8,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from casework.records.approvals import Question
-from casework.records.errors import CaseworkError
 from casework.records.servers import ServerInfo
 from casework.records.tools import Readiness
 from casework.records.wording import counted
@@ -18,6 +17,7 @@ from casework.ui.kit.dialogs import MARGINS, choose_files, confirm
 from casework.ui.kit.roster import Roster, beside
 from casework.ui.kit.tasks import Work
 from casework.ui.session import Session
+from casework.ui.settings.outcomes import reporting
 from casework.ui.settings.server_form import ServerForm
 from casework.workspace import other_programs_files
 
@@ -87,13 +87,7 @@ class ServersPage(QWidget):
             each.setVisible(info is not None)
 
     def _try(self, work: Work) -> None:
-        async def reporting() -> None:
-            try:
-                await work
-            except CaseworkError as error:
-                self.outcome.say(f"✗ {error}", "bad")
-
-        self._session.tasks.replace(self, reporting())
+        self._session.tasks.replace(self, reporting(work, self.outcome))
 
     async def _test(self) -> None:
         name, config = self.form.entered()
