@@ -10,6 +10,7 @@ from casework.engine.catalog import Published
 from casework.engine.scope import Footing, Scope
 from casework.records.calls import Author, Call, Decision, Effect, Ruling
 from casework.records.errors import UsageError
+from casework.records.services import OutOfBoundsError
 from casework.records.tools import Readiness
 from casework.records.wording import shortened
 
@@ -65,6 +66,8 @@ def judge(scope: Scope, call: Call) -> Judgement | Invalid:
         effects = tuple(published.tool.effects(parsed, setup.case))
     except UsageError as error:
         return Invalid(str(error))
+    except OutOfBoundsError as error:
+        return Judgement(published, parsed, Ruling(Decision.DENY, error.rule, str(error)))
     except Exception as error:
         return Judgement(published, parsed, _unfinished(error))
     return Judgement(published, parsed, rule_on(scope, call, effects), effects, footing)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 from pathlib import PurePath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct, field
@@ -16,10 +17,14 @@ Count = Annotated[int, Meta(gt=0)]
 Seconds = Annotated[float, Meta(gt=0)]
 ProviderName = Literal["embedded", "openai", "openai-responses", "anthropic", "ollama"]
 ThemeName = Literal["system", "light", "dark"]
+LookupName = Literal["dns", "rdap", "virustotal", "abuseipdb", "urlscan", "abusech"]
 
 EMBEDDED = "embedded"
+# A name, or a pattern with *. It leaves no room for an exclusion, date math, another cluster, `_all` or a path.
+INDEX_PATTERN = re.compile(r"(?!\.+$)[a-z0-9.*@][a-z0-9.*@_+-]{0,254}")
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]+__[A-Za-z0-9_-]+")
+_DOMAIN = re.compile(r"([\w-]{1,63}\.)*[^\W\d][\w-]{0,62}\.?")
 _HOST_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.?|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*]?")
 
 
@@ -112,14 +117,19 @@ class Rule(Section, frozen=True):
 
 
 class Analyst(Section, frozen=True):
-    """What holds across all cases. The model is told it in each turn, and no tool can write it."""
+    """What holds across all cases. The model is told all but the domains, and no tool can write it."""
 
     notes: str = ""
     address_ranges: tuple[str, ...] = ()
     # Stands in where an event's time names no zone.
     time_zone: str = ""
+    # With their subdomains. Like the address ranges, they are never looked up.
+    domains: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for text in self.domains:
+            if not _DOMAIN.fullmatch(text):
+                raise ValueError(f"{text!r} is not a domain, such as example.org, which covers its subdomains")
         for text in self.address_ranges:
             try:
                 ip_network(text, strict=False)
@@ -137,6 +147,57 @@ class Analyst(Section, frozen=True):
         return False
 
 
+class Service(Section, frozen=True):
+    """A lookup or the SIEM, as the analyst set it up."""
+
+    on: bool = False
+    # Empty for the service's own.
+    address: str = ""
+    # Whether the keyring holds a key for this address. The keyring is too slow to ask each time.
+    has_key: bool = False
+
+
+class Siem(Service, frozen=True):
+    # With a user, the key is that user's password. With none, it is an API key.
+    user: str = ""
+    # Trusted in place of the system's certificates.
+    ca_file: str = ""
+    indices: tuple[str, ...] = ()
+    time_field: Annotated[str, Meta(min_length=1)] = "@timestamp"
+    # How long the cluster may search before it answers with what it has.
+    search_seconds: Seconds = 60
+
+    def __post_init__(self) -> None:
+        for text in self.indices:
+            if not INDEX_PATTERN.fullmatch(text):
+                raise ValueError(f"{text!r} is not an index's name or a pattern in lower case, such as logs-*")
+
+
+def resolver_at(address: str) -> tuple[str, int]:
+    """The IP address and port of a DNS resolver. Raises `ValueError`."""
+    with suppress(ValueError):
+        return str(ip_address(address)), 53
+    with suppress(ValueError):
+        parts = urlsplit(f"//{address}")
+        if parts.netloc == address and "@" not in address:
+            return str(ip_address(parts.hostname or "")), parts.port or 53
+    raise ValueError("a resolver is an IP address with an optional port, such as 192.0.2.53 or 192.0.2.53:5353")
+
+
+def _check_web_address(name: str, address: str) -> None:
+    with suppress(ValueError):
+        parts = urlsplit(address)
+        if (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and not re.search(r"[@?#\s]", address)
+        ):
+            return
+    # Not quoted, since it may hold a password.
+    raise ValueError(f"the address of {name} must be https:// or http:// and a host, with no password and no query")
+
+
 class Settings(Section, frozen=True):
     theme: ThemeName = "system"
     model: str = EMBEDDED
@@ -145,8 +206,15 @@ class Settings(Section, frozen=True):
     rules: tuple[Rule, ...] = ()
     analyst: Analyst = Analyst()
     skills_off: tuple[str, ...] = ()
+    lookups: dict[LookupName, Service] = field(default_factory=dict)
+    siem: Siem = Siem()
 
     def __post_init__(self) -> None:
+        for name, service in self.services.items():
+            if service.address and name == "dns":
+                resolver_at(service.address)
+            elif service.address:
+                _check_web_address(name, service.address)
         if self.model not in self.profiles:
             raise ValueError(f"`model` is {self.model!r}, but there is no [models.{self.model}] section")
         for number, rule in enumerate(self.rules, 1):
@@ -156,6 +224,10 @@ class Settings(Section, frozen=True):
     @property
     def profiles(self) -> dict[str, ModelProfile]:
         return {EMBEDDED: ModelProfile(provider="embedded")} | self.models
+
+    @property
+    def services(self) -> dict[str, Service]:
+        return {name: self.lookups.get(name, Service()) for name in get_args(LookupName)} | {"siem": self.siem}
 
 
 @dataclass(frozen=True)

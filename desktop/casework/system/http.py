@@ -6,11 +6,14 @@ Addresses are read by the parser that connects, so that policy and the socket ca
 import ipaddress
 import re
 import ssl
+from contextlib import aclosing
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from casework import __version__
-from casework.records.errors import UsageError
+from casework.records.errors import ToolError, UsageError
+from casework.records.wording import byte_size
+from casework.system.files import resolved
 
 if TYPE_CHECKING:
     import httpx
@@ -80,16 +83,42 @@ def parse_url(text: str, base: "httpx.URL | None" = None) -> "httpx.URL":
     return url.copy_with(host=canonical_host(url.raw_host.decode()), fragment=None)
 
 
-def client_for(url: str, *, read_seconds: float | None = None) -> "httpx.AsyncClient":
+def client_for(url: str, *, read_seconds: float | None = None, ca_file: str = "") -> "httpx.AsyncClient":
     import httpx
     import truststore
 
     return httpx.AsyncClient(
-        verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        verify=trusting(ca_file) if ca_file else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         trust_env=not is_loopback(urlsplit(url).hostname or ""),
         timeout=httpx.Timeout(read_seconds, connect=CONNECT_SECONDS),
         headers={"User-Agent": f"Casework/{__version__}"},
     )
+
+
+def trusting(ca_file: str) -> ssl.SSLContext:
+    """Blocks. Trusts the authorities in this file and no other. Raises `UsageError`."""
+    try:
+        return ssl.create_default_context(cafile=resolved(ca_file))
+    except ssl.SSLError as error:
+        raise UsageError(f"The CA file {ca_file} holds no certificate in PEM form.") from error
+    except OSError as error:
+        raise UsageError(f"Cannot read the CA file {ca_file}: {error.strerror}.") from error
+
+
+async def exchange(client: "httpx.AsyncClient", request: "httpx.Request", limit: int) -> tuple["httpx.Response", bytes]:
+    """One request and its whole body. No redirect is followed, so no key can follow one. Raises `ToolError`."""
+    import httpx
+
+    body = bytearray()
+    try:
+        async with aclosing(await client.send(request, stream=True)) as response:
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > limit:
+                    raise ToolError(f"The reply of {request.url.host} passed the limit of {byte_size(limit)}.")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise ToolError(f"The request to {request.url.host} failed: {root_cause(error)}.") from error
+    return response, bytes(body)
 
 
 def root_cause(error: BaseException) -> str:

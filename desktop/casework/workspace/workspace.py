@@ -30,6 +30,7 @@ from casework.workflows.skills.library import Skills
 from casework.workspace.models import Models
 from casework.workspace.open_case import OpenCase, Wiring, checked_title
 from casework.workspace.preferences import Preferences
+from casework.workspace.services import Services
 
 
 class Workspace:
@@ -42,7 +43,10 @@ class Workspace:
         self.models = Models(self.home, self.secrets, self.preferences)
         self.servers = Servers(self.home, self.secrets)
         self.skills = Skills(self.home, self.preferences.skills_off)
-        self._catalog = Catalog(lambda: integrations, self.skills.integrations, self.servers.integrations)
+        self.services = Services(self.preferences, self.secrets)
+        self._catalog = Catalog(
+            lambda: integrations, self.services.integrations, self.skills.integrations, self.servers.integrations
+        )
         self._schedules = Schedules(self.home)
         self.commands = Commands(
             lambda: self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts

@@ -5,6 +5,9 @@ import re
 
 from casework.records.wording import well_formed
 
+# Begins the name of each lookup, so that a server called `virustotal` keeps its own.
+LOOKUP_PREFIX = "lookup_"
+
 _LONGEST = 64
 _LONGEST_PREFIX = 30
 _HASH = 8
@@ -17,7 +20,8 @@ _RESERVED = frozenset(
 
 def integration_name(server: str) -> str:
     plain = re.fullmatch(r"[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*", server) and len(server) <= _LONGEST_PREFIX
-    return server if plain and server not in _RESERVED else _hashed(server, _LONGEST_PREFIX)
+    reserved = server in _RESERVED or server.startswith(LOOKUP_PREFIX)
+    return server if plain and not reserved else _hashed(server, _LONGEST_PREFIX)
 
 
 def tool_name(integration: str, tool: str) -> str:

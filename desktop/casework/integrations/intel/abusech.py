@@ -1,0 +1,111 @@
+"""URLhaus, MalwareBazaar and ThreatFox, which share one key."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link
+from casework.integrations.intel.replies import Reply, failed, nothing, number
+from casework.integrations.intel.subjects import HASHES, HOSTS, Kind, kind_of
+from casework.records.calls import Outcome
+from casework.records.services import KeyNeed, ServiceKind
+from casework.records.wording import counted
+
+KIND = ServiceKind(
+    "abusech",
+    "abuse.ch",
+    "URLhaus, MalwareBazaar and ThreatFox, with one key. In the address, {service} is urlhaus, mb or threatfox.",
+    KeyNeed.REQUIRED,
+    "https://{service}-api.abuse.ch",
+)
+_KEY = "Auth-Key"
+_MISSES = ("no_result", "no_results", "hash_not_found")
+# The route, and the form's field.
+_URLHAUS = {
+    Kind.IP: ("host", "host"),
+    Kind.DOMAIN: ("host", "host"),
+    Kind.URL: ("url", "url"),
+    Kind.MD5: ("payload", "md5_hash"),
+    Kind.SHA256: ("payload", "sha256_hash"),
+}
+_LEADING = ("query_status", "signature", "threat", "url_status", "tags", "first_seen", "file_name")
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    haus, bazaar, fox = (link.info.address.replace("{service}", name) for name in ("urlhaus", "mb", "threatfox"))
+
+    @tool(
+        "lookup_abusech__urlhaus",
+        "URLhaus",
+        link.sends(_URLHAUS, address=haus),
+        keywords="urlhaus abuse.ch payload distribution reputation enrich ioc",
+    )
+    async def urlhaus(context: Context, indicator: str) -> Outcome:
+        """Ask URLhaus whether one URL, domain, public IP or hash has served malware. Not for phishing pages."""
+        subject = context.effects[0].target
+        route, field = _URLHAUS[kind_of(subject)]
+        read = partial(_read, "URLhaus", _of_urls)
+        return await link.ask(context, f"{haus}/v1/{route}/", _KEY, read, _LEADING, data={field: subject})
+
+    @tool(
+        "lookup_abusech__malwarebazaar",
+        "MalwareBazaar",
+        link.sends(HASHES, address=bazaar),
+        keywords="malwarebazaar abuse.ch family signature reputation enrich ioc",
+    )
+    async def malwarebazaar(context: Context, indicator: str) -> Outcome:
+        """Ask MalwareBazaar whether one file hash is a known malware sample. Only for hashes."""
+        form = {"query": "get_info", "hash": context.effects[0].target}
+        read = partial(_read, "MalwareBazaar", _of_samples)
+        return await link.ask(context, f"{bazaar}/api/v1/", _KEY, read, _LEADING, data=form)
+
+    @tool(
+        "lookup_abusech__threatfox",
+        "ThreatFox",
+        link.sends([*HOSTS, Kind.URL, Kind.MD5, Kind.SHA256], address=fox),
+        keywords="threatfox abuse.ch c2 botnet family reputation enrich ioc",
+    )
+    async def threatfox(context: Context, indicator: str) -> Outcome:
+        """Ask ThreatFox whether one public IP, domain, URL or hash is tied to malware or a botnet."""
+        subject = context.effects[0].target
+        # Not an exact match, since it lists an address together with a port.
+        query = {"query": "search_ioc", "search_term": subject}
+        read = partial(_read, "ThreatFox", partial(_of_entries, subject))
+        return await link.ask(context, f"{fox}/api/v1/", _KEY, read, _LEADING, json=query)
+
+    return [urlhaus, malwarebazaar, threatfox]
+
+
+def _read(title: str, of_hit: Callable[[Any], Outcome], reply: Reply) -> Outcome:
+    found = reply.json()
+    if found["query_status"] in _MISSES:
+        return nothing(f"{title} does not list it.")
+    return of_hit(found) if found["query_status"] == "ok" else failed(f"{title} turned the query down.")
+
+
+def _of_urls(found: Any) -> Outcome:
+    if "url_count" not in found:
+        return Outcome("URLhaus lists this URL.")
+    total, shown = number(found["url_count"]), len(found.get("urls") or ())
+    cut = f" The reply holds {shown} of them." * (shown < total)
+    return Outcome(f"URLhaus lists it, with {counted(total, 'URL')}.{cut}", partial=bool(cut), counts=(total, shown))
+
+
+def _of_samples(found: Any) -> Outcome:
+    samples = len([sample["sha256_hash"] for sample in found["data"]])
+    if not samples:
+        return nothing("MalwareBazaar does not list it.")
+    return Outcome(f"MalwareBazaar has {counted(samples, 'sample')} with this hash.", counts=(samples,))
+
+
+def _of_entries(subject: str, found: Any) -> Outcome:
+    """The search is for text, so 1.2.3.4 also finds 11.2.3.45. That must not pass for a listing."""
+    listed = [entry["ioc"].lower() for entry in found["data"]]
+    exact = sum(subject.lower() in (ioc, ioc.rpartition(":")[0].strip("[]")) for ioc in listed)
+    if not listed:
+        return nothing("ThreatFox does not list it.")
+    summary = f"{counted(exact, 'entry', 'entries')} for this very indicator"
+    others = len(listed) - exact
+    summary += f", and {others:,} for others that contain its text." if others else "."
+    return Outcome(summary + " That does not mean that it is clean." * (not exact), counts=(exact, others))

@@ -1,0 +1,44 @@
+"""AbuseIPDB's reports on an address."""
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link
+from casework.integrations.intel.replies import Reply, nothing, number
+from casework.integrations.intel.subjects import Kind
+from casework.records.calls import Outcome
+from casework.records.services import KeyNeed, ServiceKind
+from casework.records.wording import counted
+
+KIND = ServiceKind(
+    "abuseipdb",
+    "AbuseIPDB",
+    "How often others have reported an IP address for abuse in the last year. Nothing is reported.",
+    KeyNeed.REQUIRED,
+    "https://api.abuseipdb.com/api/v2",
+)
+# The most that the service allows. An incident is often looked into months later.
+_DAYS = 365
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    @tool(
+        "lookup_abuseipdb__check",
+        "AbuseIPDB",
+        link.sends([Kind.IP]),
+        keywords="abuseipdb reputation reported blocklist scanner enrich ioc",
+    )
+    async def check(context: Context, indicator: str) -> Outcome:
+        """Get AbuseIPDB's abuse reports and score for one public IP address. Not for domains or hashes."""
+        query = {"ipAddress": context.effects[0].target, "maxAgeInDays": _DAYS}
+        return await link.ask(context, f"{link.info.address}/check", "Key", _read, params=query)
+
+    return [check]
+
+
+def _read(reply: Reply) -> Outcome:
+    data = reply.json()["data"]
+    reports, score = number(data["totalReports"]), number(data["abuseConfidenceScore"])
+    fact = f"{counted(reports, 'report')} in {_DAYS} days, and an abuse score of {score} out of 100."
+    counts = (reports, _DAYS, score, 100)
+    if not (reports or score):
+        return nothing(fact, *counts)
+    return Outcome(fact + " A score of 0 does not mean that it is clean." * (not score), counts=counts)

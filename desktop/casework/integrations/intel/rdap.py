@@ -1,0 +1,105 @@
+"""Who registered a domain or holds an address. IANA's list names the registry, which is then asked."""
+
+from functools import cache
+from ipaddress import ip_address, ip_network
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link, fetch
+from casework.integrations.intel.replies import Reply, keep, nothing
+from casework.integrations.intel.subjects import HOSTS, Kind, kind_of
+from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.errors import ToolError
+from casework.records.services import KeyNeed, ServiceKind
+from casework.system import http
+from casework.system.threads import in_thread
+
+if TYPE_CHECKING:
+    import tldextract
+
+KIND = ServiceKind(
+    "rdap",
+    "RDAP",
+    "Who registered a domain and when, or who holds an address. The address here is that of the list of registries.",
+    KeyNeed.NONE,
+    "https://data.iana.org/rdap",
+)
+MOST_REDIRECTS = 5
+_NOTE = "First the list of registries is fetched, which reveals nothing. Sending this to its registry is judged next"
+_LEADING = ("ldhName", "name", "handle", "startAddress", "endAddress", "country", "events", "status", "nameservers")
+
+
+class _Registries(msgspec.Struct):
+    # The suffixes or ranges that a registry serves, and its addresses.
+    services: list[tuple[list[str], list[str]]]
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    @tool(
+        "lookup_rdap__registration",
+        "Registration (RDAP)",
+        link.sends(HOSTS, _NOTE),
+        keywords="rdap whois registrar registered owner age netblock enrich",
+    )
+    async def registration(context: Context, indicator: str) -> Outcome:
+        """Find who registered one domain and when, or who holds one public IP (whois). It gives no reputation."""
+        subject = context.effects[0].target
+        is_address = kind_of(subject) is Kind.IP
+        listing = f"ipv{ip_address(subject).version}" if is_address else "dns"
+        listed = await fetch(f"{link.info.address}/{listing}.json", {})
+        registry = await in_thread(_registry, listed, subject)
+        route = f"ip/{subject}" if is_address else f"domain/{await in_thread(_registered, subject)}"
+        url = http.parse_url(f"{registry.rstrip('/')}/{route}")
+        for _ in range(MOST_REDIRECTS + 1):
+            note = "Sent to the registry, which learns that you are looking into it"
+            await context.permit(Effect(EffectKind.SEND, str(url), note, url.raw_host.decode()))
+            reply = await fetch(str(url), {"Accept": "application/rdap+json, application/json"})
+            if not (300 <= reply.status < 400 and "Location" in reply.headers):
+                return await in_thread(keep, context, reply, _read, _LEADING)
+            url = http.parse_url(reply.headers["Location"], base=url)
+        raise ToolError(f"It was still being redirected after {MOST_REDIRECTS} redirects.")
+
+    return [registration]
+
+
+def _registry(listed: Reply, subject: str) -> str:
+    try:
+        services = msgspec.json.decode(listed.body, type=_Registries).services
+        fits = [
+            (_fit(entry, subject), url.startswith("https:"), url) for e, urls in services for entry in e for url in urls
+        ]
+    except ValueError as error:
+        raise ToolError(f"The list of registries could not be read (HTTP {listed.status}).") from error
+    closeness, _, url = max(fits, default=(0, False, ""))
+    if not closeness:
+        raise ToolError("Its registry offers no RDAP, so nothing is known. That does not mean that it is unregistered.")
+    return url
+
+
+def _fit(entry: str, subject: str) -> int:
+    """0 if the entry does not cover the subject, and more for a narrower one that does."""
+    if kind_of(subject) is Kind.IP:
+        network = ip_network(entry, strict=False)
+        return (network.prefixlen + 1) * (ip_address(subject) in network)
+    return len(entry) * f".{subject}".endswith(f".{entry.lower()}")
+
+
+def _registered(name: str) -> str:
+    """A registry knows example.co.uk, and nothing of www.example.co.uk."""
+    return _suffixes()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
+
+
+@cache
+def _suffixes() -> "tldextract.TLDExtract":
+    import tldextract
+
+    return tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+
+
+def _read(reply: Reply) -> Outcome:
+    if reply.status == 404:
+        return nothing("The registry has no record of it.")
+    kind = {"domain": "registered domain", "ip network": "network"}[reply.json()["objectClassName"]]
+    return Outcome(f"The registry's record of the {kind}.")

@@ -1,0 +1,75 @@
+"""A service's reply as evidence and an outcome. One that is not understood is an error, and never a miss."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import msgspec
+
+from casework.integrations.definition import Context
+from casework.integrations.intel.layout import laid_out
+from casework.records.calls import Outcome, Status
+
+_WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def json(self) -> Any:
+        return msgspec.json.decode(self.body)
+
+
+# Is given replies with the status 200 or 404. It may fail in any way on one that it does not know.
+Reading = Callable[[Reply], Outcome]
+
+
+def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str] = ()) -> Outcome:
+    """Blocks."""
+    context.write(laid_out(reply.body, leading))
+    if reply.status == 429:
+        return failed(f"Rate limited, {_wait(reply.headers)}.")
+    if reply.status in (401, 403):
+        return failed(f"The service refused the request (HTTP {reply.status}). Check its key in the settings.")
+    if 300 <= reply.status < 400:
+        return failed(
+            "The service answered with a redirect, which was not followed. Check its address in the settings."
+        )
+    if reply.status not in (200, 404):
+        return failed(f"The service answered HTTP {reply.status}.")
+    try:
+        return read(reply)
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        return failed(f"The reply (HTTP {reply.status}) is not one that this service should give.")
+
+
+def nothing(fact: str, *counts: int) -> Outcome:
+    return Outcome(f"{fact} That does not mean that it is clean.", Status.EMPTY, counts=counts)
+
+
+def failed(cause: str) -> Outcome:
+    return Outcome(cause, Status.ERROR, error=f"{cause} Nothing is known about the indicator.", error_flag=True)
+
+
+def number(value: object) -> int:
+    """A summary is not marked as untrusted, so nothing of a reply but a number may enter it."""
+    return msgspec.convert(value, int, strict=False)
+
+
+def _wait(headers: Mapping[str, str]) -> str:
+    for text in filter(None, map(headers.get, _WAIT_HEADERS)):
+        with suppress(ValueError, OverflowError):
+            later = float(text) if text[0].isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
+            seconds = max(math.ceil(later), 1)
+            hours, minutes = divmod(math.ceil(seconds / 60), 60)
+            if seconds < 120:
+                return f"retry in {seconds} s"
+            return "retry in" + f" {hours} h" * bool(hours) + f" {minutes} min" * bool(minutes)
+    return "and the service did not say for how long. A quota may last a minute or a day"

@@ -1,0 +1,86 @@
+"""DNS queries, through this computer's resolver or a chosen one."""
+
+from typing import TYPE_CHECKING, Literal
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link
+from casework.integrations.intel.replies import failed, nothing
+from casework.integrations.intel.subjects import HOSTS, Kind, kind_of, subject_of
+from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.errors import ToolError
+from casework.records.ports import Arguments
+from casework.records.services import KeyNeed, ServiceKind
+from casework.records.settings import resolver_at
+from casework.records.wording import counted
+from casework.store.case import Case
+from casework.system import http
+
+if TYPE_CHECKING:
+    import dns.resolver
+
+KIND = ServiceKind(
+    "dns",
+    "DNS",
+    "A name's records, or an address's name. A query can reach the attacker's own name server, and tip them off.",
+    KeyNeed.NONE,
+)
+SECONDS = 10
+# A resolver nearby passes the query on, so for policy it goes to the DNS root: a public host that is no web site.
+_ANY_NAME_SERVER = "."
+_NOTE = "The resolver passes this on. It can reach the attacker's own name server, and tip them off"
+
+Record = Literal["A", "AAAA", "MX", "NS", "TXT", "CNAME", "SOA"]
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    address = link.info.address
+
+    def effects(arguments: Arguments, _: Case) -> list[Effect]:
+        subject = subject_of(arguments["indicator"], HOSTS, link.analyst())
+        resolver = http.canonical_host(resolver_at(address)[0].partition("%")[0]) if address else ""
+        nearby = not resolver or http.is_private(resolver)
+        return [Effect(EffectKind.SEND, subject, _NOTE, _ANY_NAME_SERVER if nearby else resolver)]
+
+    @tool("lookup_dns__resolve", "DNS", effects, keywords="dns dig nslookup mx txt ptr reverse nameserver enrich")
+    def resolve(context: Context, indicator: str, record: Record = "A") -> Outcome:
+        """Get today's DNS records of one public domain, or the name of one public IP. Not for internal hosts."""
+        return _query(context, _resolver(address), context.effects[0].target, record)
+
+    return [resolve]
+
+
+def _resolver(address: str) -> "dns.resolver.Resolver":
+    import dns.resolver
+
+    try:
+        resolver = dns.resolver.Resolver(configure=not address)
+    except dns.resolver.NoResolverConfiguration as error:
+        raise ToolError("This computer names no resolver. Enter one in the settings.") from error
+    if address:
+        host, resolver.port = resolver_at(address)
+        resolver.nameservers = [host]
+    return resolver
+
+
+def _query(context: Context, resolver: "dns.resolver.Resolver", subject: str, record: str) -> Outcome:
+    import dns.resolver
+    import dns.reversename
+
+    is_address = kind_of(subject) is Kind.IP
+    # With its final dot, so that no search domain of the analyst's is added.
+    name, record = (dns.reversename.from_address(subject), "PTR") if is_address else (f"{subject}.", record)
+    try:
+        answer = resolver.resolve(name, record, raise_on_no_answer=False, lifetime=SECONDS)
+    except dns.resolver.NXDOMAIN as error:
+        context.write("".join(f"{response}\n" for response in error.kwargs["responses"].values()).encode())
+        return nothing("The resolver says that the name does not exist now.")
+    except dns.resolver.LifetimeTimeout as error:
+        raise ToolError(f"The resolver did not answer within {SECONDS} s.") from error
+    except dns.resolver.NoNameservers as error:
+        responses = [attempt[-1] for attempt in error.kwargs["errors"] if attempt[-1]]
+        context.write("".join(f"{response}\n" for response in responses).encode())
+        return failed("The resolver failed, or refused the query.")
+    context.write(f"{answer.response}\n".encode())
+    if not len(answer):
+        return nothing(f"The name has no {record} record now.")
+    return Outcome(f"{counted(len(answer), f'{record} record')}.", counts=(len(answer),))

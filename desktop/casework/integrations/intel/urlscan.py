@@ -1,0 +1,51 @@
+"""A search of the scans that others have made on urlscan.io."""
+
+import re
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link
+from casework.integrations.intel.replies import Reply, nothing, number
+from casework.integrations.intel.subjects import HOSTS, Kind, kind_of
+from casework.records.calls import Outcome
+from casework.records.services import KeyNeed, ServiceKind
+from casework.records.wording import counted
+
+KIND = ServiceKind(
+    "urlscan",
+    "urlscan",
+    "Earlier scans of a site by others. No scan is started. It works without a key, at a lower quota.",
+    KeyNeed.OPTIONAL,
+    "https://urlscan.io/api/v1",
+)
+_FIELDS = {Kind.IP: ["ip"], Kind.DOMAIN: ["domain"], Kind.URL: ["page.url", "task.url"], Kind.SHA256: ["hash"]}
+_MOST_SCANS = 100
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    @tool(
+        "lookup_urlscan__search",
+        "urlscan search",
+        link.sends([*HOSTS, Kind.URL, Kind.SHA256]),
+        keywords="urlscan phishing site screenshot reputation enrich ioc",
+    )
+    async def search(context: Context, indicator: str) -> Outcome:
+        """Find earlier urlscan.io scans of one domain, URL, public IP or SHA-256. It does not visit the site."""
+        subject = context.effects[0].target
+        phrase = re.sub(r'["\\]', r"\\\g<0>", subject)
+        query = {"q": " OR ".join(f'{field}:"{phrase}"' for field in _FIELDS[kind_of(subject)]), "size": _MOST_SCANS}
+        return await link.ask(context, f"{link.info.address}/search/", "API-Key", _read, params=query)
+
+    return [search]
+
+
+def _read(reply: Reply) -> Outcome:
+    found = reply.json()
+    shown = len([*found["results"]])
+    total = max(number(found.get("total", 0)), shown)
+    if not total:
+        return nothing("urlscan has no scan of it.")
+    # It stops counting at some point, and then sets `has_more`.
+    more = " or more" * bool(found.get("has_more"))
+    if more or shown < total:
+        return Outcome(f"The newest {shown} of {counted(total, 'scan')}{more}.", partial=True, counts=(shown, total))
+    return Outcome(f"{counted(total, 'scan')}.", counts=(total,))

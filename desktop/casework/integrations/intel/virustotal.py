@@ -1,0 +1,58 @@
+"""VirusTotal's existing reports."""
+
+import base64
+
+from casework.integrations.definition import Context, FunctionTool, tool
+from casework.integrations.intel.link import Link
+from casework.integrations.intel.replies import Reply, failed, nothing, number
+from casework.integrations.intel.subjects import Kind, kind_of
+from casework.records.calls import Outcome
+from casework.records.services import KeyNeed, ServiceKind
+from casework.records.wording import counted
+
+KIND = ServiceKind(
+    "virustotal",
+    "VirusTotal",
+    "What antivirus engines have said of a hash, address, domain or URL. Nothing is uploaded or scanned.",
+    KeyNeed.REQUIRED,
+    "https://www.virustotal.com/api/v3",
+)
+_COLLECTIONS = {Kind.IP: "ip_addresses", Kind.DOMAIN: "domains", Kind.URL: "urls"}
+_VERDICTS = ("malicious", "suspicious", "harmless", "undetected")
+_LEADING = (
+    *("id", "type", "last_analysis_stats", "last_analysis_date", "reputation", "popular_threat_classification"),
+    *("meaningful_name", "type_description", "first_submission_date", "as_owner", "country", "categories", "tags"),
+)
+
+
+def tools(link: Link) -> list[FunctionTool]:
+    @tool(
+        "lookup_virustotal__report",
+        "VirusTotal",
+        link.sends(list(Kind)),
+        keywords="virustotal vt reputation malicious malware antivirus detections enrich ioc",
+    )
+    async def report(context: Context, indicator: str) -> Outcome:
+        """Get VirusTotal's detections for one hash, public IP, domain or URL. It cannot scan a file."""
+        subject = context.effects[0].target
+        kind = kind_of(subject)
+        name = base64.urlsafe_b64encode(subject.encode()).decode().rstrip("=") if kind is Kind.URL else subject
+        url = f"{link.info.address}/{_COLLECTIONS.get(kind, 'files')}/{name}"
+        return await link.ask(context, url, "x-apikey", _read, _LEADING)
+
+    return [report]
+
+
+def _read(reply: Reply) -> Outcome:
+    if reply.status == 404:
+        missing = reply.json()["error"]["code"] == "NotFoundError"
+        return nothing("VirusTotal has no report on it.") if missing else failed("The service answered HTTP 404.")
+    tally = reply.json()["data"]["attributes"].get("last_analysis_stats")
+    malicious, suspicious, *others = (number((tally or {}).get(name, 0)) for name in _VERDICTS)
+    engines = malicious + suspicious + sum(others)
+    if not engines:
+        return nothing("VirusTotal knows of it, but no engine has given a verdict.")
+    if not (malicious or suspicious):
+        return nothing(f"0 of {counted(engines, 'engine')} flagged it.", 0, engines)
+    summary = f"{malicious} of {counted(engines, 'engine')} called it malicious, and {suspicious} suspicious."
+    return Outcome(summary, counts=(malicious, engines, suspicious))

@@ -1,0 +1,10 @@
+"""The analyst's own OpenSearch or Elasticsearch, read-only."""
+
+from casework.records.services import KeyNeed, ServiceKind
+
+KIND = ServiceKind(
+    "siem",
+    "SIEM",
+    "Your OpenSearch or Elasticsearch. The assistant searches the allowed indices unasked, and changes nothing.",
+    KeyNeed.OPTIONAL,
+)

@@ -1,0 +1,77 @@
+"""Counting in the cluster, with one bucket on each line."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from casework.integrations.definition import Context
+from casework.integrations.siem.cluster import Cluster
+from casework.integrations.siem.question import Ground
+from casework.integrations.siem.wire import Aggregations, Bucket
+from casework.records.calls import Outcome
+from casework.records.errors import ToolError
+from casework.records.wording import counted, well_formed
+from casework.system.threads import in_thread
+
+
+async def write_rows(context: Context, rows: Iterable[Mapping[str, Any]]) -> None:
+    def write() -> None:
+        context.write(well_formed("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)).encode())
+
+    await in_thread(write)
+
+
+async def write_counts(context: Context, cluster: Cluster, ground: Ground, by: str, per: str, limit: int) -> Outcome:
+    grouping = _by_time(ground, per) if per else _by_value(ground, by, limit) if by else {}
+    results = await cluster.search(ground.reach.names, {"query": ground.clause, "size": 0, "aggs": grouping})
+    ground.report.take(results)
+    total = results.hits.total.value
+    if not total:
+        return ground.report.outcome("No document matches.", 0, found=False)
+    fact = counted(total, "matching document")
+    if not grouping:
+        await write_rows(context, [{"count": total}])
+        return ground.report.outcome(f"{fact}.", total, found=True)
+    if results.aggregations is None:
+        raise ToolError("The cluster's reply holds no counts.")
+    buckets = _buckets(ground, results.aggregations)
+    label = per or (by if by not in ("count", "first", "last") else "value")
+    await write_rows(context, (_row(label, bucket) for bucket in buckets))
+    return ground.report.outcome(f"{fact}, in {counted(len(buckets), 'group')}.", total, len(buckets), found=True)
+
+
+def _by_time(ground: Ground, per: str) -> dict[str, Any]:
+    if not (field := ground.time_field):
+        raise ToolError("These indices have no time field to count by. It can be changed in the settings.")
+    histogram = {"field": field, "calendar_interval": per, "min_doc_count": 1, "format": "strict_date_optional_time"}
+    return {"groups": {"date_histogram": histogram}, "without": {"missing": {"field": field}}}
+
+
+def _by_value(ground: Ground, by: str, limit: int) -> dict[str, Any]:
+    # Text cannot be counted, but by default it has a twin that can.
+    field = next(filter(ground.capabilities.is_countable, (by, f"{by}.keyword")), None)
+    if field is None:
+        fault = "cannot be counted in all of these indices" if ground.capabilities.types(by) else "is in no index"
+        raise ToolError(f"The field {by} {fault}. Use siem__fields to choose another.")
+    when = {"field": ground.time_field, "format": "strict_date_optional_time"}
+    span = {"aggs": {"first": {"min": when}, "last": {"max": when}}} if ground.time_field else {}
+    return {
+        "groups": {"terms": {"field": field, "size": limit}, **span},
+        "without": {"missing": {"field": field}, **span},
+    }
+
+
+def _buckets(ground: Ground, found: Aggregations) -> list[Bucket]:
+    groups, report = found.groups, ground.report
+    if groups.sum_other_doc_count:
+        report.gap(f"the groups leave out {counted(groups.sum_other_doc_count, 'document')} with rarer values")
+    if groups.doc_count_error_upper_bound:
+        report.gap("the shards' counts were merged inexactly, so a count may be too low")
+    if found.without.doc_count:
+        report.notes.append("The group null holds those with no value.")
+    return groups.buckets + [found.without] * bool(found.without.doc_count)
+
+
+def _row(label: str, bucket: Bucket) -> dict[str, Any]:
+    span = {name: each.value_as_string for name, each in (("first", bucket.first), ("last", bucket.last)) if each}
+    return {label: bucket.key_as_string or bucket.key, "count": bucket.doc_count, **span}

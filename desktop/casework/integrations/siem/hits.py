@@ -1,0 +1,70 @@
+"""A search, page after page, with one hit on each line."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from casework.integrations.definition import Context
+from casework.integrations.siem.cluster import Cluster
+from casework.integrations.siem.question import Ground
+from casework.integrations.siem.wire import Hit
+from casework.records.calls import Outcome
+from casework.records.wording import counted
+from casework.system.threads import in_thread, stoppable
+
+PAGE = 1000
+
+
+async def write_hits(
+    context: Context, cluster: Cluster, ground: Ground, wanted: range, fields: Sequence[str], *, oldest_first: bool
+) -> Outcome:
+    order = {"order": "asc" if oldest_first else "desc", "unmapped_type": "date"}
+    body: dict[str, Any] = {
+        "query": ground.clause,
+        "size": min(wanted.stop, PAGE),
+        "sort": [{ground.time_field: order}] if ground.time_field else ["_doc"],
+        "_source": list(fields) or True,
+    }
+    page = await cluster.search(ground.reach.names, body, paged=wanted.stop > PAGE)
+    total, cursor, seen, written = page.hits.total, page.cursor, 0, 0
+    try:
+        while True:
+            ground.report.take(page)
+            taken = page.hits.hits[max(wanted.start - seen, 0) : wanted.stop - seen]
+            await stoppable(in_thread(_write, context, taken), context.stop)
+            seen, written = seen + len(page.hits.hits), written + len(taken)
+            last = min(wanted.stop, total.value) if total.relation == "eq" else wanted.stop
+            if not (cursor and page.hits.hits) or seen >= last:
+                break
+            context.progress(f"{counted(seen, 'hit')} read", seen / last)
+            page = await cluster.next_page(cursor)
+            cursor = page.cursor or cursor
+    finally:
+        if cursor:
+            await cluster.release(cursor)
+    return _outcome(ground, wanted, written, total.value, "oldest" if oldest_first else "newest")
+
+
+def _write(context: Context, hits: Sequence[Hit]) -> None:
+    context.write(b"".join(map(_line, hits)))
+
+
+def _line(hit: Hit) -> bytes:
+    place = msgspec.json.encode({"_index": hit.index, "_id": hit.id})
+    source = msgspec.json.format(hit.source, indent=-1)
+    joined = place[:-1] + b"," + source[1:] if source.startswith(b'{"') else place
+    return msgspec.json.format(joined, indent=0) + b"\n"
+
+
+def _outcome(ground: Ground, wanted: range, written: int, total: int, first: str) -> Outcome:
+    report, reached = ground.report, wanted.start + written
+    if not (total or written):
+        return report.outcome("No document matches.", 0, found=False)
+    if wanted.start:
+        report.gap(f"the first {min(wanted.start, total):,} were skipped")
+    if reached < total:
+        report.gap(f"there are more, from skip {reached}")
+    order = f"{first} first" if ground.time_field else "in no order"
+    fact = f"{written:,} of " * (written < total) + f"{counted(total, 'matching document')}, {order}."
+    return report.outcome(fact, max(total, written), written, found=True)

@@ -1,0 +1,75 @@
+"""Which indices a call may reach: first by their names, and then by where the cluster says that those lead."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from casework.integrations.siem.cluster import Cluster
+from casework.records.errors import ToolError, UsageError
+from casework.records.services import OutOfBoundsError
+from casework.records.settings import INDEX_PATTERN
+from casework.records.wording import shortened
+
+_MOST_NAMED = 50
+
+
+@dataclass
+class Reach:
+    # What the cluster is asked to search.
+    names: list[str] = field(default_factory=list)
+    # Each index, alias and data stream in that, with its kind.
+    members: dict[str, str] = field(default_factory=dict)
+    # Aliases that a pattern matched, but that lead to an index which is not allowed.
+    strays: set[str] = field(default_factory=set)
+
+
+def requested(text: str, allowed: Sequence[str]) -> list[str]:
+    """No name, or a lone *, means all that are allowed. Raises `UsageError` or `OutOfBoundsError`."""
+    if text.strip() in ("", "*"):
+        return list(allowed)
+    names = list(dict.fromkeys(name.strip() for name in text.split(",")))
+    if len(names) > _MOST_NAMED:
+        raise UsageError(f"A call can name at most {_MOST_NAMED} indices. Use a pattern with *.")
+    for name in names:
+        if not INDEX_PATTERN.fullmatch(name):
+            raise UsageError(
+                f"{shortened(name, 80)!r} is not an index's name or a pattern with *, in lower case. "
+                "Exclusions, date math and other clusters cannot be named."
+            )
+        # The name's own * is matched only by a * of the allowed pattern, so all that it can stand for is allowed.
+        if not _matches(name, allowed):
+            reason = f"{name} is not within the allowed indices, which are {', '.join(allowed)}."
+            raise OutOfBoundsError("index_not_allowed", reason)
+    return names
+
+
+async def reach(cluster: Cluster, patterns: Sequence[str]) -> Reach:
+    """Raises `ToolError` rather than let a search of no index pass for one that found nothing."""
+    allowed, found = cluster.settings.indices, Reach()
+    # Always as patterns, since versions differ on whether a missing name is an error.
+    resolved = await cluster.resolve([re.sub(r"\*+$|$", "*", pattern, count=1) for pattern in patterns])
+    groups = {"index": resolved.indices, "alias": resolved.aliases, "data stream": resolved.data_streams}
+    kinds = {each.name: kind for kind, group in groups.items() for each in group}
+    # An alias that the analyst listed by its very name is allowed, wherever it leads.
+    strays = {
+        alias.name
+        for alias in resolved.aliases
+        if alias.name not in allowed and not all(_matches(index, allowed) for index in alias.indices)
+    }
+    for pattern in patterns:
+        matched = {name for name in kinds if _matches(name, [pattern])}
+        usable = sorted(matched - strays)
+        if not usable and list(patterns) != list(allowed):
+            fault = "leads to an index that is not allowed" if matched else "matches no open index"
+            raise ToolError(f"{pattern} {fault}. Use siem__indices to see what there is.")
+        found.names += usable if matched & strays or not usable else [pattern]
+        found.members |= {name: kinds[name] for name in usable}
+        found.strays |= matched & strays
+    if not found.names:
+        raise ToolError(f"The cluster has no open index among the allowed ones, which are {', '.join(allowed)}.")
+    return found
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

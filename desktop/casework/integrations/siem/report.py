@@ -1,0 +1,52 @@
+"""What must be said of an answer besides its size: above all, each way in which it is not the whole."""
+
+from dataclasses import dataclass, field
+
+from casework.integrations.siem.indices import Reach
+from casework.integrations.siem.wire import Results
+from casework.records.calls import Outcome, Status
+from casework.records.wording import counted, shortened
+
+
+@dataclass
+class Report:
+    notes: list[str] = field(default_factory=list)
+    _gaps: list[str] = field(default_factory=list)
+    # The cluster's own words, which are data, and so stay out of the summary.
+    _failure: str = ""
+
+    @classmethod
+    def on(cls, reach: Reach) -> "Report":
+        strays = counted(len(reach.strays), "alias", "aliases")
+        return cls([f"Left out for leading past the allowed indices: {strays}."] * bool(reach.strays))
+
+    def gap(self, words: str) -> None:
+        if words not in self._gaps:
+            self._gaps.append(words)
+
+    def take(self, results: Results) -> None:
+        shards = results.shards
+        if results.timed_out:
+            self.gap("the cluster ran out of time")
+        if results.terminated_early:
+            self.gap("the cluster ended the search early")
+        # A shard that is not available is counted neither as successful nor as failed.
+        if failed := max(shards.total - shards.successful, 0) or len(shards.failures):
+            self.gap(f"{failed:,} of {counted(shards.total, 'shard')} failed")
+        if shards.failures and not self._failure:
+            first = shards.failures[0]
+            self._failure = shortened(f"A shard of {first.index or 'an index'} failed: {first.reason.text}", 600)
+        if results.hits.total.relation != "eq":
+            self.gap("the total is a lower bound")
+
+    def outcome(self, fact: str, *counts: int, found: bool) -> Outcome:
+        gaps = [f"Partial: {'; '.join(self._gaps)}.", *["So there may be matches."] * (not found)] if self._gaps else []
+        summary = " ".join([fact, *gaps, *self.notes])
+        return Outcome(
+            summary,
+            Status.OK if found else Status.EMPTY,
+            error=f"{summary} {self._failure}" if self._failure else None,
+            error_flag=bool(self._failure),
+            partial=bool(self._gaps),
+            counts=counts,
+        )

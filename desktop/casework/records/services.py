@@ -1,0 +1,79 @@
+"""The lookups and the SIEM: outside systems that are off until the analyst sets them up."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from msgspec.structs import replace
+
+from casework.records.errors import CaseworkError
+from casework.records.settings import Service, Siem
+
+
+class OutOfBoundsError(CaseworkError):
+    """A call names something that its tool may never touch. It is denied, and no approval can change that."""
+
+    def __init__(self, rule: str, reason: str) -> None:
+        super().__init__(reason)
+        self.rule = rule
+
+
+class KeyNeed(StrEnum):
+    NONE = "none"
+    OPTIONAL = "optional"
+    REQUIRED = "required"
+
+
+@dataclass(frozen=True)
+class ServiceKind:
+    # As `settings.toml` and the command line name it.
+    name: str
+    title: str
+    about: str
+    key: KeyNeed
+    default_address: str = ""
+
+
+@dataclass(frozen=True)
+class ServiceInfo:
+    kind: ServiceKind
+    saved: Service
+
+    @property
+    def address(self) -> str:
+        return self.saved.address.rstrip("/") or self.kind.default_address
+
+    @property
+    def credential(self) -> str | None:
+        """The key's name in the keyring. It names the address, so a changed address never gets the old key."""
+        wanted = self.saved.has_key and self.kind.key is not KeyNeed.NONE
+        return f"{self.kind.name}:{self.address}" if wanted else None
+
+    @property
+    def lacks(self) -> str:
+        """What it needs before it can be on, or ""."""
+        saved = self.saved
+        needs = {"a key": self.kind.key is KeyNeed.REQUIRED and not saved.has_key}
+        if isinstance(saved, Siem):
+            needs = {
+                "an address": not saved.address,
+                "a list of allowed indices": not saved.indices,
+                "the user's password": bool(saved.user) and not saved.has_key,
+            }
+        return " and ".join(need for need, missing in needs.items() if missing)
+
+    @property
+    def ready(self) -> bool:
+        return self.saved.on and not self.lacks
+
+    @property
+    def without_key(self) -> Service:
+        """Its settings once its key is forgotten: off, if it cannot do without."""
+        bare = ServiceInfo(self.kind, replace(self.saved, has_key=False))
+        return replace(bare.saved, on=bare.ready)
+
+    @property
+    def problem(self) -> str:
+        if self.ready:
+            return ""
+        step = f"Give it {self.lacks}" if self.lacks else "Switch it on"
+        return f"{step} in Settings, under Lookups and SIEM, or with `casework setup {self.kind.name}`."
