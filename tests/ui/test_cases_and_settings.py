@@ -56,7 +56,7 @@ async def test_a_case_and_a_conversation_are_created_renamed_archived_and_delete
 async def test_an_integration_is_switched_off_for_this_conversation_only(hands, model, log):
     await hands.drop(log)
     model.script(says("Yes."), says("No."))
-    known = len(hands.session.workspace.integrations())
+    known = sum(each.state == "ready" for each in hands.session.workspace.integrations())
 
     hands.choose("Integrations", "Shell")
     await hands.sees(f"Integrations {known - 1} of {known}")

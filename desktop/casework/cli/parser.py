@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from casework import __version__
-from casework.records.settings import Overrides, ProviderName
+from casework.records.settings import Overrides, ProviderName, Settings
 
 _EPILOG = """\
 With no command, the window opens. CASE is a case's folder, or its name under cases/.
@@ -59,6 +59,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     servers = command("servers", "connect to each MCP server and give its state", handler="servers:servers")
     servers.add_argument("--import", dest="source", type=Path, metavar="FILE", help="take over another program's")
     servers.add_argument("--sign-in", metavar="NAME", help="sign in to one through the browser")
+    _add_setup_flags(command("setup", "list the lookups and the SIEM, or set one up", handler="setup:setup"))
 
     export = command("export", "write a case out", "case", handler="sealing:export")
     export.add_argument("--format", required=True, choices=["bundle"])
@@ -79,6 +80,22 @@ def _add_call_flags(parser: argparse.ArgumentParser) -> None:
         "--attach", action="append", default=[], type=Path, metavar="PATH", help="attach a file or folder"
     )
     parser.add_argument("--approve", action="append", default=[], metavar="TOOL", help="approve this tool's calls")
+
+
+def _add_setup_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "name", nargs="?", metavar="NAME", help=f"one of {', '.join(Settings().services)}; switches it on"
+    )
+    parser.add_argument("--off", action="store_true", help="switch it off instead")
+    parser.add_argument("--address", help='where it is; "" for its usual address')
+    keys = parser.add_mutually_exclusive_group()
+    keys.add_argument("--key", action="store_true", help="read its key or password from a prompt or standard input")
+    keys.add_argument("--forget-key", action="store_true", help="delete its key from the keyring")
+    group = parser.add_argument_group("the SIEM")
+    group.add_argument("--user", metavar="NAME", help="sign in with a password; without this, the key is an API key")
+    group.add_argument("--ca-file", metavar="PATH", help="trust these certificates and no others")
+    group.add_argument("--index", dest="indices", action="append", metavar="PATTERN", help="allow it; repeats")
+    group.add_argument("--time-field", metavar="FIELD")
 
 
 def _add_model_flags(parser: argparse.ArgumentParser) -> None:

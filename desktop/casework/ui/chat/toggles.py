@@ -12,9 +12,9 @@ from casework.ui.session import Session
 
 
 class Toggles(QWidget):
-    def __init__(self, session: Session, manage: Callable[[], object]) -> None:
+    def __init__(self, session: Session, open_settings: Callable[[str], object]) -> None:
         super().__init__()
-        self._session, self._manage = session, manage
+        self._session, self._open_settings = session, open_settings
         self._button = menu_button("Integrations", self._fill)
         self.setLayout(row(self._button))
         session.changed.connect(self._update)
@@ -25,14 +25,19 @@ class Toggles(QWidget):
         switches = case.conversation(conversation).switches if case and conversation else {}
         return {name for name, switch in switches.items() if not switch.on}
 
+    def _known(self) -> list[IntegrationInfo]:
+        """A lookup that is not set up has nothing to switch, so it is left to the settings."""
+        everything = self._session.workspace.integrations()
+        return [each for each in everything if each.server or each.state is not Readiness.NEEDS_SETUP]
+
     def _update(self) -> None:
-        known, off = self._session.workspace.integrations(), self._off()
+        known, off = self._known(), self._off()
         usable = sum(each.name not in off and each.state is Readiness.READY for each in known)
         self._button.setText(f"Integrations {usable} of {len(known)}")
 
     def _fill(self, menu: QMenu) -> None:
         menu.setToolTipsVisible(True)
-        known, off = self._session.workspace.integrations(), self._off()
+        known, off = self._known(), self._off()
         for servers in (False, True):
             for each in (each for each in known if each.server is servers):
                 costs = [cost for spec, cost in each.tools if spec.name not in off]
@@ -46,7 +51,10 @@ class Toggles(QWidget):
         for each in known:
             if each.tools:
                 refill_on_show(single.addMenu(literal(shortened(each.title, 40))), partial(self._fill_tools, each))
-        add_action(menu, "Servers and skills…", self._manage)
+        waiting = len(self._session.workspace.integrations()) - len(known)
+        services = "Lookups and SIEM…" + f"\t{waiting} not set up" * bool(waiting)
+        add_action(menu, services, partial(self._open_settings, "Lookups and SIEM"))
+        add_action(menu, "Servers and skills…", partial(self._open_settings, "Servers"))
 
     def _fill_tools(self, integration: IntegrationInfo, menu: QMenu) -> None:
         menu.setToolTipsVisible(True)

@@ -7,6 +7,7 @@ from casework.ui.session import Session
 from casework.ui.settings.models import ModelsPage
 from casework.ui.settings.rules import RulesPage
 from casework.ui.settings.servers import ServersPage
+from casework.ui.settings.services import ServicesPage
 from casework.ui.settings.skills import SkillsPage
 from casework.ui.settings.standing import StandingPage
 
@@ -19,12 +20,18 @@ class SettingsDialog(QDialog):
         self.setWindowTitle("Settings")
         self.resize(800, 620)
         self.models, self.servers, self.skills = ModelsPage(session), ServersPage(session), SkillsPage(session)
-        self.rules, self.standing = RulesPage(session), StandingPage(session)
-        pages = {"Models": self.models, "Servers": self.servers, "Skills": self.skills, "Rules": self.rules}
+        self.services, self.rules, self.standing = ServicesPage(session), RulesPage(session), StandingPage(session)
+        pages = {
+            "Models": self.models,
+            "Lookups and SIEM": self.services,
+            "Servers": self.servers,
+            "Skills": self.skills,
+            "Rules": self.rules,
+        }
         self.tabs = QTabWidget()
         for title, each in (pages | {"Preferences": self.standing}).items():
             self.tabs.addTab(each, title)
         self.tabs.setCurrentWidget(pages.get(page, self.models))
         self.setLayout(column(self.tabs))
-        for each in (self.models, self.servers):
+        for each in (self.models, self.services, self.servers):
             self.finished.connect(each.abandon)

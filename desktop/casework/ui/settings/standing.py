@@ -1,6 +1,4 @@
-"""What holds across all cases: the analyst's preferences, address ranges and time zone."""
-
-import re
+"""What holds across all cases: the analyst's preferences, address ranges, domains and time zone."""
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -9,8 +7,12 @@ from casework.records.settings import Analyst
 from casework.ui.kit.controls import Label, button, column, line_edit, row
 from casework.ui.kit.dialogs import MARGINS
 from casework.ui.session import Session
+from casework.ui.settings.lists import listed
 
-_ABOUT = "The assistant is told these in every case, and so is a hosted model if you use one. Only you can change them."
+_ABOUT = (
+    "The assistant is told your notes, ranges and time zone in every case, and so is a hosted model if you use one. "
+    "Your ranges and domains are never sent to a lookup. Only you can change these."
+)
 _NOTES = "For example: bastion is our only way in over SSH. Keep answers short."
 
 
@@ -21,13 +23,14 @@ class StandingPage(QWidget):
         self.notes = QPlainTextEdit(placeholderText=_NOTES, tabChangesFocus=True)
         self.notes.setAccessibleName("Preferences and notes on your environment")
         self.ranges = line_edit("Your address ranges", "10.0.0.0/8, 2001:db8::/32")
+        self.domains = line_edit("Your domains, each with its subdomains", "example.org, example.net")
         self.zone = line_edit("Your time zone, for an event whose time names none", "Europe/Berlin")
         self.outcome = Label(wrap=True)
         layout = column(Label(_ABOUT, tone="muted", wrap=True), spacing=12, margins=MARGINS)
-        for field in (self.notes, self.ranges, self.zone):
+        for field in (self.notes, self.ranges, self.domains, self.zone):
             layout.addLayout(column(Label(field.accessibleName()), field, spacing=5))
             field.textChanged.connect(lambda *_: self.outcome.say("Not saved yet.", "warn"))
-        for line in (self.ranges, self.zone):
+        for line in (self.ranges, self.domains, self.zone):
             line.returnPressed.connect(self._save)
         foot = row()
         foot.addWidget(self.outcome, 1)
@@ -39,13 +42,14 @@ class StandingPage(QWidget):
     def _present(self, analyst: Analyst, outcome: str) -> None:
         self.notes.setPlainText(analyst.notes)
         self.ranges.setText(", ".join(analyst.address_ranges))
+        self.domains.setText(", ".join(analyst.domains))
         self.zone.setText(analyst.time_zone)
         self.outcome.say(outcome, "good")
 
     def _save(self) -> None:
-        ranges = tuple(dict.fromkeys(re.findall(r"[^\s,;]+", self.ranges.text())))
+        ranges, domains = listed(self.ranges.text()), listed(self.domains.text().lower())
         try:
-            analyst = Analyst(self.notes.toPlainText().strip(), ranges, self.zone.text().strip())
+            analyst = Analyst(self.notes.toPlainText().strip(), ranges, self.zone.text().strip(), domains)
             self._preferences.update(analyst=analyst)
         except (ValueError, CaseworkError) as error:
             self.outcome.say(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")

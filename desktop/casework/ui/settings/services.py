@@ -1,0 +1,103 @@
+"""The lookups and the SIEM: switch each on, give it its key, and say where it is."""
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from casework.records.services import ServiceInfo
+from casework.records.settings import Service, Siem
+from casework.records.wording import counted
+from casework.ui.kit.controls import STRETCH, Label, button, column, row
+from casework.ui.kit.dialogs import MARGINS, choose_files
+from casework.ui.kit.roster import Roster, beside
+from casework.ui.kit.tasks import Work
+from casework.ui.session import Session
+from casework.ui.settings.outcomes import reporting
+from casework.ui.settings.service_form import ServiceForm
+
+_ABOUT = (
+    "A lookup sends one indicator to a third party, and asks you first. It never submits anything, "
+    "and refuses private addresses and the ranges and domains that you list under Preferences."
+)
+
+
+class ServicesPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._services = session, session.workspace.services
+        self._infos, self._chosen = self._services.infos(), 0
+        self.roster = Roster("Lookups and SIEM")
+        self.form = ServiceForm(self._info, lambda: session.tasks.start(self._choose_ca_file()))
+        self._title, self._about = Label(role="title"), Label(tone="muted", wrap=True)
+        self.outcome = Label(wrap=True)
+        self._forget = button("Forget key", lambda: self._try(self._forget_key()), tone="bad")
+        self._test = button("Test", lambda: self._try(self._test_siem()))
+        buttons = row(self._forget, STRETCH, self._test, button("Save", lambda: self._try(self._save()), "primary"))
+        heading = column(self._title, self._about, spacing=4)
+        details = column(heading, self.form, self.outcome, STRETCH, buttons, spacing=14)
+        about = Label(_ABOUT, tone="muted", wrap=True)
+        self.setLayout(column(about, beside(self.roster, row(), details), spacing=12, margins=MARGINS))
+        self.roster.picked.connect(self._pick)
+        self.form.edited.connect(lambda: self.outcome.say("Not saved yet.", "warn"))
+        self._list()
+        self._present()
+
+    def abandon(self) -> None:
+        self._session.tasks.replace(self, None)
+
+    @property
+    def _info(self) -> ServiceInfo:
+        return self._infos[self._chosen]
+
+    def _pick(self) -> None:
+        self.abandon()
+        self._infos, self._chosen = self._services.infos(), self.roster.currentIndex().row()
+        self._present()
+
+    def _list(self) -> None:
+        self.roster.present([(each.kind.title, *_state(each)) for each in self._infos], self._chosen)
+
+    def _present(self) -> None:
+        info = self._info
+        self._title.say(info.kind.title)
+        self._about.say(info.kind.about)
+        self.form.present(info)
+        self._forget.setVisible(info.credential is not None)
+        self._test.setVisible(isinstance(info.saved, Siem))
+        self.outcome.say(f"It still needs {info.lacks}." if info.saved.on and info.lacks else "", "warn")
+
+    def _try(self, work: Work) -> None:
+        self._session.tasks.replace(self, reporting(work, self.outcome))
+
+    async def _save(self) -> None:
+        saved = await self._store(*self.form.entered())
+        self.outcome.say("✓ Saved. It can be used from now on." if saved.ready else "✓ Saved. It is off.", "good")
+
+    async def _forget_key(self) -> None:
+        await self._store(self._info.without_key, "")
+        self.outcome.say("✓ The key is deleted from the keyring.", "good")
+
+    async def _store(self, service: Service, key: str) -> ServiceInfo:
+        self.outcome.say("Saving…", "muted")
+        self._infos[self._chosen] = saved = await self._services.save(self._info.kind.name, service, key)
+        self._list()
+        self._present()
+        self._session.changed.emit()
+        return saved
+
+    async def _test_siem(self) -> None:
+        entered, key = self.form.entered()
+        assert isinstance(entered, Siem)
+        self.outcome.say("Testing…", "muted")
+        names = await self._services.test(entered, key)
+        self.outcome.say(f"✓ It answers, with {counted(names, 'index', 'indices')} to search.", "good")
+
+    async def _choose_ca_file(self) -> None:
+        kinds = "Certificates (*.pem *.crt *.cer);;All files (*)"
+        for path in await choose_files(self, "Choose a CA file", QFileDialog.FileMode.ExistingFile, kinds):
+            self.form.ca_file.setText(str(path))
+            self.form.edited.emit()
+
+
+def _state(info: ServiceInfo) -> tuple[str, str]:
+    if info.saved.on:
+        return ("on", "good") if info.ready else ("not set up", "warn")
+    return "off", "muted"
