@@ -110,6 +110,12 @@ def find(text: str) -> list[Spelled]:
     return found
 
 
+def readings(text: str) -> tuple[Moment, ...]:
+    """What the whole text could mean as a time. A part that is not understood might be its zone, so none may be."""
+    text = re.sub(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "", " ".join(text.strip("[]").split()))
+    return next((each.readings for each in find(text) if (each.start, each.end) == (0, len(text))), ())
+
+
 def _joined(first: Spelled, second: Spelled, between: str) -> Spelled | None:
     for date, clock, joint in ((first, second, _DATE_THEN_CLOCK), (second, first, _CLOCK_THEN_DATE)):
         if date.readings[0].hour is None and clock.readings[0].day is None and joint.fullmatch(between):

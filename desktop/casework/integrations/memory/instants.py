@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from casework.analysis.times import Moment
-from casework.integrations.memory.values import prose, quoted, readings
+from casework.analysis.times import Moment, readings
+from casework.integrations.memory.values import prose, quoted
 from casework.records.errors import UsageError
 from casework.store.memory.reading import stamp
 

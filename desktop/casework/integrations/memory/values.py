@@ -99,7 +99,7 @@ def due_date(text: str) -> str | None:
     if not (text := prose(text)):
         return None
     days = []
-    for reading in readings(text):
+    for reading in times.readings(text):
         with suppress(TypeError):
             days.append(date(reading.year, reading.month, reading.day).isoformat())  # type: ignore[arg-type]
     if len(days) > 1:
@@ -107,12 +107,6 @@ def due_date(text: str) -> str | None:
     if not days:
         raise UsageError(f"{quoted(text)} is not a date with a year. Write it as 2026-03-09.")
     return days[0]
-
-
-def readings(text: str) -> tuple[times.Moment, ...]:
-    """What the whole text could mean as a time. A part that is not understood might be its zone, so none may be."""
-    text = re.sub(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "", " ".join(text.strip("[]").split()))
-    return next((each.readings for each in times.find(text) if (each.start, each.end) == (0, len(text))), ())
 
 
 def _unwrapped(text: str) -> str:
