@@ -58,7 +58,7 @@ class Services:
         return ServiceInfo(_KINDS[name], self._preferences.read().services[name])
 
     async def save(self, name: str, entered: Service, key: str = "") -> ServiceInfo:
-        """With no `key`, the saved one stays while the address does and `has_key` is set. A failure changes nothing."""
+        """With no `key`, the saved one stays if `has_key` is set, and is deleted if not."""
         return await in_thread(self._save, name, entered, key)
 
     async def test(self, entered: Siem, key: str = "") -> int:
@@ -95,9 +95,10 @@ class Services:
         self._with(name, info.saved)
         if key:
             _check_key(info, key)
+        elif entered.has_key and before.credential and not kept:
+            raise UsageError("A key is never taken to a new address. Enter it again, or forget it first.")
         if entered.on and info.lacks:
-            moved = " A key is never taken to a new address." * (entered.has_key and not info.saved.has_key)
-            raise UsageError(f"{info.kind.title} needs {info.lacks}.{moved}")
+            raise UsageError(f"{info.kind.title} needs {info.lacks}.")
         if entered.on and isinstance(entered, Siem) and entered.ca_file:
             http.trusting(entered.ca_file)
         return info

@@ -71,7 +71,8 @@ def _place(text: str, analyst: Analyst, *, whole: bool) -> str:
         guard.check_text(text, analyst)
         raise UsageError("That is not an IP address in its usual form, a domain, a URL or a hash.") from None
     guard.check_host(host, analyst)
-    guard.check_text(re.sub(re.escape(spelled), "/", text, count=1, flags=re.IGNORECASE), analyst)
+    as_host = rf"(?i)(?<![^/@\[]){re.escape(spelled)}(?![^:/?#\]])"
+    guard.check_text(re.sub(as_host, "/", text, count=1), analyst)
     if _RANGE.fullmatch(text):
         raise UsageError("Give one address, and not a range.")
     if len(host) > _LONGEST_NAME:

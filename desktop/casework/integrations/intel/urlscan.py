@@ -2,6 +2,8 @@
 
 import re
 
+import msgspec
+
 from casework.integrations.definition import Context, FunctionTool, tool
 from casework.integrations.intel.link import Link
 from casework.integrations.intel.replies import Reply, nothing, number
@@ -40,7 +42,7 @@ def tools(link: Link) -> list[FunctionTool]:
 
 def _read(reply: Reply) -> Outcome:
     found = reply.json()
-    shown = len([*found["results"]])
+    shown = len(msgspec.convert(found["results"], list))
     total = max(number(found.get("total", 0)), shown)
     if not total:
         return nothing("urlscan has no scan of it.")

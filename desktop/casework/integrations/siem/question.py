@@ -14,6 +14,7 @@ from casework.records.wording import counted
 
 LONGEST_QUERY = 20_000
 _MOST_FIELDS_CHECKED = 40
+_NO_FIELD = "casework_no_such_field"
 _RELATIVE = re.compile(r"now(?:[+-][0-9]{1,6}[smhdwMy])?(?:/[smhdwMy])?")
 # Phrases, ranges and regular expressions may hold colons that name no field.
 _LITERAL = re.compile(r'\\.|"(?:\\.|[^"\\])*"|[\[{][^\[\]{}]*[\]}]|/[^/]*/')
@@ -44,11 +45,15 @@ class Question:
 
     def clause(self, time_field: str) -> dict[str, Any]:
         filters: list[dict[str, Any]] = []
+        checks: list[dict[str, Any]] = []
         if self.query:
             filters.append({"query_string": {"query": self.query, "default_operator": "AND"}})
+            # A query that may search every field is lenient: source.ip:10.* then finds nothing, with no complaint.
+            # This optional copy changes no result, but fails where a named field cannot take its value.
+            checks.append({"query_string": {"query": self.query, "default_field": _NO_FIELD, "lenient": False}})
         if bounds := {name: value for name, value in (("gte", self.start), ("lt", self.end)) if value}:
             filters.append({"range": {time_field: {**bounds, "format": "strict_date_optional_time"}}})
-        return {"bool": {"filter": filters}}
+        return {"bool": {"filter": filters, "should": checks, "minimum_should_match": 0}}
 
 
 @dataclass(frozen=True)

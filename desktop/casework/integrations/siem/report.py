@@ -25,11 +25,10 @@ class Report:
             self._gaps.append(words)
 
     def take(self, results: Results) -> None:
+        """`terminated_early` is passed over: no such limit is asked for, and OpenSearch sets it on complete counts."""
         shards = results.shards
         if results.timed_out:
             self.gap("the cluster ran out of time")
-        if results.terminated_early:
-            self.gap("the cluster ended the search early")
         # A shard that is not available is counted neither as successful nor as failed.
         if failed := max(shards.total - shards.successful, 0) or len(shards.failures):
             self.gap(f"{failed:,} of {counted(shards.total, 'shard')} failed")

@@ -114,6 +114,5 @@ class Results(Struct, rename={"shards": "_shards", "cursor": "_scroll_id"}):
     shards: Shards
     hits: Hits
     timed_out: bool = False
-    terminated_early: bool = False
     cursor: str = ""
     aggregations: Aggregations | None = None

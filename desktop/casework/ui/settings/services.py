@@ -1,7 +1,10 @@
 """The lookups and the SIEM: switch each on, give it its key, and say where it is."""
 
+from contextlib import suppress
+
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from casework.records.errors import SettingsError
 from casework.records.services import ServiceInfo
 from casework.records.settings import Service, Siem
 from casework.records.wording import counted
@@ -49,7 +52,10 @@ class ServicesPage(QWidget):
 
     def _pick(self) -> None:
         self.abandon()
-        self._infos, self._chosen = self._services.infos(), self.roster.currentIndex().row()
+        self._chosen = self.roster.currentIndex().row()
+        # An abandoned save is still finished, on its thread.
+        with suppress(SettingsError):
+            self._infos = self._services.infos()
         self._present()
 
     def _list(self) -> None:
