@@ -10,7 +10,7 @@ from typing import Any
 import webencodings
 
 from casework.integrations.mail.letters import Letter, Part, decoded
-from casework.integrations.mail.limits import DEEPEST_PART, Allowance, hold
+from casework.integrations.mail.limits import DEEPEST_PART, LONGEST_HEADER, Allowance, hold
 from casework.records.errors import FileError
 from casework.system.text import decode
 
@@ -30,6 +30,7 @@ _FAULTS = {
 
 class _AsWritten(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
+        hold(len(value), LONGEST_HEADER, "characters in a header")
         return re.sub(r"\r?\n|\r", "", decode(value.encode(errors="surrogateescape"))).strip()
 
 
@@ -66,6 +67,9 @@ def read_eml(data: bytes, allowance: Allowance) -> Letter:
 
     # Each part names its own encoding, so bytes that are not UTF-8 pass through as they are.
     data = decode(data, "surrogateescape").lstrip().encode(errors="surrogateescape")
+    if b"\n" not in data:
+        # The parser accepts bare carriage returns, but its quoted-printable decoder then drops text.
+        data = data.replace(b"\r", b"\n")
     if data.startswith(b"From ") and _NEXT_IN_A_MAILBOX.search(data):
         raise FileError("This is a mailbox with several messages. Save the one that is wanted as a file of its own.")
     root: Any = BytesParser(policy=_AsWritten(message_factory=entity)).parsebytes(data)

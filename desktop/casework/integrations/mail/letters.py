@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.headerregistry import HeaderRegistry
 from email.utils import parsedate_to_datetime
 
-from casework.integrations.mail.limits import LONGEST_HEADER, MOST_HEADERS, hold
+from casework.integrations.mail.limits import MOST_HEADERS, hold
 
 # Every header as plain text: the parsers for particular headers raise on much that spam holds.
 _UNSTRUCTURED = HeaderRegistry(use_default_map=False)
@@ -36,7 +36,6 @@ class Letter:
 
     def __post_init__(self) -> None:
         hold(len(self.headers), MOST_HEADERS, "headers")
-        hold(max((len(value) for _, value in self.headers), default=0), LONGEST_HEADER, "characters in a header")
 
     def all(self, name: str) -> list[str]:
         return [value for each, value in self.headers if each == name]

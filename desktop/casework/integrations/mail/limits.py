@@ -8,7 +8,7 @@ MOST_PARTS = 2000
 DEEPEST_PART = 50
 DEEPEST_MESSAGE = 10
 MOST_HEADERS = 5000
-LONGEST_HEADER = 200_000
+LONGEST_HEADER = 100_000
 
 # Past these, the rest is left out, and the result says so.
 BODY_SHOWN = 20_000

@@ -81,5 +81,6 @@ def host_of(url: str) -> str | None:
 
 def _trimmed(url: str) -> str:
     """Without the punctuation of the sentence around it."""
-    core = url.rstrip(".,:!?'*)]")
+    # The semicolon that closes a Proofpoint link is part of it.
+    core = url if url.endswith("__;") else url.rstrip(".,;:!?'*)]")
     return core + ")" * min(core.count("(") - core.count(")"), url[len(core) :].count(")"))

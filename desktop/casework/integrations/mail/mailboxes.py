@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from casework.analysis.indicators import registered_domain
 from casework.integrations.mail.letters import Letter, decoded
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\([^()]*\)|<[^<>]*>|=\?[^?\s]+\?[bqBQ]\?[^?\s]*\?=|[^\s"()<>,;]+|.')
+_TOKEN = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"|\([^()]*\)|<[^<>]*>|=\?[^?\s]+\?[bqBQ]\?[^?\s]*\?=|[^\s"()<>,;]+|.')
 
 
 @dataclass(frozen=True)

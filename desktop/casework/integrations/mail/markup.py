@@ -8,6 +8,8 @@ from urllib.parse import urljoin
 _UNSEEN = {"script", "style", "title"}
 _BREAKS = {"p", "div", "tr", "li", "table", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6", "hr"}
 _GAPS = {"br": "\n", "td": " ", "th": " "} | dict.fromkeys(_BREAKS, "\n\n")
+# Browsers take these for the marks of a comment. This parser raises on the first, and reads past the others.
+_COMMENTS = {"<![": "<!_[", "<!-->": "<!---->", "<!--->": "<!---->", "--!>": "-->"}
 # Besides anchors: the attribute with the address, and what kind of link that makes.
 _TARGETS = {
     "area": ("href", "link"),
@@ -30,9 +32,11 @@ class Page(HTMLParser):
         self._base = ""
         self._unseen = False
         self._anchor: tuple[str, int] | None = None
-        # To a browser `<![` begins a comment. This parser raises on the ones that it does not know.
-        self.feed(markup.replace("<![", "<!_["))
-        self.close()
+        for odd, plain in _COMMENTS.items():
+            markup = markup.replace(odd, plain)
+        self.feed(markup + "<br>")
+        # What is never closed is taken as text: `close` would try it again from each `<`, in quadratic time.
+        self._pieces.append(self.rawdata.removesuffix("<br>"))
         self._end_anchor()
 
     @property

@@ -21,7 +21,8 @@ _OUTER, _INNER, _ITEM = 32, 24, 8
 
 _SUBJECT, _HEADERS, _SENT, _MESSAGE_ID = 0x0037, 0x007D, 0x0039, 0x1035
 _TEXT, _RTF, _HTML = 0x1000, 0x1009, 0x1013
-_DATA, _MEDIA_TYPE, _CONTENT_ID, _RECIPIENT_KIND = 0x3701, 0x370E, 0x3712, 0x0C15
+_DATA, _MEDIA_TYPE, _FLAGS, _RECIPIENT_KIND = 0x3701, 0x370E, 0x3714, 0x0C15
+_SHOWN_IN_BODY = 4
 _FILE_NAMES = (0x3707, 0x3704, 0x3001)
 # Each is a name, an internet address, and an address that may be Exchange's own kind.
 _AUTHOR, _SENDER, _RECIPIENT = (0x0042, 0x5D02, 0x0065), (0x0C1A, 0x5D01, 0x0C1F), (0x3001, 0x39FE, 0x3003)
@@ -96,7 +97,8 @@ def _part(storage: Storage, allowance: Allowance) -> Part:
         # An embedded OLE object lies in the same place, but has no properties.
         if inner.name == _ATTACHED and any(stream.name == _PROPERTIES for stream in inner.streams):
             return Part(name, declared, None, letter=_letter(inner, _INNER, allowance))
-    return Part(name, declared, properties.binary_prop_value(_DATA), inline=bool(_text(properties, _CONTENT_ID)))
+    inline = bool((properties.int_prop_value(_FLAGS) or 0) & _SHOWN_IN_BODY)
+    return Part(name, declared, properties.binary_prop_value(_DATA), inline)
 
 
 def _mailbox(properties: Properties, ids: tuple[int, int, int]) -> str:
