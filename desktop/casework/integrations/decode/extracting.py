@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Annotated
 
 from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind
+from casework.analysis.search import BARE_RETURNS
 from casework.integrations.definition import Context, about, tool
 from casework.integrations.documents import one_line, parse_file, reads_path
 from casework.integrations.mail.links import host_of
@@ -74,8 +76,10 @@ def _listing(data: bytes) -> tuple[bytes, Outcome]:
     lines = text.removesuffix("\n").split("\n") if text else []
     counts: Counter[tuple[IndicatorKind, str]] = Counter()
     first_lines: dict[tuple[IndicatorKind, str], int] = {}
+    # No indicator holds a space, and a log repeats most of its words.
+    in_word = lru_cache(maxsize=50_000)(_in_word)
     for number, line in enumerate(lines, 1):
-        for key in _found_in(line):
+        for key in chain.from_iterable(map(in_word, _words(line))):
             counts[key] += 1
             first_lines.setdefault(key, number)
     rows = (
@@ -86,8 +90,9 @@ def _listing(data: bytes) -> tuple[bytes, Outcome]:
     kinds = Counter(kind for kind, _ in counts)
     by_kind = f": {', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())}" * bool(counts)
     binary = "\0" in text
+    doubts = _NOT_TEXT * binary + BARE_RETURNS * (text.count("\r") > len(lines))
     outcome = Outcome(
-        f"{counted(len(counts), 'different indicator')} in {counted(len(lines), 'line')}{by_kind}.{_NOT_TEXT * binary}",
+        f"{counted(len(counts), 'different indicator')} in {counted(len(lines), 'line')}{by_kind}.{doubts}",
         Status.OK if counts else Status.EMPTY,
         partial=binary,
         counts=(len(counts), len(lines), *kinds.values()),
@@ -95,11 +100,17 @@ def _listing(data: bytes) -> tuple[bytes, Outcome]:
     return "".join(f"{one_line(row)}\n" for row in rows).encode(), outcome
 
 
-def _found_in(line: str) -> Iterable[tuple[IndicatorKind, str]]:
+def _words(line: str) -> list[str]:
     if "\\" in line and line.lstrip().startswith(("{", "[", '"')):
         line = _JSON_ESCAPE.sub(lambda found: _UNESCAPED.get(found[1], " "), line)
-    for found in indicators.find(line):
-        yield found.kind, found.value
+    return line.split()
+
+
+def _in_word(word: str) -> list[tuple[IndicatorKind, str]]:
+    keys = []
+    for found in indicators.find(word):
+        keys.append((found.kind, found.value))
         if found.kind is IndicatorKind.URL and (host := host_of(found.value)):
             address = indicators.parse(host)
-            yield address.kind if address else IndicatorKind.DOMAIN, host
+            keys.append((address.kind if address else IndicatorKind.DOMAIN, host))
+    return keys

@@ -49,7 +49,10 @@ def decode_text(
 ) -> Outcome:
     """Decode base64, hex, URL encoding or an encoded PowerShell command, layer by layer. Not for hashes or ciphers."""
     text = text.strip()
-    outermost = (_inside(text) or _whole(text, "auto")[:1]) if encoding == "auto" else _whole(text, encoding)
+    outermost = _inside(text) if encoding == "auto" else _whole(text, encoding)
+    if not outermost and encoding == "auto" and "%" not in text:
+        # Shellcode is neither text nor a known kind of file.
+        outermost = _whole(text, "auto")[:1]
     if not outermost and encoding != "auto":
         raise ToolError(f"The text is not valid {encoding}.")
     if not outermost:

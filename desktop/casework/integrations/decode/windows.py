@@ -38,4 +38,5 @@ def _meanings(kind: Kind, number: int) -> Iterator[dict[str, str]]:
     key = f"0x{number:X}" if kind == "status" else str(number)
     for source, meanings in resource_table("decode/windows.toml")[kind].items():
         if key in meanings:
-            yield {kind: key, "source": source, "meaning": meanings[key]}
+            # The code is not repeated: "event N" in an output would read as an event that was seen.
+            yield {"source": source, "meaning": meanings[key]}
