@@ -32,7 +32,8 @@ class _Inquiry:
 
 def check(text: str, docket: Docket, given: Sequence[str] = ()) -> Assessment:
     """`text` is the model's Markdown, and `given` is what the analyst typed."""
-    exhibits, typed = Exhibits(docket), fold("\n".join(given))
+    typed = fold("\n".join(given))
+    exhibits = Exhibits(docket, typed)
     inquiries = [
         _inquire(mentions.read(statement), Scope(exhibits, exhibits.cited(statement.citations), typed))
         for statement in layout.statements(text)

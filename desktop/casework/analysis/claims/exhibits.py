@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -90,8 +90,9 @@ class Cited:
 
 
 class Exhibits:
-    def __init__(self, docket: Docket) -> None:
+    def __init__(self, docket: Docket, given: str = "") -> None:
         self._docket = docket
+        self._given = given
         self._allowance = Allowance()
         self._known: dict[str, Exhibit] = {}
 
@@ -128,11 +129,21 @@ class Exhibits:
 
     def _admit(self, call: Call) -> Exhibit:
         found = standing(call, [draft for place, draft in self._drafts if place < _place(call)])
+        if not all(self._was_known(premise, call) for premise in found.premises):
+            found = replace(found, void="which worked on text that is in no earlier evidence")
         origin = self.find(call.origin) if call.origin else None
         numbered = call.tool == "files__search" or bool(origin and (found.sought or origin.output.numbered))
         output = Output(partial(self._docket.open, call), call.size, self._allowance, numbered=numbered)
         self._known[call.id] = Exhibit(call, copied(found, origin.standing) if origin else found, output)
         return self._known[call.id]
+
+    def _was_known(self, premise: str, call: Call) -> bool:
+        if premise in self._given:
+            return True
+        term = Term(re.compile(re.escape(premise.encode(errors="replace"))))
+        # Oldest first, so that a long chain of such calls is not followed by recursion.
+        earlier = (each for each in reversed(self._calls) if _place(each) < _place(call))
+        return any((self._known.get(each.id) or self._admit(each)).first(term) for each in earlier)
 
 
 def _place(call: Call) -> int:

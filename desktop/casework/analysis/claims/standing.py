@@ -21,6 +21,7 @@ _CONDITION = re.compile(
     r"|\bcount\(1\)",
     re.IGNORECASE,
 )
+_LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
 _PLACES = ("path", "id", "destination")
 
 
@@ -38,6 +39,10 @@ class Standing:
     sought: str = ""
     # The files that it worked on.
     places: str = ""
+    # What it decoded or converted. The result is evidence only if each of these is.
+    premises: tuple[str, ...] = ()
+    # Whether it lists values apart from the lines that they stood on.
+    extracts: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,13 +77,16 @@ def standing(call: Call, drafts: Sequence[Draft]) -> Standing:
     places = _folded("\n".join([found.places, *paths, *(str(arguments.get(key, "")) for key in _PLACES)]))
     named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", places)), {read.sha256 for read in call.reads}
     drafted = "\n".join(draft.text for draft in drafts if draft.name in named or draft.sha256 in hashes)
-    return Standing(found.void, f"{sent}\n{drafted}", f"{found.dictated}\n{drafted}", found.sought, places)
+    return replace(found, sent=f"{sent}\n{drafted}", dictated=f"{found.dictated}\n{drafted}", places=places)
 
 
 def copied(own: Standing, origin: Standing) -> Standing:
     """The standing of a call that read another's output."""
     void = own.void or (origin.void and f"a copy of evidence {origin.void}")
     sent, sought = f"{own.sent}\n{origin.sent}", f"{own.sought}\n{origin.sought}"
+    if own.extracts:
+        # Without its line, a value that was found cannot be told from one that was only repeated.
+        return replace(origin, void=void, sent=sent, dictated=f"{origin.dictated}\n{origin.sent}", sought="")
     return replace(origin, void=void, sent=sent, sought=sought)
 
 
@@ -87,11 +95,21 @@ def _of_arguments(call: Call, arguments: dict[str, Any]) -> Standing:
         return Standing("which holds the assistant's own words")
     if call.tool == "shell__run":
         return _of_command(str(arguments.get("command")))
+    if call.tool.startswith("decode__"):
+        return _of_decoding(arguments)
     if isinstance(sql := arguments.get("sql"), str):
         conditions = " ".join(found[0] for found in _CONDITION.finditer(sql))
         void = "" if re.search(r"\bfrom\s+[\"(\w]", sql, re.IGNORECASE) else "which only repeats its own query"
         return Standing(void, dictated=_folded(_CONDITION.sub(" ", sql)), sought=_folded(conditions))
     return Standing(sought=_folded(str(arguments.get("pattern", ""))))
+
+
+def _of_decoding(arguments: dict[str, Any]) -> Standing:
+    dictated = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PLACES))
+    text = fold(str(arguments.get("text", ""))).strip()
+    # Word by word, since spacing and quoting differ between a log and a copy of it.
+    premises = tuple(dict.fromkeys(_LONG_WORD.findall(text) or [text])) if text else ()
+    return Standing(dictated=dictated, premises=premises, extracts=True)
 
 
 def _of_command(command: str) -> Standing:
