@@ -47,3 +47,8 @@ def test_a_coarser_time_describes_a_finer_one_but_not_the_reverse():
 
 def test_another_zone_can_change_the_date():
     assert Moment(2025, 12, 31, 23, 30, offset=-300).in_zone(0) == Moment(2026, 1, 1, 4, 30, offset=0)
+
+
+@pytest.mark.parametrize("text", ["Mar 29 10:42:45 2017 UTC", "Wed Mar 29 10:42:45 UTC 2017"])
+def test_a_year_after_the_time_of_day_is_read(text):
+    assert times.readings(text) == (Moment(2017, 3, 29, 10, 42, 45, 0),)

@@ -113,6 +113,8 @@ def find(text: str) -> list[Spelled]:
 def readings(text: str) -> tuple[Moment, ...]:
     """What the whole text could mean as a time. A part that is not understood might be its zone, so none may be."""
     text = re.sub(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "", " ".join(text.strip("[]").split()))
+    # The C library and `date` put the year after the time of day.
+    text = re.sub(r"(?i)^([a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: [a-z]{1,4})?) (\d{4})\b", r"\1 \3 \2", text)
     return next((each.readings for each in find(text) if (each.start, each.end) == (0, len(text))), ())
 
 
