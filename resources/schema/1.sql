@@ -34,6 +34,7 @@ CREATE TABLE sources (
     lines INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
     preserved INTEGER NOT NULL,
+    modified_at TEXT NOT NULL,
     attached_at TEXT NOT NULL
 );
 CREATE INDEX sources_by_name ON sources (name);

@@ -47,6 +47,8 @@ class Source:
     lines: int
     sha256: str
     preserved: bool
+    # When the original was last changed, by its file system.
+    modified_at: str
     attached_at: str
 
 

@@ -1,15 +1,23 @@
 """How times, sizes and untrusted text are spelled for people, in every face."""
 
+import time
 import unicodedata
 from datetime import UTC, datetime
 
 # Letters that draw nothing, and so escape the test on Unicode categories.
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
+_YEAR_3000 = 32_503_680_000
 
 
 def now() -> str:
     """The present moment as records keep it: ISO 8601 in UTC, to the millisecond."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return stamp_of(time.time())
+
+
+def stamp_of(seconds: float) -> str:
+    """A file system can hold a time that no calendar has. It becomes the nearest that one does."""
+    at = datetime.fromtimestamp(min(max(seconds, 0), _YEAR_3000), UTC)
+    return at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def moment(stamp: str) -> str:

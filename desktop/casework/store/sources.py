@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from casework.records.cases import Source
 from casework.records.errors import FileError
-from casework.records.wording import now
+from casework.records.wording import now, stamp_of
 from casework.store.case import Case
 from casework.system.files import blocks, explain, files_under, open_ordinary, resolved, spelled
 from casework.system.text import Tally
@@ -53,7 +53,7 @@ def location(case: Case, source: Source) -> Path:
 
 def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: Watch) -> Source:
     with open_ordinary(path) as stream:
-        size = path.stat().st_size
+        size, modified = (facts := path.stat()).st_size, facts.st_mtime
         if size > preserve_limit and spelled(path) != str(path):
             raise FileError(f"{spelled(path)} is too large to copy, and cannot be linked by such a name. Rename it.")
         spool = case.blobs.spool(as_file=True) if size <= preserve_limit else None
@@ -80,6 +80,7 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
                     lines=tally.lines,
                     sha256=tally.sha256,
                     preserved=bool(spool),
+                    modified_at=stamp_of(modified),
                     attached_at=now(),
                 )
                 return case.sources.add("attached", source)
