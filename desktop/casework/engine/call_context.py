@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from casework.engine import permits
 from casework.engine.scope import Scope
@@ -26,6 +28,8 @@ class RunningCall:
         self.effects = effects
         self.output_limit = scope.setup.limits.output_bytes
         self.scope = scope
+        # Seconds that are added to the call's time limit.
+        self.grace = 0.0
         self._id = call.id
         self._spool = spool
         self._loop = asyncio.get_running_loop()
@@ -59,6 +63,15 @@ class RunningCall:
     async def activate(self, tools: Sequence[str]) -> None:
         if conversation := self.scope.turn.conversation:
             await self.case.write(conversations.activate, self.case, conversation, tools)
+
+    @contextmanager
+    def unhurried(self) -> Iterator[None]:
+        before, began = self.grace, time.monotonic()
+        self.grace += self.scope.setup.limits.job_timeout
+        try:
+            yield
+        finally:
+            self.grace = before + time.monotonic() - began
 
     def move_to_background(self) -> None:
         self.scope.setup.background.wanted.setdefault(self._id, self._asked_by)

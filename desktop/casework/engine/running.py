@@ -45,7 +45,7 @@ class Run:
         """Wait for the end and save it, also when cancelled. On `let_go`, return False with the tool still at work."""
         cut_short = None
         try:
-            while not (await asyncio.wait([self._work], timeout=TICK))[0] and self._elapsed < seconds:
+            while not (await asyncio.wait([self._work], timeout=TICK))[0] and not self._is_late(seconds):
                 if let_go():
                     return False
             if not self._work.done():
@@ -65,6 +65,9 @@ class Run:
     @property
     def _elapsed(self) -> float:
         return self.scope.clock.read() - self._began
+
+    def _is_late(self, seconds: float) -> bool:
+        return self._elapsed >= seconds + self._context.grace
 
     async def _attempt(self) -> Outcome:
         try:

@@ -1,6 +1,7 @@
 """The four ports. `CaseT` stands for the store's case, which this layer cannot name."""
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -82,6 +83,9 @@ class CallContext(Protocol[CaseT_co]):
 
     async def activate(self, tools: Sequence[str]) -> None:
         """Have these tools' schemas sent from the next request on."""
+
+    def unhurried(self) -> AbstractContextManager[None]:
+        """For long groundwork, such as loading a log: it has a job's time limit, and the call's own waits."""
 
     def move_to_background(self) -> None:
         """Become a job: the turn goes on, and the result reaches the conversation later."""
