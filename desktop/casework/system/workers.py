@@ -11,12 +11,14 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from casework.records.errors import CaseworkError, ToolError
+from casework.records.wording import byte_size
 from casework.system import children
 from casework.system.threads import in_thread, stoppable
 
@@ -24,6 +26,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 OnStop = Callable[[Callable[[], object]], None]
 
+MOST_MEMORY = 3 * 10**9
+_OUT_OF_MEMORY = 71
+_WATCH_SECONDS = 0.1
 _KEPT_WARM = 2
 _idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue(_KEPT_WARM)
 
@@ -67,7 +72,7 @@ def retire() -> None:
 def serve() -> int:
     """The worker's side."""
     jobs: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
-    replies = sys.stdout.buffer
+    replies, busy = sys.stdout.buffer, threading.Event()
     sys.stdout = sys.stderr
 
     def listen() -> None:
@@ -82,14 +87,28 @@ def serve() -> int:
         replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
+    threading.Thread(target=_watch_memory, args=[busy], daemon=True).start()
     while True:
         try:
-            result = jobs.get()()
+            busy.clear()
+            job = jobs.get()
+            busy.set()
+            result = job()
             reply("result", drain(result, partial(reply, "chunk")) if isinstance(result, Generator) else result)
         except (CaseworkError, OSError) as error:
             reply("error", error)
         except Exception as error:
             reply("error", ToolError(f"{type(error).__name__}: {error}"))
+
+
+def _watch_memory(busy: threading.Event) -> None:
+    """A crafted file or query can ask for more than the computer has, past any library's own limit."""
+    while busy.wait():
+        time.sleep(_WATCH_SECONDS)
+        import psutil
+
+        if psutil.Process().memory_info().rss > MOST_MEMORY:
+            os._exit(_OUT_OF_MEMORY)
 
 
 def _delegate(job: Callable[[], object], write: Callable[[bytes], None], on_stop: OnStop) -> Any:
@@ -138,5 +157,9 @@ def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
     try:
         frame: tuple[str, Any] = pickle.load(children.pipes(worker)[1])
     except (EOFError, pickle.UnpicklingError) as error:
-        raise ToolError(f"The worker process died (exit status {worker.wait()}).") from error
+        if (status := worker.wait()) == _OUT_OF_MEMORY:
+            raise ToolError(
+                f"The work passed the limit of {byte_size(MOST_MEMORY)} of memory, and was ended."
+            ) from error
+        raise ToolError(f"The worker process died (exit status {status}).") from error
     return frame
