@@ -1,17 +1,22 @@
 """What a `path` argument means: a source of the case by its name, or else a path on this computer."""
 
 import json
+import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
+from casework.integrations.definition import Context
 from casework.records.calls import FileRead
 from casework.records.cases import Source
-from casework.records.errors import FileError
+from casework.records.errors import FileError, ToolError
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import files_under, resolved, spelled
 
 _NAMES_IN_A_HINT = 10
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 @dataclass(frozen=True)
@@ -57,15 +62,50 @@ def sources_below(case: Case, folder: str) -> list[Source]:
 
 
 def expand(case: Case, text: str) -> tuple[list[Place], list[str]]:
-    """The one file that `text` names, or all in the folder that it names, and what of the folder is left out."""
+    """The file that `text` names, or all in its folder or matched by it, and what of the folder is left out."""
     place = locate(case, text)
     if place.source is None and (below := sources_below(case, text)):
         return [_of_source(case, source) for source in below], []
+    if place.source is None and not place.location.exists() and _WILDCARD.search(text):
+        return _matching(case, text) or [place], []
     if not place.location.is_dir():
         return [place], []
     files, left_out = files_under(place.location, sources.FOLDER_LIMIT)
     names = (file.relative_to(place.location).as_posix() for file in files)
     return [Place(name, path, path) for name, path in zip(names, map(resolved, files), strict=True)], left_out
+
+
+def expand_as_judged(context: Context, text: str) -> tuple[list[Place], list[str]]:
+    """For a running call: every place is there, and is one that policy saw."""
+    places, left_out = expand(context.case, text)
+    if {str(place.path) for place in places} - {effect.target for effect in context.effects}:
+        raise ToolError("The folder changed after policy judged it. Nothing was read.")
+    for place in places:
+        place.require(context.case)
+    return places, left_out
+
+
+def _matching(case: Case, pattern: str) -> list[Place]:
+    """The case's sources that a glob matches, or else this computer's files. Only `**` goes down into folders."""
+    if matched := [source for source in sources.latest(case) if _matches(source.name, pattern)]:
+        return [_of_source(case, source) for source in matched]
+    parts = Path(pattern).parts
+    fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))
+    folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
+    if "**" in rest:
+        files = files_under(folder, sources.FOLDER_LIMIT)[0]
+    else:
+        files = sorted(islice(filter(Path.is_file, folder.glob(rest)), sources.FOLDER_LIMIT + 1))
+    if len(files) > sources.FOLDER_LIMIT:
+        raise FileError(f"The pattern matches more than {sources.FOLDER_LIMIT:,} files. Make it narrower.")
+    named = {file.relative_to(folder).as_posix(): resolved(file) for file in files}
+    return [Place(name, path, path) for name, path in named.items() if _matches(name, rest)]
+
+
+def _matches(name: str, pattern: str) -> bool:
+    if "**" in pattern:
+        return fnmatchcase(name, pattern.replace("**/", "*"))
+    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
 
 
 def _of_source(case: Case, source: Source) -> Place:

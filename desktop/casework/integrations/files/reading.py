@@ -13,7 +13,7 @@ import webencodings
 from casework.analysis.search import BARE_RETURNS, Found, Query
 from casework.analysis.search import search as search_lines
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand, locate, sources_below
+from casework.integrations.files.places import Place, expand, expand_as_judged, locate, sources_below
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Effect, EffectKind, FileRead, Outcome, Status
 from casework.records.errors import FileError, ToolError
@@ -48,11 +48,7 @@ def search(
     if webencodings.lookup(encoding) is None:
         raise ToolError(f"{encoding} is not an encoding. Use a name such as utf-8, utf-16le or windows-1252.")
     query = Query(pattern, ignore_case, context_lines, encoding)
-    places, left_out = expand(context.case, path)
-    if {str(place.path) for place in places} - {effect.target for effect in context.effects}:
-        raise ToolError("The folder changed after policy judged it. Nothing was read.")
-    for place in places:
-        place.require(context.case)
+    places, left_out = expand_as_judged(context, path)
     context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
     labelled = places != [locate(context.case, path)]
     job = partial(_search_places, places, query, labelled)
