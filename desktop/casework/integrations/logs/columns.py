@@ -1,0 +1,112 @@
+"""The columns that a log brings along: a plain name for each, and the type that all its values fit."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+# What people and programs write for "no number here".
+_BLANKS = ("", "-", "n/a", "na", "nan", "null", "none", "#n/a", "inf", "-inf", "infinity", "-infinity")
+_WHOLE = r"[+-]?(?:0|[1-9]\d{0,17})"
+_GROUPED = "[+-]?[1-9]\\d{{0,2}}(?:[{} '\xa0\u202f]\\d{{3}}){{1,5}}"
+_SPELLINGS = {
+    "bare": _WHOLE,
+    "whole": rf"{_WHOLE}(?:\.0+)?",
+    "plain": rf"{_WHOLE}(?:\.\d+)?|[+-]?\d(?:\.\d+)?[eE][+-]?\d\d?",
+    "point": rf"(?:{_WHOLE}|{_GROUPED.format(',')})(?:\.\d+)?",
+    # 192.168.100.200 is an address.
+    "comma": rf"(?!(?:\d+\.){{3}}\d+$)(?:{_WHOLE}|{_GROUPED.format('.')})(?:,\d+)?",
+    "truth": r"(?i:true|false)",
+}
+_PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in _SPELLINGS.items()}
+_RESERVED = ("record", "timestamp", "raw", "file", "format", "parse_error")
+_LONGEST_NAME = 100
+# After so many values that are not numbers, a column is text and no longer looked at.
+_PATIENCE = 5
+
+
+@dataclass
+class Values:
+    """The spellings that every value of a column has fitted so far."""
+
+    spellings: set[str]
+    numbers: int = 0
+    misfits: int = 0
+    first_misfit: int = 0
+    filled: bool = False
+
+    def add(self, values: Sequence[object], records: Sequence[int]) -> None:
+        if self.misfits > _PATIENCE:
+            return
+        # A dictionary would take true for 1.
+        for text in dict.fromkeys(map(str, values)):
+            if (bare := text.strip()).lower() in _BLANKS:
+                continue
+            self.filled = True
+            if fitted := {name for name in self.spellings if _PATTERNS[name].fullmatch(bare)}:
+                self.spellings, self.numbers = fitted, self.numbers + 1
+                continue
+            self.misfits += 1
+            self.first_misfit = self.first_misfit or records[list(map(str, values)).index(text)]
+            if self.misfits > _PATIENCE:
+                return
+
+    @property
+    def fitting(self) -> set[str]:
+        return self.spellings if self.filled and not self.misfits else set()
+
+
+def new_values(localised: bool) -> Values:
+    return Values(set(_SPELLINGS) - (set() if localised else {"point", "comma"}))
+
+
+@dataclass(frozen=True)
+class Typing:
+    # SQL, in which {} stands for the column's text.
+    expression: str = "{}"
+    # Goes on from "Column 5".
+    note: str = ""
+
+
+def typings(columns: Sequence[Values]) -> list[Typing]:
+    """Whether 1,234 is about one or a thousand is settled by the table's other numbers, or else left open."""
+    allowed = [each.fitting & {"point", "comma"} for each in columns]
+    shown = {mark for marks in allowed if len(marks) == 1 for mark in marks}
+    return [_typing(each, min(shown) if len(shown) == 1 else "") for each in columns]
+
+
+def _typing(values: Values, usual_mark: str) -> Typing:
+    fitting = values.fitting
+    if not fitting:
+        if 0 < values.misfits <= min(_PATIENCE, values.numbers) and "truth" not in values.spellings:
+            return Typing(note=f"is text, since record {values.first_misfit} has no number there")
+        return Typing()
+    if "truth" in fitting:
+        return Typing("try_cast(trim({}) AS BOOLEAN)")
+    points_group = usual_mark == "comma" and "comma" in fitting and "bare" not in fitting
+    if "plain" in fitting and not points_group:
+        # The test for a digit keeps NaN and infinity out, which would spoil every sum.
+        number = f"try_cast(trim({{0}}) AS {'BIGINT' if 'whole' in fitting else 'DOUBLE'})"
+        return Typing(f"CASE WHEN regexp_matches({{0}}, '[0-9]') THEN {number} END")
+    marks = fitting & {"point", "comma"}
+    mark = usual_mark if len(marks) > 1 else marks.pop()
+    if not mark:
+        return Typing(note="is text, since its commas could mark decimals or thousands")
+    digits = "replace(regexp_replace({}, '[^0-9,+-]', '', 'g'), ',', '.')"
+    digits = digits if mark == "comma" else "regexp_replace({}, '[^0-9.+-]', '', 'g')"
+    return Typing(f"try_cast({digits} AS DOUBLE)", f"is read with a decimal {mark}")
+
+
+def plain_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """`id.orig_h` as `id_orig_h`, so that SQL needs no quotes. SQL ignores letter case, and so must uniqueness."""
+    used, chosen = {name.lower() for name in (*_RESERVED, *taken)}, []
+    fixed = used.copy()
+    for name in names:
+        stem = "_".join(re.findall(r"\w+", unicodedata.normalize("NFC", name)))[:_LONGEST_NAME] or "unnamed"
+        candidate = stem = f"own_{stem}" if stem.lower() in fixed else stem
+        number = 1
+        while candidate.lower() in used:
+            candidate = f"{stem}_{(number := number + 1)}"
+        used.add(candidate.lower())
+        chosen.append(candidate)
+    return chosen

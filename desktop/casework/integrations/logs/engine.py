@@ -1,0 +1,48 @@
+"""DuckDB, with nothing left to its defaults that could reach the network, the working folder or all the memory."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import duckdb
+
+from casework.records.errors import ToolError
+from casework.records.wording import byte_size
+
+MEMORY = 10**9
+SPILL = 20 * 10**9
+# Each thread needs memory of its own.
+_MOST_THREADS = 4
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def connect(work: Path) -> Iterator[Connection]:
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "allow_community_extensions": False,
+        "allow_persistent_secrets": False,
+        "python_enable_replacements": False,
+        "memory_limit": f"{MEMORY}B",
+        "temp_directory": str(work / "spill"),
+        "max_temp_directory_size": f"{SPILL}B",
+        "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+    }
+    try:
+        with closing(duckdb.connect(config=config)) as connection:
+            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
+        raise ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.") from error
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"

@@ -1,0 +1,54 @@
+"""Linux audit records, raw or enriched. Each line is a row, and the lines of one event share a `serial`."""
+
+import re
+from collections.abc import Iterator
+
+from casework.integrations.logs.reading import Fields, Format, Member, Reading, Row, unparsed
+
+_TEXTS = ("type", "outcome", "user", "actor", "source_ip", "exe", "command", "host")
+FORMAT = Format("auditd", "auditd", {"serial": "BIGINT"} | dict.fromkeys(_TEXTS, "VARCHAR"))
+
+_LINE = re.compile(r"\s*(?:node=(\S+) )?type=(\S+) msg=audit\(([^)]+):(\d+)\) ?:\s*(.*)")
+_FIELD = re.compile(r"""(?<![\w-])([\w-]+)=(?:"([^"]*)"|([^\s'\x1d]*))""")
+_HEX = re.compile(r"(?:[0-9A-F]{2})+")
+# The kernel writes these in hexadecimal, with no quotes, if they hold a space or worse.
+_ENCODED = re.compile(r"proctitle|cmd|comm|exe|name|cwd|acct|key|path")
+_ARGUMENT = re.compile(r"a\d+")
+_OUTCOMES = dict.fromkeys(("success", "yes", "1"), "success") | dict.fromkeys(("failed", "no", "0"), "failure")
+
+
+def recognise(member: Member) -> Reading | None:
+    # ausearch parts its events with a rule and a time.
+    fits = member.mostly(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
+    return Reading(FORMAT, _rows(member)) if fits and any(map(_LINE.match, member.sample)) else None
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    for number, line in member.filled_lines():
+        if found := _LINE.match(line):
+            host, kind, time, serial, rest = found.groups()
+            fields = _fields(kind, rest) | {"type": kind, "serial": serial, "host": host}
+            yield Row(number, line, member.account.clock.read(time), fields)
+        elif line.startswith(("----", "time->")):
+            member.account.pass_over("between events")
+        else:
+            yield unparsed(number, line, "not an audit record")
+
+
+def _fields(kind: str, text: str) -> Fields:
+    fields: Fields = {}
+    for name, in_quotes, bare in _FIELD.findall(text):
+        encoded = _ENCODED.fullmatch(name) or (kind == "EXECVE" and _ARGUMENT.fullmatch(name))
+        if encoded and _HEX.fullmatch(bare):
+            in_quotes = bytes.fromhex(bare).decode(errors="replace").replace("\0", " ")
+        if (value := in_quotes or bare) not in ("", "?", "(null)", "(none)"):
+            # Enriched records repeat `uid` as `UID`, with a name for the number.
+            fields.setdefault(f"{name.lower()}_name" if name.isupper() else name, value)
+    arguments = [fields.pop(name) for name in list(fields) if kind == "EXECVE" and _ARGUMENT.fullmatch(name)]
+    return fields | {
+        "outcome": _OUTCOMES.get(fields.get("res") or fields.get("success", "")),
+        "user": fields.get("acct") or fields.get("id_name") or fields.get("id"),
+        "actor": fields.get("auid_name") or fields.get("auid"),
+        "source_ip": fields.get("addr"),
+        "command": " ".join(arguments) or fields.get("cmd") or fields.get("proctitle"),
+    }

@@ -1,0 +1,86 @@
+"""CSV and TSV, with whichever of the usual separators."""
+
+import csv
+from collections import Counter, deque
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from casework.integrations.logs.formats import grid, records
+from casework.integrations.logs.reading import Format, Member, Reading, Row
+from casework.system.text import LONGEST_LINE
+
+FORMAT = Format("csv", "CSV", localised=True)
+
+_SEPARATORS = "\t;,|"
+_MOST_LINES_IN_A_RECORD = 2000
+
+
+def recognise(member: Member) -> Reading | None:
+    csv.field_size_limit(LONGEST_LINE)
+    fit, separator = max(((_fit(member, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
+    return records.reading(member, FORMAT, partial(_rows, separator)) if fit[0] else None
+
+
+def _fit(member: Member, separator: str) -> tuple[int, float, int]:
+    """2 with a header, 1 without, 0 for no table. Then how many lines have the usual width, and that width."""
+    head = member.head_text.split("\n")
+    sample = [each for each in islice(_lines(enumerate(head, 1), separator), grid.SAMPLED) if each.cells]
+    header = grid.header_of(sample)
+    body = [each for each in sample if not header or each.number >= header.number]
+    counts = Counter(_width(each, separator) for each in body)
+    width, lines = max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    share = lines / max(1, len(body))
+    if header and len(header.cells or ()) > 1 and width > 1 and share >= 0.5 and not _is_prose(header):
+        return 2, round(share, 1), width
+    return int(width > 2 and share > 0.9 and lines > 1), round(share, 1), width
+
+
+def _is_prose(header: grid.Line) -> bool:
+    cells = header.cells or []
+    return 2 * sum(len(cell.split()) > 4 or cell[:1].isdigit() for cell in cells) >= len(cells)
+
+
+def _width(line: grid.Line, separator: str) -> int:
+    """With the empty cells at its end."""
+    return len(line.cells or ()) + line.raw[len(line.raw.rstrip(f'{separator} "')) :].count(separator)
+
+
+def _rows(separator: str, member: Member) -> Iterator[Row]:
+    return grid.rows(_lines(member.lines(), separator), member.account)
+
+
+def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[grid.Line]:
+    """One stray quote must not swallow the records after it, so the lines that it took are read again."""
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def following() -> tuple[int, str] | None:
+        return again.popleft() if again else next(lines, None)
+
+    def record(text: str) -> Iterator[str]:
+        yield f"{text}\n"
+        while len(taken) < _MOST_LINES_IN_A_RECORD and (more := following()):
+            taken.append(more)
+            yield f"{more[1]}\n"
+
+    while first := following():
+        number, text = first
+        if '"' not in text:
+            yield grid.line(number, text, text.split(separator))
+            continue
+        taken.clear()
+        try:
+            cells = next(csv.reader(record(text), delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            again.extendleft(reversed(taken))
+            yield grid.Line(number, text, None) if taken or text.count('"') % 2 else _leniently(number, text, separator)
+        else:
+            yield grid.line(number, "\n".join([text, *(more for _, more in taken)]), cells)
+
+
+def _leniently(number: int, text: str, separator: str) -> grid.Line:
+    """For a space after a closing quote, or a carriage return inside a line."""
+    return grid.line(
+        number, text, next(csv.reader([text.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+    )

@@ -1,0 +1,71 @@
+"""Cloud audit logs, by `resources/logs/services.toml`: who did what, from where, and whether it worked."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC
+from typing import Any
+
+from casework.integrations.logs.clock import Clock, Time
+from casework.integrations.logs.reading import Fields, Format
+from casework.system.home import resource_table
+
+_COPIED = ("user", "source_ip", "action", "target")
+_COLUMNS = dict.fromkeys((*_COPIED, "outcome", "error"), "VARCHAR") | {"sign_in": "BOOLEAN"}
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
+
+
+def key(name: str) -> str:
+    """Each export spells a name its own way: `eventName`, `event_name`, `Event name`."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def known_by(names: Collection[str], clock: Clock) -> "Service | None":
+    keys = set(map(key, names))
+    for name, rules in resource_table("logs/services.toml")["service"].items():
+        if any(set(map(key, signs.split())) <= keys for signs in rules["known_by"]):
+            return Service(name, rules, clock)
+    return None
+
+
+class Service:
+    def __init__(self, name: str, rules: dict[str, Any], clock: Clock) -> None:
+        self.format = Format(name, rules["title"], _COLUMNS)
+        self._rules, self._clock = rules, clock
+        self._words = resource_table("logs/services.toml")["results"]
+        self._seen: set[str] = set()
+        # For each thing that is sought, the fields that may hold it, as this log spells them.
+        self._holders: dict[str, list[str]] = {}
+
+    def time(self, fields: Fields) -> Time:
+        return self._clock.read(self._find(fields, "time"), UTC)
+
+    def interpret(self, fields: Fields) -> Fields:
+        shared = {column: self._find(fields, column) for column in _COPIED}
+        if address := _WITH_PORT.fullmatch(str(shared["source_ip"])):
+            shared["source_ip"] = address[1] or address[2]
+        action = shared["action"] = shared["action"] or self._rules.get("usual_action")
+        outcome = "failure" if action in self._rules.get("failed_actions", ()) else action and self._outcome(fields)
+        error = self._find(fields, "error") if outcome == "failure" else None
+        return (
+            fields | shared | {"outcome": outcome, "error": error, "sign_in": action in self._rules.get("sign_ins", ())}
+        )
+
+    def _outcome(self, fields: Fields) -> str | None:
+        if (result := self._find(fields, "result")) is None:
+            only_begun = self._find(fields, "begun") and not self._find(fields, "ended")
+            return "success" if self._rules.get("silence_is_success") and not only_begun else None
+        if (word := key(str(result))) in self._words["undecided"]:
+            return None
+        return "success" if word in self._words["success"] else "failure"
+
+    def _find(self, fields: Fields, sought: str) -> Any:
+        if not self._seen.issuperset(fields):
+            self._seen.update(fields)
+            spelled = [(key(name), name) for name in sorted(self._seen)]
+            self._holders = {
+                thing: [name for wanted in map(key, names) for found, name in spelled if found == wanted]
+                for thing, names in self._rules["fields"].items()
+            }
+        return next(
+            (value for name in self._holders.get(sought, ()) if (value := fields.get(name)) not in (None, "")), None
+        )

@@ -1,0 +1,39 @@
+"""Excel workbooks. A record is a row, and formulas are never worked out."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from casework.integrations.logs.formats import grid, records
+from casework.integrations.logs.reading import Format, Member, Reading, Row
+from casework.records.errors import FileError
+
+FORMAT = Format("xlsx", "spreadsheet", localised=True)
+
+
+def recognise(member: Member) -> Reading | None:
+    # Any other ZIP has been unpacked by now.
+    return records.reading(member, FORMAT, _rows) if member.head.startswith(b"PK\x03\x04") else None
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with member.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+    except CalamineError as error:
+        raise FileError("a damaged workbook") from error
+    for sheet in sheets:
+        cells = ([_text(cell) for cell in row] for row in sheet.iter_rows())
+        lines = (grid.line(number, "\t".join(row), row) for number, row in enumerate(cells, 1))
+        yield from grid.rows(lines, member.account, sheet.name if len(sheets) > 1 else "")
+    member.account.bytes_read += member.path.stat().st_size
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return cell.isoformat(" ") if isinstance(cell, datetime) else str(cell)

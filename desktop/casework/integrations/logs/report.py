@@ -1,0 +1,86 @@
+"""What a load found, and the same in words."""
+
+from dataclasses import dataclass
+
+from casework.records.wording import counted
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What the analyst says of a log, where it does not say so itself."""
+
+    year: int = 0
+    time_zone: str = "UTC"
+    date_order: str = ""
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    example: str | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    records: int
+    unparsed: int
+    # Records that were parsed, but whose time was not.
+    untimed: int
+    first: str | None
+    last: str | None
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    # The table that its records are in. With none, `skipped` says why.
+    table: str = ""
+    skipped: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    tables: tuple[Table, ...]
+    files: tuple[File, ...]
+    # Sentences in Casework's own words. They never quote the log, so a summary may hold them.
+    notes: tuple[str, ...]
+    # Stretches of a binary log in which no record could be made out.
+    damaged: int = 0
+    # Why `timestamp` cannot be relied on, if it cannot.
+    ambiguity: str = ""
+
+    @property
+    def records(self) -> int:
+        return sum(table.records for table in self.tables)
+
+    @property
+    def skipped(self) -> int:
+        return sum(bool(file.skipped) for file in self.files)
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.damaged or self.skipped)
+
+    @property
+    def extent(self) -> str:
+        titles = ", ".join(table.title for table in self.tables)
+        times = sorted(time for table in self.tables for time in (table.first, table.last) if time)
+        span = f", {times[0][:19]}Z to {times[-1][:19]}Z" if times else ""
+        return f"{counted(self.records, 'record')} ({titles}{span})"
+
+    @property
+    def caveats(self) -> list[str]:
+        counts = {
+            "{} could not be parsed: see raw and parse_error.": (sum(t.unparsed for t in self.tables), "record"),
+            "No time could be read in {}.": (sum(table.untimed for table in self.tables), "record"),
+            "Records may be missing from {} that could not be read.": (self.damaged, "damaged part"),
+            "Left out, as not readable as a log: {}.": (self.skipped, "file"),
+        }
+        said = [text.format(counted(count, noun)) for text, (count, noun) in counts.items() if count]
+        return [*said, *self.notes, *filter(None, [self.ambiguity])]
