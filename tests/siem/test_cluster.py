@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from casework.integrations.siem.indices import requested
+from casework.integrations.siem.question import Question
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
 from casework.records.settings import Siem
@@ -40,6 +41,16 @@ def test_only_names_within_the_allowed_patterns_pass():
     for odd in ("_all", "-logs-a", "logs-*,-logs-a", "<logs-{now/d}>", "logs-a:hr", "logs-/../hr", "logs-%2Chr", ".."):
         with pytest.raises(UsageError):
             requested(odd, ("*",))
+
+
+def test_only_plain_words_side_by_side_are_joined():
+    for typed, sent in [
+        ("root 10.0.0.5 (ssh denied)", "root AND 10.0.0.5 (ssh AND denied)"),
+        ("a OR b NOT c && d", None),
+        ('"failed password for" user:root n:[1 TO 5] path:/a b c/ a\\ b', None),
+    ]:
+        (text,) = Question(typed).clause("@timestamp")["bool"]["filter"]
+        assert text["query_string"]["query"] == (sent or typed)
 
 
 async def test_a_refused_or_invalid_call_sends_nothing(desk, api):

@@ -18,6 +18,8 @@ _NO_FIELD = "casework_no_such_field"
 _RELATIVE = re.compile(r"now(?:[+-][0-9]{1,6}[smhdwMy])?(?:/[smhdwMy])?")
 # Phrases, ranges and regular expressions may hold colons that name no field.
 _LITERAL = re.compile(r'\\.|"(?:\\.|[^"\\])*"|[\[{][^\[\]{}]*[\]}]|/[^/]*/')
+_WORD = r"(?!(?:AND|OR|NOT|&&|\|\|)(?![^\s()]))[^\s()\[\]{}\"/:\\]+"
+_WORD_BEFORE_WORD = re.compile(rf"{_LITERAL.pattern}|(?<![^\s(])({_WORD})(?=\s+{_WORD}(?![^\s)]))")
 _FIELD = re.compile(r"(?<![^\s(])[+!-]?([A-Za-z@][\w.@-]{0,80}):")
 
 
@@ -47,7 +49,9 @@ class Question:
         filters: list[dict[str, Any]] = []
         checks: list[dict[str, Any]] = []
         if self.query:
-            filters.append({"query_string": {"query": self.query, "default_operator": "AND"}})
+            # Left side by side, two words are found only where one field holds both.
+            joined = _WORD_BEFORE_WORD.sub(lambda found: found[0] + " AND" * bool(found[1]), self.query)
+            filters.append({"query_string": {"query": joined, "default_operator": "AND"}})
             # A query that may search every field is lenient: source.ip:10.* then finds nothing, with no complaint.
             # This optional copy changes no result, but fails where a named field cannot take its value.
             checks.append({"query_string": {"query": self.query, "default_field": _NO_FIELD, "lenient": False}})

@@ -71,9 +71,9 @@ def tools(settings: Siem) -> list[FunctionTool]:
         index: Index = "",
         start: Start = "",
         end: str = "",
-        fields: Annotated[str, about("To return, with commas")] = "",
+        fields: Annotated[str, about("To return: a,b")] = "",
         limit: Annotated[int, about("Default 20", ge=1, le=MOST_HITS)] = 20,
-        skip: Annotated[int, about("For the next page", ge=0, le=MOST_HITS)] = 0,
+        skip: Annotated[int, about("For paging", ge=0, le=MOST_HITS)] = 0,
         oldest_first: bool = False,
     ) -> Outcome:
         """Get matching events from the SIEM, newest first. Not for counting, or for local files."""
