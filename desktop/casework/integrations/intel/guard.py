@@ -15,7 +15,8 @@ from casework.records.services import OutOfBoundsError
 from casework.records.settings import Analyst
 from casework.system import http
 
-_INTERNAL = (".lan", ".corp", ".home", ".intranet", ".private", ".localdomain")
+# A name under .arpa can spell a private address backwards.
+_INTERNAL = (".arpa", ".lan", ".corp", ".home", ".intranet", ".private", ".localdomain")
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _WRAPPERS = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
 _IPV4 = re.compile(r"(?<![0-9])(?=([0-9]{1,3}(?:\.[0-9]{1,3}){3})(?![0-9]))")
@@ -40,7 +41,7 @@ def check_host(host: str, analyst: Analyst) -> None:
     for domain in _own_domains(analyst):
         if f".{host}".endswith(f".{domain}"):
             raise _own(f"{host} is in your own domain {domain}")
-    if host.endswith(".arpa") or host.endswith(_INTERNAL) or http.is_private(host):
+    if host.endswith(_INTERNAL) or http.is_private(host):
         raise _private(f"{host} is an internal name")
     # As in 10.0.0.1.nip.io.
     _check_addresses_in(host, analyst)

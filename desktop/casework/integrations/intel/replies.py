@@ -13,6 +13,7 @@ import msgspec
 from casework.integrations.definition import Context
 from casework.integrations.intel.layout import laid_out
 from casework.records.calls import Outcome, Status
+from casework.system.threads import in_thread, stoppable
 
 _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
 
@@ -31,8 +32,11 @@ class Reply:
 Reading = Callable[[Reply], Outcome]
 
 
-def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str] = ()) -> Outcome:
-    """Blocks."""
+async def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str]) -> Outcome:
+    return await stoppable(in_thread(_keep, context, reply, read, leading), context.stop)
+
+
+def _keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str]) -> Outcome:
     context.write(laid_out(reply.body, leading))
     if reply.status == 429:
         return failed(f"Rate limited, {_wait(reply.headers)}.")

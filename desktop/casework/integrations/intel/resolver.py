@@ -27,7 +27,10 @@ KIND = ServiceKind(
 SECONDS = 10
 # A resolver nearby passes the query on, so for policy it goes to the DNS root: a public host that is no web site.
 _ANY_NAME_SERVER = "."
-_NOTE = "The resolver passes this on. It can reach the attacker's own name server, and tip them off"
+_NOTE = (
+    "The resolver passes this on. It can reach the attacker's own name server, and tip them off. "
+    "Approval for the conversation covers every DNS query"
+)
 
 Record = Literal["A", "AAAA", "MX", "NS", "TXT", "CNAME", "SOA"]
 

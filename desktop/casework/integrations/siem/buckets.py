@@ -11,14 +11,14 @@ from casework.integrations.siem.wire import Aggregations, Bucket
 from casework.records.calls import Outcome
 from casework.records.errors import ToolError
 from casework.records.wording import counted, well_formed
-from casework.system.threads import in_thread
+from casework.system.threads import in_thread, stoppable
 
 
 async def write_rows(context: Context, rows: Iterable[Mapping[str, Any]]) -> None:
     def write() -> None:
         context.write(well_formed("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)).encode())
 
-    await in_thread(write)
+    await stoppable(in_thread(write), context.stop)
 
 
 async def write_counts(context: Context, cluster: Cluster, ground: Ground, by: str, per: str, limit: int) -> Outcome:
