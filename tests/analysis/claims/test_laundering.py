@@ -69,6 +69,8 @@ def test_a_shell_supports_what_it_found_and_not_what_it_was_told_to_print():
         ("logs__query", {"sql": "select '192.0.2.5' as ip"}, '{"ip": "192.0.2.5"}\n', "unsupported"),
         ("logs__query", {"sql": "select '192.0.2.5' ip, raw from log"}, f'{{"ip": "{RECORD}', "unsupported"),
         ("logs__query", {"sql": "select ip from log where ip = '192.0.2.5'"}, '{"ip": "192.0.2.5"}\n', "supported"),
+        ("logs__query", {"sql": "select ip, ip in ('192.0.2.5') from log"}, '{"ip": "192.0.2.5"}\n', "supported"),
+        ("logs__query", {"sql": "select count(*) n, max(ip in ('192.0.2.5')) from log"}, '{"n": 5}\n', "unsupported"),
         ("logs__query", {"sql": "select count(*) n from log where ip = '192.0.2.5'"}, '{"n": 5}\n', "supported"),
         ("logs__query", {"sql": "select count(*) n from log where ip = '192.0.2.5'"}, '{"n": 0}\n', "unsupported"),
         ("intel__lookup", {"ip": "192.0.2.5"}, "No match for 192.0.2.5\n", "unsupported"),

@@ -18,7 +18,7 @@ _REDIRECTION = re.compile(r"(?:>|\btee(?: -a)? )\s*['\"]?([^\s'\";&|>]+)")
 _PRINTED = re.compile(r"""\bprintf?\b[^"};]*"[^};]*|\bs([/#|]).*?\1.*?\1""")
 _CONDITION = re.compile(
     r"\b(?:where|having|when|on|group by|order by|limit)\b(?:'[^']*'|(?!\b(?:select|union|then|as|from)\b)[^'])*"
-    r"|\bcount\(1\)",
+    r"|\bin ?\((?:'[^']*'|[\d, ])*\)|\bcount\(1\)",
     re.IGNORECASE,
 )
 _LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
