@@ -1,6 +1,6 @@
 """A claim check in words, for every face. They say that values were found, never that a conclusion is true."""
 
-from casework.records.claims import Assessment, Claim, Verdict
+from casework.records.claims import Assessment, Caveat, Claim, Verdict
 from casework.records.wording import counted, shortened
 
 _MOST_REMARKS = 6
@@ -18,12 +18,17 @@ def tally(assessment: Assessment) -> str:
 
 
 def remarks(assessment: Assessment) -> list[str]:
-    """A sentence for each value that was not simply found, worst first, and for each caveat."""
+    """A sentence for each value that was not simply found, worst first, and for each kind of caveat."""
     others = [claim for verdict in _WORST_FIRST for claim in assessment.claims if claim.verdict is verdict]
     sentences = list(dict.fromkeys(map(remark, others)))
     if (rest := len(sentences) - _MOST_REMARKS) > 1:
         sentences[_MOST_REMARKS:] = [f"There are {rest} more like these."]
-    return sentences + [caveat.text for caveat in assessment.caveats]
+    alike: dict[str, list[Caveat]] = {}
+    for caveat in assessment.caveats:
+        alike.setdefault(caveat.text.replace(caveat.evidence, ""), []).append(caveat)
+    for first, *more in alike.values():
+        sentences.append(first.text + f" The same goes for {', '.join(each.evidence for each in more)}." * bool(more))
+    return sentences
 
 
 def remark(claim: Claim) -> str:
