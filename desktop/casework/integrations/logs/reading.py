@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from casework.integrations.kinds import HEAD
 from casework.integrations.logs.clock import Clock, Time
 from casework.integrations.logs.report import Assumptions
 from casework.records.wording import counted
 from casework.system.files import blocks
 from casework.system.text import whole_lines
 
-_HEAD = 1 << 18
 _SAMPLED = 200
 
 Fields = dict[str, Any]
@@ -86,7 +86,7 @@ class Member:
     @cached_property
     def head(self) -> bytes:
         with self.path.open("rb") as stream:
-            return stream.read(_HEAD)
+            return stream.read(HEAD)
 
     @cached_property
     def head_text(self) -> str:
@@ -95,7 +95,7 @@ class Member:
     @cached_property
     def sample(self) -> list[str]:
         """The first lines that hold anything."""
-        lines = self.head_text.split("\n")[: -2 if len(self.head) == _HEAD else None] or [self.head_text]
+        lines = self.head_text.split("\n")[: -2 if len(self.head) == HEAD else None] or [self.head_text]
         return [line for line in map(str.strip, lines) if line][:_SAMPLED]
 
     def mostly(self, fits: Callable[[str], object]) -> bool:

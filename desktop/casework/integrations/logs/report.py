@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from casework.records.wording import counted
 
+# Leaving these out of a folder's table loses no record.
+OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}
+
 
 @dataclass(frozen=True)
 class Assumptions:
@@ -20,7 +23,8 @@ class Column:
     name: str
     type: str
     example: str | None = None
-    note: str = ""
+    # How its type came about, where that may surprise.
+    remark: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class Report:
 
     @property
     def partial(self) -> bool:
-        return bool(self.damaged or self.skipped)
+        return bool(self.damaged) or any(file.skipped not in ("", *OTHER_KINDS.values()) for file in self.files)
 
     @property
     def extent(self) -> str:
@@ -80,7 +84,7 @@ class Report:
             "{} could not be parsed: see raw and parse_error.": (sum(t.unparsed for t in self.tables), "record"),
             "No time could be read in {}.": (sum(table.untimed for table in self.tables), "record"),
             "Records may be missing from {} that could not be read.": (self.damaged, "damaged part"),
-            "Left out, as not readable as a log: {}.": (self.skipped, "file"),
+            "Left out, as no log could be read there: {}.": (self.skipped, "file"),
         }
         said = [text.format(counted(count, noun)) for text, (count, noun) in counts.items() if count]
         return [*said, *self.notes, *filter(None, [self.ambiguity])]

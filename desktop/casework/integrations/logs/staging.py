@@ -1,5 +1,6 @@
 """Parsed rows on their way into a table: first into a file, since only the last row settles the columns."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -76,11 +77,18 @@ class Stage:
         first = [time.month_first if isinstance(time, Either) else time for time in times]
         second = [time.day_first if isinstance(time, Either) else None for time in times]
         columns: list[Sequence[object]] = [[file] * len(batch), records, raws, errors, first, second]
+        accented = not all(raw.isascii() and "\\u" not in raw for raw in raws)
         for name in (*self._format.columns, *self._own):
-            columns.append([each.get(name) for each in fields] if name in present else absent)
+            values = [each.get(name) for each in fields] if name in present else absent
+            columns.append(_composed(values) if accented and name in present else values)
             if name in present and name in self._own:
                 self._own[name].add(columns[-1], records)
         return columns
+
+
+def _composed(values: Sequence[object]) -> list[object]:
+    """macOS stores ü as two characters, which a query for the one that is typed would miss."""
+    return [unicodedata.normalize("NFC", value) if type(value) is str else value for value in values]
 
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

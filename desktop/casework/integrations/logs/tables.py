@@ -68,7 +68,6 @@ def load(context: Context, path: str, assumed: Assumptions) -> Loaded:
 
 def select(context: Context, tables: Mapping[str, Loaded], sql: str) -> int:
     """Write the rows as the call's output, and return how many there are."""
-    context.progress("Running the query")
     return _run(context, partial(_selecting, {name: each.entry for name, each in tables.items()}, sql), context.write)
 
 

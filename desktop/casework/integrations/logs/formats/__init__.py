@@ -2,6 +2,7 @@
 
 import re
 
+from casework.integrations.kinds import kind_of
 from casework.integrations.logs.formats import (
     access,
     auditd,
@@ -16,6 +17,7 @@ from casework.integrations.logs.formats import (
     zeek,
 )
 from casework.integrations.logs.reading import Member, Reading
+from casework.integrations.logs.report import OTHER_KINDS
 from casework.records.errors import FileError
 
 _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise)
@@ -42,8 +44,10 @@ def recognise(member: Member) -> Reading | str:
 def _recognise(member: Member) -> Reading | str:
     if reading := next(filter(None, (each(member) for each in _BINARY)), None):
         return reading
+    if (kind := kind_of(member.head)) != "log":
+        return OTHER_KINDS[kind]
     # A crash leaves a run of zeros in a log. In other files they are scattered.
-    if member.head.startswith(b"%PDF-") or len(re.findall("\0+", member.head_text[:4000])) > 10:
+    if len(re.findall("\0+", member.head_text[:4000])) > 10:
         return "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
     if not member.sample:
         return ""

@@ -38,7 +38,8 @@ def _fit(member: Member, separator: str) -> tuple[int, float, int]:
 
 def _is_prose(header: grid.Line) -> bool:
     cells = header.cells or []
-    return 2 * sum(len(cell.split()) > 4 or cell[:1].isdigit() for cell in cells) >= len(cells)
+    sentences = sum(len(cell.split()) > 4 or cell[:1].isdigit() for cell in cells)
+    return 2 * sentences >= len(cells) or any(len(cell) > 60 and cell[:4].isdigit() for cell in cells)
 
 
 def _width(line: grid.Line, separator: str) -> int:

@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 
 def line(number: int, raw: str, cells: Iterable[str]) -> Line:
-    stripped = [cell.strip() for cell in cells]
+    stripped = [cell.replace("\xa0", " ").strip() for cell in cells]
     while stripped and not stripped[-1]:
         stripped.pop()
     return Line(number, raw, stripped)

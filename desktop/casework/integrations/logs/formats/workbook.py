@@ -24,6 +24,12 @@ def _rows(member: Member) -> Iterator[Row]:
             sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
     except CalamineError as error:
         raise FileError("a damaged workbook") from error
+    # Beside a table, a sheet of one column is a note on it.
+    if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
+        member.account.note("A sheet with only one column is taken for a note, and left out.")
+        sheets = tables
+    if len(sheets) > 1:
+        member.account.note("The rows are of several sheets, which the column sheet names.")
     for sheet in sheets:
         cells = ([_text(cell) for cell in row] for row in sheet.iter_rows())
         lines = (grid.line(number, "\t".join(row), row) for number, row in enumerate(cells, 1))
