@@ -3,73 +3,33 @@
 import json
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QBuffer, QByteArray, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QBuffer, QByteArray
 from PySide6.QtGui import QImage, QImageReader, QPixmap
-from PySide6.QtWidgets import QScrollArea, QTableView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
 
 from casework.records.errors import UsageError
-from casework.records.grids import Grid
-from casework.records.wording import byte_size, counted, shortened, visible, well_formed
+from casework.records.wording import byte_size, counted
 from casework.ui.evidence.lines import LineView
 from casework.ui.kit import theme
 from casework.ui.kit.controls import Elided, Label, button, column, frame, restyle, row
+from casework.ui.kit.grid import GridView, cell_text
 from casework.ui.kit.tasks import Tasks
 from casework.workspace import Evidence, in_thread
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _LARGEST_IMAGE = 50 * 10**6
 # Raster formats only: an SVG can name other files.
 _IMAGE_FORMATS = (b"png", b"jpeg", b"gif", b"bmp")
 _HEX_ROW, _HEX_PAGE = 8, 8192
 
 
-def _shown(text: str) -> str:
-    return visible(well_formed(shortened(text, 500)))
-
-
 def _captioned(view: QWidget, caption: str) -> QWidget:
     return frame(column(view, Elided(caption, tone="muted"), spacing=6))
 
 
-class _GridModel(QAbstractTableModel):
-    def __init__(self, grid: Grid, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._grid = grid
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return len(self._grid.rows)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(self._grid.columns)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        cells = self._grid.rows[index.row()]
-        return (
-            _shown(cells[index.column()])
-            if role == Qt.ItemDataRole.DisplayRole and index.column() < len(cells)
-            else None
-        )
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> str | None:
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        return _shown(self._grid.columns[section]) if orientation is Qt.Orientation.Horizontal else str(section + 1)
-
-
 async def table(evidence: Evidence, _: Tasks) -> QWidget:
     grid, whole = await evidence.table()
-    view = QTableView(wordWrap=False)
-    restyle(view, role="boxed")
-    view.setAccessibleName("Output as a table")
-    view.setFont(theme.font(12, mono=True))
-    view.setModel(_GridModel(grid, view))
-    view.verticalHeader().setDefaultSectionSize(24)
-    view.horizontalHeader().setResizeContentsPrecision(30)
-    view.horizontalHeader().setMaximumSectionSize(360)
-    view.resizeColumnsToContents()
+    view = GridView("Output as a table")
+    view.present(grid)
     return _captioned(view, counted(len(grid.rows), "row") + ", from the start of a longer output" * (not whole))
 
 
@@ -88,7 +48,7 @@ async def json_tree(evidence: Evidence, _: Tasks) -> QWidget:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             nested = isinstance(inner, dict | list) and bool(inner)
             text = counted(len(inner), "item") if nested else inner if isinstance(inner, str) else json.dumps(inner)
-            item = QTreeWidgetItem(parent, [_shown(str(key)), _shown(text)])
+            item = QTreeWidgetItem(parent, [cell_text(str(key)), cell_text(text)])
             if nested:
                 folded[item] = inner
                 item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
