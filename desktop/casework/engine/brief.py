@@ -80,6 +80,7 @@ def _standing(analyst: Analyst, tokens: int, mask: Mask) -> str:
     given = {
         "time_zone": analyst.time_zone,
         "address_ranges": ", ".join(analyst.address_ranges),
+        "domains": ", ".join(analyst.domains),
         "notes": mask.over(analyst.notes.strip()),
     }
     text = "\n".join(_wording(name, text=value) for name, value in given.items() if value)
