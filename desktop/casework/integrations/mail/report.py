@@ -28,7 +28,7 @@ def describe(data: bytes) -> tuple[bytes, Outcome]:
 
     # What matters most comes first, since a model is shown only the start.
     lists = {
-        "signals": sorted(listed(lambda each: map(asdict, signals(each))), key=lambda row: row["weight"] != "alarm"),
+        "signals": sorted(listed(_signals), key=lambda row: row["weight"] != "alarm"),
         "attached_messages": listed(lambda each: [_facts(each)])[1:],
         "attachments": listed(_attachments),
         "hops": listed(_hops),
@@ -123,3 +123,9 @@ def _links(message: Examined) -> Iterator[Row]:
             "found_in": link.found_in,
         }
         yield row | ({"wrapped_by": ", ".join(link.wrapped_by)} if link.wrapped_by else {})
+
+
+def _signals(message: Examined) -> Iterable[Row]:
+    """Each sentence may be read by itself, so it says which message it is about."""
+    lead = "In an attached message: " * (message.number != "1")
+    return (asdict(signal) | {"text": lead + signal.text} for signal in signals(message))
