@@ -77,7 +77,11 @@ def unsupported(mention: Mention, scope: Scope, otherwise: str) -> Finding:
 
 def _in_exhibit(mention: Mention, clause: Clause, cited: Cited) -> Finding | None:
     exhibit, outside = cited.exhibit, None
-    if mention.kind == "path" and mention.term.is_in(exhibit.standing.places) and not exhibit.standing.void:
+    places = exhibit.standing.places
+    is_a_place = (
+        mention.term.is_in(places) if mention.kind == "path" else terms.fold(mention.value) in places.split("\n")
+    )
+    if mention.kind in ("path", "code") and is_a_place and not exhibit.standing.void:
         return Finding(Verdict.SUPPORTED, "is what {} read", exhibit)
     if mention.kind == "name" and mention.optional and not _is_an_account(mention, exhibit):
         return None
