@@ -76,7 +76,10 @@ async def test_a_long_conversation_never_overflows_and_its_first_evidence_can_st
     assert "It is history, not a request" in last and "evidence E1 to E" in last and "Several searches" in last
     assert last in asked[-1]["messages"][1]["content"]
 
-    model.script(call("history__search", query="M2"), call("evidence__read", id="E1"), says("It was 198.51.0.3 [E1]."))
+    replies = iter(
+        [call("history__search", query="M2"), call("evidence__read", id="E1"), says("It was 198.51.0.3 [E1].")]
+    )
+    model.otherwise = lambda body: next(replies) if "tools" in body else server.summary
     later = await small.ask("What did the first search find?")
     assert b"E1 files__search" in small.output(later.calls[0]) and "198.51.0.3" in model.results()[-1]
     assert [claim.verdict for claim in later.assessment.claims] == ["supported"]

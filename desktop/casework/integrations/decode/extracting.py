@@ -36,7 +36,7 @@ def _effects(arguments: Arguments, case: Case) -> list[Effect]:
     return [Effect(EffectKind.READ_CASE, arguments["id"])] if arguments.get("id") else []
 
 
-@tool("decode__indicators", "Extract indicators", _effects, keywords="ioc defang observables harvest")
+@tool("decode__indicators", "Extract indicators", _effects, keywords="ioc iocs extract defang observables harvest")
 def extract(
     context: Context,
     path: str = "",

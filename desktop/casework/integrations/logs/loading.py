@@ -137,7 +137,9 @@ class _Builder:
         )
         # By its number, since a column's name is the log's own text.
         noted = [
-            f"Column {number} of {log_format.name} {each.remark}." for number, each in enumerate(columns, 1) if each.remark
+            f"Column {number} of {log_format.name} {each.remark}."
+            for number, each in enumerate(columns, 1)
+            if each.remark
         ]
         for sentence in noted[:_COLUMN_NOTES] if log_format.localised else []:
             self.account.note(sentence)

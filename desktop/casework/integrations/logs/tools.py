@@ -45,7 +45,12 @@ def _reads(arguments: Arguments, case: Case) -> list[Effect]:
     return [Effect(EffectKind.READ, target) for target in dict.fromkeys(targets)]
 
 
-@tool("logs__query", "Query logs", _reads, keywords=f"sql table group top total distinct join events {_KINDS}")
+@tool(
+    "logs__query",
+    "Query logs",
+    _reads,
+    keywords=f"sql table group top most busiest commonest total per distinct {_KINDS}",
+)
 def query(
     context: Context,
     path: str,
@@ -75,7 +80,7 @@ def query(
     )
 
 
-@tool("logs__describe", "Describe log", _reads, keywords=f"schema fields format period covers {_KINDS}")
+@tool("logs__describe", "Describe log", _reads, keywords=f"fields format period covers {_KINDS}")
 def describe(
     context: Context,
     path: str,
