@@ -122,10 +122,14 @@ class Turn:
 
     async def call(self, request: CallRequest, asked_by: Author = Author.ANALYST) -> Call:
         """Make one call that no model asked for, by the same path as any other."""
-        calls = await self.setup.case.write(self.pipeline.record, [request], asked_by, None)
-        self.pipeline.announce(calls)
-        ended = await self.pipeline.carry_out(calls)
+        ended = await self.call_aside([request], asked_by)
         return (await self.pipeline.show(ended, self.setup.limits.preview_tokens))[0]
+
+    async def call_aside(self, requests: Sequence[CallRequest], asked_by: Author) -> list[Call]:
+        """Make calls that belong to no message, and so take no room in a model's history."""
+        calls = await self.setup.case.write(self.pipeline.record, requests, asked_by, None)
+        self.pipeline.announce(calls)
+        return await self.pipeline.carry_out(calls)
 
     async def activate(self, tools: Sequence[str]) -> None:
         """Have the schemas of those that exist sent from the next request on."""

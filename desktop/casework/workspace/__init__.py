@@ -6,6 +6,7 @@ from casework.system.home import resource
 from casework.system.threads import in_thread
 from casework.workflows.sample import QUESTION as SAMPLE_QUESTION
 from casework.workflows.schedules import CHANGED as SCHEDULE_CHANGED
+from casework.workflows.triage import triage_command
 from casework.workspace.evidence import Evidence, Page
 from casework.workspace.models import Models
 from casework.workspace.open_case import Attendant, OpenCase
@@ -28,4 +29,5 @@ __all__ = [
     "in_thread",
     "other_programs_files",
     "resource",
+    "triage_command",
 ]

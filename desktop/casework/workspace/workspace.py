@@ -27,6 +27,7 @@ from casework.workflows import sample
 from casework.workflows.commands import Commands
 from casework.workflows.schedules import Schedules
 from casework.workflows.skills.library import Skills
+from casework.workflows.triage import TRIAGE
 from casework.workspace.models import Models
 from casework.workspace.open_case import OpenCase, Wiring, checked_title
 from casework.workspace.preferences import Preferences
@@ -51,7 +52,7 @@ class Workspace:
         self.commands = Commands(
             lambda: self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
         )
-        self.commands.add(*self._schedules.commands(self.commands.prepare))
+        self.commands.add(TRIAGE, *self._schedules.commands(self.commands.prepare))
         self.library = Library(self.home)
         self._open: dict[Path, OpenCase] = {}
 

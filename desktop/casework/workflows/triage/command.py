@@ -1,0 +1,104 @@
+"""From what was typed to the sources, the calls, case memory and the summary."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from casework.engine.checking import check_answer
+from casework.engine.turn import Turn
+from casework.integrations.files.places import expand, sources_below
+from casework.integrations.kinds import HEAD, Kind, kind_of
+from casework.integrations.memory.scribe import Scribe
+from casework.records.calls import Author
+from casework.records.conversations import Ending
+from casework.records.errors import FileError, StoreError, ToolError, UsageError
+from casework.records.events import Progress
+from casework.records.memory import Writer
+from casework.records.wording import shortened
+from casework.records.workflows import CommandInfo
+from casework.store import sources
+from casework.store.case import Case
+from casework.system.files import open_ordinary
+from casework.system.threads import in_thread
+from casework.workflows.commands import DONE, Body, Command
+from casework.workflows.triage import summary
+from casework.workflows.triage.remembering import Notebook
+from casework.workflows.triage.survey import Surveyor
+
+MOST_SOURCES = 100
+_ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
+
+
+def triage_command(names: Sequence[str]) -> str:
+    """What to type for a triage of these sources."""
+    return f"/triage {shlex.join(names)}"
+
+
+def _prepare(text: str) -> Body:
+    named, assumptions = text, dict[str, Any]()
+    while found := _ASSUMPTION.search(named):
+        named, assumptions[found[1]] = named[: found.start()], found[2]
+    if "year" in assumptions:
+        if not re.fullmatch(r"(?:19[7-9]|2\d\d)\d", assumptions["year"], re.ASCII):
+            raise UsageError("Give the year in full, as in year=2026.")
+        assumptions["year"] = int(assumptions["year"])
+    return partial(_triage, named.strip(), assumptions)
+
+
+async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Ending:
+    case = turn.setup.case
+    subjects = await in_thread(_subjects, case, _names(case, named))
+    scribe = Scribe(case, Writer(Author.COMMAND, turn.conversation), "", partial(_require_current, turn))
+    notebook = Notebook(scribe, turn.scope.footing("memory__record").on, turn.scope.footing("todo__add").on)
+    surveys, findings = [], {}
+    for number, (name, kind) in enumerate(subjects[:MOST_SOURCES]):
+        turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(subjects)))
+        surveys.append(survey := await Surveyor(turn, assumptions).survey(name, kind))
+        for answer in survey.answers:
+            for row in answer.shown:
+                if finding := await notebook.take_down(name, answer.check, row):
+                    findings[answer.check.say, row.citation] = finding
+    text = summary.compose(surveys, findings, notebook.items.values(), [name for name, _ in subjects[MOST_SOURCES:]])
+    await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
+    if not any(survey.was_read for survey in surveys):
+        raise ToolError(f"No source could be read. {surveys[0].unanswered[0][1].error}")
+    return DONE
+
+
+def _names(case: Case, typed: str) -> list[str]:
+    """A name with spaces needs quotes only among others. With none typed, every file and folder is meant."""
+    if not typed:
+        return list(dict.fromkeys(source.name.partition("/")[0] for source in sources.latest(case)))
+    try:
+        return [typed] if sources.by_name(case, typed) or sources_below(case, typed) else shlex.split(typed)
+    except ValueError as error:
+        raise FileError(f"The names cannot be read: {str(error).lower()}.") from error
+
+
+def _subjects(case: Case, names: Sequence[str]) -> list[tuple[str, Kind]]:
+    """Each message and PDF by itself. The logs of a folder go together, since one log is often several files."""
+    if not names:
+        raise FileError("There is nothing to triage. Attach a log, a message or a folder first.")
+    subjects: dict[str, Kind] = {}
+    for name in names:
+        places = expand(case, name)[0]
+        if not places or any(place.source is None for place in places):
+            raise FileError(f"{name} is not a source of this case. Attach it first.")
+        for place in places:
+            kind: Kind = "log"
+            # The call says what is wrong with a file that cannot be opened.
+            with suppress(FileError), open_ordinary(place.location) as stream:
+                kind = kind_of(stream.read(HEAD))
+            subjects.setdefault(name if kind == "log" or len(places) == 1 else place.name, kind)
+    return list(subjects.items())
+
+
+def _require_current(turn: Turn) -> None:
+    if turn.scope.out_of_date():
+        raise StoreError("The conversation was stopped or archived, so nothing more was written.")
+
+
+TRIAGE = Command(CommandInfo("triage", "[SOURCE] [year=] [time_zone=]", "Make a first pass over the sources"), _prepare)

@@ -1,0 +1,78 @@
+"""What `resources/triage/` holds."""
+
+from enum import StrEnum
+from functools import cache
+
+import msgspec
+from msgspec import field
+
+from casework.records.memory import EntityKind, Level
+from casework.records.settings import Section as Table
+from casework.system.home import resource
+
+
+class Section(StrEnum):
+    """In the order of the summary."""
+
+    ALARM = "alarm"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    SEEN = "seen"
+
+
+class Check(Table, frozen=True, kw_only=True):
+    """One question, and what to write for each row of its answer. Every text is a template; see `templates.py`."""
+
+    section: Section
+    say: str
+    # What was looked for, to be named if no row comes back.
+    about: str = ""
+    # For a log: a query. With none, the playbook's coverage is the row.
+    sql: str = ""
+    # The count in the coverage without which the log cannot answer.
+    needs: str = ""
+    # For mail or a PDF: the list whose items are the rows, and the values that they may have. With none, its head.
+    rows: str = ""
+    where: dict[str, list[str]] = field(default_factory=dict)
+    most: int = 3
+    # With an interpretation, each row becomes a draft finding.
+    interpretation: str = ""
+    confidence: Level = Level.MEDIUM
+    technique: str = ""
+    # By column. The relation's label joins the first two.
+    entities: dict[str, EntityKind] = field(default_factory=dict)
+    relation: str = ""
+    # The timeline's events, by the column that holds each one's time.
+    events: dict[str, str] = field(default_factory=dict)
+    todos: tuple[str, ...] = ()
+
+
+class Playbook(Table, frozen=True, kw_only=True):
+    # For each kind of source that it suits, the SELECT that its queries know as `events`. $table is the table.
+    sources: dict[str, str]
+    # A query for one row of counts, and what each counts. What counts none is reported as not logged.
+    coverage: str = ""
+    counts: dict[str, str] = field(default_factory=dict)
+    checks: tuple[Check, ...]
+
+    def query(self, sql: str, kind: str, table: str) -> str:
+        events = " ".join(self.sources[kind].split()).replace("$table", table)
+        # A query that has a WITH of its own goes on from this one.
+        rest = f",{body[4:]}" if (body := sql.strip()).startswith("WITH") else f"\n{body}"
+        return f"WITH events AS ({events}){rest}"
+
+
+def suited_to(kind: str) -> list[Playbook]:
+    return [playbook for playbook in _all() if kind in playbook.sources]
+
+
+@cache
+def _all() -> list[Playbook]:
+    playbooks = [msgspec.toml.decode(path.read_bytes(), type=Playbook) for path in sorted(resource("triage").iterdir())]
+    # One entry may serve several kinds, with spaces between them.
+    return [
+        msgspec.structs.replace(
+            each, sources={kind: sql for kinds, sql in each.sources.items() for kind in kinds.split()}
+        )
+        for each in playbooks
+    ]

@@ -1,0 +1,89 @@
+"""What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from casework.integrations.memory.scribe import Scribe
+from casework.records.errors import UsageError
+from casework.records.memory import (
+    Entity,
+    EntityKind,
+    EntityVerdict,
+    Entry,
+    Finding,
+    Item,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
+from casework.system.threads import in_thread
+from casework.workflows.triage.playbooks import Check, Section
+from casework.workflows.triage.survey import Row
+from casework.workflows.triage.templates import filled
+
+
+@dataclass
+class Notebook:
+    scribe: Scribe
+    # Which of memory and the to-do list are switched on.
+    keeps_memory: bool
+    keeps_todos: bool
+    # Every item that stands for something triage saw, new or not.
+    items: dict[str, Item] = field(default_factory=dict)
+
+    async def take_down(self, source: str, check: Check, row: Row) -> Item | None:
+        """Returns the finding, if the row makes one."""
+        values, cited = {"source": source, **row.values}, str(row.citation)
+        entities, finding = [], None
+        if self.keeps_memory:
+            entities = [
+                await self._entity(check, kind, values.get(name), cited) for name, kind in check.entities.items()
+            ]
+            if check.relation and entities[0] and entities[1]:
+                await self._add(
+                    Relation, Entry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id)
+                )
+            links = " ".join([cited, *(entity.id for entity in entities if entity)])
+            for time, text in check.events.items():
+                await self._add(TimelineEvent, Entry(text=filled(text, values), links=links, time=values.get(time)))
+            if check.interpretation:
+                entry = Entry(
+                    text=filled(check.say, values),
+                    links=links,
+                    interpretation=filled(check.interpretation, values),
+                    confidence=check.confidence,
+                    technique=values.get("technique") or check.technique,
+                )
+                finding = await self._once(Finding, "observation", entry)
+        for title in check.todos if self.keeps_todos else ():
+            priority = "high" if check.section is Section.ALARM else "medium"
+            await self._once(
+                Todo,
+                "title",
+                Entry(text=filled(title, values), links=finding.id if finding else cited, priority=priority),
+            )
+        return finding
+
+    async def _entity(self, check: Check, kind: EntityKind, value: object, cited: str) -> Item | None:
+        entity = await self._add(Entity, Entry(text=str(value), links=cited, kind=kind)) if value else None
+        unjudged = isinstance(entity, Entity) and entity.verdict is EntityVerdict.UNKNOWN
+        if unjudged and kind is EntityKind.ADDRESS and check.section is Section.ALARM:
+            return await self._add(
+                Entity, Entry(text=str(value), links=cited, kind=kind, verdict=EntityVerdict.SUSPICIOUS)
+            )
+        return entity
+
+    async def _once(self, kind: type[Item], column: str, entry: Entry) -> Item | None:
+        """One that was rejected or removed counts as there."""
+        if known := await in_thread(self.scribe.case.memory.of(kind).last, f"{column} = ?", [entry.text]):
+            self.items[known.id] = known
+            return known
+        return await self._add(kind, entry)
+
+    async def _add(self, kind: type[Item], entry: Entry) -> Item | None:
+        # A log can have a name where an address belongs, or no time. The summary has the row all the same.
+        with suppress(UsageError):
+            item = await self.scribe.add(kind, entry)
+            self.items[item.id] = item
+            return item
+        return None

@@ -1,0 +1,70 @@
+"""The message that triage ends with."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from casework.analysis.citations import Citation
+from casework.records.memory import Finding, Item
+from casework.system.home import resource_table
+from casework.workflows.triage.playbooks import Section
+from casework.workflows.triage.survey import Survey
+from casework.workflows.triage.templates import filled, verbatim
+
+# The finding that a check's row became.
+Findings = Mapping[tuple[str, Citation], Item]
+
+
+def compose(surveys: Sequence[Survey], findings: Findings, items: Iterable[Item], left_out: Sequence[str]) -> str:
+    wording = resource_table("prompts/triage.toml")
+    alarmed = any(each.rows for survey in surveys for each in survey.answers if each.check.section is Section.ALARM)
+    gaps = bool(left_out) or any(survey.unanswered for survey in surveys)
+    opening = wording["alarmed" if alarmed else "calm" if any(each.was_read for each in surveys) else "unread"]
+    parts = [" ".join([opening, *[wording["gaps"]] * gaps])]
+    # What needs a look comes first.
+    for survey in sorted(surveys, key=lambda each: not any(_lines(each, Section.ALARM, findings))):
+        parts += _of_source(survey, findings, wording)
+    if left_out:
+        parts.append(wording["left_out"].format(first=verbatim(left_out[0])))
+    if kinds := set(map(type, items)):
+        parts.append(wording["remembered"] + wording["drafts"] * (Finding in kinds))
+    return "\n\n".join(parts)
+
+
+def _of_source(survey: Survey, findings: Findings, wording: Mapping[str, str]) -> Iterator[str]:
+    if not survey.was_read:
+        yield wording["not_read"].format(name=verbatim(survey.name), evidence=survey.unanswered[0][1].id)
+        return
+    yield f"### {verbatim(survey.name)}"
+    tables = [row for row in survey.described if "table" in row.values]
+    notes = [row for row in survey.described if "note" in row.values]
+    if tables:
+        sentences = [(filled(wording["table"], row.values, markdown=True), row) for row in tables]
+        sentences += [(row.values["note"], row) for row in notes]
+        yield " ".join(_cited(text, row.citation) for text, row in sentences)
+    for section in Section:
+        if lines := list(_lines(survey, section, findings)):
+            yield "\n".join([f"**{wording[section]}**", *lines])
+    silent = [each for each in survey.answers if each.check.section is Section.ALARM and not each.rows]
+    if silent:
+        yield f"{wording['not_found']} {'; '.join(f'{each.check.about} [{each.evidence}]' for each in silent)}."
+    if survey.not_logged:
+        evidence = ", ".join(dict.fromkeys(survey.not_logged.values()))
+        yield f"{wording['not_logged']} {'; '.join(survey.not_logged)} [{evidence}]."
+    if survey.unanswered:
+        failures = (
+            f"- Checking {about}: the call ended as {call.status} [{call.id}]." for about, call in survey.unanswered
+        )
+        yield "\n".join([wording["unanswered"], *failures])
+
+
+def _lines(survey: Survey, section: Section, findings: Findings) -> Iterator[str]:
+    for answer in survey.answers:
+        for row in answer.shown if answer.check.section is section else ():
+            line = _cited(filled(answer.check.say, row.values, markdown=True), row.citation)
+            if finding := findings.get((answer.check.say, row.citation)):
+                line += f" See {finding.id}."
+            more = row is answer.shown[-1] and len(answer.rows) > len(answer.shown)
+            yield f"- {line}" + f" More are in [{answer.evidence}]." * more
+
+
+def _cited(text: str, citation: Citation) -> str:
+    return f"{text.removesuffix('.')} [{citation}]."

@@ -1,0 +1,57 @@
+"""A playbook's sentence, filled from a row. Whatever the row holds stays text.
+
+`{user}` is a value, `{n:login}` a count with its noun, `{n:address|addresses}` the same with its plural, `{port:bare}`
+a number with no commas, and `{label:words}` running text. A part in `[[ ]]` is dropped if a value in it is null or 0.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from casework.analysis.citations import brackets
+from casework.records.wording import counted, moment, visible
+
+Values = Mapping[str, Any]
+
+_PLACE = re.compile(r"\{(\w+)(?::([^}]+))?\}")
+_OPTIONAL = re.compile(r"\[\[(.*?)\]\]")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_LONGEST_VALUE, _LONGEST_WORDS = 160, 500
+
+
+def filled(template: str, values: Values, *, markdown: bool = False) -> str:
+    def optional(part: re.Match[str]) -> str:
+        return part[1] if all(values.get(name) for name, _ in _PLACE.findall(part[1])) else ""
+
+    kept = _OPTIONAL.sub(optional, " ".join(template.split())).strip()
+    return _PLACE.sub(lambda place: _spelled(values.get(place[1]), place[2] or "", markdown), kept)
+
+
+def verbatim(text: str, *, markdown: bool = True) -> str:
+    """Cut where it would pass for a citation or end its own quoting. Altered, it could not be checked."""
+    text = " ".join(text.split())
+    ends = [each.start for each in brackets(text)] + [found.start() for found in re.finditer("[`“”]", text)]
+    ends += [place for place, character in enumerate(text[:_LONGEST_VALUE]) if visible(character) != character]
+    if (end := min([*ends, _LONGEST_VALUE])) < len(text):
+        text = f"{text[:end]}…"
+    return f"`{text}`" if markdown else f"“{text}”" if " " in text else text
+
+
+def words(text: str) -> str:
+    """Running text that quotes evidence. It keeps all its letters, and loses what Markdown would act on."""
+    text = visible(" ".join(text.split()))[:_LONGEST_WORDS].translate(str.maketrans("`*", "'∗"))
+    for each in brackets(text):
+        text = f"{text[: each.start]}⟦{text[each.start + 1 : each.end - 1]}⟧{text[each.end :]}"
+    return text
+
+
+def _spelled(value: Any, form: str, markdown: bool) -> str:
+    if value is None or value == "":
+        return "(not recorded)"
+    if form == "words":
+        return words(str(value))
+    if (form, value) == ("time", 1):
+        return "once"
+    if isinstance(value, int | float):
+        return str(value) if form == "bare" else counted(int(value), *form.split("|")) if form else f"{value:,}"
+    return moment(value) if _TIME.fullmatch(str(value)) else verbatim(str(value), markdown=markdown)
