@@ -171,12 +171,14 @@ def test_wrong_usage_exits_2_and_creates_nothing(cli, home, arguments, cause):
     assert (result.status, cause in result.err, home.exists()) == (2, True, False)
 
 
-def test_the_demo_runs_the_real_loop_in_the_terminal_and_reuses_its_case(cli, model, home):
+@pytest.mark.slow
+def test_the_demo_runs_triage_and_then_the_real_loop_in_the_terminal_and_reuses_its_case(cli, model, home):
     expected = auth_log().count(b"Failed password")
-    for number in (1, 2):
-        model.script(call("files__search", path="auth.log", pattern="Failed password"), says(f"Many [E{number}]."))
+    for _ in range(2):
+        model.script(call("files__search", path="auth.log", pattern="Failed password"), says("Many."))
         demo = cli("demo", "--terminal", "--base-url", model.url)
-        assert (demo.status, demo.out.strip()) == (0, b"Many [E%d]." % number)
+        assert (demo.status, demo.out.split()[-1]) == (0, b"Many.")
+        assert b"86 failed logins as `deploy` from `203.0.113.77`" in demo.out
 
     suggested = re.search("casework (evidence .*)", demo.err)[1].split()
     assert cli(*suggested).out.splitlines()[-1].startswith(b"%d matching lines" % expected)

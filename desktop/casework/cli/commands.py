@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from casework.cli import shapes
@@ -50,12 +51,15 @@ async def ask(workspace: Workspace, options: Namespace) -> int:
 
 async def demo(workspace: Workspace, options: Namespace) -> int:
     case = await workspace.sample_case()
-    tell(f"{case.info.title}\n> {SAMPLE_QUESTION}")
-    display = _display(options)
-    conversation = await case.start_conversation()
-    status = await _converse(
-        case, conversation.id, SAMPLE_QUESTION, _attendant(workspace, (), display), display, options
-    )
+    display, conversation = _display(options), (await case.start_conversation()).id
+    attendant = _attendant(workspace, (), display)
+    tell(f"{case.info.title}\n> /triage")
+    # With --json, standard output is the model's turn alone.
+    with redirect_stdout(sys.stderr if options.json else sys.stdout):
+        status = await _converse(case, conversation, "/triage", attendant, display, Namespace(json=False))
+    if status == 0:
+        tell(f"\n> {SAMPLE_QUESTION}")
+        status = await _converse(case, conversation, SAMPLE_QUESTION, attendant, display, options)
     if calls := case.calls():
         tell(f"To see the raw evidence: casework evidence {case.folder.name} {calls[-1].id}")
     return status

@@ -1,6 +1,6 @@
 """What can be done to a case or a conversation, for the menu bar, the header and the sidebar alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
@@ -14,7 +14,7 @@ from casework.ui.kit.tasks import Work
 from casework.ui.record_actions import RecordActions
 from casework.ui.session import Session
 from casework.ui.settings.dialog import SettingsDialog
-from casework.workspace import SAMPLE_QUESTION, OpenCase
+from casework.workspace import SAMPLE_QUESTION, OpenCase, triage_command
 
 _TLP = {
     Tlp.CLEAR: "Standing rules may let lookups run",
@@ -69,6 +69,12 @@ class CaseActions:
             text = "Restore conversation" if conversation.archived else "Archive conversation"
             self.offer(menu, text, partial(self._archive_conversation, case, conversation))
 
+    def fill_source_menu(self, menu: QMenu, name: str) -> None:
+        for each in dict.fromkeys([name, name.partition("/")[0]]):
+            what = "its folder" if each != name else "it"
+            add_action(menu, f"Open {what} as a table", partial(self._session.table_wanted.emit, {"path": each}))
+            self.offer(menu, f"Triage {what}", partial(self.triage, [each]))
+
     async def new_case(self) -> None:
         if (title := await ask_text(self._window, Question("New case", "What is it about?", "Create"))) is not None:
             self._session.go(await self._session.workspace.create_case(title))
@@ -92,7 +98,11 @@ class CaseActions:
     async def demo(self) -> None:
         self._session.go(await self._session.workspace.sample_case())
         await self._session.refresh()
-        await self._session.ask(SAMPLE_QUESTION)
+        await self._session.ask("/triage")
+        self._session.drafted.emit(SAMPLE_QUESTION)
+
+    async def triage(self, names: Sequence[str]) -> None:
+        await self._session.ask(triage_command(names))
 
     async def _rename_case(self, case: OpenCase) -> None:
         seen = case.info

@@ -100,6 +100,12 @@ class Session(QObject):
     job_ended = Signal(object)
     # An evidence id, and the first and last line to highlight or None.
     evidence_wanted = Signal(str, object, object)
+    # The arguments of a log tool, to open the table window with.
+    table_wanted = Signal(object)
+    # The names of the files and folders that have just been attached.
+    attached = Signal(list)
+    # Text for the composer, which the analyst may send or not.
+    drafted = Signal(str)
     # A context menu that is opening on selected text, the text, and the `Citation` behind it or None.
     selected = Signal(object, str, object)
 
@@ -225,15 +231,18 @@ class Session(QObject):
     async def attach(self, paths: Sequence[Path]) -> None:
         async with self._attachments:
             case = await self.require_case(paths[0].name.strip() or "New case")
+            names = []
             try:
                 for path in paths:
                     try:
-                        await case.attach(path, self._tell_of_attaching)
+                        names.append((await case.attach(path, self._tell_of_attaching))[0].name.partition("/")[0])
                     except CaseworkError as error:
                         self.failed.emit(str(error))
             finally:
                 self.progressed.emit(None)
                 self.catch_up()
+            if names and self.case is case:
+                self.attached.emit(names)
 
     async def ask(self, question: str) -> None:
         case, conversation = await self.require_conversation()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QS
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from casework.records.cases import CaseEntry
+from casework.records.cases import CaseEntry, Source
 from casework.records.conversations import Conversation
 from casework.records.jobs import Job, Schedule
 from casework.records.wording import byte_size, counted, interval, shortened, visible
@@ -121,7 +121,7 @@ class Sidebar(QListWidget):
             extent = counted(source.lines, "line") if source.lines < 10**7 else byte_size(source.size)
             aside, tone = (extent, "muted") if source.preserved else ("not preserved", "warn")
             show = partial(session.evidence_wanted.emit, source.id, None, None)
-            yield Row(source.name, "source", source.id, aside, tone, tip=source.path, activate=show)
+            yield Row(source.name, "source", source, aside, tone, tip=source.path, activate=show)
         if len(sources) > _SOURCES_LISTED:
             yield Row(f"and {len(sources) - _SOURCES_LISTED:,} more", "action")
         yield Row("Drop files or folders here", "action", activate=partial(self._actions.start, self._actions.attach))
@@ -187,6 +187,8 @@ class Sidebar(QListWidget):
             self._actions.fill_conversation_menu(menu := passing_menu(self), key)
         elif isinstance(key, CaseEntry) and self._session.spot.folder == key.folder:
             self._actions.fill_case_menu(menu := passing_menu(self))
+        elif isinstance(key, Source):
+            self._actions.fill_source_menu(menu := passing_menu(self), key.name)
         elif isinstance(key, Job | Schedule) and (case := self._session.case):
             self._actions.offer(menu := passing_menu(self), f"Cancel {key.id}", partial(case.cancel, key.id))
         else:

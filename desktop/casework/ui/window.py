@@ -27,6 +27,7 @@ from casework.ui.memory.section import Section
 from casework.ui.session import Session
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
+from casework.ui.table.window import open_table
 from casework.ui.timeline.view import TimelineView
 from casework.ui.upkeep import Upkeep
 from casework.workspace import Workspace
@@ -70,7 +71,9 @@ class Window(QMainWindow):
         session.changed.connect(self._entitle)
         for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
             wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.panel))
-        self.panel.memory_actions.drafted.connect(self._draft)
+        self.panel.memory_actions.drafted.connect(session.drafted)
+        session.drafted.connect(self._draft)
+        session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
         session.changed.emit()
         self.chat.composer.setFocus()
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 TITLE = "Sample: SSH alert on bastion"
 FILE_NAME = "auth.log"
-QUESTION = 'How many lines in auth.log contain "Failed password"?'
+QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
 
 _START = datetime(2026, 3, 9, 6, tzinfo=UTC)
 _SPAN = timedelta(hours=40)
@@ -58,3 +58,4 @@ def _intrusion(dice: random.Random) -> Iterator[Entry]:
     command = "/usr/sbin/useradd -m -G sudo svc_backup"
     yield (at + timedelta(seconds=74), f"sudo:   deploy : TTY=pts/1 ; PWD=/home/deploy ; USER=root ; COMMAND={command}")
     yield (at + timedelta(seconds=75), "useradd[30412]: new user: name=svc_backup, UID=1004, GID=1004, shell=/bin/bash")
+    yield at + timedelta(seconds=75), "useradd[30412]: add 'svc_backup' to group 'sudo'"

@@ -65,7 +65,9 @@ def staged(files, calls):
 
 
 def ssh_scene(seed=7):
-    return staged({"auth.log": auth_log(seed)}, SSH_CALLS)
+    # The recorded answers quote this log's line numbers and hash, and it has no line about groups.
+    log = b"".join(line for line in auth_log(seed).splitlines(keepends=True) if b" to group " not in line)
+    return staged({"auth.log": log}, SSH_CALLS)
 
 
 async def _run(calls):

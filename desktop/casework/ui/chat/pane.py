@@ -13,6 +13,7 @@ from casework.records.wording import counted, shortened
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import Composer
 from casework.ui.chat.transcript import TranscriptView
+from casework.ui.chat.triage_offer import TriageOffer
 from casework.ui.kit.banner import Banner
 from casework.ui.kit.controls import (
     STRETCH,
@@ -59,7 +60,7 @@ class ChatPane(QWidget):
         self.composer = Composer(session, actions)
         layout = column(bar, self._notices, spacing=6)
         layout.addWidget(self._pages, 1)
-        layout.addLayout(column(self._progress, self.composer, margins=(24, 0, 24, 14)))
+        layout.addLayout(column(self._progress, TriageOffer(session, actions), self.composer, margins=(24, 0, 24, 14)))
         self.setLayout(layout)
         self._progress.hide()
         session.changed.connect(self._update)

@@ -109,7 +109,10 @@ class TranscriptView(QScrollArea):
             view.choose(evidence)
 
     def _keep_place(self, _: int, maximum: int) -> None:
-        if self._anchor is not None:
+        last = next(reversed(self._views.values()), None)
+        if self._anchor == 0 and last and last.is_report:
+            self.verticalScrollBar().setValue(min(maximum, last.y() - 10))
+        elif self._anchor is not None:
             self.verticalScrollBar().setValue(maximum - self._anchor)
 
     def _scrolled(self) -> None:

@@ -8,6 +8,7 @@ from casework.records.calls import Author, Call
 from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.wording import counted, duration
 from casework.ui.chat.call_card import CallCard
+from casework.ui.chat.call_group import CallGroup
 from casework.ui.chat.messages import Aside, Bubble, Reply
 from casework.ui.chat.summary import SummaryView
 from casework.ui.kit.banner import Banner
@@ -29,12 +30,18 @@ class TurnView(QWidget):
         self._titles = {spec.name: spec.title for spec in session.workspace.tools()}
         self._messages: dict[str, QWidget] = {}
         self._cards: dict[str, CallCard] = {}
+        self._group: CallGroup | None = None
         self._streaming: _Streaming | None = None
         self._ended: object = None
         self._command = ""
         self._body = column(spacing=10)
         self._foot = column(spacing=8)
         self.setLayout(column(self._body, self._foot, spacing=6))
+
+    @property
+    def is_report(self) -> bool:
+        """Whether it is written all at once, with what matters first, and so is read from its top."""
+        return self._group is not None
 
     def present(self, transcript: Transcript, *, last: bool) -> None:
         """Bring the view up to date with what is saved of this turn."""
@@ -51,7 +58,7 @@ class TurnView(QWidget):
             if isinstance(reply := self._messages[check.message], Reply):
                 follow_up = (
                     partial(self._ask, CHECK_AGAIN)
-                    if last and check is transcript.checks[-1] and turn.stop_reason
+                    if last and check is transcript.checks[-1] and turn.stop_reason and turn.model
                     else None
                 )
                 reply.present_check(texts[check.message], check.result, follow_up)
@@ -102,16 +109,25 @@ class TurnView(QWidget):
         return reply
 
     def _present_call(self, call: Call) -> None:
-        if call.id in self._cards:
+        if call.message is None:
+            if self._group is None:
+                self._group = CallGroup(self._card_for)
+                # Below the command, and above what it says.
+                self._body.insertWidget(1, self._group)
+            self._group.present(call)
+        elif call.id in self._cards:
             self._cards[call.id].present(call)
-            return
+        else:
+            owner = self._messages.get(call.message)
+            (owner.cards if isinstance(owner, Reply) else self._body).addWidget(self._card_for(call))
+
+    def _card_for(self, call: Call) -> CallCard:
         self._cards[call.id] = card = CallCard(call, self._titles.get(call.tool, call.tool or "No name"))
         card.opened.connect(lambda evidence: self._open(Citation(evidence)))
         if case := self._session.case:
             card.backgrounded.connect(case.move_to_background)
             card.cancelled.connect(lambda job: self._session.tasks.start(case.cancel(job)))
-        owner = self._messages.get(call.message or "")
-        (owner.cards if isinstance(owner, Reply) else self._body).addWidget(card)
+        return card
 
     def _conclude(self, turn: TurnRecord, last: bool) -> None:
         assert turn.stop_reason is not None

@@ -1,6 +1,7 @@
 """One piece of evidence: its record, its raw output, what the model saw of it, and the request."""
 
 import asyncio
+import json
 from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
@@ -54,7 +55,8 @@ class EvidencePane(QStackedWidget):
         heading = row(self._id, self._name, spacing=6)
         heading.setAlignment(self._id, Qt.AlignmentFlag.AlignVCenter)
         heading.addWidget(self._status, 1)
-        heading.addLayout(row(self._again, menu_button("More", self._fill_menu), spacing=6))
+        self._as_table = button("Open as a table", self._open_table)
+        heading.addLayout(row(self._as_table, self._again, menu_button("More", self._fill_menu), spacing=6))
         self.sheet = facts.FactSheet()
         self.output, self.difference = Output(session.tasks), DifferenceView()
         self.preview, self.request = LineView("What the model saw"), LineView("Request")
@@ -134,7 +136,13 @@ class EvidencePane(QStackedWidget):
         self._facts = known
         for control in (self.tabs, self._again):
             control.setVisible(self.call is not None)
+        self._as_table.setVisible(self.call is None)
         self._present_facts()
+
+    def _open_table(self) -> None:
+        if self._evidence:
+            arguments = json.loads(self.call.arguments_raw) if self.call else {"path": self._evidence.name}
+            self._session.table_wanted.emit(arguments)
 
     def _present_facts(self) -> None:
         held = self._evidence
@@ -151,6 +159,8 @@ class EvidencePane(QStackedWidget):
         start, case, call, evidence = self._session.tasks.start, self._case, self.call, self._evidence
         if evidence:
             add_action(menu, "Save a copy…", lambda: start(self._save_copy(evidence)))
+        if call and call.integration == "logs" and call.status.succeeded:
+            add_action(menu, "Open in the table window", self._open_table)
         if case and call:
             add_action(menu, "Add a note…", lambda: start(self._annotate(case, call)))
             add_action(menu, "Repeat on a schedule…", lambda: start(self._schedule(call)))

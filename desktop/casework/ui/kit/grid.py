@@ -23,6 +23,7 @@ class GridView(QTableView):
         self.setAccessibleName(name)
         self.setFont(theme.font(12, mono=True))
         self.verticalHeader().setDefaultSectionSize(24)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.horizontalHeader().setMaximumSectionSize(360)
         self._model = _GridModel(self)

@@ -1,0 +1,54 @@
+"""After files are attached: an offer of the first pass, until it is taken or declined."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame
+
+from casework.records.events import Event, MessageSaved
+from casework.records.wording import counted, shortened
+from casework.ui.case_actions import CaseActions
+from casework.ui.kit.controls import Elided, button, restyle, row
+from casework.ui.session import Session
+
+
+class TriageOffer(QFrame):
+    def __init__(self, session: Session, actions: CaseActions) -> None:
+        super().__init__()
+        restyle(self, role="banner")
+        self._session, self._actions = session, actions
+        self._names: list[str] = []
+        self._case = session.case
+        self._text = Elided()
+        self._accept = button("Triage", self._take, "primary")
+        layout = row(spacing=12, margins=(12, 6, 8, 6))
+        layout.addWidget(self._text, 1)
+        layout.addLayout(row(button("Not now", self._withdraw, "link", "muted"), self._accept, spacing=12))
+        self.setLayout(layout)
+        self.hide()
+        session.attached.connect(self._offer)
+        session.changed.connect(self._update)
+        session.happened.connect(self._notice_triage)
+
+    def _offer(self, names: list[str]) -> None:
+        self._names, self._case = list(dict.fromkeys([*self._names, *names])), self._session.case
+        what = shortened(self._names[0], 40) if len(self._names) == 1 else counted(len(self._names), "new source")
+        self._text.say(f"Make a first pass over {what}? It needs no model.")
+        self._update()
+
+    def _update(self) -> None:
+        if self._session.case is not self._case:
+            self._names = []
+        # While a turn runs, another cannot begin. The offer is there again afterwards.
+        self.setVisible(bool(self._names) and not self._session.running)
+
+    def _notice_triage(self, event: Event) -> None:
+        if isinstance(event, MessageSaved) and event.message.text.strip().lower().startswith("/triage"):
+            self._withdraw()
+
+    def _take(self) -> None:
+        self._actions.start(partial(self._actions.triage, self._names))
+        self._withdraw()
+
+    def _withdraw(self) -> None:
+        self._names = []
+        self.hide()

@@ -1,0 +1,1 @@
+"""A log as a table, to filter and query with no model."""
