@@ -10,7 +10,7 @@ import re2
 
 from casework.records.errors import ToolError
 from casework.records.wording import counted, well_formed
-from casework.system.text import whole_lines
+from casework.system.text import line_ends, whole_lines
 
 BARE_RETURNS = " Carriage returns with no line feed were not taken as line ends."
 
@@ -95,7 +95,7 @@ def search(chunks: Iterable[bytes], query: Query, found: Found, label: str = "")
         shown = surroundings.of(hits, block, before) if query.context_lines else hits.items()
         if output := b"".join(b"%s%d%s %s\n" % (prefix, n, b":" if n in hits else b"-", line) for n, line in shown):
             yield output
-        lines = block.count(b"\n")
+        lines = line_ends(block)
         before += lines
         found.lines += lines
         found.matches += len(hits)
@@ -121,7 +121,7 @@ def _matching_lines(regex: Any, block: bytes, before: int) -> Iterator[tuple[int
     while position < len(block) and (match := regex.search(block, position, len(block) - 1)):
         start = max(position, block.rfind(b"\n", position, match.start()) + 1)
         end = block.index(b"\n", match.start())
-        number += block.count(b"\n", position, start) + 1
+        number += line_ends(block[position:start]) + 1
         yield number, block[start:end]
         position = end + 1
 

@@ -11,7 +11,8 @@ from typing import BinaryIO, NamedTuple
 
 from casework.records.errors import FileError
 
-BLOCK = 1 << 20
+# Past this size, each copy of a block gets fresh pages from the system, which costs more than the copying.
+BLOCK = 1 << 18
 
 _NOT_FILES = {
     stat.S_IFDIR: "a folder",
