@@ -39,10 +39,11 @@ BARE = r"""
 import sys, time, duckdb
 began = time.perf_counter()
 with duckdb.connect(sys.argv[2]) as connection:
+    connection.execute("SET enable_progress_bar = false")
     connection.execute('''
-        CREATE TABLE log AS SELECT record, strptime(m.time, '%d/%b/%Y:%H:%M:%S %z')::TIMESTAMP AS timestamp, m.source_ip,
-            m.user, m.method, m.path, m.protocol, m.status::INTEGER AS status, try_cast(m.bytes AS BIGINT) AS bytes,
-            m.referrer, m.agent, raw
+        CREATE TABLE log AS SELECT record, strptime(m.time, '%d/%b/%Y:%H:%M:%S %z')::TIMESTAMP AS timestamp,
+            m.source_ip, m.user, m.method, m.path, m.protocol, m.status::INTEGER AS status,
+            try_cast(m.bytes AS BIGINT) AS bytes, m.referrer, m.agent, raw
         FROM (
             SELECT row_number() OVER () AS record, raw, regexp_extract(
                 raw, '^(\S+) \S+ (\S+) \[([^]]+)\] "(\S+) (\S+) ([^"]*)" (\d+) (\S+) "([^"]*)" "([^"]*)"',
@@ -115,7 +116,11 @@ async def side_by_side(desk, path):
     assert desk.output(call).startswith('{{"source_ip":"{}","n":{}}}'.format(*top).encode())
     print(f"First answer {first:.1f} s, bare DuckDB {bare:.1f} s: {first / bare:.2f} times")
     for sql in LATER:
-        took = [(await timed(desk.call("logs__query", path=path.name, sql=sql)))[0] for _ in range(9)]
+        took = []
+        for _ in range(9):
+            # As between a person's or a model's queries.
+            await asyncio.sleep(0.1)
+            took.append((await timed(desk.call("logs__query", path=path.name, sql=sql)))[0])
         print(f"{statistics.median(took) * 1000:4.0f} ms  {sql}")
     for pattern in ("198.18.0.77 ", r'" 404 \d{2} ', "nowhere"):
         pairs = [
@@ -123,9 +128,7 @@ async def side_by_side(desk, path):
         ]
         hashed, searched = statistics.median(each[0] for each in pairs), statistics.median(each[1][0] for each in pairs)
         found = pairs[0][1][1].counts[0]
-        print(
-            f"Search for {pattern!r} ({found} lines) {searched:.2f} s, hash {hashed:.2f} s: {searched / hashed:.1f} times"
-        )
+        print(f"{pattern!r} ({found} lines) {searched:.2f} s, hash {hashed:.2f} s: {searched / hashed:.1f} times")
 
 
 async def in_the_window(desk, path):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -18,8 +19,25 @@ _MOST_THREADS = 4
 Connection = duckdb.DuckDBPyConnection
 
 
+_opener = ThreadPoolExecutor(1)
+_spares: list[Future[Connection]] = []
+
+
 @contextmanager
 def connect(work: Path) -> Iterator[Connection]:
+    """Never used twice. Starting one takes as long as a query does, so the next is started when this one is done."""
+    try:
+        with closing(_spares.pop().result() if _spares else _fresh()) as connection:
+            connection.execute(f"SET temp_directory = {literal(work / 'spill')}")
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
+        raise ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.") from error
+    finally:
+        _spares.append(_opener.submit(_fresh))
+
+
+def _fresh() -> Connection:
     config: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -27,17 +45,10 @@ def connect(work: Path) -> Iterator[Connection]:
         "allow_persistent_secrets": False,
         "python_enable_replacements": False,
         "memory_limit": f"{MEMORY}B",
-        "temp_directory": str(work / "spill"),
         "max_temp_directory_size": f"{SPILL}B",
         "threads": min(os.cpu_count() or 1, _MOST_THREADS),
     }
-    try:
-        with closing(duckdb.connect(config=config)) as connection:
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-            yield connection
-    except duckdb.OutOfMemoryException as error:
-        limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
-        raise ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.") from error
+    return duckdb.connect(config=config).execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
 
 def quoted(name: str) -> str:
