@@ -95,3 +95,12 @@ def test_the_embedded_model_starts_and_answers(frozen, choice):
     value = frozen("ask", "c", "Say hello in one word.", "--model", choice, *off)
 
     assert (value["stop_reason"], bool(value["answer"].strip())) == ("completed", True)
+
+
+def test_triage_reads_a_log_and_a_message(frozen, log, work):
+    (work / "a.eml").write_text("From: a@example.org\nReply-To: b@example.net\nSubject: Pay\n\nNow.")
+
+    value = frozen("ask", "c", "/triage time_zone=Europe/Berlin", "--attach", log, "--attach", "a.eml")
+
+    assert {call["status"] for call in value["calls"]} <= {"ok", "empty"}
+    assert "3 logins failed" in value["answer"] and "b@example.net" in value["answer"]
