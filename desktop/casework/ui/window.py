@@ -3,14 +3,13 @@
 import asyncio
 from contextlib import suppress
 from functools import partial
-from typing import get_args
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QTextCursor
-from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
 from casework.records.errors import SettingsError
-from casework.records.settings import EMBEDDED, Settings, ThemeName
+from casework.records.settings import Settings
 from casework.ui.asking import Questions, WindowAsker
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
@@ -18,12 +17,11 @@ from casework.ui.chat.pane import ChatPane
 from casework.ui.evidence.activity import ActivityView
 from casework.ui.evidence.call_list import CallList
 from casework.ui.evidence.pane import EvidencePane
-from casework.ui.finder import find
 from casework.ui.graph.view import GraphView
 from casework.ui.kit import theme
-from casework.ui.kit.controls import add_action, refill_on_show, restyle
+from casework.ui.kit.controls import restyle
 from casework.ui.memory.panel import MemoryPanel
-from casework.ui.memory.section import Section
+from casework.ui.menus import Menus
 from casework.ui.session import Session
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
@@ -45,9 +43,10 @@ class Window(QMainWindow):
         self.apply_theme()
         self.upkeep = Upkeep(self, session, self.questions)
         self.case_actions = actions = CaseActions(self, session)
-        self.sidebar = Sidebar(session, self.questions, actions, self._find)
+        self.menus = menus = Menus(self)
+        self.sidebar = Sidebar(session, self.questions, actions, menus.find)
         self.sidebar.setMinimumWidth(180)
-        self.chat = ChatPane(session, actions, self._fill_models)
+        self.chat = ChatPane(session, actions, menus.fill_models)
         self.evidence = EvidencePane(session, actions.record)
         self.panel = MemoryPanel(session, self.evidence)
         self.timeline, self.graph = TimelineView(session), GraphView(session)
@@ -66,7 +65,7 @@ class Window(QMainWindow):
         panes.setSizes([240, 730, 470])
         self.setCentralWidget(panes)
         self.setStatusBar(StatusBar(session, self.questions, partial(actions.start, actions.verify)))
-        self._build_menus()
+        menus.build()
         session.moved.connect(self.questions.look_again)
         session.changed.connect(self._entitle)
         for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
@@ -98,7 +97,7 @@ class Window(QMainWindow):
         await self.session.workspace.close()
 
     def apply_theme(self) -> None:
-        theme.apply(self._settings().theme)
+        theme.apply(self.settings().theme)
         if (sheet := theme.sheet("memory.qss")) != self.styleSheet():
             self.setStyleSheet(sheet)
 
@@ -129,7 +128,7 @@ class Window(QMainWindow):
             event.accept()
             self.session.tasks.start(self.session.attach(paths))
 
-    def _settings(self) -> Settings:
+    def settings(self) -> Settings:
         """For looks only. The chat pane says what is wrong with a broken file."""
         with suppress(SettingsError):
             return self.session.workspace.preferences.read()
@@ -144,60 +143,3 @@ class Window(QMainWindow):
         field.appendPlainText(message)
         field.moveCursor(QTextCursor.MoveOperation.End)
         field.setFocus()
-
-    def _enter(self, section: Section) -> None:
-        self.tabs.setCurrentWidget(self.panel)
-        section.enter()
-
-    def _enter_tab(self, index: int) -> None:
-        self.tabs.setCurrentIndex(index)
-        self.tabs.currentWidget().setFocus(Qt.FocusReason.ShortcutFocusReason)
-
-    async def _find(self) -> None:
-        if hit := await find(self, self.session):
-            self.panel.memory_actions.visit(hit)
-
-    def _build_menus(self) -> None:
-        actions, session = self.case_actions, self.session
-        file = self.menuBar().addMenu("&File")
-        actions.offer(file, "New case…", actions.new_case, keys="Ctrl+Shift+N")
-        add_action(file, "New conversation", lambda: session.go(session.case), keys="Ctrl+N")
-        actions.offer(file, "Open a case's folder…", actions.open_folder)
-        actions.offer(file, "Open a bundle…", actions.record.open_bundle)
-        actions.offer(file, "Try the sample case", actions.demo)
-        file.addSeparator()
-        actions.offer(file, "Attach files…", actions.attach, keys="Ctrl+O")
-        actions.offer(file, "Stop the turn", session.stop, keys="Ctrl+.")
-        file.addSeparator()
-        actions.offer(file, "Settings…", actions.open_settings, keys="Ctrl+,")
-        add_action(file, "Quit", self.close, keys="Ctrl+Q")
-        go = self.menuBar().addMenu("&Go")
-        actions.offer(go, "Search all cases…", self._find, keys="Ctrl+K")
-        add_action(go, "Question", self.chat.composer.setFocus, keys="Ctrl+L")
-        add_action(go, "Case memory", partial(self._enter, self.panel.memory), keys="Ctrl+E")
-        add_action(go, "To-do", partial(self._enter, self.panel.todos), keys="Ctrl+T")
-        go.addSeparator()
-        for index in range(self.tabs.count()):
-            add_action(go, self.tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
-        refill_on_show(self.menuBar().addMenu("&View"), self._fill_themes)
-
-    def _fill_themes(self, menu: QMenu) -> None:
-        for name in get_args(ThemeName):
-            text = "Match the system" if name == "system" else name.capitalize()
-            self.case_actions.offer(menu, text, partial(self._set_theme, name), checked=name == self._settings().theme)
-
-    def _fill_models(self, menu: QMenu) -> None:
-        settings = self._settings()
-        for name in settings.profiles:
-            text = "Local model" if name == EMBEDDED else name
-            self.case_actions.offer(menu, text, partial(self._set_model, name), checked=name == settings.model)
-        menu.addSeparator()
-        self.case_actions.offer(menu, "Model settings…", self.case_actions.open_settings)
-
-    async def _set_theme(self, name: ThemeName) -> None:
-        self.session.workspace.preferences.update(theme=name)
-        self.apply_theme()
-
-    async def _set_model(self, name: str) -> None:
-        self.session.workspace.preferences.update(model=name)
-        await self.session.workspace.release_unused_models()
