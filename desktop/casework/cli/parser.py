@@ -60,6 +60,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     servers.add_argument("--import", dest="source", type=Path, metavar="FILE", help="take over another program's")
     servers.add_argument("--sign-in", metavar="NAME", help="sign in to one through the browser")
     _add_setup_flags(command("setup", "list the lookups and the SIEM, or set one up", handler="setup:setup"))
+    command("doctor", "check the settings, keyring, model, servers and cases", handler="doctor:doctor")
 
     export = command("export", "write a case out", "case", handler="sealing:export")
     export.add_argument("--format", required=True, choices=["bundle"])
