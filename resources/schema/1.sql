@@ -56,6 +56,7 @@ CREATE TABLE turns (
     number INTEGER PRIMARY KEY,
     conversation TEXT,
     generation INTEGER NOT NULL,
+    replaces TEXT,
     started_at TEXT NOT NULL,
     model TEXT NOT NULL,
     destination TEXT NOT NULL,

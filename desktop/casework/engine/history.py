@@ -13,6 +13,7 @@ from casework.records.calls import Author, Call, CallRequest, Status
 from casework.records.conversations import Message
 from casework.records.errors import CaseworkError
 from casework.records.models import Exchange, Image, ModelPart, UserPart
+from casework.store import turns
 from casework.store.case import Case
 
 LARGEST_IMAGE = 3_750_000
@@ -67,13 +68,14 @@ class History:
             # The question that was being worked on stays word for word.
             asked = "turn = ? AND author = ? AND number <= ?"
             pinned = case.messages.where(asked, [summary.turn, Author.ANALYST, start]) if summary else []
-            briefs = self._briefs(messages, folded)
+            briefs, withdrawn = self._briefs(messages, folded), turns.withdrawn(case, here)
         entries = [self.entry(summary)] if summary else []
         entries += [Entry(UserPart(briefs[0]))] if 0 in briefs else []
         for message in [*pinned, *messages]:
             place = number(message.id)
             entries += [Entry(UserPart(briefs[place]))] if place in briefs else []
-            if message.text.strip() or calls[message.id]:
+            is_withdrawn = message.turn in withdrawn and message.author is not Author.JOB
+            if (message.text.strip() or calls[message.id]) and not is_withdrawn:
                 entries.append(self.entry(message, calls[message.id], folded=place <= folded))
         return entries
 

@@ -45,8 +45,9 @@ class Turn:
     scope: Scope
     pipeline: Pipeline
 
-    def __init__(self, setup: Setup, conversation: str | None) -> None:
+    def __init__(self, setup: Setup, conversation: str | None, replaces: str | None = None) -> None:
         self.setup = setup
+        self._replaces = replaces
         self.conversation = conversation
         self.totals = Totals()
         self._lease: Lease | None = None
@@ -137,7 +138,7 @@ class Turn:
             await self.setup.case.write(conversations.activate, self.setup.case, self.conversation, known)
 
     def _admit(self, question: str | None) -> None:
-        record, lease = turns.admit(self.setup.case, self.conversation, question)
+        record, lease = turns.admit(self.setup.case, self.conversation, question, self._replaces)
         self.scope = Scope(self.setup, record)
         self.pipeline = Pipeline(self.scope)
         self.setup.case.database.after_commit(lambda: setattr(self, "_lease", lease))

@@ -76,6 +76,8 @@ class TurnRecord:
     # None for a single call that the analyst made outside any conversation.
     conversation: str | None
     generation: int
+    # The turn whose question this one asks again, edited or not.
+    replaces: str | None = None
     started_at: str
     model: str = ""
     destination: str = ""

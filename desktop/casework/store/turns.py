@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Collection
 
-from casework.records.calls import Author, Call, Status
+from casework.records.calls import Author, Call, EffectKind, Status
 from casework.records.conversations import Ending, Message, StopReason, TurnRecord
-from casework.records.errors import BusyError, UsageError
+from casework.records.errors import BusyError, ConflictError, UsageError
 from casework.records.wording import now
-from casework.store import jobs
+from casework.store import conversations, jobs
 from casework.store.case import Case
 from casework.system.leases import Lease, claim, is_held
 
@@ -15,7 +15,9 @@ _TITLE_LENGTH = 60
 _CRASH = Ending(StopReason.INTERRUPTED, "Casework ended before this turn did.")
 
 
-def admit(case: Case, conversation: str | None, question: str | None = None) -> tuple[TurnRecord, Lease]:
+def admit(
+    case: Case, conversation: str | None, question: str | None = None, replaces: str | None = None
+) -> tuple[TurnRecord, Lease]:
     """Begin a turn, unless the conversation has one. The lease shows other processes that it is alive."""
     with case.database.transaction():
         generation = 0
@@ -26,9 +28,14 @@ def admit(case: Case, conversation: str | None, question: str | None = None) -> 
                 raise UsageError(f"Conversation {conversation} is archived. Restore it to go on.")
             if any(turn.conversation == conversation for turn in running(case)):
                 raise BusyError(f"A turn is already running in conversation {conversation}.")
-            generation = current.generation
+            if replaces and replaces not in [
+                each.id for each in case.turns.where("conversation = ?", [conversation], order="number DESC", limit=1)
+            ]:
+                raise ConflictError("The conversation has moved on, so that is no longer its last question.")
+            generation = (conversations.call_off(case, conversation) if replaces else current).generation
         turn = case.turns.add(
-            "admitted", TurnRecord(conversation=conversation, generation=generation, started_at=now())
+            "admitted",
+            TurnRecord(conversation=conversation, generation=generation, replaces=replaces, started_at=now()),
         )
         if conversation is not None and question is not None:
             asked = Message(
@@ -41,6 +48,12 @@ def admit(case: Case, conversation: str | None, question: str | None = None) -> 
                 case.conversations.change("titled", conversation, title=title)
         lease = claim(case.lease_path(turn.id), f"turn {turn.id}")
     return turn, lease
+
+
+def withdrawn(case: Case, conversation: str) -> set[str]:
+    """The replaced turns that a model need not be shown. It must know of one that did something beyond the case."""
+    replaced = {turn.replaces for turn in case.turns.where("conversation = ? AND replaces NOT NULL", [conversation])}
+    return {turn for turn in replaced if turn and not any(map(_reached_out, case.calls.where("turn = ?", [turn])))}
 
 
 def running(case: Case) -> list[TurnRecord]:
@@ -78,6 +91,11 @@ def is_idle(case: Case) -> bool:
     """Whether no process has a turn or a job running in the case."""
     recover(case)
     return not (running(case) or jobs.running(case))
+
+
+def _reached_out(call: Call) -> bool:
+    ran = call.policy is not None and call.policy.permits
+    return ran and not all(each.read_only or each.kind is EffectKind.WRITE_MEMORY for each in call.effects)
 
 
 def _fate(call: Call, ending: Ending, begun: Collection[str] | None) -> str:

@@ -200,11 +200,13 @@ class OpenCase:
             emit(Announcement(f"Left out of {path.name}, {count}: {shortened(', '.join(left_out), 600)}"))
         return attached
 
-    async def ask(self, conversation: str, question: str, attendant: Attendant) -> TurnRecord:
+    async def ask(
+        self, conversation: str, question: str, attendant: Attendant, replaces: str | None = None
+    ) -> TurnRecord:
         """Run one turn to its end. How it ended is in the record; only a turn that cannot begin raises."""
         if not question.strip():
             raise UsageError("The question is empty.")
-        return await self._run(conversation, attendant, self._wiring.commands.prepare(question), question)
+        return await self._run(conversation, attendant, self._wiring.commands.prepare(question), question, replaces)
 
     async def run_schedule(self, due: Schedule, attendant: Attendant) -> TurnRecord:
         """Raises `ConflictError` if another window has taken this run."""
@@ -271,6 +273,7 @@ class OpenCase:
         attendant: Attendant,
         body: Body,
         question: str | None = None,
+        replaces: str | None = None,
     ) -> TurnRecord:
         wiring = self._wiring
         policy = Policy(wiring.home, self.store, wiring.preferences.read)
@@ -285,7 +288,7 @@ class OpenCase:
             wiring.secrets.get,
             self._background,
         )
-        turn = Turn(setup, conversation)
+        turn = Turn(setup, conversation, replaces)
         self._turns[turn] = asyncio.Event()
         try:
             return await turn.run(body, question)
