@@ -12,6 +12,7 @@ from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.ports import Integration
 from casework.records.settings import ModelProfile, Rule
 from casework.workspace import Workspace
+from casework.workspace.errors import logging_errors
 from casework.workspace.rules import add_rule
 from tests.support.desk import posix_only
 from tests.support.scripted_model import call, calls, says
@@ -140,12 +141,14 @@ async def test_each_request_begins_with_the_bytes_of_the_one_before(desk, model,
     assert all(later.startswith(earlier) for earlier, later in pairwise(sent))
 
 
-async def test_a_credential_in_an_error_reaches_no_record_log_or_prompt(desk, model, monkeypatch, caplog):
+async def test_a_credential_in_an_error_reaches_no_record_log_or_prompt(desk, model, monkeypatch, home):
     monkeypatch.setenv("CASEWORK_API_KEY", KEY)
     model.script(call("probe__crash"), says("It failed."))
 
-    (record,) = (await desk.ask()).calls
+    with logging_errors(print):
+        (record,) = (await desk.ask()).calls
 
-    assert "rejected [credential]" in record.error and "rejected [credential]" in caplog.text
-    assert KEY not in repr(record) + caplog.text + json.dumps(model.requests)
+    logged = (home / "logs/errors.log").read_text()
+    assert "rejected [credential]" in record.error and "A tool failed unexpectedly" in logged
+    assert KEY not in repr(record) + logged + json.dumps(model.requests)
     assert not any(KEY.encode() in path.read_bytes() for path in desk.case.folder.glob("case.db*"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 import os
 import signal
 import sys
@@ -12,6 +13,9 @@ from casework.cli import parser, shapes
 from casework.cli.terminal import print_json, tell
 from casework.records.errors import CaseworkError, UsageError
 from casework.workspace import Workspace
+from casework.workspace.errors import logging_errors, unexpected
+
+log = logging.getLogger(__name__)
 
 
 def run_command(options: Namespace) -> int:
@@ -19,7 +23,8 @@ def run_command(options: Namespace) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = asyncio.run(_run(options))
+        with logging_errors(tell):
+            status = asyncio.run(_run(options))
         sys.stdout.flush()
     except BrokenPipeError:
         # As after `| head`. Python would complain again when it flushes at exit.
@@ -50,5 +55,10 @@ async def _run(options: Namespace) -> int:
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(interrupt))
     try:
         return await command
+    except (CaseworkError, OSError):
+        raise
+    except Exception as error:
+        log.exception("A command failed unexpectedly")
+        raise CaseworkError(unexpected(error)) from error
     finally:
         await workspace.close()

@@ -89,8 +89,8 @@ async def _carry_on(run: Run, job: Job, lease: Lease) -> None:
     try:
         if not await run.see_through(job.limit_seconds, lambda: case.jobs.get(job.id).called_off, _CLOSED):
             await run.end(Status.CANCELLED, "The analyst cancelled the job.")
-    except CaseworkError as error:
-        log.error("The output of job %s could not be saved. %s", job.id, error)
+    except CaseworkError:
+        log.exception("The output of a job could not be saved")
     finally:
         await to_the_end(asyncio.create_task(_conclude(run.scope, job, lease)))
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -77,12 +76,12 @@ class Run:
         except OSError as error:
             outcome = _failure(Status.ERROR, explain(error))
         except Exception as error:
-            log.error("A tool failed unexpectedly\n%s", await self._masked(traceback.format_exc()))
+            log.exception("A tool failed unexpectedly")
             outcome = _failure(Status.ERROR, f"The tool failed unexpectedly. {type(error).__name__}: {error}")
         return replace(outcome, error=await self._masked(outcome.error)) if outcome.error else outcome
 
     async def _masked(self, text: str) -> str:
-        """An error can quote a credential, and unlike raw output it goes into the record's fields and the log."""
+        """An error can quote a credential, and unlike raw output it goes into the record's fields."""
         try:
             return await in_thread(lambda: Mask(self.scope.setup.credentials()).over(text))
         except CaseworkError as error:

@@ -41,6 +41,14 @@ class Home:
         return self.root / "locks"
 
     @property
+    def error_log(self) -> Path:
+        return self.root / "logs" / "errors.log"
+
+    @property
+    def window(self) -> Path:
+        return self.root / "window.json"
+
+    @property
     def cases(self) -> Path:
         return self.root / "cases"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from casework.records.errors import CaseworkError
+from casework.workspace.errors import unexpected
 
 log = logging.getLogger(__name__)
 
@@ -45,4 +46,4 @@ class Tasks:
             self._report(str(error))
         elif error is not None:
             log.error("A task failed unexpectedly", exc_info=error)
-            self._report(f"Something failed unexpectedly. {type(error).__name__}: {error}")
+            self._report(unexpected(error))
