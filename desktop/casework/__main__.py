@@ -3,8 +3,13 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from casework.system.children import CHILD_FLAG
+
+if TYPE_CHECKING:
+    from casework.records.settings import Overrides
 
 # Named as text, so that a child imports nothing but its own job.
 _CHILDREN = {
@@ -24,19 +29,36 @@ def main() -> int:
     from casework.cli import parser
 
     options = parser.parse(arguments)
-    if options.command is None and not (_has_display() or os.environ.get("QT_QPA_PLATFORM")):
-        print("There is no display to open the window on. See casework --help for the command line.", file=sys.stderr)
-        return 1
-    if options.command is None or (
+    if options.command in (None, "open") or (
         options.command == "demo" and _has_display() and not (options.terminal or options.json)
     ):
-        from casework.ui.app import run_window
-
-        return run_window(parser.overrides(options), demo=options.command == "demo")
+        return _open_window(parser.overrides(options), options.command == "demo", getattr(options, "paths", []))
 
     from casework.cli.main import run_command
 
     return run_command(options)
+
+
+def _open_window(overrides: "Overrides", demo: bool, paths: list[str]) -> int:
+    from casework.records.errors import CaseworkError
+    from casework.system.doorbell import Doorbell, Errand
+    from casework.system.home import Home
+
+    if not (_has_display() or os.environ.get("QT_QPA_PLATFORM")):
+        print("There is no display to open the window on. See casework --help for the command line.", file=sys.stderr)
+        return 1
+    errand = Errand(demo, tuple(os.fsencode(Path(path).absolute()) for path in paths))
+    # Another model or limit is for this run alone, which the open window could not give.
+    doorbell = None if any(vars(overrides).values()) else Doorbell(Home.locate().locks)
+    try:
+        if doorbell and not doorbell.enter(errand):
+            return 0
+    except (CaseworkError, OSError) as error:
+        print(f"casework: {error}", file=sys.stderr)
+        return 1
+    from casework.ui.app import run_window
+
+    return run_window(overrides, errand, doorbell)
 
 
 def _has_display() -> bool:

@@ -53,6 +53,8 @@ def launch(qapp, qtbot):
     @asynccontextmanager
     async def opened(workspace):
         window = Window(workspace)
+        # The screen that tests draw on is smaller than any real one.
+        window.resize(1440, 880)
         hands = Hands(window, qtbot)
         window.show()
         await window.begin()

@@ -38,6 +38,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             sub.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value")
         return sub
 
+    show = commands.add_parser("open", help="show bundles or cases in the window, or attach files there")
+    show.add_argument("paths", nargs="*", metavar="PATH")
+
     demo = command("demo", "investigate the sample case, in the window if there is a display")
     demo.add_argument("--terminal", action="store_true", help="stay in the terminal")
     _add_model_flags(demo)

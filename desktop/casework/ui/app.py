@@ -1,51 +1,74 @@
 """Starts Qt on asyncio, and ends it in order whichever way the analyst quits."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from casework.records.settings import Overrides
 from casework.ui.event_loop import EventLoop
 from casework.ui.window import Window
-from casework.workspace import Workspace
+from casework.workspace import Doorbell, Errand, Workspace
+from casework.workspace.errors import logging_errors
+
+_LISTEN_SECONDS = 0.25
 
 
 class _Application(QApplication):
     """Qt's own quit would stop the event loop before turns could write their stop reasons."""
 
     on_quit: Callable[[], object] | None = None
+    # macOS hands over a file that was opened from the Finder as an event, and not as an argument.
+    on_errand: Callable[[Errand], object] | None = None
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Quit and self.on_quit is not None:
             self.on_quit()
             return True
+        if isinstance(event, QFileOpenEvent) and event.file() and self.on_errand is not None:
+            self.on_errand(Errand(paths=(os.fsencode(event.file()),)))
+            return True
         return super().event(event)
 
 
-def run_window(overrides: Overrides, *, demo: bool) -> int:
+def run_window(overrides: Overrides, errand: Errand, doorbell: Doorbell | None) -> int:
     application = _Application(sys.argv[:1])
     application.setApplicationName("Casework")
+    application.setDesktopFileName("casework")
     application.setQuitOnLastWindowClosed(False)
     with asyncio.Runner(loop_factory=lambda: EventLoop(application)) as runner:
-        runner.run(_serve(application, Workspace(overrides), demo))
+        runner.run(_serve(application, Workspace(overrides), errand, doorbell))
     return 0
 
 
-async def _serve(application: _Application, workspace: Workspace, demo: bool) -> None:
+async def _serve(application: _Application, workspace: Workspace, errand: Errand, doorbell: Doorbell | None) -> None:
     loop = asyncio.get_running_loop()
     window = Window(workspace)
-    application.on_quit = window.closing.set
+    application.on_quit, application.on_errand = window.closing.set, window.run_errand
     application.styleHints().colorSchemeChanged.connect(window.apply_theme)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(window.closing.set))
     window.show()
-    try:
-        await window.begin(demo=demo)
-        await window.closing.wait()
-    finally:
-        await window.end()
-        application.on_quit = None
+    with logging_errors(partial(loop.call_soon_threadsafe, window.session.failed.emit)):
+        try:
+            await asyncio.wait([window.session.tasks.start(window.begin(errand))])
+            if doorbell:
+                window.session.tasks.start(_answer(doorbell, window))
+            await window.closing.wait()
+        finally:
+            await window.end()
+            application.on_quit = application.on_errand = None
+
+
+async def _answer(doorbell: Doorbell, window: Window) -> None:
+    while not window.closing.is_set():
+        for errand in doorbell.errands():
+            window.come_forward()
+            window.run_errand(errand)
+        await asyncio.sleep(_LISTEN_SECONDS)

@@ -87,7 +87,7 @@ class ApprovalDialog(QDialog):
         origin = Label(tone="muted", wrap=True)
         wanted_by = f"the conversation “{request.conversation_title}”" if request.conversation else "you"
         origin.say(f"Asked for by {wanted_by}, in the case “{request.case}”. Nothing runs until you approve.")
-        cards = scrolling(column(*self._choices, STRETCH))
+        cards = scrolling("Calls to approve", column(*self._choices, STRETCH))
         title = Label("Approve this call?" if alone else f"Approve these {len(request.calls)} calls?", "title")
         self.setLayout(
             column(title, origin, cards, row(self._reason, self._approve, deny), spacing=10, margins=MARGINS)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from casework.records.approvals import Question
@@ -11,10 +13,10 @@ from casework.records.conversations import Conversation
 from casework.ui.kit.controls import add_action
 from casework.ui.kit.dialogs import answered, ask_text, choose_files, confirm
 from casework.ui.kit.tasks import Work
-from casework.ui.record_actions import RecordActions
+from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
 from casework.ui.session import Session
 from casework.ui.settings.dialog import SettingsDialog
-from casework.workspace import SAMPLE_QUESTION, OpenCase, triage_command
+from casework.workspace import SAMPLE_QUESTION, OpenCase, is_case, triage_command
 
 _TLP = {
     Tlp.CLEAR: "Standing rules may let lookups run",
@@ -43,8 +45,8 @@ class CaseActions:
 
     def offer(
         self, menu: QMenu, text: str, action: Callable[[], Work], *, checked: bool | None = None, keys: str = ""
-    ) -> None:
-        add_action(menu, text, partial(self.start, action), checked=checked, keys=keys)
+    ) -> QAction:
+        return add_action(menu, text, partial(self.start, action), checked=checked, keys=keys)
 
     def fill_case_menu(self, menu: QMenu) -> None:
         if case := self._session.case:
@@ -55,7 +57,6 @@ class CaseActions:
                     levels, f"{level}\t{meaning}", partial(case.amend, info, tlp=level), checked=level is info.tlp
                 )
             self.offer(menu, "Verify the record", partial(self.record.verify, case))
-            self.offer(menu, "Export a sealed bundle…", partial(self.record.export_bundle, case))
             self.offer(menu, "Redact a secret…", partial(self.record.redact, case))
             menu.addSeparator()
             self.offer(menu, "Rename case…", partial(self._rename_case, case))
@@ -88,8 +89,27 @@ class CaseActions:
         if paths := await choose_files(self._window, "Attach to the case", mode):
             await self._session.attach(paths)
 
-    async def open_settings(self, page: str = "") -> None:
-        await answered(SettingsDialog(self._window, self._session, page))
+    async def open_settings(self, page: str = "", service: str = "") -> None:
+        """With a service, the page of models is ready for one of that kind."""
+        dialog = SettingsDialog(self._window, self._session, page)
+        if service:
+            dialog.models.begin_with(service)
+        await answered(dialog)
+
+    async def open_paths(self, paths: Sequence[Path]) -> None:
+        """What the system or the command line hands over: bundles, cases' folders, and files to attach."""
+        others = []
+        for path in paths:
+            if path.name.lower().endswith(BUNDLE_ENDING):
+                await self.record.import_bundle(path)
+            elif is_case(path):
+                self._session.open(path)
+            else:
+                others.append(path)
+        if others:
+            # Not into whichever case happens to be in view.
+            self._session.go(self._session.case if len(others) < len(paths) else None)
+            await self._session.attach(others)
 
     async def verify(self) -> None:
         if self._session.case:

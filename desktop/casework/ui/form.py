@@ -49,7 +49,7 @@ class FormDialog(QDialog):
         decline = button("Decline", self._decline)
         advice = Label(_VISIT if form.url else _WARNING, tone="muted", wrap=True)
         foot = row(STRETCH, decline, accept)
-        self.setLayout(column(title, scrolling(body), self._fault, advice, foot, spacing=10, margins=MARGINS))
+        self.setLayout(column(title, scrolling("Fields", body), self._fault, advice, foot, spacing=10, margins=MARGINS))
         self.resize(520, min(250 + 70 * len(self._readers), 660))
 
     def _send(self) -> None:

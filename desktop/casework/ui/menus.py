@@ -1,18 +1,33 @@
 """The menu bar, and the keys that go with it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu
 
 from casework.records.settings import EMBEDDED, ThemeName
+from casework.ui.chat.turn_view import TurnView
 from casework.ui.finder import find
+from casework.ui.help_actions import HelpActions
 from casework.ui.kit.controls import add_action, refill_on_show
 from casework.ui.memory.section import Section
 
 if TYPE_CHECKING:
     from casework.ui.window import Window
+
+
+_Key, _Role, _BY_KEY = QKeySequence.StandardKey, QAction.MenuRole, Qt.FocusReason.ShortcutFocusReason
+_EDITING = {
+    "Undo": ("undo", _Key.Undo),
+    "Redo": ("redo", _Key.Redo),
+    "Cut": ("cut", _Key.Cut),
+    "Copy": ("copy", _Key.Copy),
+    "Paste": ("paste", _Key.Paste),
+    "Select all": ("selectAll", _Key.SelectAll),
+}
 
 
 class Menus:
@@ -25,35 +40,77 @@ class Menus:
 
     def _enter_tab(self, index: int) -> None:
         self._window.tabs.setCurrentIndex(index)
-        self._window.tabs.currentWidget().setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self._window.tabs.currentWidget().setFocus(_BY_KEY)
 
     async def find(self) -> None:
         if hit := await find(self._window, self._window.session):
             self._window.panel.memory_actions.visit(hit)
 
     def build(self) -> None:
+        bar = self._window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        refill_on_show(bar.addMenu("&Case"), self._window.chat.fill_case_menu)
+        self._fill_go(bar.addMenu("&Go"))
+        refill_on_show(bar.addMenu("&View"), self._fill_themes)
+        self._fill_help(bar.addMenu("&Help"))
+
+    def _fill_file(self, menu: QMenu) -> None:
         actions, session = self._window.case_actions, self._window.session
-        file = self._window.menuBar().addMenu("&File")
-        actions.offer(file, "New case…", actions.new_case, keys="Ctrl+Shift+N")
-        add_action(file, "New conversation", lambda: session.go(session.case), keys="Ctrl+N")
-        actions.offer(file, "Open a case's folder…", actions.open_folder)
-        actions.offer(file, "Open a bundle…", actions.record.open_bundle)
-        actions.offer(file, "Try the sample case", actions.demo)
-        file.addSeparator()
-        actions.offer(file, "Attach files…", actions.attach, keys="Ctrl+O")
-        actions.offer(file, "Stop the turn", session.stop, keys="Ctrl+.")
-        file.addSeparator()
-        actions.offer(file, "Settings…", actions.open_settings, keys="Ctrl+,")
-        add_action(file, "Quit", self._window.close, keys="Ctrl+Q")
-        go = self._window.menuBar().addMenu("&Go")
-        actions.offer(go, "Search all cases…", self.find, keys="Ctrl+K")
-        add_action(go, "Question", self._window.chat.composer.setFocus, keys="Ctrl+L")
-        add_action(go, "Case memory", partial(self._enter, self._window.panel.memory), keys="Ctrl+E")
-        add_action(go, "To-do", partial(self._enter, self._window.panel.todos), keys="Ctrl+T")
-        go.addSeparator()
-        for index in range(self._window.tabs.count()):
-            add_action(go, self._window.tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
-        refill_on_show(self._window.menuBar().addMenu("&View"), self._fill_themes)
+        actions.offer(menu, "New case…", actions.new_case, keys="Ctrl+Shift+N")
+        add_action(menu, "New conversation", self._new_conversation, keys="Ctrl+N")
+        actions.offer(menu, "Open a case's folder…", actions.open_folder)
+        actions.offer(menu, "Open a bundle…", actions.record.open_bundle)
+        actions.offer(menu, "Try the sample case", actions.demo)
+        menu.addSeparator()
+        actions.offer(menu, "Attach files…", actions.attach, keys="Ctrl+O")
+        actions.offer(menu, "Attach a folder…", partial(actions.attach, folder=True), keys="Ctrl+Shift+O")
+        actions.offer(menu, "Stop the turn", session.stop, keys="Ctrl+.")
+        menu.addSeparator()
+        # macOS moves these two to the application's own menu, by their roles.
+        actions.offer(menu, "Settings…", actions.open_settings, keys="Ctrl+,").setMenuRole(_Role.PreferencesRole)
+        add_action(menu, "Quit", self._window.close, keys="Ctrl+Q").setMenuRole(_Role.QuitRole)
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        for text, (method, key) in _EDITING.items():
+            # Only named here: each field answers its own keys, and so do the lists.
+            keys = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+            add_action(menu, f"{text}\t{keys}", partial(_in_focused_field, method))
+        menu.addSeparator()
+        add_action(menu, "Copy the last answer", partial(self._on_last_turn, TurnView.copy), keys="Ctrl+Shift+C")
+        add_action(menu, "Edit the last question", partial(self._on_last_turn, TurnView.edit), keys="Ctrl+Up")
+        add_action(menu, "Retry the last question", partial(self._on_last_turn, TurnView.retry), keys="Ctrl+R")
+
+    def _fill_go(self, menu: QMenu) -> None:
+        window = self._window
+        window.case_actions.offer(menu, "Search all cases…", self.find, keys="Ctrl+K")
+        add_action(menu, "Cases and sources", partial(window.sidebar.setFocus, _BY_KEY), keys="Ctrl+0")
+        add_action(menu, "Question", window.chat.composer.setFocus, keys="Ctrl+L")
+        add_action(menu, "Case memory", partial(self._enter, window.panel.memory), keys="Ctrl+E")
+        add_action(menu, "To-do", partial(self._enter, window.panel.todos), keys="Ctrl+T")
+        menu.addSeparator()
+        for index in range(window.tabs.count()):
+            add_action(menu, window.tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
+
+    def _fill_help(self, menu: QMenu) -> None:
+        offer, helping = self._window.case_actions.offer, HelpActions(self._window, self._window.session)
+        offer(menu, "The manual", helping.manual).setShortcuts(
+            [QKeySequence(_Key.HelpContents), QKeySequence("Ctrl+/")]
+        )
+        offer(menu, "Keys", partial(helping.manual, "window.md#keys"))
+        add_action(menu, "Welcome", partial(self._window.session.go, None))
+        menu.addSeparator()
+        offer(menu, "Check this installation", helping.check)
+        offer(menu, "Show the error log", helping.show_log)
+        offer(menu, "About Casework", helping.about).setMenuRole(_Role.AboutRole)
+
+    def _new_conversation(self) -> None:
+        self._window.session.go(self._window.session.case)
+        self._window.chat.composer.setFocus()
+
+    def _on_last_turn(self, action: Callable[[TurnView], object]) -> None:
+        if (last := self._window.chat.transcript.last) and not self._window.session.running:
+            action(last)
 
     def _fill_themes(self, menu: QMenu) -> None:
         for name in get_args(ThemeName):
@@ -77,3 +134,8 @@ class Menus:
     async def _set_model(self, name: str) -> None:
         self._window.session.workspace.preferences.update(model=name)
         await self._window.session.workspace.release_unused_models()
+
+
+def _in_focused_field(method: str) -> None:
+    if action := getattr(QApplication.focusWidget(), method, None):
+        action()

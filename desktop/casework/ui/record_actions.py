@@ -1,5 +1,7 @@
 """What can be done to a case's record: verify it, seal it, open a sealed one, and redact a secret."""
 
+from pathlib import Path
+
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from casework.records.approvals import Question
@@ -11,6 +13,7 @@ from casework.ui.kit.dialogs import MARGINS, Form, answered, choose_destination,
 from casework.ui.session import Session
 from casework.workspace import OpenCase, sealing
 
+BUNDLE_ENDING = ".casework"
 _REDACTION = Question(
     "Redact a secret",
     "Every occurrence of this text is removed from the case for good: messages, evidence and sources. The record "
@@ -43,7 +46,7 @@ class RecordActions:
         await self._report("✓ The record is intact" if found.ok else "✗ The record does not verify", found)
 
     async def export_bundle(self, case: OpenCase) -> None:
-        if path := await choose_destination(self._window, "Export a sealed bundle", f"{case.folder.name}.casework.zip"):
+        if path := await choose_destination(self._window, "Export a sealed bundle", case.folder.name + BUNDLE_ENDING):
             with self._session.working("Sealing the bundle"):
                 found = await sealing.export_bundle(self._session.workspace, case, path)
             await self._report(
@@ -53,13 +56,16 @@ class RecordActions:
             )
 
     async def open_bundle(self) -> None:
-        kinds = "Casework bundles (*.zip);;All files (*)"
+        kinds = "Casework bundles (*.casework *.zip);;All files (*)"
         for path in await choose_files(self._window, "Open a bundle", QFileDialog.FileMode.ExistingFile, kinds):
-            with self._session.working("Verifying the bundle"):
-                case = await sealing.import_bundle(self._session.workspace, path)
-            await self._session.refresh()
-            self._session.open(case.folder)
-            await answered(Report(self._window, "The bundle is open as a new case", "", [case.notices()[-1].text]))
+            await self.import_bundle(path)
+
+    async def import_bundle(self, path: Path) -> None:
+        with self._session.working("Verifying the bundle"):
+            case = await sealing.import_bundle(self._session.workspace, path)
+        await self._session.refresh()
+        self._session.open(case.folder)
+        await answered(Report(self._window, "The bundle is open as a new case", "", [case.notices()[-1].text]))
 
     async def redact(self, case: OpenCase, selected: str = "") -> None:
         secret, reason = (

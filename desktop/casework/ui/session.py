@@ -106,6 +106,8 @@ class Session(QObject):
     attached = Signal(list)
     # Text for the composer, which the analyst may send or not.
     drafted = Signal(str)
+    # A question to edit and send again, and the turn that it would replace or None.
+    edit_wanted = Signal(str, object)
     # A context menu that is opening on selected text, the text, and the `Citation` behind it or None.
     selected = Signal(object, str, object)
 
@@ -244,13 +246,13 @@ class Session(QObject):
             if names and self.case is case:
                 self.attached.emit(names)
 
-    async def ask(self, question: str) -> None:
+    async def ask(self, question: str, replacing: str | None = None) -> None:
         case, conversation = await self.require_conversation()
         # The model must know of the files that were dropped before the question.
         async with self._attachments:
             spot = Spot(case.folder, conversation)
         try:
-            await case.ask(conversation, question, self.attendant(spot))
+            await case.ask(conversation, question, self.attendant(spot), replacing)
         finally:
             self.changed.emit()
 

@@ -1,11 +1,13 @@
 """The main window: three panes, the menus, and files dropped anywhere on it."""
 
 import asyncio
+import os
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QTextCursor
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
 from casework.records.errors import SettingsError
@@ -22,13 +24,15 @@ from casework.ui.kit import theme
 from casework.ui.kit.controls import restyle
 from casework.ui.memory.panel import MemoryPanel
 from casework.ui.menus import Menus
+from casework.ui.record_actions import BUNDLE_ENDING
 from casework.ui.session import Session
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
 from casework.ui.table.window import open_table
 from casework.ui.timeline.view import TimelineView
 from casework.ui.upkeep import Upkeep
-from casework.workspace import Workspace
+from casework.workspace import Errand, Workspace
+from casework.workspace.leftovers import Layout, Leftovers
 
 
 class Window(QMainWindow):
@@ -36,7 +40,7 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("Casework")
         self.setAcceptDrops(True)
-        self.resize(1440, 880)
+        self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize() * 0.96))
         self.closing = asyncio.Event()
         self.questions = Questions(self, workspace, lambda: self.session.spot)
         self.session = session = Session(workspace, partial(WindowAsker, self.questions))
@@ -58,11 +62,11 @@ class Window(QMainWindow):
         self.tabs.addTab(self.graph, "Graph")
         self.tabs.addTab(self.calls, "Calls")
         self.tabs.addTab(self.activity, "Activity")
-        panes = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._panes = panes = QSplitter(handleWidth=1, childrenCollapsible=False)
         for pane in (self.sidebar, self.chat, self.tabs):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
-        panes.setSizes([240, 730, 470])
+        panes.setSizes([240, 730, 470] if self.width() >= 1400 else [210, 600, 420])
         self.setCentralWidget(panes)
         self.setStatusBar(StatusBar(session, self.questions, partial(actions.start, actions.verify)))
         menus.build()
@@ -71,24 +75,45 @@ class Window(QMainWindow):
         for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
             wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.panel))
         self.panel.memory_actions.drafted.connect(session.drafted)
-        session.drafted.connect(self._draft)
+        session.drafted.connect(self.chat.composer.add)
         session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
+        self._leftovers = Leftovers(workspace.home)
+        self._left = self._leftovers.layout()
+        self._restore(self._left)
         session.changed.emit()
         self.chat.composer.setFocus()
 
-    async def begin(self, *, demo: bool = False) -> None:
-        """Take up the case that was worked on last, or the sample."""
+    async def begin(self, errand: Errand | None = None) -> None:
+        """Take up the case that was in view last, and then do what the launch was for."""
         await self.session.refresh()
         self.session.tasks.start(self.session.keep_up())
         self.session.tasks.start(self.upkeep.run())
         usable = [entry for entry in self.session.cases if not entry.archived and not entry.problem]
-        if demo:
+        if usable and self.session.case is None:
+            if self._left.case not in [str(entry.folder) for entry in usable]:
+                self.session.open(self.session.workspace.last_used(usable).folder)
+            elif self._left.conversation:
+                self.session.open(Path(self._left.case), self._left.conversation)
+            else:
+                self.session.go(self.session.workspace.open(Path(self._left.case)))
+        self.run_errand(errand or Errand())
+
+    def run_errand(self, errand: Errand) -> None:
+        if errand.demo:
             self.case_actions.start(self.case_actions.demo)
-        elif usable and self.session.case is None:
-            self.session.open(self.session.workspace.last_used(usable).folder)
+        if errand.paths:
+            self.case_actions.start(
+                partial(self.case_actions.open_paths, [Path(os.fsdecode(each)) for each in errand.paths])
+            )
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
 
     async def end(self) -> None:
         """Stop every turn on the record, and every child process."""
+        self._leftovers.keep_layout(self._layout())
         self.hide()
         self.upkeep.stop()
         await self.session.workspace.wind_down()
@@ -126,7 +151,8 @@ class Window(QMainWindow):
         if paths := dropped_paths(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            self.session.tasks.start(self.session.attach(paths))
+            bundles = all(path.name.lower().endswith(BUNDLE_ENDING) for path in paths)
+            self.session.tasks.start(self.case_actions.open_paths(paths) if bundles else self.session.attach(paths))
 
     def settings(self) -> Settings:
         """For looks only. The chat pane says what is wrong with a broken file."""
@@ -138,8 +164,17 @@ class Window(QMainWindow):
         case = self.session.case
         self.setWindowTitle(f"{case.info.title.replace('[*]', '[*][*]')} – Casework" if case else "Casework")
 
-    def _draft(self, message: str) -> None:
-        field = self.chat.composer.input
-        field.appendPlainText(message)
-        field.moveCursor(QTextCursor.MoveOperation.End)
-        field.setFocus()
+    def _layout(self) -> Layout:
+        spot = self.session.spot
+        return Layout(
+            bytes(self.saveGeometry().data()),
+            bytes(self._panes.saveState().data()),
+            self.tabs.currentIndex(),
+            str(spot.folder or ""),
+            spot.conversation,
+        )
+
+    def _restore(self, layout: Layout) -> None:
+        self.restoreGeometry(layout.geometry)
+        self._panes.restoreState(layout.panes)
+        self.tabs.setCurrentIndex(layout.tab)

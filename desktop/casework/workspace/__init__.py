@@ -2,6 +2,8 @@
 
 from casework.analysis.citations import Bracket, Citation, brackets
 from casework.integrations.mcp.importing import known_files as other_programs_files
+from casework.store.case import is_case
+from casework.system.doorbell import Doorbell, Errand
 from casework.system.home import resource
 from casework.system.threads import in_thread
 from casework.workflows.sample import QUESTION as SAMPLE_QUESTION
@@ -19,6 +21,8 @@ __all__ = [
     "Attendant",
     "Bracket",
     "Citation",
+    "Doorbell",
+    "Errand",
     "Evidence",
     "Models",
     "OpenCase",
@@ -27,6 +31,7 @@ __all__ = [
     "Workspace",
     "brackets",
     "in_thread",
+    "is_case",
     "other_programs_files",
     "resource",
     "triage_command",

@@ -4,18 +4,20 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit
 
 from casework.records.errors import CaseworkError
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.completion import Completion
+from casework.ui.chat.drafts import Drafts
 from casework.ui.chat.meter import Meter
 from casework.ui.chat.toggles import Toggles
-from casework.ui.kit.controls import STRETCH, button, column, menu_button, restyle, row
-from casework.ui.session import Session, Spot
+from casework.ui.kit.controls import STRETCH, Elided, button, column, frame, menu_button, restyle, row
+from casework.ui.session import Session
 
 _MOST_LINES = 9
+_EDITING = "Editing your last question. Its first version stays on record."
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
@@ -24,6 +26,8 @@ def dropped_paths(data: QMimeData) -> list[Path]:
 
 class _Input(QPlainTextEdit):
     submitted = Signal()
+    escaped = Signal()
+    paged = Signal(int)
     files_pasted = Signal(list)
 
     def __init__(self) -> None:
@@ -43,6 +47,10 @@ class _Input(QPlainTextEdit):
             self.insertPlainText("\n")
         elif enter:
             self.submitted.emit()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        elif event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.paged.emit(-1 if event.key() == Qt.Key.Key_PageUp else 1)
         else:
             super().keyPressEvent(event)
 
@@ -62,9 +70,16 @@ class Composer(QFrame):
         super().__init__()
         restyle(self, role="composer")
         self._session, self._actions = session, actions
-        self._spot = session.spot
-        self._drafts: dict[Spot, str] = {}
+        # The turn whose question is being edited.
+        self._replacing: str | None = None
+        self._before_editing = ""
         self.input = _Input()
+        self.drafts = Drafts(session, self.input)
+        self._editing = frame(
+            row(Elided(_EDITING, tone="accent"), STRETCH, button("Cancel", self._stop_editing, "link"))
+        )
+        self._editing.hide()
+        self.input.escaped.connect(self._stop_editing)
         self.input.submitted.connect(self._send)
         self.input.files_pasted.connect(lambda paths: session.tasks.start(session.attach(paths)))
         self.input.textChanged.connect(self._update_send)
@@ -74,9 +89,10 @@ class Composer(QFrame):
         self._stop_button = button("Stop", lambda: session.tasks.start(session.stop()), "primary")
         attach = menu_button("Attach", self._fill_attach)
         controls = row(attach, toggles, STRETCH, Meter(session), self._send_button, self._stop_button)
-        self.setLayout(column(self.completion, self.input, controls, spacing=4, margins=(10, 8, 10, 10)))
+        self.setLayout(column(self.completion, self._editing, self.input, controls, spacing=4, margins=(10, 8, 10, 10)))
         self.setFocusProxy(self.input)
-        session.moved.connect(self._swap_draft)
+        session.moved.connect(self._leave_editing)
+        session.edit_wanted.connect(self._edit)
         session.changed.connect(self._update)
         self._update()
 
@@ -84,21 +100,39 @@ class Composer(QFrame):
         text = self.input.toPlainText().strip()
         if text and not self._session.running:
             self.input.clear()
-            self._session.tasks.start(self._ask(text))
+            self.drafts.save()
+            self._session.tasks.start(self._ask(text, self._replacing))
+            self._leave_editing()
 
-    async def _ask(self, text: str) -> None:
+    async def _ask(self, text: str, replacing: str | None) -> None:
         try:
-            await self._session.ask(text)
+            await self._session.ask(text, replacing)
         except CaseworkError:
             # The turn never began, so the question is in no record. Give it back.
             self.input.setPlainText(f"{text}\n{self.input.toPlainText()}".strip())
             raise
 
-    def _swap_draft(self) -> None:
-        left, self._spot = self._spot, self._session.spot
-        if not self._session.same_page:
-            self._drafts[left] = self.input.toPlainText()
-            self.input.setPlainText(self._drafts.pop(self._spot, ""))
+    def add(self, text: str) -> None:
+        """Below whatever is being typed, which is never thrown away."""
+        if text not in self.input.toPlainText():
+            self.input.appendPlainText(text)
+        self.input.moveCursor(QTextCursor.MoveOperation.End)
+        self.input.setFocus()
+
+    def _edit(self, question: str, replacing: str | None) -> None:
+        self._before_editing = self.input.toPlainText()
+        self.add(question)
+        self._replacing = replacing
+        self._editing.setVisible(replacing is not None)
+
+    def _stop_editing(self) -> None:
+        if self._replacing:
+            self.input.setPlainText(self._before_editing)
+            self._leave_editing()
+
+    def _leave_editing(self) -> None:
+        self._replacing = None
+        self._editing.hide()
 
     def _update(self) -> None:
         running = self._session.running

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QWidget
 
 from casework.records.cases import NoticeKind
 from casework.records.errors import CaseworkError
 from casework.records.events import Progress
 from casework.records.settings import EMBEDDED
-from casework.records.wording import counted, shortened
+from casework.records.wording import shortened
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import Composer
 from casework.ui.chat.transcript import TranscriptView
 from casework.ui.chat.triage_offer import TriageOffer
+from casework.ui.chat.welcome import BlankPage, Welcome
 from casework.ui.kit.banner import Banner
 from casework.ui.kit.controls import (
     STRETCH,
     Elided,
-    Handler,
-    Label,
-    button,
     column,
     empty,
     frame,
@@ -42,7 +39,7 @@ class ChatPane(QWidget):
         self._noticed: object = None
         self._title = Elided(role="title")
         self._model = menu_button("Model", fill_models)
-        self._case = menu_button("Case", self._fill_case)
+        self._case = menu_button("Case", self.fill_case_menu)
         header = row(margins=(24, 0, 24, 0))
         header.addWidget(self._title, 1)
         header.addLayout(row(self._model, self._case))
@@ -50,14 +47,15 @@ class ChatPane(QWidget):
         bar.setFixedHeight(50)
         self._notices = column(margins=(24, 0, 24, 0))
         self.transcript = TranscriptView(session)
-        self._blank = _BlankPage(lambda: actions.start(actions.demo))
+        self._welcome, self._blank = Welcome(session, actions), BlankPage(actions)
         self._pages = QStackedWidget()
-        for page in (self._blank, self.transcript):
+        for page in (self._welcome, self._blank, self.transcript):
             self._pages.addWidget(page)
         self._doing, self._done = Elided(tone="muted"), QProgressBar(textVisible=False, maximum=1000)
         self._done.setFixedWidth(140)
         self._progress = frame(row(self._doing, self._done, STRETCH))
         self.composer = Composer(session, actions)
+        self.composer.input.paged.connect(self.transcript.page)
         layout = column(bar, self._notices, spacing=6)
         layout.addWidget(self._pages, 1)
         layout.addLayout(column(self._progress, TriageOffer(session, actions), self.composer, margins=(24, 0, 24, 14)))
@@ -71,9 +69,9 @@ class ChatPane(QWidget):
     def _update(self) -> None:
         case, conversation = self._session.case, self._session.conversation
         title = case.conversation(conversation).title if case and conversation else ""
-        self._title.say(title or ("New conversation" if case else "Welcome"))
+        self._title.say(title or ("New conversation" if case else "No case is open"))
         self._case.setVisible(case is not None)
-        self._blank.present(None if case is None else [source.name for source in case.sources()])
+        self._blank.present([source.name for source in case.sources()] if case else [])
         self._turn_page()
         broken = ""
         try:
@@ -84,15 +82,18 @@ class ChatPane(QWidget):
         rollbacks = [n.text for n in case.notices() if n.kind is NoticeKind.ROLLBACK] if case else []
         self._show_notices(broken, rollbacks[-1:], self._session.workspace.servers.problem)
 
-    def _fill_case(self, menu: QMenu) -> None:
+    def fill_case_menu(self, menu: QMenu) -> None:
         case, conversation = self._session.case, self._session.conversation
+        if case is None:
+            self._actions.offer(menu, "New case…", self._actions.new_case)
         if case and conversation:
             self._actions.fill_conversation_menu(menu, case.conversation(conversation))
             menu.addSeparator()
         self._actions.fill_case_menu(menu)
 
     def _turn_page(self) -> None:
-        self._pages.setCurrentWidget(self._blank if self.transcript.blank else self.transcript)
+        in_a_case = self._blank if self.transcript.blank else self.transcript
+        self._pages.setCurrentWidget(in_a_case if self._session.case else self._welcome)
 
     def _show_notices(self, broken: str, rollbacks: list[str], servers: str) -> None:
         errors = [error for error in self._errors if error != broken]
@@ -123,29 +124,3 @@ class ChatPane(QWidget):
             self._doing.say(progress.text)
             self._done.setMaximum(0 if progress.fraction is None else 1000)
             self._done.setValue(round((progress.fraction or 0) * 1000))
-
-
-class _BlankPage(QWidget):
-    def __init__(self, demo: Handler) -> None:
-        super().__init__()
-        self._headline, self._advice = Label(role="headline"), Label(tone="muted", wrap=True)
-        self._sample = button("Try the sample case", demo)
-        for label in (self._headline, self._advice):
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        middle = (self._headline, self._advice, row(STRETCH, self._sample, STRETCH))
-        self.setLayout(column(STRETCH, *middle, STRETCH, spacing=12, margins=(70, 0, 70, 0)))
-
-    def present(self, sources: list[str] | None) -> None:
-        self._sample.setVisible(sources is None)
-        if sources:
-            self._headline.say("Ask about this case")
-            held = shortened(sources[0], 60) if len(sources) == 1 else counted(len(sources), "source")
-            self._advice.say(
-                f"The case holds {held}. Each answer cites its evidence; click a citation to see the raw output."
-            )
-        else:
-            self._headline.say("Drop a log here to begin")
-            self._advice.say(
-                "Casework keeps a copy of each file, saves every tool result as evidence, "
-                "and asks you before it changes or runs anything."
-            )

@@ -46,6 +46,14 @@ class TranscriptView(QScrollArea):
     def blank(self) -> bool:
         return not (self._views or self._stale)
 
+    @property
+    def last(self) -> TurnView | None:
+        return next(reversed(self._views.values()), None)
+
+    def page(self, direction: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.triggerAction(bar.SliderAction.SliderPageStepAdd if direction > 0 else bar.SliderAction.SliderPageStepSub)
+
     def reload(self) -> None:
         empty(self._turns)
         self._views, self._stale, self._chosen = {}, {}, ""
@@ -59,12 +67,14 @@ class TranscriptView(QScrollArea):
             return
         bar = self.verticalScrollBar()
         self._anchor = bar.maximum() - bar.value()
-        page = case.transcript(conversation, _PAGE, before=next(iter(self._views), None))
+        page = case.transcript(conversation, _PAGE, before=(oldest := next(iter(self._views), None)))
         earlier = {turn.id: TurnView(self._session, turn.id) for turn in page.turns}
         self._views = earlier | self._views
         for index, view in enumerate(earlier.values()):
             self._turns.insertWidget(index, view)
             self._present(view, page.of(view.turn))
+        if page.turns and oldest and case.turn(oldest).turns[0].replaces:
+            earlier[page.turns[-1].id].fold_away()
         self._earlier.setVisible(page.more_before)
 
     def _take(self, event: Event) -> None:
@@ -100,7 +110,9 @@ class TranscriptView(QScrollArea):
         self._timer.setInterval(max(_FRAME_MS, round((time.monotonic() - began) * 5000)))
 
     def _present(self, view: TurnView, transcript: Transcript) -> None:
-        view.present(transcript, last=view.turn == next(reversed(self._views)))
+        view.present(transcript, last=view is self.last)
+        if replaced := self._views.get(transcript.turns[0].replaces or ""):
+            replaced.fold_away()
         view.choose(self._chosen)
 
     def _choose(self, evidence: str) -> None:
@@ -109,8 +121,7 @@ class TranscriptView(QScrollArea):
             view.choose(evidence)
 
     def _keep_place(self, _: int, maximum: int) -> None:
-        last = next(reversed(self._views.values()), None)
-        if self._anchor == 0 and last and last.is_report:
+        if self._anchor == 0 and (last := self.last) and last.is_report:
             self.verticalScrollBar().setValue(min(maximum, last.y() - 10))
         elif self._anchor is not None:
             self.verticalScrollBar().setValue(maximum - self._anchor)

@@ -2,17 +2,30 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
 from casework.records.calls import Author, Call
+from casework.records.claim_wording import remark
 from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.wording import counted, duration
 from casework.ui.chat.call_card import CallCard
 from casework.ui.chat.call_group import CallGroup
-from casework.ui.chat.messages import Aside, Bubble, Reply
+from casework.ui.chat.messages import Aside, Bubble, Fold, Reply
 from casework.ui.chat.summary import SummaryView
 from casework.ui.kit.banner import Banner
-from casework.ui.kit.controls import STRETCH, Elided, Label, column, empty, frame, on_selection_menu, restyle, row
+from casework.ui.kit.controls import (
+    STRETCH,
+    Elided,
+    Handler,
+    Label,
+    button,
+    column,
+    empty,
+    frame,
+    on_selection_menu,
+    restyle,
+    row,
+)
 from casework.ui.kit.statuses import STOP_REASONS
 from casework.ui.session import Live, Session
 from casework.workspace import Citation, Transcript
@@ -36,7 +49,11 @@ class TurnView(QWidget):
         self._command = ""
         self._body = column(spacing=10)
         self._foot = column(spacing=8)
-        self.setLayout(column(self._body, self._foot, spacing=6))
+        self._shown: Transcript | None = None
+        self._fold: Fold | None = None
+        self._whole = frame(column(self._body, self._foot, spacing=6))
+        self._outer = column(self._whole)
+        self.setLayout(self._outer)
 
     @property
     def is_report(self) -> bool:
@@ -45,10 +62,9 @@ class TurnView(QWidget):
 
     def present(self, transcript: Transcript, *, last: bool) -> None:
         """Bring the view up to date with what is saved of this turn."""
-        turn = transcript.turns[0]
+        self._shown, turn = transcript, transcript.turns[0]
         # A command that never reached a model is continued by giving it again.
-        asked = transcript.messages[0].text if transcript.messages else ""
-        self._command = asked if asked.startswith("/") and not turn.model else ""
+        self._command = self._question if self._question.startswith("/") and not turn.model else ""
         for message in transcript.messages:
             if message.id not in self._messages:
                 self._messages[message.id] = widget = self._widget_for(message)
@@ -83,6 +99,32 @@ class TurnView(QWidget):
             self._cards[call].advance(live.calls[call])
         if self._streaming is not None:
             self._streaming.present(live if live.turn == self.turn else None)
+
+    def fold_away(self) -> None:
+        """Its question was sent again. It stays on record, and one click opens it."""
+        if self._fold is None:
+            self._fold = Fold(self._whole)
+            self._fold.entitle("An earlier try, which you sent again")
+            self._outer.addWidget(self._fold)
+
+    def copy(self) -> None:
+        """The answer, and with it what the check could not find: the underlines do not come along."""
+        if self._shown and self._shown.answer:
+            doubts = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
+            QApplication.clipboard().setText(
+                "\n\n".join([self._shown.answer, *(f"Claim check: {each}" for each in doubts)])
+            )
+
+    def edit(self, *, last: bool = True) -> None:
+        """Later turns build on an earlier one, so only the last can be replaced."""
+        self._session.edit_wanted.emit(self._question, self.turn if last else None)
+
+    def retry(self) -> None:
+        self._session.tasks.start(self._session.ask(self._question, self.turn))
+
+    @property
+    def _question(self) -> str:
+        return self._shown.messages[0].text if self._shown and self._shown.messages else ""
 
     def choose(self, evidence: str) -> None:
         for each, card in self._cards.items():
@@ -148,7 +190,13 @@ class TurnView(QWidget):
             duration(turn.duration_ms) if turn.duration_ms else "",
             turn.model,
         )
-        self._foot.addWidget(Elided(" · ".join(filter(None, facts)), tone="muted"))
+        line = row(spacing=14)
+        line.addWidget(Elided(" · ".join(filter(None, facts)), tone="muted"), 1)
+        offers: dict[str, Handler] = {"Copy": self.copy} if self._shown and self._shown.answer else {}
+        offers |= {"Edit": self.edit, "Retry": self.retry} if last else {"Ask again": partial(self.edit, last=False)}
+        for text, offered in offers.items():
+            line.addWidget(button(text, offered, "link", "muted"))
+        self._foot.addLayout(line)
 
     def _ask(self, question: str) -> None:
         self._session.tasks.start(self._session.ask(question))

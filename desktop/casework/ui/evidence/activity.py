@@ -25,7 +25,7 @@ class ActivityView(QWidget):
         super().__init__()
         self._session = session
         self._charts = column(spacing=14)
-        self.setLayout(column(scrolling(column(self._charts, STRETCH, margins=(16, 12, 18, 12)))))
+        self.setLayout(column(scrolling("Charts", column(self._charts, STRETCH, margins=(16, 12, 18, 12)))))
         session.moved.connect(self._refresh)
         session.happened.connect(self._take)
 

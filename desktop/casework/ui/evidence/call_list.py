@@ -132,7 +132,11 @@ class CallList(QWidget):
             self.table.clear()
         self.table.addTopLevelItems([_item(call) for call in found[:_PAGE]])
         self._more.setVisible(len(found) > _PAGE)
-        none = "No call matches." if any(vars(wanted).values()) else "No calls yet. Ask a question to make some."
+        none = (
+            "No call matches. Try fewer filters."
+            if any(vars(wanted).values())
+            else "No calls yet. Ask a question to make some."
+        )
         self.count.say(counted(len(self._calls), "call") if self._calls else none, "muted")
 
     def _open(self, item: QTreeWidgetItem) -> None:

@@ -1,6 +1,7 @@
 """The execution record of a call, or the record of a source, as labelled lines."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from casework.records.calls import Author, Call, Decision, Ruling
 from casework.records.cases import Source
+from casework.records.memory import NOUNS, Item
 from casework.records.wording import byte_size, counted, duration, moment, shortened
 from casework.ui.kit.controls import Elided, Label, as_tip, empty
 from casework.workspace import OpenCase
@@ -56,10 +58,11 @@ def of_call(call: Call) -> list[Fact]:
     return facts
 
 
-def of_use(case: OpenCase, call: Call) -> list[Fact]:
+def of_use(case: OpenCase, call: Call, items: Sequence[Item]) -> list[Fact]:
     """What has been made of a call since it ended."""
     answers = Counter(case.conversation(message.conversation).title for message in case.citing(call.id))
     citing = [f"{counted(count, 'answer')} in “{title}”" for title, count in answers.items()]
+    citing += [f"{NOUNS[type(item)]} {item.id}" for item in items]
     facts = [Fact("Cited by", ", ".join(citing))] if citing else []
     notes = case.notes(call.id)
     for note in notes[-_NOTES_SHOWN:]:

@@ -11,6 +11,7 @@ from casework.records.approvals import Question
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
 from casework.records.events import CallChanged, Event
+from casework.records.memory import Item
 from casework.ui.evidence import facts
 from casework.ui.evidence.difference import DifferenceView
 from casework.ui.evidence.lines import LineView
@@ -32,9 +33,11 @@ from casework.ui.kit.statuses import look_of
 from casework.ui.record_actions import RecordActions
 from casework.ui.session import Session, Spot
 from casework.workspace import Citation, Evidence, OpenCase
+from casework.workspace.memory import CaseMemory
 
 _ADVICE = "Click a call or a citation to see its record and raw output here."
 _RAW, _DIFFERENCE = 0, 3
+_ITEMS_NAMED = 12
 
 
 class EvidencePane(QStackedWidget):
@@ -46,6 +49,7 @@ class EvidencePane(QStackedWidget):
         self._evidence: Evidence | None = None
         self._facts: list[facts.Fact] = []
         self._intact: bool | None = None
+        self._citing: list[Item] = []
         self._rerun: asyncio.Task[object] | None = None
         self._advice = Label(_ADVICE, tone="muted", wrap=True)
         self._advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -93,7 +97,7 @@ class EvidencePane(QStackedWidget):
         case = self._case = self._session.case
         if case is None:
             return
-        self._intact = None
+        self._intact, self._citing = None, []
         try:
             if item.startswith("S"):
                 self._present_source(case, item)
@@ -106,6 +110,7 @@ class EvidencePane(QStackedWidget):
         absent = "It has no output." if call is None or call.sha256 else f"{look_of(call).words}."
         self.output.present(self._evidence, (first, last or first) if first is not None else None, absent)
         tasks.replace(self, self._verify(self._evidence) if self._evidence else None)
+        tasks.replace(self.sheet, self._find_citing(case, call) if call else None)
         earlier = case.record(call.rerun_of) if call and call.rerun_of else None
         tasks.replace(self.difference, self.difference.compare(case, earlier, call) if call and earlier else None)
         self.tabs.setTabVisible(_DIFFERENCE, earlier is not None)
@@ -148,11 +153,17 @@ class EvidencePane(QStackedWidget):
         held = self._evidence
         stored = [facts.of_bytes(held.blob.size, held.sha256, self._intact)] if held else []
         self.sheet.present(
-            self._facts + stored + (facts.of_use(self._case, self.call) if self._case and self.call else [])
+            self._facts
+            + stored
+            + (facts.of_use(self._case, self.call, self._citing) if self._case and self.call else [])
         )
 
     async def _verify(self, evidence: Evidence) -> None:
         self._intact = await evidence.intact()
+        self._present_facts()
+
+    async def _find_citing(self, case: OpenCase, call: Call) -> None:
+        self._citing = await CaseMemory(self._session.workspace, case).citing(call.id, _ITEMS_NAMED)
         self._present_facts()
 
     def _fill_menu(self, menu: QMenu) -> None:
@@ -222,7 +233,7 @@ class EvidencePane(QStackedWidget):
     def _clear(self, message: str) -> None:
         self.call = self._evidence = None
         self.output.present(None)
-        for key in (self, self.difference):
+        for key in (self, self.difference, self.sheet):
             self._session.tasks.replace(key, None)
         self._advice.say(message)
         self.setCurrentWidget(self._advice)

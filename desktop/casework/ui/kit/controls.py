@@ -123,6 +123,8 @@ def refill_on_show(menu: QMenu, fill: Callable[[QMenu], None]) -> None:
 
 def add_action(menu: QMenu, text: str, on_trigger: Handler, *, checked: bool | None = None, keys: str = "") -> QAction:
     action = menu.addAction(text.replace("&", "&&"))
+    # On macOS, Qt would otherwise take any item that begins with "About" or "Settings" out of its menu.
+    action.setMenuRole(QAction.MenuRole.NoRole)
     action.triggered.connect(lambda: on_trigger())
     if checked is not None:
         action.setCheckable(True)
@@ -176,8 +178,9 @@ def frame(layout: QLayout, role: str = "", tone: str = "") -> QFrame:
     return made
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scrolling(name: str, layout: QLayout) -> QScrollArea:
     area = QScrollArea()
+    area.setAccessibleName(name)
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(frame(layout))

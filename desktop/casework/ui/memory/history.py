@@ -32,7 +32,13 @@ class HistoryDialog(QDialog):
         close = button("Close", self.reject, "primary")
         foot = row(button("Undo the last change", self.accept), STRETCH, close)
         self.setLayout(
-            column(Label(title, "title"), scrolling(column(listed, STRETCH)), foot, spacing=12, margins=MARGINS)
+            column(
+                Label(title, "title"),
+                scrolling("Revisions", column(listed, STRETCH)),
+                foot,
+                spacing=12,
+                margins=MARGINS,
+            )
         )
         close.setDefault(True)
         close.setFocus()

@@ -72,6 +72,14 @@ class ModelsPage(QWidget):
     def abandon(self) -> None:
         self._session.tasks.replace(self, None)
 
+    def begin_with(self, service: str) -> None:
+        """The embedded model, or a new server of one of the presets."""
+        self.profiles.setCurrentIndex(self.profiles.findData(EMBEDDED if service == EMBEDDED else _NEW))
+        if service != EMBEDDED:
+            self.service.setCurrentIndex(self.service.findData(service))
+            self._take_preset()
+            self.service.setFocus()
+
     @property
     def _embedded(self) -> bool:
         return self._saved().provider == "embedded"

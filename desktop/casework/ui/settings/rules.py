@@ -52,7 +52,7 @@ class RulesPage(QWidget):
         foot = row()
         foot.addWidget(self.outcome, 1)
         foot.addWidget(button("Add rule", partial(self._change, self._add), "primary"))
-        listed = scrolling(column(self._list, STRETCH))
+        listed = scrolling("Standing rules", column(self._list, STRETCH))
         self.setLayout(column(Label(_ABOUT, tone="muted", wrap=True), listed, form, foot, spacing=10, margins=MARGINS))
         self._describe_subject()
         self._change(lambda: None)

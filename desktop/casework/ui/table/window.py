@@ -36,7 +36,7 @@ async def open_table(parent: QWidget, session: Session, arguments: dict[str, Any
         try:
             await answered(window, modal=False)
         finally:
-            window.stop()
+            window.abandon()
 
 
 class TableWindow(QDialog):
@@ -107,6 +107,11 @@ class TableWindow(QDialog):
     def stop(self) -> None:
         self._session.tasks.replace(self, None)
 
+    def abandon(self) -> None:
+        """The query takes a moment to end, and by then there is no window to tell."""
+        self._running = None
+        self.stop()
+
     def _run_or_stop(self) -> None:
         if self._running:
             self.stop()
@@ -153,7 +158,7 @@ class TableWindow(QDialog):
                 grid, whole = await self._case.evidence(call).table()
                 said += f" The first {len(grid.rows):,} rows are shown." * (not whole)
         finally:
-            if self._running is mine and not self.isHidden():
+            if self._running is mine:
                 self._running = None
                 self._present(call, grid, said)
             self._session.catch_up()

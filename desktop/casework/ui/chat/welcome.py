@@ -1,0 +1,125 @@
+"""The middle pane with no conversation to show: the welcome, or what to do first in a case."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from casework.records.errors import CaseworkError
+from casework.records.settings import EMBEDDED
+from casework.records.wording import counted, shortened
+from casework.ui.case_actions import CaseActions
+from casework.ui.kit.controls import STRETCH, Handler, Label, button, column, frame, row, scrolling
+from casework.ui.session import Session
+
+
+class _Choice(QWidget):
+    def __init__(self, title: str, about: str, data: str, action: tuple[str, Handler], *, main: bool = False) -> None:
+        super().__init__()
+        self._in_use = Label("✓ In use", tone="good")
+        self._button = button(*action, "primary" if main else "")
+        self._button.setAccessibleDescription(f"{title}. {about} {data}")
+        lines = (Label(title, "title"), Label(about, wrap=True), Label(data, tone="muted", wrap=True), STRETCH)
+        card = frame(
+            column(*lines, row(self._button, STRETCH, self._in_use), spacing=6, margins=(16, 12, 16, 12)), "card"
+        )
+        self.setLayout(column(card))
+        self.present(in_use=False)
+
+    def present(self, *, in_use: bool) -> None:
+        self._in_use.setVisible(in_use)
+
+
+class Welcome(QWidget):
+    def __init__(self, session: Session, actions: CaseActions) -> None:
+        super().__init__()
+        self._session = session
+
+        def settings(service: str) -> Handler:
+            return partial(actions.start, partial(actions.open_settings, service=service))
+
+        sample = _Choice(
+            "The sample case",
+            "A break-in over SSH, worked through in seconds.",
+            "It needs no model or download.",
+            ("Try the sample case", partial(actions.start, actions.demo)),
+            main=True,
+        )
+        self._embedded = _Choice(
+            "The built-in model",
+            "No account. It downloads 3 to 6 GB at your first question.",
+            "Case data stays on this computer.",
+            ("Choose the model…", settings(EMBEDDED)),
+        )
+        self._local = _Choice(
+            "A local server",
+            "Ollama, LM Studio, llama.cpp or the like.",
+            "Case data goes to that server only.",
+            ("Connect a server…", settings("ollama")),
+        )
+        self._hosted = _Choice(
+            "A hosted model",
+            "Anthropic, OpenAI and others, with your own key.",
+            "Case data goes to that company, once you agree for each case.",
+            ("Enter a key…", settings("anthropic")),
+        )
+        grid = QGridLayout()
+        grid.setSpacing(12)
+        for place, choice in enumerate((sample, self._embedded, self._local, self._hosted)):
+            grid.addWidget(choice, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        self._kept = Label(tone="muted", wrap=True)
+        self._kept.say(f"Cases are kept in {session.workspace.home.cases}. Casework sends no telemetry.")
+        lead = Label("Drop a log or a message anywhere on this window to begin a case.", wrap=True)
+        page = column(
+            STRETCH,
+            Label("Welcome to Casework", "headline"),
+            lead,
+            grid,
+            self._kept,
+            STRETCH,
+            spacing=12,
+            margins=(24, 4, 24, 8),
+        )
+        self.setLayout(column(scrolling("Ways to begin", page)))
+        session.changed.connect(self._update)
+
+    def _update(self) -> None:
+        if self._session.case is not None:
+            return
+        try:
+            profile = self._session.workspace.preferences.profile()
+            chosen = (
+                self._embedded if profile.provider == "embedded" else self._hosted if profile.needs_key else self._local
+            )
+        except CaseworkError:
+            chosen = None
+        for choice in (self._embedded, self._local, self._hosted):
+            choice.present(in_use=choice is chosen)
+
+
+class BlankPage(QWidget):
+    def __init__(self, actions: CaseActions) -> None:
+        super().__init__()
+        self._headline, self._advice = Label(role="headline"), Label(tone="muted", wrap=True)
+        self._attach = button("Attach files…", partial(actions.start, actions.attach))
+        for label in (self._headline, self._advice):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = (self._headline, self._advice, row(STRETCH, self._attach, STRETCH))
+        self.setLayout(column(STRETCH, *middle, STRETCH, spacing=12, margins=(70, 0, 70, 0)))
+
+    def present(self, sources: list[str]) -> None:
+        self._attach.setVisible(not sources)
+        if sources:
+            self._headline.say("Ask about this case")
+            held = shortened(sources[0], 60) if len(sources) == 1 else counted(len(sources), "source")
+            self._advice.say(
+                f"The case holds {held}. Type a question, or /triage for a first pass. "
+                "Each answer cites its evidence; click a citation to see the raw output."
+            )
+        else:
+            self._headline.say("Drop a log here to begin")
+            self._advice.say(
+                "Casework keeps a copy of each file, saves every tool result as evidence, "
+                "and asks you before it changes or runs anything."
+            )

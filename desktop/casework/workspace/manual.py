@@ -1,0 +1,32 @@
+"""The manual's pages, for the window."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from casework.system.home import resource, resource_text
+
+
+@dataclass(frozen=True)
+class Page:
+    # Its file's name, as links give it.
+    name: str
+    markdown: str
+
+    @property
+    def title(self) -> str:
+        return self.markdown.partition("\n")[0].removeprefix("# ")
+
+
+def pages() -> list[Page]:
+    """The first page ends with a table of the others, which gives their order."""
+    first = Page("getting-started.md", resource_text("docs/getting-started.md"))
+    names = re.findall(r"^\| \[[^]]+\]\(([\w-]+\.md)\)", first.markdown, re.MULTILINE)
+    return [first, *(Page(name, resource_text(f"docs/{name}")) for name in names)]
+
+
+def licences() -> str:
+    """The build gathers them. Run from source, only the fonts are not installed by pip with their own."""
+    gathered = Path(sys.executable).with_name("THIRD-PARTY-LICENCES.txt")
+    return (gathered if gathered.exists() else resource("fonts/OFL.txt")).read_text(encoding="utf-8")
