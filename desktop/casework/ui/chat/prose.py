@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QUrl, Signal
 from PySide6.QtGui import QHelpEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent, QTextBlock
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
@@ -18,7 +18,7 @@ from casework.workspace import Citation
 _UNDERLINES = {
     Verdict.SUPPORTED: ("good", Qt.PenStyle.SolidLine),
     Verdict.DERIVED: ("good", Qt.PenStyle.DashLine),
-    Verdict.UNCITED: ("muted", Qt.PenStyle.DashLine),
+    Verdict.UNCITED: ("muted", Qt.PenStyle.DashDotDotLine),
     Verdict.GIVEN: ("muted", Qt.PenStyle.DotLine),
 }
 
@@ -152,5 +152,8 @@ def _draw_verdict(painter: QPainter, verdict: Verdict, box: QRectF) -> None:
     tone = "bad" if verdict is Verdict.UNSUPPORTED else "warn"
     _fill(painter, box, f"{tone}_soft")
     painter.setPen(QPen(theme.colour(tone), 1.2))
+    if verdict is Verdict.SEPARATE:
+        painter.drawLines([QLineF(box.left(), at, box.right(), at) for at in (y - 1, y + 2)])
+        return
     wave = [QPointF(box.left() + x, y + 1.2 * math.sin(x * 0.9)) for x in range(int(box.width()))]
     painter.drawPolyline(QPolygonF(wave))
