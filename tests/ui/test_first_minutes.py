@@ -40,9 +40,11 @@ async def test_the_welcome_says_where_data_goes_and_leads_to_the_right_settings(
 async def test_a_question_is_edited_retried_and_its_answer_copied_with_what_the_check_found(hands, model):
     model.script(says("First."), says("Second."), *[says("It was 192.0.2.99.")] * 2)
     hands.ask("Who")
+    hands.type(field := hands.window.chat.composer.input, "a draft")
     await hands.press("Edit")
-    hands.type(hands.window.chat.composer.input, " was it?", enter=True)
+    hands.type(field, " was it?", enter=True)
     await hands.sees("Second.")
+    assert field.toPlainText() == "a draft"
     await hands.press("Retry")
     await hands.sees("0 of 1 value")
     await hands.press("Copy")

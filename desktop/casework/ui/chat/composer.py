@@ -39,6 +39,7 @@ class _Input(QPlainTextEdit):
         # A drop falls through to the window, which attaches it.
         self.setAcceptDrops(False)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.blockCountChanged.connect(self._fit)
         self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -61,7 +62,7 @@ class _Input(QPlainTextEdit):
             super().insertFromMimeData(source)
 
     def _fit(self) -> None:
-        lines = min(max(int(self.document().size().height()), 1), _MOST_LINES)
+        lines = min(max(int(self.document().size().height()), self.blockCount()), _MOST_LINES)
         self.setFixedHeight(lines * 18 + 16)
 
 
@@ -100,9 +101,9 @@ class Composer(QFrame):
         text = self.input.toPlainText().strip()
         if text and not self._session.running:
             self.input.clear()
-            self.drafts.save()
             self._session.tasks.start(self._ask(text, self._replacing))
-            self._leave_editing()
+            self._stop_editing()
+            self.drafts.save()
 
     async def _ask(self, text: str, replacing: str | None) -> None:
         try:
@@ -120,10 +121,13 @@ class Composer(QFrame):
         self.input.setFocus()
 
     def _edit(self, question: str, replacing: str | None) -> None:
-        self._before_editing = self.input.toPlainText()
+        """A draft gives way to the question that is edited, and comes back afterwards."""
+        if replacing:
+            self._stop_editing()
+            self._replacing, self._before_editing = replacing, self.input.toPlainText()
+            self.input.clear()
+            self._editing.show()
         self.add(question)
-        self._replacing = replacing
-        self._editing.setVisible(replacing is not None)
 
     def _stop_editing(self) -> None:
         if self._replacing:
