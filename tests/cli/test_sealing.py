@@ -26,7 +26,9 @@ def test_with_no_keyring_a_bundle_is_unsigned_says_so_and_opens_in_another_home(
 
 
 async def test_verify_prints_the_signers_fingerprint(desk, work, capsys):
-    await sealing.export(desk.workspace, Namespace(case="Test case", output=work / "case.zip", json=True))
+    await sealing.export(
+        desk.workspace, Namespace(case="Test case", format="bundle", output=work / "case.zip", json=True)
+    )
     fingerprint = json.loads(capsys.readouterr().out)["fingerprint"]
 
     assert await sealing.verify(desk.workspace, Namespace(case="case.zip", json=False)) == 0

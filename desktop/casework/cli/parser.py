@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from casework import __version__
+from casework.records.exports import FORMATS
 from casework.records.settings import Overrides, ProviderName, Settings
 
 _EPILOG = """\
@@ -66,7 +67,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     command("doctor", "check the settings, keyring, model, servers and cases", handler="doctor:doctor")
 
     export = command("export", "write a case out", "case", handler="sealing:export")
-    export.add_argument("--format", required=True, choices=["bundle"])
+    export.add_argument("--format", required=True, choices=[*FORMATS, "bundle"])
     export.add_argument("--output", required=True, type=Path, metavar="PATH")
     verify = command("verify", "check a case or a bundle against its ledger", handler="sealing:verify")
     verify.add_argument("case", metavar="CASE_OR_BUNDLE")

@@ -1,6 +1,7 @@
-"""The commands that seal, verify and import. Each returns its exit status."""
+"""The commands that export, verify and import. Each returns its exit status."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,23 @@ import msgspec
 
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
+from casework.records.exports import FORMATS
 from casework.records.seals import Verification
 from casework.records.wording import counted
-from casework.workspace import Workspace, sealing
+from casework.workspace import Workspace, exports, sealing
 
 
 async def export(workspace: Workspace, options: Namespace) -> int:
-    sealed = await sealing.export_bundle(workspace, workspace.open_named(options.case), options.output)
-    _report(sealed, f"Wrote {options.output}", options, path=str(options.output))
-    return 0
+    case = workspace.open_named(options.case)
+    if options.format in FORMATS:
+        made = await exports.render(workspace, case, FORMATS[options.format])
+        await exports.save(workspace, case, made, options.output)
+        found = replace(made.verification, notes=(*made.verification.notes, *made.rendering.omissions))
+    else:
+        found = await sealing.export_bundle(workspace, case, options.output)
+    outcome = f"Wrote {options.output}{'' if found.ok else ', marked as NOT verified'}"
+    _report(found, outcome, options, path=str(options.output), format=options.format)
+    return 0 if found.ok else 1
 
 
 async def verify(workspace: Workspace, options: Namespace) -> int:

@@ -1,0 +1,53 @@
+"""The forms in which a case can be written out, and what one export holds."""
+
+from dataclasses import dataclass
+
+from casework.records.grids import Grid
+from casework.records.seals import Verification
+
+
+@dataclass(frozen=True)
+class Format:
+    # On the command line, and of its module in `reports/`.
+    name: str
+    title: str
+    ending: str
+    purpose: str
+
+
+_ALL = (
+    Format("pdf", "PDF report", ".pdf", "The whole report, with the evidence that it cites, to send or print."),
+    Format("html", "HTML report", ".html", "The whole report as one web page, which runs and loads nothing."),
+    Format("markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki."),
+    Format("note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket."),
+    Format("timeline", "Timeline (CSV)", "-timeline.csv", "Every event, in the columns that Timesketch imports."),
+    Format("indicators", "Indicators (CSV)", "-indicators.csv", "Every entity with its verdict, the worst first."),
+    Format("stix", "STIX 2.1 bundle", "-stix.json", "Indicators and confirmed findings, for an intelligence platform."),
+    Format("navigator", "ATT&CK layer", "-layer.json", "The findings' techniques, for ATT&CK Navigator."),
+)
+FORMATS = {each.name: each for each in _ALL}
+
+
+@dataclass(frozen=True)
+class Page:
+    """A report as HTML that holds only our own tags."""
+
+    html: str
+
+
+@dataclass(frozen=True)
+class Rendering:
+    content: bytes
+    preview: Page | Grid | str
+    # Whether the file goes on beyond its preview.
+    preview_cut: bool = False
+    # Whole sentences about what the case holds and the file does not.
+    omissions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Export:
+    format: Format
+    rendering: Rendering
+    # Of the very state of the case that was rendered.
+    verification: Verification

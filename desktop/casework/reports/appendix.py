@@ -1,0 +1,104 @@
+"""The evidence appendix: it collects a report's citations, then quotes the lines that they name."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from casework.analysis.citations import Citation, brackets
+from casework.records.calls import Call
+from casework.records.errors import CaseworkError
+from casework.records.memory import Item
+from casework.records.wording import byte_size, counted, moment
+from casework.reports.document import BREAK, Block, Heading, Listing, Paragraph, Span, sentence
+from casework.reports.dossier import Dossier
+from casework.reports.phrases import inert
+
+MOST_LINES = 2000
+MOST_LINES_EACH = 40
+WIDTH = 600
+_OPENING_LINES = 5
+_MOST_CITATIONS_SHOWN = 6
+
+
+def outcome(call: Call) -> Span:
+    return Span(f"{call.status}{', partial' * call.partial}", "good" if call.status.succeeded else "bad")
+
+
+class Appendix:
+    def __init__(self, dossier: Dossier) -> None:
+        self._dossier = dossier
+        # In the order of citing, so that a finding's lines are quoted before an answer's.
+        self._cited: dict[str, dict[Citation, None]] = {}
+
+    def cite(self, citations: Iterable[Citation]) -> list[Span]:
+        spans = []
+        for citation in citations:
+            if citation.evidence in self._dossier.calls:
+                self._cited.setdefault(citation.evidence, {})[citation] = None
+                spans += [Span(" "), Span(str(citation), "citation")]
+            else:
+                spans += [Span(" "), Span(f"[{citation}: no such evidence]", "doubt")]
+        return spans[1:]
+
+    def cite_for(self, item: Item) -> list[Span]:
+        citations = [each for bracket in brackets(f"[{', '.join(item.evidence)}]") for each in bracket.citations]
+        rest = len(citations) - _MOST_CITATIONS_SHOWN
+        return self.cite(citations[:_MOST_CITATIONS_SHOWN]) + [Span(f" and {rest:,} more", "muted")] * (rest > 0)
+
+    def blocks(self) -> Iterator[Block]:
+        yield Heading("Evidence appendix")
+        if not self._cited:
+            yield sentence("Nothing in this report cites evidence.", "muted")
+            return
+        yield sentence(
+            "The cited lines of each call's raw output, by their numbers there. They are defanged here; "
+            "each hash is of the whole output as it was saved.",
+            "muted",
+        )
+        room, quotes = MOST_LINES, {}
+        for evidence, citations in self._cited.items():
+            call = self._dossier.calls[evidence]
+            wanted = _numbers(call, citations)
+            numbers = set(islice(wanted, min(room, MOST_LINES_EACH)))
+            room -= len(numbers)
+            quotes[evidence] = list(self._quote(call, numbers, cut=next(wanted, None) is not None))
+        for call in self._dossier.calls.values():
+            if call.id in quotes:
+                yield from (Heading(call.id, 3), _description(call), *quotes[call.id])
+
+    def _quote(self, call: Call, numbers: set[int], *, cut: bool) -> Iterator[Block]:
+        try:
+            lines = list(self._dossier.lines(call, numbers, WIDTH)) if numbers else []
+        except CaseworkError:
+            yield sentence("Its output is missing from the case, or cannot be read.", "bad")
+            return
+        if lines:
+            yield Listing(
+                [(str(each.number), inert(each.text.expandtabs(4)) + " … [cut]" * each.cut) for each in lines]
+            )
+        if cut:
+            yield sentence(f"Cut after {counted(len(lines), 'line')}: more are cited, and are in the case.", "warn")
+        if any((citation.last or 0) > call.lines for citation in self._cited[call.id]):
+            yield sentence(f"A citation goes beyond the output, which has {counted(call.lines, 'line')}.", "bad")
+        elif not cut and len(lines) < call.lines:
+            yield sentence(f"Shown: {len(lines):,} of {counted(call.lines, 'line')}.", "muted")
+
+
+def _numbers(call: Call, citations: Iterable[Citation]) -> Iterator[int]:
+    """Each cited line once. A citation of the whole output stands for its opening lines."""
+    seen = set()
+    for citation in sorted(citations, key=lambda citation: citation.first is None):
+        last = _OPENING_LINES if citation.last is None else citation.last
+        for number in range(citation.first or 1, min(last, call.lines) + 1):
+            if number not in seen:
+                seen.add(number)
+                yield number
+
+
+def _description(call: Call) -> Paragraph:
+    facts = f" · {moment(call.started_at)} · {byte_size(call.size) if call.sha256 else 'no output'}"
+    spans = [Span(inert(call.tool, 80), "strong"), Span(" · ", "muted"), outcome(call), Span(facts, "muted")]
+    if said := call.error or call.summary:
+        spans += [BREAK, Span(inert(said, 400))]
+    if call.sha256:
+        spans += [BREAK, Span("SHA-256 ", "muted"), Span(inert(call.sha256), "code")]
+    return Paragraph(spans)

@@ -1,0 +1,85 @@
+"""The report as Markdown, in GitHub's dialect."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from casework.records.exports import Rendering
+from casework.reports import previews
+from casework.reports.document import Block, Card, Heading, Listing, Paragraph, Span, Spans, Table
+from casework.reports.dossier import Dossier
+from casework.reports.outline import compose
+
+_SPECIAL = re.compile(
+    r"""(?P<fang>\[[.:@]\](?=[\w/]))  # Begins no link, and is easier to read bare.
+    | [\\`*\[\]<>|~\#$!{] | &(?=\#?\w+;|\w*$)
+    | (?<![^\W_])_ | _(?![^\W_])
+    | \.(?=(?i:[a-z]{2}|com|zip|mov)\b)  # File names that a viewer takes for hosts.
+    """,
+    re.VERBOSE,
+)
+_BEGINS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
+
+
+def render(dossier: Dossier) -> Rendering:
+    document = compose(dossier)
+    title, marking = escaped(document.title), f"**{document.marking}**"
+    parts = [f"# {title}", f"{marking} · {escaped(document.subtitle)}", _blocks(document.blocks), "---"]
+    return previews.of_text(
+        "\n\n".join([*parts, f"{marking} · {title} · {escaped(document.footer)}\n"]), document.omissions
+    )
+
+
+def escaped(text: str) -> str:
+    """One line of inert text, as Markdown that shows just that text."""
+    return _SPECIAL.sub(lambda found: found["fang"] or f"\\{found[0]}", text)
+
+
+def _blocks(blocks: Sequence[Block]) -> str:
+    runs = groupby(blocks, key=lambda block: isinstance(block, Paragraph) and bool(block.marker))
+    return "\n\n".join(("\n" if listed else "\n\n").join(map(_block, run)) for listed, run in runs)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading():
+            return f"{'#' * block.level} {escaped(block.text)}"
+        case Paragraph():
+            text = _BEGINS_A_BLOCK.sub(r"\1\\", _line(block.spans).strip())
+            return f"{'   ' * (block.depth > 1)}{block.marker.replace('•', '-')} {text}" if block.marker else text
+        case Table():
+            head = [[escaped(name) for name, _ in block.columns], ["---"] * len(block.columns)]
+            rows = [[_line(cell, in_table=True) for cell in row] for row in block.rows]
+            return "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
+        case Listing():
+            text = "\n".join(f"{number}: {line}" if number else line for number, line in block.lines)
+            fence = _ticks(text, 3)
+            return f"{fence}text\n{text}\n{fence}"
+        case Card():
+            return "\n".join(f"> {line}".rstrip() for line in _blocks(block.blocks).split("\n"))
+
+
+def _line(spans: Spans, *, in_table: bool = False) -> str:
+    pieces = [_span(span, in_table) for span in spans]
+    # Two code spans that touched would read as one longer run of backticks, and so open neither.
+    return "".join(
+        f" {b}" if a.endswith("`") and b.startswith("`") else b for a, b in zip(["", *pieces], pieces, strict=False)
+    )
+
+
+def _span(span: Span, in_table: bool) -> str:
+    if span.style == "break":
+        return " · "
+    if span.style == "citation":
+        return f"[{span.text}](#{span.anchor})"
+    # A code span has no escapes, and a table is split at its bars before any is read.
+    if span.style == "code" and span.text.strip() and "`" not in span.text and not (in_table and "|" in span.text):
+        return f"`{span.text}`"
+    text = escaped(span.text)
+    if span.style in ("strong", "warn", "bad", "doubt") and (bare := text.strip()):
+        return text.replace(bare, f"**{bare}**", 1)
+    return text
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max(fewest, *(len(run) + 1 for run in re.findall("`*", text)))

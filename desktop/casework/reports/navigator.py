@@ -1,0 +1,39 @@
+"""The findings' techniques as a layer for ATT&CK Navigator, in its layer format 4.5."""
+
+from casework.records.exports import Rendering
+from casework.records.memory import Finding, FindingState
+from casework.records.wording import counted
+from casework.reports import phrases, previews
+from casework.reports.dossier import Dossier
+from casework.system.home import resource_table
+
+
+def render(dossier: Dossier) -> Rendering:
+    looks = resource_table("reports/styles.toml")["layer"]
+    # Confirmed ones come first, so the first finding of a technique gives its look.
+    findings = [*dossier.findings[FindingState.CONFIRMED], *dossier.findings[FindingState.DRAFT]]
+    techniques: dict[str, list[Finding]] = {}
+    for finding in findings:
+        techniques.setdefault(finding.technique, []).append(finding)
+    unplaced = techniques.pop("", [])
+    omissions = (f"Left out: {counted(len(unplaced), 'finding')} with no technique.",) * bool(unplaced)
+    warning = "" if dossier.verification.ok else ", record NOT verified"
+    layer = {
+        "name": f"{phrases.inert(dossier.info.title)} ({dossier.marking}{warning})",
+        "versions": {"layer": "4.5", "navigator": "5.1.0"},
+        "domain": "enterprise-attack",
+        "description": " ".join([phrases.standing(dossier), f"{phrases.ledger_head(dossier)}.", *omissions]),
+        "layout": {"layout": "side", "showID": True, "showName": True, "expandedSubtechniques": "annotated"},
+        "techniques": [
+            {
+                "techniqueID": technique,
+                "score": looks[found[0].state]["score"],
+                "color": looks[found[0].state]["color"],
+                "comment": "\n".join(f"{each.id} ({each.state}): {phrases.quoted(each, 400)}" for each in found),
+                "metadata": [{"name": "State", "value": found[0].state}],
+            }
+            for technique, found in sorted(techniques.items())
+        ],
+        "legendItems": [{"label": look["label"], "color": look["color"]} for look in looks.values()],
+    }
+    return previews.of_json(layer, omissions)

@@ -1,0 +1,147 @@
+"""The report as a PDF of A4 pages."""
+
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from reportlab import platypus
+from reportlab.lib.pagesizes import A4
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Flowable
+
+from casework.records.exports import Rendering
+from casework.records.wording import shortened
+from casework.reports.document import Block, Card, Document, Heading, Listing, Paragraph, Span, Table
+from casework.reports.dossier import Dossier
+from casework.reports.html import with_preview
+from casework.reports.outline import compose
+from casework.reports.pdf_type import colour, paragraph, styles
+
+# reportlab measures the whole rest of a table again on every page.
+_ROWS_AT_ONCE = 200
+_GAP = 7
+_INSET = 11
+
+
+def render(dossier: Dossier) -> Rendering:
+    document, stream, page = compose(dossier), io.BytesIO(), styles()["page"]
+    width = A4[0] - 2 * page["side"]
+    frame = platypus.Frame(page["side"], page["bottom"], width, A4[1] - page["top"] - page["bottom"], 0, 0, 0, 0)
+    template = platypus.PageTemplate(frames=[frame], onPage=partial(_decorate, document))
+    opening = [
+        paragraph([Span("INVESTIGATION REPORT")], "kicker"),
+        paragraph([Span(document.title)], "title"),
+        paragraph([Span(document.subtitle, "muted")], "body"),
+    ]
+    file = platypus.BaseDocTemplate(
+        stream, pagesize=A4, pageTemplates=[template], title=document.title, author="", creator="Casework", lang="en"
+    )
+    file.subject = document.marking
+    file.build([*opening, *_flowables(document.blocks, width)])
+    return with_preview(stream.getvalue(), document)
+
+
+class _Bookmark(Flowable):
+    """The target of links to the heading that follows, and its place in the viewer's outline."""
+
+    def __init__(self, heading: Heading) -> None:
+        super().__init__()
+        self._heading = heading
+
+    def draw(self) -> None:
+        self.canv.bookmarkHorizontal(self._heading.anchor, 0, 0)
+        self.canv.addOutlineEntry(self._heading.text, self._heading.anchor, self._heading.level - 2, closed=True)
+
+
+class _Tinted(Flowable):
+    """One part of a card. A table around the whole card could not break inside a table or a long paragraph."""
+
+    def __init__(self, inner: Flowable, tone: str) -> None:
+        super().__init__()
+        self._inner, self._tone = inner, tone
+
+    def wrap(self, width: float, height: float) -> tuple[float, float]:
+        self.width, self.height = width, self._inner.wrap(width - 2 * _INSET, height)[1] + self._inner.getSpaceAfter()
+        return self.width, self.height
+
+    def split(self, width: float, height: float) -> list[Flowable]:
+        parts = self._inner.split(width - 2 * _INSET, height - self._inner.getSpaceAfter())
+        return [_Tinted(part, self._tone) for part in parts]
+
+    def draw(self) -> None:
+        for name, width in zip(styles()["cards"][self._tone], (self.width, 2.5), strict=True):
+            self.canv.setFillColor(colour(name))
+            # A little taller, or viewers draw a hairline between two parts.
+            self.canv.rect(0, -0.5, width, self.height + 0.5, stroke=0, fill=1)
+        self._inner.drawOn(self.canv, _INSET, self._inner.getSpaceAfter())
+
+
+def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
+    for block in blocks:
+        match block:
+            case Heading():
+                yield platypus.CondPageBreak(styles()["page"]["room_for_heading"][block.level - 2])
+                yield _Bookmark(block)
+                yield paragraph([Span(block.text)], f"h{block.level}")
+            case Paragraph():
+                yield paragraph(block.spans, "body", marker=block.marker, depth=block.depth)
+            case Table():
+                yield from _table(block, width)
+            case Listing():
+                yield from _listing(block, width)
+            case Card():
+                parts = [platypus.Spacer(0, _GAP), *_flowables(block.blocks, width - 2 * _INSET), platypus.Spacer(0, 3)]
+                yield platypus.CondPageBreak(styles()["page"]["room_for_card"])
+                yield from (_Tinted(part, block.tone) for part in parts)
+                yield platypus.Spacer(0, _GAP)
+
+
+def _table(table: Table, width: float) -> Iterator[Flowable]:
+    head = [paragraph([Span(name)], "head") for name, _ in table.columns]
+    rows = [[paragraph(cell, "cell") for cell in row] for row in table.rows]
+    rules = [("LINEBELOW", (0, 0), (-1, -1), 0.5, colour("border")), ("BACKGROUND", (0, 0), (-1, 0), colour("panel"))]
+    return _grid([head], rows, [width * share / 100 for _, share in table.columns], rules, 4)
+
+
+def _listing(listing: Listing, width: float) -> Iterator[Flowable]:
+    rows = [[paragraph([Span(number)], "number"), paragraph([Span(text)], "line")] for number, text in listing.lines]
+    gutter = 14 + 4.5 * max(len(number) for number, _ in listing.lines)
+    return _grid([], rows, [gutter, width - gutter], [("BACKGROUND", (0, 0), (-1, -1), colour("panel"))], 2)
+
+
+def _grid(
+    head: list[list[Any]], rows: list[list[Any]], widths: list[float], rules: list[Any], padding: int
+) -> Iterator[Flowable]:
+    whole = (0, 0), (-1, -1)
+    style = [("VALIGN", *whole, "TOP"), ("TOPPADDING", *whole, padding), ("BOTTOMPADDING", *whole, padding), *rules]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        cells = head + rows[start : start + _ROWS_AT_ONCE]
+        # A row breaks only if it has no room otherwise, and then leaves no sliver behind.
+        yield platypus.LongTable(cells, widths, style=style, repeatRows=len(head), splitInRow=60)
+    yield platypus.Spacer(0, _GAP)
+
+
+def _decorate(document: Document, canvas: Canvas, _: object) -> None:
+    side = styles()["page"]["side"]
+    left, right, top = side, A4[0] - side, A4[1] - 40
+    canvas.saveState()
+    warning = [] if document.verified else [Span("RECORD NOT VERIFIED · ", "bad")]
+    for spans, foot in (([*warning, Span(shortened(document.title, 90))], top), ([Span(document.footer)], 28)):
+        line = paragraph(spans, "margin")
+        line.wrap(right - left - 85, 0)
+        line.drawOn(canvas, left, foot)
+    canvas.setStrokeColor(colour("border"))
+    canvas.setLineWidth(0.5)
+    canvas.lines([(left, top - 7, right, top - 7), (left, 43, right, 43)])
+    canvas.setFont("regular", 7.5)
+    canvas.setFillColor(colour("muted"))
+    canvas.drawRightString(right, 30, f"Page {canvas.getPageNumber()}")
+    # As the TLP standard asks: at the right, in 12 points, in its colour on black.
+    width = canvas.stringWidth(document.marking, "bold", 12) + 10
+    canvas.setFillColor(colour("#000000"))
+    canvas.rect(right - width, top - 2, width, 17, stroke=0, fill=1)
+    canvas.setFont("bold", 12)
+    canvas.setFillColor(colour(styles()["markings"][document.marking]))
+    canvas.drawRightString(right - 5, top + 2, document.marking)
+    canvas.restoreState()

@@ -1,0 +1,79 @@
+"""Setting a report's text in the PDF's fonts, so that no character is lost and none is read as markup."""
+
+from functools import cache
+from html import escape
+from itertools import groupby
+from typing import Any
+
+from reportlab.lib.colors import Color, HexColor
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.platypus import Paragraph
+
+from casework.reports.document import Span, Spans
+from casework.system.home import resource, resource_table
+
+_LAST_MAPPED = 0xFFFF
+
+
+def styles() -> dict[str, Any]:
+    return resource_table("reports/styles.toml")
+
+
+def colour(name: str) -> Color:
+    return HexColor(_hex(name))
+
+
+def paragraph(spans: Spans, kind: str, *, marker: str = "", depth: int = 0) -> Paragraph:
+    style = _style(kind, depth)
+    return Paragraph("".join(_markup(span, style) for span in spans), style, bulletText=marker or None)
+
+
+def _hex(name: str) -> str:
+    return str(resource_table("themes/colours.toml")["light"].get(name, name))
+
+
+@cache
+def _glyphs() -> dict[str, frozenset[str]]:
+    """Registers the fonts, and gives the characters that each can draw."""
+    found = {}
+    for name, file in styles()["fonts"].items():
+        pdfmetrics.registerFont(font := TTFont(name, str(resource(file))))
+        found[name] = frozenset(
+            chr(code) for code, glyph in font.face.charToGlyph.items() if glyph and code <= _LAST_MAPPED
+        )
+    return found
+
+
+@cache
+def _style(kind: str, depth: int) -> ParagraphStyle:
+    _glyphs()
+    values = styles()["paragraphs"]["body"] | styles()["paragraphs"][kind]
+    step = styles()["page"]["indent"]
+    placed = {"leftIndent": depth * step, "bulletIndent": (depth - 1) * step, "textColor": colour(values["textColor"])}
+    return ParagraphStyle(kind, **values | placed)
+
+
+def _markup(span: Span, style: ParagraphStyle) -> str:
+    if span.style == "break":
+        return "<br/>"
+    look = styles()["spans"].get(span.style, {})
+    font = look.get("font", style.fontName)
+    attributes = f'size="{style.fontSize * look.get("scale", 1):.1f}"'
+    attributes += "".join(f' {name}="{_hex(look[name])}"' for name in ("color", "backColor") if name in look)
+    text = f"[{span.text}]" if span.style == "citation" else span.text
+    runs = groupby(text, key=_glyphs()[font].__contains__)
+    markup = "".join(
+        f'<font name="{font if drawn else "mono"}" {attributes}>{_spelled("".join(run), drawn)}</font>'
+        for drawn, run in runs
+    )
+    return f'<a href="#{span.anchor}">{markup}</a>' if span.style == "citation" else markup
+
+
+def _spelled(text: str, drawn: bool) -> str:
+    """What the span's own font lacks is set in the fixed-width one, or else spelled as its code point."""
+    if not drawn:
+        text = "".join(c if c in _glyphs()["mono"] else f"⟨U+{ord(c):04X}⟩" for c in text)
+    # Runs of spaces would collapse, and in a log they can be the evidence.
+    return escape(text, quote=False).replace("  ", " &#160;")

@@ -1,0 +1,148 @@
+"""A STIX 2.1 bundle: a report, its indicators, and the confirmed findings with their techniques."""
+
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from casework.analysis.indicators import IndicatorKind, parse
+from casework.records.calls import Author
+from casework.records.cases import Tlp
+from casework.records.exports import Rendering
+from casework.records.memory import Entity, EntityKind, EntityVerdict, Finding, FindingState, Level
+from casework.records.wording import counted
+from casework.reports import phrases, previews
+from casework.reports.dossier import Dossier
+from casework.reports.markdown import escaped
+from casework.reports.phrases import inert
+
+Json = dict[str, Any]
+
+_NAMESPACE = uuid.UUID("3f0d6a52-7c1b-4e89-a5d4-91b27c60e8f3")
+# The markings of TLP 2.0, whose ids and date OASIS has fixed.
+_TLP_EXTENSION = "extension-definition--60a3c5c5-0d10-413e-aab3-9e08dde9e88d"
+_TLP_CREATED = "2022-10-01T00:00:00.000Z"
+_MARKINGS = {
+    Tlp.CLEAR: "marking-definition--94868c89-83c2-464b-929b-a1a8aa3c8487",
+    Tlp.GREEN: "marking-definition--bab4a63c-aed9-4cf5-a766-dfca5abac2bb",
+    Tlp.AMBER: "marking-definition--55d920b0-5e8b-4f79-9ee9-91f868d9b421",
+    Tlp.RED: "marking-definition--e828b379-4e03-4974-9ac4-e53a884c97c1",
+}
+_HASHES = {32: "MD5", 40: "SHA-1", 64: "SHA-256", 128: "SHA-512"}
+_PROPERTIES = {EntityKind.DOMAIN: "domain-name:value", EntityKind.URL: "url:value", EntityKind.FILE: "file:name"}
+# The standard's own scale for these three words.
+_CONFIDENCE = {Level.LOW: 15, Level.MEDIUM: 50, Level.HIGH: 85}
+
+
+def render(dossier: Dossier) -> Rendering:
+    vouched = [each for each in dossier.indicators if dossier.judge(each) in (Author.ANALYST, Author.COMMAND)]
+    indicators = [_indicator(dossier, entity, name) for entity in vouched if (name := _property(entity))]
+    confirmed = dossier.findings[FindingState.CONFIRMED]
+    techniques = {each.technique: _technique(dossier, each.technique) for each in confirmed if each.technique}
+    producer = _object(dossier, "identity", name="Casework", identity_class="system")
+    notes = [_note(dossier, finding) for finding in confirmed]
+    contents = [producer, *indicators, *techniques.values(), *notes]
+    omissions = tuple(_omissions(dossier, len(vouched), len(indicators)))
+    report = _object(
+        dossier,
+        "report",
+        name=inert(dossier.info.title),
+        description=" ".join([phrases.standing(dossier), f"{phrases.ledger_head(dossier)}.", *omissions]),
+        published=dossier.changed_at,
+        object_refs=[each["id"] for each in contents],
+    )
+    bundle = {"type": "bundle", "id": _id(dossier, "bundle", dossier.head.hash)}
+    return previews.of_json(bundle | {"objects": [report, *contents, _marking(dossier)]}, omissions)
+
+
+def _omissions(dossier: Dossier, vouched: int, expressed: int) -> Iterator[str]:
+    for count, noun, reason in (
+        (len(dossier.indicators) - vouched, "indicator", " that neither the analyst nor triage judged"),
+        (vouched - expressed, "indicator", " of a kind that STIX has no pattern for"),
+        (len(dossier.findings[FindingState.DRAFT]), "draft finding", ""),
+    ):
+        if count:
+            yield f"Left out: {counted(count, noun)}{reason}."
+
+
+def _id(dossier: Dossier, kind: str, key: str = "") -> str:
+    """The same in every export of a case, so that a platform updates what it took in before."""
+    return f"{kind}--{uuid.uuid5(_NAMESPACE, f'{dossier.info.uid}/{kind}/{key}')}"
+
+
+def _object(dossier: Dossier, kind: str, key: str = "", created: str = "", **properties: object) -> Json:
+    created = created or dossier.info.created_at
+    return {
+        "type": kind,
+        "spec_version": "2.1",
+        "id": _id(dossier, kind, key),
+        "created": created,
+        "modified": max(created, dossier.changed_at),
+        "created_by_ref": _id(dossier, "identity"),
+        **properties,
+        **({} if dossier.verification.ok else {"labels": ["record-not-verified"]}),
+        "object_marking_refs": [_MARKINGS[dossier.info.tlp]],
+    }
+
+
+def _marking(dossier: Dossier) -> Json:
+    return {
+        "type": "marking-definition",
+        "spec_version": "2.1",
+        "id": _MARKINGS[dossier.info.tlp],
+        "created": _TLP_CREATED,
+        "name": dossier.marking,
+        "extensions": {_TLP_EXTENSION: {"extension_type": "property-extension", "tlp_2_0": dossier.info.tlp.lower()}},
+    }
+
+
+def _property(entity: Entity) -> str | None:
+    """What a pattern compares the value with."""
+    found = parse(entity.value)
+    match entity.kind, found and found.kind:
+        case EntityKind.ADDRESS, _:
+            return "ipv6-addr:value" if ":" in entity.value else "ipv4-addr:value"
+        case EntityKind.HASH, IndicatorKind.HASH:
+            return f"file:hashes.'{_HASHES[len(entity.value)]}'"
+        case EntityKind.ACCOUNT, spelled:
+            return "email-addr:value" if spelled is IndicatorKind.EMAIL else "user-account:account_login"
+        case EntityKind.HOST, IndicatorKind.DOMAIN:
+            return _PROPERTIES[EntityKind.DOMAIN]
+    return _PROPERTIES.get(entity.kind)
+
+
+def _indicator(dossier: Dossier, entity: Entity, name: str) -> Json:
+    literal = entity.value.replace("\\", "\\\\").replace("'", "\\'")
+    evidence = f" Evidence: {', '.join(entity.evidence)}." * bool(entity.evidence)
+    return _object(
+        dossier,
+        "indicator",
+        entity.id,
+        entity.created_at,
+        name=inert(entity.value, 200),
+        description=f"Judged {entity.verdict} by {phrases.judged_by(dossier, entity)}.{evidence}",
+        indicator_types=["malicious-activity" if entity.verdict is EntityVerdict.MALICIOUS else "anomalous-activity"],
+        pattern=f"[{name} = '{literal}']",
+        pattern_type="stix",
+        valid_from=entity.created_at,
+    )
+
+
+def _technique(dossier: Dossier, technique: str) -> Json:
+    reference = {"source_name": "mitre-attack", "external_id": technique}
+    return _object(dossier, "attack-pattern", technique, name=technique, external_references=[reference])
+
+
+def _note(dossier: Dossier, finding: Finding) -> Json:
+    about = [_id(dossier, "report"), *[_id(dossier, "attack-pattern", finding.technique)] * bool(finding.technique)]
+    meaning = finding.interpretation and f" Interpretation: {inert(finding.interpretation)}"
+    return _object(
+        dossier,
+        "note",
+        finding.id,
+        finding.created_at,
+        abstract=f"Confirmed finding {finding.id}",
+        # Platforms render a note as Markdown.
+        content=escaped(f"Observation: {phrases.quoted(finding)}{meaning}"),
+        confidence=_CONFIDENCE[finding.confidence],
+        object_refs=about,
+    )

@@ -1,0 +1,23 @@
+"""The templates in `resources/reports/`. Whatever goes into an HTML one is escaped."""
+
+from functools import cache
+
+import jinja2
+
+from casework.system.home import resource
+
+
+def filled(name: str, **values: object) -> str:
+    return _environment().get_template(name).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resource("reports")),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
