@@ -1,0 +1,111 @@
+"""Choosing a format, looking at the export, and saving it."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QApplication, QDialog, QListWidget, QListWidgetItem, QWidget
+
+from casework.records.errors import CaseworkError
+from casework.records.exports import FORMATS, Export, Format
+from casework.records.wording import byte_size
+from casework.ui.export.preview import Preview
+from casework.ui.kit.banner import Banner
+from casework.ui.kit.controls import Elided, Label, button, column, empty, frame, row
+from casework.ui.kit.dialogs import choose_destination
+from casework.ui.session import Session
+from casework.workspace import OpenCase, exports
+
+_FORMATS = list(FORMATS.values())
+_SIZE = QSize(1040, 760)
+_CLEARANCE = QSize(40, 60)
+_NOTE, _PDF = FORMATS["note"], FORMATS["pdf"]
+
+
+class ExportDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, case: OpenCase, first: Format) -> None:
+        super().__init__(parent)
+        self._session, self._case = session, case
+        self._export: Export | None = None
+        self.setWindowTitle("Export")
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _CLEARANCE))
+        self.formats = QListWidget()
+        self.formats.setAccessibleName("Format")
+        for each in _FORMATS:
+            item = QListWidgetItem(each.title, self.formats)
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, each.purpose)
+            item.setSizeHint(QSize(0, 32))
+        side = frame(column(Label("Export as", "strong", "muted"), self.formats, margins=(14, 22, 14, 14)), "panel")
+        side.setFixedWidth(190)
+        self._title, self._purpose = Label(role="title"), Label(tone="muted", wrap=True)
+        self._alerts, self.preview = column(), Preview()
+        self._remarks, self._outcome = Label(tone="muted", wrap=True), Elided()
+        self._copy, self._save = button("Copy", self._copy_note), button("Save…", self._begin_saving, "primary")
+        self._save.setDefault(True)
+        actions = row(self._outcome, button("Close", self.reject), self._copy, self._save)
+        main = column(column(self._title, self._purpose, spacing=2), self._alerts, spacing=10, margins=(20, 18, 20, 16))
+        main.addWidget(self.preview, 1)
+        main.addLayout(column(self._remarks, actions, spacing=10))
+        self.setLayout(row(side, main, spacing=0))
+        self.formats.currentRowChanged.connect(lambda index: self._choose(_FORMATS[index]))
+        self.formats.setCurrentRow(_FORMATS.index(first))
+        self.formats.setFocus()
+        self.finished.connect(self._abandon)
+
+    def _choose(self, chosen: Format) -> None:
+        self._export = None
+        self._title.say(chosen.title)
+        self._purpose.say(chosen.purpose)
+        self._copy.setVisible(chosen == _NOTE)
+        for action in (self._copy, self._save):
+            action.setEnabled(False)
+        for label in (self._remarks, self._outcome):
+            label.say("")
+        empty(self._alerts)
+        self.preview.say("Verifying the record and preparing the export…")
+        self._session.tasks.replace((self, "render"), self._render(chosen))
+
+    def _abandon(self) -> None:
+        for work in ("render", "save"):
+            self._session.tasks.replace((self, work), None)
+
+    async def _render(self, chosen: Format) -> None:
+        try:
+            self._export = export = await exports.render(self._session.workspace, self._case, chosen)
+        except CaseworkError as error:
+            self.preview.say(f"✗ The export could not be made. {error}", "bad")
+            return
+        rendering = export.rendering
+        self.preview.present(rendering.preview)
+        remarks = [
+            "This is the PDF's content. The file sets it on A4 pages." * (chosen == _PDF),
+            "The preview shows only the beginning." * rendering.preview_cut,
+            *rendering.omissions,
+        ]
+        self._remarks.say(" ".join(filter(None, remarks)))
+        if export.verification.ok:
+            self._outcome.say(f"✓ The record verified · {byte_size(len(rendering.content))}", "good")
+        else:
+            headline = "✗ The record does not verify, and the export says so"
+            self._alerts.addWidget(Banner("bad", headline, export.verification.problems[0][:300]))
+        for action in (self._copy, self._save):
+            action.setEnabled(True)
+
+    def _copy_note(self) -> None:
+        if self._export:
+            QApplication.clipboard().setText(self._export.rendering.content.decode())
+            self._outcome.say("✓ Copied to the clipboard", "good")
+
+    def _begin_saving(self) -> None:
+        if self._export:
+            self._session.tasks.replace((self, "save"), self._write(self._export))
+
+    async def _write(self, export: Export) -> None:
+        name = self._case.folder.name + export.format.ending
+        if not (path := await choose_destination(self, f"Save the {export.format.title}", name)):
+            return
+        try:
+            await exports.save(self._session.workspace, self._case, export, path)
+        except CaseworkError as error:
+            self._outcome.say(f"✗ Not saved. {error}", "bad")
+            return
+        if copied := export.format == _NOTE:
+            self._copy_note()
+        self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {path}", "good")

@@ -1,0 +1,65 @@
+"""An export as its reader will see it: a page, a table or text."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QStackedWidget, QTextBrowser
+
+from casework.records.exports import Page
+from casework.records.grids import Grid
+from casework.ui.evidence.lines import LineView
+from casework.ui.kit import theme
+from casework.ui.kit.controls import Label, restyle
+from casework.ui.kit.grid import GridView
+
+
+class _Paper(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Preview of the report")
+        self.setStyleSheet(theme.sheet("paper.qss"))
+        self.setFont(theme.font(14))
+        self.document().setDocumentMargin(26)
+        # With links reachable by keyboard, Tab would visit every citation before it left the page.
+        self.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.LinksAccessibleByMouse
+        )
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.anchorClicked.connect(lambda link: self.scrollToAnchor(link.fragment()))
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        return QImage()
+
+
+class Preview(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._message = Label(wrap=True)
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._message.setMargin(40)
+        restyle(self._message, role="card")
+        self._paper, self._table, self._text = (
+            _Paper(),
+            GridView("Preview of the table"),
+            LineView("Preview of the text"),
+        )
+        self._table.setTabKeyNavigation(False)
+        for page in (self._message, self._paper, self._table, self._text):
+            self.addWidget(page)
+
+    def say(self, text: str, tone: str = "muted") -> None:
+        self._message.say(text, tone)
+        self.setCurrentWidget(self._message)
+
+    def present(self, preview: Page | Grid | str) -> None:
+        match preview:
+            case Page():
+                self._paper.setHtml(preview.html)
+                self.setCurrentWidget(self._paper)
+            case Grid(rows=()):
+                self.say("The case holds nothing for this table yet. The file would have only the columns' names.")
+            case Grid():
+                self._table.present(preview)
+                self.setCurrentWidget(self._table)
+            case str():
+                self._text.present(preview.split("\n"))
+                self.setCurrentWidget(self._text)
