@@ -3,7 +3,7 @@
   demo    investigate the sample case
   run     open the app, or run any of its commands
   test    run the quick tests
-  build   make the app's own folder, dist/casework
+  build   make the app, and this system's packages of it, in dist/
   setup   only install
 
 Further arguments are passed on.
@@ -33,7 +33,7 @@ ACTIONS = {
     "demo": ["-P", "-m", "casework", "demo"],
     "run": ["-P", "-m", "casework"],
     "test": ["-m", "pytest", "--numprocesses", "logical", "--maxprocesses", "4"],
-    "build": ["-m", "PyInstaller", "--noconfirm", str(HERE / "casework.spec")],
+    "build": [str(HERE / "build_app.py")],
     "setup": [],
 }
 FOR_USERS = ("demo", "run")

@@ -3,13 +3,20 @@
 Build it with `python3 packaging/bootstrap.py build`.
 """
 
+import sys
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
+from PyInstaller.config import CONF
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
-ROOT = Path(SPECPATH).parent  # noqa: F821 (PyInstaller defines it)
+sys.path.append(SPECPATH)  # noqa: F821 (PyInstaller defines it)
+import licences
+import macos
+from contents import ROOT, chosen
+
+WORK = Path(CONF["workpath"]).parent
 
 analysis = Analysis(
     [str(ROOT / "desktop" / "casework" / "__main__.py")],
@@ -17,12 +24,30 @@ analysis = Analysis(
     # Commands and children are imported by name, and a worker's job arrives as a pickle.
     hiddenimports=collect_submodules("casework"),
     datas=[(str(ROOT / "resources"), "casework/resources"), *collect_data_files("tldextract")],
-    # Optional imports of our libraries would otherwise bring the development tools along.
-    excludes=["hypothesis", "mypy", "pytest", "rich", "setuptools", "tkinter"],
+    excludes=[
+        # Optional imports of our libraries would otherwise bring the development tools along.
+        *("_pytest", "hypothesis", "mypy", "pygments", "pytest", "rich", "setuptools", "simplejson", "tkinter"),
+        # Each links to a library under the GPL or the like.
+        *("readline", "_dbm", "_gdbm"),
+        # Large, and no report holds such an image.
+        *("PIL.AvifImagePlugin", "PIL._avif"),
+    ],
 )
+files = chosen([*analysis.binaries, *analysis.datas])
+try:
+    notices = licences.notices([*files, *analysis.pure, *analysis.scripts])
+except licences.UnfitError as error:
+    sys.exit(str(error))
+(WORK / licences.FILE_NAME).write_text(notices, encoding="utf-8")
+
 modules = PYZ(analysis.pure)
+icon = str(WORK / "casework.ico") if sys.platform == "win32" else None
 programs = [
-    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, upx=False)
+    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
     for name, console in (("casework", True), ("casework-window", False))
 ]
-COLLECT(*programs, analysis.binaries, analysis.datas, name="casework", upx=False)
+folder = COLLECT(*programs, files, name="casework", upx=False)
+if sys.platform == "darwin":
+    from PyInstaller.building.osx import BUNDLE
+
+    BUNDLE(folder, name=macos.APP, icon=str(WORK / "casework.icns"), info_plist=macos.properties())

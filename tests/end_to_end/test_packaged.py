@@ -1,39 +1,97 @@
-"""The PyInstaller build, outside the checkout and with no Python to find. Frozen children start differently."""
+"""The contents of the .deb, outside the checkout and with no Python to find. Frozen children start differently."""
 
+import configparser
 import json
 import os
+import re
+import shutil
+import stat
 import subprocess
 import sys
+import tarfile
+import tomllib
 
+import dpkt
+import psutil
 import pytest
+import tomlkit
 
+from tests.logs.test_as_saved import workbook
+from tests.logs.test_formats import capture
+from tests.mail.making import compound_file, mail, pdf, properties, words
 from tests.support import real_model
 from tests.support.desk import PROJECT, until
+from tests.support.processes import descendants, living
+from tests.support.scripted_model import call, says
+from tests.support.servers import configure, older
 
-pytestmark = [pytest.mark.packaged, pytest.mark.timeout(600)]
+pytestmark = [
+    pytest.mark.packaged,
+    pytest.mark.timeout(600),
+    pytest.mark.skipif(sys.platform != "linux", reason="unpacks the .deb"),
+]
+
+# Too small to be of use, but made and started as the catalogue's larger SmolLM2 is.
+TINY = {
+    "id": "tiny",
+    "repository": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "revision": "main",
+    "files": [
+        {"name": name, "size": size, "sha256": sha256}
+        for name, size, sha256 in (
+            ("config.json", 861, "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a"),
+            ("tokenizer.json", 2104556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"),
+            ("model.safetensors", 269060552, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
+        )
+    ],
+}
+
+
+def output(*command, **options):
+    return subprocess.check_output(command, text=True, **options)
 
 
 @pytest.fixture(scope="module")
-def bundle(tmp_path_factory):
+def packages(tmp_path_factory):
+    """`CASEWORK_TEST_PACKAGES` names the output of a build to test instead, as a release does."""
+    if built := os.environ.get("CASEWORK_TEST_PACKAGES"):
+        return PROJECT / built
     folder = tmp_path_factory.mktemp("built")
-    places = ["--distpath", folder / "an app", "--workpath", folder / "build", "--log-level", "WARN"]
-    subprocess.run([sys.executable, "-m", "PyInstaller", *places, PROJECT / "packaging/casework.spec"], check=True)
-    return folder / "an app/casework"
+    places = ["--output", folder / "dist", "--work", folder / "build"]
+    subprocess.run([sys.executable, PROJECT / "packaging/build_app.py", "--quick", *places], check=True)
+    return folder / "dist"
+
+
+@pytest.fixture(scope="module")
+def deb(packages):
+    (path,) = packages.glob("*.deb")
+    return path
+
+
+@pytest.fixture(scope="module")
+def root(deb, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unpacked") / "a root"
+    subprocess.run(["dpkg-deb", "--extract", deb, folder], check=True)
+    return folder
 
 
 @pytest.fixture
-def bare(home, work):
+def bundle(root):
+    return root / "usr/lib/casework"
+
+
+@pytest.fixture
+def bare(home, work, root):
     """The environment of a computer that has no Python."""
     trust = {name: os.environ[name] for name in ("SSL_CERT_FILE", "SSL_CERT_DIR") if name in os.environ}
-    return {"PATH": str(work), "HOME": str(work), "CASEWORK_HOME": str(home), "LANG": "C.UTF-8"} | trust
+    return {"PATH": str(root / "usr/bin"), "HOME": str(work), "CASEWORK_HOME": str(home), "LANG": "C.UTF-8"} | trust
 
 
 @pytest.fixture
-def frozen(bundle, bare):
-    def run(*arguments):
-        words = [json.dumps(each) if isinstance(each, dict) else each for each in arguments]
-        environment = bare | real_model.ENVIRONMENT
-        return json.loads(subprocess.check_output([bundle / "casework", *words, "--json"], env=environment))
+def frozen(bare):
+    def run(*arguments, program="casework", **environment):
+        given = [json.dumps(each) if isinstance(each, dict) else each for each in arguments]
+        return json.loads(output(program, *given, "--json", env=bare | environment))
 
     return run
 
@@ -47,27 +105,96 @@ def display():
         server.terminate()
 
 
-def test_no_two_names_clash_where_case_is_ignored(bundle):
-    names = [str(path).casefold() for path in bundle.rglob("*")]
-    assert len(set(names)) == len(names)
+def test_it_is_under_400_mb_and_every_user_can_read_it(root, deb):
+    found = [path.lstat() for path in root.rglob("*") if not path.is_symlink()]
+    stated = int(output("dpkg-deb", "--field", deb, "Installed-Size")) * 1024
+
+    assert 0.95 * stated < sum(each.st_blocks * 512 for each in found) < 400 * 10**6
+    assert {stat.S_IMODE(each.st_mode) for each in found} == {0o644, 0o755}
 
 
-async def test_the_window_opens_and_quits_cleanly(bundle, bare, display):
-    def shown():
-        assert app.poll() is None, app.stderr.read().decode()
-        search = ["xdotool", "search", "--onlyvisible", "--name", "Casework"]
-        return subprocess.run(search, env=os.environ | {"DISPLAY": display}, capture_output=True).stdout
+def test_no_link_dangles_and_no_two_names_clash_where_case_is_ignored(root):
+    paths = list(root.rglob("*"))
+    assert len({str(path).casefold() for path in paths}) == len(paths)
+    assert [path for path in paths if not path.exists()] == []
 
-    options = {"env": bare | {"DISPLAY": display}, "stderr": subprocess.PIPE}
-    with subprocess.Popen([bundle / "casework-window"], **options) as app:  # noqa: ASYNC220 (nothing else is running)
+
+def test_the_menu_entry_is_valid_and_has_its_program_icon_and_file_type(root, work):
+    path = root / "usr/share/applications/casework.desktop"
+    (entry := configparser.ConfigParser(interpolation=None)).read(path)
+    entry = entry["Desktop Entry"]
+    shutil.copytree(root / "usr/share/mime", work / "mime")
+    output("update-mime-database", work / "mime", env=os.environ | {"XDG_DATA_HOME": str(work)})
+
+    assert output("desktop-file-validate", path) == ""
+    assert os.access(root / "usr/bin" / entry["Exec"].split()[0], os.X_OK)
+    assert (root / f"usr/share/icons/hicolor/48x48/apps/{entry['Icon']}.png").is_file()
+    assert f"{entry['MimeType'].rstrip(';')}:*.casework" in (work / "mime/globs2").read_text()
+
+
+def test_what_is_left_to_the_system_is_depended_on_and_the_rest_has_its_licence(bundle, deb):
+    names = " ".join(path.name for path in bundle.rglob("*.so*"))
+    depends = output("dpkg-deb", "--field", deb, "Depends")
+    notices = (bundle / "THIRD-PARTY-LICENCES.txt").read_text()
+
+    assert re.findall(r"readline|gdbm|gtk-?3|libgomp|libstdc|VirtualKeyboard", names) == []
+    assert {"libc6", "libgomp1", "libstdc++6", "libxkbcommon-x11-0"} <= set(re.split("[, \n]", depends))
+    for component in ("Python 3", "PySide6_Essentials", "duckdb", "Fonts", "libssl", "libgfortran", "reportlab"):
+        assert f"=\n{component}" in notices
+
+
+def test_the_portable_archive_runs_from_anywhere(packages, frozen, work):
+    (path,) = packages.glob("*.tar.gz")
+    with tarfile.open(path) as archive:
+        archive.extractall(work, filter="data")
+
+    assert frozen("doctor", program=work / "casework/casework")["ok"]
+    assert (work / "casework/THIRD-PARTY-LICENCES.txt").is_file()
+
+
+async def test_a_turn_by_keyboard_with_a_tool_a_server_and_an_approval_then_a_clean_exit(
+    bare, display, frozen, home, log, model
+):
+    def xdotool(*arguments):
+        assert app.poll() is None, app.stderr.read()
+        environment = os.environ | {"DISPLAY": display}
+        return subprocess.run(["xdotool", *arguments], env=environment, capture_output=True, text=True).stdout.split()
+
+    async def press(title, *keys):
+        # With no window manager, nothing else gives a window the keyboard.
+        shown = await until(lambda: xdotool("search", "--onlyvisible", "--name", title))
+        xdotool("windowfocus", "--sync", shown[0], "sleep", "0.5", "key", *keys)
+
+    configure(home, notes=older())
+    (home / "settings.toml").write_text(f'model = "m"\n[models.m]\nbase_url = "{model.url}"\n')
+    frozen("call", "c", "files__list", {"path": "."})
+    model.script(
+        call("logs__query", path=log, sql="SELECT count(*) AS lines FROM log"),
+        call("notes__echo", word="hello"),
+        says("The log has 5 lines [E2]."),
+    )
+    options = {"env": bare | {"DISPLAY": display}, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["casework-window", "open"], **options) as app:  # noqa: ASYNC220 (nothing else is running)
         try:
-            await until(shown)
-            app.terminate()
+            await until(lambda: any("mcp_older" in " ".join(each.cmdline()) for each in living(descendants(app.pid))))
+            await press("Casework$", "ctrl+l")
+            xdotool("type", "How long is the log?")
+            xdotool("key", "Return")
+            await press("Approval needed", "Tab", "space")
+            await until(lambda: len(model.requests) == 3)
+            children = descendants(app.pid)
+            await press("Casework$", "ctrl+q")
             complaints = app.communicate(timeout=30)[1]
         finally:
             app.kill()
 
-    assert (app.returncode, b"Traceback" in complaints) == (0, False)
+    assert (app.returncode, "Traceback" in complaints) == (0, False), complaints
+    _, query, echo = frozen("calls", "c")
+    assert (query["status"], echo["status"], bool(echo["policy"]["approver"])) == ("ok", "ok", True)
+    assert re.search(r'"lines": ?5', model.results()[0]) and '"hello"' in model.results()[1]
+    assert frozen("verify", "c")["ok"]
+    psutil.wait_procs(living(children), timeout=5)
+    assert children and living(children) == []
 
 
 def test_a_command_runs_without_the_bundle_s_own_variables(frozen, bundle):
@@ -85,22 +212,53 @@ def test_a_large_search_runs_in_a_worker(frozen, work):
     assert record["summary"] == "200,000 lines match, of 800,000 searched."
 
 
-@pytest.mark.parametrize(
-    "choice", [real_model.SMALLEST, real_model.MODELS / f"{real_model.SMALLEST}.gguf"], ids=["catalogue", "own file"]
-)
-def test_the_embedded_model_starts_and_answers(frozen, choice):
+def test_the_embedded_model_is_downloaded_converted_and_started(frozen, bundle, work):
+    # A copy by links, so that the other tests keep the real catalogue.
+    app = shutil.copytree(bundle, work / "app", symlinks=True, copy_function=os.link)
+    catalogue = app / "_internal/casework/resources/models/catalogue.toml"
+    last = tomllib.loads(catalogue.read_text())["models"][-1]
+    catalogue.unlink()
+    catalogue.write_text(tomlkit.dumps({"models": [last | TINY]}))
     # With no tools to describe, the prompt is short.
     off = [f"--disable={name}" for name in {tool["integration"] for tool in frozen("tools")}]
 
-    value = frozen("ask", "c", "Say hello in one word.", "--model", choice, *off)
+    hub = real_model.ENVIRONMENT["HF_ENDPOINT"]
+    value = frozen("ask", "c", "Say hello in one word.", *off, program=app / "casework", HF_ENDPOINT=hub)
 
     assert (value["stop_reason"], bool(value["answer"].strip())) == ("completed", True)
 
 
-def test_triage_reads_a_log_and_a_message(frozen, log, work):
+def test_every_reader_is_there(frozen, model, work):
+    everything = {"sql": "SELECT * FROM log"}
+    cases = [
+        ("mail__read", {}, mail(html="<a href='https://evil.example/a'>Pay</a>"), "evil.example"),
+        ("mail__read", {}, compound_file(properties({0x0037: "From Outlook"}, header=32)), "From Outlook"),
+        ("pdf__read", {}, pdf(words("Overdue invoice")), "Overdue invoice"),
+        ("logs__query", everything, capture(dpkt.pcap.Writer), "example.org"),
+        ("logs__query", everything, workbook([("user", "host"), ("deploy", "gate")]), "deploy"),
+        # Only the reader of event logs can tell that.
+        ("logs__query", everything, b"ElfFile\0", "damaged header"),
+    ]
+    for number, (tool, arguments, content, _) in enumerate(cases):
+        (work / f"file{number}").write_bytes(content)
+        model.script(call(tool, path=f"file{number}", **arguments))
+    model.script(says("All were read."))
+
+    made = frozen("ask", "c", "Read them.", "--base-url", model.url)["calls"]
+
+    for record, (*_, expected) in zip(made, cases, strict=True):
+        assert expected in record["preview"]
+
+
+def test_triage_then_every_export_and_the_bundle_verifies(frozen, bare, log, work):
     (work / "a.eml").write_text("From: a@example.org\nReply-To: b@example.net\nSubject: Pay\n\nNow.")
+    formats = re.search(r"--format\s+{(.+?)}", output("casework", "export", "--help", env=bare))[1].split(",")
 
     value = frozen("ask", "c", "/triage time_zone=Europe/Berlin", "--attach", log, "--attach", "a.eml")
+    for name in formats:
+        frozen("export", "c", "--format", name, "--output", f"out.{name}")
 
     assert {call["status"] for call in value["calls"]} <= {"ok", "empty"}
     assert "3 logins failed" in value["answer"] and "b@example.net" in value["answer"]
+    assert [name for name in formats if not (work / f"out.{name}").stat().st_size] == []
+    assert frozen("verify", "out.bundle")["ok"]
