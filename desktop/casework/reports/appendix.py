@@ -6,7 +6,7 @@ from itertools import islice
 from casework.analysis.citations import Citation, brackets
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
-from casework.records.memory import Item
+from casework.records.memory import Finding, Item
 from casework.records.wording import byte_size, counted, moment
 from casework.reports.document import BREAK, Block, Heading, Listing, Paragraph, Span, sentence
 from casework.reports.dossier import Dossier
@@ -16,7 +16,7 @@ MOST_LINES = 2000
 MOST_LINES_EACH = 40
 WIDTH = 600
 _OPENING_LINES = 5
-_MOST_CITATIONS_SHOWN = 6
+_MOST_CITATIONS_IN_A_CELL = 6
 
 
 def outcome(call: Call) -> Span:
@@ -41,11 +41,12 @@ class Appendix:
 
     def cite_for(self, item: Item) -> list[Span]:
         citations = [each for bracket in brackets(f"[{', '.join(item.evidence)}]") for each in bracket.citations]
-        rest = len(citations) - _MOST_CITATIONS_SHOWN
-        return self.cite(citations[:_MOST_CITATIONS_SHOWN]) + [Span(f" and {rest:,} more", "muted")] * (rest > 0)
+        shown = citations if isinstance(item, Finding) else citations[:_MOST_CITATIONS_IN_A_CELL]
+        rest = len(citations) - len(shown)
+        return self.cite(shown) + [Span(f" and {rest:,} more", "muted")] * (rest > 0)
 
     def blocks(self) -> Iterator[Block]:
-        yield Heading("Evidence appendix")
+        yield Heading("Evidence appendix", new_page=bool(self._cited))
         if not self._cited:
             yield sentence("Nothing in this report cites evidence.", "muted")
             return

@@ -28,6 +28,7 @@ BREAK = Span("", "break")
 class Heading:
     text: str
     level: int = 2
+    new_page: bool = False
 
     @property
     def anchor(self) -> str:

@@ -42,6 +42,8 @@ class Exchange:
     answer: str
     # None if the turn ended before its answer was checked.
     assessment: Assessment | None
+    # Whether its question was sent again, edited or not.
+    replaced: bool
 
 
 def role(author: Author) -> str:
@@ -115,11 +117,13 @@ class Dossier:
         asked = {message.turn: message.text for message in reversed(messages) if message.author is Author.ANALYST}
         said = {message.turn: message.text for message in messages if message.author is not Author.ANALYST}
         checks = {check.turn: check for check in self._read(layouts.CHECKS)}
+        said |= {turn: texts.get(check.message, "") for turn, check in checks.items()}
+        results = {turn: check.result for turn, check in checks.items()}
+        turns = self._read(layouts.TURNS)
+        replaced = {turn.replaces for turn in turns}
         return [
-            Exchange(turn, asked.get(turn.id, ""), texts.get(check.message, ""), check.result)
-            if (check := checks.get(turn.id))
-            else Exchange(turn, asked.get(turn.id, ""), said.get(turn.id, ""), None)
-            for turn in self._read(layouts.TURNS)
+            Exchange(turn, asked.get(turn.id, ""), said.get(turn.id, ""), results.get(turn.id), turn.id in replaced)
+            for turn in turns
             if turn.id in asked or turn.id in said
         ]
 

@@ -1,7 +1,6 @@
 """What a report says, section by section. Every sentence is counted or quoted from the case."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from casework import __version__
 from casework.records.calls import Call
@@ -16,8 +15,6 @@ from casework.reports.document import BREAK, Block, Card, Document, Heading, Par
 from casework.reports.dossier import Dossier, Exchange, role
 from casework.reports.phrases import inert
 from casework.reports.prose import Prose
-
-T = TypeVar("T")
 
 MOST_ROWS = 500
 _MOST_OTHER_ENTITIES = 100
@@ -58,8 +55,8 @@ class _Outline:
             yield Card("bad", [sentence(phrases.standing(case), "bad"), sentence("The problems are under Record.")])
         yield Heading("Summary")
         confirmed, drafts = case.findings[FindingState.CONFIRMED], case.findings[FindingState.DRAFT]
-        lead = f"{counted(len(confirmed), 'finding')} confirmed" if confirmed else "No finding is confirmed"
-        yield sentence(f"{lead}{f', and {len(drafts):,} in draft' * bool(drafts)}.", "strong")
+        lead = counted(len(confirmed), "confirmed finding") if confirmed else "No confirmed finding"
+        yield sentence(lead + f", and {counted(len(drafts), 'draft')}" * bool(drafts) + ".", "strong")
         for finding in confirmed[:_LEADING_FINDINGS]:
             yield Paragraph([Span(f"{finding.id} ", "strong"), *self._stated(finding, finding.observation)], "•", 1)
         yield Table(
@@ -182,6 +179,7 @@ class _Outline:
         blocks: list[Block] = [
             sentence(inert(exchange.question, 2000) or "Continued", "strong"),
             sentence(f"{moment(turn.started_at)} · {inert(turn.model) or 'no model'}", "muted"),
+            *[sentence("Superseded: the question was asked again.", "warn")] * exchange.replaced,
             *self._prose.answer(exchange.answer, assessment.claims if assessment else ()),
         ]
         if assessment:
@@ -207,7 +205,7 @@ class _Outline:
         yield _table([("Id", 8), ("File and SHA-256", 70), ("Size", 22)], rows, "No file is attached.")
 
     def _calls(self) -> Iterator[Block]:
-        columns = [("Id", 8), ("Call, and SHA-256 of its output", 70), ("Status", 22)]
+        columns = [("Id", 8), ("Call, and SHA-256 of its output", 68), ("Status", 24)]
         yield Heading("Tool calls")
         yield _table(columns, [_call(call) for call in self._case.calls.values()], "No tool was called.")
 
@@ -227,7 +225,7 @@ class _Outline:
             "muted",
         )
 
-    def _cut(self, whole: Sequence[T], limit: int, plural: str, where: str) -> Iterator[Block]:
+    def _cut(self, whole: Sequence[object], limit: int, plural: str, where: str) -> Iterator[Block]:
         if len(whole) > limit:
             self.omissions.append(text := f"Shown: the first {limit:,} of {len(whole):,} {plural}. {where} has all.")
             yield sentence(text, "warn")

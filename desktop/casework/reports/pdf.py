@@ -81,7 +81,8 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
     for block in blocks:
         match block:
             case Heading():
-                yield platypus.CondPageBreak(styles()["page"]["room_for_heading"][block.level - 2])
+                room = styles()["page"]["room_for_heading"][block.level - 2]
+                yield platypus.PageBreak() if block.new_page else platypus.CondPageBreak(room)
                 yield _Bookmark(block)
                 yield paragraph([Span(block.text)], f"h{block.level}")
             case Paragraph():
@@ -127,14 +128,12 @@ def _decorate(document: Document, canvas: Canvas, _: object) -> None:
     left, right, top = side, A4[0] - side, A4[1] - 40
     canvas.saveState()
     warning = [] if document.verified else [Span("RECORD NOT VERIFIED · ", "bad")]
-    for spans, foot in (([*warning, Span(shortened(document.title, 90))], top), ([Span(document.footer)], 28)):
-        line = paragraph(spans, "margin")
-        line.wrap(right - left - 85, 0)
-        line.drawOn(canvas, left, foot)
+    _fitted(warning, document.title, "header", right - left - 95).drawOn(canvas, left, top)
+    _fitted([], document.footer, "footer", right - left - 50).drawOn(canvas, left, 28)
     canvas.setStrokeColor(colour("border"))
     canvas.setLineWidth(0.5)
     canvas.lines([(left, top - 7, right, top - 7), (left, 43, right, 43)])
-    canvas.setFont("regular", 7.5)
+    canvas.setFont("regular", 7)
     canvas.setFillColor(colour("muted"))
     canvas.drawRightString(right, 30, f"Page {canvas.getPageNumber()}")
     # As the TLP standard asks: at the right, in 12 points, in its colour on black.
@@ -145,3 +144,10 @@ def _decorate(document: Document, canvas: Canvas, _: object) -> None:
     canvas.setFillColor(colour(styles()["markings"][document.marking]))
     canvas.drawRightString(right - 5, top + 2, document.marking)
     canvas.restoreState()
+
+
+def _fitted(lead: list[Span], text: str, kind: str, width: float) -> Flowable:
+    """Shortened until it takes one line."""
+    while (line := paragraph([*lead, Span(text)], kind)).wrap(width, 0)[1] > line.style.leading:
+        text = shortened(text, len(text) * 4 // 5)
+    return line

@@ -17,6 +17,7 @@ _FORMATS = list(FORMATS.values())
 _SIZE = QSize(1040, 760)
 _CLEARANCE = QSize(40, 60)
 _NOTE, _PDF = FORMATS["note"], FORMATS["pdf"]
+_ABOUT_THE_PDF = "This is the PDF's content. The file sets it on A4 pages, and spells out what its fonts cannot draw."
 
 
 class ExportDialog(QDialog):
@@ -75,7 +76,7 @@ class ExportDialog(QDialog):
         rendering = export.rendering
         self.preview.present(rendering.preview)
         remarks = [
-            "This is the PDF's content. The file sets it on A4 pages." * (chosen == _PDF),
+            _ABOUT_THE_PDF * (chosen == _PDF),
             "The preview shows only the beginning." * rendering.preview_cut,
             *rendering.omissions,
         ]
