@@ -1,0 +1,84 @@
+"""A small investigation, and its exports read back with other libraries than those that wrote them."""
+
+import csv
+import io
+import json
+from html.parser import HTMLParser
+
+from markdown_it import MarkdownIt
+from pypdf import PdfReader
+
+from casework.records.exports import FORMATS
+from casework.records.memory import Entity, Entry, Finding, Question, TimelineEvent, Todo
+from casework.reports import exporting
+from casework.workspace.memory import CaseMemory
+
+DOCUMENTS = ("markdown", "html", "pdf")
+
+
+async def investigate(desk, log):
+    """E1 is the log, E2 failed and E3 was denied. F1 is confirmed, F2 a draft and F3 rejected."""
+    await desk.attach(log)
+    await desk.call("files__read", path="auth.log")
+    await desk.call("files__read", path="absent.log")
+    await desk.call("files__write", path="out.txt", content="x")
+    memory = CaseMemory(desk.workspace, desk.case)
+    await memory.confirm(await memory.add(Finding, Entry(text="203.0.113.77 got in", links="E1:5", technique="T1078")))
+    await memory.add(Finding, Entry(text="192.0.2.200 guessed too", links="E1:2", technique="T1110.001"))
+    await memory.reject(await memory.add(Finding, Entry(text="A false lead", technique="T1566")))
+    await memory.add(Entity, Entry(text="203.0.113.77", verdict="malicious", links="E1:4"))
+    await memory.add(Entity, Entry(text="deploy", kind="account"))
+    await memory.add(TimelineEvent, Entry(text="Login from 203.0.113.77", time="2026-03-09T06:21:44Z", links="E1:5"))
+    await memory.add(TimelineEvent, Entry(text="First guess", time="2026-03-09T07:20:11+01:00"))
+    await memory.add(Question, Entry(text="Who owns the address?"))
+    await memory.add(Todo, Entry(text="Reset the password"))
+    return memory
+
+
+def export(desk, name, credentials=()):
+    """In this process: a worker would cost each test half a second."""
+    return exporting.render(desk.case.folder, desk.workspace.home.heads, FORMATS[name], credentials).rendering.content
+
+
+class Markup(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.elements, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, attribute):
+        return [attributes[attribute] for _, attributes in self.elements if attribute in attributes]
+
+
+def from_markdown(source):
+    return Markup(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source))
+
+
+def pages(content):
+    return PdfReader(io.BytesIO(content)).pages
+
+
+def read(desk, name, credentials=()):
+    """What a reader sees, on one line."""
+    content = export(desk, name, credentials)
+    if name == "pdf":
+        text = " ".join(page.extract_text() for page in pages(content))
+    elif name in DOCUMENTS:
+        text = (Markup if name == "html" else from_markdown)(content.decode()).text
+    else:
+        text = content.decode()
+    return " ".join(text.split())
+
+
+def rows(desk, name):
+    return list(csv.DictReader(io.StringIO(export(desk, name).decode(), newline="")))
+
+
+def parsed(desk, name):
+    return json.loads(export(desk, name))

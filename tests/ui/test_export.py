@@ -1,0 +1,84 @@
+"""Exporting from the window."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
+
+from casework.records.exports import FORMATS
+from casework.ui.export import fill_export_menu
+from casework.ui.export.dialog import ExportDialog
+from casework.ui.kit.grid import GridView
+from tests.reports.exported import investigate
+from tests.support.desk import until
+from tests.support.sealed import tamper
+
+pytestmark = pytest.mark.slow
+
+
+def entries(hands):
+    menu = QMenu(hands.window)
+    fill_export_menu(menu, hands.window, hands.session)
+    return {action.text().removesuffix("…").replace("&&", "&"): action for action in menu.actions() if action.text()}
+
+
+async def opened(hands, desk, title):
+    hands.session.go(desk.case)
+    entries(hands)[title].trigger()
+    return await hands.finds(ExportDialog)
+
+
+async def save_as(hands, dialog, path):
+    await hands.press("Save…", dialog)
+    chooser = await hands.finds(QFileDialog)
+    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    chooser.accept()
+
+
+async def test_the_menu_lists_every_format_once_a_case_is_open(hands, desk):
+    hands.session.go(None)
+    assert [action.isEnabled() for action in entries(hands).values()] == [False]
+
+    hands.session.go(desk.case)
+    assert list(entries(hands)) == [*(each.title for each in FORMATS.values()), "Sealed bundle"]
+
+
+async def test_a_note_is_saved_and_copied_as_previewed_but_never_over_a_source(hands, desk, log, work):
+    await investigate(desk, log)
+    dialog = await opened(hands, desk, "Ticket note")
+    await hands.sees("✓ The record verified", dialog)
+
+    await save_as(hands, dialog, log)
+    await hands.sees("is a source of this case", dialog)
+    await save_as(hands, dialog, work / "note.txt")
+    await hands.sees("Copied to the clipboard, and saved", dialog)
+
+    shown = dialog.preview.currentWidget().toPlainText()
+    assert "203[.]0[.]113[.]77 got in" in shown
+    assert (work / "note.txt").read_text(encoding="utf-8") == QApplication.clipboard().text() == shown
+
+
+async def test_the_keys_change_the_format_and_the_preview_follows(hands, desk, log):
+    await investigate(desk, log)
+    dialog = await opened(hands, desk, "PDF report")
+    await hands.sees("This is the PDF's content", dialog)
+    await hands.sees("F1 · Confirmed", dialog)
+
+    for _ in range(4):
+        hands.qtbot.keyClick(dialog.formats, Qt.Key.Key_Down)
+
+    table = await hands.finds(GridView, dialog)
+    assert [row[0] for row in table.grid.rows] == ["First guess", "Login from 203.0.113.77"]
+    hands.qtbot.keyClick(dialog.formats, Qt.Key.Key_Down)
+    hands.qtbot.keyClick(dialog.formats, Qt.Key.Key_Escape)
+    await until(lambda: not hands.window.findChildren(ExportDialog))
+    assert hands.failures == []
+
+
+async def test_a_record_that_does_not_verify_is_announced(hands, desk):
+    tamper(desk.case.store, "UPDATE conversations SET title = 'Another'")
+
+    dialog = await opened(hands, desk, "HTML report")
+
+    await hands.sees("✗ The record does not verify", dialog)
+    assert "RECORD NOT VERIFIED" in hands.text(dialog) and "✓" not in hands.text(dialog)
