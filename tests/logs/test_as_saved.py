@@ -7,6 +7,8 @@ import zipfile
 
 import pytest
 
+from casework.integrations.kinds import HEAD
+
 pytestmark = pytest.mark.slow
 
 ROWS = [("2026-03-09 06:20:11", "müller", "1234.5"), ("2026-03-19 16:20:15", "a, b", "2")]
@@ -23,7 +25,8 @@ def dated(first, second):
 def workbook(*sheets):
     def sheet(rows):
         cell = '<c t="inlineStr"><is><t>{}</t></is></c>'
-        return "".join(f"<row>{''.join(map(cell.format, row))}</row>" for row in rows)
+        # A row is its values, or else its own XML.
+        return "".join(row if isinstance(row, str) else f"<row>{''.join(map(cell.format, row))}</row>" for row in rows)
 
     numbers = range(1, len(sheets) + 1)
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as book:
@@ -73,6 +76,38 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 async def test_the_table_is_the_same(logs, form):
     assert await logs.read(SAVED[form], COLUMNS) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "values"),
+    [
+        ('Level,Event ID\nError,1,"two\nlines"\nError,2,one\n', "column3", ["two\nlines", "one"]),
+        (",user,team\nx,ops,admins\ny,web,staff\n", "user", ["ops", "web"]),
+        ("Mar 9 06:20:11,ops,in\nMar 9 06:20:12,web,out\n", "column2", ["ops", "web"]),
+        ("_raw,host\nMar  9 06:20:11 a b: c,one\nMar  9 06:20:11 a b: c,two\n", "host", ["one", "two"]),
+        ("time,n\n134175108110000000,1\n202603090620,2\n", "timestamp", [None, None]),
+        ('{"who": "a", "events": []}\n{"who": "b", "events": [{}, {}]}\n', "who", ["a", "b"]),
+        ('{"Records": [{"n": 1}, {"n": 2}]}{"Records": [{"n": 3}], "NextToken": "x"}', "n", [1, 2, 3]),
+        (workbook([["a", "b"], [1, 2], [3, 4], [5, 6, "note"]]), "a", [1, 3, 5]),
+    ],
+    ids=["Event Viewer", "all words", "no header", "Splunk", "no epochs", "no wrappers", "wrappers", "a note beside"],
+)
+async def test_each_record_is_one_row(logs, text, column, values):
+    assert await logs.read(text, column) == [(value,) for value in values]
+
+
+async def test_a_wrapper_is_known_wherever_its_head_ends(logs):
+    text = '{"Records": [' + '{"n": 1}'.rjust(HEAD - 13) + ', {"n": 2}]}'
+    assert await logs.read(text, "n") == [(1,), (2,)]
+
+
+async def test_a_sheet_keeps_its_row_numbers_and_one_too_sparse_to_read_says_so(logs):
+    def row(number, *columns):
+        cells = "".join(f'<c r="{each}{number}" t="inlineStr"><is><t>{each}</t></is></c>' for each in columns)
+        return f'<row r="{number}">{cells}</row>'
+
+    assert await logs.read(workbook([row(5, "C", "D"), row(9000, "D")]), "record, C, D") == [(9000, None, "D")]
+    assert "too far apart" in await logs.refusal(logs.write(workbook([row(1, "A"), row(1_000_000, "XFD")])))
 
 
 async def test_lines_that_are_not_records_are_counted(logs):

@@ -39,6 +39,43 @@ async def test_every_form_of_syslog_and_the_journal_gives_the_same_login(logs, l
     assert found == [(WHEN, "gate", 102, "login", "failure", "admin", "198.51.100.9", 1)]
 
 
+async def test_other_systems_spell_a_failed_login_their_own_way(logs):
+    lines = [
+        f"Mar  9 06:20:11 gate auth.info sshd[1]: {SSH}",
+        f"Mar  9 06:20:11 gate sshd[1] <Notice>: {SSH}",
+        f"Mar  9 06:20:11 gate /usr/sbin/sshd[1]: [ID 800047 auth.info] {SSH}",
+        f"Mar  9 06:20:11 sshd[1]: {SSH}",
+        "Mar  9 06:20:11 --- last message repeated 1 time ---",
+        f"Mon 2026-03-09 07:20:11 CET gate sshd[1]: {SSH}",
+        f"2026-03-09 07:20:11.000000+0100  gate sshd[1]: {SSH}",
+        "Mar  9 06:20:11 gate sshd[1]: error: PAM: Authentication failure for admin from 198.51.100.9",
+        "Mon Mar  9 06:20:11 2026 authpriv.warn dropbear[1]: Bad password attempt for 'admin' from 198.51.100.9:4",
+    ]
+    found = await logs.read("\n".join(["-- Boot 1f --", *lines]), "timestamp, outcome, user, source_ip")
+    assert found == [(WHEN, "failure", "admin", "198.51.100.9")] * len(lines)
+
+
+async def test_a_repeat_is_never_of_another_hosts_line_and_a_folders_name_hides_no_sudo(logs):
+    lines = ["a sudo: ops : PWD=/x;y ; USER=root ; COMMAND=id ; USER=z ; COMMAND=w", "b last message repeated 9 times"]
+    found = await logs.read("\n".join(f"Mar  9 06:20:11 {line}" for line in lines), "host, target, command")
+    assert found == [("a", "root", "id ; USER=z ; COMMAND=w"), ("b", None, None)]
+
+
+async def test_auditd_gives_a_whole_command_from_pieces_and_from_ausearch(logs):
+    text = (
+        'type=EXECVE msg=audit(1773037211.000:1): argc=2 a0="nc" a1_len=8 a1[0]=3434 a1[1]=3434\n'
+        "type=EXECVE msg=audit(03/19/2026 06:20:11.000:2) : argc=2 a0=nc a1=4444 \n"
+        "type=PROCTITLE msg=audit(03/19/2026 06:20:11.000:2) : proctitle=nc 4444 \n"
+        "type=USER_CMD msg=audit(03/19/2026 06:20:11.000:3) : msg='cwd=/ cmd=nc 4444 terminal=pts/0 res=success'\n"
+    )
+    assert await logs.read(text, "command") == [("nc 4444",)] * 4
+
+
+async def test_an_error_log_with_commas_is_no_table(logs):
+    line = "2026/03/09 06:20:11 [error] 1#1: *1 access forbidden by rule, client: 192.0.2.1, server: a, host: b\n"
+    assert await logs.read(line * 2, "timestamp") == [(WHEN,)] * 2
+
+
 async def test_both_forms_of_a_repeated_message_carry_their_count(logs):
     lines = [f"sshd[1]: {SSH}", f"sshd[1]: message repeated 5 times: [ {SSH}]", "last message repeated 3 times"]
     found = await logs.read("\n".join(f"Mar  9 06:20:11 gate {line}" for line in lines), "repeats, source_ip")
@@ -184,6 +221,19 @@ GOOGLE = {
     [
         (json.dumps({"Records": [TRAIL]}), "cloudtrail", "CreateUser", "success"),
         (json.dumps([TRAIL | {"errorCode": "AccessDenied"}], indent=2), "cloudtrail", "CreateUser", "failure"),
+        (
+            json.dumps({"Events": [{"CloudTrailEvent": json.dumps(TRAIL | {"errorCode": "AccessDenied"})}]}),
+            "cloudtrail",
+            "CreateUser",
+            "failure",
+        ),
+        (json.dumps(TRAIL | {"eventName": "ConsoleLogin"}), "cloudtrail", "ConsoleLogin", None),
+        (
+            f"Date (UTC),Activity,Result,ActorUserPrincipalName,IPAddress\n{WHEN},Add user,Success,ops,192.0.2.1",
+            "entra",
+            "Add user",
+            "success",
+        ),
         (json.dumps(AUDIT), "m365", "UserLoginFailed", "failure"),
         ('RecordId,AuditData\nr,"' + json.dumps(AUDIT).replace('"', '""') + '"', "m365", "UserLoginFailed", "failure"),
         (json.dumps({"@odata.context": "c", "value": [SIGN_IN]}), "entra", "Sign-in", "failure"),

@@ -12,8 +12,9 @@ from casework.integrations.logs.report import Assumptions
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET = datetime(1899, 12, 30, tzinfo=UTC)
-# Seconds, milliseconds, microseconds or nanoseconds from 1973 on, bare or as PowerShell wraps them.
-_EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}?)((?:\d{3}){0,3}|[.,]\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
+# Seconds, milliseconds, microseconds or nanoseconds from 1979 on, bare or as PowerShell wraps them.
+# Earlier ones look like a Windows FILETIME, or like a date with no punctuation.
+_EPOCH = re.compile(r"(?:/Date\()?([3-9]\d{8}|\d{10})((?:\d{3}){0,3}|[.,]\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d.])(.*)", re.ASCII)
 _SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d)(?:[.,](\d+))?(?![\d:])", re.ASCII)

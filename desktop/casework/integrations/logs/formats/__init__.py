@@ -25,6 +25,7 @@ _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise)
 _TEXT = (
     zeek.recognise,
     iis.recognise,
+    delimited.recognise_by_header,
     auditd.recognise,
     access.recognise,
     syslog.recognise,

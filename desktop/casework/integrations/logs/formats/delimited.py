@@ -1,6 +1,7 @@
 """CSV and TSV, with whichever of the usual separators."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,12 @@ FORMAT = Format("csv", "CSV", localised=True)
 
 _SEPARATORS = "\t;,|"
 _MOST_LINES_IN_A_RECORD = 2000
+_ONLY_NAMES = re.compile(r'[\w ."@-]+(?:[\t;,|][\w ."@-]*)+')
+
+
+def recognise_by_header(member: Member) -> Reading | None:
+    """A SIEM's export has another log's lines in a column, and would pass for that log."""
+    return recognise(member) if _ONLY_NAMES.fullmatch(member.sample[0]) else None
 
 
 def recognise(member: Member) -> Reading | None:
@@ -33,7 +40,9 @@ def _fit(member: Member, separator: str) -> tuple[int, float, int]:
     share = lines / max(1, len(body))
     if header and len(header.cells or ()) > 1 and width > 1 and share >= 0.5 and not _is_prose(header):
         return 2, round(share, 1), width
-    return int(width > 2 and share > 0.9 and lines > 1), round(share, 1), width
+    # An error log's lines have commas too, but begin with a sentence.
+    sentences = sum(len(each.cells[0].split()) > 6 for each in body if each.cells)
+    return int(width > 2 and share > 0.9 and lines > 1 and 2 * sentences < lines), round(share, 1), width
 
 
 def _is_prose(header: grid.Line) -> bool:

@@ -3,19 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
-import msgspec
-
-from casework.integrations.logs.formats.records import flattened
 from casework.integrations.logs.reading import Account, Fields, Row, unparsed
 
 SAMPLED = 200
 _HEADER_WITHIN = 30
 # A number, a date, a time or an address: what no one would call a column.
-_VALUE = re.compile(r"[+-]?\d[\d\s.,:/+TZ-]*(?:[AP]M|UTC)?|\d\d?[ -]\w{3,9}[ -]\d{4}.*|\w{3,9} \d\d?, \d{4}.*")
+_VALUE = re.compile(
+    r"[+-]?\d[\d\s.,:/+TZ-]*(?:[AP]M|UTC)?|[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}"
+    r"|(?:\d\d?[ /-]\w{3,9}[ /-]\d{4}|\w{3,9} \d\d?, \d{4}|(?:\w{3} ){0,2}[\d /.-]{1,10}[ T]\d\d?:\d\d:\d\d).*"
+)
 _TIME = re.compile(r".*\d(?:[-/.]\d\d?[-/.]|:\d\d:)\d|.*\w{3} \d{4}")
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
@@ -36,8 +35,7 @@ def line(number: int, raw: str, cells: Iterable[str]) -> Line:
 
 def header_of(sample: Sequence[Line]) -> Line | None:
     """Of the lines of words above the first values, the one with the most different words. Titles have fewer."""
-    widths = Counter(len(each.cells) for each in sample if each.cells)
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    usual = _usual_width(sample)
     candidates = []
     for each in sample[:_HEADER_WITHIN]:
         if not (filled := list(filter(None, each.cells or ()))):
@@ -46,15 +44,28 @@ def header_of(sample: Sequence[Line]) -> Line | None:
             candidates += [each] if 2 * len(filled) > usual else []
         elif candidates or (len(each.cells or ()) >= usual > 2):
             break
+    else:
+        # Where all is words, a record may well have more of them than the header.
+        candidates = [each for each in candidates if len(each.cells or ()) >= usual][:1] or candidates
     return max(candidates, key=lambda each: len(set(filter(None, each.cells or ()))), default=None)
 
 
-def rows(lines: Iterator[Line], account: Account, sheet: str = "") -> Iterator[Row]:
+def _usual_width(sample: Sequence[Line]) -> int:
+    widths = Counter(len(each.cells) for each in sample if each.cells)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def rows(lines: Iterator[Line], account: Account, *, aligned: bool = False) -> Iterator[Row]:
+    """Unless cells are `aligned`, as a sheet's are, one too many may be a stray separator that shifts the others."""
     sample = list(islice(lines, SAMPLED))
+    widest = max((len(each.cells or ()) for each in sample), default=0)
     if header := header_of(sample):
-        names = _names(header.cells or [], max(len(each.cells or ()) for each in sample) * bool(sheet))
+        # Event Viewer gives its last column no name.
+        names = _names(header.cells or [], widest if aligned else _usual_width(sample))
+        if len(names) > len(header.cells or ()):
+            account.note("The rows have more cells than the header, so the last columns are numbered.")
     else:
-        names = _names([], max((len(each.cells or ()) for each in sample), default=0))
+        names = _names([], widest)
         account.note("No header was found, so the columns are numbered.")
     body = (each for each in chain(sample, lines) if each.cells != [])
     for place, (this, following) in enumerate(pairwise(chain(_below(body, header, account), [None]))):
@@ -67,7 +78,7 @@ def rows(lines: Iterator[Line], account: Account, sheet: str = "") -> Iterator[R
             yield unparsed(this.number, this.raw, "more cells than the header has")
         else:
             fields: Fields = {name: cell or None for name, cell in zip_longest(names, this.cells)}
-            yield Row(this.number, this.raw, None, _with_audit_data(fields) | ({"sheet": sheet} if sheet else {}))
+            yield Row(this.number, this.raw, None, fields)
 
 
 def _below(lines: Iterable[Line], header: Line | None, account: Account) -> Iterator[Line]:
@@ -100,11 +111,3 @@ def _names(cells: list[str], least: int) -> list[str]:
     for number, cell in enumerate(cells + [""] * (least - len(cells)), 1):
         names[f"{cell}_{number}" if cell in names else cell or f"column{number}"] = None
     return list(names)
-
-
-def _with_audit_data(fields: Fields) -> Fields:
-    """Microsoft 365 exports its audit log as a table in which one cell holds the whole record."""
-    if data := fields.get("AuditData"):
-        with suppress(msgspec.DecodeError, RecursionError):
-            return flattened(msgspec.json.decode(data, type=dict))
-    return fields

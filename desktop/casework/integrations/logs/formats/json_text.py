@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count, pairwise
 from typing import Any
 
 import msgspec
 
+from casework.integrations.kinds import HEAD
 from casework.integrations.logs.formats import records
 from casework.integrations.logs.reading import Format, Member, Reading, Row, unparsed
 from casework.records.errors import FileError
@@ -20,6 +21,10 @@ LONGEST_VALUE = 200 * 10**6
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|^[ \t]*(?://|```).*)*+", re.MULTILINE)
 _BEGINNING = re.compile(r'\{\s*["}]')
 _WRAPPERS = ("records", "value", "events", "entries", "items", "results", "data", "logs", "rows", "hits")
+# What an API puts beside a page of records.
+_PAGING = re.compile(
+    r"next|token|(?<!ac)count|total|odata|page|cursor|offset|limit|more|link|kind|etag|max_score", re.IGNORECASE
+)
 _NOT_JSON = "not a JSON object"
 _ERRORS = (ValueError, RecursionError)
 
@@ -28,7 +33,7 @@ def recognise(member: Member) -> Reading | None:
     text = member.head_text
     starts_well = _BEGINNING.match(text, _skipped(text, 0)) or text.strip() == "[]"
     by_line = member.mostly(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
-    if by_line and not text.lstrip().startswith("[") and not _is_wrapper(member.sample[0]):
+    if by_line and not text.lstrip().startswith("[") and not _has_several(member):
         return records.reading(member, FORMAT, _lines)
     return records.reading(member, FORMAT, _values) if starts_well or by_line else None
 
@@ -56,11 +61,14 @@ def _mended(value: Any) -> Any:
 def _values(member: Member) -> Iterator[Row]:
     """A record's number is its place among the others, and its raw text is itself on one line."""
     numbers = count(1)
-    for value, broken in _scanned(member):
+    alone = not member.head_text.lstrip().startswith("[")
+    for this, following in pairwise(chain(_scanned(member), [None])):
+        assert this is not None
+        (value, broken), alone = this, alone and (following is None or bool(following[1]))
         if broken:
             yield unparsed(next(numbers), broken, _NOT_JSON)
             continue
-        for item in _unwrapped(value):
+        for item in _unwrapped(value, alone):
             raw = well_formed(json.dumps(item, ensure_ascii=False, separators=(",", ":")))
             yield _row(next(numbers), raw)
 
@@ -100,23 +108,28 @@ def _skipped(text: str, at: int) -> int:
     return found.end() if (found := _BETWEEN.match(text, at)) else at
 
 
-def _is_wrapper(line: str) -> bool:
+def _has_several(member: Member) -> bool:
+    """Whether the first line may hold more than one record."""
+    line = member.sample[0]
     with suppress(*_ERRORS):
-        value = json.loads(line)
-        return _unwrapped(value) != [value]
-    return False
+        value, end = json.JSONDecoder().raw_decode(line)
+        return "{" in line[end:] or _unwrapped(value, alone=len(member.sample) == 1) != [value]
+    return len(member.head) == HEAD and len(member.sample) == 1
 
 
-def _unwrapped(value: Any) -> list[Any]:
-    """The records in {"Records": [...]} and its like. An object with a time of its own is a record itself."""
+def _unwrapped(value: Any, alone: bool) -> list[Any]:
+    """The records in {"Records": [...]} and its like.
+
+    An object is a record itself if it has a time, or if it has fields of its own and is not `alone` in its file.
+    """
     if not isinstance(value, dict) or any(map(records.names_a_time, value)):
         return [value]
     if isinstance(hits := value.get("hits"), dict) and "hits" in hits:
-        return _unwrapped(hits)
+        return _unwrapped(hits, alone)
     for name, inner in value.items():
         listed = isinstance(inner, list) and all(isinstance(item, dict) for item in inner)
         if listed and (name.lower() in _WRAPPERS or (len(value) == 1 and inner)):
-            return list(inner)
+            return list(inner) if alone or all(map(_PAGING.search, value.keys() - {name})) else [value]
     return [value]
 
 

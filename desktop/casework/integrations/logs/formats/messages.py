@@ -31,7 +31,9 @@ def interpret(host: str | None, program: str | None, pid: object, message: str) 
     if message.startswith("message repeated") and (repeated := _REPEATED.fullmatch(message)):
         repeats, message = int(repeated[1]), repeated[2]
     fields = {"host": host, "program": program, "pid": pid, "repeats": repeats, "message": message}
-    for pattern, said in _patterns().get(program or "", ()) if len(message) < _LONGEST else ():
+    # Some systems log a program by its path.
+    name = (program or "").rpartition("/")[2]
+    for pattern, said in _patterns().get(name, ()) if len(message) < _LONGEST else ():
         if found := pattern.fullmatch(message):
             return fields | said | found.groupdict()
     return fields

@@ -12,13 +12,15 @@ import msgspec
 from casework.integrations.logs.clock import Clock, Time
 from casework.integrations.logs.formats import journal, services, zeek
 from casework.integrations.logs.formats.services import key
-from casework.integrations.logs.reading import Account, Fields, Format, Member, Reading, Row
+from casework.integrations.logs.reading import Account, Fields, Format, Member, Reading, Row, unparsed
 from casework.system.home import resource_table
 
 _DEEPEST = 4
 _SAMPLED = 50
 # The rank of a field whose name does not suggest a time.
 _UNNAMED = 1000
+# Microsoft 365's exports and `aws cloudtrail lookup-events` have the whole record in one field, as JSON.
+_ENVELOPES = ("AuditData", "CloudTrailEvent")
 
 
 def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields:
@@ -32,8 +34,12 @@ def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields
     return fields
 
 
-def reading(member: Member, otherwise: Format, rows: Callable[[Member], Iterator[Row]]) -> Reading:
-    """`rows` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
+def reading(member: Member, otherwise: Format, read: Callable[[Member], Iterator[Row]]) -> Reading:
+    """`read` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
+
+    def rows(source: Member) -> Iterator[Row]:
+        return map(_opened, read(source))
+
     trial = replace(member, account=Account(member.account.assumed))
     sample = [row.fields for row in islice(rows(trial), _SAMPLED) if row.fields]
     names, clock = {name for fields in sample for name in fields}, member.account.clock
@@ -46,6 +52,17 @@ def reading(member: Member, otherwise: Format, rows: Callable[[Member], Iterator
     if service := services.known_by(names, clock):
         return Reading(service.format, _timed(rows(member), service.time, service.interpret))
     return Reading(otherwise, _timed(rows(member), _time_finder(sample, trial.account.clock, clock), lambda f: f))
+
+
+def _opened(row: Row) -> Row:
+    for name in _ENVELOPES:
+        if isinstance(inner := row.fields.get(name), str) and inner.startswith("{"):
+            try:
+                fields = flattened(msgspec.json.decode(inner))
+            except (msgspec.DecodeError, RecursionError):
+                return unparsed(row.record, row.raw, f"its {name} is not a JSON object")
+            return row._replace(fields=fields | ({"sheet": row.fields["sheet"]} if "sheet" in row.fields else {}))
+    return row
 
 
 def _timed(rows: Iterable[Row], time: Callable[[Fields], Time], interpret: Callable[[Fields], Fields]) -> Iterator[Row]:

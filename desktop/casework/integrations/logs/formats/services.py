@@ -1,6 +1,7 @@
 """Cloud audit logs, by `resources/logs/services.toml`: who did what, from where, and whether it worked."""
 
 import re
+from bisect import insort
 from collections.abc import Collection
 from datetime import UTC
 from typing import Any
@@ -33,8 +34,9 @@ class Service:
         self._rules, self._clock = rules, clock
         self._words = resource_table("logs/services.toml")["results"]
         self._seen: set[str] = set()
-        # For each thing that is sought, the fields that may hold it, as this log spells them.
-        self._holders: dict[str, list[str]] = {}
+        # For each thing that is sought, the fields that may hold it, as this log spells them, with their ranks.
+        self._holders: dict[str, list[tuple[int, str]]] = {thing: [] for thing in rules["fields"]}
+        self._wanted = {thing: list(map(key, names)) for thing, names in rules["fields"].items()}
 
     def time(self, fields: Fields) -> Time:
         return self._clock.read(self._find(fields, "time"), UTC)
@@ -44,28 +46,33 @@ class Service:
         if address := _WITH_PORT.fullmatch(str(shared["source_ip"])):
             shared["source_ip"] = address[1] or address[2]
         action = shared["action"] = shared["action"] or self._rules.get("usual_action")
-        outcome = "failure" if action in self._rules.get("failed_actions", ()) else action and self._outcome(fields)
+        outcome = "failure" if action in self._rules.get("failed_actions", ()) else self._outcome(action, fields)
         error = self._find(fields, "error") if outcome == "failure" else None
         return (
             fields | shared | {"outcome": outcome, "error": error, "sign_in": action in self._rules.get("sign_ins", ())}
         )
 
-    def _outcome(self, fields: Fields) -> str | None:
+    def _outcome(self, action: object, fields: Fields) -> str | None:
+        if not action:
+            return None
         if (result := self._find(fields, "result")) is None:
             only_begun = self._find(fields, "begun") and not self._find(fields, "ended")
-            return "success" if self._rules.get("silence_is_success") and not only_begun else None
+            unsaid = only_begun or action in self._rules.get("never_silent", ())
+            return "success" if self._rules.get("silence_is_success") and not unsaid else None
         if (word := key(str(result))) in self._words["undecided"]:
             return None
         return "success" if word in self._words["success"] else "failure"
 
     def _find(self, fields: Fields, sought: str) -> Any:
         if not self._seen.issuperset(fields):
-            self._seen.update(fields)
-            spelled = [(key(name), name) for name in sorted(self._seen)]
-            self._holders = {
-                thing: [name for wanted in map(key, names) for found, name in spelled if found == wanted]
-                for thing, names in self._rules["fields"].items()
-            }
-        return next(
-            (value for name in self._holders.get(sought, ()) if (value := fields.get(name)) not in (None, "")), None
-        )
+            for name in fields.keys() - self._seen:
+                self._meet(name)
+        values = (fields.get(name) for _, name in self._holders.get(sought, ()))
+        return next((value for value in values if value not in (None, "")), None)
+
+    def _meet(self, name: str) -> None:
+        self._seen.add(name)
+        found = key(name)
+        for thing, wanted in self._wanted.items():
+            if found in wanted:
+                insort(self._holders[thing], (wanted.index(found), name))

@@ -20,14 +20,24 @@ _MONTHS = {
     )
 }
 _START = rf"\s*(?:<\d{{1,3}}>)?({'|'.join(_MONTHS)}) +(\d\d?) (?:(\d{{4}}) )?"
-_REST = r" +(\S+) +(?:([^\s:\[]+)(?:\[(\d+)\])?:(?: |$))?(.*)"
+# BusyBox writes the priority before the program, Solaris after it. Small devices leave out the host.
+_PRIORITY = r"[a-z\d]+\.(?:debug|info|notice|warn|warning|err|error|crit|alert|emerg)"
+# On macOS a program's name may have spaces, and a level or a job may follow it.
+_PROGRAM = r"([^\s:\[]+|\w[\w ]{1,40}(?=\[\d))(?:\[(\d+)\](?: <\w+>| \([^\s:]+\))?)?:(?: |$)"
+_REST = rf":? +(?:(?!{_PRIORITY} )(\S*[^\s:]) +)?(?:{_PRIORITY} +)?(?:{_PROGRAM})?(?:\[ID \d+ {_PRIORITY}\] )?(.*)"
 _TRADITIONAL = re.compile(rf"{_START}(\d\d:\d\d:\d\d(?:\.\d+)?){_REST}")
-_ISO = re.compile(rf"\s*(?:<\d{{1,3}}>)?(\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d[\d.:+Z-]*){_REST}")
+# ISO, and the two that begin with a weekday: `journalctl -o short-full` and OpenWrt's.
+_FULL_TIME = (
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*+"
+    r"|[A-Z]\w\w (?:\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4})"
+)
+_DATED = re.compile(rf"\s*(?:<\d{{1,3}}>)?({_FULL_TIME}){_REST}")
 _RFC_5424 = re.compile(
     r'\s*<\d{1,3}>1 (\S+) (\S+) (\S+) (\S+) \S+ (?:-|(?:\[(?:[^]"]|"(?:[^"\\]|\\.)*")*\])+)(?: \ufeff?(.*))?'
 )
 _DATES = re.compile(f"^{_START}".replace(r"\s*", " *"), re.MULTILINE)
 _AGAIN = re.compile(r"(?:--- )?last message repeated (\d{1,9}) times?(?: ---)?")
+_JOURNAL_MARK = re.compile(r"-- (?:Logs begin|Journal begins|Boot|Reboot|No entries)\b.*--")
 # An application's log can look like syslog, with its level where the host would be.
 _LEVELS = re.compile(r"\W*(?:trace|debug|info|notice|warn|warning|error|fatal|critical)\W*", re.IGNORECASE)
 
@@ -37,8 +47,10 @@ def recognise(member: Member) -> Reading | None:
 
 
 def _is_syslog(line: str) -> bool:
-    if iso := _ISO.fullmatch(line):
-        return bool(iso[3]) and not _LEVELS.fullmatch(iso[2])
+    if dated := _DATED.fullmatch(line):
+        stamp, host, program, pid, _ = dated.groups()
+        sure = pid or stamp[0].isalpha() or (host and "T" in stamp)
+        return bool(program and sure) and not _LEVELS.fullmatch(host or program)
     return bool(_TRADITIONAL.fullmatch(line) or _RFC_5424.fullmatch(line))
 
 
@@ -50,15 +62,19 @@ def _rows(member: Member) -> Iterator[Row]:
         if found := _TRADITIONAL.fullmatch(line):
             month, day, year, of_day, host, program, pid, message = found.groups()
             time = calendar.time(_MONTHS[month], day, year, of_day)
-        elif found := _ISO.fullmatch(line) or _RFC_5424.fullmatch(line):
+        elif found := _DATED.fullmatch(line) or _RFC_5424.fullmatch(line):
             stamp, host, program, pid, message = (None if each == "-" else each for each in found.groups())
             time = clock.read(stamp)
+        elif _JOURNAL_MARK.fullmatch(line):
+            member.account.pass_over("of journalctl's own")
+            continue
         else:
             yield unparsed(number, raw, "not a syslog line")
             continue
         # The older form stands for the line before, and may leave out the host.
-        again = None if program else _AGAIN.fullmatch(message) or _AGAIN.fullmatch(f"{host} {message}")
-        if again and (before := last.get(host) or last.get(None)):
+        hostless = None if program else _AGAIN.fullmatch(f"{host} {message}")
+        again = hostless or (None if program else _AGAIN.fullmatch(message or ""))
+        if again and (before := last.get(None if hostless else host)):
             fields = before | {"repeats": int(again[1])}
         else:
             fields = last[host] = last[None] = messages.interpret(host, program, pid, message or "")
@@ -98,6 +114,8 @@ class _Calendar:
                 ending -= 1
         source = "as given" if member.account.assumed.year else "going by the file's date (set year)"
         member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.")
+        if turns > 0:
+            member.account.note("Where its months go back, a new year is taken to begin.")
         return ending - turns
 
 

@@ -23,7 +23,8 @@ def _rows(member: Member) -> Iterator[Row]:
         with member.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
     except CalamineError as error:
-        raise FileError("a damaged workbook") from error
+        too_wide = "a workbook whose cells lie too far apart (save the sheet as CSV)"
+        raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
     # Beside a table, a sheet of one column is a note on it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
         member.account.note("A sheet with only one column is taken for a note, and left out.")
@@ -31,10 +32,17 @@ def _rows(member: Member) -> Iterator[Row]:
     if len(sheets) > 1:
         member.account.note("The rows are of several sheets, which the column sheet names.")
     for sheet in sheets:
-        cells = ([_text(cell) for cell in row] for row in sheet.iter_rows())
-        lines = (grid.line(number, "\t".join(row), row) for number, row in enumerate(cells, 1))
-        yield from grid.rows(lines, member.account, sheet.name if len(sheets) > 1 else "")
+        for row in grid.rows(_lines(sheet.iter_rows()), member.account, aligned=True):
+            yield row._replace(fields=row.fields | {"sheet": sheet.name}) if len(sheets) > 1 else row
     member.account.bytes_read += member.path.stat().st_size
+
+
+def _lines(rows: Iterator[list[Any]]) -> Iterator[grid.Line]:
+    for number, row in enumerate(rows, 1):
+        # One stray cell far down makes a million empty rows.
+        if row.count("") < len(row):
+            cells = [_text(cell) for cell in row]
+            yield grid.line(number, "\t".join(cells), cells)
 
 
 def _text(cell: Any) -> str:
