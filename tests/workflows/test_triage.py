@@ -1,13 +1,24 @@
+import io
 import json
 import re
 import tomllib
+from datetime import date
+from pathlib import Path
 
+import duckdb
 import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
+from casework.integrations.logs.formats import evtx
+from casework.integrations.logs.reading import Account, Member
+from casework.integrations.logs.report import Assumptions
 from casework.records.memory import Entity, Entry, Finding, Relation, TimelineEvent, Todo
 from casework.system.home import resource
 from casework.workflows.sample import auth_log
 from casework.workflows.triage import triage_command
+from casework.workflows.triage.playbooks import suited_to
+from casework.workflows.triage.templates import filled
 from casework.workspace import sealing
 from casework.workspace.memory import CaseMemory
 from tests.support.desk import sample
@@ -63,6 +74,7 @@ async def test_triage_makes_a_whole_case_from_recorded_calls_with_no_model(desk,
         ("draft", "T1110.001"),
         ("draft", "T1098.007"),
     ]
+    assert all("The log has no year." in each.interpretation for each in held(desk, Finding))
     assert [each.value for each in held(desk, Entity) if each.verdict == "suspicious"] == ["203.0.113.77"]
     assert all(each.evidence for kind in (Finding, Entity, Relation, TimelineEvent) for each in held(desk, kind))
     assert len(held(desk, Todo)) == 3 and len(held(desk, TimelineEvent)) > 3
@@ -143,6 +155,17 @@ def request(target, status):
     return f'203.0.113.77 - - [09/Mar/2026:06:20:11 +0000] "GET {target} HTTP/1.1" {status} 512 "-" "curl"\n'
 
 
+def sign_ins(error):
+    tries = [("OPS", {"errorCode": error, "failureReason": "Other."})] * 12 + [("ops", {"errorCode": 0})]
+    return "\n".join(
+        json.dumps(
+            {"createdDateTime": f"2026-03-09T06:20:{n:02}Z", "userPrincipalName": name, "ipAddress": "203.0.113.77"}
+            | {"status": status}
+        )
+        for n, (name, status) in enumerate(tries)
+    )
+
+
 def zeek(rows):
     ends = {"id.orig_h": "10.0.0.5", "id.resp_h": "203.0.113.77", "id.resp_p": 443}
     return "".join(json.dumps({"ts": 1773037211 + 60 * n, **ends, **row}) + "\n" for n, row in enumerate(rows))
@@ -152,13 +175,22 @@ SUDO = "Mar  9 06:20:11 gate sudo: deploy : {}TTY=pts/1 ; PWD=/ ; USER=root ; CO
 SPRAY = "".join(guessing(f"user{n}", 0, "Failed") for n in range(6))
 AUDIT = "type=USER_{} msg=audit(17730372{:02}.000:1): msg='op=PAM:x acct=\"ops\" addr=203.0.113.77 res={}'\n"
 REFUSED = "".join(AUDIT.format("AUTH", n, "failed") for n in range(12))
-DENIED = "".join(cloud("ConsoleLogin", n, responseElements={"ConsoleLogin": "Failure"}) for n in range(12))
+DENIED = "".join(
+    cloud("ConsoleLogin", n, userIdentity={"userName": "ops"}, responseElements={"ConsoleLogin": "Failure"})
+    for n in range(12)
+)
+ADMITTED = cloud(
+    "ConsoleLogin", 30, userIdentity={"arn": "arn:aws:iam::1:user/ops"}, responseElements={"ConsoleLogin": "Success"}
+)
+GROUP = 'type=USER_MGMT msg=audit(1773037211.000:1): msg=\'op=add-user-to-group grp="wheel" acct="ops" res={}\'\n'
 # Each technique, a log in which it worked, and one in which it failed or did not happen.
 RULES = {
     "spraying": ("T1110.003", SPRAY + guessing("ops", 0).replace(":00 ", ":30 "), SPRAY),
     "download": ("T1105", SUDO.format(""), SUDO.format("user NOT in sudoers ; ")),
     "auditd": ("T1110.001", REFUSED + AUDIT.format("ACCT", 30, "success"), REFUSED),
-    "console": ("T1110.001", DENIED + cloud("ConsoleLogin", 30), DENIED),
+    "console": ("T1110.001", DENIED + ADMITTED, DENIED),
+    "second factor": ("T1110.001", sign_ins(50126), sign_ins(50074)),
+    "group": ("T1098.007", GROUP.format("success"), GROUP.format("failed")),
     "trail": ("T1562.008", cloud("StopLogging"), cloud("StopLogging", errorCode="AccessDenied")),
     "traversal": ("T1190", request("/?f=../../etc/passwd", 200), request("/?f=../../etc/passwd", 403)),
     "beacon": ("T1071", zeek([{"conn_state": "SF"}] * 30), zeek([{"conn_state": "SF"}] * 5)),
@@ -179,6 +211,74 @@ async def test_a_rule_raises_an_alarm_only_for_what_worked(desk, write, rule):
     assert [finding.technique for finding in held(desk, Finding)] == [technique]
 
 
+def windows(events):
+    """The alarms, and what was not logged. Nothing can write an .evtx file, so events begin as parsed JSON."""
+    member = Member("a", Path(), date.min, Account(Assumptions()))
+    columns = {"record": "BIGINT", "timestamp": "TIMESTAMP", "raw": "VARCHAR", **evtx.FORMAT.columns}
+    said, not_logged = [], []
+    with duckdb.connect() as db:
+        db.execute(f"CREATE TABLE log ({', '.join(map(' '.join, columns.items()))})")
+        for number, (provider, channel, event_id, data) in enumerate(events):
+            system = {
+                "Provider": {"#attributes": {"Name": f"Microsoft-Windows-{provider}"}},
+                "TimeCreated": {"#attributes": {"SystemTime": f"2026-03-09T06:20:{number:02}Z"}},
+                "Keywords": hex(1 << (52 if event_id == 4625 else 53)),
+            } | {"EventID": event_id, "EventRecordID": number, "Channel": channel, "Computer": "pc"}
+            row = evtx._row(json.dumps({"Event": {"System": system, "EventData": data}}), member)
+            values = [number, row.time.replace(tzinfo=None), row.raw, *map(row.fields.get, evtx.FORMAT.columns)]
+            db.execute(f"INSERT INTO log VALUES ({', '.join('?' * len(values))})", values)
+
+        def rows(playbook, sql):
+            result = db.sql(playbook.query(sql, "evtx", "log"))
+            return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+        for playbook in suited_to("evtx"):
+            (counts,) = rows(playbook, playbook.coverage)
+            not_logged += [what for count, what in playbook.counts.items() if not counts[count]]
+            for check in playbook.checks:
+                if check.section == "alarm" and all(counts[count] for count in check.needs.split()):
+                    said += [filled(check.say, row) for row in rows(playbook, check.sql)]
+    return said, not_logged
+
+
+@slow
+def test_the_windows_alarms_that_no_sample_raises():
+    security = ("Security-Auditing", "Security")
+    said, not_logged = windows(
+        [(*security, 4625, {"TargetUserName": "administrator", "IpAddress": "203.0.113.77"})] * 12
+        + [
+            (*security, 4624, {"TargetUserName": "Administrator", "IpAddress": "203.0.113.77"}),
+            (*security, 4624, {"TargetUserName": "ops", "IpAddress": "0.0.0.0", "LogonType": 10}),
+            (*security, 4688, {"NewProcessName": r"C:\cmd.exe", "ParentProcessName": r"C:\WINWORD.EXE"}),
+            ("Windows Defender", "Microsoft-Windows-Windows Defender/Operational", 1116, {"Threat Name": "Bad"}),
+        ]
+    )
+    beginnings = [
+        "There were 12 failed logins as Administrator",
+        r"C:\WINWORD.EXE started C:\cmd",
+        "Defender detected Bad",
+    ]
+    assert all(each.startswith(start) for each, start in zip(said, beginnings, strict=True))
+    assert "command lines" in not_logged
+
+
+@slow
+async def test_a_pdf_raises_an_alarm_only_for_active_content(desk, write):
+    def pdf(script):
+        writer = PdfWriter()
+        writer.add_blank_page(72, 72)
+        if script:
+            action = {NameObject("/S"): NameObject("/JavaScript"), NameObject("/JS"): TextStringObject(script)}
+            writer.root_object[NameObject("/OpenAction")] = DictionaryObject(action)
+        writer.write(stream := io.BytesIO())
+        return stream.getvalue()
+
+    plain = (await triage(desk, write(pdf(""), "a"))).answer
+    assert "It has 1 page" in plain and "active content" in part(plain, "Looked for")
+    active = (await triage(desk, write(pdf("app.alert(1)"), "b"), command="/triage b")).answer
+    assert "has active content" in part(active, "Needs a look")
+
+
 @slow
 async def test_a_folder_is_sorted_into_its_mail_and_each_kind_of_log(desk, write, work):
     write("From: a@example.org\nReply-To: b@example.net\nTo: c@example.com\nSubject: Pay\n\nNow.", "box/1")
@@ -188,7 +288,8 @@ async def test_a_folder_is_sorted_into_its_mail_and_each_kind_of_log(desk, write
     answer = (await triage(desk, work / "box")).answer
 
     assert sorted(finding.technique for finding in held(desk, Finding)) == ["T1110.001", "T1566"]
-    assert "No rule knows this kind of log" in answer and "`192.0.2.9` is in 1 record" in answer
+    assert "No rule knows the kind of 1 record" in answer and "`192.0.2.9` is in 1 record" in answer
+    assert "command lines (in syslog)" in part(answer, "Not logged")
 
 
 @slow

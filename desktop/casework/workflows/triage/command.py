@@ -59,7 +59,7 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> End
         surveys.append(survey := await Surveyor(turn, assumptions).survey(name, kind))
         for answer in survey.answers:
             for row in answer.shown:
-                if finding := await notebook.take_down(name, answer.check, row):
+                if finding := await notebook.take_down(survey, answer.check, row):
                     findings[answer.check.say, row.citation] = finding
     text = summary.compose(surveys, findings, notebook.items.values(), [name for name, _ in subjects[MOST_SOURCES:]])
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])

@@ -18,7 +18,7 @@ from casework.records.memory import (
 )
 from casework.system.threads import in_thread
 from casework.workflows.triage.playbooks import Check, Section
-from casework.workflows.triage.survey import Row
+from casework.workflows.triage.survey import Row, Survey
 from casework.workflows.triage.templates import filled
 
 
@@ -31,9 +31,9 @@ class Notebook:
     # Every item that stands for something triage saw, new or not.
     items: dict[str, Item] = field(default_factory=dict)
 
-    async def take_down(self, source: str, check: Check, row: Row) -> Item | None:
+    async def take_down(self, survey: Survey, check: Check, row: Row) -> Item | None:
         """Returns the finding, if the row makes one."""
-        values, cited = {"source": source, **row.values}, str(row.citation)
+        values, cited = {"source": survey.name, **row.values}, str(row.citation)
         entities, finding = [], None
         if self.keeps_memory:
             entities = [
@@ -47,10 +47,12 @@ class Notebook:
             for time, text in check.events.items():
                 await self._add(TimelineEvent, Entry(text=filled(text, values), links=links, time=values.get(time)))
             if check.interpretation:
+                # A finding is read apart from the summary, so it carries what was assumed, such as the year.
+                caveats = (note.values["note"] for note in survey.notes)
                 entry = Entry(
                     text=filled(check.say, values),
                     links=links,
-                    interpretation=filled(check.interpretation, values),
+                    interpretation=" ".join([filled(check.interpretation, values), *caveats]),
                     confidence=check.confidence,
                     technique=values.get("technique") or check.technique,
                 )

@@ -35,10 +35,9 @@ def _of_source(survey: Survey, findings: Findings, wording: Mapping[str, str]) -
         return
     yield f"### {verbatim(survey.name)}"
     tables = [row for row in survey.described if "table" in row.values]
-    notes = [row for row in survey.described if "note" in row.values]
     if tables:
         sentences = [(filled(wording["table"], row.values, markdown=True), row) for row in tables]
-        sentences += [(row.values["note"], row) for row in notes]
+        sentences += [(row.values["note"], row) for row in survey.notes]
         yield " ".join(_cited(text, row.citation) for text, row in sentences)
     for section in Section:
         if lines := list(_lines(survey, section, findings)):

@@ -51,6 +51,11 @@ class Survey:
     unanswered: list[tuple[str, Call]] = field(default_factory=list)
 
     @property
+    def notes(self) -> list[Row]:
+        """What was assumed or passed over in reading it."""
+        return [row for row in self.described if "note" in row.values]
+
+    @property
     def was_read(self) -> bool:
         return bool(self.described or self.answers)
 
@@ -87,7 +92,9 @@ class Surveyor:
         if not coverage:
             return
         counts = coverage[0].values
-        found.not_logged |= {what: call.id for count, what in playbook.counts.items() if not counts[count]}
+        # What one log of a folder lacks, another may have.
+        where = "" if table == "log" else f" (in {kind})"
+        found.not_logged |= {what + where: call.id for count, what in playbook.counts.items() if not counts[count]}
         checks = [check for check in playbook.checks if all(counts[count] for count in check.needs.split())]
         results = iter(await self._ask(found, [asking(check.about, check.sql) for check in checks if check.sql]))
         for check in checks:
