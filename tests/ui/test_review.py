@@ -214,7 +214,7 @@ async def test_a_bundle_is_sealed_and_opens_as_a_new_case(hands, model, log, wor
     answering(monkeypatch, record_actions, "choose_destination", work / "case.zip")
     answering(monkeypatch, record_actions, "choose_files", [work / "case.zip"])
 
-    hands.choose("Case", "Export a sealed bundle")
+    hands.choose("Export", "Sealed bundle")
     await hands.sees("Signer:")
     await hands.press("Close")
     hands.window.case_actions.start(hands.window.case_actions.record.open_bundle)

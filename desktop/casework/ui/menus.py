@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from casework.records.settings import EMBEDDED, ThemeName
 from casework.ui.chat.turn_view import TurnView
+from casework.ui.export import export_case
 from casework.ui.finder import find
 from casework.ui.help_actions import HelpActions
 from casework.ui.kit.controls import add_action, refill_on_show
@@ -66,6 +67,8 @@ class Menus:
         actions.offer(menu, "Attach files…", actions.attach, keys="Ctrl+O")
         actions.offer(menu, "Attach a folder…", partial(actions.attach, folder=True), keys="Ctrl+Shift+O")
         actions.offer(menu, "Stop the turn", session.stop, keys="Ctrl+.")
+        menu.addSeparator()
+        actions.offer(menu, "Export…", partial(export_case, self._window, session), keys="Ctrl+Shift+E")
         menu.addSeparator()
         # macOS moves these two to the application's own menu, by their roles.
         actions.offer(menu, "Settings…", actions.open_settings, keys="Ctrl+,").setMenuRole(_Role.PreferencesRole)

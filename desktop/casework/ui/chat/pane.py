@@ -1,6 +1,7 @@
 """The middle pane: its header, any notices, the transcript or a blank page, and the composer."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QWidget
 
@@ -14,6 +15,7 @@ from casework.ui.chat.composer import Composer
 from casework.ui.chat.transcript import TranscriptView
 from casework.ui.chat.triage_offer import TriageOffer
 from casework.ui.chat.welcome import BlankPage, Welcome
+from casework.ui.export import fill_export_menu
 from casework.ui.kit.banner import Banner
 from casework.ui.kit.controls import (
     STRETCH,
@@ -40,9 +42,10 @@ class ChatPane(QWidget):
         self._title = Elided(role="title")
         self._model = menu_button("Model", fill_models)
         self._case = menu_button("Case", self.fill_case_menu)
+        self._export = menu_button("Export", partial(fill_export_menu, window=self, session=session))
         header = row(margins=(24, 0, 24, 0))
         header.addWidget(self._title, 1)
-        header.addLayout(row(self._model, self._case))
+        header.addLayout(row(self._model, self._case, self._export))
         bar = frame(header, "bar")
         bar.setFixedHeight(50)
         self._notices = column(margins=(24, 0, 24, 0))
@@ -71,6 +74,7 @@ class ChatPane(QWidget):
         title = case.conversation(conversation).title if case and conversation else ""
         self._title.say(title or ("New conversation" if case else "No case is open"))
         self._case.setVisible(case is not None)
+        self._export.setVisible(case is not None)
         self._blank.present([source.name for source in case.sources()] if case else [])
         self._turn_page()
         broken = ""
