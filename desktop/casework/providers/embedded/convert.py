@@ -1,6 +1,7 @@
 """Making an 8-bit GGUF from a SmolLM2 checkpoint. It runs in a worker process."""
 
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,7 @@ def to_gguf(checkpoint: Path, target: Path) -> None:
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, json.loads((checkpoint / "tokenizer.json").read_bytes()))
-    _add_tensors(writer, config, checkpoint / "model.safetensors")
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
+    _write_tensors(writer, config, checkpoint / "model.safetensors")
     writer.close()
 
 
@@ -53,22 +51,30 @@ def _describe_tokenizer(writer: "GGUFWriter", config: dict[str, Any], tokenizer:
     writer.add_add_bos_token(False)
 
 
-def _add_tensors(writer: "GGUFWriter", config: dict[str, Any], weights: Path) -> None:
+def _write_tensors(writer: "GGUFWriter", config: dict[str, Any], weights: Path) -> None:
+    """One at a time, since together they would pass a worker's limit of memory."""
     import gguf
     import ml_dtypes  # noqa: F401 (gives NumPy the checkpoint's bfloat16)
+    import numpy as np
     from safetensors import safe_open
 
-    eight_bit = gguf.GGMLQuantizationType.Q8_0
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     with safe_open(weights, "np") as tensors:
-        for key in tensors.keys():  # noqa: SIM118 (not a mapping)
+        shapes = {key: tensors.get_slice(key).get_shape() for key in tensors.keys()}  # noqa: SIM118 (not a mapping)
+    kinds = {key: gguf.GGMLQuantizationType["Q8_0" if len(shape) > 1 else "F32"] for key, shape in shapes.items()}
+    for key, shape in shapes.items():
+        size = math.prod(gguf.quant_shape_to_byte_shape(shape, kinds[key]))
+        name = names.get_name(key, try_suffixes=(".weight",)) or key
+        writer.add_tensor_info(name, shape, np.dtype("float32"), size, kinds[key])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for key, shape in shapes.items():
+        # Opened anew, because what has been read of a mapped file counts as memory until it is closed.
+        with safe_open(weights, "np") as tensors:
             values = tensors.get_tensor(key).astype("float32")
-            if heads := rotary_heads.get(key.split(".")[-2]):
-                # The checkpoint keeps each head's rotary pairs in two halves; llama.cpp wants them adjacent.
-                values = values.reshape(heads, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-            name = names.get_name(key, try_suffixes=(".weight",)) or key
-            if values.ndim == 1:
-                writer.add_tensor(name, values)
-            else:
-                writer.add_tensor(name, gguf.quants.quantize(values, eight_bit), raw_dtype=eight_bit)
+        if heads := rotary_heads.get(key.split(".")[-2]):
+            # The checkpoint keeps each head's rotary pairs in two halves; llama.cpp wants them adjacent.
+            values = values.reshape(heads, 2, -1, shape[1]).swapaxes(1, 2).reshape(shape)
+        writer.write_tensor_data(gguf.quants.quantize(values, kinds[key]))

@@ -103,6 +103,4 @@ class Shelf:
         if not ready_made:
             emit(Progress(f"Converting {entry.title}"))
             await workers.compute(convert.to_gguf, parts, made)
-            # The worker now holds gigabytes that nothing else needs.
-            workers.retire()
         made.replace(self.path(entry))
