@@ -33,7 +33,7 @@ async def test_a_search_gives_numbered_lines_with_context_and_then_the_count(des
 
 
 async def test_a_large_file_is_searched_in_a_worker_with_context_across_its_blocks(desk, work, in_worker):
-    lines = [f"{number:015}\n" for number in range(1, 3 * BLOCK // 16)]
+    lines = [f"{number:015}\n" for number in range(1, 12 * BLOCK // 16)]
     last_of_block = BLOCK // 16
     (work / "big.log").write_bytes(data := "".join(lines).encode())
 

@@ -90,7 +90,7 @@ async def test_a_download_states_its_size_shows_progress_and_happens_once(hub, g
     assert await getter.obtain() == await getter.obtain() == WEIGHTS
 
     (question,) = getter.person.questions
-    assert "Best (MIT) is 3.1 MB" in question.text
+    assert "Best (MIT) is 786.4 kB" in question.text
     assert getter.fractions == [size / FILE.size for size in (BLOCK, 2 * BLOCK, 3 * BLOCK, FILE.size)]
     assert (hub.starts, getter.files) == ([0], ["best.gguf"])
 
