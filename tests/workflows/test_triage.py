@@ -75,6 +75,8 @@ async def test_triage_makes_a_whole_case_from_recorded_calls_with_no_model(desk,
         ("draft", "T1098.007"),
     ]
     assert all("The log has no year." in each.interpretation for each in held(desk, Finding))
+    assert not any("year=" in each.interpretation for each in held(desk, Finding))
+    assert all(each.text.endswith("(year and time zone assumed)") for each in held(desk, TimelineEvent))
     assert [each.value for each in held(desk, Entity) if each.verdict == "suspicious"] == ["203.0.113.77"]
     assert all(each.evidence for kind in (Finding, Entity, Relation, TimelineEvent) for each in held(desk, kind))
     assert len(held(desk, Todo)) == 3 and len(held(desk, TimelineEvent)) > 3

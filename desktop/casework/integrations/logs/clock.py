@@ -64,7 +64,8 @@ class Clock:
         if time.tzinfo is None:
             if zone is None:
                 zone = self._zone
-                self.notes[f"Times with no zone are taken as {self._assumed.time_zone} (set time_zone)."] = None
+                note = f"Times with no zone are taken as {self._assumed.time_zone} (correct it with time_zone=)."
+                self.notes[note] = None
             time = time.replace(tzinfo=zone)
             if zone is not UTC and time.utcoffset() != time.replace(fold=1).utcoffset():
                 self.notes["Some times fall in an hour when the clocks changed, and may be an hour off."] = None

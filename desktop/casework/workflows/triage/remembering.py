@@ -1,5 +1,6 @@
 """What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -20,6 +21,9 @@ from casework.system.threads import in_thread
 from casework.workflows.triage.playbooks import Check, Section
 from casework.workflows.triage.survey import Row, Survey
 from casework.workflows.triage.templates import filled
+
+# How a reader's note tells the analyst to overrule it. Memory goes into reports, whose readers cannot.
+_HINT = re.compile(r" \(correct it with (\w+)=\)")
 
 
 @dataclass
@@ -44,15 +48,17 @@ class Notebook:
                     Relation, Entry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id)
                 )
             links = " ".join([cited, *(entity.id for entity in entities if entity)])
+            # An item is read apart from the summary, so it carries what was assumed, such as the year.
+            notes = " ".join(note.values["note"] for note in survey.notes)
+            assumed = " and ".join(dict.fromkeys(_HINT.findall(notes))).replace("_", " ")
             for time, text in check.events.items():
-                await self._add(TimelineEvent, Entry(text=filled(text, values), links=links, time=values.get(time)))
+                happened = filled(text, values) + f" ({assumed} assumed)" * bool(assumed)
+                await self._add(TimelineEvent, Entry(text=happened, links=links, time=values.get(time)))
             if check.interpretation:
-                # A finding is read apart from the summary, so it carries what was assumed, such as the year.
-                caveats = (note.values["note"] for note in survey.notes)
                 entry = Entry(
                     text=filled(check.say, values),
                     links=links,
-                    interpretation=" ".join([filled(check.interpretation, values), *caveats]),
+                    interpretation=f"{filled(check.interpretation, values)} {_HINT.sub('', notes)}".strip(),
                     confidence=check.confidence,
                     technique=values.get("technique") or check.technique,
                 )

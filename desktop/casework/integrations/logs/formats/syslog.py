@@ -112,7 +112,7 @@ class _Calendar:
         if not member.account.assumed.year:
             while leap_days and not isleap(ending - turns + min(leap_days)):
                 ending -= 1
-        source = "as given" if member.account.assumed.year else "going by the file's date (set year)"
+        source = "as given" if member.account.assumed.year else "going by the file's date (correct it with year=)"
         member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.")
         if turns > 0:
             member.account.note("Where its months go back, a new year is taken to begin.")
