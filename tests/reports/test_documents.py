@@ -28,6 +28,7 @@ async def test_each_report_holds_the_whole_case(desk, log):
         assert first.sha256 in text and head.hash in text and "The record verified at export." in text
         quoted = text.split("Evidence appendix")[1]
         assert "Accepted password for deploy from 203[.]0[.]113[.]77" in quoted and "CRON" not in quoted
+        assert "path: auth.log" in quoted
         assert "203.0.113.77" not in text
 
 

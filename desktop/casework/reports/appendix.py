@@ -1,13 +1,15 @@
 """The evidence appendix: it collects a report's citations, then quotes the lines that they name."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from casework.analysis.citations import Citation, brackets
+from casework.engine import arguments
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
 from casework.records.memory import Finding, Item
-from casework.records.wording import byte_size, counted, moment
+from casework.records.wording import byte_size, counted, moment, shortened
 from casework.reports.document import BREAK, Block, Heading, Listing, Paragraph, Span, sentence
 from casework.reports.dossier import Dossier
 from casework.reports.phrases import inert
@@ -15,6 +17,7 @@ from casework.reports.phrases import inert
 MOST_LINES = 2000
 MOST_LINES_EACH = 40
 WIDTH = 600
+_LONGEST_REQUEST = 4000
 _OPENING_LINES = 5
 _MOST_CITATIONS_IN_A_CELL = 6
 
@@ -51,8 +54,8 @@ class Appendix:
             yield sentence("Nothing in this report cites evidence.", "muted")
             return
         yield sentence(
-            "The cited lines of each call's raw output, by their numbers there. They are defanged here; "
-            "each hash is of the whole output as it was saved.",
+            "Each cited call's request, and the cited lines of its raw output, by their numbers there. "
+            "They are defanged here; each hash is of the whole output as it was saved.",
             "muted",
         )
         room, quotes = MOST_LINES, {}
@@ -64,7 +67,7 @@ class Appendix:
             quotes[evidence] = list(self._quote(call, numbers, cut=next(wanted, None) is not None))
         for call in self._dossier.calls.values():
             if call.id in quotes:
-                yield from (Heading(call.id, 3), _description(call), *quotes[call.id])
+                yield from (Heading(call.id, 3), *_request(call), _description(call), *quotes[call.id])
 
     def _quote(self, call: Call, numbers: set[int], *, cut: bool) -> Iterator[Block]:
         try:
@@ -95,9 +98,21 @@ def _numbers(call: Call, citations: Iterable[Citation]) -> Iterator[int]:
                 yield number
 
 
+def _request(call: Call) -> Iterator[Block]:
+    yield Paragraph([Span(inert(call.tool, 80), "strong"), Span(f" · {moment(call.started_at)}", "muted")])
+    try:
+        given = arguments.parse(call.arguments_raw)
+    except CaseworkError:
+        given = {"as sent": call.arguments_raw}
+    text = "\n".join(
+        f"{name}: {value if isinstance(value, str) else json.dumps(value)}" for name, value in given.items()
+    )
+    if lines := shortened(text, _LONGEST_REQUEST).splitlines():
+        yield Listing([("", inert(line.expandtabs(4))) for line in lines])
+
+
 def _description(call: Call) -> Paragraph:
-    facts = f" · {moment(call.started_at)} · {byte_size(call.size) if call.sha256 else 'no output'}"
-    spans = [Span(inert(call.tool, 80), "strong"), Span(" · ", "muted"), outcome(call), Span(facts, "muted")]
+    spans = [outcome(call), Span(f" · {byte_size(call.size) if call.sha256 else 'no output'}", "muted")]
     if said := call.error or call.summary:
         spans += [BREAK, Span(inert(said, 400))]
     if call.sha256:

@@ -86,6 +86,9 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
                 yield _Bookmark(block)
                 yield paragraph([Span(block.text)], f"h{block.level}")
             case Paragraph():
+                # A line that is all bold leads in to the next, and so must not end a page.
+                if all(span.style == "strong" for span in block.spans):
+                    yield platypus.CondPageBreak(styles()["page"]["room_for_lead"])
                 yield paragraph(block.spans, "body", marker=block.marker, depth=block.depth)
             case Table():
                 yield from _table(block, width)
@@ -94,7 +97,8 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
             case Card():
                 parts = [platypus.Spacer(0, _GAP), *_flowables(block.blocks, width - 2 * _INSET), platypus.Spacer(0, 3)]
                 yield platypus.CondPageBreak(styles()["page"]["room_for_card"])
-                yield from (_Tinted(part, block.tone) for part in parts)
+                for part in parts:
+                    yield part if isinstance(part, platypus.CondPageBreak) else _Tinted(part, block.tone)
                 yield platypus.Spacer(0, _GAP)
 
 
