@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextCursor
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from casework.ui.kit import theme
 from casework.ui.kit.controls import Label, column, frame, line_edit, row
@@ -40,7 +40,8 @@ class Manual(QDialog):
         self.search, self.contents = line_edit("Search the manual", "Search the manual"), QListWidget()
         self.contents.setAccessibleName("Contents")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.contents.addItems([page.title for page in self._pages])
+        for page in self._pages:
+            QListWidgetItem(page.title, self.contents).setSizeHint(QSize(0, 30))
         self._none = Label("No page has that. Try fewer words.", tone="muted", wrap=True)
         self.page = QTextBrowser(openLinks=False)
         self.page.setAccessibleName("Page")

@@ -16,6 +16,7 @@ from casework.ui.kit.controls import Elided, Label, as_tip, empty
 from casework.workspace import OpenCase
 
 _NOTES_SHOWN = 3
+_TWO_LINES = 72
 _ASKERS = {Author.MODEL: "the model", Author.ANALYST: "the analyst", Author.COMMAND: "a command"}
 
 
@@ -52,7 +53,7 @@ def of_call(call: Call) -> list[Fact]:
         text = f"{PurePath(first.path).name}  {short_hash(first.sha256)}" + f", and {more:,} more" * bool(more)
         facts.append(Fact("Source", text, detail="\n".join(f"{read.path}\n{read.sha256}" for read in call.reads[:8])))
     if call.summary:
-        facts.append(Fact("Result", call.summary, wraps=True))
+        facts.append(Fact("Result", shortened(call.summary, _TWO_LINES), detail=call.summary, wraps=True))
     if call.error:
         facts.append(Fact("Cause", shortened(call.error, 300), "bad", call.error, wraps=True))
     return facts
