@@ -25,7 +25,7 @@ def real_log(work):
 @pytest.mark.model
 @pytest.mark.timeout(600)
 def test_the_real_model_counts_with_a_tool_and_cites_evidence_that_outlives_it(real_log):
-    expected = sum(b"Failed password" in line for line in real_log.read_bytes().split(b"\n"))
+    expected = sum(b"Accepted publickey" in line for line in real_log.read_bytes().split(b"\n"))
     flags = ("--attach", real_log, "--model", real_model.SMALLEST, "--json")
 
     children = set()
