@@ -12,6 +12,7 @@ from casework.records.events import TurnChanged
 from casework.records.memory import Brief
 from casework.records.models import ModelFacts
 from casework.records.ports import Provider
+from casework.records.settings import Limits
 from casework.records.wording import now
 from casework.store import sources
 from casework.system.threads import in_thread
@@ -27,7 +28,7 @@ async def open_context(turn: Turn, provider: Provider) -> Context:
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
         model = await provider.prepare(turn.setup.emit, turn.setup.asker)
-    seconds = limits.time_budget or (SLOW_TIME_BUDGET if model.slow else TIME_BUDGET)
+    seconds = time_budget(model, limits)
     turn.allow(seconds)
     turn.scope.preview_tokens = preview_tokens(model, limits.preview_tokens)
     turn.scope.instruction_tokens = min(turn.scope.instruction_tokens, model.window // 4)
@@ -46,6 +47,10 @@ async def open_context(turn: Turn, provider: Provider) -> Context:
     await context.load()
     context.take_stock()
     return context
+
+
+def time_budget(model: ModelFacts, limits: Limits) -> float:
+    return limits.time_budget or (SLOW_TIME_BUDGET if model.slow else TIME_BUDGET)
 
 
 def require_may_send(turn: Turn, provider: Provider) -> None:

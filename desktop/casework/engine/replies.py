@@ -14,7 +14,7 @@ from casework.records.ports import Provider
 
 _LONGEST = 2_000_000
 
-_CUT_SHORT = {
+CUT_SHORT = {
     Signal.LENGTH: Ending(StopReason.OUTPUT_LIMIT, "The model reached its output limit in mid-reply."),
     Signal.REFUSED: Ending(StopReason.REFUSED, "The model or its provider refused to answer."),
     Signal.BROKEN: Ending(StopReason.PROVIDER_ERROR, "The reply ended with no stop signal."),
@@ -61,6 +61,6 @@ async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply
             await save()
         raise
     turn.totals.add(end.usage)
-    ending = _CUT_SHORT.get(end.signal)
+    ending = CUT_SHORT.get(end.signal)
     cut_short = ending and Ending(ending.reason, end.problem or ending.cause)
     return Reply(*await save(), cut_short, end.signal is Signal.PAUSED, end.usage)
