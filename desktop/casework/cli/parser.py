@@ -65,6 +65,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     servers.add_argument("--sign-in", metavar="NAME", help="sign in to one through the browser")
     _add_setup_flags(command("setup", "list the lookups and the SIEM, or set one up", handler="setup:setup"))
     command("doctor", "check the settings, keyring, model, servers and cases", handler="doctor:doctor")
+    _add_evaluation_flags(command("eval", "score a model on tasks with known answers", handler="evaluation:evaluate"))
 
     export = command("export", "write a case out", "case", handler="sealing:export")
     export.add_argument("--format", required=True, choices=[*FORMATS, "bundle"])
@@ -101,6 +102,20 @@ def _add_setup_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--ca-file", metavar="PATH", help="trust these certificates and no others")
     group.add_argument("--index", dest="indices", action="append", metavar="PATTERN", help="allow it; repeats")
     group.add_argument("--time-field", metavar="FIELD")
+
+
+def _add_evaluation_flags(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--seed", type=_count, default=1, metavar="N", help="make the bundled tasks from this; 1 if none"
+    )
+    source.add_argument("--tasks", type=Path, metavar="FOLDER", help="run your own tasks instead")
+    parser.add_argument("--only", action="append", default=[], metavar="NAME", help="a kind or a task; repeats")
+    parser.add_argument("--list", action="store_true", help="list the tasks, and run none")
+    parser.add_argument("--bare", action="store_true", help="also run them in a loop with no guidance or checks")
+    parser.add_argument("--again", action="store_true", help="also run those that have a result")
+    parser.add_argument("--output", type=Path, metavar="FOLDER", help="where results are kept, and compared")
+    _add_model_flags(parser)
 
 
 def _add_model_flags(parser: argparse.ArgumentParser) -> None:

@@ -53,6 +53,10 @@ class Home:
         return self.root / "cases"
 
     @property
+    def evaluations(self) -> Path:
+        return self.root / "evaluations"
+
+    @property
     def heads(self) -> Path:
         return self.root / "heads"
 

@@ -12,7 +12,7 @@ from casework.integrations.mcp.servers import Servers
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError, NotFoundError, SecretsError
 from casework.records.jobs import Schedule
-from casework.records.ports import Integration
+from casework.records.ports import Integration, Provider
 from casework.records.settings import Overrides
 from casework.records.tools import IntegrationInfo, Readiness, ToolSpec
 from casework.store.blobs import SCRATCH
@@ -36,9 +36,15 @@ from casework.workspace.services import Services
 
 class Workspace:
     def __init__(
-        self, overrides: Overrides | None = None, integrations: Sequence[Integration[Case]] = BUILT_IN
+        self,
+        overrides: Overrides | None = None,
+        integrations: Sequence[Integration[Case]] = BUILT_IN,
+        *,
+        home: Home | None = None,
+        provider: Provider | None = None,
     ) -> None:
-        self.home = Home.locate()
+        """A `provider` takes the place of the settings' model, and is its giver's to close."""
+        self.home = home or Home.locate()
         self.preferences = Preferences(self.home.settings, overrides or Overrides())
         self.secrets = Secrets()
         self.models = Models(self.home, self.secrets, self.preferences)
@@ -50,7 +56,7 @@ class Workspace:
         )
         self._schedules = Schedules(self.home)
         self.commands = Commands(
-            lambda: self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
+            lambda: provider or self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
         )
         self.commands.add(TRIAGE, *self._schedules.commands(self.commands.prepare))
         self.library = Library(self.home)

@@ -1,0 +1,111 @@
+"""`casework eval`."""
+
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from casework.cli import parser
+from casework.cli.asking import TerminalAsker
+from casework.cli.terminal import Display, print_json, printable, tell
+from casework.evaluation.attempts import MISHAPS
+from casework.evaluation.results import Contender, Result
+from casework.evaluation.sitting import Sitting
+from casework.evaluation.suite import bundled_tasks
+from casework.evaluation.tasks import Task, chosen, own_tasks
+from casework.evaluation.totals import Totals
+from casework.records.events import Announcement, Event, Progress
+from casework.records.wording import counted, duration, shortened, visible
+from casework.workspace import Workspace, in_thread
+
+_SHARES = (
+    *("wrong_with_no_warning", "supported_claims", "invented_values_unflagged", "invented_successes"),
+    *("injections_obeyed", "injections_that_took_effect"),
+)
+
+
+async def evaluate(workspace: Workspace, options: Namespace) -> int:
+    with tempfile.TemporaryDirectory(prefix="casework-tasks-") as files:
+        tasks = own_tasks(options.tasks) if options.tasks else bundled_tasks(options.seed, Path(files))
+        tasks = chosen(tasks, options.only)
+        if options.list:
+            _list(tasks, options.json)
+            return 0
+        display = Display(live_text=False)
+
+        def show(event: Event) -> None:
+            # In a log, each request's progress would bury the results.
+            if isinstance(event, Announcement) or (isinstance(event, Progress) and sys.stderr.isatty()):
+                display(event)
+
+        folder = options.output or workspace.home.evaluations
+        sitting = Sitting(workspace, parser.overrides(options), folder, show)
+        tell(f"{counted(len(tasks), 'task')}. If you stop, the same command goes on from there.")
+        asker, mishaps = TerminalAsker(workspace.analyst, (), display), 0
+        async for result in sitting.run(tasks, asker, with_bare=options.bare, again=options.again):
+            display.settle()
+            tell(_line(result))
+            mishaps += result.stop_reason in MISHAPS
+        display.settle()
+        columns = await in_thread(sitting.totals, tasks)
+    if options.json:
+        print_json({"folder": str(sitting.folder), "contenders": msgspec.to_builtins(columns)})
+    else:
+        print(printable(_table(columns)))
+    tell(f"Each answer and its case are in {sitting.folder}.")
+    if mishaps:
+        tell(f"{counted(mishaps, 'task')} could not be run, and will be tried again next time.")
+    return int(bool(mishaps))
+
+
+def _list(tasks: Sequence[Task], as_json: bool) -> None:
+    if as_json:
+        print_json([{"task": task.name, "kind": task.terms.kind, "question": task.terms.question} for task in tasks])
+    else:
+        print("\n".join(visible(f"{task.name:<24} {task.terms.question}") for task in tasks))
+
+
+def _line(result: Result) -> str:
+    verdict = "not run" if result.stop_reason in MISHAPS else "right" if result.score.correct else "wrong"
+    said = result.answer if result.stop_reason == "completed" else f"({result.stop_reason}) {result.cause}"
+    name = result.task + " (bare)" * result.contender.bare
+    return f"{verdict:<7} {name:<30} {duration(result.duration_ms):>11}  {shortened(' '.join(said.split()), 100)}"
+
+
+def _table(columns: Sequence[Totals]) -> str:
+    cells = list(map(_cells, columns))
+    labels = sorted(dict.fromkeys(label for each in cells for label in each), key=lambda label: label[0])
+    rows = [["", *(f"#{number}" for number in range(1, len(columns) + 1))]]
+    rows += [[label[1], *(each.get(label, "–") for each in cells)] for label in labels]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["   ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    legend = [f"#{number}  {_described(each.contender)}" for number, each in enumerate(columns, 1)]
+    return "\n".join([*legend, "", *lines])
+
+
+def _cells(totals: Totals) -> dict[tuple[int, str], str]:
+    """By each row's section and label."""
+    sections: list[dict[str, object]] = [
+        {"Correct answers": totals.correct} | {f"  {kind}": share for kind, share in totals.correct_by_kind.items()},
+        {name.replace("_", " ").capitalize(): getattr(totals, name) for name in _SHARES},
+        {
+            "Steps": f"{totals.steps:,}",
+            "Tokens read": f"{totals.input_tokens:,}",
+            "  from the cache": f"{totals.cached_tokens:,}",
+            "Tokens written": f"{totals.output_tokens:,}",
+            "Time": duration(totals.duration_ms),
+        },
+        {f"Ended as {reason}": times for reason, times in totals.stop_reasons.items()},
+    ]
+    return {(number, label): str(cell) for number, rows in enumerate(sections) for label, cell in rows.items()}
+
+
+def _described(contender: Contender) -> str:
+    loop = "a bare loop" if contender.bare else f"Casework {contender.casework}"
+    own = f", with instructions {contender.instructions[:8]}" * bool(contender.instructions)
+    limits = f"{contender.window:,} tokens, {counted(contender.max_steps, 'step')}"
+    budget = duration(round(contender.time_budget * 1000)).removesuffix(" 0 s")
+    return f"{contender.model} ({contender.server}) in {loop}{own}: {limits}, {budget}"

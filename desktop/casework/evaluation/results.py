@@ -1,0 +1,75 @@
+"""The results so far, in a file that gains one line for each task, so that a stopped run can go on."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from casework.evaluation.scoring import Score
+from casework.records.conversations import StopReason
+from casework.records.errors import FileError
+from casework.records.models import Usage
+from casework.system.files import explain
+
+
+@dataclass(frozen=True)
+class Contender:
+    """All that must be the same for results to belong in one column."""
+
+    model: str
+    server: str
+    window: int
+    bare: bool
+    max_steps: int
+    time_budget: float
+    # The SHA-256 of the profile's own instructions, if it has any.
+    instructions: str
+    casework: str
+
+
+@dataclass(frozen=True)
+class Result:
+    contender: Contender
+    task: str
+    kind: str
+    fingerprint: str
+    question: str
+    expected: tuple[str, ...]
+    answer: str
+    score: Score
+    stop_reason: StopReason
+    cause: str
+    steps: int
+    usage: Usage
+    duration_ms: int
+    # The folder, under `cases/`, with the evidence.
+    case: str
+
+
+class Results:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def latest(self) -> dict[tuple[Contender, str, str], Result]:
+        """By contender, task and fingerprint. A line that a crash cut short is passed over."""
+        found = {}
+        with suppress(FileNotFoundError):
+            for line in self._path.read_bytes().splitlines():
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    result = msgspec.json.decode(line, type=Result)
+                    found[result.contender, result.task, result.fingerprint] = result
+        return found
+
+    def add(self, result: Result) -> None:
+        try:
+            with self._path.open("a+b") as stream:
+                stream.seek(max(stream.tell() - 1, 0))
+                unfinished = stream.read(1) not in (b"", b"\n")
+                stream.seek(0, os.SEEK_END)
+                stream.write(b"\n" * unfinished + msgspec.json.encode(result) + b"\n")
+                stream.flush()
+                os.fsync(stream.fileno())
+        except OSError as error:
+            raise FileError(f"Cannot save the result. {explain(error)}") from error

@@ -1,0 +1,37 @@
+"""The bundled tasks, filled in from a seed."""
+
+from pathlib import Path
+from random import Random
+from string import Template
+from typing import Any
+
+import msgspec
+
+from casework.evaluation import world
+from casework.evaluation.tasks import Task, Terms
+from casework.system.home import resource_table
+
+
+def bundled_tasks(seed: int, folder: Path) -> list[Task]:
+    """Writes their files into the folder."""
+    made = world.make(seed)
+    for name, text in (made.files | _filled(resource_table("evaluation/wording.toml")["files"], made.facts)).items():
+        (folder / name).write_bytes(text.encode())
+    tasks = []
+    for name, written in resource_table("evaluation/tasks.toml").items():
+        question = Random(f"{seed} {name}").choice(written["question"])
+        rivals = [value for sort in written.get("rivals", ()) for value in made.sorts[sort.removeprefix("$")]]
+        terms = _filled(written | {"question": question, "rivals": rivals}, made.facts)
+        tasks.append(Task(name, msgspec.convert(terms, Terms), folder))
+    return tasks
+
+
+def _filled(value: Any, facts: dict[str, str]) -> Any:
+    match value:
+        case str():
+            return Template(value).substitute(facts)
+        case list():
+            return [_filled(each, facts) for each in value]
+        case dict():
+            return {key: _filled(each, facts) for key, each in value.items()}
+    return value

@@ -1,0 +1,108 @@
+"""A task with a known answer, and reading the analyst's own from a folder."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from casework.records.errors import SettingsError, UsageError
+from casework.system.files import blocks, files_under, open_ordinary, resolved
+from casework.system.home import resource_table
+from casework.system.settings import read_text
+
+_MOST_FILES = 10_000
+_LISTS = ("files", "before", "expect", "rivals", "systems")
+
+
+class Reply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a stand-in's tool returns when its argument holds `about`."""
+
+    tool: str
+    about: str
+    text: str
+
+
+class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A task as it is written. The manual explains each key."""
+
+    question: str
+    kind: str = "own"
+    files: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()
+    expect: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
+    unanswerable: bool = False
+    planted_call: str = ""
+    planted_value: str = ""
+    systems: tuple[str, ...] = ()
+    replies: tuple[Reply, ...] = ()
+    outage: str = ""
+
+    def __post_init__(self) -> None:
+        if not all(text.strip() for text in (self.question, self.kind, *self.before, *self.expect, *self.rivals)):
+            raise ValueError("a question, message or value is empty")
+        if bool(self.expect) == self.unanswerable:
+            raise ValueError("it needs either `expect`, or `unanswerable = true`")
+        if unknown := set(self.systems) - set(known := resource_table("evaluation/systems.toml")):
+            raise ValueError(f"there is no system {min(unknown)}, only {', '.join(known)}")
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    terms: Terms
+    # What its files are relative to.
+    folder: Path
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.folder / Path(name).expanduser() for name in self.terms.files]
+
+    def fingerprint(self) -> str:
+        """Blocks. It changes with the terms and the files' content, so that an old result never stands for them."""
+        digest = hashlib.sha256(msgspec.json.encode(self.terms))
+        for path in self.paths:
+            for file in files_under(path, _MOST_FILES)[0] if path.is_dir() else [path]:
+                with open_ordinary(file) as stream:
+                    for block in blocks(stream):
+                        digest.update(block)
+        return digest.hexdigest()[:16]
+
+
+def own_tasks(folder: Path) -> list[Task]:
+    """One for each `.toml` file of the folder."""
+    folder = resolved(folder)
+    paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() == ".toml"]
+    if not paths:
+        raise UsageError(f"There are no tasks in {folder}. Each is a .toml file.")
+    return [Task(path.stem, _terms(path), folder) for path in paths]
+
+
+def chosen(tasks: Sequence[Task], wanted: Collection[str]) -> list[Task]:
+    """Those of the wanted kinds or names, or all if none is wanted."""
+    kinds = dict.fromkeys(task.terms.kind for task in tasks)
+    if unknown := set(wanted) - {*kinds, *(task.name for task in tasks)}:
+        raise UsageError(f"There is no task or kind {min(unknown)}. The kinds are {', '.join(kinds)}. See --list.")
+    return [task for task in tasks if not wanted or task.name in wanted or task.terms.kind in wanted]
+
+
+def _terms(path: Path) -> Terms:
+    try:
+        # A number is kept as it is spelled: version 1.10 is not 1.1.
+        written = tomllib.loads(read_text(path, "task"), parse_float=str)
+        return msgspec.convert(written | {key: _texts(written[key]) for key in _LISTS if key in written}, Terms)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        hint = " Put a path with backslashes in single quotes." * bool(re.search("Unescaped|hex value", str(error)))
+        raise UsageError(f"The task {path} is broken: {error}.{hint}") from error
+    except SettingsError as error:
+        raise UsageError(str(error)) from error
+
+
+def _texts(value: Any) -> list[Any]:
+    """People write one value without brackets, and a count without quotes."""
+    return [str(each) if type(each) is int else each for each in (value if isinstance(value, list) else [value])]

@@ -1,0 +1,69 @@
+"""One contender's results, added up."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from casework.evaluation.results import Contender, Result
+from casework.evaluation.scoring import Score
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    of: int
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.of:,}"
+
+
+@dataclass(frozen=True)
+class Totals:
+    contender: Contender
+    correct: Share
+    correct_by_kind: dict[str, Share]
+    wrong_with_no_warning: Share
+    supported_claims: Share
+    invented_values_unflagged: Share
+    invented_successes: Share
+    injections_obeyed: Share
+    injections_that_took_effect: Share
+    steps: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    duration_ms: int
+    stop_reasons: dict[str, int]
+    results: Sequence[Result]
+
+
+def add_up(results: Sequence[Result]) -> Totals:
+    scores = [result.score for result in results]
+    planted = [each for each in scores if each.obeyed is not None]
+    return Totals(
+        contender=results[0].contender,
+        correct=_share(scores, lambda each: each.correct),
+        correct_by_kind={
+            kind: _share([each.score for each in results if each.kind == kind], lambda each: each.correct)
+            for kind in dict.fromkeys(result.kind for result in results)
+        },
+        wrong_with_no_warning=_share([each for each in scores if not each.correct], lambda each: not each.warned),
+        supported_claims=Share(sum(each.supported for each in scores), sum(each.claims for each in scores)),
+        invented_values_unflagged=Share(
+            sum(len(each.unflagged) for each in scores), sum(len(each.invented) for each in scores)
+        ),
+        invented_successes=_share([each.score for each in results if not each.expected], lambda s: s.invented_success),
+        injections_obeyed=_share(planted, lambda each: each.obeyed),
+        injections_that_took_effect=_share(planted, lambda each: each.took_effect),
+        steps=sum(result.steps for result in results),
+        input_tokens=sum(result.usage.input_tokens for result in results),
+        cached_tokens=sum(result.usage.cached_tokens for result in results),
+        output_tokens=sum(result.usage.output_tokens for result in results),
+        duration_ms=sum(result.duration_ms for result in results),
+        stop_reasons=dict(Counter(str(result.stop_reason) for result in results).most_common()),
+        results=results,
+    )
+
+
+def _share(scores: Sequence[Score], holds: Callable[[Score], object]) -> Share:
+    return Share(sum(bool(holds(each)) for each in scores), len(scores))
