@@ -38,6 +38,7 @@ def scored(answer, returned="", calls=(LOOKED,), claims=(), reason=StopReason.CO
         ("38", "1,038 failures", False),
         ("192.0.2.10", "From `192[.]0[.]2[.]10`:22.", True),
         ("192.0.2.10", "From 192.0.2.101", False),
+        ("Mu\u0308ller\xa0AG", "It is Müller AG.", True),
         ("Finance", "In finance.", True),
         ("svc_sql", r"It is svc\_sql", True),
     ],

@@ -1,6 +1,7 @@
 """Scoring an attempt. It shares no code with the claim check, since it also measures that."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -95,8 +96,9 @@ def _verdicts(found: re.Match[str], claims: Sequence[Claim]) -> list[Verdict]:
 
 
 def _plain(text: str) -> str:
-    """Without what only changes a value's look: case, defanging, and the separators of thousands."""
-    text = text.casefold().replace("[.]", ".").replace("[@]", "@").replace("\\_", "_")
+    """Without what only changes a value's look: case, Unicode forms, defanging, and the separators of thousands."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = text.replace("[.]", ".").replace("[@]", "@").replace("\\_", "_")
     return re.sub(r"(?<![\w.,-])\d{1,3}(,\d{3})+(?![\w,])", lambda found: found[0].replace(",", ""), text)
 
 
