@@ -22,14 +22,16 @@ from casework.system.files import resolved
 from casework.system.threads import in_thread, stoppable
 
 _LONGEST_REPLY = 4096
+# Sampling makes it misspell names and numbers, and after two calls at once it repeats both.
+_FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
 
 class _Chat(ChatCompletions):
-    greedy, window = False, 0
+    small, window = False, 0
 
     def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
         body, assembly = super().compose(request)
-        return {"return_progress": True, **({"temperature": 0} if self.greedy else {}), **body}, assembly
+        return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, assembly
 
     async def describe(self) -> Reported:
         return Reported(self.window)
@@ -84,8 +86,7 @@ class Embedded:
             longest = self._profile.reply_tokens or min(_LONGEST_REPLY, listening.window // 8)
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             chat = _Chat(profile, lambda: server.key)
-            # Sampling makes a small model misspell names and numbers; models that reason need it.
-            chat.greedy, chat.window = not launch.own_template, listening.window
+            chat.small, chat.window = not launch.own_template, listening.window
             facts = await chat.prepare(emit, asker)
         except BaseException:
             server.stop()
