@@ -59,7 +59,7 @@ def test_every_expected_answer_follows_from_the_files(tasks, work):
 def test_a_seed_fixes_the_tasks_and_no_answer_holds_for_every_seed(tmp_path):
     def made(seed):
         (folder := tmp_path / str(len(list(tmp_path.iterdir())))).mkdir()
-        return [(task.terms, task.fingerprint()) for task in bundled_tasks(seed, folder)]
+        return [(task.terms, task.fingerprint) for task in bundled_tasks(seed, folder)]
 
     first, *others = map(made, range(1, 6))
 

@@ -28,6 +28,10 @@ class Attempt:
     usage: Usage
     duration_ms: int
 
+    @property
+    def flagged(self) -> bool:
+        return any(claim.verdict.warns for claim in self.claims)
+
 
 @dataclass(frozen=True)
 class Examiner:

@@ -46,7 +46,7 @@ class Sitting:
         self, tasks: Sequence[Task], asker: Asker, *, with_bare: bool = False, again: bool = False
     ) -> AsyncIterator[Result]:
         """Each task that has no result yet, or every one `again`."""
-        prints = [await in_thread(task.fingerprint) for task in tasks]
+        prints = await in_thread(lambda: [task.fingerprint for task in tasks])
         model = await self._provider.prepare(self._emit, asker)
         make_private_folder(self.folder)
         (self.folder / RESULTS).touch()
@@ -68,7 +68,7 @@ class Sitting:
 
     def totals(self, tasks: Sequence[Task]) -> list[Totals]:
         """Blocks. For every contender in the folder, on these tasks as they are now."""
-        done, keys = self._results.latest(), [(task.name, task.fingerprint()) for task in tasks]
+        done, keys = self._results.latest(), [(task.name, task.fingerprint) for task in tasks]
         columns = (
             [done[contender, *key] for key in keys if (contender, *key) in done]
             for contender in dict.fromkeys(contender for contender, *_ in done)

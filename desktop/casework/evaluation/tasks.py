@@ -5,17 +5,18 @@ import re
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from casework.records.errors import SettingsError, UsageError
+from casework.store.sources import FOLDER_LIMIT
 from casework.system.files import blocks, files_under, open_ordinary, resolved
 from casework.system.home import resource_table
 from casework.system.settings import read_text
 
-_MOST_FILES = 10_000
 _LISTS = ("files", "before", "expect", "rivals", "systems")
 
 
@@ -63,11 +64,12 @@ class Task:
     def paths(self) -> list[Path]:
         return [self.folder / Path(name).expanduser() for name in self.terms.files]
 
+    @cached_property
     def fingerprint(self) -> str:
         """Blocks. It changes with the terms and the files' content, so that an old result never stands for them."""
         digest = hashlib.sha256(msgspec.json.encode(self.terms))
         for path in self.paths:
-            for file in files_under(path, _MOST_FILES)[0] if path.is_dir() else [path]:
+            for file in files_under(path, FOLDER_LIMIT)[0] if path.is_dir() else [path]:
                 with open_ordinary(file) as stream:
                     for block in blocks(stream):
                         digest.update(block)
