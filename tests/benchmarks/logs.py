@@ -4,26 +4,22 @@ Run with `python -m tests.benchmarks.logs [LINES]`. Past 1,000,000 lines, only t
 """
 
 import asyncio
-import hashlib
 import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
 from casework.ui.table.window import TableWindow
 from casework.ui.window import Window
 from casework.workspace import Workspace
-from tests.benchmarks.window import worst_stall
+from tests.benchmarks.gauges import hashing, peak_memory, worst_stall
 from tests.support.desk import Desk, until
 
 TOP = "SELECT source_ip, count(*) AS n FROM log GROUP BY 1 ORDER BY n DESC, 1 LIMIT 10"
@@ -74,34 +70,11 @@ def generate(path, lines):
             )
 
 
-@contextmanager
-def peak_memory(label):
-    peaks, done = [], threading.Event()
-
-    def watch():
-        while not done.wait(0.1):
-            with suppress(psutil.Error):
-                processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peaks.append(sum(each.memory_info().rss for each in processes))
-
-    threading.Thread(target=watch, daemon=True).start()
-    yield
-    done.set()
-    print(f"{label}: peak memory {max(peaks) / 1e6:,.0f} MB, the app and its workers together")
-
-
 async def timed(work):
     began = time.perf_counter()
     call = await work
     assert call.status.succeeded, call.error
     return time.perf_counter() - began, call
-
-
-def hashing(path):
-    began = time.perf_counter()
-    with path.open("rb") as stream:
-        hashlib.file_digest(stream, "sha256")
-    return time.perf_counter() - began
 
 
 def bare_load(path):
@@ -149,11 +122,11 @@ async def in_the_window(desk, path):
     await until(lambda: desk.case.calls()[-1].status == "cancelled")
     print(f"Stop took {(time.perf_counter() - began) * 1000:.0f} ms")
     table, began = opened(2002), time.perf_counter()
-    with peak_memory("Loading"):
+    with peak_memory() as peak:
         async with worst_stall("Loading"):
             await until(lambda: table.call, 3600)
     assert table.call.status == "ok", table.call.error
-    print(f"First answer in the window {time.perf_counter() - began:.1f} s")
+    print(f"First answer in the window {time.perf_counter() - began:.1f} s, peak memory {peak.value:,.0f} MB")
     await window.end()
 
 

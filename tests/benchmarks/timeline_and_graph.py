@@ -17,8 +17,8 @@ from casework.ui.timeline.view import TimelineView
 from casework.ui.window import Window
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
+from tests.benchmarks.gauges import until_painted, worst_stall
 from tests.benchmarks.memory_cases import build
-from tests.benchmarks.window import until_painted, worst_stall
 from tests.ui.intrusion import record
 from tests.ui.test_graph_layout import typical
 
