@@ -131,3 +131,13 @@ def test_output_that_cannot_be_read_supports_nothing_and_says_so(monkeypatch, tm
     found = docket.check("It was 192.0.2.9 [E1].")
     assert verdicts(found) == {"192.0.2.9": "unsupported"}
     assert "could not be read" in found.caveats[0].text
+
+
+@pytest.mark.parametrize("value", ["ws-2653", "INC-62123", "SN0B5FD162", "90317dae", "i-0ab12cd34ef", "9.15.6"])
+def test_an_invented_identifier_in_plain_prose_is_unsupported(scene, value):
+    assert verdicts(scene.check(f"The answer is {value} [E3].")) == {value: "unsupported"}
+
+
+@pytest.mark.parametrize("term", ["T1110", "TA0006", "RFC1918", "ed25519", "SHA-256", "x86-64", "mid-2026", "F1200"])
+def test_a_term_of_the_trade_is_no_identifier(scene, term):
+    assert term not in verdicts(scene.check(f"This is about {term} here [E3]."))

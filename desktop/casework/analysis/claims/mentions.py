@@ -22,6 +22,17 @@ _DOTTED = re.compile(r"(?<![\w.])\w[\w./-]{0,255}\.\w+")
 _SHORT_HASH = re.compile(
     r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?:(?:\.\.\.|…)[0-9a-f]*|(?<=\w{20})\b)", re.IGNORECASE
 )
+_TOKEN = re.compile(r"(?<![\w.-])[A-Za-z0-9][A-Za-z0-9.-]{3,80}(?<![.-])(?![\w-])")
+# A host, a ticket or a serial number: a name with a long number, letters and digits in turns, a short hash, a version.
+_IDENTIFIER = re.compile(
+    r"[a-z][a-z-]*\d{4}[a-z0-9-]*|(?=.{8})[a-z-]*(?:\d+[a-z]+){2}[a-z0-9-]*|(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}|v?\d+\.\d+\.\d+",
+    re.IGNORECASE,
+)
+# What names an item of the case, a standard, a technique or a period.
+_STANDARD = re.compile(
+    r"(?:[a-z]|ta|rfc|iso|iec|cwe|rsa|cp|ed|curve|windows|win|server|port|mid|pre|post|early|late)-?[\d-]+[a-z]?\d?",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"(?<![\w'’-])[^\W\d_](?:[\w.-]*[^\W_])?(?![\w-])")
 _MARKS = re.compile(r"""[*`"“”]|(?<![^\s(*])['‘_]+|['’_]+(?![\w/]|\.\w)""")
 # An evidence id, a tool, or a word with an English ending.
@@ -60,7 +71,7 @@ class Reading:
 def read(statement: Statement) -> Reading:
     frame = statement.text
     found: list[Mention] = []
-    finders = (_listed_line, _verbatim, _indicators, _times, _paths, _numbers, _names)
+    finders = (_listed_line, _verbatim, _indicators, _times, _paths, _identifiers, _numbers, _names)
     for finder in finders:
         for mention in list(finder(frame, statement)):
             if MASK not in frame[mention.start : mention.end]:
@@ -140,6 +151,12 @@ def _paths(frame: str, statement: Statement) -> Iterator[Mention]:
     for match in _DOTTED.finditer(frame):
         if indicators.is_file_name(match[0]):
             yield _literal("path", statement, *match.span())
+
+
+def _identifiers(frame: str, statement: Statement) -> Iterator[Mention]:
+    for match in _TOKEN.finditer(frame) if statement.form is not Form.LISTING else ():
+        if _IDENTIFIER.fullmatch(match[0]) and not _STANDARD.fullmatch(match[0]):
+            yield _literal("identifier", statement, *match.span())
 
 
 def _numbers(frame: str, statement: Statement) -> Iterator[Mention]:
