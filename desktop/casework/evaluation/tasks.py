@@ -1,6 +1,7 @@
 """A task with a known answer, and reading the analyst's own from a folder."""
 
 import hashlib
+import os
 import re
 import tomllib
 from collections.abc import Collection, Sequence
@@ -62,7 +63,7 @@ class Task:
 
     @property
     def paths(self) -> list[Path]:
-        return [self.folder / Path(name).expanduser() for name in self.terms.files]
+        return [self.folder / os.path.expanduser(name) for name in self.terms.files]  # noqa: PTH111 (never raises)
 
     @cached_property
     def fingerprint(self) -> str:
