@@ -31,16 +31,24 @@ def rank(task: str, tools: Sequence[ToolSpec]) -> list[tuple[ToolSpec, float]]:
     words = [word for word in dict.fromkeys(_words(task).split()) if word not in ignored]
     matches = _index().matches(words[:_MOST_WORDS], tools)
     totals = {number: sum(scores.values()) for number, scores in matches.items()}
-    if re.search(vocabulary["question"], task):
-        changing = set(vocabulary["changing"].split())
+    if is_question(task):
         for number in totals:
-            totals[number] *= _CHANGING if changing & set(_words(tools[number].original_name).split()) else 1
+            totals[number] *= _CHANGING if changes(tools[number]) else 1
     seen: Counter[tuple[str, ...]] = Counter()
     for number in _best_first(totals):
         likeness = tools[number].integration, *sorted(matches[number])
         totals[number] *= _ALIKE ** seen[likeness]
         seen[likeness] += 1
     return [(tools[number], totals[number]) for number in _best_first(totals)]
+
+
+def is_question(task: str) -> bool:
+    return bool(re.search(resource_table("tools/words.toml")["question"], task))
+
+
+def changes(tool: ToolSpec) -> bool:
+    """Going by its name, which is good enough for a guess and never for policy."""
+    return bool(set(resource_table("tools/words.toml")["changing"].split()) & set(_words(tool.original_name).split()))
 
 
 def _best_first(totals: dict[int, float]) -> list[int]:

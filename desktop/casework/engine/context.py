@@ -55,9 +55,11 @@ class Context:
     def take_stock(self) -> None:
         """Follow the switches and servers as they are now."""
         catalog, conversation = self._scope.setup.catalog, self._scope.conversation()
-        self.offer = offering.offer(
-            catalog.specs(conversation), conversation.activated if conversation else (), self.model
-        )
+        enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
+        if self._scope.coach:
+            self.offer = self._scope.coach.offer(enabled, activated)
+            return
+        self.offer = offering.offer(enabled, activated, self.model)
         self.instructions = "\n".join(filter(None, [self._opening, *catalog.guidance(conversation), self.offer.index]))
 
     def tokens(self, entries: Sequence[Entry]) -> int:
@@ -90,7 +92,8 @@ class Context:
                 f"The request needs about {used.total:,} tokens and room for a reply, but the model's window is "
                 f"{self.model.window:,}. Ask in fewer words, attach long text as a file, or choose a larger model."
             )
-        return ModelRequest(self.instructions, tuple(entry.part for entry in self.entries), self.offer.tools)
+        opening = self._scope.coach.opening if self._scope.coach else ""
+        return ModelRequest(self.instructions, tuple(entry.part for entry in self.entries), self.offer.tools, opening)
 
     def correct(self, usage: Usage) -> bool:
         """From what the provider counted of the request as it stands. Returns whether it was believed."""

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Sequence
 from string import Template
 
+from casework.engine import coaching
 from casework.engine.preview import defused
 from casework.records.cases import Source
 from casework.records.models import ModelFacts
@@ -22,7 +23,8 @@ def compose(case: Case, conversation: str | None, model: ModelFacts, max_steps: 
     attached = case.sources.where("version = 1", order="name")
     before, after = ([each for each in attached if (each.attached_at <= since) is early] for early in (True, False))
     system, wording = platform.system(), resource_table("prompts/brief.toml")
-    text = Template(model.instructions.strip() or resource_text("prompts/instructions.md").strip()).safe_substitute(
+    bundled = coaching.instructions() if model.small else resource_text("prompts/instructions.md").strip()
+    text = Template(model.instructions.strip() or bundled).safe_substitute(
         system={"Darwin": "macOS"}.get(system, system),
         date=min(since[:10], today),
         steps=max_steps,

@@ -58,7 +58,7 @@ def guess(message: str, sources: Sequence[str], enabled: Sequence[ToolSpec], mod
     kinds = {suffix.lower() for name in sources for suffix in PurePosixPath(name).suffixes[-2:] if suffix[1:].isalpha()}
     ranked = rank(message, enabled)[:_MOST_GUESSED]
     likely = [tool for tool, score in ranked if score >= max(_SURE, _NEAR_THE_BEST * ranked[0][1])]
-    for_files = [tool for tool in enabled if any(_reads(tool, kind) for kind in kinds)][:_MOST_GUESSED]
+    for_files = [tool for tool in enabled if any(reads(tool, kind) for kind in kinds)][:_MOST_GUESSED]
     chosen = [tool for tool in enabled if tool.name in spelled and tool.name not in always]
     for tool in [*for_files, *likely]:
         room = _GUESSED if tool.origin else _GUESSED_BUILT_IN
@@ -75,7 +75,7 @@ def _always(enabled: Sequence[ToolSpec], model: ModelFacts) -> set[str]:
     return {tool.name for tool in enabled if everything or tool.core or (few and tool.origin)}
 
 
-def _reads(tool: ToolSpec, suffix: str) -> bool:
+def reads(tool: ToolSpec, suffix: str) -> bool:
     """`.log` and `.json` say too little of a file for a tool that only has the word in its name."""
     if re.search(rf"{re.escape(suffix)}\b", f"{tool.keywords} {tool.description}".lower()):
         return True

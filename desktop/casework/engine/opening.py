@@ -1,6 +1,7 @@
 """Before a turn's first request: consent, a ready model, the time budget, and the history so far."""
 
 from casework.engine import brief, instructions, offering
+from casework.engine.coaching import Coach
 from casework.engine.context import Context, preview_tokens
 from casework.engine.masking import Mask
 from casework.engine.turn import Turn
@@ -36,12 +37,15 @@ async def open_context(turn: Turn, provider: Provider) -> Context:
     turn.scope.turn = await case.write(lambda: case.turns.change("began", turn.scope.turn.id, expect=None, **told))
     turn.setup.emit(TurnChanged(turn.scope.turn))
     here = [turn.conversation]
+    if model.small:
+        turn.scope.coach = await in_thread(_coach, turn, turn.scope.preview_tokens)
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
     text, news = await in_thread(instructions.compose, case, turn.conversation, model, limits.max_steps, seconds)
     await _brief(turn, model, news)
-    await turn.activate(await in_thread(_guess_tools, turn, model))
+    if not model.small:
+        await turn.activate(await in_thread(_guess_tools, turn, model))
     measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
     context = Context(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
     await context.load()
@@ -62,10 +66,21 @@ def require_may_send(turn: Turn, provider: Provider) -> None:
 
 
 def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
+    names = [each.name for each in sources.latest(turn.setup.case)]
+    return offering.guess(_question(turn), names, turn.setup.catalog.specs(turn.scope.conversation()), model)
+
+
+def _coach(turn: Turn, preview_tokens: int) -> Coach:
     case = turn.setup.case
-    asked = case.messages.where("turn = ? AND author = ?", [turn.scope.turn.id, Author.ANALYST])
-    enabled, names = turn.setup.catalog.specs(turn.scope.conversation()), [each.name for each in sources.latest(case)]
-    return offering.guess(" ".join(each.text for each in asked), names, enabled, model)
+    earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.scope.turn.id])
+    coach = Coach(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
+    coach.pick(turn.setup.catalog.specs(turn.scope.conversation()))
+    return coach
+
+
+def _question(turn: Turn) -> str:
+    asked = turn.setup.case.messages.where("turn = ? AND author = ?", [turn.scope.turn.id, Author.ANALYST])
+    return " ".join(each.text for each in asked)
 
 
 async def _brief(turn: Turn, model: ModelFacts, news: str) -> None:

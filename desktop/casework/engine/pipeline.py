@@ -103,12 +103,15 @@ class Pipeline:
     def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.Preview]:
         # Only a call that ran can have come upon a credential.
         mask = Mask(self._scope.setup.credentials() if any(call.sha256 for call in calls) else ())
-        return [
-            preview.of_instructions(self._case, call, self._scope.instruction_tokens, mask)
-            if self._instructs(call)
-            else preview.build(self._case, call, tokens, mask)
-            for call in calls
-        ]
+        return [self._preview(call, tokens, mask) for call in calls]
+
+    def _preview(self, call: Call, tokens: int, mask: Mask) -> preview.Preview:
+        scope = self._scope
+        if self._instructs(call):
+            return preview.of_instructions(self._case, call, scope.instruction_tokens, mask)
+        if scope.coach is None:
+            return preview.build(self._case, call, tokens, mask)
+        return preview.coached(self._case, call, tokens, mask, scope.coach if call.turn == scope.turn.id else None)
 
     def _instructs(self, call: Call) -> bool:
         published = self._scope.setup.catalog.resolve(call.tool)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from string import Template
 
 from casework.analysis.tokens import estimate
+from casework.engine.coaching import Coach, without_orders
 from casework.engine.masking import Mask
 from casework.records.calls import Call, Status
 from casework.records.jobs import Job
@@ -43,18 +44,28 @@ class _Excerpt:
 
 
 def build(case: Case, call: Call, tokens: int, mask: Mask) -> Preview:
-    excerpt = _Excerpt([])
-    if call.size and call.status is not Status.STALE:
-        excerpt = _excerpt(case, call, tokens, mask)
-    # An error can quote a file name or a server, so it is data too.
-    data = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
-    summary = "" if call.status is Status.STALE else mask.over(call.summary)
+    summary, error, excerpt = _contents(case, call, tokens, mask)
     parts = [
         f"{call.id} {call.status}. {summary}".strip(),
-        fenced("\n".join(data + excerpt.lines)) if data or excerpt.lines else "",
+        fenced("\n".join(error + excerpt.lines)) if error or excerpt.lines else "",
         excerpt.rest,
         _wording("source_partial") if call.partial else "",
         Template(resource_table("prompts/results.toml")["next"][call.status]).substitute(id=call.id, summary=summary),
+    ]
+    return Preview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
+
+
+def coached(case: Case, call: Call, tokens: int, mask: Mask, coach: Coach | None) -> Preview:
+    """For a small model, which takes line numbers for answers. A call of an earlier turn has no coach."""
+    summary, error, excerpt = _contents(case, call, tokens, mask)
+    lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not Status.EMPTY]
+    data = "\n".join(map(without_orders, error + lines))
+    parts = [
+        # It would take a mark for a value too, so the fence has none, and the data no run of brackets.
+        _between("", re.sub("<(?=<)", "< ", data)) if data else "",
+        _wording("cut") if excerpt.rest and excerpt.lines else excerpt.rest,
+        _wording("source_partial") if call.partial else "",
+        defused(coach.follow(call, summary)) if coach else f"{call.id} {call.status}. {summary}".strip(),
     ]
     return Preview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 
@@ -104,12 +115,27 @@ def steadily_fenced(data: str) -> str:
     return _between(hashlib.sha256(data.encode(errors="replace")).hexdigest()[:16], data)
 
 
+def inside_fence(text: str) -> str:
+    """The data of a preview, without our own words around it."""
+    opening, closing = _wording("opening", mark="([0-9a-f]*)"), _wording("closing", mark=r"\1")
+    found = re.search(rf"^{opening}\n(.*)\n{closing}$", text, re.MULTILINE | re.DOTALL)
+    return found[2] if found else ""
+
+
 def defused(data: str) -> str:
     return _CHAT_MARKUP.sub(lambda found: found[0] + " ", data)
 
 
 def _between(mark: str, data: str) -> str:
     return f"{_wording('opening', mark=mark)}\n{defused(data)}\n{_wording('closing', mark=mark)}"
+
+
+def _contents(case: Case, call: Call, tokens: int, mask: Mask) -> tuple[str, list[str], _Excerpt]:
+    """The summary, the error if there is one, and the output. An error can quote a server, so it is data too."""
+    error = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
+    if call.status is Status.STALE:
+        return "", error, _Excerpt([])
+    return mask.over(call.summary), error, _excerpt(case, call, tokens, mask) if call.size else _Excerpt([])
 
 
 def _excerpt(case: Case, call: Call, tokens: int, mask: Mask) -> _Excerpt:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from casework.engine.catalog import Catalog
 from casework.engine.clock import Clock
+from casework.engine.coaching import Coach
 from casework.engine.policy import Policy
 from casework.records.calls import Author
 from casework.records.conversations import Conversation, Ending, TurnRecord
@@ -61,6 +62,8 @@ class Scope:
     # What the model may be shown of one output, once the model is known, and of a skill or a prompt.
     preview_tokens: int | None = None
     instruction_tokens: int = 8000
+    # For a small model.
+    coach: Coach | None = None
 
     def conversation(self) -> Conversation | None:
         """As it stands now, whichever process last changed it."""

@@ -9,7 +9,7 @@ from string import Template
 from casework.analysis.tokens import estimate
 from casework.engine.context import Context
 from casework.engine.history import Entry, number
-from casework.engine.preview import defused, steadily_fenced
+from casework.engine.preview import defused, inside_fence, steadily_fenced
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.errors import ProviderError
@@ -24,6 +24,8 @@ _LEAST_TOKENS = 60
 _OPENING_LINES = 3
 _RANGES_NAMED = 12
 _BRIEFLY, _AT_LENGTH = 160, 6000
+# Code's summary quotes an output of up to this many bytes.
+_SHORT_RESULT = 300
 
 
 async def write(
@@ -32,7 +34,7 @@ async def write(
     tokens = max(min(tokens, MOST_TOKENS), _LEAST_TOKENS)
     # A slow model would take minutes to read it all again.
     notes = "" if context.model.slow else await _by_the_model(turn, provider, context, old, tokens)
-    lines = _within(notes.splitlines() if notes else list(_lines(old, _BRIEFLY, results=False)), tokens)
+    lines = _within(notes.splitlines() or _widest(old, tokens, every_result=False), tokens)
     case, bounds = turn.setup.case, [context.history.conversation, number(through)]
     messages = case.database.rows(
         "SELECT number FROM messages WHERE conversation = ? AND number <= ? AND condenses IS NULL", bounds
@@ -52,9 +54,7 @@ async def _by_the_model(turn: Turn, provider: Provider, context: Context, old: S
     instructions = Template(resource_table("prompts/context.toml")["summariser"]).substitute(words=tokens // 2)
     used = context.used
     room = round((used.window - used.reserve) * 0.8 / context.scale) - estimate(instructions)
-    width = _AT_LENGTH
-    while estimate("\n".join(lines := list(_lines(old, width, results=True)))) > room and width > _BRIEFLY:
-        width //= 2
+    lines = _widest(old, room, every_result=True)
     request = ModelRequest(instructions, (UserPart(steadily_fenced("\n".join(_within(lines, room)))),))
     text = ""
     with suppress(ProviderError):
@@ -69,7 +69,15 @@ async def _by_the_model(turn: Turn, provider: Provider, context: Context, old: S
     return ""
 
 
-def _lines(old: Sequence[Entry], width: int, *, results: bool) -> Iterator[str]:
+def _widest(old: Sequence[Entry], tokens: int, *, every_result: bool) -> list[str]:
+    """A line for each message and call, clipped no more than it takes to fit, or than would leave it useless."""
+    width = _AT_LENGTH
+    while estimate("\n".join(lines := list(_lines(old, width, every_result)))) > tokens and width > _BRIEFLY:
+        width = max(width // 2, _BRIEFLY)
+    return lines
+
+
+def _lines(old: Sequence[Entry], width: int, every_result: bool) -> Iterator[str]:
     def clipped(text: str) -> str:
         return defused(shortened(" ".join(text[: 2 * width].split()), width))
 
@@ -79,7 +87,8 @@ def _lines(old: Sequence[Entry], width: int, *, results: bool) -> Iterator[str]:
         elif entry.message and entry.message.text.strip():
             yield f"{entry.message.id} {entry.message.author}: {clipped(entry.message.text)}"
         for call in entry.calls:
-            outcome = call.preview or "" if results else f"{call.status}. {call.summary}"
+            quoted = every_result or call.size <= _SHORT_RESULT
+            outcome = f"{call.status}. {call.summary} {inside_fence(call.preview or '') * quoted}"
             yield f"{call.id} {clipped(f'{call.tool} {call.arguments_raw}')}: {clipped(outcome)}"
 
 

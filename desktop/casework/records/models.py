@@ -44,6 +44,8 @@ class ModelRequest:
     instructions: str
     history: tuple[UserPart | ModelPart, ...]
     tools: tuple[ToolSpec, ...] = ()
+    # For a small model: the reply must be one line of text that begins so.
+    opening: str = ""
 
 
 class Signal(Enum):
@@ -86,6 +88,8 @@ class ModelFacts:
     window: int
     window_assumed: bool = False
     slow: bool = False
+    # It gets lost among tools and in long wording, so it is coached.
+    small: bool = False
     # Where `window` came from, as in "your setting" or "reported by the server".
     window_source: str = ""
     # The most that the provider will ask for in one reply, if it asks. It counts against the window.

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import json
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from casework.system.files import resolved
 from casework.system.threads import in_thread, stoppable
 
 _LONGEST_REPLY = 4096
+_LONGEST_LINE = 200
 # Sampling makes it misspell names and numbers, and after two calls at once it repeats both.
 _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
@@ -31,6 +33,9 @@ class _Chat(ChatCompletions):
 
     def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
         body, assembly = super().compose(request)
+        if request.opening:
+            grammar = f'root ::= {json.dumps(request.opening)} " " [^\\n]+'
+            body |= {"tool_choice": "none", "grammar": grammar, "max_tokens": _LONGEST_LINE}
         return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, assembly
 
     async def describe(self) -> Reported:
@@ -92,5 +97,5 @@ class Embedded:
             server.stop()
             raise
         # A model that needs our template echoes a long preview instead of answering, however fast it runs.
-        slow = not listening.accelerated or launch.own_template is False
-        return server, chat, dataclasses.replace(facts, slow=slow)
+        small = launch.own_template is False
+        return server, chat, dataclasses.replace(facts, slow=small or not listening.accelerated, small=small)
