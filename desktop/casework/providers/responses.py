@@ -89,10 +89,10 @@ class _Assembly:
             yield ReasoningDelta(document["delta"])
         elif kind in ("response.output_item.added", "response.output_item.done"):
             item = document["item"]
-            self._items += [item] * kind.endswith("done")
             if item["type"] == "function_call":
                 request = CallRequest(str(item["name"]), str(item.get("arguments") or ""), str(item["call_id"]))
                 self._calls[document.get("output_index", len(self._calls))] = request
+            self._items += [item] * kind.endswith("done")
         elif kind == "response.function_call_arguments.delta" and (
             call := self._calls.get(document.get("output_index"))
         ):
