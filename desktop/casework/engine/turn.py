@@ -64,7 +64,8 @@ class Turn:
                 self.setup.emit(MessageSaved(message))
             if self._halt is None:
                 self._work = asyncio.create_task(self._guarded(body))
-                await self._watch(self._work)
+                with self.setup.case.head_lagging():
+                    await self._watch(self._work)
         finally:
             if self._lease is not None:
                 await to_the_end(asyncio.create_task(self._end(self._lease)))

@@ -1,9 +1,11 @@
 """One open case: its folder, tables, ledger and bytes."""
 
 import asyncio
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -25,6 +27,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 INFO_ID = "I1"
+_HEAD_LAG_SECONDS = 0.25
 
 
 def is_case(folder: Path) -> bool:
@@ -54,8 +57,9 @@ class Case:
         if not is_case(folder):
             raise NotFoundError(f"There is no case in {folder}.")
         self.folder = folder
+        self._head_written, self._may_lag = 0.0, 0
         self.database = database = Database(folder / FILE_NAME)
-        self.ledger = ledger = Ledger(database, self._remember_head)
+        self.ledger = ledger = Ledger(database, self._note_commit)
         self.blobs = Blobs(folder, database)
         self.infos = Table(layouts.INFO, database, ledger)
         self.sources = Table(layouts.SOURCES, database, ledger)
@@ -109,7 +113,21 @@ class Case:
         self._writer.shutdown()
         self.database.close()
 
+    @contextmanager
+    def head_lagging(self) -> Iterator[None]:
+        """For work that can commit by the hundred in a second. One more commit must follow, to catch the head up."""
+        self._may_lag += 1
+        try:
+            yield
+        finally:
+            self._may_lag -= 1
+
+    def _note_commit(self) -> None:
+        if not self._may_lag or time.monotonic() - self._head_written > _HEAD_LAG_SECONDS:
+            self._remember_head()
+
     def _remember_head(self) -> None:
+        self._head_written = time.monotonic()
         self.outside_head.write(self.ledger.head())
 
     def _notice_rollback(self) -> None:
