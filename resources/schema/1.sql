@@ -128,7 +128,9 @@ CREATE TABLE calls (
 );
 CREATE INDEX calls_by_conversation ON calls (conversation);
 CREATE INDEX calls_by_turn ON calls (turn);
-CREATE INDEX calls_by_file_read ON calls (json_extract(reads, '$[0].path'));
+CREATE INDEX calls_by_file_read ON calls (json_extract(reads, '$[0].path'))
+    WHERE json_extract(reads, '$[0].path') IS NOT NULL;
+CREATE INDEX calls_of_several_files ON calls (number) WHERE json_array_length(reads) > 1;
 
 CREATE TABLE jobs (
     number INTEGER PRIMARY KEY,

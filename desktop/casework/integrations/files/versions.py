@@ -9,11 +9,21 @@ from casework.records.calls import FileRead
 from casework.records.wording import counted
 from casework.store.case import Case
 
+# One index finds each file's last call, and another the few calls that read several files.
 # With max(), SQLite takes the other columns from the same row.
 _LAST_READS = """
+    WITH likely AS (
+        SELECT number, reads FROM calls WHERE number IN (
+            SELECT (
+                SELECT max(number) FROM calls
+                WHERE json_extract(reads, '$[0].path') = +wanted.value AND json_extract(reads, '$[0].source') IS NULL
+            ) FROM json_each(?1) AS wanted
+        )
+        UNION ALL SELECT number, reads FROM calls WHERE json_array_length(reads) > 1
+    )
     SELECT json_extract(value, '$.path') AS path, json_extract(value, '$.sha256') AS sha256, max(number) AS number
-    FROM calls, json_each(calls.reads)
-    WHERE json_extract(value, '$.source') IS NULL AND json_extract(value, '$.path') IN (SELECT value FROM json_each(?))
+    FROM likely, json_each(likely.reads)
+    WHERE json_extract(value, '$.source') IS NULL AND json_extract(value, '$.path') IN (SELECT value FROM json_each(?1))
     GROUP BY 1
 """
 
