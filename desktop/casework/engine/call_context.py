@@ -88,6 +88,10 @@ class RunningCall:
         if len(chunk) > room:
             raise ToolError(f"The output passed the limit of {byte_size(self.output_limit)}, so the call was ended.")
 
+    def written(self) -> tuple[str, int, int]:
+        tally = self._spool.tally
+        return tally.sha256, tally.size, tally.lines
+
     def on_stop(self, action: Callable[[], object]) -> None:
         with self._guard:
             if not self._stopped:

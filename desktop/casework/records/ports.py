@@ -95,6 +95,9 @@ class CallContext(Protocol[CaseT_co]):
     def write(self, chunk: bytes) -> None:
         """Append to the raw output. Raises once the call has been stopped, or past the output limit."""
 
+    def written(self) -> tuple[str, int, int]:
+        """Once all is written: its SHA-256, its bytes and its lines."""
+
     def on_stop(self, action: Callable[[], object]) -> None:
         """Have `action` run if the call is stopped; at once, if it already has been."""
 

@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ SHA256 = re.compile("[0-9a-f]{64}")
 INLINE_LIMIT = 128 * 1024
 # Large output stops short of a full disk, so that the record of its failure can still be written.
 DISK_RESERVE = 16 * 2**20
+_WRITE_BEHIND = 8 * 2**20
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Spool:
         self._lease: Lease | None = None
         self._guard = threading.Lock()
         self._sealed = False
+        self._handed_over = 0
 
     def write(self, chunk: bytes) -> None:
         with self._guard:
@@ -96,6 +99,10 @@ class Spool:
         while pending:
             pending = pending[self._file.write(pending) :]
         self.inline = None
+        # Linux takes this as its cue to start writing, so that little is left for the sync at the end.
+        if sys.platform == "linux" and (waiting := self.tally.size - self._handed_over) > _WRITE_BEHIND:
+            os.posix_fadvise(self._file.fileno(), self._handed_over, waiting, os.POSIX_FADV_DONTNEED)
+            self._handed_over = self.tally.size
 
 
 class Blobs:

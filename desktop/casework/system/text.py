@@ -20,8 +20,12 @@ def decode(data: bytes, errors: str = "replace") -> str:
 
 
 def line_ends(data: bytes) -> int:
+    return occurrences(b"\n", data)
+
+
+def occurrences(byte: bytes, data: bytes) -> int:
     """Several times quicker than `count`, which looks at a byte at a time where this leaps to the next."""
-    return len(data) - len(data.replace(b"\n", b""))
+    return len(data) - len(data.replace(byte, b""))
 
 
 def whole_lines(chunks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[str]:

@@ -22,7 +22,7 @@ from casework.records.wording import byte_size, counted, visible
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary
-from casework.system.text import Tally
+from casework.system.text import Tally, occurrences
 
 _NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le. Compressed files are not unpacked."
 
@@ -87,20 +87,21 @@ def read(context: Context, path: str) -> Outcome:
     """Read a whole file. Not for finding or counting lines."""
     place = locate(context.case, path)
     place.require(context.case)
-    tally, returns = Tally(), 0
+    returns = 0
     with open_ordinary(place.location) as stream:
         if (size := place.location.stat().st_size) > context.output_limit:
             limit = byte_size(context.output_limit)
             raise FileError(f"The file is {byte_size(size)}, over the limit of {limit} for one call. Search it.")
-        for block in tally.passing(blocks(stream)):
+        for block in blocks(stream):
             context.write(block)
-            returns += block.count(b"\r")
-    consumed = place.consumed(tally.sha256, tally.size)
-    summary = f"{counted(tally.lines, 'line')}, {counted(tally.size, 'byte')}." if tally.size else "The file is empty."
+            returns += occurrences(b"\r", block)
+    sha256, size, lines = context.written()
+    consumed = place.consumed(sha256, size)
+    summary = f"{counted(lines, 'line')}, {counted(size, 'byte')}." if size else "The file is empty."
     return Outcome(
-        summary + version_note(context.case, [place], [consumed]) + BARE_RETURNS * (returns > tally.lines),
-        Status.OK if tally.size else Status.EMPTY,
-        counts=(tally.lines, tally.size),
+        summary + version_note(context.case, [place], [consumed]) + BARE_RETURNS * (returns > lines),
+        Status.OK if size else Status.EMPTY,
+        counts=(lines, size),
         reads=(consumed,),
     )
 
