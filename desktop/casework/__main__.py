@@ -1,5 +1,6 @@
 """Picks a face: the window, the command line, or one of our own child processes."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -11,6 +12,7 @@ from casework.system.children import CHILD_FLAG
 if TYPE_CHECKING:
     from casework.records.settings import Overrides
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Named as text, so that a child imports nothing but its own job.
 _CHILDREN = {
     "worker": ("casework.system.workers", "serve"),
@@ -26,6 +28,8 @@ def main() -> int:
         module, function = _CHILDREN[arguments[1]]
         return int(getattr(import_module(module), function)())
 
+    # Starting makes many objects and no garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from casework.cli import parser
 
     options = parser.parse(arguments)

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from casework.records.errors import UsageError
@@ -22,13 +23,9 @@ def parse(raw: str) -> dict[str, Any]:
 
 
 def validate(raw: str, spec: ToolSpec) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-
     arguments = parse(raw)
     try:
-        # With a registry of its own, a `$ref` to a URL fails instead of being fetched.
-        validator = validators.validator_for(spec.schema, Draft202012Validator)(spec.schema, registry=Registry())
+        validator = _validator(json.dumps(spec.schema))
         faults = [
             "".join(f"{part}: " for part in error.path) + shortened(error.message, 200)
             for error in validator.iter_errors(arguments)
@@ -47,6 +44,16 @@ def fingerprint(tool: str, raw: str) -> tuple[str, str]:
         return tool, json.dumps(parse(raw), sort_keys=True)
     except UsageError:
         return tool, raw
+
+
+@lru_cache(256)
+def _validator(schema_text: str) -> Any:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    schema = json.loads(schema_text)
+    # With a registry of its own, a `$ref` to a URL fails instead of being fetched.
+    return validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class Catalog:
     def _usable(self, conversation: Conversation | None) -> list[Published]:
         entries = self._published().values()
         ready = (each for each in entries if each.integration.state is Readiness.READY and each.tool.spec.listed)
-        return [each for each in ready if each.is_on(conversation)]
+        return [each for each in ready if not (conversation and conversation.switches) or each.is_on(conversation)]
 
     def _published(self) -> dict[str, Published]:
         current, (known, published) = self.integrations, self._indexed

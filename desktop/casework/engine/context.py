@@ -40,6 +40,8 @@ class Context:
         self.entries: list[Entry] = []
         self.offer = Offer(())
         self.instructions = self._opening = instructions
+        self._instruction_tokens = estimate(instructions)
+        self._stock: object = None
         self._scope = scope
         self._window = model.window
 
@@ -58,9 +60,10 @@ class Context:
         enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
         if self._scope.coach:
             self.offer = self._scope.coach.offer(enabled, activated)
-            return
-        self.offer = offering.offer(enabled, activated, self.model)
-        self.instructions = "\n".join(filter(None, [self._opening, *catalog.guidance(conversation), self.offer.index]))
+        elif (stock := (enabled, activated, catalog.guidance(conversation))) != self._stock:
+            self._stock, self.offer = stock, offering.offer(enabled, activated, self.model)
+            self.instructions = "\n".join(filter(None, [self._opening, *stock[2], self.offer.index]))
+            self._instruction_tokens = estimate(self.instructions)
 
     def tokens(self, entries: Sequence[Entry]) -> int:
         return self._scaled(sum(entry.tokens for entry in entries))
@@ -69,7 +72,7 @@ class Context:
     def used(self) -> ContextUsed:
         memory = self.tokens([entry for entry in self.entries if entry.message is None])
         return ContextUsed(
-            instructions=self._scaled(estimate(self.instructions)),
+            instructions=self._scaled(self._instruction_tokens),
             tools=self._scaled(self.offer.tokens + _FRAMING * bool(self.offer.tools)),
             memory=memory,
             history=self.tokens(self.entries) - memory,

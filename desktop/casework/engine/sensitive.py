@@ -1,6 +1,7 @@
 """Paths that policy treats apart: secrets, case stores and the app's own files."""
 
 import fnmatch
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ _PEM_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY", re.MULTILINE)
 
 def inside(path: Path, folder: Path) -> bool:
     # Case is ignored on every system: on macOS and Windows, another spelling reaches the same file.
-    return Path(str(path).casefold()).is_relative_to(str(folder).casefold())
+    return f"{path}{os.sep}".casefold().startswith(f"{str(folder).removesuffix(os.sep)}{os.sep}".casefold())
 
 
 def store_around(path: Path) -> Path | None:

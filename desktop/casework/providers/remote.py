@@ -6,11 +6,9 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
-
-import httpx
 
 from casework.providers import failures, sse
 from casework.providers.endpoints import Endpoint
@@ -24,7 +22,12 @@ from casework.records.ports import Asker, StreamItem
 from casework.records.settings import ModelProfile
 from casework.records.wording import duration, shortened
 from casework.system import http
+from casework.system.imports import hiding
 from casework.system.threads import in_thread
+
+# Its command line takes longer to import than the rest of it.
+with hiding("httpx._main"):
+    import httpx
 
 ASSUMED_WINDOW = 32_768
 RETRY_PAUSES = (0.5, 2, 6)
@@ -33,6 +36,7 @@ _ASKING_SECONDS = 5
 _FACTS_HOLD_SECONDS = 60
 # Once the stop signal is in, only a count of tokens can follow. Some servers then never close the stream.
 _AFTER_THE_END_SECONDS = 2
+_LAST_BYTES_SECONDS = 0.05
 _LONGEST_ERROR = 2**16
 # What reading a document of the wrong shape can raise.
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
@@ -198,6 +202,10 @@ class Remote(ABC):
                 while (data := await self._next(pieces, assembly.finished)) not in (None, b"[DONE]"):
                     if data:
                         yield self._parsed(data)
+                # Only a reply that is read to its end leaves its connection for the next request.
+                with suppress(httpx.HTTPError, TimeoutError):
+                    async with asyncio.timeout(_LAST_BYTES_SECONDS):
+                        await anext(pieces, None)
 
     async def _next(self, pieces: AsyncIterator[bytes], finished: bool) -> bytes | None:
         try:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from casework.records.errors import ProviderError
 from casework.records.models import Exchange, Image, ModelPart
 
@@ -14,6 +16,9 @@ Document = dict[str, Any]
 
 MOST_CALLS = 200
 LONGEST_ARGUMENTS = 16 * 2**20
+_ID = re.compile("[A-Za-z0-9_.:-]{1,64}")
+_NOT_IN_A_NAME = re.compile("[^A-Za-z0-9_-]")
+_OBJECT = msgspec.json.Decoder(dict)
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,19 @@ def replayed(part: ModelPart, used: set[str]) -> list[Replayed]:
     calls = []
     for exchange in part.exchanges:
         request, arguments = exchange.request, an_object(exchange.request.arguments_raw)
-        fit = re.fullmatch("[A-Za-z0-9_.:-]{1,64}", request.wire_id) and request.wire_id not in used
+        fit = _ID.fullmatch(request.wire_id) and request.wire_id not in used
         used.add(wire_id := request.wire_id if fit else f"call_{exchange.evidence}")
-        calls.append(
-            Replayed(wire_id, re.sub("[^A-Za-z0-9_-]", "_", request.tool)[:64] or "unnamed", arguments, exchange)
-        )
+        calls.append(Replayed(wire_id, _NOT_IN_A_NAME.sub("_", request.tool)[:64] or "unnamed", arguments, exchange))
     return calls
 
 
 def an_object(text: str) -> str:
     """The text if it is a JSON object, and otherwise an empty one."""
-    with suppress(ValueError, RecursionError):
-        if json.dumps(json.loads(text), allow_nan=False).startswith("{"):
-            return text
-    return "{}"
+    try:
+        _OBJECT.decode(text)
+    except (ValueError, RecursionError):
+        return "{}"
+    return text
 
 
 def wrapped(owner: str, **kept: object) -> str:
@@ -53,9 +57,10 @@ def wrapped(owner: str, **kept: object) -> str:
 
 def unwrapped(owner: str, part: ModelPart) -> Document:
     """Nothing, if the reply came from another server or model."""
-    with suppress(ValueError, AttributeError):
-        kept: Document = json.loads(part.opaque)
-        return kept if kept.get("owner") == owner else {}
+    if part.opaque:
+        with suppress(ValueError, AttributeError):
+            kept: Document = json.loads(part.opaque)
+            return kept if kept.get("owner") == owner else {}
     return {}
 
 

@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from casework.records.errors import StoreError
 from casework.system.files import explain
+from casework.system.imports import hiding
 
-if TYPE_CHECKING:
+with hiding("numpy", "pandas"):
     import sqlite_utils
 
 FILE_NAME = "case.db"
@@ -34,7 +35,7 @@ class Database:
         self._closed = False
 
     @property
-    def sql(self) -> "sqlite_utils.Database":
+    def sql(self) -> sqlite_utils.Database:
         """This thread's connection. Use it inside `explaining` or `transaction`, which keep it from being closed."""
         if not hasattr(self._local, "database"):
             self._local.database = self._connect()
@@ -43,7 +44,10 @@ class Database:
         return database
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
-        return list(self.each(query, parameters))
+        with self.explaining():
+            cursor = self.sql.execute(query, parameters)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def each(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[dict[str, Any]]:
         """Rows one at a time, for a result too large to hold."""
@@ -104,7 +108,9 @@ class Database:
             raise StoreError(f"Cannot save to the case. {explain(error)}") from error
         finally:
             with self._guard:
-                self._uses -= Counter([thread])
+                self._uses[thread] -= 1
+                if self._uses[thread] <= 0:
+                    del self._uses[thread]
                 if self._closed:
                     self._close_unused()
 
@@ -132,10 +138,7 @@ class Database:
                 return "the disk is full"
         return str(error)
 
-    def _connect(self) -> "sqlite_utils.Database":
-        # It brings numpy with it, which a worker that opens no case would wait for in vain.
-        import sqlite_utils
-
+    def _connect(self) -> sqlite_utils.Database:
         with self._guard:
             self._require_open()
             for thread in [thread for thread in self._connections if not thread.is_alive()]:
@@ -162,7 +165,7 @@ class Database:
 class InspectedDatabase(Database):
     """A store that may be damaged, and that is left exactly as it was found."""
 
-    def _connect(self) -> "sqlite_utils.Database":
+    def _connect(self) -> sqlite_utils.Database:
         database = super()._connect()
         database.execute("PRAGMA query_only = ON")
         database.conn.text_factory = lambda data: data.decode(errors="replace")

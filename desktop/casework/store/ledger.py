@@ -17,6 +17,7 @@ from casework.store.database import Database
 
 Cell = str | int | None
 GENESIS = Head(0, "0" * 64)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def chain(previous: str, body: str) -> str:
 
 
 def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 class Ledger:

@@ -16,6 +16,7 @@ from casework.store.ledger import Cell, Ledger, compact_json
 
 R = TypeVar("R")
 
+_ID = re.compile("([A-Z])([1-9][0-9]{0,17})")
 _NESTED = (msgspec.inspect.VarTupleType, msgspec.inspect.DictType, msgspec.inspect.DataclassType)
 
 
@@ -31,8 +32,8 @@ class Layout(Generic[R]):
     prose: frozenset[str]
 
     def number(self, item: str) -> int | None:
-        found = re.fullmatch(rf"{self.prefix}([1-9][0-9]{{0,17}})", item)
-        return int(found[1]) if found else None
+        found = _ID.fullmatch(item)
+        return int(found[2]) if found and found[1] == self.prefix else None
 
     def load(self, row: dict[str, Any]) -> R:
         row["id"] = f"{self.prefix}{row.pop('number')}"
@@ -73,7 +74,8 @@ class Table(Generic[R]):
         self._ledger = ledger
 
     def find(self, item: str) -> R | None:
-        return self.first("number = ?", [self.layout.number(item)])
+        rows = self._database.rows(f"SELECT * FROM {self.layout.name} WHERE number = ?", [self.layout.number(item)])
+        return self.layout.load(rows[0]) if rows else None
 
     def get(self, item: str) -> R:
         if (record := self.find(item)) is None:
@@ -105,15 +107,14 @@ class Table(Generic[R]):
                 f"INSERT INTO {self.layout.name} ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})",
                 list(cells.values()),
             )
-            item = f"{self.layout.prefix}{cursor.lastrowid}"
-            self._enter(action, item, cells)
-            return self.get(item)
+            self._enter(action, f"{self.layout.prefix}{cursor.lastrowid}", cells)
+            return self.layout.load(cells | {"number": cursor.lastrowid})
 
     def change(self, action: str, item: str, *, expect: Mapping[str, Any] | None = None, **values: Any) -> R:
         """Set some fields. `expect` names what the writer read; if that has moved on, nothing is written."""
         cells = _cells(msgspec.to_builtins(values))
         with self._database.transaction():
-            current = self.get(item)
+            current = self.get(item) if expect else None
             if any(getattr(current, name) != value for name, value in (expect or {}).items()):
                 raise ConflictError(f"The {self.layout.noun} was changed meanwhile. Look at it again first.")
             self._database.sql.execute(

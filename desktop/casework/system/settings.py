@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import MutableMapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ _DROPPED = "casework: heading of a dropped table"
 
 def load(path: Path) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(read_text(path, "settings")), Settings)
+        return _parsed(read_text(path, "settings"))
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise SettingsError(f"{path} is broken: {error}. Correct it, or move it away.") from error
 
@@ -60,6 +61,11 @@ def read_text(path: Path, what: str) -> str:
         raise SettingsError(f"Cannot read the {what}. {explain(error)}") from error
     except UnicodeDecodeError as error:
         raise SettingsError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+
+
+@lru_cache(4)
+def _parsed(text: str) -> Settings:
+    return msgspec.convert(tomllib.loads(text), Settings)
 
 
 def _apply(table: MutableMapping[str, Any], before: dict[str, Any], after: dict[str, Any]) -> None:

@@ -2,12 +2,50 @@
 
 import asyncio
 import concurrent.futures
+import queue
 import threading
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_IDLE_SECONDS = 20
+
+
+class _Crew:
+    """As many threads as there are jobs. The last to finish gets the next, since it has the case open already."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._idle: list[queue.SimpleQueue[Callable[[], None]]] = []
+
+    def give(self, job: Callable[[], None]) -> None:
+        with self._guard:
+            if self._idle:
+                self._idle.pop().put(job)
+                return
+        inbox = queue.SimpleQueue[Callable[[], None]]()
+        inbox.put(job)
+        threading.Thread(target=self._serve, args=[inbox], daemon=True).start()
+
+    def _serve(self, inbox: queue.SimpleQueue[Callable[[], None]]) -> None:
+        while True:
+            try:
+                job = inbox.get(timeout=_IDLE_SECONDS)
+            except queue.Empty:
+                with self._guard:
+                    if inbox in self._idle:
+                        self._idle.remove(inbox)
+                        return
+            else:
+                job()
+                del job
+                with self._guard:
+                    self._idle.append(inbox)
+
+
+_crew = _Crew()
 
 
 def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
@@ -21,7 +59,7 @@ def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) ->
             except BaseException as error:
                 result.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    _crew.give(work)
     return asyncio.wrap_future(result)
 
 

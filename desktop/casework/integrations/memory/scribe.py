@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from casework.analysis.claims import check
 from casework.integrations.memory import entries
 from casework.records.calls import Author
 from casework.records.claims import Assessment
@@ -72,5 +71,7 @@ class Scribe:
 
 
 def _assess(folder: Path, statement: str) -> Assessment:
+    from casework.analysis.claims import check
+
     with closing(StoredDocket(folder)) as docket:
         return check(statement, docket)
