@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import hypothesis
@@ -87,6 +89,17 @@ def log(work):
     path = work / "auth.log"
     path.write_bytes(LOG.encode())
     return path
+
+
+@pytest.fixture
+def small_disk(work):
+    """A file system of 20 MB."""
+    (disk := work / "disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=20m", "tmpfs", disk]
+    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small disk takes root")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.fixture

@@ -27,17 +27,6 @@ def earlier_work(cli, log, home):
     assert "running" not in [record["status"] for record in cli("calls", "c", "--json").json]
 
 
-@pytest.fixture
-def small_disk(work):
-    """A file system of 20 MB."""
-    (disk := work / "disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=20m", "tmpfs", disk]
-    if not AS_ROOT or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("mounting a small disk takes root")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
 @posix_only
 @pytest.mark.parametrize(
     ("path", "cause"),

@@ -49,6 +49,13 @@ def fits(value, kind):
     return kind in (Any, object) or (kind in (str, int, float, bool, NoneType) and isinstance(value, kind))
 
 
+def on_the_wire(stream):
+    events = (
+        each if isinstance(each, bytes) else f"data: {json.dumps(each, ensure_ascii=False)}\n\n" for each in stream
+    )
+    return b"".join(each if isinstance(each, bytes) else each.encode() for each in events)
+
+
 def halves(text):
     return filter(None, (text[: len(text) // 2], text[len(text) // 2 :]))
 

@@ -1,9 +1,7 @@
-"""`kill -9` at random moments loses nothing that the model was shown. CASEWORK_KILLS sets how many."""
+"""`kill -9` at random moments loses nothing that the model was shown."""
 
 import hashlib
-import os
 import random
-import re
 import time
 from collections import Counter
 
@@ -13,10 +11,11 @@ from casework.workspace import Workspace
 from tests.support.desk import posix_only, until
 from tests.support.processes import descendants, living, started
 from tests.support.scripted_model import calls, says
+from tests.support.soak import SEED, check_case, check_shown, shown_to, size
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, posix_only]
 
-KILLS = int(os.environ.get("CASEWORK_KILLS", "12"))
+CASES, KILLS_IN_A_CASE = size((1, 12), (50, 20))
 STEPS = 4
 SEQUEL = "And now?"
 
@@ -43,21 +42,24 @@ def endless_work(dice):
     return reply
 
 
-@posix_only
-@pytest.mark.timeout(120 + 10 * KILLS)
-async def test_every_output_that_the_model_was_shown_survives_a_kill(desk, model, work):
-    dice, folder, fates = random.Random(1), desk.case.folder, Counter()
-    for round_ in range(KILLS):
+@pytest.mark.parametrize("number", range(CASES))
+@pytest.mark.timeout(300)
+async def test_every_output_that_the_model_was_shown_survives_a_kill(desk, model, work, number):
+    dice, folder, fates = random.Random(f"{SEED} {number}"), desk.case.folder, Counter()
+    shown = set()
+    for _ in range(KILLS_IN_A_CASE):
         contents = lay_out(work, dice)
         conversation = (await desk.case.start_conversation()).id
+        before = desk.case.head()
         await desk.workspace.close()
         model.requests.clear()
-        model.otherwise = endless_work(random.Random(round_))
+        model.otherwise = endless_work(random.Random(dice.random()))
 
         flags = ("--conversation", conversation, "--approve", "shell__run", "--max-steps", 999)
-        with started("ask", folder, "Go.", *flags, "--context-window", 10**6) as app:
-            step = dice.randint(1, STEPS)
-            await until(lambda step=step: len(model.requests) >= step)
+        with started("ask", folder, "Go.", "--attach", work / "large.log", *flags, "--context-window", 10**6) as app:
+            # At step 0 it has only just opened the case, and is attaching a file or admitting the turn.
+            step = dice.randint(0, STEPS)
+            await until(lambda step=step: len(model.requests) >= step and (folder / "case.db-wal").exists())
             time.sleep(dice.random() ** 2 * 0.15)  # noqa: ASYNC251 (the moment of the kill)
             children = descendants(app.pid)
             app.kill()
@@ -66,24 +68,21 @@ async def test_every_output_that_the_model_was_shown_survives_a_kill(desk, model
 
         desk.workspace = Workspace()
         desk.case, desk.conversation = desk.workspace.open(folder), conversation
-        fates += check_record(desk, {shown for n in range(len(model.requests)) for shown in model.results(n)}, contents)
+        assert desk.case.store.ledger.holds(before)
+        check_shown(desk, shown_to(model))
+        shown |= shown_to(model)
+        fates += check_turn(desk, contents, began=bool(model.requests))
         assert (await desk.ask(SEQUEL)).answer == "Going on."
 
-    kept = {record.sha256 for record in desk.case.calls()}
-    assert {path.name for path in (folder / "evidence").iterdir()} <= kept
-    assert not list((folder / "scratch").glob("*.part"))
+    check_case(desk, shown)
     await desk.workspace.close()
-    assert fates["shown"]
-    print(f"{KILLS} kills: {dict(fates)}")
+    assert shown
+    print(f"{KILLS_IN_A_CASE} kills: {len(shown)} results shown, {dict(fates)}")
 
 
-def check_record(desk, shown, contents):
+def check_turn(desk, contents, began):
     transcript = desk.case.transcript(desk.conversation, 9)
-    assert [turn.stop_reason for turn in transcript.turns] == ["interrupted"]
-    assert desk.case.notices() == []
-    for text in shown:
-        record = desk.case.record(re.match(r"E\d+", text)[0])
-        assert (record.preview, record.status.succeeded) == (text, True)
+    assert [turn.stop_reason for turn in transcript.turns] == ["interrupted"] or not (began or transcript.turns)
     for record in transcript.calls:
         if not record.status.succeeded:
             assert (record.status, record.sha256) == ("interrupted", None)
@@ -94,4 +93,4 @@ def check_record(desk, shown, contents):
             assert output == next(data for name, data in contents.items() if name in record.arguments_raw)
         elif record.tool == "shell__run":
             assert output == contents["large.log"] + b"[exit status 0]\n"
-    return Counter(shown=len(shown)) + Counter(str(record.status) for record in transcript.calls)
+    return Counter(str(record.status) for record in transcript.calls)
