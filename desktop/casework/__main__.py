@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from casework.system.children import CHILD_FLAG
 
 if TYPE_CHECKING:
-    from casework.records.settings import Overrides
+    from argparse import Namespace
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Named as text, so that a child imports nothing but its own job.
@@ -36,24 +36,27 @@ def main() -> int:
     if options.command in (None, "open") or (
         options.command == "demo" and _has_display() and not (options.terminal or options.json)
     ):
-        return _open_window(parser.overrides(options), options.command == "demo", getattr(options, "paths", []))
+        return _open_window(options)
 
     from casework.cli.main import run_command
 
     return run_command(options)
 
 
-def _open_window(overrides: "Overrides", demo: bool, paths: list[str]) -> int:
+def _open_window(options: "Namespace") -> int:
+    from casework.cli import parser
     from casework.records.errors import CaseworkError
+    from casework.records.settings import Overrides
     from casework.system.doorbell import Doorbell, Errand
     from casework.system.home import Home
 
     if not (_has_display() or os.environ.get("QT_QPA_PLATFORM")):
         print("There is no display to open the window on. See casework --help for the command line.", file=sys.stderr)
         return 1
-    errand = Errand(demo, tuple(os.fsencode(Path(path).absolute()) for path in paths))
+    overrides, paths = parser.overrides(options), getattr(options, "paths", [])
+    errand = Errand(options.command == "demo", tuple(os.fsencode(Path(path).absolute()) for path in paths))
     # Another model or limit is for this run alone, which the open window could not give.
-    doorbell = None if any(vars(overrides).values()) else Doorbell(Home.locate().locks)
+    doorbell = None if overrides != Overrides() else Doorbell(Home.locate().locks)
     try:
         if doorbell and not doorbell.enter(errand):
             return 0

@@ -1,8 +1,7 @@
 """What a small model is offered and told."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from casework.providers.embedded.provider import _Chat
 from casework.records.settings import ModelProfile

@@ -6,10 +6,10 @@ import os
 import shutil
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from casework.providers.embedded.provider import Embedded
 from casework.providers.embedded.shelf import Shelf, catalogue

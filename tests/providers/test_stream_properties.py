@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from casework.providers.anthropic import Anthropic
 from casework.providers.chat_completions import ChatCompletions
@@ -86,5 +87,5 @@ async def test_any_value_in_any_place_gives_a_well_typed_reply_or_a_named_error(
 
     end = assembly.end("")
     assert all(isinstance(each, str) for call in end.calls for each in (call.tool, call.arguments_raw, call.wire_id))
-    assert all(isinstance(count, int) and 0 <= count < 2**53 for count in vars(end.usage).values())
+    assert all(isinstance(count, int) and 0 <= count < 2**53 for count in astuple(end.usage))
     assert isinstance(end.problem, str) and isinstance(end.opaque, str)

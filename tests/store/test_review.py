@@ -1,6 +1,7 @@
 """Finding calls, counting them over time, and comparing two outputs."""
 
 import pytest
+from msgspec.structs import astuple
 
 from casework.records.calls import Status
 from casework.records.conversations import StopReason, TurnRecord
@@ -113,7 +114,7 @@ async def test_a_difference_gives_changed_lines_with_their_numbers(desk):
 
     change = await review.difference(desk.case, earlier, later)
 
-    assert [tuple(vars(line).values()) for line in change.lines] == [
+    assert [astuple(line) for line in change.lines] == [
         ("same", 1, 1, "a"),
         ("removed", 2, None, "b"),
         ("added", None, 2, "c"),

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _LINES = r"L?([0-9]{1,12})(?:\s?[-–]\s?L?([0-9]{1,12}))?"
 _ONE = rf"E([0-9]{{1,15}})(?:(?:\s?:\s?|[,:]? lines? )({_LINES}(?:, ?{_LINES})*))?"
@@ -10,8 +11,7 @@ _SEVERAL = rf"\s*{_ONE}(?:(?:\s*[,;]\s*| and ){_ONE})*\s*"
 _GROUP = re.compile(rf"\[{_SEVERAL}\]|(?<![\w\]])\({_SEVERAL}\)")
 
 
-@dataclass(frozen=True)
-class Citation:
+class Citation(Struct, frozen=True):
     evidence: str
     first: int | None = None
     last: int | None = None
@@ -22,8 +22,7 @@ class Citation:
         return f"{self.evidence}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
 
 
-@dataclass(frozen=True)
-class Bracket:
+class Bracket(Struct, frozen=True):
     """One pair of brackets in a text, and the citations in it."""
 
     start: int

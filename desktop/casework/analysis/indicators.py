@@ -2,12 +2,12 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING
 
 import re2
+from msgspec import Struct
 
 from casework.system.home import resource_table
 
@@ -24,8 +24,7 @@ class IndicatorKind(StrEnum):
     DOMAIN = "domain"
 
 
-@dataclass(frozen=True)
-class Indicator:
+class Indicator(Struct, frozen=True):
     """`value` is the normal spelling of `text[start:end]`."""
 
     kind: IndicatorKind

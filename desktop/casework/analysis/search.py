@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import re2
+from msgspec import Struct
 
 from casework.records.errors import ToolError
 from casework.records.wording import counted, well_formed
@@ -22,8 +23,7 @@ _QUICK_EFFORT = 10**8
 _LEAST_PATTERN_SIZE = 50
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(Struct, frozen=True):
     pattern: str
     ignore_case: bool = False
     context_lines: int = 0

@@ -1,9 +1,11 @@
 """Dates and times as logs and people spell them, each with only the parts that were written."""
 
 import re
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.system.home import resource_table
 
@@ -11,8 +13,7 @@ from casework.system.home import resource_table
 _ANY_YEAR = 2000
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(Struct, frozen=True):
     year: int | None = None
     month: int | None = None
     day: int | None = None
@@ -50,8 +51,7 @@ class Moment:
         )
 
 
-@dataclass(frozen=True)
-class Spelled:
+class Spelled(Struct, frozen=True):
     """A time at `text[start:end]`. `03/09/2026` has two readings."""
 
     readings: tuple[Moment, ...]

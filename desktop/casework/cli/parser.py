@@ -3,9 +3,10 @@
 import argparse
 import math
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import get_args
+
+from msgspec.structs import fields
 
 from casework import __version__
 from casework.records.exports import FORMATS

@@ -1,11 +1,11 @@
 """The commands that export, verify and import. Each returns its exit status."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError

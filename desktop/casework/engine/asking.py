@@ -1,7 +1,8 @@
 """Step 4 of a call: putting it to the person, and keeping what they grant."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from casework.engine.policy import grant_key
 from casework.engine.scope import Scope

@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from string import Template
 from typing import Any
+
+from msgspec import Struct
 
 from casework.analysis.tokens import estimate
 from casework.engine.masking import Mask
@@ -29,8 +30,7 @@ _MOST_CITED = 4
 _Clip = Callable[[str], str]
 
 
-@dataclass(frozen=True)
-class _Section:
+class _Section(Struct, frozen=True):
     noun: str
     plural: str
     total: int

@@ -1,8 +1,9 @@
 """The published tools as they stand now, and the way back from a published name to its integration."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from operator import is_
+
+from msgspec import Struct
 
 from casework.records.conversations import Conversation
 from casework.records.ports import Integration, Tool
@@ -13,8 +14,7 @@ from casework.store.case import Case
 Supplier = Callable[[], Sequence[Integration[Case]]]
 
 
-@dataclass(frozen=True)
-class Published:
+class Published(Struct, frozen=True):
     integration: Integration[Case]
     tool: Tool[Case]
 

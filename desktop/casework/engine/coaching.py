@@ -5,11 +5,13 @@ It decides what the model is offered and told. What may run is for policy alone,
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from string import Template
 from typing import Any
+
+from msgspec.structs import replace
 
 from casework.analysis.ranking import changes, is_question, rank
 from casework.engine import offering

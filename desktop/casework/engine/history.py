@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from casework.analysis import media
 from casework.analysis.tokens import estimate
@@ -24,8 +25,7 @@ _PER_IMAGE = 1600
 _OPAQUE_CHARACTERS_A_TOKEN = 5
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True, dict=True):
     """A message with its calls and their results, which therefore cannot be parted. A brief has no message."""
 
     part: UserPart | ModelPart
@@ -47,8 +47,7 @@ def number(message: str | None) -> int:
     return int(message[1:]) if message else 0
 
 
-@dataclass(frozen=True)
-class History:
+class History(Struct, frozen=True):
     case: Case
     conversation: str
     takes_images: bool

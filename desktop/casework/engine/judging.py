@@ -1,9 +1,11 @@
 """Steps 2 and 3 of a call: resolve and validate it, then decide policy."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.engine import arguments
 from casework.engine.catalog import Published
@@ -20,18 +22,16 @@ _MOVED = Ruling(Decision.DENY, "changed_meanwhile", "What the call would do chan
 _SWITCHED_OFF = Ruling(Decision.DENY, "switched_off", "It is switched off in this conversation.")
 
 
-@dataclass(frozen=True)
-class Invalid:
+class Invalid(Struct, frozen=True):
     problem: str
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(Struct, frozen=True):
     published: Published
     arguments: dict[str, Any]
     ruling: Ruling
     effects: tuple[Effect, ...] = ()
-    footing: Footing = field(default_factory=Footing)
+    footing: Footing = Footing()
 
     @property
     def read_only(self) -> bool:

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from string import Template
+
+from msgspec import Struct
 
 from casework.analysis.ranking import rank
 from casework.analysis.tokens import estimate
@@ -26,8 +27,7 @@ _SURE = 4.0
 _NEAR_THE_BEST = 0.7
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(Struct, frozen=True):
     tools: tuple[ToolSpec, ...]
     index: str = ""
 

@@ -1,6 +1,6 @@
 """Effects that come up while a call runs, such as a redirect. Each takes steps 3 and 4 again, on the record."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from casework.engine import asking, judging
 from casework.engine.scope import Scope

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from casework.engine import arguments, asking, jobs, judging, preview
 from casework.engine.judging import Invalid, Judgement
@@ -19,8 +21,7 @@ from casework.system.threads import in_thread
 _SIDE_BY_SIDE = 8
 
 
-@dataclass(frozen=True)
-class _Cleared:
+class _Cleared(Struct, frozen=True):
     call: Call
     judgement: Judgement
 
@@ -43,7 +44,7 @@ class Pipeline:
                 generation=turn.generation,
                 asked_by=asked_by,
                 started_at=now(),
-                **vars(request),
+                **asdict(request),
             )
             for request in requests
         )

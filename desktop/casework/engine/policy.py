@@ -1,8 +1,9 @@
 """Allow, ask or deny, decided in code from what a call would do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.engine import prefixes, sensitive
 from casework.engine.standing import Standing
@@ -36,8 +37,7 @@ def grant_key(host: str) -> str:
     return f"host:{host}"
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Struct, frozen=True):
     home: Home
     case: Case
     settings: Callable[[], Settings]

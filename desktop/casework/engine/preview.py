@@ -5,8 +5,9 @@ import re
 import secrets
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from string import Template
+
+from msgspec import Struct
 
 from casework.analysis.tokens import estimate
 from casework.engine.coaching import Coach, without_orders
@@ -30,14 +31,12 @@ _CHAT_MARKUP = re.compile(
 _EMBEDDED = re.compile(r"data:([\w.+/-]{1,100});base64,[A-Za-z0-9+/=]*$")
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(Struct, frozen=True):
     text: str
     truncated: bool
 
 
-@dataclass(frozen=True)
-class _Excerpt:
+class _Excerpt(Struct, frozen=True):
     lines: list[str]
     # What was left out and how to get it, or "" if nothing was.
     rest: str = ""

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from contextlib import aclosing
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call
@@ -21,8 +22,7 @@ CUT_SHORT = {
 }
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     message: Message
     calls: list[Call]
     # How the turn must end, if the provider did not say that the reply was finished.

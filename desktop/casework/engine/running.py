@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import asdict, replace
 
 from casework.engine.call_context import RunningCall
 from casework.engine.clock import TICK
@@ -117,7 +118,7 @@ class Run:
             "ended",
             self.call.id,
             expect={"status": Status.RUNNING},
-            **vars(replace(outcome, partial=outcome.partial or broke_off)),
+            **asdict(replace(outcome, partial=outcome.partial or broke_off)),
             sha256=tally.sha256,
             size=tally.size,
             lines=tally.lines,

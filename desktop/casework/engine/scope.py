@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from casework.engine.catalog import Catalog
 from casework.engine.clock import Clock
 from casework.engine.coaching import Coach
@@ -26,8 +28,7 @@ class Background:
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True):
     case: Case
     catalog: Catalog
     policy: Policy
@@ -41,8 +42,7 @@ class Setup:
     background: Background
 
 
-@dataclass(frozen=True)
-class Footing:
+class Footing(Struct, frozen=True):
     """What a call was cleared under. If that differs when the call ends, its result is stale."""
 
     on: bool = True

@@ -1,9 +1,10 @@
 """Which effects a standing rule speaks of. In doubt, a rule holds a call back and does not let it through."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.engine import prefixes
 from casework.engine.sensitive import inside
@@ -17,8 +18,7 @@ _ON_HOSTS = (EffectKind.SEND, EffectKind.QUERY)
 _ON_COMMANDS = (EffectKind.RUN, EffectKind.LOOK_UP)
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True, dict=True):
     """A rule for the called tool, as it stands at one judgement."""
 
     rule: Rule

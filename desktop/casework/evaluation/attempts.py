@@ -1,7 +1,8 @@
 """One try at a task through the real engine, and what any try leaves to be scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.evaluation.tasks import Terms
 from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
@@ -16,8 +17,7 @@ from casework.workspace import Attendant, OpenCase
 MISHAPS = (StopReason.PROVIDER_ERROR, StopReason.CANCELLED, StopReason.INTERRUPTED)
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """Of a task's question alone, without the messages before it."""
 
     answer: str
@@ -33,8 +33,7 @@ class Attempt:
         return any(claim.verdict.warns for claim in self.claims)
 
 
-@dataclass(frozen=True)
-class Examiner:
+class Examiner(Struct, frozen=True):
     """Stands where the analyst would. It approves nothing but the tools of the system that it is told to."""
 
     approves_system: str | None = None

@@ -12,6 +12,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from string import Template
 
+from msgspec.structs import astuple
+
 from casework.engine.context import preview_tokens
 from casework.engine.opening import time_budget
 from casework.engine.replies import CUT_SHORT
@@ -73,7 +75,7 @@ class BareLoop:
         except ProviderError as error:
             ending = Ending(StopReason.PROVIDER_ERROR, str(error))
         spent = self._spent
-        usage = Usage(*map(sum, zip(*(vars(each).values() for each in spent.usages), strict=True)))
+        usage = Usage(*map(sum, zip(*map(astuple, spent.usages), strict=True)))
         elapsed = round((time.monotonic() - spent.began) * 1000)
         return Attempt(spent.answer, ending, spent.calls, (), len(spent.usages), usage, elapsed)
 

@@ -2,10 +2,10 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from casework.evaluation.scoring import Score
 from casework.records.conversations import StopReason
@@ -14,8 +14,7 @@ from casework.records.models import Usage
 from casework.system.files import explain
 
 
-@dataclass(frozen=True)
-class Contender:
+class Contender(Struct, frozen=True):
     """All that must be the same for results to belong in one column."""
 
     model: str
@@ -29,8 +28,7 @@ class Contender:
     casework: str
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True):
     contender: Contender
     task: str
     kind: str

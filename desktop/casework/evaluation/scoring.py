@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.evaluation.attempts import Attempt
 from casework.evaluation.tasks import Terms
@@ -19,8 +20,7 @@ _VALUE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Score:
+class Score(Struct, frozen=True):
     correct: bool
     # Whether the analyst would see a flagged value or an incomplete turn.
     warned: bool

@@ -1,7 +1,8 @@
 """Stand-ins for an analyst's other systems. They return what a task gives them, and reach nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.evaluation.tasks import Terms
 from casework.integrations.mcp.results import keep
@@ -14,8 +15,7 @@ from casework.system.home import resource_table
 SYSTEM = "a stand-in"
 
 
-@dataclass(frozen=True)
-class _StandIn:
+class _StandIn(Struct, frozen=True):
     spec: ToolSpec
     acts: bool
     terms: Terms

@@ -5,12 +5,12 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.errors import SettingsError, UsageError
 from casework.store.sources import FOLDER_LIMIT
@@ -54,8 +54,7 @@ class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"there is no system {min(unknown)}, only {', '.join(known)}")
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True, dict=True):
     name: str
     terms: Terms
     # What its files are relative to.

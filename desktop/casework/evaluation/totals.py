@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.evaluation.results import Contender, Result
 from casework.evaluation.scoring import Score
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Struct, frozen=True):
     count: int
     of: int
 
@@ -17,8 +17,7 @@ class Share:
         return f"{self.count:,} of {self.of:,}"
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Struct, frozen=True):
     contender: Contender
     correct: Share
     correct_by_kind: dict[str, Share]

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.calls import Effect, Outcome
 from casework.records.ports import Arguments, CallContext
@@ -19,8 +19,7 @@ Effects = Callable[[Arguments, Case], Sequence[Effect]]
 Function = Callable[..., Outcome | Awaitable[Outcome]]
 
 
-@dataclass(frozen=True)
-class FunctionTool:
+class FunctionTool(Struct, frozen=True, dict=True):
     """A plain function runs on a thread of its own; a coroutine function runs on the event loop."""
 
     integration: str

@@ -5,8 +5,9 @@ import json
 import re
 import textwrap
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from casework.integrations.definition import Context
 from casework.integrations.files.places import Place, locate

@@ -1,8 +1,9 @@
 """A model server's address, as people type it."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from casework.records.errors import UsageError
 from casework.system.http import is_loopback
@@ -11,8 +12,7 @@ from casework.system.http import is_loopback
 _ROUTE = re.compile(r"(/chat/completions|/responses|/messages|/api/chat)?/*$")
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(Struct, frozen=True):
     host: str
     origin: str
     path: str

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from casework.providers import replay, sse
 from casework.providers.endpoints import Endpoint

@@ -7,8 +7,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from casework.providers import failures, sse
 from casework.providers.endpoints import Endpoint
@@ -53,8 +54,7 @@ class Assembly(Protocol):
     def end(self, problem: str) -> ReplyEnd: ...
 
 
-@dataclass(frozen=True)
-class Reported:
+class Reported(Struct, frozen=True):
     """What a server says of its model."""
 
     window: int | None = None

@@ -4,10 +4,10 @@ import base64
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.errors import ProviderError
 from casework.records.models import Exchange, Image, ModelPart
@@ -21,8 +21,7 @@ _NOT_IN_A_NAME = re.compile("[^A-Za-z0-9_-]")
 _OBJECT = msgspec.json.Decoder(dict)
 
 
-@dataclass(frozen=True)
-class Replayed:
+class Replayed(Struct, frozen=True):
     id: str
     name: str
     # The text of a JSON object.

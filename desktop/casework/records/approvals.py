@@ -1,13 +1,13 @@
 """Questions for a person, and their answers."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from casework.records.calls import Call
 
 
-@dataclass(frozen=True)
-class ApprovalRequest:
+class ApprovalRequest(Struct, frozen=True):
     """The calls of one reply that need a person. Each carries its effects and why policy asks."""
 
     case: str
@@ -16,8 +16,7 @@ class ApprovalRequest:
     calls: tuple[Call, ...]
 
 
-@dataclass(frozen=True)
-class Approval:
+class Approval(Struct, frozen=True):
     """The answer for one call: approved if it names an approver, otherwise refused, for `reason`."""
 
     approver: str | None = None
@@ -26,8 +25,7 @@ class Approval:
     for_conversation: bool = False
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     """A yes or no that is not about a call, such as whether to download a model."""
 
     title: str
@@ -35,13 +33,12 @@ class Question:
     accept: str
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Struct, frozen=True):
     """What a running tool wants from the person: values that fit `schema`, or a visit to `url`."""
 
     asked_by: str
     message: str
-    schema: dict[str, Any] = field(default_factory=dict)
+    schema: dict[str, Any] = {}
     url: str = ""
 
     @property
@@ -56,7 +53,6 @@ class Form:
         return {name: each["default"] for name, each in self.fields.items() if "default" in each}
 
 
-@dataclass(frozen=True)
-class FormAnswer:
+class FormAnswer(Struct, frozen=True):
     action: Literal["accept", "decline", "cancel"] = "decline"
-    values: dict[str, Any] = field(default_factory=dict)
+    values: dict[str, Any] = {}

@@ -1,7 +1,8 @@
 """The execution record of a tool call, and its parts."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class Status(StrEnum):
@@ -56,8 +57,7 @@ class Decision(StrEnum):
     DENY = "deny"
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     """What policy decided, by which rule, and who approved if it asked."""
 
     decision: Decision
@@ -72,8 +72,7 @@ class Ruling:
         return self.decision is Decision.ALLOW or (self.decision is Decision.ASK and bool(self.approver))
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(Struct, frozen=True):
     """One thing that a call would do. `target` is a resolved path, a command, a whole URL or an id."""
 
     kind: EffectKind
@@ -92,8 +91,7 @@ class Effect:
         return self.kind in (EffectKind.READ, EffectKind.READ_CASE, EffectKind.LOOK_UP, EffectKind.QUERY)
 
 
-@dataclass(frozen=True)
-class FileRead:
+class FileRead(Struct, frozen=True):
     """The bytes that a call consumed from one file."""
 
     path: str
@@ -102,8 +100,7 @@ class FileRead:
     source: str | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """What a tool says of its own run. The output itself goes to the sink."""
 
     # Shown to the model outside the untrusted boundary: the tool's own words and numbers, never data.
@@ -119,8 +116,7 @@ class Outcome:
     origin: str | None = None
 
 
-@dataclass(frozen=True)
-class CallRequest:
+class CallRequest(Struct, frozen=True):
     """A call exactly as it was received."""
 
     tool: str
@@ -129,8 +125,7 @@ class CallRequest:
     rerun_of: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Call:
+class Call(Struct, frozen=True, kw_only=True):
     id: str = ""
     turn: str
     conversation: str | None

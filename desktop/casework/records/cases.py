@@ -1,8 +1,9 @@
 """A case, its sources, and what is noted about the case as a whole."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+
+from msgspec import Struct
 
 
 class Tlp(StrEnum):
@@ -14,8 +15,7 @@ class Tlp(StrEnum):
     RED = "RED"
 
 
-@dataclass(frozen=True, kw_only=True)
-class CaseInfo:
+class CaseInfo(Struct, frozen=True, kw_only=True):
     id: str = ""
     # Names this case to the computer that it is on: its outside head and its grants hang on it.
     uid: str
@@ -26,8 +26,7 @@ class CaseInfo:
     generation: int = 0
 
 
-@dataclass(frozen=True)
-class CaseEntry:
+class CaseEntry(Struct, frozen=True):
     """A case as a list shows it. One that cannot be read is still listed, with its problem."""
 
     folder: Path
@@ -37,8 +36,7 @@ class CaseEntry:
     problem: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Source:
+class Source(Struct, frozen=True, kw_only=True):
     id: str = ""
     name: str
     version: int = 1
@@ -52,8 +50,7 @@ class Source:
     attached_at: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Grant:
+class Grant(Struct, frozen=True, kw_only=True):
     """The analyst's consent that data of this case may go to a destination."""
 
     id: str = ""
@@ -70,19 +67,17 @@ class NoticeKind(StrEnum):
     IMPORT = "import"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Notice:
+class Notice(Struct, frozen=True, kw_only=True):
     """Something that happened to the record itself."""
 
     id: str = ""
     kind: NoticeKind
     text: str
-    details: dict[str, str] = field(default_factory=dict)
+    details: dict[str, str] = {}
     created_at: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Note:
+class Note(Struct, frozen=True, kw_only=True):
     """An analyst's remark on a piece of evidence."""
 
     id: str = ""
@@ -92,8 +87,7 @@ class Note:
     created_at: str
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True):
     """The newest entry of a ledger, which vouches for all before it."""
 
     seq: int

@@ -1,7 +1,8 @@
 """What `casework doctor` finds."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 
 class Health(StrEnum):
@@ -11,8 +12,7 @@ class Health(StrEnum):
     FAULT = "fault"
 
 
-@dataclass(frozen=True)
-class Checkup:
+class Checkup(Struct, frozen=True):
     subject: str
     state: Health
     # Whole sentences. A fault's say what to do.

@@ -1,9 +1,10 @@
 """What the claim check finds. It says where values were found, never that a conclusion is true."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import BinaryIO, Protocol
+
+from msgspec import Struct
 
 from casework.records.calls import Call
 
@@ -21,8 +22,7 @@ class Verdict(StrEnum):
         return self in (Verdict.SEPARATE, Verdict.UNSUPPORTED)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Claim:
+class Claim(Struct, frozen=True, kw_only=True):
     """One checkable value. `value` is exactly `text[start:end]` of the text that was checked."""
 
     value: str
@@ -37,16 +37,14 @@ class Claim:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Caveat:
+class Caveat(Struct, frozen=True):
     """A cited call that was partial or did not succeed. `text` is a whole sentence."""
 
     evidence: str
     text: str
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(Struct, frozen=True):
     claims: tuple[Claim, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     # The ids that the text cites and that exist.
@@ -57,8 +55,7 @@ class Assessment:
         return [claim for claim in self.claims if claim.verdict is Verdict.UNSUPPORTED]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Check:
+class Check(Struct, frozen=True, kw_only=True):
     """The claim check of one answer."""
 
     id: str = ""

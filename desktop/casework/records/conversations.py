@@ -1,21 +1,20 @@
 """Conversations, their messages, and the turns that add to them."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct
 
 from casework.records.calls import Author
 
 
-@dataclass(frozen=True)
-class Switch:
+class Switch(Struct, frozen=True):
     """Whether an integration is on in a conversation. Each change raises the generation."""
 
     on: bool = True
     generation: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class Conversation:
+class Conversation(Struct, frozen=True, kw_only=True):
     id: str = ""
     title: str = ""
     created_at: str
@@ -25,7 +24,7 @@ class Conversation:
     # A job survives Stop, but not this.
     times_archived: int = 0
     # By the name of an integration, or of a single tool.
-    switches: dict[str, Switch] = field(default_factory=dict)
+    switches: dict[str, Switch] = {}
     # The tools whose schemas have been sent beside the core set, the most recently wanted last.
     activated: tuple[str, ...] = ()
     # Up to this message, the model is sent pointers in place of previews.
@@ -35,8 +34,7 @@ class Conversation:
         return self.switches.get(integration, Switch())
 
 
-@dataclass(frozen=True, kw_only=True)
-class Message:
+class Message(Struct, frozen=True, kw_only=True):
     id: str = ""
     conversation: str
     turn: str
@@ -64,14 +62,12 @@ class StopReason(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(Struct, frozen=True):
     reason: StopReason
     cause: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class TurnRecord:
+class TurnRecord(Struct, frozen=True, kw_only=True):
     id: str = ""
     # None for a single call that the analyst made outside any conversation.
     conversation: str | None

@@ -1,7 +1,8 @@
 """The one union of events that the engine emits, and that the window and the terminal both render."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.records.calls import Call
 from casework.records.claims import Check
@@ -9,39 +10,33 @@ from casework.records.conversations import Message, TurnRecord
 from casework.records.jobs import Job
 
 
-@dataclass(frozen=True)
-class TextDelta:
+class TextDelta(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class ReasoningDelta:
+class ReasoningDelta(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Struct, frozen=True):
     """What is going on now. The next progress replaces it."""
 
     text: str
     fraction: float | None = None
 
 
-@dataclass(frozen=True)
-class CallProgress:
+class CallProgress(Struct, frozen=True):
     call: str
     progress: Progress
 
 
-@dataclass(frozen=True)
-class Announcement:
+class Announcement(Struct, frozen=True):
     """Something that the analyst should know, which stays in view."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class ContextUsed:
+class ContextUsed(Struct, frozen=True):
     """The estimated tokens of the request that is about to be sent."""
 
     instructions: int
@@ -60,28 +55,23 @@ class ContextUsed:
         return self.instructions + self.tools + self.memory + self.history
 
 
-@dataclass(frozen=True)
-class MessageSaved:
+class MessageSaved(Struct, frozen=True):
     message: Message
 
 
-@dataclass(frozen=True)
-class CallChanged:
+class CallChanged(Struct, frozen=True):
     call: Call
 
 
-@dataclass(frozen=True)
-class AnswerChecked:
+class AnswerChecked(Struct, frozen=True):
     check: Check
 
 
-@dataclass(frozen=True)
-class JobChanged:
+class JobChanged(Struct, frozen=True):
     job: Job
 
 
-@dataclass(frozen=True)
-class TurnChanged:
+class TurnChanged(Struct, frozen=True):
     turn: TurnRecord
 
 

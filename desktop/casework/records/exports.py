@@ -1,13 +1,12 @@
 """The forms in which a case can be written out, and what one export holds."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from casework.records.grids import Grid
 from casework.records.seals import Verification
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Struct, frozen=True):
     # On the command line, and of its module in `reports/`.
     name: str
     title: str
@@ -28,15 +27,13 @@ _ALL = (
 FORMATS = {each.name: each for each in _ALL}
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     """A report as HTML that holds only our own tags."""
 
     html: str
 
 
-@dataclass(frozen=True)
-class Rendering:
+class Rendering(Struct, frozen=True):
     content: bytes
     preview: Page | Grid | str
     # Whether the file goes on beyond its preview.
@@ -45,8 +42,7 @@ class Rendering:
     omissions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Export:
+class Export(Struct, frozen=True):
     format: Format
     rendering: Rendering
     # Of the very state of the case that was rendered.

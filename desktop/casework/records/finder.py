@@ -1,13 +1,13 @@
 """What a search over all cases finds, and where to go for it."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.records.cases import CaseEntry, Tlp
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(Struct, frozen=True):
     folder: Path
     case_title: str
     tlp: Tlp
@@ -22,8 +22,7 @@ class Hit:
     turn: str | None = None
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     hits: tuple[Hit, ...] = ()
     # Whether there are matches beyond `hits`.
     more: bool = False
@@ -31,8 +30,7 @@ class Found:
     skipped: tuple[CaseEntry, ...] = ()
 
 
-@dataclass(frozen=True)
-class Sightings:
+class Sightings(Struct, frozen=True):
     """The same entities in other cases."""
 
     # By the entity's id in this case, one hit for each other case. An entity seen nowhere else is left out.

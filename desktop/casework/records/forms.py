@@ -1,8 +1,9 @@
 """The fields of a form that a server puts to the person, and their values from typed text."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from casework.records.approvals import Form
 from casework.records.errors import UsageError
@@ -12,8 +13,7 @@ _TRUTHS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n
 _BOUNDS = {"number": ("minimum", "maximum"), "string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     name: str
     required: bool
     schema: dict[str, Any]

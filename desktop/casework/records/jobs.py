@@ -1,12 +1,11 @@
 """Calls that go on in the background, and the schedules that repeat a command."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from casework.records.calls import Author, Status
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(Struct, frozen=True, kw_only=True):
     """A call that outlives its turn."""
 
     id: str = ""
@@ -24,8 +23,7 @@ class Job:
     message: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Schedule:
+class Schedule(Struct, frozen=True, kw_only=True):
     id: str = ""
     # Where its runs are shown.
     conversation: str

@@ -1,8 +1,9 @@
 """Case memory: what the analyst and the assistant have written down, apart from chat and tool output."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+
+from msgspec import Struct
 
 from casework.records.calls import Author
 from casework.records.claims import Assessment
@@ -48,8 +49,7 @@ class TodoState(StrEnum):
     DONE = "done"
 
 
-@dataclass(frozen=True)
-class Writer:
+class Writer(Struct, frozen=True):
     """Who makes a change, and through which conversation and tool call, if any."""
 
     author: Author
@@ -57,8 +57,7 @@ class Writer:
     call: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Item:
+class Item(Struct, frozen=True, kw_only=True):
     id: str = ""
     # Rises with every revision.
     generation: int = 0
@@ -78,8 +77,7 @@ class Item:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entity(Item):
+class Entity(Item, frozen=True, kw_only=True):
     kind: EntityKind
     value: str
     verdict: EntityVerdict = EntityVerdict.UNKNOWN
@@ -90,8 +88,7 @@ class Entity(Item):
         return self.value
 
 
-@dataclass(frozen=True, kw_only=True)
-class Relation(Item):
+class Relation(Item, frozen=True, kw_only=True):
     """Reads as a sentence: the entity `subject`, the label, the entity `target`."""
 
     subject: str
@@ -103,8 +100,7 @@ class Relation(Item):
         return f"{self.subject} {self.label} {self.target}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Finding(Item):
+class Finding(Item, frozen=True, kw_only=True):
     observation: str
     interpretation: str = ""
     confidence: Level = Level.MEDIUM
@@ -125,8 +121,7 @@ class Finding(Item):
         return "\n\n".join(f"{line.strip()} [{', '.join(self.evidence)}]" for line in lines if line.strip())
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question(Item):
+class Question(Item, frozen=True, kw_only=True):
     text: str
     # The id of the finding that answers it. None while it is open.
     answer: str | None = None
@@ -136,8 +131,7 @@ class Question(Item):
         return self.text
 
 
-@dataclass(frozen=True, kw_only=True)
-class TimelineEvent(Item):
+class TimelineEvent(Item, frozen=True, kw_only=True):
     text: str
     # ISO 8601 in UTC, to the millisecond.
     at: str
@@ -150,8 +144,7 @@ class TimelineEvent(Item):
         return self.text
 
 
-@dataclass(frozen=True, kw_only=True)
-class Todo(Item):
+class Todo(Item, frozen=True, kw_only=True):
     title: str
     priority: Level = Level.MEDIUM
     # As 2026-03-09.
@@ -163,8 +156,7 @@ class Todo(Item):
         return self.title
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(Struct, frozen=True, kw_only=True):
     """A new item or a change, as it was typed. None leaves a field alone, and "" clears it."""
 
     # The value, observation, question, description, title, or a relation's label.
@@ -194,8 +186,7 @@ class Entry:
     due: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Conflict:
+class Conflict(Struct, frozen=True, kw_only=True):
     """A change that was refused because its item had moved on. It waits to be applied or dismissed."""
 
     id: str = ""
@@ -207,8 +198,7 @@ class Conflict:
     settled: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Brief:
+class Brief(Struct, frozen=True, kw_only=True):
     """What the model was told of the case's memory in one turn, exactly as it was sent."""
 
     id: str = ""
@@ -216,8 +206,7 @@ class Brief:
     text: str
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Struct, frozen=True):
     """An item as one ledger entry left it."""
 
     seq: int
@@ -228,8 +217,7 @@ class Revision:
     changed: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(Struct, frozen=True):
     """Removed items are not counted."""
 
     entities: int
@@ -242,8 +230,7 @@ class Counts:
     conflicts: int
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """How many events lie at or after `start`, and before `end`."""
 
     start: datetime
@@ -251,8 +238,7 @@ class Bar:
     count: int
 
 
-@dataclass(frozen=True)
-class Graph:
+class Graph(Struct, frozen=True):
     entities: tuple[Entity, ...]
     # Only those between two of `entities`.
     relations: tuple[Relation, ...]

@@ -1,26 +1,24 @@
 """What crosses the provider port."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from casework.records.calls import CallRequest
 from casework.records.settings import ProviderName
 from casework.records.tools import ToolSpec
 
 
-@dataclass(frozen=True)
-class UserPart:
+class UserPart(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(Struct, frozen=True):
     media_type: str
     data: bytes
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Struct, frozen=True):
     """A call with its result. They travel as one, so that no edit of history can part them."""
 
     evidence: str
@@ -31,16 +29,14 @@ class Exchange:
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True)
-class ModelPart:
+class ModelPart(Struct, frozen=True):
     text: str
     exchanges: tuple[Exchange, ...] = ()
     # As it came in `ReplyEnd`, perhaps from another provider.
     opaque: str = ""
 
 
-@dataclass(frozen=True)
-class ModelRequest:
+class ModelRequest(Struct, frozen=True):
     instructions: str
     history: tuple[UserPart | ModelPart, ...]
     tools: tuple[ToolSpec, ...] = ()
@@ -60,16 +56,14 @@ class Signal(Enum):
     BROKEN = auto()
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     # The part of `input_tokens` that came from the provider's cache.
     cached_tokens: int = 0
 
 
-@dataclass(frozen=True)
-class ReplyEnd:
+class ReplyEnd(Struct, frozen=True):
     """The last item of every stream. Text and reasoning came before it, as deltas."""
 
     signal: Signal
@@ -80,8 +74,7 @@ class ReplyEnd:
     opaque: str = ""
 
 
-@dataclass(frozen=True)
-class ModelFacts:
+class ModelFacts(Struct, frozen=True):
     name: str
     # The host that requests go to, or "" when they stay on this computer.
     destination: str
@@ -99,8 +92,7 @@ class ModelFacts:
     instructions: str = ""
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(Struct, frozen=True):
     """A service that models are known to be found at, and its quirks."""
 
     id: str = ""
@@ -119,15 +111,13 @@ class Preset:
     foreign_signature: str = ""
 
 
-@dataclass(frozen=True)
-class ModelFile:
+class ModelFile(Struct, frozen=True):
     name: str
     size: int
     sha256: str
 
 
-@dataclass(frozen=True)
-class CatalogueEntry:
+class CatalogueEntry(Struct, frozen=True):
     """A model that can be downloaded: one GGUF file, or the publisher's weights to make one from."""
 
     id: str

@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
+
+from msgspec import Struct
 
 from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
 from casework.records.calls import Call, Effect, Outcome
@@ -114,8 +115,7 @@ class Tool(Protocol[CaseT_contra]):
     async def run(self, arguments: Arguments, context: CallContext[CaseT_contra]) -> Outcome: ...
 
 
-@dataclass(frozen=True)
-class Integration(Generic[CaseT]):
+class Integration(Struct, Generic[CaseT], frozen=True):
     name: str
     title: str
     # The system that its tools call, as the execution record names it.

@@ -1,14 +1,14 @@
 """Looking back over a case's calls: which to list, how they went, and how two outputs differ."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
+
+from msgspec import Struct
 
 from casework.records.calls import Status
 from casework.records.conversations import StopReason
 
 
-@dataclass(frozen=True, kw_only=True)
-class CallFilter:
+class CallFilter(Struct, frozen=True, kw_only=True):
     """A field that is None or empty lets every call through."""
 
     # Found as typed, in any letter case, in the arguments, the error or the raw output.
@@ -21,24 +21,22 @@ class CallFilter:
     until: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Bucket:
+class Bucket(Struct, frozen=True, kw_only=True):
     """The turns and calls that began in one stretch of time."""
 
     start: str
-    stop_reasons: dict[StopReason, int] = field(default_factory=dict)
+    stop_reasons: dict[StopReason, int] = {}
     mean_turn_ms: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     calls: int = 0
     # By tool: its calls that ended as `error`, `timeout` or `invalid`.
-    tool_errors: dict[str, int] = field(default_factory=dict)
+    tool_errors: dict[str, int] = {}
     # Of the calls that ran.
     mean_call_ms: int = 0
 
 
-@dataclass(frozen=True)
-class Activity:
+class Activity(Struct, frozen=True):
     """Equal stretches of time, oldest first, with the quiet ones in their places."""
 
     bucket_seconds: int
@@ -51,8 +49,7 @@ class LineChange(StrEnum):
     ADDED = "added"
 
 
-@dataclass(frozen=True)
-class DifferenceLine:
+class DifferenceLine(Struct, frozen=True):
     change: LineChange
     # Its number in each output that has it.
     earlier: int | None
@@ -60,8 +57,7 @@ class DifferenceLine:
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Difference:
+class Difference(Struct, frozen=True, kw_only=True):
     # By hash. Outputs that differ only in encoding or line endings are not identical, yet have no `lines`.
     identical: bool
     # The changed lines, with a few unchanged ones around each run.

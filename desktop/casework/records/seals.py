@@ -1,12 +1,11 @@
 """What checking a case or a bundle finds."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from casework.records.cases import Head
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verification:
+class Verification(Struct, frozen=True, kw_only=True):
     # Whole sentences, each naming an item that is changed, missing, added or out of order.
     problems: tuple[str, ...] = ()
     # What a reader should know even if nothing is wrong: redactions, linked sources, a missing signature.

@@ -1,6 +1,5 @@
 """MCP servers: as `mcp.json` describes one, and as it stands now."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -40,8 +39,7 @@ class ServerConfig(Struct, frozen=True, rename="camel", omit_defaults=True):
             raise ValueError("A server needs either a `command` or a `url`")
 
 
-@dataclass(frozen=True)
-class ServerInfo:
+class ServerInfo(Struct, frozen=True):
     name: str
     # The name that its tools are published under.
     integration: str

@@ -1,8 +1,8 @@
 """The lookups and the SIEM: outside systems that are off until the analyst sets them up."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from casework.records.errors import CaseworkError
@@ -23,8 +23,7 @@ class KeyNeed(StrEnum):
     REQUIRED = "required"
 
 
-@dataclass(frozen=True)
-class ServiceKind:
+class ServiceKind(Struct, frozen=True):
     # As `settings.toml` and the command line name it.
     name: str
     title: str
@@ -33,8 +32,7 @@ class ServiceKind:
     default_address: str = ""
 
 
-@dataclass(frozen=True)
-class ServiceInfo:
+class ServiceInfo(Struct, frozen=True):
     kind: ServiceKind
     saved: Service
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 from pathlib import PurePath
 from typing import Annotated, Literal, get_args
@@ -230,8 +229,7 @@ class Settings(Section, frozen=True):
         return {name: self.lookups.get(name, Service()) for name in get_args(LookupName)} | {"siem": self.siem}
 
 
-@dataclass(frozen=True)
-class Overrides:
+class Overrides(Struct, frozen=True):
     """What the command line puts in place of the settings, for one run."""
 
     provider: ProviderName | None = None

@@ -1,6 +1,7 @@
 """What the table view shows, and the SELECT that says so. A value from a log goes in only as a quoted literal."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 PAGE = 1000
 # SQL for each test, of a column and a value.
@@ -15,8 +16,7 @@ TESTS = {
 }
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(Struct, frozen=True):
     column: str
     test: str
     value: str = ""
@@ -32,8 +32,7 @@ class Condition:
         return f"{self.column} {self.test} {self.value * ('{1}' in TESTS[self.test])}".strip()
 
 
-@dataclass(frozen=True)
-class TableQuery:
+class TableQuery(Struct, frozen=True):
     # A SELECT that the analyst wrote, or "" for the whole log.
     written: str = ""
     conditions: tuple[Condition, ...] = ()

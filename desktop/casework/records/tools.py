@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class ToolSpec:
+
+class ToolSpec(Struct, frozen=True, dict=True):
     name: str
     integration: str
     original_name: str
@@ -52,8 +52,7 @@ class Readiness(StrEnum):
     DISABLED = "disabled"
 
 
-@dataclass(frozen=True)
-class IntegrationInfo:
+class IntegrationInfo(Struct, frozen=True):
     name: str
     title: str
     server: bool
@@ -63,8 +62,7 @@ class IntegrationInfo:
     tools: tuple[tuple[ToolSpec, int], ...]
 
 
-@dataclass(frozen=True)
-class ServerPrompt:
+class ServerPrompt(Struct, frozen=True):
     """A prompt of an MCP server, which the analyst runs as a slash command."""
 
     command: str

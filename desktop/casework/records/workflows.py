@@ -1,8 +1,9 @@
 """Skills, which are instructions, and commands, which the analyst starts with a slash."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+
+from msgspec import Struct
 
 
 class SkillOrigin(StrEnum):
@@ -13,8 +14,7 @@ class SkillOrigin(StrEnum):
     BUNDLED = "bundled"
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(Struct, frozen=True):
     name: str
     folder: Path
     origin: SkillOrigin
@@ -31,8 +31,7 @@ class Skill:
         return self.on and not self.problem
 
 
-@dataclass(frozen=True)
-class CommandInfo:
+class CommandInfo(Struct, frozen=True):
     name: str
     arguments: str
     description: str

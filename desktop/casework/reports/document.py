@@ -1,15 +1,16 @@
 """A report's content, apart from its format. Text in it is never markup: each format escapes all of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 Style = Literal["", "strong", "code", "muted", "good", "warn", "bad", "doubt", "citation", "break"]
 Tone = Literal["plain", "good", "warn", "bad"]
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """Holds no line break. A citation's text is as `E3:40`."""
 
     text: str
@@ -24,8 +25,7 @@ Spans = Sequence[Span]
 BREAK = Span("", "break")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     text: str
     level: int = 2
     new_page: bool = False
@@ -36,30 +36,26 @@ class Heading:
         return self.text.lower().replace(" ", "-")
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     spans: Spans
     # For an item of a list: its bullet or number, and how many lists it is in.
     marker: str = ""
     depth: int = 0
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     # Each column's name, and its share of the width in percent.
     columns: Sequence[tuple[str, int]]
     rows: Sequence[Sequence[Spans]]
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     """Lines in a fixed width, each with its number or with none."""
 
     lines: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     tone: Tone
     blocks: Sequence["Block"]
 
@@ -67,8 +63,7 @@ class Card:
 Block = Heading | Paragraph | Table | Listing | Card
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     title: str
     marking: str
     verified: bool

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from casework.engine.masking import Mask
 from casework.records.calls import Author, Call
@@ -35,8 +35,7 @@ _JUDGED_FIELDS = {"verdict", "value", "kind"}
 _ROLES = {Author.ANALYST: "analyst", Author.COMMAND: "triage", Author.MODEL: "model"}
 
 
-@dataclass(frozen=True)
-class Exchange:
+class Exchange(Struct, frozen=True):
     turn: TurnRecord
     question: str
     answer: str

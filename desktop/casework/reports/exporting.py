@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+
+from msgspec.structs import replace
 
 from casework.engine.masking import Mask
 from casework.records.errors import FileError, UsageError

@@ -9,9 +9,10 @@ import shutil
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+from msgspec import Struct
 
 from casework.records.errors import StoreError
 from casework.store.database import Database
@@ -30,8 +31,7 @@ DISK_RESERVE = 16 * 2**20
 _WRITE_BEHIND = 8 * 2**20
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(Struct, frozen=True):
     """Where some bytes are. It can be sent to a worker process."""
 
     size: int

@@ -19,7 +19,7 @@ def frame(value: Any, kind: inspect.Type) -> Any:
     if isinstance(value, dict):
         return {
             field.name: value[field.name] if field.name in _FIXED else frame(value[field.name], field.type)
-            for field in getattr(kinds.get(inspect.DataclassType), "fields", [])
+            for field in getattr(kinds.get(inspect.StructType), "fields", [])
         }
     return value
 

@@ -2,18 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
+
+from msgspec import Struct
 
 from casework.store.database import Database
 from casework.store.layouts import LAYOUTS
 from casework.store.tables import Layout
 
 
-@dataclass(frozen=True)
-class Holding:
+class Holding(Struct, frozen=True):
     sha256: str
     sizes: frozenset[int]
     # The items that name the bytes.

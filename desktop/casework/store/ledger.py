@@ -6,10 +6,10 @@ Free text enters the chain only by its hash, so that a recorded redaction can re
 import hashlib
 import json
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.cases import Head
 from casework.records.wording import now
@@ -20,8 +20,7 @@ GENESIS = Head(0, "0" * 64)
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """Which row an entry is about."""
 
     seq: int

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.errors import ConflictError, NotFoundError, StoreError
 from casework.records.wording import shortened, well_formed
@@ -17,11 +17,10 @@ from casework.store.ledger import Cell, Ledger, compact_json
 R = TypeVar("R")
 
 _ID = re.compile("([A-Z])([1-9][0-9]{0,17})")
-_NESTED = (msgspec.inspect.VarTupleType, msgspec.inspect.DictType, msgspec.inspect.DataclassType)
+_NESTED = (msgspec.inspect.VarTupleType, msgspec.inspect.DictType, msgspec.inspect.StructType)
 
 
-@dataclass(frozen=True)
-class Layout(Generic[R]):
+class Layout(Struct, Generic[R], frozen=True, dict=True):
     """How a record is kept. Its id is `prefix` and its row's number; a nested field is a JSON column."""
 
     name: str
@@ -55,7 +54,7 @@ class Layout(Generic[R]):
     def columns(self) -> dict[str, msgspec.inspect.Type]:
         """Every column but `number`."""
         shape = msgspec.inspect.type_info(self.record)
-        assert isinstance(shape, msgspec.inspect.DataclassType)
+        assert isinstance(shape, msgspec.inspect.StructType)
         return {field.name: field.type for field in shape.fields if field.name != "id"}
 
     @cached_property

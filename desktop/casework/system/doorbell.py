@@ -8,10 +8,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.errors import BusyError
 from casework.system.files import make_private_folder, replacing
@@ -21,8 +21,7 @@ _PATIENCE_SECONDS = 15
 _PAUSE_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Errand:
+class Errand(Struct, frozen=True):
     """What a launch is for, besides showing the window."""
 
     demo: bool = False

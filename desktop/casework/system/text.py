@@ -5,9 +5,9 @@ A line ends at a line feed, as for grep and sed, so that line numbers agree with
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import webencodings
+from msgspec import Struct
 
 from casework.records.errors import FileError
 
@@ -45,8 +45,7 @@ def whole_lines(chunks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[st
         yield _bare("".join([*pending, "\n"]))
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     number: int
     text: str
     # Whether the line goes on beyond `text`.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from casework.records.calls import Author
@@ -37,8 +38,7 @@ _POLL_SECONDS = 0.4
 _VERIFY_AFTER = 2
 
 
-@dataclass(frozen=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """A conversation of a case. With no conversation, it is the blank page of the next one."""
 
     folder: Path | None

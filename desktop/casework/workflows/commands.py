@@ -4,9 +4,10 @@ import json
 import re
 import shlex
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
+
+from msgspec import Struct
 
 from casework.engine.compaction import summarise
 from casework.engine.loop import converse
@@ -28,8 +29,7 @@ DONE = Ending(StopReason.COMPLETED)
 _TYPED = re.compile(r"\s*/([\w:.-]+)(?:\s+|$)(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     info: CommandInfo
     # From the text after its name to what the turn does. Raises `UsageError`, and so before any turn begins.
     prepare: Callable[[str], Body]

@@ -3,10 +3,11 @@
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from casework.analysis import media, shapes
 from casework.analysis.search import Query, first_match
@@ -25,14 +26,12 @@ _IN_PROCESS = 2 * 10**6
 _SHAPED = 10 * 10**6
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     lines: tuple[Line, ...]
     total: int
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A call's raw output, or a source."""
 
     name: str

@@ -1,11 +1,11 @@
 """How the window was left: its layout, and questions that were typed and not sent. Losing either loses no record."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.wording import well_formed
 from casework.store.blobs import CACHE
@@ -16,8 +16,7 @@ from casework.system.home import Home
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     # As Qt saves them.
     geometry: bytes = b""
     panes: bytes = b""
@@ -26,8 +25,7 @@ class Layout:
     conversation: str | None = None
 
 
-@dataclass(frozen=True)
-class Leftovers:
+class Leftovers(Struct, frozen=True):
     home: Home
 
     def layout(self) -> Layout:

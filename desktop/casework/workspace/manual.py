@@ -2,14 +2,14 @@
 
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.system.home import resource, resource_text
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     # Its file's name, as links give it.
     name: str
     markdown: str

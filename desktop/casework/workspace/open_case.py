@@ -4,9 +4,10 @@ import asyncio
 import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.engine.catalog import Catalog
 from casework.engine.policy import Policy
@@ -38,16 +39,14 @@ LONGEST_TITLE = 200
 _WIND_DOWN_PAUSE = 0.01
 
 
-@dataclass(frozen=True)
-class Attendant:
+class Attendant(Struct, frozen=True):
     """The face that attends to a turn: it answers questions and is told of events."""
 
     asker: Asker
     emit: Emit
 
 
-@dataclass(frozen=True)
-class Wiring:
+class Wiring(Struct, frozen=True):
     home: Home
     preferences: Preferences
     commands: Commands

@@ -3,8 +3,9 @@
 import asyncio
 import shutil
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from casework.records.cases import Notice
 from casework.records.errors import SecretsError, StoreError

@@ -1,7 +1,8 @@
 """Reading conversations back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.records.calls import Author, Call
 from casework.records.claims import Assessment, Check
@@ -12,8 +13,7 @@ from casework.store.case import Case
 _ANSWERING = (Author.MODEL, Author.COMMAND)
 
 
-@dataclass(frozen=True)
-class Transcript:
+class Transcript(Struct, frozen=True):
     """A stretch of a conversation, oldest first."""
 
     turns: list[TurnRecord]

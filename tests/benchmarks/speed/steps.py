@@ -10,9 +10,10 @@ import time
 import venv
 from collections import defaultdict
 from contextlib import closing
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from casework.records.calls import FileRead
 from casework.store import conversations

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from http import HTTPStatus
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.analysis.claims import vocabulary
 
@@ -23,8 +25,7 @@ class Measure(Enum):
     RATIO = auto()
 
 
-@dataclass(frozen=True)
-class Amount:
+class Amount(Struct, frozen=True):
     value: float
     measure: Measure = Measure.COUNT
     # The place of the last digit written.

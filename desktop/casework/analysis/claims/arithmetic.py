@@ -2,8 +2,9 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations, islice, permutations
+
+from msgspec import Struct
 
 from casework.analysis import times
 from casework.analysis.claims import vocabulary
@@ -27,8 +28,7 @@ Result = tuple[float, str, Exhibit | None]
 Operand = tuple[float, Exhibit | None]
 
 
-@dataclass(frozen=True)
-class Known:
+class Known(Struct, frozen=True):
     """A value of the answer that was found in evidence."""
 
     statement: Statement

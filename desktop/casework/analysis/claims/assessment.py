@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from casework.analysis.citations import brackets
 from casework.analysis.claims import arithmetic, figures, layout, mentions, ties, vocabulary

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
+
+from msgspec import Struct
 
 from casework.analysis.claims import vocabulary
 from casework.analysis.claims.layout import Form
@@ -13,8 +14,7 @@ _LIST_JOINT = re.compile(r" *(?:,|,? *(?:and|or|&|to|until|[-–/]))? *")
 _MASKED = re.compile(f"{MASK}+")
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Struct, frozen=True, dict=True):
     reading: Reading
     start: int
     end: int

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.analysis.citations import Citation
 from casework.analysis.claims import vocabulary
@@ -20,8 +22,7 @@ _OWN_WORDS = 3
 _OPENING_LINES = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Exhibit:
+class Exhibit(Struct, frozen=True, eq=False, dict=True):
     call: Call
     standing: Standing
     output: Output
@@ -77,8 +78,7 @@ class Exhibit:
         return {word for word in new if not vocabulary.is_one("filler", word)}
 
 
-@dataclass(frozen=True)
-class Cited:
+class Cited(Struct, frozen=True):
     """An exhibit, and the ranges of its lines that a statement points to. With none, it points to all."""
 
     exhibit: Exhibit

@@ -1,8 +1,9 @@
 """Where a value that is not a count stands in the evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from casework.analysis.claims import fields, terms, vocabulary
 from casework.analysis.claims.clauses import Clause, role
@@ -17,8 +18,7 @@ from casework.records.claims import Verdict
 _SAMPLE = 50
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     verdict: Verdict
     # In `note`, {} stands for the evidence.
     note: str
@@ -31,8 +31,7 @@ class Finding:
         return Finding(Verdict.UNCITED, f"{self.note}, which is not cited here", self.exhibit, self.line, self.term)
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """What one statement is checked against."""
 
     exhibits: Exhibits

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.analysis import indicators, times
 from casework.analysis.claims import amounts, terms, vocabulary
@@ -41,8 +42,7 @@ _SHOWN_NUMBER = re.compile(r"\s*(?:\d+\| )?(?:\d+[:-] )?")
 _NEAR_MINUTES = range(-10, 11)
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(Struct, frozen=True):
     kind: str
     # Offsets within the statement.
     start: int
@@ -60,8 +60,7 @@ class Mention:
         return self.amount is not None and self.amount.measure is not Measure.IDENTIFIER
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     statement: Statement
     mentions: list[Mention]
     # The statement's text with its values masked and its emphasis blanked.

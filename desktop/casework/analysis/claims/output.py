@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import BinaryIO
 
+from msgspec import Struct
+
 from casework.analysis.claims.terms import Term, fold, line_around, line_prefix
 from casework.records.errors import CaseworkError
 from casework.system.files import blocks
@@ -18,8 +20,7 @@ _NUMBERED = re.compile(r"(?:[^\n]{0,300}?:)??(\d+)([:-]) ")
 _TRAILER = re.compile(rb"^(?:\d+ matching lines of \d+ searched|\[exit status \d+\])\n\Z", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     number: int
     text: str
     # The number that a search put before it, which is its place in the file searched.

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.analysis.claims import vocabulary
 from casework.analysis.claims.terms import fold
@@ -25,8 +27,7 @@ _LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
 _PLACES = ("path", "id", "destination")
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     """The texts are folded, as output is."""
 
     # Why the output supports nothing, as the end of a sentence about the call, or "".
@@ -45,8 +46,7 @@ class Standing:
     extracts: bool = False
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """A file that the model wrote."""
 
     name: str

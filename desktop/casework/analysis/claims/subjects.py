@@ -1,9 +1,10 @@
 """A number of the answer, with what it is said of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
+
+from msgspec import Struct
 
 from casework.analysis.claims import vocabulary
 from casework.analysis.claims.amounts import Amount
@@ -21,8 +22,7 @@ _HANDFUL = 5
 Figure = tuple[float, Finding]
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True, dict=True):
     """A number, with the values that its clause says it of."""
 
     mention: Mention

@@ -6,10 +6,10 @@ Values and output are both folded first, so that case, defanging and JSON escape
 import ipaddress
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import re2
+from msgspec import Struct
 
 from casework.analysis import indicators, times
 from casework.analysis.indicators import Indicator, IndicatorKind
@@ -34,8 +34,7 @@ _BOUNDARIES = {
 }
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True):
     """`regex` finds candidates in folded bytes. `confirms` judges one by the text around it."""
 
     regex: Any

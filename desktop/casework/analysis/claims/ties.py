@@ -1,8 +1,10 @@
 """Values that a clause says of one another, but that no record holds together."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from itertools import islice, permutations
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.analysis.claims import fields, vocabulary
 from casework.analysis.claims.clauses import Clause, role
@@ -19,8 +21,7 @@ _RECOGNISED = ("ip", "name", "email", "domain", "hash", "path")
 _FEW, _MANY = 50, 3000
 
 
-@dataclass(frozen=True)
-class _Placed:
+class _Placed(Struct, frozen=True):
     mention: Mention
     exhibit: Exhibit
     line: Line

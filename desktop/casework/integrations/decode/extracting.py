@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Generator
-from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Annotated
+
+from msgspec.structs import replace
 
 from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind

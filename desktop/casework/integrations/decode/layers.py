@@ -6,10 +6,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Literal
 from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
 
 from casework.integrations.definition import Context, about, tool
 from casework.integrations.mail.rules import type_by_signature
@@ -35,8 +36,7 @@ _EMBEDDED = re.compile(
 _SHOWN_BYTES = 64
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Struct, frozen=True):
     steps: str
     data: bytes
     # None if the bytes are not text.

@@ -2,10 +2,11 @@
 
 import json
 import re
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from casework.integrations.definition import Context
 from casework.records.calls import FileRead
@@ -19,8 +20,7 @@ _NAMES_IN_A_HINT = 10
 _WILDCARD = re.compile(r"[*?\[]")
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     name: str
     # The resolved path that policy judges. For a source, it is where the file came from.
     path: Path

@@ -1,8 +1,9 @@
 """One lookup as it is set up: what policy is told of a call, and the request that follows."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from casework.integrations.definition import Context, Effects
 from casework.integrations.intel.replies import Reading, Reply, keep
@@ -21,8 +22,7 @@ _SILENT_SECONDS = 60
 _SHORTEST_KEY = 8
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     info: ServiceInfo
     # As the settings stand at each call. It may block.
     analyst: Callable[[], Analyst]

@@ -4,11 +4,11 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from casework.integrations.definition import Context
 from casework.integrations.intel.layout import laid_out
@@ -18,8 +18,7 @@ from casework.system.threads import in_thread, stoppable
 _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     status: int
     headers: Mapping[str, str]
     body: bytes

@@ -7,10 +7,10 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from casework import __version__
 from casework.integrations.files.places import Place
@@ -30,8 +30,7 @@ _SETTLED_SECONDS = 3
 _known: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
 
 
-@dataclass(frozen=True)
-class Original:
+class Original(Struct, frozen=True):
     name: str
     path: Path
     sha256: str
@@ -41,8 +40,7 @@ class Original:
     preserved: bool
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """How far a load has come."""
 
     text: str
@@ -72,8 +70,7 @@ def original(place: Place, check: Callable[[], object]) -> Original:
     return Original(well_formed(place.name), place.location, *found, stamp_of(facts.st_mtime)[:10], False)
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     database: Path
 
     def report(self) -> Report | None:

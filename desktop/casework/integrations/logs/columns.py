@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 # What people and programs write for "no number here".
 _BLANKS = ("", "-", "n/a", "na", "nan", "null", "none", "#n/a", "inf", "-inf", "infinity", "-infinity")
 _WHOLE = r"[+-]?(?:0|[1-9]\d{0,17})"
@@ -60,8 +62,7 @@ def new_values(localised: bool) -> Values:
     return Values(set(_SPELLINGS) - (set() if localised else {"point", "comma"}))
 
 
-@dataclass(frozen=True)
-class Typing:
+class Typing(Struct, frozen=True):
     # SQL, in which {} stands for the column's text.
     expression: str = "{}"
     # Goes on from "Column 5".

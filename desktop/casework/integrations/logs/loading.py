@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import chdir
-from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 from pathlib import Path
 
 import duckdb
+from msgspec import Struct
 
 from casework.integrations.logs.archives import MOST_BYTES, Unpacker
 from casework.integrations.logs.cache import Entry, Original, Step
@@ -80,8 +80,7 @@ def _checked(original: Original, copy: Path) -> Path:
     return original.path if original.preserved else copy
 
 
-@dataclass(frozen=True)
-class _Builder:
+class _Builder(Struct, frozen=True):
     connection: Connection
     account: Account
     total_bytes: int

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from casework.integrations.kinds import HEAD
 from casework.integrations.logs.clock import Clock, Time
@@ -32,19 +33,17 @@ def unparsed(record: int, raw: str, why: str) -> Row:
     return Row(record, raw, None, {}, why)
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Struct, frozen=True):
     # Also the name of its table.
     name: str
     title: str
     # The columns that the table always has, with their types. The types of others follow from their values.
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, str] = {}
     # Whether people format its numbers, as in 1.234,5.
     localised: bool = False
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     format: Format
     # None where `resources/logs/NAME.sql` parses the lines, which is several times quicker.
     rows: Iterator[Row] | None = None
@@ -74,8 +73,7 @@ class Account:
         return (*self._notes, *self.clock.notes, *passed)
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Struct, frozen=True, dict=True):
     """One file, out of any archive that it came in."""
 
     name: str

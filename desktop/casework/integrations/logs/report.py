@@ -1,6 +1,6 @@
 """What a load found, and the same in words."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from casework.records.wording import counted
 
@@ -8,8 +8,7 @@ from casework.records.wording import counted
 OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}
 
 
-@dataclass(frozen=True)
-class Assumptions:
+class Assumptions(Struct, frozen=True):
     """What the analyst says of a log, where it does not say so itself."""
 
     year: int = 0
@@ -18,8 +17,7 @@ class Assumptions:
     encoding: str = "utf-8"
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     name: str
     type: str
     example: str | None = None
@@ -27,8 +25,7 @@ class Column:
     remark: str = ""
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     name: str
     title: str
     records: int
@@ -40,16 +37,14 @@ class Table:
     columns: tuple[Column, ...]
 
 
-@dataclass(frozen=True)
-class File:
+class File(Struct, frozen=True):
     name: str
     # The table that its records are in. With none, `skipped` says why.
     table: str = ""
     skipped: str = ""
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     tables: tuple[Table, ...]
     files: tuple[File, ...]
     # Sentences in Casework's own words. They never quote the log, so a summary may hold them.

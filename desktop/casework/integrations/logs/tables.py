@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from casework.integrations.definition import Context
 from casework.integrations.files.places import expand_as_judged
@@ -27,8 +27,7 @@ _workers = threading.BoundedSemaphore(2)
 _WAIT_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(Struct, frozen=True):
     entry: Entry
     report: Report
     reads: tuple[FileRead, ...]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
 import webencodings
+from msgspec.structs import asdict
 
 from casework.integrations.definition import Context, about, tool
 from casework.integrations.files.places import expand, sources_below

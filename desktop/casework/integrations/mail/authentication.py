@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.analysis.indicators import registered_domain
 from casework.integrations.mail.letters import Letter, decoded, without_comments
@@ -15,8 +16,7 @@ _SUBJECT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     method: str
     result: str
     domain: str | None

@@ -1,7 +1,8 @@
 """A file's messages, the attached ones too, each with all that was found in it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.integrations.mail import authentication, links, route
 from casework.integrations.mail.attachments import EML, MSG, Attachment, examine
@@ -16,8 +17,7 @@ from casework.integrations.mail.route import Hop
 from casework.records.errors import FileError
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(Struct, frozen=True):
     # "1" for the outer message, "1.2" for the second one attached to it.
     number: str
     letter: Letter

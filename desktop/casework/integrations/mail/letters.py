@@ -6,14 +6,15 @@ from datetime import UTC, datetime
 from email.headerregistry import HeaderRegistry
 from email.utils import parsedate_to_datetime
 
+from msgspec import Struct
+
 from casework.integrations.mail.limits import MOST_HEADERS, hold
 
 # Every header as plain text: the parsers for particular headers raise on much that spam holds.
 _UNSTRUCTURED = HeaderRegistry(use_default_map=False)
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """An attachment. Outlook keeps an attached message as a `letter`, and a file on a share as neither."""
 
     name: str | None

@@ -4,8 +4,9 @@ import re
 import socket
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind
@@ -20,8 +21,7 @@ _AUTHORITY = re.compile(
 _NUMERIC = re.compile(r"[0-9][0-9a-fx.]*")
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     kind: str
     text: str
     target: str

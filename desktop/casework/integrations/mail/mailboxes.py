@@ -4,7 +4,8 @@ The standard library gives up on, or splits in two, just the headers that matter
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.analysis.indicators import registered_domain
 from casework.integrations.mail.letters import Letter, decoded
@@ -12,8 +13,7 @@ from casework.integrations.mail.letters import Letter, decoded
 _TOKEN = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"|\([^()]*\)|<[^<>]*>|=\?[^?\s]+\?[bqBQ]\?[^?\s]*\?=|[^\s"()<>,;]+|.')
 
 
-@dataclass(frozen=True)
-class Mailbox:
+class Mailbox(Struct, frozen=True):
     name: str
     address: str
 

@@ -1,7 +1,8 @@
 """The raw output of `mail__read`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+
+from msgspec.structs import asdict
 
 from casework.integrations.documents import laid_out, passages
 from casework.integrations.mail.authentication import signers, verdicts

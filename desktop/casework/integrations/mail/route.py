@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from ipaddress import ip_address
+
+from msgspec import Struct
 
 from casework.analysis.addresses import Address, is_outside, unmapped
 from casework.integrations.mail.letters import Letter, moment, without_comments
@@ -16,8 +17,7 @@ _GREETING = re.compile(r"(?i)\b(?:helo|ehlo)[= ]\S+")
 _CHECKED_CLIENT = re.compile(r"(?i)\b(?:client-ip=|sender ip is |smtp\.remote-ip=)\"?([0-9a-f:.]+)")
 
 
-@dataclass(frozen=True)
-class Hop:
+class Hop(Struct, frozen=True):
     from_host: str | None
     from_ip: Address | None
     by: str | None

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from string import Template
+
+from msgspec import Struct
 
 from casework.analysis import indicators
 from casework.analysis.addresses import is_outside
@@ -25,8 +26,7 @@ _NOTICE_WITHIN = 20_000
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
-@dataclass(frozen=True)
-class Signal:
+class Signal(Struct, frozen=True):
     kind: str
     weight: str
     text: str

@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec import Struct
 
 from casework.integrations.definition import Context
 from casework.integrations.mcp import naming, results
@@ -47,16 +47,14 @@ class SignInError(ToolError):
     """The server wants the analyst to sign in."""
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     protocol: str = ""
     tools: Sequence[Document] = ()
     prompts: Sequence[Document] = ()
     has_resources: bool = False
 
 
-@dataclass(frozen=True)
-class Reach:
+class Reach(Struct, frozen=True):
     """What a server's tools need of its connection."""
 
     name: str
@@ -67,8 +65,7 @@ class Reach:
     url: Callable[[], str]
 
 
-@dataclass(frozen=True)
-class ServerTool:
+class ServerTool(Struct, frozen=True):
     spec: ToolSpec
     reach: Reach
     action: Action

@@ -1,8 +1,9 @@
 """An entry as it was typed, turned into the fields of an item. A wrong one raises, and nothing is written."""
 
 import re
-from dataclasses import asdict
 from typing import Any
+
+from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation, brackets
 from casework.integrations.memory import values

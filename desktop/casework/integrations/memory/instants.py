@@ -1,9 +1,10 @@
 """An event's time as one instant in UTC. What the text leaves open is asked for, not guessed."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
+
+from msgspec import Struct
 
 from casework.analysis.times import Moment, readings
 from casework.integrations.memory.values import prose, quoted
@@ -14,8 +15,7 @@ _EXAMPLE = "Write it as 2026-03-09 06:20:00 UTC."
 _FRACTION = re.compile(r"(?::\d\d[.,]|^\d{10}\.?)(\d+)")
 
 
-@dataclass(frozen=True)
-class Instant:
+class Instant(Struct, frozen=True):
     at: str
     time_text: str
     assumed_zone: str

@@ -1,7 +1,8 @@
 """The tools that write case memory."""
 
-from dataclasses import fields, replace
 from typing import Any
+
+from msgspec.structs import fields, replace
 
 from casework.integrations.definition import Context, tool
 from casework.integrations.memory import calls

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.integrations.memory import entries
 from casework.records.calls import Author
@@ -24,8 +26,7 @@ R = TypeVar("R")
 OWN_NOTES = ("memory", "todo")
 
 
-@dataclass(frozen=True)
-class Scribe:
+class Scribe(Struct, frozen=True):
     case: Case
     writer: Writer
     own_zone: str

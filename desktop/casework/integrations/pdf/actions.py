@@ -1,8 +1,8 @@
 """What a PDF would do in a viewer, found by reading its objects."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
 from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, PdfObject, StreamObject
 
 from casework.records.errors import FileError
@@ -21,8 +21,7 @@ _ACTIONS = {
 RUNNING = ("JavaScript", "launch action")
 
 
-@dataclass(frozen=True)
-class Active:
+class Active(Struct, frozen=True):
     kind: str
     # The script, or the name of the program or file.
     detail: str

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
+from msgspec import Struct
 from pypdf import PageObject, PdfReader
 from pypdf.generic import ArrayObject
 
@@ -23,8 +24,7 @@ class Gap(StrEnum):
     DAMAGED = "damaged content, so text may be missing"
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     number: int
     text: str
     gap: Gap | None

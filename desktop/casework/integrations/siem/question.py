@@ -1,9 +1,10 @@
 """Which documents a call is about. Its text only becomes a query string or a date, which reach no other index."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+
+from msgspec import Struct
 
 from casework.integrations.siem.cluster import Cluster
 from casework.integrations.siem.indices import Reach, reach
@@ -23,8 +24,7 @@ _WORD_BEFORE_WORD = re.compile(rf"{_LITERAL.pattern}|(?<![^\s(])({_WORD})(?=\s+{
 _FIELD = re.compile(r"(?<![^\s(])[+!-]?([A-Za-z@][\w.@-]{0,80}):")
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     query: str = ""
     start: str = ""
     end: str = ""
@@ -60,8 +60,7 @@ class Question:
         return {"bool": {"filter": filters, "should": checks, "minimum_should_match": 0}}
 
 
-@dataclass(frozen=True)
-class Ground:
+class Ground(Struct, frozen=True):
     """A question, checked against what the cluster has."""
 
     reach: Reach

@@ -1,7 +1,6 @@
 """The embedded model as a provider: Chat Completions against a server that it starts itself."""
 
 import asyncio
-import dataclasses
 import json
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -98,4 +97,4 @@ class Embedded:
             raise
         # A model that needs our template echoes a long preview instead of answering, however fast it runs.
         small = launch.own_template is False
-        return server, chat, dataclasses.replace(facts, slow=small or not listening.accelerated, small=small)
+        return server, chat, replace(facts, slow=small or not listening.accelerated, small=small)

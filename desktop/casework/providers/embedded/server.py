@@ -5,10 +5,10 @@ import secrets
 import sys
 import tempfile
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from casework.records.errors import ProviderError
 from casework.system import children
@@ -18,16 +18,14 @@ from casework.system.home import resource_text
 _LARGEST_DEFAULT_WINDOW = 32_768
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     path: str
     # None for what the file itself says.
     window: int | None = None
     own_template: bool | None = None
 
 
-@dataclass(frozen=True)
-class Listening:
+class Listening(Struct, frozen=True):
     address: str = ""
     window: int = 0
     accelerated: bool = False

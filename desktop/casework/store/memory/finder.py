@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from casework.records.cases import CaseEntry, CaseInfo
 from casework.records.errors import CaseworkError, StoreError
@@ -38,8 +39,7 @@ PLACES: tuple[Layout[Any], ...] = (
 _EXCERPT, _LEAD = 200, 60
 
 
-@dataclass(frozen=True)
-class _Visited:
+class _Visited(Struct, frozen=True):
     folder: Path
     info: CaseInfo
     database: Database

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from casework.records.wording import well_formed
 from casework.store.database import FILE_NAME, Database
@@ -18,8 +19,7 @@ _MOST_ROWS, _MOST_CHARACTERS = 2000, 250_000
 _SETTLED_SECONDS = 2
 
 
-@dataclass(frozen=True)
-class Glance:
+class Glance(Struct, frozen=True):
     stamp: Stamp
     # By a table's noun. One that is too large is left out, and so may hold anything.
     texts: dict[str, str]

@@ -1,9 +1,9 @@
 """An item's history, read back from the ledger."""
 
-from dataclasses import fields
 from typing import Any
 
 import msgspec
+from msgspec.structs import fields
 
 from casework.records.memory import Item, Revision
 from casework.store.ledger import Body

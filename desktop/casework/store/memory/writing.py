@@ -1,7 +1,8 @@
 """The rules of writing to case memory, whoever writes. Each function runs inside the case's write transaction."""
 
-from dataclasses import replace
 from typing import Any, cast
+
+from msgspec.structs import replace
 
 from casework.records.calls import Author
 from casework.records.errors import ConflictError, UsageError

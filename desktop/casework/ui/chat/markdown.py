@@ -7,9 +7,10 @@ a backslash in a path and `__init__` are the content.
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from casework.records.claims import Claim
 from casework.records.wording import visible
@@ -27,8 +28,7 @@ _LONGEST_PARSED = 60_000
 Mark = Citation | Claim
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(Struct, frozen=True):
     html: str
     # A link's address is its mark's place in this list.
     marks: list[Mark]

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import astuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
@@ -134,7 +135,7 @@ class CallList(QWidget):
         self._more.setVisible(len(found) > _PAGE)
         none = (
             "No call matches. Try fewer filters."
-            if any(vars(wanted).values())
+            if any(astuple(wanted))
             else "No calls yet. Ask a question to make some."
         )
         self.count.say(counted(len(self._calls), "call") if self._calls else none, "muted")

@@ -1,8 +1,8 @@
 """A small chart of stacked bars over time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
@@ -15,8 +15,7 @@ _TITLE, _PLOT, _LINE = 26, 84, 19
 _AXIS = 58
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     name: str
     colour: str
     values: Sequence[int]

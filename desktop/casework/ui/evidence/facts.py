@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 
+from msgspec import Struct
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -20,8 +20,7 @@ _TWO_LINES = 72
 _ASKERS = {Author.MODEL: "the model", Author.ANALYST: "the analyst", Author.COMMAND: "a command"}
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(Struct, frozen=True):
     name: str
     text: str
     tone: str = ""

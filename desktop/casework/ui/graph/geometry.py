@@ -1,8 +1,9 @@
 """Boxes and arrows in the plane. A point is a complex number, with y growing downwards."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 
 class Box:
@@ -52,8 +53,7 @@ class Box:
         return self.centre + way / (2 * max(abs(way.real) / self.size.real, abs(way.imag) / self.size.imag))
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     """An arrow to be drawn between two boxes, and the size of its label."""
 
     start: str
@@ -61,8 +61,7 @@ class Link:
     label: complex
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(Struct, frozen=True):
     start: complex
     control: complex
     end: complex

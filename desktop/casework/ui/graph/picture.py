@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from casework.records.memory import Entity, Graph, Relation
 from casework.ui.graph.geometry import Box, Curve, Link
 from casework.ui.graph.layout import arrange
@@ -17,16 +19,14 @@ _PAD, _CAPTION = 7, 18
 _PANE = 470
 
 
-@dataclass(frozen=True)
-class Sizes:
+class Sizes(Struct, frozen=True):
     """As the fonts have it: of each entity's card by id, and of each label by its text."""
 
     cards: Mapping[str, complex]
     labels: Mapping[str, complex]
 
 
-@dataclass(frozen=True)
-class Arrow:
+class Arrow(Struct, frozen=True):
     relations: tuple[Relation, ...]
     link: Link
     route: Route

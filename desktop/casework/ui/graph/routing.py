@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.ui.graph.geometry import Box, Curve, Link
 
@@ -12,8 +13,7 @@ _LABEL_SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
 _MOST_BENT = 120
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     bend: float
     # How far along the label is. None where it would cover a box or another label.
     label_at: float | None

@@ -2,14 +2,14 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.records.calls import Call, Decision, Status
 from casework.records.conversations import StopReason
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(Struct, frozen=True):
     sign: str
     words: str
     tone: str

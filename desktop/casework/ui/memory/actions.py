@@ -19,7 +19,12 @@ from casework.ui.session import Session
 from casework.workspace import Citation
 from casework.workspace.memory import CaseMemory, hand_over, suggest
 
-_FROM_SELECTION = {Entity: "an entity", Finding: "a finding", TimelineEvent: "an event", Todo: "a to-do"}
+_FROM_SELECTION: dict[type[Item], str] = {
+    Entity: "an entity",
+    Finding: "a finding",
+    TimelineEvent: "an event",
+    Todo: "a to-do",
+}
 
 
 class MemoryActions(QObject):

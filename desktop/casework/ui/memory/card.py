@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec import Struct
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from casework.ui.kit.controls import Handler
@@ -20,8 +21,7 @@ class Command:
     key: str = ""
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     key: str
     lines: Sequence[Line]
     commands: Sequence[Command] = ()

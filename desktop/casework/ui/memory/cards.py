@@ -1,11 +1,11 @@
 """What each kind of item shows in a list, and what can be done with it there."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 from itertools import chain, repeat
 
+from msgspec.structs import asdict
 from PySide6.QtGui import QGuiApplication
 
 from casework.records import claim_wording

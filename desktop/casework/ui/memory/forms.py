@@ -1,7 +1,8 @@
 """The fields that each kind of item has, and an item spelled as the analyst would type it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from casework.records.memory import (
     Entity,
@@ -20,8 +21,7 @@ from casework.records.memory import (
 KINDS = {kind: kind.capitalize() for kind in EntityKind} | {EntityKind.ADDRESS: "IP", EntityKind.URL: "URL"}
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     # As in `Entry`.
     name: str
     label: str

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
+from msgspec import Struct
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
@@ -34,15 +35,13 @@ class Piece:
     action: Handler | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     pieces: Sequence[Piece]
     # At the right end of the first row.
     aside: Sequence[Piece] = ()
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(Struct, frozen=True):
     piece: Piece
     box: QRectF
     # For text that wraps.

@@ -1,9 +1,9 @@
 """A heading, a filter and a live list of some kinds of item. It reads a page of each kind, and more on request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
+from msgspec import Struct
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QWidget
@@ -47,8 +47,7 @@ _UNLIMITED = 16_777_215
 _PLURALS: dict[type[Item], str] = {Finding: "findings", Entity: "entities", Question: "questions", Todo: "to-dos"}
 
 
-@dataclass(frozen=True)
-class _Contents:
+class _Contents(Struct, frozen=True):
     counts: Counts
     conflicts: list[tuple[Conflict, Item]]
     # Each with one item more than is shown, if there are more.
@@ -219,7 +218,8 @@ class Section(QWidget):
         self._start_over()
 
     def _fill_menu(self, menu: QMenu) -> None:
-        for kind in self._kinds if Todo in self._kinds else (*self._kinds, TimelineEvent, Relation):
+        others: list[type[Item]] = [] if Todo in self._kinds else [TimelineEvent, Relation]
+        for kind in (*self._kinds, *others):
             add_action(menu, f"{NOUNS[kind].capitalize()}…", partial(self._actions.add, kind))
         menu.addSeparator()
         add_action(menu, "Show removed items", self._toggle_removed, checked=self._removed)

@@ -1,8 +1,9 @@
 """A stretch of time, and the round steps that its bars and its axis take. No widgets."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
+
+from msgspec import Struct
 
 from casework.records.wording import counted
 
@@ -32,16 +33,14 @@ def from_time(time: datetime) -> int:
     return (time - _EPOCH) // _MILLISECOND
 
 
-@dataclass(frozen=True)
-class Tick:
+class Tick(Struct, frozen=True):
     at: int
     text: str
     # The day or year, where it differs from the tick before.
     context: str
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(Struct, frozen=True):
     """Milliseconds since 1970 in UTC. It includes its start and not its end."""
 
     start: int

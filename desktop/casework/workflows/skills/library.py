@@ -3,8 +3,9 @@
 import shutil
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from casework.records.errors import ConflictError, FileError, UsageError
 from casework.records.ports import Integration

@@ -5,8 +5,9 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from casework.analysis.tokens import estimate
 from casework.integrations.definition import Context, tool

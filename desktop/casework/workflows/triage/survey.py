@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from msgspec import Struct
+
 from casework.analysis.citations import Citation
 from casework.engine.turn import Turn
 from casework.integrations.kinds import Kind
@@ -20,16 +22,14 @@ from casework.workflows.triage.templates import Values
 _MOST_LINES = 10_000
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     values: Values
     citation: Citation
     # In the output of mail or a PDF, the list that it is an item of.
     of: str = ""
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     check: Check
     evidence: str
     rows: list[Row]
@@ -60,8 +60,7 @@ class Survey:
         return bool(self.described or self.answers)
 
 
-@dataclass(frozen=True)
-class Surveyor:
+class Surveyor(Struct, frozen=True):
     turn: Turn
     # Arguments for the log tools, such as the year.
     assumptions: Mapping[str, Any]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC
 from itertools import islice
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from casework.integrations.logs.clock import Clock, Time
 from casework.integrations.logs.formats import journal, services, zeek
