@@ -31,10 +31,11 @@ async def check_answer(turn: Turn, message: Message) -> list[Claim]:
         return []
     case = turn.setup.case
     turn.setup.emit(Progress("Checking the answer against the evidence"))
-    typed = case.messages.where("conversation = ? AND author = ?", [message.conversation, Author.ANALYST])
+    query = "SELECT text FROM messages WHERE conversation = ? AND author = ? ORDER BY number"
+    typed = await in_thread(case.database.rows, query, [message.conversation, Author.ANALYST])
     compute = in_thread if _is_small(case, message) else workers.compute
     try:
-        result = await compute(_assess, case.folder, message.text, [each.text for each in typed])
+        result = await compute(_assess, case.folder, message.text, [each["text"] for each in typed])
     except CaseworkError as error:
         raise ToolError(f"The answer could not be checked against the evidence. {error}") from error
     check = Check(turn=message.turn, message=message.id, result=result, checked_at=now())

@@ -46,7 +46,10 @@ class Context:
         self._window = model.window
 
     async def load(self) -> None:
-        self.entries = await in_thread(self.history.load)
+        entries = await in_thread(self.history.load)
+        # Each keeps its count, so that a long history is not gone through on the window's thread.
+        await in_thread(self.tokens, entries)
+        self.entries = entries
 
     async def add(self, message: Message, calls: Sequence[Call] = ()) -> None:
         if calls and self.model.takes_images:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import aclosing
+from itertools import count
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from casework.records.models import ModelRequest, ReplyEnd, Signal, Usage
 from casework.records.ports import Provider
 
 _LONGEST = 2_000_000
+_PIECES_AT_A_TIME = 50
 
 CUT_SHORT = {
     Signal.LENGTH: Ending(StopReason.OUTPUT_LIMIT, "The model reached its output limit in mid-reply."),
@@ -32,7 +34,7 @@ class Reply(Struct, frozen=True):
 
 
 async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply:
-    text, reasoning = "", ""
+    text, reasoning, pieces = "", "", count(1)
     began = thought_until = time.monotonic()
     end = ReplyEnd(Signal.BROKEN)
 
@@ -52,6 +54,9 @@ async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply
                     reasoning += item.text
                     thought_until = time.monotonic()
                 turn.setup.emit(item)
+                # Hundreds can come in one packet, and the window runs only while we wait.
+                if next(pieces) % _PIECES_AT_A_TIME == 0:
+                    await asyncio.sleep(0)
                 if len(text) + len(reasoning) > _LONGEST:
                     end = ReplyEnd(Signal.LENGTH, problem=f"The reply passed {_LONGEST:,} characters.")
                     break

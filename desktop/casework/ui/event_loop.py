@@ -9,6 +9,8 @@ import qasync
 from PySide6.QtCore import QTimer
 
 _COLLECT_EVERY_MS = 100
+# After each call into Qt or SQLite, this thread waits so long for a busy one to let it go on.
+_SWITCH_SECONDS = 0.0002
 
 
 class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
@@ -19,7 +21,8 @@ class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
     """
 
     def run_forever(self) -> Any:
-        hooks = sys.get_asyncgen_hooks()
+        hooks, interval = sys.get_asyncgen_hooks(), sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         sys.set_asyncgen_hooks(firstiter=None, finalizer=self._close_soon)
         collector = QTimer(interval=_COLLECT_EVERY_MS)
         collector.timeout.connect(_collect_what_is_due)
@@ -31,6 +34,7 @@ class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
             gc.enable()
             collector.stop()
             sys.set_asyncgen_hooks(*hooks)
+            sys.setswitchinterval(interval)
 
     def _close_soon(self, generator: AsyncGenerator[Any, Any]) -> None:
         if not self.is_closed():

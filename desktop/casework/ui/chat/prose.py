@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QUrl, Signal
-from PySide6.QtGui import QHelpEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent, QTextBlock
+from PySide6.QtGui import QHelpEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
 from casework.records.claims import Claim, Verdict
@@ -58,7 +58,9 @@ class Answer(Prose):
     def __init__(self) -> None:
         self._shown: tuple[str, tuple[Claim, ...]] = ("", ())
         self._marks: list[markdown.Mark] = []
+        self._drawn: list[tuple[markdown.Mark, QRectF]] | None = None
         super().__init__("Answer")
+        self.document().documentLayout().update.connect(self._forget_boxes)
         self.anchorClicked.connect(self._follow)
 
     def present(self, text: str, claims: Sequence[Claim] = ()) -> None:
@@ -82,15 +84,19 @@ class Answer(Prose):
             for run in block.textFormats():
                 if href := run.format.anchorHref():
                     spans[href] = (spans.get(href, (run.start,))[0], run.start + run.length)
+            origin = self.document().documentLayout().blockBoundingRect(block).topLeft()
             for href, (start, end) in spans.items():
-                yield from ((self._marks[int(href)], box) for box in self._line_boxes(block, start, end))
+                for box in _line_boxes(block.layout(), start, end):
+                    yield self._marks[int(href)], box.translated(origin)
             block = block.next()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         missing = {claim.value for claim in self._shown[1] if claim.kind == "citation"}
+        if self._drawn is None:
+            self._drawn = list(self.boxes())
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for mark, box in self.boxes():
+            for mark, box in self._drawn:
                 if isinstance(mark, Claim):
                     _draw_verdict(painter, mark.verdict, box)
                 elif mark.evidence in missing:
@@ -101,7 +107,8 @@ class Answer(Prose):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and self._shown[0]:
+        is_restyled = event.type() == QEvent.Type.StyleChange and self._shown[0]
+        if is_restyled and self.document().defaultStyleSheet() != theme.sheet("answer.css"):
             self._render()
 
     def viewportEvent(self, event: QEvent) -> bool:
@@ -118,6 +125,9 @@ class Answer(Prose):
         self.document().setDefaultStyleSheet(theme.sheet("answer.css"))
         self.setHtml(rendered.html)
 
+    def _forget_boxes(self) -> None:
+        self._drawn = None
+
     def _follow(self, address: QUrl) -> None:
         mark = self._marks[int(address.toString())]
         if isinstance(mark, Citation):
@@ -125,14 +135,14 @@ class Answer(Prose):
         elif mark.evidence:
             self.cited.emit(Citation(mark.evidence[0], mark.line, mark.line))
 
-    def _line_boxes(self, block: QTextBlock, start: int, end: int) -> Iterator[QRectF]:
-        origin = self.document().documentLayout().blockBoundingRect(block).topLeft()
-        layout = block.layout()
-        for line in map(layout.lineAt, range(layout.lineCount())):
-            first, last = max(start, line.textStart()), min(end, line.textStart() + line.textLength())
-            if first < last:
-                left, right = (cast(tuple[float, int], line.cursorToX(at))[0] for at in (first, last))
-                yield QRectF(left, line.y(), right - left, line.height()).translated(origin)
+
+def _line_boxes(layout: QTextLayout, start: int, end: int) -> Iterator[QRectF]:
+    while start < end and (line := layout.lineForTextPosition(start)).isValid():
+        if (last := min(end, line.textStart() + line.textLength())) <= start:
+            return
+        left, right = (cast(tuple[float, int], line.cursorToX(at))[0] for at in (start, last))
+        yield QRectF(left, line.y(), right - left, line.height())
+        start = last
 
 
 def _fill(painter: QPainter, box: QRectF, colour: str) -> None:

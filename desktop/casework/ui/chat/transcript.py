@@ -11,7 +11,7 @@ from casework.ui.kit.controls import STRETCH, button, column, empty, frame, row
 from casework.ui.session import Session
 from casework.workspace import Transcript
 
-_PAGE = 12
+_PAGE = 8
 _FRAME_MS = 40
 
 

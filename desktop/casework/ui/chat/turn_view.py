@@ -1,11 +1,13 @@
 """One turn in the transcript: the question, each reply with its calls, and how the turn ended."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
 from casework.records.calls import Author, Call
 from casework.records.claim_wording import remark
+from casework.records.claims import Claim
 from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.wording import counted, duration
 from casework.ui.chat.call_card import CallCard
@@ -65,9 +67,10 @@ class TurnView(QWidget):
         self._shown, turn = transcript, transcript.turns[0]
         # A command that never reached a model is continued by giving it again.
         self._command = self._question if self._question.startswith("/") and not turn.model else ""
+        claims = {check.message: check.result.claims for check in transcript.checks}
         for message in transcript.messages:
             if message.id not in self._messages:
-                self._messages[message.id] = widget = self._widget_for(message)
+                self._messages[message.id] = widget = self._widget_for(message, claims.get(message.id, ()))
                 self._body.addWidget(widget)
         texts = {message.id: message.text for message in transcript.messages}
         for check in transcript.checks:
@@ -130,7 +133,7 @@ class TurnView(QWidget):
         for each, card in self._cards.items():
             restyle(card, chosen=each == evidence)
 
-    def _widget_for(self, message: Message) -> QWidget:
+    def _widget_for(self, message: Message, claims: Sequence[Claim]) -> QWidget:
         if message.author is Author.ANALYST:
             return Bubble(message.text)
         if message.author is Author.HARNESS:
@@ -141,7 +144,7 @@ class TurnView(QWidget):
             return SummaryView(message, partial(case.condensed, message), self._open)
         reply = Reply()
         reply.think(f"Thought for {duration(message.reasoning_ms)}", message.reasoning)
-        reply.answer.present(message.text)
+        reply.answer.present(message.text, claims)
         reply.answer.setVisible(bool(message.text.strip()))
         reply.answer.cited.connect(self._open)
         selected = self._session.selected

@@ -33,6 +33,7 @@ def apply(name: ThemeName) -> None:
     if chosen == _colours:
         return
     _colours.update(chosen)
+    sheet.cache_clear()
     palette = QPalette()
     for key, roles in _PALETTE.items():
         for role in roles:
@@ -46,6 +47,7 @@ def colour(name: str) -> QColor:
     return QColor(_colours[name])
 
 
+@cache
 def sheet(name: str) -> str:
     return Template(_text(name)).substitute(_colours, icons=resource("icons").as_posix())
 
