@@ -5,13 +5,15 @@ import re
 from itertools import count, pairwise
 
 import pytest
+from hypothesis import HealthCheck, Phase, example, given, settings
+from hypothesis import strategies as st
 
 from casework.records.events import ContextUsed
 from casework.records.memory import Entry, Todo
 from casework.records.settings import ModelProfile
 from casework.workspace import sealing
 from casework.workspace.memory import CaseMemory
-from tests.support.scripted_model import DONE, Failure, call, says
+from tests.support.scripted_model import DONE, Failure, call, calls, says
 
 QUESTION = "Which addresses failed, and how often?"
 TOO_LONG = Failure(400, {"error": {"message": "Too long.", "type": "exceed_context_size_error"}})
@@ -152,3 +154,44 @@ async def test_new_sources_and_memory_are_appended_and_never_change_the_prefix(d
     assert all(serialised(later).startswith(serialised(earlier)) for earlier, later in pairwise(model.requests))
     assert json.dumps(model.requests[1]).count("Call the owner") == 1
     assert all(text in model.requests[2]["messages"][-1]["content"] for text in ("auth.log", "Reset it"))
+
+
+STEP = st.lists(st.sampled_from(["batch1 ", "port 40007", "nowhere", "(", "Failed"]), min_size=1, max_size=4)
+
+
+@pytest.mark.slow
+@given(st.integers(2800, 9000), st.lists(st.tuples(st.integers(1, 150), st.lists(STEP, max_size=9)), max_size=4))
+@example(2480, [(150, [["("] * 4, ["batch1 "], ["batch1 "], ["("] * 4])])
+@settings(
+    deadline=None,
+    max_examples=25,
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+async def test_in_any_conversation_each_request_fits_holds_its_question_and_parts_no_call_from_its_result(
+    small, model, window, turns
+):
+    small.workspace.preferences.update(models={"test": ModelProfile(base_url=model.url, context_window=window)})
+    small.conversation, marks = (await small.case.start_conversation()).id, count()
+    for words, steps in turns:
+        question = f"Question {next(marks)}:{' why' * words}?"
+        searches = [[{"path": "big.log", "pattern": f"{each}|x{next(marks)}"} for each in step] for step in steps]
+        replies = [*(calls(*(("files__search", each) for each in step)) for step in searches), says("Done.")]
+        model.requests.clear()
+
+        def reply(body, replies=replies):
+            said = replies.pop(0) if "tools" in body else says("Notes.")
+            return [
+                *said[:-1],
+                {"choices": [], "usage": {"prompt_tokens": counted(body), "completion_tokens": 9}},
+                DONE,
+            ]
+
+        model.otherwise = reply
+
+        transcript = await small.ask(question)
+
+        # The server refuses a history in which a call has no result.
+        assert (transcript.turns[0].stop_reason, len(transcript.calls)) == ("completed", sum(map(len, steps)))
+        assert max(map(counted, model.requests)) <= window
+        assert all(question in json.dumps(request) for request in model.requests if "tools" in request)

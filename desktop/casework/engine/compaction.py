@@ -28,15 +28,21 @@ async def make_room(turn: Turn, provider: Provider, context: Context, *, refused
     question = [entry for entry in context.entries if _is_question(entry, turn)]
     if before <= room or (context.tokens(question) > context.room and not refused):
         return False
-    if (through := _last_of_the_old(context, room, question)) is None:
-        return False
+    # A summary and the tool that reads behind it take room too, so in a small window even the latest may have to go.
+    for kept in (room, 0):
+        room = min(room, context.room)
+        if context.tokens(context.entries) > room and (through := _last_of_the_old(context, kept, question)):
+            await _shrink(turn, provider, context, through, room)
+    return context.tokens(context.entries) < before
+
+
+async def _shrink(turn: Turn, provider: Provider, context: Context, through: str, room: int) -> None:
     case, conversation = turn.setup.case, context.history.conversation
     if number(through) > number(case.conversations.get(conversation).folded_through):
         await case.write(case.conversations.change, "folded", conversation, folded_through=through)
         await context.load()
     if context.tokens(context.entries) > room * _ENOUGH:
         await summarise(turn, provider, context, through, min(room // 5, context.model.window // 10))
-    return context.tokens(context.entries) < before
 
 
 async def summarise(turn: Turn, provider: Provider, context: Context, through: str, tokens: int) -> None:
