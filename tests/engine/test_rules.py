@@ -9,7 +9,7 @@ from casework.engine.standing import Standing
 from casework.records.calls import Effect, EffectKind
 from casework.records.errors import UsageError
 from casework.records.settings import Rule
-from casework.workspace.rules import add_rule, describe_rule, revoke_rule
+from casework.workspace.rules import add_rule, revoke_rule
 from tests.support.desk import posix_only
 from tests.support.scripted_model import call, says
 
@@ -188,9 +188,7 @@ async def test_a_bad_rule_is_refused_with_its_cause_and_not_saved(workspace, wor
 
 
 def test_a_rule_is_described_in_one_sentence():
-    assert (
-        describe_rule(Rule("deny", host="site.test")) == "Never allow any tool to reach site.test and its subdomains."
-    )
-    assert describe_rule(Rule("allow", tool="files__move", after="files__hash")) == (
+    assert Rule("deny", host="site.test").sentence == "Never allow any tool to reach site.test and its subdomains."
+    assert Rule("allow", tool="files__move", after="files__hash").sentence == (
         "Allow files__move, but deny it until files__hash has succeeded in the conversation."
     )

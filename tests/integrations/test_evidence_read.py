@@ -93,4 +93,4 @@ async def test_evidence_that_was_altered_on_disk_is_not_passed_on(desk, work):
 
     again = await desk.call("evidence__read", id=first.id)
 
-    assert (again.status, again.size, "recorded hash" in again.error) == ("error", 0, True)
+    assert (again.status, again.size, "recorded SHA-256" in again.error) == ("error", 0, True)

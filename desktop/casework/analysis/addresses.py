@@ -1,5 +1,6 @@
 """What kind of network an IP address belongs to."""
 
+import re
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
 Address = IPv4Address | IPv6Address
@@ -15,7 +16,13 @@ _RANGES = {
     "multicast": "224.0.0.0/4 ff00::/8",
     "broadcast": "255.255.255.255/32",
 }
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 _NETWORKS = [(kind, ip_network(text)) for kind, texts in _RANGES.items() for text in texts.split()]
+
+
+def without_port(text: str) -> str:
+    """`10.0.0.1:443` and `[::1]:443` as their addresses. Any other text stays as it is."""
+    return found[1] or found[2] if (found := _WITH_PORT.fullmatch(text)) else text
 
 
 def unmapped(address: Address) -> Address:

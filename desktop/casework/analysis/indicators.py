@@ -75,7 +75,7 @@ def defang(text: str) -> str:
 def registered_domain(host: str) -> str:
     """The part of a host's name that one owner holds: `example.co.uk`, or `someone.github.io`."""
     host = host.lower().rstrip(".")
-    parts = _splitter()(host, include_psl_private_domains=True)
+    parts = suffixes()(host, include_psl_private_domains=True)
     if parts.suffix:
         return parts.top_domain_under_public_suffix or host
     return _address(host) or ".".join(host.split(".")[-2:])
@@ -147,7 +147,7 @@ def _without_closing_marks(url: str) -> str:
 
 
 def _has_suffix(name: str) -> bool:
-    return name.rpartition(".")[2] in _listed("private_suffixes") or bool(_splitter()(name).suffix)
+    return name.rpartition(".")[2] in _listed("private_suffixes") or bool(suffixes()(name).suffix)
 
 
 @cache
@@ -156,7 +156,7 @@ def _listed(name: str) -> frozenset[str]:
 
 
 @cache
-def _splitter() -> "tldextract.TLDExtract":
+def suffixes() -> "tldextract.TLDExtract":
     import tldextract
 
     # The bundled list only: no request, and no cache on disk.

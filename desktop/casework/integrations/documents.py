@@ -12,11 +12,9 @@ from msgspec.structs import replace
 from casework.integrations.definition import Context
 from casework.integrations.files.places import Place, locate
 from casework.integrations.files.versions import version_note
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.calls import Outcome
 from casework.records.errors import FileError
-from casework.records.ports import Arguments
 from casework.records.wording import byte_size, visible, well_formed
-from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary
 
@@ -24,10 +22,6 @@ from casework.system.files import open_ordinary
 Parser = Callable[[bytes], tuple[bytes, Outcome]]
 
 _PASSAGE = 600
-
-
-def reads_path(arguments: Arguments, case: Case) -> list[Effect]:
-    return [Effect(EffectKind.READ, str(locate(case, arguments["path"]).path))]
 
 
 def parse_file(context: Context, path: str, parser: Parser, largest: int) -> Outcome:

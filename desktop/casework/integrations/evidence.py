@@ -1,6 +1,6 @@
 """Reading back what a preview left out."""
 
-import hashlib
+from collections import deque
 from collections.abc import Generator
 from functools import partial
 from itertools import takewhile
@@ -46,12 +46,7 @@ def read(
         raise ToolError("end_line comes before start_line.")
     last = end_line or start_line + _DEFAULT_LINES - 1
     job = partial(_matches, call, blob, pattern) if pattern else partial(_range, call, blob, start_line, last, column)
-    digest = hashlib.sha256()
-    with blob.open() as stream:
-        for block in blocks(stream):
-            digest.update(block)
-    if digest.hexdigest() != call.sha256:
-        raise ToolError(f"The stored bytes of {call.id} no longer have their recorded hash.")
+    deque(blob.checked(call.sha256, call.id), maxlen=0)
     if Query(pattern).is_quick(blob.size):
         return workers.drain(job(), context.write)
     return workers.stream(job, context.write, context.on_stop)

@@ -25,7 +25,7 @@ class Condition(Struct, frozen=True):
     def sql(self) -> str:
         # SQL has no way to spell a zero byte inside quotes.
         literal = " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in self.value.split("\0"))
-        return TESTS[self.test].format(_quoted(self.column), f"({literal})" if "\0" in self.value else literal)
+        return TESTS[self.test].format(quoted(self.column), f"({literal})" if "\0" in self.value else literal)
 
     @property
     def sentence(self) -> str:
@@ -46,7 +46,7 @@ class TableQuery(Struct, frozen=True):
             return self.written
         # Ties must fall the same way each time, or a row could be on two pages or none.
         ties = ", record" * (not self.written and self.order != "record")
-        order = f" ORDER BY {_quoted(self.order)}{' DESC' * self.descending}{ties}" * bool(self.order)
+        order = f" ORDER BY {quoted(self.order)}{' DESC' * self.descending}{ties}" * bool(self.order)
         return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE}" + f" OFFSET {self.page * PAGE}" * bool(self.page)
 
     def narrowed(self, condition: Condition) -> "TableQuery":
@@ -61,7 +61,7 @@ class TableQuery(Struct, frozen=True):
     def counted_by(self, column: str, *, repeats: bool) -> "TableQuery":
         """`repeats` is for syslog, where one record can stand for many events."""
         counts = "count(*) AS records" + ", sum(repeats) AS events" * repeats
-        return TableQuery(f"SELECT {_quoted(column)}, {counts} FROM {self._rows} GROUP BY 1 ORDER BY 2 DESC, 1")
+        return TableQuery(f"SELECT {quoted(column)}, {counts} FROM {self._rows} GROUP BY 1 ORDER BY 2 DESC, 1")
 
     @property
     def _rows(self) -> str:
@@ -70,6 +70,6 @@ class TableQuery(Struct, frozen=True):
         return table + f" WHERE {' AND '.join(each.sql for each in self.conditions)}" * bool(self.conditions)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     """Always, since a column can be called `order` or `from`."""
     return '"' + name.replace('"', '""') + '"'

@@ -16,8 +16,12 @@ def now() -> str:
 
 def stamp_of(seconds: float) -> str:
     """A file system can hold a time that no calendar has. It becomes the nearest that one does."""
-    at = datetime.fromtimestamp(min(max(seconds, 0), _YEAR_3000), UTC)
-    return at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return stamp(datetime.fromtimestamp(min(max(seconds, 0), _YEAR_3000), UTC))
+
+
+def stamp(at: datetime) -> str:
+    """Spelled so, two times compare as text."""
+    return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def moment(stamp: str) -> str:

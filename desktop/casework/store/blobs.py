@@ -1,6 +1,7 @@
 """Raw bytes, named by their SHA-256: small ones in the database, large ones in `evidence/`."""
 
 import errno
+import hashlib
 import io
 import os
 import re
@@ -8,6 +9,7 @@ import secrets
 import shutil
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,7 +18,7 @@ from msgspec import Struct
 
 from casework.records.errors import StoreError
 from casework.store.database import Database
-from casework.system.files import open_ordinary, sync_folder
+from casework.system.files import blocks, open_ordinary, sync_folder
 from casework.system.leases import Lease, is_held
 from casework.system.text import Tally
 
@@ -39,6 +41,16 @@ class Blob(Struct, frozen=True):
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.location) if isinstance(self.location, bytes) else open_ordinary(self.location)
+
+    def checked(self, sha256: str | None, name: str) -> Iterator[bytes]:
+        """Its blocks. Raises at the end if they are not those that were recorded."""
+        digest = hashlib.sha256()
+        with self.open() as stream:
+            for block in blocks(stream):
+                digest.update(block)
+                yield block
+        if digest.hexdigest() != sha256:
+            raise StoreError(f"The stored bytes of {name} no longer have their recorded SHA-256.")
 
 
 class Spool:

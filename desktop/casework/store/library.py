@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path, PureWindowsPath
 
@@ -62,9 +63,14 @@ class Library:
 
     def entries(self) -> list[CaseEntry]:
         """Every case, newest first."""
-        here = [folder for folder in self._home.cases.glob("*") if not folder.name.startswith(".")]
-        found = [_entry(folder) for folder in [*here, *self._remembered()] if is_case(folder)]
-        return sorted(found, key=lambda entry: entry.created_at, reverse=True)
+        return sorted(map(_entry, self.folders()), key=lambda entry: entry.created_at, reverse=True)
+
+    def folders(self, but: Path | None = None) -> Iterator[Path]:
+        """Unlike `entries`, this opens no store."""
+        here = sorted(folder for folder in self._home.cases.glob("*") if not folder.name.startswith("."))
+        for folder in [*here, *self._remembered()]:
+            if is_case(folder) and (but is None or resolved(folder) != but):
+                yield folder
 
     def remember(self, folder: Path) -> None:
         """List a case from outside `cases/` with the others."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import webencodings
 from msgspec import Struct
 
-from casework.records.errors import FileError
+from casework.records.errors import FileError, ToolError
 
 LONGEST_LINE = 256 * 10**6
 
@@ -17,6 +17,13 @@ LONGEST_LINE = 256 * 10**6
 def decode(data: bytes, errors: str = "replace") -> str:
     text: str = webencodings.decode(data, "utf-8", errors)[0]
     return text
+
+
+def encoding_named(label: str) -> str:
+    """Its one name. Raises `ToolError`."""
+    if (known := webencodings.lookup(label)) is None:
+        raise ToolError(f"{label} is not an encoding. Use a name such as utf-8, utf-16le or windows-1252.")
+    return str(known.name)
 
 
 def line_ends(data: bytes) -> int:

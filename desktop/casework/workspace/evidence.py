@@ -1,6 +1,5 @@
 """Looking at one call's raw output, however large, without loading it."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -40,14 +39,7 @@ class Evidence(Struct, frozen=True):
     blob: Blob
 
     def chunks(self) -> Iterator[bytes]:
-        """The raw bytes. Raises at the end if they are not those that were recorded."""
-        digest = hashlib.sha256()
-        with self.blob.open() as stream:
-            for block in blocks(stream):
-                digest.update(block)
-                yield block
-        if digest.hexdigest() != self.sha256:
-            raise StoreError(f"The stored bytes of {self.name} do not have their recorded SHA-256.")
+        return self.blob.checked(self.sha256, self.name)
 
     async def intact(self) -> bool:
         abandoned = threading.Event()

@@ -13,13 +13,13 @@ from casework.workspace.workspace import Workspace
 
 async def search(workspace: Workspace, text: str, limit: int = 50) -> Found:
     """Titles, memory and messages that hold every word of `text`, as typed or refanged."""
-    return await in_thread(finder.search, finder.Folders(workspace.home).each(), [text, refang(text)], limit)
+    return await in_thread(finder.search, workspace.library.folders(), [text, refang(text)], limit)
 
 
 async def also_in(workspace: Workspace, case: OpenCase, entities: Sequence[Entity]) -> Sightings:
-    return await in_thread(finder.sightings, finder.Folders(workspace.home).each(but=case.folder), entities)
+    return await in_thread(finder.sightings, workspace.library.folders(but=case.folder), entities)
 
 
 async def warm_up(workspace: Workspace) -> None:
     """The first search opens every case, and that can be done while the analyst is still typing."""
-    await in_thread(finder.sightings, finder.Folders(workspace.home).each(), ())
+    await in_thread(finder.sightings, workspace.library.folders(), ())

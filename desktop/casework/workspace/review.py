@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from casework.records.calls import Call
 from casework.records.errors import UsageError
 from casework.records.review import Activity, CallFilter, Difference
-from casework.records.wording import shortened, well_formed
+from casework.records.wording import shortened, stamp, well_formed
 from casework.store import activity as figures
 from casework.store import differences, search
 from casework.store.blobs import Blob
@@ -57,14 +57,12 @@ async def difference(case: OpenCase, earlier: Call, later: Call) -> Difference:
 
 
 def _instant(text: str | None, time_of_a_date: time) -> str | None:
-    """Spelled as records spell times, so that the two compare as text."""
     if not (text := (text or "").strip()):
         return None
     try:
         moment = datetime.fromisoformat(text)
         with suppress(ValueError):
             moment = datetime.combine(date.fromisoformat(text), time_of_a_date)
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        return stamp(moment.replace(tzinfo=moment.tzinfo or UTC))
     except (ValueError, OverflowError) as error:
         raise UsageError(f"{shortened(text, 40)} is not a time. Write it as 2026-03-09 or 2026-03-09 06:20.") from error
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

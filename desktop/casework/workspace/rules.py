@@ -38,10 +38,6 @@ def revoke_rule(preferences: Preferences, rule: Rule) -> None:
     preferences.update(rules=tuple(other for other in rules if other != rule))
 
 
-def describe_rule(rule: Rule) -> str:
-    return rule.sentence
-
-
 def _misspelt(name: str) -> str:
     """Only built-in tools can be checked: the rest may not be connected now."""
     for integration in BUILT_IN:

@@ -13,7 +13,8 @@ from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind
 from casework.analysis.search import BARE_RETURNS
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import one_line, parse_file, reads_path
+from casework.integrations.documents import one_line, parse_file
+from casework.integrations.files.places import reads_path
 from casework.integrations.mail.links import host_of
 from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
 from casework.records.errors import FileError, ToolError
@@ -22,7 +23,7 @@ from casework.records.wording import byte_size, counted
 from casework.store.blobs import Blob
 from casework.store.case import Case
 from casework.system import workers
-from casework.system.text import Tally, decode
+from casework.system.text import decode
 
 LARGEST = 50 * 10**6
 
@@ -61,12 +62,7 @@ def extract(
 
 
 def _of_evidence(call: Call, blob: Blob) -> Generator[bytes, None, Outcome]:
-    tally = Tally()
-    with blob.open() as stream:
-        tally.add(data := stream.read())
-    if tally.sha256 != call.sha256:
-        raise ToolError(f"The stored bytes of {call.id} no longer have their recorded hash.")
-    output, outcome = _listing(data)
+    output, outcome = _listing(b"".join(blob.checked(call.sha256, call.id)))
     yield output
     summary = outcome.summary + f" The status of {call.id} is {call.status}." * (not call.status.succeeded)
     return replace(outcome, summary=summary, partial=outcome.partial or call.partial, origin=call.id)

@@ -4,15 +4,13 @@ import re
 from ipaddress import ip_address
 from typing import Annotated
 
-from casework.analysis.addresses import classify, unmapped
+from casework.analysis.addresses import classify, unmapped, without_port
 from casework.analysis.indicators import refang
 from casework.integrations.definition import Context, about, tool
 from casework.integrations.documents import one_line
 from casework.records.calls import Outcome
 from casework.records.errors import ToolError
 from casework.records.wording import counted, shortened
-
-_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 
 
 @tool("decode__address", "Classify IP addresses", lambda *_: [], keywords="internal rfc1918 routable loopback cgnat")
@@ -26,7 +24,7 @@ def classify_addresses(
         raise ToolError("Give at least one IP address.")
     rows = []
     for word in words:
-        bare = found[1] or found[2] if (found := _WITH_PORT.fullmatch(word)) else word
+        bare = without_port(word)
         try:
             address = unmapped(ip_address(bare))
         except ValueError:

@@ -9,9 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from casework.integrations.definition import Context
-from casework.records.calls import FileRead
+from casework.records.calls import Effect, EffectKind, FileRead
 from casework.records.cases import Source
 from casework.records.errors import FileError, ToolError
+from casework.records.ports import Arguments
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import files_under, resolved, spelled
@@ -53,6 +54,10 @@ def locate(case: Case, text: str) -> Place:
     if not path.exists() and (source := case.sources.last("path = ?", [spelled(path)])):
         return _of_source(case, source)
     return Place(text, path, path)
+
+
+def reads_path(arguments: Arguments, case: Case) -> list[Effect]:
+    return [Effect(EffectKind.READ, str(locate(case, arguments["path"]).path))]
 
 
 def sources_below(case: Case, folder: str) -> list[Source]:

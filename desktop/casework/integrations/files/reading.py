@@ -8,27 +8,21 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
-import webencodings
-
 from casework.analysis.search import BARE_RETURNS, Found, Query
 from casework.analysis.search import search as search_lines
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand, expand_as_judged, locate, sources_below
+from casework.integrations.files.places import Place, expand, expand_as_judged, locate, reads_path, sources_below
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Effect, EffectKind, FileRead, Outcome, Status
-from casework.records.errors import FileError, ToolError
+from casework.records.errors import FileError
 from casework.records.ports import Arguments
 from casework.records.wording import byte_size, counted, visible
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary
-from casework.system.text import Tally, occurrences
+from casework.system.text import Tally, encoding_named, occurrences
 
 _NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le. Compressed files are not unpacked."
-
-
-def _reads(arguments: Arguments, case: Case) -> list[Effect]:
-    return [Effect(EffectKind.READ, str(locate(case, arguments["path"]).path))]
 
 
 def _reads_all(arguments: Arguments, case: Case) -> list[Effect]:
@@ -45,9 +39,7 @@ def search(
     encoding: str = "utf-8",
 ) -> Outcome:
     """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
-    if webencodings.lookup(encoding) is None:
-        raise ToolError(f"{encoding} is not an encoding. Use a name such as utf-8, utf-16le or windows-1252.")
-    query = Query(pattern, ignore_case, context_lines, encoding)
+    query = Query(pattern, ignore_case, context_lines, encoding_named(encoding))
     places, left_out = expand_as_judged(context, path)
     context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
     labelled = places != [locate(context.case, path)]
@@ -82,7 +74,7 @@ def _search_places(
     return found, reads
 
 
-@tool("files__read", "Read file", _reads, core=True, keywords="open contents view")
+@tool("files__read", "Read file", reads_path, core=True, keywords="open contents view")
 def read(context: Context, path: str) -> Outcome:
     """Read a whole file. Not for finding or counting lines."""
     place = locate(context.case, path)
@@ -106,7 +98,7 @@ def read(context: Context, path: str) -> Outcome:
     )
 
 
-@tool("files__list", "List folder", _reads, core=True, keywords="directory contents")
+@tool("files__list", "List folder", reads_path, core=True, keywords="directory contents")
 def list_folder(context: Context, path: str) -> Outcome:
     """List a folder's entries. Not for a file's content."""
     if below := sources_below(context.case, path):
@@ -136,7 +128,7 @@ def _describe(entry: os.DirEntry[str]) -> str:
     return f"{name}\t{kinds.get(stat.S_IFMT(facts.st_mode), 'special')}\t{facts.st_size}\t{modified:%Y-%m-%dT%H:%M:%SZ}"
 
 
-@tool("files__hash", "Hash file", _reads, keywords="checksum digest fingerprint")
+@tool("files__hash", "Hash file", reads_path, keywords="checksum digest fingerprint")
 def hash_file(context: Context, path: str) -> Outcome:
     """Give a file's SHA-256, SHA-1 and MD5. Not for its content."""
     place = locate(context.case, path)

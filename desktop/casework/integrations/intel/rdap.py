@@ -1,11 +1,10 @@
 """Who registered a domain or holds an address. IANA's list names the registry, which is then asked."""
 
-from functools import cache
 from ipaddress import ip_address, ip_network
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from casework.analysis.indicators import suffixes
 from casework.integrations.definition import Context, FunctionTool, tool
 from casework.integrations.intel.link import Link, fetch
 from casework.integrations.intel.replies import Reply, keep, nothing
@@ -15,9 +14,6 @@ from casework.records.errors import ToolError
 from casework.records.services import KeyNeed, ServiceKind
 from casework.system import http
 from casework.system.threads import in_thread
-
-if TYPE_CHECKING:
-    import tldextract
 
 KIND = ServiceKind(
     "rdap",
@@ -88,14 +84,7 @@ def _fit(entry: str, subject: str) -> int:
 
 def _registered(name: str) -> str:
     """A registry knows example.co.uk, and nothing of www.example.co.uk."""
-    return _suffixes()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
-
-
-@cache
-def _suffixes() -> "tldextract.TLDExtract":
-    import tldextract
-
-    return tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+    return suffixes()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
 
 
 def _read(reply: Reply) -> Outcome:

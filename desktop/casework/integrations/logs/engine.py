@@ -51,9 +51,5 @@ def _fresh() -> Connection:
     return duckdb.connect(config=config).execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"

@@ -12,12 +12,13 @@ from msgspec import Struct
 
 from casework.integrations.logs.archives import MOST_BYTES, Unpacker
 from casework.integrations.logs.cache import Entry, Original, Step
-from casework.integrations.logs.engine import Connection, connect, literal, quoted
+from casework.integrations.logs.engine import Connection, connect, literal
 from casework.integrations.logs.formats import recognise
 from casework.integrations.logs.reading import Account, Format, Member, Reading
 from casework.integrations.logs.report import Assumptions, Column, File, Report, Table
 from casework.integrations.logs.staging import Stage
 from casework.records.errors import FileError
+from casework.records.table_query import quoted
 from casework.records.wording import byte_size, shortened
 from casework.system.files import blocks, open_ordinary
 from casework.system.home import resource_text

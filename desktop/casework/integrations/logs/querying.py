@@ -9,8 +9,9 @@ import duckdb
 import msgspec
 
 from casework.integrations.logs.cache import Entry
-from casework.integrations.logs.engine import Connection, connect, literal, quoted
+from casework.integrations.logs.engine import Connection, connect, literal
 from casework.records.errors import ToolError
+from casework.records.table_query import quoted
 from casework.records.wording import shortened
 
 MOST_ROWS = 1_000_000

@@ -9,8 +9,9 @@ import msgspec
 
 from casework.integrations.logs.clock import Either
 from casework.integrations.logs.columns import Values, new_values, plain_names, typings
-from casework.integrations.logs.engine import literal, quoted
+from casework.integrations.logs.engine import literal
 from casework.integrations.logs.reading import Account, Format, Row
+from casework.records.table_query import quoted
 
 MOST_COLUMNS = 500
 _BATCH = 2000

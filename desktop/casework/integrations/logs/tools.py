@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
-import webencodings
 from msgspec.structs import asdict
 
 from casework.integrations.definition import Context, about, tool
@@ -19,6 +18,7 @@ from casework.records.ports import Arguments
 from casework.records.wording import counted, well_formed
 from casework.store import sources
 from casework.store.case import Case
+from casework.system.text import encoding_named
 
 LONGEST_SQL = 50_000
 Year = Annotated[int, msgspec.Meta(ge=1970, le=2999)]
@@ -118,11 +118,9 @@ def _description(loaded: tables.Loaded) -> Iterator[dict[str, Any]]:
 
 
 def _assumptions(context: Context, year: int, time_zone: str, date_order: str, encoding: str) -> Assumptions:
-    if (known := webencodings.lookup(encoding)) is None:
-        raise ToolError(f"{encoding} is not an encoding. Use a name such as utf-8, utf-16le or windows-1252.")
     zone = time_zone or context.settings().analyst.time_zone or "UTC"
     try:
         ZoneInfo(zone)
     except (KeyError, ValueError, OSError):
         raise ToolError(f"{zone} is not a time zone, such as UTC or Europe/Berlin.") from None
-    return Assumptions(year, zone, date_order, known.name)
+    return Assumptions(year, zone, date_order, encoding_named(encoding))

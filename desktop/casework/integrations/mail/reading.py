@@ -1,7 +1,8 @@
 """The tool that reads a saved message."""
 
 from casework.integrations.definition import Context, tool
-from casework.integrations.documents import parse_file, reads_path
+from casework.integrations.documents import parse_file
+from casework.integrations.files.places import reads_path
 from casework.integrations.mail.limits import LARGEST
 from casework.records.calls import Outcome
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from casework.analysis.times import Moment, readings
 from casework.integrations.memory.values import prose, quoted
 from casework.records.errors import UsageError
-from casework.store.memory.reading import stamp
+from casework.records.wording import stamp
 
 _EXAMPLE = "Write it as 2026-03-09 06:20:00 UTC."
 _FRACTION = re.compile(r"(?::\d\d[.,]|^\d{10}\.?)(\d+)")

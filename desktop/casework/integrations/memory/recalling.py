@@ -11,6 +11,7 @@ from casework.records.ports import Arguments
 from casework.records.wording import counted
 from casework.store.case import Case
 from casework.store.ledger import compact_json
+from casework.store.library import Library
 from casework.store.memory import finder, reading
 from casework.system.home import Home
 
@@ -62,7 +63,7 @@ def _elsewhere(context: Context, query: str) -> Outcome:
     if not query.strip():
         raise ToolError("Say what to search other cases for.")
     tlp = context.case.info.tlp
-    folders = finder.Folders(Home.locate()).each(but=context.case.folder)
+    folders = Library(Home.locate()).folders(but=context.case.folder)
     allowed = _LEVELS[: _LEVELS.index(tlp) + 1]
     found = finder.search(folders, [query, refang(query)], MOST_ELSEWHERE, lambda other: other.tlp in allowed)
     for hit in found.hits:

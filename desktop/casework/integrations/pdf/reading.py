@@ -4,7 +4,8 @@ from functools import partial
 from typing import Annotated
 
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import parse_file, reads_path
+from casework.integrations.documents import parse_file
+from casework.integrations.files.places import reads_path
 from casework.records.calls import Outcome
 
 LARGEST = 200 * 10**6

@@ -1,7 +1,7 @@
 """Searching every case. Each hit is read from its store as it is now, and no index is written outside a case."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
@@ -15,15 +15,12 @@ from casework.records.finder import Found, Hit, Sightings
 from casework.records.memory import Entity
 from casework.records.wording import shortened
 from casework.store import formats, layouts
-from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import compact_json
-from casework.store.library import Library
 from casework.store.memory import glances
 from casework.store.memory.glances import Glance, folded
 from casework.store.memory.matching import searched, words_in
 from casework.store.tables import Layout
-from casework.system.files import resolved
 
 # In the order that hits are listed in.
 PLACES: tuple[Layout[Any], ...] = (
@@ -53,15 +50,6 @@ class _Visited(Struct, frozen=True):
 
 _Hits = defaultdict[str, list[Hit]]
 _glances: dict[Path, Glance] = {}
-
-
-class Folders(Library):
-    def each(self, but: Path | None = None) -> Iterator[Path]:
-        """Unlike `entries`, this opens no store, which would take half as long as the search itself."""
-        here = sorted(folder for folder in self._home.cases.glob("*") if not folder.name.startswith("."))
-        for folder in [*here, *self._remembered()]:
-            if is_case(folder) and (but is None or resolved(folder) != but):
-                yield folder
 
 
 def search(

@@ -1,11 +1,12 @@
 """Bounded reads of case memory. Removed items are left out unless they are asked for."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
 
 from casework.records.conversations import Conversation, StopReason, TurnRecord
 from casework.records.memory import Bar, Counts, Entity, Finding, Graph, Item, Question, Relation, TimelineEvent, Todo
+from casework.records.wording import stamp
 from casework.store.ledger import compact_json
 from casework.store.memory.items import Items, T
 from casework.store.memory.matching import searched, words_in
@@ -24,10 +25,6 @@ ORDERS: dict[type[Item], str] = {
     Relation: "number DESC",
     TimelineEvent: "at, number",
 }
-
-
-def stamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def conversation_state(conversation: Conversation, last: TurnRecord | None) -> str:

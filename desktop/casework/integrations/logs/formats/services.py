@@ -6,13 +6,13 @@ from collections.abc import Collection
 from datetime import UTC
 from typing import Any
 
+from casework.analysis.addresses import without_port
 from casework.integrations.logs.clock import Clock, Time
 from casework.integrations.logs.reading import Fields, Format
 from casework.system.home import resource_table
 
 _COPIED = ("user", "source_ip", "action", "target")
 _COLUMNS = dict.fromkeys((*_COPIED, "outcome", "error"), "VARCHAR") | {"sign_in": "BOOLEAN"}
-_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 
 
 def key(name: str) -> str:
@@ -43,8 +43,8 @@ class Service:
 
     def interpret(self, fields: Fields) -> Fields:
         shared = {column: self._find(fields, column) for column in _COPIED}
-        if address := _WITH_PORT.fullmatch(str(shared["source_ip"])):
-            shared["source_ip"] = address[1] or address[2]
+        if isinstance(shared["source_ip"], str):
+            shared["source_ip"] = without_port(shared["source_ip"])
         action = shared["action"] = shared["action"] or self._rules.get("usual_action")
         outcome = "failure" if action in self._rules.get("failed_actions", ()) else self._outcome(action, fields)
         error = self._find(fields, "error") if outcome == "failure" else None
