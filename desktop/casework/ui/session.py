@@ -3,28 +3,21 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
-from casework.records.calls import Author
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError
 from casework.records.events import (
     Announcement,
-    CallChanged,
     CallProgress,
-    ContextUsed,
     Event,
     JobChanged,
-    MessageSaved,
     Progress,
-    ReasoningDelta,
     Saved,
-    TextDelta,
     TurnChanged,
 )
 from casework.records.jobs import Job
@@ -32,6 +25,7 @@ from casework.records.ports import Asker
 from casework.records.seals import Verification
 from casework.records.wording import shortened
 from casework.ui.kit.tasks import Tasks
+from casework.ui.live import Live
 from casework.workspace import Attendant, OpenCase, Workspace, in_thread, sealing
 
 _POLL_SECONDS = 0.4
@@ -43,41 +37,6 @@ class Spot(Struct, frozen=True):
 
     folder: Path | None
     conversation: str | None
-
-
-@dataclass
-class Live:
-    """What a turn has streamed and not yet saved. It is kept here so that it survives looking away."""
-
-    turn: str = ""
-    text: str = ""
-    reasoning: str = ""
-    progress: Progress | None = None
-    announcements: list[str] = field(default_factory=list)
-    context: ContextUsed | None = None
-    # What each running call last said of itself.
-    calls: dict[str, Progress] = field(default_factory=dict)
-
-    def take(self, event: Event) -> None:
-        match event:
-            case TurnChanged(turn) if turn.id != self.turn:
-                self.turn, self.announcements = turn.id, []
-            case TextDelta(text):
-                self.text, self.progress = self.text + text, None
-            case ReasoningDelta(text):
-                self.reasoning, self.progress = self.reasoning + text, None
-            case Progress():
-                self.progress = event
-            case CallProgress(call, progress):
-                self.calls[call] = progress
-            case CallChanged(record) if record.ended_at:
-                self.calls.pop(record.id, None)
-            case Announcement(text):
-                self.announcements.append(text)
-            case ContextUsed():
-                self.context = event
-            case MessageSaved(message) if message.author is Author.MODEL:
-                self.text, self.reasoning, self.progress = "", "", None
 
 
 class Session(QObject):

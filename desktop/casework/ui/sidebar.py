@@ -1,43 +1,27 @@
 """The left pane: cases, their conversations, and the sources and jobs of the one in view."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, QTimer
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QPainter
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from casework.records.cases import CaseEntry, Source
 from casework.records.conversations import Conversation
 from casework.records.jobs import Job, Schedule
-from casework.records.wording import byte_size, counted, interval, shortened, visible
+from casework.records.wording import byte_size, counted, interval, shortened
 from casework.ui.asking import Questions
 from casework.ui.case_actions import CaseActions
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Handler, as_tip, passing_menu, restyle
+from casework.ui.kit.controls import as_tip, passing_menu, restyle
 from casework.ui.kit.statuses import gist
 from casework.ui.kit.tasks import Work
 from casework.ui.session import Session, Spot
+from casework.ui.sidebar_rows import Row, RowPainter
 from casework.workspace import OpenCase
 
 _SOURCES_LISTED = 200
 _PROGRESS_MS = 300
-Index = QModelIndex | QPersistentModelIndex
-
-
-@dataclass(frozen=True)
-class Row:
-    text: str
-    # One of: search, heading, case, open case, conversation, source, job, action.
-    kind: str
-    key: object = None
-    aside: str = ""
-    tone: str = "muted"
-    chosen: bool = False
-    indent: int = 0
-    tip: str = ""
-    activate: Handler | None = field(default=None, compare=False)
 
 
 class Sidebar(QListWidget):
@@ -48,7 +32,7 @@ class Sidebar(QListWidget):
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.setItemDelegate(_RowPainter(self))
+        self.setItemDelegate(RowPainter(self, lambda number: self.rows[number]))
         self._session, self._questions, self._actions = session, questions, actions
         self._find = partial(actions.start, find)
         self.rows: list[Row] = []
@@ -194,60 +178,3 @@ class Sidebar(QListWidget):
         else:
             return
         menu.popup(self.viewport().mapToGlobal(position))
-
-
-class _RowPainter(QStyledItemDelegate):
-    def __init__(self, sidebar: Sidebar) -> None:
-        super().__init__(sidebar)
-        self._sidebar = sidebar
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, {"heading": 42, "search": 44}.get(self._sidebar.rows[index.row()].kind, 32))
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row = self._sidebar.rows[index.row()]
-        box = option.rect.adjusted(12 + row.indent, 1, -12, -1)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        focused = (
-            option.state & QStyle.StateFlag.State_HasFocus and option.state & QStyle.StateFlag.State_KeyboardFocusChange
-        )
-        pointed = option.state & QStyle.StateFlag.State_MouseOver
-        if row.kind == "search":
-            box.adjust(0, 10, 0, 0)
-            painter.setPen(theme.colour("accent" if focused else "edge" if pointed else "border"))
-            painter.setBrush(theme.colour("page"))
-            painter.drawRoundedRect(box.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-        elif row.chosen or (row.activate and (focused or pointed)):
-            painter.setPen(theme.colour("accent") if focused else Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("accent_soft" if row.chosen else "pill"))
-            painter.drawRoundedRect(box, 6, 6)
-        box.adjust(8, 14 * (row.kind == "heading"), -8, 0)
-        box.setRight(box.right() - self._paint_aside(painter, row, box))
-        font = theme.font(11 if row.kind == "heading" else 13, bold=row.chosen or row.kind in ("heading", "open case"))
-        painter.setFont(font)
-        painter.setPen(
-            theme.colour("muted" if row.kind in ("search", "heading", "action") and not row.chosen else "text")
-        )
-        cut = Qt.TextElideMode.ElideMiddle if row.kind == "source" else Qt.TextElideMode.ElideRight
-        painter.drawText(
-            box, Qt.AlignmentFlag.AlignVCenter, QFontMetrics(font).elidedText(visible(row.text), cut, box.width())
-        )
-        painter.restore()
-
-    def _paint_aside(self, painter: QPainter, row: Row, box: QRect) -> int:
-        """Returns the width that it took."""
-        if not row.aside:
-            return 0
-        pill = row.kind == "open case"
-        painter.setFont(theme.font(10 if pill else 12))
-        width = painter.fontMetrics().horizontalAdvance(row.aside) + 14 * pill + 1
-        place = QRect(box.right() - width + 6 * pill, box.center().y() - 8, width, 19)
-        tone = {"RED": "bad", "AMBER": "warn", "GREEN": "good"}.get(row.aside, "") if pill else ""
-        if pill:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour(f"{tone}_soft" if tone else "pill"))
-            painter.drawRoundedRect(place, 9, 9)
-        painter.setPen(theme.colour(tone or row.tone))
-        painter.drawText(place, Qt.AlignmentFlag.AlignCenter, row.aside)
-        return width + 4

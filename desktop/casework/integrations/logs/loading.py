@@ -11,9 +11,11 @@ import duckdb
 from msgspec import Struct
 
 from casework.integrations.logs.archives import MOST_BYTES, Unpacker
-from casework.integrations.logs.cache import Entry, Original, Step
+from casework.integrations.logs.cache import Entry
 from casework.integrations.logs.engine import Connection, connect, literal
 from casework.integrations.logs.formats import recognise
+from casework.integrations.logs.originals import Original
+from casework.integrations.logs.progress import Step
 from casework.integrations.logs.reading import Account, Format, Member, Reading
 from casework.integrations.logs.report import Assumptions, Column, File, Report, Table
 from casework.integrations.logs.staging import Stage

@@ -13,7 +13,9 @@ from msgspec import Struct
 from casework.integrations.definition import Context
 from casework.integrations.files.places import expand_as_judged
 from casework.integrations.files.versions import version_note
-from casework.integrations.logs.cache import Cache, Entry, Original, Step, original
+from casework.integrations.logs.cache import Cache, Entry
+from casework.integrations.logs.originals import Original, original
+from casework.integrations.logs.progress import Step
 from casework.integrations.logs.report import Assumptions, Report
 from casework.records.calls import FileRead
 from casework.records.errors import FileError, ToolError

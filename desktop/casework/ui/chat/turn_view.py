@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.calls import Author, Call
 from casework.records.claim_wording import remark
@@ -13,13 +13,12 @@ from casework.records.wording import counted, duration
 from casework.ui.chat.call_card import CallCard
 from casework.ui.chat.call_group import CallGroup
 from casework.ui.chat.messages import Aside, Bubble, Fold, Reply
+from casework.ui.chat.streaming import Streaming
 from casework.ui.chat.summary import SummaryView
 from casework.ui.kit.banner import Banner
 from casework.ui.kit.controls import (
-    STRETCH,
     Elided,
     Handler,
-    Label,
     button,
     column,
     empty,
@@ -29,7 +28,8 @@ from casework.ui.kit.controls import (
     row,
 )
 from casework.ui.kit.statuses import STOP_REASONS
-from casework.ui.session import Live, Session
+from casework.ui.live import Live
+from casework.ui.session import Session
 from casework.workspace import Citation, Transcript
 
 CONTINUE = "Continue."
@@ -46,7 +46,7 @@ class TurnView(QWidget):
         self._messages: dict[str, QWidget] = {}
         self._cards: dict[str, CallCard] = {}
         self._group: CallGroup | None = None
-        self._streaming: _Streaming | None = None
+        self._streaming: Streaming | None = None
         self._ended: object = None
         self._command = ""
         self._body = column(spacing=10)
@@ -87,7 +87,7 @@ class TurnView(QWidget):
             self._present_call(call)
         if turn.stop_reason is None:
             if self._streaming is None:
-                self._streaming = _Streaming()
+                self._streaming = Streaming()
                 self._streaming.reply.answer.cited.connect(self._open)
                 self._foot.addWidget(self._streaming)
             self._streaming.busy_with_calls = any(not (call.ended_at or call.job) for call in transcript.calls)
@@ -206,34 +206,3 @@ class TurnView(QWidget):
 
     def _open(self, citation: Citation) -> None:
         self._session.evidence_wanted.emit(citation.evidence, citation.first, citation.last)
-
-
-class _Streaming(QWidget):
-    """The part of a running turn that is not saved yet."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.reply = Reply()
-        self.busy_with_calls = False
-        self._announcements = Label(tone="warn", wrap=True)
-        self._status = Label(tone="muted")
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
-        self._bar.setFixedWidth(140)
-        self._progress = frame(row(self._status, self._bar, STRETCH, spacing=10))
-        self.setLayout(column(self._announcements, self.reply, self._progress, spacing=6))
-
-    def present(self, live: Live | None) -> None:
-        elsewhere = live is None
-        live = live or Live()
-        self._announcements.say("\n".join(live.announcements))
-        self._announcements.setVisible(bool(live.announcements))
-        self.reply.think("Thought" if live.text else "Thinking…", live.reasoning)
-        self.reply.answer.present(live.text)
-        self.reply.answer.setVisible(bool(live.text))
-        self.reply.setVisible(bool(live.text or live.reasoning))
-        fraction = live.progress.fraction if live.progress else None
-        status = live.progress.text if live.progress else "Running in another process" if elsewhere else "Working"
-        self._status.say(f"{status}…" if fraction is None else f"{status}, {fraction:.0%}")
-        self._bar.setVisible(fraction is not None)
-        self._bar.setValue(round((fraction or 0) * 1000))
-        self._progress.setVisible(not (live.text or live.reasoning or self.busy_with_calls))
