@@ -1,6 +1,7 @@
 """Starts Qt on asyncio, and ends it in order whichever way the analyst quits."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -38,6 +39,8 @@ class _Application(QApplication):
 
 
 def run_window(overrides: Overrides, errand: Errand, doorbell: Doorbell | None) -> int:
+    # What importing made lasts as long as the app, so no collection need ever stall the window over it.
+    gc.freeze()
     application = _Application(sys.argv[:1])
     application.setApplicationName("Casework")
     application.setDesktopFileName("casework")
