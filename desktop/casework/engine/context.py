@@ -7,12 +7,13 @@ from casework.analysis.tokens import estimate
 from casework.engine import offering
 from casework.engine.history import Entry, History
 from casework.engine.offering import Offer
+from casework.engine.preview import without_marks
 from casework.engine.scope import Scope
 from casework.records.calls import Call
 from casework.records.conversations import Message
 from casework.records.errors import ContextOverflowError
 from casework.records.events import ContextUsed
-from casework.records.models import ModelFacts, ModelRequest, Usage
+from casework.records.models import ModelFacts, ModelRequest, Usage, UserPart
 from casework.system.threads import in_thread
 
 _SLOW_PREVIEW = 250
@@ -98,8 +99,10 @@ class Context:
                 f"The request needs about {used.total:,} tokens and room for a reply, but the model's window is "
                 f"{self.model.window:,}. Ask in fewer words, attach long text as a file, or choose a larger model."
             )
-        opening = self._scope.coach.opening if self._scope.coach else ""
-        return ModelRequest(self.instructions, tuple(entry.part for entry in self.entries), self.offer.tools, opening)
+        parts, coach = [entry.part for entry in self.entries], self._scope.coach
+        if coach:
+            parts = [UserPart(without_marks(part.text)) if isinstance(part, UserPart) else part for part in parts]
+        return ModelRequest(self.instructions, tuple(parts), self.offer.tools, coach.opening if coach else "")
 
     def correct(self, usage: Usage) -> bool:
         """From what the provider counted of the request as it stands. Returns whether it was believed."""

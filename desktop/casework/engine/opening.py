@@ -4,6 +4,7 @@ from casework.engine import brief, instructions, offering
 from casework.engine.coaching import Coach
 from casework.engine.context import Context, preview_tokens
 from casework.engine.masking import Mask
+from casework.engine.preview import without_marks
 from casework.engine.turn import Turn
 from casework.records.approvals import Question
 from casework.records.calls import Author
@@ -89,7 +90,8 @@ async def _brief(turn: Turn, model: ModelFacts, news: str) -> None:
 
     def compose() -> str:
         analyst = setup.policy.settings().analyst
-        return brief.compose(setup.case, turn.conversation, analyst, brief.budget(model), Mask(setup.credentials()))
+        text = brief.compose(setup.case, turn.conversation, analyst, brief.budget(model), Mask(setup.credentials()))
+        return without_marks(text) if model.small else text
 
     if text := "\n".join(filter(None, [news, await in_thread(compose)])):
         await setup.case.write(setup.case.memory.briefs.add, "briefed", Brief(turn=turn.scope.turn.id, text=text))

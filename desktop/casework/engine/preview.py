@@ -60,8 +60,7 @@ def coached(case: Case, call: Call, tokens: int, mask: Mask, coach: Coach | None
     lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not Status.EMPTY]
     data = "\n".join(map(without_orders, error + lines))
     parts = [
-        # It would take a mark for a value too, so the fence has none, and the data no run of brackets.
-        _between("", re.sub("<(?=<)", "< ", data)) if data else "",
+        _plainly_fenced(data) if data else "",
         _wording("cut") if excerpt.rest and excerpt.lines else excerpt.rest,
         _wording("source_partial") if call.partial else "",
         defused(coach.follow(call, summary)) if coach else f"{call.id} {call.status}. {summary}".strip(),
@@ -114,6 +113,12 @@ def steadily_fenced(data: str) -> str:
     return _between(hashlib.sha256(data.encode(errors="replace")).hexdigest()[:16], data)
 
 
+def without_marks(text: str) -> str:
+    """Our own text, with each of its fences as a small model is shown them."""
+    opening, closing = _wording("opening", mark="([0-9a-f]+)"), _wording("closing", mark=r"\1")
+    return re.sub(rf"(?ms)^{opening}\n(.*?)\n{closing}$", lambda found: _plainly_fenced(found[2]), text)
+
+
 def inside_fence(text: str) -> str:
     """The data of a preview, without our own words around it."""
     opening, closing = _wording("opening", mark="([0-9a-f]*)"), _wording("closing", mark=r"\1")
@@ -123,6 +128,11 @@ def inside_fence(text: str) -> str:
 
 def defused(data: str) -> str:
     return _CHAT_MARKUP.sub(lambda found: found[0] + " ", data)
+
+
+def _plainly_fenced(data: str) -> str:
+    """A small model takes a mark for a value, so this fence has none, and its data no run of brackets."""
+    return _between("", re.sub("<(?=<)", "< ", data))
 
 
 def _between(mark: str, data: str) -> str:
