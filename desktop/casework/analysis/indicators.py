@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import re2
 from msgspec import Struct
 
+from casework.records.urls import defanged_url, halves
 from casework.system.home import resource_table
 
 if TYPE_CHECKING:
@@ -52,8 +53,6 @@ _FANGS = re.compile(r"(?i)[\[({](\.|dot|@|at|:|://)[\])}]|\b(hxxps?|fxp)\b")
 # RE2 tells many times sooner that a large text has none.
 _ANY_FANG = re2.compile(_FANGS.pattern.encode())
 _PLAIN = {"dot": ".", "at": "@", "hxxp": "http", "hxxps": "https", "fxp": "ftp"}
-_BLUNT = {"http": "hxxp", "https": "hxxps", "ftp": "fxp"}
-_URL = re.compile(r"([^/]*//[^/?#]*)(.*)", re.DOTALL)
 
 
 def refang(text: str) -> str:
@@ -103,11 +102,8 @@ def is_file_name(name: str) -> bool:
 
 
 def _defanged(plain: str, kind: IndicatorKind) -> str:
-    if kind is IndicatorKind.URL and (parts := _URL.fullmatch(plain)):
-        scheme, _, host = parts[1].partition("://")
-        # A path can hold a second address, as a redirect's does.
-        rest = re.sub(r"(?i)(?<![^\W_])(https?|ftp)://([^/?#&]*)", lambda url: _defanged(url[0], kind), parts[2])
-        return f"{_BLUNT.get(scheme.lower(), scheme)}://{host.replace('.', '[.]')}{rest}"
+    if kind is IndicatorKind.URL:
+        return defanged_url(plain)
     if kind is IndicatorKind.IP and "." not in plain:
         return plain.replace(":", "[:]")
     return plain.replace(".", "[.]").replace("@", "[@]")
@@ -117,8 +113,8 @@ def _normal(kind: IndicatorKind, spelled: str) -> str | None:
     plain = refang(spelled)
     match kind:
         case IndicatorKind.URL:
-            parts = _URL.fullmatch(plain)
-            return parts[1].lower() + parts[2] if parts else None
+            parts = halves(plain)
+            return parts[0].lower() + parts[1] if parts else None
         case IndicatorKind.IP:
             return _address(plain)
         case IndicatorKind.CVE:

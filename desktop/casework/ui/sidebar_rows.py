@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from casework.records.wording import visible
 from casework.ui.kit import theme
 from casework.ui.kit.controls import Handler
-
-Index = QModelIndex | QPersistentModelIndex
+from casework.ui.kit.grid import Index
 
 
 @dataclass(frozen=True)

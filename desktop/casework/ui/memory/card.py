@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
 from casework.ui.kit.controls import Handler
+from casework.ui.kit.grid import Index
 from casework.ui.memory.pieces import Line
-
-Index = QModelIndex | QPersistentModelIndex
 
 ENTER = "Enter"
 

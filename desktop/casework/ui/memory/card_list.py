@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from casework.ui.kit import theme
 from casework.ui.kit.controls import add_action, as_tip, passing_menu
+from casework.ui.kit.grid import Index
 from casework.ui.memory import pieces
-from casework.ui.memory.card import ENTER, Card, CardModel, Command, Index
+from casework.ui.memory.card import ENTER, Card, CardModel, Command
 from casework.ui.memory.pieces import Line, Piece, Placed
 
 _SIDE, _INSET, _GAP, _PAD = 16, 10, 8, 5
