@@ -112,6 +112,12 @@ async def test_a_finding_shows_what_is_unsupported_leads_to_its_line_and_is_conf
     assert (await memory.get(finding.id)).state is FindingState.CONFIRMED
 
 
+async def test_a_url_within_a_url_is_defanged_too(notes, record):
+    await record(Entity, "ftp://go.example.org/?to=https://evil.example.net/a")
+
+    await notes.shows("URL fxp://go[.]example[.]org/?to=hxxps://evil[.]example[.]net/a")
+
+
 async def test_keys_reject_remove_and_undo(notes, memory, record):
     await record(Finding, "Nothing happened")
     entity = await record(Entity, "HTTP://Evil.example.org/a.sh", verdict="malicious", tags="c2")

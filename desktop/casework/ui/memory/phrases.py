@@ -2,6 +2,7 @@
 
 from casework.records.calls import Author
 from casework.records.memory import Entity, EntityKind, Writer
+from casework.records.urls import defanged_url
 
 _AUTHORS = {Author.ANALYST: "the analyst", Author.MODEL: "the assistant", Author.COMMAND: "a command"}
 
@@ -14,9 +15,7 @@ def defanged(entity: Entity) -> str:
     """Spelled so that no program that it is pasted into makes a link of it."""
     value = entity.value
     if entity.kind is EntityKind.URL:
-        scheme, _, rest = value.partition("://")
-        host, slash, path = rest.partition("/")
-        return f"{scheme.replace('http', 'hxxp')}://{host.replace('.', '[.]')}{slash}{path}"
+        return defanged_url(value)
     if entity.kind is EntityKind.ADDRESS:
         return "[.]".join(value.rsplit(".", 1))
     return value.replace(".", "[.]") if entity.kind is EntityKind.DOMAIN else value
