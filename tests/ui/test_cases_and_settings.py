@@ -93,7 +93,7 @@ async def test_only_the_latest_turns_are_built_until_earlier_ones_are_asked_for(
 
     async with launch(desk.workspace) as hands:
         await hands.sees("Question 14?")
-        assert len(hands.visible(TurnView)) == 12
+        assert len(hands.visible(TurnView)) == 8
         await hands.press("Show earlier turns")
         await until(lambda: len(hands.visible(TurnView)) == 15)
 
