@@ -193,7 +193,7 @@ RULES = {
     "console": ("T1110.001", DENIED + ADMITTED, DENIED),
     "second factor": ("T1110.001", sign_ins(50126), sign_ins(50074)),
     "group": ("T1098.007", GROUP.format("success"), GROUP.format("failed")),
-    "trail": ("T1562.008", cloud("StopLogging"), cloud("StopLogging", errorCode="AccessDenied")),
+    "trail": ("T1685.002", cloud("StopLogging"), cloud("StopLogging", errorCode="AccessDenied")),
     "traversal": ("T1190", request("/?f=../../etc/passwd", 200), request("/?f=../../etc/passwd", 403)),
     "beacon": ("T1071", zeek([{"conn_state": "SF"}] * 30), zeek([{"conn_state": "SF"}] * 5)),
     "tunnel": (
