@@ -10,6 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from casework.providers import replay
+from casework.providers.endings import FinishReason
 from casework.providers.endpoints import Endpoint
 from casework.providers.remote import Remote, Reported
 from casework.providers.replay import Document, Replayed
@@ -22,10 +23,9 @@ VERSION = "2026-10-21"
 _REPLY_TOKENS = 16_000
 _REPLY_TOKENS_IF_UNKNOWN = 4096
 _THINKING = ("thinking", "redacted_thinking")
+# The reasons that only this protocol has.
 _ENDINGS = {
-    "max_tokens": (Signal.LENGTH, ""),
     "model_context_window_exceeded": (Signal.LENGTH, "The reply filled the model's window."),
-    "refusal": (Signal.REFUSED, ""),
     "pause_turn": (Signal.PAUSED, ""),
     "schema_enforcement_failed": (Signal.BROKEN, "The provider could not hold the reply to a tool's schema."),
     "server_timeout": (Signal.BROKEN, "The provider ran out of time."),
@@ -150,11 +150,12 @@ class _Assembly:
                 elif index in self._arguments:
                     self._arguments[index] += delta["partial_json"]
                     replay.require_within_limits(len(self._arguments), len(self._arguments[index]))
-            case "message_delta":
+            case "message_delta" if not self.finished:
                 self._stop = dict(document["delta"])
 
     def end(self, problem: str) -> ReplyEnd:
-        signal, cause = _ENDINGS.get(str(self._stop.get("stop_reason")), (Signal.FINISHED, ""))
+        reason = str(self._stop.get("stop_reason"))
+        signal, cause = _ENDINGS.get(reason) or FinishReason(reason).judge(has_calls=bool(self._arguments))
         if problem or not self.finished:
             signal, cause = Signal.BROKEN, problem
         elif signal is Signal.REFUSED and isinstance(details := self._stop.get("stop_details"), dict):

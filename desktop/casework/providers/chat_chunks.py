@@ -9,16 +9,13 @@ import msgspec
 from msgspec import Struct
 
 from casework.providers import replay
+from casework.providers.endings import FinishReason
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
 from casework.records.events import Progress, ReasoningDelta, TextDelta
 from casework.records.models import ReplyEnd, Signal, Usage
-from casework.records.wording import shortened
 
 _THINK, _THOUGHT = "<think>", "</think>"
-_SIGNALS = {"length": Signal.LENGTH, "content_filter": Signal.REFUSED} | dict.fromkeys(
-    ("error", "abort", "aborted", "repetition", "insufficient_system_resource"), Signal.BROKEN
-)
 
 
 class _Function(Struct):
@@ -51,6 +48,8 @@ class _Choice(Struct):
     # From a server that answers whole although it was asked to stream.
     message: _Delta | None = None
     finish_reason: str | None = None
+    # OpenRouter's copy of the reason that the service behind it gave.
+    native_finish_reason: str | None = None
 
 
 class _Details(Struct):
@@ -123,13 +122,13 @@ class Assembly:
         self._reasoning = ""
         self._details: list[Any] = []
         self._calls: list[_OpenCall] = []
-        self._finish = ""
+        self._finish: FinishReason | None = None
         self._refused = False
         self._usage = Usage()
 
     @property
     def finished(self) -> bool:
-        return bool(self._finish)
+        return self._finish is not None
 
     def add(self, document: object) -> Iterator[TextDelta | ReasoningDelta | Progress]:
         try:
@@ -142,7 +141,7 @@ class Assembly:
         if (progress := chunk.prompt_progress) and progress.total:
             yield Progress("The model is reading", progress.processed / progress.total)
         for choice in (chunk.choices or [])[:1]:
-            self._finish = choice.finish_reason or self._finish
+            self._note_finish(choice)
             delta = choice.delta or choice.message or _Delta()
             self._refused |= bool(delta.refusal)
             if reasoning := delta.reasoning_content or delta.reasoning:
@@ -156,17 +155,23 @@ class Assembly:
 
     def end(self, problem: str) -> ReplyEnd:
         calls = tuple(CallRequest(call.name, call.arguments, call.id) for call in self._calls)
-        signal = Signal.REFUSED if self._refused else _SIGNALS.get(self._finish, Signal.FINISHED)
-        if problem or not self._finish:
+        if problem or self._finish is None:
             signal = Signal.BROKEN
-        elif signal is Signal.BROKEN:
-            problem = f"The server broke the reply off ({shortened(self._finish, 60)})."
-        elif self._finish in ("tool_calls", "function_call") and not calls:
-            signal, problem = Signal.BROKEN, "The server announced tool calls, but sent none."
+        elif self._refused:
+            signal = Signal.REFUSED
+        else:
+            signal, problem = self._finish.judge(has_calls=bool(calls))
         extras = [call.extra_content for call in self._calls]
         kept = {"reasoning_content": self._reasoning, "reasoning_details": self._details}
         opaque = replay.wrapped(self._owner_name, **kept, extra_content=extras * any(extras))
         return ReplyEnd(signal, calls, self._usage, problem, opaque)
+
+    def _note_finish(self, choice: _Choice) -> None:
+        """Keep the first bad reason, since some servers close every stream with a further `stop`."""
+        if choice.finish_reason and (self._finish is None or self._finish.signal is Signal.FINISHED):
+            given, native = FinishReason(choice.finish_reason), FinishReason(choice.native_finish_reason or "")
+            hides_a_failure = given.signal is Signal.FINISHED and native.is_known and native.signal is not given.signal
+            self._finish = native if hides_a_failure else given
 
     def _merge(self, fragment: _Fragment) -> None:
         function = fragment.function or _Function()

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from casework.providers import replay, sse
+from casework.providers.endings import FinishReason
 from casework.providers.endpoints import Endpoint
 from casework.providers.remote import MISSHAPEN, Remote, Reported
 from casework.providers.replay import Document
@@ -123,15 +124,15 @@ class _Assembly:
             text = given if isinstance(given, str) else json.dumps({} if given is None else given, ensure_ascii=False)
             self._calls.append(CallRequest(str(call["function"]["name"]), text, str(call.get("id") or "")))
             replay.require_within_limits(len(self._calls), len(text))
-        if document.get("done"):
+        if document.get("done") and not self.finished:
             self._reason = str(document.get("done_reason") or "stop")
             self._usage = Usage(int(document.get("prompt_eval_count") or 0), int(document.get("eval_count") or 0))
 
     def end(self, problem: str) -> ReplyEnd:
-        if self._reason in ("load", "unload"):
-            problem = f"The server did not answer, but only said “{self._reason}”."
-        signal = Signal.LENGTH if self._reason == "length" else Signal.FINISHED
-        signal = Signal.BROKEN if problem or not self.finished else signal
+        if problem or self._reason is None:
+            signal = Signal.BROKEN
+        else:
+            signal, problem = FinishReason(self._reason).judge(has_calls=bool(self._calls))
         return ReplyEnd(
             signal, tuple(self._calls), self._usage, problem, replay.wrapped(self._owner, thinking=self._thinking)
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from casework.providers import failures, replay
+from casework.providers.endings import FinishReason
 from casework.providers.remote import Remote, Reported
 from casework.providers.replay import Document, Replayed
 from casework.records.calls import CallRequest
@@ -13,7 +14,6 @@ from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, U
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
 _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
-_INCOMPLETE = {"max_output_tokens": Signal.LENGTH, "content_filter": Signal.REFUSED}
 
 
 class Responses(Remote):
@@ -100,7 +100,7 @@ class _Assembly:
                 call.tool, call.arguments_raw + document["delta"], call.wire_id
             )
             replay.require_within_limits(len(self._calls), len(call.arguments_raw))
-        elif kind in ("response.completed", "response.incomplete", "response.failed"):
+        elif kind in ("response.completed", "response.incomplete", "response.failed") and not self.finished:
             self._conclude(kind, document["response"])
 
     def end(self, problem: str) -> ReplyEnd:
@@ -112,15 +112,23 @@ class _Assembly:
         return ReplyEnd(signal, tuple(self._calls.values()), self._usage, cause, opaque)
 
     def _conclude(self, kind: str, response: Document) -> None:
-        if kind == "response.failed":
+        if kind == "response.failed" or response.get("error"):
             raise failures.from_stream(json.dumps({"error": response.get("error") or "It gave no reason."}))
         usage = response.get("usage") or {}
         cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
         self._usage = Usage(int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0), int(cached or 0))
-        reason = str((response.get("incomplete_details") or {}).get("reason"))
-        if kind == "response.completed":
-            self._ending = Signal.REFUSED if self._refused else Signal.FINISHED, ""
-        elif reason in _INCOMPLETE:
-            self._ending = _INCOMPLETE[reason], ""
+        # Some servers end every stream with `response.completed`, and tell the truth only inside it.
+        items = [*self._items, *(response.get("output") or ())]
+        parts = [part for item in items if item["type"] == "message" for part in item.get("content") or ()]
+        statuses = [kind.removeprefix("response."), response.get("status")]
+        statuses += [item["status"] for item in items if item.get("status") == "incomplete"]
+        unfinished = next((status for status in statuses if status not in (None, "completed")), None)
+        reason = FinishReason(str((response.get("incomplete_details") or {}).get("reason") or unfinished or ""))
+        if self._refused or any(part["type"] == "refusal" for part in parts):
+            self._ending = Signal.REFUSED, ""
+        elif not reason.text:
+            self._ending = Signal.FINISHED, ""
+        elif reason.signal in (Signal.LENGTH, Signal.REFUSED):
+            self._ending = reason.judge(has_calls=bool(self._calls))
         else:
-            self._ending = Signal.BROKEN, f"The provider left the reply incomplete ({reason[:60]})."
+            self._ending = Signal.BROKEN, f"The provider left the reply incomplete ({reason.text[:60]})."
