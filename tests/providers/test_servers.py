@@ -101,7 +101,7 @@ async def test_a_service_gets_the_field_that_it_insists_on(desk, model, preset, 
 
 async def test_azure_takes_its_key_and_its_reply_limit_in_its_own_way(desk, model, monkeypatch):
     monkeypatch.setenv("CASEWORK_API_KEY", "key-123456789")
-    use(desk, model, preset="azure", reply_tokens=500)
+    use(desk, model, preset="azure", needs_key=True, reply_tokens=500)
     model.script(says("Yes."))
 
     await desk.ask()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from casework.providers.endpoints import Endpoint
 from casework.providers.presets import presets
-from casework.records.errors import CaseworkError, ProviderError
+from casework.records.errors import CaseworkError, ProviderError, UsageError
 from casework.records.events import Emit
 from casework.records.models import CatalogueEntry, ModelRequest, Preset, ReplyEnd, Signal, UserPart
 from casework.records.ports import Asker, Provider
@@ -91,6 +91,12 @@ class Models:
                     keys.append(self._secrets.get(Endpoint.parse(profile.base_url).credential))
         return [key for key in keys if key]
 
+    def keeps_key(self, saved: ModelProfile, base_url: str) -> bool:
+        """Tell whether a saved profile still needs its key at this address. A key belongs to one server."""
+        with suppress(UsageError):
+            return saved.needs_key and Endpoint.parse(saved.base_url).origin == Endpoint.parse(base_url).origin
+        return False
+
     async def save_key(self, base_url: str, key: str) -> None:
         """Raises `SecretsError` if there is no keyring. The key then serves until the app quits."""
         await in_thread(self._secrets.set, Endpoint.parse(base_url).credential, key.strip())
@@ -143,6 +149,8 @@ class Models:
     def _remote(self, profile: ModelProfile, key: str) -> "Remote":
         endpoint = Endpoint.parse(profile.base_url)
         find_key = partial(self._secrets.get, endpoint.credential) if profile.needs_key else None
-        key = key or os.environ.get("CASEWORK_API_KEY", "").strip()
+        named = self._preferences.named_server
+        if not key and (profile.needs_key or (named and Endpoint.parse(named).origin == endpoint.origin)):
+            key = os.environ.get("CASEWORK_API_KEY", "").strip()
         protocol: type[Remote] = resolve_name(f"casework.providers.{_PROTOCOLS[profile.provider]}")
         return protocol(profile, (lambda: key) if key else find_key)

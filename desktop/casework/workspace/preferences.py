@@ -17,6 +17,11 @@ class Preferences:
         self.path = path
         self._overrides = overrides
 
+    @property
+    def named_server(self) -> str | None:
+        """The address that the command line gave with `--base-url`, if it gave one."""
+        return self._overrides.base_url
+
     def read(self) -> Settings:
         """Raises `SettingsError` for a broken file. Defaults would silently drop the analyst's choices."""
         return settings.load(self.path)

@@ -186,7 +186,7 @@ class ModelsPage(QWidget):
             preset=self.service.currentData(),
             base_url=self.address.text().strip(),
             model=self.model.text().strip(),
-            needs_key=self._saved().needs_key or bool(self.key.text().strip()),
+            needs_key=bool(self.key.text().strip()) or self._models.keeps_key(self._saved(), self.address.text()),
         )
         self._models.destination(profile)
         return profile
