@@ -6,7 +6,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from casework.records.claim_wording import remarks, tally
-from casework.records.claims import Assessment, Verdict
+from casework.records.claims import Assessment
 from casework.records.wording import counted
 from casework.ui.chat.prose import Answer, Prose
 from casework.ui.kit import theme
@@ -100,9 +100,8 @@ class Reply(QWidget):
         empty(self._summary)
         verdicts = {claim.verdict for claim in assessment.claims}
         warns = any(verdict.warns for verdict in verdicts)
-        clean = verdicts <= {Verdict.SUPPORTED, Verdict.DERIVED} and not assessment.caveats
         if verdicts or assessment.caveats:
-            tone = "warn" if warns or assessment.caveats else "good" if clean else ""
+            tone = "warn" if warns or assessment.caveats else ""
             action = ("Ask to check it", follow_up) if warns and follow_up else None
             self._summary.addWidget(Banner(tone, tally(assessment), *remarks(assessment), action=action))
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QUrl, Signal
 from PySide6.QtGui import QHelpEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent, QTextLayout
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
+from casework.records.claim_wording import explanation
 from casework.records.claims import Claim, Verdict
 from casework.records.wording import visible
 from casework.ui.chat import markdown
@@ -15,11 +16,12 @@ from casework.ui.kit import theme
 from casework.ui.kit.controls import as_tip
 from casework.workspace import Citation
 
+# These are all grey, because a value that was found can still be part of a false statement.
 _UNDERLINES = {
-    Verdict.SUPPORTED: ("good", Qt.PenStyle.SolidLine),
-    Verdict.DERIVED: ("good", Qt.PenStyle.DashLine),
-    Verdict.UNCITED: ("muted", Qt.PenStyle.DashDotDotLine),
-    Verdict.GIVEN: ("muted", Qt.PenStyle.DotLine),
+    Verdict.SUPPORTED: Qt.PenStyle.SolidLine,
+    Verdict.DERIVED: Qt.PenStyle.DashLine,
+    Verdict.UNCITED: Qt.PenStyle.DashDotDotLine,
+    Verdict.GIVEN: Qt.PenStyle.DotLine,
 }
 
 
@@ -114,7 +116,7 @@ class Answer(Prose):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (href := self.anchorAt(event.pos())):
             mark = self._marks[int(href)]
-            text = f"{mark.value} {mark.note}." if isinstance(mark, Claim) else f"Open the evidence {mark}"
+            text = explanation(mark) if isinstance(mark, Claim) else f"Open the evidence {mark}"
             QToolTip.showText(event.globalPos(), as_tip(text), self)
             return True
         return super().viewportEvent(event)
@@ -152,11 +154,10 @@ def _fill(painter: QPainter, box: QRectF, colour: str) -> None:
 
 
 def _draw_verdict(painter: QPainter, verdict: Verdict, box: QRectF) -> None:
-    """Each verdict has its own shape of line as well as its own colour."""
+    """Draw the line under a value. Each verdict has its own shape of line, and only a warning has a colour."""
     y = round(box.bottom()) + 0.5
     if not verdict.warns:
-        colour, style = _UNDERLINES[verdict]
-        painter.setPen(QPen(theme.colour(colour), 1.4, style))
+        painter.setPen(QPen(theme.colour("muted"), 1, _UNDERLINES[verdict]))
         painter.drawLine(QPointF(box.left(), y), QPointF(box.right(), y))
         return
     tone = "bad" if verdict is Verdict.UNSUPPORTED else "warn"
