@@ -1,11 +1,9 @@
 """export, verify and import, as a script meets them."""
 
 import json
-from argparse import Namespace
 
 import pytest
 
-from casework.cli import sealing
 from tests.support.desk import casework
 from tests.support.independent_verifier import verify as verify_independently
 from tests.support.sealed import filled_case, tamper
@@ -25,22 +23,32 @@ def test_with_no_keyring_a_bundle_is_unsigned_says_so_and_opens_in_another_home(
     assert json.loads(imported.stdout) == {"case": str(work / "other" / "cases" / "Filled"), "fingerprint": None}
 
 
-async def test_verify_prints_the_signers_fingerprint(desk, work, capsys):
-    await sealing.export(
-        desk.workspace, Namespace(case="Test case", format="bundle", output=work / "case.zip", json=True)
-    )
-    fingerprint = json.loads(capsys.readouterr().out)["fingerprint"]
+def test_verify_prints_the_signers_fingerprint(cli, work):
+    filled_case(work).close()
+    fingerprint = cli("export", "./case", "--format", "bundle", "--output", "case.zip", "--json").json["fingerprint"]
 
-    assert await sealing.verify(desk.workspace, Namespace(case="case.zip", json=False)) == 0
+    verified = cli("verify", "case.zip")
 
-    assert f"Signer's fingerprint: {verify_independently(work / 'case.zip')}" in capsys.readouterr().out
-    assert len(fingerprint) == 64
+    assert (verified.status, len(fingerprint)) == (0, 64)
+    assert f"Signer's fingerprint: {verify_independently(work / 'case.zip')}" in verified.out.decode()
 
 
-async def test_whatever_does_not_verify_exits_1_with_its_problems_as_json(desk, log, capsys):
-    tamper(desk.case.store, "UPDATE conversations SET title = 'Another'")
+def test_whatever_does_not_verify_exits_1_with_its_problems_as_json(cli, work, log):
+    (case := filled_case(work)).close()
+    tamper(case, "UPDATE conversations SET title = 'Another'")
 
-    for name, words in (("Test case", "Conversation C1"), ("auth.log", "not a bundle"), ("absent", "no case")):
-        assert await sealing.verify(desk.workspace, Namespace(case=name, json=True)) == 1
-        printed = json.loads(capsys.readouterr().out)
-        assert (printed["ok"], words in printed["problems"][0]) == (False, True)
+    for name, words in (("./case", "Conversation C1"), ("auth.log", "not a bundle"), ("absent", "no case")):
+        result = cli("verify", name, "--json")
+        assert (result.status, result.json["ok"], words in result.json["problems"][0]) == (1, False, True)
+
+
+@pytest.mark.parametrize("kind", ["timeline", "bundle"])
+def test_export_needs_force_for_a_log_and_not_for_an_earlier_export(cli, work, log, kind):
+    filled_case(work).close()
+    original, export = log.read_bytes(), ("export", "./case", "--format", kind, "--output", log)
+
+    refused = cli(*export)
+
+    assert (refused.status, "--force" in refused.err, log.read_bytes()) == (2, True, original)
+    assert [cli(*export, "--force").status, cli(*export).status] == [0, 0]
+    assert log.read_bytes() != original

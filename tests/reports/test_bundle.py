@@ -8,14 +8,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from casework.records.errors import StoreError, UsageError
+from casework.records.errors import StoreError
 from casework.reports.bundle import reading
 from casework.reports.bundle.reading import verify_bundle
-from casework.reports.bundle.writing import write_bundle
 from casework.store.redaction import redact
 from casework.system import signing
 from tests.support.independent_verifier import verify as verify_independently
-from tests.support.sealed import SECRET, add_call, entry, filled_case, forged, ledger_of, packed, sha256, unpacked
+from tests.support.sealed import SECRET, add_call, entry, filled_case, forged, ledger_of, packed, seal, sha256, unpacked
 
 KEY, OTHER_KEY = bytes(range(32)), bytes(range(1, 33))
 
@@ -29,7 +28,7 @@ def bundles(tmp_path_factory):
         redact(root / "case", root / "heads", secret, "Pasted", "tester")
     made = {}
     for key in (KEY, OTHER_KEY, None):
-        write_bundle(root / "case", root / "heads", root / "case.zip", key)
+        seal(root / "case", root / "case.zip", key)
         made[key] = unpacked(root / "case.zip")
     return made
 
@@ -172,7 +171,7 @@ def test_our_own_compression_stays_under_the_ratio_that_is_refused(work):
     add_call(case, bytes(20 * 10**6))
     case.close()
 
-    write_bundle(case.folder, work / "heads", work / "zeros.zip", None)
+    seal(case.folder, work / "zeros.zip")
 
     with zipfile.ZipFile(work / "zeros.zip") as archive:
         assert max(each.file_size / each.compress_size for each in archive.infolist()) < reading.LARGEST_RATIO
@@ -186,15 +185,14 @@ def test_a_cut_off_file_is_a_problem_and_not_a_crash(bundles, kept):
     assert "not a bundle" in verify_bundle(path).problems[0]
 
 
-def test_a_damaged_case_is_not_sealed_and_no_bundle_goes_inside_a_case(work):
+def test_a_damaged_case_is_not_sealed_and_the_earlier_bundle_stays(work):
     case = filled_case(work)
+    seal(case.folder, work / "case.zip", KEY)
+    earlier = (work / "case.zip").read_bytes()
     case.blobs.path(case.sources.get("S1").sha256).write_text("changed")
     case.close()
-    (work / "case.zip").write_text("an earlier bundle")
 
     with pytest.raises(StoreError, match="source S1"):
-        write_bundle(case.folder, work / "heads", work / "case.zip", KEY)
-    with pytest.raises(UsageError, match="inside the case"):
-        write_bundle(case.folder, work / "heads", case.folder / "case.db", KEY)
+        seal(case.folder, work / "case.zip", KEY)
 
-    assert (work / "case.zip").read_text() == "an earlier bundle"
+    assert (work / "case.zip").read_bytes() == earlier

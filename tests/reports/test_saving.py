@@ -2,14 +2,18 @@
 
 import json
 import os
+import shutil
+import stat
 
 import pytest
 
 from casework.records.errors import FileError, UsageError
-from casework.records.exports import FORMATS, Export, Rendering
+from casework.records.exports import FORMATS, ExistingFileError, Export, Rendering
 from casework.records.memory import Entry, Todo
 from casework.records.seals import Verification
-from casework.workspace import exports
+from casework.reports.destination import ExportTarget
+from casework.system import temporary
+from casework.workspace import exports, sealing
 from casework.workspace.memory import CaseMemory
 from tests.support.desk import casework, posix_only
 from tests.support.sealed import tamper
@@ -33,7 +37,9 @@ async def test_no_export_replaces_a_source_or_enters_a_store(desk, log, work):
         work,
     ):
         with pytest.raises(UsageError):
-            await exports.save(desk.workspace, desk.case, NOTE, path)
+            await exports.save(desk.workspace, desk.case, NOTE, path, force=True)
+        with pytest.raises(UsageError):
+            await sealing.export_bundle(desk.workspace, desk.case, path, force=True)
 
     assert log.read_bytes() == original and not (desk.case.folder / "a.txt").exists()
 
@@ -45,7 +51,7 @@ async def test_a_write_that_fails_leaves_the_old_file_alone(desk, work, monkeypa
     (path := work / "note.txt").write_text("old")
     with monkeypatch.context() as patch, pytest.raises(FileError, match="No space left"):
         patch.setattr(os, "fsync", full)
-        await exports.save(desk.workspace, desk.case, NOTE, path)
+        await exports.save(desk.workspace, desk.case, NOTE, path, force=True)
 
     assert (list(work.iterdir()), path.read_text()) == ([path], "old")
 
@@ -70,3 +76,68 @@ async def test_the_command_writes_the_file_and_exits_1_if_the_record_does_not_ve
     assert (sound.returncode, printed["ok"], printed["head"]["hash"]) == (0, True, desk.case.head().hash)
     assert (work / printed["path"]).read_bytes().startswith(b"%PDF")
     assert altered.returncode == 1 and b"NOT verified" in altered.stdout and "WARNING" in (work / "a.txt").read_text()
+
+
+@posix_only
+@pytest.mark.parametrize("nameless", [True, False])
+async def test_exports_bundles_and_saved_evidence_are_private(desk, log, work, monkeypatch, nameless):
+    if not nameless:
+        monkeypatch.setattr(temporary, "_open_nameless", lambda _: None)
+    (source,) = await desk.attach(log)
+    (out := work / "out").mkdir()
+    (out / "replaced").write_text("old")
+    (out / "replaced").chmod(0o666)
+
+    await exports.save(desk.workspace, desk.case, NOTE, out / "note")
+    await exports.save(desk.workspace, desk.case, NOTE, out / "replaced", force=True)
+    await sealing.export_bundle(desk.workspace, desk.case, out / "bundle")
+    await desk.case.source(source.id)[1].save_copy(out / "copy")
+
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in out.iterdir()}
+    assert modes == dict.fromkeys(["note", "replaced", "bundle", "copy"], 0o600)
+    assert (out / "copy").read_bytes() == log.read_bytes()
+
+
+async def test_only_an_unchanged_export_is_replaced_without_force(desk, log, work):
+    (source,) = await desk.attach(log)
+    await exports.save(desk.workspace, desk.case, NOTE, work / "note")
+    await sealing.export_bundle(desk.workspace, desk.case, work / "note")
+    await exports.save(desk.workspace, desk.case, NOTE, work / "note")
+    await desk.case.source(source.id)[1].save_copy(work / "saved.log")
+    others = {
+        "edited": b"new, with my own remarks",
+        "same size": b"old",
+        "lookalike.csv": b"type,value,verdict,judged_by,defanged,tags,evidence,item,tlp,record_verified\r\na,b\r\n",
+        "ticket.md": f"Ledger head: entry {desk.case.head().seq}, hash {desk.case.head().hash}\n".encode(),
+        "saved.log": log.read_bytes(),
+    }
+
+    for name, content in others.items():
+        (path := work / name).write_bytes(content)
+        with pytest.raises(ExistingFileError):
+            await exports.save(desk.workspace, desk.case, NOTE, path)
+        with pytest.raises(ExistingFileError):
+            await sealing.export_bundle(desk.workspace, desk.case, path)
+        assert path.read_bytes() == content
+        await exports.save(desk.workspace, desk.case, NOTE, path, force=True)
+        assert path.read_bytes() == b"new"
+
+
+async def test_a_bundle_that_is_not_on_record_is_replaced_only_by_its_own_case(desk, work):
+    await sealing.export_bundle(desk.workspace, desk.case, work / "old.casework")
+    shutil.rmtree(desk.workspace.home.exports)
+    other = await desk.workspace.create_case("Other")
+
+    with pytest.raises(ExistingFileError):
+        await sealing.export_bundle(desk.workspace, other, work / "old.casework")
+    assert (await sealing.export_bundle(desk.workspace, desk.case, work / "old.casework")).ok
+
+
+async def test_a_file_that_appears_during_an_export_is_not_replaced(desk, work):
+    target = ExportTarget(work / "late.log", work / "staging", desk.workspace.home, desk.case.folder)
+
+    with pytest.raises(ExistingFileError), target.writing() as stream:
+        stream.write(b"export")
+        target.path.write_text("a log")
+
+    assert target.path.read_text() == "a log"

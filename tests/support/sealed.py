@@ -12,9 +12,13 @@ from casework.records.cases import Grant, Note, Notice, NoticeKind
 from casework.records.claims import Assessment, Check, Claim, Verdict
 from casework.records.conversations import Ending, StopReason
 from casework.records.wording import now
+from casework.reports.bundle.writing import write_bundle
+from casework.reports.destination import ExportTarget
 from casework.store import conversations, sources, turns
 from casework.store.blobs import INLINE_LIMIT
 from casework.store.case import Case, create_case
+from casework.system.home import Home
+from casework.system.temporary import staging_folder
 
 SECRET = 'hunter2/"pä$$\\word'
 
@@ -71,6 +75,13 @@ def tamper(case, script):
         triggers = connection.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'").fetchall()
         dropped = [f"DROP TRIGGER {name}" for name, _ in triggers]
         connection.executescript(";\n".join([*dropped, script, *(sql for _, sql in triggers)]))
+
+
+def seal(folder, path, key=None):
+    """Write a bundle of a case that `filled_case` made, whose home is the folder above it."""
+    home = Home(folder.parent)
+    with staging_folder(home, path.parent) as staging:
+        return write_bundle(ExportTarget(path, staging, home, folder), key)
 
 
 def sha256(data):

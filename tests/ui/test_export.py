@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 from casework.records.exports import FORMATS
 from casework.ui.export import fill_export_menu
 from casework.ui.export.dialog import ExportDialog
+from casework.ui.kit.dialogs import Form
 from casework.ui.kit.grid import GridView
 from tests.reports.exported import investigate
 from tests.support.desk import until
@@ -30,7 +31,6 @@ async def opened(hands, desk, title):
 async def save_as(hands, dialog, path):
     await hands.press("Save…", dialog)
     chooser = await hands.finds(QFileDialog)
-    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
     chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     chooser.accept()
 
@@ -82,3 +82,20 @@ async def test_a_record_that_does_not_verify_is_announced(hands, desk):
 
     await hands.sees("✗ The record does not verify", dialog)
     assert "RECORD NOT VERIFIED" in hands.text(dialog) and "✓" not in hands.text(dialog)
+
+
+async def test_the_window_asks_before_it_replaces_a_log_and_not_for_an_earlier_export(hands, desk, log):
+    original, dialog = log.read_bytes(), await opened(hands, desk, "Ticket note")
+    await save_as(hands, dialog, log)
+    await hands.press("Cancel", await hands.finds(Form))
+    await until(lambda: not hands.window.findChildren(Form))
+    assert log.read_bytes() == original
+
+    await save_as(hands, dialog, log)
+    await hands.press("Replace", await hands.finds(Form))
+    await hands.sees("and saved", dialog)
+    replaced = log.stat().st_ino
+    await save_as(hands, dialog, log)
+
+    await until(lambda: log.stat().st_ino != replaced)
+    assert log.read_bytes().startswith(b"TLP:AMBER")

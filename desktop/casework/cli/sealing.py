@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
-from casework.records.exports import FORMATS
+from casework.records.exports import FORMATS, ExistingFileError
 from casework.records.seals import Verification
 from casework.records.wording import counted
 from casework.workspace import Workspace, exports, sealing
@@ -17,12 +17,15 @@ from casework.workspace import Workspace, exports, sealing
 
 async def export(workspace: Workspace, options: Namespace) -> int:
     case = workspace.open_named(options.case)
-    if options.format in FORMATS:
-        made = await exports.render(workspace, case, FORMATS[options.format])
-        await exports.save(workspace, case, made, options.output)
-        found = replace(made.verification, notes=(*made.verification.notes, *made.rendering.omissions))
-    else:
-        found = await sealing.export_bundle(workspace, case, options.output)
+    try:
+        if options.format in FORMATS:
+            made = await exports.render(workspace, case, FORMATS[options.format])
+            await exports.save(workspace, case, made, options.output, force=options.force)
+            found = replace(made.verification, notes=(*made.verification.notes, *made.rendering.omissions))
+        else:
+            found = await sealing.export_bundle(workspace, case, options.output, force=options.force)
+    except ExistingFileError as error:
+        raise UsageError(f"{error} Choose another name, or add --force to replace it.") from error
     outcome = f"Wrote {options.output}{'' if found.ok else ', marked as NOT verified'}"
     _report(found, outcome, options, path=str(options.output), format=options.format)
     return 0 if found.ok else 1

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from casework.records.errors import FileError
 from casework.records.grids import Grid
 from casework.records.seals import Verification
 
@@ -47,3 +48,7 @@ class Export(Struct, frozen=True):
     rendering: Rendering
     # Of the very state of the case that was rendered.
     verification: Verification
+
+
+class ExistingFileError(FileError):
+    """Saving would replace a file that is not an earlier export. Nothing was written."""

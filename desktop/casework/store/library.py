@@ -18,9 +18,9 @@ from casework.store.case import Case, is_case
 from casework.store.database import FILE_NAME, Database
 from casework.system.files import explain, make_private_folder, replacing, resolved
 from casework.system.home import Home
+from casework.system.temporary import staging_folder
 
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
-_DOOMED = ".deleting-"
 
 
 def folder_name(title: str) -> str:
@@ -88,10 +88,10 @@ class Library:
         """Close a case and remove all of it: evidence, caches, backups and its outside head."""
         case.close()
         try:
-            # Renamed first, so that a crash leaves no half of a case among the whole ones.
-            case.folder.rename(case.folder.with_name(f"{_DOOMED}{secrets.token_hex(6)}"))
-            case.outside_head.forget()
-            for doomed in case.folder.parent.glob(f"{_DOOMED}{'[0-9a-f]' * 12}"):
+            # Renamed first, so that a crash leaves no half of a case, and the next start removes the rest.
+            with staging_folder(self._home, case.folder.parent) as doomed:
+                case.folder.rename(doomed)
+                case.outside_head.forget()
                 shutil.rmtree(doomed)
         except OSError as error:
             raise StoreError(f"Cannot delete the case. {explain(error)}") from error

@@ -61,6 +61,11 @@ class Home(Struct, frozen=True):
         return self.root / "heads"
 
     @property
+    def exports(self) -> Path:
+        """An empty file for each export that was written, named by its size and hash."""
+        return self.root / "exported"
+
+    @property
     def models(self) -> Path:
         """Models are large, so several homes can share one folder of them."""
         return Path(os.environ.get("CASEWORK_MODELS") or self.root / "models").expanduser()

@@ -9,7 +9,8 @@ from casework.records.seals import Verification
 from casework.records.wording import counted
 from casework.ui.evidence.lines import LineView
 from casework.ui.kit.controls import STRETCH, Label, button, column, line_edit, row
-from casework.ui.kit.dialogs import MARGINS, Form, answered, choose_destination, choose_files
+from casework.ui.kit.dialogs import MARGINS, Form, answered, choose_files
+from casework.ui.saving import save_export
 from casework.ui.session import Session
 from casework.workspace import OpenCase, sealing
 
@@ -46,9 +47,12 @@ class RecordActions:
         await self._report("✓ The record is intact" if found.ok else "✗ The record does not verify", found)
 
     async def export_bundle(self, case: OpenCase) -> None:
-        if path := await choose_destination(self._window, "Export a sealed bundle", case.folder.name + BUNDLE_ENDING):
+        async def write(path: Path, force: bool) -> Verification:
             with self._session.working("Sealing the bundle"):
-                found = await sealing.export_bundle(self._session.workspace, case, path)
+                return await sealing.export_bundle(self._session.workspace, case, path, force=force)
+
+        if saved := await save_export(self._window, "Export a sealed bundle", case.folder.name + BUNDLE_ENDING, write):
+            path, found = saved
             await self._report(
                 "✓ The bundle is sealed" if found.fingerprint else "The bundle is written, but not signed",
                 found,

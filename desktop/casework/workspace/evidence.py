@@ -13,9 +13,12 @@ from casework.analysis.search import Query, first_match
 from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.grids import Grid
 from casework.records.wording import byte_size
+from casework.reports.destination import require_allowed
 from casework.store.blobs import Blob
 from casework.system import workers
-from casework.system.files import blocks, explain, replacing
+from casework.system.files import blocks, explain, resolved
+from casework.system.home import Home
+from casework.system.temporary import replacing_privately, staging_folder
 from casework.system.text import Line, decode, lines_from
 from casework.system.threads import in_thread, stoppable
 
@@ -82,8 +85,12 @@ class Evidence(Struct, frozen=True):
         return documents, self.blob.size <= _SHAPED and len(documents) < shapes.MOST_ROWS
 
     async def save_copy(self, path: Path) -> None:
+        """Write the bytes to a file that only its owner can read."""
+
         def copy() -> None:
-            with replacing(path) as stream:
+            home, target = Home.locate(), resolved(path)
+            require_allowed(target, home, [])
+            with staging_folder(home, target.parent) as staging, replacing_privately(target, staging) as stream:
                 stream.writelines(self.chunks())
 
         try:

@@ -1,8 +1,6 @@
 """Verifying, sealing, importing and redacting. The work is done in a worker process."""
 
 import asyncio
-import shutil
-import tempfile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +13,7 @@ from casework.store import redaction, verification
 from casework.system import signing, workers
 from casework.system.files import explain, make_private_folder, resolved
 from casework.system.threads import in_thread, to_the_end
+from casework.workspace.exports import export_target, staging
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
@@ -28,14 +27,15 @@ async def verify_bundle(path: Path) -> Verification:
     return await workers.compute(reading.verify_bundle, resolved(path))
 
 
-async def export_bundle(workspace: Workspace, case: OpenCase, path: Path) -> Verification:
+async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, force: bool = False) -> Verification:
     """Returns the new bundle's verification. A case that does not verify raises, and nothing is written."""
     key, excuses = None, []
     try:
         key = await in_thread(signing.private_key, workspace.secrets)
     except SecretsError as error:
         excuses.append(f"It could not be signed. {error}")
-    sealed = await workers.compute(writing.write_bundle, case.folder, workspace.home.heads, resolved(path), key)
+    async with export_target(workspace, case, path, force) as target:
+        sealed = await workers.compute(writing.write_bundle, target, key)
     return replace(sealed, notes=(*sealed.notes[:1], *excuses, *sealed.notes[1:]))
 
 
@@ -44,11 +44,9 @@ async def import_bundle(workspace: Workspace, path: Path) -> OpenCase:
     home = workspace.home
     try:
         make_private_folder(home.cases)
-        staging = Path(tempfile.mkdtemp(prefix=".importing-", dir=home.cases))
-        try:
-            folder = await workers.compute(importing.import_bundle, resolved(path), staging, home, workspace.analyst)
-        finally:
-            await to_the_end(in_thread(shutil.rmtree, staging, ignore_errors=True))
+        async with staging(home, home.cases) as draft:
+            draft.mkdir(mode=0o700)
+            folder = await workers.compute(importing.import_bundle, resolved(path), draft, home, workspace.analyst)
     except OSError as error:
         raise StoreError(f"Cannot import the bundle. {explain(error)}") from error
     return workspace.open(folder)

@@ -22,6 +22,7 @@ from casework.system import workers
 from casework.system.files import resolved
 from casework.system.home import Home
 from casework.system.secrets import Secrets
+from casework.system.temporary import remove_abandoned
 from casework.system.threads import in_thread
 from casework.workflows import sample
 from casework.workflows.commands import Commands
@@ -61,6 +62,7 @@ class Workspace:
         self.commands.add(TRIAGE, *self._schedules.commands(self.commands.prepare))
         self.library = Library(self.home)
         self._open: dict[Path, OpenCase] = {}
+        remove_abandoned(self.home)
 
     @property
     def analyst(self) -> str:

@@ -2,16 +2,16 @@
 
 import hashlib
 import shutil
-from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 
-from casework.records.errors import FileError, UsageError
+from casework.records.errors import FileError
 from casework.records.seals import Verification
 from casework.records.wording import now
 from casework.reports.bundle.reading import inspect
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, Seal, proof
+from casework.reports.destination import ExportTarget
 from casework.store.blobs import EVIDENCE, Blobs
 from casework.store.database import Database
 from casework.store.findings import Findings
@@ -20,28 +20,22 @@ from casework.store.ledger import Ledger
 from casework.store.replay import ENTRIES
 from casework.store.verification import audited
 from casework.system import signing
-from casework.system.files import BLOCK, explain, open_ordinary, replacing
+from casework.system.files import BLOCK, explain
 
 
-def write_bundle(folder: Path, heads: Path, path: Path, key: bytes | None) -> Verification:
-    if path.is_relative_to(folder):
-        raise UsageError(f"{path} is inside the case's own folder. Choose another place for the bundle.")
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not an ordinary file. Give the bundle a file name.")
+def write_bundle(target: ExportTarget, key: bytes | None) -> Verification:
     of_case, of_bundle = Findings(), Findings()
-    with audited(folder, heads, of_case) as database:
+    with target.writing() as stream, audited(target.case_folder, target.home.heads, of_case) as database:
         of_case.require_sound("The case was not sealed.")
         try:
-            with replacing(path) as stream:
-                # Level 1 is the quickest, and cannot reach the ratio at which a reader refuses a bundle.
-                with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                    _fill(archive, database, key)
-                stream.flush()
-                with open_ordinary(Path(stream.name)) as written:
-                    inspect(written, path, of_bundle)
-                of_bundle.require_sound("The bundle was not kept.")
+            # Level 1 is the quickest, and cannot reach the ratio at which a reader refuses a bundle.
+            with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                _fill(archive, database, key)
+            stream.flush()
         except OSError as error:
-            raise FileError(f"Cannot write the bundle. {explain(error)}") from error
+            raise FileError(f"Cannot write the bundle to {target.path}. {explain(error)}") from error
+        inspect(stream, target.path, of_bundle)
+        of_bundle.require_sound("The bundle was not kept.")
     return of_bundle.result()
 
 

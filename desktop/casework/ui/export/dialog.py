@@ -1,5 +1,8 @@
 """Choosing a format, looking at the export, and saving it."""
 
+from collections.abc import Awaitable
+from pathlib import Path
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QListWidget, QListWidgetItem, QWidget
 
@@ -9,7 +12,7 @@ from casework.records.wording import byte_size
 from casework.ui.export.preview import Preview
 from casework.ui.kit.banner import Banner
 from casework.ui.kit.controls import Elided, Label, button, column, empty, frame, row
-from casework.ui.kit.dialogs import choose_destination
+from casework.ui.saving import save_export
 from casework.ui.session import Session
 from casework.workspace import OpenCase, exports
 
@@ -99,14 +102,17 @@ class ExportDialog(QDialog):
             self._session.tasks.replace((self, "save"), self._write(self._export))
 
     async def _write(self, export: Export) -> None:
+        def write(path: Path, force: bool) -> Awaitable[None]:
+            return exports.save(self._session.workspace, self._case, export, path, force=force)
+
         name = self._case.folder.name + export.format.ending
-        if not (path := await choose_destination(self, f"Save the {export.format.title}", name)):
-            return
         try:
-            await exports.save(self._session.workspace, self._case, export, path)
+            saved = await save_export(self, f"Save the {export.format.title}", name, write)
         except CaseworkError as error:
             self._outcome.say(f"✗ Not saved. {error}", "bad")
             return
+        if saved is None:
+            return
         if copied := export.format == _NOTE:
             self._copy_note()
-        self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {path}", "good")
+        self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {saved[0]}", "good")
