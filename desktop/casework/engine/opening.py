@@ -12,7 +12,7 @@ from casework.records.cases import Grant, Tlp
 from casework.records.errors import DeclinedError
 from casework.records.events import TurnChanged
 from casework.records.memory import Brief
-from casework.records.models import ModelFacts
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts
 from casework.records.ports import Provider
 from casework.records.settings import Limits
 from casework.records.wording import now
@@ -26,6 +26,7 @@ SLOW_TIME_BUDGET = 30 * 60
 async def open_context(turn: Turn, provider: Provider) -> Context:
     case, limits = turn.setup.case, turn.setup.limits
     with turn.scope.clock.paused():
+        await provider.check_destination()
         require_may_send(turn, provider)
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
@@ -61,9 +62,12 @@ def time_budget(model: ModelFacts, limits: Limits) -> float:
 def require_may_send(turn: Turn, provider: Provider) -> None:
     """Call before each request, since a case can turn RED in mid-turn. Raises `DeclinedError`."""
     if provider.destination and turn.setup.case.info.tlp is Tlp.RED:
-        raise DeclinedError(
-            f"The case is TLP:RED, so it may not be sent to {provider.destination}. Choose a model on this computer."
-        )
+        place = _recipient(provider.destination)
+        raise DeclinedError(f"The case is TLP:RED, so it may not be sent to {place}. Choose a model on this computer.")
+
+
+def _recipient(destination: str) -> str:
+    return "a server that did not say where its model runs" if destination == UNKNOWN_DESTINATION else destination
 
 
 def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
@@ -102,14 +106,16 @@ async def _obtain_consent(turn: Turn, destination: str) -> None:
     info, key = case.info, f"model:{destination}"
     if not destination or case.grants.count("case_uid = ? AND destination = ?", [info.uid, key]):
         return
+    place = _recipient(destination)
+    going = "may leave this computer through" if destination == UNKNOWN_DESTINATION else "will leave this computer for"
     question = Question(
         "Send this case to a hosted model?",
-        f"Your questions and previews of the evidence in “{info.title}” will leave this computer for "
-        f"{destination}. You are asked once for each case and host.",
+        f"Your questions and previews of the evidence in “{info.title}” {going} {place}. "
+        "You are asked once for each case and host.",
         "Send",
     )
     if not await asker.confirm(question):
-        raise DeclinedError(f"Nothing was sent: this case has no consent to go to {destination}.")
+        raise DeclinedError(f"Nothing was sent: this case has no consent to go to {place}.")
     await case.write(
         case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=asker.name, granted_at=now())
     )

@@ -46,5 +46,9 @@ class Endpoint(Struct, frozen=True):
         """The key's name in the keyring. It names the origin, so a changed address never gets the old key."""
         return f"model:{self.origin}"
 
+    def own_url(self, route: str) -> str:
+        """Return the address of one of the server's own routes."""
+        return f"{self.root}/{route}" + (f"?{self.query}" if self.query else "")
+
     def url(self, route: str) -> str:
         return f"{self.origin}{self.path}/{route}" + (f"?{self.query}" if self.query else "")

@@ -40,6 +40,12 @@ class PassingError(ProviderError):
 
 
 def from_response(status: int, headers: Mapping[str, str], body: str) -> ProviderError:
+    error = _classified(status, headers, body)
+    error.status, error.body = status, body
+    return error
+
+
+def _classified(status: int, headers: Mapping[str, str], body: str) -> ProviderError:
     detail = f"(HTTP {status}): {message_in(body) or 'no detail given'}"
     if 300 <= status < 400:
         return ProviderError(

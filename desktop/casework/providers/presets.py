@@ -18,5 +18,5 @@ def preset_for(profile: ModelProfile) -> Preset:
         if profile.preset not in known:
             raise UsageError(f"There is no preset {profile.preset!r}. There are: {', '.join(known)}.")
         return known[profile.preset]
-    host = f".{Endpoint.parse(profile.base_url).host}"
-    return next((each for each in known.values() if each.host and host.endswith(f".{each.host}")), Preset())
+    host = Endpoint.parse(profile.base_url).host
+    return next((each for each in known.values() if each.hosts(host)), Preset())

@@ -11,14 +11,14 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from casework.providers import failures, sse
+from casework.providers import failures, forwarding, sse
 from casework.providers.endpoints import Endpoint
 from casework.providers.failures import PassingError
 from casework.providers.presets import preset_for
 from casework.providers.replay import Document
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.events import Emit, Progress, ReasoningDelta, TextDelta
-from casework.records.models import ModelFacts, ModelRequest, ReplyEnd
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd
 from casework.records.ports import Asker, StreamItem
 from casework.records.settings import ModelProfile
 from casework.records.wording import duration, shortened
@@ -39,6 +39,8 @@ _FACTS_HOLD_SECONDS = 60
 _AFTER_THE_END_SECONDS = 2
 _LAST_BYTES_SECONDS = 0.05
 _LONGEST_ERROR = 2**16
+# The statuses that say nothing of whether a route exists.
+_FAILING = {408, 429, 500, *range(502, 600)}
 # What reading a document of the wrong shape can raise.
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
 
@@ -65,6 +67,7 @@ class Reported(Struct, frozen=True):
 class Remote(ABC):
     route: str
     split = staticmethod(sse.event_data)
+    may_forward = True
 
     def __init__(self, profile: ModelProfile, find_key: Callable[[], str | None] | None = None) -> None:
         self.profile, self.preset = profile, preset_for(profile)
@@ -74,6 +77,9 @@ class Remote(ABC):
         self.key: str | None = None
         self.facts = ModelFacts("", "", ASSUMED_WINDOW)
         self._find_key = find_key
+        self._needs_checking = self.may_forward and (self._is_ollama or not self.preset.hosts(self.endpoint.host))
+        # The host that the server passes requests on to, or "". It is None until the server has said.
+        self._forwards_to: str | None = None if self._needs_checking else ""
         self._reported: tuple[float, Reported] | None = None
         try:
             self._client = http.client_for(self.endpoint.origin)
@@ -97,7 +103,18 @@ class Remote(ABC):
 
     @property
     def destination(self) -> str:
-        return self.endpoint.destination
+        if self._forwards_to is not None:
+            return self._forwards_to or self.endpoint.destination
+        # Another computer needs consent in any case, and is taken to run the model itself unless it is Ollama.
+        assumed = "" if self._is_ollama else self.endpoint.destination
+        return forwarding.host_by_name(self.profile.model) or assumed or UNKNOWN_DESTINATION
+
+    async def check_destination(self) -> None:
+        """Ask the server where its model runs. If it fails to say, its last answer stands."""
+        if self._needs_checking:
+            await self._load_key()
+            host = await forwarding.find_host(self._look_up, self.profile.model, is_ollama=self._is_ollama)
+            self._forwards_to = self._forwards_to if host == UNKNOWN_DESTINATION else host
 
     async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
         await self._load_key()
@@ -181,6 +198,24 @@ class Remote(ABC):
                 await self._require_success(response)
                 return self._parsed(await _at_most(response.aiter_bytes(), sse.LONGEST_EVENT))
 
+    @property
+    def _is_ollama(self) -> bool:
+        return "ollama" in (self.profile.provider, self.preset.id) or self.endpoint.origin.endswith(":11434")
+
+    async def _look_up(self, route: str, body: Document | None) -> Document | None:
+        """Ask one of Ollama's own routes, as `forwarding.LookUp` describes."""
+        try:
+            answer = await self.ask(self.endpoint.own_url(route), body)
+        except ProviderError as error:
+            # Nobody should be asked for consent only because a server is not running.
+            if isinstance(error.__cause__, httpx.ConnectError) and self.destination == UNKNOWN_DESTINATION:
+                raise
+            failed = isinstance(error.__cause__, httpx.HTTPError | TimeoutError) or error.status in _FAILING
+            # Other servers turn an unknown route away with any status, but Ollama has these routes.
+            withheld = (self._is_ollama or body is not None) and error.status != 404
+            return None if failed or withheld else {}
+        return answer if isinstance(answer, dict) else {}
+
     async def _load_key(self) -> None:
         if self._find_key:
             self.key = await in_thread(self._find_key)
@@ -222,7 +257,8 @@ class Remote(ABC):
             yield
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             # A server on this computer that is not running will not be running in a moment either.
-            kind = PassingError if self.destination or isinstance(error, httpx.RemoteProtocolError) else ProviderError
+            passing = self.endpoint.destination or isinstance(error, httpx.RemoteProtocolError)
+            kind = PassingError if passing else ProviderError
             raise kind(f"Cannot reach the model at {self.endpoint.origin}: {http.root_cause(error)}.") from error
 
     async def _require_success(self, response: httpx.Response) -> None:

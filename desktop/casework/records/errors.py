@@ -48,6 +48,10 @@ class ToolError(CaseworkError):
 class ProviderError(CaseworkError):
     """The model could not be reached, started or understood."""
 
+    # The HTTP status and the body, if the server answered with an error.
+    status = 0
+    body = ""
+
 
 class ContextOverflowError(ProviderError):
     """The request does not fit the model's window."""

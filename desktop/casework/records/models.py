@@ -8,6 +8,16 @@ from casework.records.calls import CallRequest
 from casework.records.settings import ProviderName
 from casework.records.tools import ToolSpec
 
+# Stands in for a host while a server has not said whether it passes requests on. It is treated as a hosted model.
+UNKNOWN_DESTINATION = "(unknown)"
+
+
+def describe_destination(destination: str) -> str:
+    """Say where a model runs, with no full stop."""
+    if destination == UNKNOWN_DESTINATION:
+        return "The server has not said where the model runs"
+    return f"Model runs at {destination}" if destination else "Model runs on this computer"
+
 
 class UserPart(Struct, frozen=True):
     text: str
@@ -109,6 +119,10 @@ class Preset(Struct, frozen=True):
     wants_reasoning: bool = False
     # What it takes in place of its own signature, on a call that another model made.
     foreign_signature: str = ""
+
+    def hosts(self, host: str) -> bool:
+        """Tell whether a host name is this service's own."""
+        return bool(self.host) and f".{host}".endswith(f".{self.host}")
 
 
 class ModelFile(Struct, frozen=True):

@@ -39,7 +39,10 @@ class Asker(Protocol):
 class Provider(Protocol):
     @property
     def destination(self) -> str:
-        """The host that requests go to, or "" when they stay on this computer."""
+        """The host that requests go to, or "" when they stay on this computer. It may be `UNKNOWN_DESTINATION`."""
+
+    async def check_destination(self) -> None:
+        """Bring `destination` up to date, since a server may pass requests on. No case data is sent."""
 
     async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
         """Become ready to stream, which may mean a download and a start. No case data is sent."""

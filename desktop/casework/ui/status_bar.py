@@ -1,9 +1,13 @@
 """The foot of the window: the state of the record, where case data goes, and what waits for a person."""
 
+from contextlib import suppress
+
 from PySide6.QtWidgets import QStatusBar
 
 from casework.records.errors import CaseworkError
+from casework.records.models import UNKNOWN_DESTINATION, describe_destination
 from casework.records.seals import Verification
+from casework.records.settings import ModelProfile
 from casework.records.wording import counted
 from casework.ui.asking import Questions
 from casework.ui.kit.controls import STRETCH, Handler, Label, button, frame, restyle, row
@@ -15,6 +19,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self.setSizeGripEnabled(False)
         self._session, self._questions = session, questions
+        self._profile: ModelProfile | None = None
         self._record, self._destination = button("", verify, "link", "muted"), Label()
         self._waiting = button("", self._go_to_question, "link", "warn")
         self.addWidget(
@@ -24,23 +29,36 @@ class StatusBar(QStatusBar):
         questions.changed.connect(self._update)
 
     def _update(self) -> None:
-        workspace, case = self._session.workspace, self._session.case
+        case = self._session.case
         self._record.setVisible(case is not None)
         if case is not None:
             text, tone = _state_of_record(self._session.verified.get(case.folder), case.head().seq)
             self._record.setText(text)
             restyle(self._record, tone=tone)
-        try:
-            host = workspace.models.destination(workspace.preferences.profile())
-        except CaseworkError:
-            self._destination.say("No usable model", "bad")
-        else:
-            self._destination.say(
-                f"Model runs at {host}" if host else "Model runs on this computer", "warn" if host else "muted"
-            )
+        self._show_destination()
         waiting = len(self._questions.waiting)
         self._waiting.setText(f"{counted(waiting, 'approval')} waiting")
         self._waiting.setVisible(bool(waiting))
+
+    def _show_destination(self) -> None:
+        workspace = self._session.workspace
+        try:
+            profile = workspace.preferences.profile()
+            host = workspace.models.destination(profile)
+        except CaseworkError:
+            self._destination.say("No usable model", "bad")
+            return
+        self._destination.say(describe_destination(host), "warn" if host else "muted")
+        if profile != self._profile:
+            self._profile = profile
+            # Reading a key may make the keyring prompt, so a server that needs one is first asked by a question.
+            wanted = host == UNKNOWN_DESTINATION and not profile.needs_key
+            self._session.tasks.replace(self, self._check_destination(profile) if wanted else None)
+
+    async def _check_destination(self, profile: ModelProfile) -> None:
+        with suppress(CaseworkError):
+            await self._session.workspace.models.check_destination(profile)
+        self._show_destination()
 
     def _go_to_question(self) -> None:
         for spot in self._questions.waiting:

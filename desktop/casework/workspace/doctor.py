@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from casework.records.cases import CaseEntry
 from casework.records.checkups import Checkup, Health
 from casework.records.errors import CaseworkError, FileError, ProviderError, SecretsError, SettingsError, StoreError
+from casework.records.models import describe_destination
 from casework.records.servers import ServerInfo
 from casework.records.services import ServiceInfo
 from casework.records.settings import ModelProfile, Settings, Siem
@@ -105,12 +106,13 @@ async def _model_server(workspace: Workspace, profile: ModelProfile) -> _Verdict
         names = await workspace.models.listed(profile, "")
     except ProviderError as error:
         # Some gateways serve a model without listing any.
-        if "(HTTP 404)" not in str(error):
+        if error.status != 404:
             raise
         return Health.NOTE, "The server answers, but lists no models at that address. Test it in Settings."
     if profile.model and not {profile.model, f"{profile.model}:latest"} & set(names):
         return Health.NOTE, f"The server answers, but does not list {profile.model}. Test it in Settings."
-    return Health.OK, f"The server answers, and lists {profile.model or counted(len(names), 'model')}."
+    place = describe_destination(await workspace.models.check_destination(profile))
+    return Health.OK, f"The server answers, and lists {profile.model or counted(len(names), 'model')}. {place}."
 
 
 async def _service(workspace: Workspace, info: ServiceInfo) -> _Verdict:

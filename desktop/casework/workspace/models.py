@@ -9,10 +9,20 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from casework.providers.endpoints import Endpoint
+from casework.providers.forwarding import host_by_name
 from casework.providers.presets import presets
 from casework.records.errors import CaseworkError, ProviderError, UsageError
 from casework.records.events import Emit
-from casework.records.models import CatalogueEntry, ModelRequest, Preset, ReplyEnd, Signal, UserPart
+from casework.records.models import (
+    UNKNOWN_DESTINATION,
+    CatalogueEntry,
+    ModelRequest,
+    Preset,
+    ReplyEnd,
+    Signal,
+    UserPart,
+    describe_destination,
+)
 from casework.records.ports import Asker, Provider
 from casework.records.settings import ModelProfile
 from casework.records.tools import ToolSpec
@@ -74,8 +84,21 @@ class Models:
             await remote.close()
 
     def destination(self, profile: ModelProfile) -> str:
-        """The host that case data would go to, or "" if it stays on this computer."""
-        return "" if profile.provider == "embedded" else Endpoint.parse(profile.base_url).destination
+        """Return the host that case data would go to, as far as is known without asking the server.
+
+        It is "" if the data stays on this computer, and `UNKNOWN_DESTINATION` until a server here has said so.
+        """
+        if profile.provider == "embedded":
+            return ""
+        if profile in self._providers:
+            return self._providers[profile].destination
+        endpoint = Endpoint.parse(profile.base_url)
+        return host_by_name(profile.model) or endpoint.destination or UNKNOWN_DESTINATION
+
+    async def check_destination(self, profile: ModelProfile) -> str:
+        """Ask the server where its model runs, and return `destination`. Raises `ProviderError`."""
+        await self.provider(profile).check_destination()
+        return self.destination(profile)
 
     def provider(self, profile: ModelProfile) -> Provider:
         if profile not in self._providers:
@@ -112,6 +135,7 @@ class Models:
         """Ask the model for one tool call, with no case data. Returns what to tell the analyst."""
         provider = self.provider(profile) if profile.provider == "embedded" else self._build(profile, key.strip())
         try:
+            await provider.check_destination()
             model = await provider.prepare(emit, asker)
             began, end = time.monotonic(), ReplyEnd(Signal.BROKEN)
             async with asyncio.timeout(_TEST_SECONDS), aclosing(provider.stream(_PROBE)) as stream:
@@ -127,7 +151,8 @@ class Models:
         answered = f"{model.name} answered in {duration(round((time.monotonic() - began) * 1000))}"
         if not end.calls:
             raise ProviderError(f"{answered}, but did not call the test tool. Check that tool calls are switched on.")
-        return f"{answered} and called the test tool. Its window is {model.window:,} tokens, {model.window_source}."
+        window = f"Its window is {model.window:,} tokens, {model.window_source}."
+        return f"{answered} and called the test tool. {window} {describe_destination(model.destination)}."
 
     async def close(self, *, keep: ModelProfile | None = None) -> None:
         for profile in [profile for profile in self._providers if profile != keep]:

@@ -29,6 +29,7 @@ _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
 class _Chat(ChatCompletions):
     small, window = False, 0
+    may_forward = False
 
     def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
         body, assembly = super().compose(request)
@@ -50,6 +51,9 @@ class Embedded:
         self._model, self._window = profile.model, profile.context_window
         self._starting = asyncio.Lock()
         self._running: tuple[Server, ChatCompletions, ModelFacts] | None = None
+
+    async def check_destination(self) -> None:
+        """Do nothing, since this model always runs here."""
 
     async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
         async with self._starting:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QP
 
 from casework.records.errors import CaseworkError, SecretsError, UsageError
 from casework.records.events import Announcement, Event, Progress
-from casework.records.models import Preset
+from casework.records.models import UNKNOWN_DESTINATION, Preset
 from casework.records.settings import EMBEDDED, ModelProfile
 from casework.records.wording import byte_size, visible
 from casework.ui.kit.controls import STRETCH, Label, add_action, button, column, line_edit, passing_menu, row
@@ -19,6 +19,12 @@ from casework.ui.session import Session, Spot
 _NEW = ""
 _OWN_INSTRUCTIONS = "Leave empty for Casework's own. Yours may use $sources, $date, $system, $steps and $minutes."
 _SMALLEST_WINDOW = 256
+_ABOUT_DESTINATIONS = {
+    "": "Case data stays on this computer.",
+    UNKNOWN_DESTINATION: (
+        "Case data goes to this server. If it is an Ollama that runs the model elsewhere, you are asked first."
+    ),
+}
 
 
 class ModelsPage(QWidget):
@@ -68,6 +74,7 @@ class ModelsPage(QWidget):
         self.catalogue.currentIndexChanged.connect(self._describe)
         self.service.activated.connect(self._take_preset)
         self.address.textChanged.connect(self._describe)
+        self.model.textChanged.connect(self._describe)
 
     def abandon(self) -> None:
         self._session.tasks.replace(self, None)
@@ -162,15 +169,14 @@ class ModelsPage(QWidget):
             self._about.say(" ".join([*about, "It runs on this computer, so case data stays here."]))
             return
         try:
-            host = self._models.destination(ModelProfile(base_url=self.address.text()))
+            host = self._models.destination(
+                replace(self._saved(), base_url=self.address.text().strip(), model=self.model.text().strip())
+            )
         except UsageError:
             self._about.say("Choose a service, or type a server's address.")
         else:
-            self._about.say(
-                f"Case data will go to {host}, once you agree for each case."
-                if host
-                else "Case data stays on this computer."
-            )
+            going = f"Case data will go to {host}, once you agree for each case."
+            self._about.say(_ABOUT_DESTINATIONS.get(host, going))
 
     def _entered(self) -> ModelProfile:
         typed = self.tokens.text().strip().replace(",", "").replace(" ", "")
