@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casework.providers import replay
+from casework.providers import failures, replay
 from casework.providers.endings import FinishReason
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
@@ -50,6 +50,7 @@ class _Choice(Struct):
     finish_reason: str | None = None
     # OpenRouter's copy of the reason that the service behind it gave.
     native_finish_reason: str | None = None
+    error: Any = None
 
 
 class _Details(Struct):
@@ -141,6 +142,8 @@ class Assembly:
         if (progress := chunk.prompt_progress) and progress.total:
             yield Progress("The model is reading", progress.processed / progress.total)
         for choice in (chunk.choices or [])[:1]:
+            if choice.error:
+                raise failures.from_stream(json.dumps({"error": choice.error}))
             self._note_finish(choice)
             delta = choice.delta or choice.message or _Delta()
             self._refused |= bool(delta.refusal)

@@ -10,15 +10,16 @@ from contextlib import aclosing, contextmanager, suppress
 from typing import Any, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.providers import failures, forwarding, sse
 from casework.providers.endpoints import Endpoint
-from casework.providers.failures import PassingError
+from casework.providers.failures import PassingError, RefusedByPolicyError
 from casework.providers.presets import preset_for
 from casework.providers.replay import Document
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.events import Emit, Progress, ReasoningDelta, TextDelta
-from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, Signal
 from casework.records.ports import Asker, StreamItem
 from casework.records.settings import ModelProfile
 from casework.records.wording import duration, shortened
@@ -166,6 +167,8 @@ class Remote(ABC):
                         for item in _read(assembly, document):
                             shown |= not isinstance(item, Progress)
                             yield item
+            except RefusedByPolicyError as error:
+                yield replace(assembly.end(self._masked(str(error))), signal=Signal.REFUSED)
             except ProviderError as error:
                 problem = self._masked(str(error))
                 if isinstance(error, PassingError) and pauses and not shown:

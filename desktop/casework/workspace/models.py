@@ -146,7 +146,7 @@ class Models:
         finally:
             if provider not in self._providers.values():
                 await provider.close()
-        if end.signal is Signal.BROKEN:
+        if end.signal is Signal.BROKEN or (end.signal is Signal.REFUSED and end.problem):
             raise ProviderError(end.problem or "The reply ended with no stop signal.")
         answered = f"{model.name} answered in {duration(round((time.monotonic() - began) * 1000))}"
         if not end.calls:
