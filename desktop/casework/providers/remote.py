@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casework.providers import failures, forwarding, sse
+from casework.providers import failures, forwarding, sse, tool_specs
 from casework.providers.endpoints import Endpoint
 from casework.providers.failures import PassingError, RefusedByPolicyError
 from casework.providers.presets import preset_for
@@ -154,6 +154,11 @@ class Remote(ABC):
         ]
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
+        async with aclosing(self._stream_with_retries(tool_specs.sendable(request))) as items:
+            async for item in items:
+                yield tool_specs.with_own_names(item, request) if isinstance(item, ReplyEnd) else item
+
+    async def _stream_with_retries(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
         """It is tried again only while nothing has been shown. No call runs before the end, so none can run twice."""
         pauses = list(RETRY_PAUSES)
         yield Progress("Waiting for the model")
