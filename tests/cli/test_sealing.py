@@ -1,12 +1,14 @@
 """export, verify and import, as a script meets them."""
 
 import json
+import shutil
 
+import keyring.errors
 import pytest
 
 from tests.support.desk import casework
 from tests.support.independent_verifier import verify as verify_independently
-from tests.support.sealed import filled_case, tamper
+from tests.support.sealed import filled_case, forged, ledger_of, packed, seal, tamper, unpacked
 
 pytestmark = pytest.mark.slow
 
@@ -52,3 +54,77 @@ def test_export_needs_force_for_a_log_and_not_for_an_earlier_export(cli, work, l
     assert (refused.status, "--force" in refused.err, log.read_bytes()) == (2, True, original)
     assert [cli(*export, "--force").status, cli(*export).status] == [0, 0]
     assert log.read_bytes() != original
+
+
+@pytest.fixture
+def sealed(cli, work):
+    """The JSON of a signed `case.zip`, beside which is `stripped.zip`, with its last entry and its signature gone."""
+    filled_case(work).close()
+    printed = cli("export", "./case", "--format", "bundle", "--output", "case.zip", "--json").json
+    entries = unpacked("case.zip")
+    packed(forged(entries, ledger_of(entries)[:-1]), "stripped.zip")
+    return printed
+
+
+@pytest.mark.parametrize("lost", ["heads", "seals"])
+def test_a_stripped_signature_fails_on_the_computer_that_signed(cli, sealed, home, lost):
+    """The heads go when a case is deleted, and an earlier release kept no record of its seals."""
+    shutil.rmtree(home / lost)
+
+    verified, imported = cli("verify", "stripped.zip"), cli("import", "stripped.zip")
+
+    assert (verified.status, verified.out.startswith(b"NOT verified")) == (1, True)
+    assert (imported.status, sealed["fingerprint"] in imported.err, list(home.glob("cases/*"))) == (1, True, [])
+    assert [cli("verify", "case.zip").status, cli("verify", "stripped.zip", "--signer", "none").status] == [0, 0]
+
+
+def test_a_replaced_signature_fails_on_the_computer_that_signed(cli, sealed, work):
+    other = seal(work / "case", work / "other.zip", bytes(range(32)))
+
+    assert "signed by another key" in cli("verify", "other.zip", "--json").json["problems"][0]
+    assert cli("verify", "other.zip", "--signer", other.fingerprint).status == 0
+
+
+def test_elsewhere_a_stripped_bundle_is_intact_but_never_called_verified(cli, sealed, work, monkeypatch):
+    monkeypatch.setenv("CASEWORK_HOME", str(work / "elsewhere"))
+
+    verified = cli("verify", "stripped.zip")
+
+    assert (verified.status, verified.out.startswith(b"Intact, but not signed")) == (0, True)
+    assert [cli("verify", name, "--json").json["signed"] for name in ("stripped.zip", "case.zip")] == [False, True]
+    assert "Intact, but not signed" in cli("import", "stripped.zip").err
+
+
+@pytest.mark.parametrize("command", ["verify", "import"])
+def test_another_signer_or_head_than_the_expected_one_fails(cli, sealed, work, monkeypatch, command):
+    monkeypatch.setenv("CASEWORK_HOME", str(work / "elsewhere"))
+    signer, head = sealed["fingerprint"], sealed["head"]["hash"]
+    earlier = json.loads(unpacked("case.zip")["ledger.jsonl"].splitlines()[0])["hash"]
+
+    for arguments in (
+        ("stripped.zip", "--signer", signer),
+        ("stripped.zip", "--head", head),
+        ("case.zip", "--signer", "0" * 64),
+        ("case.zip", "--head", earlier),
+    ):
+        assert cli(command, *arguments).status == 1
+    assert cli(command, "case.zip", "--head", "").status == 2
+    assert list(work.glob("elsewhere/cases/*")) == []
+    assert cli(command, "case.zip", "--signer", signer.upper(), "--head", head).status == 0
+
+
+def test_a_case_folder_has_a_head_and_no_signer(cli, sealed):
+    expectations = (("--head", sealed["head"]["hash"]), ("--head", "0" * 64), ("--signer", sealed["fingerprint"]))
+
+    assert [cli("verify", "./case", *each).status for each in expectations] == [0, 1, 1]
+
+
+def test_a_bundle_that_was_written_here_unsigned_is_not_taken_for_a_stripped_one(cli, sealed, vault, monkeypatch):
+    def refuse(*_):
+        raise keyring.errors.KeyringLocked("locked")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(vault, "get_password", refuse)
+        cli("export", "./case", "--format", "bundle", "--output", "unsigned.zip")
+
+    assert cli("verify", "unsigned.zip").out.startswith(b"Intact, but not signed")

@@ -48,8 +48,8 @@ async def test_a_format_1_case_opens_whole_and_can_go_on(released, workspace, mo
     assert (await sealing.verify_case(workspace, released.folder)).problems == ()
 
 
-async def test_a_format_1_bundle_verifies_with_its_head_and_signer():
-    found = await sealing.verify_bundle(FORMAT_1 / "case.casework")
+async def test_a_format_1_bundle_verifies_with_its_head_and_signer(workspace):
+    found = await sealing.verify_bundle(workspace, FORMAT_1 / "case.casework")
 
     assert (found.problems, found.entries, found.head.hash, found.fingerprint) == ((), 102, HEAD, SIGNER)
 

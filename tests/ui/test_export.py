@@ -9,9 +9,10 @@ from casework.ui.export import fill_export_menu
 from casework.ui.export.dialog import ExportDialog
 from casework.ui.kit.dialogs import Form
 from casework.ui.kit.grid import GridView
+from casework.ui.record_actions import RecordActions, Report
 from tests.reports.exported import investigate
 from tests.support.desk import until
-from tests.support.sealed import tamper
+from tests.support.sealed import filled_case, seal, tamper
 
 pytestmark = pytest.mark.slow
 
@@ -99,3 +100,12 @@ async def test_the_window_asks_before_it_replaces_a_log_and_not_for_an_earlier_e
 
     await until(lambda: log.stat().st_ino != replaced)
     assert log.read_bytes().startswith(b"TLP:AMBER")
+
+
+async def test_an_unsigned_bundle_opens_as_intact_but_not_signed(hands, work):
+    filled_case(work).close()
+    seal(work / "case", work / "a.casework")
+
+    hands.session.tasks.start(RecordActions(hands.window, hands.session).import_bundle(work / "a.casework"))
+
+    await hands.sees("Intact, but not signed", await hands.finds(Report))

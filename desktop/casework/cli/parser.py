@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
@@ -10,6 +11,7 @@ from msgspec.structs import fields
 
 from casework import __version__
 from casework.records.exports import FORMATS
+from casework.records.seals import UNSIGNED
 from casework.records.settings import Overrides, ProviderName, Settings
 
 _EPILOG = """\
@@ -76,6 +78,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     verify.add_argument("case", metavar="CASE_OR_BUNDLE")
     opening = command("import", "open a bundle as a new case", handler="sealing:import_bundle")
     opening.add_argument("bundle", type=Path, metavar="BUNDLE")
+    for checking in (verify, opening):
+        checking.add_argument(
+            "--signer", type=_signer, metavar="FINGERPRINT", help=f"fail unless this key signed it; or {UNSIGNED}"
+        )
+        checking.add_argument("--head", type=_hash, metavar="HASH", help="fail unless its ledger ends with this hash")
     return parser.parse_args(arguments)
 
 
@@ -128,6 +135,16 @@ def _add_model_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--context-window", type=_count, metavar="TOKENS")
     group.add_argument("--max-steps", type=_count, metavar="N")
     group.add_argument("--time-budget", type=_seconds, metavar="SECONDS")
+
+
+def _hash(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digits := text.strip().lower()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not 64 hexadecimal digits, as export and verify print them")
+    return digits
+
+
+def _signer(text: str) -> str:
+    return text if text == UNSIGNED else _hash(text)
 
 
 def _count(text: str) -> int:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError
-from casework.records.seals import Verification
+from casework.records.seals import INTACT_BUT_UNSIGNED, Expected, Verification
 from casework.records.wording import counted
 from casework.workspace import Workspace, exports, sealing
 
@@ -33,19 +33,20 @@ async def export(workspace: Workspace, options: Namespace) -> int:
 
 async def verify(workspace: Workspace, options: Namespace) -> int:
     try:
-        found = await _verify(workspace, options.case)
+        found = await _verify(workspace, options.case, Expected(options.signer, options.head))
     except UsageError:
         raise
     except CaseworkError as error:
         found = Verification(problems=(str(error),))
-    _report(found, "Verified" if found.ok else "NOT verified", options)
+    intact = INTACT_BUT_UNSIGNED if found.signed is False else "Verified"
+    _report(found, intact if found.ok else "NOT verified", options)
     return 0 if found.ok else 1
 
 
 async def import_bundle(workspace: Workspace, options: Namespace) -> int:
-    case = await sealing.import_bundle(workspace, options.bundle)
+    case = await sealing.import_bundle(workspace, options.bundle, Expected(options.signer, options.head))
     notice = case.notices()[-1]
-    tell(notice.text)
+    tell(notice.text if notice.details["fingerprint"] else f"{INTACT_BUT_UNSIGNED}. {notice.text}")
     if options.json:
         print_json({"case": str(case.folder), "fingerprint": notice.details["fingerprint"] or None})
     else:
@@ -53,16 +54,18 @@ async def import_bundle(workspace: Workspace, options: Namespace) -> int:
     return 0
 
 
-async def _verify(workspace: Workspace, text: str) -> Verification:
+async def _verify(workspace: Workspace, text: str, expected: Expected) -> Verification:
     if not Path(text).is_file():
-        return await sealing.verify_case(workspace, workspace.library.locate(text))
+        return await sealing.verify_case(workspace, workspace.library.locate(text), expected)
     if any(entry.folder.name == text for entry in workspace.cases()):
         raise UsageError(f"{text} is both a file here and the name of a case. Give the whole path.")
-    return await sealing.verify_bundle(Path(text))
+    return await sealing.verify_bundle(workspace, Path(text), expected)
 
 
 def _report(found: Verification, outcome: str, options: Namespace, **more: Any) -> None:
     if options.json:
+        if found.ok and found.signed is False:
+            tell(f"{INTACT_BUT_UNSIGNED}.")
         print_json({"ok": found.ok, **msgspec.to_builtins(found), **more})
         for note in found.notes:
             tell(f"Note: {note}")

@@ -33,6 +33,7 @@ class Findings:
     entries: int = 0
     head: Head | None = None
     fingerprint: str | None = None
+    signed: bool | None = None
 
     def result(self) -> Verification:
         return Verification(
@@ -41,6 +42,7 @@ class Findings:
             entries=self.entries,
             head=self.head,
             fingerprint=self.fingerprint,
+            signed=self.signed,
         )
 
     def require_sound(self, refusal: str) -> None:

@@ -67,6 +67,11 @@ class Ledger:
     def holds(self, head: Head) -> bool:
         return bool(self._database.value("SELECT hash FROM ledger WHERE seq = ?", [head.seq]) == head.hash)
 
+    def place_of(self, entry_hash: str) -> int | None:
+        """Return the number of the entry that has this hash, if there is one."""
+        seq: int | None = self._database.value("SELECT seq FROM ledger WHERE hash = ?", [entry_hash])
+        return seq
+
     def changes_after(self, seq: int) -> list[Change]:
         rows = self._database.rows(
             "SELECT seq, json_extract(body, '$.table') AS 'table', json_extract(body, '$.id') AS id"

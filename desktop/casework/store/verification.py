@@ -10,11 +10,12 @@ from typing import Any
 
 from casework.records.cases import Head
 from casework.records.errors import FileError, NotFoundError, StoreError
-from casework.records.seals import Verification
+from casework.records.seals import Expected, Verification
 from casework.store import formats
 from casework.store.blobs import EVIDENCE, Blobs
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database, InspectedDatabase
+from casework.store.expected import check_expected
 from casework.store.findings import Findings
 from casework.store.heads import OutsideHead
 from casework.store.holdings import Holding, holdings
@@ -25,11 +26,11 @@ from casework.store.tables import Layout
 from casework.system.files import blocks
 
 
-def verify_case(folder: Path, heads: Path) -> Verification:
+def verify_case(folder: Path, heads: Path, expected: Expected | None = None) -> Verification:
     findings = Findings()
     try:
-        with audited(folder, heads, findings):
-            pass
+        with audited(folder, heads, findings) as database:
+            check_expected(expected or Expected(), Ledger(database), findings)
     except StoreError as error:
         findings.problems.add(str(error))
     return findings.result()

@@ -66,6 +66,11 @@ class Home(Struct, frozen=True):
         return self.root / "exported"
 
     @property
+    def seals(self) -> Path:
+        """An empty file for each bundle that was sealed, whose name says with which key."""
+        return self.root / "seals"
+
+    @property
     def models(self) -> Path:
         """Models are large, so several homes can share one folder of them."""
         return Path(os.environ.get("CASEWORK_MODELS") or self.root / "models").expanduser()

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 
 from casework.records.errors import SecretsError, StoreError
 from casework.system.secrets import Secrets
@@ -21,6 +22,14 @@ def private_key(secrets: Secrets) -> bytes:
     if not re.fullmatch("[0-9a-f]{64}", stored):
         raise StoreError(f"The keyring's entry {KEY_NAME} is not a key. Restore it, or delete it to get a new one.")
     return bytes.fromhex(stored)
+
+
+def own_fingerprint(secrets: Secrets) -> str | None:
+    """Return the fingerprint of this computer's key, or None if it has none within reach. No key is made."""
+    with suppress(SecretsError, StoreError):
+        if secrets.get(KEY_NAME) is not None:
+            return fingerprint(public_key(private_key(secrets)))
+    return None
 
 
 def public_key(private: bytes) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from casework.records.approvals import Question
-from casework.records.seals import Verification
+from casework.records.seals import INTACT_BUT_UNSIGNED, Verification
 from casework.records.wording import counted
 from casework.ui.evidence.lines import LineView
 from casework.ui.kit.controls import STRETCH, Label, button, column, line_edit, row
@@ -69,7 +69,13 @@ class RecordActions:
             case = await sealing.import_bundle(self._session.workspace, path)
         await self._session.refresh()
         self._session.open(case.folder)
-        await answered(Report(self._window, "The bundle is open as a new case", "", [case.notices()[-1].text]))
+        notice = case.notices()[-1]
+        lines = [notice.text, "", f"Head: {notice.details['head']}"]
+        if notice.details["fingerprint"]:
+            await answered(Report(self._window, "The bundle is open as a new case", "", lines))
+        else:
+            warning = "The bundle is open as a new case. Anyone who changed it could also have sealed it again."
+            await answered(Report(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
 
     async def redact(self, case: OpenCase, selected: str = "") -> None:
         secret, reason = (

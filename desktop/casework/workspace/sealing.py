@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from casework.records.cases import Notice
 from casework.records.errors import SecretsError, StoreError
-from casework.records.seals import Verification
+from casework.records.seals import Expected, Verification
 from casework.reports.bundle import importing, reading, writing
+from casework.reports.bundle.expectations import BundleOrigin, SealHistory
 from casework.store import redaction, verification
 from casework.system import signing, workers
 from casework.system.files import explain, make_private_folder, resolved
@@ -18,13 +19,13 @@ from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 
-async def verify_case(workspace: Workspace, folder: Path) -> Verification:
+async def verify_case(workspace: Workspace, folder: Path, expected: Expected | None = None) -> Verification:
     """The case need not be open, and is not changed."""
-    return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads)
+    return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads, expected)
 
 
-async def verify_bundle(path: Path) -> Verification:
-    return await workers.compute(reading.verify_bundle, resolved(path))
+async def verify_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> Verification:
+    return await workers.compute(reading.verify_bundle, resolved(path), await _origin(workspace, path, expected))
 
 
 async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, force: bool = False) -> Verification:
@@ -39,14 +40,16 @@ async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, for
     return replace(sealed, notes=(*sealed.notes[:1], *excuses, *sealed.notes[1:]))
 
 
-async def import_bundle(workspace: Workspace, path: Path) -> OpenCase:
+async def import_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> OpenCase:
     """Open a bundle as a new case. One that does not verify raises, and leaves nothing behind."""
-    home = workspace.home
+    home, origin = workspace.home, await _origin(workspace, path, expected)
     try:
         make_private_folder(home.cases)
         async with staging(home, home.cases) as draft:
             draft.mkdir(mode=0o700)
-            folder = await workers.compute(importing.import_bundle, resolved(path), draft, home, workspace.analyst)
+            folder = await workers.compute(
+                importing.import_bundle, resolved(path), draft, home, workspace.analyst, origin
+            )
     except OSError as error:
         raise StoreError(f"Cannot import the bundle. {explain(error)}") from error
     return workspace.open(folder)
@@ -56,3 +59,10 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
     """Once begun it runs to its end. Records read before it may name bytes that are gone: read them again."""
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
     return await to_the_end(asyncio.create_task(work))
+
+
+async def _origin(workspace: Workspace, path: Path, expected: Expected | None) -> BundleOrigin:
+    # Only for an unsigned bundle, since a locked keyring asks for its password.
+    unsigned = await workers.compute(reading.lacks_signature, resolved(path))
+    own_signer = await in_thread(signing.own_fingerprint, workspace.secrets) if unsigned else None
+    return BundleOrigin(expected or Expected(), SealHistory(workspace.home, own_signer))

@@ -7,6 +7,7 @@ from pathlib import Path
 from casework.records.cases import Notice, NoticeKind, Tlp
 from casework.records.errors import StoreError
 from casework.records.wording import byte_size, now, shortened, well_formed
+from casework.reports.bundle.expectations import BundleOrigin
 from casework.reports.bundle.reading import Bundle
 from casework.store import formats, layouts
 from casework.store.blobs import EVIDENCE, SCRATCH, Blobs
@@ -24,7 +25,7 @@ from casework.system.home import Home
 _NOWHERE = "linked-source-not-in-bundle"
 
 
-def import_bundle(path: Path, staging: Path, home: Home, analyst: str) -> Path:
+def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: BundleOrigin) -> Path:
     """Build the case in an empty hidden folder, then move it among the others. Returns its folder."""
     findings = Findings()
     with open_ordinary(path) as stream:
@@ -34,7 +35,7 @@ def import_bundle(path: Path, staging: Path, home: Home, analyst: str) -> Path:
         make_private_folder(staging / EVIDENCE)
         make_private_folder(staging / SCRATCH)
         with formats.drafting(staging / FILE_NAME) as draft, draft.transaction():
-            bundle.audit(draft)
+            bundle.audit(draft, origin)
             findings.require_sound("The bundle was not imported.")
             for holding in holdings(draft):
                 _take_in(bundle, holding, Blobs(staging, draft))

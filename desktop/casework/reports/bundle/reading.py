@@ -7,7 +7,7 @@ import stat
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 from typing import IO, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -17,7 +17,8 @@ import msgspec
 from casework.records.errors import StoreError
 from casework.records.seals import Verification
 from casework.records.wording import byte_size
-from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, LedgerLine, open_seal
+from casework.reports.bundle.expectations import BundleOrigin
+from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, LedgerLine, Seal, open_seal
 from casework.store import formats
 from casework.store.blobs import EVIDENCE
 from casework.store.database import Database
@@ -35,17 +36,25 @@ LARGEST_SEAL = 64 * 10**3
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
 
 
-def verify_bundle(path: Path) -> Verification:
+def verify_bundle(path: Path, origin: BundleOrigin | None = None) -> Verification:
     findings = Findings()
     with open_ordinary(path) as stream:
-        inspect(stream, path, findings)
+        inspect(stream, path, findings, origin)
     return findings.result()
 
 
-def inspect(stream: BinaryIO, path: Path, findings: Findings) -> None:
+def lacks_signature(path: Path) -> bool:
+    """Tell whether a file is a bundle with no signature that holds. Only its seal is read."""
+    findings = Findings()
+    with suppress(StoreError), open_ordinary(path) as stream:
+        Bundle(stream, findings).seal()
+    return findings.signed is False
+
+
+def inspect(stream: BinaryIO, path: Path, findings: Findings, origin: BundleOrigin | None = None) -> None:
     try:
         with formats.scratch(path) as rebuilt:
-            Bundle(stream, findings).audit(rebuilt)
+            Bundle(stream, findings).audit(rebuilt, origin)
     except StoreError as error:
         findings.problems.add(str(error))
 
@@ -76,15 +85,21 @@ class Bundle:
         # A program that packs the bundle again adds the folder itself, which holds nothing.
         self._entries = {e.orig_filename: e for e in entries if (e.orig_filename, e.file_size) != (f"{EVIDENCE}/", 0)}
 
-    def audit(self, rebuilt: Database) -> None:
+    def seal(self) -> Seal:
+        """Read the seal and check its proof."""
+        return open_seal(self._small(SEAL), self._small(PROOF), self._findings)
+
+    def audit(self, rebuilt: Database, origin: BundleOrigin | None) -> None:
         """Check everything, leaving the ledger and its tables in an empty store."""
         problems = self._findings.problems
-        seal = open_seal(self._small(SEAL), self._small(PROOF), self._findings)
+        seal = self.seal()
         if self._load_ledger(rebuilt) != seal.ledger_sha256:
             problems.add(f"{LEDGER} was changed: it does not have the SHA-256 that the seal gives.")
         replay(rebuilt, rebuilt, self._findings)
         if self._findings.head != seal.head:
             problems.add(f"The ledger does not end with the entry that was sealed, number {seal.head.seq}.")
+        if origin:
+            origin.check(rebuilt, self._small(SEAL), self._findings)
         unnamed = self._entries.keys() - {SEAL, PROOF, LEDGER}
         for holding in holdings(rebuilt):
             unnamed.discard(name := f"{EVIDENCE}/{holding.sha256}")

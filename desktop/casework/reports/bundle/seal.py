@@ -37,6 +37,7 @@ def proof(seal: bytes, key: bytes | None) -> bytes:
 
 
 def open_seal(sealed: bytes, given: bytes, findings: Findings) -> Seal:
+    findings.signed = False
     try:
         seal = msgspec.json.decode(sealed, type=Seal)
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
@@ -48,7 +49,7 @@ def open_seal(sealed: bytes, given: bytes, findings: Findings) -> Seal:
         return seal
     public = bytes.fromhex(seal.public_key)
     if re.fullmatch(b"[0-9a-f]{128}", given) and signing.is_signed(public, sealed, bytes.fromhex(given.decode())):
-        findings.fingerprint = signing.fingerprint(public)
+        findings.fingerprint, findings.signed = signing.fingerprint(public), True
     else:
         findings.problems.add(f"{SEAL} or {PROOF} was changed: the signature does not hold.")
     return seal

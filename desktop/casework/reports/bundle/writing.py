@@ -9,6 +9,7 @@ import msgspec
 from casework.records.errors import FileError
 from casework.records.seals import Verification
 from casework.records.wording import now
+from casework.reports.bundle.expectations import SealHistory
 from casework.reports.bundle.reading import inspect
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, Seal, proof
 from casework.reports.destination import ExportTarget
@@ -30,16 +31,21 @@ def write_bundle(target: ExportTarget, key: bytes | None) -> Verification:
         try:
             # Level 1 is the quickest, and cannot reach the ratio at which a reader refuses a bundle.
             with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                _fill(archive, database, key)
+                seal = _fill(archive, database, key)
             stream.flush()
         except OSError as error:
             raise FileError(f"Cannot write the bundle to {target.path}. {explain(error)}") from error
         inspect(stream, target.path, of_bundle)
         of_bundle.require_sound("The bundle was not kept.")
+        try:
+            SealHistory(target.home).add(database, seal, of_bundle.fingerprint)
+        except OSError as error:
+            of_bundle.notes.add(f"This computer could not keep a record of the seal. {explain(error)}")
     return of_bundle.result()
 
 
-def _fill(archive: ZipFile, database: Database, key: bytes | None) -> None:
+def _fill(archive: ZipFile, database: Database, key: bytes | None) -> bytes:
+    """Write every entry, and return the seal."""
     digest = hashlib.sha256()
     with archive.open(LEDGER, "w", force_zip64=True) as target:
         for entry in database.each(ENTRIES):
@@ -54,3 +60,4 @@ def _fill(archive: ZipFile, database: Database, key: bytes | None) -> None:
     seal = msgspec.json.encode(Seal("casework-bundle-1", now(), Ledger(database).head(), digest.hexdigest(), public))
     archive.writestr(SEAL, seal)
     archive.writestr(PROOF, proof(seal, key))
+    return seal

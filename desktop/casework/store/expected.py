@@ -1,0 +1,18 @@
+"""Comparing a verified case or bundle with the signer and the head that the analyst expects."""
+
+from casework.records.seals import UNSIGNED, Expected
+from casework.store.findings import Findings
+from casework.store.ledger import Ledger
+
+
+def check_expected(expected: Expected, ledger: Ledger, findings: Findings) -> None:
+    """Add a problem for each difference."""
+    if expected.signer not in (None, findings.fingerprint or UNSIGNED):
+        found = f"it is signed by {findings.fingerprint}" if findings.fingerprint else "it has no signature that holds"
+        findings.problems.add(f"The expected signer is {expected.signer}, but {found}.")
+    if expected.head not in (None, (head := ledger.head()).hash):
+        seq = ledger.place_of(expected.head or "")
+        place = "is not in the ledger" if seq is None else f"is entry {seq}, and more entries follow it"
+        findings.problems.add(
+            f"The expected head {expected.head} {place}. The ledger ends with entry {head.seq}, hash {head.hash}."
+        )
