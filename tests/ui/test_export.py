@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from casework.records.exports import FORMATS
+from casework.store.case import create_case
 from casework.ui.export import fill_export_menu
 from casework.ui.export.dialog import ExportDialog
 from casework.ui.kit.dialogs import Form
@@ -12,7 +13,7 @@ from casework.ui.kit.grid import GridView
 from casework.ui.record_actions import RecordActions, Report
 from tests.reports.exported import investigate
 from tests.support.desk import until
-from tests.support.sealed import filled_case, seal, tamper
+from tests.support.sealed import seal, tamper
 
 pytestmark = pytest.mark.slow
 
@@ -103,7 +104,7 @@ async def test_the_window_asks_before_it_replaces_a_log_and_not_for_an_earlier_e
 
 
 async def test_an_unsigned_bundle_opens_as_intact_but_not_signed(hands, work):
-    filled_case(work).close()
+    create_case(work / "case", "Sent to us")
     seal(work / "case", work / "a.casework")
 
     hands.session.tasks.start(RecordActions(hands.window, hands.session).import_bundle(work / "a.casework"))
