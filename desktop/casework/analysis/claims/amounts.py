@@ -15,6 +15,14 @@ from casework.analysis.claims import vocabulary
 _NEAR = 0.1
 _BEYOND = 2
 _PUNCTUATION = re.compile(r"[,.;:()|]")
+# What stands before a number that is part of a name, as in web-01-2, 4.4.0-21 and UTC+3.
+_IN_A_NAME = re.compile(r"(?:[a-z]|\d\.\d+\.)[\w.]*(?:[-+−]\w+)*[-+−]$", re.IGNORECASE)
+# What stands before a port, as in localhost:8080 or after a masked address, and before a process id, as in sshd[102].
+_HOST = re.compile(r"(?:\ufffc|\]|\blocalhost):$")
+_PROGRAM = re.compile(r"[\w\ufffc]\[$")
+_REACH = 80
+# A smaller number is too common to be taken for a code or a port without a word that says so.
+_SMALLEST_CODE = 100
 
 
 class Measure(Enum):
@@ -36,6 +44,10 @@ class Amount(Struct, frozen=True):
     scales: tuple[float, ...] = (1,)
     # An identifier's label, or the words that say what is counted.
     words: str = ""
+    # Whether it could be a port, a process id or a code with no label, which the evidence then decides.
+    may_name: bool = False
+    # Whether it could be a year or a product's version, and so no claim at all.
+    may_be_a_label: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -75,6 +87,8 @@ def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, A
     previous, end = None, 0
     for match in _pattern().finditer(text):
         before, after = text[: match.start()], text[match.end() :]
+        if match["digits"] and _IN_A_NAME.search(before[-_REACH:]):
+            continue
         header = columns[before.count("|")] if before.count("|") < len(columns) else ""
         if amount := _read(match, before, after, header):
             previous, end = _continued(previous, before[end:], amount) if previous else amount, match.end()
@@ -84,7 +98,8 @@ def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, A
 def _continued(previous: Amount, between: str, amount: Amount) -> Amount:
     """The label of "ports 22 and 80" goes for both, and "5 minutes and 6 seconds" is one length."""
     is_listed = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
-    if previous.measure is Measure.IDENTIFIER and is_listed and not amount.words:
+    is_noun_shared = "," not in between and vocabulary.is_one("coded", amount.words)
+    if previous.measure is Measure.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
         return replace(previous, value=amount.value)
     both_lengths = previous.measure is amount.measure is Measure.DURATION and previous.scales > amount.scales
     if both_lengths and re.fullmatch(r" *[a-z]+,? +(?:and +)?", between):
@@ -95,7 +110,11 @@ def _continued(previous: Amount, between: str, amount: Amount) -> Amount:
 def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount | None:
     digits = re.sub(r"[^0-9.]", "", match["digits"] or "")
     value = float(digits) if digits else _spelled(match[0])
-    if digits.isdigit() and (label := _label(before, after, header)) and not vocabulary.opens("tally", after):
+    if (
+        digits.isdigit()
+        and (label := _label(before, after, header))
+        and not _is_tallied(match[0], label, before, after)
+    ):
         return Amount(value, Measure.IDENTIFIER, words=label.lower())
     if vocabulary.closes("numbering", before) or header.lower() in ("#", "no.", "rank", "step"):
         return None
@@ -112,12 +131,49 @@ def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount 
         return Amount(value, Measure.IDENTIFIER, words="status")
     nearby = [*_PUNCTUATION.split(before)[-1].split()[-4:], match[0], *_PUNCTUATION.split(after)[0].split()[:3]]
     is_ratio = vocabulary.within("ratio", " ".join(nearby))
-    return replace(amount, words=words, measure=Measure.RATIO if is_ratio else Measure.COUNT)
+    amount = replace(amount, words=words, measure=Measure.RATIO if is_ratio else Measure.COUNT)
+    return _with_other_readings(amount, match[0], before, after) if digits == match[0] else amount
+
+
+def leading_rows(words: str) -> int:
+    """Return how many rows a phrase such as "the top three" names, or 0."""
+    for match in _pattern().finditer(words):
+        if vocabulary.closes("leading", words[: match.start()]) or vocabulary.opens("leading", words[match.end() :]):
+            return int(match[0]) if match[0].isdigit() else _spelled(match[0])
+    return 0
+
+
+def _is_tallied(written: str, label: str, before: str, after: str) -> bool:
+    """Tell "port 22 connections", where the number is a name, from "it hit that port 22 times", where it counts."""
+    if "," in written:
+        return not vocabulary.is_one("position", label)
+    if not vocabulary.opens("tally", after):
+        return False
+    lead = before.rstrip(" =#")
+    if not lead.endswith(label):
+        return not (_HOST.search(before) or _PROGRAM.search(before))
+    is_named_earlier = vocabulary.closes("pointing", lead.removesuffix(label))
+    return bool(is_named_earlier or vocabulary.opens("repeats", after) or vocabulary.is_one("position", label))
+
+
+def _with_other_readings(amount: Amount, written: str, before: str, after: str) -> Amount:
+    """Note what else a number could be, where the words around it do not make it a quantity."""
+    leads_to_a_port = vocabulary.closes("to_a_port", before) or re.search(r"\b[A-Z]{3,5} +\($", before)
+    if vocabulary.closes("quantity", before) or (amount.hedge and not leads_to_a_port):
+        return amount
+    is_large = written.isdigit() and amount.value >= _SMALLEST_CODE
+    if (amount.words or re.match(r" +[a-z]+s\b", after)) and not vocabulary.opens("verb", after):
+        return replace(amount, may_name=is_large and bool(vocabulary.opens("coded", after)))
+    is_year = re.fullmatch(r"(?:19|20)\d\d", written)
+    follows_a_product = re.search(r"[A-Z][A-Za-z]+ $" if "." in written else r"\w *[A-Z][A-Za-z]* $", before)
+    may_name = is_large or (written.isdigit() and bool(leads_to_a_port))
+    return replace(amount, may_name=may_name, may_be_a_label=bool(is_year or follows_a_product))
 
 
 def _digits_count(digits: str, words: str, before: str, after: str) -> bool:
     is_year = not words and re.fullmatch(r"(?:19|20)\d\d", digits) and before.endswith(" in ")
-    return not (after[:1].isalpha() or is_year)
+    # A number can also begin a name, as in 7-Zip.
+    return not (re.match(r"[^\W\d]|-[A-Z]", after) or is_year)
 
 
 def _word_counts(spelled: str, words: str, before: str, after: str) -> bool:
@@ -132,8 +188,12 @@ def _word_counts(spelled: str, words: str, before: str, after: str) -> bool:
 
 def _label(before: str, after: str, header: str) -> str:
     """The word that makes a number a name, such as "port". "Lines: 12" is a count, and "lines (12-14)" is not."""
+    if _HOST.search(before[-_REACH:]) or re.match(r"/(?i:tcp|udp)\b", after):
+        return "port"
+    if _PROGRAM.search(before[-_REACH:]):
+        return "pid"
     lead = before.rstrip(" =#(" if after.startswith(("-", "–")) else " =#")
-    heading = header or re.sub(r"(?::| of| was| is)$", "", lead)
+    heading = header or re.sub(r"(?: *:| of| was| is| were| are)$", "", lead)
     loose = vocabulary.closes("identifier", heading)
     return vocabulary.closes("identifier", lead) or ("" if vocabulary.is_one("tally", loose) else loose)
 
@@ -163,7 +223,11 @@ def _counted(after: str) -> str:
     for word in words:
         if vocabulary.is_one("tally", word):
             kept = words[: words.index(word) + 1]
-        elif kept or word.lower() in ("and", "or", "from", "in", "to", "for", "on", "was", "were", "with", "by"):
+        elif (
+            kept
+            or word[0].isdigit()
+            or word.lower() in ("and", "or", "from", "in", "to", "for", "on", "was", "were", "with", "by")
+        ):
             break
     return " ".join(kept)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from casework.analysis.citations import brackets
-from casework.analysis.claims import arithmetic, figures, layout, mentions, ties, vocabulary
+from casework.analysis.claims import arithmetic, figures, layout, mentions, ties
 from casework.analysis.claims.amounts import Measure
 from casework.analysis.claims.arithmetic import Known
 from casework.analysis.claims.clauses import clauses, role
 from casework.analysis.claims.exhibits import Exhibit, Exhibits
-from casework.analysis.claims.lookup import Finding, Scope, look_up, unsupported
+from casework.analysis.claims.lookup import Finding, Scope, as_a_name, look_up, reports_failure, unsupported
 from casework.analysis.claims.mentions import Mention, Reading
 from casework.analysis.claims.subjects import Subject
 from casework.analysis.claims.terms import fold
@@ -98,16 +98,15 @@ def _settle(subject: Subject, known: Sequence[Known], scope: Scope) -> Finding |
     mention, clause, measure = subject.mention, subject.clause, subject.amount.measure
     if found := arithmetic.derive(subject, known, scope) or subject.findings.get(mention):
         return found
-    if clause.merely_names(mention) or subject.is_a_choice or measure is Measure.RATIO:
-        return None
-    if measure is Measure.DURATION and not arithmetic.can_time(subject, scope):
+    if clause.merely_names(mention) or subject.is_a_choice or not arithmetic.is_doubtful(subject, known, scope):
         return None
     if measure is Measure.COUNT and (found := figures.elsewhere(subject, scope)):
         return found
+    if subject.amount.may_name and (found := as_a_name(mention, scope)):
+        return found
     if mention.term.is_in(scope.given):
         return Finding(Verdict.GIVEN, "is only in what the analyst typed")
-    failed = [cited.exhibit.call for cited in scope.cited if not cited.exhibit.call.status.succeeded]
-    if vocabulary.within("failure", clause.reading.frame) and any(mention.term.is_in(f"{c.error}") for c in failed):
+    if mention.optional or any(reports_failure(mention, clause, exhibit) for exhibit in scope.everything()):
         return None
     return unsupported(mention, scope, "is not a count or a result in any evidence of this case")
 

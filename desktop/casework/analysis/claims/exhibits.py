@@ -11,15 +11,19 @@ from msgspec.structs import replace
 from casework.analysis.citations import Citation
 from casework.analysis.claims import vocabulary
 from casework.analysis.claims.output import Allowance, Line, Output
-from casework.analysis.claims.standing import Draft, Standing, copied, drafts_of, standing
+from casework.analysis.claims.standing import Draft, Standing, copied, drafts_of, ends_in_search, standing
 from casework.analysis.claims.terms import Term
-from casework.records.calls import Call
+from casework.records.calls import Call, Status
 from casework.records.claims import Docket
+from casework.records.errors import CaseworkError
 
 _TOKEN = re.compile(r"[^\W_]+")
 # A line that holds dictated text needs this many words from elsewhere to count as a record.
 _OWN_WORDS = 3
 _OPENING_LINES = 20
+# All that a search with no match prints: nothing, or a count of 0 for each file.
+_NO_MATCH = re.compile(rb"(?:(?:[^\n]*:)?0\r?\n)*\[exit status 1\]\n")
+_LONGEST_EMPTY = 100_000
 
 
 class Exhibit(Struct, frozen=True, eq=False, dict=True):
@@ -128,6 +132,8 @@ class Exhibits:
         return [(_place(call), draft) for call in self._calls for draft in drafts_of(call)]
 
     def _admit(self, call: Call) -> Exhibit:
+        if self._found_nothing(call):
+            call = replace(call, status=Status.EMPTY, counts=(0,))
         found = standing(call, [draft for place, draft in self._drafts if place < _place(call)])
         if not all(self._was_known(premise, call) for premise in found.premises):
             found = replace(found, void="which worked on text that is in no earlier evidence")
@@ -136,6 +142,16 @@ class Exhibits:
         output = Output(partial(self._docket.open, call), call.size, self._allowance, numbered=numbered)
         self._known[call.id] = Exhibit(call, copied(found, origin.standing) if origin else found, output)
         return self._known[call.id]
+
+    def _found_nothing(self, call: Call) -> bool:
+        """Tell whether a command is a search with no match. `grep` then exits with status 1, although it worked."""
+        if call.status is not Status.ERROR or not 0 < call.size <= _LONGEST_EMPTY or not ends_in_search(call):
+            return False
+        try:
+            with self._docket.open(call) as stream:
+                return bool(_NO_MATCH.fullmatch(stream.read()))
+        except (CaseworkError, OSError):
+            return False
 
     def _was_known(self, premise: str, call: Call) -> bool:
         if premise in self._given:

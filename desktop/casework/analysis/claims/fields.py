@@ -67,7 +67,16 @@ def loose_numbers(text: str, *, tallies: bool) -> Iterator[float]:
 
 
 def _names_something(label: str) -> bool:
-    return vocabulary.closes("identifier", label) not in ("", "lines", "rows")
+    return vocabulary.closes("identifier", label) not in (
+        "",
+        "lines",
+        "rows",
+        "ports",
+        "types",
+        "ids",
+        "codes",
+        "error",
+    )
 
 
 def _indicators(kind: str, text: str) -> set[str]:

@@ -58,7 +58,7 @@ def _is_no_coincidence(subject: Subject, finding: Finding, exhibit: Exhibit, sco
         return not scope.cited and (recent or distinctive or bool(anchors))
     if recent or (anchors and all(_asked(subject, anchor, exhibit) for anchor in anchors)):
         return True
-    on_topic = bool(subject.outcome) and subject.outcome in exhibit.standing.sent
+    on_topic = bool(subject.outcome and subject.outcome.is_in(exhibit.standing.sent))
     if scope.cited:
         return distinctive and not anchors and (on_topic or not subject.outcome)
     return distinctive or on_topic
@@ -73,7 +73,7 @@ def figures(subject: Subject, cited: Cited) -> Iterator[Figure]:
         if not _misapplied(subject, exhibit, place):
             yield count, Finding(Verdict.SUPPORTED, "is a count that {} gives", exhibit)
     yield from _on_lines(subject, cited)
-    yield from recounted(subject, exhibit)
+    yield from recounted(subject, cited)
 
 
 def _in_exhibit(subject: Subject, cited: Cited) -> Finding | None:

@@ -44,6 +44,8 @@ class Statement:
     # From the paragraph, list or table around it.
     inherited: tuple[Citation, ...] = ()
     columns: tuple[str, ...] = ()
+    # Where a citation and a comma close one part of it, so that the next part may rest on another record.
+    breaks: tuple[int, ...] = ()
     # Whether it tells the analyst what to do, or stands under a line that does.
     advises: bool = False
     # The items or rows that it introduces.
@@ -154,6 +156,7 @@ def _sentences(start: int, line: str) -> Iterator[Statement]:
 
 def _statement(start: int, text: str, form: Form, columns: tuple[str, ...] = ()) -> Statement:
     own = citations(text)
+    breaks = tuple(bracket.end for bracket in brackets(text) if text.startswith((",", ";"), bracket.end))
     for bracket in brackets(text):
         text = text[: bracket.start] + " " * (bracket.end - bracket.start) + text[bracket.end :]
-    return Statement(start, text, form, tuple(own), columns=columns)
+    return Statement(start, text, form, tuple(own), columns=columns, breaks=breaks)

@@ -1,5 +1,6 @@
 """Where a value that is not a count stands in the evidence."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -42,6 +43,11 @@ class Scope(Struct, frozen=True):
     def others(self) -> Iterator[Exhibit]:
         return self.exhibits.others(self.cited)
 
+    def everything(self) -> Iterator[Exhibit]:
+        """Yield the cited evidence, and then the rest of the case."""
+        yield from (each.exhibit for each in self.cited)
+        yield from self.others()
+
 
 def look_up(mention: Mention, clause: Clause, scope: Scope) -> Finding | None:
     """None if the value turns out to be no claim."""
@@ -62,6 +68,26 @@ def look_up(mention: Mention, clause: Clause, scope: Scope) -> Finding | None:
     if clause.denies(mention) or any(_reports_the_call(mention, clause, exhibit) for exhibit in scope.others()):
         return None
     return unsupported(mention, scope, "is in no evidence of this case")
+
+
+def as_a_name(mention: Mention, scope: Scope) -> Finding | None:
+    """Find a number with no label where the evidence has it as an event id, a status, a port or a process id."""
+    assert mention.amount
+    # "4625 events" can name a code, but never a port or a process.
+    kinds = [
+        each
+        for words, each in vocabulary.meanings("labels")
+        if not mention.amount.words or words.search("event status")
+    ]
+    term = terms.labelled("|".join(kinds), int(mention.amount.value))
+    for exhibit in scope.everything():
+        line = exhibit.first(term)
+        if line or (not exhibit.standing.void and term.is_in(exhibit.standing.sought)):
+            finding = Finding(
+                Verdict.SUPPORTED, "is in {} as an id, a code or a port, and not as a count", exhibit, line
+            )
+            return finding if any(exhibit is each.exhibit for each in scope.cited) else finding.as_uncited()
+    return None
 
 
 def unsupported(mention: Mention, scope: Scope, otherwise: str) -> Finding:
@@ -95,10 +121,15 @@ def _in_exhibit(mention: Mention, clause: Clause, cited: Cited) -> Finding | Non
 def _spellings(mention: Mention, exhibit: Exhibit) -> Iterator[tuple[Term, Verdict, str]]:
     term = mention.term
     if mention.amount:
-        label, value = role(mention).split()[0], mention.amount.value
-        yield terms.labelled(label, int(value)), Verdict.SUPPORTED, "is in {}"
+        label, value = role(mention), mention.amount.value
+        spellings = next((each for words, each in vocabulary.meanings("labels") if words.search(label)), "")
+        yield terms.labelled(spellings or re.escape(label), int(value)), Verdict.SUPPORTED, "is in {}"
+        if "pid" in spellings:
+            yield terms.phrase(hex(int(value))), Verdict.DERIVED, "is in {}, in hexadecimal"
         # Where the output has no such label, as with a status in a web log, a long enough number speaks for itself.
-        if value < 100 or label in ("line", "row") or (label == "port" and exhibit.first(terms.phrase(label))):
+        if label in ("line", "row") or (label == "port" and exhibit.first(terms.phrase(label))):
+            return
+        if value < 100 and (label == "record" or exhibit.first(terms.labelled(spellings or re.escape(label)))):
             return
     yield term, Verdict.SUPPORTED, "is in {}"
     for derived, note in mention.derivations:
@@ -135,14 +166,28 @@ def _numbered_line(number: int, exhibit: Exhibit) -> Finding | None:
     return Finding(Verdict.SUPPORTED, "is the number of a line in {}", exhibit, line) if line else None
 
 
+def reports_failure(mention: Mention, clause: Clause, exhibit: Exhibit) -> bool:
+    """Tell whether the statement says that this call failed, and the value is from its request or its error."""
+    call, term = exhibit.call, mention.term
+    if call.status.succeeded:
+        return False
+    was_sent = term.is_in(f"{exhibit.standing.sent}\n{call.tool}")
+    in_error = term.is_in(terms.fold(f"{call.summary}\n{call.error}"))
+    # To quote the tool's own error message is to report the failure.
+    if in_error and not was_sent and role(mention) == "text":
+        return True
+    said = clause.reading.statement.text
+    if not (vocabulary.within("failure", said) or vocabulary.within("nothing", said)):
+        return False
+    return in_error or (was_sent and not mention.is_figure) or any(exhibit.output.lines([term]))
+
+
 def _reports_the_call(mention: Mention, clause: Clause, exhibit: Exhibit) -> bool:
     """Whether the statement tells what a call was asked or how it ended, which the record itself shows."""
     call, frame = exhibit.call, clause.reading.frame
+    if reports_failure(mention, clause, exhibit):
+        return True
     on_record = mention.term.is_in(terms.fold(f"{exhibit.standing.sent}\n{call.tool}\n{call.summary}\n{call.error}"))
-    said = clause.reading.statement.text
-    if not call.status.succeeded and (vocabulary.within("failure", frame) or vocabulary.within("nothing", said)):
-        quotes_the_error = mention.kind in ("code", "quotation") and any(exhibit.output.lines([mention.term]))
-        return on_record or quotes_the_error
     if not on_record:
         return False
     if call.status is Status.EMPTY and vocabulary.within("nothing", frame):

@@ -23,10 +23,18 @@ _DOTTED = re.compile(r"(?<![\w.])\w[\w./-]{0,255}\.\w+")
 _SHORT_HASH = re.compile(
     r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?:(?:\.\.\.|…)[0-9a-f]*|(?<=\w{20})\b)", re.IGNORECASE
 )
-_TOKEN = re.compile(r"(?<![\w.-])[A-Za-z0-9][A-Za-z0-9.-]{3,80}(?<![.-])(?![\w-])")
-# A host, a ticket or a serial number: a name with a long number, letters and digits in turns, a short hash, a version.
+_TOKEN = re.compile(r"(?<![\w.-])[A-Za-z0-9][A-Za-z0-9.-]{3,180}(?<![.-])(?![\w-])")
+# Names that are written in groups: a SID, a GUID, a hardware address, and a status code or id in hexadecimal.
+_GROUPED = re.compile(
+    r"(?<![\w:-])(?:s-1(?:-\d+)+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}"
+    r"|0x[0-9a-f]+)(?![\w-]|:\w)",
+    re.IGNORECASE,
+)
+# A host, a ticket or a serial number: a name with a long number, letters and digits in turns, a short hash, a version,
+# or a name with several numbers, such as ip-10-9-8-7.
 _IDENTIFIER = re.compile(
-    r"[a-z][a-z-]*\d{4}[a-z0-9-]*|(?=.{8})[a-z-]*(?:\d+[a-z]+){2}[a-z0-9-]*|(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}|v?\d+\.\d+\.\d+",
+    r"[a-z][a-z-]*\d{4}[a-z0-9-]*|(?=.{8})[a-z-]*(?:\d+[a-z]+){2}[a-z0-9-]*|(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}"
+    r"|v?\d+\.\d+\.\d+(?:-\d[a-z0-9.-]*)?|[a-z][a-z0-9-]*(?:-\d+){3}[a-z0-9-]*",
     re.IGNORECASE,
 )
 # What names an item of the case, a standard, a technique or a period.
@@ -39,6 +47,7 @@ _MARKS = re.compile(r"""[*`"“”]|(?<![^\s(*])['‘_]+|['’_]+(?![\w/]|\.\w)"
 # An evidence id, a tool, or a word with an English ending.
 _NO_NAME = re.compile(r"E\d+|\w+__\w+|[A-Za-z-]{3,}(?:ed|ing|ly|ion|ment|ity)")
 _SHOWN_NUMBER = re.compile(r"\s*(?:\d+\| )?(?:\d+[:-] )?")
+_IN_A_PLACE = re.compile(r" +(?:in [A-Z][a-z]|(?:local|(?:[A-Z][a-z]+ )?[A-Z][a-z]+) time\b)")
 _NEAR_MINUTES = range(-10, 11)
 
 
@@ -70,7 +79,7 @@ class Reading(Struct, frozen=True):
 def read(statement: Statement) -> Reading:
     frame = statement.text
     found: list[Mention] = []
-    finders = (_listed_line, _verbatim, _indicators, _times, _paths, _identifiers, _numbers, _names)
+    finders = (_listed_line, _verbatim, _grouped, _indicators, _times, _paths, _identifiers, _numbers, _names)
     for finder in finders:
         for mention in list(finder(frame, statement)):
             if MASK not in frame[mention.start : mention.end]:
@@ -106,7 +115,8 @@ def _verbatim(frame: str, statement: Statement) -> Iterator[Mention]:
                 start, inside = start + shown.end(), inside[shown.end() :]
             figurative = bool(re.fullmatch("[a-z -]+", inside) and vocabulary.closes("figurative", frame[: start - 1]))
             is_path = _PATH.fullmatch(inside) or (" " not in inside and indicators.is_file_name(inside))
-            optional = kind == "quotation" and figurative and not inside.isalpha()
+            is_translation = bool(vocabulary.closes("translation", frame[: start - 1]))
+            optional = kind == "quotation" and (is_translation or (figurative and not inside.isalpha()))
             yield _literal("path" if is_path else kind, statement, start, start + len(inside), optional=optional)
 
 
@@ -114,6 +124,14 @@ def _is_another_kind(inside: str) -> bool:
     spans = [(each.start, each.end) for each in times.find(inside)]
     is_number = re.fullmatch(r"\d[\d,]*|E\d+", inside)
     return bool(is_number or spans == [(0, len(inside))] or indicators.parse(inside))
+
+
+def _grouped(frame: str, statement: Statement) -> Iterator[Mention]:
+    """Find these before addresses, hashes and times, since a part of one can look like any of those."""
+    for match in _GROUPED.finditer(frame) if statement.form is not Form.LISTING else ():
+        is_in_a_path = re.search(r"[/\\]\S*$", frame[: match.start()]) or re.match(r"[.@]\w", frame[match.end() :])
+        if not is_in_a_path:
+            yield _literal("identifier", statement, *match.span())
 
 
 def _indicators(frame: str, statement: Statement) -> Iterator[Mention]:
@@ -140,6 +158,8 @@ def _times(frame: str, statement: Statement) -> Iterator[Mention]:
                 derivations.append((terms.time([moment.plus(step) for step in nearby]), "is close to a time in {}"))
         is_round = moment.hour is not None and moment.second is None and (moment.minute or 0) % 15 == 0
         optional = is_round and (moment.minute is None or bool(vocabulary.closes("bound", before)))
+        # The offset of a place is not known, so its local time cannot be calculated.
+        optional = optional or bool(_IN_A_PLACE.match(frame, found.end))
         value = statement.text[found.start : found.end]
         yield Mention("time", found.start, found.end, value, terms.time(found.readings), optional, tuple(derivations))
 
@@ -162,8 +182,13 @@ def _numbers(frame: str, statement: Statement) -> Iterator[Mention]:
     if statement.form is Form.LISTING:
         return
     for start, end, amount in amounts.find(frame, statement.columns):
+        place = re.search(r"([\w.-]+):$", statement.text[:start])
+        if place and indicators.is_file_name(place[1]):
+            # It is a line of that file, as in auth.log:42.
+            continue
         kind = "count" if amount.measure is Measure.COUNT else "number"
-        yield Mention(kind, start, end, statement.text[start:end], terms.number(int(amount.value)), amount=amount)
+        term = terms.number(int(amount.value))
+        yield Mention(kind, start, end, statement.text[start:end], term, amount.may_be_a_label, amount=amount)
 
 
 def _names(frame: str, statement: Statement) -> Iterator[Mention]:

@@ -4,33 +4,32 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from casework.analysis.claims import fields, terms, vocabulary
+from casework.analysis.claims import amounts, fields, terms, vocabulary
 from casework.analysis.claims.amounts import Measure
 from casework.analysis.claims.clauses import role
-from casework.analysis.claims.exhibits import Exhibit
+from casework.analysis.claims.exhibits import Cited, Exhibit
 from casework.analysis.claims.lookup import Finding
 from casework.analysis.claims.subjects import ROWS, Figure, Subject, outcome_in
 from casework.analysis.claims.terms import Term
 from casework.records.claims import Verdict
 
 _LINES = "is the number of lines in {} that hold the sentence's values"
-_LEADING = 10
 _FIELDS = {"ip": fields.address_field, "name": fields.account_field}
 
 
-def recounted(subject: Subject, exhibit: Exhibit) -> Iterator[Figure]:
-    amount = subject.amount
-    if exhibit.standing.dictated.strip() and not exhibit.standing.sought.strip():
+def recounted(subject: Subject, cited: Cited) -> Iterator[Figure]:
+    amount, exhibit = subject.amount, cited.exhibit
+    if exhibit.standing.dictated.strip() and not (exhibit.standing.sought.strip() or exhibit.call.counts):
         return
     groups = subject.combinations(exhibit, subject.anchors)
-    if not amount.value and not all(exhibit.first(subject.term(anchor)) for anchor in subject.own):
+    if not amount.value and _is_absent(subject, exhibit):
         yield 0, Finding(Verdict.DERIVED, _LINES, exhibit)
     elif (kind := subject.counted_kind) in _FIELDS:
         finding = Finding(Verdict.DERIVED, "is the number of different ones in {}", exhibit)
         yield from ((count, finding) for count in _distinct(subject, exhibit, kind))
         yield from _beyond_threshold(subject, exhibit) if _is_table(exhibit) else ()
     elif _is_table(exhibit):
-        yield from _totals(subject, exhibit, groups)
+        yield from _totals(subject, cited, groups)
     else:
         finding = Finding(Verdict.DERIVED, _LINES, exhibit)
         for wanted in _narrowed(subject, exhibit, groups):
@@ -40,9 +39,18 @@ def recounted(subject: Subject, exhibit: Exhibit) -> Iterator[Figure]:
                 yield counts[0], finding
 
 
+def _is_absent(subject: Subject, exhibit: Exhibit) -> bool:
+    """Tell whether no line holds the clause's values, or none holds them with the outcome that is counted."""
+    values = [subject.term(anchor) for anchor in subject.own]
+    if not all(exhibit.first(value) for value in values):
+        return True
+    outcome = subject.outcome
+    return bool(values and outcome and exhibit.first(outcome) and not exhibit.first(*values, outcome))
+
+
 def _distinct(subject: Subject, exhibit: Exhibit, kind: str) -> Iterator[int]:
     named = {each.value for each in subject.clause.reading.mentions if role(each) == kind}
-    left_out = (len(named) or 1) if vocabulary.within("difference", subject.clause.words) else 0
+    left_out = len(named) if vocabulary.within("difference", subject.clause.words) else 0
     limit = subject.amount.ceiling + left_out
     yield len(exhibit.output.values(_FIELDS[kind](), limit)) - left_out
     for wanted in _narrowed(subject, exhibit, subject.combinations(exhibit, subject.own)):
@@ -54,10 +62,11 @@ def _narrowed(subject: Subject, exhibit: Exhibit, groups: list[tuple[Term, ...]]
     # Any word that the output lacks would give a count of nought.
     words = subject.amount.words.lower().split() if subject.amount.value else []
     stated = outcome_in(subject.amount.words)
-    if any(groups) and not (stated and exhibit.first(terms.stem(stated))):
+    if any(groups) and not (stated and exhibit.first(stated)):
         yield groups
-    for word in filter(None, dict.fromkeys([subject.outcome, *(w.removesuffix("s") for w in words if len(w) > 2)])):
-        yield [(*group, terms.stem(word)) for group in groups]
+    stems = [terms.stem(word.removesuffix("s")) for word in words if len(word) > 2]
+    for stem in filter(None, [subject.outcome, *stems]):
+        yield [(*group, stem) for group in groups]
     # A date narrows a count, where the two ends of a period do not.
     for date in (subject.term(each) for each in subject.own if each.kind == "time" and not each.derivations):
         yield [(*group, date) for group in groups]
@@ -68,17 +77,21 @@ def _is_table(exhibit: Exhibit) -> bool:
     return bool(first and not exhibit.output.numbered and any(fields.cells(first.text)) and exhibit.call.lines <= ROWS)
 
 
-def _totals(subject: Subject, exhibit: Exhibit, groups: list[tuple[Term, ...]]) -> Iterator[Figure]:
+def _totals(subject: Subject, cited: Cited, groups: list[tuple[Term, ...]]) -> Iterator[Figure]:
+    """Sum each column over the rows that the sentence picks: by their values, their lines or "the top three"."""
+    exhibit = cited.exhibit
     rows, clause = list(exhibit.lines()), subject.clause
     selections = [[row for row in rows if any(all(term.is_in(row.text) for term in group) for group in groups)]]
+    if outcome := subject.outcome:
+        selections.append([row for row in selections[0] if outcome.is_in(row.text)])
     # In "86 of 216 came from A", 216 is of every row. In "A made 216", it is not.
     is_whole = re.search(r"\bof (?:the |all )?$", clause.before(subject.mention), re.IGNORECASE)
     if is_whole or not subject.own or subject.amount.measure is not Measure.COUNT:
         selections.append(rows)
-    if vocabulary.within("leading", clause.words):
-        selections += [rows[:count] for count in range(2, _LEADING + 1)]
-    if vocabulary.within("difference", clause.words):
-        selections.append(rows[1:])
+    if leading := amounts.leading_rows(clause.words):
+        selections.append(rows[:leading])
+    if cited.ranges and not subject.own:
+        selections.append([row for row in rows if cited.covers(row)])
     for selection in (selection for selection in selections if len(selection) > 1):
         totals: Counter[str] = Counter()
         for row in selection:

@@ -80,6 +80,14 @@ def standing(call: Call, drafts: Sequence[Draft]) -> Standing:
     return replace(found, sent=f"{sent}\n{drafted}", dictated=f"{found.dictated}\n{drafted}", places=places)
 
 
+def ends_in_search(call: Call) -> bool:
+    """Tell whether a call is a command whose exit status is that of a search, and which hides no error message."""
+    command = str(_arguments(call).get("command", "")) if call.tool == "shell__run" else ""
+    segments = _SEGMENT.findall(command)
+    is_plain = not re.search(r">|&&|\s-[a-z]*s|--no-messages", re.sub(_QUOTED, "", re.sub(r"^cd \S+ &&", "", command)))
+    return bool(segments) and is_plain and vocabulary.is_one("greps", _program(_words(segments[-1])))
+
+
 def copied(own: Standing, origin: Standing) -> Standing:
     """The standing of a call that read another's output."""
     void = own.void or (origin.void and f"a copy of evidence {origin.void}")
@@ -116,8 +124,8 @@ def _of_command(command: str) -> Standing:
     dictated = [found[0] for found in _HERE.finditer(command)]
     sought, places = [], []
     for segment in _SEGMENT.findall(_HERE.sub("", command)):
-        words = re.sub(r"^(?:[\s({]|\w+=\S*|(?:sudo|env|do|then|else|command|\S*sh -c)\s+['\"]?)*", "", segment).split()
-        program = _name(words[0]).removesuffix(".exe") if words else ""
+        words = _words(segment)
+        program = _program(words)
         if vocabulary.is_one("writers", program) or re.match(r"\s*(?:\w+=|for )", segment):
             dictated.append(segment)
         elif words:
@@ -128,6 +136,15 @@ def _of_command(command: str) -> Standing:
             # A search's first operand is its pattern, however much it looks like a path.
             places += operands[searches:]
     return Standing(dictated=_folded("\n".join(dictated)), sought=_folded("\n".join(sought)), places="\n".join(places))
+
+
+def _words(segment: str) -> list[str]:
+    """Split one command of a pipeline, starting from the name of its program."""
+    return re.sub(r"^(?:[\s({]|\w+=\S*|(?:sudo|env|do|then|else|command|\S*sh -c)\s+['\"]?)*", "", segment).split()
+
+
+def _program(words: list[str]) -> str:
+    return _name(words[0]).removesuffix(".exe") if words else ""
 
 
 def _arguments(call: Call) -> dict[str, Any]:

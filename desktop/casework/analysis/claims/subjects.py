@@ -12,7 +12,7 @@ from casework.analysis.claims.clauses import Clause, role
 from casework.analysis.claims.exhibits import Exhibit
 from casework.analysis.claims.lookup import Finding
 from casework.analysis.claims.mentions import Mention
-from casework.analysis.claims.terms import Term
+from casework.analysis.claims.terms import Term, stem
 
 # How many lines are parsed for one number: enough for any table of results, and quick on a whole log.
 ROWS = 500
@@ -50,7 +50,7 @@ class Subject(Struct, frozen=True, dict=True):
         return not self.own and (is_total or self.counted_kind in ("ip", "name"))
 
     @cached_property
-    def outcome(self) -> str:
+    def outcome(self) -> Term | None:
         """What a log would say for the "failed" or "successful" after the number, or else in its clause."""
         return outcome_in(self.amount.words) or outcome_in(self.clause.words)
 
@@ -86,5 +86,7 @@ class Subject(Struct, frozen=True, dict=True):
         return [each for each in mentions if not each.is_figure and each in self.findings and self.findings[each].term]
 
 
-def outcome_in(words: str) -> str:
-    return next((outcome for pattern, outcome in vocabulary.meanings("outcomes") if pattern.search(words)), "")
+def outcome_in(words: str) -> Term | None:
+    """Return what a log writes for the outcome that the words state, if they state one."""
+    found = next((stems for pattern, stems in vocabulary.meanings("outcomes") if pattern.search(words)), "")
+    return stem(*found.split()) if found else None

@@ -83,8 +83,10 @@ def phrase(text: str) -> Term:
     return _bounded(opening, before if text[0].isalnum() or text[0] == "/" else "", tail, "" if cut_short else after)
 
 
-def stem(text: str) -> Term:
-    return _bounded(re.escape(fold(text)), r"\w", "", "")
+def stem(*texts: str) -> Term:
+    """Match a word that begins with any of the texts."""
+    patterns = (_bounded(re.escape(fold(text)), r"\w", "", "").regex.pattern for text in texts)
+    return Term(re.compile(b"|".join(patterns)))
 
 
 def number(value: int) -> Term:
@@ -95,11 +97,16 @@ def number(value: int) -> Term:
     return _bounded(head, r"[\w.]", rf"(?<!\d[:/-]{head}){tail}", r"\w|[.:/-]\d")
 
 
-def labelled(label: str, value: int) -> Term:
-    """A number after its label, as in `port 22`, `"src_port": 22` or `sshd[22]`."""
-    digits = str(value)
-    beside = re.compile(rf"{re.escape(label)}[a-z_]{{0,5}}\W{{1,4}}{digits}\b|\d\.\d+:{digits}\b")
-    return Term(_bounded(digits, r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
+def labelled(label: str, value: int | None = None) -> Term:
+    """Match a number after its label, as in `port 22` or `"src_port": 22`. `label` is a regular expression.
+
+    With no value, match any number after that label.
+    """
+    lead = rf"(?:{label})[a-z_]{{0,5}}(?:\W|\\t){{1,6}}?"
+    if value is None:
+        return Term(re.compile(rf"{lead}\d".encode()))
+    beside = re.compile(rf"{lead}{value}\b")
+    return Term(_bounded(str(value), r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
 
 
 def line_prefix(numbers: range) -> Term:

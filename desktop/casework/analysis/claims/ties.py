@@ -52,11 +52,16 @@ def separate(clause: Clause, findings: Mapping[Mention, Finding], scope: Scope) 
             by_role.setdefault(role(mention), []).append(_Placed(mention, found.exhibit, found.line, found.term))
     for own, partners in permutations(by_role.values(), 2):
         for value in own:
-            if any(_together(value, other, scope) for other in partners):
+            if any(_cited_apart(clause, value, other) or _together(value, other, scope) for other in partners):
                 continue
             if _says_logged_in(clause, value, partners[0]) or _clash(value, partners[0]):
                 note = f"is in {{}}, but never on one record with {partners[0].mention.value}"
                 yield value.mention, replace(findings[value.mention], verdict=Verdict.SEPARATE, note=note)
+
+
+def _cited_apart(clause: Clause, one: _Placed, other: _Placed) -> bool:
+    low, high = sorted((one.mention.start, other.mention.start))
+    return any(low < place <= high for place in clause.reading.statement.breaks)
 
 
 def _together(one: _Placed, other: _Placed, scope: Scope) -> bool:
