@@ -151,3 +151,15 @@ def test_references_are_inlined_for_ollama_even_if_they_go_round():
         "properties",
         "description",
     }
+
+
+async def test_fragments_of_reasoning_go_back_as_whole_blocks(desk, model):
+    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "index": 0}
+    others = [sealed | {"id": "a", "data": "A"}, sealed | {"id": "b", "data": "B"}, text | {"index": 1, "text": "Then"}]
+    fragments = [text | {"text": "Let", "signature": ""}, text | {"text": " me"}, text | {"signature": "S"}, *others]
+    model.script([*(delta(reasoning_details=[each]) for each in fragments), *call("files__list", path=".")], says("."))
+
+    await desk.ask()
+
+    whole = text | {"text": "Let me", "signature": "S"}
+    assert model.requests[1]["messages"][2]["reasoning_details"] == [whole, *others]

@@ -16,6 +16,7 @@ from casework.records.events import Progress, ReasoningDelta, TextDelta
 from casework.records.models import ReplyEnd, Signal, Usage
 
 _THINK, _THOUGHT = "<think>", "</think>"
+_STREAMED_FIELDS = ("text", "summary", "data")
 
 
 class _Function(Struct):
@@ -116,6 +117,34 @@ class _InlineThoughts:
             self._held = ""
 
 
+def merge_details(fragments: list[Any]) -> list[Any]:
+    """Join the fragments of each block of `reasoning_details`, since a signature is only valid for a whole block."""
+    blocks: list[Any] = []
+    latest: dict[tuple[str, int], replay.Document] = {}
+    for fragment in fragments:
+        if not isinstance(fragment, dict) or not isinstance(fragment.get("index"), int):
+            blocks.append(fragment)
+            continue
+        key = str(fragment.get("type")), fragment["index"]
+        if key not in latest or _begins_another(latest[key], fragment):
+            latest[key] = dict(fragment)
+            blocks.append(latest[key])
+            continue
+        block = latest[key]
+        for name, value in fragment.items():
+            if name in _STREAMED_FIELDS and isinstance(value, str) and isinstance(block.get(name), str):
+                block[name] += value
+            elif value not in (None, ""):
+                block[name] = value
+    return blocks
+
+
+def _begins_another(block: replay.Document, fragment: replay.Document) -> bool:
+    """Tell apart blocks that share an index: they have different ids, or the first has already been signed."""
+    other_id = block.get("id") and fragment.get("id") and block["id"] != fragment["id"]
+    return bool(other_id or (block.get("signature") and fragment.get("text")))
+
+
 class Assembly:
     def __init__(self, owner: str) -> None:
         self._owner_name = owner
@@ -165,7 +194,7 @@ class Assembly:
         else:
             signal, problem = self._finish.judge(has_calls=bool(calls))
         extras = [call.extra_content for call in self._calls]
-        kept = {"reasoning_content": self._reasoning, "reasoning_details": self._details}
+        kept = {"reasoning_content": self._reasoning, "reasoning_details": merge_details(self._details)}
         opaque = replay.wrapped(self._owner_name, **kept, extra_content=extras * any(extras))
         return ReplyEnd(signal, calls, self._usage, problem, opaque)
 

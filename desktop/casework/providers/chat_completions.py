@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from casework.providers import replay
-from casework.providers.chat_chunks import Assembly
+from casework.providers.chat_chunks import Assembly, merge_details
 from casework.providers.remote import MISSHAPEN, Remote, Reported
 from casework.providers.replay import Document
 from casework.records.errors import ProviderError
@@ -72,7 +72,9 @@ class ChatCompletions(Remote):
         kept, calls = replay.unwrapped(self.owner, part), replay.replayed(part, used)
         said: Document = {"role": "assistant", "content": part.text}
         said |= {"reasoning_content": ""} if self.preset.wants_reasoning else {}
-        said |= {name: kept[name] for name in ("reasoning_content", "reasoning_details") if kept.get(name)}
+        said |= {"reasoning_content": kept["reasoning_content"]} if kept.get("reasoning_content") else {}
+        # A saved conversation may hold the fragments as they were streamed.
+        said |= {"reasoning_details": merge_details(kept["reasoning_details"])} if kept.get("reasoning_details") else {}
         extras = kept.get("extra_content") or [None] * len(calls)
         if self.preset.foreign_signature and not any(extras):
             extras[:1] = [{"google": {"thought_signature": self.preset.foreign_signature}}]
