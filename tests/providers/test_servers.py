@@ -10,6 +10,7 @@ from casework.providers.ollama import _inlined
 from casework.providers.presets import preset_for, presets
 from casework.records.events import ContextUsed
 from casework.records.settings import ModelProfile
+from tests.support.api import Answer, api_fixture  # noqa: F401
 from tests.support.scripted_model import DONE, call, delta, says
 
 LOADED = [{"key": "m", "loaded_instances": [{"config": {"context_length": 5000}}]}]
@@ -163,3 +164,43 @@ async def test_fragments_of_reasoning_go_back_as_whole_blocks(desk, model):
 
     whole = text | {"text": "Let me", "signature": "S"}
     assert model.requests[1]["messages"][2]["reasoning_details"] == [whole, *others]
+
+
+@pytest.mark.parametrize("preset", ["openai", "azure", "gemini", "anthropic"])
+async def test_a_service_that_gives_no_window_gets_the_one_that_its_models_have(workspace, model, preset):
+    found = await facts(workspace, model, presets()[preset].provider, preset=preset)
+
+    assert found.window >= 128_000 and found.window_assumed
+
+
+@pytest.mark.parametrize(
+    ("provider", "pages"),
+    [
+        ("anthropic", {"/v1/models/m": {"max_input_tokens": 1_000_000}}),
+        ("openai", {"/v1/models": {"data": [{"id": "m", "context_length": 1_000_000}]}}),
+        ("openai-responses", {"/v1/models": {"data": [{"id": "m", "context_length": 1_000_000}]}}),
+        ("ollama", {"/api/show": {"parameters": "num_ctx 1000000", "capabilities": ["vision"]}}),
+    ],
+)
+async def test_a_failed_lookup_keeps_the_facts_that_were_known(workspace, model, monkeypatch, provider, pages):
+    monkeypatch.setattr(remote, "_FACTS_HOLD_SECONDS", -1)
+    model.pages = pages
+    known = await facts(workspace, model, provider)
+    model.pages = {}
+
+    assert known.window == 1_000_000 and await facts(workspace, model, provider) == known
+
+
+async def test_a_lookup_that_meets_a_busy_server_is_tried_again(workspace, api, monkeypatch):
+    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    answers = iter([Answer({}, 529), {"max_input_tokens": 1_000_000}])
+    api.answers["/models/m"] = lambda _: next(answers)
+
+    assert (await facts(workspace, api, "anthropic")).window == 1_000_000
+
+
+@pytest.mark.parametrize(("loaded", "window"), [(2048, 5000), (64_000, 64_000)])
+async def test_a_window_that_another_program_gave_ollama_is_kept_only_if_larger(workspace, model, loaded, window):
+    model.pages = {"/api/show": TRAINED, "/api/ps": {"models": [{"name": "m", "context_length": loaded}]}}
+
+    assert (await facts(workspace, model, "ollama")).window == window

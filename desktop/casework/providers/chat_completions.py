@@ -29,7 +29,7 @@ class ChatCompletions(Remote):
             with suppress(ProviderError, *MISSHAPEN):
                 if (reported := await asking()).window:
                     return reported
-        return Reported()
+        raise ProviderError("The server does not give its model's window.")
 
     async def _from_the_list(self) -> Reported:
         entry = self._among((await self.ask(self.endpoint.url("models")))["data"], "id")

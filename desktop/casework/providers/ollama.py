@@ -32,16 +32,16 @@ class Ollama(Remote):
         return replace(endpoint, path=endpoint.path.removesuffix("/v1").removesuffix("/api"))
 
     async def describe(self) -> Reported:
-        """The window that it is loaded with, or that its model file sets, or else that it was trained for."""
-        name, window = self.profile.model, None
+        """Take the window that the model file sets or it was trained for, unless it is loaded with a larger one."""
+        name, in_use = self.profile.model, 0
         shown = await self.ask(self.endpoint.url("api/show"), {"model": name})
         with suppress(ProviderError, *MISSHAPEN):
             loaded = (await self.ask(self.endpoint.url("api/ps")))["models"]
-            (window,) = [each["context_length"] for each in loaded if each["name"] in (name, f"{name}:latest")]
-        if not window and (chosen := re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)):
-            window = int(chosen[1])
+            (in_use,) = [each["context_length"] for each in loaded if each["name"] in (name, f"{name}:latest")]
+        chosen = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
         trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
-        window = window or (min(*trained, LARGEST_DEFAULT_WINDOW) if trained else None)
+        own = int(chosen[1]) if chosen else min(*trained, LARGEST_DEFAULT_WINDOW) if trained else 0
+        window = max(own, in_use or 0) or None
         return Reported(window, takes_images="vision" in (shown.get("capabilities") or ()))
 
     async def model_names(self) -> list[str]:

@@ -92,7 +92,8 @@ class Remote(ABC):
         """The request's body, and what will read its reply."""
 
     @abstractmethod
-    async def describe(self) -> Reported: ...
+    async def describe(self) -> Reported:
+        """Ask the server about its model. If this raises `ProviderError`, what was known before stands."""
 
     def locate(self, base_url: str) -> Endpoint:
         return Endpoint.parse(base_url)
@@ -120,13 +121,14 @@ class Remote(ABC):
     async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
         await self._load_key()
         if self._reported is None or time.monotonic() - self._reported[0] > _FACTS_HOLD_SECONDS:
+            known = self._reported[1] if self._reported else Reported()
             try:
                 self._reported = time.monotonic(), await self.describe()
             except (ProviderError, *MISSHAPEN):
-                self._reported = time.monotonic(), Reported()
+                self._reported = time.monotonic(), known
         profile, reported = self.profile, self._reported[1]
         told = reported.window if isinstance(reported.window, int) and reported.window >= 256 else None
-        window = profile.context_window or told or ASSUMED_WINDOW
+        window = profile.context_window or told or self.preset.window or ASSUMED_WINDOW
         self.facts = ModelFacts(
             profile.model or self.endpoint.origin,
             self.destination,
@@ -196,7 +198,16 @@ class Remote(ABC):
         await self._client.aclose()
 
     async def ask(self, url: str, body: Document | None = None) -> Any:
-        """One small JSON answer. Raises `ProviderError`."""
+        """Fetch one small JSON answer, trying once more if the server is busy. Raises `ProviderError`."""
+        try:
+            return await self._ask_once(url, body)
+        except PassingError as error:
+            if not error.status:
+                raise
+        await asyncio.sleep(RETRY_PAUSES[0])
+        return await self._ask_once(url, body)
+
+    async def _ask_once(self, url: str, body: Document | None) -> Any:
         method = "GET" if body is None else "POST"
         with self._reaching():
             async with (

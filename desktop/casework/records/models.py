@@ -114,6 +114,8 @@ class Preset(Struct, frozen=True):
     needs_key: bool = False
     key_header: str = ""
     reply_field: str = "max_tokens"
+    # The window to assume when the server gives none. Nearly all of the service's models have at least this.
+    window: int = 0
     takes_images: bool = False
     # It refuses an earlier reply that comes back with no `reasoning_content`, even an empty one.
     wants_reasoning: bool = False
