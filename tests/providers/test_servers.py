@@ -204,3 +204,13 @@ async def test_a_window_that_another_program_gave_ollama_is_kept_only_if_larger(
     model.pages = {"/api/show": TRAINED, "/api/ps": {"models": [{"name": "m", "context_length": loaded}]}}
 
     assert (await facts(workspace, model, "ollama")).window == window
+
+
+@pytest.mark.parametrize(("address", "older"), [("https://api.anthropic.com", None), ("https://gateway.test", "key")])
+async def test_anthropic_gets_a_bearer_token_and_the_workspace(workspace, address, older):
+    provider = workspace.models.provider(ModelProfile("anthropic", address, "m", workspace_id="wrkspc_1"))
+    provider.key = "key"
+
+    sent = [provider.headers().get(name) for name in ("Authorization", "anthropic-workspace-id", "x-api-key")]
+
+    assert sent == ["Bearer key", "wrkspc_1", older]

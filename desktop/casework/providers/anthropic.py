@@ -43,7 +43,15 @@ class Anthropic(Remote):
         return replace(endpoint, path=endpoint.path.removesuffix("/v1") + "/v1")
 
     def headers(self) -> dict[str, str]:
-        return {"anthropic-version": VERSION} | ({"x-api-key": self.key} if self.key else {})
+        headers = {"anthropic-version": VERSION}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+            # Some gateways, such as Microsoft Foundry, read only the older header.
+            if self.endpoint.host != self.preset.host:
+                headers["x-api-key"] = self.key
+        if self.profile.workspace_id:
+            headers["anthropic-workspace-id"] = self.profile.workspace_id
+        return headers
 
     async def describe(self) -> Reported:
         model = await self.ask(self.endpoint.url(f"models/{quote(self.profile.model, safe='')}"))

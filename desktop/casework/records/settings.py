@@ -57,6 +57,8 @@ class ModelProfile(Section, frozen=True):
     images: bool | None = None
     # In place of the bundled instructions.
     instructions: str = ""
+    # For an Anthropic key that can act on several workspaces.
+    workspace_id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]*\Z")] = ""
 
 
 class Rule(Section, frozen=True):
