@@ -10,8 +10,9 @@ from casework.providers.ollama import _inlined
 from casework.providers.presets import preset_for, presets
 from casework.records.events import ContextUsed
 from casework.records.settings import ModelProfile
+from tests.providers.dialects import Messages, Responses, Said
 from tests.support.api import Answer, api_fixture  # noqa: F401
-from tests.support.scripted_model import DONE, call, delta, says
+from tests.support.scripted_model import DONE, Failure, call, delta, says
 
 LOADED = [{"key": "m", "loaded_instances": [{"config": {"context_length": 5000}}]}]
 TRAINED = {"model_info": {"llama.context_length": 5000}}
@@ -214,3 +215,23 @@ async def test_anthropic_gets_a_bearer_token_and_the_workspace(workspace, addres
     sent = [provider.headers().get(name) for name in ("Authorization", "anthropic-workspace-id", "x-api-key")]
 
     assert sent == ["Bearer key", "wrkspc_1", older]
+
+
+async def test_anthropic_is_asked_to_show_its_thinking(desk, model):
+    use(desk, model, provider="anthropic")
+    model.pages["/v1/models/m"] = {"capabilities": {"thinking": {"types": {"adaptive": {"supported": True}}}}}
+    model.fault_in = (dialect := Messages()).fault_in
+    model.script(dialect.stream(Said("Yes.")))
+
+    assert (await desk.ask()).answer == "Yes."
+    assert model.requests[0]["thinking"] == {"type": "adaptive", "display": "summarized"}
+
+
+async def test_summaries_of_reasoning_are_asked_for_until_the_server_refuses_them(desk, model):
+    use(desk, model, provider="openai-responses")
+    model.fault_in = (dialect := Responses()).fault_in
+    refusal = Failure(400, {"error": {"message": "Not verified.", "param": "reasoning.summary"}})
+    model.script(refusal, dialect.stream(Said("Yes.")), dialect.stream(Said("Yes.")))
+
+    assert [(await desk.ask()).answer for _ in range(2)] == ["Yes.", "Yes."]
+    assert [request.get("reasoning") for request in model.requests] == [{"summary": "auto"}, None, None]

@@ -93,7 +93,7 @@ class Anthropic(Remote):
             "stream": True,
             "cache_control": {"type": "ephemeral"},
         }
-        body |= {"thinking": {"type": "adaptive"}} if self._thinks else {}
+        body |= {"thinking": {"type": "adaptive", "display": "summarized"}} if self._thinks else {}
         body |= {"tools": tools} if tools else {}
         return body | {"system": request.instructions, "messages": messages}, _Assembly(self.owner, bound())
 

@@ -98,6 +98,10 @@ class Remote(ABC):
     def locate(self, base_url: str) -> Endpoint:
         return Endpoint.parse(base_url)
 
+    def drop_refused_option(self, error: ProviderError, body: Document) -> bool:
+        """Stop sending an optional part of `body` that the server has refused. Return whether there was one."""
+        return False
+
     def headers(self) -> dict[str, str]:
         if self.key and self.preset.key_header:
             return {self.preset.key_header: self.key}
@@ -177,6 +181,8 @@ class Remote(ABC):
             except RefusedByPolicyError as error:
                 yield replace(assembly.end(self._masked(str(error))), signal=Signal.REFUSED)
             except ProviderError as error:
+                if self.drop_refused_option(error, body):
+                    continue
                 problem = self._masked(str(error))
                 if isinstance(error, PassingError) and pauses and not shown:
                     wait = pauses.pop(0) if error.wait is None else max(error.wait, pauses.pop(0) / 100)

@@ -1,6 +1,7 @@
 """OpenAI's Responses protocol. Nothing is stored there, so each reply's items are sent back whole."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,15 +10,18 @@ from casework.providers.endings import FinishReason
 from casework.providers.remote import Remote, Reported
 from casework.providers.replay import Document, Replayed
 from casework.records.calls import CallRequest
+from casework.records.errors import ProviderError
 from casework.records.events import ReasoningDelta, TextDelta
 from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
 _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
+_ABOUT_SUMMARIES = re.compile("reasoning|summar", re.IGNORECASE)
 
 
 class Responses(Remote):
     route = "responses"
+    _asks_for_summaries = True
 
     async def describe(self) -> Reported:
         """OpenAI gives no window. Other servers that speak the protocol list theirs."""
@@ -33,6 +37,7 @@ class Responses(Remote):
             items += [{"role": "user", "content": part.text}] if isinstance(part, UserPart) else self._reply(part, used)
         body: Document = {"model": self.profile.model, "stream": True, "store": False}
         body["include"] = ["reasoning.encrypted_content"]
+        body |= {"reasoning": {"summary": "auto"}} if self._asks_for_summaries else {}
         if self.profile.reply_tokens:
             body["max_output_tokens"] = self.profile.reply_tokens
         if request.tools:
@@ -48,6 +53,13 @@ class Responses(Remote):
                 for t in request.tools
             ]
         return body | {"instructions": request.instructions, "input": items}, _Assembly(self.owner)
+
+    def drop_refused_option(self, error: ProviderError, body: Document) -> bool:
+        """Go on without summaries of reasoning, which some models and unverified organisations cannot have."""
+        if "reasoning" not in body or error.status not in (400, 422) or not _ABOUT_SUMMARIES.search(error.body):
+            return False
+        self._asks_for_summaries = False
+        return True
 
     def _reply(self, part: ModelPart, used: set[str]) -> list[Document]:
         calls, items = replay.replayed(part, used), replay.unwrapped(self.owner, part).get("items", [])
@@ -87,6 +99,8 @@ class _Assembly:
             yield TextDelta(document["delta"])
         elif kind in _REASONING:
             yield ReasoningDelta(document["delta"])
+        elif kind == "response.reasoning_summary_part.added" and document.get("summary_index"):
+            yield ReasoningDelta("\n\n")
         elif kind in ("response.output_item.added", "response.output_item.done"):
             item = document["item"]
             if item["type"] == "function_call":
