@@ -6,10 +6,12 @@ import threading
 import pytest
 
 from casework.providers import remote
+from casework.providers.endpoints import Endpoint
 from casework.providers.ollama import _inlined
 from casework.providers.presets import preset_for, presets
 from casework.records.events import ContextUsed
 from casework.records.settings import ModelProfile
+from casework.workspace import doctor
 from tests.providers.dialects import Messages, Responses, Said
 from tests.support.api import Answer, api_fixture  # noqa: F401
 from tests.support.scripted_model import DONE, Failure, call, delta, says
@@ -235,3 +237,33 @@ async def test_summaries_of_reasoning_are_asked_for_until_the_server_refuses_the
 
     assert [(await desk.ask()).answer for _ in range(2)] == ["Yes.", "Yes."]
     assert [request.get("reasoning") for request in model.requests] == [{"summary": "auto"}, None, None]
+
+
+async def test_a_hosted_server_that_stays_silent_is_tried_again(desk, model, monkeypatch):
+    monkeypatch.setattr(Endpoint, "destination", "hosted.test")
+    monkeypatch.setattr(remote, "LONGEST_SILENCE", 0.3)
+    monkeypatch.setattr(remote, "RETRY_PAUSES", (0,) * 20)
+    desk.limit(time_budget=20)
+    model.script([threading.Event()])
+    model.otherwise = lambda _: says("Yes.")
+
+    assert (await desk.ask()).answer == "Yes."
+
+
+@pytest.mark.parametrize(("name", "asked"), [("anthropic/claude", True), ("qwen/qwen", False)])
+async def test_claude_is_asked_to_cache_through_openrouter(desk, model, name, asked):
+    desk.workspace.preferences.update(models={"test": ModelProfile("openai", model.url, name, preset="openrouter")})
+    model.script(says("Yes."))
+
+    await desk.ask()
+
+    assert ("cache_control" in model.requests[0]) is asked
+
+
+async def test_a_base_model_that_azure_lists_is_not_taken_for_a_deployment(desk, model):
+    use(desk, model, preset="azure")
+    model.pages["/v1/models"] = {"data": [{"id": "m"}]}
+
+    (found,) = [each for each in await doctor.examine(desk.workspace) if each.subject == "Model test"]
+
+    assert found.state == "note"

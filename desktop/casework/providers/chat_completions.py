@@ -18,6 +18,8 @@ class ChatCompletions(Remote):
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if self.profile.reply_tokens:
             body[self.preset.reply_field] = self.profile.reply_tokens
+        if self.preset.cache_on_request and self.preset.cache_on_request in self.profile.model:
+            body["cache_control"] = {"type": "ephemeral"}
         if request.tools:
             functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
             body["tools"] = [{"type": "function", "function": function} for function in functions]

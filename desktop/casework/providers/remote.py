@@ -34,6 +34,7 @@ with hiding("httpx._main"):
 ASSUMED_WINDOW = 32_768
 RETRY_PAUSES = (0.5, 2, 6)
 LONGEST_WAIT = 60
+LONGEST_SILENCE = 600
 _ASKING_SECONDS = 5
 _FACTS_HOLD_SECONDS = 60
 # Once the stop signal is in, only a count of tokens can follow. Some servers then never close the stream.
@@ -83,7 +84,9 @@ class Remote(ABC):
         self._forwards_to: str | None = None if self._needs_checking else ""
         self._reported: tuple[float, Reported] | None = None
         try:
-            self._client = http.client_for(self.endpoint.origin)
+            # A model on this computer may read a long prompt for longer. The turn's time budget still ends that.
+            silence = LONGEST_SILENCE if self.endpoint.destination else None
+            self._client = http.client_for(self.endpoint.origin, read_seconds=silence)
         except (ValueError, ImportError, httpx.InvalidURL) as error:
             raise ProviderError("The proxy that this computer's environment names cannot be used.") from error
 

@@ -121,6 +121,10 @@ class Preset(Struct, frozen=True):
     wants_reasoning: bool = False
     # What it takes in place of its own signature, on a call that another model made.
     foreign_signature: str = ""
+    # Models with this in their name cache a prompt only when the request asks for it.
+    cache_on_request: str = ""
+    # A request names a deployment, and the service's list of models does not hold those names.
+    takes_deployments: bool = False
 
     def hosts(self, host: str) -> bool:
         """Tell whether a host name is this service's own."""

@@ -109,6 +109,8 @@ async def _model_server(workspace: Workspace, profile: ModelProfile) -> _Verdict
         if error.status != 404:
             raise
         return Health.NOTE, "The server answers, but lists no models at that address. Test it in Settings."
+    if workspace.models.takes_deployments(profile):
+        return Health.NOTE, "The server answers, but does not list its deployments. Test yours in Settings."
     if profile.model and not {profile.model, f"{profile.model}:latest"} & set(names):
         return Health.NOTE, f"The server answers, but does not list {profile.model}. Test it in Settings."
     place = describe_destination(await workspace.models.check_destination(profile))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from casework.providers.endpoints import Endpoint
 from casework.providers.forwarding import host_by_name
-from casework.providers.presets import presets
+from casework.providers.presets import preset_for, presets
 from casework.records.errors import CaseworkError, ProviderError, UsageError
 from casework.records.events import Emit
 from casework.records.models import (
@@ -74,6 +74,10 @@ class Models:
 
     def presets(self) -> dict[str, Preset]:
         return presets()
+
+    def takes_deployments(self, profile: ModelProfile) -> bool:
+        """Tell whether the profile's model must be a deployment's name, which the server does not list."""
+        return preset_for(profile).takes_deployments
 
     async def listed(self, profile: ModelProfile, key: str) -> list[str]:
         """The models that a server offers."""

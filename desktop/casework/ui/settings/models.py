@@ -147,6 +147,9 @@ class ModelsPage(QWidget):
             self.name.setText(preset.title)
 
     async def _list_models(self) -> None:
+        if self._models.takes_deployments(self._entered()):
+            self._tell("Type the name of your deployment. This service does not list deployments.", "warn")
+            return
         self._tell("Asking the server…", "muted")
         names = await self._models.listed(self._entered(), self.key.text())
         self._tell("" if names else "The server lists no models.", "warn")
