@@ -124,6 +124,7 @@ class Blobs:
         self._database = database
 
     def spool(self, *, as_file: bool = False) -> Spool:
+        self._database.require_writable()
         return Spool(self._scratch, as_file=as_file)
 
     def path(self, sha256: str) -> Path:

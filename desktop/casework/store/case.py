@@ -73,15 +73,18 @@ class Case:
         self.notes = Table(layouts.NOTES, database, ledger)
         self.grants = Table(layouts.GRANTS, database, ledger)
         self.notices = Table(layouts.NOTICES, database, ledger)
+        # What was noticed on opening a read-only case, which cannot record it.
+        self.unsaved_notices: list[Notice] = []
         self.memory = Items(database, ledger)
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="case-writer")
         try:
             formats.bring_up_to_date(database)
             self.outside_head = OutsideHead(heads, self.info.uid, folder)
-            with database.explaining():
-                make_private_folder(folder / EVIDENCE)
-                make_private_folder(folder / SCRATCH)
-                self.blobs.sweep()
+            if not database.read_only:
+                with database.explaining():
+                    make_private_folder(folder / EVIDENCE)
+                    make_private_folder(folder / SCRATCH)
+                    self.blobs.sweep()
             self._notice_rollback()
         except BaseException:
             self.close()
@@ -140,4 +143,8 @@ class Case:
                 f"{counted(self.ledger.head().seq, 'entry', 'entries')} does not hold. It may be an older copy, "
                 "restored by a sync client or copied without case.db-wal. Later work may be missing."
             )
-            self.notices.add("noticed", Notice(kind=NoticeKind.ROLLBACK, text=text, created_at=now()))
+            notice = Notice(kind=NoticeKind.ROLLBACK, text=text, created_at=now())
+            if self.database.read_only:
+                self.unsaved_notices.append(notice)
+            else:
+                self.notices.add("noticed", notice)

@@ -1,18 +1,19 @@
 """`case.db`: one connection for each thread, and transactions that are on disk when they end."""
 
-import os
 import re
 import shutil
 import sqlite3
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from casework.records.errors import StoreError
-from casework.system.files import explain
+from casework.system.files import explain, is_read_only
 from casework.system.imports import hiding
 
 with hiding("numpy", "pandas"):
@@ -22,6 +23,7 @@ FILE_NAME = "case.db"
 _WAIT_FOR_OTHER_WRITERS = 60
 _WAIT_FOR_OTHER_THREADS = 5
 _NO_ROOM = 2**16
+_WITHOUT_LOCKS = "&vfs=win32-none" if sys.platform == "win32" else "&vfs=unix-none"
 
 
 class Database:
@@ -42,6 +44,18 @@ class Database:
             self._local.after_commit = []
         database: sqlite_utils.Database = self._local.database
         return database
+
+    @cached_property
+    def read_only(self) -> bool:
+        """Whether the store could not be written to when it was first used, as on read-only media."""
+        return is_read_only(self.path)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise StoreError(
+                f"The case in {self.path.parent} is read-only. It can be read, verified and exported. "
+                "To work on it, copy its whole folder to a place where you can write."
+            )
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
         with self.explaining():
@@ -66,6 +80,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Take the write lock first, so that what the block reads stays true until it commits. Nests."""
+        self.require_writable()
         with self.explaining():
             sql = self.sql
             if sql.conn.in_transaction:
@@ -143,9 +158,11 @@ class Database:
             self._require_open()
             for thread in [thread for thread in self._connections if not thread.is_alive()]:
                 self._connections.pop(thread).close()
-            connection = sqlite3.connect(
-                self._address(), uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False
-            )
+            address = self._address()
+            connection = sqlite3.connect(address, uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False)
+            if address.endswith(_WITHOUT_LOCKS):
+                # In this mode SQLite builds the WAL's index in memory, and needs no file for it.
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._connections[threading.current_thread()] = connection
         database = sqlite_utils.Database(connection, execute_plugins=False)
         for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
@@ -153,8 +170,16 @@ class Database:
         return database
 
     def _address(self) -> str:
-        # `rw` and not `rwc`: a case deleted under us must not come back as an empty file.
-        return f"{self._uri}?mode=rw"
+        if not self.read_only:
+            # `rw` and not `rwc`: a case deleted under us must not come back as an empty file.
+            return f"{self._uri}?mode=rw"
+        if not self._has_side_file("wal"):
+            return f"{self._uri}?mode=ro&immutable=1"
+        # A WAL holds committed work, which `immutable` would leave out. With its index, a writer may be alive.
+        return f"{self._uri}?mode=ro{'' if self._has_side_file('shm') else _WITHOUT_LOCKS}"
+
+    def _has_side_file(self, kind: str) -> bool:
+        return self.path.with_name(f"{self.path.name}-{kind}").exists()
 
     @property
     def _uri(self) -> str:
@@ -173,16 +198,14 @@ class InspectedDatabase(Database):
 
     def _address(self) -> str:
         # A writable connection would fold a crash's WAL into the file as it closes. Where there is no WAL,
-        # a read-only one would leave an empty one behind, or fail on a read-only disk.
-        if self.path.with_name(f"{self.path.name}-wal").exists():
-            return f"{self._uri}?mode=ro"
-        if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
-            return super()._address()
-        return f"{self._uri}?immutable=1"
+        # a read-only one would leave an empty one behind.
+        return f"{self._uri}?mode=ro" if self._has_side_file("wal") and not self.read_only else super()._address()
 
 
 class ScratchDatabase(Database):
     """Spills to a nameless temporary file, which even a crash does not leave behind. `path` is for messages."""
+
+    read_only = False
 
     def _address(self) -> str:
         return ""

@@ -22,7 +22,7 @@ def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, Lea
 
 
 def running(case: Case) -> list[Job]:
-    return case.jobs.where("ended_at IS NULL")
+    return [] if case.database.read_only else case.jobs.where("ended_at IS NULL")
 
 
 def untold(case: Case, conversation: str) -> list[Job]:

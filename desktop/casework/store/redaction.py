@@ -32,6 +32,7 @@ def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) ->
     if not (reason := " ".join(well_formed(reason).split())):
         raise UsageError("A redaction needs a reason.")
     with closing(Case(folder, heads)) as case:
+        case.database.require_writable()
         with ExitStack() as spools, case.database.explaining():
             redaction = _Redaction(case, mask, spools)
             # The long search comes before the write lock, under which only newer bytes are left to search.

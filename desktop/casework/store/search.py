@@ -31,17 +31,23 @@ def search(folder: Path, text: str, condition: str, parameters: Sequence[Any], l
     """The newest calls that meet an SQL condition and hold the text, in any letter case."""
     path = folder / CACHE / "search.db"
     with closing(Database(folder / FILE_NAME)) as database, database.snapshot():
-        make_private_folder(path.parent)
         finder = _Finder(database, text)
-        try:
-            hits, whole = finder.consult(path)
-        except sqlite3.DatabaseError:
-            path.unlink(missing_ok=True)
-            hits, whole = finder.consult(path)
+        # A read-only case has no place for an index, so every call is read.
+        hits, whole = (set(), set()) if database.read_only else _from_index(finder, path)
         rows = database.rows(f"SELECT number FROM calls WHERE {condition} ORDER BY number DESC", parameters)
         candidates = (row["number"] for row in rows if row["number"] in hits or row["number"] not in whole)
         found = (number for number in candidates if number in hits or finder.reads_in(number))
         return [finder.call(number) for number in islice(found, limit)]
+
+
+def _from_index(finder: "_Finder", path: Path) -> tuple[set[int], set[int]]:
+    """Consult the index, and build it again if it is damaged."""
+    make_private_folder(path.parent)
+    try:
+        return finder.consult(path)
+    except sqlite3.DatabaseError:
+        path.unlink(missing_ok=True)
+        return finder.consult(path)
 
 
 class _Finder:

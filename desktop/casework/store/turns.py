@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from casework.records.calls import Author, Call, EffectKind, Status
 from casework.records.conversations import Ending, Message, StopReason, TurnRecord
 from casework.records.errors import BusyError, ConflictError, UsageError
@@ -57,7 +59,8 @@ def withdrawn(case: Case, conversation: str) -> set[str]:
 
 
 def running(case: Case) -> list[TurnRecord]:
-    return case.turns.where("stop_reason IS NULL")
+    """List the turns that have not ended. In a read-only case, one that was cut off can never be marked as ended."""
+    return [] if case.database.read_only else case.turns.where("stop_reason IS NULL")
 
 
 def end(
@@ -74,6 +77,13 @@ def end(
             "stopped", turn, expect=None, stop_reason=ending.reason, cause=ending.cause, ended_at=now(), **totals
         )
     return record, closed
+
+
+def as_shown(case: Case, turn: TurnRecord) -> TurnRecord:
+    """Give a turn that was cut off in a read-only case the ending that `recover` would have recorded."""
+    if turn.stop_reason is None and case.database.read_only:
+        return replace(turn, stop_reason=_CRASH.reason, cause=_CRASH.cause)
+    return turn
 
 
 def recover(case: Case) -> None:

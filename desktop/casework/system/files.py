@@ -94,6 +94,19 @@ def files_under(folder: Path, limit: int) -> tuple[list[Path], list[str]]:
     return sorted(found), sorted(reasons)
 
 
+def is_read_only(path: Path) -> bool:
+    """Tell whether a file exists, and either it or its folder cannot be written to."""
+    if sys.platform != "win32":
+        # The file is not opened: closing it would drop the locks that this process holds on it.
+        return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+    # On Windows, `access` knows nothing of write-protected media or of permissions.
+    try:
+        path.open("r+b").close()
+    except OSError:
+        return path.exists()
+    return False
+
+
 def make_private_folder(folder: Path) -> None:
     """Create a folder, and any missing above it, for its owner alone."""
     if not folder.is_dir():

@@ -9,6 +9,7 @@ from casework.records.claims import Assessment, Check
 from casework.records.conversations import Message, TurnRecord
 from casework.records.events import AnswerChecked, CallChanged, Event, JobChanged, MessageSaved, TurnChanged
 from casework.store.case import Case
+from casework.store.turns import as_shown
 
 _ANSWERING = (Author.MODEL, Author.COMMAND)
 
@@ -46,7 +47,7 @@ def of_turns(case: Case, turns: Sequence[TurnRecord], *, more_before: bool = Fal
     within = (f"turn IN ({', '.join('?' * len(turns))})", [turn.id for turn in turns])
     with case.database.snapshot():
         parts = case.messages.where(*within), case.calls.where(*within), case.checks.where(*within)
-    return Transcript(list(turns), *parts, more_before)
+    return Transcript([as_shown(case, turn) for turn in turns], *parts, more_before)
 
 
 def page(case: Case, conversation: str, count: int, before: str | None) -> Transcript:

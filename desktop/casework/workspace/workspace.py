@@ -153,6 +153,7 @@ class Workspace:
         return case
 
     async def delete_case(self, case: OpenCase) -> None:
+        case.store.database.require_writable()
         await case.wind_down()
         self.library.require_idle(case.store)
         self._schedules.forget(case.store)
