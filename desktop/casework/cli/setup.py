@@ -1,22 +1,19 @@
 """`casework setup`: the state of the lookups and the SIEM, and changes to one."""
 
-import getpass
-import signal
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from casework.cli.secret_input import read_secret
 from casework.cli.terminal import print_json, printable
 from casework.records.errors import UsageError
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.records.settings import Service, Siem
-from casework.workspace import Workspace, in_thread
+from casework.workspace import Workspace
 
 _OF_THE_SIEM = ("user", "ca_file", "indices", "time_field")
-_LONGEST_KEY = 10_000
 
 
 async def setup(workspace: Workspace, options: Namespace) -> int:
@@ -57,30 +54,10 @@ async def _read_key(info: ServiceInfo, entered: Service) -> str:
     if info.kind.key is KeyNeed.NONE:
         raise UsageError(f"{info.kind.title} takes no key.")
     noun = "password" if isinstance(entered, Siem) and entered.user else "key"
-    if sys.stdin and sys.stdin.isatty():
-        typed = _prompt(f"The {noun} for {info.kind.title}: ")
-    else:
-        typed = (await in_thread(_piped)).rstrip("\r\n") if sys.stdin else ""
+    typed = await read_secret(f"The {noun} for {info.kind.title}: ")
     if not typed.strip():
         raise UsageError(f"No {noun} was given. Type it at the prompt, or send it to standard input.")
     return typed if noun == "password" else typed.strip()
-
-
-def _piped() -> str:
-    # Not through sys.stdin, whose lock a waiting thread would still hold when Python exits.
-    with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as stream:
-        return stream.read(_LONGEST_KEY)
-
-
-def _prompt(text: str) -> str:
-    """On this thread and with Python's own Ctrl+C, so that the terminal's echo is always put back."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        return getpass.getpass(text)
-    except (KeyboardInterrupt, EOFError):
-        return ""
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def _line(info: ServiceInfo) -> str:
