@@ -1,12 +1,14 @@
 """export, verify and import, as a script meets them."""
 
+import gzip
 import json
 import shutil
+import subprocess
 
 import keyring.errors
 import pytest
 
-from tests.support.desk import casework
+from tests.support.desk import casework, command
 from tests.support.independent_verifier import verify as verify_independently
 from tests.support.sealed import filled_case, forged, ledger_of, packed, seal, tamper, unpacked
 
@@ -95,8 +97,8 @@ def test_elsewhere_a_stripped_bundle_is_intact_but_never_called_verified(cli, se
     assert "Intact, but not signed" in cli("import", "stripped.zip").err
 
 
-@pytest.mark.parametrize("command", ["verify", "import"])
-def test_another_signer_or_head_than_the_expected_one_fails(cli, sealed, work, monkeypatch, command):
+@pytest.mark.parametrize("verb", ["verify", "import"])
+def test_another_signer_or_head_than_the_expected_one_fails(cli, sealed, work, monkeypatch, verb):
     monkeypatch.setenv("CASEWORK_HOME", str(work / "elsewhere"))
     signer, head = sealed["fingerprint"], sealed["head"]["hash"]
     earlier = json.loads(unpacked("case.zip")["ledger.jsonl"].splitlines()[0])["hash"]
@@ -107,10 +109,10 @@ def test_another_signer_or_head_than_the_expected_one_fails(cli, sealed, work, m
         ("case.zip", "--signer", "0" * 64),
         ("case.zip", "--head", earlier),
     ):
-        assert cli(command, *arguments).status == 1
-    assert cli(command, "case.zip", "--head", "").status == 2
+        assert cli(verb, *arguments).status == 1
+    assert cli(verb, "case.zip", "--head", "").status == 2
     assert list(work.glob("elsewhere/cases/*")) == []
-    assert cli(command, "case.zip", "--signer", signer.upper(), "--head", head).status == 0
+    assert cli(verb, "case.zip", "--signer", signer.upper(), "--head", head).status == 0
 
 
 def test_a_case_folder_has_a_head_and_no_signer(cli, sealed):
@@ -128,3 +130,18 @@ def test_a_bundle_that_was_written_here_unsigned_is_not_taken_for_a_stripped_one
         cli("export", "./case", "--format", "bundle", "--output", "unsigned.zip")
 
     assert cli("verify", "unsigned.zip").out.startswith(b"Intact, but not signed")
+
+
+def test_redact_reads_the_secret_from_standard_input_and_names_what_still_holds_it(cli, work):
+    (work / "app.log").write_text("first tok_9f8e7d6c5b4a, then tok_0a1b2c3d4e5f\n")
+    (work / "old.gz").write_bytes(gzip.compress(b"tok_0a1b2c3d4e5f\n"))
+    cli("call", "leak", "files__read", {"path": "app.log"}, "--attach", "app.log", "--attach", "old.gz")
+
+    def redact(secret):
+        run = subprocess.run(command("redact", "leak", "--reason", "Live", "--json"), input=secret, capture_output=True)
+        return run.returncode, json.loads(run.stdout).get("still_held")
+
+    assert redact(b"tok_9f8e7d6c5b4a\n") == (0, [])
+    assert redact(b"tok_0a1b2c3d4e5f") == (1, ["S2 old.gz"])
+    assert redact(b"") == (2, None)
+    assert (b"tok_" in cli("evidence", "leak", "E1").out, cli("verify", "leak").status) == (False, 0)

@@ -1,5 +1,6 @@
 """What the model is shown of an output: bounded, honest about what is missing, and free of credentials."""
 
+import base64
 import re
 from urllib.parse import quote
 
@@ -105,6 +106,15 @@ async def test_a_credential_is_masked_where_a_preview_or_a_column_cuts_it(desk, 
     assert all(shown(record)[0].endswith(" and on") for record in tails)
 
 
+async def test_a_credential_in_a_basic_header_or_with_escaped_slashes_is_masked(desk, work, monkeypatch):
+    monkeypatch.setenv("CASEWORK_API_KEY", KEY)
+    header, escaped = base64.b64encode(f"svc:{KEY}".encode()).decode(), KEY.replace("/", "\\/")
+
+    record = await read(desk, work, f'Authorization: Basic {header} ok\n{{"key": "{escaped}"}}\n'.encode())
+
+    assert (leaks(record), header[10:20] in record.preview, record.preview.count("[credential]")) == ([], False, 2)
+
+
 def test_a_placeholder_key_masks_nothing_and_overlapping_keys_are_both_masked():
     assert Mask(["none"]).over("none of it") == "none of it"
-    assert Mask(["abcdefgh", "efghijkl"]).over("<abcdefghijkl>") == "<************>"
+    assert Mask(["abcdefgh", "efghijkl"]).over("<abcdefghijkl>") == "<[credential]>"

@@ -51,7 +51,7 @@ def test_a_secret_leaves_every_file_and_the_redaction_is_on_record(case):
     old = case.calls.get("E1")
     assert len(files_with(case.folder, "hunter2")) >= 5
 
-    notice = redact(case, reason=f"{SECRET} was pasted")
+    notice = redact(case, reason=f"{SECRET} was pasted").notice
 
     assert files_with(case.folder, "hunter2") == []
     assert (notice.kind, case.notices.last()) == ("redaction", notice)
@@ -163,8 +163,7 @@ def test_a_redaction_that_broke_off_after_its_commit_verifies_and_is_finished_by
     assert verified(case).problems == ()
     assert files_with(case.folder, "hunter2")
 
-    with pytest.raises(NotFoundError):
-        redact(case)
+    assert redact(case).notice is None
 
     assert files_with(case.folder, "hunter2") == []
 
@@ -178,7 +177,7 @@ async def test_a_real_case_works_on_after_a_redaction(desk, model, work):
     assert desk.case.conversation(desk.conversation).title.endswith("…")
     assert await review.find_calls(desk.case, CallFilter(text=secret), 5)
 
-    notice = await sealing.redact(desk.workspace, desk.case, secret, "A live token")
+    notice = (await sealing.redact(desk.workspace, desk.case, secret, "A live token")).notice
 
     assert await review.find_calls(desk.case, CallFilter(text=secret), 5) == []
     assert await desk.case.evidence(desk.case.record("E1")).intact()

@@ -74,6 +74,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     export.add_argument("--format", required=True, choices=[*FORMATS, "bundle"])
     export.add_argument("--output", required=True, type=Path, metavar="PATH")
     export.add_argument("--force", action="store_true", help="replace a file that is not an earlier export")
+    redact = command(
+        "redact", "remove a secret, read from a prompt or standard input, from a case", "case", handler="sealing:redact"
+    )
+    redact.add_argument("--reason", required=True, metavar="TEXT", help="why, for the record")
     verify = command("verify", "check a case or a bundle against its ledger", handler="sealing:verify")
     verify.add_argument("case", metavar="CASE_OR_BUNDLE")
     opening = command("import", "open a bundle as a new case", handler="sealing:import_bundle")

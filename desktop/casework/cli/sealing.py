@@ -1,4 +1,4 @@
-"""The commands that export, verify and import. Each returns its exit status."""
+"""The commands that export, verify, import and redact. Each returns its exit status."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from casework.cli.secret_input import read_secret
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError
@@ -52,6 +53,21 @@ async def import_bundle(workspace: Workspace, options: Namespace) -> int:
     else:
         print(printable(str(case.folder)))
     return 0
+
+
+async def redact(workspace: Workspace, options: Namespace) -> int:
+    case = workspace.open_named(options.case)
+    if not (secret := await read_secret("The secret to redact: ")).strip():
+        raise UsageError("No secret was given. Type it at the prompt, or send it to standard input.")
+    result = await sealing.redact(workspace, case, secret, options.reason)
+    if options.json:
+        notice = result.notice.text if result.notice else None
+        print_json(
+            {"ok": result.complete, "notice": notice, "still_held": result.still_held, "unchecked": result.unchecked}
+        )
+    else:
+        print(printable("\n".join([f"{result.headline}.", *result.lines])))
+    return 0 if result.complete else 1
 
 
 async def _verify(workspace: Workspace, text: str, expected: Expected) -> Verification:

@@ -1,14 +1,17 @@
 """Keeping the app's own credentials out of what the model, the log and the record's prose are given."""
 
-import json
 import re
-from collections.abc import Iterable
-from urllib.parse import quote
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from casework.system.spellings import SecretSpelling, spellings_of
 
 # Local servers take placeholders such as "none" for a key. Masking those would only blot out evidence.
 _SHORTEST = 8
 # A shorter piece matches by chance too often.
 _SHORTEST_PIECE = 4
+# Base64 and hex are often wrapped, so any line may hold a piece. There it must be longer to count.
+_SHORTEST_WRAPPED_PIECE = 8
 _LABEL = "[credential]"
 _LINE_NUMBER = re.compile(r"(?:\d+[:-] )*")
 
@@ -18,31 +21,74 @@ class Mask:
 
     def __init__(self, credentials: Iterable[str]) -> None:
         values = {line.strip() for value in credentials for line in value.splitlines()}
-        self._spellings = {
-            spelling
-            for value in values
-            if len(value) >= _SHORTEST
-            # As it is, in a URL, in JSON, and as UTF-16 that came with no byte-order mark.
-            for spelling in (value, quote(value, safe=""), json.dumps(value)[1:-1], "\0".join(value))
-        }
-        self.longest = max(map(len, self._spellings), default=0)
+        self._values = {value for value in values if len(value) >= _SHORTEST}
+        self._spellings = [spelling for value in self._values for spelling in _distinct_spellings(value)]
+        # Twice, for UTF-16.
+        self.longest = 2 * max((spelling.longest for spelling in self._spellings), default=0)
 
     def over(self, text: str, *, excerpt: bool = False) -> str:
         """`excerpt` says that the text is a line which may have been cut at either end, through a credential."""
-        spans = [found.span(1) for value in self._spellings for found in re.finditer(f"(?=({re.escape(value)}))", text)]
-        if excerpt:
-            spans += self._pieces(text)
-        for start, end in sorted(spans):
+        if not self._spellings:
+            return text
+        # UTF-16 that came with no byte-order mark reads as text with a NUL beside each character.
+        plain = text.replace("\0", "")
+        spans = sorted([*self._whole(plain), *self._pieces(plain, excerpt)])
+        if spans and plain != text:
+            places = [place for place, character in enumerate(text) if character != "\0"]
+            spans = [(places[start], places[end - 1] + 1) for start, end in spans]
+        for start, end in _merged(spans):
             cover = _LABEL.ljust(end - start, "*") if end - start >= len(_LABEL) else "*" * (end - start)
             text = text[:start] + cover + text[end:]
         return text
 
-    def _pieces(self, line: str) -> Iterable[tuple[int, int]]:
+    def _whole(self, text: str) -> Iterator[tuple[int, int]]:
+        for spelling in self._spellings:
+            # From the next character and not from the end of a match, since two matches can overlap.
+            start = 0
+            while spelling.anchor in text and (found := spelling.pattern.search(text, start)):
+                yield found.span()
+                start = found.start() + 1
+
+    def _pieces(self, line: str, excerpt: bool) -> Iterator[tuple[int, int]]:
+        """Find the start of a credential at the end of the line, and the rest of one at its start."""
         numbered = _LINE_NUMBER.match(line)
-        for value in self._spellings:
-            sizes = range(_SHORTEST_PIECE, len(value))
-            yield from ((len(line) - size, len(line)) for size in sizes if line.endswith(value[:size]))
-            for start in {0, numbered.end() if numbered else 0}:
-                yield from ((start, start + size) for size in sizes if line.startswith(value[-size:], start))
-                if len(line) - start >= _SHORTEST_PIECE and line[start:] in value:
-                    yield start, len(line)
+        starts = {0, numbered.end() if numbered else 0}
+        for spelling in self._spellings:
+            if excerpt:
+                for value in spelling.uniformly_escaped:
+                    yield from _at_edges(value, line, starts, _SHORTEST_PIECE)
+            elif spelling.text not in self._values:
+                yield from _at_edges(spelling.text, line, starts, _SHORTEST_WRAPPED_PIECE)
+
+
+@lru_cache(maxsize=256)
+def _distinct_spellings(value: str) -> list[SecretSpelling]:
+    return list({spelling.text: spelling for spelling in spellings_of(value)}.values())
+
+
+def _at_edges(value: str, line: str, starts: Iterable[int], shortest: int) -> Iterator[tuple[int, int]]:
+    for at in _places(line, value[:shortest], max(0, len(line) - len(value))):
+        if value.startswith(line[at:]):
+            yield at, len(line)
+    for start in starts:
+        if len(opening := line[start : start + shortest]) == shortest:
+            for at in _places(value, opening, 0):
+                if value.startswith(piece := line[start : start + len(value) - at], at):
+                    yield start, start + len(piece)
+
+
+def _places(text: str, part: str, start: int) -> Iterator[int]:
+    while (start := text.find(part, start)) >= 0:
+        yield start
+        start += 1
+
+
+def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Join the sorted spans that overlap."""
+    merged: list[tuple[int, int]] = []
+    for start, end in spans:
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged

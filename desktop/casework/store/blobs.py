@@ -67,6 +67,11 @@ class Spool:
         self._sealed = False
         self._handed_over = 0
 
+    @property
+    def blob(self) -> Blob:
+        """Where the bytes are once they are sealed, and until they are kept."""
+        return Blob(self.tally.size, self.path if self.inline is None else bytes(self.inline))
+
     def write(self, chunk: bytes) -> None:
         with self._guard:
             if self._sealed:

@@ -9,16 +9,18 @@ from typing import Any
 import msgspec
 
 from casework.records.cases import Notice, NoticeKind
-from casework.records.errors import BusyError, NotFoundError, StoreError, UsageError
+from casework.records.errors import BusyError, FileError, NotFoundError, StoreError, UsageError
+from casework.records.redactions import RedactionResult
 from casework.records.wording import now, shortened, well_formed
 from casework.store import turns
-from casework.store.blobs import CACHE, Spool
+from casework.store.blobs import CACHE, Blob, Spool
 from casework.store.case import Case
 from casework.store.formats import BACKUPS
 from casework.store.holdings import Holding, holdings
-from casework.store.layouts import LAYOUTS
+from casework.store.layouts import LAYOUTS, SOURCES
 from casework.store.ledger import Body, compact_json, text_hash
 from casework.store.masks import Mask
+from casework.store.remnants import RemnantSearch, is_checksummed
 from casework.store.replay import ENTRIES, REDACTED, UNREADABLE, text_fits
 from casework.store.tables import Layout, Table
 from casework.system.files import blocks, explain
@@ -27,7 +29,8 @@ _ITEMS_IN_A_NOTICE = 600
 _AGAIN = "Close the case in other windows and programs, then redact the same text again."
 
 
-def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) -> Notice:
+def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) -> RedactionResult:
+    """Mask the secret wherever it can be, and name the sources and outputs where it is, or may be, left."""
     mask = Mask(well_formed(secret))
     if not (reason := " ".join(well_formed(reason).split())):
         raise UsageError("A redaction needs a reason.")
@@ -38,15 +41,16 @@ def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) ->
             # The long search comes before the write lock, under which only newer bytes are left to search.
             _require_idle(case)
             redaction.search_bytes()
+            redaction.search_linked()
             with case.database.transaction():
                 _require_idle(case)
                 redaction.search_bytes()
-                notice = redaction.carry_out(analyst, reason)
+                result = redaction.carry_out(analyst, reason)
         # Also when nothing was found, since that is how a redaction that broke off here is finished.
         _scrub(case)
-    if notice is None:
+    if not (result.notice or result.still_held or result.unchecked):
         raise NotFoundError("That text is in no message, record, output or preserved source of this case.")
-    return notice
+    return result
 
 
 class _Redaction:
@@ -56,13 +60,47 @@ class _Redaction:
         self._replaced: dict[str, str] = {}
         # Each item that loses the secret, by table and id, with its new hash if its bytes change.
         self._items: dict[tuple[str, str], str | None] = {}
+        # By the hash that the bytes had before, what is left in them afterwards.
+        self._remnants: dict[str, RemnantSearch] = {}
+        self._still_held: list[str] = []
+        self._unchecked: list[str] = []
 
     def search_bytes(self) -> None:
         for holding in list(holdings(self._case.database)):
             if holding.sha256 not in self._copies:
-                self._copies[holding.sha256] = self._masked_copy(holding)
+                self._copies[holding.sha256] = spool = self._masked_copy(holding)
+                blob = spool.blob if spool else self._case.blobs.get(holding.sha256)
+                self._remnants[holding.sha256] = self._search_remnants(blob)
 
-    def carry_out(self, analyst: str, reason: str) -> Notice | None:
+    def search_linked(self) -> None:
+        """Look into the files of linked sources, which are the analyst's own and are never changed."""
+        for source in self._case.sources.where("NOT preserved"):
+            name = f"{source.id} {source.name}, linked to {source.path}"
+            try:
+                self._report(name, self._search_remnants(Blob(source.size, Path(source.path))))
+            except FileError:
+                self._unchecked.append(self._mask.over_text(f"{name} (the file cannot be read)"))
+
+    def carry_out(self, analyst: str, reason: str) -> RedactionResult:
+        for holding in list(holdings(self._case.database)):
+            for layout, item in holding.owners:
+                name = f"{item} {self._case.sources.get(item).name}" if layout is SOURCES else item
+                self._report(name, self._remnants[holding.sha256])
+        return RedactionResult(self._record(analyst, reason), tuple(self._still_held), tuple(self._unchecked))
+
+    def _search_remnants(self, blob: Blob) -> RemnantSearch:
+        search = RemnantSearch(self._mask, blob.size)
+        with blob.open() as stream:
+            search.run(stream)
+        return search
+
+    def _report(self, name: str, search: RemnantSearch) -> None:
+        if search.found:
+            self._still_held.append(self._mask.over_text(name))
+        elif search.obstacle:
+            self._unchecked.append(self._mask.over_text(f"{name} ({search.obstacle})"))
+
+    def _record(self, analyst: str, reason: str) -> Notice | None:
         case = self._case
         self._mask_ledger()
         for layout in LAYOUTS.values():
@@ -72,7 +110,12 @@ class _Redaction:
             return None
         _remove(case.folder / BACKUPS)
         items = shortened(", ".join(item for _, item in self._items), _ITEMS_IN_A_NOTICE)
-        text = self._mask.over_text(f"{analyst} redacted a secret from {items}. Reason: {reason}")
+        left = "".join(
+            f" {words}: {shortened('; '.join(names), _ITEMS_IN_A_NOTICE)}."
+            for words, names in (("It is still in", self._still_held), ("Not checked", self._unchecked))
+            if names
+        )
+        text = self._mask.over_text(f"{analyst} redacted a secret from {items}.{left} Reason: {reason}")
         notice = Notice(kind=NoticeKind.REDACTION, text=text, details=self._replaced, created_at=now())
         notice = case.notices.add("noticed", notice)
         for (table, item), sha256 in self._items.items():
@@ -89,7 +132,7 @@ class _Redaction:
             with blob.open() as stream:
                 yield from blocks(stream)
 
-        if holding.matches(self._mask.over_stream(chunks())):
+        if is_checksummed(next(chunks(), b"")) or holding.matches(self._mask.over_stream(chunks())):
             return None
         if not holding.matches(chunks()):
             raise StoreError(f"{holding.label} were changed, and a redaction would hide that. Nothing was redacted.")

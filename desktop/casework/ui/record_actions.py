@@ -17,8 +17,9 @@ from casework.workspace import OpenCase, sealing
 BUNDLE_ENDING = ".casework"
 _REDACTION = Question(
     "Redact a secret",
-    "Every occurrence of this text is removed from the case for good: messages, evidence and sources. The record "
-    "will show that you redacted something, and why. Bundles made earlier, and models that saw it, still have it.",
+    "This text is removed for good from the case's messages, evidence and sources. You will be told of any source "
+    "where it cannot be, such as an archive. The record will show that you redacted something, and why. Bundles "
+    "made earlier, and models that saw it, still have it.",
     "Redact",
 )
 
@@ -87,9 +88,11 @@ class RecordActions:
         if await answered(Form(self._window, _REDACTION, secret, reason, risky=True)):
             texts = secret.text(), reason.text()
             with self._session.working("Redacting"):
-                notice = await sealing.redact(self._session.workspace, case, *texts)
+                result = await sealing.redact(self._session.workspace, case, *texts)
             await self._session.refresh()
-            await answered(Report(self._window, "✓ The secret is redacted", "good", [notice.text]))
+            sign, tone = ("✓ ", "good") if result.complete else ("✗ ", "bad") if result.still_held else ("", "warn")
+            lines = [line for each in result.lines for line in (each, "")]
+            await answered(Report(self._window, sign + result.headline, tone, lines))
 
     async def _report(self, title: str, found: Verification, *first: str) -> None:
         lines = [*first, *(f"Problem: {problem}" for problem in found.problems)]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from casework.records.cases import Notice
 from casework.records.errors import SecretsError, StoreError
+from casework.records.redactions import RedactionResult
 from casework.records.seals import Expected, Verification
 from casework.reports.bundle import importing, reading, writing
 from casework.reports.bundle.expectations import BundleOrigin, SealHistory
@@ -55,7 +55,7 @@ async def import_bundle(workspace: Workspace, path: Path, expected: Expected | N
     return workspace.open(folder)
 
 
-async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str) -> Notice:
+async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str) -> RedactionResult:
     """Once begun it runs to its end. Records read before it may name bytes that are gone: read them again."""
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
     return await to_the_end(asyncio.create_task(work))
