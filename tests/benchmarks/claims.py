@@ -3,10 +3,12 @@
 Usage: python -m tests.benchmarks.claims [SEED]. The rules were tuned on seed 7.
 """
 
+import json
 import statistics
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 from casework.workflows.sample import auth_log
 from tests.analysis.claims import written
@@ -66,6 +68,19 @@ def prose():
                 print(f"  {found}")
 
 
+def statements():
+    """Score the model-written statements about Windows, Zeek and web logs."""
+    batch = json.loads(Path(written.__file__).with_name("statements.json").read_text(encoding="utf-8"))
+    files = {Path(name).name: (SAMPLES.parent / name).read_bytes() for name in batch["files"]}
+    with staged(files, batch["calls"]) as scene:
+        for truth in (name for name in batch if name not in ("files", "calls")):
+            warned = {text: written.warnings(scene, text) for text in batch[truth]}
+            print(f"Statements, {truth}: a warning on {sum(map(bool, warned.values()))} of {len(warned)}")
+            for text, found in warned.items():
+                if bool(found) == truth.startswith("true"):
+                    print(f"  {text} {found}")
+
+
 def speed():
     log = auth_log()
     copies = 10**7 // len(log) + 1
@@ -91,3 +106,5 @@ if __name__ == "__main__":
     speed()
     accuracy(int(sys.argv[1]) if sys.argv[1:] else 2026)
     prose()
+    if SAMPLES.exists():
+        statements()

@@ -47,6 +47,8 @@ def table():
         f"The provider is {{{GUID}}}",
         "The host is ip-10-9-8-7",
         "It ran on web-01-2",
+        "The group has RID 512",
+        "It was process 7",
         "See mixed.log:4",
         "The kernel is 4.4.0-21-generic",
         "The server runs OpenSSH 7.2",
@@ -93,6 +95,7 @@ def test_a_number_that_names_something_is_not_a_count(records, text):
         ("The {} events matter", "4720"),
         ("It was a type {} logon", "9"),
         ("There were {} events", "4625"),
+        ("The query returned {} events", "4625"),
         ("It made {} attempts", "4625"),
         ("It made {} attempts", "49873"),
         ("It sent {} probes", "2222"),
@@ -144,10 +147,23 @@ def test_a_share_with_no_stated_whole_is_never_marked_as_reproduced(table):
     assert warned(table, "10.0.0.1 made 70% of the attempts [E1].") == ["70"]
 
 
+def test_numbers_that_uniq_counted_are_names_and_their_counts_are_counts():
+    ports = Remembered("shell__run", {"command": "cut -f6 conn.log | uniq -c"}, "    207 16464\n     19 53\n")
+    assert warned(ports, "Port 16464 got 207 connections and DNS (53) got 19 [E1].") == []
+    assert warned(ports, "There were 207 connections to port 16464 and 19 to port 53, 226 together [E1].") == []
+    assert warned(ports, "Port 53 got 207 connections [E1].") == ["207"]
+
+
 def test_a_zero_is_true_only_where_no_row_has_that_outcome(table):
     assert warned(table, "10.0.0.4 had 0 failures [E1].") == []
     assert warned(table, "10.0.0.4 had 0 successful logins [E1].") == ["0"]
     assert warned(table, "10.0.0.1 had 0 failures [E1].") == ["0"]
+
+
+def test_a_zero_in_other_evidence_does_not_excuse_a_false_one():
+    files = {"a.jsonl": b'{"event_id": 4624, "n": 583}\n', "b.jsonl": b'{"event_id": 4624, "level": 0}\n'}
+    with staged(files, [("files__read", {"path": name}) for name in files]) as scene:
+        assert warned(scene, "Event 4624 occurs 0 times [E1].") == ["0"]
 
 
 @posix_only

@@ -91,13 +91,14 @@ def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, A
             continue
         header = columns[before.count("|")] if before.count("|") < len(columns) else ""
         if amount := _read(match, before, after, header):
-            previous, end = _continued(previous, before[end:], amount) if previous else amount, match.end()
+            previous, end = _continued(previous, before[end:], amount, after) if previous else amount, match.end()
             yield match.start(), end, previous
 
 
-def _continued(previous: Amount, between: str, amount: Amount) -> Amount:
+def _continued(previous: Amount, between: str, amount: Amount, after: str) -> Amount:
     """The label of "ports 22 and 80" goes for both, and "5 minutes and 6 seconds" is one length."""
-    is_listed = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
+    joint = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
+    is_listed = joint and not _begins_anew(previous.words, between, after)
     is_noun_shared = "," not in between and vocabulary.is_one("coded", amount.words)
     if previous.measure is Measure.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
         return replace(previous, value=amount.value)
@@ -105,6 +106,14 @@ def _continued(previous: Amount, between: str, amount: Amount) -> Amount:
     if both_lengths and re.fullmatch(r" *[a-z]+,? +(?:and +)?", between):
         return replace(amount, value=amount.value + previous.value * previous.scales[0] / amount.scales[0])
     return amount
+
+
+def _begins_anew(label: str, between: str, after: str) -> bool:
+    """Tell whether a number leaves the list, as in "status 301, 609 in all" and "9 to port 80 and 4 to port 53"."""
+    if re.search("[^su]s$", label):
+        return False
+    has_own_words = between.strip() == "," and re.match(r" +(?!(?:and|or) +\d)[a-z]", after)
+    return bool(has_own_words or re.match(rf" +(?:to|from|for|on|with) +{re.escape(label)} ", after, re.IGNORECASE))
 
 
 def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount | None:

@@ -10,7 +10,7 @@ from casework.analysis.claims import vocabulary
 _NUMBER = r"(\d{1,3}(?:,\d{3})+(?!,?\d)|\d{1,18}(?:\.\d+)?)"
 _KEYED = re.compile(rf'"([^"]*)"\s*:\s*"?{_NUMBER}"?\s*(?=[,}}]|$)')
 _LABELLED = re.compile(rf"\s*([a-z][^:=]{{0,80}})[:=]\s*{_NUMBER}\s*$")
-_LEADING = re.compile(rf"\s*{_NUMBER}(?:\s+\D|\s+\d+\.\d+\.|\s+\d{{3}}$|\s*$)")
+_LEADING = re.compile(rf"\s*{_NUMBER}(?:\s+\D|\s+\d+\.\d+\.|\s+\d{{1,5}}$|\s*$)")
 _TRAILING = re.compile(rf"\s*\S+\s+{_NUMBER}\s*$")
 _LOOSE = re.compile(rf"(?<![\w./%\[-])(?<!\d:){_NUMBER}(?![\w\]]|[./:-]\d)")
 

@@ -31,6 +31,9 @@ def weigh(subject: Subject, scope: Scope) -> Finding | None:
 
 def elsewhere(subject: Subject, scope: Scope) -> Finding | None:
     """In the rest of the case, where a match must be more than a coincidence."""
+    if scope.cited and not subject.amount.value:
+        # Some call always has a zero, and it must not excuse one that the cited evidence does not give.
+        return None
     apart = None
     for exhibit in scope.others():
         if not all(_asked(subject, anchor, exhibit) or exhibit.first(subject.term(anchor)) for anchor in subject.own):

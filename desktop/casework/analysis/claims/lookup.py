@@ -81,7 +81,7 @@ def as_a_name(mention: Mention, scope: Scope) -> Finding | None:
     ]
     term = terms.labelled("|".join(kinds), int(mention.amount.value))
     for exhibit in scope.everything():
-        line = exhibit.first(term)
+        line = exhibit.first(term) or exhibit.first(terms.counted_key(int(mention.amount.value)))
         if line or (not exhibit.standing.void and term.is_in(exhibit.standing.sought)):
             finding = Finding(
                 Verdict.SUPPORTED, "is in {} as an id, a code or a port, and not as a count", exhibit, line
@@ -129,7 +129,9 @@ def _spellings(mention: Mention, exhibit: Exhibit) -> Iterator[tuple[Term, Verdi
         # Where the output has no such label, as with a status in a web log, a long enough number speaks for itself.
         if label in ("line", "row") or (label == "port" and exhibit.first(terms.phrase(label))):
             return
-        if value < 100 and (label == "record" or exhibit.first(terms.labelled(spellings or re.escape(label)))):
+        if value < 100:
+            if not exhibit.first(terms.labelled(spellings or re.escape(label))):
+                yield terms.field(int(value)), Verdict.SUPPORTED, "is in {}"
             return
     yield term, Verdict.SUPPORTED, "is in {}"
     for derived, note in mention.derivations:

@@ -46,7 +46,9 @@ class Subject(Struct, frozen=True, dict=True):
     @cached_property
     def spans_rows(self) -> bool:
         """Whether it is a total or a number of addresses or accounts, which no one row of several gives."""
-        is_total = vocabulary.within("total", self.clause.words) and len(self.anchors) != 1
+        before, after = self.clause.before(self.mention), self.clause.after(self.mention)
+        is_operand = before.rstrip().endswith("+") or after.startswith(" +")
+        is_total = vocabulary.within("total", self.clause.words) and len(self.anchors) != 1 and not is_operand
         return not self.own and (is_total or self.counted_kind in ("ip", "name"))
 
     @cached_property

@@ -109,6 +109,16 @@ def labelled(label: str, value: int | None = None) -> Term:
     return Term(_bounded(str(value), r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
 
 
+def counted_key(value: int) -> Term:
+    """Match a number that `uniq -c` has counted, as the 443 of "37 443"."""
+    return Term(re.compile(rf"(?m){value}(?<=\d {value})\r?$".encode()))
+
+
+def field(value: int) -> Term:
+    """Match a number that fills a column with no label: in a delimited row, or after a count."""
+    return Term(re.compile(rf"(?m){value}(?:(?<=[\t|,]{value})(?=[\t|,]|\r?$)|(?<=\d {value})\r?$)".encode()))
+
+
 def line_prefix(numbers: range) -> Term:
     """What a search puts before the lines with these numbers. It may find others too."""
     spelled = "|".join(map(str, numbers)) if len(numbers) <= _LISTED_NUMBERS else r"\d+"
