@@ -6,7 +6,7 @@ from pathlib import Path
 from tests.analysis.claims.generated import Trial
 
 _HERE = Path(__file__).parent
-BATCHES = ("answers.md", "answers_held_out.md")
+BATCHES = ("answers.md", "more_answers.md")
 
 
 def correct_answers(batch):
