@@ -95,6 +95,12 @@ def test_a_credential_is_masked_on_both_lines_of_wrapped_base64(cut):
     assert first.startswith("QUJD[credential]") and second.startswith("[credential]")
 
 
+def test_an_ordinary_number_is_not_taken_for_a_piece_of_a_credential_in_hex():
+    mask = masking.Mask(["sk-0123456789"])
+
+    assert [mask.over(line, excerpt=True) for line in ("port 7300", "3031")] == ["port 7300", "3031"]
+
+
 def zipped(content, name="a.log", method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(stream := io.BytesIO(), "w", method) as archive:
         archive.writestr(name, content)

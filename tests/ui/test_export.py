@@ -1,5 +1,7 @@
 """Exporting from the window."""
 
+import gzip
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
@@ -110,3 +112,17 @@ async def test_an_unsigned_bundle_opens_as_intact_but_not_signed(hands, work):
     hands.session.tasks.start(RecordActions(hands.window, hands.session).import_bundle(work / "a.casework"))
 
     await hands.sees("Intact, but not signed", await hands.finds(Report))
+
+
+async def test_a_redaction_that_leaves_the_secret_in_an_archive_shows_no_tick(hands, desk, log, work):
+    (work / "old.gz").write_bytes(gzip.compress(log.read_bytes()))
+    for path in (log, work / "old.gz"):
+        await desk.attach(path)
+
+    hands.session.tasks.start(RecordActions(hands.window, hands.session).redact(desk.case, "198.51.100.9"))
+    form = await hands.finds(Form)
+    hands.type(form.findChildren(QLineEdit)[1], "A test")
+    await hands.press("Redact", form)
+
+    report = await hands.finds(Report)
+    assert "Still holds the secret: S2 old.gz" in hands.text(report) and "✓" not in hands.text(report)

@@ -10,8 +10,8 @@ from casework.system.spellings import SecretSpelling, spellings_of
 _SHORTEST = 8
 # A shorter piece matches by chance too often.
 _SHORTEST_PIECE = 4
-# Base64 and hex are often wrapped, so any line may hold a piece. There it must be longer to count.
-_SHORTEST_WRAPPED_PIECE = 8
+# Four digits of hex are often an ordinary number, such as a port.
+_SHORTEST_ENCODED_PIECE = 8
 _LABEL = "[credential]"
 _LINE_NUMBER = re.compile(r"(?:\d+[:-] )*")
 
@@ -54,11 +54,14 @@ class Mask:
         numbered = _LINE_NUMBER.match(line)
         starts = {0, numbered.end() if numbered else 0}
         for spelling in self._spellings:
+            encoded = spelling.text not in self._values
+            shortest = _SHORTEST_ENCODED_PIECE if encoded else _SHORTEST_PIECE
             if excerpt:
                 for value in spelling.uniformly_escaped:
-                    yield from _at_edges(value, line, starts, _SHORTEST_PIECE)
-            elif spelling.text not in self._values:
-                yield from _at_edges(spelling.text, line, starts, _SHORTEST_WRAPPED_PIECE)
+                    yield from _at_edges(value, line, starts, shortest)
+            elif encoded:
+                # Base64 and hex are often wrapped, so any line may hold a piece.
+                yield from _at_edges(spelling.text, line, starts, shortest)
 
 
 @lru_cache(maxsize=256)
