@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLineEdit, QTableView, QTreeWidget
 
-from casework.ui import record_actions
+from casework.ui import record_actions, saving
 from casework.ui.evidence import pane
 from casework.ui.evidence.chart import Chart
 from casework.ui.kit.dialogs import Form
@@ -211,7 +211,7 @@ async def test_a_changed_table_is_reported_at_the_foot_of_the_window(hands, mode
 async def test_a_bundle_is_sealed_and_opens_as_a_new_case(hands, model, log, work, monkeypatch):
     await opened(hands, model, SEARCH)
     original = hands.session.case
-    answering(monkeypatch, record_actions, "choose_destination", work / "case.zip")
+    answering(monkeypatch, saving, "choose_export_path", work / "case.zip")
     answering(monkeypatch, record_actions, "choose_files", [work / "case.zip"])
 
     hands.choose("Export", "Sealed bundle")

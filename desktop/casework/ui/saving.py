@@ -17,16 +17,19 @@ async def save_export(
     parent: QWidget, title: str, name: str, write: Callable[[Path, bool], Awaitable[T]]
 ) -> tuple[Path, T] | None:
     """Return the chosen path and the result of `write(path, force)`, or None if the analyst cancelled."""
-    chooser = QFileDialog(parent, title)
-    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    # The chooser's own question would be the same for an earlier export as for the only copy of a log.
-    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
-    chooser.selectFile(name)
-    if not await answered(chooser):
+    if (path := await choose_export_path(parent, title, name)) is None:
         return None
-    path = Path(chooser.selectedFiles()[0])
     try:
         return path, await write(path, False)
     except ExistingFileError as error:
         question = Question("Replace this file?", f"{error} If you replace it, its content is lost.", "Replace")
     return (path, await write(path, True)) if await confirm(parent, question, risky=True) else None
+
+
+async def choose_export_path(parent: QWidget, title: str, name: str) -> Path | None:
+    chooser = QFileDialog(parent, title)
+    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    # The chooser's own question would be the same for an earlier export as for the only copy of a log.
+    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    chooser.selectFile(name)
+    return Path(chooser.selectedFiles()[0]) if await answered(chooser) else None
