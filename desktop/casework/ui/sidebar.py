@@ -14,6 +14,7 @@ from casework.records.wording import byte_size, counted, interval, shortened
 from casework.ui.asking import Questions
 from casework.ui.case_actions import CaseActions
 from casework.ui.kit.controls import as_tip, passing_menu, restyle
+from casework.ui.kit.row_menu import on_row_menu
 from casework.ui.kit.statuses import gist
 from casework.ui.kit.tasks import Work
 from casework.ui.session import Session, Spot
@@ -31,14 +32,13 @@ class Sidebar(QListWidget):
         self.setAccessibleName("Cases, conversations and sources")
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setItemDelegate(RowPainter(self, lambda number: self.rows[number]))
         self._session, self._questions, self._actions = session, questions, actions
         self._find = partial(actions.start, find)
         self.rows: list[Row] = []
         self._archived = False
         self.clicked.connect(lambda index: self._activate(index.row()))
-        self.customContextMenuRequested.connect(self._offer_menu)
+        on_row_menu(self, self._offer_menu)
         session.changed.connect(self._rebuild)
         questions.changed.connect(self._rebuild)
         soon = QTimer(self, singleShot=True, interval=_PROGRESS_MS)
@@ -56,7 +56,7 @@ class Sidebar(QListWidget):
         if rows == self.rows:
             self.rows = rows
         else:
-            place, current = self.verticalScrollBar().value(), self.currentRow()
+            place, current = self.verticalScrollBar().value(), self._current_among(rows)
             # In this order: Qt measures the old items while it removes them.
             self.clear()
             self.rows = rows
@@ -65,9 +65,17 @@ class Sidebar(QListWidget):
                 item.setToolTip(as_tip(row.tip))
                 if row.activate is None:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
-            self.setCurrentRow(min(current, self.count() - 1))
+            self.setCurrentRow(current)
             self.doItemsLayout()
             self.verticalScrollBar().setValue(place)
+
+    def _current_among(self, rows: list[Row]) -> int:
+        """Find the current row in a new list. If it is gone, or the analyst went elsewhere, take the one in view."""
+        places = {row.identity: place for place, row in enumerate(rows)}
+        before, after = ([row.identity for row in each if row.chosen] for each in (self.rows, rows))
+        kept = [self.rows[self.currentRow()].identity] if self.currentRow() >= 0 else []
+        wanted = kept + after if before == after else after + kept
+        return next((places[identity] for identity in wanted if identity in places), -1)
 
     def _rows(self) -> Iterator[Row]:
         session, case = self._session, self._session.case

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from casework.records.cases import CaseEntry
 from casework.records.wording import visible
 from casework.ui.kit import theme
 from casework.ui.kit.controls import Handler
@@ -26,6 +27,13 @@ class Row:
     tip: str = ""
     activate: Handler | None = field(default=None, compare=False)
 
+    @property
+    def identity(self) -> object:
+        """Return what tells this row from the others, even after it is renamed or moved."""
+        if isinstance(self.key, CaseEntry):
+            return self.key.folder
+        return self.kind, getattr(self.key, "id", self.text)
+
 
 class RowPainter(QStyledItemDelegate):
     def __init__(self, parent: QWidget, row_at: Callable[[int], Row]) -> None:
@@ -40,9 +48,7 @@ class RowPainter(QStyledItemDelegate):
         box = option.rect.adjusted(12 + row.indent, 1, -12, -1)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        focused = (
-            option.state & QStyle.StateFlag.State_HasFocus and option.state & QStyle.StateFlag.State_KeyboardFocusChange
-        )
+        focused = option.state & QStyle.StateFlag.State_HasFocus
         pointed = option.state & QStyle.StateFlag.State_MouseOver
         if row.kind == "search":
             box.adjust(0, 10, 0, 0)

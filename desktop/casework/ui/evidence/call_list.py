@@ -129,9 +129,13 @@ class CallList(QWidget):
             self.count.say(str(error), "bad")
             return
         self._calls = kept + found[:_PAGE]
+        current = item.text(1) if (item := self.table.currentItem()) else ""
         if not older:
             self.table.clear()
         self.table.addTopLevelItems([_item(call) for call in found[:_PAGE]])
+        if current and not older:
+            for item in self.table.findItems(current, Qt.MatchFlag.MatchExactly, 1):
+                self.table.setCurrentItem(item)
         self._more.setVisible(len(found) > _PAGE)
         none = (
             "No call matches. Try fewer filters."

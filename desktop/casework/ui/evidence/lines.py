@@ -41,11 +41,17 @@ class LineView(QPlainTextEdit):
         self.setMinimumHeight(70)
         # The number of the first line, or None for text that has no line numbers.
         self.first: int | None = None
+        # The first and last block of a citation. They are kept in view until the analyst scrolls or moves the cursor.
+        self._cited: tuple[int, int] | None = None
         self._gutter = _Gutter(self)
+        self.cursorPositionChanged.connect(self._release_citation)
+        self.verticalScrollBar().actionTriggered.connect(self._release_citation)
+        # Lines are wrapped only as they come into view, so the range is at first too short to reach the last ones.
+        self.verticalScrollBar().rangeChanged.connect(self._scroll_to_citation, Qt.ConnectionType.QueuedConnection)
         self.updateRequest.connect(self._gutter.update)
 
     def present(self, lines: Sequence[str], first: int | None = None) -> None:
-        self.first = first if lines else None
+        self.first, self._cited = first if lines else None, None
         self.setExtraSelections([])
         # One block for each line: a stray separator inside one would put every later number out.
         self.setPlainText("\n".join(visible(line, keep="\t") for line in lines))
@@ -53,13 +59,15 @@ class LineView(QPlainTextEdit):
 
     def wrap(self, on: bool) -> None:
         self.setLineWrapMode(self.LineWrapMode.WidgetWidth if on else self.LineWrapMode.NoWrap)
+        self._scroll_to_citation()
 
     def highlight(self, first: int, last: int) -> None:
         """Pick out lines by their numbers, and bring the first of them into view."""
-        begin = first - (self.first or 1)
-        self.tint(dict.fromkeys(range(begin, min(begin + last - first + 1, self.blockCount())), "highlight"))
-        self.setTextCursor(QTextCursor(self.document().findBlockByNumber(min(begin, self.blockCount() - 1))))
-        self.centerCursor()
+        begin, end = (min(line - (self.first or 1), self.blockCount() - 1) for line in (first, max(first, last)))
+        self.tint(dict.fromkeys(range(begin, end + 1), "highlight"))
+        self.setTextCursor(QTextCursor(self.document().findBlockByNumber(begin)))
+        self._cited = begin, end
+        self._scroll_to_citation()
 
     def selected_lines(self) -> tuple[int, int]:
         cursor, find = self.textCursor(), self.document().findBlock
@@ -83,6 +91,24 @@ class LineView(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_gutter()
+        self._scroll_to_citation()
+
+    def _release_citation(self) -> None:
+        self._cited = None
+
+    def _scroll_to_citation(self) -> None:
+        """Centre the cited lines if they fit. Earlier lines are shown only whole, and only in room that is left."""
+        if self._cited is None:
+            return
+        top = block = self.document().findBlockByNumber(self._cited[0])
+        spare = float(self.viewport().height())
+        while spare > 0 and block.isValid() and block.blockNumber() <= self._cited[1]:
+            spare -= self.blockBoundingRect(block).height()
+            block = block.next()
+        above = spare / 2
+        while top.previous().isValid() and (above := above - self.blockBoundingRect(top.previous()).height()) >= 0:
+            top = top.previous()
+        self.verticalScrollBar().setValue(top.firstLineNumber())
 
     def _place_gutter(self) -> None:
         digits = 0 if self.first is None else len(str(self.first + self.blockCount()))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QCoreApplication, QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
 
 from casework.records.memory import Entity, Entry, Graph, Relation
@@ -73,12 +73,12 @@ class GraphView(MemoryTab):
         elif event.key() == Qt.Key.Key_Escape:
             self.focus_on(None)
         elif not self.search.hasFocus() and not self.details.hasFocus():
+            self.details.choose(self.canvas.chosen or "")
             self.details.keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        QCoreApplication.sendEvent(
-            self.details.viewport(), QContextMenuEvent(event.reason(), QPoint(), event.globalPos())
-        )
+        self.details.choose(self.canvas.chosen or "")
+        self.details.open_menu(event.globalPos())
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._size_details()

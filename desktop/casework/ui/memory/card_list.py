@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from casework.ui.kit import theme
@@ -15,10 +15,18 @@ from casework.ui.memory.pieces import Line, Piece, Placed
 
 _SIDE, _INSET, _GAP, _PAD = 16, 10, 8, 5
 _SAME_KEYS = {"Return": ENTER, "F2": ENTER, "Backspace": "Del"}
+_PASSING_FOCUS = (
+    Qt.FocusReason.PopupFocusReason,
+    Qt.FocusReason.MenuBarFocusReason,
+    Qt.FocusReason.ActiveWindowFocusReason,
+)
 _MENU = Piece("···", "link", "muted", "All that can be done with it")
 
 
 class CardList(QListView):
+    # The analyst has gone on to another control.
+    left = Signal()
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -36,6 +44,8 @@ class CardList(QListView):
         self.led = False
         # Room above the first card, which scrolls away with it.
         self.top_margin = 0
+        # Whether the analyst has pressed a key or a button here, and not left since.
+        self.in_use = False
         self.hovered: Placed | None = None
         self._pressed: tuple[str, Piece] | None = None
         self._flows: dict[int, list[Placed]] = {}
@@ -109,6 +119,7 @@ class CardList(QListView):
         return QPointF(_SIDE + _INSET, top + self.above(row) + 3 + _PAD * self.edges(row)[0])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.in_use = True
         key = QKeySequence(event.keyCombination()).toString().removeprefix("Num+")
         offered = [*(self.current.commands if self.current else ()), *self.commands]
         if command := next((each for each in offered if key and each.key == _SAME_KEYS.get(key, key)), None):
@@ -124,7 +135,7 @@ class CardList(QListView):
         self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = self._clicked(event)
+        self.in_use, self._pressed = True, self._clicked(event)
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -133,7 +144,7 @@ class CardList(QListView):
         pressed, self._pressed = self._pressed, None
         if pressed and pressed == self._clicked(event):
             if pressed[1] is _MENU:
-                self._pop_up(event.globalPosition().toPoint())
+                self.open_menu(event.globalPosition().toPoint())
             elif pressed[1].action:
                 pressed[1].action()
 
@@ -145,7 +156,18 @@ class CardList(QListView):
                     command.run()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self._pop_up(event.globalPos())
+        where = event.globalPos()
+        if event.reason() != QContextMenuEvent.Reason.Mouse and self.current:
+            self.scrollTo(self.currentIndex())
+            where = self.viewport().mapToGlobal(self.box(self.row).intersected(self.viewport().rect()).center())
+        self.open_menu(where)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        # A menu or a dialog gives the focus back when it closes.
+        if self.in_use and event.reason() not in _PASSING_FOCUS:
+            self.in_use = False
+            self.left.emit()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
@@ -166,7 +188,9 @@ class CardList(QListView):
             return self.cards[self.indexAt(event.position().toPoint()).row()].key, found.piece
         return None
 
-    def _pop_up(self, where: QPoint) -> None:
+    def open_menu(self, where: QPoint) -> None:
+        """Offer the commands of the current card, and those of the list, at a point of the screen."""
+        self.in_use = True
         menu = passing_menu(self)
         for commands in (self.current.commands if self.current else (), self.commands):
             for command in commands:

@@ -50,8 +50,9 @@ _PLURALS: dict[type[Item], str] = {Finding: "findings", Entity: "entities", Ques
 class _Contents(Struct, frozen=True):
     counts: Counts
     conflicts: list[tuple[Conflict, Item]]
-    # Each with one item more than is shown, if there are more.
     pages: dict[type[Item], list[Item]]
+    # The kinds that have more items than are shown.
+    longer: set[type[Item]]
     # An item that was asked for and is on no page.
     pinned: list[Item]
 
@@ -83,6 +84,7 @@ class Section(QWidget):
         restyle(self._add, role="small")
         self._add.setAccessibleName(f"Add to {title.lower()}")
         self.list = CardList(title)
+        self.list.left.connect(self._reload)
         self.list.top_margin = 8
         self.list.setMinimumHeight(40)
         self.list.commands = [
@@ -142,6 +144,7 @@ class Section(QWidget):
 
     def _start_over(self) -> None:
         self._limits, self._pinned = dict.fromkeys(self._kinds, _FIRST_PAGE), ""
+        self.list.in_use = False
         self.list.scrollToTop()
         self._reload()
 
@@ -162,11 +165,29 @@ class Section(QWidget):
     async def _fetch(self, memory: CaseMemory) -> _Contents:
         text, limits = self.filter.text(), dict(self._limits)
         pages = {kind: await memory.page(kind, most + 1, 0, text, self._removed) for kind, most in limits.items()}
+        longer = {kind for kind, page in pages.items() if len(page) > limits[kind]}
+        pages = {kind: page[: limits[kind]] for kind, page in pages.items()}
         conflicts = [(each, await memory.get(each.item)) for each in await memory.conflicts()]
         ours = [(each, item) for each, item in conflicts if isinstance(item, Todo) == (Todo in self._kinds)]
-        listed = {item.id for kind, page in pages.items() for item in page[: limits[kind]]}
+        counts = await memory.counts()
+        if self.list.in_use and self._contents:
+            for kind, page in pages.items():
+                pages[kind] = await self._in_same_places(memory, self._contents.pages[kind], page)
+        listed = {item.id for page in pages.values() for item in page}
         pinned = [await memory.get(self._pinned)] if self._pinned and self._pinned not in listed else []
-        return _Contents(await memory.counts(), ours, pages, pinned)
+        return _Contents(counts, ours, pages, longer, pinned)
+
+    async def _in_same_places(self, memory: CaseMemory, shown: list[Item], page: list[Item]) -> list[Item]:
+        """Bring the shown items up to date without moving them, and put the page's other items after them.
+
+        A change of state sorts an item elsewhere, even off the page. The next key or click would then act on
+        another item than the one that the analyst saw coming.
+        """
+        fresh = {item.id: item for item in page}
+        kept = [fresh.pop(item.id, None) or await memory.get(item.id) for item in shown]
+        if any(card.key == self._pinned for card in self.list.cards):
+            fresh.pop(self._pinned, None)
+        return [item for item in kept if item.removed == self._removed] + list(fresh.values())
 
     def _entities(self) -> list[Entity]:
         held = [*self._contents.pinned, *self._contents.pages.get(Entity, [])] if self._contents else []
@@ -193,8 +214,8 @@ class Section(QWidget):
             shown += [cards.of_conflict(*each, self._actions) for each in contents.conflicts]
             shown += map(self._card, contents.pinned)
             for kind, page in contents.pages.items():
-                shown += map(self._card, page[: self._limits[kind]])
-                if len(page) > self._limits[kind]:
+                shown += map(self._card, page)
+                if kind in contents.longer:
                     shown.append(self._more(kind, contents.counts))
         if not shown and self.filter.text():
             shown = [cards.of_advice("none", "Nothing matches.", Command("Clear the filter", self.filter.clear, ENTER))]

@@ -2,18 +2,31 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QPushButton, QWidget
 
 from casework.records.calls import Decision
 from casework.records.errors import CaseworkError, UsageError
 from casework.records.settings import Rule
-from casework.ui.kit.controls import STRETCH, Handler, Label, button, column, empty, frame, line_edit, row, scrolling
+from casework.ui.kit.controls import (
+    STRETCH,
+    Handler,
+    Label,
+    button,
+    column,
+    empty,
+    frame,
+    line_edit,
+    restyle,
+    row,
+    scrolling,
+)
 from casework.ui.kit.dialogs import MARGINS
 from casework.ui.session import Session
 from casework.workspace import rules
 
 _ABOUT = (
-    "With no rule, the assistant reads local files and writes drafts into the case; all else asks. "
+    "With no rule, the assistant reads the case's files and the paths that you type, and writes drafts into the "
+    "case; all else asks. "
     "Deny beats ask, and ask beats allow. No rule opens a case's store or lifts its TLP level."
 )
 _SUBJECTS = {
@@ -71,6 +84,20 @@ class RulesPage(QWidget):
         rules.add_rule(self._preferences, rule)
         self.value.clear()
 
+    def _revoke(self, rule: Rule, revoke: QPushButton, sentence: Label) -> None:
+        """Revoke a rule and leave its row in place, so that a second click cannot land on the next rule."""
+        try:
+            rules.revoke_rule(self._preferences, rule)
+        except CaseworkError as error:
+            self.outcome.say(str(error))
+            return
+        self.outcome.say("")
+        restyle(sentence, tone="muted")
+        revoke.setText("Revoked")
+        # Disabling a button that has the focus would hand the focus to the next rule's button.
+        self.decision.setFocus()
+        revoke.setEnabled(False)
+
     def _change(self, change: Handler) -> None:
         try:
             change()
@@ -87,9 +114,9 @@ class RulesPage(QWidget):
                 Label(rule.decision.upper(), "strong", _TONES[rule.decision]), spacing=10, margins=(12, 7, 12, 7)
             )
             line.addWidget(sentence, 1)
-            line.addWidget(
-                button("Revoke", partial(self._change, partial(rules.revoke_rule, self._preferences, rule)), "link")
-            )
+            revoke = button("Revoke", role="link")
+            revoke.clicked.connect(partial(self._revoke, rule, revoke, sentence))
+            line.addWidget(revoke)
             self._list.addWidget(frame(line, "card"))
         if not standing:
             self._list.addWidget(Label("There are no standing rules."))

@@ -19,6 +19,7 @@ from casework.ui.evidence.lines import LineView
 from casework.ui.kit.controls import Elided, Label, add_action, button, column, passing_menu, restyle, row
 from casework.ui.kit.dialogs import answered
 from casework.ui.kit.grid import GridView
+from casework.ui.kit.row_menu import on_row_menu
 from casework.ui.kit.statuses import look_of
 from casework.ui.session import Session, Spot
 from casework.ui.table.assumptions import Assumptions
@@ -92,8 +93,7 @@ class TableWindow(QDialog):
         self.rows.horizontalHeader().sectionClicked.connect(
             lambda number: self._go(self._query.sorted_by(self.rows.grid.columns[number]))
         )
-        self.rows.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.rows.customContextMenuRequested.connect(self._offer_menu)
+        on_row_menu(self.rows, self._offer_menu)
         self.rows.selectionModel().currentRowChanged.connect(self._show_row)
         QShortcut(QKeySequence(_RUN_KEYS), self).activated.connect(self._run_typed)
         # Its rows must not outlast their case, or show a secret that has been redacted.
