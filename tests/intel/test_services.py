@@ -7,6 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
+from casework.records.settings import Service
 from tests.support.api import KEY, Answer, api_fixture, set_up  # noqa: F401
 
 # Only ever sent, as text, to the stand-in.
@@ -198,3 +199,29 @@ async def test_rdap_asks_again_before_a_referral_to_another_host(desk, api, regi
 
     assert (followed.status, refused.status, len(desk.person.requests)) == ("ok", "error", 4)
     assert [request.path.split("/")[1] for request in api.requests].count("other") == 1
+
+
+async def test_urlscan_says_how_far_back_it_searched(desk, api):
+    for results, days in (([], 30), ([{"task": {"url": URL}}], 90)):
+        reply = {"results": results, "total": len(results), "search_date_limit_days": days}
+
+        record = await look_up(desk, api, URLSCAN, DOMAIN, reply)
+
+        assert f"Only the last {days} days could be searched." in record.summary and record.partial
+    unlimited = await look_up(desk, api, URLSCAN, DOMAIN, {"results": [], "search_date_limit_days": None})
+    assert (unlimited.status, unlimited.partial) == ("empty", False)
+
+
+async def test_every_miss_of_threatfox_says_that_old_indicators_are_left_out(desk, api):
+    for reply in ({"query_status": "no_result"}, listed(), listed(f"1{IP}:80")):
+        assert "more than 6 months old" in (await look_up(desk, api, THREATFOX, IP, reply)).summary
+
+
+async def test_a_refusal_sends_nobody_to_check_a_key_that_was_not_sent(desk, api, registries):
+    await desk.workspace.services.save("urlscan", Service(on=True, address=api.url), "")
+    api.answers[f"/domain/{DOMAIN}"] = api.answers["/search/"] = Answer({}, 403)
+
+    keyless, optional = await desk.call(RDAP, indicator=DOMAIN), await desk.call(URLSCAN, indicator=DOMAIN)
+
+    assert "HTTP 403" in keyless.error and "key" not in keyless.error
+    assert "No key was sent" in optional.error

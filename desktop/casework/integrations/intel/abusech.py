@@ -29,6 +29,10 @@ _URLHAUS = {
     Kind.MD5: ("payload", "md5_hash"),
     Kind.SHA256: ("payload", "sha256_hash"),
 }
+_THREATFOX_MONTHS = 6
+_THREATFOX_LIMIT = f"Its API leaves out indicators that are more than {_THREATFOX_MONTHS} months old."
+_NO_ENTRY = nothing(f"ThreatFox does not list it now. {_THREATFOX_LIMIT}", _THREATFOX_MONTHS)
+_NO_SAMPLE = nothing("MalwareBazaar does not list it.")
 _LEADING = ("query_status", "signature", "threat", "url_status", "tags", "first_seen", "file_name")
 
 
@@ -45,7 +49,7 @@ def tools(link: Link) -> list[FunctionTool]:
         """Ask URLhaus whether one URL, domain, public IP or hash has served malware. Not for phishing pages."""
         subject = context.effects[0].target
         route, field = _URLHAUS[kind_of(subject)]
-        read = partial(_read, "URLhaus", _of_urls)
+        read = partial(_read, "URLhaus", _of_urls, nothing("URLhaus does not list it."))
         return await link.ask(context, f"{haus}/v1/{route}/", _KEY, read, _LEADING, data={field: subject})
 
     @tool(
@@ -57,7 +61,7 @@ def tools(link: Link) -> list[FunctionTool]:
     async def malwarebazaar(context: Context, indicator: str) -> Outcome:
         """Ask MalwareBazaar whether one file hash is a known malware sample. Only for hashes."""
         form = {"query": "get_info", "hash": context.effects[0].target}
-        read = partial(_read, "MalwareBazaar", _of_samples)
+        read = partial(_read, "MalwareBazaar", _of_samples, _NO_SAMPLE)
         return await link.ask(context, f"{bazaar}/api/v1/", _KEY, read, _LEADING, data=form)
 
     @tool(
@@ -71,16 +75,16 @@ def tools(link: Link) -> list[FunctionTool]:
         subject = context.effects[0].target
         # Not an exact match, since it lists an address together with a port.
         query = {"query": "search_ioc", "search_term": subject}
-        read = partial(_read, "ThreatFox", partial(_of_entries, subject))
+        read = partial(_read, "ThreatFox", partial(_of_entries, subject), _NO_ENTRY)
         return await link.ask(context, f"{fox}/api/v1/", _KEY, read, _LEADING, json=query)
 
     return [urlhaus, malwarebazaar, threatfox]
 
 
-def _read(title: str, of_hit: Callable[[Any], Outcome], reply: Reply) -> Outcome:
+def _read(title: str, of_hit: Callable[[Any], Outcome], miss: Outcome, reply: Reply) -> Outcome:
     found = reply.json()
     if found["query_status"] in _MISSES:
-        return nothing(f"{title} does not list it.")
+        return miss
     return of_hit(found) if found["query_status"] == "ok" else failed(f"{title} turned the query down.")
 
 
@@ -95,7 +99,7 @@ def _of_urls(found: Any) -> Outcome:
 def _of_samples(found: Any) -> Outcome:
     samples = len([sample["sha256_hash"] for sample in found["data"]])
     if not samples:
-        return nothing("MalwareBazaar does not list it.")
+        return _NO_SAMPLE
     return Outcome(f"MalwareBazaar has {counted(samples, 'sample')} with this hash.", counts=(samples,))
 
 
@@ -104,8 +108,11 @@ def _of_entries(subject: str, found: Any) -> Outcome:
     listed = [entry["ioc"].lower() for entry in found["data"]]
     exact = sum(subject.lower() in (ioc, ioc.rpartition(":")[0].strip("[]")) for ioc in listed)
     if not listed:
-        return nothing("ThreatFox does not list it.")
+        return _NO_ENTRY
     summary = f"{counted(exact, 'entry', 'entries')} for this very indicator"
     others = len(listed) - exact
     summary += f", and {others:,} for others that contain its text." if others else "."
-    return Outcome(summary + " That does not mean that it is clean." * (not exact), counts=(exact, others))
+    if exact:
+        return Outcome(summary, counts=(exact, others))
+    summary += f" {_THREATFOX_LIMIT} That does not mean that it is clean."
+    return Outcome(summary, counts=(exact, others, _THREATFOX_MONTHS))

@@ -46,7 +46,7 @@ class Link(Struct, frozen=True):
         if len(key) >= _SHORTEST_KEY:
             # A service may quote the key in a complaint, and evidence is passed on to others.
             reply = Reply(reply.status, reply.headers, reply.body.replace(key.encode(), b"[credential]"))
-        return await keep(context, reply, read, leading)
+        return await keep(context, reply, read, leading, self.info)
 
 
 async def fetch(url: str, headers: dict[str, str], **content: Any) -> Reply:

@@ -53,7 +53,7 @@ def tools(link: Link) -> list[FunctionTool]:
             await context.permit(Effect(EffectKind.SEND, str(url), note, url.raw_host.decode()))
             reply = await fetch(str(url), {"Accept": "application/rdap+json, application/json"})
             if not (300 <= reply.status < 400 and "Location" in reply.headers):
-                return await keep(context, reply, _read, _LEADING)
+                return await keep(context, reply, _read, _LEADING, link.info)
             url = http.parse_url(reply.headers["Location"], base=url)
         raise ToolError(f"It was still being redirected after {MOST_REDIRECTS} redirects.")
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from casework.integrations.definition import Context
 from casework.integrations.intel.layout import laid_out
 from casework.records.calls import Outcome, Status
+from casework.records.services import KeyNeed, ServiceInfo
 from casework.system.threads import in_thread, stoppable
 
 _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
@@ -31,16 +32,16 @@ class Reply(Struct, frozen=True):
 Reading = Callable[[Reply], Outcome]
 
 
-async def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str]) -> Outcome:
-    return await stoppable(in_thread(_keep, context, reply, read, leading), context.stop)
+async def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str], service: ServiceInfo) -> Outcome:
+    return await stoppable(in_thread(_keep, context, reply, read, leading, service), context.stop)
 
 
-def _keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str]) -> Outcome:
+def _keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str], service: ServiceInfo) -> Outcome:
     context.write(laid_out(reply.body, leading))
     if reply.status == 429:
         return failed(f"Rate limited, {_wait(reply.headers)}.")
     if reply.status in (401, 403):
-        return failed(f"The service refused the request (HTTP {reply.status}). Check its key in the settings.")
+        return failed(f"The service refused the request (HTTP {reply.status}). {_advice_on_refusal(service)}")
     if 300 <= reply.status < 400:
         return failed(
             "The service answered with a redirect, which was not followed. Check its address in the settings."
@@ -51,6 +52,14 @@ def _keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str])
         return read(reply)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         return failed(f"The reply (HTTP {reply.status}) is not one that this service should give.")
+
+
+def _advice_on_refusal(service: ServiceInfo) -> str:
+    if service.kind.key is KeyNeed.NONE:
+        return "It needs no sign-in, so it may be limiting or blocking this network. Try again later."
+    if service.credential:
+        return "Check its key in the settings."
+    return "No key was sent. Add one in the settings, or try again later."
 
 
 def nothing(fact: str, *counts: int) -> Outcome:

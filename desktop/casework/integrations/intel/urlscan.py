@@ -3,6 +3,7 @@
 import re
 
 import msgspec
+from msgspec.structs import replace
 
 from casework.integrations.definition import Context, FunctionTool, tool
 from casework.integrations.intel.link import Link
@@ -44,10 +45,16 @@ def _read(reply: Reply) -> Outcome:
     found = reply.json()
     shown = len(msgspec.convert(found["results"], list))
     total = max(number(found.get("total", 0)), shown)
+    # Without a paid plan, the search goes back only so far.
+    days = number(found.get("search_date_limit_days") or 0)
+    limit = f" Only the last {counted(days, 'day')} could be searched." if days else ""
+    searched = (days,) if days else ()
     if not total:
-        return nothing("urlscan has no scan of it.")
+        fact = f"urlscan has no scan of it.{limit}"
+        return replace(nothing(fact, *searched), partial=bool(days))
     # It stops counting at some point, and then sets `has_more`.
     more = " or more" * bool(found.get("has_more"))
     if more or shown < total:
-        return Outcome(f"The newest {shown} of {counted(total, 'scan')}{more}.", partial=True, counts=(shown, total))
-    return Outcome(f"{counted(total, 'scan')}.", counts=(total,))
+        summary = f"The newest {shown} of {counted(total, 'scan')}{more}.{limit}"
+        return Outcome(summary, partial=True, counts=(shown, total, *searched))
+    return Outcome(f"{counted(total, 'scan')}.{limit}", partial=bool(days), counts=(total, *searched))
