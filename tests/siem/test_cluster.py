@@ -144,7 +144,13 @@ async def test_a_cluster_that_does_not_answer_times_out(desk, api):
 
 async def test_it_signs_in_as_set_up_and_the_secret_is_in_no_record(desk, api, home):
     basic = base64.b64encode(f"reader:{KEY} é".encode()).decode()
-    for key, user, header in [("", "", None), (KEY, "", f"ApiKey {KEY}"), (f"{KEY} é", "reader", f"Basic {basic}")]:
+    bearer = (f"Bearer {KEY}", "", f"Bearer {KEY}")
+    for key, user, header in [
+        ("", "", None),
+        (KEY, "", f"ApiKey {KEY}"),
+        bearer,
+        (f"{KEY} é", "reader", f"Basic {basic}"),
+    ]:
         await connect(desk, api, key, user=user)
         api.answers["*"] = lambda request: Answer({"error": f"Wrong: {request.headers['Authorization']}"}, 401)
 
@@ -191,3 +197,11 @@ async def test_it_runs_unasked_except_in_a_red_case(desk, api, monkeypatch):
     red = await desk.call("siem__indices")
 
     assert (amber.status, red.policy.rule, len(api.requests), desk.person.requests) == ("ok", "tlp_red", 1, [])
+
+
+async def test_every_request_that_expands_a_pattern_asks_for_hidden_indices(desk, api):
+    await connect(desk, api)
+
+    await desk.call("siem__search", query="*")
+
+    assert [request.values["expand_wildcards"] for request in api.requests] == ["open,hidden"] * 3

@@ -52,6 +52,12 @@ def cluster():
         index("slow", EVENTS[:3000], derived={"hard": {"type": "long", "script": {"source": SLOW_FIELD}}})
         client.put("/_index_template/flows", json={"index_patterns": ["flows"], "data_stream": {}}).raise_for_status()
         add("flows", EVENTS[:3])
+        for name in ("audit-old", ".internal.alerts-default-000001", ".own-users"):
+            index(name, [{"@timestamp": BEGAN.isoformat(), "marker": "tagged"}])
+            client.put(f"/{name}/_settings", json={"index.hidden": True}).raise_for_status()
+        index("audit-new", [{"@timestamp": BEGAN.isoformat(), "marker": "tagged"}])
+        hidden_alias = {"index": ".internal.alerts-default-000001", "alias": ".alerts-default", "is_hidden": True}
+        client.post("/_aliases", json={"actions": [{"add": hidden_alias}]}).raise_for_status()
         for alias, target in (("logs-everything", "logs-auth,hr"), ("logs-current", "logs-auth"), ("people", "hr")):
             client.put(f"/{target}/_alias/{alias}").raise_for_status()
         yield client
@@ -207,3 +213,22 @@ def test_the_command_line_sets_it_up_and_searches(cluster):
     result = casework("call", "case", "siem__count", '{"query": "n:<10"}')
 
     assert (result.returncode, json.loads(result.stdout)) == (0, {"count": 10})
+
+
+@pytest.mark.parametrize(
+    ("allowed", "searched"),
+    [
+        (["audit-*"], {"audit-new", "audit-old"}),
+        (["audit-old", "logs-auth"], {"audit-old"}),
+        ([".alerts-default"], {".internal.alerts-default-000001"}),
+        ([".alerts-*", ".internal.alerts-*"], {".internal.alerts-default-000001"}),
+        (["*"], {"audit-new", "audit-old"}),
+        (["*-new", "audit-o*", ".alerts-default"], {"audit-new", "audit-old", ".internal.alerts-default-000001"}),
+    ],
+)
+async def test_hidden_indices_are_searched_but_the_cluster_s_own_only_by_their_dot(desk, allow, allowed, searched):
+    allow(*allowed)
+
+    record = await desk.call("siem__search", query="marker:tagged")
+
+    assert {row["_index"] for row in rows(desk, record)} == searched

@@ -138,7 +138,8 @@ def _check_key(info: ServiceInfo, key: str) -> None:
     if info.kind.key is KeyNeed.NONE:
         raise UsageError(f"{info.kind.title} takes no key.")
     is_password = isinstance(info.saved, Siem) and bool(info.saved.user)
-    if not key.isprintable() or not (is_password or (key.isascii() and " " not in key)):
+    token = key.removeprefix("Bearer ") if isinstance(info.saved, Siem) else key
+    if not key.isprintable() or not (is_password or (token.isascii() and " " not in token)):
         raise UsageError("That is not a key: it holds a space, a line break or a character from outside ASCII.")
     if not info.address:
         raise UsageError(f"{info.kind.title} needs an address before it can have a key.")

@@ -24,6 +24,7 @@ T = TypeVar("T")
 LARGEST_REPLY = 200 * 10**6
 _KEEP_ALIVE = "2m"
 _RELEASE_SECONDS = 2
+_WITH_HIDDEN = {"expand_wildcards": "open,hidden"}
 _ADVICE = {
     401: "It did not accept the credential. Check it in the settings.",
     403: "The account may not do this. It needs to read the indices and their metadata.",
@@ -34,10 +35,18 @@ _ADVICE = {
 @asynccontextmanager
 async def connected(settings: Siem, key: str) -> AsyncIterator["Cluster"]:
     async with await in_thread(http.client_for, settings.address, ca_file=settings.ca_file) as client:
-        token = base64.b64encode(f"{settings.user}:{key}".encode()).decode() if settings.user else key
+        scheme, token = _authorization(settings.user, key)
         if key:
-            client.headers["Authorization"] = f"{'Basic' if settings.user else 'ApiKey'} {token}"
+            client.headers["Authorization"] = f"{scheme} {token}"
         yield Cluster(client, settings, [token, key] if key else [])
+
+
+def _authorization(user: str, key: str) -> tuple[str, str]:
+    """Return the scheme and the token. With no user, a key is an API key unless it begins with the word Bearer."""
+    if user:
+        return "Basic", base64.b64encode(f"{user}:{key}".encode()).decode()
+    token = key.removeprefix("Bearer ")
+    return "ApiKey" if token == key else "Bearer", token
 
 
 class Cluster:
@@ -47,15 +56,15 @@ class Cluster:
         self._secrets = secrets
 
     async def resolve(self, patterns: Sequence[str]) -> Resolved:
-        return await self._send("GET", f"_resolve/index/{_in_path(patterns)}", Resolved)
+        return await self._send("GET", f"_resolve/index/{_in_path(patterns)}", Resolved, _WITH_HIDDEN)
 
     async def fields(self, indices: Sequence[str], names: Sequence[str]) -> Capabilities:
-        params = {"fields": ",".join(names), "include_unmapped": "true"}
+        params = {"fields": ",".join(names), "include_unmapped": "true"} | _expansion(indices)
         return await self._send("GET", f"{_in_path(indices)}/_field_caps", Capabilities, params)
 
     async def search(self, indices: Sequence[str], body: Mapping[str, Any], *, paged: bool = False) -> Results:
         # The same copies of the shards each time, so that hits of one instant keep their order from call to call.
-        params = {"preference": "casework"} | ({"scroll": _KEEP_ALIVE} if paged else {})
+        params = {"preference": "casework"} | _expansion(indices) | ({"scroll": _KEEP_ALIVE} if paged else {})
         limits = {"track_total_hits": True, "timeout": f"{max(round(self.settings.search_seconds * 1000), 1)}ms"}
         return await self._send("POST", f"{_in_path(indices)}/_search", Results, params, {**body, **limits})
 
@@ -94,6 +103,15 @@ class Cluster:
         for secret in self._secrets:
             said = said.replace(secret, "[credential]")
         return f"{_ADVICE.get(response.status_code, '')} {shortened(' '.join(said[:5000].split()), 600)}".strip()
+
+
+def expands_to_hidden(names: Sequence[str]) -> bool:
+    """Tell whether these patterns are sent to match hidden indices. A leading * would match the cluster's own too."""
+    return not any(name.startswith("*") for name in names)
+
+
+def _expansion(names: Sequence[str]) -> dict[str, str]:
+    return _WITH_HIDDEN if expands_to_hidden(names) else {}
 
 
 def _in_path(names: Sequence[str]) -> str:

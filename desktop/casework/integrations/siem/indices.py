@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from casework.integrations.siem.cluster import Cluster
+from casework.integrations.siem.cluster import Cluster, expands_to_hidden
 from casework.records.errors import ToolError, UsageError
 from casework.records.services import OutOfBoundsError
 from casework.records.settings import INDEX_PATTERN
@@ -57,8 +57,13 @@ async def reach(cluster: Cluster, patterns: Sequence[str]) -> Reach:
         for alias in resolved.aliases
         if alias.name not in allowed and not all(_matches(index, allowed) for index in alias.indices)
     }
+    hidden = {index.name for index in resolved.indices if "hidden" in index.attributes}
+    # The cluster's own data, such as its users, and the parts of data streams. Only a leading dot asks for these.
+    internal = {name for name, kind in kinds.items() if name.startswith(".") and (name in hidden or kind != "index")}
     for pattern in patterns:
         matched = {name for name in kinds if _matches(name, [pattern])}
+        if not pattern.startswith("."):
+            matched -= internal
         usable = sorted(matched - strays)
         if not usable and list(patterns) != list(allowed):
             fault = "leads to an index that is not allowed" if matched else "matches no open index"
@@ -66,6 +71,8 @@ async def reach(cluster: Cluster, patterns: Sequence[str]) -> Reach:
         found.names += usable if matched & strays or not usable else [pattern]
         found.members |= {name: kinds[name] for name in usable}
         found.strays |= matched & strays
+    if not expands_to_hidden(found.names):
+        found.names += sorted((hidden & found.members.keys()) - set(found.names))
     if not found.names:
         raise ToolError(f"The cluster has no open index among the allowed ones, which are {', '.join(allowed)}.")
     return found

@@ -30,6 +30,8 @@ class Named(Struct):
     name: str
     # Of an alias: where it leads.
     indices: list[str] = []
+    # Of an index: "open", "hidden" and the like.
+    attributes: list[str] = []
 
 
 class Resolved(Struct):

@@ -23,7 +23,7 @@ class ServiceForm(QWidget):
         self.on = QCheckBox("Let the assistant use it")
         self.address, self.key = line_edit("Address"), line_edit("Key or password")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.user = line_edit("User", "Leave empty for an API key, or for no sign-in")
+        self.user = line_edit("User", "Leave empty for an API key, a bearer token or no sign-in")
         self.ca_file = line_edit("CA file", "Leave empty for this computer's certificates")
         self.indices = line_edit("Allowed indices", "logs-*, alerts")
         self.time_field = line_edit("Time field", Siem().time_field)
