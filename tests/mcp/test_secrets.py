@@ -60,6 +60,31 @@ async def test_a_sign_in_lasts_and_two_processes_share_one_rotation(desk, guarde
     assert vault.stored == {}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("refused_before", [True, False])
+@pytest.mark.parametrize(
+    ("challenge", "resource", "issuer", "asked"),
+    [
+        ("read", ["read", "write"], ["read", "write", "admin"], "read"),
+        (None, ["read", "write"], ["read", "write", "admin"], "read write"),
+        (None, [], ["admin", "offline_access"], None),
+        ("read", [], ["admin", "offline_access"], "read offline_access"),
+    ],
+)
+async def test_a_sign_in_asks_only_for_the_scope_that_the_server_names(
+    desk, guarded, challenge, resource, issuer, asked, refused_before
+):
+    guarded.challenge_scope, guarded.resource_scopes, guarded.issuer_scopes = challenge, resource, issuer
+    if refused_before:
+        await connected(desk, lab={"url": guarded.url})
+    else:
+        configure(desk.workspace.home.root, lab={"url": guarded.url})
+        desk.workspace.servers.read()
+
+    assert (await desk.workspace.servers.reconnect("lab", browse)).state == "ready"
+    assert guarded.asked_scopes == [asked]
+
+
 async def test_with_no_keyring_a_sign_in_lasts_until_quitting(desk, guarded):
     keyring.set_keyring(keyring.backends.fail.Keyring())
     await connected(desk, lab={"url": guarded.url})

@@ -15,6 +15,9 @@ class GuardedServer:
     def __init__(self):
         self.access = self.refresh = self._challenge = None
         self.grants = []
+        # The scope that a refusal names, the scopes in each metadata document, and what each sign-in asked for.
+        self.challenge_scope = None
+        self.resource_scopes, self.issuer_scopes, self.asked_scopes = [], [], []
         self._mcp = Server()
         guarded = self
 
@@ -44,7 +47,8 @@ class GuardedServer:
 
     def _answer(self, request, url, body):
         if "oauth-protected-resource" in url.path:
-            return 200, {}, {"resource": self.url, "authorization_servers": [self.origin]}
+            scopes = {"scopes_supported": self.resource_scopes} if self.resource_scopes else {}
+            return 200, {}, {"resource": self.url, "authorization_servers": [self.origin]} | scopes
         if "oauth-authorization-server" in url.path:
             endpoints = {
                 f"{name}_endpoint": f"{self.origin}/{name}" for name in ("authorization", "token", "registration")
@@ -57,6 +61,7 @@ class GuardedServer:
                     "issuer": self.origin,
                     "response_types_supported": ["code"],
                     "code_challenge_methods_supported": ["S256"],
+                    "scopes_supported": self.issuer_scopes,
                 },
             )
         if url.path == "/registration":
@@ -64,6 +69,7 @@ class GuardedServer:
         if url.path == "/authorization":
             query = dict(parse_qsl(url.query))
             self._challenge = query["code_challenge"]
+            self.asked_scopes.append(query.get("scope"))
             return (
                 302,
                 {"Location": f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}"},
@@ -73,7 +79,8 @@ class GuardedServer:
             return self._token(dict(parse_qsl(body.decode())))
         if request.headers["Authorization"] != f"Bearer {self.access}":
             metadata = f"{self.origin}/.well-known/oauth-protected-resource/mcp"
-            return 401, {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'}, None
+            scope = f', scope="{self.challenge_scope}"' if self.challenge_scope else ""
+            return 401, {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"{scope}'}, None
         if request.command != "POST":
             return 405, {}, None
         message = json.loads(body)
