@@ -1,12 +1,15 @@
 """CSV, STIX and the ATT&CK layer, as the programs that take them in read them."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
 import stix2
 
 from casework.records.cases import Tlp
-from casework.records.memory import Entity, Entry
+from casework.records.memory import Entity, Entry, Finding
+from casework.system.home import resource_table
+from casework.workspace import resource
 from casework.workspace.memory import CaseMemory
 from tests.reports.exported import export, investigate, parsed, rows
 from tests.support.scripted_model import call, says
@@ -89,3 +92,28 @@ async def test_a_models_verdict_makes_no_stix_indicator_until_the_analyst_gives_
 
     await memory.edit(tagged, Entry(verdict="malicious"))
     assert [each.indicator_types for each in objects(desk, "indicator")] == [["malicious-activity"]]
+
+
+async def test_a_revoked_technique_is_exported_under_the_id_that_replaced_it(desk):
+    memory = CaseMemory(desk.workspace, desk.case)
+    for technique in ("T1070.001", "T1685.005", "T1562.001", "T1562.008", "T1562.007", "T1086"):
+        await memory.confirm(await memory.add(Finding, Entry(text=f"Seen as {technique}", technique=technique)))
+
+    layer, patterns = parsed(desk, "navigator"), objects(desk, "attack-pattern")
+
+    cells = {each["techniqueID"]: each["comment"] for each in layer["techniques"]}
+    assert list(cells) == ["T1059.001", "T1685", "T1685.002", "T1685.005", "T1686.001"]
+    assert "F1 (confirmed, recorded as T1070.001)" in cells["T1685.005"] and "F2 (confirmed)" in cells["T1685.005"]
+    assert layer["versions"]["attack"] == "20"
+    names = {each.external_references[0].external_id: each.name for each in patterns}
+    assert (sorted(names), len(patterns), names["T1685.005"]) == (list(cells), 5, "Clear Windows Event Logs")
+    assert {note.object_refs[1] for note in objects(desk, "note")} == {each.id for each in patterns}
+
+
+def test_the_playbooks_skills_and_replacements_use_only_current_techniques():
+    attack = resource_table("reports/attack.toml")
+    files = [*resource("triage").glob("*.toml"), *resource("skills").rglob("*.md")]
+    used = {each for file in files for each in re.findall(r"T1\d{3}(?:\.\d{3})?", file.read_text(encoding="utf-8"))}
+
+    assert used and used | set(attack["replacements"].values()) <= attack["names"].keys()
+    assert not attack["names"].keys() & attack["replacements"].keys()

@@ -5,6 +5,7 @@ from casework.records.memory import Finding, FindingState
 from casework.records.wording import counted
 from casework.reports import phrases, previews
 from casework.reports.dossier import Dossier
+from casework.reports.techniques import attack_version, current_id
 from casework.system.home import resource_table
 
 
@@ -14,13 +15,13 @@ def render(dossier: Dossier) -> Rendering:
     findings = [*dossier.findings[FindingState.CONFIRMED], *dossier.findings[FindingState.DRAFT]]
     techniques: dict[str, list[Finding]] = {}
     for finding in findings:
-        techniques.setdefault(finding.technique, []).append(finding)
+        techniques.setdefault(current_id(finding.technique), []).append(finding)
     unplaced = techniques.pop("", [])
     omissions = (f"Left out: {counted(len(unplaced), 'finding')} with no technique.",) * bool(unplaced)
     warning = "" if dossier.verification.ok else ", record NOT verified"
     layer = {
         "name": f"{phrases.inert(dossier.info.title)} ({dossier.marking}{warning})",
-        "versions": {"layer": "4.5", "navigator": "5.1.0"},
+        "versions": {"attack": attack_version(), "layer": "4.5", "navigator": "5.1.0"},
         "domain": "enterprise-attack",
         "description": " ".join([phrases.standing(dossier), f"{phrases.ledger_head(dossier)}.", *omissions]),
         "layout": {"layout": "side", "showID": True, "showName": True, "expandedSubtechniques": "annotated"},
@@ -29,7 +30,7 @@ def render(dossier: Dossier) -> Rendering:
                 "techniqueID": technique,
                 "score": looks[found[0].state]["score"],
                 "color": looks[found[0].state]["color"],
-                "comment": "\n".join(f"{each.id} ({each.state}): {phrases.quoted(each, 400)}" for each in found),
+                "comment": "\n".join(map(_comment, found)),
                 "metadata": [{"name": "State", "value": found[0].state}],
             }
             for technique, found in sorted(techniques.items())
@@ -37,3 +38,8 @@ def render(dossier: Dossier) -> Rendering:
         "legendItems": [{"label": look["label"], "color": look["color"]} for look in looks.values()],
     }
     return previews.of_json(layer, omissions)
+
+
+def _comment(finding: Finding) -> str:
+    revoked = "" if current_id(finding.technique) == finding.technique else f", recorded as {finding.technique}"
+    return f"{finding.id} ({finding.state}{revoked}): {phrases.quoted(finding, 400)}"

@@ -14,6 +14,7 @@ from casework.reports import phrases, previews
 from casework.reports.dossier import Dossier
 from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
+from casework.reports.techniques import current_id, technique_name
 
 Json = dict[str, Any]
 
@@ -37,10 +38,11 @@ def render(dossier: Dossier) -> Rendering:
     vouched = [each for each in dossier.indicators if dossier.judge(each) in (Author.ANALYST, Author.COMMAND)]
     indicators = [_indicator(dossier, entity, name) for entity in vouched if (name := _property(entity))]
     confirmed = dossier.findings[FindingState.CONFIRMED]
-    techniques = {each.technique: _technique(dossier, each.technique) for each in confirmed if each.technique}
+    ids = dict.fromkeys(current_id(each.technique) for each in confirmed if each.technique)
+    techniques = [_technique(dossier, each) for each in ids]
     producer = _object(dossier, "identity", name="Casework", identity_class="system")
     notes = [_note(dossier, finding) for finding in confirmed]
-    contents = [producer, *indicators, *techniques.values(), *notes]
+    contents = [producer, *indicators, *techniques, *notes]
     omissions = tuple(_omissions(dossier, len(vouched), len(indicators)))
     report = _object(
         dossier,
@@ -128,12 +130,17 @@ def _indicator(dossier: Dossier, entity: Entity, name: str) -> Json:
 
 
 def _technique(dossier: Dossier, technique: str) -> Json:
-    reference = {"source_name": "mitre-attack", "external_id": technique}
-    return _object(dossier, "attack-pattern", technique, name=technique, external_references=[reference])
+    url = f"https://attack.mitre.org/techniques/{technique.replace('.', '/')}"
+    reference = {"source_name": "mitre-attack", "external_id": technique, "url": url}
+    return _object(
+        dossier, "attack-pattern", technique, name=technique_name(technique), external_references=[reference]
+    )
 
 
 def _note(dossier: Dossier, finding: Finding) -> Json:
-    about = [_id(dossier, "report"), *[_id(dossier, "attack-pattern", finding.technique)] * bool(finding.technique)]
+    about = [_id(dossier, "report")]
+    if finding.technique:
+        about.append(_id(dossier, "attack-pattern", current_id(finding.technique)))
     meaning = finding.interpretation and f" Interpretation: {inert(finding.interpretation)}"
     return _object(
         dossier,
