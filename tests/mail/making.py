@@ -43,6 +43,14 @@ def archive(*names):
     return stream.getvalue()
 
 
+def document(relationships):
+    """A Word file with this text as its list of relationships."""
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as made:
+        made.writestr("[Content_Types].xml", "<Types/>")
+        made.writestr("word/_rels/document.xml.rels", relationships)
+    return stream.getvalue()
+
+
 def pdf_object(**entries):
     def value(each):
         return (NameObject if each.startswith("/") else TextStringObject)(each) if isinstance(each, str) else each

@@ -4,7 +4,7 @@ import pytest
 from pypdf.actions import JavaScript
 
 from casework.system.home import resource_table, resource_text
-from tests.mail.making import archive, kinds, mail, pdf, read, words
+from tests.mail.making import archive, document, kinds, mail, pdf, read, words
 
 RESULTS = "Authentication-Results: mx.firm.example; "
 BULK = "List-Unsubscribe: <https://u.mailer.example/1>"
@@ -120,3 +120,40 @@ async def test_rewritten_links_are_unwrapped_and_lookalike_wrappers_are_not(desk
 def test_the_manual_gives_every_kind_with_its_weight():
     documented = dict(re.findall(r"(?m)^\| `(\w+)` \| (alarm|note) \|", resource_text("docs/mail.md")))
     assert documented == {kind: entry["weight"] for kind, entry in resource_table("mail/signals.toml").items()}
+
+
+@pytest.mark.slow
+async def test_an_unsubscribe_header_does_not_excuse_a_link_that_shows_another_s_name(desk, work):
+    _, report = await read(desk, work, mail(BULK, html=TRACKED, sender="Bank <news@mailer.example>"))
+
+    assert kinds(report, "alarm") == {"link_text_mismatch"}
+
+
+@pytest.mark.slow
+async def test_the_links_of_an_office_document_are_listed_and_judged(desk, work):
+    relationships = """<Relationships><Relationship Target="styles.xml"/>
+        <Relationship Target="http://bank.example@evil.example/?a=1&amp;b=2" TargetMode="External"/></Relationships>"""
+
+    call, report = await read(desk, work, mail(files=[("a.docx", document(relationships))]))
+
+    assert [(each["target"], each["found_in"]) for each in report["links"]] == [
+        ("http://bank.example@evil.example/?a=1&b=2", "a.docx")
+    ]
+    assert (kinds(report, "alarm"), call.partial) == ({"link_hides_host"}, False)
+
+
+@pytest.mark.slow
+async def test_an_attachment_whose_content_was_not_read_makes_the_result_partial(desk, work):
+    for name, data in [
+        ("a.zip", archive("login.html")),
+        ("a.doc", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)),
+        ("a.rtf", b"{\\rtf1 Hello}"),
+        ("broken.docx", document("<Relationships>")),
+        ("declared.docx", document('<!DOCTYPE a [<!ENTITY b "c">]><a/>')),
+        ("large.docx", document(f"<a>{' ' * 6_000_000}</a>")),
+    ]:
+        call, report = await read(desk, work, mail(files=[(name, data)]))
+
+        assert call.partial and "attachment_not_examined" in kinds(report, "note"), name
+    call, _ = await read(desk, work, mail(files=[("scan.gif", b"GIF89a")]))
+    assert "not searched for QR codes" in call.summary

@@ -1,4 +1,4 @@
-"""What an attachment is by its bytes, and what it holds. Nothing is written to disk, unpacked or run."""
+"""What an attachment is by its bytes, and what it holds. Nothing is written to disk or run."""
 
 import hashlib
 import io
@@ -6,7 +6,7 @@ import re
 import zipfile
 from dataclasses import dataclass, field
 
-from casework.integrations.mail import links, rules
+from casework.integrations.mail import links, office, rules
 from casework.integrations.mail.eml import is_eml
 from casework.integrations.mail.letters import Part
 from casework.integrations.mail.limits import PDF_PAGES_SEARCHED, TEXT_SEARCHED
@@ -73,7 +73,10 @@ def examine(part: Part) -> Attachment:
         _list_archive(found, part.data)
     elif kind == "application/x-ole-storage":
         found.has_macros = "_VBA_PROJECT".encode("utf-16-le") in part.data
-        found.unread = "it is encrypted" * ("EncryptedPackage".encode("utf-16-le") in part.data)
+        encrypted = "EncryptedPackage".encode("utf-16-le") in part.data
+        found.unread = "it is encrypted" if encrypted else "links in the older Office formats are not looked for"
+    elif kind == "application/rtf":
+        found.unread = "links and objects in an RTF document are not looked for"
     elif kind.startswith("text/") or kind == "image/svg+xml":
         _read_text(found, part.data)
     if rules.table("types").get(kind, {}).get("closed"):
@@ -103,13 +106,22 @@ def _list_archive(found: Attachment, data: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+            is_office_file = office.is_office_file(archive)
+            targets, whole = office.outside_targets(archive)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         found.unread = "it is a damaged archive"
         return
     found.contains = [entry.filename for entry in entries]
+    found.links = [links.link(kind, target, "", found.label) for kind, target in targets]
     found.has_macros = any(name.lower().endswith("vbaproject.bin") for name in found.contains)
     if any(entry.flag_bits & 1 for entry in entries):
         found.unread = "it is an archive with a password"
+    elif not whole:
+        found.unread = "some of its links could not be read"
+    elif not is_office_file and entries:
+        found.unread = "the files in it are judged only by their names"
+    elif any("/embeddings/" in name.lower() for name in found.contains):
+        found.unread = "the objects embedded in it are not looked into"
 
 
 def _read_text(found: Attachment, data: bytes) -> None:

@@ -53,6 +53,8 @@ def _outcome(messages: list[Examined], lists: dict[str, list[Row]]) -> Outcome:
     gaps += dict.fromkeys(sentence for message in messages for sentence in message.left_out)
     tally = ", ".join(counted(count, noun) for noun, count in counts.items())
     summary = " ".join([f"{tally}. Nothing was opened or visited.", *gaps])
+    if any((each.type or "").startswith("image/") for message in messages for each in message.attachments):
+        summary += " Pictures were not searched for QR codes or text."
     return Outcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
 
 

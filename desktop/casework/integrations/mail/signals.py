@@ -36,7 +36,8 @@ def signals(message: Examined) -> list[Signal]:
     found = [*_of_sender(message.letter), *_of_authentication(message)]
     # Whoever forges a sender can add a newsletter's headers too.
     mailers = set() if any(each.weight == "alarm" for each in found) else _mailers(message.letter)
-    found += [each for link in message.links for each in _of_link(link, mailers)]
+    owner = author(message.letter).owner
+    found += [each for link in message.links for each in _of_link(link, mailers, owner)]
     found += [each for attachment in message.attachments for each in (*_of_file(attachment), *_of_content(attachment))]
     found += _removals([*message.texts, *(attachment.text for attachment in message.attachments)])
     found += [_signal("password_form", place="The body") for page in message.pages if page.asks_for_password]
@@ -89,14 +90,16 @@ def _mailers(letter: Letter) -> set[str]:
     return {registered_domain(link.host) for link in found if link.host}
 
 
-def _of_link(link: Link, mailers: set[str]) -> Iterator[Signal]:
+def _of_link(link: Link, mailers: set[str], sender_domain: str | None) -> Iterator[Signal]:
     place = "the body" if link.found_in == "body" else link.found_in
     if (scheme := link.target.partition(":")[0].lower()) in rules.listed("running_schemes") and ":" in link.target:
         yield _signal("link_runs", place=place, scheme=scheme)
     if link.kind == "image" or not (host := link.host):
         return
     if (shown := link.shown_host) and registered_domain(shown) != registered_domain(host):
-        kind = "link_tracked" if registered_domain(host) in mailers else "link_text_mismatch"
+        # Anyone can name their own site as the one to unsubscribe at, so that excuses only the sender's own name.
+        tracked = registered_domain(host) in mailers and registered_domain(shown) == sender_domain
+        kind = "link_tracked" if tracked else "link_text_mismatch"
         yield _signal(kind, place=place, shown=shown, host=host)
     if link.user and "." in link.user.partition(":")[0]:
         yield _signal("link_hides_host", place=place, shown=link.user, host=host)
