@@ -184,7 +184,7 @@ class Section(QWidget):
         another item than the one that the analyst saw coming.
         """
         fresh = {item.id: item for item in page}
-        kept = [fresh.pop(item.id, None) or await memory.get(item.id) for item in shown]
+        kept = [fresh.pop(item.id) if item.id in fresh else await memory.get(item.id) for item in shown]
         if any(card.key == self._pinned for card in self.list.cards):
             fresh.pop(self._pinned, None)
         return [item for item in kept if item.removed == self._removed] + list(fresh.values())
