@@ -54,7 +54,7 @@ class Welcome(QWidget):
         self._local = _Choice(
             "A local server",
             "Ollama, LM Studio, llama.cpp or the like.",
-            "Case data goes to that server only.",
+            "Case data goes to that server. Ollama's cloud models ask first.",
             ("Connect a server…", settings("ollama")),
         )
         self._hosted = _Choice(
