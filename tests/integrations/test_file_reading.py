@@ -85,10 +85,10 @@ async def test_a_folder_is_searched_file_by_file_with_each_line_labelled(desk, w
 @posix_only
 async def test_a_folder_with_a_link_to_a_key_asks_first(desk, work):
     (work / "logs").mkdir()
-    (work / "id_rsa").write_text("secret")
-    (work / "logs/notes.txt").symlink_to(work / "id_rsa")
+    (work / "logs/id_rsa").write_text("secret")
+    (work / "logs/notes.txt").symlink_to(work / "logs/id_rsa")
 
-    record = await desk.call("files__search", path="logs", pattern=".")
+    record = await desk.call("files__search", path="logs/*.txt", pattern=".")
 
     assert (record.status, record.policy.rule) == ("denied", "reads_secret")
 

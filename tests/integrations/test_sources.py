@@ -147,4 +147,26 @@ async def test_what_a_folder_holds_that_cannot_be_read_is_named_and_the_rest_is_
     assert (searched.status, searched.partial, searched.counts[0]) == ("ok", True, 1)
     assert [source.name for source in attached] == ["logs/a.log"]
     for told in (desk.output(searched).decode(), desk.events[-1].text):
-        assert all(name in told for name in ("gone.log (", "pipe (", "up (a link to a folder)"))
+        assert all(name in told for name in ("gone.log (", "pipe (", f"up (a link to {work}, outside the folder)"))
+
+
+@posix_only
+async def test_a_link_that_leads_out_of_a_folder_is_left_out_and_listed_with_its_target(desk, work):
+    (work / "host/etc").mkdir(parents=True)
+    (work / "mine.txt").write_text("the analyst's own hit")
+    (work / "host/etc/real").write_text("hit")
+    (work / "host/etc/inside").symlink_to("real")
+    (work / "host/etc/absolute").symlink_to(work / "mine.txt")
+    (work / "host/etc/relative").symlink_to("../../mine.txt")
+    (work / "host/etc/chained").symlink_to("relative")
+
+    live = [await desk.call("files__search", path=work / path, pattern="hit") for path in ("host", "host/etc/*")]
+    attached = await desk.attach(work / "host")
+
+    assert {source.path for source in attached} == {str(work / "host/etc/real")}
+    assert all(call.partial and b"analyst" not in desk.output(call) for call in live)
+    assert desk.events[-1].text.splitlines()[1:] == [
+        f"etc/absolute (a link to {work / 'mine.txt'}, outside the folder)",
+        "etc/chained (a link to relative, outside the folder)",
+        "etc/relative (a link to ../../mine.txt, outside the folder)",
+    ]

@@ -14,7 +14,8 @@ from msgspec import Struct
 
 from casework.records.errors import SettingsError, UsageError
 from casework.store.sources import FOLDER_LIMIT
-from casework.system.files import blocks, files_under, open_ordinary, resolved
+from casework.system.files import blocks, open_ordinary, resolved
+from casework.system.folders import files_under
 from casework.system.home import resource_table
 from casework.system.settings import read_text
 

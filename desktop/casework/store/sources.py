@@ -5,9 +5,10 @@ from pathlib import Path, PurePosixPath
 
 from casework.records.cases import Source
 from casework.records.errors import FileError
-from casework.records.wording import now, stamp_of
+from casework.records.wording import now, shortened, stamp_of
 from casework.store.case import Case
-from casework.system.files import blocks, explain, files_under, open_ordinary, resolved, spelled
+from casework.system.files import blocks, explain, open_ordinary, resolved, spelled
+from casework.system.folders import files_under
 from casework.system.text import Tally
 
 FOLDER_LIMIT = 10_000
@@ -32,7 +33,8 @@ def attach(
         files, left_out = files_under(path, FOLDER_LIMIT)
         named = {f"{name}/{file.relative_to(path).as_posix()}": resolved(file) for file in files}
         if not named:
-            raise FileError(f"{path} holds no files that can be read.")
+            listed = f" Left out: {shortened(', '.join(left_out), 2000)}" if left_out else ""
+            raise FileError(f"{path} holds no files that can be read.{listed}")
     return [_attach_file(case, file, spelled(name), preserve_limit, watch) for name, file in named.items()], left_out
 
 

@@ -20,7 +20,7 @@ from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.events import Announcement, Emit, Event, Progress
 from casework.records.jobs import Job, Schedule
 from casework.records.ports import Asker
-from casework.records.wording import counted, now, shortened
+from casework.records.wording import counted, now
 from casework.store import conversations, jobs, sources, turns
 from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
@@ -196,7 +196,7 @@ class OpenCase:
         attached, left_out = await stoppable(in_thread(sources.attach, self.store, path, limit, watch), stopped.set)
         if left_out:
             count = counted(len(left_out), "entry", "entries")
-            emit(Announcement(f"Left out of {path.name}, {count}: {shortened(', '.join(left_out), 600)}"))
+            emit(Announcement("\n".join([f"Left out of {path.name}, {count}:", *left_out])))
         return attached
 
     async def ask(

@@ -3,7 +3,6 @@
 import json
 import re
 from fnmatch import fnmatchcase
-from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +14,8 @@ from casework.records.errors import FileError, ToolError
 from casework.records.ports import Arguments
 from casework.store import sources
 from casework.store.case import Case
-from casework.system.files import files_under, resolved, spelled
+from casework.system.files import resolved, spelled
+from casework.system.folders import files_under
 
 _NAMES_IN_A_HINT = 10
 _WILDCARD = re.compile(r"[*?\[]")
@@ -72,7 +72,8 @@ def expand(case: Case, text: str) -> tuple[list[Place], list[str]]:
     if place.source is None and (below := sources_below(case, text)):
         return [_of_source(case, source) for source in below], []
     if place.source is None and not place.location.exists() and _WILDCARD.search(text):
-        return _matching(case, text) or [place], []
+        matched, left_out = _matching(case, text)
+        return (matched, left_out) if matched or left_out else ([place], [])
     if not place.location.is_dir():
         return [place], []
     files, left_out = files_under(place.location, sources.FOLDER_LIMIT)
@@ -90,21 +91,16 @@ def expand_as_judged(context: Context, text: str) -> tuple[list[Place], list[str
     return places, left_out
 
 
-def _matching(case: Case, pattern: str) -> list[Place]:
+def _matching(case: Case, pattern: str) -> tuple[list[Place], list[str]]:
     """The case's sources that a glob matches, or else this computer's files. Only `**` goes down into folders."""
     if matched := [source for source in sources.latest(case) if _matches(source.name, pattern)]:
-        return [_of_source(case, source) for source in matched]
+        return [_of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
-    if "**" in rest:
-        files = files_under(folder, sources.FOLDER_LIMIT)[0]
-    else:
-        files = sorted(islice(filter(Path.is_file, folder.glob(rest)), sources.FOLDER_LIMIT + 1))
-    if len(files) > sources.FOLDER_LIMIT:
-        raise FileError(f"The pattern matches more than {sources.FOLDER_LIMIT:,} files. Make it narrower.")
+    files, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
     named = {file.relative_to(folder).as_posix(): resolved(file) for file in files}
-    return [Place(name, path, path) for name, path in named.items() if _matches(name, rest)]
+    return [Place(name, path, path) for name, path in named.items() if _matches(name, rest)], left_out
 
 
 def _matches(name: str, pattern: str) -> bool:

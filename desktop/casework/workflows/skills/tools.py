@@ -18,7 +18,8 @@ from casework.records.ports import Arguments, Integration
 from casework.records.wording import counted, shortened
 from casework.records.workflows import Skill
 from casework.store.case import Case
-from casework.system.files import files_under, spelled
+from casework.system.files import spelled
+from casework.system.folders import files_under
 from casework.system.home import resource_text
 from casework.workflows.skills import files
 
