@@ -138,3 +138,10 @@ async def test_killing_the_app_ends_the_whole_tree(brood):
         await brood.grown()
         app.kill()
         await until(lambda: not living(brood.processes))
+
+
+@pytest.mark.parametrize("line", ["ps", "ps aux", "ps -ef", "ss -tanp", "netstat -an", "who", "df -h", "ip neigh"])
+async def test_a_command_that_shows_what_others_are_doing_asks(desk, line):
+    record = await desk.call("shell__run", command=line)
+
+    assert (record.status, record.policy.rule, record.sha256) == ("denied", "runs_command", None)
