@@ -118,6 +118,9 @@ async def workspace(model):
 
 
 @pytest.fixture
-async def desk(workspace):
+async def desk(workspace, work):
+    """Its model may read the working folder, as if the analyst had typed that path."""
     case = await workspace.create_case("Test case")
-    return Desk(workspace, case, (await case.start_conversation()).id)
+    desk = Desk(workspace, case, (await case.start_conversation()).id)
+    await desk.name_path(work)
+    return desk

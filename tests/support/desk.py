@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from casework.engine.read_access import grants_for_question
 from casework.records.approvals import Approval, FormAnswer
 from casework.workspace import Attendant
 
@@ -98,6 +99,11 @@ class Desk:
 
     async def attach(self, path):
         return await self.case.attach(path, self.events.append)
+
+    async def name_path(self, path):
+        store = self.case.store
+        for grant in grants_for_question(store, self.conversation, f'"{path}"', self.person.name):
+            await store.write(store.grants.add, "granted", grant)
 
     def output(self, call):
         return b"".join(self.case.evidence(call).chunks())

@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 from casework.cli.terminal import Display, tell
 from casework.records import forms
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
+from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question, effects_to_show
 from casework.records.calls import Call
 from casework.records.errors import UsageError
 from casework.records.events import Announcement
-from casework.records.wording import visible
+from casework.records.wording import counted, visible
 from casework.workspace import in_thread
 
 _ATTEMPTS = 5
@@ -23,7 +23,13 @@ class TerminalAsker:
         self._display = display
 
     async def approve(self, request: ApprovalRequest) -> list[Approval]:
-        return [await self._approve(call) for call in request.calls]
+        answers, granted = list[Approval](), set[str]()
+        for call in request.calls:
+            grants = set(call.policy.grants if call.policy else ())
+            answers.append(Approval(self.name) if grants and grants <= granted else await self._approve(call))
+            if answers[-1].approver == self.name:
+                granted |= grants
+        return answers
 
     async def confirm(self, question: Question) -> bool:
         """Typing the command was the consent to use its model, and to fetch it."""
@@ -63,8 +69,11 @@ class TerminalAsker:
         _discard_typeahead()
         tell(f"{call.id} {visible(call.tool)} needs your approval. {call.policy.reason if call.policy else ''}")
         tell(f"  Arguments: {visible(call.arguments_raw)}")
-        for effect in call.effects:
+        effects, further = effects_to_show(call)
+        for effect in effects:
             tell(f"  {visible(effect.note or effect.kind)}: {visible(effect.target)}")
+        if further:
+            tell(f"  It also reads {counted(further, 'more file')}.")
         always = ", or a for this host in the whole conversation" * call.grantable
         answer = await _typed(
             f"Type y to approve{always}. Anything else denies, and goes to the model as your reason: "

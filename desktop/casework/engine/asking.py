@@ -28,11 +28,14 @@ def accept(scope: Scope, call: Call, answer: Approval) -> Ruling:
     """Inside a transaction: the call's ruling with its approver, if any, and the grants that came with the answer."""
     assert call.policy is not None
     case = scope.setup.case
-    if answer.approver and answer.for_conversation and call.grantable and not scope.out_of_date():
-        for host in sorted({effect.host for effect in call.effects if effect.host}):
+    keys = list(call.policy.grants)
+    if answer.for_conversation and call.grantable:
+        keys += sorted({grant_key(effect.host) for effect in call.effects if effect.host})
+    if answer.approver and call.conversation and not scope.out_of_date():
+        for key in keys:
             grant = Grant(
                 case_uid=case.info.uid,
-                destination=grant_key(host),
+                destination=key,
                 conversation=call.conversation,
                 approver=answer.approver,
                 granted_at=now(),

@@ -1,24 +1,41 @@
 """Allow, ask or deny, decided in code from what a call would do."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.engine import prefixes, sensitive
+from casework.engine.read_access import ReadAccess, folder_key, imported_calls, secret_key
 from casework.engine.standing import Standing
-from casework.records.calls import Call, Decision, Effect, EffectKind, Ruling, Status
-from casework.records.cases import NoticeKind, Tlp
+from casework.engine.typed_paths import has_wildcard
+from casework.records.calls import Author, Call, Decision, Effect, EffectKind, Ruling, Status
+from casework.records.cases import Tlp
 from casework.records.settings import Settings
+from casework.records.wording import shortened, visible
 from casework.store.case import Case
 from casework.system import http
-from casework.system.files import resolved
 from casework.system.home import Home
+from casework.system.paths import network_host, resolved_offline
+from casework.system.secret_files import may_hold_secret
 
 _STRICTNESS = [Decision.ALLOW, Decision.ASK, Decision.DENY]
 _READ_ONLY = Ruling(Decision.ALLOW, "read_only", "It only reads.")
 _OWN_SYSTEM = Ruling(Decision.ALLOW, "own_system", "It only queries a system that you set up.")
 _REDEFINED = Ruling(Decision.ASK, "server_tool_changed", "Its definition has changed since you marked it as safe.")
+_OUTSIDE_CASE = Ruling(
+    Decision.ASK,
+    "reads_outside_case",
+    "It reads a folder that you have not attached or named. Approving lets the model read that folder's files in this "
+    "conversation.",
+)
+_ATTACHED_SECRET = Ruling(
+    Decision.ASK,
+    "reads_secret",
+    "The model would be shown a source that may hold keys or passwords. Approving allows that in this conversation.",
+)
 _NO_EFFECT = Effect(EffectKind.READ_CASE, "")
 _WHATEVER_THE_TARGET = {
     EffectKind.READ_CASE: _READ_ONLY,
@@ -44,8 +61,25 @@ class Policy(Struct, frozen=True):
 
     def decide(self, call: Call, effects: Sequence[Effect]) -> Ruling:
         """The strictest of the rulings on each effect, under the rules and the TLP level of this moment."""
-        rules = self._rules_for(call)
-        return max((self._rule_on(call, effect, rules) for effect in effects or [_NO_EFFECT]), key=_weight)
+        rules, access = self._rules_for(call), ReadAccess(self.case, call.conversation)
+        judged = [*(effects or [_NO_EFFECT]), *self._secrets_in_evidence(effects)]
+        rulings = [self._rule_on(call, effect, rules, access) for effect in judged]
+        strictest = max(rulings, key=_weight)
+        if not strictest.grants:
+            return strictest
+        asking = [ruling for ruling in rulings if ruling.grants]
+        reason = " ".join(dict.fromkeys(ruling.reason for ruling in asking))
+        return replace(strictest, reason=reason, grants=tuple(sorted({key for each in asking for key in each.grants})))
+
+    def _secrets_in_evidence(self, effects: Sequence[Effect]) -> Iterator[Effect]:
+        """Yield the reads of attached secrets that made the evidence which these effects read."""
+        for effect in effects:
+            earlier = self.case.calls.find(effect.target) if effect.kind is EffectKind.READ_CASE else None
+            seen = set()
+            while earlier and earlier.id not in seen:
+                seen.add(earlier.id)
+                yield from (each for each in earlier.effects if each.secret and earlier.size)
+                earlier = self.case.calls.find(earlier.origin) if earlier.origin else None
 
     def _rules_for(self, call: Call) -> list[Standing]:
         rules = [
@@ -56,14 +90,12 @@ class Policy(Struct, frozen=True):
         return [each for each in rules if not (each.waiting and each.rule.decision is Decision.DENY)]
 
     def _has_succeeded(self, tool: str, conversation: str | None) -> bool:
-        """What came in a bundle is no proof of anything that happened here."""
-        arrival = self.case.notices.last("kind = ?", [NoticeKind.IMPORT])
-        imported = int(arrival.details["calls"]) if arrival else 0
+        imported = imported_calls(self.case)
         condition = "conversation IS ? AND tool = ? AND status IN (?, ?) AND number > ?"
         return bool(self.case.calls.count(condition, [conversation, tool, Status.OK, Status.EMPTY, imported]))
 
-    def _rule_on(self, call: Call, effect: Effect, rules: list[Standing]) -> Ruling:
-        default = self._default(effect)
+    def _rule_on(self, call: Call, effect: Effect, rules: list[Standing], access: ReadAccess) -> Ruling:
+        default = self._on_read(call, effect, access) if effect.kind is EffectKind.READ else self._default(effect)
         if default.decision is Decision.DENY:
             return default
         if objections := _objections(effect, rules):
@@ -94,16 +126,17 @@ class Policy(Struct, frozen=True):
         if effect.kind is EffectKind.RUN:
             # What a program sends cannot be seen from here, so under RED a person looks at each command.
             words = prefixes.plain_words(effect.target) if self.case.info.tlp is not Tlp.RED else []
-            paths = (resolved(part) for word in words[1:] for part in {word, word.partition("=")[2]} if part)
+            paths = (resolved_offline(part) for word in words[1:] for part in {word, word.partition("=")[2]} if part)
             return bool(words) and not any(self._is_guarded(path, rules) for path in paths)
         path = Path(effect.target)
-        return allowing.names(path) or self._on_read(path) == _READ_ONLY
+        return allowing.names(path) or not (effect.secret or self._guard_on(path))
 
     def _is_guarded(self, path: Path, rules: list[Standing]) -> bool:
         on_paths = [each for each in rules if each.rule.path]
         return (
-            sensitive.is_protected(path, self.home, self.case.folder)
-            or sensitive.is_secret(path)
+            bool(network_host(path))
+            or sensitive.is_protected(path, self.home, self.case.folder)
+            or may_hold_secret(path)
             or bool(_objections(Effect(EffectKind.WRITE, str(path)), on_paths))
         )
 
@@ -120,8 +153,6 @@ class Policy(Struct, frozen=True):
 
     def _default(self, effect: Effect) -> Ruling:
         match effect.kind:
-            case EffectKind.READ:
-                return self._on_read(Path(effect.target))
             case EffectKind.WRITE:
                 if sensitive.is_protected(Path(effect.target), self.home, self.case.folder):
                     return Ruling(Decision.DENY, "protected_path", "Tools may not change a case's store or the app.")
@@ -143,22 +174,43 @@ class Policy(Struct, frozen=True):
             return Ruling(Decision.ASK, "local_address", "It contacts a host on a private network.", grantable=True)
         return Ruling(Decision.ASK, "sends_data", "It sends data off this computer.", grantable=True)
 
-    def _on_read(self, path: Path) -> Ruling:
+    def _on_read(self, call: Call, effect: Effect, access: ReadAccess) -> Ruling:
+        if effect.attached:
+            key = secret_key(effect.target)
+            asks = effect.secret and call.reaches_model and not access.has(key)
+            return replace(_ATTACHED_SECRET, grants=(key,)) if asks else _READ_ONLY
+        path = Path(effect.target)
+        if guard := self._guard_on(path):
+            return guard
+        if call.asked_by is not Author.MODEL or access.covers(path) or _is_missing(path):
+            return _READ_ONLY
+        in_this_case = sensitive.store_around(path) is not None
+        return _READ_ONLY if in_this_case else replace(_OUTSIDE_CASE, grants=(folder_key(path),))
+
+    def _guard_on(self, path: Path) -> Ruling | None:
+        """Return the question that a path raises each time, wherever it lies and whoever names it."""
         if store := sensitive.store_around(path):
             if store.samefile(self.case.folder):
-                return _READ_ONLY
+                return None
             return Ruling(Decision.ASK, "reads_other_case", "It reads from another case.")
         if any(sensitive.inside(path, own) for own in sensitive.own_places(self.home)):
             return Ruling(Decision.ASK, "reads_secret", "It reads Casework's own settings.")
-        if sensitive.is_secret(path):
-            return Ruling(Decision.ASK, "reads_secret", "It reads a file that may hold keys or credentials.")
-        return _READ_ONLY
+        if may_hold_secret(path):
+            reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."
+            return Ruling(Decision.ASK, "reads_secret", reason)
+        return None
+
+
+def _is_missing(path: Path) -> bool:
+    """A wrong name needs no question: the call fails, and names the case's sources."""
+    return not (network_host(path) or has_wildcard(str(path)) or os.path.lexists(path))
 
 
 def _objections(effect: Effect, rules: list[Standing]) -> list[Ruling]:
     return [each.ruling for each in rules if each.ruling.decision is not Decision.ALLOW and each.touches(effect)]
 
 
-def _weight(ruling: Ruling) -> tuple[int, bool, bool]:
-    """Among equals, the one that a grant cannot answer, and then the one that says most."""
-    return _STRICTNESS.index(ruling.decision), not ruling.grantable, ruling != _READ_ONLY
+def _weight(ruling: Ruling) -> tuple[int, int, bool]:
+    """Among equals, the one that no grant can answer, and then the one that says most."""
+    hard_to_answer = 0 if ruling.grants else 1 if ruling.grantable else 2
+    return _STRICTNESS.index(ruling.decision), hard_to_answer, ruling.rule not in (_READ_ONLY.rule, _OUTSIDE_CASE.rule)

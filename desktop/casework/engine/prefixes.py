@@ -7,6 +7,7 @@ import sys
 from pathlib import Path, PurePath
 
 from casework.system.files import resolved
+from casework.system.paths import network_host
 
 # Words and quoted text in which the shell has nothing to expand, redirect or chain.
 if sys.platform == "win32":
@@ -24,7 +25,7 @@ def plain_words(command: str) -> list[str]:
     if not (command.isprintable() and _PLAIN.fullmatch(command)):
         return []
     words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
-    found = shutil.which(words[0]) if words and "=" not in words[0] else None
+    found = shutil.which(words[0]) if words and "=" not in words[0] and not network_host(words[0]) else None
     return [found, *words[1:]] if found and Path(found).is_absolute() else []
 
 
@@ -60,7 +61,7 @@ def _name(program: str | PurePath) -> str:
 
 
 def _names(word: str) -> set[str]:
-    found = shutil.which(word)
+    found = None if network_host(word) else shutil.which(word)
     return {_name(word), _name(resolved(found))} if found else {_name(word)}
 
 

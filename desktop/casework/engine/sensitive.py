@@ -1,19 +1,14 @@
-"""Paths that policy treats apart: secrets, case stores and the app's own files."""
+"""Paths that policy treats apart: case stores and the app's own files."""
 
-import fnmatch
 import os
-import re
-from functools import cache
 from pathlib import Path
 
 import casework
-from casework.records.errors import FileError
 from casework.store.case import is_case
 from casework.store.library import Library
-from casework.system.files import open_ordinary, resolved
-from casework.system.home import Home, resource, resource_table, shared_skills
-
-_PEM_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY", re.MULTILINE)
+from casework.system.files import resolved
+from casework.system.home import Home, resource, shared_skills
+from casework.system.paths import network_host
 
 
 def inside(path: Path, folder: Path) -> bool:
@@ -23,6 +18,8 @@ def inside(path: Path, folder: Path) -> bool:
 
 def store_around(path: Path) -> Path | None:
     """The case whose folder is or holds the path."""
+    if network_host(path):
+        return None
     return next((folder for folder in (path, *path.parents) if is_case(folder)), None)
 
 
@@ -33,6 +30,8 @@ def own_places(home: Home) -> tuple[Path, ...]:
 
 def is_protected(path: Path, home: Home, case_folder: Path) -> bool:
     """Whether changing this path would change a case or the app, by moving a folder above them too."""
+    if network_host(path):
+        return any(inside(path, own) or inside(own, path) for own in (*own_places(home), case_folder))
     ours = (*own_places(home), case_folder, resolved(home.models), resource(""), resolved(casework.__path__[0]))
     # A skill is followed as instructions, so writing one would be configuring the assistant.
     if inside(path, resolved(shared_skills())):
@@ -40,21 +39,3 @@ def is_protected(path: Path, home: Home, case_folder: Path) -> bool:
     if store_around(path) is not None or any(inside(path, own) or inside(own, path) for own in ours):
         return True
     return path.is_dir() and any(inside(resolved(entry.folder), path) for entry in Library(home).entries())
-
-
-def is_secret(path: Path) -> bool:
-    if _secret_names().match(path.as_posix().casefold()):
-        return True
-    try:
-        # Files under /proc claim to be empty, and reading some of them blocks.
-        if not path.stat().st_size:
-            return False
-        with open_ordinary(path) as stream:
-            return bool(_PEM_KEY.search(stream.read(4096)))
-    except (OSError, FileError):
-        return False
-
-
-@cache
-def _secret_names() -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, resource_table("policy/secrets.toml")["patterns"])))

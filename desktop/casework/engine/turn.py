@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from casework.engine import jobs
 from casework.engine.clock import TICK
 from casework.engine.pipeline import Pipeline
+from casework.engine.read_access import grants_for_question
 from casework.engine.scope import Scope, Setup
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import Ending, Message, StopReason, TurnRecord
@@ -18,7 +19,7 @@ from casework.records.models import Usage
 from casework.records.wording import duration, now
 from casework.store import conversations, turns
 from casework.system.leases import Lease
-from casework.system.threads import to_the_end
+from casework.system.threads import in_thread, to_the_end
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class Turn:
             for message in self.setup.case.messages.where("turn = ?", [self.scope.turn.id]):
                 self.setup.emit(MessageSaved(message))
             if self._halt is None:
-                self._work = asyncio.create_task(self._guarded(body))
+                self._work = asyncio.create_task(self._guarded(body, question))
                 with self.setup.case.head_lagging():
                     await self._watch(self._work)
         finally:
@@ -144,8 +145,16 @@ class Turn:
         self.pipeline = Pipeline(self.scope)
         self.setup.case.database.after_commit(lambda: setattr(self, "_lease", lease))
 
-    async def _guarded(self, body: Callable[["Turn"], Awaitable[Ending]]) -> Ending:
+    async def _grant_typed_paths(self, question: str | None) -> None:
+        case, analyst = self.setup.case, self.setup.asker.name
+        if not (question and self.conversation):
+            return
+        if grants := await in_thread(grants_for_question, case, self.conversation, question, analyst):
+            await case.write(lambda: [case.grants.add("granted", grant) for grant in grants])
+
+    async def _guarded(self, body: Callable[["Turn"], Awaitable[Ending]], question: str | None) -> Ending:
         try:
+            await self._grant_typed_paths(question)
             return await body(self)
         except ContextOverflowError as error:
             return Ending(StopReason.CONTEXT_OVERFLOW, str(error))

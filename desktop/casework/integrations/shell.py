@@ -13,6 +13,7 @@ from casework.store.case import Case
 from casework.system import commands
 from casework.system.files import resolved
 from casework.system.home import resource_table
+from casework.system.paths import network_host
 
 if sys.platform == "win32":
     _SHELL = "cmd.exe"
@@ -27,7 +28,7 @@ else:
 def _lookup(command: str) -> list[str] | None:
     """The exact program and arguments to run, if the command is one of the listed lookups."""
     words = command.split() if _PLAIN.fullmatch(command) else []
-    found = shutil.which(words[0]) if words else None
+    found = shutil.which(words[0]) if words and not network_host(words[0]) else None
     if found is None:
         return None
     program = resolved(found)

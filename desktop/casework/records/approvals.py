@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from casework.records.calls import Call
+from casework.records.calls import Call, Effect, EffectKind
+
+_READS_SHOWN = 5
 
 
 class ApprovalRequest(Struct, frozen=True):
@@ -56,3 +58,13 @@ class Form(Struct, frozen=True):
 class FormAnswer(Struct, frozen=True):
     action: Literal["accept", "decline", "cancel"] = "decline"
     values: dict[str, Any] = {}
+
+
+def effects_to_show(call: Call) -> tuple[list[Effect], int]:
+    """Return the effects that an approver is shown, and how many further files the call reads.
+
+    A folder can hold thousands of files, so only the first ordinary reads are listed. Secrets come before those.
+    """
+    reads = sorted((each for each in call.effects if each.kind is EffectKind.READ), key=lambda each: not each.secret)
+    others = [each for each in call.effects if each.kind is not EffectKind.READ]
+    return [*others, *reads[:_READS_SHOWN]], len(reads[_READS_SHOWN:])

@@ -66,6 +66,8 @@ class Ruling(Struct, frozen=True):
     approver: str | None = None
     # Whether a grant of its hosts for the conversation would answer the question.
     grantable: bool = False
+    # The grants that an approval gives for the rest of the conversation, so that the question is asked only once.
+    grants: tuple[str, ...] = ()
 
     @property
     def permits(self) -> bool:
@@ -85,6 +87,9 @@ class Effect(Struct, frozen=True):
     definition: str = ""
     # For an effect that came up while the call ran, such as a redirect: what was decided of it, and by whom.
     ruling: Ruling | None = None
+    # For a read: whether it is of a source of the case, and whether that source holds keys or passwords.
+    attached: bool = False
+    secret: bool = False
 
     @property
     def read_only(self) -> bool:
@@ -160,6 +165,11 @@ class Call(Struct, frozen=True, kw_only=True):
     duration_ms: int = 0
     preview: str | None = None
     truncated: bool = False
+
+    @property
+    def reaches_model(self) -> bool:
+        """Whether a model is shown its output. Triage and `casework call` make calls that belong to no message."""
+        return self.asked_by is Author.MODEL or self.message is not None
 
     @property
     def grantable(self) -> bool:

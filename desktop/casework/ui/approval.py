@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QCheckBox, QDialog, QFrame, QPlainTextEdit, QWidget
 
-from casework.records.approvals import Approval, ApprovalRequest
+from casework.records.approvals import Approval, ApprovalRequest, effects_to_show
 from casework.records.calls import Call
 from casework.records.wording import counted, visible
 from casework.ui.kit.controls import STRETCH, Elided, Label, button, column, line_edit, restyle, row, scrolling
@@ -46,11 +46,14 @@ class _Choice(QFrame):
         arguments = named_arguments(call)
         for name, value in arguments.items():
             self._add_exact(name.replace("_", " ").capitalize(), value)
-        for effect in call.effects:
+        effects, further = effects_to_show(call)
+        for effect in effects:
             if effect.target not in arguments.values():
                 self._add_exact(effect.note or "Resolves to", effect.target)
             elif effect.note:
                 self._lines.addWidget(Label(visible(effect.note), tone="muted", wrap=True))
+        if further:
+            self._lines.addWidget(Label(f"It also reads {counted(further, 'more file')}.", tone="muted"))
         self._lines.addWidget(self.remembered)
         self._lines.addWidget(self.safe)
         self.definition = next((effect.definition for effect in call.effects if effect.definition), "")

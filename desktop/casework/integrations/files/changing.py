@@ -5,41 +5,53 @@ import shutil
 from pathlib import Path
 
 from casework.integrations.definition import Context, tool
+from casework.integrations.files.places import network_effects
 from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.errors import FileError
 from casework.records.ports import Arguments
 from casework.records.wording import byte_size, counted, well_formed
 from casework.store.case import Case
 from casework.system.files import replacing, resolved
+from casework.system.paths import network_host, resolved_offline
 
 
 def _entry(text: str) -> Path:
     """The folder entry itself. Moving or deleting a link acts on the link, so only its folder is resolved."""
     path = Path(text)
+    if network_host(text):
+        return resolved_offline(text)
     return resolved(text) if path.name in ("", "..") or text == "~" else resolved(path.parent) / path.name
 
 
+def _change(path: Path, note: str) -> list[Effect]:
+    return [Effect(EffectKind.WRITE, str(path), note), *network_effects(path)]
+
+
+def _targets(context: Context) -> list[Path]:
+    return [Path(effect.target) for effect in context.effects if effect.kind is EffectKind.WRITE]
+
+
 def _writes(arguments: Arguments, _: Case) -> list[Effect]:
-    path = resolved(arguments["path"])
+    path = resolved_offline(arguments["path"])
+    if network_host(path):
+        return _change(path, "Creates or replaces the file")
     note = f"Replaces the file, which holds {byte_size(path.stat().st_size)}" if path.is_file() else "Creates the file"
-    return [Effect(EffectKind.WRITE, str(path), note)]
+    return _change(path, note)
 
 
 def _moves(arguments: Arguments, _: Case) -> list[Effect]:
-    return [
-        Effect(EffectKind.WRITE, str(_entry(arguments["path"])), "Moves this away"),
-        Effect(EffectKind.WRITE, str(_entry(arguments["destination"])), "Puts it here"),
-    ]
+    origin, target = _entry(arguments["path"]), _entry(arguments["destination"])
+    return _change(origin, "Moves this away") + _change(target, "Puts it here")
 
 
 def _deletes(arguments: Arguments, _: Case) -> list[Effect]:
-    return [Effect(EffectKind.WRITE, str(_entry(arguments["path"])), "Deletes this for good")]
+    return _change(_entry(arguments["path"]), "Deletes this for good")
 
 
 @tool("files__write", "Write file", _writes, keywords="save disk")
 def write(context: Context, path: str, content: str) -> Outcome:
     """Create or replace a text file. Only when the analyst asks for a file."""
-    target = Path(context.effects[0].target)
+    (target,) = _targets(context)
     if target.exists() and not target.is_file():
         raise FileError(f"{target} exists and is not an ordinary file.")
     data = content.encode()
@@ -53,7 +65,7 @@ def write(context: Context, path: str, content: str) -> Outcome:
 @tool("files__move", "Move file", _moves, keywords="rename disk")
 def move(context: Context, path: str, destination: str) -> Outcome:
     """Move or rename a file. Only when asked. Never overwrites."""
-    origin, target = (Path(effect.target) for effect in context.effects)
+    origin, target = _targets(context)
     if not os.path.lexists(origin):
         raise FileError(f"There is no file {origin}.")
     if os.path.lexists(target):
@@ -66,7 +78,7 @@ def move(context: Context, path: str, destination: str) -> Outcome:
 @tool("files__delete", "Delete file", _deletes, keywords="erase remove disk")
 def delete(context: Context, path: str) -> Outcome:
     """Delete a file or an empty folder. Only when asked."""
-    target = Path(context.effects[0].target)
+    (target,) = _targets(context)
     if target.is_dir() and not target.is_symlink():
         target.rmdir()
     else:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import resolved, spelled
 from casework.system.folders import files_under
+from casework.system.paths import network_host, resolved_offline
+from casework.system.secret_files import holds_secret
 
 _NAMES_IN_A_HINT = 10
 _WILDCARD = re.compile(r"[*?\[]")
@@ -28,6 +31,14 @@ class Place(Struct, frozen=True):
     # Where the bytes are. For a preserved source, it is the case's copy.
     location: Path
     source: Source | None = None
+
+    def effects(self) -> list[Effect]:
+        """Return what reading it does."""
+        if self.source and (self.source.preserved or resolved_offline(self.path) == self.path):
+            secret = holds_secret(self.source.path, self.location)
+            return [Effect(EffectKind.READ, str(self.path), attached=True, secret=secret)]
+        path = resolved_offline(self.path) if self.source else self.path
+        return [Effect(EffectKind.READ, str(path)), *network_effects(path)]
 
     def require(self, case: Case) -> None:
         if self.location.exists():
@@ -50,14 +61,32 @@ class Place(Struct, frozen=True):
 def locate(case: Case, text: str) -> Place:
     if source := sources.by_name(case, text):
         return _of_source(case, source)
-    path = resolved(text)
-    if not path.exists() and (source := case.sources.last("path = ?", [spelled(path)])):
+    path = resolved_offline(text)
+    if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [spelled(path)])):
         return _of_source(case, source)
     return Place(text, path, path)
 
 
+def network_effects(path: Path) -> list[Effect]:
+    """Return the send that touching a network path is, or nothing for a local path."""
+    host, note = network_host(path), "Contacts this host, which may be sent your login"
+    return [Effect(EffectKind.SEND, str(path), note, host)] if host else []
+
+
 def reads_path(arguments: Arguments, case: Case) -> list[Effect]:
-    return [Effect(EffectKind.READ, str(locate(case, arguments["path"]).path))]
+    return locate(case, arguments["path"]).effects()
+
+
+def reads_all(case: Case, paths: Iterable[str]) -> list[Effect]:
+    """Return the effects of reading files, folders or globs: each folder of this computer, and then every file."""
+    effects: list[Effect] = []
+    for text in paths:
+        named, (places, _) = locate(case, text), expand(case, text)
+        # The result names what it leaves out of a folder, so the folder itself is read too.
+        if not places or (not any(place.source for place in places) and places != [named] and named.path.is_dir()):
+            effects += named.effects()
+        effects += (effect for place in places for effect in place.effects())
+    return list(dict.fromkeys(effects))
 
 
 def sources_below(case: Case, folder: str) -> list[Source]:
@@ -71,6 +100,9 @@ def expand(case: Case, text: str) -> tuple[list[Place], list[str]]:
     place = locate(case, text)
     if place.source is None and (below := sources_below(case, text)):
         return [_of_source(case, source) for source in below], []
+    if network_host(place.path):
+        # Listing it would contact the host before that is approved, so it can only be one file.
+        return [place], []
     if place.source is None and not place.location.exists() and _WILDCARD.search(text):
         matched, left_out = _matching(case, text)
         return (matched, left_out) if matched or left_out else ([place], [])

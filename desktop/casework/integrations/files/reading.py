@@ -11,7 +11,7 @@ from typing import Annotated
 from casework.analysis.search import BARE_RETURNS, Found, Query
 from casework.analysis.search import search as search_lines
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand, expand_as_judged, locate, reads_path, sources_below
+from casework.integrations.files.places import Place, expand_as_judged, locate, reads_all, reads_path, sources_below
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Effect, EffectKind, FileRead, Outcome, Status
 from casework.records.errors import FileError
@@ -26,7 +26,7 @@ _NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le. Compress
 
 
 def _reads_all(arguments: Arguments, case: Case) -> list[Effect]:
-    return [Effect(EffectKind.READ, str(place.path)) for place in expand(case, arguments["path"])[0]]
+    return reads_all(case, [arguments["path"]])
 
 
 @tool("files__search", "Search file", _reads_all, core=True, keywords="grep log match occur mention text string many")
@@ -98,7 +98,13 @@ def read(context: Context, path: str) -> Outcome:
     )
 
 
-@tool("files__list", "List folder", reads_path, core=True, keywords="directory contents")
+def _lists(arguments: Arguments, case: Case) -> list[Effect]:
+    if sources_below(case, arguments["path"]):
+        return [Effect(EffectKind.READ_CASE, "")]
+    return reads_path(arguments, case)
+
+
+@tool("files__list", "List folder", _lists, core=True, keywords="directory contents")
 def list_folder(context: Context, path: str) -> Outcome:
     """List a folder's entries. Not for a file's content."""
     if below := sources_below(context.case, path):

@@ -9,10 +9,10 @@ import msgspec
 from msgspec.structs import asdict
 
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import expand, sources_below
+from casework.integrations.files.places import reads_all, sources_below
 from casework.integrations.logs import tables
 from casework.integrations.logs.report import Assumptions
-from casework.records.calls import Effect, EffectKind, Outcome, Status
+from casework.records.calls import Effect, Outcome, Status
 from casework.records.errors import ToolError
 from casework.records.ports import Arguments
 from casework.records.wording import counted, well_formed
@@ -41,8 +41,7 @@ def _joined(case: Case, sql: str) -> list[str]:
 
 def _reads(arguments: Arguments, case: Case) -> list[Effect]:
     paths = [arguments["path"], *_joined(case, arguments.get("sql", "")[:LONGEST_SQL])]
-    targets = (str(place.path) for path in paths for place in expand(case, path)[0])
-    return [Effect(EffectKind.READ, target) for target in dict.fromkeys(targets)]
+    return reads_all(case, paths)
 
 
 @tool(

@@ -1,0 +1,41 @@
+"""Recognise files that hold keys or passwords, by the patterns in `resources/policy/secrets.toml`."""
+
+import fnmatch
+import re
+from functools import cache
+from pathlib import Path
+
+from casework.records.errors import FileError
+from casework.system.files import open_ordinary
+from casework.system.home import resource_table
+from casework.system.paths import network_host
+
+_PRIVATE_KEY = re.compile(rb'(?:^|"private_key": *")-----BEGIN [A-Z ]*PRIVATE KEY|^PuTTY-User-Key-File', re.MULTILINE)
+
+
+def holds_secret(name: str, content: Path) -> bool:
+    """Return whether a file is a key or a password store, by its name or by how its `content` begins."""
+    if _matches("secrets", name):
+        return True
+    try:
+        # Files under /proc claim to be empty, and reading some of them blocks.
+        if network_host(content) or not content.stat().st_size:
+            return False
+        with open_ordinary(content) as stream:
+            return bool(_PRIVATE_KEY.search(stream.read(4096)))
+    except (OSError, FileError):
+        return False
+
+
+def may_hold_secret(path: Path) -> bool:
+    """Return whether a file of this computer is a secret, or lies where secrets are usual."""
+    return _matches("private", str(path)) or holds_secret(str(path), path)
+
+
+def _matches(group: str, name: str) -> bool:
+    return bool(_patterns(group).match("/" + name.replace("\\", "/").lstrip("/").casefold()))
+
+
+@cache
+def _patterns(group: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, resource_table("policy/secrets.toml")[group])))
