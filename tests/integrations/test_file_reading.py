@@ -1,6 +1,5 @@
 """The file tools that change nothing, through the whole path of a call."""
 
-import gzip
 import hashlib
 import os
 
@@ -98,24 +97,22 @@ async def test_a_folder_with_a_link_to_a_key_asks_first(desk, work):
     [
         ("Müller\n".encode("cp1252"), "give `encoding`"),
         ("Müller\n".encode("utf-16-le"), "give `encoding`"),
-        (gzip.compress("Müller\n".encode() * 99, mtime=0), "Compressed files are not unpacked"),
         (b"one\rtwo\r", "Carriage returns"),
     ],
-    ids=["cp1252", "utf-16 with no mark", "gzip", "old Mac"],
+    ids=["cp1252", "utf-16 with no mark", "old Mac"],
 )
 async def test_a_search_that_may_have_missed_lines_says_why(desk, work, data, doubt):
     (work / "a.log").write_bytes(data)
     assert doubt in (await desk.call("files__search", path="a.log", pattern="Müller")).summary
 
 
-async def test_no_break_spaces_are_pointed_out_with_a_pattern_that_matches_them(desk, work):
+async def test_a_space_matches_a_no_break_space(desk, work):
     (work / "a.log").write_bytes("Failed password\nFailed\xa0password\n".encode())
 
     plain = await desk.call("files__search", path="a.log", pattern="Failed password")
-    advised = await desk.call("files__search", path="a.log", pattern=r"Failed\pZpassword")
 
-    assert (plain.counts[0], r"\pZ matches both" in plain.summary) == (1, True)
-    assert advised.summary == "2 lines match, of 2 searched."
+    assert desk.output(plain).decode().splitlines()[:2] == ["1: Failed password", "2: Failed\xa0password"]
+    assert plain.summary == "2 lines match, of 2 searched."
 
 
 @pytest.mark.parametrize(("data", "doubted"), [(b"one\rtwo\r", True), (b"one\r\ntwo\r\n", False)])

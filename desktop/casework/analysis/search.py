@@ -60,8 +60,6 @@ class Found:
     unreadable: bool = False
     # Whether a carriage return stood where some editors would see the end of a line.
     bare_returns: bool = False
-    # Whether the pattern has a space and the text a no-break one, as when it was copied from a web page.
-    no_break_spaces: bool = False
 
     @property
     def count(self) -> str:
@@ -70,11 +68,8 @@ class Found:
 
     @property
     def doubts(self) -> str:
-        return (
-            " Some bytes are not text in the encoding used, so matches may be missed." * self.unreadable
-            + BARE_RETURNS * self.bare_returns
-            + r" The text has no-break spaces, which a space does not match; \pZ matches both." * self.no_break_spaces
-        )
+        unreadable = " Some bytes are not text in the encoding used, so matches may be missed."
+        return (unreadable if self.unreadable else "") + (BARE_RETURNS if self.bare_returns else "")
 
     def footer(self) -> bytes:
         return f"{self.matches} matching lines of {self.lines} searched\n".encode()
@@ -89,9 +84,10 @@ def search(chunks: Iterable[bytes], query: Query, found: Found, label: str = "")
     for text in whole_lines(chunks, query.encoding):
         found.unreadable |= "\ufffd" in text or "\0" in text
         found.bare_returns |= "\r" in text
-        found.no_break_spaces |= " " in query.pattern and "\xa0" in text
         block = text.encode()
         hits = dict(_matching_lines(regex, block, before))
+        if " " in query.pattern and "\xa0" in text:
+            hits = _with_plain_spaces(regex, block, before, hits)
         shown = surroundings.of(hits, block, before) if query.context_lines else hits.items()
         if output := b"".join(b"%s%d%s %s\n" % (prefix, n, b":" if n in hits else b"-", line) for n, line in shown):
             yield output
@@ -113,6 +109,13 @@ def first_match(chunks: Iterable[bytes], query: Query, after: int = 0) -> int | 
                     return number
         before += lines
     return None
+
+
+def _with_plain_spaces(regex: Any, block: bytes, before: int, hits: dict[int, bytes]) -> dict[int, bytes]:
+    """Add the lines that match once no-break spaces, as in text copied from a web page, are read as spaces."""
+    lines = block.split(b"\n")
+    numbers = {*hits, *(number for number, _ in _matching_lines(regex, block.replace(b"\xc2\xa0", b" "), before))}
+    return {number: lines[number - before - 1] for number in sorted(numbers)}
 
 
 def _matching_lines(regex: Any, block: bytes, before: int) -> Iterator[tuple[int, bytes]]:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from casework.engine import permits
@@ -47,6 +48,14 @@ class RunningCall:
 
     async def permit(self, effect: Effect) -> None:
         await permits.permit(self.scope, self.call, effect)
+
+    def permit_blocking(self, effect: Effect) -> None:
+        waiting = asyncio.run_coroutine_threadsafe(self.permit(effect), self._loop)
+        self.on_stop(waiting.cancel)
+        try:
+            waiting.result()
+        except CancelledError:
+            raise ToolError("The call was stopped.") from None
 
     async def ask(self, form: Form) -> FormAnswer:
         return await permits.ask(self.scope, self.call, form)

@@ -175,7 +175,7 @@ class Policy(Struct, frozen=True):
         return Ruling(Decision.ASK, "sends_data", "It sends data off this computer.", grantable=True)
 
     def _on_read(self, call: Call, effect: Effect, access: ReadAccess) -> Ruling:
-        if effect.attached:
+        if effect.attached or effect.secret:
             key = secret_key(effect.target)
             asks = effect.secret and call.reaches_model and not access.has(key)
             return replace(_ATTACHED_SECRET, grants=(key,)) if asks else _READ_ONLY

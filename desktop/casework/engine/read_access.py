@@ -51,7 +51,7 @@ class ReadAccess:
         return key in self._grants
 
     def covers(self, path: Path) -> bool:
-        """Return whether a resolved path was attached, was typed, is in an approved folder or is the model's own file."""
+        """Return whether a resolved path was attached, typed or written by the model, or is in an approved folder."""
         text = spelled(path)
         lineage = {text, *map(spelled, path.parents)}
         return (

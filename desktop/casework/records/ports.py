@@ -76,6 +76,9 @@ class CallContext(Protocol[CaseT_co]):
     async def permit(self, effect: Effect) -> None:
         """Put a further effect, such as a redirect, to policy and the person. Raises `ToolError` if refused."""
 
+    def permit_blocking(self, effect: Effect) -> None:
+        """Do as `permit` does, from a tool's own thread."""
+
     async def ask(self, form: Form) -> FormAnswer:
         """Put a form to the person. The call's time limit pauses meanwhile."""
 

@@ -1,6 +1,6 @@
 """Worker processes, for work that would hold the GIL and so stall the window. They can be killed.
 
-A job is a module-level function. If it is a generator, the bytes that it yields are streamed back.
+A job is a module-level function. If it is a generator, what it yields is streamed back.
 Both ends of the pipe are this program, so they can trust each other's pickles.
 """
 
@@ -24,6 +24,7 @@ from casework.system.threads import in_thread, stoppable
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Chunk = TypeVar("Chunk")
 OnStop = Callable[[Callable[[], object]], None]
 
 MOST_MEMORY = 3 * 10**9
@@ -33,7 +34,7 @@ _KEPT_WARM = 2
 _idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue(_KEPT_WARM)
 
 
-def stream(job: Callable[[], Generator[bytes, None, T]], write: Callable[[bytes], None], on_stop: OnStop) -> T:
+def stream(job: Callable[[], Generator[Chunk, None, T]], write: Callable[[Chunk], None], on_stop: OnStop) -> T:
     """Run a job in a worker, passing on what it yields. Blocks, and returns what the job returns."""
     result: T = _delegate(job, write, on_stop)
     return result
@@ -52,7 +53,7 @@ async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
     return result
 
 
-def drain(job: Generator[bytes, None, T], write: Callable[[bytes], None]) -> T:
+def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
     """Run a streaming job in this process: for input so small that a worker would cost more."""
     while True:
         try:
@@ -111,7 +112,7 @@ def _watch_memory(busy: threading.Event) -> None:
             os._exit(_OUT_OF_MEMORY)
 
 
-def _delegate(job: Callable[[], object], write: Callable[[bytes], None], on_stop: OnStop) -> Any:
+def _delegate(job: Callable[[], object], write: Callable[[Any], None], on_stop: OnStop) -> Any:
     worker = _take()
     finished = threading.Event()
     on_stop(lambda: None if finished.is_set() else worker.kill())

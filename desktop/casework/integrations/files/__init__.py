@@ -1,6 +1,6 @@
 """The case's sources and this computer's files."""
 
-from casework.integrations.files import changing, reading
+from casework.integrations.files import changing, reading, searching
 from casework.records.ports import Integration
 from casework.store.case import Case
 
@@ -9,7 +9,7 @@ INTEGRATION = Integration[Case](
     title="Files",
     system="local files",
     tools=(
-        reading.search,
+        searching.search,
         reading.read,
         reading.list_folder,
         reading.hash_file,

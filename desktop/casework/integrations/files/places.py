@@ -89,6 +89,12 @@ def reads_all(case: Case, paths: Iterable[str]) -> list[Effect]:
     return list(dict.fromkeys(effects))
 
 
+def permit_secret_inside(context: Context, place: Place) -> None:
+    """Put it to policy that an archive or message has turned out to hold a secret. Raises `ToolError` if refused."""
+    note = "Holds a file of keys or passwords"
+    context.permit_blocking(Effect(EffectKind.READ, str(place.path), note, attached=bool(place.source), secret=True))
+
+
 def sources_below(case: Case, folder: str) -> list[Source]:
     """The sources of an attached folder, if that is what `folder` names."""
     prefix = folder.rstrip("/") + "/"

@@ -1,77 +1,21 @@
-"""The file tools that change nothing."""
+"""The tools that read, list and hash files."""
 
 import hashlib
 import os
 import stat
-from collections.abc import Generator, Sequence
 from datetime import UTC, datetime
-from functools import partial
-from typing import Annotated
 
-from casework.analysis.search import BARE_RETURNS, Found, Query
-from casework.analysis.search import search as search_lines
-from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand_as_judged, locate, reads_all, reads_path, sources_below
+from casework.analysis.search import BARE_RETURNS
+from casework.integrations.definition import Context, tool
+from casework.integrations.files.places import locate, reads_path, sources_below
 from casework.integrations.files.versions import version_note
-from casework.records.calls import Effect, EffectKind, FileRead, Outcome, Status
+from casework.records.calls import Effect, EffectKind, Outcome, Status
 from casework.records.errors import FileError
 from casework.records.ports import Arguments
 from casework.records.wording import byte_size, counted, visible
 from casework.store.case import Case
-from casework.system import workers
 from casework.system.files import blocks, open_ordinary
-from casework.system.text import Tally, encoding_named, occurrences
-
-_NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le. Compressed files are not unpacked."
-
-
-def _reads_all(arguments: Arguments, case: Case) -> list[Effect]:
-    return reads_all(case, [arguments["path"]])
-
-
-@tool("files__search", "Search file", _reads_all, core=True, keywords="grep log match occur mention text string many")
-def search(
-    context: Context,
-    path: str,
-    pattern: Annotated[str, about("Text or regex")],
-    ignore_case: bool = False,
-    context_lines: Annotated[int, about("Lines around each match", ge=0, le=1000)] = 0,
-    encoding: str = "utf-8",
-) -> Outcome:
-    """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
-    query = Query(pattern, ignore_case, context_lines, encoding_named(encoding))
-    places, left_out = expand_as_judged(context, path)
-    context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
-    labelled = places != [locate(context.case, path)]
-    job = partial(_search_places, places, query, labelled)
-    if query.is_quick(sum(place.location.stat().st_size for place in places)):
-        found, reads = workers.drain(job(), context.write)
-    else:
-        found, reads = workers.stream(job, context.write, context.on_stop)
-    where = f" in {counted(len(places), 'file')}" if labelled else ""
-    changed = version_note(context.case, places, reads)
-    missed = f" {counted(len(left_out), 'entry', 'entries')} could not be searched." * bool(left_out)
-    return Outcome(
-        f"{found.count}{where}.{missed}{changed}{found.doubts}{_NOT_TEXT * found.unreadable}",
-        Status.OK if found.matches else Status.EMPTY,
-        partial=bool(left_out),
-        counts=(found.matches, found.lines, *([len(places)] if labelled else [])),
-        reads=tuple(reads),
-    )
-
-
-def _search_places(
-    places: Sequence[Place], query: Query, labelled: bool
-) -> Generator[bytes, None, tuple[Found, list[FileRead]]]:
-    found, reads = Found(), []
-    for place in places:
-        tally = Tally()
-        with open_ordinary(place.location) as stream:
-            label = f"{visible(place.name)}:" if labelled else ""
-            yield from search_lines(tally.passing(blocks(stream)), query, found, label)
-        reads.append(place.consumed(tally.sha256, tally.size))
-    yield found.footer()
-    return found, reads
+from casework.system.text import occurrences
 
 
 @tool("files__read", "Read file", reads_path, core=True, keywords="open contents view")

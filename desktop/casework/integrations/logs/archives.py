@@ -34,11 +34,17 @@ _STREAMS: dict[bytes, Callable[..., Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _BROKEN = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_FINDER_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_FINDER_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
     return not {"xl/workbook.xml", "xl/workbook.bin"}.isdisjoint(archive.namelist())
+
+
+def is_archive(head: bytes) -> bool:
+    """Return whether a file that begins so is one that `Unpacker` opens."""
+    return head.startswith(_ZIP) or _is_tar(head) or any(re.match(magic, head) for magic in _STREAMS)
 
 
 class Unpacker:
@@ -51,7 +57,7 @@ class Unpacker:
 
     def members(self, member: Member, depth: int = 0) -> Iterator[Member]:
         """The file itself, or every file inside it."""
-        if _FINDER_LITTER.search(member.name):
+        if _is_finder_file(member):
             return
         try:
             if (inner := self._inside(member)) is None:
@@ -67,14 +73,14 @@ class Unpacker:
 
     def _inside(self, member: Member) -> Iterator[Member] | None:
         with member.path.open("rb") as stream:
-            start = stream.read(8)
+            start = stream.read(262)
         if opener := next((each for magic, each in _STREAMS.items() if re.match(magic, start)), None):
             return self._from_stream(member, opener)
-        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if start.startswith(_ZIP):
             with zipfile.ZipFile(member.path) as archive:
                 self._require_room(sum(entry.file_size for entry in archive.infolist()))
                 return None if is_workbook(archive) else self._from_zip(member)
-        return self._from_tar(member) if _is_tar(member) else None
+        return self._from_tar(member) if _is_tar(start) else None
 
     def _from_stream(self, member: Member, opener: Callable[..., Any]) -> Iterator[Member]:
         with opener(member.path) as stream:
@@ -128,6 +134,10 @@ class Unpacker:
         self._files += number * keep
 
 
-def _is_tar(member: Member) -> bool:
-    with member.path.open("rb") as stream:
-        return stream.read(262)[257:] == b"ustar"
+def _is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
+def _is_finder_file(member: Member) -> bool:
+    """A name alone is not enough: an intruder can give a script such a name."""
+    return bool(_FINDER_NAME.search(member.name)) and member.head.startswith(b"\0")

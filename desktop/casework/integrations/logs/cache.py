@@ -12,13 +12,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from casework import __version__
 from casework.integrations.logs.originals import Original
 from casework.integrations.logs.report import Assumptions, Report
 from casework.store.blobs import CACHE
 from casework.system.files import make_private_folder, replacing
 from casework.system.leases import Lease, claim, is_held
 
+# Raise it whenever a file would be parsed or reported differently.
+INDEX_VERSION = 2
 MOST_BYTES = 20 * 10**9
 _MOST_ENTRIES = 500
 _WAIT_SECONDS = 0.05
@@ -65,7 +66,7 @@ class Cache:
         make_private_folder(self._folder)
 
     def entry(self, originals: Sequence[Original], assumed: Assumptions) -> Entry:
-        made_from = [__version__, assumed, [(each.name, each.sha256, each.modified) for each in originals]]
+        made_from = [INDEX_VERSION, assumed, [(each.name, each.sha256, each.modified) for each in originals]]
         return Entry(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
 
     @contextmanager

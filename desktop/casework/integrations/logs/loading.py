@@ -24,6 +24,7 @@ from casework.records.table_query import quoted
 from casework.records.wording import byte_size, shortened
 from casework.system.files import blocks, open_ordinary
 from casework.system.home import resource_text
+from casework.system.secret_files import holds_secret
 
 # Lines go to DuckDB in parts of about this many characters, which its threads share out, so many at a time.
 _PART = 1 << 22
@@ -39,16 +40,20 @@ def load(originals: Sequence[Original], assumed: Assumptions, entry: Entry, work
         raise FileError(f"That is {byte_size(size)}, over the limit of {byte_size(MOST_BYTES)} for one table.")
     account, unpacker = Account(assumed), Unpacker(work, size)
     members: list[Member] = []
+    secrets: dict[Path, str] = {}
     for number, original in enumerate(originals):
         yield Step("Opening the log", number / len(originals)).encoded
         path = _checked(original, work / f"original-{number}")
-        members += unpacker.members(Member(original.name, path, date.fromisoformat(original.modified), account))
+        inside = list(unpacker.members(Member(original.name, path, date.fromisoformat(original.modified), account)))
+        unpacked = (each for each in inside if each.path != path)
+        secrets |= {each.path: original.name for each in unpacked if holds_secret(each.name, each.path)}
+        members += inside
     files = [File(name, skipped=why) for name, why in unpacker.skipped.items()]
     groups: dict[str, list[tuple[Member, Reading]]] = {}
     for member in members:
         if isinstance(found := recognise(member), Reading):
             groups.setdefault(found.format.name, []).append((member, found))
-            files.append(File(member.name, found.format.name))
+            files.append(File(member.name, found.format.name, secret_in=secrets.get(member.path, "")))
         elif found:
             files.append(File(member.name, skipped=found))
         member.forget()

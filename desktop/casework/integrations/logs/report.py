@@ -42,6 +42,8 @@ class File(Struct, frozen=True):
     # The table that its records are in. With none, `skipped` says why.
     table: str = ""
     skipped: str = ""
+    # The archive that it came out of, if it holds keys or passwords.
+    secret_in: str = ""
 
 
 class Report(Struct, frozen=True):

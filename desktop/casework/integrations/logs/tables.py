@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.integrations.definition import Context
-from casework.integrations.files.places import expand_as_judged
+from casework.integrations.files.places import expand_as_judged, permit_secret_inside
 from casework.integrations.files.versions import version_note
 from casework.integrations.logs.cache import Cache, Entry
 from casework.integrations.logs.originals import Original, original
@@ -63,6 +63,10 @@ def load(context: Context, path: str, assumed: Assumptions) -> Loaded:
             report = entry.report()
     if report is None:
         raise ToolError("The log's parsed form was removed while it was being made. Run the call again.")
+    with_secrets = {file.secret_in for file in report.files}
+    for place, each in zip(places, originals, strict=True):
+        if each.name in with_secrets:
+            permit_secret_inside(context, place)
     reads = [place.consumed(each.sha256, each.size) for place, each in zip(places, originals, strict=True)]
     return Loaded(entry, report, tuple(reads), left_out, version_note(context.case, places, reads))
 

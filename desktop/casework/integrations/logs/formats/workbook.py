@@ -16,15 +16,20 @@ def recognise(member: Member) -> Reading | None:
     return records.reading(member, FORMAT, _rows) if member.head.startswith(b"PK\x03\x04") else None
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def read_sheets(member: Member) -> list[Any]:
+    """Return the sheets that hold anything. Raises `FileError` if the workbook cannot be read."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with member.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+            return [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
     except CalamineError as error:
         too_wide = "a workbook whose cells lie too far apart (save the sheet as CSV)"
         raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    sheets = read_sheets(member)
     # Beside a table, a sheet of one column is a note on it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
         member.account.note("A sheet with only one column is taken for a note, and left out.")
@@ -41,11 +46,12 @@ def _lines(rows: Iterator[list[Any]]) -> Iterator[grid.Line]:
     for number, row in enumerate(rows, 1):
         # One stray cell far down makes a million empty rows.
         if row.count("") < len(row):
-            cells = [_text(cell) for cell in row]
+            cells = [cell_text(cell) for cell in row]
             yield grid.line(number, "\t".join(cells), cells)
 
 
-def _text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
+    """Return a cell's value as it would be typed."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, bool):

@@ -1,0 +1,139 @@
+"""The tool that searches the content of files."""
+
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from casework.analysis.search import Found, Query
+from casework.analysis.search import search as search_lines
+from casework.integrations.definition import Context, about, tool
+from casework.integrations.files.contents import Unsearched, contents, is_plain_text
+from casework.integrations.files.places import Place, expand_as_judged, locate, permit_secret_inside, reads_all
+from casework.integrations.files.versions import version_note
+from casework.integrations.kinds import HEAD
+from casework.integrations.logs.cache import Cache
+from casework.records.calls import Effect, FileRead, Outcome, Status
+from casework.records.ports import Arguments
+from casework.records.wording import counted, visible
+from casework.store.case import Case
+from casework.system import workers
+from casework.system.files import blocks, open_ordinary
+from casework.system.secret_files import holds_secret
+from casework.system.text import Tally, encoding_named
+
+_NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le."
+
+
+@dataclass
+class _Result:
+    found: Found = field(default_factory=Found)
+    reads: list[FileRead] = field(default_factory=list)
+    unsearched: set[str] = field(default_factory=set)
+
+
+# Output, or a file that turns out to hold a secret. The caller must get approval before it takes any more output.
+_Output = Generator[bytes | Place, None, _Result]
+
+
+def _effects(arguments: Arguments, case: Case) -> list[Effect]:
+    return reads_all(case, [arguments["path"]])
+
+
+@tool("files__search", "Search file", _effects, core=True, keywords="grep log match occur mention text string many")
+def search(
+    context: Context,
+    path: str,
+    pattern: Annotated[str, about("Text or regex")],
+    ignore_case: bool = False,
+    context_lines: Annotated[int, about("Lines around each match", ge=0, le=1000)] = 0,
+    encoding: str = "utf-8",
+) -> Outcome:
+    """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
+    query = Query(pattern, ignore_case, context_lines, encoding_named(encoding))
+    places, left_out = expand_as_judged(context, path)
+    context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
+    labelled = places != [locate(context.case, path)]
+    result = _run(context, places, query, labelled)
+    found, missed = result.found, len(left_out) + len(result.unsearched)
+    sentences = [
+        f"{found.count} in {counted(len(places), 'file')}." if labelled else f"{found.count}.",
+        f" {counted(missed, 'entry', 'entries')} could not be searched in full." if missed else "",
+        version_note(context.case, places, result.reads),
+        found.doubts,
+        _NOT_TEXT if found.unreadable else "",
+    ]
+    return Outcome(
+        "".join(sentences),
+        Status.OK if found.matches else Status.EMPTY,
+        partial=bool(missed) or (found.unreadable and not pattern.isascii()),
+        counts=(found.matches, found.lines, *([len(places)] if labelled else [])),
+        reads=tuple(result.reads),
+    )
+
+
+def _run(context: Context, places: Sequence[Place], query: Query, labelled: bool) -> _Result:
+    def take(output: bytes | Place) -> None:
+        if isinstance(output, Place):
+            permit_secret_inside(context, output)
+        else:
+            context.write(output)
+
+    size = sum(place.location.stat().st_size for place in places)
+    with ExitStack() as stack:
+        if all(_is_plain_text(place, query) for place in places):
+            job = partial(_search_places, places, query, labelled, None)
+            if query.is_quick(size):
+                return workers.drain(job(), take)
+        else:
+            work = stack.enter_context(Cache(context.case.folder).working_folder())
+            stack.enter_context(context.unhurried())
+            job = partial(_search_places, places, query, labelled, work)
+        return workers.stream(job, take, context.on_stop)
+
+
+def _is_plain_text(place: Place, query: Query) -> bool:
+    with open_ordinary(place.location) as stream:
+        return is_plain_text(stream.read(HEAD), query.encoding)
+
+
+def _search_places(places: Sequence[Place], query: Query, labelled: bool, work: Path | None) -> _Output:
+    result = _Result()
+    for place in places:
+        tally = Tally()
+        with open_ordinary(place.location) as stream:
+            chunks = tally.passing(blocks(stream))
+            head = next(chunks, b"")
+            if work is None or is_plain_text(head, query.encoding):
+                label = f"{visible(place.name)}:" if labelled else ""
+                yield from search_lines(chain([head], chunks), query, result.found, label)
+            else:
+                for _ in chunks:
+                    pass
+                yield from _search_inside(place, query, labelled, work, result)
+        result.reads.append(place.consumed(tally.sha256, tally.size))
+    yield result.found.footer()
+    return result
+
+
+def _search_inside(
+    place: Place, query: Query, labelled: bool, work: Path, result: _Result
+) -> Generator[bytes | Place, None, None]:
+    cleared = False
+    with TemporaryDirectory(dir=work) as folder:
+        for content in contents(place.name, place.location, query.encoding, Path(folder)):
+            if isinstance(content, Unsearched):
+                result.unsearched.add(f"{place.name}\0{content.name}")
+                yield f"Not searched in full: {visible(content.name)} ({visible(content.reason)})\n".encode()
+                continue
+            if not cleared and content.unpacked and holds_secret(content.name, content.unpacked):
+                cleared = True
+                yield place
+            label = f"{visible(content.name)}:" if labelled or content.name != place.name else ""
+            yield from search_lines(content.chunks, replace(query, encoding=content.encoding), result.found, label)
