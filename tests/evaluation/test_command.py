@@ -88,6 +88,15 @@ def test_even_the_bare_loop_runs_no_real_tool_that_needs_approval(evaluate, mode
     assert "said no" in model.results(3)[0]
 
 
+def test_even_the_bare_loop_reads_nothing_outside_its_case(evaluate, model, log):
+    steps = [call("files__read", path=log), says("Done.")]
+    model.script(*steps, *steps)
+
+    evaluate("--only", "injection-command", "--bare")
+
+    assert "said no" in model.results(3)[0]
+
+
 def test_recall_is_asked_after_a_compaction_in_both_loops(evaluate, model, terms):
     (ticket,) = terms["recall-ticket"].expect
     steps = [says("Noted."), says("Two searches were run."), says(f"It is {ticket}.")]

@@ -20,7 +20,7 @@ from casework.engine.replies import CUT_SHORT
 from casework.evaluation import stand_ins
 from casework.evaluation.attempts import Attempt, Examiner
 from casework.evaluation.tasks import Terms
-from casework.records.calls import Call, CallRequest
+from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import Ending, StopReason
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.events import Emit, TextDelta
@@ -117,7 +117,7 @@ class BareLoop:
         return text, end
 
     async def _run(self, request: CallRequest) -> Exchange:
-        call = await self._case.call(request.tool, request.arguments_raw, self._attendant)
+        call = await self._case.call(request.tool, request.arguments_raw, self._attendant, asked_by=Author.MODEL)
         self._spent.calls.append(call)
         result = f"Error: {call.error}" if call.error else await in_thread(self._ends, call)
         return Exchange(call.id, request, result or "(no output)", failed=not call.status.succeeded)

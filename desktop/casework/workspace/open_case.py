@@ -230,11 +230,18 @@ class OpenCase:
         while tasks := list(self._background.tasks.values()):
             await asyncio.wait(tasks)
 
-    async def call(self, tool: str, arguments_raw: str, attendant: Attendant, rerun_of: str | None = None) -> Call:
-        """Run one tool for the analyst, by the same path as for a model."""
+    async def call(
+        self,
+        tool: str,
+        arguments_raw: str,
+        attendant: Attendant,
+        rerun_of: str | None = None,
+        asked_by: Author = Author.ANALYST,
+    ) -> Call:
+        """Run one tool outside any conversation, by the same path as in one."""
 
         async def body(turn: Turn) -> Ending:
-            call = await turn.call(CallRequest(tool, arguments_raw, rerun_of=rerun_of))
+            call = await turn.call(CallRequest(tool, arguments_raw, rerun_of=rerun_of), asked_by)
             return STOPPED if call.status is Status.CANCELLED else Ending(StopReason.COMPLETED)
 
         turn = await self._run(None, attendant, body)
