@@ -1,5 +1,6 @@
 """What is read is what was attached, and any change since is announced."""
 
+import gzip
 import hashlib
 import os
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from casework.records.errors import FileError
 from tests.support.desk import posix_only
+from tests.support.scripted_model import says
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse names that are not Unicode")
 
@@ -35,8 +37,44 @@ async def test_attaching_again_makes_a_version_only_if_the_bytes_differ(desk, lo
     log.write_bytes(b"rotated\n")
     await desk.attach(log)
 
-    assert [(source.name, source.version) for source in desk.case.sources()] == [("auth.log", 2)]
+    assert [(source.name, source.version) for source in desk.case.sources()] == [("auth.log", 2), ("auth.log@1", 1)]
     assert (await read(desk, "auth.log"), await read(desk, "auth.log@1")) == (b"rotated\n", data)
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        ({"auth.log": b"one\ntwo\nthree\n"}, ["auth.log"]),
+        ({"auth.log": b"three\n"}, ["auth.log", "auth.log@1"]),
+        ({"auth.log": b"one\nTWO\nthree\n"}, ["auth.log", "auth.log@1"]),
+        ({"auth.log": b""}, ["auth.log", "auth.log@1"]),
+        ({"auth.log": b"new\n", "auth.log.1": b"one\ntwo\nmore\n"}, ["auth.log", "auth.log.1"]),
+        ({"auth.log": b"new\n", "auth.log.1.gz": gzip.compress(b"one\ntwo\n")}, ["auth.log", "auth.log.1.gz"]),
+    ],
+    ids=["grown", "rotated", "edited", "emptied", "rotated beside it", "rotated and compressed"],
+)
+async def test_a_version_stays_in_view_once_unless_a_later_source_holds_its_bytes(desk, work, files, names):
+    (work / "logs").mkdir()
+    for contents in ({"auth.log": b"one\ntwo\n"}, files):
+        for name, data in contents.items():
+            (work / "logs" / name).write_bytes(data)
+        await desk.attach(work / "logs")
+
+    assert [source.name.removeprefix("logs/") for source in desk.case.sources()] == names
+    for path in ("logs", "logs/auth.log*"):
+        assert (await desk.call("files__search", path=path, pattern="^two")).counts[0] == 1
+
+
+async def test_the_model_is_told_of_a_version_that_was_rotated_away(desk, model, log):
+    await desk.attach(log)
+    log.write_bytes(b"rotated\n")
+    await desk.attach(log)
+    model.script(says("Done."))
+    await desk.ask()
+
+    assert '["auth.log", "auth.log@1"]' in model.requests[0]["messages"][0]["content"]
+    assert "add @1 to the name" in (await desk.call("files__search", path="auth.log", pattern="Accepted")).summary
+    assert (await desk.call("files__search", path="*.log", pattern="Accepted")).counts[0] == 1
 
 
 async def test_two_files_of_one_name_stay_apart(desk, log, work):

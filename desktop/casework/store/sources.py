@@ -1,12 +1,16 @@
 """Sources: the files that an analyst attaches. They are copied into the case, because logs rotate."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
 
 from casework.records.cases import Source
 from casework.records.errors import FileError
 from casework.records.wording import now, shortened, stamp_of
 from casework.store.case import Case
+from casework.store.source_versions import rotated_out
 from casework.system.files import blocks, explain, open_ordinary, resolved, spelled
 from casework.system.folders import files_under
 from casework.system.text import Tally
@@ -35,22 +39,40 @@ def attach(
         if not named:
             listed = f" Left out: {shortened(', '.join(left_out), 2000)}" if left_out else ""
             raise FileError(f"{path} holds no files that can be read.{listed}")
-    return [_attach_file(case, file, spelled(name), preserve_limit, watch) for name, file in named.items()], left_out
+    attached = [_attach_file(case, file, spelled(name), preserve_limit, watch) for name, file in named.items()]
+    # Comparing versions reads the files. It is done here, so that the window finds the answer in the cache.
+    latest(case)
+    return attached, left_out
 
 
 def latest(case: Case) -> list[Source]:
-    """The newest version of each source."""
-    return case.sources.where("number IN (SELECT max(number) FROM sources GROUP BY name)", order="name")
+    """Return the newest version of each source, and each earlier one that a rotation left, named as in `auth.log@1`."""
+    every = case.sources.where()
+    newest = {source.name: source for source in every}
+    earlier = map(_with_version, rotated_out(case, every, partial(location, case)))
+    return sorted([*newest.values(), *earlier], key=lambda source: source.name)
 
 
 def by_name(case: Case, name: str) -> Source | None:
     """`auth.log` is the newest version of that source, and `auth.log@1` its first."""
+    if newest := case.sources.last("name = ?", [name]):
+        return newest
     stem, _, version = name.rpartition("@")
-    return case.sources.last("name = ?", [name]) or case.sources.last("name = ? AND version = ?", [stem, version])
+    earlier = case.sources.last("name = ? AND version = ?", [stem, version])
+    return earlier and _with_version(earlier)
+
+
+def without_version(source: Source) -> str:
+    """Return the name that a source was attached under."""
+    return source.name.removesuffix(f"@{source.version}")
 
 
 def location(case: Case, source: Source) -> Path:
     return case.blobs.path(source.sha256) if source.preserved else Path(source.path)
+
+
+def _with_version(source: Source) -> Source:
+    return replace(source, name=f"{source.name}@{source.version}")
 
 
 def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: Watch) -> Source:

@@ -131,7 +131,7 @@ def expand_as_judged(context: Context, text: str) -> tuple[list[Place], list[str
 
 def _matching(case: Case, pattern: str) -> tuple[list[Place], list[str]]:
     """The case's sources that a glob matches, or else this computer's files. Only `**` goes down into folders."""
-    if matched := [source for source in sources.latest(case) if _matches(source.name, pattern)]:
+    if matched := [source for source in sources.latest(case) if _matches(sources.without_version(source), pattern)]:
         return [_of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from casework.integrations.files.places import Place
 from casework.records.calls import FileRead
 from casework.records.wording import counted
+from casework.store import sources
 from casework.store.case import Case
 
 # One index finds each file's last call, and another the few calls that read several files.
@@ -29,7 +30,21 @@ _LAST_READS = """
 
 
 def version_note(case: Case, places: Sequence[Place], reads: Sequence[FileRead]) -> str:
-    """Sentences for a call's summary, or "" if nothing that it read has changed. They never quote a name."""
+    """Return sentences for a call's summary, about other versions of what it read. They never quote a name."""
+    return _rotation_note(case, places) + _change_note(case, places, reads)
+
+
+def _rotation_note(case: Case, places: Sequence[Place]) -> str:
+    named = {place.source.name for place in places if place.source and place.source.version > 1}
+    read = {place.source.id for place in places if place.source}
+    unread = (each for each in sources.latest(case) if each.id not in read) if named else ()
+    versions = sorted({f"@{each.version}" for each in unread if sources.without_version(each) in named})
+    if not versions:
+        return ""
+    return f" Earlier content under this name was not read. To read it, add {' or '.join(versions)} to the name."
+
+
+def _change_note(case: Case, places: Sequence[Place], reads: Sequence[FileRead]) -> str:
     live = [(place, read) for place, read in zip(places, reads, strict=True) if read.source is None]
     if not live:
         return ""
