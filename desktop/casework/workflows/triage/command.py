@@ -28,7 +28,6 @@ from casework.workflows.triage import summary
 from casework.workflows.triage.remembering import Notebook
 from casework.workflows.triage.survey import Surveyor
 
-MOST_SOURCES = 100
 _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
 
 
@@ -54,14 +53,14 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> End
     scribe = Scribe(case, Writer(Author.COMMAND, turn.conversation), "", partial(_require_current, turn))
     notebook = Notebook(scribe, turn.scope.footing("memory__record").on, turn.scope.footing("todo__add").on)
     surveys, findings = [], {}
-    for number, (name, kind) in enumerate(subjects[:MOST_SOURCES]):
+    for number, (name, kind) in enumerate(subjects):
         turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(subjects)))
         surveys.append(survey := await Surveyor(turn, assumptions).survey(name, kind))
         for answer in survey.answers:
             for row in answer.shown:
                 if finding := await notebook.take_down(survey, answer.check, row):
                     findings[answer.check.say, row.citation] = finding
-    text = summary.compose(surveys, findings, notebook.items.values(), [name for name, _ in subjects[MOST_SOURCES:]])
+    text = summary.compose(surveys, findings, notebook.items.values())
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
     if not any(survey.was_read for survey in surveys):
         raise ToolError(f"No source could be read. {surveys[0].unanswered[0][1].error}")

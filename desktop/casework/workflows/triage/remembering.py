@@ -1,8 +1,10 @@
 """What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from casework.integrations.memory.scribe import Scribe
 from casework.records.errors import UsageError
@@ -62,14 +64,11 @@ class Notebook:
                     confidence=check.confidence,
                     technique=values.get("technique") or check.technique,
                 )
-                finding = await self._once(Finding, "observation", entry)
+                finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, survey))
         for title in check.todos if self.keeps_todos else ():
             priority = "high" if check.section is Section.ALARM else "medium"
-            await self._once(
-                Todo,
-                "title",
-                Entry(text=filled(title, values), links=finding.id if finding else cited, priority=priority),
-            )
+            entry = Entry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
+            await self._once(Todo, "title", entry, partial(self._is_same_todo, finding))
         return finding
 
     async def _entity(self, check: Check, kind: EntityKind, value: object, cited: str) -> Item | None:
@@ -81,9 +80,21 @@ class Notebook:
             )
         return entity
 
-    async def _once(self, kind: type[Item], column: str, entry: Entry) -> Item | None:
-        """One that was rejected or removed counts as there."""
-        if known := await in_thread(self.scribe.case.memory.of(kind).last, f"{column} = ?", [entry.text]):
+    def _is_same_finding(self, survey: Survey, known: Item) -> bool:
+        """Equal sentences are not enough: it must be about the same file, and stand for no other row of this run."""
+        calls = (self.scribe.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
+        return known.id not in self.items and any(read.path in survey.paths for call in calls for read in call.reads)
+
+    def _is_same_todo(self, finding: Item | None, known: Item) -> bool:
+        return finding is None or finding.id in known.links or not known.links
+
+    async def _once(self, kind: type[Item], column: str, entry: Entry, same: Callable[[Item], bool]) -> Item | None:
+        """Add an item unless an earlier run did. One that was rejected or removed counts as there."""
+
+        def earlier() -> Item | None:
+            return next(filter(same, self.scribe.case.memory.of(kind).where(f"{column} = ?", [entry.text])), None)
+
+        if known := await in_thread(earlier):
             self.items[known.id] = known
             return known
         return await self._add(kind, entry)

@@ -13,17 +13,16 @@ from casework.workflows.triage.templates import filled, verbatim
 Findings = Mapping[tuple[str, Citation], Item]
 
 
-def compose(surveys: Sequence[Survey], findings: Findings, items: Iterable[Item], left_out: Sequence[str]) -> str:
+def compose(surveys: Sequence[Survey], findings: Findings, items: Iterable[Item]) -> str:
     wording = resource_table("prompts/triage.toml")
     alarmed = any(each.rows for survey in surveys for each in survey.answers if each.check.section is Section.ALARM)
-    gaps = bool(left_out) or any(survey.unanswered for survey in surveys)
+    gaps = any(survey.unanswered for survey in surveys)
+    in_part = any(survey.partial for survey in surveys)
     opening = wording["alarmed" if alarmed else "calm" if any(each.was_read for each in surveys) else "unread"]
-    parts = [" ".join([opening, *[wording["gaps"]] * gaps])]
+    parts = [" ".join([opening, *[wording["gaps"]] * gaps, *[wording["in_part"]] * in_part])]
     # What needs a look comes first.
     for survey in sorted(surveys, key=lambda each: not any(_lines(each, Section.ALARM, findings))):
         parts += _of_source(survey, findings, wording)
-    if left_out:
-        parts.append(wording["left_out"].format(first=verbatim(left_out[0])))
     if kinds := set(map(type, items)):
         parts.append(wording["remembered"] + wording["drafts"] * (Finding in kinds))
     return "\n\n".join(parts)

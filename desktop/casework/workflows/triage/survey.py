@@ -49,6 +49,9 @@ class Survey:
     not_logged: dict[str, str] = field(default_factory=dict)
     # Calls that did not succeed, with what each was to find out.
     unanswered: list[tuple[str, Call]] = field(default_factory=list)
+    # The files that were read, by where they came from, and whether any part of them could not be.
+    paths: set[str] = field(default_factory=set)
+    partial: bool = False
 
     @property
     def notes(self) -> list[Row]:
@@ -111,6 +114,8 @@ class Surveyor(Struct, frozen=True):
             for _, tool, arguments in questions
         ]
         calls = await self.turn.call_aside(requests, Author.COMMAND) if requests else []
+        found.paths |= {read.path for call in calls for read in call.reads}
+        found.partial |= any(call.partial for call in calls)
         found.unanswered += [
             (about, call) for (about, *_), call in zip(questions, calls, strict=True) if not call.status.succeeded
         ]
