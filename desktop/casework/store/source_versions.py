@@ -7,7 +7,6 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -83,8 +82,7 @@ def _is_continued(
 
 def _start(path: Path, size: int, *, compressed: bool) -> Iterator[bytes]:
     """Yield a file's first bytes, or as many of them as can be read."""
-    opener = gzip.open if compressed else partial(open, mode="rb")
-    with suppress(*_UNREADABLE), opener(path) as stream:
+    with suppress(*_UNREADABLE), gzip.open(path) if compressed else path.open("rb") as stream:
         while size and (block := stream.read(min(size, BLOCK))):
             size -= len(block)
             yield block

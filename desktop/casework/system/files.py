@@ -71,29 +71,6 @@ def blocks(stream: BinaryIO) -> Iterator[bytes]:
         yield block
 
 
-def files_under(folder: Path, limit: int) -> tuple[list[Path], list[str]]:
-    """The readable ordinary files below a folder, in order, and each entry that is left out, with the reason."""
-    found: list[Path] = []
-    left_out: dict[Path, str] = {}
-
-    def note(error: OSError) -> None:
-        if Path(error.filename) == folder:
-            raise FileError(f"Cannot list {folder}: {error.strerror}.") from error
-        left_out[Path(error.filename)] = "cannot be listed"
-
-    for parent, folders, names in os.walk(folder, onerror=note):
-        left_out |= {path: "a link to a folder" for name in folders if (path := Path(parent, name)).is_symlink()}
-        for path in (Path(parent, name) for name in names):
-            if os.access(path, os.R_OK) and path.is_file():
-                found.append(path)
-            else:
-                left_out[path] = "not a file that can be read"
-        if len(found) + len(left_out) > limit:
-            raise FileError(f"{folder} holds more than {limit:,} files. Choose a smaller folder.")
-    reasons = (f"{spelled(path.relative_to(folder).as_posix())} ({why})" for path, why in left_out.items())
-    return sorted(found), sorted(reasons)
-
-
 def is_read_only(path: Path) -> bool:
     """Tell whether a file exists, and either it or its folder cannot be written to."""
     if sys.platform != "win32":

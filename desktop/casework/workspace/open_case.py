@@ -86,7 +86,7 @@ class OpenCase:
         return self.store.ledger.head()
 
     def notices(self) -> list[Notice]:
-        return self.store.notices.where()
+        return [*self.store.notices.where(), *self.store.unsaved_notices]
 
     def sources(self) -> list[Source]:
         return sources.latest(self.store)
