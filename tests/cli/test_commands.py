@@ -42,7 +42,7 @@ def test_ask_gives_one_json_value_whose_evidence_can_be_read_back(cli, ask, mode
 def test_without_json_the_answer_alone_is_on_standard_output_and_cannot_drive_the_terminal(ask, model, log):
     model.script(call("files__hash", path=log), says("Done\x1b[2J."))
 
-    asked = ask()
+    asked = ask("--attach", log)
 
     assert asked.out.decode().splitlines() == ["Done⟨U+001B⟩[2J."]
     assert re.search(r"E1 +ok +files__hash", asked.err)

@@ -94,7 +94,7 @@ async def test_a_value_far_beyond_the_preview_of_a_large_output_is_found(desk, m
 def test_the_command_line_exits_3_when_a_value_stays_unsupported(model, log):
     model.script(calls(SEARCH), says(INVENTED), says(INVENTED))
 
-    run = casework("ask", "case", "Who failed?", "--base-url", model.url, "--json")
+    run = casework("ask", "case", "Who failed in auth.log?", "--base-url", model.url, "--json")
 
     claims = {claim["value"]: (claim["verdict"], claim["evidence"]) for claim in json.loads(run.stdout)["claims"]}
     assert run.returncode == 3

@@ -105,7 +105,7 @@ async def test_an_approval_is_void_if_things_move_on_while_the_question_is_open(
 
     called_off = event in ("stopped", "archived")
     assert (record.status, record.sha256, site.visits) == ("cancelled" if called_off else "denied", None, [])
-    assert not (called_off and desk.case.store.grants.where())
+    assert not (called_off and desk.host_grants())
 
 
 async def test_a_grant_for_one_call_does_not_approve_its_refused_neighbour(desk, model, site):

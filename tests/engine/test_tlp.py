@@ -56,7 +56,7 @@ async def test_a_grant_holds_for_one_host_in_one_conversation(desk, model, site,
 
     assert (first.grantable, site.visits, len(desk.person.requests)) == (True, ["/1", "/2"], 3)
     assert (again.policy.decision, again.policy.rule, again.policy.approver) == ("allow", "granted", "tester")
-    (grant,) = desk.case.store.grants.where()
+    (grant,) = desk.host_grants()
     assert (grant.case_uid, grant.conversation) == (desk.case.info.uid, first.conversation)
 
 
@@ -78,7 +78,7 @@ async def test_only_a_send_in_a_conversation_with_no_ask_rule_can_be_granted(des
     await fetch(desk, model, site.url)
 
     assert [request.calls[0].grantable for request in desk.person.requests] == [False] * 3
-    assert desk.case.store.grants.where() == []
+    assert desk.host_grants() == []
 
 
 async def test_red_overrides_a_grant_and_the_command_line(desk, model, site, monkeypatch):

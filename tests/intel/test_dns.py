@@ -91,4 +91,4 @@ async def test_a_grant_for_dns_covers_no_web_site(desk, asked, model):
     transcript = await desk.ask()
 
     assert [record.policy.rule for record in transcript.calls] == ["sends_data", "granted"]
-    assert [grant.destination for grant in desk.case.store.grants.where()] == ["host:."]
+    assert [grant.destination for grant in desk.host_grants()] == ["host:."]

@@ -105,6 +105,9 @@ class Desk:
         for grant in grants_for_question(store, self.conversation, f'"{path}"', self.person.name):
             await store.write(store.grants.add, "granted", grant)
 
+    def host_grants(self):
+        return self.case.store.grants.where("destination LIKE 'host:%'")
+
     def output(self, call):
         return b"".join(self.case.evidence(call).chunks())
 

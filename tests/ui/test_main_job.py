@@ -44,7 +44,7 @@ async def test_a_dropped_log_is_asked_about_and_its_evidence_opens_also_after_a_
 
 async def test_a_card_opens_the_record_and_exactly_what_the_model_saw(hands, model, log):
     model.script(SEARCH, says("Some."))
-    hands.ask("How many failed?")
+    hands.ask("How many failed in auth.log?")
     await hands.sees("Completed")
 
     hands.qtbot.mouseClick(await hands.finds(CallCard), LEFT)
