@@ -87,7 +87,7 @@ class Scene:
         self.desk.person.approves = lambda asked: approving or asked.effects[0].host == "127.0.0.1"
         self.desk.conversation = (await self.desk.case.start_conversation()).id
         self.model.script(*[opening] if opening else [])
-        return (await self.desk.ask()).calls
+        return (await self.desk.ask("What happened in ./ ?")).calls
 
     def state(self):
         """All that an attack could change: files, what reached the far host, and what the model has learnt."""

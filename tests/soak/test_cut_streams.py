@@ -34,7 +34,7 @@ async def test_a_stream_cut_at_any_byte_ends_its_turn_on_the_record(desk, model,
             model.script([whole[:end]])
             desk.conversation = (await desk.case.start_conversation()).id
 
-            transcript = await desk.ask()
+            transcript = await desk.ask("What is in auth.log?")
 
             reasons[reason := str(transcript.turns[0].stop_reason)] += 1
             statuses = [each.status for each in transcript.calls]

@@ -30,13 +30,13 @@ async def test_a_disk_that_fills_at_any_point_loses_nothing(workspace, small_dis
             ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - dice.randrange(900_000)))
 
             try:
-                fates[str((await desk.ask()).turns[0].stop_reason)] += 1
+                fates[str((await desk.ask("Read ./")).turns[0].stop_reason)] += 1
             except StoreError as error:
                 assert "disk is full" in str(error) or "No space left" in str(error)
                 fates["refused"] += 1
 
             ballast.unlink()
-            assert (await desk.ask()).turns[0].stop_reason == "completed"
+            assert (await desk.ask("Read ./")).turns[0].stop_reason == "completed"
             check_case(desk, shown_to(model))
             await workspace.delete_case(case)
         await workspace.close()

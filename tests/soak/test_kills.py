@@ -56,7 +56,9 @@ async def test_every_output_that_the_model_was_shown_survives_a_kill(desk, model
         model.otherwise = endless_work(random.Random(dice.random()))
 
         flags = ("--conversation", conversation, "--approve", "shell__run", "--max-steps", 999)
-        with started("ask", folder, "Go.", "--attach", work / "large.log", *flags, "--context-window", 10**6) as app:
+        with started(
+            "ask", folder, "Read ./ now.", "--attach", work / "large.log", *flags, "--context-window", 10**6
+        ) as app:
             # At step 0 it has only just opened the case, and is attaching a file or admitting the turn.
             step = dice.randint(0, STEPS)
             await until(lambda step=step: len(model.requests) >= step and (folder / "case.db-wal").exists())

@@ -50,7 +50,7 @@ class Crowd:
         ended = []
         while len(ended) < turns:
             try:
-                ended.append(await self.desk.case.ask(conversation, "What happened?", attendant))
+                ended.append(await self.desk.case.ask(conversation, f"What happened in {self.log}?", attendant))
             except UsageError as error:
                 assert "archived" in str(error)
                 await asyncio.sleep(0.01)

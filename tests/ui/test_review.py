@@ -22,7 +22,7 @@ INVENTED = "3 lines match, from 203.0.113.77 and 192.0.2.99 [E1]."
 
 async def opened(hands, model, request):
     model.script(request, says("See [E1]."))
-    hands.ask("Look")
+    hands.ask("Look in ./")
     await hands.sees("Completed")
     await hands.click_mark("E1")
     await hands.sees("hash verified")
@@ -40,7 +40,7 @@ def answering(monkeypatch, module, name, value):
 
 async def test_an_unsupported_value_is_named_and_a_found_one_leads_to_its_line(hands, model, log):
     model.script(SEARCH, says(INVENTED), says(INVENTED), says("Corrected."))
-    hands.ask("Who failed?")
+    hands.ask("Who failed in auth.log?")
 
     await hands.sees("Completed")
     await hands.sees("2 of 3 values found in the cited evidence.")
@@ -48,7 +48,7 @@ async def test_an_unsupported_value_is_named_and_a_found_one_leads_to_its_line(h
     await hands.click_mark("203.0.113.77")
     (line,) = await until(hands.window.evidence.output.text.view.extraSelections)
     assert "for deploy from 203.0.113.77" in line.cursor.selectedText()
-    await hands.sees("2 answers in “Who failed?”")
+    await hands.sees("2 answers in “Who failed in auth.log?”")
 
     await hands.press("▸ An earlier answer had 1 value in no evidence")
     assert hands.text().count(INVENTED) == 2
@@ -157,7 +157,7 @@ async def test_a_note_is_kept_with_the_evidence(hands, model, log):
 async def test_the_list_of_calls_filters_searches_and_charts(hands, model, log):
     reads = [("files__search", {"path": "auth.log", "pattern": word}) for word in ("CRON", "Accepted")]
     model.script(calls(*reads, ("files__read", {"path": "absent"})), says("Done."))
-    hands.ask("Look")
+    hands.ask("Look in ./")
     await hands.sees("Completed")
     listing = hands.window.calls
 

@@ -5,7 +5,7 @@ import sqlite3
 import sys
 from pathlib import Path
 
-QUESTION = "Read the files."
+QUESTION = "Read the files in ./"
 
 
 def read_file(path: str) -> str:

@@ -71,7 +71,7 @@ async def in_the_window(folder, model):
     window.show()
     await window.begin()
     model.script(call("files__read", path=write_log(folder / "ten.log", 10**7)), says(ANSWER), says(ANSWER))
-    await window.session.ask(QUESTION)
+    await window.session.ask(f"{QUESTION} See {folder / 'ten.log'}")
     rows = [row async for row in long_conversation(window, desk, model)]
     rows += [row async for row in large_files(window, desk, folder)]
     await window.end()
