@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from casework.integrations.kinds import HEAD
+from casework.documents.file_types import HEAD
 
 pytestmark = pytest.mark.slow
 

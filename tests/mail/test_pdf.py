@@ -3,7 +3,7 @@ from pypdf.actions import JavaScript
 from pypdf.annotations import Link
 from pypdf.generic import NameObject
 
-from casework.integrations.pdf.report import PAGES_IN_A_CALL
+from casework.documents.pdf.report import PAGES_IN_A_CALL
 from tests.mail.making import pdf, pdf_object, read, words
 
 pytestmark = pytest.mark.slow

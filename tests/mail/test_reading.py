@@ -4,7 +4,7 @@ import json
 import compressed_rtf
 import pytest
 
-from casework.integrations.mail import limits
+from casework.documents.mail import message
 from tests.mail.making import compound_file, kinds, mail, pdf, properties, read, words
 
 ROUTE = """\
@@ -112,7 +112,7 @@ async def test_an_outlook_message_within_another_gives_its_sender_and_links(desk
 
 @pytest.mark.slow
 async def test_what_is_cut_or_cannot_be_read_is_said_and_marks_the_result_partial(desk, work):
-    text = "word " * limits.BODY_SHOWN + "https://late.example/"
+    text = "word " * message.BODY_SHOWN + "https://late.example/"
     call, report = await read(desk, work, mail(text=text, files=[("a.pdf", b"%PDF-1.7 broken")]))
     assert (call.partial, report["body_cut"], report["links"][0]["host"]) == (True, True, "late.example")
     assert "body is cut" in call.summary
@@ -128,9 +128,9 @@ async def test_markup_and_quotes_that_are_never_closed_neither_stall_it_nor_hide
 
 @pytest.mark.slow
 async def test_links_past_the_limit_are_counted(desk, work):
-    text = "\n".join(f"https://a.example/{number}" for number in range(limits.MOST_LINKS + 1))
+    text = "\n".join(f"https://a.example/{number}" for number in range(message.MOST_LINKS + 1))
     call, report = await read(desk, work, mail(text=text))
-    assert (call.partial, len(report["links"])) == (True, limits.MOST_LINKS)
+    assert (call.partial, len(report["links"])) == (True, message.MOST_LINKS)
     assert "first 2,000 of 2,001 links" in call.summary
 
 
@@ -153,5 +153,5 @@ async def test_what_is_no_message_or_is_past_a_limit_is_refused_with_the_reason(
         call, _ = await read(desk, work, data)
         assert (call.status, reason in call.error) == ("error", True), call.error
     with (work / "large.eml").open("wb") as stream:
-        stream.truncate(limits.LARGEST + 1)
+        stream.truncate(message.LARGEST + 1)
     assert "limit of 150.0 MB" in (await desk.call("mail__read", path="large.eml")).error

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from casework.integrations.memory import scribe
+from casework.memory import writer
 from casework.records.errors import UsageError
 from casework.records.memory import Entry, Finding, Question, Todo
 from casework.store import conversations
@@ -139,13 +139,13 @@ async def test_the_model_does_not_conflict_with_itself(desk, model):
     "move_on", [conversations.call_off, lambda case, here: conversations.switch(case, here, {"todo": False})]
 )
 async def test_a_call_whose_conversation_moves_on_applies_nothing(desk, model, memory, monkeypatch, move_on):
-    read = scribe.entries.fields
+    read = writer.entries.fields
 
     def read_slowly(*arguments):
         move_on(desk.case.store, desk.conversation)
         return read(*arguments)
 
-    monkeypatch.setattr(scribe.entries, "fields", read_slowly)
+    monkeypatch.setattr(writer.entries, "fields", read_slowly)
     [added] = await made(desk, model, call("todo__add", title="Call the owner"))
     assert added.status in ("stale", "cancelled")
     assert await memory.page(Todo, 9) == []

@@ -10,9 +10,9 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
-from casework.integrations.logs.formats import evtx
-from casework.integrations.logs.reading import Account, Member
-from casework.integrations.logs.report import Assumptions
+from casework.logs.formats import evtx
+from casework.logs.parser import Account, Member
+from casework.records.logs import Assumptions
 from casework.records.memory import Entity, Entry, Finding, Relation, TimelineEvent, Todo
 from casework.system.home import resource
 from casework.workflows.sample import auth_log

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from casework.records.errors import UsageError
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 
 MOST_ROWS = 5000
 _MOST_COLUMNS = 200

@@ -89,9 +89,12 @@ class RunningCall:
         if not self._stopped:
             self._loop.call_soon_threadsafe(self.scope.setup.emit, CallProgress(self._id, Progress(text, fraction)))
 
-    def write(self, chunk: bytes) -> None:
+    def check_cancelled(self) -> None:
         if self._stopped:
             raise ToolError("The call was stopped.")
+
+    def write(self, chunk: bytes) -> None:
+        self.check_cancelled()
         room = self.output_limit - self._spool.tally.size
         self._spool.write(chunk[:room])
         if len(chunk) > room:

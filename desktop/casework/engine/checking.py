@@ -54,7 +54,7 @@ async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
 
 
 def _assess(folder: Path, text: str, given: Sequence[str]) -> Assessment:
-    from casework.analysis.claims import check
+    from casework.claims import check
 
     with closing(StoredDocket(folder)) as docket:
         return check(text, docket, given)

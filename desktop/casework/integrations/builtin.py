@@ -1,18 +1,18 @@
 """The integrations that ship with Casework."""
 
-from casework.integrations import decode, evidence, files, history, logs, mail, memory, pdf, shell, todo, tools, web
+from casework.integrations import decode, documents, evidence, files, history, logs, memory, shell, tools, web
 
 BUILT_IN = (
     files.INTEGRATION,
     evidence.INTEGRATION,
     logs.INTEGRATION,
-    mail.INTEGRATION,
-    pdf.INTEGRATION,
+    documents.MAIL,
+    documents.PDF,
     decode.INTEGRATION,
     shell.INTEGRATION,
     web.INTEGRATION,
-    memory.INTEGRATION,
-    todo.INTEGRATION,
+    memory.MEMORY,
+    memory.TODO,
     history.INTEGRATION,
     tools.INTEGRATION,
 )

@@ -1,27 +1,27 @@
-"""What the readers of whole files share: parsing in a worker, and JSON whose lines an answer can cite."""
+"""The tools that read mail and PDF files, and the worker that any reader of a whole file runs in."""
 
 import hashlib
-import json
-import re
-import textwrap
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from functools import partial
+from typing import Annotated
 
 from msgspec.structs import replace
 
-from casework.integrations.definition import Context
-from casework.integrations.files.places import Place, locate
+from casework.integrations.definition import Context, about, tool
+from casework.integrations.files.places import Place, locate, reads_path
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Outcome
 from casework.records.errors import FileError
-from casework.records.wording import byte_size, visible, well_formed
+from casework.records.ports import Integration
+from casework.records.wording import byte_size
+from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary
 
 # From a file's bytes to the raw output. It runs in a worker, so it is a module-level function.
 Parser = Callable[[bytes], tuple[bytes, Outcome]]
 
-_PASSAGE = 600
+LARGEST_PDF = 200 * 10**6
 
 
 def parse_file(context: Context, path: str, parser: Parser, largest: int) -> Outcome:
@@ -42,25 +42,36 @@ def _parse(place: Place, parser: Parser) -> Generator[bytes, None, Outcome]:
     return replace(outcome, reads=(consumed,))
 
 
-def one_line(value: object) -> str:
-    """JSON in which letters of any script stay readable, and characters that hide or reorder text are escaped."""
-    text = well_formed(json.dumps(value, ensure_ascii=False))
-    return re.sub(r"[^ -~]", lambda found: c if visible(c := found[0]) == c else json.dumps(c)[1:-1], text)
+@tool("mail__read", "Read mail", reads_path, keywords=".eml .msg email phishing outlook headers spf dkim dmarc")
+def read_mail(context: Context, path: str) -> Outcome:
+    """Analyse a saved email file: sender, route, links, attachments and warning signs. Not for a mailbox."""
+    # Imported here, so that starting the app does not load the mail library.
+    from casework.documents.mail.message import LARGEST
+
+    return parse_file(context, path, _describe_mail, LARGEST)
 
 
-def laid_out(report: Mapping[str, object]) -> bytes:
-    """One object, with a line for each key and for each item of a list."""
+def _describe_mail(data: bytes) -> tuple[bytes, Outcome]:
+    # Here, so that only the worker loads the parsers.
+    from casework.documents.mail.report import describe
 
-    def spelled(value: object) -> str:
-        if isinstance(value, list) and value:
-            return "[\n" + ",\n".join(map(one_line, value)) + "\n]"
-        return one_line(value)
-
-    return ("{\n" + ",\n".join(f'"{key}": {spelled(value)}' for key, value in report.items()) + "\n}\n").encode()
+    return describe(data)
 
 
-def passages(text: str) -> list[str]:
-    """Running text in pieces short enough to cite. No word, and so no address, is split."""
-    paragraphs = (" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))
-    wrapper = textwrap.TextWrapper(_PASSAGE, break_long_words=False, break_on_hyphens=False)
-    return [piece for paragraph in paragraphs for piece in wrapper.wrap(paragraph)]
+@tool("pdf__read", "Read PDF", reads_path, keywords=".pdf document report pages javascript")
+def read_pdf(context: Context, path: str, first_page: Annotated[int, about("From 1", ge=1)] = 1) -> Outcome:
+    """Read a PDF's text, links and active content. Not for other files."""
+    return parse_file(context, path, partial(_describe_pdf, first_page), LARGEST_PDF)
+
+
+def _describe_pdf(first_page: int, data: bytes) -> tuple[bytes, Outcome]:
+    # Here, so that only the worker loads the parser.
+    from casework.documents.pdf.report import describe
+
+    return describe(data, first_page)
+
+
+MAIL = Integration[Case](name="mail", title="Mail", system="local files", tools=(read_mail,))
+
+
+PDF = Integration[Case](name="pdf", title="PDF", system="local files", tools=(read_pdf,))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from casework.records.errors import FileError
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 from casework.records.seals import Verification
 
 

@@ -99,6 +99,9 @@ class CallContext(Protocol[CaseT_co]):
 
     def progress(self, text: str, fraction: float | None = None) -> None: ...
 
+    def check_cancelled(self) -> None:
+        """Raise `ToolError` if the call has been stopped."""
+
     def write(self, chunk: bytes) -> None:
         """Append to the raw output. Raises once the call has been stopped, or past the output limit."""
 

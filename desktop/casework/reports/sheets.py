@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from casework.records.exports import Rendering
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 from casework.reports.dossier import Dossier
 from casework.reports.phrases import one_line
 

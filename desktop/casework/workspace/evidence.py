@@ -11,7 +11,7 @@ from msgspec import Struct
 from casework.analysis import media, shapes
 from casework.analysis.search import Query, first_match
 from casework.records.errors import FileError, StoreError, UsageError
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 from casework.records.wording import byte_size
 from casework.reports.destination import require_allowed
 from casework.store.blobs import Blob

@@ -6,8 +6,8 @@ from typing import ParamSpec, TypeVar
 
 from casework.analysis import indicators, times
 from casework.analysis.citations import Citation, brackets
-from casework.integrations.memory import values
-from casework.integrations.memory.scribe import Scribe
+from casework.memory import values
+from casework.memory.writer import Scribe
 from casework.records.calls import Author
 from casework.records.errors import ConflictError
 from casework.records.memory import (

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from casework.analysis.claims import check
+from casework.claims import check
 from casework.records.calls import Author, Call, Status
 from casework.store.docket import StoredDocket
 from casework.workflows.sample import auth_log

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind
 from casework.analysis.search import BARE_RETURNS
+from casework.documents.mail.links import host_of
+from casework.documents.output import one_line
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import one_line, parse_file
+from casework.integrations.documents import parse_file
 from casework.integrations.files.places import reads_path
-from casework.integrations.mail.links import host_of
 from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
 from casework.records.errors import FileError, ToolError
 from casework.records.ports import Arguments

@@ -12,9 +12,9 @@ from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 
+from casework.documents.mail.rewritten_links import unwrap
+from casework.documents.mail.rules import type_by_signature
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.mail.rules import type_by_signature
-from casework.integrations.mail.wrappers import unwrap
 from casework.records.calls import Outcome, Status
 from casework.records.errors import ToolError
 from casework.records.wording import byte_size, counted, visible

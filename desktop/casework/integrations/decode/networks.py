@@ -6,8 +6,8 @@ from typing import Annotated
 
 from casework.analysis.addresses import classify, unmapped, without_port
 from casework.analysis.indicators import refang
+from casework.documents.output import one_line
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import one_line
 from casework.records.calls import Outcome
 from casework.records.errors import ToolError
 from casework.records.wording import counted, shortened

@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from casework.documents.output import one_line
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import one_line
-from casework.integrations.memory.instants import instant
+from casework.memory.event_time import instant
 from casework.records.calls import Outcome
 from casework.records.errors import ToolError
 

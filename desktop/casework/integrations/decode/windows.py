@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
+from casework.documents.output import one_line
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.documents import one_line
 from casework.records.calls import Outcome, Status
 from casework.records.errors import ToolError
 from casework.records.wording import counted

@@ -87,8 +87,7 @@ def hash_file(context: Context, path: str) -> Outcome:
     size = 0
     with open_ordinary(place.location) as stream:
         for block in blocks(stream):
-            # Writing nothing is how a long loop hears that it has been stopped.
-            context.write(b"")
+            context.check_cancelled()
             size += len(block)
             for digest in digests.values():
                 digest.update(block)

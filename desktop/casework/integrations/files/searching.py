@@ -13,12 +13,12 @@ from msgspec.structs import replace
 
 from casework.analysis.search import Found, Query
 from casework.analysis.search import search as search_lines
+from casework.documents.file_types import HEAD
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.contents import Unsearched, contents, is_plain_text
 from casework.integrations.files.places import Place, expand_as_judged, locate, permit_secret_inside, reads_all
 from casework.integrations.files.versions import version_note
-from casework.integrations.kinds import HEAD
-from casework.integrations.logs.cache import Cache
+from casework.logs.index.store import Cache
+from casework.logs.search_text import Unsearched, contents, is_plain_text
 from casework.records.calls import Effect, FileRead, Outcome, Status
 from casework.records.ports import Arguments
 from casework.records.wording import counted, visible

@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QStackedWidget, QTextBrowser
 
 from casework.records.exports import Page
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 from casework.ui.evidence.lines import LineView
 from casework.ui.kit import theme
 from casework.ui.kit.controls import Label, restyle

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView, QWidget
 
-from casework.records.grids import Grid
+from casework.records.logs import Grid
 from casework.records.wording import shortened, visible, well_formed
 from casework.ui.kit import theme
 from casework.ui.kit.controls import restyle

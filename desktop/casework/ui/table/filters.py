@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from casework.records.table_query import TESTS, Condition
+from casework.records.logs import TESTS, Condition
 from casework.records.wording import shortened, visible
 from casework.ui.kit.controls import STRETCH, as_tip, button, column, empty, line_edit, row
 

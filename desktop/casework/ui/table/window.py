@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QProgressBa
 
 from casework.records.calls import Call
 from casework.records.events import CallProgress, Event
-from casework.records.grids import Grid
-from casework.records.table_query import PAGE, Condition, TableQuery
+from casework.records.logs import PAGE, Condition, Grid, TableQuery
 from casework.records.wording import duration, shortened
 from casework.ui.evidence.lines import LineView
 from casework.ui.kit.controls import Elided, Label, add_action, button, column, passing_menu, restyle, row

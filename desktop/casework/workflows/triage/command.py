@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from casework.documents.file_types import HEAD, Kind, kind_of
 from casework.engine.checking import check_answer
 from casework.engine.turn import Turn
 from casework.integrations.files.places import expand, sources_below
-from casework.integrations.kinds import HEAD, Kind, kind_of
-from casework.integrations.memory.scribe import Scribe
+from casework.memory.writer import Scribe
 from casework.records.calls import Author
 from casework.records.conversations import Ending
 from casework.records.errors import FileError, StoreError, ToolError, UsageError

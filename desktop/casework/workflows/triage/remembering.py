@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from casework.integrations.memory.scribe import Scribe
+from casework.memory.writer import Scribe
 from casework.records.errors import UsageError
 from casework.records.memory import (
     Entity,

@@ -10,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from casework.analysis.citations import Citation
+from casework.documents.file_types import Kind
 from casework.engine.turn import Turn
-from casework.integrations.kinds import Kind
 from casework.records.calls import Author, Call, CallRequest
 from casework.system.files import blocks
 from casework.system.text import lines_from

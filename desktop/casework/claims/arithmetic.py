@@ -1,0 +1,214 @@
+"""Numbers that follow from others which the same sentence states: sums, differences, shares and lengths of time.
+
+The sentence decides the operands. None is searched for, because among enough numbers some pair fits any result.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casework.analysis import times
+from casework.analysis.times import Moment
+from casework.claims import vocabulary
+from casework.claims.clauses import role
+from casework.claims.count_support import figures
+from casework.claims.evidence import Exhibit
+from casework.claims.lookup import Finding, Scope
+from casework.claims.mentions import Mention
+from casework.claims.number_context import Subject
+from casework.claims.numbers import Measure
+from casework.claims.statements import Form, Statement
+from casework.records.claims import Verdict
+
+_DAY = 86400
+_FEW_LINES = 8
+_OPERATOR = re.compile(r" *(?:(?P<plus>\+|plus)|[−–-] |−|minus) *")
+_BREAKDOWN = re.compile(r"[(:—]|\bof (?:which|them)\b")
+
+Result = tuple[float, str, Exhibit | None]
+
+
+class Known(Struct, frozen=True):
+    """A value of the answer that was found in evidence."""
+
+    statement: Statement
+    mention: Mention
+    finding: Finding
+
+    @property
+    def value(self) -> float:
+        return self.mention.amount.value if self.mention.amount else 0
+
+
+def derive(subject: Subject, known: Sequence[Known], scope: Scope) -> Finding | None:
+    """Calculate the number from the values that its sentence names. Return None if they do not give it."""
+    calculate = {Measure.COUNT: _sums, Measure.DURATION: _durations}.get(subject.amount.measure, _ratios)
+    for result, note, exhibit in calculate(subject, known):
+        if subject.amount.fits(result):
+            return Finding(Verdict.DERIVED if scope.cited else Verdict.UNCITED, note, exhibit)
+    return None
+
+
+def is_doubtful(subject: Subject, known: Sequence[Known], scope: Scope) -> bool:
+    """Tell whether a number that could not be reproduced deserves a warning. If it does not, it gets no mark at all."""
+    match subject.amount.measure:
+        case Measure.DURATION:
+            return _names_both_ends(subject, known) or _is_no_gap(subject, scope)
+        case Measure.PERCENT:
+            return not _is_plausible_share(subject, known, scope)
+        case measure:
+            return measure is not Measure.RATIO
+
+
+def _names_both_ends(subject: Subject, known: Sequence[Known]) -> bool:
+    """Tell whether the sentence gives two times, as exactly as it gives the length."""
+    return sum(_precision(moment) <= subject.amount.scales[0] for moment, _ in _moments(subject, known)) > 1
+
+
+def _is_no_gap(subject: Subject, scope: Scope) -> bool:
+    """Tell whether the cited output is a few timed records, of which no two are that far apart."""
+    exhibits = [cited.exhibit for cited in scope.cited]
+    if not all(2 < exhibit.call.lines <= _FEW_LINES for exhibit in exhibits):
+        return False
+    moments = [found.readings[0] for each in exhibits for line in each.lines() for found in times.find(line.text)]
+    gaps = [gap for pair in combinations(moments[: 4 * _FEW_LINES], 2) for gap in _gaps(*pair)]
+    return bool(gaps) and not any(map(subject.amount.fits, gaps))
+
+
+def _is_plausible_share(subject: Subject, known: Sequence[Known], scope: Scope) -> bool:
+    """Tell whether a share with no stated whole, as in "A sent 41%", agrees with one of the largest totals."""
+    stated = [each.value for each in _nearest_first(subject, known)]
+    if stated and max(stated) > stated[0]:
+        return False
+    any_count = replace(subject, amount=replace(subject.amount, value=math.inf, hedge="about"))
+    found = [each for cited in scope.cited for each in islice(figures(any_count, cited), _FEW_LINES)]
+    # A call's own counts are of all its records, and so are no part where the sentence is about one address.
+    own = [figure for figure, how in found if not subject.own or how.line or how.verdict is Verdict.DERIVED]
+    totals = {figure for figure, _ in found} | {each.value for each in _counts(known)}
+    shares = (100 * part / whole for part in stated[:1] or own[:2] for whole in sorted(totals)[-3:] if part < whole)
+    return any(map(subject.amount.fits, shares))
+
+
+def _in_sentence(subject: Subject, known: Sequence[Known]) -> list[Known]:
+    here = [each for each in known if each.statement is subject.clause.reading.statement]
+    return sorted(here, key=lambda each: each.mention.start)
+
+
+def _nearest_first(subject: Subject, known: Sequence[Known]) -> list[Known]:
+    counts = _counts(_in_sentence(subject, known))
+    return sorted(counts, key=lambda each: abs(each.mention.start - subject.mention.start))
+
+
+def _counts(known: Sequence[Known]) -> list[Known]:
+    return [each for each in known if each.mention.kind == "count"]
+
+
+def _sums(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+    statement, words = subject.clause.reading.statement, subject.clause.words
+    here = _in_sentence(subject, known)
+    below = [each for each in known if any(each.statement is member for member in statement.members)]
+    parts = _counts(here)
+    yield from _listed(subject, here)
+    yield from _listed(subject, below)
+    yield from _written_out(subject, parts)
+    yield from _sum(_counts(below))
+    yield from _sum(_breakdown(subject, parts))
+    if vocabulary.within("total", words):
+        yield from _sum(_column_above(subject, known) if statement.form is Form.ROW else [])
+        yield from _sum(parts)
+    if vocabulary.within("difference", words) and len(parts) > 1:
+        whole, *rest = sorted(parts, key=lambda each: -each.value)
+        yield whole.value - sum(each.value for each in rest), _formula([whole, *rest], "−"), whole.finding.exhibit
+
+
+def _sum(parts: Sequence[Known]) -> Iterator[Result]:
+    if len(parts) > 1:
+        yield sum(each.value for each in parts), _formula(parts, "+"), parts[0].finding.exhibit
+
+
+def _formula(parts: Sequence[Known], operator: str) -> str:
+    return "is " + f" {operator} ".join(f"{each.value:,.10g}" for each in parts)
+
+
+def _written_out(subject: Subject, parts: Sequence[Known]) -> Iterator[Result]:
+    """Evaluate each expression such as "115 + 32" in the sentence."""
+    text, runs = subject.clause.reading.frame, [(each.value, each.mention.value, each) for each in parts[:1]]
+    for left, right in pairwise(parts):
+        if operator := _OPERATOR.fullmatch(text, left.mention.end, right.mention.start):
+            result, formula, first = runs.pop()
+            sign, symbol = (1, "+") if operator["plus"] else (-1, "−")
+            runs.append((result + sign * right.value, f"{formula} {symbol} {right.mention.value}", first))
+        else:
+            runs.append((right.value, right.mention.value, right))
+    for result, formula, first in runs:
+        if formula != first.mention.value:
+            yield result, f"is {formula}", first.finding.exhibit
+
+
+def _breakdown(subject: Subject, parts: Sequence[Known]) -> list[Known]:
+    """Return the parts that follow a total, as in "147 failures: 115 in one hour and 32 in the next"."""
+    frame, end = subject.clause.reading.frame, subject.mention.end
+    later = [each for each in parts if each.mention.start >= end]
+    opening = _BREAKDOWN.search(frame, end, later[0].mention.start) if later else None
+    closing = frame.find(")", opening.end()) if opening and opening[0] == "(" else -1
+    return [each for each in later if opening and (closing < 0 or each.mention.start < closing)]
+
+
+def _column_above(subject: Subject, known: Sequence[Known]) -> list[Known]:
+    row = subject.clause.reading.statement
+    column = row.text.count("|", 0, subject.mention.start)
+    # The rows of one table share one tuple of headers.
+    above = [each for each in _counts(known) if each.statement.columns is row.columns]
+    return [
+        each
+        for each in above
+        if each.statement.start < row.start and each.statement.text.count("|", 0, each.mention.start) == column
+    ]
+
+
+def _listed(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+    """Count the values that are named, for a number such as the one in "three addresses"."""
+    named = {(role(each.mention), each.mention.value): each for each in known if not each.mention.is_figure}
+    counts = Counter(kind for kind, _ in named)
+    for (kind, _), each in named.items():
+        if kind == subject.counted_kind:
+            yield counts[kind], "is the number of those that the answer names", each.finding.exhibit
+
+
+def _ratios(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+    """Divide the count that stands nearest to the share or ratio, and another of its sentence."""
+    counts = _nearest_first(subject, known)
+    factor = 100 if subject.amount.measure is Measure.PERCENT else 1
+    for other in counts[1:]:
+        for part, whole in ((counts[0], other), (other, counts[0])):
+            if whole.value and (part.value <= whole.value or factor == 1):
+                yield factor * part.value / whole.value, _formula([part, whole], "divided by"), part.finding.exhibit
+
+
+def _moments(subject: Subject, known: Sequence[Known]) -> list[tuple[Moment, Known]]:
+    stated = [each for each in _in_sentence(subject, known) if each.mention.kind == "time"]
+    return [(found[0].readings[0], each) for each in stated if (found := times.find(each.mention.value))]
+
+
+def _precision(moment: Moment) -> int:
+    parts = ((moment.second, 1), (moment.minute, 60), (moment.hour, 3600))
+    return next((seconds for part, seconds in parts if part is not None), _DAY)
+
+
+def _durations(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+    for (first, start), (second, end) in combinations(_moments(subject, known), 2):
+        note = f"is the time between {start.mention.value} and {end.mention.value}"
+        yield from ((gap, note, start.finding.exhibit) for gap in _gaps(first, second))
+
+
+def _gaps(first: Moment, second: Moment) -> list[float]:
+    """Return the seconds between two times. With no date either may come first, and days may include both ends."""
+    seconds = (second.in_zone(0).wall_clock - first.in_zone(0).wall_clock).total_seconds()
+    alike = (first.year is None, first.day is None) == (second.year is None, second.day is None)
+    gaps = [abs(seconds)] if alike and first.day else [seconds % _DAY, -seconds % _DAY]
+    return [*gaps, abs(seconds) + _DAY] if first.hour is None or second.hour is None else gaps

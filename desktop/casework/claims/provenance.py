@@ -1,0 +1,175 @@
+"""How far a call's output is evidence, and how far it is the model's own words coming back."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casework.claims import vocabulary
+from casework.claims.terms import fold
+from casework.records.calls import Call, EffectKind
+
+_QUOTED = r"""'[^']*'|"(?:[^"\\$`]|\\.|\$(?!\())*\""""
+_SEGMENT = re.compile(rf"(?:{_QUOTED}|\$(?!\()|[^;&|\n`$])+")
+_HERE = re.compile(r"<<<.*|<<-?\s*['\"]?(\w+)(?s:.*?)\n\s*\1\b")
+_REDIRECTION = re.compile(r"(?:>|\btee(?: -a)? )\s*['\"]?([^\s'\";&|>]+)")
+_PRINTED = re.compile(r"""\bprintf?\b[^"};]*"[^};]*|\bs([/#|]).*?\1.*?\1""")
+_CONDITION = re.compile(
+    r"\b(?:where|having|when|on|group by|order by|limit)\b(?:'[^']*'|(?!\b(?:select|union|then|as|from)\b)[^'])*"
+    r"|\bin ?\((?:'[^']*'|[\d, ])*\)|\bcount\(1\)",
+    re.IGNORECASE,
+)
+_LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
+_PLACES = ("path", "id", "destination")
+
+
+class Standing(Struct, frozen=True):
+    """The texts are folded, as output is."""
+
+    # Why the output supports nothing, as the end of a sentence about the call, or "".
+    void: str = ""
+    # All that the model sent.
+    sent: str = ""
+    # The part of it that the tool was made to print.
+    dictated: str = ""
+    # The part of it that was searched for, and so comes back only if it is there.
+    sought: str = ""
+    # The files that it worked on.
+    places: str = ""
+    # What it decoded or converted. The result is evidence only if each of these is.
+    premises: tuple[str, ...] = ()
+    # Whether it lists values apart from the lines that they stood on.
+    extracts: bool = False
+
+
+class Draft(Struct, frozen=True):
+    """A file that the model wrote."""
+
+    name: str
+    sha256: str | None
+    text: str
+
+
+def drafts_of(call: Call) -> Iterator[Draft]:
+    arguments = _arguments(call)
+    if call.tool == "files__write" and call.status.succeeded:
+        yield Draft(_name(str(arguments.get("path"))), call.sha256, _folded(str(arguments.get("content"))))
+    elif call.tool == "shell__run" and call.sha256:
+        command = str(arguments.get("command"))
+        if dictated := _of_command(command).dictated:
+            yield from (Draft(_name(target), None, dictated) for target in _REDIRECTION.findall(command))
+
+
+def standing(call: Call, drafts: Sequence[Draft]) -> Standing:
+    arguments = _arguments(call)
+    found = _of_arguments(call, arguments)
+    sent = _folded("\n".join(_strings(arguments)) or call.arguments_raw)
+    if not call.status.succeeded:
+        return Standing(f"which has the status {call.status}", sent)
+    own = {draft.sha256 for draft in drafts}
+    if call.reads and call.size and all(read.sha256 in own for read in call.reads):
+        return Standing("which reads a file that the assistant wrote", sent)
+    paths = [read.path for read in call.reads] + [each.target for each in call.effects if each.kind is EffectKind.READ]
+    places = _folded("\n".join([found.places, *paths, *(str(arguments.get(key, "")) for key in _PLACES)]))
+    named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", places)), {read.sha256 for read in call.reads}
+    drafted = "\n".join(draft.text for draft in drafts if draft.name in named or draft.sha256 in hashes)
+    return replace(found, sent=f"{sent}\n{drafted}", dictated=f"{found.dictated}\n{drafted}", places=places)
+
+
+def ends_in_search(call: Call) -> bool:
+    """Tell whether a call is a command whose exit status is that of a search, and which hides no error message."""
+    command = str(_arguments(call).get("command", "")) if call.tool == "shell__run" else ""
+    segments = _SEGMENT.findall(command)
+    is_plain = not re.search(r">|&&|\s-[a-z]*s|--no-messages", re.sub(_QUOTED, "", re.sub(r"^cd \S+ &&", "", command)))
+    return bool(segments) and is_plain and vocabulary.is_one("greps", _program(_words(segments[-1])))
+
+
+def copied(own: Standing, origin: Standing) -> Standing:
+    """The standing of a call that read another's output."""
+    void = own.void or (origin.void and f"a copy of evidence {origin.void}")
+    sent, sought = f"{own.sent}\n{origin.sent}", f"{own.sought}\n{origin.sought}"
+    if own.extracts:
+        # Without its line, a value that was found cannot be told from one that was only repeated.
+        return replace(origin, void=void, sent=sent, dictated=f"{origin.dictated}\n{origin.sent}", sought="")
+    return replace(origin, void=void, sent=sent, sought=sought)
+
+
+def _of_arguments(call: Call, arguments: dict[str, Any]) -> Standing:
+    if call.tool == "files__write" or vocabulary.is_one("notes", call.tool.partition("__")[0]):
+        return Standing("which holds the assistant's own words")
+    if call.tool == "shell__run":
+        return _of_command(str(arguments.get("command")))
+    if call.tool.startswith("decode__"):
+        return _of_decoding(arguments)
+    if isinstance(sql := arguments.get("sql"), str):
+        conditions = " ".join(found[0] for found in _CONDITION.finditer(sql))
+        void = "" if re.search(r"\bfrom\s+[\"(\w]", sql, re.IGNORECASE) else "which only repeats its own query"
+        return Standing(void, dictated=_folded(_CONDITION.sub(" ", sql)), sought=_folded(conditions))
+    return Standing(sought=_folded(str(arguments.get("pattern", ""))))
+
+
+def _of_decoding(arguments: dict[str, Any]) -> Standing:
+    dictated = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PLACES))
+    text = fold(str(arguments.get("text", ""))).strip()
+    # Word by word, since spacing and quoting differ between a log and a copy of it.
+    premises = tuple(dict.fromkeys(_LONG_WORD.findall(text) or [text])) if text else ()
+    return Standing(dictated=dictated, premises=premises, extracts=True)
+
+
+def _of_command(command: str) -> Standing:
+    dictated = [found[0] for found in _HERE.finditer(command)]
+    sought, places = [], []
+    for segment in _SEGMENT.findall(_HERE.sub("", command)):
+        words = _words(segment)
+        program = _program(words)
+        if vocabulary.is_one("writers", program) or re.match(r"\s*(?:\w+=|for )", segment):
+            dictated.append(segment)
+        elif words:
+            dictated += [found[0] for found in _PRINTED.finditer(segment)]
+            operands = [word for word in re.findall(rf"{_QUOTED}|\S+", " ".join(words[1:])) if word[0] != "-"]
+            if searches := vocabulary.is_one("searchers", program):
+                sought.append(segment)
+            # A search's first operand is its pattern, however much it looks like a path.
+            places += operands[searches:]
+    return Standing(dictated=_folded("\n".join(dictated)), sought=_folded("\n".join(sought)), places="\n".join(places))
+
+
+def _words(segment: str) -> list[str]:
+    """Split one command of a pipeline, starting from the name of its program."""
+    return re.sub(r"^(?:[\s({]|\w+=\S*|(?:sudo|env|do|then|else|command|\S*sh -c)\s+['\"]?)*", "", segment).split()
+
+
+def _program(words: list[str]) -> str:
+    return _name(words[0]).removesuffix(".exe") if words else ""
+
+
+def _arguments(call: Call) -> dict[str, Any]:
+    try:
+        parsed = json.loads(call.arguments_raw)
+    except ValueError:
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+    else:
+        yield str(value)
+
+
+def _name(path: str) -> str:
+    # A Windows path takes either slash.
+    return PureWindowsPath(path).name.lower()
+
+
+def _folded(text: str) -> str:
+    """Both as typed, and without the escapes that a pattern puts around a value."""
+    folded = fold(text)
+    plain = re.sub(r"\\b|\\(?=\W)", "", folded)
+    return folded if plain == folded else f"{folded}\n{plain}"

@@ -1,0 +1,1 @@
+"""Read mail and PDF files offline. Nothing in them is run, rendered or fetched."""

@@ -1,0 +1,17 @@
+"""Telling mail and PDFs from logs, by how a file begins."""
+
+from typing import Literal
+
+HEAD = 1 << 18
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+
+Kind = Literal["mail", "pdf", "log"]
+
+
+def kind_of(head: bytes) -> Kind:
+    from casework.documents.mail.eml import is_eml
+
+    if head.lstrip().startswith(b"%PDF-"):
+        return "pdf"
+    # The names of a large .msg file's streams can lie beyond its head, but no log is a compound file either.
+    return "mail" if head.startswith(_COMPOUND_FILE) or is_eml(head) else "log"

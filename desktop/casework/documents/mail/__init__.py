@@ -1,0 +1,1 @@
+"""Parse saved mail messages, and find the signs of phishing in them."""

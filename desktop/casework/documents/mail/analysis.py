@@ -1,0 +1,101 @@
+"""A file's messages, the attached ones too, each with all that was found in it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from casework.documents.mail import authentication, links, received
+from casework.documents.mail.attachments import EML, MSG, Attachment, examine
+from casework.documents.mail.authentication import Check
+from casework.documents.mail.eml import is_eml, read_eml
+from casework.documents.mail.links import Link
+from casework.documents.mail.markup import Page
+from casework.documents.mail.message import (
+    DEEPEST_MESSAGE,
+    MOST_LINKS,
+    TEXT_SEARCHED,
+    Allowance,
+    Letter,
+    LimitError,
+    hold,
+)
+from casework.documents.mail.msg import is_msg, read_msg
+from casework.documents.mail.received import Hop
+from casework.records.errors import FileError
+
+
+class Examined(Struct, frozen=True):
+    # "1" for the outer message, "1.2" for the second one attached to it.
+    number: str
+    letter: Letter
+    hops: list[Hop]
+    checks: list[Check]
+    # The plain texts, and then the texts of the pages.
+    texts: list[str]
+    pages: list[Page]
+    links: list[Link]
+    attachments: list[Attachment]
+    # What was left out of the body and the links, each as a sentence.
+    left_out: list[str]
+
+    @property
+    def body(self) -> str:
+        """What the reader saw: the HTML if there is any, since the plain text beside it can say something else."""
+        return "\n\n".join([page.text for page in self.pages if page.text] or self.letter.texts).strip()
+
+
+def examine_file(data: bytes) -> list[Examined]:
+    allowance = Allowance()
+    return list(_with_attached(_open(data, allowance), "1", allowance))
+
+
+def _open(data: bytes, allowance: Allowance) -> Letter:
+    if is_msg(data):
+        return read_msg(data, allowance)
+    if is_eml(data):
+        return read_eml(data, allowance)
+    if not data:
+        raise FileError("The file is empty.")
+    raise FileError("This is not a saved message: it neither begins with mail headers nor is an Outlook .msg file.")
+
+
+def _with_attached(letter: Letter, number: str, allowance: Allowance) -> Iterator[Examined]:
+    hold(number.count("."), DEEPEST_MESSAGE, "levels of messages within messages")
+    yield (outer := _examined(letter, number))
+    inner = [found for each in outer.attachments if (found := _letter_in(each, allowance))]
+    for place, found in enumerate(inner, 1):
+        yield from _with_attached(found, f"{number}.{place}", allowance)
+
+
+def _letter_in(attachment: Attachment, allowance: Allowance) -> Letter | None:
+    part = attachment.part
+    try:
+        if part.data and attachment.type in (EML, MSG):
+            return _open(part.data, allowance)
+        # A mail program shows it as a message, however few headers it has.
+        return read_eml(part.data, allowance) if part.data and part.declared_type == EML else part.letter
+    except LimitError:
+        raise
+    except FileError as error:
+        attachment.unread = f"it could not be read as a message ({error})"
+        return None
+
+
+def _examined(letter: Letter, number: str) -> Examined:
+    pages = [Page(markup[:TEXT_SEARCHED]) for markup in letter.pages]
+    texts = [*(text[:TEXT_SEARCHED] for text in letter.texts), *(page.text for page in pages)]
+    attachments = [examine(part) for part in letter.parts]
+    found = [link for page in pages for link in links.in_page(page, "body")]
+    # An address that is only an anchor's text is not somewhere that the message leads.
+    shown = {each.target for anchor in found for each in links.in_text(anchor.text, "body")}
+    known = shown | {link.target for link in found}
+    found += [link for text in texts for link in links.in_text(text, "body") if link.target not in known]
+    found += [link for attachment in attachments for link in attachment.links]
+    found = sorted(dict.fromkeys(found), key=lambda link: link.kind == "image")
+    left_out = []
+    if any(len(text) > TEXT_SEARCHED for text in (*letter.texts, *letter.pages)):
+        left_out.append(f"Only the first {TEXT_SEARCHED:,} characters of the body were searched for links.")
+    if len(found) > MOST_LINKS:
+        left_out.append(f"Only the first {MOST_LINKS:,} of {len(found):,} links are listed and judged.")
+    hops, checks = received.hops(letter), authentication.checks(letter)
+    return Examined(number, letter, hops, checks, texts, pages, found[:MOST_LINKS], attachments, left_out)

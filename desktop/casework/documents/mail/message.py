@@ -1,0 +1,109 @@
+"""A mail message, whichever format it was saved in, and the limits on how much of one is read."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.headerregistry import HeaderRegistry
+from email.utils import parsedate_to_datetime
+
+from msgspec import Struct
+
+from casework.records.errors import FileError
+
+# Past these, the file is refused.
+LARGEST = 150 * 10**6
+MOST_PARTS = 2000
+DEEPEST_PART = 50
+DEEPEST_MESSAGE = 10
+MOST_HEADERS = 5000
+LONGEST_HEADER = 100_000
+
+# Past these, the rest is left out, and the result says so.
+BODY_SHOWN = 20_000
+TEXT_SEARCHED = 5_000_000
+MOST_LINKS = 2000
+MOST_ARCHIVE_NAMES = 100
+PDF_PAGES_SEARCHED = 20
+# Every header as plain text: the parsers for particular headers raise on much that spam holds.
+_UNSTRUCTURED = HeaderRegistry(use_default_map=False)
+
+
+class LimitError(FileError):
+    """Unlike damage, which spoils one attachment, it refuses the whole file."""
+
+
+def hold(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise LimitError(f"The message is over the limit of {limit:,} {what}. Nothing of it is reported.")
+
+
+class Allowance:
+    """Counts the parts of one file, through all the messages attached to it."""
+
+    def __init__(self) -> None:
+        self._parts = 0
+
+    def take_part(self) -> None:
+        self._parts += 1
+        hold(self._parts, MOST_PARTS, "parts")
+
+
+class Part(Struct, frozen=True):
+    """An attachment. Outlook keeps an attached message as a `letter`, and a file on a share as neither."""
+
+    name: str | None
+    declared_type: str | None
+    data: bytes | None
+    inline: bool = False
+    letter: "Letter | None" = None
+
+
+@dataclass
+class Letter:
+    format: str
+    # From the top down, unfolded, with the names in lower case.
+    headers: list[tuple[str, str]]
+    texts: list[str] = field(default_factory=list)
+    pages: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    # What is wrong with its structure, each as the end of a sentence.
+    faults: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        hold(len(self.headers), MOST_HEADERS, "headers")
+
+    def all(self, name: str) -> list[str]:
+        return [value for each, value in self.headers if each == name]
+
+    def first(self, name: str) -> str:
+        return next(iter(self.all(name)), "")
+
+
+def decoded(header: str) -> str:
+    """With its encoded words, such as `=?utf-8?Q?caf=C3=A9?=`, spelled out."""
+    return str(_UNSTRUCTURED("", header)).strip() if "=?" in header else header.strip()
+
+
+def without_comments(header: str) -> str:
+    """Blanks out what is in round brackets, so that everything else keeps its place."""
+    kept, depth = [], 0
+    for token in re.findall(r'\\.|"[^"\\]*"|[^()"\\]+|.', header):
+        depth += token == "("
+        kept.append(" " * len(token) if depth else token)
+        depth -= token == ")" and depth > 0
+    return "".join(kept)
+
+
+def moment(text: str) -> datetime | None:
+    """A header's date in UTC. One that names no known zone is no instant, and so is None."""
+    try:
+        parsed = parsedate_to_datetime(re.sub(r"(?<=:\d\d)\.\d+", "", text))
+        if parsed.tzinfo is None:
+            return parsed.replace(tzinfo=UTC) if "-0000" in text else None
+        return parsed.astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def stamp(instant: datetime | None) -> str | None:
+    return instant.isoformat(timespec="seconds").replace("+00:00", "Z") if instant else None

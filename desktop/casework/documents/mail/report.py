@@ -1,0 +1,133 @@
+"""The raw output of `mail__read`."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import asdict
+
+from casework.documents.mail.analysis import Examined, examine_file
+from casework.documents.mail.authentication import signers, verdicts
+from casework.documents.mail.mailboxes import author, mailboxes
+from casework.documents.mail.message import BODY_SHOWN, MOST_ARCHIVE_NAMES, decoded, moment, stamp
+from casework.documents.mail.received import addresses_in, sending_ip
+from casework.documents.mail.signals import signals
+from casework.documents.output import laid_out, passages
+from casework.records.calls import Outcome
+from casework.records.wording import counted, shortened
+
+Row = dict[str, object]
+
+_LONGEST_TARGET = 4000
+_LONGEST_TEXT = 300
+
+
+def describe(data: bytes) -> tuple[bytes, Outcome]:
+    messages = examine_file(data)
+
+    def listed(rows: Callable[[Examined], Iterable[Row]]) -> list[Row]:
+        return [{"message": message.number} | row for message in messages for row in rows(message)]
+
+    # What matters most comes first, since a model is shown only the start.
+    lists = {
+        "signals": sorted(listed(_signals), key=lambda row: row["weight"] != "alarm"),
+        "attached_messages": listed(lambda each: [_facts(each)])[1:],
+        "attachments": listed(_attachments),
+        "hops": listed(_hops),
+        "authentication": listed(lambda each: map(asdict, each.checks)),
+        "links": listed(_links),
+        "body": listed(lambda each: ({"text": piece} for piece in passages(each.body[:BODY_SHOWN]))),
+    }
+    return laid_out(_facts(messages[0]) | lists), _outcome(messages, lists)
+
+
+def _outcome(messages: list[Examined], lists: dict[str, list[Row]]) -> Outcome:
+    alarms = sum(row["weight"] == "alarm" for row in lists["signals"])
+    counts = {"alarm": alarms, "note": len(lists["signals"]) - alarms}
+    counts |= {noun: len(lists[f"{noun}s"]) for noun in ("hop", "link", "attachment")}
+    counts["attached message"] = len(messages) - 1
+    gaps = []
+    if any(len(message.body) > BODY_SHOWN for message in messages):
+        gaps.append(f"A body is cut after {BODY_SHOWN:,} characters.")
+    if unread := sum(bool(each.unread) for message in messages for each in message.attachments):
+        gaps.append(f"{counted(unread, 'attachment was', 'attachments were')} not examined in full.")
+    gaps += dict.fromkeys(sentence for message in messages for sentence in message.left_out)
+    tally = ", ".join(counted(count, noun) for noun, count in counts.items())
+    summary = " ".join([f"{tally}. Nothing was opened or visited.", *gaps])
+    if any((each.type or "").startswith("image/") for message in messages for each in message.attachments):
+        summary += " Pictures were not searched for QR codes or text."
+    return Outcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
+
+
+def _facts(message: Examined) -> Row:
+    letter, sender = message.letter, author(message.letter)
+
+    def addresses(header: str) -> str | None:
+        return ", ".join(dict.fromkeys(each.address for each in mailboxes(letter, header) if each.address)) or None
+
+    address, source = sending_ip(letter, message.hops)
+    return {
+        "format": letter.format,
+        "subject": decoded(letter.first("subject")) or None,
+        "from": sender.address or None,
+        "from_name": sender.name or None,
+        "from_domain": sender.domain or None,
+        "reply_to": addresses("reply-to"),
+        "return_path": addresses("return-path"),
+        "sender": addresses("sender"),
+        "to": addresses("to"),
+        "cc": addresses("cc"),
+        "date": stamp(moment(letter.first("date"))),
+        "date_as_written": letter.first("date") or None,
+        "message_id": letter.first("message-id").strip("<>") or None,
+        "sending_ip": address,
+        "sending_ip_from": source,
+        "originating_ip": next(map(str, addresses_in(letter.first("x-originating-ip"))), None),
+        **{method: check and check.result for method, check in verdicts(message.checks).items()},
+        "dkim_signed_by": ", ".join(signers(letter)) or None,
+        "body_cut": len(message.body) > BODY_SHOWN,
+    }
+
+
+def _attachments(message: Examined) -> Iterator[Row]:
+    for each in message.attachments:
+        part = each.part
+        row: Row = {
+            "name": part.name,
+            "sha256": each.sha256,
+            "size": None if part.data is None else len(part.data),
+            "type": each.type,
+            "declared_type": part.declared_type,
+            "inline": part.inline,
+        }
+        if each.contains:
+            row |= {"entries": len(each.contains), "contains": each.contains[:MOST_ARCHIVE_NAMES]}
+        yield row
+
+
+def _hops(message: Examined) -> Iterator[Row]:
+    for number, hop in enumerate(message.hops, 1):
+        yield {
+            "hop": number,
+            "from": hop.from_host,
+            "ip": hop.from_ip and str(hop.from_ip),
+            "by": hop.by,
+            "with": hop.protocol,
+            "time": stamp(hop.time),
+        }
+
+
+def _links(message: Examined) -> Iterator[Row]:
+    for link in message.links:
+        row: Row = {
+            "text": shortened(link.text, _LONGEST_TEXT) or None,
+            "target": shortened(link.target, _LONGEST_TARGET),
+            "host": link.host,
+            "kind": link.kind,
+            "found_in": link.found_in,
+        }
+        yield row | ({"wrapped_by": ", ".join(link.wrapped_by)} if link.wrapped_by else {})
+
+
+def _signals(message: Examined) -> Iterable[Row]:
+    """Each sentence may be read by itself, so it says which message it is about."""
+    lead = "In an attached message: " * (message.number != "1")
+    return (asdict(signal) | {"text": lead + signal.text} for signal in signals(message))

@@ -1,0 +1,1 @@
+"""Read the text, links and active content of PDF files."""

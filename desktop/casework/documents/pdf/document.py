@@ -1,0 +1,128 @@
+"""A PDF's pages, links and active content."""
+
+import io
+import logging
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self
+
+from msgspec import Struct
+from pypdf import PageObject, PdfReader
+from pypdf.generic import ArrayObject
+
+from casework.analysis import indicators
+from casework.documents.pdf.actions import Active, active_in, dictionaries, entry, text_of
+from casework.records.errors import FileError
+
+MOST_PAGES = 20_000
+
+
+class Gap(StrEnum):
+    """Why a page gave no text, or may not have given all."""
+
+    PICTURES = "pictures or drawings but no text, as in a scan; no text recognition is done"
+    DAMAGED = "damaged content, so text may be missing"
+
+
+class Page(Struct, frozen=True):
+    number: int
+    text: str
+    gap: Gap | None
+
+
+@dataclass
+class Document:
+    page_count: int
+    encrypted: bool
+    # Whether the parser had to mend or pass over part of the file's structure.
+    damaged: bool = False
+    properties: dict[str, str | None] = field(default_factory=dict)
+    pages: list[Page] = field(default_factory=list)
+    # Each target, with the first page that has it, if a page does.
+    links: dict[str, int | None] = field(default_factory=dict)
+    active: list[Active] = field(default_factory=list)
+
+
+def is_pdf(data: bytes) -> bool:
+    # Viewers accept the header anywhere in the first kilobyte.
+    return b"%PDF-" in data[:1024]
+
+
+def read_document(data: bytes, text_of_pages: range) -> Document:
+    """Links and active content are those of the whole file, whichever pages' text is wanted."""
+    if not is_pdf(data):
+        raise FileError("This is not a PDF: it has no PDF header." if data else "The file is empty.")
+    try:
+        with _Complaints("pypdf") as complaints:
+            reader = _opened(data)
+            document = _outline(reader)
+        document.damaged = complaints.heard
+    except FileError:
+        raise
+    except Exception as error:
+        # On a broken file the parser raises built-in errors of every kind besides its own.
+        raise FileError(f"The PDF is damaged and cannot be read ({type(error).__name__}: {error}).") from error
+    for number in range(text_of_pages.start, min(text_of_pages.stop, document.page_count + 1)):
+        document.pages.append(page := _page(reader.pages[number - 1], number))
+        for found in indicators.find(page.text):
+            if found.kind is indicators.IndicatorKind.URL:
+                document.links.setdefault(found.value, number)
+    return document
+
+
+def _opened(data: bytes) -> PdfReader:
+    reader = PdfReader(io.BytesIO(data))
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise FileError("The PDF is encrypted and needs a password, so its text, links and scripts are unknown.")
+    if not reader.pages:
+        raise FileError("The PDF is damaged: no page can be found in it.")
+    if len(reader.pages) > MOST_PAGES:
+        raise FileError(f"The PDF has more than the limit of {MOST_PAGES:,} pages.")
+    return reader
+
+
+def _outline(reader: PdfReader) -> Document:
+    document = Document(len(reader.pages), reader.is_encrypted)
+    for name in ("Title", "Author", "Creator", "Producer"):
+        document.properties[name.lower()] = text_of(entry(entry(reader.trailer, "/Info"), f"/{name}")) or None
+    for number, page in enumerate(reader.pages, 1):
+        annotations = entry(page, "/Annots")
+        for annotation in annotations if isinstance(annotations, ArrayObject) else ():
+            if target := text_of(entry(entry(annotation.get_object(), "/A"), "/URI")):
+                document.links.setdefault(target, number)
+    active: list[Active] = []
+    for holder in dictionaries(reader.trailer):
+        active += active_in(holder)
+        if target := text_of(entry(holder, "/URI")):
+            document.links.setdefault(target, None)
+    document.active = list(dict.fromkeys(active))
+    return document
+
+
+def _page(page: PageObject, number: int) -> Page:
+    try:
+        with _Complaints("pypdf.filters") as complaints:
+            text = page.extract_text().strip()
+            drawn = not text and (contents := page.get_contents()) is not None and bool(contents.get_data().strip())
+    except Exception:
+        return Page(number, "", Gap.DAMAGED)
+    return Page(number, text, Gap.DAMAGED if complaints.heard else Gap.PICTURES if drawn else None)
+
+
+class _Complaints(logging.Handler):
+    """The parser tells of what it passes over only through its log."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(logging.WARNING)
+        self._logger = logging.getLogger(source)
+        self.heard = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.heard = True
+
+    def __enter__(self) -> Self:
+        self._logger.addHandler(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._logger.removeHandler(self)

@@ -1,0 +1,173 @@
+"""The tools that describe and query logs."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from casework.integrations.definition import Context, about, tool
+from casework.integrations.files.places import Place, expand_as_judged, permit_secret_inside, reads_all, sources_below
+from casework.integrations.files.versions import version_note
+from casework.logs.index.sources import Original, hashed_file, preserved_file
+from casework.logs.index.store import Entry
+from casework.logs.loader import LogLoader
+from casework.logs.report import Report
+from casework.records.calls import Effect, FileRead, Outcome, Status
+from casework.records.errors import FileError, ToolError
+from casework.records.logs import Assumptions
+from casework.records.ports import Arguments, Integration
+from casework.records.wording import counted, well_formed
+from casework.store import sources
+from casework.store.case import Case
+from casework.system.text import encoding_named
+
+LONGEST_SQL = 50_000
+Year = Annotated[int, msgspec.Meta(ge=1970, le=2999)]
+Order = Literal["", "day", "month"]
+
+_NAMED_TABLE = re.compile(
+    r"""(?:\b(?:from|join)|,)\s*"((?:[^"]|"")+)"|\b(?:from|join)\s*'((?:[^']|'')+)'""", re.IGNORECASE
+)
+_KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zip"
+
+
+class _LoadedLog(Struct, frozen=True):
+    entry: Entry
+    report: Report
+    reads: tuple[FileRead, ...]
+    # What of a folder could not be opened.
+    left_out: list[str]
+    changed: str
+
+    @property
+    def partial(self) -> bool:
+        return self.report.partial or bool(self.left_out)
+
+    @property
+    def caveats(self) -> str:
+        missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
+        return "".join(f" {each}" for each in self.report.caveats) + missed * bool(self.left_out) + self.changed
+
+
+def _load(context: Context, path: str, assumed: Assumptions) -> _LoadedLog:
+    places, left_out = expand_as_judged(context, path)
+    if not places:
+        raise FileError("The folder holds no file that can be read.")
+    with context.unhurried():
+        originals = [_source_file(context, place) for place in places]
+        entry, report = LogLoader(context.case.folder, context).load(originals, assumed)
+    with_secrets = {file.secret_in for file in report.files}
+    for place, each in zip(places, originals, strict=True):
+        if each.name in with_secrets:
+            permit_secret_inside(context, place)
+    reads = [place.consumed(each.sha256, each.size) for place, each in zip(places, originals, strict=True)]
+    return _LoadedLog(entry, report, tuple(reads), left_out, version_note(context.case, places, reads))
+
+
+def _source_file(context: Context, place: Place) -> Original:
+    if place.source and place.source.preserved:
+        return preserved_file(place.source, place.location)
+    return hashed_file(place.name, place.location, context.check_cancelled)
+
+
+def _joined(case: Case, sql: str) -> list[str]:
+    """The case's sources and attached folders that a query names as tables."""
+    names = (
+        each[1].replace('""', '"') if each[1] else each[2].replace("''", "'") for each in _NAMED_TABLE.finditer(sql)
+    )
+    by_key = {name.lower(): name for name in map(well_formed, names) if name.lower() != "log"}
+    return [name for name in by_key.values() if sources.by_name(case, name) or sources_below(case, name)]
+
+
+def _reads(arguments: Arguments, case: Case) -> list[Effect]:
+    paths = [arguments["path"], *_joined(case, arguments.get("sql", "")[:LONGEST_SQL])]
+    return reads_all(case, paths)
+
+
+@tool(
+    "logs__query",
+    "Query logs",
+    _reads,
+    keywords=f"sql table group top most busiest commonest total per distinct {_KINDS}",
+)
+def query(
+    context: Context,
+    path: str,
+    sql: Annotated[str, about('Such as: SELECT count(*) FROM log. Join another source as "dns.log"')],
+    year: Year = 0,
+    time_zone: str = "",
+    date_order: Order = "",
+    encoding: str = "utf-8",
+) -> Outcome:
+    """Run one DuckDB SELECT on a log, as the table log. Use it to group, rank or join. Not for plain text search."""
+    if len(sql) > LONGEST_SQL:
+        raise ToolError(f"The query is longer than the limit of {LONGEST_SQL:,} characters.")
+    assumed = _assumptions(context, year, time_zone, date_order, encoding)
+    paths = {"log": path} | {name: name for name in _joined(context.case, sql)}
+    loaded = {name: _load(context, each, assumed) for name, each in paths.items()}
+    for each in loaded.values():
+        if each.report.ambiguity and re.search(r"\btimestamp\b", sql, re.IGNORECASE):
+            raise ToolError(each.report.ambiguity)
+    indexes = {name: each.entry for name, each in loaded.items()}
+    rows = LogLoader(context.case.folder, context).select(indexes, well_formed(sql), context.write)
+    origins = " Joined with ".join(f"{each.report.extent}.{each.caveats}" for each in loaded.values())
+    return Outcome(
+        f"{counted(rows, 'row')}, from {origins}",
+        Status.OK if rows else Status.EMPTY,
+        partial=any(each.partial for each in loaded.values()),
+        counts=(rows, *(each.report.records for each in loaded.values())),
+        reads=tuple(dict.fromkeys(read for each in loaded.values() for read in each.reads)),
+    )
+
+
+@tool("logs__describe", "Describe log", _reads, keywords=f"fields format period covers {_KINDS}")
+def describe(
+    context: Context,
+    path: str,
+    year: Year = 0,
+    time_zone: str = "",
+    date_order: Order = "",
+    encoding: str = "utf-8",
+) -> Outcome:
+    """Give a log's format, time span and columns. Use it before logs__query. Not for its records."""
+    loaded = _load(context, path, _assumptions(context, year, time_zone, date_order, encoding))
+    context.write(msgspec.json.Encoder().encode_lines(_description(loaded)))
+    report = loaded.report
+    return Outcome(
+        f"{report.extent}.{loaded.caveats}",
+        Status.OK if report.records else Status.EMPTY,
+        partial=loaded.partial,
+        counts=(report.records,),
+        reads=loaded.reads,
+    )
+
+
+def _description(loaded: _LoadedLog) -> Iterator[dict[str, Any]]:
+    report = loaded.report
+    for table in report.tables:
+        counts = {"records": table.records, "unparsed": table.unparsed, "first": table.first, "last": table.last}
+        yield {"table": table.name, "format": table.title, **counts}
+    yield from ({"note": note} for note in report.caveats)
+    yield from ({"skipped": entry} for entry in loaded.left_out)
+    for table in report.tables:
+        of = {"of": table.name} if len(report.tables) > 1 else {}
+        for column in table.columns:
+            yield {"column": column.name, **of} | {k: v for k, v in asdict(column).items() if v and k != "name"}
+    for file in report.files if len(report.files) > 1 else ():
+        yield {"file": file.name} | ({"skipped": file.skipped} if file.skipped else {"of": file.table})
+
+
+def _assumptions(context: Context, year: int, time_zone: str, date_order: str, encoding: str) -> Assumptions:
+    zone = time_zone or context.settings().analyst.time_zone or "UTC"
+    try:
+        ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        raise ToolError(f"{zone} is not a time zone, such as UTC or Europe/Berlin.") from None
+    return Assumptions(year, zone, date_order, encoding_named(encoding))
+
+
+INTEGRATION = Integration[Case](name="logs", title="Logs", system="local files", tools=(query, describe))

@@ -1,0 +1,143 @@
+"""Opening archives into a working folder, within limits. No name inside one is ever used as a path."""
+
+import bz2
+import gzip
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import date
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from casework.logs.parser import Member
+from casework.records.errors import FileError
+from casework.records.wording import byte_size, stamp_of, well_formed
+from casework.system.files import BLOCK
+
+DEEPEST = 5
+MOST_FILES = 10_000
+MOST_BYTES = 50 * 10**9
+# Logs shrink 10 to 50 times. Past this size, an archive may not grow by more than this factor.
+_UNSUSPICIOUS_BYTES = 500 * 10**6
+_GREATEST_GROWTH = 250
+
+_STREAMS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b\x08": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_BROKEN = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_FINDER_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"xl/workbook.xml", "xl/workbook.bin"}.isdisjoint(archive.namelist())
+
+
+def is_archive(head: bytes) -> bool:
+    """Return whether a file that begins so is one that `Unpacker` opens."""
+    return head.startswith(_ZIP) or _is_tar(head) or any(re.match(magic, head) for magic in _STREAMS)
+
+
+class Unpacker:
+    def __init__(self, folder: Path, packed_bytes: int) -> None:
+        self._paths = (folder / f"member-{number}" for number in count())
+        self._limit = min(MOST_BYTES, max(_UNSUSPICIOUS_BYTES, _GREATEST_GROWTH * packed_bytes))
+        self._written = 0
+        self._files = 0
+        self.skipped: dict[str, str] = {}
+
+    def members(self, member: Member, depth: int = 0) -> Iterator[Member]:
+        """The file itself, or every file inside it."""
+        if _is_finder_file(member):
+            return
+        try:
+            if (inner := self._inside(member)) is None:
+                self._count_files(1)
+                yield member
+                return
+            if depth == DEEPEST:
+                raise FileError(f"The archives are nested more than the limit of {DEEPEST} deep.")
+            for each in inner:
+                yield from self.members(each, depth + 1)
+        except _BROKEN:
+            self.skipped[member.name] = "a damaged archive"
+
+    def _inside(self, member: Member) -> Iterator[Member] | None:
+        with member.path.open("rb") as stream:
+            start = stream.read(262)
+        if opener := next((each for magic, each in _STREAMS.items() if re.match(magic, start)), None):
+            return self._from_stream(member, opener)
+        if start.startswith(_ZIP):
+            with zipfile.ZipFile(member.path) as archive:
+                self._require_room(sum(entry.file_size for entry in archive.infolist()))
+                return None if is_workbook(archive) else self._from_zip(member)
+        return self._from_tar(member) if _is_tar(start) else None
+
+    def _from_stream(self, member: Member, opener: Callable[..., Any]) -> Iterator[Member]:
+        with opener(member.path) as stream:
+            yield self._extract(stream, member)
+
+    def _from_zip(self, member: Member) -> Iterator[Member]:
+        with zipfile.ZipFile(member.path) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            self._count_files(len(entries), keep=False)
+            for entry in entries:
+                inner = replace(member, name=f"{member.name}/{well_formed(entry.filename)}")
+                with suppress(ValueError):
+                    inner = replace(inner, modified=date(*entry.date_time[:3]))
+                try:
+                    stream = archive.open(entry)
+                except (RuntimeError, NotImplementedError):
+                    self.skipped[inner.name] = "encrypted, or compressed by an unknown method"
+                    continue
+                with stream:
+                    yield self._extract(stream, inner)
+
+    def _from_tar(self, member: Member) -> Iterator[Member]:
+        with tarfile.open(member.path, "r:") as archive:
+            for entry in archive:
+                if entry.isfile() and (stream := archive.extractfile(entry)):
+                    self._require_room(entry.size)
+                    name, day = f"{member.name}/{well_formed(entry.name)}", stamp_of(entry.mtime)[:10]
+                    yield self._extract(stream, replace(member, name=name, modified=date.fromisoformat(day)))
+
+    def _extract(self, stream: Any, member: Member) -> Member:
+        """What comes before a break is kept, since a log that was copied while it grew is still worth reading."""
+        with (path := next(self._paths)).open("xb") as copy:
+            try:
+                while block := stream.read1(BLOCK):
+                    self._require_room(len(block))
+                    self._written += copy.write(block)
+            except _BROKEN:
+                member.account.damaged += 1
+        return replace(member, path=path)
+
+    def _require_room(self, size: int) -> None:
+        if self._written + size > self._limit:
+            raise FileError(
+                f"The archive unpacks to more than {byte_size(self._limit)}, the limit for one of its size. "
+                "If you trust it, unpack it yourself and attach the folder."
+            )
+
+    def _count_files(self, number: int, *, keep: bool = True) -> None:
+        if self._files + number > MOST_FILES:
+            raise FileError(f"There are more than the limit of {MOST_FILES:,} files in it. Choose a part of them.")
+        self._files += number * keep
+
+
+def _is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
+def _is_finder_file(member: Member) -> bool:
+    """A name alone is not enough: an intruder can give a script such a name."""
+    return bool(_FINDER_NAME.search(member.name)) and member.head.startswith(b"\0")

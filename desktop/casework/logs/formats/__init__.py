@@ -1,0 +1,43 @@
+"""One module for each format. Each looks at a file's content, never at its name, and gives a `Reading` or None."""
+
+import re
+
+from casework.documents.file_types import kind_of
+from casework.logs.formats import access, auditd, delimited, evtx, iis, json_text, pcap, plain, syslog, workbook, zeek
+from casework.logs.parser import Member, Reading
+from casework.logs.report import OTHER_KINDS
+from casework.records.errors import FileError
+
+_BINARY = (evtx.recognise, pcap.recognise, workbook.recognise)
+# The surest signs first.
+_TEXT = (
+    zeek.recognise,
+    iis.recognise,
+    delimited.recognise_by_header,
+    auditd.recognise,
+    access.recognise,
+    syslog.recognise,
+    json_text.recognise,
+    delimited.recognise,
+)
+
+
+def recognise(member: Member) -> Reading | str:
+    """Or else what the file is instead: "" if it is empty."""
+    try:
+        return _recognise(member)
+    except FileError as error:
+        return str(error)
+
+
+def _recognise(member: Member) -> Reading | str:
+    if reading := next(filter(None, (each(member) for each in _BINARY)), None):
+        return reading
+    if (kind := kind_of(member.head)) != "log":
+        return OTHER_KINDS[kind]
+    # A crash leaves a run of zeros in a log. In other files they are scattered.
+    if len(re.findall("\0+", member.head_text[:4000])) > 10:
+        return "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
+    if not member.sample:
+        return ""
+    return next(filter(None, (each(member) for each in _TEXT)), None) or plain.recognise(member)

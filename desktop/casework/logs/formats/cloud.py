@@ -1,0 +1,78 @@
+"""Cloud audit logs, by `resources/logs/services.toml`: who did what, from where, and whether it worked."""
+
+import re
+from bisect import insort
+from collections.abc import Collection
+from datetime import UTC
+from typing import Any
+
+from casework.analysis.addresses import without_port
+from casework.logs.parser import Fields, Format
+from casework.logs.timestamps import Clock, Time
+from casework.system.home import resource_table
+
+_COPIED = ("user", "source_ip", "action", "target")
+_COLUMNS = dict.fromkeys((*_COPIED, "outcome", "error"), "VARCHAR") | {"sign_in": "BOOLEAN"}
+
+
+def key(name: str) -> str:
+    """Each export spells a name its own way: `eventName`, `event_name`, `Event name`."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def known_by(names: Collection[str], clock: Clock) -> "Service | None":
+    keys = set(map(key, names))
+    for name, rules in resource_table("logs/services.toml")["service"].items():
+        if any(set(map(key, signs.split())) <= keys for signs in rules["known_by"]):
+            return Service(name, rules, clock)
+    return None
+
+
+class Service:
+    def __init__(self, name: str, rules: dict[str, Any], clock: Clock) -> None:
+        self.format = Format(name, rules["title"], _COLUMNS)
+        self._rules, self._clock = rules, clock
+        self._words = resource_table("logs/services.toml")["results"]
+        self._seen: set[str] = set()
+        # For each thing that is sought, the fields that may hold it, as this log spells them, with their ranks.
+        self._holders: dict[str, list[tuple[int, str]]] = {thing: [] for thing in rules["fields"]}
+        self._wanted = {thing: list(map(key, names)) for thing, names in rules["fields"].items()}
+
+    def time(self, fields: Fields) -> Time:
+        return self._clock.read(self._find(fields, "time"), UTC)
+
+    def interpret(self, fields: Fields) -> Fields:
+        shared = {column: self._find(fields, column) for column in _COPIED}
+        if isinstance(shared["source_ip"], str):
+            shared["source_ip"] = without_port(shared["source_ip"])
+        action = shared["action"] = shared["action"] or self._rules.get("usual_action")
+        outcome = "failure" if action in self._rules.get("failed_actions", ()) else self._outcome(action, fields)
+        error = self._find(fields, "error") if outcome == "failure" else None
+        return (
+            fields | shared | {"outcome": outcome, "error": error, "sign_in": action in self._rules.get("sign_ins", ())}
+        )
+
+    def _outcome(self, action: object, fields: Fields) -> str | None:
+        if not action:
+            return None
+        if (result := self._find(fields, "result")) is None:
+            only_begun = self._find(fields, "begun") and not self._find(fields, "ended")
+            unsaid = only_begun or action in self._rules.get("never_silent", ())
+            return "success" if self._rules.get("silence_is_success") and not unsaid else None
+        if (word := key(str(result))) in self._words["undecided"]:
+            return None
+        return "success" if word in self._words["success"] else "failure"
+
+    def _find(self, fields: Fields, sought: str) -> Any:
+        if not self._seen.issuperset(fields):
+            for name in fields.keys() - self._seen:
+                self._meet(name)
+        values = (fields.get(name) for _, name in self._holders.get(sought, ()))
+        return next((value for value in values if value not in (None, "")), None)
+
+    def _meet(self, name: str) -> None:
+        self._seen.add(name)
+        found = key(name)
+        for thing, wanted in self._wanted.items():
+            if found in wanted:
+                insort(self._holders[thing], (wanted.index(found), name))

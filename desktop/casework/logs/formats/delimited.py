@@ -1,0 +1,100 @@
+"""CSV and TSV, with whichever of the usual separators."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from casework.logs.formats import structured, tabular
+from casework.logs.parser import Format, Member, Reading, Row
+from casework.system.text import LONGEST_LINE
+
+FORMAT = Format("csv", "CSV", localised=True)
+
+_SEPARATORS = "\t;,|"
+_MOST_LINES_IN_A_RECORD = 2000
+_ONLY_NAMES = re.compile(r'[\w ."@-]+(?:[\t;,|][\w ."@-]*)+')
+
+
+def recognise_by_header(member: Member) -> Reading | None:
+    """A SIEM's export has another log's lines in a column, and would pass for that log."""
+    return recognise(member) if _ONLY_NAMES.fullmatch(member.sample[0]) else None
+
+
+def recognise(member: Member) -> Reading | None:
+    csv.field_size_limit(LONGEST_LINE)
+    fit, separator = max(((_fit(member, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
+    return structured.reading(member, FORMAT, partial(_rows, separator)) if fit[0] else None
+
+
+def _fit(member: Member, separator: str) -> tuple[int, float, int]:
+    """2 with a header, 1 without, 0 for no table. Then how many lines have the usual width, and that width."""
+    head = member.head_text.split("\n")
+    sample = [each for each in islice(_lines(enumerate(head, 1), separator), tabular.SAMPLED) if each.cells]
+    header = tabular.header_of(sample)
+    body = [each for each in sample if not header or each.number >= header.number]
+    counts = Counter(_width(each, separator) for each in body)
+    width, lines = max(counts.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    share = lines / max(1, len(body))
+    if header and len(header.cells or ()) > 1 and width > 1 and share >= 0.5 and not _is_prose(header):
+        return 2, round(share, 1), width
+    # An error log's lines have commas too, but begin with a sentence.
+    sentences = sum(len(each.cells[0].split()) > 6 for each in body if each.cells)
+    return int(width > 2 and share > 0.9 and lines > 1 and 2 * sentences < lines), round(share, 1), width
+
+
+def _is_prose(header: tabular.Line) -> bool:
+    cells = header.cells or []
+    sentences = sum(len(cell.split()) > 4 or cell[:1].isdigit() for cell in cells)
+    return 2 * sentences >= len(cells) or any(len(cell) > 60 and cell[:4].isdigit() for cell in cells)
+
+
+def _width(line: tabular.Line, separator: str) -> int:
+    """With the empty cells at its end."""
+    return len(line.cells or ()) + line.raw[len(line.raw.rstrip(f'{separator} "')) :].count(separator)
+
+
+def _rows(separator: str, member: Member) -> Iterator[Row]:
+    return tabular.rows(_lines(member.lines(), separator), member.account)
+
+
+def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular.Line]:
+    """One stray quote must not swallow the records after it, so the lines that it took are read again."""
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def following() -> tuple[int, str] | None:
+        return again.popleft() if again else next(lines, None)
+
+    def record(text: str) -> Iterator[str]:
+        yield f"{text}\n"
+        while len(taken) < _MOST_LINES_IN_A_RECORD and (more := following()):
+            taken.append(more)
+            yield f"{more[1]}\n"
+
+    while first := following():
+        number, text = first
+        if '"' not in text:
+            yield tabular.line(number, text, text.split(separator))
+            continue
+        taken.clear()
+        try:
+            cells = next(csv.reader(record(text), delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            again.extendleft(reversed(taken))
+            yield (
+                tabular.Line(number, text, None)
+                if taken or text.count('"') % 2
+                else _leniently(number, text, separator)
+            )
+        else:
+            yield tabular.line(number, "\n".join([text, *(more for _, more in taken)]), cells)
+
+
+def _leniently(number: int, text: str, separator: str) -> tabular.Line:
+    """For a space after a closing quote, or a carriage return inside a line."""
+    return tabular.line(
+        number, text, next(csv.reader([text.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+    )

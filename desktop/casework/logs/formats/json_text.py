@@ -1,0 +1,140 @@
+"""JSON: a record on each line, an array of them, one after another, or a list inside a wrapper."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, count, pairwise
+from typing import Any
+
+import msgspec
+
+from casework.documents.file_types import HEAD
+from casework.logs.formats import structured
+from casework.logs.parser import Format, Member, Reading, Row, unparsed
+from casework.records.errors import FileError
+from casework.records.wording import well_formed
+
+FORMAT = Format("json", "JSON")
+LONGEST_VALUE = 200 * 10**6
+
+_BETWEEN = re.compile(r"(?:[\s,\[\]]|^[ \t]*(?://|```).*)*+", re.MULTILINE)
+_BEGINNING = re.compile(r'\{\s*["}]')
+_WRAPPERS = ("records", "value", "events", "entries", "items", "results", "data", "logs", "rows", "hits")
+# What an API puts beside a page of records.
+_PAGING = re.compile(
+    r"next|token|(?<!ac)count|total|odata|page|cursor|offset|limit|more|link|kind|etag|max_score", re.IGNORECASE
+)
+_NOT_JSON = "not a JSON object"
+_ERRORS = (ValueError, RecursionError)
+
+
+def recognise(member: Member) -> Reading | None:
+    text = member.head_text
+    starts_well = _BEGINNING.match(text, _skipped(text, 0)) or text.strip() == "[]"
+    by_line = member.mostly(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
+    if by_line and not text.lstrip().startswith("[") and not _has_several(member):
+        return structured.reading(member, FORMAT, _lines)
+    return structured.reading(member, FORMAT, _values) if starts_well or by_line else None
+
+
+def _lines(member: Member) -> Iterator[Row]:
+    for number, line in member.filled_lines():
+        if line.lstrip().startswith(("//", "```")):
+            member.account.pass_over("of comment")
+            continue
+        yield _row(number, line)
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return _mended(json.loads(text))
+
+
+def _mended(value: Any) -> Any:
+    """Programs write NaN and halves of characters, which JSON does not allow and a table cannot hold."""
+    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=lambda _: None)
+
+
+def _values(member: Member) -> Iterator[Row]:
+    """A record's number is its place among the others, and its raw text is itself on one line."""
+    numbers = count(1)
+    alone = not member.head_text.lstrip().startswith("[")
+    for this, following in pairwise(chain(_scanned(member), [None])):
+        assert this is not None
+        (value, broken), alone = this, alone and (following is None or bool(following[1]))
+        if broken:
+            yield unparsed(next(numbers), broken, _NOT_JSON)
+            continue
+        for item in _unwrapped(value, alone):
+            raw = well_formed(json.dumps(item, ensure_ascii=False, separators=(",", ":")))
+            yield _row(next(numbers), raw)
+
+
+def _scanned(member: Member) -> Iterator[tuple[Any, str]]:
+    """Each value outside any object, or else the text from where that fails to where the next seems to begin."""
+    texts, decoder, buffer, at, ended = member.texts(), json.JSONDecoder(), "", 0, False
+    while (at := _skipped(buffer, at)) < len(buffer) or not ended:
+        try:
+            value, at = decoder.raw_decode(buffer, at)
+        except _ERRORS as error:
+            # Blocks end with a line, and no string spans one, so a value that is only cut short fails at the end.
+            if not ended and getattr(error, "pos", 0) >= len(buffer):
+                buffer, at, ended = _extended(buffer[at:], texts)
+                continue
+            indent = buffer[buffer.rfind("\n", 0, at) + 1 : at]
+            following = buffer.find(f"\n{indent if indent.isspace() else ''}{{", at)
+            end = following if following > at else len(buffer)
+            yield None, buffer[at:end].rstrip()
+            at = end
+        else:
+            yield value, ""
+
+
+def _extended(text: str, texts: Iterator[str]) -> tuple[str, int, bool]:
+    """Twice as much, so that a long value is parsed only a few times over."""
+    if len(text) > LONGEST_VALUE:
+        raise FileError(f"One JSON value is longer than the limit of {LONGEST_VALUE:,} characters. Use JSON Lines.")
+    parts, size = [text], 0
+    while size <= len(text) and (more := next(texts, "")):
+        parts.append(more)
+        size += len(more)
+    return "".join(parts), 0, not size
+
+
+def _skipped(text: str, at: int) -> int:
+    return found.end() if (found := _BETWEEN.match(text, at)) else at
+
+
+def _has_several(member: Member) -> bool:
+    """Whether the first line may hold more than one record."""
+    line = member.sample[0]
+    with suppress(*_ERRORS):
+        value, end = json.JSONDecoder().raw_decode(line)
+        return "{" in line[end:] or _unwrapped(value, alone=len(member.sample) == 1) != [value]
+    return len(member.head) == HEAD and len(member.sample) == 1
+
+
+def _unwrapped(value: Any, alone: bool) -> list[Any]:
+    """The records in {"Records": [...]} and its like.
+
+    An object is a record itself if it has a time, or if it has fields of its own and is not `alone` in its file.
+    """
+    if not isinstance(value, dict) or any(map(structured.names_a_time, value)):
+        return [value]
+    if isinstance(hits := value.get("hits"), dict) and "hits" in hits:
+        return _unwrapped(hits, alone)
+    for name, inner in value.items():
+        listed = isinstance(inner, list) and all(isinstance(item, dict) for item in inner)
+        if listed and (name.lower() in _WRAPPERS or (len(value) == 1 and inner)):
+            return list(inner) if alone or all(map(_PAGING.search, value.keys() - {name})) else [value]
+    return [value]
+
+
+def _row(number: int, raw: str) -> Row:
+    with suppress(*_ERRORS):
+        if isinstance(value := _decoded(raw.strip().removesuffix(",")), dict):
+            return Row(number, raw, None, structured.flattened(value))
+    return unparsed(number, raw, _NOT_JSON)

@@ -1,0 +1,21 @@
+"""Any other text: a row for each line, with its time if it begins with one."""
+
+import re
+from collections.abc import Iterator
+
+from casework.logs.parser import Format, Member, Reading, Row
+
+FORMAT = Format("text", "plain text")
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{4}|(?:\w{3} )?\w{3} +\d\d?(?:,? \d{4})?|\d\d?[ /-]\w{3}[ /-]\d{4}"
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M\b)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d)\b)?"
+_TIME = re.compile(rf"\[?((?:{_DATE})[T :]{_CLOCK}(?: \d{{4}}(?=\]))?)")
+
+
+def recognise(member: Member) -> Reading:
+    return Reading(FORMAT, _rows(member))
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    read = member.account.clock.read
+    for number, line in member.filled_lines():
+        yield Row(number, line, read(found[1]) if (found := _TIME.match(line)) else None, {})

@@ -1,0 +1,106 @@
+"""Records with named fields, from JSON or a table: which service wrote them, and which field is their time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from casework.logs.formats import cloud, journal, zeek
+from casework.logs.formats.cloud import key
+from casework.logs.parser import Account, Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.timestamps import Clock, Time
+from casework.system.home import resource_table
+
+_DEEPEST = 4
+_SAMPLED = 50
+# The rank of a field whose name does not suggest a time.
+_UNNAMED = 1000
+# Microsoft 365's exports and `aws cloudtrail lookup-events` have the whole record in one field, as JSON.
+_ENVELOPES = ("AuditData", "CloudTrailEvent")
+
+
+def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields:
+    """{"a": {"b": 1}} as {"a.b": 1}. Lists, and what is nested too deep, stay JSON."""
+    fields: Fields = {}
+    for name, inner in value.items():
+        if type(inner) is dict and depth < _DEEPEST:
+            fields |= flattened(inner, f"{prefix}{name}.", depth + 1)
+        else:
+            fields[prefix + name] = msgspec.json.encode(inner).decode() if type(inner) in (dict, list) else inner
+    return fields
+
+
+def reading(member: Member, otherwise: Format, read: Callable[[Member], Iterator[Row]]) -> Reading:
+    """`read` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
+
+    def rows(source: Member) -> Iterator[Row]:
+        return map(_opened, read(source))
+
+    trial = replace(member, account=Account(member.account.assumed))
+    sample = [row.fields for row in islice(rows(trial), _SAMPLED) if row.fields]
+    names, clock = {name for fields in sample for name in fields}, member.account.clock
+    if journal.TIME in names:
+        return Reading(
+            journal.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(journal.TIME, None)), journal.interpret)
+        )
+    if zeek.TIME in names and names & {"id.orig_h", "_path", "fuid"}:
+        return Reading(zeek.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(zeek.TIME, None)), zeek.interpret))
+    if service := cloud.known_by(names, clock):
+        return Reading(service.format, _timed(rows(member), service.time, service.interpret))
+    return Reading(otherwise, _timed(rows(member), _time_finder(sample, trial.account.clock, clock), lambda f: f))
+
+
+def _opened(row: Row) -> Row:
+    for name in _ENVELOPES:
+        if isinstance(inner := row.fields.get(name), str) and inner.startswith("{"):
+            try:
+                fields = flattened(msgspec.json.decode(inner))
+            except (msgspec.DecodeError, RecursionError):
+                return unparsed(row.record, row.raw, f"its {name} is not a JSON object")
+            return row._replace(fields=fields | ({"sheet": row.fields["sheet"]} if "sheet" in row.fields else {}))
+    return row
+
+
+def _timed(rows: Iterable[Row], time: Callable[[Fields], Time], interpret: Callable[[Fields], Fields]) -> Iterator[Row]:
+    for row in rows:
+        yield row if row.parse_error else Row(row.record, row.raw, time(row.fields), interpret(row.fields))
+
+
+def _time_finder(sample: Sequence[Fields], trial: Clock, clock: Clock) -> Callable[[Fields], Time]:
+    names = list(dict.fromkeys(name for fields in sample for name in fields))
+    dates, clocks = ([name for name in names if key(name).removesuffix("utc") == part] for part in ("date", "time"))
+    choices: list[tuple[str, ...]] = [(dates[0], clocks[0])] if dates and clocks else []
+    choices += [(name,) for name in sorted(names, key=lambda name: (_rank(name), key(name)))]
+
+    def text(fields: Fields, parts: tuple[str, ...]) -> str:
+        return " ".join([str(value) for part in parts if (value := fields.get(part))])
+
+    def fits(parts: tuple[str, ...]) -> bool:
+        values = [value for fields in sample if (value := text(fields, parts))]
+        # Any number could pass for a time, so a bare one counts only under a name that says so.
+        may_be_numbers = _rank(parts[0]) < _UNNAMED
+        read = [value for value in values if (may_be_numbers or not _is_number(value)) and trial.read(value)]
+        return 2 * len(read) >= len(values) > 0
+
+    chosen = next(filter(fits, choices), ())
+    zone = UTC if any("utc" in key(part) for part in chosen) else None
+    return lambda fields: clock.read(text(fields, chosen), zone) if chosen else None
+
+
+def _rank(name: str) -> int:
+    usual = resource_table("logs/services.toml")["time_fields"].split()
+    if (bare := key(name).removesuffix("utc")) in usual:
+        return int(usual.index(bare))
+    return _UNNAMED - bool(re.search(r"(?:time|stamp|date|epoch|seen)$", bare) or name.endswith("_at"))
+
+
+def _is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"\d+(?:[.,]\d+)?", text.strip()))
+
+
+def names_a_time(name: str) -> bool:
+    return key(name) in resource_table("logs/services.toml")["time_fields"].split()

@@ -1,0 +1,124 @@
+"""Syslog and auth.log: traditional, with ISO times, and RFC 5424."""
+
+import re
+from calendar import isleap
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from itertools import groupby
+
+from casework.logs.formats import unix_messages
+from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.timestamps import Time
+
+FORMAT = Format("syslog", "syslog", unix_messages.COLUMNS)
+
+_MONTHS = {
+    name: number
+    for number, name in enumerate(
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"], 1
+    )
+}
+_START = rf"\s*(?:<\d{{1,3}}>)?({'|'.join(_MONTHS)}) +(\d\d?) (?:(\d{{4}}) )?"
+# BusyBox writes the priority before the program, Solaris after it. Small devices leave out the host.
+_PRIORITY = r"[a-z\d]+\.(?:debug|info|notice|warn|warning|err|error|crit|alert|emerg)"
+# On macOS a program's name may have spaces, and a level or a job may follow it.
+_PROGRAM = r"([^\s:\[]+|\w[\w ]{1,40}(?=\[\d))(?:\[(\d+)\](?: <\w+>| \([^\s:]+\))?)?:(?: |$)"
+_REST = rf":? +(?:(?!{_PRIORITY} )(\S*[^\s:]) +)?(?:{_PRIORITY} +)?(?:{_PROGRAM})?(?:\[ID \d+ {_PRIORITY}\] )?(.*)"
+_TRADITIONAL = re.compile(rf"{_START}(\d\d:\d\d:\d\d(?:\.\d+)?){_REST}")
+# ISO, and the two that begin with a weekday: `journalctl -o short-full` and OpenWrt's.
+_FULL_TIME = (
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*+"
+    r"|[A-Z]\w\w (?:\d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+|\w{3} +\d\d? \d\d:\d\d:\d\d \d{4})"
+)
+_DATED = re.compile(rf"\s*(?:<\d{{1,3}}>)?({_FULL_TIME}){_REST}")
+_RFC_5424 = re.compile(
+    r'\s*<\d{1,3}>1 (\S+) (\S+) (\S+) (\S+) \S+ (?:-|(?:\[(?:[^]"]|"(?:[^"\\]|\\.)*")*\])+)(?: \ufeff?(.*))?'
+)
+_DATES = re.compile(f"^{_START}".replace(r"\s*", " *"), re.MULTILINE)
+_AGAIN = re.compile(r"(?:--- )?last message repeated (\d{1,9}) times?(?: ---)?")
+_JOURNAL_MARK = re.compile(r"-- (?:Logs begin|Journal begins|Boot|Reboot|No entries)\b.*--")
+# An application's log can look like syslog, with its level where the host would be.
+_LEVELS = re.compile(r"\W*(?:trace|debug|info|notice|warn|warning|error|fatal|critical)\W*", re.IGNORECASE)
+
+
+def recognise(member: Member) -> Reading | None:
+    return Reading(FORMAT, _rows(member)) if member.mostly(_is_syslog) else None
+
+
+def _is_syslog(line: str) -> bool:
+    if dated := _DATED.fullmatch(line):
+        stamp, host, program, pid, _ = dated.groups()
+        sure = pid or stamp[0].isalpha() or (host and "T" in stamp)
+        return bool(program and sure) and not _LEVELS.fullmatch(host or program)
+    return bool(_TRADITIONAL.fullmatch(line) or _RFC_5424.fullmatch(line))
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    clock, calendar = member.account.clock, _Calendar(member)
+    last: dict[str | None, Fields] = {}
+    for number, raw in member.filled_lines():
+        line = raw.rstrip().lstrip("\0")
+        if found := _TRADITIONAL.fullmatch(line):
+            month, day, year, of_day, host, program, pid, message = found.groups()
+            time = calendar.time(_MONTHS[month], day, year, of_day)
+        elif found := _DATED.fullmatch(line) or _RFC_5424.fullmatch(line):
+            stamp, host, program, pid, message = (None if each == "-" else each for each in found.groups())
+            time = clock.read(stamp)
+        elif _JOURNAL_MARK.fullmatch(line):
+            member.account.pass_over("of journalctl's own")
+            continue
+        else:
+            yield unparsed(number, raw, "not a syslog line")
+            continue
+        # The older form stands for the line before, and may leave out the host.
+        hostless = None if program else _AGAIN.fullmatch(f"{host} {message}")
+        again = hostless or (None if program else _AGAIN.fullmatch(message or ""))
+        if again and (before := last.get(None if hostless else host)):
+            fields = before | {"repeats": int(again[1])}
+        else:
+            fields = last[host] = last[None] = unix_messages.interpret(host, program, pid, message or "")
+        yield Row(number, raw, time, fields)
+
+
+class _Calendar:
+    """Gives each line a year. The log ends in the year that is given, or else before its file was last changed."""
+
+    def __init__(self, member: Member) -> None:
+        self._member = member
+        self._year = 0
+        self._month = 0
+
+    def time(self, month: int, day: str, year: str | None, of_day: str) -> Time:
+        if not year:
+            self._year = (self._year or self._first_year()) + _turn(self._month, month)
+            self._month = month
+        with suppress(ValueError, OverflowError):
+            return self._member.account.clock.place(
+                datetime.fromisoformat(f"{year or self._year}-{month:02}-{day:0>2}T{of_day}")
+            )
+        return None
+
+    def _first_year(self) -> int:
+        member, turns, last, leap_days = self._member, 0, (0, 0), set()
+        for text in member.texts(counting=False):
+            for (name, day, year), _ in groupby(_DATES.findall(text)):
+                if not year:
+                    turns, last = turns + _turn(last[0], _MONTHS[name]), (_MONTHS[name], int(day))
+                    leap_days |= {turns} if last == (2, 29) else set()
+        # A day's grace, since the file's time is in UTC and the log's may not be.
+        changed = min(member.modified, date(2999, 1, 1)) + timedelta(days=1)
+        ending = member.account.assumed.year or changed.year - (last > (changed.month, changed.day))
+        if not member.account.assumed.year:
+            while leap_days and not isleap(ending - turns + min(leap_days)):
+                ending -= 1
+        source = "as given" if member.account.assumed.year else "going by the file's date (correct it with year=)"
+        member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.")
+        if turns > 0:
+            member.account.note("Where its months go back, a new year is taken to begin.")
+        return ending - turns
+
+
+def _turn(before: int, month: int) -> int:
+    """1 where a new year begins, and -1 for a late line of the old one. Lines are not always in order."""
+    return 1 if before - month > 1 else -1 if before and month - before == 11 else 0

@@ -1,0 +1,59 @@
+"""Excel workbooks. A record is a row, and formulas are never worked out."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from casework.logs.formats import structured, tabular
+from casework.logs.parser import Format, Member, Reading, Row
+from casework.records.errors import FileError
+
+FORMAT = Format("xlsx", "spreadsheet", localised=True)
+
+
+def recognise(member: Member) -> Reading | None:
+    # Any other ZIP has been unpacked by now.
+    return structured.reading(member, FORMAT, _rows) if member.head.startswith(b"PK\x03\x04") else None
+
+
+def read_sheets(member: Member) -> list[Any]:
+    """Return the sheets that hold anything. Raises `FileError` if the workbook cannot be read."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with member.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            return [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+    except CalamineError as error:
+        too_wide = "a workbook whose cells lie too far apart (save the sheet as CSV)"
+        raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    sheets = read_sheets(member)
+    # Beside a table, a sheet of one column is a note on it.
+    if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
+        member.account.note("A sheet with only one column is taken for a note, and left out.")
+        sheets = tables
+    if len(sheets) > 1:
+        member.account.note("The rows are of several sheets, which the column sheet names.")
+    for sheet in sheets:
+        for row in tabular.rows(_lines(sheet.iter_rows()), member.account, aligned=True):
+            yield row._replace(fields=row.fields | {"sheet": sheet.name}) if len(sheets) > 1 else row
+    member.account.bytes_read += member.path.stat().st_size
+
+
+def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.Line]:
+    for number, row in enumerate(rows, 1):
+        # One stray cell far down makes a million empty rows.
+        if row.count("") < len(row):
+            cells = [cell_text(cell) for cell in row]
+            yield tabular.line(number, "\t".join(cells), cells)
+
+
+def cell_text(cell: Any) -> str:
+    """Return a cell's value as it would be typed."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return cell.isoformat(" ") if isinstance(cell, datetime) else str(cell)

@@ -1,0 +1,56 @@
+"""Zeek's logs. This reads the tab-separated form, and gives the JSON form the same columns."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+
+FORMAT = Format(
+    "zeek", "Zeek", {"stream": "VARCHAR", "source_ip": "VARCHAR", "dest_ip": "VARCHAR", "dest_port": "INTEGER"}
+)
+TIME = "ts"
+
+# The JSON form does not always say which log it is, but each has a field of its own.
+_STREAMS = {"conn_state": "conn", "trans_id": "dns", "uri": "http", "cipher": "ssl", "note": "notice", "fuid": "files"}
+_ESCAPE = re.compile(r"\\x([0-7][0-9a-f])")
+
+
+def recognise(member: Member) -> Reading | None:
+    return Reading(FORMAT, _rows(member)) if any(line.startswith("#separator") for line in member.sample[:2]) else None
+
+
+def interpret(fields: Fields) -> Fields:
+    stream = fields.pop("_path", None) or next((log for name, log in _STREAMS.items() if name in fields), None)
+    ends = {"source_ip": "id.orig_h", "dest_ip": "id.resp_h", "dest_port": "id.resp_p"}
+    return fields | {"stream": stream} | {name: fields.get(own) for name, own in ends.items()}
+
+
+def _rows(member: Member) -> Iterator[Row]:
+    separator, told = "\t", dict[str, list[str]]()
+    for number, line in member.filled_lines():
+        if line.startswith("#separator"):
+            separator = _unescaped(line.split()[-1])
+        elif line.startswith("#"):
+            name, *values = line[1:].rstrip().split(separator)
+            told[name] = values
+        elif len(values := line.rstrip(" ").split(separator)) != len(told.get("fields", ())):
+            yield unparsed(number, line, "not as many fields as the #fields line names")
+        else:
+            fields = _fields(values, told)
+            yield Row(number, line, member.account.clock.read(fields.pop(TIME, None)), interpret(fields))
+
+
+def _fields(values: list[str], told: dict[str, list[str]]) -> Fields:
+    nothing = (*told.get("unset_field", ["-"]), *told.get("empty_field", ["(empty)"]))
+    fields: Fields = {"_path": "".join(told.get("path", ()))}
+    for name, kind, value in zip_longest(told["fields"], told.get("types", ())[: len(values)], values):
+        if value in nothing:
+            fields[name] = None
+        else:
+            fields[name] = value == "T" if kind == "bool" else _unescaped(value) if "\\" in value else value
+    return fields
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)

@@ -1,0 +1,169 @@
+"""Files into a database of tables, one for each format. Runs in a worker."""
+
+import hashlib
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import chdir
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+from msgspec import Struct
+
+from casework.logs.archives import MOST_BYTES, Unpacker
+from casework.logs.formats import recognise
+from casework.logs.index.connection import Connection, connect, literal
+from casework.logs.index.sources import Original
+from casework.logs.index.staging import Stage
+from casework.logs.index.store import Entry
+from casework.logs.parser import Account, Format, Member, Reading
+from casework.logs.report import Column, File, Report, Step, Table
+from casework.records.errors import FileError
+from casework.records.logs import Assumptions, quoted
+from casework.records.wording import byte_size, shortened
+from casework.system.files import blocks, open_ordinary
+from casework.system.home import resource_text
+from casework.system.secret_files import holds_secret
+
+# Lines go to DuckDB in parts of about this many characters, which its threads share out, so many at a time.
+_PART = 1 << 22
+_PARTS_AT_ONCE = 32
+# A group of rows is held in memory whole, so a wide table needs small ones.
+_CELLS_IN_A_GROUP = 4_000_000
+_EXAMPLE_LENGTH = 80
+_COLUMN_NOTES = 3
+
+
+def load(originals: Sequence[Original], assumed: Assumptions, entry: Entry, work: Path) -> Generator[Step, None, None]:
+    if (size := sum(each.size for each in originals)) > MOST_BYTES:
+        raise FileError(f"That is {byte_size(size)}, over the limit of {byte_size(MOST_BYTES)} for one table.")
+    account, unpacker = Account(assumed), Unpacker(work, size)
+    members: list[Member] = []
+    secrets: dict[Path, str] = {}
+    for number, original in enumerate(originals):
+        yield Step("Opening the log", number / len(originals))
+        path = _checked(original, work / f"original-{number}")
+        inside = list(unpacker.members(Member(original.name, path, date.fromisoformat(original.modified), account)))
+        unpacked = (each for each in inside if each.path != path)
+        secrets |= {each.path: original.name for each in unpacked if holds_secret(each.name, each.path)}
+        members += inside
+    files = [File(name, skipped=why) for name, why in unpacker.skipped.items()]
+    groups: dict[str, list[tuple[Member, Reading]]] = {}
+    for member in members:
+        if isinstance(found := recognise(member), Reading):
+            groups.setdefault(found.format.name, []).append((member, found))
+            files.append(File(member.name, found.format.name, secret_in=secrets.get(member.path, "")))
+        elif found:
+            files.append(File(member.name, skipped=found))
+        member.forget()
+    if not groups:
+        reasons = "; ".join(dict.fromkeys(file.skipped for file in files)) or "empty"
+        raise FileError(f"There is no log to read: {'the file is' if len(files) < 2 else 'the files are'} {reasons}.")
+    # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
+    with chdir(work), connect(work) as connection:
+        total = sum(member.path.stat().st_size for member in members)
+        try:
+            tables = yield from _Builder(connection, account, total, with_file=len(files) > 1).build(groups)
+        except duckdb.IOException as error:
+            raise FileError(f"The table could not be written. {error}") from error
+    entry.store(
+        work / "log.duckdb", Report(tables, tuple(files), account.notes, account.damaged, account.clock.ambiguity)
+    )
+
+
+def _checked(original: Original, copy: Path) -> Path:
+    """A file outside the case may grow meanwhile, so it is the bytes that were hashed that are copied and read."""
+    digest, left = hashlib.sha256(), original.size
+    with open_ordinary(original.path) as stream, copy.open("xb") as kept:
+        for block in blocks(stream):
+            digest.update(block := block[:left])
+            kept.write(b"" if original.preserved else block)
+            if not (left := left - len(block)):
+                break
+    if digest.hexdigest() != original.sha256:
+        if original.preserved:
+            raise FileError(f"The case's copy of {original.name} no longer has the hash that it was attached with.")
+        raise FileError(f"{original.name} changed while it was being read. Attach it, so that it holds still.")
+    return original.path if original.preserved else copy
+
+
+class _Builder(Struct, frozen=True):
+    connection: Connection
+    account: Account
+    total_bytes: int
+    with_file: bool
+
+    def build(self, groups: dict[str, list[tuple[Member, Reading]]]) -> Generator[Step, None, tuple[Table, ...]]:
+        stages = {}
+        for name, group in groups.items():
+            if group[0][1].rows is not None:
+                stages[name] = Stage(group[0][1].format, Path(f"{name}.jsonl"), self.account)
+            for member, reading in group:
+                if reading.rows is not None:
+                    yield from (self._step() for _ in stages[name].add(member.name, reading.rows))
+                    member.forget()
+        widest = max([stage.width for stage in stages.values()], default=0)
+        rows = 2048 * min(60, max(1, _CELLS_IN_A_GROUP // 2048 // (widest + 1)))
+        self.connection.execute(f"ATTACH 'log.duckdb' AS parsed (ROW_GROUP_SIZE {rows}); USE parsed")
+        tables = []
+        for name, group in groups.items():
+            notes: dict[str, str] = {}
+            if name in stages:
+                yield Step("Building the table")
+                select, notes = stages[name].select(self.with_file)
+                self.connection.execute(f"CREATE TABLE {name} AS {select}")
+            else:
+                yield from self._from_lines(name, [member for member, _ in group])
+            tables.append(self._describe(group[0][1].format, notes))
+        each = (f"SELECT {f'{literal(name)} AS format, ' * (len(groups) > 1)}* FROM {name}" for name in groups)
+        self.connection.execute(f"CREATE VIEW log AS {' UNION ALL BY NAME '.join(each)}; USE memory; DETACH parsed")
+        return tuple(tables)
+
+    def _from_lines(self, name: str, members: Sequence[Member]) -> Iterator[Step]:
+        parsing = resource_text(f"logs/{name}.sql").replace("$lines", resource_text("logs/lines.sql"))
+        select = f"SELECT * {'EXCLUDE (file)' * (not self.with_file)} FROM ({parsing})"
+        statement, parts = f"CREATE TABLE {name} AS", _parts(members)
+        while batch := list(islice(parts, _PARTS_AT_ONCE)):
+            files = [member.name for member in members]
+            self.connection.execute(f"{statement} {select}", {"parts": batch, "files": files})
+            statement = f"INSERT INTO {name}"
+            for part in batch:
+                Path(part).unlink()
+            yield self._step()
+
+    def _describe(self, log_format: Format, notes: dict[str, str]) -> Table:
+        summary = resource_text("logs/summary.sql").replace("$table", log_format.name)
+        records, unparsed, untimed, first, last = self.connection.execute(summary).fetchall()[0]
+        table = self.connection.table(log_format.name)
+        shown = (f"any_value(nullif({quoted(name)}::VARCHAR, ''))" for name in table.columns)
+        examples = table.limit(10_000).aggregate(", ".join(shown)).fetchall()[0]
+        columns = tuple(
+            Column(name, str(kind), example and shortened(example, _EXAMPLE_LENGTH), notes.get(name, ""))
+            for name, kind, example in zip(table.columns, table.types, examples, strict=True)
+        )
+        # By its number, since a column's name is the log's own text.
+        noted = [
+            f"Column {number} of {log_format.name} {each.remark}."
+            for number, each in enumerate(columns, 1)
+            if each.remark
+        ]
+        for sentence in noted[:_COLUMN_NOTES] if log_format.localised else []:
+            self.account.note(sentence)
+        return Table(log_format.name, log_format.title, records, unparsed, untimed, first, last, columns)
+
+    def _step(self) -> Step:
+        return Step("Reading the log", min(1, self.account.bytes_read / max(1, self.total_bytes)))
+
+
+def _parts(members: Sequence[Member]) -> Iterator[str]:
+    """Files of whole lines, each named after its member and its first line."""
+    for number, member in enumerate(members, 1):
+        first, texts = 1, member.texts()
+        for text in texts:
+            part, size = Path(f"{number}-{first}"), 0
+            with part.open("xb") as stream:
+                while text:
+                    size += stream.write(text.encode())
+                    first += text.count("\n")
+                    text = next(texts, "") if size < _PART else ""
+            yield part.name

@@ -1,0 +1,50 @@
+"""The files that a table is made from, each known by its hash."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from casework.records.cases import Source
+from casework.records.wording import stamp_of, well_formed
+from casework.system.files import blocks, open_ordinary
+
+# A file that changed more recently could change again within the same tick of its file system's clock.
+_SETTLED_SECONDS = 3
+# The hash and size of files outside the case, by all that changes when one is written to.
+_known: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
+
+
+class Original(Struct, frozen=True):
+    name: str
+    path: Path
+    sha256: str
+    size: int
+    # The day on which it was last changed, for a log that leaves out the year.
+    modified: str
+    preserved: bool
+
+
+def preserved_file(source: Source, copy: Path) -> Original:
+    """Return the case's own copy of a source, whose hash is already known."""
+    return Original(source.name, copy, source.sha256, source.size, source.modified_at[:10], True)
+
+
+def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) -> Original:
+    """Hash a file outside the case and return it. Raises `FileError` if it cannot be read."""
+    with open_ordinary(path) as stream:
+        facts = os.fstat(stream.fileno())
+        state = (path, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+        if (found := _known.get(state)) is None:
+            settled = time.time() - max(facts.st_mtime, facts.st_ctime) > _SETTLED_SECONDS
+            digest = hashlib.sha256()
+            for block in blocks(stream):
+                check_cancelled()
+                digest.update(block)
+            found = digest.hexdigest(), stream.tell()
+            if settled:
+                _known[state] = found
+    return Original(well_formed(name), path, *found, stamp_of(facts.st_mtime)[:10], False)

@@ -1,0 +1,104 @@
+"""Parsed rows on their way into a table: first into a file, since only the last row settles the columns."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+
+from casework.logs.index.columns import Values, new_values, plain_names, typings
+from casework.logs.index.connection import literal
+from casework.logs.parser import Account, Format, Row
+from casework.logs.timestamps import Either
+from casework.records.logs import quoted
+
+MOST_COLUMNS = 500
+_BATCH = 2000
+_BATCH_CHARACTERS = 1 << 23
+# The places, in a staged row, of what every row has.
+_FILE, _RECORD, _RAW, _PARSE_ERROR, _TIME, _TIME_DAY_FIRST, _FIRST_FIELD = range(1, 8)
+_SMALLEST_BUFFER = 1 << 24
+
+
+class Stage:
+    def __init__(self, log_format: Format, path: Path, account: Account) -> None:
+        self._format, self._path, self._account = log_format, path, account
+        self._own: dict[str, Values] = {}
+        self._longest = 0
+        self._encoder = msgspec.json.Encoder()
+        path.touch()
+
+    @property
+    def width(self) -> int:
+        return len(self._format.columns) + len(self._own)
+
+    def add(self, file: str, rows: Iterator[Row]) -> Iterator[None]:
+        """Yields after each batch, so that the caller can report progress."""
+        with self._path.open("ab") as stream:
+            for batch in _batches(rows):
+                encoded = self._encoder.encode_lines(zip(*self._columns(file, batch), strict=True))
+                self._longest = max(self._longest, len(encoded))
+                stream.write(encoded)
+                yield
+
+    def select(self, with_file: bool) -> tuple[str, dict[str, str]]:
+        """The SQL that gives the table, and a note for each column that needs one."""
+        fixed = self._format.columns
+        names, typed = plain_names(self._own, fixed), typings(list(self._own.values()))
+        expressions = [f"try_cast({{}} AS {kind})" for kind in fixed.values()] + [each.expression for each in typed]
+        fields = [
+            f"{expression.format(f'r[{place}]')} AS {quoted(name)}"
+            for place, (name, expression) in enumerate(zip([*fixed, *names], expressions, strict=True), _FIRST_FIELD)
+        ]
+        time = {
+            "month": f"r[{_TIME}]",
+            "day": f"coalesce(r[{_TIME_DAY_FIRST}], r[{_TIME}])",
+            "": f"CASE WHEN r[{_TIME_DAY_FIRST}] IS NULL THEN r[{_TIME}] END",
+        }[self._account.clock.order]
+        columns = [*[f"r[{_FILE}] AS file"] * with_file, f"r[{_RECORD}]::BIGINT AS record"]
+        columns += [f"({time})::TIMESTAMP AS timestamp", *fields, f"r[{_PARSE_ERROR}] AS parse_error, r[{_RAW}] AS raw"]
+        staged = (
+            f"read_json({literal(self._path.name)}, format = 'newline_delimited', records = false, "
+            f"columns = {{r: 'VARCHAR[]'}}, maximum_object_size = {max(self._longest, _SMALLEST_BUFFER)})"
+        )
+        notes = {name: each.note for name, each in zip(names, typed, strict=True) if each.note}
+        return f"SELECT {', '.join(columns)} FROM {staged}", notes
+
+    def _columns(self, file: str, batch: Sequence[Row]) -> list[Sequence[object]]:
+        records, raws, times, fields, errors = zip(*batch, strict=True)
+        present = dict.fromkeys(chain.from_iterable(fields))
+        for name in present:
+            if name not in self._own and name not in self._format.columns:
+                if self.width < MOST_COLUMNS:
+                    self._own[name] = new_values(self._format.localised)
+                else:
+                    self._account.note(f"Fields past the limit of {MOST_COLUMNS} columns are only in raw.")
+        absent = [None] * len(batch)
+        first = [time.month_first if isinstance(time, Either) else time for time in times]
+        second = [time.day_first if isinstance(time, Either) else None for time in times]
+        columns: list[Sequence[object]] = [[file] * len(batch), records, raws, errors, first, second]
+        accented = not all(raw.isascii() and "\\u" not in raw for raw in raws)
+        for name in (*self._format.columns, *self._own):
+            values = [each.get(name) for each in fields] if name in present else absent
+            columns.append(_composed(values) if accented and name in present else values)
+            if name in present and name in self._own:
+                self._own[name].add(columns[-1], records)
+        return columns
+
+
+def _composed(values: Sequence[object]) -> list[object]:
+    """macOS stores ü as two characters, which a query for the one that is typed would miss."""
+    return [unicodedata.normalize("NFC", value) if type(value) is str else value for value in values]
+
+
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    while True:
+        batch, size = [], 0
+        for row in islice(rows, _BATCH):
+            batch.append(row)
+            if (size := size + len(row.raw)) > _BATCH_CHARACTERS:
+                break
+        if not batch:
+            return
+        yield batch

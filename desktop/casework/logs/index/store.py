@@ -1,0 +1,94 @@
+"""The parsed form of logs, kept in the case under the hash of what it was made from. It can always be made again."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from casework.logs.index.sources import Original
+from casework.logs.report import Report
+from casework.records.logs import Assumptions
+from casework.store.blobs import CACHE
+from casework.system.files import make_private_folder, replacing
+from casework.system.leases import Lease, claim, is_held
+
+# Raise it whenever a file would be parsed or reported differently.
+INDEX_VERSION = 2
+MOST_BYTES = 20 * 10**9
+_MOST_ENTRIES = 500
+_WAIT_SECONDS = 0.05
+
+
+class Entry(Struct, frozen=True):
+    database: Path
+
+    def report(self) -> Report | None:
+        """None unless the entry is whole. Asking marks it as used."""
+        try:
+            os.utime(self.database)
+            return msgspec.json.decode(self.database.with_suffix(".json").read_bytes(), type=Report)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+    def store(self, built: Path, report: Report) -> None:
+        built.replace(self.database)
+        with replacing(self.database.with_suffix(".json"), durable=False) as stream:
+            stream.write(msgspec.json.encode(report))
+
+    def remove(self) -> None:
+        # Windows keeps a file that a query has open.
+        with suppress(OSError):
+            self.database.with_suffix(".json").unlink(missing_ok=True)
+            self.database.unlink()
+
+    @contextmanager
+    def held(self, waiting: Callable[[], object]) -> Iterator[None]:
+        """One load at a time, across processes, so that those who come later find it done."""
+        lease = Lease(self.database.with_suffix(".lock"))
+        while not lease.take():
+            waiting()
+            time.sleep(_WAIT_SECONDS)
+        try:
+            yield
+        finally:
+            lease.release(keep_file=True)
+
+
+class Cache:
+    def __init__(self, case_folder: Path) -> None:
+        self._folder = case_folder / CACHE / "logs"
+        make_private_folder(self._folder)
+
+    def entry(self, originals: Sequence[Original], assumed: Assumptions) -> Entry:
+        made_from = [INDEX_VERSION, assumed, [(each.name, each.sha256, each.modified) for each in originals]]
+        return Entry(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
+
+    @contextmanager
+    def working_folder(self) -> Iterator[Path]:
+        folder = self._folder / f"{secrets.token_hex(8)}.work"
+        lease = claim(folder.with_suffix(".lock"), "a working folder")
+        try:
+            folder.mkdir()
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            lease.release()
+
+    def tidy(self) -> None:
+        """Remove what crashes left, and the entries that were used longest ago."""
+        for folder in self._folder.glob("*.work"):
+            if not is_held(folder.with_suffix(".lock")):
+                shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            found = [(path.stat(), path) for path in self._folder.glob("*.duckdb")]
+            size = 0
+            for number, (facts, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime)):
+                if (size := size + facts.st_size) > MOST_BYTES or number >= _MOST_ENTRIES:
+                    Entry(path).remove()

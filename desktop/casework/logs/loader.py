@@ -1,0 +1,103 @@
+"""Index log files and query the indexes, in worker processes. Only those processes import DuckDB and the parsers."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from casework.logs.index.sources import Original
+from casework.logs.index.store import Cache, Entry
+from casework.logs.report import Report, Step
+from casework.records.errors import ToolError
+from casework.records.logs import Assumptions
+from casework.system import workers
+
+T = TypeVar("T")
+Chunk = TypeVar("Chunk")
+
+# Each worker may take a gigabyte of memory, and all the cores.
+_worker_slots = threading.BoundedSemaphore(2)
+_WAIT_SECONDS = 0.05
+
+
+class TaskControl(Protocol):
+    """How long work reports its progress and learns that it was cancelled. A tool's context is one."""
+
+    def progress(self, text: str, fraction: float | None = None) -> None:
+        """Report what is being done, and how much of it is finished."""
+
+    def check_cancelled(self) -> None:
+        """Raise if the work has been cancelled."""
+
+    def on_stop(self, action: Callable[[], object]) -> None:
+        """Run `action` if the work is cancelled."""
+
+    def unhurried(self) -> AbstractContextManager[None]:
+        """Allow the block to take as long as a background job may."""
+
+
+class LogLoader:
+    """Builds and queries the log indexes of one case. Every method blocks, so call it from a thread."""
+
+    def __init__(self, case_folder: Path, control: TaskControl) -> None:
+        self._case_folder = case_folder
+        self._control = control
+
+    def load(self, files: Sequence[Original], options: Assumptions) -> tuple[Entry, Report]:
+        """Return the index of these files and its report, building it if the cache lacks it.
+
+        Raises `FileError` if the files hold no log that can be read.
+        """
+        store = Cache(self._case_folder)
+        index = store.entry(files, options)
+        if (report := index.report()) is None:
+            with index.held(self._wait):
+                if index.report() is None:
+                    store.tidy()
+                    self._run(partial(_build, files, options, index), self._show_progress)
+            report = index.report()
+        if report is None:
+            raise ToolError("The log's parsed form was removed while it was being made. Run the call again.")
+        return index, report
+
+    def select(self, tables: Mapping[str, Entry], sql: str, write: Callable[[bytes], None]) -> int:
+        """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are.
+
+        Raises `ToolError` if the query is refused or fails.
+        """
+        return self._run(partial(_select, dict(tables), sql), write)
+
+    def _run(self, job: Callable[[Path], Generator[Chunk, None, T]], take: Callable[[Chunk], None]) -> T:
+        with self._worker_slot(), Cache(self._case_folder).working_folder() as work:
+            return workers.stream(partial(job, work), take, self._control.on_stop)
+
+    @contextmanager
+    def _worker_slot(self) -> Iterator[None]:
+        with self._control.unhurried():
+            while not _worker_slots.acquire(timeout=_WAIT_SECONDS):
+                self._wait()
+        try:
+            yield
+        finally:
+            _worker_slots.release()
+
+    def _wait(self) -> None:
+        self._control.check_cancelled()
+        self._control.progress("Waiting for another log")
+
+    def _show_progress(self, step: Step) -> None:
+        self._control.progress(step.text, step.fraction)
+
+
+def _build(files: Sequence[Original], options: Assumptions, index: Entry, work: Path) -> Generator[Step, None, None]:
+    from casework.logs.index import build
+
+    return build.load(files, options, index, work)
+
+
+def _select(tables: dict[str, Entry], sql: str, work: Path) -> Generator[bytes, None, int]:
+    from casework.logs import query
+
+    return query.select(tables, sql, work)

@@ -1,0 +1,139 @@
+"""What a format is given, and what it gives back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from casework.documents.file_types import HEAD
+from casework.logs.timestamps import Clock, Time
+from casework.records.logs import Assumptions
+from casework.records.wording import counted
+from casework.system.files import blocks
+from casework.system.text import whole_lines
+
+_SAMPLED = 200
+
+Fields = dict[str, Any]
+
+
+class Row(NamedTuple):
+    record: int
+    raw: str
+    time: Time
+    fields: Fields
+    parse_error: str | None = None
+
+
+def unparsed(record: int, raw: str, why: str) -> Row:
+    return Row(record, raw, None, {}, why)
+
+
+class Format(Struct, frozen=True):
+    # Also the name of its table.
+    name: str
+    title: str
+    # The columns that the table always has, with their types. The types of others follow from their values.
+    columns: Mapping[str, str] = {}
+    # Whether people format its numbers, as in 1.234,5.
+    localised: bool = False
+
+
+class Reading(Struct, frozen=True):
+    format: Format
+    # None where `resources/logs/NAME.sql` parses the lines, which is several times quicker.
+    rows: Iterator[Row] | None = None
+
+
+class Account:
+    """What one load has assumed, passed over and got through so far."""
+
+    def __init__(self, assumed: Assumptions) -> None:
+        self.assumed = assumed
+        self.clock = Clock(assumed)
+        self.damaged = 0
+        self.bytes_read = 0
+        self._notes: dict[str, None] = {}
+        self._lines: Counter[str] = Counter()
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def pass_over(self, what: str) -> None:
+        """Count a line that is not a record, such as a title."""
+        self._lines[what] += 1
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        passed = (f"Not taken as records: {counted(count, 'line')} {what}." for what, count in self._lines.items())
+        return (*self._notes, *self.clock.notes, *passed)
+
+
+class Member(Struct, frozen=True, dict=True):
+    """One file, out of any archive that it came in."""
+
+    name: str
+    path: Path
+    modified: date
+    account: Account
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.path.open("rb") as stream:
+            return stream.read(HEAD)
+
+    @cached_property
+    def head_text(self) -> str:
+        return "".join(map(self._ended, whole_lines([self.head], self.account.assumed.encoding)))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first lines that hold anything."""
+        lines = self.head_text.split("\n")[: -2 if len(self.head) == HEAD else None] or [self.head_text]
+        return [line for line in map(str.strip, lines) if line][:_SAMPLED]
+
+    def mostly(self, fits: Callable[[str], object]) -> bool:
+        """Whether a test passes for half of the first lines. The others may be a heading, or wrapped messages."""
+        return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
+
+    def texts(self, *, counting: bool = True) -> Iterator[str]:
+        """Blocks of whole lines."""
+        with self.path.open("rb") as stream:
+            done = 0
+            for text in whole_lines(blocks(stream), self.account.assumed.encoding):
+                if counting:
+                    self.account.bytes_read += stream.tell() - done
+                    done = stream.tell()
+                if "\ufffd" in text:
+                    self.account.note(
+                        "Some bytes are not text, and show as \ufffd (set encoding, such as windows-1252)."
+                    )
+                yield self._ended(text)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, empty ones too."""
+        first = 1
+        for text in self.texts():
+            lines = text.split("\n")[:-1]
+            yield from enumerate(lines, first)
+            first += len(lines)
+
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        return ((number, line) for number, line in self.lines() if line and not line.isspace())
+
+    def forget(self) -> None:
+        """Let go of its first bytes, since there may be thousands of members."""
+        for name in ("head", "head_text", "sample"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def _ends_in_returns(self) -> bool:
+        return b"\n" not in self.head.rstrip(b"\n\0")
+
+    def _ended(self, text: str) -> str:
+        """Elsewhere a carriage return is data: were it a line end, whoever can write to a log could forge a record."""
+        return text.replace("\r", "\n") if self._ends_in_returns else text

@@ -1,0 +1,123 @@
+"""One SELECT, on a fresh connection that can only read, and only the parsed tables. Runs in a worker."""
+
+import json
+from collections.abc import Generator, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import msgspec
+
+from casework.logs.index.connection import Connection, connect, literal
+from casework.logs.index.store import Entry
+from casework.records.errors import ToolError
+from casework.records.logs import quoted
+from casework.records.wording import shortened
+
+MOST_ROWS = 1_000_000
+# In a result with more columns than this, a row leaves out its nulls.
+WIDE = 30
+_BATCH = 2048
+_COLUMNS_IN_A_HINT = 600
+# Others read files, or change how DuckDB logs and stores.
+_TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree")
+_AS_THEY_ARE = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
+_NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant")
+
+
+def select(tables: Mapping[str, Entry], sql: str, work: Path) -> Generator[bytes, None, int]:
+    """Yields JSON Lines, and returns how many. `tables` begins with `log`."""
+    with connect(work) as connection:
+        _attach(connection, tables)
+        try:
+            return (yield from _rows(connection, _only_select(connection, sql)))
+        except duckdb.OutOfMemoryException:
+            raise
+        except (duckdb.BinderException, duckdb.CatalogException) as error:
+            columns = shortened(", ".join(connection.table("log").columns), _COLUMNS_IN_A_HINT)
+            raise ToolError(f"{_first_lines(error)} The table is log, with the columns {columns}.") from error
+        except duckdb.Error as error:
+            raise ToolError(_first_lines(error)) from error
+
+
+def _attach(connection: Connection, tables: Mapping[str, Entry]) -> None:
+    for number, (name, entry) in enumerate(tables.items()):
+        try:
+            connection.execute(f"ATTACH {literal(entry.database)} AS parsed{number} (READ_ONLY)")
+        except duckdb.Error as error:
+            entry.remove()
+            raise ToolError("The log's parsed form was damaged, and has been removed. Run the call again.") from error
+        if number:
+            connection.execute(f"CREATE VIEW {quoted(name)} AS FROM parsed{number}.log")
+    connection.execute("SET search_path = 'parsed0.main,memory.main'")
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+def _only_select(connection: Connection, sql: str) -> str:
+    statements = connection.extract_statements(sql)
+    parsed = connection.execute(f"SELECT json_serialize_sql({literal(sql)})").fetchall()[0][0]
+    tree = msgspec.json.decode(parsed)
+    if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
+        raise ToolError("Give exactly one SELECT. Nothing else runs here, and nothing can be changed.")
+    for node in _nodes(tree):
+        if node.get("type") == "TABLE_FUNCTION" and node["function"].get("function_name") not in _TABLE_FUNCTIONS:
+            raise ToolError(
+                f"A query reads the table log and the case's sources, and may use {', '.join(_TABLE_FUNCTIONS)}."
+            )
+    return statements[0].query
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    waiting = [tree]
+    while waiting:
+        if isinstance(node := waiting.pop(), dict):
+            yield node
+            waiting += node.values()
+        elif isinstance(node, list):
+            waiting += node
+
+
+def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
+    planned = connection.sql(sql)
+    names, kinds = _distinct(planned.columns), [each.id for each in planned.types]
+    nested = [name for name, kind in zip(names, kinds, strict=True) if kind in _NESTED]
+    spelled = ", ".join(_spelling(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
+    result = connection.execute(f"SELECT {spelled} FROM query({literal(sql)})")
+    encoder, count = msgspec.json.Encoder(), 0
+    while batch := result.fetchmany(_BATCH):
+        if count + len(batch) > MOST_ROWS:
+            raise ToolError(f"The result passed the limit of {MOST_ROWS:,} rows. Count, group or LIMIT it.")
+        rows = [dict(zip(names, row, strict=True)) for row in batch]
+        for row in rows if nested else ():
+            row.update((name, json.loads(row[name])) for name in nested if row[name])
+        if len(names) > WIDE:
+            rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
+        count += len(rows)
+        yield encoder.encode_lines(rows)
+    return count
+
+
+def _spelling(column: str, kind: str) -> str:
+    """SQL for a value as JSON will have it."""
+    if kind.startswith("timestamp"):
+        return f"replace({column}::TIMESTAMP::VARCHAR, ' ', 'T') || 'Z'"
+    if kind == "decimal":
+        return f"{column}::DOUBLE"
+    if kind in _NESTED:
+        return f"to_json({column})"
+    return column if kind.removeprefix("u") in _AS_THEY_ARE else f"{column}::VARCHAR"
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A join can give two columns one name, and an object would keep only the second."""
+    chosen: list[str] = []
+    for name in names:
+        while name in chosen:
+            name += "_"
+        chosen.append(name)
+    return chosen
+
+
+def _first_lines(error: duckdb.Error) -> str:
+    """Without the picture of the query that DuckDB draws below."""
+    return " ".join(str(error).partition("\n\n")[0].split())

@@ -1,0 +1,85 @@
+"""The progress of loading a log, and the report of what the load found."""
+
+from msgspec import Struct
+
+from casework.records.wording import counted
+
+# Leaving these out of a folder's table loses no record.
+OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}
+
+
+class Step(Struct, frozen=True):
+    """How far a load has come."""
+
+    text: str
+    fraction: float | None = None
+
+
+class Column(Struct, frozen=True):
+    name: str
+    type: str
+    example: str | None = None
+    # How its type came about, where that may surprise.
+    remark: str = ""
+
+
+class Table(Struct, frozen=True):
+    name: str
+    title: str
+    records: int
+    unparsed: int
+    # Records that were parsed, but whose time was not.
+    untimed: int
+    first: str | None
+    last: str | None
+    columns: tuple[Column, ...]
+
+
+class File(Struct, frozen=True):
+    name: str
+    # The table that its records are in. With none, `skipped` says why.
+    table: str = ""
+    skipped: str = ""
+    # The archive that it came out of, if it holds keys or passwords.
+    secret_in: str = ""
+
+
+class Report(Struct, frozen=True):
+    tables: tuple[Table, ...]
+    files: tuple[File, ...]
+    # Sentences in Casework's own words. They never quote the log, so a summary may hold them.
+    notes: tuple[str, ...]
+    # Stretches of a binary log in which no record could be made out.
+    damaged: int = 0
+    # Why `timestamp` cannot be relied on, if it cannot.
+    ambiguity: str = ""
+
+    @property
+    def records(self) -> int:
+        return sum(table.records for table in self.tables)
+
+    @property
+    def skipped(self) -> int:
+        return sum(bool(file.skipped) for file in self.files)
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.damaged) or any(file.skipped not in ("", *OTHER_KINDS.values()) for file in self.files)
+
+    @property
+    def extent(self) -> str:
+        titles = ", ".join(table.title for table in self.tables)
+        times = sorted(time for table in self.tables for time in (table.first, table.last) if time)
+        span = f", {times[0][:19]}Z to {times[-1][:19]}Z" if times else ""
+        return f"{counted(self.records, 'record')} ({titles}{span})"
+
+    @property
+    def caveats(self) -> list[str]:
+        counts = {
+            "{} could not be parsed: see raw and parse_error.": (sum(t.unparsed for t in self.tables), "record"),
+            "No time could be read in {}.": (sum(table.untimed for table in self.tables), "record"),
+            "Records may be missing from {} that could not be read.": (self.damaged, "damaged part"),
+            "Left out, as no log could be read there: {}.": (self.skipped, "file"),
+        }
+        said = [text.format(counted(count, noun)) for text, (count, noun) in counts.items() if count]
+        return [*said, *self.notes, *filter(None, [self.ambiguity])]

@@ -1,0 +1,130 @@
+"""A record's time, however it is spelled, as an instant in UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from casework.analysis.times import readings
+from casework.records.logs import Assumptions
+
+_UNIX = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET = datetime(1899, 12, 30, tzinfo=UTC)
+# Seconds, milliseconds, microseconds or nanoseconds from 1979 on, bare or as PowerShell wraps them.
+# Earlier ones look like a Windows FILETIME, or like a date with no punctuation.
+_EPOCH = re.compile(r"(?:/Date\()?([3-9]\d{8}|\d{10})((?:\d{3}){0,3}|[.,]\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
+_SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?", re.ASCII)
+_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d.])(.*)", re.ASCII)
+_SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d)(?:[.,](\d+))?(?![\d:])", re.ASCII)
+_LONGEST = 64
+
+
+class Either(NamedTuple):
+    """03/09/2026, until the rest of the log shows which is meant."""
+
+    month_first: datetime
+    day_first: datetime
+
+
+Time = datetime | Either | None
+
+
+class Clock:
+    """Reads the times of one load, and remembers what it had to assume."""
+
+    def __init__(self, assumed: Assumptions) -> None:
+        self._assumed = assumed
+        self._zone = ZoneInfo(assumed.time_zone)
+        self._orders: set[str] = set()
+        self._in_doubt: Either | None = None
+        self.notes: dict[str, None] = {}
+
+    def read(self, value: object, zone: tzinfo | None = None) -> Time:
+        """`zone` is what the format says of a time that names none."""
+        if value is None or len(text := str(value).strip()) > _LONGEST:
+            return None
+        with suppress(ValueError, OverflowError):
+            if text[4:5] == "-":
+                with suppress(ValueError):
+                    return self.place(datetime.fromisoformat(text), zone)
+            if epoch := _EPOCH.fullmatch(text):
+                return _UNIX + timedelta(seconds=int(epoch[1]), microseconds=_microseconds(epoch[2].lstrip(".,")))
+            if _SERIAL.fullmatch(text):
+                self.notes["Times are read as a spreadsheet's serial numbers, which count days from 1900."] = None
+                elapsed = timedelta(milliseconds=round(float(text.replace(",", ".")) * 86_400_000, -1))
+                return self.place((_SPREADSHEET + elapsed).replace(tzinfo=None), zone)
+            if numeric := _NUMERIC_DATE.fullmatch(text):
+                return self._numeric(numeric, zone)
+            return self._spelled(text, zone)
+        return None
+
+    def place(self, time: datetime, zone: tzinfo | None = None) -> datetime:
+        if time.tzinfo is None:
+            if zone is None:
+                zone = self._zone
+                note = f"Times with no zone are taken as {self._assumed.time_zone} (correct it with time_zone=)."
+                self.notes[note] = None
+            time = time.replace(tzinfo=zone)
+            if zone is not UTC and time.utcoffset() != time.replace(fold=1).utcoffset():
+                self.notes["Some times fall in an hour when the clocks changed, and may be an hour off."] = None
+        return time.astimezone(UTC)
+
+    @property
+    def order(self) -> str:
+        """Whether the "day" or the "month" comes first in a date that allows both. "" if that is not known."""
+        return self._assumed.date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
+
+    @property
+    def ambiguity(self) -> str:
+        if self.order or self._in_doubt is None:
+            return ""
+        first, second = self._in_doubt
+        return (
+            f"The dates are ambiguous: one could be {first:%Y-%m-%d} or {second:%Y-%m-%d}, so they have no "
+            'timestamp. Give date_order: "day" or "month", whichever comes first.'
+        )
+
+    def _numeric(self, date: re.Match[str], zone: tzinfo | None) -> Time:
+        first, mark, second, year, rest = date.groups()
+        if len(year) == 2:
+            year = f"20{year}"
+            self.notes["A date that ends in two digits is taken to end in its year, from 2000 on."] = None
+        by_day = self._spelled(f"{year}-{second}-{first}{rest}", zone)
+        if mark == "." and self._assumed.date_order != "month":
+            return by_day
+        by_month = self._spelled(f"{year}-{first}-{second}{rest}", zone)
+        if by_month and by_day:
+            if int(first) == int(second):
+                return by_day
+            either = Either(by_month, by_day)
+            self._in_doubt = self._in_doubt or either
+            return either
+        if by_month or by_day:
+            order = "day" if by_day else "month"
+            self._orders.add(order)
+            if self._assumed.date_order not in ("", order):
+                self.notes["Some dates can only be read in the other order than date_order, and were."] = None
+        return by_month or by_day
+
+    def _spelled(self, text: str, zone: tzinfo | None) -> datetime | None:
+        # Many records share a minute, so with the seconds taken out few texts are ever parsed.
+        seconds = _SECONDS.search(text)
+        minute = _minute(f"{text[: seconds.start()]}00{text[seconds.end() :]}" if seconds else text)
+        if minute and seconds:
+            minute = minute.replace(second=int(seconds[1]), microsecond=_microseconds(seconds[2] or ""))
+        return minute and self.place(minute, zone)
+
+
+@lru_cache(maxsize=4096)
+def _minute(text: str) -> datetime | None:
+    found = readings(text)
+    if len(found) != 1 or None in (found[0].year, found[0].day):
+        return None
+    offset = found[0].offset
+    return found[0].wall_clock.replace(tzinfo=None if offset is None else timezone(timedelta(minutes=offset)))
+
+
+def _microseconds(digits: str) -> int:
+    return int(digits[:6].ljust(6, "0"))

@@ -1,0 +1,157 @@
+"""An entry as it was typed, turned into the fields of an item. A wrong one raises, and nothing is written."""
+
+import re
+from typing import Any
+
+from msgspec.structs import asdict
+
+from casework.analysis.citations import Citation, brackets
+from casework.memory import values
+from casework.memory.event_time import instant
+from casework.memory.values import choice, prose, quoted
+from casework.records.errors import UsageError
+from casework.records.memory import (
+    NOUNS,
+    Entity,
+    EntityKind,
+    EntityVerdict,
+    Entry,
+    Finding,
+    FindingState,
+    Item,
+    Level,
+    Question,
+    Relation,
+    TimelineEvent,
+    Todo,
+    TodoState,
+)
+from casework.records.wording import counted
+from casework.store.case import Case
+
+MOST_LINKS = 200
+
+# For each kind of item: where an entry's text goes, what else it must give, and what else it may.
+_FORMS: dict[type[Item], tuple[str, str, str]] = {
+    Entity: ("value", "", "kind verdict tags"),
+    Relation: ("label", "subject target", ""),
+    Finding: ("observation", "", "interpretation confidence technique state"),
+    Question: ("text", "", "answer"),
+    TimelineEvent: ("text", "time", ""),
+    Todo: ("title", "", "priority due state"),
+}
+
+
+def fields(case: Case, kind: type[Item], entry: Entry, own_zone: str, current: Item | None = None) -> dict[str, Any]:
+    """The fields of a new item, or those that change in `current`."""
+    given = _given(kind, entry, is_new=current is None)
+    found: dict[str, Any] = {}
+    for name, typed in given.items():
+        found |= _read(case, kind, name, typed, own_zone)
+    if kind is Entity and given.keys() & {"text", "kind"}:
+        found |= _identity(found, current if isinstance(current, Entity) else None)
+    if isinstance(current, TimelineEvent) and found.get("time_text") == current.time_text:
+        # The analyst's zone may have changed since, and an unchanged text must not move the event.
+        found |= {"at": current.at, "assumed_zone": current.assumed_zone}
+    if kind is Finding and (cited := [each for name in ("text", "interpretation") for each in _cited(given, name)]):
+        known = found.get("evidence", current.evidence if current else ())
+        found["evidence"] = tuple(dict.fromkeys([*known, *(_existing(case, each) for each in cited)]))
+    return found
+
+
+def ids_in(text: str) -> list[str]:
+    return re.findall(r"[^\s,;\[\]\"']+", re.sub(r" ?([:–-]) ?", r"\1", prose(text).upper()))
+
+
+def _given(kind: type[Item], entry: Entry, is_new: bool) -> dict[str, Any]:
+    _, needed, optional = _FORMS[kind]
+    allowed = f"text links removed {needed} {optional}".split()
+    given = {name: typed for name, typed in asdict(entry).items() if typed is not None}
+    if foreign := [name for name, typed in given.items() if name not in allowed and typed]:
+        raise UsageError(f"No {NOUNS[kind]} has {' or '.join(foreign)}.")
+    for name in ["text", *needed.split()]:
+        if (is_new or name in given) and not given.get(name, "").strip():
+            raise UsageError(f"The {NOUNS[kind]} needs its {name}.")
+    return {name: typed for name, typed in given.items() if name in allowed}
+
+
+def _read(case: Case, kind: type[Item], name: str, typed: Any, own_zone: str) -> dict[str, Any]:
+    if name == "links":
+        return _links(case, typed)
+    if name == "time":
+        return asdict(instant(typed, own_zone))
+    readers: dict[str, Any] = {
+        "removed": bool,
+        "kind": lambda text: choice(EntityKind, "kind of entity", text) if text else None,
+        "verdict": lambda text: choice(EntityVerdict, name, text or EntityVerdict.UNKNOWN),
+        "confidence": lambda text: choice(Level, name, text or Level.MEDIUM),
+        "priority": lambda text: choice(Level, name, text or Level.MEDIUM),
+        "state": lambda text: choice(TodoState, name, text) if kind is Todo else _judgement(text),
+        "subject": lambda text: _entity(case, text),
+        "target": lambda text: _entity(case, text),
+        "answer": lambda text: _answer(case, text),
+        "tags": values.tags,
+        "technique": values.technique,
+        "due": values.due_date,
+    }
+    return {_FORMS[kind][0] if name == "text" else name: readers.get(name, prose)(typed)}
+
+
+def _judgement(text: str) -> FindingState:
+    if (state := choice(FindingState, "state", text)) is FindingState.REPLACED:
+        raise UsageError("A finding is replaced by confirming the draft that proposes to replace it.")
+    return state
+
+
+def _identity(found: dict[str, Any], current: Entity | None) -> dict[str, Any]:
+    text = found.get("value", current.value if current else "")
+    kind = found.get("kind", current and current.kind) or values.kind_of(text)
+    return {"kind": kind, "value": values.entity_value(kind, text)}
+
+
+def _cited(given: dict[str, Any], name: str) -> list[Citation]:
+    return [citation for bracket in brackets(given.get(name, "")) for citation in bracket.citations]
+
+
+def _links(case: Case, text: str) -> dict[str, tuple[str, ...]]:
+    if len(ids := ids_in(text)) > MOST_LINKS:
+        raise UsageError(f"An item may have at most {MOST_LINKS} links.")
+    evidence, links = [], []
+    for link in ids:
+        if cited := brackets(f"[{link}]"):
+            evidence.append(_existing(case, cited[0].citations[0]))
+        elif case.memory.find(link):
+            links.append(link)
+        else:
+            raise UsageError(f"{quoted(link)} is not the id of evidence or of an item in this case, such as E2 or F1.")
+    return {"evidence": tuple(dict.fromkeys(evidence)), "links": tuple(dict.fromkeys(links))}
+
+
+def _existing(case: Case, citation: Citation) -> str:
+    if (call := case.calls.find(citation.evidence)) is None:
+        raise UsageError(f"This case has no evidence {citation.evidence}.")
+    if citation.first == 0 or (citation.last or 0) > call.lines:
+        raise UsageError(f"{citation} is outside {call.id}, which has {counted(call.lines, 'line')}.")
+    return str(citation)
+
+
+def _entity(case: Case, text: str) -> str:
+    entities = case.memory.of(Entity)
+    if (named := entities.find(text.strip().upper())) and not named.removed:
+        return named.id
+    spellings = [values.entity_value(kind, text) for kind in (values.kind_of(text), EntityKind.HOST)]
+    found = entities.where("removed = 0 AND (value = ? OR (value = ? AND kind = 'host'))", spellings)
+    if len(found) > 1:
+        raise UsageError(f"{quoted(text)} could be {' or '.join(each.id for each in found)}. Give the id.")
+    if not found:
+        raise UsageError(f"{quoted(text)} is not an entity of this case. Record it first.")
+    return found[0].id
+
+
+def _answer(case: Case, text: str) -> str | None:
+    if not text.strip():
+        return None
+    finding = case.memory.of(Finding).find(text.strip().upper())
+    if finding is None or finding.removed or finding.state in (FindingState.REJECTED, FindingState.REPLACED):
+        raise UsageError(f"{quoted(text)} is not the id of a draft or confirmed finding, such as F1.")
+    return finding.id

@@ -1,0 +1,78 @@
+"""The one way into case memory, for the analyst and for tools: read the entry, check its claims, write."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from casework.memory import entries
+from casework.records.calls import Author
+from casework.records.claims import Assessment
+from casework.records.errors import UsageError
+from casework.records.memory import Conflict, Entry, Finding, FindingState, Item, Relation, Writer
+from casework.records.wording import now
+from casework.store.case import Case
+from casework.store.docket import StoredDocket
+from casework.store.memory import writing
+from casework.store.memory.items import T
+from casework.system import workers
+from casework.system.threads import in_thread
+
+R = TypeVar("R")
+
+OWN_NOTES = ("memory", "todo")
+
+
+class Scribe(Struct, frozen=True):
+    case: Case
+    writer: Writer
+    own_zone: str
+    # Runs first in the write's own transaction, and raises to call the write off.
+    guard: Callable[[], object] = lambda: None
+
+    async def add(self, kind: type[T], entry: Entry) -> T:
+        fields = await in_thread(entries.fields, self.case, kind, entry, self.own_zone)
+        writer = self.writer
+        item = kind(author=writer.author, conversation=writer.conversation, created_at=now(), writer=writer, **fields)
+        if isinstance(item, Finding) and item.state is not FindingState.DRAFT:
+            raise UsageError("A finding begins as a draft.")
+        return await self._write(writing.add, await self._checked(item, None))
+
+    async def edit(self, current: T, seen: int, entry: Entry) -> T | Conflict:
+        fields = await in_thread(entries.fields, self.case, type(current), entry, self.own_zone, current)
+        wanted = await self._checked(replace(current, **fields), current)
+        return cast(T | Conflict, await self._write(writing.revise, seen, wanted, entry, self.writer))
+
+    async def _checked(self, item: T, before: Item | None) -> T:
+        if isinstance(item, Relation) and item.subject == item.target:
+            raise UsageError("A relation joins two different entities.")
+        if not isinstance(item, Finding) or (isinstance(before, Finding) and before.statement == item.statement):
+            return item
+        if self.writer.author is not Author.ANALYST:
+            self._require_evidence(item)
+        found = await workers.compute(_assess, self.case.folder, item.statement) if item.evidence else None
+        return cast(T, replace(item, assessment=found))
+
+    def _require_evidence(self, finding: Finding) -> None:
+        calls = [self.case.calls.get(citation.partition(":")[0]) for citation in finding.evidence]
+        if not any(call.sha256 and call.integration not in OWN_NOTES for call in calls):
+            raise UsageError(
+                "A finding must cite the output of a tool, such as E2. Memory and to-dos are not evidence."
+            )
+
+    async def _write(self, change: Callable[..., R], *arguments: Any) -> R:
+        def guarded() -> R:
+            self.guard()
+            return change(self.case.memory, *arguments)
+
+        return await self.case.write(guarded)
+
+
+def _assess(folder: Path, statement: str) -> Assessment:
+    from casework.claims import check
+
+    with closing(StoredDocket(folder)) as docket:
+        return check(statement, docket)
