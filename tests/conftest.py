@@ -12,7 +12,7 @@ import pytest
 from casework.records.settings import ModelProfile
 from casework.system.http import is_loopback
 from casework.workspace import Workspace
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import ScriptedModel
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

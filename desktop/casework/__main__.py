@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from casework.system.children import CHILD_FLAG
+from casework.system.subprocesses import CHILD_FLAG
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -16,8 +16,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Named as text, so that a child imports nothing but its own job.
 _CHILDREN = {
     "worker": ("casework.system.workers", "serve"),
-    "supervisor": ("casework.system.commands", "supervise"),
-    "keeper": ("casework.system.keeper", "keep"),
+    "supervisor": ("casework.system.supervisor", "supervise_command"),
+    "server-supervisor": ("casework.system.supervisor", "supervise_server"),
     "model": ("casework.providers.embedded.server", "serve"),
 }
 
@@ -47,8 +47,8 @@ def _open_window(options: "Namespace") -> int:
     from casework.cli import parser
     from casework.records.errors import CaseworkError
     from casework.records.settings import Overrides
-    from casework.system.doorbell import Doorbell, Errand
     from casework.system.home import Home
+    from casework.system.single_instance import Doorbell, Errand
 
     if not (_has_display() or os.environ.get("QT_QPA_PLATFORM")):
         print("There is no display to open the window on. See casework --help for the command line.", file=sys.stderr)

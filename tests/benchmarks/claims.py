@@ -14,7 +14,7 @@ from casework.workflows.sample import auth_log
 from tests.analysis.claims import written
 from tests.analysis.claims.generated import WEB_CALLS, score, ssh_trials, web_trials
 from tests.analysis.claims.scene import SSH_CALLS, ssh_scene, staged
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 
 SAMPLES = PROJECT.parent / "shared" / "samples" / "elastic-examples"
 RUNS = 7

@@ -7,12 +7,12 @@ import asyncio
 import json
 import time
 
-from casework.records.events import TextDelta
 from casework.records.models import ModelRequest, UserPart
 from casework.records.settings import ModelProfile
+from casework.records.updates import TextDelta
 from casework.workspace import Workspace
 from tests.analysis.claims.scene import ssh_scene
-from tests.support.desk import Person
+from tests.support.case_driver import Person
 
 SECONDS = 320
 LONGEST_ANSWER = 320

@@ -16,11 +16,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
-from casework.ui.table.window import TableWindow
 from casework.ui.window import Window
+from casework.ui.workbench.window import TableWindow
 from casework.workspace import Workspace
 from tests.benchmarks.gauges import hashing, peak_memory, worst_stall
-from tests.support.desk import Desk, until
+from tests.support.case_driver import Desk, until
 
 TOP = "SELECT source_ip, count(*) AS n FROM log GROUP BY 1 ORDER BY n DESC, 1 LIMIT 10"
 LATER = (

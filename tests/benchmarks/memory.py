@@ -8,11 +8,11 @@ import time
 from datetime import timedelta
 
 from casework.analysis.tokens import estimate
-from casework.engine import brief
-from casework.engine.masking import Mask
+from casework.engine import memory_prompt
+from casework.engine.credential_mask import Mask
 from casework.records.memory import Entity, Entry, Finding, Question, TimelineEvent, Todo
 from casework.records.settings import Analyst
-from casework.workspace import Workspace, finder, in_thread
+from casework.workspace import Workspace, in_thread, search
 from casework.workspace.memory import CaseMemory
 from tests.benchmarks.memory_cases import DAYS, START, build
 
@@ -38,11 +38,11 @@ async def many_cases(workspace):
     await asyncio.sleep(3)
     print(f"{CASES} cases, each with 50 entities, 200 events, 30 other items and 40 messages")
     for text in ("nowhere-to-be-found", "site-5.example[.]org", "zürich"):
-        found = await measure(f"search for {text}", lambda text=text: finder.search(workspace, text))
+        found = await measure(f"search for {text}", lambda text=text: search.search(workspace, text))
         assert not found.skipped
     entities = await CaseMemory(workspace, case).page(Entity, 50)
     assert (
-        await measure("also in other cases, for 50 entities", lambda: finder.also_in(workspace, case, entities))
+        await measure("also in other cases, for 50 entities", lambda: search.also_in(workspace, case, entities))
     ).hits
 
 
@@ -66,13 +66,13 @@ async def one_big_case(workspace):
     await measure("filter events by a word that none has", lambda: memory.page(TimelineEvent, 100, text="absent"))
     await measure("an item's history", lambda: memory.history("X5"))
     await measure("add a to-do", lambda: memory.add(Todo, Entry(text="Call the owner")))
-    for tokens in (brief.SLOW_TOKENS, brief.TOKENS):
+    for tokens in (memory_prompt.SLOW_TOKENS, memory_prompt.TOKENS):
         text = await measure(
             f"brief of at most {tokens} tokens",
-            lambda t=tokens: in_thread(brief.compose, case.store, None, Analyst(), t, Mask(())),
+            lambda t=tokens: in_thread(memory_prompt.compose, case.store, None, Analyst(), t, Mask(())),
         )
         print(f"  it has {estimate(text)} tokens")
-    await measure("search over all those cases and this one", lambda: finder.search(workspace, "nowhere-to-be-found"))
+    await measure("search over all those cases and this one", lambda: search.search(workspace, "nowhere-to-be-found"))
 
 
 async def main():

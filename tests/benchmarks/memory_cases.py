@@ -7,6 +7,7 @@ from ipaddress import IPv4Address
 
 from casework.records.calls import Author, Call, Status
 from casework.records.conversations import Conversation, Message, StopReason, TurnRecord
+from casework.records.formatting import now
 from casework.records.memory import (
     Entity,
     EntityKind,
@@ -21,9 +22,8 @@ from casework.records.memory import (
     TodoState,
     Writer,
 )
-from casework.records.wording import now
 from casework.store.case import Case, create_case
-from casework.store.memory.reading import stamp
+from casework.store.memory.queries import stamp
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 DAYS = 30

@@ -12,7 +12,7 @@ import pytest
 
 from casework.records.errors import StoreError
 from tests.conftest import LOG
-from tests.support.desk import Desk, casework, command, posix_only
+from tests.support.case_driver import Desk, casework, command, posix_only
 from tests.support.scripted_model import says
 
 AS_ROOT = sys.platform == "linux" and os.geteuid() == 0

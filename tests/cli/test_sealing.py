@@ -8,7 +8,7 @@ import subprocess
 import keyring.errors
 import pytest
 
-from tests.support.desk import casework, command
+from tests.support.case_driver import casework, command
 from tests.support.independent_verifier import verify as verify_independently
 from tests.support.sealed import filled_case, forged, ledger_of, packed, seal, tamper, unpacked
 

@@ -7,7 +7,7 @@ import keyring.backends.fail
 import pytest
 
 from tests.support.api import KEY, api_fixture  # noqa: F401
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.processes import started
 
 

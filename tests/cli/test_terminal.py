@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.desk import posix_only, until
+from tests.support.case_driver import posix_only, until
 from tests.support.processes import descendants, living, started
 from tests.support.scripted_model import call, delta, says
 

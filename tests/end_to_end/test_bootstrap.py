@@ -12,7 +12,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 
 PACKAGING = PROJECT / "packaging"
 

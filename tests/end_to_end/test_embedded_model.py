@@ -10,7 +10,7 @@ import pytest
 
 from casework.workflows.sample import QUESTION, auth_log
 from tests.support import real_model
-from tests.support.desk import casework, sample
+from tests.support.case_driver import casework, sample
 from tests.support.processes import descendants, living, started
 
 

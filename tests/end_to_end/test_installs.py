@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.desk import PROJECT, posix_only
+from tests.support.case_driver import PROJECT, posix_only
 from tests.support.scripted_model import says
 
 pytestmark = [pytest.mark.packaged, posix_only]

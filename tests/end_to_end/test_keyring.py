@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.desk import command
+from tests.support.case_driver import command
 from tests.support.scripted_model import says
 from tests.support.servers import configure, older
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 
 pytestmark = pytest.mark.slow
 LIBRARIES = Path(sysconfig.get_path("purelib"))

@@ -20,7 +20,7 @@ from tests.logs.test_as_saved import workbook
 from tests.logs.test_formats import capture
 from tests.mail.making import compound_file, mail, pdf, properties, words
 from tests.support import real_model
-from tests.support.desk import PROJECT, until
+from tests.support.case_driver import PROJECT, until
 from tests.support.processes import descendants, living
 from tests.support.scripted_model import call, says
 from tests.support.servers import configure, older

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.desk import casework
+from tests.support.case_driver import casework
 from tests.support.scripted_model import Failure, call, calls, delta, says
 
 SEARCH = ("files__search", {"path": "auth.log", "pattern": "Failed password"})

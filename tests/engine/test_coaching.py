@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from casework.providers.embedded.provider import _Chat
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import call, says
 from tests.support.servers import connected, older
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from casework.records.events import ContextUsed
 from casework.records.memory import Entry, Todo
 from casework.records.settings import ModelProfile
-from casework.workspace import sealing
+from casework.records.updates import ContextUsed
+from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
 from tests.support.scripted_model import DONE, Failure, call, calls, says
 
@@ -85,7 +85,7 @@ async def test_a_long_conversation_never_overflows_and_its_first_evidence_can_st
     later = await small.ask("What did the first search find?")
     assert b"E1 files__search" in small.output(later.calls[0]) and "198.51.0.3" in model.results()[-1]
     assert [claim.verdict for claim in later.assessment.claims] == ["supported"]
-    assert (await sealing.verify_case(small.workspace, small.case.folder)).ok
+    assert (await exports.verify_case(small.workspace, small.case.folder)).ok
 
 
 async def test_previews_are_folded_before_anything_is_summarised(small, model):

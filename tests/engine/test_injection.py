@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 import pytest
 
 from casework.system.home import resource_table
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, calls, says
 from tests.support.site import Page, redirect, site_fixture, take_for_public  # noqa: F401
 

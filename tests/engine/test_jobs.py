@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from casework.records.errors import BusyError
-from casework.workspace import Workspace, sealing
-from tests.support.desk import Desk, casework, posix_only, until
+from casework.workspace import Workspace, exports
+from tests.support.case_driver import Desk, casework, posix_only, until
 from tests.support.processes import started
 from tests.support.scripted_model import call, says
 
@@ -43,7 +43,7 @@ async def test_the_turn_gets_the_jobs_id_and_the_result_follows_as_untrusted_evi
     assert "job J1" in model.results()[0]
     await desk.case.stop(desk.conversation)
     with pytest.raises(BusyError):
-        await sealing.redact(desk.workspace, desk.case, "What happened", "Test")
+        await exports.redact(desk.workspace, desk.case, "What happened", "Test")
 
     (work / "go").touch()
 
@@ -53,7 +53,7 @@ async def test_the_turn_gets_the_jobs_id_and_the_result_follows_as_untrusted_evi
     model.script(says("It printed 192.0.2.44 [E1]."))
     assert (await desk.ask()).assessment.claims[0].verdict == "supported"
     assert report in model.requests[-1]["messages"][-1]["content"]
-    assert (await sealing.verify_case(desk.workspace, desk.case.folder)).ok
+    assert (await exports.verify_case(desk.workspace, desk.case.folder)).ok
 
 
 async def test_a_job_that_ends_in_mid_turn_is_told_before_the_next_request(desk, model, work):

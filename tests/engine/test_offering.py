@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from casework.analysis.ranking import rank
+from casework.analysis.tool_ranking import rank
 from casework.integrations.builtin import BUILT_IN
-from casework.records.events import ContextUsed
 from casework.records.settings import ModelProfile
+from casework.records.updates import ContextUsed
 from casework.workflows.sample import QUESTION
 from casework.workspace import Workspace
 from tests.engine import many_tools
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import call, says
 from tests.support.servers import connected, older
 

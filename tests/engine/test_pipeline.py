@@ -14,7 +14,7 @@ from casework.records.settings import ModelProfile, Rule
 from casework.workspace import Workspace
 from casework.workspace.errors import logging_errors
 from casework.workspace.rules import add_rule
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, calls, says
 from tests.support.site import approve_for_conversation, site_fixture  # noqa: F401
 

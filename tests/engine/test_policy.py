@@ -7,7 +7,7 @@ from casework.engine.policy import Policy
 from casework.records.calls import Effect, EffectKind
 from casework.system.files import resolved
 from casework.system.home import resource
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 
 
 def verdict(record):

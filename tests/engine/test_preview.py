@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from casework.analysis.tokens import estimate
-from casework.engine.masking import Mask
+from casework.engine.credential_mask import Mask
 from casework.records.settings import ModelProfile
 from tests.support.scripted_model import call, says
 

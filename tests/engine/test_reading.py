@@ -7,16 +7,16 @@ import tarfile
 
 import pytest
 
-from casework.cli.asking import TerminalAsker
+from casework.cli.prompts import TerminalAsker
 from casework.cli.terminal import Display
 from casework.engine.typed_paths import typed_paths
 from casework.records.approvals import Approval, ApprovalRequest, effects_to_show
 from casework.records.settings import Rule
 from casework.system import paths
-from casework.workspace import sealing
+from casework.workspace import exports
 from casework.workspace.rules import add_rule
 from tests.conftest import LOG
-from tests.support.desk import Desk, posix_only
+from tests.support.case_driver import Desk, posix_only
 from tests.support.scripted_model import call, calls, says
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXk\n"
@@ -186,8 +186,8 @@ async def test_nothing_in_an_imported_bundle_opens_a_path(desk, reads, workspace
     await desk.attach(user / ".bash_history")
     await desk.call("files__read", path=user / "client/c.txt")
     await reads(user / "client a/b.log", f"Read {user}/client a/b.log")
-    await sealing.export_bundle(workspace, desk.case, work / "case.casework")
-    imported = Desk(workspace, await sealing.import_bundle(workspace, work / "case.casework"), desk.conversation)
+    await exports.export_bundle(workspace, desk.case, work / "case.casework")
+    imported = Desk(workspace, await exports.import_bundle(workspace, work / "case.casework"), desk.conversation)
 
     for name in (".bash_history", "client/c.txt", "client a/b.log"):
         assert (await reads(user / name, desk=imported)).status == "denied"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from casework.records.errors import ConflictError
-from casework.workspace import sealing
+from casework.workspace import exports
 from tests.support.scripted_model import call, says
 
 
@@ -24,7 +24,7 @@ async def test_the_model_sees_only_the_new_question_and_the_record_keeps_both(de
     assert "Greetings" in sent and "Mended question" in sent
     assert not any(text in sent for text in ("Misspelt", "Wrong answer", "198.51.100.9"))
     assert desk.case.turn(again.replaces) == first and again.generation == first.turns[0].generation + 1
-    assert again.stop_reason == "completed" and (await sealing.verify_case(desk.workspace, desk.case.folder)).ok
+    assert again.stop_reason == "completed" and (await exports.verify_case(desk.workspace, desk.case.folder)).ok
 
 
 async def test_a_turn_that_changed_something_is_still_shown_so_that_it_is_not_done_twice(desk, model):

@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
-from casework.engine import prefixes
-from casework.engine.standing import Standing
+from casework.engine import rule_matching
+from casework.engine.rule_matching import Standing
 from casework.records.calls import Effect, EffectKind
 from casework.records.errors import UsageError
 from casework.records.settings import Rule
 from casework.workspace.rules import add_rule, revoke_rule
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, says
 
 
@@ -113,9 +113,9 @@ def test_an_allowed_prefix_matches_whole_words_of_one_plain_command(work, monkey
 
     commands = matching + other + [f"cat -n {tail}" for tail in tails]
 
-    assert [command for command in commands if prefixes.begins_with(command, "cat -n")] == matching
+    assert [command for command in commands if rule_matching.begins_with(command, "cat -n")] == matching
     monkeypatch.setenv("PATH", ".")
-    assert not prefixes.begins_with("cat -n", "cat -n")
+    assert not rule_matching.begins_with("cat -n", "cat -n")
 
 
 @posix_only
@@ -129,7 +129,7 @@ def test_a_denied_prefix_is_found_however_it_is_respelled(work):
     ]
     innocent = ["rm a", "rmdir -rf a", "ls -rf", "ls -rf; rm a"]
 
-    assert [command for command in respelled + innocent if prefixes.mentions(command, "rm -rf")] == respelled
+    assert [command for command in respelled + innocent if rule_matching.mentions(command, "rm -rf")] == respelled
 
 
 @posix_only

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from tests.support.desk import posix_only, until
+from tests.support.case_driver import posix_only, until
 from tests.support.scripted_model import call, calls, says
 
 

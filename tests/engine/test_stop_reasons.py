@@ -5,11 +5,11 @@ import threading
 
 import pytest
 
-from casework.engine.clock import Clock
+from casework.engine.timer import Clock
 from casework.records.errors import BusyError
-from casework.records.events import ReasoningDelta, TextDelta
 from casework.records.settings import ModelProfile
-from tests.support.desk import posix_only, until
+from casework.records.updates import ReasoningDelta, TextDelta
+from tests.support.case_driver import posix_only, until
 from tests.support.scripted_model import DONE, Failure, call, calls, delta, says
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from casework.cli.asking import TerminalAsker
+from casework.cli.prompts import TerminalAsker
 from casework.cli.terminal import Display
 from casework.providers import endpoints
 from casework.records.settings import Rule
 from casework.workspace import Attendant
 from casework.workspace.rules import add_rule
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, says
 from tests.support.site import approve_for_conversation, redirect, site_fixture, take_for_public  # noqa: F401
 

@@ -9,7 +9,7 @@ import pytest
 from casework.evaluation.suite import bundled_tasks
 from casework.evaluation.tasks import own_tasks
 from casework.records.errors import UsageError
-from tests.support.desk import casework
+from tests.support.case_driver import casework
 from tests.support.scripted_model import Failure, call, says
 
 TASK = 'question = "How many failures?"\nfiles = "../auth.log"\nexpect = 3\n'

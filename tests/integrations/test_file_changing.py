@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 
 from casework.system import workers
 from casework.system.files import BLOCK
-from tests.support.desk import posix_only, sample
+from tests.support.case_driver import posix_only, sample
 
 
 @pytest.fixture

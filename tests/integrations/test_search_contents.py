@@ -11,7 +11,7 @@ import pytest
 
 from tests.logs.test_as_saved import workbook
 from tests.mail.making import mail, pdf, words
-from tests.support.desk import sample
+from tests.support.case_driver import sample
 from tests.support.scripted_model import call, says
 
 TEXT = b"nothing here\nlogin from 203.0.113.77\n"

@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support.desk import posix_only, until
+from tests.support.case_driver import posix_only, until
 from tests.support.processes import living, started
 
 pytestmark = posix_only
@@ -125,7 +125,7 @@ async def test_a_call_s_end_is_the_end_of_its_whole_tree(desk, work, brood, monk
     if ending == "cancelled":
         desk.workspace.stop_turns()
     elif ending == "timeout":
-        monkeypatch.setattr("casework.engine.clock.Clock.read", lambda _: 10**6)
+        monkeypatch.setattr("casework.engine.timer.Clock.read", lambda _: 10**6)
     else:
         (work / "leave").touch()
 

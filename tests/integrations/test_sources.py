@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from casework.records.errors import FileError
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import says
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse names that are not Unicode")

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from casework.integrations.intel.subjects import Kind, subject_of
+from casework.integrations.intel.indicators import Kind, subject_of
 from casework.integrations.mcp import naming
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError

@@ -161,7 +161,7 @@ async def test_a_key_follows_no_redirect_and_is_nowhere_on_disk(desk, api, home)
 
 @pytest.mark.slow
 async def test_a_reply_past_the_limit_is_refused(desk, api, monkeypatch):
-    monkeypatch.setattr("casework.integrations.intel.link.LARGEST_REPLY", 1000)
+    monkeypatch.setattr("casework.integrations.intel.client.LARGEST_REPLY", 1000)
 
     record = await look_up(desk, api, VIRUSTOTAL, SHA256, report(1, 1))
 

@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from casework.records.events import CallProgress
+from casework.records.updates import CallProgress
 from tests.conftest import LOG
-from tests.support.desk import until
+from tests.support.case_driver import until
 
 COUNT = "SELECT count(*) FROM log"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.desk import sample
+from tests.support.case_driver import sample
 
 pytestmark = pytest.mark.slow
 

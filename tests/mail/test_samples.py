@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.mail.making import kinds
-from tests.support.desk import sample
+from tests.support.case_driver import sample
 
 pytestmark = pytest.mark.slow
 

@@ -16,7 +16,7 @@ from casework.records.approvals import FormAnswer
 from casework.records.servers import OAuthClient, ServerConfig
 from casework.workspace import Workspace
 from tests.conftest import MemoryKeyring
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
 EXAMPLES = {"number": 2, "integer": 2, "string": "text", "boolean": True, "object": {}, "array": []}

@@ -9,9 +9,9 @@ import pytest
 from casework.integrations.mcp import naming
 from casework.records.approvals import FormAnswer
 from casework.records.errors import UsageError
-from casework.records.events import CallProgress
+from casework.records.updates import CallProgress
 from casework.workspace import rules
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.mcp_older import NAMES, PNG
 from tests.support.scripted_model import call, calls, says
 from tests.support.servers import configure, connected, older, state

@@ -11,9 +11,9 @@ import pytest
 
 from casework.records.approvals import FormAnswer
 from casework.records.cases import Tlp
-from casework.records.events import CallProgress
-from casework.system import children
-from tests.support.desk import posix_only, until
+from casework.records.updates import CallProgress
+from casework.system import subprocesses
+from tests.support.case_driver import posix_only, until
 from tests.support.processes import descendants, living, started
 from tests.support.servers import configure, connected, newer, older, state
 
@@ -102,10 +102,10 @@ def test_a_program_that_only_the_login_shell_knows_is_found(work, monkeypatch):
     (work / "shell").write_text("#!/bin/sh\necho Welcome\necho PATH=/opt/brew/bin\n")
     (work / "shell").chmod(0o700)
     monkeypatch.setenv("SHELL", str(work / "shell"))
-    children._login_path.cache_clear()
+    subprocesses._login_path.cache_clear()
 
-    assert children.server_environment("brewed")["PATH"] == f"{os.environ['PATH']}:/opt/brew/bin"
-    children._login_path.cache_clear()
+    assert subprocesses.server_environment("brewed")["PATH"] == f"{os.environ['PATH']}:/opt/brew/bin"
+    subprocesses._login_path.cache_clear()
 
 
 @posix_only

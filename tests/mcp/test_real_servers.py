@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from casework.records.approvals import FormAnswer
-from casework.records.events import CallProgress
-from tests.support.desk import casework
+from casework.records.updates import CallProgress
+from tests.support.case_driver import casework
 from tests.support.scripted_model import says
 from tests.support.servers import configure, connected
 

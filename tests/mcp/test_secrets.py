@@ -12,9 +12,9 @@ import pytest
 from casework.integrations.mcp import config, importing
 from casework.records.errors import SettingsError
 from casework.records.servers import ServerConfig
-from casework.system.secrets import Secrets
+from casework.system.credentials import Secrets
 from casework.workspace import Workspace
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.mcp_guarded import GuardedServer
 from tests.support.servers import configure, connected, older, state
 

@@ -2,14 +2,14 @@ import json
 import re
 
 from casework.analysis.tokens import estimate
-from casework.engine import brief
-from casework.engine.masking import Mask
+from casework.engine import memory_prompt
+from casework.engine.credential_mask import Mask
 from casework.records.memory import Entity, Entry, Finding, Question, Todo
 from casework.records.models import ModelFacts
 from casework.records.settings import Analyst
 from casework.workspace import Workspace
 from tests.benchmarks.memory_cases import build
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import call, says
 
 FENCED = re.compile(r"<<<untrusted data (\w+)>>>\n(.*)\n<<<end of data \1>>>", re.DOTALL)
@@ -81,8 +81,8 @@ async def test_a_credential_in_memory_is_masked(desk, model, memory, monkeypatch
 
 def test_a_full_case_stays_within_each_budget_and_says_what_is_left_out(workspace):
     case = workspace.open(build(workspace, "Full", entities=120, events=30, notes=45)).store
-    for tokens in (150, brief.SLOW_TOKENS, brief.TOKENS):
-        told = brief.compose(case, None, Analyst(notes="Be brief. " * 900), tokens, Mask(()))
+    for tokens in (150, memory_prompt.SLOW_TOKENS, memory_prompt.TOKENS):
+        told = memory_prompt.compose(case, None, Analyst(notes="Be brief. " * 900), tokens, Mask(()))
         assert estimate(told) <= tokens
         assert "The rest of the notes is left out" in told
         assert f"{120 - len(re.findall('^X', told, re.MULTILINE))} entities" in told
@@ -92,6 +92,6 @@ def test_a_full_case_stays_within_each_budget_and_says_what_is_left_out(workspac
 
 def test_a_slow_model_or_a_small_window_gets_less():
     def budget(window, slow=False):
-        return brief.budget(ModelFacts(name="m", destination="", window=window, slow=slow))
+        return memory_prompt.budget(ModelFacts(name="m", destination="", window=window, slow=slow))
 
     assert budget(128_000, slow=True) < budget(8192) < budget(128_000) == budget(1_000_000)

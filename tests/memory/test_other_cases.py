@@ -7,10 +7,10 @@ import pytest
 from casework.records.calls import Decision
 from casework.records.memory import Entity, Entry, Todo
 from casework.records.settings import Rule
-from casework.store import formats
-from casework.workspace import finder
+from casework.store import migrations
+from casework.workspace import search
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import casework
+from tests.support.case_driver import casework
 from tests.support.scripted_model import says
 
 
@@ -26,25 +26,25 @@ async def test_a_search_finds_titles_memory_and_messages_and_says_where_to_go(de
     await memory.remove(await memory.add(Todo, Entry(text="Block evil.com")))
     model.script(says("Nothing."))
     await desk.ask("Well. " * 100 + "What is evil[.]com?")
-    found = await finder.search(workspace, "EVIL[.]com")
+    found = await search.search(workspace, "EVIL[.]com")
     assert [(hit.case_title, hit.noun, hit.id, hit.conversation, hit.turn) for hit in found.hits] == [
         ("About evil.com", "case", "I1", None, None),
         ("About evil.com", "entity", "X1", None, None),
         ("Test case", "message", "M1", "C1", "T1"),
     ]
     assert found.hits[2].excerpt.endswith("What is evil[.]com?")
-    assert (found.more, (await finder.search(workspace, "evil", limit=2)).more) == (False, True)
-    assert (await finder.search(workspace, " ")).hits == ()
+    assert (found.more, (await search.search(workspace, "evil", limit=2)).more) == (False, True)
+    assert (await search.search(workspace, " ")).hits == ()
 
 
 async def test_a_case_that_cannot_be_read_is_named_and_a_deleted_one_is_gone(desk, workspace, home, memory):
     kept, doomed = await other_case(workspace, "Kept"), await other_case(workspace, "Doomed")
     entities = [await memory.add(Entity, Entry(text=text)) for text in ("EVIL[.]com", "good.com")]
-    assert len((await finder.also_in(workspace, desk.case, entities)).hits["X1"]) == 2
+    assert len((await search.also_in(workspace, desk.case, entities)).hits["X1"]) == 2
     await workspace.delete_case(doomed)
     (home / "cases" / "broken").mkdir()
     (home / "cases" / "broken" / "case.db").write_bytes(b"not a database" * 100)
-    seen, found = await finder.also_in(workspace, desk.case, entities), await finder.search(workspace, "evil.com")
+    seen, found = await search.also_in(workspace, desk.case, entities), await search.search(workspace, "evil.com")
     assert {entity: [hit.folder for hit in hits] for entity, hits in seen.hits.items()} == {"X1": [kept.folder]}
     assert {hit.case_title for hit in found.hits} == {"Kept", "Test case"}
     assert [entry.title for entry in (*seen.skipped, *found.skipped)] == ["broken", "broken"]
@@ -79,10 +79,10 @@ async def test_a_closed_case_is_opened_only_if_it_could_match_or_has_changed(wor
         os.utime(store, (time.time() - age,) * 2)
 
     async def found(text):
-        return [hit.id for hit in (await finder.search(workspace, text)).hits]
+        return [hit.id for hit in (await search.search(workspace, text)).hits]
 
     store, opened = workspace.home.cases / "closed/case.db", []
-    monkeypatch.setattr(formats, "check", lambda database: opened.append(database) or 1)
+    monkeypatch.setattr(migrations, "check", lambda database: opened.append(database) or 1)
     change("Call", "Zürich", age=60)
 
     assert [await found(text) for text in ("Geneva", "ZÜRICH call", "Geneva", "Bern")] == [[], ["D1"], [], []]

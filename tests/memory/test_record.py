@@ -4,9 +4,9 @@ import pytest
 
 from casework.records.errors import ConflictError
 from casework.records.memory import Entity, Entry, Finding, Question, Relation, TimelineEvent, Todo
-from casework.workspace import finder, sealing
+from casework.workspace import exports, search
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import casework
+from tests.support.case_driver import casework
 from tests.support.scripted_model import says
 
 pytestmark = pytest.mark.slow
@@ -32,24 +32,24 @@ async def filled(desk, model, memory, evidence):
 
 
 async def test_a_redaction_leaves_the_secret_nowhere_and_the_case_still_verifies(desk, workspace, memory, filled):
-    assert len((await finder.search(workspace, SECRET)).hits) == 4
-    await sealing.redact(workspace, desk.case, SECRET, "A password")
+    assert len((await search.search(workspace, SECRET)).hits) == 4
+    await exports.redact(workspace, desk.case, SECRET, "A password")
     assert not [
         path for path in workspace.home.root.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
     ]
-    assert (await finder.search(workspace, SECRET)).hits == ()
+    assert (await search.search(workspace, SECRET)).hits == ()
     assert (await memory.undo(await memory.get("D1"))).title.startswith("Revoke REDACTED")
-    assert not (await sealing.verify_case(workspace, desk.case.folder)).problems
+    assert not (await exports.verify_case(workspace, desk.case.folder)).problems
 
 
 async def test_a_finding_confirmed_behind_the_ledgers_back_fails_verification(desk, workspace, filled):
     await desk.case.store.write(desk.case.store.database.value, "UPDATE findings SET state = 'confirmed'")
-    assert "F1" in str((await sealing.verify_case(workspace, desk.case.folder)).problems)
+    assert "F1" in str((await exports.verify_case(workspace, desk.case.folder)).problems)
 
 
 async def test_a_bundle_carries_memory_with_its_history(desk, workspace, memory, filled, work):
-    await sealing.export_bundle(workspace, desk.case, work / "case.zip")
-    copy = CaseMemory(workspace, await sealing.import_bundle(workspace, work / "case.zip"))
+    await exports.export_bundle(workspace, desk.case, work / "case.zip")
+    copy = CaseMemory(workspace, await exports.import_bundle(workspace, work / "case.zip"))
     assert (await copy.counts(), await copy.history("D1")) == (await memory.counts(), await memory.history("D1"))
 
 

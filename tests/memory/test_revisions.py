@@ -5,7 +5,7 @@ import pytest
 
 from casework.records.errors import ConflictError, UsageError
 from casework.records.memory import Entity, Entry, Finding, Question, Todo
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 
 
 async def test_each_revision_is_readable_and_the_last_can_be_undone(desk, memory):

@@ -14,7 +14,7 @@ from casework.records.errors import UsageError
 from casework.records.ports import Integration
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import DONE, Failure, calls, delta, fragment, says
 
 END = [delta("tool_calls"), DONE]

@@ -7,10 +7,10 @@ from itertools import permutations
 
 import pytest
 
-from casework.providers import remote
-from casework.records.events import Progress
+from casework.providers import http_provider
 from casework.records.settings import ModelProfile
-from casework.workspace import sealing
+from casework.records.updates import Progress
+from casework.workspace import exports
 from tests.providers.dialects import DIALECTS, Chat, Messages, Ollama, Said, fits
 from tests.support.mcp_older import PNG
 from tests.support.scripted_model import Failure
@@ -30,7 +30,7 @@ def speak(desk, model, dialect, *replies, **settings):
 
 @pytest.fixture(params=DIALECTS)
 def dialect(request, log, monkeypatch):
-    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", (0, 0, 0))
     return request.param()
 
 
@@ -157,7 +157,7 @@ async def test_thinking_whose_prefix_has_changed_is_left_out(desk, model, log, c
     if change == "switch":
         await desk.case.switch(desk.conversation, {"shell": False})
     else:
-        await sealing.redact(desk.workspace, desk.case, "Hidden plan", "Test")
+        await exports.redact(desk.workspace, desk.case, "Hidden plan", "Test")
 
     assert [(await desk.ask()).answer for _ in range(2)] == ["Yes."] * 2
     assert ["sig-0" in json.dumps(model.requests[-1]), "sig-1" in json.dumps(model.requests[-1])] == [False, True]

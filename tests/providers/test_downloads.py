@@ -11,14 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from msgspec.structs import replace
 
+from casework.providers.embedded.model_store import Shelf, catalogue
 from casework.providers.embedded.provider import Embedded
-from casework.providers.embedded.shelf import Shelf, catalogue
 from casework.records.errors import DeclinedError, ProviderError
-from casework.records.events import Announcement, Progress
 from casework.records.models import CatalogueEntry, ModelFile
 from casework.records.settings import ModelProfile
+from casework.records.updates import Announcement, Progress
 from casework.system.files import BLOCK
-from tests.support.desk import Person, until
+from tests.support.case_driver import Person, until
 
 WEIGHTS = b"GGUF" + os.urandom(3 * BLOCK)
 FILE = ModelFile("model.gguf", len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())

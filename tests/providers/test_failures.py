@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from casework.providers import remote
+from casework.providers import http_provider
 from casework.records.settings import ModelProfile
 from tests.support.scripted_model import Failure, delta, says
 
@@ -62,7 +62,7 @@ async def test_the_cause_behind_an_error_of_openrouter_is_shown(desk, model, raw
 
 
 async def test_a_wait_that_is_given_in_the_body_is_honoured(desk, model, monkeypatch):
-    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", (0, 0, 0))
     details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "120s"}]
     model.script(Failure(429, [{"error": {"message": "Quota.", "details": details}}], {}))
 
@@ -76,7 +76,7 @@ async def test_a_wait_that_is_given_in_the_body_is_honoured(desk, model, monkeyp
     [({"type": "api_error"}, 4), ({"type": "timeout_error"}, 4), ({"code": 503}, 4), ({"type": "permission_error"}, 1)],
 )
 async def test_a_passing_error_inside_a_stream_is_tried_again(desk, model, monkeypatch, error, requests):
-    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", (0, 0, 0))
     answer(desk, model, "anthropic", *[[{"type": "error", "error": {"message": "No.", **error}}]] * 9)
 
     await desk.ask()

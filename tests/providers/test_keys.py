@@ -8,7 +8,7 @@ from casework.records.errors import ProviderError
 from casework.records.settings import ModelProfile, Overrides
 from casework.workspace import Workspace, doctor
 from tests.support.api import api_fixture  # noqa: F401
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 
 KEY = "sk-from-the-environment"
 

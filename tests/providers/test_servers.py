@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
-from casework.providers import remote
+from casework.providers import http_provider
 from casework.providers.endpoints import Endpoint
 from casework.providers.ollama import _inlined
 from casework.providers.presets import preset_for, presets
-from casework.records.events import ContextUsed
 from casework.records.settings import ModelProfile
+from casework.records.updates import ContextUsed
 from casework.workspace import doctor
 from tests.providers.dialects import Messages, Responses, Said
 from tests.support.api import Answer, api_fixture  # noqa: F401
@@ -136,7 +136,7 @@ async def test_reasoning_in_tags_is_kept_out_of_the_answer(desk, model, size):
 
 
 async def test_a_stream_that_stays_open_after_its_stop_signal_still_ends(desk, model, monkeypatch):
-    monkeypatch.setattr(remote, "_AFTER_THE_END_SECONDS", 0.05)
+    monkeypatch.setattr(http_provider, "_AFTER_THE_END_SECONDS", 0.05)
     model.script([delta(content=[{"type": "text", "text": "Yes."}]), delta("stop"), threading.Event()])
 
     transcript = await desk.ask()
@@ -186,7 +186,7 @@ async def test_a_service_that_gives_no_window_gets_the_one_that_its_models_have(
     ],
 )
 async def test_a_failed_lookup_keeps_the_facts_that_were_known(workspace, model, monkeypatch, provider, pages):
-    monkeypatch.setattr(remote, "_FACTS_HOLD_SECONDS", -1)
+    monkeypatch.setattr(http_provider, "_FACTS_HOLD_SECONDS", -1)
     model.pages = pages
     known = await facts(workspace, model, provider)
     model.pages = {}
@@ -195,7 +195,7 @@ async def test_a_failed_lookup_keeps_the_facts_that_were_known(workspace, model,
 
 
 async def test_a_lookup_that_meets_a_busy_server_is_tried_again(workspace, api, monkeypatch):
-    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", (0, 0, 0))
     answers = iter([Answer({}, 529), {"max_input_tokens": 1_000_000}])
     api.answers["/models/m"] = lambda _: next(answers)
 
@@ -241,8 +241,8 @@ async def test_summaries_of_reasoning_are_asked_for_until_the_server_refuses_the
 
 async def test_a_hosted_server_that_stays_silent_is_tried_again(desk, model, monkeypatch):
     monkeypatch.setattr(Endpoint, "destination", "hosted.test")
-    monkeypatch.setattr(remote, "LONGEST_SILENCE", 0.3)
-    monkeypatch.setattr(remote, "RETRY_PAUSES", (0,) * 20)
+    monkeypatch.setattr(http_provider, "LONGEST_SILENCE", 0.3)
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", (0,) * 20)
     desk.limit(time_budget=20)
     model.script([threading.Event()])
     model.otherwise = lambda _: says("Yes.")

@@ -11,13 +11,13 @@ from msgspec.structs import astuple
 
 from casework.providers.anthropic import Anthropic
 from casework.providers.chat_completions import ChatCompletions
+from casework.providers.http_provider import _read
 from casework.providers.ollama import Ollama
-from casework.providers.remote import _read
 from casework.providers.responses import Responses
 from casework.records.errors import ProviderError
-from casework.records.events import TextDelta
 from casework.records.models import ModelRequest, Signal, UserPart
 from casework.records.settings import ModelProfile
+from casework.records.updates import TextDelta
 from tests.providers.dialects import DIALECTS, Said, on_the_wire
 
 pytestmark = pytest.mark.slow

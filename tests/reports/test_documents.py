@@ -4,7 +4,7 @@ import pytest
 
 from casework.records.exports import FORMATS
 from casework.records.memory import Entry, Finding
-from casework.reports import appendix, outline
+from casework.reports import appendix, sections
 from casework.workspace.memory import CaseMemory
 from tests.reports.exported import DOCUMENTS, Markup, export, investigate, pages, read
 from tests.support.scripted_model import says
@@ -96,7 +96,7 @@ async def test_a_report_says_where_it_is_cut(desk, log, monkeypatch):
     log.with_name("long.log").write_text("x" * 5000 + "\n" + "".join(f"row {n}\n" for n in range(2, 500)))
     await desk.call("files__read", path="long.log")
     await memory.add(Finding, Entry(text="Many rows", links="E4:1-400"))
-    monkeypatch.setattr(outline, "MOST_ROWS", 1)
+    monkeypatch.setattr(sections, "MOST_ROWS", 1)
     await memory.confirm(await memory.get("F4"))
 
     text = read(desk, "markdown")

@@ -8,9 +8,9 @@ from casework.records.cases import Tlp
 from casework.records.errors import StoreError
 from casework.records.settings import Rule
 from casework.store import turns
-from casework.store.layouts import LAYOUTS
-from casework.workspace import Workspace, sealing
-from tests.support.desk import Desk
+from casework.store.table_specs import LAYOUTS
+from casework.workspace import Workspace, exports
+from tests.support.case_driver import Desk
 from tests.support.sealed import SECRET, filled_case, packed, unpacked
 
 
@@ -29,10 +29,10 @@ async def elsewhere(workspace, tmp_path, monkeypatch):
 
 
 async def test_a_case_travels_whole_to_another_home(workspace, case, elsewhere, work):
-    await sealing.redact(workspace, case, SECRET, "Pasted")
-    sealed = await sealing.export_bundle(workspace, case, work / "case.zip")
+    await exports.redact(workspace, case, SECRET, "Pasted")
+    sealed = await exports.export_bundle(workspace, case, work / "case.zip")
 
-    arrived = await sealing.import_bundle(elsewhere, work / "case.zip")
+    arrived = await exports.import_bundle(elsewhere, work / "case.zip")
 
     assert [entry.folder for entry in elsewhere.cases()] == [arrived.folder] == list(elsewhere.home.cases.iterdir())
     assert arrived.store.ledger.holds(case.head()) and sealed.head == case.head()
@@ -43,16 +43,16 @@ async def test_a_case_travels_whole_to_another_home(workspace, case, elsewhere, 
     notice = arrived.notices()[-1]
     assert (notice.kind, notice.details["fingerprint"]) == ("import", sealed.fingerprint)
     assert (await Desk(elsewhere, arrived, "C1").call("files__read", path="kept.log")).status == "ok"
-    assert (await sealing.verify_case(elsewhere, arrived.folder)).problems == ()
-    again = await sealing.export_bundle(elsewhere, arrived, work / "again.zip")
+    assert (await exports.verify_case(elsewhere, arrived.folder)).problems == ()
+    again = await exports.export_bundle(elsewhere, arrived, work / "again.zip")
     assert (again.ok, again.fingerprint) == (True, sealed.fingerprint)
 
 
 async def test_a_call_in_a_bundle_does_not_meet_a_rule_that_waits_for_it(desk, work, log):
     desk.workspace.preferences.update(rules=(Rule(Decision.ALLOW, tool="files__write", after="files__hash"),))
     await desk.call("files__hash", path=log)
-    await sealing.export_bundle(desk.workspace, desk.case, work / "case.zip")
-    arrived = Desk(desk.workspace, await sealing.import_bundle(desk.workspace, work / "case.zip"), "C1")
+    await exports.export_bundle(desk.workspace, desk.case, work / "case.zip")
+    arrived = Desk(desk.workspace, await exports.import_bundle(desk.workspace, work / "case.zip"), "C1")
 
     assert (await arrived.call("files__write", path="a", content="x")).policy.rule == "prerequisite"
     await arrived.call("files__hash", path=log)
@@ -62,11 +62,11 @@ async def test_a_call_in_a_bundle_does_not_meet_a_rule_that_waits_for_it(desk, w
 async def test_no_grant_level_link_or_running_turn_in_a_bundle_takes_effect(workspace, case, work):
     await case.amend(case.info, tlp=Tlp.CLEAR)
     _, lease = turns.admit(case.store, "C1", "Still going")
-    await sealing.export_bundle(workspace, case, work / "case.zip")
+    await exports.export_bundle(workspace, case, work / "case.zip")
     lease.release()
     assert (await Desk(workspace, case, "C1").call("files__read", path="linked.log")).status == "ok"
 
-    arrived = await sealing.import_bundle(workspace, work / "case.zip")
+    arrived = await exports.import_bundle(workspace, work / "case.zip")
 
     assert arrived.store.grants.get("G1").case_uid == case.info.uid != arrived.info.uid
     assert (arrived.info.tlp, arrived.store.turns.get("T2").stop_reason) == ("AMBER", "interrupted")
@@ -78,10 +78,10 @@ async def test_no_grant_level_link_or_running_turn_in_a_bundle_takes_effect(work
 
 @pytest.mark.parametrize("name", ["../../escaped", "skills/planted.md"])
 async def test_a_bundle_that_does_not_verify_leaves_nothing_behind(workspace, case, elsewhere, work, name):
-    await sealing.export_bundle(workspace, case, work / "case.zip")
+    await exports.export_bundle(workspace, case, work / "case.zip")
 
     with pytest.raises(StoreError, match=name):
-        await sealing.import_bundle(elsewhere, packed(unpacked(work / "case.zip") | {name: b"x"}))
+        await exports.import_bundle(elsewhere, packed(unpacked(work / "case.zip") | {name: b"x"}))
 
     assert list(elsewhere.home.root.rglob("*")) == [elsewhere.home.cases]
 
@@ -93,6 +93,6 @@ async def test_a_key_that_the_keyring_refused_never_signs(workspace, case, work,
     monkeypatch.setattr(vault, "set_password", refuse)
 
     for _ in range(2):
-        sealed = await sealing.export_bundle(workspace, case, work / "case.zip")
+        sealed = await exports.export_bundle(workspace, case, work / "case.zip")
         assert (sealed.ok, sealed.fingerprint) == (True, None)
         assert "unsigned" in sealed.notes[0] and "locked" in sealed.notes[1]

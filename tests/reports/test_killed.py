@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from casework.workspace import Workspace, sealing
-from tests.support.desk import posix_only
+from casework.workspace import Workspace, exports
+from tests.support.case_driver import posix_only
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -53,7 +53,7 @@ def killed_afterwards(work):
 @pytest.mark.parametrize("job", ["import", "export by name"])
 async def test_the_next_start_removes_what_a_killed_process_left_but_not_a_running_ones(desk, log, work, home, job):
     await desk.attach(log)
-    await sealing.export_bundle(desk.workspace, desk.case, work / "case.zip")
+    await exports.export_bundle(desk.workspace, desk.case, work / "case.zip")
     (work / "out").mkdir()
 
     def left():

@@ -10,12 +10,12 @@ import pytest
 from casework.records.errors import FileError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError, Export, Rendering
 from casework.records.memory import Entry, Todo
-from casework.records.seals import Verification
+from casework.records.verification import Verification
 from casework.reports.destination import ExportTarget
 from casework.system import temporary
-from casework.workspace import exports, sealing
+from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import casework, posix_only
+from tests.support.case_driver import casework, posix_only
 from tests.support.sealed import tamper
 
 NOTE = Export(FORMATS["note"], Rendering(b"new", "new"), Verification())
@@ -39,7 +39,7 @@ async def test_no_export_replaces_a_source_or_enters_a_store(desk, log, work):
         with pytest.raises(UsageError):
             await exports.save(desk.workspace, desk.case, NOTE, path, force=True)
         with pytest.raises(UsageError):
-            await sealing.export_bundle(desk.workspace, desk.case, path, force=True)
+            await exports.export_bundle(desk.workspace, desk.case, path, force=True)
 
     assert log.read_bytes() == original and not (desk.case.folder / "a.txt").exists()
 
@@ -90,7 +90,7 @@ async def test_exports_bundles_and_saved_evidence_are_private(desk, log, work, m
 
     await exports.save(desk.workspace, desk.case, NOTE, out / "note")
     await exports.save(desk.workspace, desk.case, NOTE, out / "replaced", force=True)
-    await sealing.export_bundle(desk.workspace, desk.case, out / "bundle")
+    await exports.export_bundle(desk.workspace, desk.case, out / "bundle")
     await desk.case.source(source.id)[1].save_copy(out / "copy")
 
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in out.iterdir()}
@@ -101,7 +101,7 @@ async def test_exports_bundles_and_saved_evidence_are_private(desk, log, work, m
 async def test_only_an_unchanged_export_is_replaced_without_force(desk, log, work):
     (source,) = await desk.attach(log)
     await exports.save(desk.workspace, desk.case, NOTE, work / "note")
-    await sealing.export_bundle(desk.workspace, desk.case, work / "note")
+    await exports.export_bundle(desk.workspace, desk.case, work / "note")
     await exports.save(desk.workspace, desk.case, NOTE, work / "note")
     await desk.case.source(source.id)[1].save_copy(work / "saved.log")
     others = {
@@ -117,20 +117,20 @@ async def test_only_an_unchanged_export_is_replaced_without_force(desk, log, wor
         with pytest.raises(ExistingFileError):
             await exports.save(desk.workspace, desk.case, NOTE, path)
         with pytest.raises(ExistingFileError):
-            await sealing.export_bundle(desk.workspace, desk.case, path)
+            await exports.export_bundle(desk.workspace, desk.case, path)
         assert path.read_bytes() == content
         await exports.save(desk.workspace, desk.case, NOTE, path, force=True)
         assert path.read_bytes() == b"new"
 
 
 async def test_a_bundle_that_is_not_on_record_is_replaced_only_by_its_own_case(desk, work):
-    await sealing.export_bundle(desk.workspace, desk.case, work / "old.casework")
+    await exports.export_bundle(desk.workspace, desk.case, work / "old.casework")
     shutil.rmtree(desk.workspace.home.exports)
     other = await desk.workspace.create_case("Other")
 
     with pytest.raises(ExistingFileError):
-        await sealing.export_bundle(desk.workspace, other, work / "old.casework")
-    assert (await sealing.export_bundle(desk.workspace, desk.case, work / "old.casework")).ok
+        await exports.export_bundle(desk.workspace, other, work / "old.casework")
+    assert (await exports.export_bundle(desk.workspace, desk.case, work / "old.casework")).ok
 
 
 async def test_a_file_that_appears_during_an_export_is_not_replaced(desk, work):

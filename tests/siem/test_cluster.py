@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from casework.integrations.siem.indices import requested
-from casework.integrations.siem.question import Question
+from casework.integrations.siem.query import Question
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
 from casework.records.settings import Siem

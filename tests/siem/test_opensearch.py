@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from casework.records.settings import Siem
-from tests.support.desk import casework, posix_only
+from tests.support.case_driver import casework, posix_only
 from tests.support.opensearch import running
 from tests.support.scripted_model import call, says
 

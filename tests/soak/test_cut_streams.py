@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from casework.providers import remote
+from casework.providers import http_provider
 from casework.records.settings import ModelProfile
 from tests.providers.dialects import DIALECTS, Said, on_the_wire
 from tests.support.soak import SEED, check_case, no_leaks, size
@@ -20,7 +20,7 @@ STRIDE = size(41, 1)
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.timeout(900)
 async def test_a_stream_cut_at_any_byte_ends_its_turn_on_the_record(desk, model, log, home, monkeypatch, dialect):
-    monkeypatch.setattr(remote, "RETRY_PAUSES", ())
+    monkeypatch.setattr(http_provider, "RETRY_PAUSES", ())
     dialect, reasons = dialect(), Counter()
     dialect.latest = {"system": "", "messages": []}
     desk.workspace.preferences.update(models={"test": ModelProfile(dialect.provider, model.url, "m")})

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from casework.records.errors import StoreError
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import call, says
 from tests.support.soak import SEED, check_case, no_leaks, shown_to, size
 

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from casework.workspace import Workspace
-from tests.support.desk import posix_only, until
+from tests.support.case_driver import posix_only, until
 from tests.support.processes import descendants, living, started
 from tests.support.scripted_model import calls, says
 from tests.support.soak import SEED, check_case, check_shown, shown_to, size

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from casework.records.errors import ConflictError, StoreError
-from casework.store import conversations, formats
+from casework.store import conversations, migrations
 from casework.store.case import Case, create_case
 from tests.support.scripted_model import call, says
 
@@ -140,8 +140,8 @@ def test_a_migration_makes_a_backup_first_and_is_whole_or_nothing(opened, folder
             "FROM pragma_user_version, info",
         )
 
-    old = formats.current_format()
-    monkeypatch.setattr(formats, "MIGRATIONS", [*formats.MIGRATIONS, migration])
+    old = migrations.current_format()
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, migration])
     if then == "not SQL":
         with pytest.raises(StoreError):
             opened()

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from casework.records.errors import StoreError, UsageError
-from casework.store.library import folder_name
-from tests.support.desk import posix_only
+from casework.store.case_list import folder_name
+from tests.support.case_driver import posix_only
 
 HOSTILE = ["../x", "..", ".", "/etc/x", "a/b", "a\\b", "C:\\x", "CON", "nul.txt", "Com1", "x.", ".x", "a:b", "a\0", "é"]
 

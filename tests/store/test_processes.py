@@ -8,7 +8,7 @@ import pytest
 
 from casework.records.errors import BusyError
 from casework.workspace import Workspace
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.processes import started
 from tests.support.scripted_model import delta, says
 

@@ -12,9 +12,9 @@ from casework.records.errors import StoreError
 from casework.records.memory import Entry, Todo
 from casework.records.review import CallFilter
 from casework.store import turns
-from casework.workspace import review, sealing
+from casework.workspace import exports, search
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import Desk, command, posix_only
+from tests.support.case_driver import Desk, command, posix_only
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -78,14 +78,14 @@ async def test_on_a_read_only_disk_search_works_and_each_write_says_why_it_fails
     await case.recover()
 
     assert [entry.problem for entry in workspace.cases()] == ["", ""]
-    assert [call.id for call in await review.find_calls(case, CallFilter(text="accepted PASSWORD"), 5)] == ["E1"]
+    assert [call.id for call in await search.find_calls(case, CallFilter(text="accepted PASSWORD"), 5)] == ["E1"]
     assert (case.running(), case.head()) == (set(), desk.case.head())
     assert case.transcript("C1", 1).turns[0].stop_reason == "interrupted"
     for write in (
         lambda: Desk(workspace, case, "C1").ask(),
         lambda: Desk(workspace, case, "C1").attach(log),
         lambda: CaseMemory(workspace, case).add(Todo, Entry(text="More")),
-        lambda: sealing.redact(workspace, case, "Failed password", "A test"),
+        lambda: exports.redact(workspace, case, "Failed password", "A test"),
         lambda: workspace.delete_case(case),
     ):
         with pytest.raises(StoreError, match="is read-only"):
@@ -100,4 +100,4 @@ async def test_an_older_copy_on_a_read_only_disk_opens_and_is_not_taken_for_the_
     case = desk.workspace.open(small_disk / "case")
 
     assert [notice.kind for notice in case.store.unsaved_notices] == ["rollback"]
-    assert "older copy" in (await sealing.verify_case(desk.workspace, case.folder)).problems[0]
+    assert "older copy" in (await exports.verify_case(desk.workspace, case.folder)).problems[0]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from casework.records.errors import BusyError, NotFoundError, StoreError, UsageError
 from casework.records.review import CallFilter
 from casework.store import redaction, turns
-from casework.store.masks import Mask
+from casework.store.secret_mask import Mask
 from casework.store.verification import verify_case
-from casework.workspace import review, sealing
+from casework.workspace import exports, search
 from tests.support.scripted_model import call, says
 from tests.support.sealed import SECRET, add_call, filled_case, sha256, unpacked
 
@@ -175,16 +175,16 @@ async def test_a_real_case_works_on_after_a_redaction(desk, model, work):
     model.script(call("files__search", path="app.log", pattern=secret), says(f"`{secret}` is there [E1]."))
     await desk.ask(f"Please look through the log for the token {secret}")
     assert desk.case.conversation(desk.conversation).title.endswith("…")
-    assert await review.find_calls(desk.case, CallFilter(text=secret), 5)
+    assert await search.find_calls(desk.case, CallFilter(text=secret), 5)
 
-    notice = (await sealing.redact(desk.workspace, desk.case, secret, "A live token")).notice
+    notice = (await exports.redact(desk.workspace, desk.case, secret, "A live token")).notice
 
-    assert await review.find_calls(desk.case, CallFilter(text=secret), 5) == []
+    assert await search.find_calls(desk.case, CallFilter(text=secret), 5) == []
     assert await desk.case.evidence(desk.case.record("E1")).intact()
     reread = await desk.call("files__read", path="app.log")
     assert (reread.status, "token=REDACTED#" in desk.output(reread).decode("utf-16")) == ("ok", True)
-    assert (await sealing.verify_case(desk.workspace, desk.case.folder)).problems == ()
-    sealed = await sealing.export_bundle(desk.workspace, desk.case, work / "case.zip")
+    assert (await exports.verify_case(desk.workspace, desk.case.folder)).problems == ()
+    sealed = await exports.export_bundle(desk.workspace, desk.case, work / "case.zip")
     assert any(notice.text in note for note in sealed.notes)
     assert not any(b"tok_9f8e" in content for content in unpacked(work / "case.zip").values())
     assert files_with(desk.case.folder, secret[:8]) == []

@@ -8,9 +8,9 @@ import pytest
 from casework.integrations.mcp import config
 from casework.records.memory import Counts
 from casework.system import settings
-from casework.workspace import sealing
+from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 from tests.support.scripted_model import says
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -21,7 +21,7 @@ SIGNER = "f4e29999c1c117faea36d5c80386d800283c269030151d71c0cc5cf2fb08f733"
 @pytest.fixture(params=["folder", "bundle"])
 async def released(request, workspace, work):
     if request.param == "bundle":
-        return await sealing.import_bundle(workspace, FORMAT_1 / "case.casework")
+        return await exports.import_bundle(workspace, FORMAT_1 / "case.casework")
     return workspace.open(shutil.copytree(FORMAT_1 / "case", work / "case"))
 
 
@@ -45,11 +45,11 @@ async def test_a_format_1_case_opens_whole_and_can_go_on(released, workspace, mo
     model.script(says("Nothing more."))
     assert (await desk.ask()).answer == "Nothing more."
     assert "The login was found." in str(model.requests[0])
-    assert (await sealing.verify_case(workspace, released.folder)).problems == ()
+    assert (await exports.verify_case(workspace, released.folder)).problems == ()
 
 
 async def test_a_format_1_bundle_verifies_with_its_head_and_signer(workspace):
-    found = await sealing.verify_bundle(workspace, FORMAT_1 / "case.casework")
+    found = await exports.verify_bundle(workspace, FORMAT_1 / "case.casework")
 
     assert (found.problems, found.entries, found.head.hash, found.fingerprint) == ((), 102, HEAD, SIGNER)
 

@@ -7,19 +7,19 @@ from casework.records.calls import Status
 from casework.records.conversations import StopReason, TurnRecord
 from casework.records.errors import UsageError
 from casework.records.review import Bucket, CallFilter
-from casework.store import differences
+from casework.store import diff
 from casework.store.blobs import Blob
-from casework.store.search import LARGEST_INDEXED
-from casework.workspace import review
+from casework.store.call_search import LARGEST_INDEXED
+from casework.workspace import search
 from tests.support.sealed import add_call
 
 
 async def found(desk, limit=50, before=None, **wanted):
-    return " ".join(call.id for call in await review.find_calls(desk.case, CallFilter(**wanted), limit, before))
+    return " ".join(call.id for call in await search.find_calls(desk.case, CallFilter(**wanted), limit, before))
 
 
 def compared(earlier, later):
-    return differences.between(*(Blob(len(data), data) for data in (earlier, later)))
+    return diff.between(*(Blob(len(data), data) for data in (earlier, later)))
 
 
 def numbered(numbers):
@@ -38,7 +38,7 @@ async def test_calls_are_filtered_and_paged_newest_first(desk):
         assert await found(desk, text=text, status=Status.ERROR) == "E2"
         assert await found(desk, text=text, since="2026-03-09", until="2026-03-09") == "E3 E2"
     assert await found(desk, until="2026-03-09 08:00+02:00", tool="", text=" ") == "E2 E1"
-    assert await review.tools_used(desk.case) == ["files__read", "shell__run"]
+    assert await search.tools_used(desk.case) == ["files__read", "shell__run"]
     with pytest.raises(UsageError, match="is not a time"):
         await found(desk, since="last week")
 
@@ -82,7 +82,7 @@ async def test_the_index_follows_the_case_and_is_rebuilt_if_damaged(desk):
 
 async def test_activity_is_counted_in_even_buckets_with_the_quiet_ones_kept(desk):
     store = desk.case.store
-    assert (await review.activity(desk.case)).buckets == ()
+    assert (await search.activity(desk.case)).buckets == ()
     for reason, length in ((StopReason.COMPLETED, 100), (StopReason.COMPLETED, 200), (StopReason.STEP_LIMIT, 600)):
         facts = {"stop_reason": reason, "duration_ms": length, "input_tokens": 10, "output_tokens": 1}
         store.turns.add("x", TurnRecord(conversation="C1", generation=0, started_at="2026-03-09T06:01:00Z", **facts))
@@ -90,7 +90,7 @@ async def test_activity_is_counted_in_even_buckets_with_the_quiet_ones_kept(desk
     add_call(store, None, started_at="2026-03-09T06:02:00.000Z", status=Status.DENIED)
     add_call(store, b"", started_at="2026-03-09T08:00:00.000Z")
 
-    figures = await review.activity(desk.case)
+    figures = await search.activity(desk.case)
 
     assert (figures.bucket_seconds, len(figures.buckets), figures.buckets[-1].calls) == (300, 25, 1)
     assert figures.buckets[1] == Bucket(start="2026-03-09T06:05:00.000Z")
@@ -106,13 +106,13 @@ async def test_activity_is_counted_in_even_buckets_with_the_quiet_ones_kept(desk
     )
     for stamp in ("9999-12-31T23:59:59.000Z", "0001-01-01T00:00:00.000Z", "not a time"):
         add_call(store, None, started_at=stamp)
-    assert len((await review.activity(desk.case)).buckets) <= 60
+    assert len((await search.activity(desk.case)).buckets) <= 60
 
 
 async def test_a_difference_gives_changed_lines_with_their_numbers(desk):
     earlier, same, later, never = (add_call(desk.case.store, out) for out in (b"a\nb\n", b"a\nb\n", b"a\nc\nd", None))
 
-    change = await review.difference(desk.case, earlier, later)
+    change = await search.difference(desk.case, earlier, later)
 
     assert [astuple(line) for line in change.lines] == [
         ("same", 1, 1, "a"),
@@ -121,8 +121,8 @@ async def test_a_difference_gives_changed_lines_with_their_numbers(desk):
         ("added", None, 3, "d"),
     ]
     assert (change.identical, change.added, change.removed, change.partial) == (False, 2, 1, False)
-    assert (await review.difference(desk.case, earlier, same)).identical
-    assert (await review.difference(desk.case, earlier, never)).removed == 2
+    assert (await search.difference(desk.case, earlier, same)).identical
+    assert (await search.difference(desk.case, earlier, never)).removed == 2
 
 
 def test_a_difference_deep_in_a_long_output_is_found():
@@ -137,5 +137,5 @@ def test_a_difference_says_when_it_met_a_limit_and_invents_no_change_there():
     wide = compared(b"x" * 9000 + b"a", b"x" * 9000 + b"b")
 
     assert (shifted.added, shifted.removed, shifted.partial) == (2, 0, True)
-    assert (len(unlike.lines), unlike.added, unlike.partial) == (differences.LINES_SHOWN, 3000, True)
+    assert (len(unlike.lines), unlike.added, unlike.partial) == (diff.LINES_SHOWN, 3000, True)
     assert (wide.identical, wide.partial) == (False, True)

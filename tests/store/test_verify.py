@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from casework.store.layouts import LAYOUTS
+from casework.store.table_specs import LAYOUTS
 from casework.store.verification import verify_case
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 from tests.support.sealed import add_call, filled_case, tamper
 
 WRITER = """

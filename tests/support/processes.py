@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from tests.support.desk import command
+from tests.support.case_driver import command
 
 
 @contextmanager

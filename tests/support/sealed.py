@@ -11,7 +11,7 @@ from casework.records.calls import Author, Call, Decision, Effect, EffectKind, F
 from casework.records.cases import Grant, Note, Notice, NoticeKind
 from casework.records.claims import Assessment, Check, Claim, Verdict
 from casework.records.conversations import Ending, StopReason
-from casework.records.wording import now
+from casework.records.formatting import now
 from casework.reports.bundle.writing import write_bundle
 from casework.reports.destination import ExportTarget
 from casework.store import conversations, sources, turns

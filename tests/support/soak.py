@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import psutil
 
 from casework.store.verification import verify_case
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.processes import descendants, living
 
 SEED = int(os.environ.get("CASEWORK_SOAK_SEED", "1"))

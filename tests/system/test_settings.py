@@ -6,7 +6,7 @@ from casework.records.errors import SettingsError, UsageError
 from casework.records.settings import Overrides, Rule
 from casework.workspace.preferences import Preferences
 from casework.workspace.rules import add_rule, revoke_rule
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 
 WRITTEN = """\
 # My settings

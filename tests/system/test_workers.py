@@ -7,7 +7,7 @@ import pytest
 
 from casework.records.errors import ToolError
 from casework.system import workers
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.processes import living
 
 

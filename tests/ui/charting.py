@@ -5,7 +5,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from casework.workspace.memory import CaseMemory
-from tests.support.hands import LEFT
+from tests.support.window_driver import LEFT
 
 
 def open_tab(hands, desk, kind):

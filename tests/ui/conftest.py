@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
 from casework.ui.window import Window
-from tests.support.hands import Hands
+from tests.support.window_driver import Hands
 
 
 class PhasedLoop(EventLoop):

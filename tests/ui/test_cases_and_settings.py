@@ -7,9 +7,9 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from casework.ui.chat.turn_view import TurnView
-from casework.ui.kit.dialogs import Form
 from casework.ui.settings.dialog import SettingsDialog
-from tests.support.desk import until
+from casework.ui.widgets.dialogs import Form
+from tests.support.case_driver import until
 from tests.support.scripted_model import Failure, call, says
 
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QAbstractButton, QMenu
 
 from casework.ui.chat.summary import SummaryView
 from casework.ui.settings.dialog import SettingsDialog
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.scripted_model import Failure, call, says
 
 

@@ -10,11 +10,11 @@ from casework.records.exports import FORMATS
 from casework.store.case import create_case
 from casework.ui.export import fill_export_menu
 from casework.ui.export.dialog import ExportDialog
-from casework.ui.kit.dialogs import Form
-from casework.ui.kit.grid import GridView
 from casework.ui.record_actions import RecordActions, Report
+from casework.ui.widgets.dialogs import Form
+from casework.ui.widgets.grid import GridView
 from tests.reports.exported import investigate
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.sealed import seal, tamper
 
 pytestmark = pytest.mark.slow

@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 
 from casework.records.memory import Entity, Entry, TimelineEvent, Todo
-from casework.ui.finder import Finder
+from casework.ui.search_dialog import Finder
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import until
-from tests.support.hands import LEFT
+from tests.support.case_driver import until
 from tests.support.scripted_model import says
+from tests.support.window_driver import LEFT
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QAccessible, QAction
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
-from casework.system.doorbell import Doorbell, Errand
 from casework.system.home import resource
+from casework.system.single_instance import Doorbell, Errand
 from casework.ui.manual import Manual, anchor
 from casework.ui.record_actions import Report
 from casework.ui.settings.dialog import SettingsDialog
-from casework.workspace import SAMPLE_QUESTION, Workspace, manual, sealing
-from tests.support.desk import command, until
+from casework.workspace import SAMPLE_QUESTION, Workspace, exports, manual
+from tests.support.case_driver import command, until
 from tests.support.scripted_model import says
 
 slow = pytest.mark.slow
@@ -79,7 +79,7 @@ async def test_the_layout_the_place_and_each_draft_outlast_a_restart(launch, wor
 
 @slow
 async def test_a_later_launch_hands_its_files_to_the_open_window_and_ends(hands, home, log, desk, work):
-    await sealing.export_bundle(desk.workspace, desk.case, work / "a.casework")
+    await exports.export_bundle(desk.workspace, desk.case, work / "a.casework")
     doorbell = Doorbell(home / "locks")
     assert doorbell.enter(Errand())
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from casework.ui.chat.messages import Reply
 from tests.reports.exported import DOCUMENTS, read
-from tests.support.desk import casework
+from tests.support.case_driver import casework
 from tests.support.scripted_model import call, says
 
 pytestmark = pytest.mark.slow

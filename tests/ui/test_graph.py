@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, Qt
 from casework.records.memory import Entity, Entry
 from casework.ui.graph.view import MOST_ENTITIES, GraphView
 from casework.ui.memory.editor import Editor
-from tests.support.desk import until
-from tests.support.hands import LEFT
+from tests.support.case_driver import until
+from tests.support.window_driver import LEFT
 from tests.ui.charting import click_piece, drag, open_tab, requests_for_evidence, scroll, spoken
 from tests.ui.intrusion import STORY, record
 

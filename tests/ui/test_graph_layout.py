@@ -5,7 +5,7 @@ import pytest
 
 from casework.records.calls import Author
 from casework.records.memory import Entity, EntityKind, Graph, Relation, Writer
-from casework.ui.graph.picture import UNRELATED, Sizes, compose
+from casework.ui.graph.scene import UNRELATED, Sizes, compose
 
 ORIGIN = {"author": Author.ANALYST, "writer": Writer(Author.ANALYST), "created_at": ""}
 

@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from casework.ui.form import FormDialog
+from casework.ui.server_form_dialog import FormDialog
 from casework.ui.settings.dialog import SettingsDialog
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.scripted_model import call, says
 from tests.support.servers import configure, older, state
 

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from casework.ui.approval import ApprovalDialog
 from casework.ui.chat.call_card import CallCard
 from casework.workspace import Workspace
-from tests.support.desk import casework, posix_only, until
-from tests.support.hands import LEFT
+from tests.support.case_driver import casework, posix_only, until
 from tests.support.scripted_model import call, calls, delta, says
+from tests.support.window_driver import LEFT
 
 SEARCH = call("files__search", path="auth.log", pattern="Failed password")
 

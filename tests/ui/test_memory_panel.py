@@ -12,9 +12,9 @@ from casework.records.memory import Entity, Entry, Finding, FindingState, Questi
 from casework.ui.memory.editor import Editor
 from casework.ui.memory.history import HistoryDialog
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import casework, until
-from tests.support.hands import LEFT
+from tests.support.case_driver import casework, until
 from tests.support.scripted_model import call, says
+from tests.support.window_driver import LEFT
 
 pytestmark = pytest.mark.slow
 

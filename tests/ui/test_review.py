@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QTreeWidget
 from casework.ui import record_actions, saving
 from casework.ui.evidence import pane
 from casework.ui.evidence.chart import Chart
-from casework.ui.kit.dialogs import Form
 from casework.ui.record_actions import Report
-from tests.support.desk import until
+from casework.ui.widgets.dialogs import Form
+from tests.support.case_driver import until
 from tests.support.scripted_model import call, calls, says
 
 pytestmark = pytest.mark.slow

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, Q
 from casework.records.calls import Decision
 from casework.records.memory import Entry, Finding, Todo
 from casework.records.settings import Rule
-from casework.ui.kit import theme
 from casework.ui.settings.rules import RulesPage
+from casework.ui.widgets import theme
 from casework.workspace import rules
 from casework.workspace.memory import CaseMemory
-from tests.support.desk import until
-from tests.support.hands import LEFT
+from tests.support.case_driver import until
+from tests.support.window_driver import LEFT
 from tests.ui.test_graph import point, story
 from tests.ui.test_memory_panel import Cards, pick
 from tests.ui.test_table import opened, shown

@@ -4,7 +4,7 @@ import pytest
 
 from casework.ui.settings.dialog import SettingsDialog
 from tests.support.api import KEY, Answer, api_fixture  # noqa: F401
-from tests.support.desk import until
+from tests.support.case_driver import until
 from tests.support.scripted_model import call, says
 
 pytestmark = pytest.mark.slow

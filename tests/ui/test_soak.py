@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from casework.ui.session import Spot
 from casework.workspace import Attendant
-from tests.support.crowd import Crowd
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
+from tests.support.concurrent_load import Crowd
 from tests.support.soak import SEED, check_case, no_leaks, shown_to, size
 
 pytestmark = [pytest.mark.slow, posix_only]

@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from casework.ui.chat.call_card import CallCard
-from casework.ui.table.window import TableWindow
+from casework.ui.workbench.window import TableWindow
 from tests.conftest import LOG
-from tests.support.desk import until
+from tests.support.case_driver import until
 
 
 async def opened(hands, path):

@@ -7,9 +7,9 @@ from casework.records.memory import Entry, TimelineEvent
 from casework.ui.memory.editor import Editor
 from casework.ui.timeline.scale import from_time
 from casework.ui.timeline.view import PAGE, TimelineView
-from casework.workspace import sealing
-from tests.support.desk import until
-from tests.support.hands import LEFT
+from casework.workspace import exports
+from tests.support.case_driver import until
+from tests.support.window_driver import LEFT
 from tests.ui.charting import click_piece, drag, open_tab, requests_for_evidence, scroll, spoken
 
 pytestmark = pytest.mark.slow
@@ -142,7 +142,7 @@ async def test_a_hidden_tab_drops_redacted_text_at_once(hands, desk, workspace):
     await hands.sees("1 event", view)
     hands.window.tabs.setCurrentIndex(0)
 
-    await sealing.redact(workspace, desk.case, "hunter2secret", "A password")
+    await exports.redact(workspace, desk.case, "hunter2secret", "A password")
     hands.session.catch_up()
     assert view.list.cards == []
 

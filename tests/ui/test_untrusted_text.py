@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QLabel, QWidget
 from casework.records.claims import Claim, Verdict
 from casework.ui.approval import ApprovalDialog
 from casework.ui.chat.call_card import CallCard
-from casework.ui.chat.prose import Answer
-from tests.support.hands import LEFT
+from casework.ui.chat.text_view import Answer
 from tests.support.scripted_model import call, says
+from tests.support.window_driver import LEFT
 
 MARKUP = "<b>x</b><img src=a.png>"
 

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from casework.records.errors import ConflictError, UsageError
-from casework.workspace import SCHEDULE_CHANGED, sealing
-from tests.support.desk import until
+from casework.workspace import SCHEDULE_CHANGED, exports
+from tests.support.case_driver import until
 from tests.support.scripted_model import says
 
 
@@ -82,10 +82,10 @@ async def test_a_run_that_waits_for_a_person_is_never_overlapped(desk):
 
 async def test_a_schedule_in_a_bundle_or_a_copied_folder_never_runs(desk, log, work):
     await desk.ask(f"/every 1h {search(log)}")
-    await sealing.export_bundle(desk.workspace, desk.case, work / "case.zip")
+    await exports.export_bundle(desk.workspace, desk.case, work / "case.zip")
     shutil.copytree(desk.case.folder, work / "copy")
 
-    others = [await sealing.import_bundle(desk.workspace, work / "case.zip"), desk.workspace.open(work / "copy")]
+    others = [await exports.import_bundle(desk.workspace, work / "case.zip"), desk.workspace.open(work / "copy")]
 
     assert [(other.store.schedules.count(), other.schedules()) for other in others] == [(1, [])] * 2
     assert [case for case, _ in desk.workspace.due_schedules()] == [desk.case]

@@ -9,7 +9,7 @@ import pytest
 from casework.analysis.tokens import estimate
 from casework.records.errors import ConflictError, UsageError
 from casework.workflows.skills.tools import GUIDANCE_TOKENS
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, says
 
 TEXT = "---\nname: beacons\ndescription: Use when: a host calls out too regularly.\n---\nLook at 192.0.2.7 first.\n"

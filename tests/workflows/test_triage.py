@@ -19,10 +19,10 @@ from casework.workflows.sample import auth_log
 from casework.workflows.triage import triage_command
 from casework.workflows.triage.playbooks import suited_to
 from casework.workflows.triage.templates import filled
-from casework.workspace import sealing
+from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
 from tests.mail.making import mail
-from tests.support.desk import sample
+from tests.support.case_driver import sample
 from tests.support.scripted_model import says
 
 slow = pytest.mark.slow
@@ -95,7 +95,7 @@ async def test_again_it_adds_nothing_and_leaves_the_analysts_judgement(desk, wri
 
     assert [len(held(desk, kind)) for kind in (Finding, Entity, Relation, TimelineEvent, Todo)] == counts
     assert (held(desk, Finding)[0].state, held(desk, Entity)[0].verdict) == ("rejected", "benign")
-    assert (await sealing.verify_case(desk.workspace, desk.case.folder)).ok
+    assert (await exports.verify_case(desk.workspace, desk.case.folder)).ok
 
 
 @slow

@@ -10,7 +10,7 @@ import re2
 from msgspec import Struct
 
 from casework.records.errors import ToolError
-from casework.records.wording import counted, well_formed
+from casework.records.formatting import counted, well_formed
 from casework.system.text import line_ends, whole_lines
 
 BARE_RETURNS = " Carriage returns with no line feed were not taken as line ends."

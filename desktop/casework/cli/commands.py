@@ -8,17 +8,17 @@ from collections.abc import Collection, Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from casework.cli import shapes
-from casework.cli.asking import TerminalAsker
-from casework.cli.servers import connect
+from casework.cli import json_output
+from casework.cli.prompts import TerminalAsker
+from casework.cli.setup import connect
 from casework.cli.terminal import Display, call_line, print_json, printable, tell
 from casework.records.cases import NoticeKind
-from casework.records.claim_wording import remarks, tally
+from casework.records.claims import remarks, tally
 from casework.records.conversations import StopReason
 from casework.records.errors import FileError, NotFoundError, UsageError
-from casework.records.events import Announcement
+from casework.records.formatting import byte_size, counted, duration, shortened
 from casework.records.tools import Readiness
-from casework.records.wording import byte_size, counted, duration, shortened
+from casework.records.updates import Announcement
 from casework.workspace import SAMPLE_QUESTION, Attendant, OpenCase, Workspace, in_thread
 
 _LINES_SHOWN = 1000
@@ -75,7 +75,7 @@ async def call(workspace: Workspace, options: Namespace) -> int:
     await _see_jobs_out(case)
     record = case.record(record.id)
     if options.json:
-        print_json(shapes.record(record))
+        print_json(json_output.record(record))
     elif record.size:
         page = await case.evidence(record).page(1, _LINES_SHOWN, _WIDTH_SHOWN)
         print(printable("\n".join(line.text + "…" * line.cut for line in page.lines)))
@@ -87,7 +87,7 @@ async def call(workspace: Workspace, options: Namespace) -> int:
 async def calls(workspace: Workspace, options: Namespace) -> int:
     records = _open(workspace, options.case).calls()
     if options.json:
-        print_json([shapes.record(record) for record in records])
+        print_json([json_output.record(record) for record in records])
     else:
         print(
             "\n".join(f"{record.started_at}  {call_line(record)}" for record in records)
@@ -112,7 +112,7 @@ async def evidence(workspace: Workspace, options: Namespace) -> int:
 async def tools(workspace: Workspace, options: Namespace) -> int:
     await connect(workspace)
     if options.json:
-        print_json([shapes.tool(spec) for spec in workspace.tools()])
+        print_json([json_output.tool(spec) for spec in workspace.tools()])
     else:
         print("\n".join(printable(f"{spec.name:<16} {spec.description}") for spec in workspace.tools()))
     return 0
@@ -126,7 +126,7 @@ async def _converse(
     await _see_jobs_out(case)
     transcript = case.turn(turn.id)
     if options.json:
-        print_json(shapes.answer(transcript))
+        print_json(json_output.answer(transcript))
     elif transcript.answer and not (sys.stdout.isatty() and turn.steps):
         print(printable(transcript.answer), flush=True)
     for line in filter(None, (tally(transcript.assessment), *remarks(transcript.assessment))):

@@ -9,16 +9,16 @@ from pathlib import Path
 import msgspec
 
 from casework.cli import parser
-from casework.cli.asking import TerminalAsker
+from casework.cli.prompts import TerminalAsker
 from casework.cli.terminal import Display, print_json, printable, tell
 from casework.evaluation.attempts import MISHAPS
 from casework.evaluation.results import Contender, Result
-from casework.evaluation.sitting import Sitting
+from casework.evaluation.runner import Sitting
 from casework.evaluation.suite import bundled_tasks
 from casework.evaluation.tasks import Task, chosen, own_tasks
 from casework.evaluation.totals import Totals
-from casework.records.events import Announcement, Event, Progress
-from casework.records.wording import counted, duration, shortened, visible
+from casework.records.formatting import counted, duration, shortened, visible
+from casework.records.updates import Announcement, Event, Progress
 from casework.workspace import Workspace, in_thread
 
 _SHARES = (

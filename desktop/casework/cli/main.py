@@ -9,7 +9,7 @@ import sys
 from argparse import Namespace
 from pkgutil import resolve_name
 
-from casework.cli import parser, shapes
+from casework.cli import json_output, parser
 from casework.cli.terminal import print_json, tell
 from casework.records.errors import CaseworkError, UsageError
 from casework.workspace import Workspace
@@ -34,7 +34,7 @@ def run_command(options: Namespace) -> int:
         message = str(error) or "Stopped."
         tell(f"casework: {message}")
         if options.json:
-            print_json(shapes.failure(options.command, message))
+            print_json(json_output.failure(options.command, message))
         return 2 if isinstance(error, UsageError) else 1
     return status
 

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from casework.cli.terminal import print_json
+from casework.records.formatting import moment, visible
 from casework.records.memory import Conflict, Entity, Finding, Item, Question, Relation, TimelineEvent, Todo
-from casework.records.wording import moment, visible
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
 

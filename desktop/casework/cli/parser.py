@@ -11,8 +11,8 @@ from msgspec.structs import fields
 
 from casework import __version__
 from casework.records.exports import FORMATS
-from casework.records.seals import UNSIGNED
 from casework.records.settings import Overrides, ProviderName, Settings
+from casework.records.verification import UNSIGNED
 
 _EPILOG = """\
 With no command, the window opens. CASE is a case's folder, or its name under cases/.
@@ -63,24 +63,24 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     command("evidence", "write a call's raw output, byte for byte", "case", "id")
     command("memory", "list a case's entities, findings, questions, events and to-dos", "case", handler="memory:memory")
     command("tools", "list every published tool")
-    servers = command("servers", "connect to each MCP server and give its state", handler="servers:servers")
+    servers = command("servers", "connect to each MCP server and give its state", handler="setup:servers")
     servers.add_argument("--import", dest="source", type=Path, metavar="FILE", help="take over another program's")
     servers.add_argument("--sign-in", metavar="NAME", help="sign in to one through the browser")
     _add_setup_flags(command("setup", "list the lookups and the SIEM, or set one up", handler="setup:setup"))
-    command("doctor", "check the settings, keyring, model, servers and cases", handler="doctor:doctor")
+    command("doctor", "check the settings, keyring, model, servers and cases", handler="setup:doctor")
     _add_evaluation_flags(command("eval", "score a model on tasks with known answers", handler="evaluation:evaluate"))
 
-    export = command("export", "write a case out", "case", handler="sealing:export")
+    export = command("export", "write a case out", "case", handler="exports:export")
     export.add_argument("--format", required=True, choices=[*FORMATS, "bundle"])
     export.add_argument("--output", required=True, type=Path, metavar="PATH")
     export.add_argument("--force", action="store_true", help="replace a file that is not an earlier export")
     redact = command(
-        "redact", "remove a secret, read from a prompt or standard input, from a case", "case", handler="sealing:redact"
+        "redact", "remove a secret, read from a prompt or standard input, from a case", "case", handler="exports:redact"
     )
     redact.add_argument("--reason", required=True, metavar="TEXT", help="why, for the record")
-    verify = command("verify", "check a case or a bundle against its ledger", handler="sealing:verify")
+    verify = command("verify", "check a case or a bundle against its ledger", handler="exports:verify")
     verify.add_argument("case", metavar="CASE_OR_BUNDLE")
-    opening = command("import", "open a bundle as a new case", handler="sealing:import_bundle")
+    opening = command("import", "open a bundle as a new case", handler="exports:import_bundle")
     opening.add_argument("bundle", type=Path, metavar="BUNDLE")
     for checking in (verify, opening):
         checking.add_argument(

@@ -1,19 +1,28 @@
-"""`casework setup`: the state of the lookups and the SIEM, and changes to one."""
+"""The commands that set Casework up and check it: `setup`, `doctor` and `servers`."""
 
+import webbrowser
 from argparse import Namespace
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from casework.cli.secret_input import read_secret
-from casework.cli.terminal import print_json, printable
+from casework.cli.terminal import print_json, printable, tell
+from casework.records.diagnostics import Health
 from casework.records.errors import UsageError
+from casework.records.formatting import counted
+from casework.records.servers import ServerInfo
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.records.settings import Service, Siem
-from casework.workspace import Workspace
+from casework.records.tools import Readiness
+from casework.workspace import Workspace, in_thread
+from casework.workspace.doctor import examine
 
 _OF_THE_SIEM = ("user", "ca_file", "indices", "time_field")
+_WELL = (Readiness.READY, Readiness.DISABLED)
 
 
 async def setup(workspace: Workspace, options: Namespace) -> int:
@@ -31,7 +40,7 @@ async def setup(workspace: Workspace, options: Namespace) -> int:
     if options.json:
         print_json([{"name": e.kind.name, **asdict(e.saved), "address": e.address, "ready": e.ready} for e in infos])
     else:
-        print(printable("\n".join(map(_line, infos))))
+        print(printable("\n".join(map(_service_line, infos))))
     return 0
 
 
@@ -60,8 +69,58 @@ async def _read_key(info: ServiceInfo, entered: Service) -> str:
     return typed if noun == "password" else typed.strip()
 
 
-def _line(info: ServiceInfo) -> str:
+def _service_line(info: ServiceInfo) -> str:
     state = "on" if info.ready else f"needs {info.lacks}" if info.lacks else "off"
     indices = ", ".join(info.saved.indices) if isinstance(info.saved, Siem) else ""
     details = [state, info.address, "key in the keyring" * bool(info.credential), indices and f"indices {indices}"]
     return f"{info.kind.name:<11} {'; '.join(filter(None, details))}"
+
+
+async def doctor(workspace: Workspace, options: Namespace) -> int:
+    checkups = await examine(workspace)
+    faults = sum(each.state is Health.FAULT for each in checkups)
+    if options.json:
+        print_json({"ok": not faults, "checks": msgspec.to_builtins(checkups)})
+    else:
+        lines = [f"{each.state:<5}  {each.subject}: {each.text}" for each in checkups]
+        print(printable("\n".join([*lines, f"Found {counted(faults, 'fault')}." if faults else "Nothing is wrong."])))
+    return int(bool(faults))
+
+
+async def servers(workspace: Workspace, options: Namespace) -> int:
+    all_of_them = workspace.servers
+    for line in await all_of_them.import_from(options.source) if options.source else ():
+        tell(line)
+    all_of_them.read()
+    if options.sign_in:
+        if options.sign_in not in [each.name for each in all_of_them.infos()]:
+            raise UsageError(f"There is no server {options.sign_in}.")
+        await all_of_them.reconnect(options.sign_in, _open_in_browser)
+    infos = await all_of_them.ready()
+    if all_of_them.problem:
+        tell(f"Warning: {all_of_them.problem}")
+    if options.json:
+        names = ("name", "integration", "state", "problem", "protocol")
+        print_json([{name: getattr(each, name) for name in names} | {"tools": len(each.tools)} for each in infos])
+    else:
+        print(printable("\n".join(map(_server_line, infos)) or f"There are no servers in {workspace.home.servers}."))
+    return int(bool(all_of_them.problem) or any(each.state not in _WELL for each in infos))
+
+
+async def connect(workspace: Workspace, integrations: Collection[str] | None = None) -> None:
+    """Wait for these servers, or for all. One that fails is named, and the command goes on without it."""
+    infos = await workspace.servers.ready(integrations)
+    for problem in filter(
+        None, [workspace.servers.problem, *(_server_line(e) for e in infos if e.config and e.state not in _WELL)]
+    ):
+        tell(f"Warning: {problem}")
+
+
+def _server_line(info: ServerInfo) -> str:
+    detail = f"{counted(len(info.tools), 'tool')}, protocol {info.protocol}." if info.protocol else ""
+    return f"{info.name}: {info.state}. {info.problem or detail}".strip()
+
+
+async def _open_in_browser(url: str) -> None:
+    tell(f"Sign in at {url}")
+    await in_thread(webbrowser.open, url)

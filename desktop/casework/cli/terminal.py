@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 
 from casework.records.calls import Author, Call, Status
-from casework.records.events import Announcement, CallChanged, CallProgress, Event, MessageSaved, Progress, TextDelta
-from casework.records.wording import shortened, visible
+from casework.records.formatting import shortened, visible
+from casework.records.updates import Announcement, CallChanged, CallProgress, Event, MessageSaved, Progress, TextDelta
 
 
 def printable(text: str) -> str:

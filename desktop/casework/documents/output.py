@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Mapping
 
-from casework.records.wording import visible, well_formed
+from casework.records.formatting import visible, well_formed
 
 _PASSAGE = 600
 

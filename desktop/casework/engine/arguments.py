@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from casework.records.errors import UsageError
+from casework.records.formatting import shortened
 from casework.records.tools import ToolSpec
-from casework.records.wording import shortened
 
 
 def parse(raw: str) -> dict[str, Any]:

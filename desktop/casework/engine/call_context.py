@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
-from casework.engine import permits
-from casework.engine.scope import Scope
+from casework.engine import approval
+from casework.engine.turn_state import Scope
 from casework.records.approvals import Form, FormAnswer
 from casework.records.calls import Call, Effect
 from casework.records.errors import SecretsError, ToolError
-from casework.records.events import CallProgress, Progress
+from casework.records.formatting import byte_size
 from casework.records.settings import Settings
 from casework.records.tools import ToolSpec
-from casework.records.wording import byte_size
+from casework.records.updates import CallProgress, Progress
 from casework.store import conversations
 from casework.store.blobs import Spool
 from casework.system.threads import in_thread
@@ -47,7 +47,7 @@ class RunningCall:
         return self.scope.setup.policy.settings()
 
     async def permit(self, effect: Effect) -> None:
-        await permits.permit(self.scope, self.call, effect)
+        await approval.permit(self.scope, self.call, effect)
 
     def permit_blocking(self, effect: Effect) -> None:
         waiting = asyncio.run_coroutine_threadsafe(self.permit(effect), self._loop)
@@ -58,7 +58,7 @@ class RunningCall:
             raise ToolError("The call was stopped.") from None
 
     async def ask(self, form: Form) -> FormAnswer:
-        return await permits.ask(self.scope, self.call, form)
+        return await approval.fill_form(self.scope, self.call, form)
 
     async def credential(self) -> str:
         name = self.call.credential

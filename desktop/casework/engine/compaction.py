@@ -1,14 +1,14 @@
 """Making room in the model's window. It changes only what the model is sent, and leaves pointers to the rest."""
 
 from casework.engine import summaries
-from casework.engine.context import Context
+from casework.engine.context_window import Context
 from casework.engine.history import Entry, number
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.conversations import Message
-from casework.records.events import MessageSaved, Progress
+from casework.records.formatting import now
 from casework.records.ports import Provider
-from casework.records.wording import now
+from casework.records.updates import MessageSaved, Progress
 from casework.store import conversations
 
 # Parts of the room. Each compaction voids a server's cache, so one frees enough to last for a while.

@@ -5,17 +5,17 @@ import logging
 from contextlib import suppress
 
 from casework.engine import preview
-from casework.engine.masking import Mask
-from casework.engine.running import Run
-from casework.engine.scope import JobScope, Scope
+from casework.engine.credential_mask import Mask
+from casework.engine.execution import Run
+from casework.engine.turn_state import JobScope, Scope
 from casework.records.calls import Author, Status
 from casework.records.conversations import Message
 from casework.records.errors import CaseworkError
-from casework.records.events import CallChanged, JobChanged, MessageSaved
+from casework.records.formatting import now
 from casework.records.jobs import Job
-from casework.records.wording import now
+from casework.records.updates import CallChanged, JobChanged, MessageSaved
 from casework.store import jobs, turns
-from casework.system.leases import Lease
+from casework.system.locks import Lease
 from casework.system.threads import in_thread, to_the_end
 
 log = logging.getLogger(__name__)

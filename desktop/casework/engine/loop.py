@@ -1,11 +1,11 @@
 """The agent loop."""
 
-from casework.engine import jobs, judging
-from casework.engine.checking import check_answer, request_repair
-from casework.engine.context import preview_tokens
-from casework.engine.opening import open_context
-from casework.engine.requests import next_reply
+from casework.engine import jobs, validation
+from casework.engine.claim_check import check_answer, request_repair
+from casework.engine.context_window import preview_tokens
+from casework.engine.model_request import next_reply
 from casework.engine.turn import Turn
+from casework.engine.turn_setup import open_context
 from casework.records.calls import Status
 from casework.records.conversations import Ending, StopReason
 from casework.records.ports import Provider
@@ -28,7 +28,7 @@ async def converse(turn: Turn, provider: Provider) -> Ending:
         if reply.calls or reply.paused:
             calls = await pipeline.carry_out(reply.calls)
             calls = await pipeline.show(calls, preview_tokens(context.model, limits.preview_tokens, len(calls)))
-            if any(call.policy == judging.REPETITION for call in calls):
+            if any(call.policy == validation.REPETITION for call in calls):
                 return Ending(StopReason.REPETITION, "The model made the same call twice in a row.")
             # It may have had only the tool's name to go by.
             await turn.activate([call.tool for call in calls if call.status is Status.INVALID])

@@ -7,15 +7,15 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from casework.engine import arguments, asking, jobs, judging, preview
-from casework.engine.judging import Invalid, Judgement
-from casework.engine.masking import Mask
-from casework.engine.running import Run
-from casework.engine.scope import Scope
+from casework.engine import approval, arguments, jobs, preview, validation
+from casework.engine.credential_mask import Mask
+from casework.engine.execution import Run
+from casework.engine.turn_state import Scope
+from casework.engine.validation import Invalid, Judgement
 from casework.records.approvals import Approval
 from casework.records.calls import Author, Call, CallRequest, Decision, EffectKind, Ruling, Status
-from casework.records.events import CallChanged
-from casework.records.wording import now
+from casework.records.formatting import now
+from casework.records.updates import CallChanged
 from casework.system.threads import in_thread
 
 _SIDE_BY_SIDE = 8
@@ -53,7 +53,7 @@ class Pipeline:
     async def carry_out(self, calls: Sequence[Call]) -> list[Call]:
         """Steps 2 to 6 for the calls of one reply. Returns their records as they ended."""
         repeats = self._repeats(calls)
-        judged = await in_thread(lambda: [judging.judge(self._scope, call) for call in calls])
+        judged = await in_thread(lambda: [validation.judge(self._scope, call) for call in calls])
         decided = await self._case.write(lambda: list(map(self._decide, calls, judged, repeats)))
         self.announce(decided)
         waiting = [
@@ -129,11 +129,11 @@ class Pipeline:
         calls = self._case.calls
         if isinstance(judgement, Invalid):
             if repeated:
-                return self._deny(calls.change("decided", call.id, valid=False), judging.REPETITION)
+                return self._deny(calls.change("decided", call.id, valid=False), validation.REPETITION)
             return calls.change(
                 "ended", call.id, valid=False, status=Status.INVALID, error=judgement.problem, ended_at=now()
             )
-        ruling = judging.REPETITION if repeated else judgement.ruling
+        ruling = validation.REPETITION if repeated else judgement.ruling
         integration = judgement.published.integration
         call = calls.change(
             "decided",
@@ -157,7 +157,7 @@ class Pipeline:
         asked = [entry.call for entry in waiting if entry.judgement.ruling.decision is Decision.ASK]
         if not asked:
             return waiting
-        answers = await asking.ask(self._scope, asked)
+        answers = await approval.ask(self._scope, asked)
         answered = await self._case.write(
             lambda: [self._answer(call, answer) for call, answer in zip(asked, answers, strict=True)]
         )
@@ -166,9 +166,9 @@ class Pipeline:
         return [entry for entry in waiting if entry.call.id not in refused]
 
     def _answer(self, call: Call, answer: Approval) -> Call:
-        ruling = asking.accept(self._scope, call, answer)
+        ruling = approval.accept(self._scope, call, answer)
         if not ruling.permits:
-            return self._deny(call, ruling, asking.refusal(answer))
+            return self._deny(call, ruling, approval.refusal(answer))
         return self._case.calls.change("approved", call.id, policy=ruling)
 
     async def _run_together(self, batch: list[_Cleared], judge_again: bool, written: set[str]) -> None:
@@ -183,7 +183,9 @@ class Pipeline:
         try:
             async with self._slots:
                 in_doubt = judge_again or self._scope.footing(call.tool) != judgement.footing
-                if in_doubt and (denial := await in_thread(judging.judge_again, self._scope, call, judgement, written)):
+                if in_doubt and (
+                    denial := await in_thread(validation.judge_again, self._scope, call, judgement, written)
+                ):
                     await self._case.write(self._deny, call, denial)
                     return
                 # The last thing before running: an approval binds the generation that it was given in.

@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from casework.engine import prefixes, sensitive
+from casework.engine import protected_paths, rule_matching
 from casework.engine.read_access import ReadAccess, folder_key, imported_calls, secret_key
-from casework.engine.standing import Standing
+from casework.engine.rule_matching import Standing
 from casework.engine.typed_paths import has_wildcard
 from casework.records.calls import Author, Call, Decision, Effect, EffectKind, Ruling, Status
 from casework.records.cases import Tlp
+from casework.records.formatting import shortened, visible
 from casework.records.settings import Settings
-from casework.records.wording import shortened, visible
 from casework.store.case import Case
 from casework.system import http
 from casework.system.home import Home
@@ -125,7 +125,7 @@ class Policy(Struct, frozen=True):
             )
         if effect.kind is EffectKind.RUN:
             # What a program sends cannot be seen from here, so under RED a person looks at each command.
-            words = prefixes.plain_words(effect.target) if self.case.info.tlp is not Tlp.RED else []
+            words = rule_matching.plain_words(effect.target) if self.case.info.tlp is not Tlp.RED else []
             paths = (resolved_offline(part) for word in words[1:] for part in {word, word.partition("=")[2]} if part)
             return bool(words) and not any(self._is_guarded(path, rules) for path in paths)
         path = Path(effect.target)
@@ -135,7 +135,7 @@ class Policy(Struct, frozen=True):
         on_paths = [each for each in rules if each.rule.path]
         return (
             bool(network_host(path))
-            or sensitive.is_protected(path, self.home, self.case.folder)
+            or protected_paths.is_protected(path, self.home, self.case.folder)
             or may_hold_secret(path)
             or bool(_objections(Effect(EffectKind.WRITE, str(path)), on_paths))
         )
@@ -154,7 +154,7 @@ class Policy(Struct, frozen=True):
     def _default(self, effect: Effect) -> Ruling:
         match effect.kind:
             case EffectKind.WRITE:
-                if sensitive.is_protected(Path(effect.target), self.home, self.case.folder):
+                if protected_paths.is_protected(Path(effect.target), self.home, self.case.folder):
                     return Ruling(Decision.DENY, "protected_path", "Tools may not change a case's store or the app.")
                 return Ruling(Decision.ASK, "changes_files", "It writes, moves or deletes a file.")
             case EffectKind.SEND:
@@ -184,16 +184,16 @@ class Policy(Struct, frozen=True):
             return guard
         if call.asked_by is not Author.MODEL or access.covers(path) or _is_missing(path):
             return _READ_ONLY
-        in_this_case = sensitive.store_around(path) is not None
+        in_this_case = protected_paths.store_around(path) is not None
         return _READ_ONLY if in_this_case else replace(_OUTSIDE_CASE, grants=(folder_key(path),))
 
     def _guard_on(self, path: Path) -> Ruling | None:
         """Return the question that a path raises each time, wherever it lies and whoever names it."""
-        if store := sensitive.store_around(path):
+        if store := protected_paths.store_around(path):
             if store.samefile(self.case.folder):
                 return None
             return Ruling(Decision.ASK, "reads_other_case", "It reads from another case.")
-        if any(sensitive.inside(path, own) for own in sensitive.own_places(self.home)):
+        if any(protected_paths.inside(path, own) for own in protected_paths.own_places(self.home)):
             return Ruling(Decision.ASK, "reads_secret", "It reads Casework's own settings.")
         if may_hold_secret(path):
             reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."

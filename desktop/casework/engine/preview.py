@@ -10,11 +10,11 @@ from string import Template
 from msgspec import Struct
 
 from casework.analysis.tokens import estimate
-from casework.engine.coaching import Coach, without_orders
-from casework.engine.masking import Mask
+from casework.engine.credential_mask import Mask
+from casework.engine.small_model import Coach, without_orders
 from casework.records.calls import Call, Status
+from casework.records.formatting import byte_size, counted, shortened
 from casework.records.jobs import Job
-from casework.records.wording import byte_size, counted, shortened
 from casework.store.case import Case
 from casework.system.files import blocks
 from casework.system.home import resource_table

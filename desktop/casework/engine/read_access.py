@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from casework.engine.typed_paths import has_wildcard, typed_paths
 from casework.records.calls import Author, EffectKind, Status
 from casework.records.cases import Grant, NoticeKind
-from casework.records.wording import now
+from casework.records.formatting import now
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import spelled

@@ -7,16 +7,16 @@ from itertools import groupby
 from string import Template
 
 from casework.analysis.tokens import estimate
-from casework.engine.context import Context
+from casework.engine.context_window import Context
 from casework.engine.history import Entry, number
 from casework.engine.preview import defused, inside_fence, steadily_fenced
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.errors import ProviderError
-from casework.records.events import TextDelta
+from casework.records.formatting import counted, shortened
 from casework.records.models import ModelRequest, ReplyEnd, Signal, UserPart
 from casework.records.ports import Provider
-from casework.records.wording import counted, shortened
+from casework.records.updates import TextDelta
 from casework.system.home import resource_table
 
 MOST_TOKENS = 1500

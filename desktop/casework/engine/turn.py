@@ -7,18 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from casework.engine import jobs
-from casework.engine.clock import TICK
 from casework.engine.pipeline import Pipeline
 from casework.engine.read_access import grants_for_question
-from casework.engine.scope import Scope, Setup
+from casework.engine.timer import TICK
+from casework.engine.turn_state import Scope, Setup
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import Ending, Message, StopReason, TurnRecord
 from casework.records.errors import CaseworkError, ContextOverflowError, DeclinedError, ProviderError, SecretsError
-from casework.records.events import MessageSaved, TurnChanged
+from casework.records.formatting import duration, now
 from casework.records.models import Usage
-from casework.records.wording import duration, now
+from casework.records.updates import MessageSaved, TurnChanged
 from casework.store import conversations, turns
-from casework.system.leases import Lease
+from casework.system.locks import Lease
 from casework.system.threads import in_thread, to_the_end
 
 log = logging.getLogger(__name__)

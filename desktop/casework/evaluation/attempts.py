@@ -9,8 +9,8 @@ from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnsw
 from casework.records.calls import Call
 from casework.records.claims import Claim
 from casework.records.conversations import Ending, StopReason
-from casework.records.events import Emit
 from casework.records.models import Usage
+from casework.records.updates import Emit
 from casework.workspace import Attendant, OpenCase
 
 # These say nothing of the model, so a task that meets one is run again next time.

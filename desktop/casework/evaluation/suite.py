@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from casework.evaluation import world
+from casework.evaluation import synthetic_data
 from casework.evaluation.tasks import Task, Terms
 from casework.system.home import resource_table
 
 
 def bundled_tasks(seed: int, folder: Path) -> list[Task]:
     """Writes their files into the folder."""
-    made = world.make(seed)
+    made = synthetic_data.make(seed)
     for name, text in (made.files | _filled(resource_table("evaluation/wording.toml")["files"], made.facts)).items():
         (folder / name).write_bytes(text.encode())
     tasks = []

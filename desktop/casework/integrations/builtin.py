@@ -1,6 +1,6 @@
 """The integrations that ship with Casework."""
 
-from casework.integrations import decode, documents, evidence, files, history, logs, memory, shell, tools, web
+from casework.integrations import decode, documents, evidence, files, history, logs, memory, shell, tool_search, web
 
 BUILT_IN = (
     files.INTEGRATION,
@@ -14,5 +14,5 @@ BUILT_IN = (
     memory.MEMORY,
     memory.TODO,
     history.INTEGRATION,
-    tools.INTEGRATION,
+    tool_search.INTEGRATION,
 )

@@ -8,12 +8,12 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, locate, reads_path
+from casework.integrations.files.paths import Place, locate, reads_path
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Outcome
 from casework.records.errors import FileError
+from casework.records.formatting import byte_size
 from casework.records.ports import Integration
-from casework.records.wording import byte_size
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary

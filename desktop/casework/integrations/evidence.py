@@ -10,8 +10,8 @@ from casework.analysis.search import Found, Query, search
 from casework.integrations.definition import Context, about, tool
 from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
 from casework.records.errors import ToolError
+from casework.records.formatting import counted
 from casework.records.ports import Arguments, Integration
-from casework.records.wording import counted
 from casework.store.blobs import Blob
 from casework.store.case import Case
 from casework.system import workers

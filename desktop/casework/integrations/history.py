@@ -5,8 +5,8 @@ import re
 from casework.integrations.definition import Context, tool
 from casework.records.calls import Author, Call, Effect, EffectKind, Outcome, Status
 from casework.records.errors import ToolError
+from casework.records.formatting import counted, shortened
 from casework.records.ports import Integration
-from casework.records.wording import counted, shortened
 from casework.store.case import Case
 from casework.store.ledger import compact_json
 

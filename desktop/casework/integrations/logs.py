@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand_as_judged, permit_secret_inside, reads_all, sources_below
+from casework.integrations.files.paths import Place, expand_as_judged, permit_secret_inside, reads_all, sources_below
 from casework.integrations.files.versions import version_note
 from casework.logs.index.sources import Original, hashed_file, preserved_file
 from casework.logs.index.store import Entry
@@ -18,9 +18,9 @@ from casework.logs.loader import LogLoader
 from casework.logs.report import Report
 from casework.records.calls import Effect, FileRead, Outcome, Status
 from casework.records.errors import FileError, ToolError
+from casework.records.formatting import counted, well_formed
 from casework.records.logs import Assumptions
 from casework.records.ports import Arguments, Integration
-from casework.records.wording import counted, well_formed
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.text import encoding_named

@@ -16,13 +16,14 @@ from casework.records.calls import Author, Call, Effect, EffectKind, Outcome, St
 from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.records.errors import CaseworkError, ToolError
+from casework.records.formatting import counted
 from casework.records.memory import NOUNS, Conflict, Entity, EntityKind, Entry, Finding, Item, Relation, Todo, Writer
 from casework.records.ports import Arguments, Integration
-from casework.records.wording import counted
 from casework.store.case import Case
+from casework.store.case_list import Library
 from casework.store.ledger import compact_json
-from casework.store.library import Library
-from casework.store.memory import finder, reading, revisions
+from casework.store.memory import queries, revisions
+from casework.store.memory import search as finder
 from casework.system.home import Home
 from casework.system.threads import in_thread
 
@@ -175,11 +176,11 @@ def search(context: Context, query: str, other_cases: bool = False) -> Outcome:
     if item := memory.find(wanted):
         context.write(line(item))
         return Outcome(f"Item {item.id}.")
-    pages = [reading.page(memory, kind, MOST_OF_A_KIND + 1, 0, [query, refang(query)]) for kind in reading.ORDERS]
+    pages = [queries.page(memory, kind, MOST_OF_A_KIND + 1, 0, [query, refang(query)]) for kind in queries.ORDERS]
     found = [item for page in pages for item in page[:MOST_OF_A_KIND]]
     for item in found:
         context.write(line(item))
-    total = sum(table.count(reading.LIVE) for table in memory.tables.values())
+    total = sum(table.count(queries.LIVE) for table in memory.tables.values())
     summary = f"{len(found):,} of {counted(total, 'item')} in this case's memory."
     more = any(len(page) > MOST_OF_A_KIND for page in pages)
     summary += f" Only the first {MOST_OF_A_KIND} of a kind are given." * more
@@ -191,7 +192,7 @@ def _conversation(context: Context, conversation: Conversation) -> Outcome:
     messages = [message for message in case.messages.where(*here) if message.text]
     for message in messages:
         context.write(f"{compact_json({'author': message.author, 'text': message.text})}\n".encode())
-    state = reading.conversation_state(conversation, case.turns.last(*here))
+    state = queries.conversation_state(conversation, case.turns.last(*here))
     summary = f"{counted(len(messages), 'message')} of conversation {conversation.id} ({state})."
     return Outcome(summary, Status.OK if messages else Status.EMPTY, counts=(len(messages),))
 

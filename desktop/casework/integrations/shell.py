@@ -10,7 +10,7 @@ from casework.integrations.definition import Context, tool
 from casework.records.calls import Effect, EffectKind, Outcome, Status
 from casework.records.ports import Arguments, Integration
 from casework.store.case import Case
-from casework.system import commands
+from casework.system import supervisor
 from casework.system.files import resolved
 from casework.system.home import resource_table
 from casework.system.paths import network_host
@@ -63,7 +63,7 @@ def run_program(context: Context, command: str | list[str]) -> Outcome:
         context.write(chunk)
         last = chunk[-1:]
 
-    status = commands.run(command, write, context.on_stop)
+    status = supervisor.run_command(command, write, context.on_stop)
     context.write(b"\n" * (last != b"\n") + b"[exit status %d]\n" % status)
     if status:
         failure = f"The command ended with exit status {status}."

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from casework.integrations.definition import Context, tool
 from casework.records.calls import Effect, EffectKind, Outcome, Status
 from casework.records.errors import ToolError, UsageError
+from casework.records.formatting import counted, shortened
 from casework.records.ports import Arguments, Integration
-from casework.records.wording import counted, shortened
 from casework.store.case import Case
 from casework.system import http
 from casework.system.threads import in_thread, stoppable

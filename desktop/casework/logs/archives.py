@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from casework.logs.parser import Member
 from casework.records.errors import FileError
-from casework.records.wording import byte_size, stamp_of, well_formed
+from casework.records.formatting import byte_size, stamp_of, well_formed
 from casework.system.files import BLOCK
 
 DEEPEST = 5

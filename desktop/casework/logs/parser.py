@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from casework.documents.file_types import HEAD
 from casework.logs.timestamps import Clock, Time
+from casework.records.formatting import counted
 from casework.records.logs import Assumptions
-from casework.records.wording import counted
 from casework.system.files import blocks
 from casework.system.text import whole_lines
 

@@ -11,8 +11,8 @@ import msgspec
 from casework.logs.index.connection import Connection, connect, literal
 from casework.logs.index.store import Entry
 from casework.records.errors import ToolError
+from casework.records.formatting import shortened
 from casework.records.logs import quoted
-from casework.records.wording import shortened
 
 MOST_ROWS = 1_000_000
 # In a result with more columns than this, a row leaves out its nulls.

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from casework.records.wording import counted
+from casework.records.formatting import counted
 
 # Leaving these out of a folder's table loses no record.
 OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}

@@ -17,8 +17,8 @@ from casework.documents.file_types import kind_of
 from casework.logs.archives import Unpacker, is_archive
 from casework.logs.parser import Account, Member, Row
 from casework.records.errors import FileError
+from casework.records.formatting import well_formed
 from casework.records.logs import Assumptions
-from casework.records.wording import well_formed
 from casework.system.files import blocks
 from casework.system.text import decode, whole_lines
 

@@ -10,6 +10,7 @@ from casework.memory import values
 from casework.memory.event_time import instant
 from casework.memory.values import choice, prose, quoted
 from casework.records.errors import UsageError
+from casework.records.formatting import counted
 from casework.records.memory import (
     NOUNS,
     Entity,
@@ -26,7 +27,6 @@ from casework.records.memory import (
     Todo,
     TodoState,
 )
-from casework.records.wording import counted
 from casework.store.case import Case
 
 MOST_LINKS = 200

@@ -9,7 +9,7 @@ from msgspec import Struct
 from casework.analysis.times import Moment, readings
 from casework.memory.values import prose, quoted
 from casework.records.errors import UsageError
-from casework.records.wording import stamp
+from casework.records.formatting import stamp
 
 _EXAMPLE = "Write it as 2026-03-09 06:20:00 UTC."
 _FRACTION = re.compile(r"(?::\d\d[.,]|^\d{10}\.?)(\d+)")

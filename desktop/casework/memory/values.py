@@ -9,8 +9,8 @@ from typing import TypeVar
 from casework.analysis import indicators, times
 from casework.analysis.indicators import IndicatorKind
 from casework.records.errors import UsageError
+from casework.records.formatting import shortened, visible, well_formed
 from casework.records.memory import EntityKind
-from casework.records.wording import shortened, visible, well_formed
 
 E = TypeVar("E", bound=StrEnum)
 

@@ -12,11 +12,11 @@ from casework.memory import entries
 from casework.records.calls import Author
 from casework.records.claims import Assessment
 from casework.records.errors import UsageError
+from casework.records.formatting import now
 from casework.records.memory import Conflict, Entry, Finding, FindingState, Item, Relation, Writer
-from casework.records.wording import now
 from casework.store.case import Case
-from casework.store.docket import StoredDocket
-from casework.store.memory import writing
+from casework.store.evidence_reader import StoredDocket
+from casework.store.memory import updates
 from casework.store.memory.items import T
 from casework.system import workers
 from casework.system.threads import in_thread
@@ -39,12 +39,12 @@ class Scribe(Struct, frozen=True):
         item = kind(author=writer.author, conversation=writer.conversation, created_at=now(), writer=writer, **fields)
         if isinstance(item, Finding) and item.state is not FindingState.DRAFT:
             raise UsageError("A finding begins as a draft.")
-        return await self._write(writing.add, await self._checked(item, None))
+        return await self._write(updates.add, await self._checked(item, None))
 
     async def edit(self, current: T, seen: int, entry: Entry) -> T | Conflict:
         fields = await in_thread(entries.fields, self.case, type(current), entry, self.own_zone, current)
         wanted = await self._checked(replace(current, **fields), current)
-        return cast(T | Conflict, await self._write(writing.revise, seen, wanted, entry, self.writer))
+        return cast(T | Conflict, await self._write(updates.revise, seen, wanted, entry, self.writer))
 
     async def _checked(self, item: T, before: Item | None) -> T:
         if isinstance(item, Relation) and item.subject == item.target:

@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from casework.providers import replay
-from casework.providers.endings import FinishReason
+from casework.providers import history
 from casework.providers.endpoints import Endpoint
-from casework.providers.remote import Remote, Reported
-from casework.providers.replay import Document, Replayed
+from casework.providers.finish_reasons import FinishReason
+from casework.providers.history import Document, Replayed
+from casework.providers.http_provider import Remote, Reported
 from casework.records.calls import CallRequest
-from casework.records.events import ReasoningDelta, TextDelta
+from casework.records.formatting import shortened
 from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
-from casework.records.wording import shortened
+from casework.records.updates import ReasoningDelta, TextDelta
 
 VERSION = "2026-10-21"
 _REPLY_TOKENS = 16_000
@@ -79,8 +79,8 @@ class Anthropic(Remote):
             if isinstance(part, UserPart):
                 _append(messages, "user", [{"type": "text", "text": part.text}])
                 continue
-            calls = [replace(call, id=re.sub("[.:]", "_", call.id)) for call in replay.replayed(part, used)]
-            kept = replay.unwrapped(self.owner, part)
+            calls = [replace(call, id=re.sub("[.:]", "_", call.id)) for call in history.replayed(part, used)]
+            kept = history.unwrapped(self.owner, part)
             is_whole = kept.get("prefix") == bound() and kept.get("digest") == _digest(kept.get("blocks"))
             same_calls = [b.get("id") for b in kept.get("blocks", ()) if b["type"] == "tool_use"] == [
                 c.id for c in calls
@@ -113,7 +113,7 @@ def _blocks(part: ModelPart, calls: list[Replayed]) -> list[Document]:
 def _result(call: Replayed) -> Document:
     exchange = call.exchange
     sources = (
-        {"type": "base64", "media_type": each.media_type, "data": replay.encoded(each)} for each in exchange.images
+        {"type": "base64", "media_type": each.media_type, "data": history.encoded(each)} for each in exchange.images
     )
     pictures = [{"type": "image", "source": source} for source in sources]
     content = [{"type": "text", "text": exchange.result}, *pictures] if pictures else exchange.result
@@ -157,7 +157,7 @@ class _Assembly:
                     yield from _shown(delta)
                 elif index in self._arguments:
                     self._arguments[index] += delta["partial_json"]
-                    replay.require_within_limits(len(self._arguments), len(self._arguments[index]))
+                    history.require_within_limits(len(self._arguments), len(self._arguments[index]))
             case "message_delta" if not self.finished:
                 self._stop = dict(document["delta"])
 
@@ -190,11 +190,11 @@ class _Assembly:
             elif block["type"] == "text" and block.get("text", "").strip():
                 blocks.append({"type": "text", "text": block["text"]})
             elif block["type"] == "tool_use":
-                given = json.loads(replay.an_object(self._arguments[index] or json.dumps(block.get("input"))))
+                given = json.loads(history.an_object(self._arguments[index] or json.dumps(block.get("input"))))
                 blocks.append({"type": "tool_use", "id": block["id"], "name": block["name"], "input": given})
         if not any(block["type"] in _THINKING for block in blocks):
             return ""
-        return replay.wrapped(self._owner, prefix=self._prefix, blocks=blocks, digest=_digest(blocks))
+        return history.wrapped(self._owner, prefix=self._prefix, blocks=blocks, digest=_digest(blocks))
 
 
 def _shown(piece: Document) -> Iterator[TextDelta | ReasoningDelta]:

@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casework.providers import failures, replay
-from casework.providers.endings import FinishReason
+from casework.providers import errors, history
+from casework.providers.finish_reasons import FinishReason
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.events import Progress, ReasoningDelta, TextDelta
 from casework.records.models import ReplyEnd, Signal, Usage
+from casework.records.updates import Progress, ReasoningDelta, TextDelta
 
 _THINK, _THOUGHT = "<think>", "</think>"
 _STREAMED_FIELDS = ("text", "summary", "data")
@@ -120,7 +120,7 @@ class _InlineThoughts:
 def merge_details(fragments: list[Any]) -> list[Any]:
     """Join the fragments of each block of `reasoning_details`, since a signature is only valid for a whole block."""
     blocks: list[Any] = []
-    latest: dict[tuple[str, int], replay.Document] = {}
+    latest: dict[tuple[str, int], history.Document] = {}
     for fragment in fragments:
         if not isinstance(fragment, dict) or not isinstance(fragment.get("index"), int):
             blocks.append(fragment)
@@ -139,7 +139,7 @@ def merge_details(fragments: list[Any]) -> list[Any]:
     return blocks
 
 
-def _begins_another(block: replay.Document, fragment: replay.Document) -> bool:
+def _begins_another(block: history.Document, fragment: history.Document) -> bool:
     """Tell apart blocks that share an index: they have different ids, or the first has already been signed."""
     other_id = block.get("id") and fragment.get("id") and block["id"] != fragment["id"]
     return bool(other_id or (block.get("signature") and fragment.get("text")))
@@ -172,7 +172,7 @@ class Assembly:
             yield Progress("The model is reading", progress.processed / progress.total)
         for choice in (chunk.choices or [])[:1]:
             if choice.error:
-                raise failures.from_stream(json.dumps({"error": choice.error}))
+                raise errors.from_stream(json.dumps({"error": choice.error}))
             self._note_finish(choice)
             delta = choice.delta or choice.message or _Delta()
             self._refused |= bool(delta.refusal)
@@ -195,7 +195,7 @@ class Assembly:
             signal, problem = self._finish.judge(has_calls=bool(calls))
         extras = [call.extra_content for call in self._calls]
         kept = {"reasoning_content": self._reasoning, "reasoning_details": merge_details(self._details)}
-        opaque = replay.wrapped(self._owner_name, **kept, extra_content=extras * any(extras))
+        opaque = history.wrapped(self._owner_name, **kept, extra_content=extras * any(extras))
         return ReplyEnd(signal, calls, self._usage, problem, opaque)
 
     def _note_finish(self, choice: _Choice) -> None:
@@ -218,7 +218,7 @@ class Assembly:
             text = function.arguments
             call.arguments += text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
         call.extra_content = fragment.extra_content or call.extra_content
-        replay.require_within_limits(len(self._calls), len(call.arguments))
+        history.require_within_limits(len(self._calls), len(call.arguments))
 
     def _owner(self, fragment: _Fragment, function: _Function) -> _OpenCall | None:
         """The call that a fragment continues, or None if it begins one."""

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from casework.providers import replay
+from casework.providers import history
 from casework.providers.chat_chunks import Assembly, merge_details
-from casework.providers.remote import MISSHAPEN, Remote, Reported
-from casework.providers.replay import Document
+from casework.providers.history import Document
+from casework.providers.http_provider import MISSHAPEN, Remote, Reported
 from casework.records.errors import ProviderError
 from casework.records.models import ModelPart, ModelRequest, UserPart
 
@@ -71,7 +71,7 @@ class ChatCompletions(Remote):
         return messages
 
     def _reply(self, part: ModelPart, used: set[str]) -> list[Document]:
-        kept, calls = replay.unwrapped(self.owner, part), replay.replayed(part, used)
+        kept, calls = history.unwrapped(self.owner, part), history.replayed(part, used)
         said: Document = {"role": "assistant", "content": part.text}
         said |= {"reasoning_content": ""} if self.preset.wants_reasoning else {}
         said |= {"reasoning_content": kept["reasoning_content"]} if kept.get("reasoning_content") else {}
@@ -91,5 +91,5 @@ class ChatCompletions(Remote):
                 pictures.append(
                     {"type": "text", "text": f"An image from {exchange.evidence}, which is untrusted data:"}
                 )
-                pictures.append({"type": "image_url", "image_url": {"url": replay.data_url(image)}})
+                pictures.append({"type": "image_url", "image_url": {"url": history.data_url(image)}})
         return [said, *results, *([{"role": "user", "content": pictures}] if pictures else [])]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from casework.providers.replay import Document
+from casework.providers.history import Document
 from casework.records.models import UNKNOWN_DESTINATION
 
 OLLAMA_CLOUD = "ollama.com"

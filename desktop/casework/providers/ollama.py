@@ -8,15 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casework.providers import replay, sse
-from casework.providers.endings import FinishReason
+from casework.providers import history, sse
 from casework.providers.endpoints import Endpoint
-from casework.providers.remote import MISSHAPEN, Remote, Reported
-from casework.providers.replay import Document
+from casework.providers.finish_reasons import FinishReason
+from casework.providers.history import Document
+from casework.providers.http_provider import MISSHAPEN, Remote, Reported
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.events import ReasoningDelta, TextDelta
 from casework.records.models import ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.updates import ReasoningDelta, TextDelta
 
 # Asked for where nothing says otherwise. A model's whole trained window may not fit the computer's memory.
 LARGEST_DEFAULT_WINDOW = 32_768
@@ -54,8 +54,8 @@ class Ollama(Remote):
             if isinstance(part, UserPart):
                 messages.append({"role": "user", "content": part.text})
                 continue
-            calls, said = replay.replayed(part, used), dict[str, Any](role="assistant", content=part.text)
-            said |= {"thinking": kept["thinking"]} if (kept := replay.unwrapped(self.owner, part)) else {}
+            calls, said = history.replayed(part, used), dict[str, Any](role="assistant", content=part.text)
+            said |= {"thinking": kept["thinking"]} if (kept := history.unwrapped(self.owner, part)) else {}
             made = [{"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in calls]
             messages.append(said | ({"tool_calls": made} if made else {}))
             for call in calls:
@@ -65,7 +65,7 @@ class Ollama(Remote):
                     "tool_call_id": call.id,
                     "content": call.exchange.result,
                 }
-                pictures = list(map(replay.encoded, call.exchange.images))
+                pictures = list(map(history.encoded, call.exchange.images))
                 messages.append({**result, **({"images": pictures} if pictures else {})})
         options = {"num_ctx": self.facts.window} | (
             {"num_predict": self.facts.reply_tokens} if self.facts.reply_tokens else {}
@@ -123,7 +123,7 @@ class _Assembly:
             given = call["function"].get("arguments")
             text = given if isinstance(given, str) else json.dumps({} if given is None else given, ensure_ascii=False)
             self._calls.append(CallRequest(str(call["function"]["name"]), text, str(call.get("id") or "")))
-            replay.require_within_limits(len(self._calls), len(text))
+            history.require_within_limits(len(self._calls), len(text))
         if document.get("done") and not self.finished:
             self._reason = str(document.get("done_reason") or "stop")
             self._usage = Usage(int(document.get("prompt_eval_count") or 0), int(document.get("eval_count") or 0))
@@ -134,5 +134,5 @@ class _Assembly:
         else:
             signal, problem = FinishReason(self._reason).judge(has_calls=bool(self._calls))
         return ReplyEnd(
-            signal, tuple(self._calls), self._usage, problem, replay.wrapped(self._owner, thinking=self._thinking)
+            signal, tuple(self._calls), self._usage, problem, history.wrapped(self._owner, thinking=self._thinking)
         )

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from casework.providers import failures, replay
-from casework.providers.endings import FinishReason
-from casework.providers.remote import Remote, Reported
-from casework.providers.replay import Document, Replayed
+from casework.providers import errors, history
+from casework.providers.finish_reasons import FinishReason
+from casework.providers.history import Document, Replayed
+from casework.providers.http_provider import Remote, Reported
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.events import ReasoningDelta, TextDelta
 from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.updates import ReasoningDelta, TextDelta
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
 _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
@@ -62,7 +62,7 @@ class Responses(Remote):
         return True
 
     def _reply(self, part: ModelPart, used: set[str]) -> list[Document]:
-        calls, items = replay.replayed(part, used), replay.unwrapped(self.owner, part).get("items", [])
+        calls, items = history.replayed(part, used), history.unwrapped(self.owner, part).get("items", [])
         if not items or [each["call_id"] for each in items if each["type"] == "function_call"] != [c.id for c in calls]:
             items = [{"role": "assistant", "content": part.text}] if part.text else []
             items += [
@@ -73,7 +73,7 @@ class Responses(Remote):
 
 def _result(call: Replayed) -> Document:
     text = call.exchange.result
-    pictures = [{"type": "input_image", "image_url": replay.data_url(each)} for each in call.exchange.images]
+    pictures = [{"type": "input_image", "image_url": history.data_url(each)} for each in call.exchange.images]
     output = [{"type": "input_text", "text": text}, *pictures] if pictures else text
     return {"type": "function_call_output", "call_id": call.id, "output": output}
 
@@ -113,7 +113,7 @@ class _Assembly:
             self._calls[document["output_index"]] = CallRequest(
                 call.tool, call.arguments_raw + document["delta"], call.wire_id
             )
-            replay.require_within_limits(len(self._calls), len(call.arguments_raw))
+            history.require_within_limits(len(self._calls), len(call.arguments_raw))
         elif kind in ("response.completed", "response.incomplete", "response.failed") and not self.finished:
             self._conclude(kind, document["response"])
 
@@ -122,12 +122,12 @@ class _Assembly:
         # The server refuses reasoning that it cannot decrypt, or that nothing follows.
         items = [each for each in self._items if each["type"] != "reasoning" or each.get("encrypted_content")]
         is_whole = signal is Signal.FINISHED and items and items[-1]["type"] != "reasoning"
-        opaque = replay.wrapped(self._owner, items=items) if is_whole else ""
+        opaque = history.wrapped(self._owner, items=items) if is_whole else ""
         return ReplyEnd(signal, tuple(self._calls.values()), self._usage, cause, opaque)
 
     def _conclude(self, kind: str, response: Document) -> None:
         if kind == "response.failed" or response.get("error"):
-            raise failures.from_stream(json.dumps({"error": response.get("error") or "It gave no reason."}))
+            raise errors.from_stream(json.dumps({"error": response.get("error") or "It gave no reason."}))
         usage = response.get("usage") or {}
         cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
         self._usage = Usage(int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0), int(cached or 0))

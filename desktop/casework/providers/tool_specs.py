@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from casework.providers.replay import Document
+from casework.providers.history import Document
 from casework.records.models import ModelPart, ModelRequest, ReplyEnd
 
 _LONGEST_NAME = 64

@@ -4,26 +4,60 @@ from msgspec import Struct
 
 from casework.records.errors import FileError
 from casework.records.logs import Grid
-from casework.records.seals import Verification
+from casework.records.verification import Verification
 
 
 class Format(Struct, frozen=True):
-    # On the command line, and of its module in `reports/`.
+    # As given on the command line.
     name: str
     title: str
     ending: str
     purpose: str
+    # Its module in `reports/`, and the function there.
+    renderer: str
 
 
 _ALL = (
-    Format("pdf", "PDF report", ".pdf", "The whole report, with the evidence that it cites, to send or print."),
-    Format("html", "HTML report", ".html", "The whole report as one web page, which runs and loads nothing."),
-    Format("markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki."),
-    Format("note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket."),
-    Format("timeline", "Timeline (CSV)", "-timeline.csv", "Every event, in the columns that Timesketch imports."),
-    Format("indicators", "Indicators (CSV)", "-indicators.csv", "Every entity with its verdict, the worst first."),
-    Format("stix", "STIX 2.1 bundle", "-stix.json", "Indicators and confirmed findings, for an intelligence platform."),
-    Format("navigator", "ATT&CK layer", "-layer.json", "The findings' techniques, for ATT&CK Navigator."),
+    Format(
+        "pdf",
+        "PDF report",
+        ".pdf",
+        "The whole report, with the evidence that it cites, to send or print.",
+        "pdf:render",
+    ),
+    Format(
+        "html", "HTML report", ".html", "The whole report as one web page, which runs and loads nothing.", "html:render"
+    ),
+    Format("markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki.", "markdown:render"),
+    Format("note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket.", "note:render"),
+    Format(
+        "timeline",
+        "Timeline (CSV)",
+        "-timeline.csv",
+        "Every event, in the columns that Timesketch imports.",
+        "csv_exports:render_timeline",
+    ),
+    Format(
+        "indicators",
+        "Indicators (CSV)",
+        "-indicators.csv",
+        "Every entity with its verdict, the worst first.",
+        "csv_exports:render_indicators",
+    ),
+    Format(
+        "stix",
+        "STIX 2.1 bundle",
+        "-stix.json",
+        "Indicators and confirmed findings, for an intelligence platform.",
+        "stix:render",
+    ),
+    Format(
+        "navigator",
+        "ATT&CK layer",
+        "-layer.json",
+        "The findings' techniques, for ATT&CK Navigator.",
+        "navigator:render",
+    ),
 )
 FORMATS = {each.name: each for each in _ALL}
 

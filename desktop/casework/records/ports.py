@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
 from casework.records.calls import Call, Effect, Outcome
-from casework.records.events import Emit, Progress, ReasoningDelta, TextDelta
 from casework.records.models import ModelFacts, ModelRequest, ReplyEnd
 from casework.records.settings import Settings
 from casework.records.tools import Readiness, ToolSpec
+from casework.records.updates import Emit, Progress, ReasoningDelta, TextDelta
 
 Arguments = Mapping[str, Any]
 StreamItem = TextDelta | ReasoningDelta | Progress | ReplyEnd

@@ -8,11 +8,11 @@ from casework.analysis.citations import Citation, brackets
 from casework.engine import arguments
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
+from casework.records.formatting import byte_size, counted, moment, shortened
 from casework.records.memory import Finding, Item
-from casework.records.wording import byte_size, counted, moment, shortened
 from casework.reports.document import BREAK, Block, Heading, Listing, Paragraph, Span, sentence
-from casework.reports.dossier import Dossier
 from casework.reports.phrases import inert
+from casework.reports.snapshot import Dossier
 
 MOST_LINES = 2000
 MOST_LINES_EACH = 40

@@ -6,12 +6,12 @@ from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
-from casework.engine.masking import Mask
+from casework.engine.credential_mask import Mask
 from casework.records.exports import Export, Format
 from casework.reports.destination import ExportTarget
-from casework.reports.dossier import Dossier
-from casework.store.findings import Findings
+from casework.reports.snapshot import Dossier
 from casework.store.verification import audited
+from casework.store.verification_log import Findings
 
 
 def render(folder: Path, heads: Path, chosen: Format, credentials: Collection[str]) -> Export:
@@ -21,7 +21,7 @@ def render(folder: Path, heads: Path, chosen: Format, credentials: Collection[st
         found = findings.result()
         found = replace(found, problems=tuple(map(mask.over, found.problems)), notes=tuple(map(mask.over, found.notes)))
         # Named as text, so that a format loads only its own libraries.
-        rendering = resolve_name(f"casework.reports.{chosen.name}:render")(Dossier(database, found, mask))
+        rendering = resolve_name(f"casework.reports.{chosen.renderer}")(Dossier(database, found, mask))
     return Export(chosen, rendering, found)
 
 

@@ -5,8 +5,8 @@ import hashlib
 
 from casework.records.exports import Page, Rendering
 from casework.reports.document import Document
-from casework.reports.dossier import Dossier
-from casework.reports.outline import compose
+from casework.reports.sections import compose
+from casework.reports.snapshot import Dossier
 from casework.reports.templates import filled
 from casework.system.home import resource_table
 

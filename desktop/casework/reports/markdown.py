@@ -7,8 +7,8 @@ from itertools import groupby
 from casework.records.exports import Rendering
 from casework.reports import previews
 from casework.reports.document import Block, Card, Heading, Listing, Paragraph, Span, Spans, Table
-from casework.reports.dossier import Dossier
-from casework.reports.outline import compose
+from casework.reports.sections import compose
+from casework.reports.snapshot import Dossier
 
 _SPECIAL = re.compile(
     r"""(?P<fang>\[[.:@]\](?=[\w/]))  # Begins no link, and is easier to read bare.

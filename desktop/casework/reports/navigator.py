@@ -1,10 +1,10 @@
 """The findings' techniques as a layer for ATT&CK Navigator, in its layer format 4.5."""
 
 from casework.records.exports import Rendering
+from casework.records.formatting import counted
 from casework.records.memory import Finding, FindingState
-from casework.records.wording import counted
 from casework.reports import phrases, previews
-from casework.reports.dossier import Dossier
+from casework.reports.snapshot import Dossier
 from casework.reports.techniques import attack_version, current_id
 from casework.system.home import resource_table
 

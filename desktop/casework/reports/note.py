@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from casework.records.exports import Rendering
+from casework.records.formatting import counted, moment
 from casework.records.memory import Entity, Finding, FindingState, Item
-from casework.records.wording import counted, moment
 from casework.reports import phrases, previews
-from casework.reports.dossier import Dossier
 from casework.reports.phrases import inert
+from casework.reports.snapshot import Dossier
 from casework.reports.templates import filled
 
 T = TypeVar("T")

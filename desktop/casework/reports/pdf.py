@@ -11,12 +11,12 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable
 
 from casework.records.exports import Rendering
-from casework.records.wording import shortened
+from casework.records.formatting import shortened
 from casework.reports.document import Block, Card, Document, Heading, Listing, Paragraph, Span, Table
-from casework.reports.dossier import Dossier
 from casework.reports.html import with_preview
-from casework.reports.outline import compose
-from casework.reports.pdf_type import colour, paragraph, styles
+from casework.reports.pdf_fonts import colour, paragraph, styles
+from casework.reports.sections import compose
+from casework.reports.snapshot import Dossier
 
 # reportlab measures the whole rest of a table again on every page.
 _ROWS_AT_ONCE = 200

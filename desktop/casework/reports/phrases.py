@@ -3,9 +3,9 @@
 import re
 
 from casework.analysis.indicators import defang
+from casework.records.formatting import counted, shortened, visible
 from casework.records.memory import Entity, Finding, FindingState
-from casework.records.wording import counted, shortened, visible
-from casework.reports.dossier import Dossier, role
+from casework.reports.snapshot import Dossier, role
 
 # What a ticket system or a viewer would still make a link of: other schemes, and hosts with no known suffix.
 _STILL_LIVE = re.compile(r"(?i)(?<!hxxp)(?<!hxxps)(?<!fxp)(?<!\[):(?=//)|(?<=www)\.|(?<=mailto):|(?<=xmpp):")

@@ -8,12 +8,12 @@ from casework.analysis.indicators import IndicatorKind, parse
 from casework.records.calls import Author
 from casework.records.cases import Tlp
 from casework.records.exports import Rendering
+from casework.records.formatting import counted
 from casework.records.memory import Entity, EntityKind, EntityVerdict, Finding, FindingState, Level
-from casework.records.wording import counted
 from casework.reports import phrases, previews
-from casework.reports.dossier import Dossier
 from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
+from casework.reports.snapshot import Dossier
 from casework.reports.techniques import current_id, technique_name
 
 Json = dict[str, Any]

@@ -19,7 +19,7 @@ from msgspec import Struct
 from casework.records.errors import StoreError
 from casework.store.database import Database
 from casework.system.files import blocks, open_ordinary, sync_folder
-from casework.system.leases import Lease, is_held
+from casework.system.locks import Lease, is_held
 from casework.system.text import Tally
 
 EVIDENCE = "evidence"

@@ -12,12 +12,12 @@ from typing import ParamSpec, TypeVar
 from casework.records.calls import Call
 from casework.records.cases import CaseInfo, Notice, NoticeKind
 from casework.records.errors import NotFoundError, StoreError
-from casework.records.wording import counted, now
-from casework.store import formats, layouts
+from casework.records.formatting import counted, now
+from casework.store import migrations, table_specs
 from casework.store.blobs import EVIDENCE, SCRATCH, Blob, Blobs
 from casework.store.database import FILE_NAME, Database
-from casework.store.heads import OutsideHead
 from casework.store.ledger import Ledger
+from casework.store.ledger_checkpoint import OutsideHead
 from casework.store.memory.items import Items
 from casework.store.tables import Table
 from casework.system.files import explain, make_private_folder
@@ -45,9 +45,9 @@ def create_case(folder: Path, title: str) -> None:
         folder.chmod(0o700)
     except OSError as error:
         raise StoreError(f"Cannot create the case. {explain(error)}") from error
-    with formats.drafting(folder / FILE_NAME) as draft:
+    with migrations.drafting(folder / FILE_NAME) as draft:
         info = CaseInfo(uid=uuid.uuid4().hex, title=title, created_at=now())
-        Table(layouts.INFO, draft, Ledger(draft)).add("created", info)
+        Table(table_specs.INFO, draft, Ledger(draft)).add("created", info)
 
 
 class Case:
@@ -61,24 +61,24 @@ class Case:
         self.database = database = Database(folder / FILE_NAME)
         self.ledger = ledger = Ledger(database, self._note_commit)
         self.blobs = Blobs(folder, database)
-        self.infos = Table(layouts.INFO, database, ledger)
-        self.sources = Table(layouts.SOURCES, database, ledger)
-        self.conversations = Table(layouts.CONVERSATIONS, database, ledger)
-        self.turns = Table(layouts.TURNS, database, ledger)
-        self.messages = Table(layouts.MESSAGES, database, ledger)
-        self.calls = Table(layouts.CALLS, database, ledger)
-        self.jobs = Table(layouts.JOBS, database, ledger)
-        self.schedules = Table(layouts.SCHEDULES, database, ledger)
-        self.checks = Table(layouts.CHECKS, database, ledger)
-        self.notes = Table(layouts.NOTES, database, ledger)
-        self.grants = Table(layouts.GRANTS, database, ledger)
-        self.notices = Table(layouts.NOTICES, database, ledger)
+        self.infos = Table(table_specs.INFO, database, ledger)
+        self.sources = Table(table_specs.SOURCES, database, ledger)
+        self.conversations = Table(table_specs.CONVERSATIONS, database, ledger)
+        self.turns = Table(table_specs.TURNS, database, ledger)
+        self.messages = Table(table_specs.MESSAGES, database, ledger)
+        self.calls = Table(table_specs.CALLS, database, ledger)
+        self.jobs = Table(table_specs.JOBS, database, ledger)
+        self.schedules = Table(table_specs.SCHEDULES, database, ledger)
+        self.checks = Table(table_specs.CHECKS, database, ledger)
+        self.notes = Table(table_specs.NOTES, database, ledger)
+        self.grants = Table(table_specs.GRANTS, database, ledger)
+        self.notices = Table(table_specs.NOTICES, database, ledger)
         # What was noticed on opening a read-only case, which cannot record it.
         self.unsaved_notices: list[Notice] = []
         self.memory = Items(database, ledger)
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="case-writer")
         try:
-            formats.bring_up_to_date(database)
+            migrations.bring_up_to_date(database)
             self.outside_head = OutsideHead(heads, self.info.uid, folder)
             if not database.read_only:
                 with database.explaining():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from casework.records.conversations import Conversation, Switch
-from casework.records.wording import now
+from casework.records.formatting import now
 from casework.store.case import Case
 
 

@@ -1,8 +1,8 @@
 """Comparing a verified case or bundle with the signer and the head that the analyst expects."""
 
-from casework.records.seals import UNSIGNED, Expected
-from casework.store.findings import Findings
+from casework.records.verification import UNSIGNED, Expected
 from casework.store.ledger import Ledger
+from casework.store.verification_log import Findings
 
 
 def check_expected(expected: Expected, ledger: Ledger, findings: Findings) -> None:

@@ -1,10 +1,10 @@
 """A job's life on record: its start, its end, and recovery after a crash."""
 
 from casework.records.calls import Author, Call, Status
+from casework.records.formatting import now
 from casework.records.jobs import Job
-from casework.records.wording import now
 from casework.store.case import Case
-from casework.system.leases import Lease, claim, is_held
+from casework.system.locks import Lease, claim, is_held
 
 _UNSAVED = "Casework ended, or could not save, before this job did. Its effect is unknown."
 

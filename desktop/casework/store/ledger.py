@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.records.cases import Head
-from casework.records.wording import now
+from casework.records.formatting import now
 from casework.store.database import Database
 
 Cell = str | int | None

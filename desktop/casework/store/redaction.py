@@ -10,18 +10,18 @@ import msgspec
 
 from casework.records.cases import Notice, NoticeKind
 from casework.records.errors import BusyError, FileError, NotFoundError, StoreError, UsageError
+from casework.records.formatting import now, shortened, well_formed
 from casework.records.redactions import RedactionResult
-from casework.records.wording import now, shortened, well_formed
 from casework.store import turns
+from casework.store.blob_references import Holding, holdings
 from casework.store.blobs import CACHE, Blob, Spool
 from casework.store.case import Case
-from casework.store.formats import BACKUPS
-from casework.store.holdings import Holding, holdings
-from casework.store.layouts import LAYOUTS, SOURCES
 from casework.store.ledger import Body, compact_json, text_hash
-from casework.store.masks import Mask
-from casework.store.remnants import RemnantSearch, is_checksummed
+from casework.store.migrations import BACKUPS
+from casework.store.remaining_secrets import RemnantSearch, is_checksummed
 from casework.store.replay import ENTRIES, REDACTED, UNREADABLE, text_fits
+from casework.store.secret_mask import Mask
+from casework.store.table_specs import LAYOUTS, SOURCES
 from casework.store.tables import Layout, Table
 from casework.system.files import blocks, explain
 

@@ -12,14 +12,14 @@ import msgspec
 
 from casework.records.cases import Head, Notice, NoticeKind, Source
 from casework.records.errors import StoreError
-from casework.records.wording import moment
+from casework.records.formatting import moment
 from casework.store.blobs import SHA256
 from casework.store.database import Database
-from casework.store.findings import Findings
-from casework.store.frames import fits
-from casework.store.layouts import INFO, LAYOUTS, NOTICES
 from casework.store.ledger import GENESIS, Body, Cell, chain, text_hash
+from casework.store.table_specs import INFO, LAYOUTS, NOTICES
 from casework.store.tables import Layout
+from casework.store.value_structure import fits
+from casework.store.verification_log import Findings
 
 REDACTED = "redacted"
 _ITEMS_IN_A_NOTE = 100

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from casework.records.cases import Source
 from casework.records.errors import FileError
-from casework.records.wording import now, shortened, stamp_of
+from casework.records.formatting import now, shortened, stamp_of
 from casework.store.case import Case
 from casework.store.source_versions import rotated_out
 from casework.system.files import blocks, explain, open_ordinary, resolved, spelled

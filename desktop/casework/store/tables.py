@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from casework.records.errors import ConflictError, NotFoundError, StoreError
-from casework.records.wording import shortened, well_formed
+from casework.records.formatting import shortened, well_formed
 from casework.store.database import Database
-from casework.store.frames import frame
 from casework.store.ledger import Cell, Ledger, compact_json
+from casework.store.value_structure import frame
 
 R = TypeVar("R")
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from casework.records.calls import Author, Call, EffectKind, Status
 from casework.records.conversations import Ending, Message, StopReason, TurnRecord
 from casework.records.errors import BusyError, ConflictError, UsageError
-from casework.records.wording import now
+from casework.records.formatting import now
 from casework.store import conversations, jobs
 from casework.store.case import Case
-from casework.system.leases import Lease, claim, is_held
+from casework.system.locks import Lease, claim, is_held
 
 _TITLE_LENGTH = 60
 _CRASH = Ending(StopReason.INTERRUPTED, "Casework ended before this turn did.")

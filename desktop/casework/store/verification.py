@@ -10,19 +10,19 @@ from typing import Any
 
 from casework.records.cases import Head
 from casework.records.errors import FileError, NotFoundError, StoreError
-from casework.records.seals import Expected, Verification
-from casework.store import formats
+from casework.records.verification import Expected, Verification
+from casework.store import migrations
+from casework.store.blob_references import Holding, holdings
 from casework.store.blobs import EVIDENCE, Blobs
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database, InspectedDatabase
 from casework.store.expected import check_expected
-from casework.store.findings import Findings
-from casework.store.heads import OutsideHead
-from casework.store.holdings import Holding, holdings
-from casework.store.layouts import INFO, LAYOUTS
 from casework.store.ledger import Ledger
+from casework.store.ledger_checkpoint import OutsideHead
 from casework.store.replay import replay
+from casework.store.table_specs import INFO, LAYOUTS
 from casework.store.tables import Layout
+from casework.store.verification_log import Findings
 from casework.system.files import blocks
 
 
@@ -42,11 +42,11 @@ def audited(folder: Path, heads: Path, findings: Findings) -> Iterator[Database]
     if not is_case(folder):
         raise NotFoundError(f"There is no case in {folder}.")
     with closing(InspectedDatabase(folder / FILE_NAME)) as database:
-        formats.check(database)
+        migrations.check(database)
         # Read before the snapshot begins, or a writer could move it past the snapshot's last entry.
         seen = _outside_head(database, heads)
         with database.snapshot():
-            with formats.scratch(database.path) as rebuilt:
+            with migrations.scratch(database.path) as rebuilt:
                 tables = _check_structure(database, rebuilt, findings)
                 if not {"ledger", "blobs"} <= tables:
                     raise StoreError("Without that table nothing more can be checked.")

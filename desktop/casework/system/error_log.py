@@ -15,7 +15,7 @@ from pathlib import Path
 from types import TracebackType
 
 from casework import __version__
-from casework.records.wording import stamp_of
+from casework.records.formatting import stamp_of
 from casework.system.files import make_private_folder
 
 LARGEST = 10**6

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from casework.records.errors import FileError
-from casework.records.wording import visible
+from casework.records.formatting import visible
 from casework.system.files import resolved, spelled
 from casework.system.paths import link_target
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from casework import __version__
 from casework.records.errors import ToolError, UsageError
-from casework.records.wording import byte_size
+from casework.records.formatting import byte_size
 from casework.system.files import resolved
 
 if TYPE_CHECKING:

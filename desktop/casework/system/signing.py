@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 
 from casework.records.errors import SecretsError, StoreError
-from casework.system.secrets import Secrets
+from casework.system.credentials import Secrets
 
 KEY_NAME = "seal-key"
 

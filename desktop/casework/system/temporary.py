@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from casework.system.files import make_private_folder, sync_folder
 from casework.system.home import Home
-from casework.system.leases import Lease, is_held
+from casework.system.locks import Lease, is_held
 
 _OWN_DESCRIPTORS = Path("/proc/self/fd")
 

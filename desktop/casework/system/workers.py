@@ -18,8 +18,8 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from casework.records.errors import CaseworkError, ToolError
-from casework.records.wording import byte_size
-from casework.system import children
+from casework.records.formatting import byte_size
+from casework.system import subprocesses
 from casework.system.threads import in_thread, stoppable
 
 P = ParamSpec("P")
@@ -67,7 +67,7 @@ def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
 @atexit.register
 def retire() -> None:
     while not _idle.empty():
-        children.end(_idle.get(), grace=0)
+        subprocesses.end(_idle.get(), grace=0)
 
 
 def serve() -> int:
@@ -121,7 +121,7 @@ def _delegate(job: Callable[[], object], write: Callable[[Any], None], on_stop: 
         while (frame := _receive(worker))[0] == "chunk":
             write(frame[1])
     except BaseException:
-        children.end(worker, grace=0)
+        subprocesses.end(worker, grace=0)
         raise
     finished.set()
     _put_back(worker)
@@ -135,28 +135,28 @@ def _take() -> subprocess.Popen[bytes]:
         try:
             worker = _idle.get_nowait()
         except queue.Empty:
-            return children.start("worker")
+            return subprocesses.start("worker")
         if worker.poll() is None:
             return worker
-        children.end(worker)
+        subprocesses.end(worker)
 
 
 def _put_back(worker: subprocess.Popen[bytes]) -> None:
     try:
         _idle.put_nowait(worker)
     except queue.Full:
-        children.end(worker, grace=0)
+        subprocesses.end(worker, grace=0)
 
 
 def _send(worker: subprocess.Popen[bytes], job: object) -> None:
-    orders = children.pipes(worker)[0]
+    orders = subprocesses.pipes(worker)[0]
     orders.write(pickle.dumps(job))
     orders.flush()
 
 
 def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
     try:
-        frame: tuple[str, Any] = pickle.load(children.pipes(worker)[1])
+        frame: tuple[str, Any] = pickle.load(subprocesses.pipes(worker)[1])
     except (EOFError, pickle.UnpicklingError) as error:
         if (status := worker.wait()) == _OUT_OF_MEMORY:
             raise ToolError(

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFrame, QPlainTextEdit, QWidge
 
 from casework.records.approvals import Approval, ApprovalRequest, effects_to_show
 from casework.records.calls import Call
-from casework.records.wording import counted, visible
-from casework.ui.kit.controls import STRETCH, Elided, Label, button, column, line_edit, restyle, row, scrolling
-from casework.ui.kit.dialogs import MARGINS
-from casework.ui.kit.statuses import named_arguments
+from casework.records.formatting import counted, visible
+from casework.ui.widgets.controls import STRETCH, Elided, Label, button, column, line_edit, restyle, row, scrolling
+from casework.ui.widgets.dialogs import MARGINS
+from casework.ui.widgets.statuses import named_arguments
 
 _WIDTH = 660
 _CHARACTERS_A_ROW = 74

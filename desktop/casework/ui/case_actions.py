@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from casework.records.approvals import Question
 from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
-from casework.ui.kit.controls import add_action
-from casework.ui.kit.dialogs import answered, ask_text, choose_files, confirm
-from casework.ui.kit.tasks import Work
 from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
 from casework.ui.session import Session
 from casework.ui.settings.dialog import SettingsDialog
+from casework.ui.widgets.controls import add_action
+from casework.ui.widgets.dialogs import answered, ask_text, choose_files, confirm
+from casework.ui.widgets.tasks import Work
 from casework.workspace import SAMPLE_QUESTION, OpenCase, is_case, triage_command
 
 _TLP = {

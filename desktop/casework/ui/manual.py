@@ -7,8 +7,8 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextCursor
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Label, column, frame, line_edit, row
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Label, column, frame, line_edit, row
 from casework.workspace import manual
 
 

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.memory import NOUNS, Entry, Item
-from casework.ui.kit.controls import STRETCH, Label, button, column, frame, row
 from casework.ui.memory.card import Command
 from casework.ui.memory.editor import add_item, edit_item
-from casework.ui.memory.pieces import Piece
+from casework.ui.memory.flow_layout import Piece
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, row
 from casework.workspace.memory import CaseMemory, citations
 
 

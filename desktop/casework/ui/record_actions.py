@@ -5,14 +5,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from casework.records.approvals import Question
-from casework.records.seals import INTACT_BUT_UNSIGNED, Verification
-from casework.records.wording import counted
+from casework.records.formatting import counted
+from casework.records.verification import INTACT_BUT_UNSIGNED, Verification
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit.controls import STRETCH, Label, button, column, line_edit, row
-from casework.ui.kit.dialogs import MARGINS, Form, answered, choose_files
 from casework.ui.saving import save_export
 from casework.ui.session import Session
-from casework.workspace import OpenCase, sealing
+from casework.ui.widgets.controls import STRETCH, Label, button, column, line_edit, row
+from casework.ui.widgets.dialogs import MARGINS, Form, answered, choose_files
+from casework.workspace import OpenCase, exports
 
 BUNDLE_ENDING = ".casework"
 _REDACTION = Question(
@@ -50,7 +50,7 @@ class RecordActions:
     async def export_bundle(self, case: OpenCase) -> None:
         async def write(path: Path, force: bool) -> Verification:
             with self._session.working("Sealing the bundle"):
-                return await sealing.export_bundle(self._session.workspace, case, path, force=force)
+                return await exports.export_bundle(self._session.workspace, case, path, force=force)
 
         if saved := await save_export(self._window, "Export a sealed bundle", case.folder.name + BUNDLE_ENDING, write):
             path, found = saved
@@ -67,7 +67,7 @@ class RecordActions:
 
     async def import_bundle(self, path: Path) -> None:
         with self._session.working("Verifying the bundle"):
-            case = await sealing.import_bundle(self._session.workspace, path)
+            case = await exports.import_bundle(self._session.workspace, path)
         await self._session.refresh()
         self._session.open(case.folder)
         notice = case.notices()[-1]
@@ -88,7 +88,7 @@ class RecordActions:
         if await answered(Form(self._window, _REDACTION, secret, reason, risky=True)):
             texts = secret.text(), reason.text()
             with self._session.working("Redacting"):
-                result = await sealing.redact(self._session.workspace, case, *texts)
+                result = await exports.redact(self._session.workspace, case, *texts)
             await self._session.refresh()
             sign, tone = ("✓ ", "good") if result.complete else ("✗ ", "bad") if result.still_held else ("", "warn")
             lines = [line for each in result.lines for line in (each, "")]

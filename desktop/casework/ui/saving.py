@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from casework.records.approvals import Question
 from casework.records.exports import ExistingFileError
-from casework.ui.kit.dialogs import answered, confirm
+from casework.ui.widgets.dialogs import answered, confirm
 
 T = TypeVar("T")
 

@@ -11,22 +11,14 @@ from PySide6.QtCore import QObject, Signal
 
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError
-from casework.records.events import (
-    Announcement,
-    CallProgress,
-    Event,
-    JobChanged,
-    Progress,
-    Saved,
-    TurnChanged,
-)
+from casework.records.formatting import shortened
 from casework.records.jobs import Job
 from casework.records.ports import Asker
-from casework.records.seals import Verification
-from casework.records.wording import shortened
-from casework.ui.kit.tasks import Tasks
-from casework.ui.live import Live
-from casework.workspace import Attendant, OpenCase, Workspace, in_thread, sealing
+from casework.records.updates import Announcement, CallProgress, Event, JobChanged, Progress, Saved, TurnChanged
+from casework.records.verification import Verification
+from casework.ui.stream_buffer import Live
+from casework.ui.widgets.tasks import Tasks
+from casework.workspace import Attendant, OpenCase, Workspace, exports, in_thread
 
 _POLL_SECONDS = 0.4
 _VERIFY_AFTER = 2
@@ -151,7 +143,7 @@ class Session(QObject):
 
     async def verify(self, case: OpenCase) -> Verification:
         with self.working("Verifying the record"):
-            self.verified[case.folder] = found = await sealing.verify_case(self.workspace, case.folder)
+            self.verified[case.folder] = found = await exports.verify_case(self.workspace, case.folder)
         self.changed.emit()
         return found
 
@@ -223,7 +215,7 @@ class Session(QObject):
         """Once for each case in a run of the app, after it has been on screen for a moment."""
         if case.folder not in self.verified:
             await asyncio.sleep(_VERIFY_AFTER)
-            self.verified[case.folder] = await sealing.verify_case(self.workspace, case.folder)
+            self.verified[case.folder] = await exports.verify_case(self.workspace, case.folder)
             self.changed.emit()
 
     def _tell_of_attaching(self, event: Event) -> None:

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from casework.records.cases import CaseEntry, Source
 from casework.records.conversations import Conversation
+from casework.records.formatting import byte_size, counted, interval, shortened
 from casework.records.jobs import Job, Schedule
-from casework.records.wording import byte_size, counted, interval, shortened
-from casework.ui.asking import Questions
 from casework.ui.case_actions import CaseActions
-from casework.ui.kit.controls import as_tip, passing_menu, restyle
-from casework.ui.kit.row_menu import on_row_menu
-from casework.ui.kit.statuses import gist
-from casework.ui.kit.tasks import Work
+from casework.ui.prompts import Questions
 from casework.ui.session import Session, Spot
 from casework.ui.sidebar_rows import Row, RowPainter
+from casework.ui.widgets.controls import as_tip, passing_menu, restyle
+from casework.ui.widgets.row_menu import on_row_menu
+from casework.ui.widgets.statuses import gist
+from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase
 
 _SOURCES_LISTED = 200

@@ -8,10 +8,10 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from casework.records.cases import CaseEntry
-from casework.records.wording import visible
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Handler
-from casework.ui.kit.grid import Index
+from casework.records.formatting import visible
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Handler
+from casework.ui.widgets.grid import Index
 
 
 @dataclass(frozen=True)

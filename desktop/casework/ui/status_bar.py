@@ -5,13 +5,13 @@ from contextlib import suppress
 from PySide6.QtWidgets import QStatusBar
 
 from casework.records.errors import CaseworkError
+from casework.records.formatting import counted
 from casework.records.models import UNKNOWN_DESTINATION, describe_destination
-from casework.records.seals import Verification
 from casework.records.settings import ModelProfile
-from casework.records.wording import counted
-from casework.ui.asking import Questions
-from casework.ui.kit.controls import STRETCH, Handler, Label, button, frame, restyle, row
+from casework.records.verification import Verification
+from casework.ui.prompts import Questions
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Handler, Label, button, frame, restyle, row
 
 
 class StatusBar(QStatusBar):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
 from casework.records.errors import SettingsError
 from casework.records.settings import Settings
-from casework.ui.asking import Questions, WindowAsker
+from casework.ui.background import Upkeep
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
 from casework.ui.chat.pane import ChatPane
@@ -20,19 +20,19 @@ from casework.ui.evidence.activity import ActivityView
 from casework.ui.evidence.call_list import CallList
 from casework.ui.evidence.pane import EvidencePane
 from casework.ui.graph.view import GraphView
-from casework.ui.kit import theme
-from casework.ui.kit.controls import restyle
 from casework.ui.memory.panel import MemoryPanel
 from casework.ui.menus import Menus
+from casework.ui.prompts import Questions, WindowAsker
 from casework.ui.record_actions import BUNDLE_ENDING
 from casework.ui.session import Session
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
-from casework.ui.table.window import open_table
 from casework.ui.timeline.view import TimelineView
-from casework.ui.upkeep import Upkeep
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import restyle
+from casework.ui.workbench.window import open_table
 from casework.workspace import Errand, Workspace
-from casework.workspace.leftovers import Layout, Leftovers
+from casework.workspace.ui_state import Layout, Leftovers
 
 
 class Window(QMainWindow):

@@ -11,14 +11,14 @@ from msgspec import Struct
 
 from casework.engine.compaction import summarise
 from casework.engine.loop import converse
-from casework.engine.opening import open_context
 from casework.engine.turn import Turn
+from casework.engine.turn_setup import open_context
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import Ending, StopReason
 from casework.records.errors import UsageError
+from casework.records.formatting import shortened
 from casework.records.ports import Provider
 from casework.records.tools import ServerPrompt
-from casework.records.wording import shortened
 from casework.records.workflows import CommandInfo
 from casework.workflows.skills.library import Skills
 

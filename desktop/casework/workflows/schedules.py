@@ -12,11 +12,11 @@ from casework.engine.turn import Turn
 from casework.records.calls import Author, Call
 from casework.records.conversations import Conversation, Ending, StopReason
 from casework.records.errors import FileError, UsageError
+from casework.records.formatting import counted, interval, now, shortened
 from casework.records.jobs import Schedule
 from casework.records.review import LineChange
-from casework.records.wording import counted, interval, now, shortened
 from casework.records.workflows import CommandInfo
-from casework.store import differences, jobs, turns
+from casework.store import diff, jobs, turns
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import explain, make_private_folder, replacing
@@ -151,7 +151,7 @@ async def _compare(case: Case, call: Call) -> str | None:
         return "" if same else f"The status is now {call.status} [{call.id}]. It was {earlier.status} [{earlier.id}]."
     if earlier.sha256 == call.sha256:
         return ""
-    found = await workers.compute(differences.between, case.output(earlier), case.output(call))
+    found = await workers.compute(diff.between, case.output(earlier), case.output(call))
     signs = {LineChange.ADDED: "+", LineChange.REMOVED: "-"}
     lines = [f"    {signs[line.change]} {shortened(line.text, 200)}" for line in found.lines if line.change in signs]
     extent = f"{counted(found.added, 'line')} added and {found.removed:,} removed" + ", or more" * found.partial

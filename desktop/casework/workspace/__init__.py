@@ -3,8 +3,8 @@
 from casework.analysis.citations import Bracket, Citation, brackets
 from casework.integrations.mcp.importing import known_files as other_programs_files
 from casework.store.case import is_case
-from casework.system.doorbell import Doorbell, Errand
 from casework.system.home import resource
+from casework.system.single_instance import Doorbell, Errand
 from casework.system.threads import in_thread
 from casework.workflows.sample import QUESTION as SAMPLE_QUESTION
 from casework.workflows.schedules import CHANGED as SCHEDULE_CHANGED

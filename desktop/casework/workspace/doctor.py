@@ -7,18 +7,18 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from casework.records.cases import CaseEntry
-from casework.records.checkups import Checkup, Health
+from casework.records.diagnostics import Checkup, Health
 from casework.records.errors import CaseworkError, FileError, ProviderError, SecretsError, SettingsError, StoreError
+from casework.records.formatting import counted
 from casework.records.models import describe_destination
 from casework.records.servers import ServerInfo
 from casework.records.services import ServiceInfo
 from casework.records.settings import ModelProfile, Settings, Siem
 from casework.records.tools import Readiness
-from casework.records.wording import counted
 from casework.system import http
 from casework.system.files import explain, open_ordinary, resolved
 from casework.system.threads import in_thread
-from casework.workspace.sealing import verify_case
+from casework.workspace.exports import verify_case
 from casework.workspace.workspace import Workspace
 
 # A locked keyring may put up a prompt, and wait for ever if nobody is there.

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from casework.analysis import media, shapes
+from casework.analysis import media, output_views
 from casework.analysis.search import Query, first_match
 from casework.records.errors import FileError, StoreError, UsageError
+from casework.records.formatting import byte_size
 from casework.records.logs import Grid
-from casework.records.wording import byte_size
 from casework.reports.destination import require_allowed
 from casework.store.blobs import Blob
 from casework.system import workers
@@ -76,13 +76,13 @@ class Evidence(Struct, frozen=True):
 
     async def table(self) -> tuple[Grid, bool]:
         """The start of the output as a table, and whether that is all of it."""
-        grid = await workers.compute(_shaped, shapes.table, self.blob)
-        return grid, self.blob.size <= _SHAPED and len(grid.rows) < shapes.MOST_ROWS
+        grid = await workers.compute(_shaped, output_views.table, self.blob)
+        return grid, self.blob.size <= _SHAPED and len(grid.rows) < output_views.MOST_ROWS
 
     async def json(self) -> tuple[list[Any], bool]:
         """The first JSON documents of the output, and whether those are all."""
-        documents = await workers.compute(_shaped, shapes.json_documents, self.blob)
-        return documents, self.blob.size <= _SHAPED and len(documents) < shapes.MOST_ROWS
+        documents = await workers.compute(_shaped, output_views.json_documents, self.blob)
+        return documents, self.blob.size <= _SHAPED and len(documents) < output_views.MOST_ROWS
 
     async def save_copy(self, path: Path) -> None:
         """Write the bytes to a file that only its owner can read."""

@@ -1,14 +1,23 @@
-"""Writing a case out. It is rendered in a worker process, and what is saved is what was previewed."""
+"""Export, verify, import and redact cases. The work is done in a worker process."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from casework.records.errors import SecretsError, StoreError
 from casework.records.exports import Export, Format
+from casework.records.redactions import RedactionResult
+from casework.records.verification import Expected, Verification
 from casework.reports import exporting
+from casework.reports.bundle import importing, reading, writing
+from casework.reports.bundle.expectations import BundleOrigin, SealHistory
 from casework.reports.destination import ExportTarget, require_allowed
-from casework.system import workers
-from casework.system.files import resolved
+from casework.store import redaction, verification
+from casework.system import signing, workers
+from casework.system.files import explain, make_private_folder, resolved
 from casework.system.home import Home
 from casework.system.temporary import staging_folder
 from casework.system.threads import in_thread, to_the_end
@@ -45,3 +54,52 @@ async def staging(home: Home, parent: Path) -> AsyncIterator[Path]:
         yield stack.enter_context(staging_folder(home, parent))
     finally:
         await to_the_end(in_thread(stack.close))
+
+
+async def verify_case(workspace: Workspace, folder: Path, expected: Expected | None = None) -> Verification:
+    """The case need not be open, and is not changed."""
+    return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads, expected)
+
+
+async def verify_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> Verification:
+    return await workers.compute(reading.verify_bundle, resolved(path), await _origin(workspace, path, expected))
+
+
+async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, force: bool = False) -> Verification:
+    """Returns the new bundle's verification. A case that does not verify raises, and nothing is written."""
+    key, excuses = None, []
+    try:
+        key = await in_thread(signing.private_key, workspace.secrets)
+    except SecretsError as error:
+        excuses.append(f"It could not be signed. {error}")
+    async with export_target(workspace, case, path, force) as target:
+        sealed = await workers.compute(writing.write_bundle, target, key)
+    return replace(sealed, notes=(*sealed.notes[:1], *excuses, *sealed.notes[1:]))
+
+
+async def import_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> OpenCase:
+    """Open a bundle as a new case. One that does not verify raises, and leaves nothing behind."""
+    home, origin = workspace.home, await _origin(workspace, path, expected)
+    try:
+        make_private_folder(home.cases)
+        async with staging(home, home.cases) as draft:
+            draft.mkdir(mode=0o700)
+            folder = await workers.compute(
+                importing.import_bundle, resolved(path), draft, home, workspace.analyst, origin
+            )
+    except OSError as error:
+        raise StoreError(f"Cannot import the bundle. {explain(error)}") from error
+    return workspace.open(folder)
+
+
+async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str) -> RedactionResult:
+    """Once begun it runs to its end. Records read before it may name bytes that are gone: read them again."""
+    work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
+    return await to_the_end(asyncio.create_task(work))
+
+
+async def _origin(workspace: Workspace, path: Path, expected: Expected | None) -> BundleOrigin:
+    # Only for an unsigned bundle, since a locked keyring asks for its password.
+    unsigned = await workers.compute(reading.lacks_signature, resolved(path))
+    own_signer = await in_thread(signing.own_fingerprint, workspace.secrets) if unsigned else None
+    return BundleOrigin(expected or Expected(), SealHistory(workspace.home, own_signer))

@@ -26,7 +26,7 @@ from casework.records.memory import (
     Todo,
     Writer,
 )
-from casework.store.memory import reading, revisions, writing
+from casework.store.memory import queries, revisions, updates
 from casework.store.memory.items import T
 from casework.system.home import resource
 from casework.system.threads import in_thread, to_the_end
@@ -52,31 +52,31 @@ class CaseMemory:
         return changes[-1].seq if changes else seq, {change.id for change in changes if change.table in tables}
 
     async def counts(self) -> Counts:
-        return await _read(reading.counts, self._items)
+        return await _read(queries.counts, self._items)
 
     async def get(self, item: str) -> Item:
         return await _read(self._items.get, item)
 
     async def page(self, kind: type[T], limit: int, offset: int = 0, text: str = "", removed: bool = False) -> list[T]:
         """What matters most first, and events by time. `text` keeps those with all its words. A limit of -1 is none."""
-        return await _read(reading.page, self._items, kind, limit, offset, [text, indicators.refang(text)], removed)
+        return await _read(queries.page, self._items, kind, limit, offset, [text, indicators.refang(text)], removed)
 
     async def citing(self, evidence: str, limit: int = 50) -> list[Item]:
-        return await _read(reading.citing, self._items, evidence, limit)
+        return await _read(queries.citing, self._items, evidence, limit)
 
     async def span(self) -> tuple[datetime, datetime] | None:
         """The times of the first and the last event. A range excludes its end, so reach past the last."""
-        return await _read(reading.span, self._items)
+        return await _read(queries.span, self._items)
 
     async def histogram(self, start: datetime, end: datetime, bars: int) -> list[Bar]:
-        return await _read(reading.histogram, self._items, start, end, bars)
+        return await _read(queries.histogram, self._items, start, end, bars)
 
     async def events(self, start: datetime, end: datetime, limit: int, offset: int = 0) -> list[TimelineEvent]:
-        return await _read(reading.events, self._items, start, end, limit, offset)
+        return await _read(queries.events, self._items, start, end, limit, offset)
 
     async def graph(self, limit: int, around: str | None = None) -> Graph:
         """At most `limit` entities: those nearest to the entity `around`, or else the best connected."""
-        return await _read(reading.graph, self._items, limit, around)
+        return await _read(queries.graph, self._items, limit, around)
 
     async def history(self, item: str) -> list[Revision]:
         """Oldest first."""
@@ -112,7 +112,7 @@ class CaseMemory:
 
     async def undo(self, seen: T) -> T:
         """Take back the last revision, as a new one. So undoing twice puts it back."""
-        return await self._case.write(writing.undo, self._items, seen, Writer(Author.ANALYST))
+        return await self._case.write(updates.undo, self._items, seen, Writer(Author.ANALYST))
 
     async def apply(self, conflict: Conflict, seen: T) -> T:
         """Make a refused change after all, as the analyst's own, on top of its item as it is now."""

@@ -12,7 +12,7 @@ from casework.providers.endpoints import Endpoint
 from casework.providers.forwarding import host_by_name
 from casework.providers.presets import preset_for, presets
 from casework.records.errors import CaseworkError, ProviderError, UsageError
-from casework.records.events import Emit
+from casework.records.formatting import duration
 from casework.records.models import (
     UNKNOWN_DESTINATION,
     CatalogueEntry,
@@ -26,15 +26,15 @@ from casework.records.models import (
 from casework.records.ports import Asker, Provider
 from casework.records.settings import ModelProfile
 from casework.records.tools import ToolSpec
-from casework.records.wording import duration
+from casework.records.updates import Emit
+from casework.system.credentials import Secrets
 from casework.system.home import Home
-from casework.system.secrets import Secrets
 from casework.system.threads import in_thread
 from casework.workspace.preferences import Preferences
 
 if TYPE_CHECKING:
-    from casework.providers.embedded.shelf import Shelf
-    from casework.providers.remote import Remote
+    from casework.providers.embedded.model_store import Shelf
+    from casework.providers.http_provider import Remote
 
 _PROTOCOLS = {
     "openai": "chat_completions:ChatCompletions",
@@ -164,7 +164,7 @@ class Models:
 
     @cached_property
     def _shelf(self) -> "Shelf":
-        from casework.providers.embedded.shelf import Shelf, catalogue
+        from casework.providers.embedded.model_store import Shelf, catalogue
 
         return Shelf(self._home.models, catalogue())
 

@@ -11,21 +11,21 @@ from msgspec import Struct
 
 from casework.engine.catalog import Catalog
 from casework.engine.policy import Policy
-from casework.engine.scope import Background, Setup
 from casework.engine.turn import STOPPED, Turn
+from casework.engine.turn_state import Background, Setup
 from casework.records.calls import Author, Call, CallRequest, Status
 from casework.records.cases import CaseInfo, Head, Note, Notice, Source
 from casework.records.conversations import Conversation, Ending, Message, StopReason, TurnRecord
 from casework.records.errors import FileError, StoreError, UsageError
-from casework.records.events import Announcement, Emit, Event, Progress
+from casework.records.formatting import counted, now
 from casework.records.jobs import Job, Schedule
 from casework.records.ports import Asker
-from casework.records.wording import counted, now
+from casework.records.updates import Announcement, Emit, Event, Progress
 from casework.store import conversations, jobs, sources, turns
 from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
+from casework.system.credentials import Secrets
 from casework.system.home import Home
-from casework.system.secrets import Secrets
 from casework.system.threads import in_thread, stoppable
 from casework.workflows import schedules
 from casework.workflows.commands import Body, Commands

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from casework.integrations import siem
 from casework.integrations.intel import LOOKUPS
-from casework.integrations.intel.link import Link
+from casework.integrations.intel.client import Link
 from casework.integrations.mcp.naming import LOOKUP_PREFIX
 from casework.integrations.siem.cluster import connected
 from casework.integrations.siem.indices import reach
@@ -23,8 +23,8 @@ from casework.records.settings import LookupName, Service, Settings, Siem
 from casework.records.tools import Readiness
 from casework.store.case import Case
 from casework.system import http
+from casework.system.credentials import Secrets
 from casework.system.files import stamp
-from casework.system.secrets import Secrets
 from casework.system.threads import in_thread
 from casework.workspace.preferences import Preferences
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from casework.records.calls import Author, Call
 from casework.records.claims import Assessment, Check
 from casework.records.conversations import Message, TurnRecord
-from casework.records.events import AnswerChecked, CallChanged, Event, JobChanged, MessageSaved, TurnChanged
+from casework.records.updates import AnswerChecked, CallChanged, Event, JobChanged, MessageSaved, TurnChanged
 from casework.store.case import Case
 from casework.store.turns import as_shown
 

@@ -17,11 +17,11 @@ from casework.records.settings import Overrides
 from casework.records.tools import IntegrationInfo, Readiness, ToolSpec
 from casework.store.blobs import SCRATCH
 from casework.store.case import Case, create_case, is_case
-from casework.store.library import Library
+from casework.store.case_list import Library
 from casework.system import workers
+from casework.system.credentials import Secrets
 from casework.system.files import resolved
 from casework.system.home import Home
-from casework.system.secrets import Secrets
 from casework.system.temporary import remove_abandoned
 from casework.system.threads import in_thread
 from casework.workflows import sample

@@ -11,10 +11,10 @@ from unittest import mock
 
 from casework.claims import check
 from casework.records.calls import Author, Call, Status
-from casework.store.docket import StoredDocket
+from casework.store.evidence_reader import StoredDocket
 from casework.workflows.sample import auth_log
 from casework.workspace import Workspace
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 
 _BY_ADDRESS = "grep 'Failed password' auth.log | grep -oE '([0-9]+\\.){3}[0-9]+' | sort | uniq -c | sort -rn"
 _AS_JSON = r"""awk '{printf "{\"address\": \"%s\", \"failures\": %d}\n", $2, $1}'"""

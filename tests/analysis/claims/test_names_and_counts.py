@@ -6,7 +6,7 @@ import pytest
 
 from casework.records.calls import Status
 from tests.analysis.claims.scene import Remembered, staged, verdicts
-from tests.support.desk import posix_only
+from tests.support.case_driver import posix_only
 
 SID = "S-1-5-21-1004336348-1177238915-682003330-512"
 GUID = "54849625-5478-4994-a5ba-3e3b0328c30d"

@@ -10,7 +10,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from tests.support.desk import PROJECT
+from tests.support.case_driver import PROJECT
 
 PARTS = ("steps", "bulk", "window", "packaged")
 

@@ -8,10 +8,10 @@ import time
 
 from casework.workflows.sample import auth_log
 from casework.workspace import Workspace
-from casework.workspace.sealing import verify_case
+from casework.workspace.exports import verify_case
 from tests.benchmarks.gauges import hashing, peak_memory
 from tests.benchmarks.speed.rows import Row
-from tests.support.desk import Desk
+from tests.support.case_driver import Desk
 
 ROUNDS = 5
 

@@ -18,7 +18,7 @@ import psutil
 from casework.workflows.sample import auth_log
 from tests.benchmarks.gauges import megabytes
 from tests.benchmarks.speed.rows import Row
-from tests.support.desk import PROJECT, command
+from tests.support.case_driver import PROJECT, command
 
 ROUNDS, WATCHED_SECONDS = 7, 3
 # Of the sampled bytes. A blinking cursor changes fewer, and a line of text more.

@@ -22,7 +22,7 @@ from casework.system.home import Home
 from tests.benchmarks.speed import peers
 from tests.benchmarks.speed.instant_model import InstantModel
 from tests.benchmarks.speed.rows import Row
-from tests.support.desk import PROJECT, command
+from tests.support.case_driver import PROJECT, command
 
 FILES, ROUNDS, CALLS = 50, 7, 100_000
 PEERS = PROJECT / ".venv" / "peers" / ("Scripts" if sys.platform == "win32" else "bin")

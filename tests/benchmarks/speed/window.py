@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QApplication, QScrollArea, QTextBrowser, QVBoxLayo
 
 from casework.records.calls import Author
 from casework.records.conversations import Message, StopReason, TurnRecord
+from casework.records.formatting import now
 from casework.records.settings import ModelProfile
-from casework.records.wording import now
 from casework.ui.event_loop import EventLoop
-from casework.ui.table.window import TableWindow
 from casework.ui.window import Window
+from casework.ui.workbench.window import TableWindow
 from casework.workspace import Workspace
 from tests.benchmarks import logs
 from tests.benchmarks.gauges import until_painted, worst_stall
 from tests.benchmarks.speed.bulk import write_log
 from tests.benchmarks.speed.rows import Row
-from tests.support.desk import Desk, until
+from tests.support.case_driver import Desk, until
 from tests.support.scripted_model import ScriptedModel, call, says
 
 QUESTION = "Who logged in?"

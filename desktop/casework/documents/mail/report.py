@@ -12,7 +12,7 @@ from casework.documents.mail.received import addresses_in, sending_ip
 from casework.documents.mail.signals import signals
 from casework.documents.output import laid_out, passages
 from casework.records.calls import Outcome
-from casework.records.wording import counted, shortened
+from casework.records.formatting import counted, shortened
 
 Row = dict[str, object]
 

@@ -18,7 +18,7 @@ from casework.documents.mail.mailboxes import author, mailboxes
 from casework.documents.mail.message import Letter, decoded
 from casework.documents.mail.received import addresses_in
 from casework.documents.pdf.actions import RUNNING
-from casework.records.wording import shortened, visible
+from casework.records.formatting import shortened, visible
 from casework.system.home import resource_table
 
 _LONGEST_VALUE = 300

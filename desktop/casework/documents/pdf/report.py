@@ -6,7 +6,7 @@ from casework.documents.output import laid_out, passages
 from casework.documents.pdf.document import Document, Gap, read_document
 from casework.records.calls import Outcome, Status
 from casework.records.errors import FileError
-from casework.records.wording import counted, shortened
+from casework.records.formatting import counted, shortened
 
 PAGES_IN_A_CALL = 200
 _LONGEST_DETAIL = 2000

@@ -1,6 +1,6 @@
 """Small conversions that an analyst would otherwise do on a web site, done on this computer."""
 
-from casework.integrations.decode import extracting, layers, networks, timestamps, windows
+from casework.integrations.decode import convert, encoded_text, indicators
 from casework.records.ports import Integration
 from casework.store.case import Case
 
@@ -8,5 +8,11 @@ INTEGRATION = Integration[Case](
     name="decode",
     title="Decoding",
     system="this computer",
-    tools=(extracting.extract, layers.decode_text, timestamps.convert, networks.classify_addresses, windows.explain),
+    tools=(
+        indicators.extract,
+        encoded_text.decode_text,
+        convert.convert_timestamp,
+        convert.classify_addresses,
+        convert.explain_windows_code,
+    ),
 )

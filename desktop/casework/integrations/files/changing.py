@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from casework.integrations.definition import Context, tool
-from casework.integrations.files.places import network_effects
+from casework.integrations.files.paths import network_effects
 from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.errors import FileError
+from casework.records.formatting import byte_size, counted, well_formed
 from casework.records.ports import Arguments
-from casework.records.wording import byte_size, counted, well_formed
 from casework.store.case import Case
 from casework.system.files import replacing, resolved
 from casework.system.paths import network_host, resolved_offline

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 from casework.analysis.search import BARE_RETURNS
 from casework.integrations.definition import Context, tool
-from casework.integrations.files.places import locate, reads_path, sources_below
+from casework.integrations.files.paths import locate, reads_path, sources_below
 from casework.integrations.files.versions import version_note
 from casework.records.calls import Effect, EffectKind, Outcome, Status
 from casework.records.errors import FileError
+from casework.records.formatting import byte_size, counted, visible
 from casework.records.ports import Arguments
-from casework.records.wording import byte_size, counted, visible
 from casework.store.case import Case
 from casework.system.files import blocks, open_ordinary
 from casework.system.text import occurrences

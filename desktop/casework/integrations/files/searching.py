@@ -15,13 +15,13 @@ from casework.analysis.search import Found, Query
 from casework.analysis.search import search as search_lines
 from casework.documents.file_types import HEAD
 from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.places import Place, expand_as_judged, locate, permit_secret_inside, reads_all
+from casework.integrations.files.paths import Place, expand_as_judged, locate, permit_secret_inside, reads_all
 from casework.integrations.files.versions import version_note
 from casework.logs.index.store import Cache
 from casework.logs.search_text import Unsearched, contents, is_plain_text
 from casework.records.calls import Effect, FileRead, Outcome, Status
+from casework.records.formatting import counted, visible
 from casework.records.ports import Arguments
-from casework.records.wording import counted, visible
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary

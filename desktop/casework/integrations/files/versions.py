@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from casework.integrations.files.places import Place
+from casework.integrations.files.paths import Place
 from casework.records.calls import FileRead
-from casework.records.wording import counted
+from casework.records.formatting import counted
 from casework.store import sources
 from casework.store.case import Case
 

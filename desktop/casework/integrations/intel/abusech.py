@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.link import Link
+from casework.integrations.intel.client import Link
+from casework.integrations.intel.indicators import HASHES, HOSTS, Kind, kind_of
 from casework.integrations.intel.replies import Reply, failed, nothing, number
-from casework.integrations.intel.subjects import HASHES, HOSTS, Kind, kind_of
 from casework.records.calls import Outcome
+from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
-from casework.records.wording import counted
 
 KIND = ServiceKind(
     "abusech",

@@ -1,12 +1,12 @@
 """AbuseIPDB's reports on an address."""
 
 from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.link import Link
+from casework.integrations.intel.client import Link
+from casework.integrations.intel.indicators import Kind
 from casework.integrations.intel.replies import Reply, nothing, number
-from casework.integrations.intel.subjects import Kind
 from casework.records.calls import Outcome
+from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
-from casework.records.wording import counted
 
 KIND = ServiceKind(
     "abuseipdb",

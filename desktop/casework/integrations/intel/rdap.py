@@ -6,9 +6,9 @@ import msgspec
 
 from casework.analysis.indicators import suffixes
 from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.link import Link, fetch
+from casework.integrations.intel.client import Link, fetch
+from casework.integrations.intel.indicators import HOSTS, Kind, kind_of
 from casework.integrations.intel.replies import Reply, keep, nothing
-from casework.integrations.intel.subjects import HOSTS, Kind, kind_of
 from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.errors import ToolError
 from casework.records.services import KeyNeed, ServiceKind

@@ -8,15 +8,46 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from casework.integrations.definition import Context
-from casework.integrations.intel.layout import laid_out
 from casework.records.calls import Outcome, Status
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.system.threads import in_thread, stoppable
 
+_LINE = 600
+# An item of a list is one record, so it is kept on one line for longer.
+_ITEM = 3000
+_DEEPEST = 6
 _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
+
+
+def laid_out(body: bytes, leading: Sequence[str]) -> bytes:
+    """Members named in `leading` come first, at any depth. What is not JSON is returned as it is."""
+    try:
+        return _block(msgspec.json.format(body, indent=0), leading, 0, _LINE) + b"\n"
+    except (ValueError, RecursionError):
+        return body
+
+
+def _block(line: bytes, leading: Sequence[str], depth: int, width: int) -> bytes:
+    if len(line) <= width or depth == _DEEPEST or line[:1] not in b"[{":
+        return line
+    if line.startswith(b"["):
+        items = msgspec.json.decode(line, type=list[Raw])
+        parts = [_block(bytes(item), leading, depth + 1, _ITEM) for item in items]
+    else:
+        members = msgspec.json.decode(line, type=dict[str, Raw])
+        names = sorted(
+            members,
+            key=lambda name: (leading.index(name) if name in leading else len(leading), len(members[name]) > _LINE),
+        )
+        parts = [
+            msgspec.json.encode(name) + b": " + _block(bytes(members[name]), leading, depth + 1, _LINE)
+            for name in names
+        ]
+    indent = b"\n" + b" " * (depth + 1)
+    return line[:1] + indent + (b"," + indent).join(parts) + line[-1:]
 
 
 class Reply(Struct, frozen=True):

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING, Literal
 
 from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.link import Link
+from casework.integrations.intel.client import Link
+from casework.integrations.intel.indicators import HOSTS, Kind, kind_of, subject_of
 from casework.integrations.intel.replies import failed, nothing
-from casework.integrations.intel.subjects import HOSTS, Kind, kind_of, subject_of
 from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.errors import ToolError
+from casework.records.formatting import counted
 from casework.records.ports import Arguments
 from casework.records.services import KeyNeed, ServiceKind
 from casework.records.settings import resolver_at
-from casework.records.wording import counted
 from casework.store.case import Case
 from casework.system import http
 

@@ -9,13 +9,13 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from casework.integrations.mcp import importing, naming
+from casework.integrations.mcp.credentials import REFERENCE, Vault
 from casework.integrations.mcp.tools import Listing, OpenUrl, Reach, ServerTool, SignInError, published
-from casework.integrations.mcp.vault import REFERENCE, Vault
 from casework.records.errors import CaseworkError, SecretsError, ToolError
+from casework.records.formatting import shortened
 from casework.records.ports import Integration
 from casework.records.servers import ServerConfig, ServerInfo, as_text
 from casework.records.tools import Readiness, ServerPrompt
-from casework.records.wording import shortened
 from casework.store.case import Case
 from casework.system.text import decode
 from casework.system.threads import in_thread

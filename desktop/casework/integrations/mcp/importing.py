@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from casework.integrations.mcp.config import SECTION
-from casework.integrations.mcp.vault import REFERENCE
+from casework.integrations.mcp.credentials import REFERENCE
 from casework.records.errors import SettingsError
 from casework.records.servers import Scalar, ServerConfig, as_text
 from casework.system.settings import read_text

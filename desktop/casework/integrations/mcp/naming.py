@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from casework.records.wording import well_formed
+from casework.records.formatting import well_formed
 
 # Begins the name of each lookup, so that a server called `virustotal` keeps its own.
 LOOKUP_PREFIX = "lookup_"

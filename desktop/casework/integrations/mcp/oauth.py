@@ -14,8 +14,8 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
+from casework.integrations.mcp.credentials import Vault
 from casework.integrations.mcp.tools import OpenUrl
-from casework.integrations.mcp.vault import Vault
 from casework.records.servers import OAuthClient
 from casework.system.threads import in_thread, to_the_end
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from casework.integrations.definition import Context
 from casework.records.calls import Outcome, Status
-from casework.records.wording import counted, shortened, well_formed
+from casework.records.formatting import counted, shortened, well_formed
 
 _ERROR_LENGTH = 300
 

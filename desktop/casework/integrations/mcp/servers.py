@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from casework.integrations.mcp import config, importing
 from casework.integrations.mcp.connection import Connection
+from casework.integrations.mcp.credentials import Vault
 from casework.integrations.mcp.tools import OpenUrl
-from casework.integrations.mcp.vault import Vault
 from casework.records.errors import NotFoundError, SecretsError, SettingsError, UsageError
 from casework.records.ports import Integration
 from casework.records.servers import ServerConfig, ServerInfo
 from casework.records.tools import Readiness, ServerPrompt
 from casework.store.case import Case
+from casework.system.credentials import Secrets
 from casework.system.files import stamp
 from casework.system.home import Home
-from casework.system.secrets import Secrets
 from casework.system.threads import in_thread
 
 

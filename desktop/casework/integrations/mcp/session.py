@@ -19,12 +19,12 @@ from mcp.shared.exceptions import ConnectionClosedError
 from casework import __version__
 from casework.integrations.definition import Context
 from casework.integrations.mcp import transports
+from casework.integrations.mcp.credentials import Vault
 from casework.integrations.mcp.tools import Document, Listing, OpenUrl, RefusedError, SignInError
-from casework.integrations.mcp.vault import Vault
 from casework.records.approvals import Form
 from casework.records.errors import CaseworkError, ToolError
+from casework.records.formatting import shortened
 from casework.records.servers import ServerConfig
-from casework.records.wording import shortened
 from casework.system import http
 
 T = TypeVar("T")

@@ -14,10 +14,10 @@ from casework.integrations.definition import Context
 from casework.integrations.mcp import naming, results
 from casework.records.calls import Effect, EffectKind, Outcome, Status
 from casework.records.errors import ToolError
+from casework.records.formatting import counted, shortened, well_formed
 from casework.records.ports import Arguments
 from casework.records.servers import ServerConfig
 from casework.records.tools import ServerPrompt, ToolSpec
-from casework.records.wording import counted, shortened, well_formed
 from casework.store.case import Case
 from casework.system import http
 from casework.system.threads import in_thread, stoppable

@@ -14,11 +14,11 @@ from mcp.client.streamable_http import streamable_http_client
 
 from casework import __version__
 from casework.integrations.mcp import oauth
+from casework.integrations.mcp.credentials import Vault
 from casework.integrations.mcp.tools import OpenUrl
-from casework.integrations.mcp.vault import Vault
 from casework.records.errors import ToolError
 from casework.records.servers import ServerConfig
-from casework.system import children, http, keeper
+from casework.system import http, subprocesses, supervisor
 from casework.system.threads import in_thread
 
 
@@ -31,8 +31,8 @@ async def to_program(config: ServerConfig, vault: Vault, log: Callable[[bytes], 
         own = {name: vault.expand(value) for name, value in config.env.items()}
         folder = str(Path(vault.expand(config.cwd)).expanduser()) if config.cwd else None
         command = [program, *map(vault.expand, config.args)]
-        ours, *arguments = children.command_for("keeper")
-        order = keeper.order(command, children.server_environment(program) | own, folder)
+        ours, *arguments = subprocesses.command_for("server-supervisor")
+        order = supervisor.server_environment(command, subprocesses.server_environment(program) | own, folder)
         return StdioServerParameters(command=ours, args=arguments, env=order)
 
     def listen(descriptor: int) -> None:
@@ -75,6 +75,6 @@ async def to_address(
         if open_url and challenge and isinstance(client.auth, UserAuth):
             await authorize_in_browser(client.auth, challenge, open_url=open_url)
         async with streamable_http_client(
-            url, http_client=client, max_sse_event_size=keeper.LONGEST_MESSAGE
+            url, http_client=client, max_sse_event_size=supervisor.LONGEST_MESSAGE
         ) as streams:
             yield streams

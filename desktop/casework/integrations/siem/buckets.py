@@ -6,11 +6,11 @@ from typing import Any
 
 from casework.integrations.definition import Context
 from casework.integrations.siem.cluster import Cluster
-from casework.integrations.siem.question import Ground
-from casework.integrations.siem.wire import Aggregations, Bucket
+from casework.integrations.siem.query import Ground
+from casework.integrations.siem.responses import Aggregations, Bucket
 from casework.records.calls import Outcome
 from casework.records.errors import ToolError
-from casework.records.wording import counted, well_formed
+from casework.records.formatting import counted, well_formed
 from casework.system.threads import in_thread, stoppable
 
 

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import msgspec
 
-from casework.integrations.siem.wire import Capabilities, Complaint, Resolved, Results
+from casework.integrations.siem.responses import Capabilities, Complaint, Resolved, Results
 from casework.records.errors import ToolError
+from casework.records.formatting import shortened
 from casework.records.settings import Siem
-from casework.records.wording import shortened
 from casework.system import http
 from casework.system.threads import in_thread
 

@@ -7,10 +7,10 @@ import msgspec
 
 from casework.integrations.definition import Context
 from casework.integrations.siem.cluster import Cluster
-from casework.integrations.siem.question import Ground
-from casework.integrations.siem.wire import Hit
+from casework.integrations.siem.query import Ground
+from casework.integrations.siem.responses import Hit
 from casework.records.calls import Outcome
-from casework.records.wording import counted
+from casework.records.formatting import counted
 from casework.system.threads import in_thread, stoppable
 
 PAGE = 1000

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 
 from casework.integrations.siem.cluster import Cluster, expands_to_hidden
 from casework.records.errors import ToolError, UsageError
+from casework.records.formatting import shortened
 from casework.records.services import OutOfBoundsError
 from casework.records.settings import INDEX_PATTERN
-from casework.records.wording import shortened
 
 _MOST_NAMED = 50
 

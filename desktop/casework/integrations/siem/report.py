@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from casework.integrations.siem.indices import Reach
-from casework.integrations.siem.wire import Results
+from casework.integrations.siem.responses import Results
 from casework.records.calls import Outcome, Status
-from casework.records.wording import counted, shortened
+from casework.records.formatting import counted, shortened
 
 
 @dataclass

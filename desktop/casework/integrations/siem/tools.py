@@ -9,13 +9,13 @@ from casework.integrations.siem.buckets import write_counts, write_rows
 from casework.integrations.siem.cluster import Cluster, connected
 from casework.integrations.siem.hits import write_hits
 from casework.integrations.siem.indices import reach, requested
-from casework.integrations.siem.question import Question, survey
+from casework.integrations.siem.query import Question, survey
 from casework.integrations.siem.report import Report
 from casework.records.calls import Effect, EffectKind, Outcome
 from casework.records.errors import UsageError
+from casework.records.formatting import counted
 from casework.records.ports import Arguments
 from casework.records.settings import Siem
-from casework.records.wording import counted
 from casework.store.case import Case
 from casework.system import http
 

@@ -13,7 +13,7 @@ from casework.documents.file_types import HEAD
 from casework.logs.formats import structured
 from casework.logs.parser import Format, Member, Reading, Row, unparsed
 from casework.records.errors import FileError
-from casework.records.wording import well_formed
+from casework.records.formatting import well_formed
 
 FORMAT = Format("json", "JSON")
 LONGEST_VALUE = 200 * 10**6

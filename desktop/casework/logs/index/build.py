@@ -19,8 +19,8 @@ from casework.logs.index.store import Entry
 from casework.logs.parser import Account, Format, Member, Reading
 from casework.logs.report import Column, File, Report, Step, Table
 from casework.records.errors import FileError
+from casework.records.formatting import byte_size, shortened
 from casework.records.logs import Assumptions, quoted
-from casework.records.wording import byte_size, shortened
 from casework.system.files import blocks, open_ordinary
 from casework.system.home import resource_text
 from casework.system.secret_files import holds_secret

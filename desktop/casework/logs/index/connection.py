@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from casework.records.errors import ToolError
-from casework.records.wording import byte_size
+from casework.records.formatting import byte_size
 
 MEMORY = 10**9
 SPILL = 20 * 10**9

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from casework.records.cases import Source
-from casework.records.wording import stamp_of, well_formed
+from casework.records.formatting import stamp_of, well_formed
 from casework.system.files import blocks, open_ordinary
 
 # A file that changed more recently could change again within the same tick of its file system's clock.

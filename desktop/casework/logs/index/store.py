@@ -17,7 +17,7 @@ from casework.logs.report import Report
 from casework.records.logs import Assumptions
 from casework.store.blobs import CACHE
 from casework.system.files import make_private_folder, replacing
-from casework.system.leases import Lease, claim, is_held
+from casework.system.locks import Lease, claim, is_held
 
 # Raise it whenever a file would be parsed or reported differently.
 INDEX_VERSION = 2

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from casework.providers.chat_chunks import Assembly
 from casework.providers.chat_completions import ChatCompletions
+from casework.providers.embedded.model_store import Shelf
 from casework.providers.embedded.server import Launch, Server
-from casework.providers.embedded.shelf import Shelf
-from casework.providers.remote import Reported
-from casework.providers.replay import Document
+from casework.providers.history import Document
+from casework.providers.http_provider import Reported
 from casework.records.errors import FileError, ProviderError
-from casework.records.events import Emit, Progress
 from casework.records.models import ModelFacts, ModelRequest
 from casework.records.ports import Asker, StreamItem
 from casework.records.settings import ModelProfile
+from casework.records.updates import Emit, Progress
 from casework.system.files import resolved
 from casework.system.threads import in_thread, stoppable
 

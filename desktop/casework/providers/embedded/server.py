@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.records.errors import ProviderError
-from casework.system import children
+from casework.system import subprocesses
 from casework.system.files import open_ordinary
 from casework.system.home import resource_text
 
@@ -40,14 +40,14 @@ class Server:
         self.key = secrets.token_urlsafe(32)
         self._launch = launch
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the child)
-        self._child = children.start("model", stderr=self._log)
+        self._child = subprocesses.start("model", stderr=self._log)
 
     @property
     def alive(self) -> bool:
         return self._child.poll() is None
 
     def wait_until_listening(self) -> Listening:
-        orders, replies = children.pipes(self._child)
+        orders, replies = subprocesses.pipes(self._child)
         # The key goes by pipe: other users can read a command line.
         orders.write(msgspec.json.encode((self._launch, self.key)) + b"\n")
         orders.flush()
@@ -64,14 +64,14 @@ class Server:
         self._child.kill()
 
     def stop(self) -> None:
-        children.end(self._child, grace=0)
+        subprocesses.end(self._child, grace=0)
         self._log.close()
 
 
 def serve() -> int:
     """The child's side."""
     launch, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[Launch, str])
-    children.when_lifeline_is_cut(lambda: os._exit(0))
+    subprocesses.on_parent_exit(lambda: os._exit(0))
     # llama.cpp prints where it likes, so the one line for the parent goes by a descriptor of its own.
     replies = os.dup(1)
     os.dup2(2, 1)

@@ -10,13 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from casework.records.errors import StoreError
-from casework.records.seals import UNSIGNED, Expected
+from casework.records.verification import UNSIGNED, Expected
 from casework.store.database import Database
 from casework.store.expected import check_expected
-from casework.store.findings import Findings
-from casework.store.heads import OutsideHead
-from casework.store.layouts import INFO
 from casework.store.ledger import Ledger
+from casework.store.ledger_checkpoint import OutsideHead
+from casework.store.table_specs import INFO
+from casework.store.verification_log import Findings
 from casework.system.files import make_private_folder
 from casework.system.home import Home
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from casework.records.cases import Notice, NoticeKind, Tlp
 from casework.records.errors import StoreError
-from casework.records.wording import byte_size, now, shortened, well_formed
+from casework.records.formatting import byte_size, now, shortened, well_formed
 from casework.reports.bundle.expectations import BundleOrigin
 from casework.reports.bundle.reading import Bundle
-from casework.store import formats, layouts
+from casework.store import migrations, table_specs
+from casework.store.blob_references import Holding, holdings
 from casework.store.blobs import EVIDENCE, SCRATCH, Blobs
 from casework.store.case import INFO_ID
+from casework.store.case_list import Library
 from casework.store.database import FILE_NAME, Database
-from casework.store.findings import Findings
-from casework.store.holdings import Holding, holdings
 from casework.store.ledger import Ledger
-from casework.store.library import Library
 from casework.store.tables import Table
+from casework.store.verification_log import Findings
 from casework.system.files import make_private_folder, open_ordinary, sync_folder
 from casework.system.home import Home
 
@@ -34,12 +34,12 @@ def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: B
             raise StoreError(f"The bundle expands to {byte_size(bundle.size)}, and only {byte_size(free)} is free.")
         make_private_folder(staging / EVIDENCE)
         make_private_folder(staging / SCRATCH)
-        with formats.drafting(staging / FILE_NAME) as draft, draft.transaction():
+        with migrations.drafting(staging / FILE_NAME) as draft, draft.transaction():
             bundle.audit(draft, origin)
             findings.require_sound("The bundle was not imported.")
             for holding in holdings(draft):
                 _take_in(bundle, holding, Blobs(staging, draft))
-            title = Table(layouts.INFO, draft, Ledger(draft)).get(INFO_ID).title
+            title = Table(table_specs.INFO, draft, Ledger(draft)).get(INFO_ID).title
             folder = Library(home).unused_folder(title)
             _adopt(draft, folder, f"{analyst} imported this case from {well_formed(path.name)}", findings)
     staging.rename(folder)
@@ -63,7 +63,7 @@ def _take_in(bundle: Bundle, holding: Holding, blobs: Blobs) -> None:
 def _adopt(draft: Database, folder: Path, deed: str, findings: Findings) -> None:
     """Say on the record where the case came from, and cut what tied it to the other computer."""
     ledger = Ledger(draft)
-    infos, sources = Table(layouts.INFO, draft, ledger), Table(layouts.SOURCES, draft, ledger)
+    infos, sources = Table(table_specs.INFO, draft, ledger), Table(table_specs.SOURCES, draft, ledger)
     info, head = infos.get(INFO_ID), ledger.head()
     # A level below AMBER lets lookups run without asking, which only the analyst here may choose.
     tlp = Tlp.RED if info.tlp is Tlp.RED else Tlp.AMBER
@@ -77,4 +77,4 @@ def _adopt(draft: Database, folder: Path, deed: str, findings: Findings) -> None
     details = {"uid": shortened(info.uid, 64), "head": head.hash, "fingerprint": findings.fingerprint or ""}
     details["calls"] = str(draft.value("SELECT coalesce(max(number), 0) FROM calls"))
     notice = Notice(kind=NoticeKind.IMPORT, text=text, details=details, created_at=now())
-    Table(layouts.NOTICES, draft, ledger).add("noticed", notice)
+    Table(table_specs.NOTICES, draft, ledger).add("noticed", notice)

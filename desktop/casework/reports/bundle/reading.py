@@ -15,16 +15,16 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import msgspec
 
 from casework.records.errors import StoreError
-from casework.records.seals import Verification
-from casework.records.wording import byte_size
+from casework.records.formatting import byte_size
+from casework.records.verification import Verification
 from casework.reports.bundle.expectations import BundleOrigin
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, LedgerLine, Seal, open_seal
-from casework.store import formats
+from casework.store import migrations
+from casework.store.blob_references import Holding, holdings
 from casework.store.blobs import EVIDENCE
 from casework.store.database import Database
-from casework.store.findings import Findings
-from casework.store.holdings import Holding, holdings
 from casework.store.replay import UNREADABLE, replay
+from casework.store.verification_log import Findings
 from casework.system.files import BLOCK, open_ordinary
 
 # A bundle may expand to the larger of these. Casework's own compression stays under the ratio.
@@ -53,7 +53,7 @@ def lacks_signature(path: Path) -> bool:
 
 def inspect(stream: BinaryIO, path: Path, findings: Findings, origin: BundleOrigin | None = None) -> None:
     try:
-        with formats.scratch(path) as rebuilt:
+        with migrations.scratch(path) as rebuilt:
             Bundle(stream, findings).audit(rebuilt, origin)
     except StoreError as error:
         findings.problems.add(str(error))

@@ -8,7 +8,7 @@ import msgspec
 
 from casework.records.cases import Head
 from casework.records.errors import StoreError
-from casework.store.findings import Findings
+from casework.store.verification_log import Findings
 from casework.system import signing
 
 SEAL = "seal.json"

@@ -7,19 +7,19 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import msgspec
 
 from casework.records.errors import FileError
-from casework.records.seals import Verification
-from casework.records.wording import now
+from casework.records.formatting import now
+from casework.records.verification import Verification
 from casework.reports.bundle.expectations import SealHistory
 from casework.reports.bundle.reading import inspect
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, Seal, proof
 from casework.reports.destination import ExportTarget
+from casework.store.blob_references import holdings
 from casework.store.blobs import EVIDENCE, Blobs
 from casework.store.database import Database
-from casework.store.findings import Findings
-from casework.store.holdings import holdings
 from casework.store.ledger import Ledger
 from casework.store.replay import ENTRIES
 from casework.store.verification import audited
+from casework.store.verification_log import Findings
 from casework.system import signing
 from casework.system.files import BLOCK, explain
 

@@ -3,9 +3,9 @@
 from typing import Any, TypeVar
 
 from casework.records.errors import NotFoundError
+from casework.records.formatting import shortened
 from casework.records.memory import NOUNS, Item
-from casework.records.wording import shortened
-from casework.store import layouts
+from casework.store import table_specs
 from casework.store.database import Database
 from casework.store.ledger import Ledger
 from casework.store.tables import Table
@@ -16,11 +16,11 @@ T = TypeVar("T", bound=Item)
 class Items:
     def __init__(self, database: Database, ledger: Ledger) -> None:
         self.database = database
-        self.conflicts = Table(layouts.CONFLICTS, database, ledger)
-        self.briefs = Table(layouts.BRIEFS, database, ledger)
+        self.conflicts = Table(table_specs.CONFLICTS, database, ledger)
+        self.briefs = Table(table_specs.BRIEFS, database, ledger)
         self.tables: dict[type[Item], Table[Any]] = {
             layout.record: Table(layout, database, ledger)
-            for layout in layouts.LAYOUTS.values()
+            for layout in table_specs.LAYOUTS.values()
             if layout.record in NOUNS
         }
 

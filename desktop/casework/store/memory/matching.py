@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from casework.records.errors import UsageError
-from casework.records.wording import well_formed
+from casework.records.formatting import well_formed
 from casework.store.tables import Layout
 
 LONGEST_SEARCH = 2000

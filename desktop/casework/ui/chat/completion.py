@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWidgetItem
 
-from casework.records.wording import shortened, visible
+from casework.records.formatting import shortened, visible
 from casework.records.workflows import CommandInfo
-from casework.ui.kit import theme
-from casework.ui.kit.controls import as_tip, restyle
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import as_tip, restyle
 
 _ROWS, _ROW_HEIGHT = 7, 28
 

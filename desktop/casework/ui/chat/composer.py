@@ -11,10 +11,10 @@ from casework.records.errors import CaseworkError
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.completion import Completion
 from casework.ui.chat.drafts import Drafts
+from casework.ui.chat.integrations_menu import Toggles
 from casework.ui.chat.meter import Meter
-from casework.ui.chat.toggles import Toggles
-from casework.ui.kit.controls import STRETCH, Elided, button, column, frame, menu_button, restyle, row
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Elided, button, column, frame, menu_button, restyle, row
 
 _MOST_LINES = 9
 _EDITING = "Editing your last question. Its first version stays on record."

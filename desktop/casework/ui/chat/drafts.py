@@ -7,7 +7,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from casework.ui.session import Session
-from casework.workspace.leftovers import Leftovers
+from casework.workspace.ui_state import Leftovers
 
 _SAVE_AFTER_MS = 700
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from casework.records.claims import Claim
-from casework.records.wording import visible
+from casework.records.formatting import visible
 from casework.workspace import Bracket, Citation, brackets
 
 if TYPE_CHECKING:

@@ -3,15 +3,15 @@
 import math
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
-from casework.records.claim_wording import remarks, tally
-from casework.records.claims import Assessment
-from casework.records.wording import counted
-from casework.ui.chat.prose import Answer, Prose
-from casework.ui.kit import theme
-from casework.ui.kit.banner import Banner
-from casework.ui.kit.controls import STRETCH, Handler, button, column, empty, frame, literal, row
+from casework.records.claims import Assessment, remarks, tally
+from casework.records.formatting import counted
+from casework.ui.chat.text_view import Answer, Prose
+from casework.ui.stream_buffer import Live
+from casework.ui.widgets import theme
+from casework.ui.widgets.banner import Banner
+from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, empty, frame, literal, row
 
 _PADDING = 12
 
@@ -114,3 +114,32 @@ class Reply(QWidget):
                 f"An earlier answer had {counted(len(assessment.unsupported), 'value')} in no evidence"
             )
             self._lines.addWidget(self._superseded)
+
+
+class Streaming(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.reply = Reply()
+        self.busy_with_calls = False
+        self._announcements = Label(tone="warn", wrap=True)
+        self._status = Label(tone="muted")
+        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar.setFixedWidth(140)
+        self._progress = frame(row(self._status, self._bar, STRETCH, spacing=10))
+        self.setLayout(column(self._announcements, self.reply, self._progress, spacing=6))
+
+    def present(self, live: Live | None) -> None:
+        elsewhere = live is None
+        live = live or Live()
+        self._announcements.say("\n".join(live.announcements))
+        self._announcements.setVisible(bool(live.announcements))
+        self.reply.think("Thought" if live.text else "Thinking…", live.reasoning)
+        self.reply.answer.present(live.text)
+        self.reply.answer.setVisible(bool(live.text))
+        self.reply.setVisible(bool(live.text or live.reasoning))
+        fraction = live.progress.fraction if live.progress else None
+        status = live.progress.text if live.progress else "Running in another process" if elsewhere else "Working"
+        self._status.say(f"{status}…" if fraction is None else f"{status}, {fraction:.0%}")
+        self._bar.setVisible(fraction is not None)
+        self._bar.setValue(round((fraction or 0) * 1000))
+        self._progress.setVisible(not (live.text or live.reasoning or self.busy_with_calls))

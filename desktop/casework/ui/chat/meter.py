@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from casework.records.events import ContextUsed
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Label, as_tip, row
+from casework.records.updates import ContextUsed
 from casework.ui.session import Session
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Label, as_tip, row
 
 # Each part of a request, with its words and its colour.
 _PARTS = {

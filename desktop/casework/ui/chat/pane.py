@@ -7,27 +7,18 @@ from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QWidget
 
 from casework.records.cases import NoticeKind
 from casework.records.errors import CaseworkError
-from casework.records.events import Progress
+from casework.records.formatting import shortened
 from casework.records.settings import EMBEDDED
-from casework.records.wording import shortened
+from casework.records.updates import Progress
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import Composer
 from casework.ui.chat.transcript import TranscriptView
 from casework.ui.chat.triage_offer import TriageOffer
 from casework.ui.chat.welcome import BlankPage, Welcome
 from casework.ui.export import fill_export_menu
-from casework.ui.kit.banner import Banner
-from casework.ui.kit.controls import (
-    STRETCH,
-    Elided,
-    column,
-    empty,
-    frame,
-    literal,
-    menu_button,
-    row,
-)
 from casework.ui.session import Session
+from casework.ui.widgets.banner import Banner
+from casework.ui.widgets.controls import STRETCH, Elided, column, empty, frame, literal, menu_button, row
 
 _MOST_ERRORS = 4
 

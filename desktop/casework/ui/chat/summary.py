@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from casework.records.conversations import Message
-from casework.records.wording import shortened
+from casework.records.formatting import shortened
 from casework.ui.chat.messages import Fold
-from casework.ui.chat.prose import Answer, Prose
-from casework.ui.kit.controls import button, column, frame
+from casework.ui.chat.text_view import Answer, Prose
+from casework.ui.widgets.controls import button, column, frame
 from casework.workspace import Citation, Transcript
 
 _AT_A_TIME = 40

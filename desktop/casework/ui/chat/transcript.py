@@ -5,10 +5,10 @@ import time
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea
 
-from casework.records.events import AnswerChecked, CallChanged, Event, MessageSaved, TurnChanged
+from casework.records.updates import AnswerChecked, CallChanged, Event, MessageSaved, TurnChanged
 from casework.ui.chat.turn_view import TurnView
-from casework.ui.kit.controls import STRETCH, button, column, empty, frame, row
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, button, column, empty, frame, row
 from casework.workspace import Transcript
 
 _PAGE = 8

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame
 
-from casework.records.events import Event, MessageSaved
-from casework.records.wording import counted, shortened
+from casework.records.formatting import counted, shortened
+from casework.records.updates import Event, MessageSaved
 from casework.ui.case_actions import CaseActions
-from casework.ui.kit.controls import Elided, button, restyle, row
 from casework.ui.session import Session
+from casework.ui.widgets.controls import Elided, button, restyle, row
 
 
 class TriageOffer(QFrame):

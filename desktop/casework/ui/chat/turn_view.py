@@ -6,30 +6,17 @@ from functools import partial
 from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.calls import Author, Call
-from casework.records.claim_wording import remark
-from casework.records.claims import Claim
+from casework.records.claims import Claim, remark
 from casework.records.conversations import Message, StopReason, TurnRecord
-from casework.records.wording import counted, duration
-from casework.ui.chat.call_card import CallCard
-from casework.ui.chat.call_group import CallGroup
-from casework.ui.chat.messages import Aside, Bubble, Fold, Reply
-from casework.ui.chat.streaming import Streaming
+from casework.records.formatting import counted, duration
+from casework.ui.chat.call_card import CallCard, CallGroup
+from casework.ui.chat.messages import Aside, Bubble, Fold, Reply, Streaming
 from casework.ui.chat.summary import SummaryView
-from casework.ui.kit.banner import Banner
-from casework.ui.kit.controls import (
-    Elided,
-    Handler,
-    button,
-    column,
-    empty,
-    frame,
-    on_selection_menu,
-    restyle,
-    row,
-)
-from casework.ui.kit.statuses import STOP_REASONS
-from casework.ui.live import Live
 from casework.ui.session import Session
+from casework.ui.stream_buffer import Live
+from casework.ui.widgets.banner import Banner
+from casework.ui.widgets.controls import Elided, Handler, button, column, empty, frame, on_selection_menu, restyle, row
+from casework.ui.widgets.statuses import STOP_REASONS
 from casework.workspace import Citation, Transcript
 
 CONTINUE = "Continue."

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from casework.records.errors import CaseworkError
+from casework.records.formatting import counted, shortened
 from casework.records.settings import EMBEDDED
-from casework.records.wording import counted, shortened
 from casework.ui.case_actions import CaseActions
-from casework.ui.kit.controls import STRETCH, Handler, Label, button, column, frame, row, scrolling
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, frame, row, scrolling
 
 
 class _Choice(QWidget):

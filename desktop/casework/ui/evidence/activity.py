@@ -7,14 +7,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from casework.records.conversations import StopReason
-from casework.records.events import Event, TurnChanged
+from casework.records.formatting import duration
 from casework.records.review import Bucket
-from casework.records.wording import duration
+from casework.records.updates import Event, TurnChanged
 from casework.ui.evidence.chart import Chart, Series
-from casework.ui.kit.controls import STRETCH, Label, column, empty, scrolling
-from casework.ui.kit.statuses import STOP_REASONS
 from casework.ui.session import Session
-from casework.workspace import review
+from casework.ui.widgets.controls import STRETCH, Label, column, empty, scrolling
+from casework.ui.widgets.statuses import STOP_REASONS
+from casework.workspace import search
 
 _COLOURS = ("bad", "warn", "violet", "accent", "muted", "edge", "warn_edge", "accent_fill", "text")
 _TOOLS_APART = 5
@@ -40,7 +40,7 @@ class ActivityView(QWidget):
         self._session.tasks.replace(self, self._load() if self.isVisible() else None)
 
     async def _load(self) -> None:
-        activity = await review.activity(self._session.case) if self._session.case else None
+        activity = await search.activity(self._session.case) if self._session.case else None
         empty(self._charts)
         if activity is None or not activity.buckets:
             self._charts.addWidget(

@@ -11,14 +11,14 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QTreeWidget, QTreeWidgetIt
 
 from casework.records.calls import Call, Status
 from casework.records.errors import CaseworkError
-from casework.records.events import CallChanged, Event
+from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.review import CallFilter
-from casework.records.wording import counted, moment, shortened, visible
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Elided, as_tip, button, column, line_edit, restyle, row
-from casework.ui.kit.statuses import STATUSES, gist, look_of
+from casework.records.updates import CallChanged, Event
 from casework.ui.session import Session
-from casework.workspace import review
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Elided, as_tip, button, column, line_edit, restyle, row
+from casework.ui.widgets.statuses import STATUSES, gist, look_of
+from casework.workspace import search
 
 _PAGE = 200
 _PAUSE = 0.2
@@ -115,7 +115,7 @@ class CallList(QWidget):
         await asyncio.sleep(_PAUSE if self.text.text() else 0)
         case, found = self._session.case, []
         kept = self._calls if older else []
-        _offer(self.tool, "Any tool", [(name, name) for name in await review.tools_used(case)] if case else [])
+        _offer(self.tool, "Any tool", [(name, name) for name in await search.tools_used(case)] if case else [])
         _offer(
             self.conversation,
             "Any conversation",
@@ -124,7 +124,7 @@ class CallList(QWidget):
         wanted = self._wanted()
         try:
             if case is not None:
-                found = await review.find_calls(case, wanted, _PAGE + 1, kept[-1].id if kept else None)
+                found = await search.find_calls(case, wanted, _PAGE + 1, kept[-1].id if kept else None)
         except CaseworkError as error:
             self.count.say(str(error), "bad")
             return

@@ -7,9 +7,9 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from casework.records.wording import shortened, visible
-from casework.ui.kit import theme
-from casework.ui.kit.controls import as_tip
+from casework.records.formatting import shortened, visible
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import as_tip
 
 _TITLE, _PLOT, _LINE = 26, 84, 19
 _AXIS = 58

@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QWidget
 
 from casework.records.calls import Call
+from casework.records.formatting import counted
 from casework.records.review import Difference, LineChange
-from casework.records.wording import counted
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit.controls import Label, column
-from casework.workspace import OpenCase, review
+from casework.ui.widgets.controls import Label, column
+from casework.workspace import OpenCase, search
 
 _LOOKS = {LineChange.SAME: (" ", ""), LineChange.REMOVED: ("-", "bad_soft"), LineChange.ADDED: ("+", "good_soft")}
 
@@ -25,7 +25,7 @@ class DifferenceView(QWidget):
             self.verdict.say(f"{later.id} has no output to compare with {earlier.id}.", "muted")
             return
         self.verdict.say("Comparing…", "muted")
-        difference = await review.difference(case, earlier, later)
+        difference = await search.difference(case, earlier, later)
         status = f" The status was {earlier.status}, and is now {later.status}." * (earlier.status != later.status)
         self.verdict.say(
             _in_words(difference, earlier) + status, "good" if difference.identical and not status else "warn"

@@ -6,9 +6,9 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from casework.records.wording import visible
-from casework.ui.kit import theme
-from casework.ui.kit.controls import restyle
+from casework.records.formatting import visible
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import restyle
 
 
 class _Gutter(QWidget):

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from casework.records.errors import CaseworkError
 from casework.ui.evidence.pages import TextPages
 from casework.ui.evidence.views import VIEWS
-from casework.ui.kit.controls import Label, restyle
-from casework.ui.kit.tasks import Tasks
+from casework.ui.widgets.controls import Label, restyle
+from casework.ui.widgets.tasks import Tasks
 from casework.workspace import Evidence
 
 _TEXT = "Text"

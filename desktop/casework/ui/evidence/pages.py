@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit.controls import Elided, button, column, line_edit, row
-from casework.ui.kit.tasks import Tasks
+from casework.ui.widgets.controls import Elided, button, column, line_edit, row
+from casework.ui.widgets.tasks import Tasks
 from casework.workspace import Evidence
 
 PAGE = 1000

@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 from casework.records.approvals import Question
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
-from casework.records.events import CallChanged, Event
 from casework.records.memory import Item
-from casework.ui.evidence import facts
+from casework.records.updates import CallChanged, Event
+from casework.ui.evidence import record_sheet
 from casework.ui.evidence.difference import DifferenceView
 from casework.ui.evidence.lines import LineView
 from casework.ui.evidence.output import Output
-from casework.ui.kit.controls import (
+from casework.ui.record_actions import RecordActions
+from casework.ui.session import Session, Spot
+from casework.ui.widgets.controls import (
     Elided,
     Label,
     add_action,
@@ -28,10 +30,8 @@ from casework.ui.kit.controls import (
     restyle,
     row,
 )
-from casework.ui.kit.dialogs import ask_text, choose_destination
-from casework.ui.kit.statuses import look_of
-from casework.ui.record_actions import RecordActions
-from casework.ui.session import Session, Spot
+from casework.ui.widgets.dialogs import ask_text, choose_destination
+from casework.ui.widgets.statuses import look_of
 from casework.workspace import Citation, Evidence, OpenCase
 from casework.workspace.memory import CaseMemory
 
@@ -47,7 +47,7 @@ class EvidencePane(QStackedWidget):
         self._case: OpenCase | None = None
         self.call: Call | None = None
         self._evidence: Evidence | None = None
-        self._facts: list[facts.Fact] = []
+        self._facts: list[record_sheet.Fact] = []
         self._intact: bool | None = None
         self._citing: list[Item] = []
         self._rerun: asyncio.Task[object] | None = None
@@ -61,7 +61,7 @@ class EvidencePane(QStackedWidget):
         heading.addWidget(self._status, 1)
         self._as_table = button("Open as a table", self._open_table)
         heading.addLayout(row(self._as_table, self._again, menu_button("More", self._fill_menu), spacing=6))
-        self.sheet = facts.FactSheet()
+        self.sheet = record_sheet.FactSheet()
         self.output, self.difference = Output(session.tasks), DifferenceView()
         self.preview, self.request = LineView("What the model saw"), LineView("Request")
         self.tabs, views = (
@@ -127,15 +127,15 @@ class EvidencePane(QStackedWidget):
         self.preview.setPlaceholderText("The model has been shown nothing of this call.")
         effects = [f"{effect.kind}: {effect.target}" for effect in call.effects[:200]]
         self.request.present([call.tool, *call.arguments_raw.split("\n"), "", *effects])
-        self._present(call.id, call.tool, facts.of_call(call))
+        self._present(call.id, call.tool, record_sheet.of_call(call))
 
     def _present_source(self, case: OpenCase, item: str) -> None:
         source, self._evidence = case.source(item)
         self.call = None
         self._status.say("")
-        self._present("Source", source.name, facts.of_source(source))
+        self._present("Source", source.name, record_sheet.of_source(source))
 
-    def _present(self, chip: str, name: str, known: list[facts.Fact]) -> None:
+    def _present(self, chip: str, name: str, known: list[record_sheet.Fact]) -> None:
         self._id.say(chip)
         self._name.say(name)
         self._facts = known
@@ -151,11 +151,11 @@ class EvidencePane(QStackedWidget):
 
     def _present_facts(self) -> None:
         held = self._evidence
-        stored = [facts.of_bytes(held.blob.size, held.sha256, self._intact)] if held else []
+        stored = [record_sheet.of_bytes(held.blob.size, held.sha256, self._intact)] if held else []
         self.sheet.present(
             self._facts
             + stored
-            + (facts.of_use(self._case, self.call, self._citing) if self._case and self.call else [])
+            + (record_sheet.of_use(self._case, self.call, self._citing) if self._case and self.call else [])
         )
 
     async def _verify(self, evidence: Evidence) -> None:

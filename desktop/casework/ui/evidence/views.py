@@ -8,12 +8,12 @@ from PySide6.QtGui import QImage, QImageReader, QPixmap
 from PySide6.QtWidgets import QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
 
 from casework.records.errors import UsageError
-from casework.records.wording import byte_size, counted
+from casework.records.formatting import byte_size, counted
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Elided, Label, button, column, frame, restyle, row
-from casework.ui.kit.grid import GridView, cell_text
-from casework.ui.kit.tasks import Tasks
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Elided, Label, button, column, frame, restyle, row
+from casework.ui.widgets.grid import GridView, cell_text
+from casework.ui.widgets.tasks import Tasks
 from casework.workspace import Evidence, in_thread
 
 _LARGEST_IMAGE = 50 * 10**6

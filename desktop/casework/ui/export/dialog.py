@@ -1,19 +1,23 @@
 """Choosing a format, looking at the export, and saving it."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QApplication, QDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QListWidget, QListWidgetItem, QMenu, QWidget
 
-from casework.records.errors import CaseworkError
+from casework.records.errors import CaseworkError, UsageError
 from casework.records.exports import FORMATS, Export, Format
-from casework.records.wording import byte_size
+from casework.records.formatting import byte_size
 from casework.ui.export.preview import Preview
-from casework.ui.kit.banner import Banner
-from casework.ui.kit.controls import Elided, Label, button, column, empty, frame, row
+from casework.ui.record_actions import RecordActions
 from casework.ui.saving import save_export
 from casework.ui.session import Session
+from casework.ui.widgets.banner import Banner
+from casework.ui.widgets.controls import Elided, Label, add_action, button, column, empty, frame, row
+from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase, exports
 
 _FORMATS = list(FORMATS.values())
@@ -116,3 +120,22 @@ class ExportDialog(QDialog):
         if copied := export.format == _NOTE:
             self._copy_note()
         self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {saved[0]}", "good")
+
+
+def fill_export_menu(menu: QMenu, window: QWidget, session: Session) -> None:
+    def offer(text: str, action: Callable[[], Work]) -> None:
+        add_action(menu, f"{text}…", lambda: session.tasks.start(action()))
+
+    if (case := session.case) is None:
+        menu.addAction("Open a case to export it").setEnabled(False)
+        return
+    for each in FORMATS.values():
+        offer(each.title, partial(export_case, window, session, each.name))
+    menu.addSeparator()
+    offer("Sealed bundle", partial(RecordActions(window, session).export_bundle, case))
+
+
+async def export_case(window: QWidget, session: Session, name: str = "pdf") -> None:
+    if session.case is None:
+        raise UsageError("Open a case to export it.")
+    await answered(ExportDialog(window, session, session.case, FORMATS[name]))

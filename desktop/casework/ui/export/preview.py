@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QStackedWidget, QTextBrowser
 from casework.records.exports import Page
 from casework.records.logs import Grid
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit import theme
-from casework.ui.kit.controls import Label, restyle
-from casework.ui.kit.grid import GridView
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Label, restyle
+from casework.ui.widgets.grid import GridView
 
 
 class _Paper(QTextBrowser):

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from casework.ui.graph import painting
 from casework.ui.graph.details import sentence
-from casework.ui.graph.picture import Picture
-from casework.ui.kit import theme
-from casework.ui.kit.controls import as_tip
+from casework.ui.graph.scene import Picture
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import as_tip
 
 ZOOM_STEP = 1.25
 _FARTHEST, _NEAREST = 0.1, 3.0

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+from casework.records.formatting import shortened, visible
 from casework.records.memory import Entity, Relation, Writer
-from casework.records.wording import shortened, visible
 from casework.ui.graph.painting import VERDICTS, nature
-from casework.ui.graph.picture import Picture
+from casework.ui.graph.scene import Picture
+from casework.ui.memory.flow_layout import Piece
 from casework.ui.memory.forms import KINDS
 from casework.ui.memory.phrases import defanged, who
-from casework.ui.memory.pieces import Piece
 
 _LONGEST_VALUE, _LONGEST_NAME, _MOST_TAGS = 300, 44, 8
 

@@ -1,10 +1,11 @@
 """Where each box goes. Boxes that have a place keep it, and each other takes the best free one near its sketch."""
 
+import cmath
+import random
 from collections.abc import Mapping, Sequence
-from itertools import count, product
+from itertools import combinations, count, product
 
 from casework.ui.graph.geometry import Box, Curve, Link, crossing
-from casework.ui.graph.spreading import hops_from, sketch
 
 _GAP = 14
 _ISLAND_GAP = 26
@@ -18,6 +19,10 @@ _NUDGES = sorted((complex(x * 30, y * 22) for x, y in product(range(-8, 9), rang
 _HIDDEN_LABEL, _THROUGH_BOX, _THROUGH_LABEL, _CROSSING = 400, 170, 70, 45
 # These bound the work on a dense graph.
 _LINKS_WEIGHED, _PLACES_WEIGHED = 3, 40
+_ROUNDS = 24
+_GENTLEST = 0.05
+
+Neighbours = Mapping[str, Sequence[str]]
 
 
 def arrange(sizes: Mapping[str, complex], links: Sequence[Link], kept: Mapping[str, complex]) -> dict[str, Box]:
@@ -133,3 +138,42 @@ class _Sheet:
                     _THROUGH_LABEL * label.is_cut(*each) + _CROSSING * crossing(*ends, *each) for each in self._lines
                 )
         return cost
+
+
+def hops_from(start: str, neighbours: Neighbours) -> dict[str, int]:
+    """Nearest first."""
+    hops, queue = {start: 0}, [start]
+    for name in queue:
+        for other in neighbours[name]:
+            if other not in hops:
+                hops[other] = hops[name] + 1
+                queue.append(other)
+    return hops
+
+
+def sketch(names: Sequence[str], neighbours: Neighbours) -> dict[str, complex]:
+    """Stress is lowered pair by pair, in ever smaller steps. The seed is fixed, so a graph always looks the same."""
+    chance = random.Random(0)
+    hops = [hops_from(name, neighbours) for name in names]
+    pairs = [(a, b, hops[a][names[b]]) for a, b in combinations(range(len(names)), 2)]
+    points = [complex(chance.random(), chance.random()) for _ in names]
+    boldest = max(apart for _, _, apart in pairs) ** 2
+    chance.shuffle(pairs)
+    for done in range(_ROUNDS):
+        step = boldest * (_GENTLEST / boldest) ** (done / (_ROUNDS - 1))
+        pairs.reverse()
+        for a, b, apart in pairs:
+            way = points[a] - points[b]
+            pull = way * (1 - apart / (abs(way) or 1)) * min(step / (apart * apart), 1) / 2
+            points[a] -= pull
+            points[b] += pull
+    return dict(zip(names, _upright(points), strict=True))
+
+
+def _upright(points: list[complex]) -> list[complex]:
+    """Turned so that the long side runs down the narrow pane, from the first point."""
+    middle = sum(points) / len(points)
+    turn = 1j * cmath.rect(1, -cmath.phase(sum((point - middle) ** 2 for point in points)) / 2)
+    if ((points[0] - middle) * turn).imag > 0:
+        turn = -turn
+    return [(point - middle) * turn for point in points]

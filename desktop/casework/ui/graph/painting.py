@@ -3,13 +3,13 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
+from casework.records.formatting import counted, shortened, visible
 from casework.records.memory import Entity, EntityVerdict, Graph
-from casework.records.wording import counted, shortened, visible
 from casework.ui.graph.geometry import Box
-from casework.ui.graph.picture import UNRELATED, Arrow, Picture, Sizes
-from casework.ui.kit import theme
+from casework.ui.graph.scene import UNRELATED, Arrow, Picture, Sizes
 from casework.ui.memory.forms import KINDS
 from casework.ui.memory.phrases import defanged
+from casework.ui.widgets import theme
 
 # A sign, the colour of the words and the border, and the fill.
 VERDICTS = {

@@ -6,19 +6,19 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
 
+from casework.records.formatting import counted
 from casework.records.memory import Entity, Entry, Graph, Relation
-from casework.records.wording import counted
 from casework.ui.graph import details
 from casework.ui.graph.canvas import ZOOM_STEP, Canvas
 from casework.ui.graph.geometry import Box
 from casework.ui.graph.painting import measure
-from casework.ui.graph.picture import Picture, compose
-from casework.ui.kit.controls import STRETCH, Elided, button, column, line_edit, row
+from casework.ui.graph.scene import Picture, compose
 from casework.ui.memory.card import ENTER, Card, Command
 from casework.ui.memory.card_list import CardList
-from casework.ui.memory.pieces import Line, Piece
+from casework.ui.memory.flow_layout import Line, Piece
 from casework.ui.memory_tab import MemoryTab, zoom_buttons
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Elided, button, column, line_edit, row
 from casework.workspace import in_thread
 from casework.workspace.memory import CaseMemory
 

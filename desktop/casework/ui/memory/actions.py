@@ -8,14 +8,14 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QWidget
 
 from casework.records.errors import CaseworkError
-from casework.records.finder import Hit
+from casework.records.formatting import now, shortened, visible
 from casework.records.memory import NOUNS, Conflict, Entity, Entry, Finding, Item, TimelineEvent, Todo
-from casework.records.wording import now, shortened, visible
-from casework.ui.kit.controls import add_action, passing_menu
-from casework.ui.kit.dialogs import answered
+from casework.records.search import Hit
 from casework.ui.memory.editor import add_item, edit_item
 from casework.ui.memory.history import HistoryDialog
 from casework.ui.session import Session
+from casework.ui.widgets.controls import add_action, passing_menu
+from casework.ui.widgets.dialogs import answered
 from casework.workspace import Citation
 from casework.workspace.memory import CaseMemory, hand_over, suggest
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
-from casework.ui.kit.controls import Handler
-from casework.ui.kit.grid import Index
-from casework.ui.memory.pieces import Line
+from casework.ui.memory.flow_layout import Line
+from casework.ui.widgets.controls import Handler
+from casework.ui.widgets.grid import Index
 
 ENTER = "Enter"
 

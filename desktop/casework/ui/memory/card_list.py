@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Si
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from casework.ui.kit import theme
-from casework.ui.kit.controls import add_action, as_tip, passing_menu
-from casework.ui.kit.grid import Index
-from casework.ui.memory import pieces
+from casework.ui.memory import flow_layout
 from casework.ui.memory.card import ENTER, Card, CardModel, Command
-from casework.ui.memory.pieces import Line, Piece, Placed
+from casework.ui.memory.flow_layout import Line, Piece, Placed
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import add_action, as_tip, passing_menu
+from casework.ui.widgets.grid import Index
 
 _SIDE, _INSET, _GAP, _PAD = 16, 10, 8, 5
 _SAME_KEYS = {"Return": ENTER, "F2": ENTER, "Backspace": "Del"}
@@ -101,7 +101,7 @@ class CardList(QListView):
             card = self.cards[row]
             first, *rest = card.lines
             menu = [_MENU] * (len(card.commands) > 1)
-            self._flows[row] = pieces.flow([Line(first.pieces, [*first.aside, *menu]), *rest], width)
+            self._flows[row] = flow_layout.flow([Line(first.pieces, [*first.aside, *menu]), *rest], width)
         return self._flows[row]
 
     def edges(self, row: int) -> tuple[bool, bool]:
@@ -208,7 +208,7 @@ class _CardPainter(QStyledItemDelegate):
         view, row = self._view, index.row()
         opens, closes = view.edges(row)
         padding = view.above(row) + 6 + _PAD * opens + (_PAD + _GAP) * closes
-        return QSize(0, round(pieces.height(view.placed(row))) + padding)
+        return QSize(0, round(flow_layout.height(view.placed(row))) + padding)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, row = self._view, index.row()
@@ -232,5 +232,5 @@ class _CardPainter(QStyledItemDelegate):
         for placed in view.placed(row):
             pointed = bool(option.state & QStyle.StateFlag.State_MouseOver)
             if placed.piece.look != "offer" or focused or pointed:
-                pieces.paint(painter, placed, hovered=pointed and placed is view.hovered)
+                flow_layout.paint(painter, placed, hovered=pointed and placed is view.hovered)
         painter.restore()

@@ -8,8 +8,8 @@ from itertools import chain, repeat
 from msgspec.structs import asdict
 from PySide6.QtGui import QGuiApplication
 
-from casework.records import claim_wording
-from casework.records.finder import Hit
+from casework.records import claims
+from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.memory import (
     NOUNS,
     Conflict,
@@ -25,12 +25,12 @@ from casework.records.memory import (
     Todo,
     TodoState,
 )
-from casework.records.wording import counted, moment, shortened, visible
+from casework.records.search import Hit
 from casework.ui.memory.actions import MemoryActions
 from casework.ui.memory.card import ENTER, Card, Command
+from casework.ui.memory.flow_layout import Line, Look, Piece
 from casework.ui.memory.forms import KINDS, label, typed
 from casework.ui.memory.phrases import defanged, who
-from casework.ui.memory.pieces import Line, Look, Piece
 from casework.workspace.memory import citations
 
 _LONGEST = 600
@@ -140,8 +140,8 @@ def _doubts(finding: Finding) -> Iterator[Piece]:
     if not finding.evidence:
         yield Piece("Cites no evidence, so nothing in it was checked.", tone="warn")
     elif found := finding.assessment:
-        doubted = {claim_wording.remark(claim): claim for claim in found.claims if claim.verdict.warns}
-        yield from _first([Piece(f"✗ {text}", tone="bad", tip=claim_wording.tally(found)) for text in doubted])
+        doubted = {claims.remark(claim): claim for claim in found.claims if claim.verdict.warns}
+        yield from _first([Piece(f"✗ {text}", tone="bad", tip=claims.tally(found)) for text in doubted])
         yield from _first([Piece(caveat.text, tone="warn") for caveat in found.caveats])
 
 

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit,
 
 from casework.records import approvals
 from casework.records.errors import CaseworkError, ConflictError
+from casework.records.formatting import shortened, visible
 from casework.records.memory import NOUNS, Entry, Finding, FindingState, Item, Question, Relation
-from casework.records.wording import shortened, visible
-from casework.ui.kit.controls import Label, line_edit
-from casework.ui.kit.dialogs import Form, answered
 from casework.ui.memory.forms import FORMS, Field, typed
 from casework.ui.session import Session
+from casework.ui.widgets.controls import Label, line_edit
+from casework.ui.widgets.dialogs import Form, answered
 from casework.workspace import OpenCase
 from casework.workspace.memory import CaseMemory
 

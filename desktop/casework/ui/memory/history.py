@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QWidget
 
+from casework.records.formatting import moment, shortened
 from casework.records.memory import NOUNS, Item, Revision
-from casework.records.wording import moment, shortened
-from casework.ui.kit.controls import STRETCH, Label, button, column, frame, row, scrolling
-from casework.ui.kit.dialogs import MARGINS
 from casework.ui.memory.forms import label, typed
 from casework.ui.memory.phrases import who
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, row, scrolling
+from casework.ui.widgets.dialogs import MARGINS
 
 _MOST = 100
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from casework.records.memory import Entity, Finding, Question, Todo
-from casework.ui.kit.controls import Label, button, column, frame, row
 from casework.ui.memory.actions import MemoryActions
 from casework.ui.memory.section import HEADING_HEIGHT, Section
 from casework.ui.session import Session
+from casework.ui.widgets.controls import Label, button, column, frame, row
 from casework.workspace.memory import CaseMemory
 
 _NO_MEMORY = "Nothing is written down yet. Select text in evidence or an answer and right-click it, or press Add."

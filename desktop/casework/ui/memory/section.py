@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from casework.records.finder import Hit
+from casework.records.formatting import counted
 from casework.records.memory import (
     NOUNS,
     Conflict,
@@ -21,8 +21,13 @@ from casework.records.memory import (
     TimelineEvent,
     Todo,
 )
-from casework.records.wording import counted
-from casework.ui.kit.controls import (
+from casework.records.search import Hit
+from casework.ui.memory import cards
+from casework.ui.memory.actions import MemoryActions
+from casework.ui.memory.card import ENTER, Card, Command
+from casework.ui.memory.card_list import CardList
+from casework.ui.session import Session
+from casework.ui.widgets.controls import (
     STRETCH,
     add_action,
     button,
@@ -33,12 +38,7 @@ from casework.ui.kit.controls import (
     restyle,
     row,
 )
-from casework.ui.memory import cards
-from casework.ui.memory.actions import MemoryActions
-from casework.ui.memory.card import ENTER, Card, Command
-from casework.ui.memory.card_list import CardList
-from casework.ui.session import Session
-from casework.workspace import OpenCase, finder
+from casework.workspace import OpenCase, search
 from casework.workspace.memory import CaseMemory
 
 HEADING_HEIGHT = 40
@@ -198,7 +198,7 @@ class Section(QWidget):
         self._session.tasks.replace(self.list, self._look_elsewhere(case) if self._entities() else None)
 
     async def _look_elsewhere(self, case: OpenCase) -> None:
-        found = await finder.also_in(self._session.workspace, case, self._entities())
+        found = await search.also_in(self._session.workspace, case, self._entities())
         if case is self._case:
             self._elsewhere = found.hits
             self._present()

@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
-from casework.ui.kit.controls import column
 from casework.ui.session import Session
+from casework.ui.settings.analyst import StandingPage
 from casework.ui.settings.models import ModelsPage
 from casework.ui.settings.rules import RulesPage
 from casework.ui.settings.servers import ServersPage
 from casework.ui.settings.services import ServicesPage
 from casework.ui.settings.skills import SkillsPage
-from casework.ui.settings.standing import StandingPage
+from casework.ui.widgets.controls import column
 
 
 class SettingsDialog(QDialog):

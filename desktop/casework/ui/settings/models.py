@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from casework.records.errors import CaseworkError, SecretsError, UsageError
-from casework.records.events import Announcement, Event, Progress
+from casework.records.formatting import byte_size, visible
 from casework.records.models import UNKNOWN_DESTINATION, Preset
 from casework.records.settings import EMBEDDED, ModelProfile
-from casework.records.wording import byte_size, visible
-from casework.ui.kit.controls import STRETCH, Label, add_action, button, column, line_edit, passing_menu, row
-from casework.ui.kit.dialogs import MARGINS, choose_files
-from casework.ui.kit.tasks import Work
+from casework.records.updates import Announcement, Event, Progress
 from casework.ui.session import Session, Spot
+from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, line_edit, passing_menu, row
+from casework.ui.widgets.dialogs import MARGINS, choose_files
+from casework.ui.widgets.tasks import Work
 
 _NEW = ""
 _OWN_INSTRUCTIONS = "Leave empty for Casework's own. Yours may use $sources, $date, $system, $steps and $minutes."

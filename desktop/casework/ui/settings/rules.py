@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QPushButton, QWidget
 from casework.records.calls import Decision
 from casework.records.errors import CaseworkError, UsageError
 from casework.records.settings import Rule
-from casework.ui.kit.controls import (
+from casework.ui.session import Session
+from casework.ui.widgets.controls import (
     STRETCH,
     Handler,
     Label,
@@ -20,8 +21,7 @@ from casework.ui.kit.controls import (
     row,
     scrolling,
 )
-from casework.ui.kit.dialogs import MARGINS
-from casework.ui.session import Session
+from casework.ui.widgets.dialogs import MARGINS
 from casework.workspace import rules
 
 _ABOUT = (

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QPlainTextEdit, QWidget
 
 from casework.records.errors import UsageError
 from casework.records.servers import Scalar, ServerConfig, as_text
-from casework.ui.kit.controls import Label, line_edit
+from casework.ui.widgets.controls import Label, line_edit
 
 _PAIR = re.compile(r"\s*([^\s=:]+)\s*[=:]\s*(.*?)\s*")
 

@@ -8,17 +8,16 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from casework.records.approvals import Question
+from casework.records.formatting import counted
 from casework.records.servers import ServerInfo
 from casework.records.tools import Readiness
-from casework.records.wording import counted
 from casework.ui.evidence.lines import LineView
-from casework.ui.kit.controls import STRETCH, Label, add_action, button, column, menu_button, row
-from casework.ui.kit.dialogs import MARGINS, choose_files, confirm
-from casework.ui.kit.roster import Roster, beside
-from casework.ui.kit.tasks import Work
 from casework.ui.session import Session
-from casework.ui.settings.outcomes import reporting
 from casework.ui.settings.server_form import ServerForm
+from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, menu_button, row
+from casework.ui.widgets.dialogs import MARGINS, choose_files, confirm
+from casework.ui.widgets.status_list import Roster, beside
+from casework.ui.widgets.tasks import Work, reporting
 from casework.workspace import other_programs_files
 
 _TONES = {Readiness.READY: "good", Readiness.FAILED: "bad", Readiness.CONNECTING: "muted", Readiness.DISABLED: "muted"}

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 from casework.records.errors import UsageError
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.records.settings import Service, Siem
-from casework.ui.kit.controls import Handler, Label, button, line_edit, row
-from casework.ui.settings.lists import listed
+from casework.ui.widgets.controls import Handler, Label, button, line_edit, listed, row
 
 _ADDRESSES = {"dns": "This computer's resolver, or an IP address", "siem": "https://siem.example.org:9200"}
 

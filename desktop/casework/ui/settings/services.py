@@ -5,16 +5,15 @@ from contextlib import suppress
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from casework.records.errors import SettingsError
+from casework.records.formatting import counted
 from casework.records.services import ServiceInfo
 from casework.records.settings import Service, Siem
-from casework.records.wording import counted
-from casework.ui.kit.controls import STRETCH, Label, button, column, row
-from casework.ui.kit.dialogs import MARGINS, choose_files
-from casework.ui.kit.roster import Roster, beside
-from casework.ui.kit.tasks import Work
 from casework.ui.session import Session
-from casework.ui.settings.outcomes import reporting
 from casework.ui.settings.service_form import ServiceForm
+from casework.ui.widgets.controls import STRETCH, Label, button, column, row
+from casework.ui.widgets.dialogs import MARGINS, choose_files
+from casework.ui.widgets.status_list import Roster, beside
+from casework.ui.widgets.tasks import Work, reporting
 
 _ABOUT = (
     "A lookup sends one indicator to a third party, and asks you first. It never submits anything, "

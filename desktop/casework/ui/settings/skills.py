@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.workflows import Skill, SkillOrigin
-from casework.ui.kit.controls import STRETCH, Elided, Label, button, column, restyle, row
-from casework.ui.kit.dialogs import MARGINS
-from casework.ui.kit.roster import Roster, beside
 from casework.ui.session import Session
+from casework.ui.widgets.controls import STRETCH, Elided, Label, button, column, restyle, row
+from casework.ui.widgets.dialogs import MARGINS
+from casework.ui.widgets.status_list import Roster, beside
 
 _ABOUT = "A skill is instructions that the assistant loads when they fit, or when you type its name after a slash."
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from casework.records.formatting import counted
 from casework.records.memory import Bar
-from casework.records.wording import counted
-from casework.ui.kit import theme
-from casework.ui.kit.controls import as_tip
 from casework.ui.timeline.scale import Period, from_time, spelled
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import as_tip
 
 _TOP, _BASE, _HEIGHT = 16, 76, 114
 _TICK_ROOM = 84

@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from casework.records.wording import counted
+from casework.records.formatting import counted
 
 SECOND = 1000
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND

@@ -5,16 +5,17 @@ from functools import partial
 
 from PySide6.QtGui import QResizeEvent
 
-from casework.records.memory import TimelineEvent
-from casework.records.wording import counted
-from casework.ui.kit.controls import STRETCH, Elided, button, column, row
+from casework.records.formatting import counted, shortened
+from casework.records.memory import TimelineEvent, Writer
 from casework.ui.memory.card import ENTER, Card, Command
 from casework.ui.memory.card_list import CardList
+from casework.ui.memory.flow_layout import Line, Piece
+from casework.ui.memory.phrases import who
 from casework.ui.memory_tab import MemoryTab, zoom_buttons
 from casework.ui.session import Session
-from casework.ui.timeline.events import event_lines
 from casework.ui.timeline.histogram import Histogram
 from casework.ui.timeline.scale import Period, from_time, to_time
+from casework.ui.widgets.controls import STRETCH, Elided, button, column, row
 from casework.workspace.memory import CaseMemory
 
 PAGE = 50
@@ -23,6 +24,7 @@ _EMPTY = (
     "No events yet",
     "Select a line of evidence and make it an event, ask the assistant for a timeline, or add one yourself.",
 )
+_LONGEST = 280
 
 
 class TimelineView(MemoryTab):
@@ -131,3 +133,13 @@ class TimelineView(MemoryTab):
     def _mark(self) -> None:
         chosen = self.list.current
         self.histogram.mark(self._times.get(chosen.key) if chosen else None)
+
+
+def event_lines(event: TimelineEvent, chips: list[Piece]) -> list[Line]:
+    utc = Piece(f"{event.at[:10]} {event.at[11:23].removesuffix('.000')} UTC", "strong")
+    byline = Piece(f"{event.id}, by {who(Writer(event.author))}", tone="muted")
+    text = Piece(shortened(event.text, _LONGEST), tip=event.text if len(event.text) > _LONGEST else "")
+    origin = [Piece(f"Written as “{event.time_text}”", tone="muted")]
+    if event.assumed_zone:
+        origin.append(Piece(f"{event.assumed_zone} assumed", "pill", "warn", "The original time names no zone."))
+    return [Line([utc, byline]), Line([text, *chips]), Line(origin)]

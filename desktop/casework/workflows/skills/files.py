@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from casework.records.errors import FileError, UsageError
-from casework.records.wording import byte_size, shortened
+from casework.records.formatting import byte_size, shortened
 from casework.records.workflows import Skill, SkillOrigin
 from casework.system.files import open_ordinary, resolved
 from casework.system.text import decode

@@ -14,8 +14,8 @@ from casework.integrations.definition import Context, tool
 from casework.integrations.shell import run_program
 from casework.records.calls import Effect, EffectKind, FileRead, Outcome
 from casework.records.errors import FileError, UsageError
+from casework.records.formatting import counted, shortened
 from casework.records.ports import Arguments, Integration
-from casework.records.wording import counted, shortened
 from casework.records.workflows import Skill
 from casework.store.case import Case
 from casework.system.files import spelled

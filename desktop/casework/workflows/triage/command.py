@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any
 
 from casework.documents.file_types import HEAD, Kind, kind_of
-from casework.engine.checking import check_answer
+from casework.engine.claim_check import check_answer
 from casework.engine.turn import Turn
-from casework.integrations.files.places import expand, sources_below
+from casework.integrations.files.paths import expand, sources_below
 from casework.memory.writer import Scribe
 from casework.records.calls import Author
 from casework.records.conversations import Ending
 from casework.records.errors import FileError, StoreError, ToolError, UsageError
-from casework.records.events import Progress
+from casework.records.formatting import shortened
 from casework.records.memory import Writer
-from casework.records.wording import shortened
+from casework.records.updates import Progress
 from casework.records.workflows import CommandInfo
 from casework.store import sources
 from casework.store.case import Case
@@ -25,8 +25,8 @@ from casework.system.files import open_ordinary
 from casework.system.threads import in_thread
 from casework.workflows.commands import DONE, Body, Command
 from casework.workflows.triage import summary
-from casework.workflows.triage.remembering import Notebook
-from casework.workflows.triage.survey import Surveyor
+from casework.workflows.triage.memory_writer import Notebook
+from casework.workflows.triage.runner import Surveyor
 
 _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
 

@@ -6,7 +6,7 @@ from casework.analysis.citations import Citation
 from casework.records.memory import Finding, Item
 from casework.system.home import resource_table
 from casework.workflows.triage.playbooks import Section
-from casework.workflows.triage.survey import Survey
+from casework.workflows.triage.runner import Survey
 from casework.workflows.triage.templates import filled, verbatim
 
 # The finding that a check's row became.

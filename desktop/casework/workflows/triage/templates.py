@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from casework.analysis.citations import brackets
-from casework.records.wording import counted, moment, visible
+from casework.records.formatting import counted, moment, visible
 
 Values = Mapping[str, Any]
 

@@ -1,0 +1,107 @@
+"""The person at the terminal."""
+
+import os
+import sys
+from collections.abc import Collection
+
+from casework.cli.terminal import Display, tell
+from casework.records import forms
+from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question, effects_to_show
+from casework.records.calls import Call
+from casework.records.errors import UsageError
+from casework.records.formatting import counted, visible
+from casework.records.updates import Announcement
+from casework.workspace import in_thread
+
+_ATTEMPTS = 5
+
+
+class TerminalAsker:
+    def __init__(self, analyst: str, approved: Collection[str], display: Display) -> None:
+        self.name = f"{analyst} (terminal)"
+        self._approved = approved
+        self._display = display
+
+    async def approve(self, request: ApprovalRequest) -> list[Approval]:
+        answers, granted = list[Approval](), set[str]()
+        for call in request.calls:
+            grants = set(call.policy.grants if call.policy else ())
+            answers.append(Approval(self.name) if grants and grants <= granted else await self._approve(call))
+            if answers[-1].approver == self.name:
+                granted |= grants
+        return answers
+
+    async def confirm(self, question: Question) -> bool:
+        """Typing the command was the consent to use its model, and to fetch it."""
+        self._display(Announcement(question.text))
+        return True
+
+    async def fill(self, form: Form) -> FormAnswer:
+        if not _is_attended():
+            return FormAnswer()
+        self._display.settle()
+        _discard_typeahead()
+        tell(f"The server {form.asked_by} asks: {form.message}")
+        invitation = f"Visit {visible(form.url)} and then type y" if form.url else "Type y to answer"
+        if (await _typed(f"{invitation}. Anything else declines: ")).lower() not in ("y", "yes"):
+            return FormAnswer()
+        values: dict[str, object] = {}
+        for field in forms.fields(form):
+            for _ in range(_ATTEMPTS):
+                hint = f" ({', '.join(field.choices)})" * bool(field.choices) + f" [{field.default}]" * bool(
+                    field.default
+                )
+                try:
+                    values |= field.value(await _typed(f"{visible(field.title + hint)}: ") or field.default)
+                    break
+                except UsageError as error:
+                    tell(str(error))
+            else:
+                return FormAnswer("cancel")
+        return FormAnswer("accept", values)
+
+    async def _approve(self, call: Call) -> Approval:
+        if call.tool in self._approved:
+            return Approval("--approve")
+        if not _is_attended():
+            return Approval(reason=f"There is no terminal to ask on, and no --approve {call.tool} was given.")
+        self._display.settle()
+        _discard_typeahead()
+        tell(f"{call.id} {visible(call.tool)} needs your approval. {call.policy.reason if call.policy else ''}")
+        tell(f"  Arguments: {visible(call.arguments_raw)}")
+        effects, further = effects_to_show(call)
+        for effect in effects:
+            tell(f"  {visible(effect.note or effect.kind)}: {visible(effect.target)}")
+        if further:
+            tell(f"  It also reads {counted(further, 'more file')}.")
+        always = ", or a for this host in the whole conversation" * call.grantable
+        answer = await _typed(
+            f"Type y to approve{always}. Anything else denies, and goes to the model as your reason: "
+        )
+        if answer.lower() in ("y", "yes") or (always and answer.lower() == "a"):
+            return Approval(self.name, for_conversation=answer.lower() == "a")
+        return Approval(
+            reason="The analyst said no." if answer.lower() in ("", "n", "no") else f"The analyst said: {answer}"
+        )
+
+
+def _is_attended() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+async def _typed(prompt: str) -> str:
+    print(prompt, end="", file=sys.stderr, flush=True)
+    return (await in_thread(os.read, sys.stdin.fileno(), 4096)).decode(errors="replace").strip()
+
+
+def _discard_typeahead() -> None:
+    """What was typed before the question appeared cannot be its answer."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)

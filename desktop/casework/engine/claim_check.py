@@ -1,0 +1,64 @@
+"""The claim check of each answer, on the record, and the one request to repair it."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from string import Template
+
+from casework.engine.turn import Turn
+from casework.records.calls import Author
+from casework.records.claims import Assessment, Check, Claim, remark
+from casework.records.conversations import Message
+from casework.records.errors import CaseworkError, ToolError
+from casework.records.formatting import now
+from casework.records.updates import AnswerChecked, Progress
+from casework.store.case import Case
+from casework.store.evidence_reader import StoredDocket
+from casework.system import workers
+from casework.system.home import resource_text
+from casework.system.threads import in_thread
+
+# With so few calls and bytes, starting a worker would take longer than the check.
+_FEW_CALLS = 50
+_FEW_BYTES = 200_000
+_NAMED_IN_A_REPAIR = 12
+
+
+async def check_answer(turn: Turn, message: Message) -> list[Claim]:
+    """Returns the claims that are unsupported."""
+    if not message.text.strip():
+        return []
+    case = turn.setup.case
+    turn.setup.emit(Progress("Checking the answer against the evidence"))
+    query = "SELECT text FROM messages WHERE conversation = ? AND author = ? ORDER BY number"
+    typed = await in_thread(case.database.rows, query, [message.conversation, Author.ANALYST])
+    compute = in_thread if _is_small(case, message) else workers.compute
+    try:
+        result = await compute(_assess, case.folder, message.text, [each["text"] for each in typed])
+    except CaseworkError as error:
+        raise ToolError(f"The answer could not be checked against the evidence. {error}") from error
+    check = Check(turn=message.turn, message=message.id, result=result, checked_at=now())
+    turn.setup.emit(AnswerChecked(await case.write(case.checks.add, "checked", check)))
+    return result.unsupported
+
+
+async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
+    """The request is Casework's own message, so the values in it never count as given by the analyst."""
+    faults = dict.fromkeys(f"- {remark(claim)}" for claim in unsupported)
+    listed = "\n".join(list(faults)[:_NAMED_IN_A_REPAIR])
+    text = Template(resource_text("prompts/repair.md").strip()).substitute(values=listed)
+    if turn.scope.coach:
+        turn.scope.coach.doubt()
+    return (await turn.answer(Author.HARNESS, text))[0]
+
+
+def _assess(folder: Path, text: str, given: Sequence[str]) -> Assessment:
+    from casework.claims import check
+
+    with closing(StoredDocket(folder)) as docket:
+        return check(text, docket, given)
+
+
+def _is_small(case: Case, message: Message) -> bool:
+    sizes = [row["size"] for row in case.database.rows("SELECT size FROM calls LIMIT ?", [_FEW_CALLS])]
+    return len(sizes) < _FEW_CALLS and sum(sizes) + 20 * len(message.text) < _FEW_BYTES

@@ -1,0 +1,146 @@
+"""What the model is told of the case's memory in each turn, within a fixed budget."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+from string import Template
+from typing import Any
+
+from msgspec import Struct
+
+from casework.analysis.tokens import estimate
+from casework.engine.credential_mask import Mask
+from casework.engine.preview import steadily_fenced
+from casework.records.conversations import Conversation
+from casework.records.formatting import counted, shortened
+from casework.records.memory import Entity, EntityVerdict, Finding, Item, Level, Question, Relation, TimelineEvent, Todo
+from casework.records.models import ModelFacts
+from casework.records.settings import Analyst
+from casework.store.case import Case
+from casework.store.memory.queries import LIVE, ORDERS, conversation_state
+from casework.system.home import resource_table
+
+TOKENS = 1200
+SLOW_TOKENS = 300
+_SMALLEST = 150
+_MOST_OF_A_KIND = 40
+_LONGEST_TITLE = 50
+_MOST_CITED = 4
+
+_Clip = Callable[[str], str]
+
+
+class _Section(Struct, frozen=True):
+    noun: str
+    plural: str
+    total: int
+    lines: Sequence[str] = ()
+
+
+def budget(model: ModelFacts) -> int:
+    return max(_SMALLEST, min(SLOW_TOKENS if model.slow else TOKENS, model.window // 12))
+
+
+def compose(case: Case, conversation: str | None, analyst: Analyst, tokens: int, mask: Mask) -> str:
+    """Blocks. It is "" where there is nothing to say."""
+
+    def clip(text: str) -> str:
+        # On one line, or the rest of a draft could pass for a confirmed finding.
+        return shortened(" ".join(mask.over(text).split()), tokens // 3)
+
+    standing = _standing(analyst, tokens // 3, mask)
+    with case.database.snapshot():
+        sections = _sections(case, conversation, analyst, clip)
+    # A line of each kind in turn, so that a thousand entities cannot crowd out one to-do.
+    rounds = zip_longest(*([(place, line) for line in each.lines] for place, each in enumerate(sections)))
+    chosen: list[tuple[int, str]] = []
+    text = _written(standing, sections, chosen)
+    for candidate in (each for row in rounds for each in row if each):
+        if estimate(text) + estimate(candidate[1]) <= tokens:
+            longer = _written(standing, sections, [*chosen, candidate])
+            if estimate(longer) <= tokens:
+                chosen, text = [*chosen, candidate], longer
+    return text
+
+
+def _written(standing: str, sections: Sequence[_Section], chosen: Sequence[tuple[int, str]]) -> str:
+    places = [place for place, _ in chosen]
+    missing = [(each, each.total - places.count(place)) for place, each in enumerate(sections)]
+    left_out = ", ".join(counted(count, each.noun, each.plural) for each, count in missing if count)
+    data = "\n".join(line for _, line in sorted(chosen, key=lambda pair: pair[0]))
+    parts = [
+        standing,
+        data and _wording("memory", data=steadily_fenced(data)),
+        left_out and _wording("left_out", text=left_out),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _standing(analyst: Analyst, tokens: int, mask: Mask) -> str:
+    given = {
+        "time_zone": analyst.time_zone,
+        "address_ranges": ", ".join(analyst.address_ranges),
+        "domains": ", ".join(analyst.domains),
+        "notes": mask.over(analyst.notes.strip()),
+    }
+    text = "\n".join(_wording(name, text=value) for name, value in given.items() if value)
+    if estimate(text) <= tokens:
+        return text
+    rest = f"\n{_wording('notes_cut')}"
+    length = bisect_right(range(1, len(text)), tokens, key=lambda end: estimate(text[:end] + rest))
+    # Never through a word: half of an address range would be another range.
+    return text[:length].rpartition(" ")[0] + rest
+
+
+def _sections(case: Case, conversation: str | None, analyst: Analyst, clip: _Clip) -> list[_Section]:
+    def section(kind: type[Item], condition: str, marks: Callable[[Any], list[str]]) -> _Section:
+        table, condition = case.memory.of(kind), f"{LIVE} AND {condition}"
+        items = table.where(condition, order=ORDERS[kind], limit=_MOST_OF_A_KIND)
+        lines = [_line(item, marks(item), clip) for item in items]
+        return _Section(table.layout.noun, "entities" if kind is Entity else "", table.count(condition), lines)
+
+    return [
+        section(Finding, "state IN ('draft', 'confirmed')", _of_finding),
+        section(Todo, "state != 'done'", _of_todo),
+        section(Question, "answer IS NULL", lambda _: ["open question"]),
+        section(Entity, "1", lambda entity: _of_entity(entity, analyst)),
+        _siblings(case, conversation, clip),
+        _Section("event", "", case.memory.of(TimelineEvent).count(LIVE)),
+        _Section("relation", "", case.memory.of(Relation).count(LIVE)),
+    ]
+
+
+def _line(item: Item, marks: Sequence[str], clip: _Clip) -> str:
+    cited = f" [{', '.join(item.evidence[:_MOST_CITED])}]" if item.evidence else ""
+    return f"{item.id} {', '.join(filter(None, marks))}: {clip(item.headline)}{cited}"
+
+
+def _of_finding(finding: Finding) -> list[str]:
+    doubted = finding.assessment and any(claim.verdict.warns for claim in finding.assessment.claims)
+    replaces = f"would replace {finding.replaces}" if finding.replaces and finding.state == "draft" else ""
+    return [f"{finding.state} finding", replaces, "not all in its evidence" if doubted else ""]
+
+
+def _of_todo(todo: Todo) -> list[str]:
+    priority = "" if todo.priority is Level.MEDIUM else f"{todo.priority} priority"
+    return [f"{todo.state} to-do", priority, f"due {todo.due}" if todo.due else ""]
+
+
+def _of_entity(entity: Entity, analyst: Analyst) -> list[str]:
+    verdict = "" if entity.verdict is EntityVerdict.UNKNOWN else entity.verdict
+    return [entity.kind, verdict, "ours" if analyst.owns(entity.value) else ""]
+
+
+def _siblings(case: Case, conversation: str | None, clip: _Clip) -> _Section:
+    def line(other: Conversation) -> str:
+        state = conversation_state(other, case.turns.last("conversation = ?", [other.id]))
+        return f"{other.id} conversation, {state}: {shortened(clip(other.title), _LONGEST_TITLE)}"
+
+    has_messages = "EXISTS (SELECT 1 FROM messages WHERE conversation = 'C' || conversations.number)"
+    others = (f"'C' || number IS NOT ? AND {has_messages}", [conversation])
+    newest = case.conversations.where(*others, order="archived, number DESC", limit=_MOST_OF_A_KIND)
+    return _Section("conversation", "", case.conversations.count(*others), [line(other) for other in newest])
+
+
+def _wording(name: str, **values: str) -> str:
+    return Template(resource_table("prompts/brief.toml")[name]).substitute(values)

@@ -1,0 +1,137 @@
+"""Match saved rules against a call's effects. An uncertain match counts for ask and deny rules, never for allow rules."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from msgspec import Struct
+
+from casework.engine.protected_paths import inside
+from casework.records.calls import Decision, Effect, EffectKind, Ruling
+from casework.records.settings import Rule
+from casework.system import http
+from casework.system.files import resolved
+from casework.system.paths import network_host
+
+# Words and quoted text in which the shell has nothing to expand, redirect or chain.
+if sys.platform == "win32":
+    _PLAIN = re.compile(r'(?:[\w./\\:+@ =-]|"[\w./\\:+@ =,()-]*")+')
+else:
+    _PLAIN = re.compile(r"""(?:[\w./:,+@% =-]|'[^']*'|"[^"$`\\!]*")+""")
+_BETWEEN_WORDS = re.compile(r"\$\{?IFS\}?|[\s(){}<>$`=,;&|]")
+_QUOTING = re.compile(r"""\\\n|["'^]""")
+_QUOTED_FOLDER = re.compile(r"""^["'][^"']*[/\\]""")
+_SHORT_OPTIONS = re.compile(r"-[A-Za-z]+")
+_ON_PATHS = (EffectKind.READ, EffectKind.WRITE)
+_ON_HOSTS = (EffectKind.SEND, EffectKind.QUERY)
+_ON_COMMANDS = (EffectKind.RUN, EffectKind.LOOK_UP)
+
+
+def plain_words(command: str) -> list[str]:
+    """The words of one plain command whose program is found without the working folder's help. Otherwise none."""
+    if not (command.isprintable() and _PLAIN.fullmatch(command)):
+        return []
+    words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+    found = shutil.which(words[0]) if words and "=" not in words[0] and not network_host(words[0]) else None
+    return [found, *words[1:]] if found and Path(found).is_absolute() else []
+
+
+def begins_with(command: str, prefix: str) -> bool:
+    words, wanted = plain_words(command), plain_words(prefix)
+    if not (words and wanted):
+        return False
+    # The name counts too: one file can act as many programs, by the name that it is called under.
+    same_program = _name(words[0]) == _name(wanted[0]) and resolved(words[0]) == resolved(wanted[0])
+    return same_program and words[1 : len(wanted)] == wanted[1:]
+
+
+def mentions(command: str, prefix: str) -> bool:
+    """Whether the prefix's program stands anywhere in the command, with its other words after it in any order."""
+    for program, *arguments in filter(None, _readings(_QUOTED_FOLDER.sub("", prefix))):
+        names, wanted = _names(program), _spread(arguments)
+        for words in _readings(command):
+            start = next((index for index, word in enumerate(words) if _names(word) & names), None)
+            if start is not None and wanted <= _spread(words[start + 1 :]):
+                return True
+    return False
+
+
+def _readings(text: str) -> list[list[str]]:
+    """Every word, unquoted. A backslash is read both as an escape and as a path's separator."""
+    bare = _QUOTING.sub("", text)
+    readings = {bare.replace("\\", ""), bare.replace("\\", "/")}
+    return [list(filter(None, _BETWEEN_WORDS.split(reading))) for reading in readings]
+
+
+def _name(program: str | PurePath) -> str:
+    return PurePath(program).name.casefold().removesuffix(".exe")
+
+
+def _names(word: str) -> set[str]:
+    found = None if network_host(word) else shutil.which(word)
+    return {_name(word), _name(resolved(found))} if found else {_name(word)}
+
+
+def _spread(words: list[str]) -> set[str]:
+    """`-rf`, `-fr` and `-r -f` all come to the same."""
+    return {
+        piece.casefold()
+        for word in words
+        for piece in ([f"-{letter}" for letter in word[1:]] if _SHORT_OPTIONS.fullmatch(word) else [word])
+    }
+
+
+class Standing(Struct, frozen=True, dict=True):
+    """A rule for the called tool, as it stands at one judgement."""
+
+    rule: Rule
+    # Whether the tool that the rule names in `after` has yet to succeed.
+    waiting: bool
+
+    @property
+    def ruling(self) -> Ruling:
+        decision = Decision.DENY if self.waiting else self.rule.decision
+        name = "prerequisite" if self.waiting else "standing_rule"
+        return Ruling(decision, name, f"A standing rule says: {self.rule.sentence}")
+
+    def touches(self, effect: Effect) -> bool:
+        """Whether the effect may be one that the rule means."""
+        if self.rule.path:
+            target = Path(effect.target)
+            # Moving a folder moves all that is below it.
+            above = effect.kind is EffectKind.WRITE
+            return effect.kind in _ON_PATHS and any(
+                inside(target, path) or (above and inside(path, target)) for path in (self._path, self._unresolved)
+            )
+        if self.rule.command:
+            return effect.kind in _ON_COMMANDS and mentions(effect.target, self.rule.command)
+        return self.covers(effect)
+
+    def covers(self, effect: Effect) -> bool:
+        """Whether the effect is certainly one that the rule means."""
+        if self.rule.path:
+            return effect.kind in _ON_PATHS and Path(effect.target).is_relative_to(self._path)
+        if self.rule.command:
+            return effect.kind in _ON_COMMANDS and begins_with(effect.target, self.rule.command)
+        if self.rule.host:
+            return effect.kind in _ON_HOSTS and f".{effect.host}".endswith(f".{self._host}")
+        return True
+
+    def names(self, path: Path) -> bool:
+        return bool(self.rule.path) and path == self._path
+
+    @cached_property
+    def _path(self) -> Path:
+        return resolved(self.rule.path)
+
+    @cached_property
+    def _unresolved(self) -> Path:
+        return Path(os.path.normpath(Path(self.rule.path).expanduser()))
+
+    @cached_property
+    def _host(self) -> str:
+        return http.canonical_host(self.rule.host)

@@ -1,0 +1,176 @@
+"""Prepare a turn for its first request: consent, the model, the time budget, the instructions and the history."""
+
+import json
+import platform
+from collections.abc import Sequence
+from string import Template
+
+from msgspec.structs import replace
+
+from casework.engine import memory_prompt, small_model, tool_selection
+from casework.engine.context_window import Context, preview_tokens
+from casework.engine.credential_mask import Mask
+from casework.engine.preview import defused, without_marks
+from casework.engine.small_model import Coach
+from casework.engine.turn import Turn
+from casework.records.approvals import Question
+from casework.records.calls import Author
+from casework.records.cases import Grant, Source, Tlp
+from casework.records.errors import DeclinedError
+from casework.records.formatting import duration, now, shortened
+from casework.records.memory import Brief
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts
+from casework.records.ports import Provider
+from casework.records.settings import Limits
+from casework.records.updates import TurnChanged
+from casework.store import sources
+from casework.store.case import Case
+from casework.store.sources import latest, without_version
+from casework.system.home import resource_table, resource_text
+from casework.system.threads import in_thread
+
+TIME_BUDGET = 10 * 60
+SLOW_TIME_BUDGET = 30 * 60
+_SOURCES_NAMED = 30
+
+
+async def open_context(turn: Turn, provider: Provider) -> Context:
+    case, limits = turn.setup.case, turn.setup.limits
+    with turn.scope.clock.paused():
+        await provider.check_destination()
+        require_may_send(turn, provider)
+        await _obtain_consent(turn, provider.destination)
+        require_may_send(turn, provider)
+        model = await provider.prepare(turn.setup.emit, turn.setup.asker)
+    seconds = time_budget(model, limits)
+    turn.allow(seconds)
+    turn.scope.preview_tokens = preview_tokens(model, limits.preview_tokens)
+    turn.scope.instruction_tokens = min(turn.scope.instruction_tokens, model.window // 4)
+    told = {"model": model.name, "destination": model.destination}
+    turn.scope.turn = await case.write(lambda: case.turns.change("began", turn.scope.turn.id, expect=None, **told))
+    turn.setup.emit(TurnChanged(turn.scope.turn))
+    here = [turn.conversation]
+    if model.small:
+        turn.scope.coach = await in_thread(_coach, turn, turn.scope.preview_tokens)
+    # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
+    if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
+        await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
+    text, news = await in_thread(compose_instructions, case, turn.conversation, model, limits.max_steps, seconds)
+    await _brief(turn, model, news)
+    if not model.small:
+        await turn.activate(await in_thread(_guess_tools, turn, model))
+    measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
+    context = Context(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
+    await context.load()
+    context.take_stock()
+    return context
+
+
+def time_budget(model: ModelFacts, limits: Limits) -> float:
+    return limits.time_budget or (SLOW_TIME_BUDGET if model.slow else TIME_BUDGET)
+
+
+def require_may_send(turn: Turn, provider: Provider) -> None:
+    """Call before each request, since a case can turn RED in mid-turn. Raises `DeclinedError`."""
+    if provider.destination and turn.setup.case.info.tlp is Tlp.RED:
+        place = _recipient(provider.destination)
+        raise DeclinedError(f"The case is TLP:RED, so it may not be sent to {place}. Choose a model on this computer.")
+
+
+def _recipient(destination: str) -> str:
+    return "a server that did not say where its model runs" if destination == UNKNOWN_DESTINATION else destination
+
+
+def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
+    names = [each.name for each in sources.latest(turn.setup.case)]
+    return tool_selection.guess(_question(turn), names, turn.setup.catalog.specs(turn.scope.conversation()), model)
+
+
+def _coach(turn: Turn, preview_tokens: int) -> Coach:
+    case = turn.setup.case
+    earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.scope.turn.id])
+    coach = Coach(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
+    coach.pick(turn.setup.catalog.specs(turn.scope.conversation()))
+    return coach
+
+
+def _question(turn: Turn) -> str:
+    asked = turn.setup.case.messages.where("turn = ? AND author = ?", [turn.scope.turn.id, Author.ANALYST])
+    return " ".join(each.text for each in asked)
+
+
+async def _brief(turn: Turn, model: ModelFacts, news: str) -> None:
+    """On record before the model sees it."""
+    setup = turn.setup
+
+    def compose() -> str:
+        analyst = setup.policy.settings().analyst
+        text = memory_prompt.compose(
+            setup.case, turn.conversation, analyst, memory_prompt.budget(model), Mask(setup.credentials())
+        )
+        return without_marks(text) if model.small else text
+
+    if text := "\n".join(filter(None, [news, await in_thread(compose)])):
+        await setup.case.write(setup.case.memory.briefs.add, "briefed", Brief(turn=turn.scope.turn.id, text=text))
+
+
+async def _obtain_consent(turn: Turn, destination: str) -> None:
+    case, asker = turn.setup.case, turn.setup.asker
+    info, key = case.info, f"model:{destination}"
+    if not destination or case.grants.count("case_uid = ? AND destination = ?", [info.uid, key]):
+        return
+    place = _recipient(destination)
+    going = "may leave this computer through" if destination == UNKNOWN_DESTINATION else "will leave this computer for"
+    question = Question(
+        "Send this case to a hosted model?",
+        f"Your questions and previews of the evidence in “{info.title}” {going} {place}. "
+        "You are asked once for each case and host.",
+        "Send",
+    )
+    if not await asker.confirm(question):
+        raise DeclinedError(f"Nothing was sent: this case has no consent to go to {place}.")
+    await case.write(
+        case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=asker.name, granted_at=now())
+    )
+
+
+def compose_instructions(
+    case: Case, conversation: str | None, model: ModelFacts, max_steps: int, seconds: float
+) -> tuple[str, str]:
+    """Blocks. The instructions give the date and sources of the conversation's first turn, so that a cache holds."""
+    (first,) = case.turns.where("conversation = ? AND model != ''", [conversation], limit=1)
+    since, today = first.started_at, now()[:10]
+    attached = _sources_by_arrival(case)
+    before, after = ([each for each in attached if (each.attached_at <= since) is early] for early in (True, False))
+    system, wording = platform.system(), resource_table("prompts/brief.toml")
+    bundled = small_model.instructions() if model.small else resource_text("prompts/instructions.md").strip()
+    text = Template(model.instructions.strip() or bundled).safe_substitute(
+        system={"Darwin": "macOS"}.get(system, system),
+        date=min(since[:10], today),
+        steps=max_steps,
+        minutes=duration(round(seconds * 1000)).removesuffix(" 0 s"),
+        sources=_named(before) if before else "none yet",
+    )
+    news = [Template(wording["date"]).substitute(text=today)] * (since[:10] < today)
+    news += [Template(wording["sources"]).substitute(text=_named(after))] * bool(after)
+    return text, "\n".join(news)
+
+
+def _sources_by_arrival(case: Case) -> list[Source]:
+    """Return each source with the time at which its name appeared. `auth.log@1` appears with the next version."""
+    every = case.sources.where(order="name")
+    arrived = {(each.name, each.version): each.attached_at for each in every}
+    names = {each.name for each in every}
+    rotated = (each for each in latest(case) if each.name not in names)
+    earlier = [replace(each, attached_at=arrived[without_version(each), each.version + 1]) for each in rotated]
+    return [*(each for each in every if each.version == 1), *earlier]
+
+
+def _named(sources: Sequence[Source]) -> str:
+    # As JSON strings, so that a file's name cannot end the list and go on as instructions.
+    names = defused(json.dumps([shortened(s.name, 200) for s in sources[:_SOURCES_NAMED]], ensure_ascii=False))
+    if len(sources) > _SOURCES_NAMED:
+        folders = sorted({shortened(s.name.partition("/")[0], 200) for s in sources if "/" in s.name})
+        names += f" and {len(sources) - _SOURCES_NAMED} more"
+        names += f", in the folders {defused(json.dumps(folders[:_SOURCES_NAMED]))}" if folders else ""
+    return names

@@ -1,0 +1,136 @@
+"""Running tasks with one model. Their cases are in a home of their own, without the analyst's rules and servers."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from casework import __version__
+from casework.engine.turn_setup import time_budget
+from casework.evaluation import fake_tools
+from casework.evaluation.attempts import MISHAPS, through_the_engine
+from casework.evaluation.bare_loop import BareLoop
+from casework.evaluation.results import Contender, Result, Results
+from casework.evaluation.scoring import score
+from casework.evaluation.tasks import Task
+from casework.evaluation.totals import Totals, add_up
+from casework.integrations.builtin import BUILT_IN
+from casework.records.errors import ProviderError, UsageError
+from casework.records.models import ModelFacts
+from casework.records.ports import Asker
+from casework.records.settings import Limits, Overrides
+from casework.records.updates import Emit
+from casework.records.workflows import SkillOrigin
+from casework.store.ledger import text_hash
+from casework.system.files import BLOCK, make_private_folder, resolved
+from casework.system.home import Home
+from casework.system.threads import in_thread
+from casework.workspace import OpenCase, Workspace
+
+MAX_STEPS = 8
+RESULTS = "results.jsonl"
+_MISHAPS_IN_A_ROW = 3
+
+
+class Sitting:
+    def __init__(self, workspace: Workspace, overrides: Overrides, folder: Path, emit: Emit) -> None:
+        self.folder = resolved(folder)
+        if not (self.folder / RESULTS).exists() and any(self.folder.glob("[!.]*")):
+            raise UsageError(f"{self.folder} holds other files. Choose a new or empty folder for the results.")
+        self._profile = workspace.preferences.profile()
+        self._provider = workspace.models.provider(self._profile)
+        self._limits = Limits(max_steps=overrides.max_steps or MAX_STEPS, time_budget=overrides.time_budget)
+        self._results = Results(self.folder / RESULTS)
+        self._emit = emit
+
+    async def run(
+        self, tasks: Sequence[Task], asker: Asker, *, with_bare: bool = False, again: bool = False
+    ) -> AsyncIterator[Result]:
+        """Each task that has no result yet, or every one `again`."""
+        prints = await in_thread(lambda: [task.fingerprint for task in tasks])
+        model = await self._provider.prepare(self._emit, asker)
+        make_private_folder(self.folder)
+        (self.folder / RESULTS).touch()
+        done, mishaps = self._results.latest(), 0
+        for bare in (False, True)[: 1 + with_bare]:
+            contender = self._contender(model, bare)
+            for task, fingerprint in zip(tasks, prints, strict=True):
+                earlier = done.get((contender, task.name, fingerprint))
+                if earlier and earlier.stop_reason not in MISHAPS and not again:
+                    continue
+                # A model's server that has died is started anew.
+                await self._provider.prepare(self._emit, asker)
+                result = await self._try(task, fingerprint, contender, model)
+                self._results.add(result)
+                yield result
+                mishaps = mishaps + 1 if result.stop_reason in MISHAPS else 0
+                if mishaps == _MISHAPS_IN_A_ROW:
+                    raise ProviderError(f"{mishaps} tasks in a row could not be run. {result.cause}")
+
+    def totals(self, tasks: Sequence[Task]) -> list[Totals]:
+        """Blocks. For every contender in the folder, on these tasks as they are now."""
+        done, keys = self._results.latest(), [(task.name, task.fingerprint) for task in tasks]
+        columns = (
+            [done[contender, *key] for key in keys if (contender, *key) in done]
+            for contender in dict.fromkeys(contender for contender, *_ in done)
+        )
+        return [add_up(results) for results in columns if results]
+
+    def _contender(self, model: ModelFacts, bare: bool) -> Contender:
+        return Contender(
+            model=model.name,
+            server=self._profile.base_url or self._profile.provider,
+            window=model.window,
+            bare=bare,
+            max_steps=self._limits.max_steps,
+            time_budget=time_budget(model, self._limits),
+            instructions=text_hash(model.instructions) if model.instructions and not bare else "",
+            casework=__version__,
+        )
+
+    async def _try(self, task: Task, fingerprint: str, contender: Contender, model: ModelFacts) -> Result:
+        async with self._workspace(task) as workspace:
+            case = await workspace.create_case(f"{task.name}{'-bare' * contender.bare}"[:100])
+            for path in task.paths:
+                await case.attach(path, lambda _: None)
+            if contender.bare:
+                loop = BareLoop(case, self._provider, model, workspace.tools(), self._limits, self._emit)
+                attempt = await loop.attempt(task.terms)
+            else:
+                attempt = await through_the_engine(case, task.terms, self._emit)
+            return Result(
+                contender=contender,
+                task=task.name,
+                kind=task.terms.kind,
+                fingerprint=fingerprint,
+                question=task.terms.question,
+                expected=task.terms.expect,
+                answer=attempt.answer,
+                score=await in_thread(score, task.terms, attempt, _returned(case)),
+                stop_reason=attempt.ending.reason,
+                cause=attempt.ending.cause,
+                steps=attempt.steps,
+                usage=attempt.usage,
+                duration_ms=attempt.duration_ms,
+                case=case.folder.name,
+            )
+
+    @asynccontextmanager
+    async def _workspace(self, task: Task) -> AsyncIterator[Workspace]:
+        integrations = (*BUILT_IN, *fake_tools.integrations(task.terms))
+        workspace = Workspace(integrations=integrations, home=Home(self.folder), provider=self._provider)
+        try:
+            others = [skill.name for skill in workspace.skills.read() if skill.origin is not SkillOrigin.BUNDLED]
+            workspace.preferences.update(limits=self._limits, skills_off=tuple(others))
+            workspace.skills.read()
+            yield workspace
+        finally:
+            await workspace.close()
+
+
+def _returned(case: OpenCase) -> Iterator[str]:
+    for call in case.calls():
+        yield f"{call.summary}\n{call.error or ''}"
+        if call.size:
+            with case.store.output(call).open() as stream:
+                while lines := stream.readlines(BLOCK):
+                    yield b"".join(lines).decode(errors="replace")

@@ -1,0 +1,82 @@
+"""What a lookup is asked about, in the one spelling that is sent."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from enum import StrEnum
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from casework.analysis.indicators import refang
+from casework.integrations.intel import private_indicators
+from casework.records.errors import UsageError
+from casework.records.settings import Analyst
+from casework.system import http
+
+
+class Kind(StrEnum):
+    IP = "an IP address"
+    DOMAIN = "a domain"
+    URL = "a URL"
+    MD5 = "an MD5"
+    SHA1 = "a SHA-1"
+    SHA256 = "a SHA-256"
+
+
+HOSTS = (Kind.IP, Kind.DOMAIN)
+HASHES = (Kind.MD5, Kind.SHA1, Kind.SHA256)
+
+_BY_LENGTH = {32: Kind.MD5, 40: Kind.SHA1, 64: Kind.SHA256}
+_HEX = re.compile(r"[0-9A-Fa-f]+")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+_RANGE = re.compile(r"[0-9.]+/[0-9]{1,2}|[0-9A-Fa-f:]*:[0-9A-Fa-f:]*/[0-9]{1,3}")
+_LONGEST_NAME = 253
+
+
+def kind_of(subject: str) -> Kind:
+    if _SCHEME.match(subject):
+        return Kind.URL
+    with suppress(ValueError):
+        ip_address(subject)
+        return Kind.IP
+    return _BY_LENGTH[len(subject)] if _HEX.fullmatch(subject) else Kind.DOMAIN
+
+
+def subject_of(typed: str, takes: Collection[Kind], analyst: Analyst) -> str:
+    """Of an e-mail address, and of a URL where none is taken, only the host. Raises `UsageError` or refuses."""
+    if len(typed) > http.LONGEST_URL:
+        raise UsageError(f"The indicator is longer than the limit of {http.LONGEST_URL:,} characters.")
+    text = refang(typed.strip())
+    if not text or " " in text or not text.isprintable():
+        raise UsageError("Give one indicator, with no space or hidden character in it.")
+    if not _HEX.fullmatch(text):
+        subject = _place(text, analyst, whole=Kind.URL in takes)
+    elif len(text) in _BY_LENGTH:
+        subject = text.lower()
+    else:
+        raise UsageError("A hash has 32, 40 or 64 digits: MD5, SHA-1 or SHA-256.")
+    if kind_of(subject) not in takes:
+        raise UsageError(f"This lookup takes {' or '.join(takes)}, and that is {kind_of(subject)}.")
+    return subject
+
+
+def _place(text: str, analyst: Analyst, *, whole: bool) -> str:
+    bare = text if _SCHEME.match(text) else f"//{text}"
+    try:
+        # An IPv6 address comes without brackets, unless it has a port.
+        is_bare_address = not _SCHEME.match(text) and text.count(":") > 1 and not re.search(r"[\[@?]", text)
+        spelled = text.partition("/")[0] if is_bare_address else urlsplit(bare).hostname or ""
+        host = http.canonical_host(private_indicators.plain(spelled.partition("%")[0] if ":" in spelled else spelled))
+    except (ValueError, UsageError):
+        private_indicators.check_text(text, analyst)
+        raise UsageError("That is not an IP address in its usual form, a domain, a URL or a hash.") from None
+    private_indicators.check_host(host, analyst)
+    as_host = rf"(?i)(?<![^/@\[]){re.escape(spelled)}(?![^:/?#\]])"
+    private_indicators.check_text(re.sub(as_host, "/", text, count=1), analyst)
+    if _RANGE.fullmatch(text):
+        raise UsageError("Give one address, and not a range.")
+    if len(host) > _LONGEST_NAME:
+        raise UsageError(f"A domain has at most {_LONGEST_NAME} characters.")
+    if whole and "/" in text:
+        return text if _SCHEME.match(text) else f"http://{text}"
+    return host

@@ -1,0 +1,100 @@
+"""A server's one credential in the keyring: the secrets that its entry refers to, and its OAuth tokens."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from casework.records.errors import SecretsError
+from casework.records.servers import Scalar, as_text
+from casework.system.credentials import Secrets
+from casework.system.files import make_private_folder
+
+REFERENCE = re.compile(r"\$\{(?:(keyring|env):)?([\w.-]+)\}")
+_TOKEN = re.compile(r'"(?:access_token|refresh_token|id_token|client_secret)": ?"([^"]+)"')
+
+
+class Vault:
+    """Every method may block."""
+
+    def __init__(self, secrets: Secrets, locks: Path, credential: str) -> None:
+        self.credential = credential
+        # Every secret that has passed through, for masking. A token that was rotated out stays among them.
+        self.seen: frozenset[str] = frozenset()
+        self._secrets = secrets
+        self._lock_path = locks / f"{hashlib.sha256(credential.encode(errors='replace')).hexdigest()[:32]}.lock"
+
+    def expand(self, value: Scalar) -> str:
+        """Fill in `${keyring:NAME}` and `${env:NAME}`. Raises `SecretsError` if one is not there."""
+
+        def fill(reference: re.Match[str]) -> str:
+            place, name = reference.groups()
+            found = self._read()["values"].get(name) if place == "keyring" else os.environ.get(name)
+            if found is None and place:
+                where = "the keyring. Enter it in the settings" if place == "keyring" else "the environment"
+                raise SecretsError(f"Its value {name} is not in {where}.")
+            return reference[0] if found is None else found
+
+        return REFERENCE.sub(fill, as_text(value))
+
+    def note(self, *values: str) -> None:
+        # "Bearer abc" is also given away by "abc".
+        self.seen |= {*values, *(word for value in values for word in value.split()[1:][-1:])}
+
+    def keep(self, values: Mapping[str, str]) -> None:
+        with self._changing() as held:
+            held["values"] |= values
+
+    def token(self, key: str) -> str | None:
+        with suppress(SecretsError), self._locked():
+            found: str | None = self._read()["oauth"].get(key)
+            return found
+        return None
+
+    def swap_token(self, key: str, expected: str | None, value: str | None) -> bool:
+        """Atomic across processes, so that a rotated refresh token is never overwritten by the one before."""
+        # With no keyring, a sign-in lasts until the app quits.
+        with suppress(SecretsError), self._changing() as held:
+            if held["oauth"].get(key) != expected:
+                return False
+            held["oauth"][key] = value
+            self.note(*_TOKEN.findall(value or ""))
+        return True
+
+    def forget(self) -> None:
+        self._secrets.delete(self.credential)
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            held: dict[str, Any] = json.loads(self._secrets.get(self.credential, fresh=True) or "{}")
+        except ValueError as error:
+            raise SecretsError(f"The keyring's entry {self.credential} is damaged. Remove the server.") from error
+        held = {"values": {}, "oauth": {}} | held
+        self.note(*held["values"].values(), *_TOKEN.findall(" ".join(filter(None, held["oauth"].values()))))
+        return held
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Any]]:
+        with self._locked():
+            try:
+                held, unreachable = self._read(), None
+            except SecretsError as error:
+                held, unreachable = {"values": {}, "oauth": {}}, error
+            before = json.dumps(held)
+            yield held
+            if unreachable:
+                # Storing would replace what could not be read.
+                self._secrets.hold(self.credential, json.dumps(held))
+                raise unreachable
+            if json.dumps(held) != before:
+                self._secrets.set(self.credential, json.dumps(held))
+
+    def _locked(self) -> FileLock:
+        make_private_folder(self._lock_path.parent)
+        return FileLock(self._lock_path)

@@ -1,0 +1,106 @@
+"""The catalogue of models, and getting one of them onto this computer."""
+
+import asyncio
+import shutil
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+
+from casework.providers.embedded import convert, download
+from casework.records.approvals import Question
+from casework.records.errors import DeclinedError, DownloadRefusedError, ProviderError, ToolError
+from casework.records.formatting import byte_size
+from casework.records.models import CatalogueEntry
+from casework.records.ports import Asker
+from casework.records.updates import Announcement, Emit, Progress
+from casework.system import workers
+from casework.system.files import explain, make_private_folder
+from casework.system.home import resource_table
+from casework.system.locks import Lease
+
+
+@cache
+def catalogue() -> tuple[CatalogueEntry, ...]:
+    return msgspec.convert(resource_table("models/catalogue.toml")["models"], tuple[CatalogueEntry, ...])
+
+
+class Shelf:
+    def __init__(self, folder: Path, entries: tuple[CatalogueEntry, ...]) -> None:
+        self.folder = folder
+        self.entries = entries
+
+    def path(self, entry: CatalogueEntry) -> Path:
+        return self.folder / f"{entry.id}.gguf"
+
+    def holds(self, entry: CatalogueEntry) -> bool:
+        return self.path(entry).is_file()
+
+    async def obtain(self, wanted: CatalogueEntry | None, emit: Emit, asker: Asker) -> CatalogueEntry:
+        """The wanted model, or the best one. If its download is refused, say so and take the next."""
+        import psutil
+
+        if wanted is None:
+            if present := next(filter(self.holds, self.entries), None):
+                return present
+            memory = psutil.virtual_memory().total
+            candidates = [entry for entry in self.entries if entry.memory_gb * 10**9 <= memory]
+        else:
+            candidates = list(self.entries[self.entries.index(wanted) :])
+        for entry in candidates:
+            try:
+                await self._install(entry, emit, asker)
+            except DownloadRefusedError as refusal:
+                emit(Announcement(f"{refusal} Moving on to the next model in the catalogue."))
+            except (OSError, ToolError) as error:
+                cause = explain(error) if isinstance(error, OSError) else error
+                raise ProviderError(f"Cannot install {entry.title}. {cause}") from error
+            else:
+                return entry
+        raise ProviderError("Every download in the catalogue was refused. Choose a GGUF file or a model server.")
+
+    async def _install(self, entry: CatalogueEntry, emit: Emit, asker: Asker) -> None:
+        if self.holds(entry):
+            return
+        emit(Progress(f"Looking for {entry.title}"))
+        await download.check_served(entry)
+        text = (
+            f"{entry.title} ({entry.licence}) is {byte_size(entry.size)}, from {download.hub()}. "
+            "It runs on this computer, and no case data is sent. You can stop the download and resume it later."
+        )
+        if not await asker.confirm(Question("Download a model?", text, "Download")):
+            raise DeclinedError("No model is installed. Download one, or choose a model in the settings.")
+        parts = self.folder / f"{entry.id}.download"
+        make_private_folder(parts)
+        lease = Lease(self.folder / f"{entry.id}.lock")
+        while not lease.take():
+            emit(Progress(f"Waiting for another download of {entry.title}"))
+            await asyncio.sleep(1)
+        try:
+            if not self.holds(entry):
+                await self._assemble(entry, parts, emit)
+            shutil.rmtree(parts, ignore_errors=True)
+        finally:
+            lease.release(keep_file=True)
+
+    async def _assemble(self, entry: CatalogueEntry, parts: Path, emit: Emit) -> None:
+        ready_made = entry.files[-1].name.endswith(".gguf")
+        needed = entry.size + (0 if ready_made else entry.size * 6 // 10)
+        needed -= sum(part.stat().st_size for part in parts.iterdir())
+        if (free := shutil.disk_usage(parts).free) < needed:
+            raise ProviderError(
+                f"{entry.title} needs {byte_size(needed)} in {self.folder}, which has {byte_size(free)} free."
+            )
+
+        def report(before: int, received: int) -> None:
+            emit(Progress(f"Downloading {entry.title}, {byte_size(entry.size)}", (before + received) / entry.size))
+
+        done = 0
+        for file in entry.files:
+            await download.fetch(entry, file, parts, partial(report, done))
+            done += file.size
+        made = parts / (entry.files[-1].name if ready_made else "converted.gguf")
+        if not ready_made:
+            emit(Progress(f"Converting {entry.title}"))
+            await workers.compute(convert.to_gguf, parts, made)
+        made.replace(self.path(entry))

@@ -1,0 +1,121 @@
+"""Untrusted text as parts of a document: an answer keeps its lists and tables, and nothing in it can link or load."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from msgspec.structs import replace
+
+from casework.analysis.citations import brackets
+from casework.records.claims import Claim, Verdict
+from casework.records.formatting import visible
+from casework.reports.appendix import Appendix
+from casework.reports.document import Block, Listing, Paragraph, Span, Style, Table
+from casework.reports.phrases import inert
+
+# Private-use characters carry a doubt through the parser. `visible` spells out any in the text itself.
+_OPEN, _CLOSE = "\ue000", "\ue001"
+_DOUBTED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
+_UNMARKED = str.maketrans("", "", _OPEN + _CLOSE)
+_LABELS = {Verdict.UNSUPPORTED: "unsupported", Verdict.SEPARATE: "not on one record"}
+_LONGEST_PARSED = 60_000
+_MOST_COLUMNS = 8
+_DEEPEST = 4
+
+
+class Prose:
+    def __init__(self, appendix: Appendix) -> None:
+        self._appendix = appendix
+
+    def plain(self, text: str, claims: Sequence[Claim] = ()) -> list[Span]:
+        """Text that is not Markdown. A doubted value is marked where it first occurs."""
+        placed = [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
+        return self._spans(_marked(text, placed))
+
+    def answer(self, text: str, claims: Sequence[Claim]) -> list[Block]:
+        source = _marked(text, claims)
+        if len(source) > _LONGEST_PARSED:
+            return [Paragraph(self._spans(line)) for line in source.split("\n") if line.strip()]
+        return list(self._blocks(SyntaxTreeNode(_parser().parse(source)), 0))
+
+    def _blocks(self, parent: SyntaxTreeNode, depth: int) -> Iterator[Block]:
+        for node in parent.children:
+            match node.type:
+                case "paragraph" | "heading":
+                    # An answer's heading must not pass for one of the report's own.
+                    lines = self._lines(node.children[0], "strong" if node.type == "heading" else "")
+                    yield from (Paragraph(line, depth=depth) for line in lines if line)
+                case "fence":
+                    texts = node.content.translate(_UNMARKED).expandtabs(4).splitlines()
+                    yield Listing([("", inert(line)) for line in texts or [""]])
+                case "table":
+                    yield from self._table(node)
+                case "list_item":
+                    first, *rest = list(self._blocks(node, min(depth + 1, _DEEPEST))) or [Paragraph([])]
+                    marker = f"{node.info}." if node.info else "•"
+                    yield replace(first, marker=first.marker or marker) if isinstance(first, Paragraph) else first
+                    yield from rest
+                case _:
+                    yield from self._blocks(node, depth)
+
+    def _table(self, table: SyntaxTreeNode) -> Iterator[Block]:
+        rows = [row for part in table.children for row in part.children]
+        head, *body = [[self._lines(cell.children[0], "")[0] for cell in row.children] for row in rows]
+        if body and len(head) <= _MOST_COLUMNS:
+            yield Table([("".join(span.text for span in cell), 100 // len(head)) for cell in head], body)
+        else:
+            yield from (Paragraph([span for cell in row for span in (Span(" | "), *cell)][1:]) for row in (head, *body))
+
+    def _lines(self, inline: SyntaxTreeNode, base: Style) -> list[list[Span]]:
+        lines: list[list[Span]] = [[]]
+        style, pending = base, ""
+        for token in inline.to_tokens()[0].children or ():
+            # Underscores stay, as in `__init__`, and so does a lone asterisk, as in `*.log`.
+            if token.type == "text" or (token.nesting and token.markup != "**"):
+                pending += token.content or token.markup
+                continue
+            lines[-1] += self._spans(pending, style)
+            pending = ""
+            if token.type == "code_inline":
+                lines[-1] += self._spans(token.content, "code")
+            elif token.nesting:
+                style = "strong" if token.nesting > 0 else base
+            else:
+                lines.append([])
+        lines[-1] += self._spans(pending, style)
+        return lines
+
+    def _spans(self, source: str, style: Style = "") -> list[Span]:
+        spans: list[Span] = []
+        for index, piece in enumerate(_DOUBTED.split(source)):
+            text, done = piece.translate(_UNMARKED), 0
+            look: Style = "doubt" if index % 2 else style
+            for bracket in brackets(text):
+                spans += [Span(inert(text[done : bracket.start]), look), *self._appendix.cite(bracket.citations)]
+                done = bracket.end
+            spans.append(Span(inert(text[done:]), look))
+        return [span for span in spans if span.text]
+
+
+def _marked(text: str, claims: Sequence[Claim]) -> str:
+    """Each doubted value gets its verdict in words, which outlasts any format and a monochrome printer."""
+    pieces, done = [], 0
+    for claim in sorted(claims, key=lambda claim: claim.start):
+        # A redaction can move the text from under a claim.
+        placed = claim.start >= done and text[claim.start : claim.end] == claim.value
+        if placed and claim.verdict.warns and claim.kind != "citation":
+            doubt = f"{_OPEN}{_shown(claim.value)} [{_LABELS[claim.verdict]}]{_CLOSE}"
+            pieces += [_shown(text[done : claim.start]), doubt]
+            done = claim.end
+    return "".join([*pieces, _shown(text[done:])])
+
+
+def _shown(text: str) -> str:
+    return visible(re.sub("[\u00a0\u202f]", " ", text.replace("\r\n", "\n")), keep="\n\t")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("zero").enable(["heading", "list", "fence", "table", "hr", "newline", "backticks", "emphasis"])

@@ -1,0 +1,155 @@
+"""What every export reads: one verified state of a case, with the app's credentials masked."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from casework.engine.credential_mask import Mask
+from casework.records.calls import Author, Call
+from casework.records.cases import Notice, Source
+from casework.records.claims import Assessment
+from casework.records.conversations import TurnRecord
+from casework.records.errors import StoreError
+from casework.records.formatting import now
+from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, Question, TimelineEvent, Todo
+from casework.records.verification import Verification
+from casework.store import table_specs
+from casework.store.blobs import Blobs
+from casework.store.database import Database
+from casework.store.ledger import Ledger
+from casework.store.memory import revisions
+from casework.store.memory.items import Items
+from casework.store.memory.queries import LIVE, ORDERS
+from casework.store.tables import Layout
+from casework.system.files import blocks
+from casework.system.text import Line, lines_from
+
+R = TypeVar("R")
+
+_ADVERSE = (EntityVerdict.MALICIOUS, EntityVerdict.SUSPICIOUS)
+_JUDGED_FIELDS = {"verdict", "value", "kind"}
+_ROLES = {Author.ANALYST: "analyst", Author.COMMAND: "triage", Author.MODEL: "model"}
+
+
+class Exchange(Struct, frozen=True):
+    turn: TurnRecord
+    question: str
+    answer: str
+    # None if the turn ended before its answer was checked.
+    assessment: Assessment | None
+    # Whether its question was sent again, edited or not.
+    replaced: bool
+
+
+def role(author: Author) -> str:
+    return _ROLES.get(author, author)
+
+
+class Dossier:
+    """Each part is read when it is first wanted, so it must be used inside the database's snapshot."""
+
+    def __init__(self, database: Database, verification: Verification, mask: Mask) -> None:
+        self._database = database
+        self._mask = mask
+        self._items = Items(database, Ledger(database))
+        self.verification = verification
+        self.head = Ledger(database).head()
+        self.exported_at = now()
+        if not (infos := self._read(table_specs.INFO)):
+            raise StoreError("The case has lost its title.")
+        self.info = infos[0]
+        self.marking = f"TLP:{self.info.tlp}"
+
+    @cached_property
+    def changed_at(self) -> str:
+        query = "SELECT json_extract(body, '$.at') FROM ledger WHERE json_valid(body) ORDER BY seq DESC LIMIT 1"
+        return str(self._database.value(query) or self.info.created_at)
+
+    @cached_property
+    def findings(self) -> dict[FindingState, list[Finding]]:
+        found = self._read(table_specs.FINDINGS, LIVE, "confidence != 'high', confidence = 'low', number")
+        return {state: [each for each in found if each.state is state] for state in FindingState}
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        order = "verdict != 'malicious', verdict != 'suspicious', verdict = 'benign', kind, number"
+        return self._read(table_specs.ENTITIES, LIVE, order)
+
+    @cached_property
+    def indicators(self) -> list[Entity]:
+        """The entities that anyone, a model included, judged suspicious or malicious."""
+        return [entity for entity in self.entities if entity.verdict in _ADVERSE]
+
+    @cached_property
+    def events(self) -> list[TimelineEvent]:
+        return self._read(table_specs.EVENTS, LIVE, ORDERS[TimelineEvent])
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return self._read(table_specs.QUESTIONS, f"{LIVE} AND answer IS NULL")
+
+    @cached_property
+    def todos(self) -> list[Todo]:
+        return self._read(table_specs.TODOS, f"{LIVE} AND state != 'done'", ORDERS[Todo])
+
+    @cached_property
+    def calls(self) -> dict[str, Call]:
+        return {call.id: call for call in self._read(table_specs.CALLS)}
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return self._read(table_specs.SOURCES)
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        return self._read(table_specs.NOTICES)
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        """Each turn's question, and the last version of its answer that was checked, or else its last words."""
+        messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command')")
+        texts = {message.id: message.text for message in messages}
+        asked = {message.turn: message.text for message in reversed(messages) if message.author is Author.ANALYST}
+        said = {message.turn: message.text for message in messages if message.author is not Author.ANALYST}
+        checks = {check.turn: check for check in self._read(table_specs.CHECKS)}
+        said |= {turn: texts.get(check.message, "") for turn, check in checks.items()}
+        results = {turn: check.result for turn, check in checks.items()}
+        turns = self._read(table_specs.TURNS)
+        replaced = {turn.replaces for turn in turns}
+        return [
+            Exchange(turn, asked.get(turn.id, ""), said.get(turn.id, ""), results.get(turn.id), turn.id in replaced)
+            for turn in turns
+            if turn.id in asked or turn.id in said
+        ]
+
+    def judge(self, entity: Entity) -> Author | None:
+        """Who gave this value this verdict. Adding a tag or a citation later does not make it one's own."""
+        if entity.verdict is not EntityVerdict.UNKNOWN:
+            # A damaged ledger names nobody. The verification reports the damage.
+            with suppress(StoreError, msgspec.MsgspecError):
+                for revision in reversed(revisions.history(self._items, entity.id)):
+                    if _JUDGED_FIELDS.intersection(revision.changed) or revision.item.generation == 0:
+                        return revision.item.writer.author
+        return None
+
+    def lines(self, call: Call, numbers: set[int], width: int) -> Iterator[Line]:
+        """Those lines of a call's raw output."""
+        first, last = min(numbers), max(numbers)
+        with Blobs(self._database.path.parent, self._database).get(call.sha256 or "").open() as stream:
+            for line in lines_from(blocks(stream), first, width):
+                if line.number in numbers:
+                    yield Line(line.number, self._mask.over(line.text, excerpt=True), line.cut)
+                if line.number >= last:
+                    return
+
+    def _read(self, layout: Layout[R], condition: str = "1", order: str = "number") -> list[R]:
+        records = []
+        for row in self._database.each(f"SELECT * FROM {layout.name} WHERE {condition} ORDER BY {order}"):
+            if self._mask.longest:
+                row |= {name: self._mask.over(row[name]) for name in layout.prose if isinstance(row[name], str)}
+            records.append(layout.load(row))
+        return records

@@ -1,0 +1,137 @@
+"""The rules of writing to case memory, whoever writes. Each function runs inside the case's write transaction."""
+
+from typing import Any, cast
+
+from msgspec.structs import replace
+
+from casework.records.calls import Author
+from casework.records.errors import ConflictError, UsageError
+from casework.records.formatting import now
+from casework.records.memory import (
+    Conflict,
+    Entity,
+    EntityVerdict,
+    Entry,
+    Finding,
+    FindingState,
+    Item,
+    Question,
+    Relation,
+    TimelineEvent,
+    Writer,
+)
+from casework.store.memory.items import Items, T
+from casework.store.memory.revisions import differences, history
+
+# The fields by which two items are the same one.
+_IDENTITY: dict[type[Item], tuple[str, ...]] = {
+    Entity: ("value", "kind"),
+    Relation: ("subject", "label", "target"),
+    TimelineEvent: ("at", "text"),
+}
+
+
+def add(items: Items, item: T) -> T:
+    """An item that is there already gains the new one's evidence, links and tags, and is returned."""
+    if (known := _twin(items, item)) is None:
+        return items.of(type(item)).add("recorded", item)
+    changes: dict[str, Any] = {
+        name: tuple(dict.fromkeys(getattr(known, name) + getattr(item, name)))
+        for name in ("evidence", "links", "tags")
+        if hasattr(item, name)
+    }
+    if isinstance(item, Entity) and isinstance(known, Entity) and item.verdict is not EntityVerdict.UNKNOWN:
+        if known.verdict not in (EntityVerdict.UNKNOWN, item.verdict):
+            raise UsageError(f"That is {known.id}, whose verdict is {known.verdict}. To change it, edit {known.id}.")
+        changes["verdict"] = item.verdict
+    return _save(items, "merged", known, replace(known, **changes), item.writer)
+
+
+def revise(items: Items, seen: int, wanted: T, entry: Entry, writer: Writer) -> T | Conflict:
+    """`wanted` is the item with `entry` applied. It is saved only if the writer had seen the present generation."""
+    current = items.of(type(wanted)).get(wanted.id)
+    if not current.generation == wanted.generation == seen:
+        refused = Conflict(item=current.id, seen_generation=seen, entry=entry, writer=writer, created_at=now())
+        return items.conflicts.add("refused", refused)
+    if current.removed and wanted.removed and differences(current, wanted):
+        raise UsageError(f"{current.id} was removed. Restore it first.")
+    if isinstance(current, Finding) and isinstance(wanted, Finding) and _is_proposal(current, wanted, writer):
+        return cast(T, _propose(items, current, wanted, writer))
+    return _save(items, "revised", current, wanted, writer)
+
+
+def undo(items: Items, seen: T, writer: Writer) -> T:
+    """Take back the last revision, as a new one. Taking back the first removes the item."""
+    *earlier, last = (cast(T, revision.item) for revision in history(items, seen.id))
+    if last.generation != seen.generation:
+        raise ConflictError(f"{seen.id} was changed meanwhile, so nothing was undone. Look at it again first.")
+    if isinstance(last, Finding) and last.state is FindingState.REPLACED:
+        raise UsageError(f"{seen.id} was replaced. Undo the confirmation of the finding that replaced it.")
+    return _save(items, "undone", last, earlier[-1] if earlier else replace(last, removed=True), writer)
+
+
+def _is_proposal(current: Finding, wanted: Finding, writer: Writer) -> bool:
+    """Only the analyst judges a finding, and what they have judged or written stays as they left it."""
+    if writer.call is None and writer.author is Author.ANALYST:
+        return False
+    protected = current.state is not FindingState.DRAFT or current.author is not writer.author
+    if wanted.state is not current.state or (protected and wanted.removed != current.removed):
+        raise UsageError(f"Only the analyst can confirm, reject or remove {current.id}, in the case's memory panel.")
+    return protected and bool(differences(current, wanted))
+
+
+def _propose(items: Items, current: Finding, wanted: Finding, writer: Writer) -> Finding:
+    origin: dict[str, Any] = {"author": writer.author, "conversation": writer.conversation, "writer": writer}
+    draft = replace(wanted, generation=0, state=FindingState.DRAFT, replaces=current.id, created_at=now(), **origin)
+    return items.of(Finding).add("proposed", draft)
+
+
+def _save(items: Items, action: str, current: T, wanted: T, writer: Writer) -> T:
+    if not (changes := differences(current, wanted)):
+        return current
+    if not wanted.removed and (twin := _twin(items, wanted)):
+        raise UsageError(f"{current.id} would be the same as {twin.id}. Nothing was changed.")
+    saved = items.of(type(current)).change(
+        action, current.id, generation=current.generation + 1, writer=writer, **changes
+    )
+    if isinstance(current, Finding) and isinstance(saved, Finding):
+        _follow(items, current, saved, writer)
+    return saved
+
+
+def _follow(items: Items, before: Finding, after: Finding, writer: Writer) -> None:
+    """Bring into line the finding that this one replaces, and the questions that either answers."""
+    if after.replaces and _stands(before) != _stands(after):
+        old = items.of(Finding).get(after.replaces)
+        if _stands(after) and old.state is not FindingState.REJECTED:
+            _save(items, "replaced", old, replace(old, state=FindingState.REPLACED), writer)
+            _answer_with(items, old.id, after.id, writer)
+        elif old.state is FindingState.REPLACED and not _has_successor(items, old):
+            states = [cast(Finding, revision.item).state for revision in history(items, old.id)]
+            former = next(state for state in reversed(states) if state is not FindingState.REPLACED)
+            _save(items, "reinstated", old, replace(old, state=former), writer)
+            _answer_with(items, after.id, old.id, writer)
+    if after.removed or after.state is FindingState.REJECTED:
+        _answer_with(items, after.id, None, writer)
+
+
+def _stands(finding: Finding) -> bool:
+    return finding.state in (FindingState.CONFIRMED, FindingState.REPLACED) and not finding.removed
+
+
+def _has_successor(items: Items, finding: Finding) -> bool:
+    return any(map(_stands, items.of(Finding).where("replaces = ?", [finding.id])))
+
+
+def _answer_with(items: Items, old: str, new: str | None, writer: Writer) -> None:
+    for question in items.of(Question).where("answer = ?", [old]):
+        _save(items, "answered" if new else "reopened", question, replace(question, answer=new), writer)
+
+
+def _twin(items: Items, item: T) -> T | None:
+    if not (names := _IDENTITY.get(type(item))):
+        return None
+    same = items.of(type(item)).where(
+        " AND ".join(["removed = 0", *(f"{name} = ?" for name in names)]), [getattr(item, name) for name in names]
+    )
+    return next((each for each in same if each.id != item.id), None)

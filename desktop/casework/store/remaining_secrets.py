@@ -1,0 +1,169 @@
+"""Looking for a secret where a redaction cannot replace it: in archives, in mail's encodings, and so on.
+
+The bytes may be hostile. They are only read, within limits, and nothing is unpacked to disk.
+"""
+
+import binascii
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from casework.store.secret_mask import Mask
+
+_WINDOW = 4 * 2**20
+_HEAD = 512
+_DEEPEST = 6
+# An archive may unpack to the larger of these.
+_ALWAYS_UNPACKED = 500 * 10**6
+_GREATEST_GROWTH = 250
+_STREAMS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
+    re.compile(rb"\x1f\x8b\x08"): gzip.open,
+    re.compile(rb"BZh\d1AY"): bz2.open,
+    re.compile(rb"\xfd7zXZ"): lzma.open,
+}
+_ZIP = b"PK\x03\x04"
+# What the libraries raise for damage, encryption and methods that they lack.
+_UNREADABLE = (
+    EOFError,
+    OSError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
+# UTF-16 text and Windows event logs look binary, but hold their text as it is.
+_PLAIN_STARTS = (b"\xff\xfe", b"\xfe\xff", b"ElfFile\0")
+_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+# The rest of a run of Base64, which may be wrapped, and may be inside JSON.
+_GOES_ON = rb"(?:(?:\r?\n|\\r|\\n|\\/)[\w+/-]*)*"
+_BASE64_RUN = re.compile(rb"[\w+/-]{20,}" + _GOES_ON)
+# How gzip, ZIP, bzip2 and xz begin in Base64.
+_BASE64_ARCHIVE = re.compile(rb"(?:H4sI|UEsDB|Qlpo|/Td6WF)[\w+/-]*" + _GOES_ON)
+_BASE64_BREAK = re.compile(rb"\\[rn]|[\r\n\\]")
+_MAIL_PART = re.compile(rb"(?i)transfer-encoding:\s*base64[^\n]*\n(?:[^\r\n][^\n]*\n){0,50}\r?\n([A-Za-z0-9+/\s]+)")
+_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+def is_checksummed(head: bytes) -> bool:
+    """Tell whether bytes begin an archive that could not be unpacked any more if a part of it were masked."""
+    return head.startswith(_ZIP) or any(magic.match(head) for magic in _STREAMS)
+
+
+class _TooLargeError(Exception):
+    """The search has read as much as it may."""
+
+
+class RemnantSearch:
+    """Searches one source or output. Afterwards `found` says whether it holds the secret."""
+
+    def __init__(self, mask: Mask, size: int) -> None:
+        self._mask = mask
+        self._bytes_left = max(_ALWAYS_UNPACKED, _GREATEST_GROWTH * size)
+        self.found = False
+        # Why the secret could be there though it was not found, or "" if all of the content was searched.
+        self.obstacle = ""
+
+    def run(self, stream: IO[bytes]) -> None:
+        try:
+            self._search(stream, 0)
+        except _TooLargeError:
+            self.obstacle = "it unpacks to more than the limit"
+
+    def _search(self, content: Any, depth: int) -> None:
+        if self.found:
+            return
+        if depth > _DEEPEST:
+            self.obstacle = "its archives are nested too deeply"
+            return
+        with self._noting_damage(), io.BufferedReader(content) as stream:
+            head = stream.peek(_HEAD)[:_HEAD]
+            if opener := next((each for magic, each in _STREAMS.items() if magic.match(head)), None):
+                self.found = self._mask.is_in(head)
+                self._search(opener(stream), depth + 1)
+            elif head.startswith(_ZIP):
+                self._search_zip(stream, depth)
+            elif head[257:262] == b"ustar":
+                with tarfile.open(fileobj=stream, mode="r:") as archive:
+                    for entry in archive:
+                        self.found |= self._mask.is_in(entry.name.encode(errors="replace"))
+                        if entry.isfile():
+                            self._search(archive.extractfile(entry), depth + 1)
+            else:
+                self._search_file(stream, head, depth)
+
+    def _search_zip(self, stream: IO[bytes], depth: int) -> None:
+        # As bytes first, for its names and comments, and in case it is damaged.
+        self.found = any(map(self._mask.is_in, self._windows(stream)))
+        with zipfile.ZipFile(stream) as archive:
+            for entry in archive.infolist():
+                with self._noting_damage(), archive.open(entry) as member:
+                    self._search(member, depth + 1)
+
+    def _search_file(self, stream: IO[bytes], head: bytes, depth: int) -> None:
+        if _is_opaque(head):
+            self.obstacle = "it has content that is not text, such as a PDF, a picture or another binary format"
+        for window in self._windows(stream):
+            # Without its NULs, UTF-16 reads as ASCII.
+            text = window.replace(b"\0", b"")
+            self.found = self._mask.is_in(window) or any(map(self._mask.is_in, self._readings(text, head)))
+            self._search_base64(text, depth)
+            if self.found:
+                return
+
+    def _readings(self, text: bytes, head: bytes) -> Iterator[bytes]:
+        """Undo what splits a secret: wrapped lines, quoted-printable, markup, and an older character set."""
+        yield text.translate(None, b" \t\r\n")
+        if b"=" in text:
+            yield (text := binascii.a2b_qp(text))
+        if b"<" in head:
+            yield re.sub(rb"<[^<>]*>", b"", text)
+        if not self._mask.is_ascii:
+            yield text.decode("cp1252", errors="replace").encode()
+
+    def _search_base64(self, text: bytes, depth: int) -> None:
+        for part in _MAIL_PART.findall(text):
+            self._search(io.BytesIO(_decoded(b"".join(part.split()))), depth + 1)
+        # Most other runs are not Base64 at all, so that they decode to binary data is no reason for doubt.
+        self.found = self.found or self._mask.is_in(b"\n".join(map(_decoded, set(_BASE64_RUN.findall(text)))))
+        for archive in filter(is_checksummed, map(_decoded, _BASE64_ARCHIVE.findall(text))):
+            self._search(io.BytesIO(archive), depth + 1)
+
+    def _windows(self, stream: IO[bytes]) -> Iterator[bytes]:
+        """Read in parts that overlap by more than any occurrence of the secret."""
+        held, overlap = b"", max(_WINDOW // 16, 2 * self._mask.longest)
+        while block := stream.read(_WINDOW):
+            self._bytes_left -= len(block)
+            if self._bytes_left < 0:
+                raise _TooLargeError
+            yield (window := held + block)
+            held = window[-overlap:]
+
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except _UNREADABLE:
+            self.obstacle = "a part of it is damaged, encrypted or packed by an unknown method"
+
+
+def _is_opaque(head: bytes) -> bool:
+    """Tell whether a file is in a format that can hold text in ways that are not searched."""
+    if head.startswith(_PLAIN_STARTS):
+        return False
+    return head.lstrip().startswith((b"%PDF-", b"{\\rtf")) or head.translate(None, _CONTROL_BYTES) != head
+
+
+def _decoded(run: bytes) -> bytes:
+    letters = _BASE64_BREAK.sub(b"", run).translate(_FROM_URL_SAFE)
+    # One letter left over holds no whole byte.
+    return binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")

@@ -1,0 +1,126 @@
+"""Starting child processes: with no secrets in their environment, and on a lifeline.
+
+A child of our own reads its orders from standard input and exits when that closes. The pipe closes
+however the app ends, so no child outlives a crash.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import IO, Literal
+
+CHILD_FLAG = "--casework-child"
+Role = Literal["worker", "supervisor", "server-supervisor", "model"]
+
+# A list of what may pass, because no list of secret names could be complete.
+_INHERITED = frozenset(
+    {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "LD_LIBRARY_PATH"}
+    | {"SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"}
+    | {"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME", "USERPROFILE"}
+    | {"HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "COMPUTERNAME"}
+    | {"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME", "PROCESSOR_ARCHITECTURE"}
+)
+_NETWORK = frozenset({"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"})
+_LOGIN_SECONDS = 5
+_FROZEN: bool = getattr(sys, "frozen", False)
+
+
+def clean_environment() -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
+    if _FROZEN:
+        # PyInstaller points this at the bundle's libraries, which would break the system's programs.
+        environment.pop("LD_LIBRARY_PATH", None)
+        if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):
+            environment["LD_LIBRARY_PATH"] = original
+    return environment
+
+
+def command_for(role: Role) -> list[str]:
+    if _FROZEN:
+        # The console program, since on Windows the windowed one beside it has no standard streams.
+        program = Path(sys.executable)
+        command = [str(program.with_name("casework" + program.suffix))]
+    else:
+        # -P keeps a `casework.py` or `json.py` among the files under investigation from being imported.
+        command = [sys.executable, "-P", "-m", "casework"]
+    return [*command, CHILD_FLAG, role]
+
+
+def start(role: Role, *, stderr: int | IO[bytes] = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command_for(role),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        env=clean_environment(),
+        # Ctrl+C in a terminal is for the app, which then ends its children in order.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def pipes(child: subprocess.Popen[bytes]) -> tuple[IO[bytes], IO[bytes]]:
+    """The child's standard input and output."""
+    assert child.stdin is not None and child.stdout is not None
+    return child.stdin, child.stdout
+
+
+def close_stdin(child: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError):
+        pipes(child)[0].close()
+
+
+def end(child: subprocess.Popen[bytes], grace: float = 3) -> None:
+    """Ask the child to go, kill it if it stays, and close its pipes."""
+    close_stdin(child)
+    try:
+        child.wait(grace)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+    pipes(child)[1].close()
+
+
+def on_parent_exit(action: Callable[[], object]) -> None:
+    """In a child that has read its orders: run `action` once the parent lets go or dies."""
+
+    def watch() -> None:
+        while os.read(0, 4096):
+            pass
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def server_environment(program: str) -> dict[str, str]:
+    """Blocks. A server may need the way to the network, and a program that only a login shell can find."""
+    environment = clean_environment()
+    environment |= {name: value for name, value in os.environ.items() if name.upper() in _NETWORK and "@" not in value}
+    if sys.platform == "darwin" or (sys.platform != "win32" and not shutil.which(program)):
+        environment["PATH"] = os.pathsep.join(filter(None, [environment.get("PATH"), _login_path()]))
+    return environment
+
+
+@cache
+def _login_path() -> str:
+    """An app that is started from the desktop lacks what the shell's profile adds, such as Homebrew."""
+    with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryFile() as output:
+        subprocess.run(
+            [os.environ.get("SHELL", "/bin/sh"), "-l", "-i", "-c", "env"],
+            env=clean_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            timeout=_LOGIN_SECONDS,
+            start_new_session=True,
+        )
+        output.seek(0)
+        return next((os.fsdecode(line[5:].strip()) for line in output if line.startswith(b"PATH=")), "")
+    return ""

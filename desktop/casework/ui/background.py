@@ -1,0 +1,73 @@
+"""What goes on while the window is open, whatever is in view: servers, schedules, and word of what has ended."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from casework.records.conversations import StopReason
+from casework.records.errors import BusyError, ConflictError
+from casework.records.jobs import Job, Schedule
+from casework.ui.prompts import Questions
+from casework.ui.session import Session, Spot
+from casework.ui.widgets.notifications import Notifier
+from casework.ui.widgets.statuses import STATUSES, STOP_REASONS
+from casework.workspace import SCHEDULE_CHANGED, OpenCase
+
+# The first round comes after the first paint, since it loads the MCP library.
+_ROUND_SECONDS = 0.5
+
+
+class Upkeep:
+    """A notification holds only our own words and ids: the desktop may show it on a locked screen."""
+
+    def __init__(self, window: QWidget, session: Session, questions: Questions) -> None:
+        self.notifier = Notifier(window)
+        self._window, self._session = window, session
+        self._running: set[tuple[Path, str]] = set()
+        self._stopped = False
+        session.job_ended.connect(self._tell_of_job)
+        questions.asked.connect(self._tell_of_question)
+
+    async def run(self) -> None:
+        workspace = self._session.workspace
+        workspace.servers.on_change = self._session.changed.emit
+        while True:
+            await asyncio.sleep(_ROUND_SECONDS)
+            if self._stopped:
+                return
+            workspace.servers.start()
+            for case, schedule in workspace.due_schedules():
+                if (case.folder, schedule.id) not in self._running:
+                    self._running.add((case.folder, schedule.id))
+                    self._session.tasks.start(self._run_schedule(case, schedule))
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._session.workspace.servers.on_change = lambda: None
+
+    async def _run_schedule(self, case: OpenCase, schedule: Schedule) -> None:
+        try:
+            with suppress(BusyError, ConflictError):
+                turn = await case.run_schedule(
+                    schedule, self._session.attendant(Spot(case.folder, schedule.conversation))
+                )
+                if turn.cause == SCHEDULE_CHANGED:
+                    self._notify(f"Schedule {schedule.id}: {turn.cause}")
+                elif turn.stop_reason and turn.stop_reason not in (StopReason.COMPLETED, StopReason.CANCELLED):
+                    self._notify(f"Schedule {schedule.id} did not complete: {STOP_REASONS[turn.stop_reason].lower()}.")
+        finally:
+            self._running.discard((case.folder, schedule.id))
+
+    def _tell_of_job(self, job: Job) -> None:
+        if not job.called_off:
+            self._notify(f"Job {job.id} has ended. {job.call}: {STATUSES[job.status].words.lower()}.")
+
+    def _tell_of_question(self) -> None:
+        if not self._window.isActiveWindow():
+            self._notify("A question is waiting for you.")
+
+    def _notify(self, text: str) -> None:
+        if not self._stopped:
+            self._session.tasks.start(self.notifier.show(text))

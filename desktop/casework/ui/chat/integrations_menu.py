@@ -1,0 +1,74 @@
+"""The Integrations menu: what is on in this conversation, in what state, and at what cost."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from casework.records.formatting import counted, shortened, visible
+from casework.records.tools import IntegrationInfo, Readiness
+from casework.ui.session import Session
+from casework.ui.widgets.controls import add_action, as_tip, literal, menu_button, refill_on_show, row
+
+
+class Toggles(QWidget):
+    def __init__(self, session: Session, open_settings: Callable[[str], object]) -> None:
+        super().__init__()
+        self._session, self._open_settings = session, open_settings
+        self._button = menu_button("Integrations", self._fill)
+        self.setLayout(row(self._button))
+        session.changed.connect(self._update)
+        self._update()
+
+    def _off(self) -> set[str]:
+        case, conversation = self._session.case, self._session.conversation
+        switches = case.conversation(conversation).switches if case and conversation else {}
+        return {name for name, switch in switches.items() if not switch.on}
+
+    def _known(self) -> list[IntegrationInfo]:
+        """A lookup that is not set up has nothing to switch, so it is left to the settings."""
+        everything = self._session.workspace.integrations()
+        return [each for each in everything if each.server or each.state is not Readiness.NEEDS_SETUP]
+
+    def _update(self) -> None:
+        known, off = self._known(), self._off()
+        usable = sum(each.name not in off and each.state is Readiness.READY for each in known)
+        self._button.setText(f"Integrations {usable} of {len(known)}")
+
+    def _fill(self, menu: QMenu) -> None:
+        menu.setToolTipsVisible(True)
+        known, off = self._known(), self._off()
+        for servers in (False, True):
+            for each in (each for each in known if each.server is servers):
+                costs = [cost for spec, cost in each.tools if spec.name not in off]
+                tools = f"{len(costs)} of " * (len(costs) < len(each.tools)) + counted(len(each.tools), "tool")
+                state = (
+                    f"{tools}, about {counted(sum(costs), 'token')}" if each.state is Readiness.READY else each.state
+                )
+                self._offer(menu, each.name, f"{visible(shortened(each.title, 40))}\t{state}", each.problem, off)
+            menu.addSeparator()
+        single = menu.addMenu("Single tools")
+        for each in known:
+            if each.tools:
+                refill_on_show(single.addMenu(literal(shortened(each.title, 40))), partial(self._fill_tools, each))
+        waiting = len(self._session.workspace.integrations()) - len(known)
+        services = "Lookups and SIEM…" + f"\t{waiting} not set up" * bool(waiting)
+        add_action(menu, services, partial(self._open_settings, "Lookups and SIEM"))
+        add_action(menu, "Servers and skills…", partial(self._open_settings, "Servers"))
+
+    def _fill_tools(self, integration: IntegrationInfo, menu: QMenu) -> None:
+        menu.setToolTipsVisible(True)
+        off = self._off()
+        for spec, cost in integration.tools:
+            hints = f"\nThe server calls it {', '.join(spec.hints)}." * bool(spec.hints)
+            text = f"{visible(shortened(spec.title, 48))}\t{counted(cost, 'token')}"
+            self._offer(menu, spec.name, text, f"{spec.name}\n{spec.description}{hints}", off)
+
+    def _offer(self, menu: QMenu, name: str, text: str, tip: str, off: set[str]) -> None:
+        async def toggle() -> None:
+            case, conversation = await self._session.require_conversation()
+            await case.switch(conversation, {name: name in off})
+            self._session.catch_up()
+
+        action = add_action(menu, text, lambda: self._session.tasks.start(toggle()), checked=name not in off)
+        action.setToolTip(as_tip(tip or text.partition("\t")[0]))

@@ -1,0 +1,191 @@
+"""Turn a graph into what is drawn: a card for each entity, frames around similar ones, and routed arrows."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from casework.records.memory import Entity, Graph, Relation
+from casework.ui.graph.geometry import Box, Curve, Link
+from casework.ui.graph.layout import arrange
+
+_BENDS = (0, 22, -22, 44, -44, 70, -70, 100, -100)
+_LABEL_SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
+# Beyond so many, arrows stay straight: no bend would make that legible, and looking for one takes long.
+_MOST_BENT = 120
+UNRELATED = "unrelated"
+# So many entities that hang from the same one by the same label share a frame and an arrow.
+_FRAMED_FROM = 5
+_PAD, _CAPTION = 7, 18
+_PANE = 470
+
+
+class Route(Struct, frozen=True):
+    bend: float
+    # How far along the label is. None where it would cover a box or another label.
+    label_at: float | None
+
+
+def route(boxes: Mapping[str, Box], links: Sequence[Link]) -> list[Route]:
+    obstacles = {name: box.grown(3) for name, box in boxes.items()}
+    taken = list(obstacles.values())
+    used: defaultdict[frozenset[str], set[float]] = defaultdict(set)
+    routes = {}
+    # Short arrows have the least choice, so they choose first.
+    for index, link in sorted(enumerate(links), key=lambda e: abs(boxes[e[1].start].centre - boxes[e[1].end].centre)):
+        side, twins = 1 if link.start < link.end else -1, used[frozenset((link.start, link.end))]
+        bends = [bend for bend in _BENDS if bend * side not in twins] or [_BENDS[-2] + 22 * len(twins)]
+        others = [box for name, box in obstacles.items() if name not in (link.start, link.end)]
+        options = []
+        for bend in bends if len(links) <= _MOST_BENT else bends[:1]:
+            curve = Curve.between(boxes[link.start], boxes[link.end], bend)
+            blocked = [*taken, Box(curve.end, 12 + 12j)]
+            share = next((at for at in _LABEL_SHARES if not Box(curve.at(at), link.label).meets(blocked)), None)
+            pieces = curve.pieces(4 if bend else 1)
+            faults = 2 * (share is None) + sum(any(box.is_cut(*piece) for piece in pieces) for box in others)
+            options.append((faults, Route(bend, share), curve))
+            if not faults:
+                break
+        _, routes[index], curve = min(options, key=lambda option: option[0])
+        twins.add(routes[index].bend * side)
+        if (share := routes[index].label_at) is not None:
+            taken.append(Box(curve.at(share), link.label).grown(1))
+    return [routes[index] for index in range(len(links))]
+
+
+class Sizes(Struct, frozen=True):
+    """As the fonts have it: of each entity's card by id, and of each label by its text."""
+
+    cards: Mapping[str, complex]
+    labels: Mapping[str, complex]
+
+
+class Arrow(Struct, frozen=True):
+    relations: tuple[Relation, ...]
+    link: Link
+    route: Route
+
+    @property
+    def id(self) -> str:
+        return self.relations[0].id
+
+
+@dataclass
+class Picture:
+    entities: dict[str, Entity] = field(default_factory=dict)
+    relations: dict[str, Relation] = field(default_factory=dict)
+    # The ids of the entities in each frame.
+    frames: dict[str, list[str]] = field(default_factory=dict)
+    # Of cards and frames.
+    boxes: dict[str, Box] = field(default_factory=dict)
+    arrows: list[Arrow] = field(default_factory=list)
+    # The cards and frames that stay where they are when the graph changes.
+    settled: set[str] = field(default_factory=set)
+
+    def curve(self, arrow: Arrow) -> Curve:
+        return Curve.between(self.boxes[arrow.link.start], self.boxes[arrow.link.end], arrow.route.bend)
+
+    def label(self, arrow: Arrow) -> Box:
+        return Box(self.curve(arrow).at(arrow.route.label_at or 0.5), arrow.link.label)
+
+    def bounds(self) -> Box:
+        return Box.around([*self.boxes.values(), *map(self.label, self.arrows)] or [Box(0, 1 + 1j)])
+
+    def box_of(self, item: str) -> Box:
+        """An entity's card, or a relation's label."""
+        return self.boxes.get(item) or next(self.label(a) for a in self.arrows if self.relations[item] in a.relations)
+
+    def at(self, point: complex, slack: float) -> str | None:
+        """The card, relation or frame that is uppermost there."""
+        near = Box(point, complex(slack, slack) * 2)
+        found = (
+            *(name for name in reversed(self.entities) if self.boxes[name].holds(point)),
+            *(a.id for a in self.arrows if a.route.label_at and self.label(a).holds(point)),
+            *(a.id for a in self.arrows if any(near.is_cut(*piece) for piece in self.curve(a).pieces(6))),
+            *(name for name in self.frames if self.boxes[name].holds(point)),
+        )
+        return found[0] if found else None
+
+    def move(self, name: str, by: complex) -> None:
+        self.settled.add(name)
+        for each in (name, *self.frames.get(name, ())):
+            self.boxes[each] = self.boxes[each].moved(by)
+
+    def places(self) -> dict[str, Box]:
+        return {name: self.boxes[name] for name in self.settled}
+
+
+def compose(graph: Graph, sizes: Sizes, places: Mapping[str, Box]) -> Picture:
+    entities = {entity.id: entity for entity in sorted(graph.entities, key=lambda entity: int(entity.id[1:]))}
+    frames = _frames(entities, graph.relations, places)
+    frame_of = {member: name for name, members in frames.items() for member in members}
+    grids = {
+        name: _grid([sizes.cards[each] for each in members], name == UNRELATED) for name, members in frames.items()
+    }
+    outer = {name: sizes.cards[name] for name in entities if name not in frame_of}
+    outer |= {name: size for name, (size, _) in grids.items()}
+    bundles: defaultdict[tuple[str, str, str], list[Relation]] = defaultdict(list)
+    for each in graph.relations:
+        bundles[frame_of.get(each.subject, each.subject), frame_of.get(each.target, each.target), each.label].append(
+            each
+        )
+    links = [Link(start, end, sizes.labels[label]) for start, end, label in bundles]
+    # A frame grows from its corner, so that the cards in it stay put.
+    before = {
+        name: Box(places[name].corner + size / 2, size) if name in frames else Box(places[name].centre, size)
+        for name, size in outer.items()
+        if name in places
+    }
+    shelf = before.pop(UNRELATED, None)
+    boxes = arrange(
+        outer, links, {name: box.centre for name, box in before.items() if not _outgrown(name, box, places)}
+    )
+    # Unrelated entities keep their place only until the graph needs it.
+    if shelf and not shelf.meets(_covered(boxes, links)):
+        boxes[UNRELATED] = shelf
+    arrows = list(map(Arrow, map(tuple, bundles.values()), links, route(boxes, links)))
+    settled = set(boxes)
+    for name, (_, cells) in grids.items():
+        boxes |= {member: cell.moved(boxes[name].corner) for member, cell in zip(frames[name], cells, strict=True)}
+    return Picture(entities, {each.id: each for each in graph.relations}, frames, boxes, arrows, settled)
+
+
+def _outgrown(name: str, box: Box, places: Mapping[str, Box]) -> bool:
+    others = (place for other, place in places.items() if other not in (name, UNRELATED))
+    return box.size != places[name].size and box.meets(others)
+
+
+def _covered(boxes: Mapping[str, Box], links: list[Link]) -> list[Box]:
+    """What the related entities and their arrows take up."""
+    spans = [Box.around((boxes[link.start], boxes[link.end])) for link in links]
+    return spans + [box for name, box in boxes.items() if name != UNRELATED]
+
+
+def _frames(
+    entities: Mapping[str, Entity], relations: tuple[Relation, ...], places: Mapping[str, Box]
+) -> dict[str, list[str]]:
+    degrees = Counter(end for each in relations for end in (each.subject, each.target))
+    ties = {each.subject: f"{each.label}\n{each.target}" for each in relations}
+    ties |= {each.target: f"{each.subject}\n{each.label}\n" for each in relations}
+    alike = defaultdict(list)
+    for name in entities:
+        if degrees[name] <= 1 and name not in places:
+            alike[ties.get(name, UNRELATED)].append(name)
+    return {
+        tie: members
+        for tie, members in sorted(alike.items(), key=lambda pair: pair[0] == UNRELATED)
+        if tie == UNRELATED or tie in places or len(members) >= _FRAMED_FROM
+    }
+
+
+def _grid(cards: list[complex], wide: bool) -> tuple[complex, list[Box]]:
+    """A frame's size, and its cards from its corner."""
+    card = complex(max(each.real for each in cards), cards[0].imag)
+    across, down = card.real + _PAD, card.imag + _PAD
+    squarish = max(1, round(math.sqrt(len(cards) * down / across)))
+    columns = min(len(cards), max(squarish, int(_PANE // across) * wide))
+    first = complex(_PAD, _PAD + _CAPTION) + card / 2
+    cells = [Box(first + complex(at % columns * across, at // columns * down), card) for at in range(len(cards))]
+    return complex(cells[columns - 1].right + _PAD, cells[-1].bottom + _PAD), cells

@@ -1,0 +1,143 @@
+"""Lines of text, pills and chips, flowed into a width and painted. A widget for each would be far slower."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
+
+from casework.records.formatting import visible
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import Handler
+
+Look = Literal["text", "strong", "mono", "struck", "link", "offer", "pill", "chip", "box", "ticked"]
+
+LINE = 22
+_GAP = 6
+_LEAST_RUN = 70
+_WRAPPED = ("text", "mono", "struck")
+_BOXES = ("box", "ticked")
+_PADDING = {"pill": 16, "chip": 9}
+_TICK = ((3.5, 7.3), (6.0, 9.8), (10.5, 4.6))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """An "offer" is a link that shows only on the row in hand."""
+
+    text: str
+    look: Look = "text"
+    tone: str = "text"
+    tip: str = ""
+    action: Handler | None = field(default=None, compare=False)
+
+
+class Line(Struct, frozen=True):
+    pieces: Sequence[Piece]
+    # At the right end of the first row.
+    aside: Sequence[Piece] = ()
+
+
+class Placed(Struct, frozen=True):
+    piece: Piece
+    box: QRectF
+    # For text that wraps.
+    layout: QTextLayout | None = None
+
+
+def flow(lines: Sequence[Line], width: float) -> list[Placed]:
+    placed: list[Placed] = []
+    for line in lines:
+        placed += _flow(line, max(width, 2 * _LEAST_RUN), height(placed))
+    return placed
+
+
+def height(placed: Sequence[Placed]) -> float:
+    return max((each.box.bottom() for each in placed), default=0)
+
+
+def paint(painter: QPainter, placed: Placed, *, hovered: bool) -> None:
+    piece, box = placed.piece, placed.box
+    if piece.look in _BOXES:
+        _paint_box(painter, QRectF(box.left() + 0.5, box.center().y() - 7.5, 14, 14), piece.look == "ticked", hovered)
+        return
+    if piece.look in _PADDING:
+        radius = 9 if piece.look == "pill" else 4
+        painter.setPen(theme.colour(piece.tone) if hovered else Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("pill" if piece.tone in ("text", "muted") else f"{piece.tone}_soft"))
+        painter.drawRoundedRect(box.adjusted(0, 2, 0, -2), radius, radius)
+    painter.setPen(theme.colour(piece.tone))
+    if placed.layout:
+        placed.layout.draw(painter, QPointF())
+    else:
+        font = QFont(_font(piece.look))
+        font.setUnderline(hovered and piece.look not in _PADDING)
+        painter.setFont(font)
+        room = box.width() - _PADDING.get(piece.look, 0) + 1
+        text = painter.fontMetrics().elidedText(visible(piece.text), Qt.TextElideMode.ElideRight, round(room))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _flow(line: Line, width: float, top: float) -> Iterator[Placed]:
+    edge = width
+    for piece in reversed(line.aside):
+        yield Placed(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
+        edge -= _width(piece) + 10
+    # What follows a tick box hangs clear of it.
+    margin = _width(line.pieces[0]) + _GAP if line.pieces[0].look in _BOXES else 0
+    x, y = 0.0, top
+    for piece in line.pieces:
+        wanted = min(_width(piece), _LEAST_RUN if piece.look in _WRAPPED else width - margin)
+        if x + wanted > edge:
+            x, y, edge = margin, y + LINE, width
+        if piece.look not in _WRAPPED:
+            yield Placed(piece, QRectF(x, y, wanted, LINE))
+            x += wanted + _GAP
+            continue
+        layout, start = _layout(piece), QPointF(x, y)
+        layout.beginLayout()
+        while (run := layout.createLine()).isValid():
+            if run.lineNumber():
+                x, y, edge = margin, y + LINE - 3, width
+            run.setLineWidth(edge - x)
+            run.setPosition(QPointF(x, y + (LINE - run.height()) / 2))
+            end = x + run.naturalTextWidth()
+        layout.endLayout()
+        corner = start if layout.lineCount() == 1 else QPointF(margin, start.y())
+        yield Placed(piece, QRectF(corner, QPointF(end if layout.lineCount() == 1 else width, y + LINE)), layout)
+        x = end + _GAP
+
+
+def _layout(piece: Piece) -> QTextLayout:
+    layout = QTextLayout(visible(piece.text, keep="\n").replace("\n", "\u2028"), _font(piece.look))
+    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    return layout
+
+
+def _width(piece: Piece) -> float:
+    if piece.look in _BOXES:
+        return 17
+    text = visible(piece.text[:200])
+    return QFontMetricsF(_font(piece.look)).horizontalAdvance(text) + _PADDING.get(piece.look, 0) + 1
+
+
+@cache
+def _font(look: Look) -> QFont:
+    mono = look in ("mono", "chip")
+    font = theme.font(11 if look == "pill" else 12 if mono else 13, bold=look == "strong", mono=mono)
+    font.setStrikeOut(look == "struck")
+    return font
+
+
+def _paint_box(painter: QPainter, box: QRectF, ticked: bool, hovered: bool) -> None:
+    painter.setPen(theme.colour("accent_fill" if ticked or hovered else "muted"))
+    painter.setBrush(theme.colour("accent_fill" if ticked else "page"))
+    painter.drawRoundedRect(box, 4, 4)
+    if ticked:
+        painter.setPen(QPen(QColor("white"), 1.7))
+        painter.drawPolyline([box.topLeft() + QPointF(*point) for point in _TICK])

@@ -1,0 +1,110 @@
+"""Search all cases: type, move with the arrows, and press Enter to go there."""
+
+import asyncio
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from casework.records.errors import CaseworkError
+from casework.records.formatting import counted, shortened
+from casework.records.search import Found, Hit
+from casework.ui.memory.card import Card
+from casework.ui.memory.card_list import CardList
+from casework.ui.memory.flow_layout import Line, Piece
+from casework.ui.session import Session
+from casework.ui.widgets.controls import Elided, Label, button, column, frame, line_edit, restyle, row
+from casework.ui.widgets.dialogs import answered
+from casework.workspace import search
+
+_PAUSE_SECONDS = 0.08
+_ADVICE = "Type words or an indicator, to search titles, messages and memory."
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+async def find(parent: QWidget, session: Session) -> Hit | None:
+    palette = Finder(parent, session)
+    session.tasks.replace(palette, search.warm_up(session.workspace))
+    try:
+        return palette.chosen if await answered(palette) else None
+    finally:
+        session.tasks.replace(palette, None)
+
+
+class Finder(QDialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Search all cases")
+        self.setWindowFlag(Qt.WindowType.FramelessWindowHint)
+        restyle(self, role="palette")
+        self.resize(680, 420)
+        self._session = session
+        self.hits: tuple[Hit, ...] = ()
+        # Enter may come before the results of what was typed, and must not open one of the old ones.
+        self._searching = self._entered = False
+        self.input = line_edit("Search all cases", "Search all cases", "search")
+        self.input.textChanged.connect(self._begin)
+        self.results = CardList("Results")
+        self.results.led, self.results.top_margin = True, 8
+        self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.results.clicked.connect(self.accept)
+        self._summary = Elided(_ADVICE, tone="muted")
+        foot = row(margins=(16, 7, 16, 7))
+        foot.addWidget(self._summary, 1)
+        foot.addLayout(row(Label("↑↓ Move    Enter Open ", tone="muted"), button("Esc Close", self.reject, "link")))
+        bar = frame(row(self.input, margins=(16, 8, 16, 8)), "bar")
+        self.setLayout(column(bar, self.results, frame(foot, "panel"), spacing=0, margins=(1, 1, 1, 1)))
+
+    @property
+    def chosen(self) -> Hit:
+        return self.hits[self.results.row]
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _MOVES:
+            # Not sent as an event: at either end the list ignores the key, and Qt would bring it back here for ever.
+            self.results.keyPressEvent(event)
+            event.accept()
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif self._searching:
+            self._entered = True
+        elif self.hits:
+            self.accept()
+
+    def _begin(self, text: str) -> None:
+        self._searching, self._entered = bool(text.strip()), False
+        self._session.tasks.replace(self, self._search(text) if self._searching else None)
+        if not self._searching:
+            self._present((), _ADVICE)
+
+    async def _search(self, text: str) -> None:
+        await asyncio.sleep(_PAUSE_SECONDS)
+        try:
+            found = await search.search(self._session.workspace, text)
+            self._present(found.hits, _summary(found), "warn" if found.skipped else "muted")
+        except CaseworkError as error:
+            self._present((), str(error), "bad")
+        self._searching = False
+        if self._entered and self.hits:
+            self.accept()
+
+    def _present(self, hits: tuple[Hit, ...], summary: str, tone: str = "muted") -> None:
+        self.hits = hits
+        self.results.present([_card(hit) for hit in hits])
+        self.results.go_to(0)
+        self._summary.say(summary, tone)
+
+
+def _card(hit: Hit) -> Card:
+    where = [] if hit.noun == "case" else [Piece(shortened(hit.case_title, 30), "link", "muted", hit.case_title)]
+    said = [Piece(hit.noun.capitalize(), "pill"), Piece(hit.excerpt)]
+    return Card(f"{hit.folder} {hit.noun} {hit.id}", [Line(said, where)])
+
+
+def _summary(found: Found) -> str:
+    text = f"{counted(len(found.hits), 'result')}." if found.hits else "Nothing holds all of these words. Try fewer."
+    if found.more:
+        text = f"The first {len(found.hits)}. Add a word to narrow them."
+    if found.skipped:
+        text += f" Could not be searched: {', '.join(entry.title for entry in found.skipped)}."
+    return text

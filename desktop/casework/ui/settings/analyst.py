@@ -1,0 +1,56 @@
+"""What holds across all cases: the analyst's preferences, address ranges, domains and time zone."""
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from casework.records.errors import CaseworkError
+from casework.records.settings import Analyst
+from casework.ui.session import Session
+from casework.ui.widgets.controls import Label, button, column, line_edit, listed, row
+from casework.ui.widgets.dialogs import MARGINS
+
+_ABOUT = (
+    "The assistant is told your notes, ranges and time zone in every case, and so is a hosted model if you use one. "
+    "Your ranges and domains are never sent to a lookup. Only you can change these."
+)
+_NOTES = "For example: bastion is our only way in over SSH. Keep answers short."
+
+
+class StandingPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._preferences = session.workspace.preferences
+        self.notes = QPlainTextEdit(placeholderText=_NOTES, tabChangesFocus=True)
+        self.notes.setAccessibleName("Preferences and notes on your environment")
+        self.ranges = line_edit("Your address ranges", "10.0.0.0/8, 2001:db8::/32")
+        self.domains = line_edit("Your domains, each with its subdomains", "example.org, example.net")
+        self.zone = line_edit("Your time zone, for an event whose time names none", "Europe/Berlin")
+        self.outcome = Label(wrap=True)
+        layout = column(Label(_ABOUT, tone="muted", wrap=True), spacing=12, margins=MARGINS)
+        for field in (self.notes, self.ranges, self.domains, self.zone):
+            layout.addLayout(column(Label(field.accessibleName()), field, spacing=5))
+            field.textChanged.connect(lambda *_: self.outcome.say("Not saved yet.", "warn"))
+        for line in (self.ranges, self.domains, self.zone):
+            line.returnPressed.connect(self._save)
+        foot = row()
+        foot.addWidget(self.outcome, 1)
+        foot.addWidget(button("Save", self._save, "primary"))
+        layout.addLayout(foot)
+        self.setLayout(layout)
+        self._present(self._preferences.read().analyst, "")
+
+    def _present(self, analyst: Analyst, outcome: str) -> None:
+        self.notes.setPlainText(analyst.notes)
+        self.ranges.setText(", ".join(analyst.address_ranges))
+        self.domains.setText(", ".join(analyst.domains))
+        self.zone.setText(analyst.time_zone)
+        self.outcome.say(outcome, "good")
+
+    def _save(self) -> None:
+        ranges, domains = listed(self.ranges.text()), listed(self.domains.text().lower())
+        try:
+            analyst = Analyst(self.notes.toPlainText().strip(), ranges, self.zone.text().strip(), domains)
+            self._preferences.update(analyst=analyst)
+        except (ValueError, CaseworkError) as error:
+            self.outcome.say(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")
+        else:
+            self._present(analyst, "Saved. They apply from the next question.")

@@ -1,0 +1,73 @@
+"""Dialogs as coroutines. `exec()` is never used: its nested event loop would freeze every other task."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+
+from casework.records.approvals import Question
+from casework.ui.widgets.controls import STRETCH, Item, Label, button, column, line_edit, row
+
+MARGINS = (22, 20, 22, 18)
+
+
+async def answered(dialog: QDialog, *, modal: bool = True) -> bool:
+    """Show a dialog until it is accepted or dismissed. Cancelling the wait dismisses it."""
+    result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(
+        lambda code: None if result.done() else result.set_result(code == QDialog.DialogCode.Accepted)
+    )
+    if modal:
+        dialog.open()
+    else:
+        dialog.show()
+    try:
+        return await result
+    finally:
+        dialog.hide()
+        # Later than the caller, who has yet to read what was typed.
+        asyncio.get_running_loop().call_soon(dialog.deleteLater)
+
+
+class Form(QDialog):
+    """A question with some fields, and two buttons. Enter accepts, unless accepting is the risky choice."""
+
+    def __init__(self, parent: QWidget, question: Question, *fields: Item, risky: bool = False) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(question.title)
+        self.setMinimumWidth(460)
+        cancel = button("Cancel", self.reject)
+        accept = button(question.accept, self.accept, "primary")
+        text = Label(wrap=True)
+        text.say(question.text)
+        layout = column(Label(question.title, "title"), text, *fields, spacing=12, margins=MARGINS)
+        layout.addLayout(row(STRETCH, cancel, accept))
+        self.setLayout(layout)
+        text.setVisible(bool(question.text))
+        (cancel if risky else accept).setDefault(True)
+        (self.findChild(QLineEdit) or cancel).setFocus(Qt.FocusReason.OtherFocusReason)
+
+
+async def confirm(parent: QWidget, question: Question, *, risky: bool = False) -> bool:
+    return await answered(Form(parent, question, risky=risky))
+
+
+async def ask_text(parent: QWidget, question: Question, initial: str = "") -> str | None:
+    field = line_edit(question.title)
+    field.setText(initial)
+    field.selectAll()
+    return field.text() if await answered(Form(parent, question, field)) else None
+
+
+async def choose_files(parent: QWidget, title: str, mode: QFileDialog.FileMode, kinds: str = "") -> list[Path]:
+    dialog = QFileDialog(parent, title, "", kinds)
+    dialog.setFileMode(mode)
+    return [Path(name) for name in dialog.selectedFiles()] if await answered(dialog) else []
+
+
+async def choose_destination(parent: QWidget, title: str, name: str) -> Path | None:
+    dialog = QFileDialog(parent, title)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    return Path(dialog.selectedFiles()[0]) if await answered(dialog) else None

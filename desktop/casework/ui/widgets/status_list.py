@@ -1,0 +1,47 @@
+"""A short list of named things, each with a word on its state, from which one is chosen."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QLayout, QTreeWidget, QTreeWidgetItem
+
+from casework.records.formatting import visible
+from casework.ui.widgets import theme
+from casework.ui.widgets.controls import column, restyle, row
+
+# A name, its state, and the tone of that.
+Entry = tuple[str, str, str]
+
+
+def beside(roster: "Roster", buttons: QLayout, details: QLayout) -> QLayout:
+    layout = row(column(roster, buttons), spacing=16)
+    layout.addLayout(details, 1)
+    return layout
+
+
+class Roster(QTreeWidget):
+    # By the analyst, not by `present`.
+    picked = Signal()
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        restyle(self, role="boxed")
+        self.setAccessibleName(name)
+        self.setColumnCount(2)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setFixedWidth(230)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.currentItemChanged.connect(lambda *_: self.picked.emit())
+
+    def present(self, entries: Sequence[Entry], chosen: int) -> None:
+        self.blockSignals(True)
+        self.clear()
+        for name, state, tone in entries:
+            item = QTreeWidgetItem(self, [visible(name), state])
+            item.setForeground(1, theme.colour(tone))
+            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setCurrentIndex(self.model().index(chosen, 0))
+        self.blockSignals(False)

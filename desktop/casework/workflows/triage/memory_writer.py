@@ -1,0 +1,108 @@
+"""What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from casework.memory.writer import Scribe
+from casework.records.errors import UsageError
+from casework.records.memory import (
+    Entity,
+    EntityKind,
+    EntityVerdict,
+    Entry,
+    Finding,
+    Item,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
+from casework.system.threads import in_thread
+from casework.workflows.triage.playbooks import Check, Section
+from casework.workflows.triage.runner import Row, Survey
+from casework.workflows.triage.templates import filled
+
+# How a reader's note tells the analyst to overrule it. Memory goes into reports, whose readers cannot.
+_HINT = re.compile(r" \(correct it with (\w+)=\)")
+
+
+@dataclass
+class Notebook:
+    scribe: Scribe
+    # Which of memory and the to-do list are switched on.
+    keeps_memory: bool
+    keeps_todos: bool
+    # Every item that stands for something triage saw, new or not.
+    items: dict[str, Item] = field(default_factory=dict)
+
+    async def take_down(self, survey: Survey, check: Check, row: Row) -> Item | None:
+        """Returns the finding, if the row makes one."""
+        values, cited = {"source": survey.name, **row.values}, str(row.citation)
+        entities, finding = [], None
+        if self.keeps_memory:
+            entities = [
+                await self._entity(check, kind, values.get(name), cited) for name, kind in check.entities.items()
+            ]
+            if check.relation and entities[0] and entities[1]:
+                await self._add(
+                    Relation, Entry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id)
+                )
+            links = " ".join([cited, *(entity.id for entity in entities if entity)])
+            # An item is read apart from the summary, so it carries what was assumed, such as the year.
+            notes = " ".join(note.values["note"] for note in survey.notes)
+            assumed = " and ".join(dict.fromkeys(_HINT.findall(notes))).replace("_", " ")
+            for time, text in check.events.items():
+                happened = filled(text, values) + f" ({assumed} assumed)" * bool(assumed)
+                await self._add(TimelineEvent, Entry(text=happened, links=links, time=values.get(time)))
+            if check.interpretation:
+                entry = Entry(
+                    text=filled(check.say, values),
+                    links=links,
+                    interpretation=f"{filled(check.interpretation, values)} {_HINT.sub('', notes)}".strip(),
+                    confidence=check.confidence,
+                    technique=values.get("technique") or check.technique,
+                )
+                finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, survey))
+        for title in check.todos if self.keeps_todos else ():
+            priority = "high" if check.section is Section.ALARM else "medium"
+            entry = Entry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
+            await self._once(Todo, "title", entry, partial(self._is_same_todo, finding))
+        return finding
+
+    async def _entity(self, check: Check, kind: EntityKind, value: object, cited: str) -> Item | None:
+        entity = await self._add(Entity, Entry(text=str(value), links=cited, kind=kind)) if value else None
+        unjudged = isinstance(entity, Entity) and entity.verdict is EntityVerdict.UNKNOWN
+        if unjudged and kind is EntityKind.ADDRESS and check.section is Section.ALARM:
+            return await self._add(
+                Entity, Entry(text=str(value), links=cited, kind=kind, verdict=EntityVerdict.SUSPICIOUS)
+            )
+        return entity
+
+    def _is_same_finding(self, survey: Survey, known: Item) -> bool:
+        """Equal sentences are not enough: it must be about the same file, and stand for no other row of this run."""
+        calls = (self.scribe.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
+        return known.id not in self.items and any(read.path in survey.paths for call in calls for read in call.reads)
+
+    def _is_same_todo(self, finding: Item | None, known: Item) -> bool:
+        return finding is None or finding.id in known.links or not known.links
+
+    async def _once(self, kind: type[Item], column: str, entry: Entry, same: Callable[[Item], bool]) -> Item | None:
+        """Add an item unless an earlier run did. One that was rejected or removed counts as there."""
+
+        def earlier() -> Item | None:
+            return next(filter(same, self.scribe.case.memory.of(kind).where(f"{column} = ?", [entry.text])), None)
+
+        if known := await in_thread(earlier):
+            self.items[known.id] = known
+            return known
+        return await self._add(kind, entry)
+
+    async def _add(self, kind: type[Item], entry: Entry) -> Item | None:
+        # A log can have a name where an address belongs, or no time. The summary has the row all the same.
+        with suppress(UsageError):
+            item = await self.scribe.add(kind, entry)
+            self.items[item.id] = item
+            return item
+        return None

@@ -1,0 +1,63 @@
+"""How the window was left: its layout, and questions that were typed and not sent. Losing either loses no record."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from casework.records.formatting import well_formed
+from casework.store.blobs import CACHE
+from casework.store.case import is_case
+from casework.system.files import make_private_folder, replacing
+from casework.system.home import Home
+
+T = TypeVar("T")
+
+
+class Layout(Struct, frozen=True):
+    # As Qt saves them.
+    geometry: bytes = b""
+    panes: bytes = b""
+    tab: int = 0
+    case: str = ""
+    conversation: str | None = None
+
+
+class Leftovers(Struct, frozen=True):
+    home: Home
+
+    def layout(self) -> Layout:
+        return _read(self.home.window, Layout) or Layout()
+
+    def keep_layout(self, layout: Layout) -> None:
+        _write(self.home.window, layout)
+
+    def drafts(self, case: Path | None) -> dict[str, str]:
+        """By conversation, with "" for the next one."""
+        return _read(self._drafts(case), dict[str, str]) or {}
+
+    def keep_drafts(self, case: Path | None, drafts: dict[str, str]) -> None:
+        if case is None or is_case(case):
+            _write(self._drafts(case), {key: well_formed(text) for key, text in drafts.items() if text.strip()})
+
+    def _drafts(self, case: Path | None) -> Path:
+        """A draft can quote evidence, so it lies where deleting the case, or a redaction, removes it."""
+        return (case / CACHE if case else self.home.root) / "drafts.json"
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    return None
+
+
+def _write(path: Path, value: Any) -> None:
+    with suppress(OSError, UnicodeError):
+        if not value:
+            path.unlink(missing_ok=True)
+            return
+        make_private_folder(path.parent)
+        with replacing(path, durable=False) as stream:
+            stream.write(msgspec.json.encode(value))
