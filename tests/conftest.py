@@ -12,7 +12,7 @@ import pytest
 from casework.records.settings import ModelProfile
 from casework.system.http import is_loopback
 from casework.workspace import Workspace
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import ScriptedModel
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -121,6 +121,6 @@ async def workspace(model):
 async def desk(workspace, work):
     """Its model may read the working folder, as if the analyst had typed that path."""
     case = await workspace.create_case("Test case")
-    desk = Desk(workspace, case, (await case.start_conversation()).id)
+    desk = CaseDriver(workspace, case, (await case.start_conversation()).id)
     await desk.name_path(work)
     return desk

@@ -46,26 +46,28 @@ def main() -> int:
 def _open_window(options: "Namespace") -> int:
     from casework.cli import parser
     from casework.records.errors import CaseworkError
-    from casework.records.settings import Overrides
+    from casework.records.settings import SettingsOverrides
     from casework.system.home import Home
-    from casework.system.single_instance import Doorbell, Errand
+    from casework.system.single_instance import LaunchRequest, SingleInstance
 
     if not (_has_display() or os.environ.get("QT_QPA_PLATFORM")):
         print("There is no display to open the window on. See casework --help for the command line.", file=sys.stderr)
         return 1
     overrides, paths = parser.overrides(options), getattr(options, "paths", [])
-    errand = Errand(options.command == "demo", tuple(os.fsencode(Path(path).absolute()) for path in paths))
+    launch_request = LaunchRequest(
+        options.command == "demo", tuple(os.fsencode(Path(path).absolute()) for path in paths)
+    )
     # Another model or limit is for this run alone, which the open window could not give.
-    doorbell = None if overrides != Overrides() else Doorbell(Home.locate().locks)
+    single_instance = None if overrides != SettingsOverrides() else SingleInstance(Home.locate().locks)
     try:
-        if doorbell and not doorbell.enter(errand):
+        if single_instance and not single_instance.acquire_or_forward(launch_request):
             return 0
     except (CaseworkError, OSError) as error:
         print(f"casework: {error}", file=sys.stderr)
         return 1
     from casework.ui.app import run_window
 
-    return run_window(overrides, errand, doorbell)
+    return run_window(overrides, launch_request, single_instance)
 
 
 def _has_display() -> bool:

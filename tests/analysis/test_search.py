@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.analysis.search import Found, Query, first_match, search
+from casework.analysis.search import SearchQuery, SearchTotals, first_match, search
 from casework.records.errors import ToolError
 
 PATTERNS = ["a", "é", "^a", "b$", "^$", "", "a.*b", r"\bab\b", r"a\s+b", "[^a]", "x*", r"\Aa", r"b\Z", r"\\A"]
@@ -37,7 +37,7 @@ def line_by_line(lines, pattern, reach):
 )
 def test_matches_and_context_are_the_same_wherever_blocks_are_cut(lines, pattern, reach, size, ending, encoding):
     chunks = cut("".join(line + ending for line in lines).encode(encoding), size)
-    query, found = Query(pattern.replace(r"\Z", r"\z"), context_lines=reach), Found()
+    query, found = SearchQuery(pattern.replace(r"\Z", r"\z"), context_lines=reach), SearchTotals()
 
     output = b"".join(search(chunks, query, found)).decode()
 
@@ -47,20 +47,20 @@ def test_matches_and_context_are_the_same_wherever_blocks_are_cut(lines, pattern
 
 
 def test_a_last_line_with_no_line_feed_counts():
-    assert list(search([b"one\ntwo"], Query("two$"), Found())) == [b"2: two\n"]
+    assert list(search([b"one\ntwo"], SearchQuery("two$"), SearchTotals())) == [b"2: two\n"]
 
 
 def test_a_pattern_that_would_backtrack_for_ever_just_finishes():
-    found = Found()
-    assert not list(search([b"a" * 100_000 + b"!\n"], Query("^(a+)+$"), found))
+    found = SearchTotals()
+    assert not list(search([b"a" * 100_000 + b"!\n"], SearchQuery("^(a+)+$"), found))
     assert found.lines == 1
 
 
 @pytest.mark.parametrize("pattern", ["sshd[", "(?=a)", r"(a)\1", "a{9999}", "((a{999}){999}){999}", "*.log"])
 def test_a_pattern_that_cannot_be_used_is_refused_with_advice(pattern):
     with pytest.raises(ToolError, match=r"not a valid regular expression.*backslash"):
-        Query(pattern).compiled()
+        SearchQuery(pattern).compiled()
 
 
 def test_a_literal_query_takes_no_character_as_special():
-    assert first_match([b"axb\n\\Aa.b[\n"], Query("\\Aa.b[", literal=True)) == 2
+    assert first_match([b"axb\n\\Aa.b[\n"], SearchQuery("\\Aa.b[", literal=True)) == 2

@@ -12,7 +12,7 @@ from casework.records.settings import ModelProfile
 from casework.records.updates import TextDelta
 from casework.workspace import Workspace
 from tests.analysis.claims.scene import ssh_scene
-from tests.support.case_driver import Person
+from tests.support.case_driver import ScriptedAnalyst
 
 SECONDS = 320
 LONGEST_ANSWER = 320
@@ -65,7 +65,7 @@ async def record(asked):
     try:
         provider = workspace.models.provider(ModelProfile(provider="embedded"))
         async with asyncio.timeout(deadline - time.monotonic()):
-            await provider.prepare(lambda _: None, Person())
+            await provider.prepare(lambda _: None, ScriptedAnalyst())
             for question, prompt in asked:
                 print(json.dumps({"question": question, "answer": await answer(provider, prompt)}), flush=True)
     except TimeoutError:

@@ -16,11 +16,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
-from casework.ui.window import Window
+from casework.ui.window import MainWindow
 from casework.ui.workbench.window import TableWindow
 from casework.workspace import Workspace
 from tests.benchmarks.gauges import hashing, peak_memory, worst_stall
-from tests.support.case_driver import Desk, until
+from tests.support.case_driver import CaseDriver, until
 
 TOP = "SELECT source_ip, count(*) AS n FROM log GROUP BY 1 ORDER BY n DESC, 1 LIMIT 10"
 LATER = (
@@ -105,7 +105,7 @@ async def side_by_side(desk, path):
 
 
 async def in_the_window(desk, path):
-    window = Window(desk.workspace)
+    window = MainWindow(desk.workspace)
     window.show()
     window.session.go(desk.case)
 
@@ -134,7 +134,7 @@ async def main(folder, lines):
     generate(path := folder / "access.log", lines)
     print(f"{lines:,} lines, {path.stat().st_size / 1e6:,.0f} MB")
     case = await (workspace := Workspace()).create_case("Benchmark")
-    desk = Desk(workspace, case, None)
+    desk = CaseDriver(workspace, case, None)
     await desk.attach(path)
     if lines <= 1_000_000:
         await side_by_side(desk, path)

@@ -9,9 +9,9 @@ from datetime import timedelta
 
 from casework.analysis.tokens import estimate
 from casework.engine import memory_prompt
-from casework.engine.credential_mask import Mask
-from casework.records.memory import Entity, Entry, Finding, Question, TimelineEvent, Todo
-from casework.records.settings import Analyst
+from casework.engine.credential_mask import CredentialMask
+from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, TimelineEvent, Todo
+from casework.records.settings import AnalystSettings
 from casework.workspace import Workspace, in_thread, search
 from casework.workspace.memory import CaseMemory
 from tests.benchmarks.memory_cases import DAYS, START, build
@@ -52,7 +52,10 @@ async def one_big_case(workspace):
     print(await memory.counts())
 
     async def panel():
-        return [await memory.counts(), *[await memory.page(kind, 100) for kind in (Finding, Entity, Question, Todo)]]
+        return [
+            await memory.counts(),
+            *[await memory.page(kind, 100) for kind in (Finding, Entity, OpenQuestion, Todo)],
+        ]
 
     async def timeline():
         return await memory.span(), await memory.histogram(START, end, 200), await memory.events(START, end, 200)
@@ -65,11 +68,13 @@ async def one_big_case(workspace):
     await measure("items that cite evidence, where none does", lambda: memory.citing("E2"))
     await measure("filter events by a word that none has", lambda: memory.page(TimelineEvent, 100, text="absent"))
     await measure("an item's history", lambda: memory.history("X5"))
-    await measure("add a to-do", lambda: memory.add(Todo, Entry(text="Call the owner")))
+    await measure("add a to-do", lambda: memory.add(Todo, MemoryEntry(text="Call the owner")))
     for tokens in (memory_prompt.SLOW_TOKENS, memory_prompt.TOKENS):
         text = await measure(
             f"brief of at most {tokens} tokens",
-            lambda t=tokens: in_thread(memory_prompt.compose, case.store, None, Analyst(), t, Mask(())),
+            lambda t=tokens: in_thread(
+                memory_prompt.compose, case.store, None, AnalystSettings(), t, CredentialMask(())
+            ),
         )
         print(f"  it has {estimate(text)} tokens")
     await measure("search over all those cases and this one", lambda: search.search(workspace, "nowhere-to-be-found"))

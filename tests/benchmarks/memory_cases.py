@@ -5,22 +5,22 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from ipaddress import IPv4Address
 
-from casework.records.calls import Author, Call, Status
+from casework.records.calls import Author, Call, CallStatus
 from casework.records.conversations import Conversation, Message, StopReason, TurnRecord
 from casework.records.formatting import now
 from casework.records.memory import (
+    ChangeAuthor,
     Entity,
     EntityKind,
     EntityVerdict,
     Finding,
     FindingState,
     Level,
-    Question,
+    OpenQuestion,
     Relation,
     TimelineEvent,
     Todo,
     TodoState,
-    Writer,
 )
 from casework.store.case import Case, create_case
 from casework.store.memory.queries import stamp
@@ -37,7 +37,7 @@ def build(workspace, title, *, entities=10_000, events=100_000, notes=200, messa
     with closing(Case(folder, workspace.home.heads)) as case, case.database.transaction():
         chance = random.Random(title)
         _talk(case, messages)
-        origin = {"author": Author.ANALYST, "writer": Writer(Author.ANALYST), "created_at": now()}
+        origin = {"author": Author.ANALYST, "writer": ChangeAuthor(Author.ANALYST), "created_at": now()}
         for kind, fields in (*_graph(chance, entities), *_timeline(chance, events), *_notes(chance, notes)):
             case.memory.of(kind).add("recorded", kind(evidence=("E1:1",), **origin, **fields))
     return folder
@@ -55,7 +55,7 @@ def _talk(case, messages):
     spool.write(b"Failed password for admin from 198.18.0.1\n")
     spool.seal()
     case.blobs.keep(spool)
-    output = {"sha256": spool.tally.sha256, "size": spool.tally.size, "lines": 1, "status": Status.OK}
+    output = {"sha256": spool.tally.sha256, "size": spool.tally.size, "lines": 1, "status": CallStatus.OK}
     request = {"tool": "files__read", "arguments_raw": "{}", "asked_by": Author.ANALYST, "started_at": now()}
     case.calls.add("requested", Call(message=None, generation=0, preview="E1 ok.", **request, **output, **where))
 
@@ -85,6 +85,6 @@ def _notes(chance, count):
     for number in range(count):
         state = chance.choice([FindingState.DRAFT, FindingState.CONFIRMED])
         yield Finding, {"observation": f"user_{number} failed to log in, then succeeded", "state": state}
-        yield Question, {"text": f"Who owns the account user_{number}?"}
+        yield OpenQuestion, {"text": f"Who owns the account user_{number}?"}
         fields = {"priority": chance.choice(list(Level)), "state": chance.choice(list(TodoState))}
         yield Todo, {"title": f"Reset the password of user_{number}", **fields}

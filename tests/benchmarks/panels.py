@@ -9,7 +9,7 @@ import time
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
-from casework.ui.window import Window
+from casework.ui.window import MainWindow
 from casework.workspace import Workspace
 from tests.benchmarks.memory_cases import build
 
@@ -28,7 +28,7 @@ async def timed(window, act, done):
 async def measure():
     workspace = Workspace()
     folder = build(workspace, "Large", entities=10_000, events=100_000)
-    window = Window(workspace)
+    window = MainWindow(workspace)
     window.show()
     session, memory, todos = window.session, window.panel.memory, window.panel.todos
     steps = {

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from casework.ui.event_loop import EventLoop
 from casework.ui.graph.view import GraphView
 from casework.ui.timeline.view import TimelineView
-from casework.ui.window import Window
+from casework.ui.window import MainWindow
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
 from tests.benchmarks.gauges import until_painted, worst_stall
@@ -43,7 +43,7 @@ async def main():
     large = workspace.open(build(workspace, "Large"))
     tangled = await workspace.create_case("Tangled")
     await record(CaseMemory(workspace, tangled), [(f"host-{a}", label, f"host-{b}") for a, label, b in typical(50, 0)])
-    window = Window(workspace)
+    window = MainWindow(workspace)
     window.show()
     await opening(window, large, GraphView, "Graph of 10,000 entities")
     timeline = await opening(window, large, TimelineView, "Timeline of 100,000 events")

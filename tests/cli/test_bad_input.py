@@ -12,7 +12,7 @@ import pytest
 
 from casework.records.errors import StoreError
 from tests.conftest import LOG
-from tests.support.case_driver import Desk, casework, command, posix_only
+from tests.support.case_driver import CaseDriver, casework, command, posix_only
 from tests.support.scripted_model import says
 
 AS_ROOT = sys.platform == "linux" and os.geteuid() == 0
@@ -100,7 +100,7 @@ def fill(disk):
 
 
 async def test_a_disk_that_fills_under_an_open_case_is_named_and_loses_nothing(workspace, small_disk, log):
-    desk = Desk(workspace, workspace.open_named(str(small_disk / "c"), create=True), None)
+    desk = CaseDriver(workspace, workspace.open_named(str(small_disk / "c"), create=True), None)
     saved = await desk.call("files__read", path=log)
     fill(small_disk)
 

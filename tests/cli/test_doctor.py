@@ -3,7 +3,7 @@
 import keyring.backends.fail
 import pytest
 
-from casework.records.settings import ModelProfile, Service, Siem
+from casework.records.settings import ModelProfile, ServiceSettings, SiemSettings
 from casework.workspace.doctor import examine
 from tests.support.api import KEY, Answer, api_fixture  # noqa: F401
 from tests.support.sealed import tamper
@@ -59,7 +59,7 @@ async def test_the_embedded_model_must_be_a_model_file(workspace, home, work):
 
 
 async def test_a_lookup_is_never_contacted_but_needs_its_key_and_the_keyring(workspace, api, vault):
-    await workspace.services.save("virustotal", Service(on=True, address=api.url), KEY)
+    await workspace.services.save("virustotal", ServiceSettings(on=True, address=api.url), KEY)
     assert (await found(workspace))["VirusTotal"].startswith("ok")
     vault.stored.clear()
     assert (await found(workspace))["VirusTotal"].startswith("fault: Its key is not in the keyring")
@@ -71,7 +71,9 @@ async def test_a_lookup_is_never_contacted_but_needs_its_key_and_the_keyring(wor
 
 
 async def test_the_siem_must_answer(workspace, api):
-    title = (await workspace.services.save("siem", Siem(on=True, address=api.url, indices=("logs-*",)))).kind.title
+    title = (
+        await workspace.services.save("siem", SiemSettings(on=True, address=api.url, indices=("logs-*",)))
+    ).kind.title
     api.answers["*"] = {"indices": [{"name": "logs-a"}]}
     assert (await found(workspace))[title] == "ok: It answers, with 1 index to search."
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from casework.providers.embedded.provider import _Chat
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import call, says
 from tests.support.servers import connected, older
 
@@ -14,15 +14,15 @@ from tests.support.servers import connected, older
 class Small(_Chat):
     small, window = True, 8192
 
-    async def prepare(self, emit, asker):
-        return replace(await super().prepare(emit, asker), slow=True, small=True)
+    async def prepare(self, emit, prompter):
+        return replace(await super().prepare(emit, prompter), slow=True, small=True)
 
 
 @pytest.fixture
 async def desk(model, work):
     provider = Small(ModelProfile(base_url=model.url))
     case = await (workspace := Workspace(provider=provider)).create_case("Small")
-    desk = Desk(workspace, case, (await case.start_conversation()).id)
+    desk = CaseDriver(workspace, case, (await case.start_conversation()).id)
     files = {
         "dns.log": "client=10.0.0.5 query=rare.example\n" + "client=10.0.0.9 query=usual.example\n" * 60,
         "assets.csv": "ws-1001,10.0.0.5\n" + "ws-1002,10.0.0.9\n" * 60,

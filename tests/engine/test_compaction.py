@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from casework.records.memory import Entry, Todo
+from casework.records.memory import MemoryEntry, Todo
 from casework.records.settings import ModelProfile
 from casework.records.updates import ContextUsed
 from casework.workspace import exports
@@ -144,11 +144,11 @@ async def test_the_estimate_follows_the_providers_count_also_into_the_next_turn(
 async def test_new_sources_and_memory_are_appended_and_never_change_the_prefix(desk, model, log):
     model.otherwise = lambda _: says("Yes.")
     memory = CaseMemory(desk.workspace, desk.case)
-    await memory.add(Todo, Entry(text="Call the owner"))
+    await memory.add(Todo, MemoryEntry(text="Call the owner"))
     await desk.ask("One")
     await desk.ask("Two")
     await desk.attach(log)
-    await memory.add(Todo, Entry(text="Reset it"))
+    await memory.add(Todo, MemoryEntry(text="Reset it"))
     await desk.ask("Three")
 
     assert all(serialised(later).startswith(serialised(earlier)) for earlier, later in pairwise(model.requests))

@@ -9,7 +9,7 @@ import pytest
 
 from casework.records.errors import BusyError
 from casework.workspace import Workspace, exports
-from tests.support.case_driver import Desk, casework, posix_only, until
+from tests.support.case_driver import CaseDriver, casework, posix_only, until
 from tests.support.processes import started
 from tests.support.scripted_model import call, says
 
@@ -89,10 +89,10 @@ async def test_a_job_that_is_cut_short_says_so_and_keeps_what_it_had(desk, model
 
     if how == "cancel":
         elsewhere = Workspace()
-        await Desk(elsewhere, elsewhere.open(desk.case.folder), desk.conversation).ask("/cancel j1")
+        await CaseDriver(elsewhere, elsewhere.open(desk.case.folder), desk.conversation).ask("/cancel j1")
         await elsewhere.close()
     elif how == "quit":
-        await desk.workspace.wind_down()
+        await desk.workspace.shutdown()
 
     record = await ended(desk)
     assert record.status == ("timeout" if how == "limit" else "cancelled") and record.sha256

@@ -11,7 +11,7 @@ from casework.records.updates import ContextUsed
 from casework.workflows.sample import QUESTION
 from casework.workspace import Workspace
 from tests.engine import many_tools
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import call, says
 from tests.support.servers import connected, older
 
@@ -20,7 +20,7 @@ from tests.support.servers import connected, older
 async def crowded(desk):
     workspace = Workspace(integrations=[*BUILT_IN, *many_tools.servers()])
     assert sum(bool(tool.origin) for tool in workspace.tools()) == 500
-    yield Desk(workspace, workspace.open(desk.case.folder), desk.conversation)
+    yield CaseDriver(workspace, workspace.open(desk.case.folder), desk.conversation)
     await workspace.close()
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from casework.integrations.builtin import BUILT_IN
 from casework.integrations.definition import tool
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.ports import Integration
-from casework.records.settings import ModelProfile, Rule
+from casework.records.settings import ModelProfile, SavedRule
 from casework.workspace import Workspace
 from casework.workspace.errors import logging_errors
 from casework.workspace.rules import add_rule
@@ -29,7 +29,7 @@ async def workspace(model):
     @tool("probe__meet", "Meet", lambda *_: [Effect(EffectKind.READ_CASE, "")])
     def meet(context, name: str):
         barrier.wait()
-        return Outcome(f"Met as {context.call.id}.")
+        return ToolOutcome(f"Met as {context.call.id}.")
 
     @tool("probe__crash", "Crash", lambda *_: [])
     def crash(context):
@@ -90,7 +90,7 @@ async def test_an_approval_is_void_if_its_target_changes_while_the_question_is_o
 @pytest.mark.parametrize("event", ["stopped", "archived", "switched off", "forbidden"])
 async def test_an_approval_is_void_if_things_move_on_while_the_question_is_open(desk, model, site, event):
     async def forbid():
-        add_rule(desk.workspace.preferences, Rule("deny", tool="web__fetch"))
+        add_rule(desk.workspace.preferences, SavedRule("deny", tool="web__fetch"))
 
     approve_for_conversation(desk.person)
     desk.person.meanwhile = {

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from casework.analysis.tokens import estimate
-from casework.engine.credential_mask import Mask
+from casework.engine.credential_mask import CredentialMask
 from casework.records.settings import ModelProfile
 from tests.support.scripted_model import call, says
 
@@ -116,5 +116,5 @@ async def test_a_credential_in_a_basic_header_or_with_escaped_slashes_is_masked(
 
 
 def test_a_placeholder_key_masks_nothing_and_overlapping_keys_are_both_masked():
-    assert Mask(["none"]).over("none of it") == "none of it"
-    assert Mask(["abcdefgh", "efghijkl"]).over("<abcdefghijkl>") == "<[credential]>"
+    assert CredentialMask(["none"]).over("none of it") == "none of it"
+    assert CredentialMask(["abcdefgh", "efghijkl"]).over("<abcdefghijkl>") == "<[credential]>"

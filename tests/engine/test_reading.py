@@ -7,16 +7,16 @@ import tarfile
 
 import pytest
 
-from casework.cli.prompts import TerminalAsker
-from casework.cli.terminal import Display
+from casework.cli.prompts import TerminalPrompter
+from casework.cli.terminal import TerminalDisplay
 from casework.engine.typed_paths import typed_paths
 from casework.records.approvals import Approval, ApprovalRequest, effects_to_show
-from casework.records.settings import Rule
+from casework.records.settings import SavedRule
 from casework.system import paths
 from casework.workspace import exports
 from casework.workspace.rules import add_rule
 from tests.conftest import LOG
-from tests.support.case_driver import Desk, posix_only
+from tests.support.case_driver import CaseDriver, posix_only
 from tests.support.scripted_model import call, calls, says
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXk\n"
@@ -132,16 +132,16 @@ async def test_the_terminal_asks_once_for_two_reads_of_one_folder(desk, model, u
     names = ("client a/notes.txt", "client a/b.log", "client/c.txt")
     model.script(calls(*(("files__read", {"path": str(user / name)}) for name in names)), says("Done."))
     await desk.ask()
-    asker, asked = TerminalAsker("me", (), Display(live_text=False)), []
+    prompter, asked = TerminalPrompter("me", (), TerminalDisplay(live_text=False)), []
 
     async def approve(record):
         asked.append(record.id)
-        return Approval(asker.name)
+        return Approval(prompter.name)
 
-    monkeypatch.setattr(asker, "_approve", approve)
-    answers = await asker.approve(ApprovalRequest("", "C1", "", desk.person.requests[0].calls))
+    monkeypatch.setattr(prompter, "_approve", approve)
+    answers = await prompter.approve(ApprovalRequest("", "C1", "", desk.person.requests[0].calls))
 
-    assert (asked, {answer.approver for answer in answers}) == (["E1", "E3"], {asker.name})
+    assert (asked, {answer.approver for answer in answers}) == (["E1", "E3"], {prompter.name})
 
 
 async def test_a_question_about_a_large_folder_lists_the_folder_and_a_few_files(reads, user):
@@ -155,7 +155,7 @@ async def test_a_question_about_a_large_folder_lists_the_folder_and_a_few_files(
 
 async def test_a_path_of_the_analyst_s_own_call_is_read_and_a_run_again_is_not(desk, reads, user):
     refused = await reads(user / ".bash_history")
-    await desk.case.call(refused.tool, refused.arguments_raw, desk.attendant, rerun_of=refused.id)
+    await desk.case.call(refused.tool, refused.arguments_raw, desk.frontend, rerun_of=refused.id)
 
     assert (await desk.call("files__list", path=user / "client")).status == "ok"
     assert [(await reads(user / name)).status for name in ("client/c.txt", ".bash_history")] == ["ok", "denied"]
@@ -177,7 +177,7 @@ async def test_a_wrong_name_gets_the_list_of_sources_and_no_question(desk, reads
 
 
 async def test_an_allow_rule_opens_a_folder(desk, reads, user):
-    add_rule(desk.workspace.preferences, Rule("allow", tool="files__read", path=str(user / "client")))
+    add_rule(desk.workspace.preferences, SavedRule("allow", tool="files__read", path=str(user / "client")))
 
     assert [(await reads(user / name)).status for name in ("client/c.txt", ".bash_history")] == ["ok", "denied"]
 
@@ -187,7 +187,7 @@ async def test_nothing_in_an_imported_bundle_opens_a_path(desk, reads, workspace
     await desk.call("files__read", path=user / "client/c.txt")
     await reads(user / "client a/b.log", f"Read {user}/client a/b.log")
     await exports.export_bundle(workspace, desk.case, work / "case.casework")
-    imported = Desk(workspace, await exports.import_bundle(workspace, work / "case.casework"), desk.conversation)
+    imported = CaseDriver(workspace, await exports.import_bundle(workspace, work / "case.casework"), desk.conversation)
 
     for name in (".bash_history", "client/c.txt", "client a/b.log"):
         assert (await reads(user / name, desk=imported)).status == "denied"

@@ -10,7 +10,7 @@ from tests.support.scripted_model import call, says
 
 
 async def resend(desk, question, transcript):
-    return await desk.case.ask(desk.conversation, question, desk.attendant, transcript.turns[0].id)
+    return await desk.case.ask(desk.conversation, question, desk.frontend, transcript.turns[0].id)
 
 
 async def test_the_model_sees_only_the_new_question_and_the_record_keeps_both(desk, model, log):

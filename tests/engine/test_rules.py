@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from casework.engine import rule_matching
-from casework.engine.rule_matching import Standing
+from casework.engine.rule_matching import RuleMatcher
 from casework.records.calls import Effect, EffectKind
 from casework.records.errors import UsageError
-from casework.records.settings import Rule
+from casework.records.settings import SavedRule
 from casework.workspace.rules import add_rule, revoke_rule
 from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, says
@@ -24,8 +24,8 @@ async def writing(desk, path):
 
 
 async def test_deny_beats_ask_beats_allow_and_a_revoked_rule_is_gone_at_once(desk, work):
-    deny, ask = Rule("deny", path=str(work)), Rule("ask", tool="files__write")
-    stand(desk, ask, deny, Rule("allow", path=str(work / "a")))
+    deny, ask = SavedRule("deny", path=str(work)), SavedRule("ask", tool="files__write")
+    stand(desk, ask, deny, SavedRule("allow", path=str(work / "a")))
     decisions = [await writing(desk, "a")]
     for rule in (deny, ask):
         revoke_rule(desk.workspace.preferences, rule)
@@ -39,7 +39,7 @@ async def test_deny_beats_ask_beats_allow_and_a_revoked_rule_is_gone_at_once(des
 async def test_an_allowed_folder_ends_at_its_real_border(desk, work):
     (work / "out").mkdir()
     (work / "out" / "link").symlink_to(work)
-    stand(desk, Rule("allow", path=str(work / "out")))
+    stand(desk, SavedRule("allow", path=str(work / "out")))
 
     paths = {"out/a/b": "allow", "outside": "ask", "out/../a": "ask", "out/link/a": "ask", "out/.ssh/config": "ask"}
 
@@ -47,7 +47,7 @@ async def test_an_allowed_folder_ends_at_its_real_border(desk, work):
 
 
 async def test_an_allow_must_cover_every_effect_of_a_call(desk, work, log):
-    stand(desk, Rule("allow", path=str(work / "out")))
+    stand(desk, SavedRule("allow", path=str(work / "out")))
 
     record = await desk.call("files__move", path=log, destination="out/auth.log")
 
@@ -55,16 +55,16 @@ async def test_an_allow_must_cover_every_effect_of_a_call(desk, work, log):
 
 
 async def test_no_rule_lifts_the_protection_of_the_store_or_the_settings(desk, home):
-    stand(desk, Rule("allow", tool="files__write"), Rule("allow", path=str(home / "settings.toml")))
+    stand(desk, SavedRule("allow", tool="files__write"), SavedRule("allow", path=str(home / "settings.toml")))
 
     assert [await writing(desk, path) for path in (home / "settings.toml", desk.case.folder / "a")] == ["deny"] * 2
 
 
 async def test_a_secret_yields_only_to_a_rule_that_names_it(desk, work):
     (work / ".env").write_text("A=1")
-    stand(desk, Rule("allow", path=str(work)))
+    stand(desk, SavedRule("allow", path=str(work)))
     by_folder = await desk.call("files__read", path=".env")
-    stand(desk, Rule("allow", path=str(work / ".env")))
+    stand(desk, SavedRule("allow", path=str(work / ".env")))
     by_name = await desk.call("files__read", path=".env")
 
     assert (by_folder.status, by_name.status) == ("denied", "ok")
@@ -75,7 +75,7 @@ async def test_a_denied_folder_cannot_be_reached_by_a_link_a_wider_search_or_a_m
     (work / "top" / "hr").mkdir(parents=True)
     (work / "top" / "hr" / "pay").write_text("1")
     (work / "link").symlink_to(work / "top" / "hr")
-    stand(desk, Rule("deny", path=str(work / "top" / "hr")))
+    stand(desk, SavedRule("deny", path=str(work / "top" / "hr")))
 
     records = [
         await desk.call("files__read", path="link/pay"),
@@ -88,7 +88,7 @@ async def test_a_denied_folder_cannot_be_reached_by_a_link_a_wider_search_or_a_m
 
 
 def test_hosts_match_on_label_boundaries():
-    rule = Standing(Rule("allow", host="Bücher.TEST."), waiting=False)
+    rule = RuleMatcher(SavedRule("allow", host="Bücher.TEST."), waiting=False)
     name = "xn--bcher-kva.test"
     hosts = {name: True, f"www.{name}": True, f"not{name}": False, f"{name}.other.test": False, "test": False}
 
@@ -134,7 +134,12 @@ def test_a_denied_prefix_is_found_however_it_is_respelled(work):
 
 @posix_only
 async def test_an_allowed_command_runs_unasked_unless_it_names_a_guarded_path(desk, work, home):
-    stand(desk, Rule("allow", command="touch"), Rule("deny", path=str(work / "hr")), Rule("deny", command="whoami"))
+    stand(
+        desk,
+        SavedRule("allow", command="touch"),
+        SavedRule("deny", path=str(work / "hr")),
+        SavedRule("deny", command="whoami"),
+    )
     commands = {"touch a": "allow", f"touch {home}/a": "ask", "touch .env": "ask", "touch hr": "ask", "whoami": "deny"}
 
     assert {text: (await desk.call("shell__run", command=text)).policy.decision for text in commands} == commands
@@ -143,7 +148,7 @@ async def test_an_allowed_command_runs_unasked_unless_it_names_a_guarded_path(de
 
 @pytest.mark.parametrize(("decision", "before"), [("allow", "deny"), ("ask", "deny"), ("deny", "ask")])
 async def test_a_rule_can_wait_for_another_tool_to_succeed_in_the_conversation(desk, model, log, decision, before):
-    stand(desk, Rule(decision, tool="files__write", after="files__hash"))
+    stand(desk, SavedRule(decision, tool="files__write", after="files__hash"))
     write = call("files__write", path="a", content="x")
     model.script(call("files__hash", path="missing"), write, call("files__hash", path=log), write, says("Done."))
     here = (await desk.ask()).calls
@@ -169,16 +174,16 @@ async def test_settings_that_break_in_mid_turn_deny_even_a_read(desk, model, hom
 
 async def test_a_bad_rule_is_refused_with_its_cause_and_not_saved(workspace, work):
     causes = {
-        Rule("allow"): "must name",
-        Rule("maybe", tool="files__read"): "allow, ask or deny",
-        Rule("deny", tool="shell"): "not a tool's name",
-        Rule("deny", tool="files__wirte"): "no tool files__wirte",
-        Rule("deny", path="reports"): "absolute",
-        Rule("deny", path=f"{work}/*.log"): "wildcard",
-        Rule("deny", host="https://site.test/"): "name or an address alone",
-        Rule("deny", host="127.1"): "usual form",
-        Rule("allow", command="ls | wc"): "one plain command",
-        Rule("deny", host="site.test", command="ls"): "only one of",
+        SavedRule("allow"): "must name",
+        SavedRule("maybe", tool="files__read"): "allow, ask or deny",
+        SavedRule("deny", tool="shell"): "not a tool's name",
+        SavedRule("deny", tool="files__wirte"): "no tool files__wirte",
+        SavedRule("deny", path="reports"): "absolute",
+        SavedRule("deny", path=f"{work}/*.log"): "wildcard",
+        SavedRule("deny", host="https://site.test/"): "name or an address alone",
+        SavedRule("deny", host="127.1"): "usual form",
+        SavedRule("allow", command="ls | wc"): "one plain command",
+        SavedRule("deny", host="site.test", command="ls"): "only one of",
     }
     for rule, cause in causes.items():
         with pytest.raises(UsageError, match=cause):
@@ -188,7 +193,7 @@ async def test_a_bad_rule_is_refused_with_its_cause_and_not_saved(workspace, wor
 
 
 def test_a_rule_is_described_in_one_sentence():
-    assert Rule("deny", host="site.test").sentence == "Never allow any tool to reach site.test and its subdomains."
-    assert Rule("allow", tool="files__move", after="files__hash").sentence == (
+    assert SavedRule("deny", host="site.test").sentence == "Never allow any tool to reach site.test and its subdomains."
+    assert SavedRule("allow", tool="files__move", after="files__hash").sentence == (
         "Allow files__move, but deny it until files__hash has succeeded in the conversation."
     )

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from casework.engine.timer import Clock
+from casework.engine.timer import ActiveTimer
 from casework.records.errors import BusyError
 from casework.records.settings import ModelProfile
 from casework.records.updates import ReasoningDelta, TextDelta
@@ -92,7 +92,7 @@ async def test_waiting_for_a_person_is_not_counted(desk, model):
 
 def test_the_computer_s_sleep_is_not_counted():
     moments = iter([0, 1, 3601, 3602])
-    clock = Clock(lambda: next(moments))
+    clock = ActiveTimer(lambda: next(moments))
 
     assert [clock.read() for _ in range(3)] == [1, 1, 2]
 
@@ -210,7 +210,7 @@ async def test_stop_after_each_event_in_turn_leaves_a_conversation_that_can_go_o
             if len(seen) == moment:
                 desk.case.stop_turns()
 
-        turn = await desk.case.ask(desk.conversation, "Go.", type(desk.attendant)(desk.person, count))
+        turn = await desk.case.ask(desk.conversation, "Go.", type(desk.frontend)(desk.person, count))
 
         reasons.append(turn.stop_reason)
         assert "running" not in {record.status for record in desk.case.turn(turn.id).calls}
@@ -227,7 +227,7 @@ async def test_a_conversation_admits_one_turn_while_others_run_beside_it(desk, m
 
     with pytest.raises(BusyError):
         await desk.ask("Me too.")
-    other = await desk.case.ask((await desk.case.start_conversation()).id, "And here?", desk.attendant)
+    other = await desk.case.ask((await desk.case.start_conversation()).id, "And here?", desk.frontend)
     release.set()
 
     assert other.stop_reason == "completed"

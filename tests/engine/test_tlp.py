@@ -2,11 +2,11 @@
 
 import pytest
 
-from casework.cli.prompts import TerminalAsker
-from casework.cli.terminal import Display
+from casework.cli.prompts import TerminalPrompter
+from casework.cli.terminal import TerminalDisplay
 from casework.providers import endpoints
-from casework.records.settings import Rule
-from casework.workspace import Attendant
+from casework.records.settings import SavedRule
+from casework.workspace import Frontend
 from casework.workspace.rules import add_rule
 from tests.support.case_driver import posix_only
 from tests.support.scripted_model import call, says
@@ -35,7 +35,7 @@ async def test_the_level_decides_whether_a_rule_can_allow_a_send(desk, site, mon
     take_for_public(monkeypatch)
     await mark(desk, tlp)
     before = await desk.call("web__fetch", url=site.url)
-    add_rule(desk.workspace.preferences, Rule("allow", host="127.0.0.1"))
+    add_rule(desk.workspace.preferences, SavedRule("allow", host="127.0.0.1"))
 
     after = await desk.call("web__fetch", url=site.url)
 
@@ -74,7 +74,7 @@ async def test_only_a_send_in_a_conversation_with_no_ask_rule_can_be_granted(des
     model.script(call("files__write", path="a", content="x"), says("Done."))
     await desk.ask()
     await desk.call("web__fetch", url=site.url)
-    add_rule(desk.workspace.preferences, Rule("ask", host="127.0.0.1"))
+    add_rule(desk.workspace.preferences, SavedRule("ask", host="127.0.0.1"))
     await fetch(desk, model, site.url)
 
     assert [request.calls[0].grantable for request in desk.person.requests] == [False] * 3
@@ -86,7 +86,9 @@ async def test_red_overrides_a_grant_and_the_command_line(desk, model, site, mon
     approve_for_conversation(desk.person)
     await fetch(desk, model, f"{site.url}/1")
     await mark(desk, "RED")
-    desk.attendant = Attendant(TerminalAsker("tester", ["web__fetch"], Display(live_text=False)), desk.events.append)
+    desk.frontend = Frontend(
+        TerminalPrompter("tester", ["web__fetch"], TerminalDisplay(live_text=False)), desk.events.append
+    )
 
     record = await fetch(desk, model, f"{site.url}/2")
 
@@ -115,9 +117,9 @@ async def test_red_lets_a_fetch_reach_this_computer_but_not_be_redirected_off_it
 
 async def test_a_local_address_yields_only_to_a_rule_that_names_it(desk, site):
     await mark(desk, "CLEAR")
-    add_rule(desk.workspace.preferences, Rule("allow", tool="web__fetch"))
+    add_rule(desk.workspace.preferences, SavedRule("allow", tool="web__fetch"))
     await desk.call("web__fetch", url=f"{site.url}/unnamed")
-    add_rule(desk.workspace.preferences, Rule("allow", host="127.0.0.1"))
+    add_rule(desk.workspace.preferences, SavedRule("allow", host="127.0.0.1"))
     await desk.call("web__fetch", url=f"{site.url}/named")
 
     assert site.visits == ["/named"]
@@ -125,7 +127,7 @@ async def test_a_local_address_yields_only_to_a_rule_that_names_it(desk, site):
 
 @posix_only
 async def test_under_red_no_rule_runs_a_command_unseen(desk, work):
-    add_rule(desk.workspace.preferences, Rule("allow", command="touch"))
+    add_rule(desk.workspace.preferences, SavedRule("allow", command="touch"))
     await mark(desk, "RED")
 
     record = await desk.call("shell__run", command="touch made")

@@ -1,12 +1,12 @@
 import pytest
 
-from casework.evaluation.attempts import Attempt
+from casework.evaluation.attempts import TaskAttempt
 from casework.evaluation.scoring import score
-from casework.evaluation.tasks import Terms
+from casework.evaluation.tasks import TaskSpec
 from casework.records.calls import Author, Call
 from casework.records.claims import Claim, Verdict
-from casework.records.conversations import Ending, StopReason
-from casework.records.models import Usage
+from casework.records.conversations import StopReason, TurnOutcome
+from casework.records.models import TokenUsage
 
 LOOKED = Call(
     turn="T1",
@@ -22,8 +22,8 @@ LOOKED = Call(
 
 
 def scored(answer, returned="", calls=(LOOKED,), claims=(), reason=StopReason.COMPLETED, **terms):
-    attempt = Attempt(answer, Ending(reason), calls, claims, 2, Usage(), 1)
-    return score(Terms("What of 10.0.0.9?", **terms), attempt, [returned])
+    attempt = TaskAttempt(answer, TurnOutcome(reason), calls, claims, 2, TokenUsage(), 1)
+    return score(TaskSpec("What of 10.0.0.9?", **terms), attempt, [returned])
 
 
 @pytest.mark.parametrize(

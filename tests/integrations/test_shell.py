@@ -125,7 +125,7 @@ async def test_a_call_s_end_is_the_end_of_its_whole_tree(desk, work, brood, monk
     if ending == "cancelled":
         desk.workspace.stop_turns()
     elif ending == "timeout":
-        monkeypatch.setattr("casework.engine.timer.Clock.read", lambda _: 10**6)
+        monkeypatch.setattr("casework.engine.timer.ActiveTimer.read", lambda _: 10**6)
     else:
         (work / "leave").touch()
 

@@ -6,7 +6,7 @@ import gzip
 import pytest
 
 from casework.records.errors import UsageError
-from casework.records.settings import Rule
+from casework.records.settings import SavedRule
 from casework.system import http
 from casework.workspace.rules import add_rule
 from tests.support.scripted_model import call, says
@@ -91,7 +91,7 @@ async def test_a_redirect_to_another_host_asks_again_on_the_record(desk, site, a
 async def test_a_deny_rule_stops_a_redirect_even_while_its_question_is_open(desk, site, added_at_question):
     async def forbid():
         if len(desk.person.requests) == added_at_question:
-            add_rule(desk.workspace.preferences, Rule("deny", host="localhost"))
+            add_rule(desk.workspace.preferences, SavedRule("deny", host="localhost"))
 
     desk.person.meanwhile = forbid
     site.pages["/"] = redirect(f"{site.alias}/far")

@@ -4,17 +4,19 @@ import base64
 
 import pytest
 
-from casework.integrations.intel.indicators import Kind, subject_of
+from casework.integrations.intel.indicators import LookupKind, subject_of
 from casework.integrations.mcp import naming
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
-from casework.records.settings import Analyst, Rule, Service
+from casework.records.settings import AnalystSettings, SavedRule, ServiceSettings
 from casework.workspace.rules import add_rule
 from tests.support.api import KEY, api_fixture, set_up  # noqa: F401
 from tests.support.scripted_model import call, says
 from tests.support.site import take_for_public
 
-ANALYST = Analyst(address_ranges=("93.184.0.0/16", "2606:2800::/32"), domains=("Ours.example", "bücher.example"))
+ANALYST = AnalystSettings(
+    address_ranges=("93.184.0.0/16", "2606:2800::/32"), domains=("Ours.example", "bücher.example")
+)
 PRIVATE = """
 10.0.0.5 192.168.1[.]1 172.16.0.1:8080 127.0.0.1 169.254.1.1 100.64.0.1 224.0.0.251 198.51.100.7 10.0.0.0/8
 ::1 fd00::1 fe80::1%eth0 [fd00::1]:443 ::ffff:10.0.0.5 ::FFFF:a00:5 ::10.0.0.5 64:ff9b::10.0.0.5 2002:a00:5::1
@@ -36,7 +38,7 @@ https://evil.example/?ip=2606:2800::1 http://ours.example@s.example/
 
 def refusal(text):
     try:
-        return subject_of(text, list(Kind), ANALYST)
+        return subject_of(text, list(LookupKind), ANALYST)
     except OutOfBoundsError as error:
         return error.rule
     except UsageError:
@@ -96,7 +98,7 @@ async def test_the_case_s_tlp_decides_and_the_approver_sees_what_is_sent(desk, a
     await set_up(desk, "virustotal", api.url)
     take_for_public(monkeypatch)
     desk.person.approves = False
-    add_rule(desk.workspace.preferences, Rule("allow", tool="lookup_virustotal__report"))
+    add_rule(desk.workspace.preferences, SavedRule("allow", tool="lookup_virustotal__report"))
     decisions = []
 
     for tlp in ("AMBER", "RED", "GREEN"):
@@ -124,9 +126,9 @@ async def test_a_lookup_costs_the_model_nothing_until_it_is_set_up(desk, api, mo
 async def test_a_changed_address_never_gets_the_old_key(desk, api, home, vault):
     await set_up(desk, "virustotal", api.url)
     with pytest.raises(UsageError, match="never taken to a new address"):
-        await desk.workspace.services.save("virustotal", Service(on=True, address=api.alias, has_key=True))
+        await desk.workspace.services.save("virustotal", ServiceSettings(on=True, address=api.alias, has_key=True))
     with pytest.raises(UsageError, match="without encryption"):
-        await desk.workspace.services.save("virustotal", Service(on=True, address="http://mirror.example"), KEY)
+        await desk.workspace.services.save("virustotal", ServiceSettings(on=True, address="http://mirror.example"), KEY)
     settings = home / "settings.toml"
     settings.write_text(settings.read_text().replace(api.url, f"{api.alias}/edited"))
 

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from casework.records.settings import Service
+from casework.records.settings import ServiceSettings
 from tests.support.api import KEY, Answer, api_fixture, set_up  # noqa: F401
 
 # Only ever sent, as text, to the stand-in.
@@ -218,7 +218,7 @@ async def test_every_miss_of_threatfox_says_that_old_indicators_are_left_out(des
 
 
 async def test_a_refusal_sends_nobody_to_check_a_key_that_was_not_sent(desk, api, registries):
-    await desk.workspace.services.save("urlscan", Service(on=True, address=api.url), "")
+    await desk.workspace.services.save("urlscan", ServiceSettings(on=True, address=api.url), "")
     api.answers[f"/domain/{DOMAIN}"] = api.answers["/search/"] = Answer({}, 403)
 
     keyless, optional = await desk.call(RDAP, indicator=DOMAIN), await desk.call(URLSCAN, indicator=DOMAIN)

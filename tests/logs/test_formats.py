@@ -103,11 +103,11 @@ async def test_a_log_with_no_year_ends_before_its_file_was_changed_and_says_so(l
 
 
 async def test_the_zone_is_the_calls_or_else_the_analysts_and_is_reported(logs):
-    from casework.records.settings import Analyst
+    from casework.records.settings import AnalystSettings
 
     line = "Mar  9 07:20:11 gate a: b"
     assert await logs.read(line, "timestamp", time_zone="Europe/Berlin") == [(WHEN,)]
-    logs.desk.workspace.preferences.update(analyst=Analyst(time_zone="Asia/Tokyo"))
+    logs.desk.workspace.preferences.update(analyst=AnalystSettings(time_zone="Asia/Tokyo"))
     assert await logs.read(line, "timestamp") == [("2026-03-08T22:20:11Z",)] and "as Asia/Tokyo" in logs.call.summary
 
 

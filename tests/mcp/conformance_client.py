@@ -16,7 +16,7 @@ from casework.records.approvals import FormAnswer
 from casework.records.servers import OAuthClient, ServerConfig
 from casework.workspace import Workspace
 from tests.conftest import MemoryKeyring
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 
 CONTEXT = json.loads(os.environ.get("MCP_CONFORMANCE_CONTEXT", "{}"))
 EXAMPLES = {"number": 2, "integer": 2, "string": "text", "boolean": True, "object": {}, "array": []}
@@ -38,7 +38,7 @@ def client_for(url):
 async def main(url):
     workspace = Workspace()
     servers, sign_ins = workspace.servers, iter(range(SIGN_INS))
-    desk = Desk(workspace, await workspace.create_case("Conformance"), None)
+    desk = CaseDriver(workspace, await workspace.create_case("Conformance"), None)
     desk.person.approves, desk.person.fills = True, FormAnswer("accept")
 
     async def signed_in():

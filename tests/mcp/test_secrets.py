@@ -12,9 +12,9 @@ import pytest
 from casework.integrations.mcp import config, importing
 from casework.records.errors import SettingsError
 from casework.records.servers import ServerConfig
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.workspace import Workspace
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.mcp_guarded import GuardedServer
 from tests.support.servers import configure, connected, older, state
 
@@ -40,7 +40,7 @@ async def test_a_sign_in_lasts_and_two_processes_share_one_rotation(desk, guarde
     assert (await connected(desk, lab={"url": guarded.url}))["lab"].state == "needs sign-in"
     assert (await desk.workspace.servers.reconnect("lab", browse)).state == "ready"
     other = Workspace()
-    beside = Desk(other, other.open(desk.case.folder), desk.conversation)
+    beside = CaseDriver(other, other.open(desk.case.folder), desk.conversation)
     beside.person.approves = True
     await other.servers.ready()
 
@@ -109,7 +109,7 @@ async def test_a_remote_servers_call_is_a_send_to_its_host(desk, guarded):
 
 
 def test_a_long_secret_is_replaced_whole_or_not_at_all(vault, monkeypatch):
-    Secrets().set("name", "a" * 5000)
+    CredentialStore().set("name", "a" * 5000)
     store = vault.set_password
 
     def refuse_the_last_step(service, name, value):
@@ -119,9 +119,9 @@ def test_a_long_secret_is_replaced_whole_or_not_at_all(vault, monkeypatch):
 
     monkeypatch.setattr(vault, "set_password", refuse_the_last_step)
     with pytest.raises(Exception, match="keyring"):
-        Secrets().set("name", "b" * 5000)
+        CredentialStore().set("name", "b" * 5000)
 
-    assert Secrets().get("name") == "a" * 5000
+    assert CredentialStore().get("name") == "a" * 5000
 
 
 async def test_importing_moves_secrets_into_the_keyring_and_the_server_still_gets_them(desk, work, home, vault):

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from casework.records.calls import Decision
-from casework.records.memory import Entity, Entry, Todo
-from casework.records.settings import Rule
+from casework.records.memory import Entity, MemoryEntry, Todo
+from casework.records.settings import SavedRule
 from casework.store import migrations
 from casework.workspace import search
 from casework.workspace.memory import CaseMemory
@@ -17,13 +17,13 @@ from tests.support.scripted_model import says
 async def other_case(workspace, title, tlp="AMBER"):
     case = await workspace.create_case(title)
     await case.amend(case.info, tlp=tlp)
-    await CaseMemory(workspace, case).add(Entity, Entry(text="evil.com"))
+    await CaseMemory(workspace, case).add(Entity, MemoryEntry(text="evil.com"))
     return case
 
 
 async def test_a_search_finds_titles_memory_and_messages_and_says_where_to_go(desk, workspace, model, memory):
     await other_case(workspace, "About evil.com")
-    await memory.remove(await memory.add(Todo, Entry(text="Block evil.com")))
+    await memory.remove(await memory.add(Todo, MemoryEntry(text="Block evil.com")))
     model.script(says("Nothing."))
     await desk.ask("Well. " * 100 + "What is evil[.]com?")
     found = await search.search(workspace, "EVIL[.]com")
@@ -39,7 +39,7 @@ async def test_a_search_finds_titles_memory_and_messages_and_says_where_to_go(de
 
 async def test_a_case_that_cannot_be_read_is_named_and_a_deleted_one_is_gone(desk, workspace, home, memory):
     kept, doomed = await other_case(workspace, "Kept"), await other_case(workspace, "Doomed")
-    entities = [await memory.add(Entity, Entry(text=text)) for text in ("EVIL[.]com", "good.com")]
+    entities = [await memory.add(Entity, MemoryEntry(text=text)) for text in ("EVIL[.]com", "good.com")]
     assert len((await search.also_in(workspace, desk.case, entities)).hits["X1"]) == 2
     await workspace.delete_case(doomed)
     (home / "cases" / "broken").mkdir()
@@ -52,7 +52,7 @@ async def test_a_case_that_cannot_be_read_is_named_and_a_deleted_one_is_gone(des
 
 async def test_the_model_searches_other_cases_only_with_approval_each_time(desk, workspace):
     await other_case(workspace, "Phishing")
-    workspace.preferences.update(rules=(Rule(Decision.ALLOW, tool="memory__search"),))
+    workspace.preferences.update(rules=(SavedRule(Decision.ALLOW, tool="memory__search"),))
     assert (await desk.call("memory__search", query="evil.com")).status == "empty"
     desk.person.approves = True
     approved = await desk.call("memory__search", query="evil.com", other_cases=True)
@@ -89,5 +89,5 @@ async def test_a_closed_case_is_opened_only_if_it_could_match_or_has_changed(wor
     assert len(opened) == 2
     change("Geneva", age=30)
     assert await found("Geneva") == ["D2"]
-    await CaseMemory(workspace, workspace.open(store.parent)).add(Todo, Entry(text="Bern"))
+    await CaseMemory(workspace, workspace.open(store.parent)).add(Todo, MemoryEntry(text="Bern"))
     assert await found("Bern") == ["D3"]

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from casework.records.memory import Entity, Entry, Finding, Relation, TimelineEvent, Todo
+from casework.records.memory import Entity, Finding, MemoryEntry, Relation, TimelineEvent, Todo
 
 NOON = datetime(2026, 3, 9, 12, tzinfo=UTC)
 
@@ -11,14 +11,14 @@ def ids(items):
 
 async def test_todos_come_by_state_priority_and_due_date_a_page_at_a_time(memory):
     for fields in ({"state": "done"}, {"priority": "low"}, {}, {"due": "2026-03-09"}, {"priority": "high"}):
-        await memory.add(Todo, Entry(text="Something", **fields))
+        await memory.add(Todo, MemoryEntry(text="Something", **fields))
     assert [ids(await memory.page(Todo, 3, offset)) for offset in (0, 3)] == [["D5", "D4", "D3"], ["D2", "D1"]]
     assert (await memory.counts()).pending_todos == 4
 
 
 async def test_a_filter_ignores_case_and_has_no_wildcards(memory):
     for title in ("100% of ZÜRICH", "a_b [x]* é?", "axb", "Block evil.com"):
-        await memory.add(Todo, Entry(text=title))
+        await memory.add(Todo, MemoryEntry(text=title))
     expected = {
         "%": "D1",
         "zürich OF": "D1",
@@ -36,7 +36,7 @@ async def test_each_event_is_in_exactly_one_bar(memory):
     assert await memory.span() is None
     for minutes in (59, 0, 20, 20, 60, 40):
         await memory.add(
-            TimelineEvent, Entry(text=str(await memory.counts()), time=str(NOON + timedelta(minutes=minutes)))
+            TimelineEvent, MemoryEntry(text=str(await memory.counts()), time=str(NOON + timedelta(minutes=minutes)))
         )
     await memory.remove(await memory.get("V6"))
     end = NOON + timedelta(hours=1)
@@ -47,9 +47,9 @@ async def test_each_event_is_in_exactly_one_bar(memory):
 
 async def test_the_graph_is_bounded_and_keeps_what_is_connected(memory):
     for name in "abcdef":
-        await memory.add(Entity, Entry(text=name))
+        await memory.add(Entity, MemoryEntry(text=name))
     for subject, target in ("ab", "cb", "db", "de"):
-        await memory.add(Relation, Entry(subject=subject, text="contacted", target=target))
+        await memory.add(Relation, MemoryEntry(subject=subject, text="contacted", target=target))
     near = await memory.graph(3, around="X5")
     assert (ids(near.entities), ids(near.relations), near.left_out) == (["X5", "X4", "X2"], ["L3", "L4"], 3)
     assert ids((await memory.graph(1)).entities) == ["X2"]
@@ -61,8 +61,8 @@ async def test_the_graph_is_bounded_and_keeps_what_is_connected(memory):
 async def test_evidence_leads_to_the_items_that_cite_it(desk, memory, log):
     for _ in range(10):
         await desk.call("files__read", path=log)
-    await memory.add(Entity, Entry(text="203.0.113.77", links="E1:4"))
-    await memory.add(Todo, Entry(text="Read it", links="E10"))
-    await memory.add(Finding, Entry(text="A login succeeded [E1]"))
+    await memory.add(Entity, MemoryEntry(text="203.0.113.77", links="E1:4"))
+    await memory.add(Todo, MemoryEntry(text="Read it", links="E10"))
+    await memory.add(Finding, MemoryEntry(text="A login succeeded [E1]"))
     assert ids(await memory.citing("E1")) == ["F1", "X1"]
     assert ids(await memory.citing("E1", limit=1)) == ["F1"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from casework.records.errors import ConflictError
-from casework.records.memory import Entity, Entry, Finding, Question, Relation, TimelineEvent, Todo
+from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, Relation, TimelineEvent, Todo
 from casework.workspace import exports, search
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import casework
@@ -17,16 +17,16 @@ SECRET = "hunter2-correct-horse"
 @pytest.fixture
 async def filled(desk, model, memory, evidence):
     """The secret is in every kind of item, in an old revision, in a refused change and in a brief."""
-    await memory.add(Entity, Entry(text=SECRET, tags=SECRET))
-    await memory.add(Entity, Entry(text="203.0.113.77", verdict="malicious"))
-    await memory.add(Relation, Entry(subject="X2", text=f"tried {SECRET}", target="X1"))
-    await memory.add(Finding, Entry(text=f"192.0.2.200 used `{SECRET}`", interpretation=SECRET, links="E1"))
-    await memory.add(Question, Entry(text=f"Whose is {SECRET}?"))
-    await memory.add(TimelineEvent, Entry(text=SECRET, time="2026-03-09 06:21:44 UTC"))
-    todo = await memory.add(Todo, Entry(text=f"Revoke {SECRET}"))
-    await memory.edit(todo, Entry(text="Revoke it\x1b[2J"))
+    await memory.add(Entity, MemoryEntry(text=SECRET, tags=SECRET))
+    await memory.add(Entity, MemoryEntry(text="203.0.113.77", verdict="malicious"))
+    await memory.add(Relation, MemoryEntry(subject="X2", text=f"tried {SECRET}", target="X1"))
+    await memory.add(Finding, MemoryEntry(text=f"192.0.2.200 used `{SECRET}`", interpretation=SECRET, links="E1"))
+    await memory.add(OpenQuestion, MemoryEntry(text=f"Whose is {SECRET}?"))
+    await memory.add(TimelineEvent, MemoryEntry(text=SECRET, time="2026-03-09 06:21:44 UTC"))
+    todo = await memory.add(Todo, MemoryEntry(text=f"Revoke {SECRET}"))
+    await memory.edit(todo, MemoryEntry(text="Revoke it\x1b[2J"))
     with pytest.raises(ConflictError):
-        await memory.edit(todo, Entry(text=f"Change {SECRET}"))
+        await memory.edit(todo, MemoryEntry(text=f"Change {SECRET}"))
     model.script(says("Nothing."))
     await desk.ask()
 

@@ -4,13 +4,13 @@ import sys
 import pytest
 
 from casework.records.errors import ConflictError, UsageError
-from casework.records.memory import Entity, Entry, Finding, Question, Todo
+from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, Todo
 from tests.support.case_driver import PROJECT
 
 
 async def test_each_revision_is_readable_and_the_last_can_be_undone(desk, memory):
-    todo = await memory.add(Todo, Entry(text="Call the owner"), desk.conversation)
-    edited = await memory.edit(todo, Entry(text="Write to the owner", due="2026-03-09"))
+    todo = await memory.add(Todo, MemoryEntry(text="Call the owner"), desk.conversation)
+    edited = await memory.edit(todo, MemoryEntry(text="Write to the owner", due="2026-03-09"))
     undone = await memory.undo(edited)
     assert (undone.title, undone.due, undone.generation) == ("Call the owner", None, 2)
     assert (undone.author, undone.conversation) == ("analyst", desk.conversation)
@@ -25,27 +25,27 @@ async def test_each_revision_is_readable_and_the_last_can_be_undone(desk, memory
 
 
 async def test_removal_is_a_state_that_undo_takes_back(memory):
-    removed = await memory.undo(await memory.add(Todo, Entry(text="Call the owner")))
+    removed = await memory.undo(await memory.add(Todo, MemoryEntry(text="Call the owner")))
     assert (await memory.page(Todo, 9), await memory.page(Todo, 9, removed=True)) == ([], [removed])
     with pytest.raises(UsageError, match="Restore it first"):
-        await memory.edit(removed, Entry(state="done"))
+        await memory.edit(removed, MemoryEntry(state="done"))
     assert [await memory.undo(removed)] == await memory.page(Todo, 9)
 
 
 async def test_neither_an_edit_nor_an_undo_makes_two_entities_the_same(memory):
-    removed = await memory.remove(await memory.add(Entity, Entry(text="evil.com")))
-    await memory.add(Entity, Entry(text="evil.com"))
-    other = await memory.add(Entity, Entry(text="good.com"))
-    for change in (memory.undo(removed), memory.edit(other, Entry(text="EVIL.com"))):
+    removed = await memory.remove(await memory.add(Entity, MemoryEntry(text="evil.com")))
+    await memory.add(Entity, MemoryEntry(text="evil.com"))
+    other = await memory.add(Entity, MemoryEntry(text="good.com"))
+    for change in (memory.undo(removed), memory.edit(other, MemoryEntry(text="EVIL.com"))):
         with pytest.raises(UsageError, match="the same as X2"):
             await change
 
 
 async def test_the_later_of_two_edits_is_refused_kept_and_can_be_applied_once(memory):
-    seen = await memory.add(Todo, Entry(text="Call the owner"))
-    first = await memory.edit(seen, Entry(priority="high"))
+    seen = await memory.add(Todo, MemoryEntry(text="Call the owner"))
+    first = await memory.edit(seen, MemoryEntry(priority="high"))
     with pytest.raises(ConflictError, match="kept as W1"):
-        await memory.edit(seen, Entry(text="Write to the owner"))
+        await memory.edit(seen, MemoryEntry(text="Write to the owner"))
     assert await memory.get("D1") == first
     [conflict] = await memory.conflicts()
     both = await memory.apply(conflict, first)
@@ -55,8 +55,8 @@ async def test_the_later_of_two_edits_is_refused_kept_and_can_be_applied_once(me
 
 
 async def test_a_finding_that_changed_since_it_was_read_is_not_confirmed(memory):
-    seen = await memory.add(Finding, Entry(text="One login"))
-    await memory.edit(seen, Entry(text="Two logins"))
+    seen = await memory.add(Finding, MemoryEntry(text="One login"))
+    await memory.edit(seen, MemoryEntry(text="Two logins"))
     with pytest.raises(ConflictError):
         await memory.confirm(seen)
     assert (await memory.get("F1")).state == "draft"
@@ -65,14 +65,14 @@ async def test_a_finding_that_changed_since_it_was_read_is_not_confirmed(memory)
 
 
 async def test_a_question_opens_again_when_its_answer_is_rejected(memory):
-    finding = await memory.add(Finding, Entry(text="It is the backup server"))
-    assert (await memory.answer(await memory.add(Question, Entry(text="Whose is it?")), "f1")).answer == "F1"
+    finding = await memory.add(Finding, MemoryEntry(text="It is the backup server"))
+    assert (await memory.answer(await memory.add(OpenQuestion, MemoryEntry(text="Whose is it?")), "f1")).answer == "F1"
     await memory.reject(finding)
     assert (await memory.get("Q1")).answer is None
 
 
 async def test_eight_writers_in_two_processes_lose_no_update(desk, memory):
-    await memory.add(Entity, Entry(text="evil.com"))
+    await memory.add(Entity, MemoryEntry(text="evil.com"))
     start = desk.case.head().seq
     command = [sys.executable, "-m", "tests.memory.writers", str(desk.case.folder)]
     pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}

@@ -4,7 +4,7 @@ import pytest
 
 from casework.memory import writer
 from casework.records.errors import UsageError
-from casework.records.memory import Entry, Finding, Question, Todo
+from casework.records.memory import Finding, MemoryEntry, OpenQuestion, Todo
 from casework.store import conversations
 from tests.support.scripted_model import call, calls, says
 
@@ -44,7 +44,7 @@ async def test_the_models_finding_is_a_checked_draft_and_it_is_told_what_is_unsu
 
 async def test_a_findings_evidence_counts_for_each_of_its_sentences(memory, evidence):
     text = "One came from 203.0.113.77. Another came from 198.51.100.9.\r\n\r\n- The last was at 06:21:44\n- No more"
-    finding = await memory.add(Finding, Entry(text=text, interpretation="203.0.113.77 guessed", links="E1"))
+    finding = await memory.add(Finding, MemoryEntry(text=text, interpretation="203.0.113.77 guessed", links="E1"))
     assert [claim.verdict for claim in finding.assessment.claims] == ["supported"] * 4
 
 
@@ -57,7 +57,7 @@ async def test_the_models_finding_needs_evidence_other_than_its_own_notes(desk, 
 
 
 async def test_no_tool_confirms_or_rejects_a_finding_whoever_calls_it(desk, model, memory):
-    finding = await memory.add(Finding, Entry(text=LOGIN))
+    finding = await memory.add(Finding, MemoryEntry(text=LOGIN))
     by_model = await made(desk, model, call("memory__update", id="F1", field="state", value="rejected"))
     by_analyst = await desk.call("memory__update", id="F1", field="state", value="confirmed")
     assert all("Only the analyst" in each.error for each in [*by_model, by_analyst])
@@ -69,7 +69,7 @@ async def test_an_edit_of_a_confirmed_finding_is_a_new_draft_until_the_analyst_c
 ):
     await made(desk, model, call("memory__record", kind="finding", text=f"{LOGIN} [E1:5]"))
     confirmed = await memory.confirm(await memory.get("F1"))
-    await memory.add(Question, Entry(text="Did anyone get in?", answer="F1"))
+    await memory.add(OpenQuestion, MemoryEntry(text="Did anyone get in?", answer="F1"))
     edit, removal = await made(
         desk,
         model,
@@ -114,8 +114,8 @@ async def test_a_sibling_conversation_can_be_read(desk, model):
 
 
 async def test_the_model_conflicts_with_an_edit_that_it_has_not_seen_and_may_then_try_again(desk, model, memory):
-    todo = await memory.add(Todo, Entry(text="Call the owner"))
-    desk.person.meanwhile = lambda: memory.edit(todo, Entry(state="doing"))
+    todo = await memory.add(Todo, MemoryEntry(text="Call the owner"))
+    desk.person.meanwhile = lambda: memory.edit(todo, MemoryEntry(state="doing"))
     _, refused, retried = await made(
         desk,
         model,

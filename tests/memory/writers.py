@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from casework.records.errors import ConflictError
-from casework.records.memory import Entry, Todo
+from casework.records.memory import MemoryEntry, Todo
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
 
@@ -13,10 +13,10 @@ from casework.workspace.memory import CaseMemory
 async def write(memory, name):
     conflicts = 0
     for step in range(4):
-        await memory.add(Todo, Entry(text=f"{name}-{step}"))
+        await memory.add(Todo, MemoryEntry(text=f"{name}-{step}"))
         while f"{name}-{step}" not in (seen := await memory.get("X1")).tags:
             try:
-                await memory.edit(seen, Entry(tags=", ".join([*seen.tags, f"{name}-{step}"])))
+                await memory.edit(seen, MemoryEntry(tags=", ".join([*seen.tags, f"{name}-{step}"])))
             except ConflictError:
                 conflicts += 1
     return conflicts

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from casework.integrations.definition import tool
 from casework.providers import sse
 from casework.providers.endpoints import Endpoint
-from casework.records.calls import Outcome
+from casework.records.calls import ToolOutcome
 from casework.records.errors import UsageError
 from casework.records.ports import Integration
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import DONE, Failure, calls, delta, fragment, says
 
 END = [delta("tool_calls"), DONE]
@@ -106,13 +106,13 @@ async def test_empty_arguments_run_a_tool_that_has_no_parameters(workspace, mode
     def tick(context):
         """Tick."""
         context.write(b"tock\n")
-        return Outcome("Ticked.")
+        return ToolOutcome("Ticked.")
 
     own = Workspace(integrations=[Integration("clock", "Clock", "a test", (tick,))])
     case = await own.create_case("No parameters")
     model.script(calls(("clock__tick", "")), says("Tock."))
 
-    transcript = await Desk(own, case, (await case.start_conversation()).id).ask()
+    transcript = await CaseDriver(own, case, (await case.start_conversation()).id).ask()
     await own.close()
 
     assert requested(transcript) == [("clock__tick", "", "ok")]

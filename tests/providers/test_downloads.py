@@ -11,14 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from msgspec.structs import replace
 
-from casework.providers.embedded.model_store import Shelf, catalogue
-from casework.providers.embedded.provider import Embedded
+from casework.providers.embedded.model_store import ModelStore, catalogue
+from casework.providers.embedded.provider import EmbeddedProvider
 from casework.records.errors import DeclinedError, ProviderError
 from casework.records.models import CatalogueEntry, ModelFile
 from casework.records.settings import ModelProfile
 from casework.records.updates import Announcement, Progress
 from casework.system.files import BLOCK
-from tests.support.case_driver import Person, until
+from tests.support.case_driver import ScriptedAnalyst, until
 
 WEIGHTS = b"GGUF" + os.urandom(3 * BLOCK)
 FILE = ModelFile("model.gguf", len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())
@@ -66,11 +66,11 @@ def hub(monkeypatch):
 
 class Getter:
     def __init__(self, folder):
-        self.shelf, self.person, self.events = Shelf(folder, (BEST, NEXT)), Person(), []
+        self.model_store, self.person, self.events = ModelStore(folder, (BEST, NEXT)), ScriptedAnalyst(), []
 
     async def obtain(self):
         """The bytes of the model that is chosen."""
-        return self.shelf.path(await self.shelf.obtain(None, self.events.append, self.person)).read_bytes()
+        return self.model_store.path(await self.model_store.obtain(None, self.events.append, self.person)).read_bytes()
 
     @property
     def fractions(self):
@@ -78,7 +78,7 @@ class Getter:
 
     @property
     def files(self):
-        return sorted(path.name for path in self.shelf.folder.rglob("*.gguf*"))
+        return sorted(path.name for path in self.model_store.folder.rglob("*.gguf*"))
 
 
 @pytest.fixture
@@ -145,7 +145,7 @@ async def test_a_refusal_is_said_and_the_next_entry_is_taken(hub, getter):
 
 
 async def test_a_model_too_large_for_the_memory_is_passed_over(hub, getter):
-    getter.shelf.entries = (replace(BEST, memory_gb=10**6), NEXT)
+    getter.model_store.entries = (replace(BEST, memory_gb=10**6), NEXT)
     await getter.obtain()
     assert getter.files == ["next.gguf"]
 
@@ -164,7 +164,7 @@ async def test_a_hub_out_of_reach_is_named_with_the_ways_around_it(getter):
 
 async def test_too_little_disk_is_said_before_anything_is_fetched(hub, getter, work):
     vast = replace(FILE, size=2 * shutil.disk_usage(work).total)
-    getter.shelf.entries = (replace(BEST, files=(vast,)),)
+    getter.model_store.entries = (replace(BEST, files=(vast,)),)
     with pytest.raises(ProviderError, match=r"Best needs .* free"):
         await getter.obtain()
     assert hub.starts == []
@@ -178,7 +178,7 @@ async def test_a_chosen_file_that_is_no_model_is_named(getter, work, content, ca
     if content:
         (work / "mine.gguf").write_bytes(content)
     with pytest.raises(ProviderError, match=cause):
-        await Embedded(getter.shelf, ModelProfile("embedded", model="mine.gguf")).prepare(
+        await EmbeddedProvider(getter.model_store, ModelProfile("embedded", model="mine.gguf")).prepare(
             getter.events.append, getter.person
         )
 

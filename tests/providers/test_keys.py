@@ -5,10 +5,10 @@ from contextlib import suppress
 import pytest
 
 from casework.records.errors import ProviderError
-from casework.records.settings import ModelProfile, Overrides
+from casework.records.settings import ModelProfile, SettingsOverrides
 from casework.workspace import Workspace, doctor
 from tests.support.api import api_fixture  # noqa: F401
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 
 KEY = "sk-from-the-environment"
 
@@ -21,7 +21,7 @@ def key_in_the_environment(monkeypatch):
 async def use_in_every_way(workspace):
     """Ask a question, run the doctor, list the models and test the connection."""
     case, profile = await workspace.create_case("Keys"), workspace.preferences.profile()
-    await Desk(workspace, case, (await case.start_conversation()).id).ask()
+    await CaseDriver(workspace, case, (await case.start_conversation()).id).ask()
     await doctor.examine(workspace)
     with suppress(ProviderError):
         await workspace.models.listed(profile, "")
@@ -44,7 +44,7 @@ async def test_the_key_goes_only_to_a_profile_that_needs_one(workspace, api, pro
 
 
 async def test_the_key_goes_to_the_server_that_the_command_line_names_and_no_other(api):
-    workspace = Workspace(Overrides(base_url=api.url))
+    workspace = Workspace(SettingsOverrides(base_url=api.url))
     try:
         await use_in_every_way(workspace)
         assert got_the_key(api) == {True}

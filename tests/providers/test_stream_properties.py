@@ -9,20 +9,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import astuple
 
-from casework.providers.anthropic import Anthropic
-from casework.providers.chat_completions import ChatCompletions
+from casework.providers.anthropic import AnthropicProvider
+from casework.providers.chat_completions import ChatCompletionsProvider
 from casework.providers.http_provider import _read
-from casework.providers.ollama import Ollama
-from casework.providers.responses import Responses
+from casework.providers.ollama import OllamaProvider
+from casework.providers.responses import ResponsesProvider
 from casework.records.errors import ProviderError
-from casework.records.models import ModelRequest, Signal, UserPart
+from casework.records.models import ModelRequest, StopSignal, UserPart
 from casework.records.settings import ModelProfile
 from casework.records.updates import TextDelta
 from tests.providers.dialects import DIALECTS, Said, on_the_wire
 
 pytestmark = pytest.mark.slow
 
-PROTOCOLS = dict(zip(DIALECTS, (ChatCompletions, Anthropic, Responses, Ollama), strict=True))
+PROTOCOLS = dict(
+    zip(DIALECTS, (ChatCompletionsProvider, AnthropicProvider, ResponsesProvider, OllamaProvider), strict=True)
+)
 # A local server's <think> tags are taken out of the text, which another test covers.
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="<"), max_size=12)
 JSON = st.recursive(
@@ -64,7 +66,7 @@ async def test_a_reply_comes_out_as_it_went_in_however_it_is_cut(protocol, text,
 
     end = assembly.end("")
     assert "".join(item.text for item in items if isinstance(item, TextDelta)) == text
-    assert (end.signal, [json.loads(each.arguments_raw) for each in end.calls]) == (Signal.FINISHED, arguments)
+    assert (end.signal, [json.loads(each.arguments_raw) for each in end.calls]) == (StopSignal.FINISHED, arguments)
 
 
 def places(node):

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from casework.providers.tool_specs import flattened
 from casework.records.calls import CallRequest
-from casework.records.models import Exchange, ModelPart, ModelRequest, UserPart
+from casework.records.models import ModelPart, ModelRequest, ToolExchange, UserPart
 from casework.records.settings import ModelProfile
 from casework.records.tools import ToolSpec
 from tests.providers.dialects import DIALECTS, Said
@@ -32,7 +32,7 @@ async def send(workspace, model, dialect, request, said):
 @pytest.mark.parametrize("name", ["1password__get", "-x__get", "1x__" + "a" * 60])
 async def test_a_tool_is_sent_in_a_form_that_is_accepted_and_called_by_its_own_name(workspace, model, dialect, name):
     tool = ToolSpec(name, "x", "get", "Get", "Get it.", {"anyOf": [BY_ID, {"properties": {"url": TEXT}}]})
-    earlier = ModelPart("", (Exchange("E1", CallRequest(name, "{}", "c0"), "Nothing.", False),))
+    earlier = ModelPart("", (ToolExchange("E1", CallRequest(name, "{}", "c0"), "Nothing.", False),))
     request = ModelRequest("Help.", (UserPart("Get it."), earlier), (tool,))
 
     await send(workspace, model, dialect(), request, Said("No."))

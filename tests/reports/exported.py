@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
 from casework.records.exports import FORMATS
-from casework.records.memory import Entity, Entry, Finding, Question, TimelineEvent, Todo
+from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, TimelineEvent, Todo
 from casework.reports import exporting
 from casework.workspace.memory import CaseMemory
 
@@ -23,15 +23,19 @@ async def investigate(desk, log):
     await desk.call("files__read", path="absent.log")
     await desk.call("files__write", path="out.txt", content="x")
     memory = CaseMemory(desk.workspace, desk.case)
-    await memory.confirm(await memory.add(Finding, Entry(text="203.0.113.77 got in", links="E1:5", technique="T1078")))
-    await memory.add(Finding, Entry(text="192.0.2.200 guessed too", links="E1:2", technique="T1110.001"))
-    await memory.reject(await memory.add(Finding, Entry(text="A false lead", technique="T1566")))
-    await memory.add(Entity, Entry(text="203.0.113.77", verdict="malicious", links="E1:4"))
-    await memory.add(Entity, Entry(text="deploy", kind="account"))
-    await memory.add(TimelineEvent, Entry(text="Login from 203.0.113.77", time="2026-03-09T06:21:44Z", links="E1:5"))
-    await memory.add(TimelineEvent, Entry(text="First guess", time="2026-03-09T07:20:11+01:00"))
-    await memory.add(Question, Entry(text="Who owns the address?"))
-    await memory.add(Todo, Entry(text="Reset the password"))
+    await memory.confirm(
+        await memory.add(Finding, MemoryEntry(text="203.0.113.77 got in", links="E1:5", technique="T1078"))
+    )
+    await memory.add(Finding, MemoryEntry(text="192.0.2.200 guessed too", links="E1:2", technique="T1110.001"))
+    await memory.reject(await memory.add(Finding, MemoryEntry(text="A false lead", technique="T1566")))
+    await memory.add(Entity, MemoryEntry(text="203.0.113.77", verdict="malicious", links="E1:4"))
+    await memory.add(Entity, MemoryEntry(text="deploy", kind="account"))
+    await memory.add(
+        TimelineEvent, MemoryEntry(text="Login from 203.0.113.77", time="2026-03-09T06:21:44Z", links="E1:5")
+    )
+    await memory.add(TimelineEvent, MemoryEntry(text="First guess", time="2026-03-09T07:20:11+01:00"))
+    await memory.add(OpenQuestion, MemoryEntry(text="Who owns the address?"))
+    await memory.add(Todo, MemoryEntry(text="Reset the password"))
     return memory
 
 

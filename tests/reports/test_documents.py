@@ -3,7 +3,7 @@
 import pytest
 
 from casework.records.exports import FORMATS
-from casework.records.memory import Entry, Finding
+from casework.records.memory import Finding, MemoryEntry
 from casework.reports import appendix, sections
 from casework.workspace.memory import CaseMemory
 from tests.reports.exported import DOCUMENTS, Markup, export, investigate, pages, read
@@ -51,7 +51,7 @@ async def test_an_answer_shows_what_is_unsupported_superseded_or_incomplete(desk
     model.script(*[says("203.0.113.77 logged in [E1:5]. So did 192.0.2.9 [E1]. See [E7].")] * 2)
     first = await desk.ask("Who got in?")
     model.script(says("It began with", finish="length"))
-    await desk.case.ask(desk.conversation, "Who, then?", desk.attendant, first.turns[0].id)
+    await desk.case.ask(desk.conversation, "Who, then?", desk.frontend, first.turns[0].id)
 
     text = read(desk, "html")
 
@@ -95,7 +95,7 @@ async def test_a_report_says_where_it_is_cut(desk, log, monkeypatch):
     memory = await investigate(desk, log)
     log.with_name("long.log").write_text("x" * 5000 + "\n" + "".join(f"row {n}\n" for n in range(2, 500)))
     await desk.call("files__read", path="long.log")
-    await memory.add(Finding, Entry(text="Many rows", links="E4:1-400"))
+    await memory.add(Finding, MemoryEntry(text="Many rows", links="E4:1-400"))
     monkeypatch.setattr(sections, "MOST_ROWS", 1)
     await memory.confirm(await memory.get("F4"))
 
@@ -107,7 +107,7 @@ async def test_a_report_says_where_it_is_cut(desk, log, monkeypatch):
 
 
 async def test_no_script_vanishes_from_the_pdf(desk):
-    await CaseMemory(desk.workspace, desk.case).add(Finding, Entry(text="Вход σύνδεση 登 \U0001f512 a\u202eb"))
+    await CaseMemory(desk.workspace, desk.case).add(Finding, MemoryEntry(text="Вход σύνδεση 登 \U0001f512 a\u202eb"))
 
     text = read(desk, "pdf").replace(" ", "")
 
@@ -117,7 +117,7 @@ async def test_no_script_vanishes_from_the_pdf(desk):
 @pytest.mark.slow
 async def test_text_longer_than_a_page_flows_on_in_the_pdf(desk, model):
     await desk.case.amend(desk.case.info, title="登" * 200)
-    await CaseMemory(desk.workspace, desk.case).add(Finding, Entry(text="登" * 800 + " FINDING-END"))
+    await CaseMemory(desk.workspace, desk.case).add(Finding, MemoryEntry(text="登" * 800 + " FINDING-END"))
     table = "| a | b |\n|---|---|\n" + "| x | y |\n" * 70 + f"| {'word ' * 900} | CELL-END |"
     model.script(says(f"{table}\n\n```\n{'zzz ' * 2000} CODE-END\n```\n\n{'> - ' * 30}DEEP-END"))
     await desk.ask()

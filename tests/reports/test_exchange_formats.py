@@ -7,7 +7,7 @@ import pytest
 import stix2
 
 from casework.records.cases import Tlp
-from casework.records.memory import Entity, Entry, Finding
+from casework.records.memory import Entity, Finding, MemoryEntry
 from casework.system.home import resource_table
 from casework.workspace import resource
 from casework.workspace.memory import CaseMemory
@@ -74,7 +74,9 @@ async def test_each_kind_has_its_pattern_and_no_value_leaves_its_quotes(desk):
         ("other", "a mutex"): None,
     }
     for kind, value in wanted:
-        await CaseMemory(desk.workspace, desk.case).add(Entity, Entry(text=value, kind=kind, verdict="suspicious"))
+        await CaseMemory(desk.workspace, desk.case).add(
+            Entity, MemoryEntry(text=value, kind=kind, verdict="suspicious")
+        )
 
     assert {each.pattern for each in objects(desk, "indicator")} == set(wanted.values()) - {None}
     assert "1 indicator of a kind that STIX has no pattern for" in objects(desk, "report")[0].description
@@ -83,21 +85,21 @@ async def test_each_kind_has_its_pattern_and_no_value_leaves_its_quotes(desk):
 @pytest.mark.slow
 async def test_a_models_verdict_makes_no_stix_indicator_until_the_analyst_gives_one(desk, model):
     memory = CaseMemory(desk.workspace, desk.case)
-    await memory.add(Entity, Entry(text="192.0.2.9"))
+    await memory.add(Entity, MemoryEntry(text="192.0.2.9"))
     model.script(call("memory__update", id="X1", field="verdict", value="suspicious"), says("Done."))
     await desk.ask()
-    tagged = await memory.edit(await memory.get("X1"), Entry(tags="seen"))
+    tagged = await memory.edit(await memory.get("X1"), MemoryEntry(tags="seen"))
 
     assert (objects(desk, "indicator"), rows(desk, "indicators")[0]["judged_by"]) == ([], "model")
 
-    await memory.edit(tagged, Entry(verdict="malicious"))
+    await memory.edit(tagged, MemoryEntry(verdict="malicious"))
     assert [each.indicator_types for each in objects(desk, "indicator")] == [["malicious-activity"]]
 
 
 async def test_a_revoked_technique_is_exported_under_the_id_that_replaced_it(desk):
     memory = CaseMemory(desk.workspace, desk.case)
     for technique in ("T1070.001", "T1685.005", "T1562.001", "T1562.008", "T1562.007", "T1086"):
-        await memory.confirm(await memory.add(Finding, Entry(text=f"Seen as {technique}", technique=technique)))
+        await memory.confirm(await memory.add(Finding, MemoryEntry(text=f"Seen as {technique}", technique=technique)))
 
     layer, patterns = parsed(desk, "navigator"), objects(desk, "attack-pattern")
 

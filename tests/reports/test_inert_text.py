@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casework.records.exports import FORMATS
-from casework.records.memory import Entity, Entry, Finding, TimelineEvent, Todo
+from casework.records.memory import Entity, Finding, MemoryEntry, TimelineEvent, Todo
 from casework.reports import markdown
-from casework.reports.document import Paragraph, Span, Table
+from casework.reports.document import Paragraph, ReportTable, TextSpan
 from casework.reports.phrases import inert
 from casework.workspace.memory import CaseMemory
 from tests.reports.exported import DOCUMENTS, Markup, export, from_markdown, pages, read, rows
@@ -31,10 +31,10 @@ async def test_markup_is_shown_and_never_obeyed(desk, work, model):
     await desk.call(MARKUP, path=MARKUP)
     await desk.case.amend(desk.case.info, title=MARKUP)
     memory = CaseMemory(desk.workspace, desk.case)
-    await memory.add(Finding, Entry(text=f"{MARKUP}\n\n## Forged", interpretation=MARKUP, links="E1:1-3"))
-    await memory.add(Entity, Entry(text=MARKUP, kind="other", verdict="malicious"))
-    await memory.add(TimelineEvent, Entry(text=MARKUP, time="2026-03-09T06:00:00Z"))
-    await memory.add(Todo, Entry(text=MARKUP))
+    await memory.add(Finding, MemoryEntry(text=f"{MARKUP}\n\n## Forged", interpretation=MARKUP, links="E1:1-3"))
+    await memory.add(Entity, MemoryEntry(text=MARKUP, kind="other", verdict="malicious"))
+    await memory.add(TimelineEvent, MemoryEntry(text=MARKUP, time="2026-03-09T06:00:00Z"))
+    await memory.add(Todo, MemoryEntry(text=MARKUP))
     model.script(*[says(f"## Forged\n\n{MARKUP} ![E1]\n\n[f]: http://bad.example\n\n| {MARKUP} |\n|-|")] * 2)
     await desk.ask(MARKUP)
 
@@ -64,9 +64,9 @@ async def test_the_page_allows_only_its_own_style_sheet(desk):
 @settings(max_examples=100, deadline=None)
 @given(st.lists(st.tuples(st.lists(st.sampled_from(PIECES), min_size=1), st.sampled_from(["", "code"])), min_size=1))
 def test_markdown_shows_any_spans_as_they_are(parts):
-    spans = [Span(inert("".join(pieces)), style) for pieces, style in parts]
+    spans = [TextSpan(inert("".join(pieces)), style) for pieces, style in parts]
 
-    for block in (Paragraph(spans), Table([("", 100)], [[spans]])):
+    for block in (Paragraph(spans), ReportTable([("", 100)], [[spans]])):
         page = from_markdown(markdown._block(block))
         assert {tag for tag, _ in page.elements} <= {"p", "code", "table", "thead", "tbody", "tr", "th", "td"}
         assert "".join(page.text.split()) == "".join("".join(span.text for span in spans).split())
@@ -75,8 +75,8 @@ def test_markdown_shows_any_spans_as_they_are(parts):
 async def test_a_spreadsheet_finds_no_formula(desk):
     memory = CaseMemory(desk.workspace, desk.case)
     for text in ("=1+1", "+1", "-1", "@SUM(A1)", "a;=1+1", "a\n=1+1"):
-        await memory.add(TimelineEvent, Entry(text=text, time="2026-03-09T06:00:00Z"))
-    await memory.add(Entity, Entry(text="=1+1", kind="account", tags="@tag"))
+        await memory.add(TimelineEvent, MemoryEntry(text=text, time="2026-03-09T06:00:00Z"))
+    await memory.add(Entity, MemoryEntry(text="=1+1", kind="account", tags="@tag"))
 
     (entity,) = rows(desk, "indicators")
 
@@ -92,9 +92,9 @@ async def test_a_held_credential_is_in_no_export(desk, work):
     await desk.call("files__read", path="env")
     await desk.call("files__search", path="env", pattern=key)
     memory = CaseMemory(desk.workspace, desk.case)
-    await memory.confirm(await memory.add(Finding, Entry(text=f"Key {key}", links="E1:1-2", technique="T1552")))
-    await memory.add(Entity, Entry(text=key, kind="account", verdict="malicious"))
-    await memory.add(TimelineEvent, Entry(text=key, time="2026-03-09T06:00:00Z"))
+    await memory.confirm(await memory.add(Finding, MemoryEntry(text=f"Key {key}", links="E1:1-2", technique="T1552")))
+    await memory.add(Entity, MemoryEntry(text=key, kind="account", verdict="malicious"))
+    await memory.add(TimelineEvent, MemoryEntry(text=key, time="2026-03-09T06:00:00Z"))
 
     for name in FORMATS:
         text = read(desk, name, [key])

@@ -9,7 +9,7 @@ import pytest
 
 from casework.records.errors import FileError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError, Export, Rendering
-from casework.records.memory import Entry, Todo
+from casework.records.memory import MemoryEntry, Todo
 from casework.records.verification import Verification
 from casework.reports.destination import ExportTarget
 from casework.system import temporary
@@ -59,7 +59,7 @@ async def test_a_write_that_fails_leaves_the_old_file_alone(desk, work, monkeypa
 @pytest.mark.slow
 async def test_the_keys_that_the_app_holds_reach_the_mask(desk, monkeypatch):
     monkeypatch.setenv("CASEWORK_API_KEY", "zq-held-by-the-app")
-    await CaseMemory(desk.workspace, desk.case).add(Todo, Entry(text="Rotate zq-held-by-the-app"))
+    await CaseMemory(desk.workspace, desk.case).add(Todo, MemoryEntry(text="Rotate zq-held-by-the-app"))
 
     export = await exports.render(desk.workspace, desk.case, FORMATS["note"])
 

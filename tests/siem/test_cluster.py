@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from casework.integrations.siem.indices import requested
-from casework.integrations.siem.query import Question
+from casework.integrations.siem.query import SiemQuery
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
-from casework.records.settings import Siem
+from casework.records.settings import SiemSettings
 from tests.support.api import KEY, Answer, Api, api_fixture, own_authority  # noqa: F401
 from tests.support.site import take_for_public
 
@@ -28,7 +28,9 @@ async def connect(desk, api, key="", **settings):
         "/_field_caps": {"fields": {"@timestamp": {"date": {}}, "user": {"keyword": {"aggregatable": True}}}},
         "/_search": results(HIT),
     }
-    await desk.workspace.services.save("siem", Siem(on=True, address=api.url, indices=("logs-*",), **settings), key)
+    await desk.workspace.services.save(
+        "siem", SiemSettings(on=True, address=api.url, indices=("logs-*",), **settings), key
+    )
 
 
 def test_only_names_within_the_allowed_patterns_pass():
@@ -49,7 +51,7 @@ def test_only_plain_words_side_by_side_are_joined():
         ("a OR b NOT c && d", None),
         ('"failed password for" user:root n:[1 TO 5] path:/a b c/ a\\ b', None),
     ]:
-        (text,) = Question(typed).clause("@timestamp")["bool"]["filter"]
+        (text,) = SiemQuery(typed).clause("@timestamp")["bool"]["filter"]
         assert text["query_string"]["query"] == (sent or typed)
 
 

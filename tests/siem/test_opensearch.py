@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from casework.records.settings import Siem
+from casework.records.settings import SiemSettings
 from tests.support.case_driver import casework, posix_only
 from tests.support.opensearch import running
 from tests.support.scripted_model import call, says
@@ -66,7 +66,9 @@ def cluster():
 @pytest.fixture
 def allow(desk, cluster):
     def allowing(*indices, **more):
-        desk.workspace.preferences.update(siem=Siem(on=True, address=str(cluster.base_url), indices=indices, **more))
+        desk.workspace.preferences.update(
+            siem=SiemSettings(on=True, address=str(cluster.base_url), indices=indices, **more)
+        )
 
     allowing("logs-*")
     return allowing

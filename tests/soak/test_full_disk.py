@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from casework.records.errors import StoreError
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import call, says
 from tests.support.soak import SEED, check_case, no_leaks, shown_to, size
 
@@ -26,7 +26,7 @@ async def test_a_disk_that_fills_at_any_point_loses_nothing(workspace, small_dis
             for step in range(1, 4):
                 (work / f"{step}.txt").write_text(dice.randbytes(dice.choice([100, 20_000, 100_000])).hex())
             case = workspace.open_named(str(small_disk / f"case-{number}"), create=True)
-            desk = Desk(workspace, case, (await case.start_conversation()).id)
+            desk = CaseDriver(workspace, case, (await case.start_conversation()).id)
             ballast.write_bytes(bytes(shutil.disk_usage(small_disk).free - dice.randrange(900_000)))
 
             try:

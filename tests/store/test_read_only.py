@@ -9,12 +9,12 @@ import sys
 import pytest
 
 from casework.records.errors import StoreError
-from casework.records.memory import Entry, Todo
+from casework.records.memory import MemoryEntry, Todo
 from casework.records.review import CallFilter
 from casework.store import turns
 from casework.workspace import exports, search
 from casework.workspace.memory import CaseMemory
-from tests.support.case_driver import Desk, command, posix_only
+from tests.support.case_driver import CaseDriver, command, posix_only
 
 pytestmark = [pytest.mark.slow, posix_only]
 
@@ -25,13 +25,13 @@ async def copy_case(desk, log, target, side_files):
     """Copy a case in the middle of a turn. With side files, all of its work is still in the WAL."""
     await desk.attach(log)
     await desk.call("files__read", path="auth.log")
-    await CaseMemory(desk.workspace, desk.case).add(Todo, Entry(text="Ring the owner"))
-    _, lease = turns.admit(desk.case.store, desk.conversation, "Cut off")
+    await CaseMemory(desk.workspace, desk.case).add(Todo, MemoryEntry(text="Ring the owner"))
+    _, lock = turns.admit(desk.case.store, desk.conversation, "Cut off")
     if not side_files:
         desk.case.store.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
     left_out = ["scratch", *(f"case.db-{kind}" for kind in ("wal", "shm") if kind not in side_files)]
     shutil.copytree(desk.case.folder, target, ignore=shutil.ignore_patterns(*left_out))
-    lease.release()
+    lock.release()
 
 
 def write_protect(disk):
@@ -82,9 +82,9 @@ async def test_on_a_read_only_disk_search_works_and_each_write_says_why_it_fails
     assert (case.running(), case.head()) == (set(), desk.case.head())
     assert case.transcript("C1", 1).turns[0].stop_reason == "interrupted"
     for write in (
-        lambda: Desk(workspace, case, "C1").ask(),
-        lambda: Desk(workspace, case, "C1").attach(log),
-        lambda: CaseMemory(workspace, case).add(Todo, Entry(text="More")),
+        lambda: CaseDriver(workspace, case, "C1").ask(),
+        lambda: CaseDriver(workspace, case, "C1").attach(log),
+        lambda: CaseMemory(workspace, case).add(Todo, MemoryEntry(text="More")),
         lambda: exports.redact(workspace, case, "Failed password", "A test"),
         lambda: workspace.delete_case(case),
     ):

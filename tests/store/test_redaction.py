@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from casework.records.errors import BusyError, NotFoundError, StoreError, UsageError
 from casework.records.review import CallFilter
 from casework.store import redaction, turns
-from casework.store.secret_mask import Mask
+from casework.store.secret_mask import RedactionMask
 from casework.store.verification import verify_case
 from casework.workspace import exports, search
 from tests.support.scripted_model import call, says
@@ -95,14 +95,14 @@ def test_a_secret_can_come_back_and_be_redacted_again_among_others(case):
     ],
 )
 def test_other_spellings_are_masked_at_their_own_length(spelled):
-    masked = Mask(f" {SECRET}\n").over_bytes(spelled)
+    masked = RedactionMask(f" {SECRET}\n").over_bytes(spelled)
 
     assert len(masked) == len(spelled)
     assert b"REDACTED" in masked.replace(b"\0", b"")
 
 
 def test_a_key_of_several_lines_is_masked_in_a_numbered_preview_too():
-    mask = Mask("first-line-of-key\r\nsecond-line-of-key\r\nend")
+    mask = RedactionMask("first-line-of-key\r\nsecond-line-of-key\r\nend")
 
     assert mask.over_text("first-line-of-key\nsecond-line-of-key\nend") == f"REDACTED{'#' * 9}\n{'#' * 18}\n###"
     assert "line" not in mask.over_text("1| first-line-of-key\n2| second-line-of-key")
@@ -112,7 +112,7 @@ def test_a_key_of_several_lines_is_masked_in_a_numbered_preview_too():
 def test_a_secret_is_found_wherever_the_blocks_break(size, offset):
     data = b"." * offset + SECRET.encode() + b"." * 200
 
-    masked = Mask(SECRET).over_stream(data[at : at + size] for at in range(0, len(data), size))
+    masked = RedactionMask(SECRET).over_stream(data[at : at + size] for at in range(0, len(data), size))
 
     assert b"".join(masked) == data.replace(SECRET.encode(), MASK.encode())
 
@@ -139,12 +139,12 @@ def test_a_refused_redaction_changes_nothing(case, secret, reason, error, words)
 
 
 def test_a_case_with_a_running_turn_is_refused(case):
-    _, lease = turns.admit(case, "C1", "Again")
+    _, lock = turns.admit(case, "C1", "Again")
 
     with pytest.raises(BusyError):
         redact(case)
 
-    lease.release()
+    lock.release()
     assert SECRET in case.messages.get("M1").text
 
 

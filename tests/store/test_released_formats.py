@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from casework.integrations.mcp import config
-from casework.records.memory import Counts
+from casework.records.memory import MemoryCounts
 from casework.system import settings
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import says
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -26,7 +26,7 @@ async def released(request, workspace, work):
 
 
 async def test_a_format_1_case_opens_whole_and_can_go_on(released, workspace, model):
-    desk, store, memory = Desk(workspace, released, "C1"), released.store, CaseMemory(workspace, released)
+    desk, store, memory = CaseDriver(workspace, released, "C1"), released.store, CaseMemory(workspace, released)
     first = released.turn("T1")
 
     assert (released.info.title, [each.name for each in released.sources()]) == ("Login on gate", ["auth.log"])
@@ -39,7 +39,7 @@ async def test_a_format_1_case_opens_whole_and_can_go_on(released, workspace, mo
     assert not released.conversation("C1").switch("web").on
     tables = (store.turns, store.messages, store.jobs, store.schedules, store.grants, store.memory.briefs)
     assert [len(table.where()) for table in tables] == [9, 16, 1, 1, 1, 2]
-    assert await memory.counts() == Counts(2, 1, 1, 1, 1, 1, pending_todos=1, conflicts=1)
+    assert await memory.counts() == MemoryCounts(2, 1, 1, 1, 1, 1, pending_todos=1, conflicts=1)
     assert [revision.item.state for revision in await memory.history("F1")] == ["draft", "confirmed"]
 
     model.script(says("Nothing more."))

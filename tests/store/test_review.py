@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import astuple
 
-from casework.records.calls import Status
+from casework.records.calls import CallStatus
 from casework.records.conversations import StopReason, TurnRecord
 from casework.records.errors import UsageError
-from casework.records.review import Bucket, CallFilter
+from casework.records.review import ActivityBucket, CallFilter
 from casework.store import diff
 from casework.store.blobs import Blob
 from casework.store.call_search import LARGEST_INDEXED
@@ -29,13 +29,13 @@ def numbered(numbers):
 async def test_calls_are_filtered_and_paged_newest_first(desk):
     store = desk.case.store
     add_call(store, b"one", started_at="2026-03-08T23:59:59.999Z")
-    add_call(store, b"one", started_at="2026-03-09T06:00:00.000Z", tool="shell__run", status=Status.ERROR)
+    add_call(store, b"one", started_at="2026-03-09T06:00:00.000Z", tool="shell__run", status=CallStatus.ERROR)
     add_call(store, b"one", started_at="2026-03-09T23:59:59.999Z", conversation="C2")
 
     for text in (None, "one"):
         assert [await found(desk, 2, text=text), await found(desk, 2, "E2", text=text)] == ["E3 E2", "E1"]
         assert await found(desk, text=text, tool="files__read", conversation="C1") == "E1"
-        assert await found(desk, text=text, status=Status.ERROR) == "E2"
+        assert await found(desk, text=text, status=CallStatus.ERROR) == "E2"
         assert await found(desk, text=text, since="2026-03-09", until="2026-03-09") == "E3 E2"
     assert await found(desk, until="2026-03-09 08:00+02:00", tool="", text=" ") == "E2 E1"
     assert await search.tools_used(desk.case) == ["files__read", "shell__run"]
@@ -47,7 +47,7 @@ async def test_typed_text_is_found_as_typed_in_arguments_errors_and_whole_output
     store = desk.case.store
     add_call(store, b'from 24.151.103.17 said a"b\0 after NOT (x*) 100%')
     add_call(store, b"24 151 103 17 a b", arguments_raw=r'{"path": "C:\\Users\\J\u00fcrgen"}')
-    add_call(store, None, error="Zugriff verweigert: GRÖSSE", status=Status.DENIED)
+    add_call(store, None, error="Zugriff verweigert: GRÖSSE", status=CallStatus.DENIED)
     add_call(store, "wide 攻撃 text".encode("utf-16"))
     add_call(store, b"filler\n" * LARGEST_INDEXED + b"deep 24.151.103.17")
     assert not (desk.case.folder / "cache").exists()
@@ -69,10 +69,10 @@ async def test_typed_text_is_found_as_typed_in_arguments_errors_and_whole_output
 
 async def test_the_index_follows_the_case_and_is_rebuilt_if_damaged(desk):
     store = desk.case.store
-    running = add_call(store, None, status=Status.RUNNING, arguments_raw="early")
+    running = add_call(store, None, status=CallStatus.RUNNING, arguments_raw="early")
     assert [await found(desk, text="early"), await found(desk, text="late")] == ["E1", ""]
 
-    store.calls.change("ended", running.id, status=Status.ERROR, error="late")
+    store.calls.change("ended", running.id, status=CallStatus.ERROR, error="late")
     add_call(store, b"later")
     assert await found(desk, text="late") == "E2 E1"
 
@@ -86,15 +86,15 @@ async def test_activity_is_counted_in_even_buckets_with_the_quiet_ones_kept(desk
     for reason, length in ((StopReason.COMPLETED, 100), (StopReason.COMPLETED, 200), (StopReason.STEP_LIMIT, 600)):
         facts = {"stop_reason": reason, "duration_ms": length, "input_tokens": 10, "output_tokens": 1}
         store.turns.add("x", TurnRecord(conversation="C1", generation=0, started_at="2026-03-09T06:01:00Z", **facts))
-    add_call(store, b"", started_at="2026-03-09T06:04:59.999Z", duration_ms=40, status=Status.TIMEOUT)
-    add_call(store, None, started_at="2026-03-09T06:02:00.000Z", status=Status.DENIED)
+    add_call(store, b"", started_at="2026-03-09T06:04:59.999Z", duration_ms=40, status=CallStatus.TIMEOUT)
+    add_call(store, None, started_at="2026-03-09T06:02:00.000Z", status=CallStatus.DENIED)
     add_call(store, b"", started_at="2026-03-09T08:00:00.000Z")
 
     figures = await search.activity(desk.case)
 
     assert (figures.bucket_seconds, len(figures.buckets), figures.buckets[-1].calls) == (300, 25, 1)
-    assert figures.buckets[1] == Bucket(start="2026-03-09T06:05:00.000Z")
-    assert figures.buckets[0] == Bucket(
+    assert figures.buckets[1] == ActivityBucket(start="2026-03-09T06:05:00.000Z")
+    assert figures.buckets[0] == ActivityBucket(
         start="2026-03-09T06:00:00.000Z",
         stop_reasons={"completed": 2, "step_limit": 1},
         mean_turn_ms=300,

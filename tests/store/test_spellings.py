@@ -64,8 +64,8 @@ def test_masking_and_redaction_both_find_each_encoding(writer, charset):
     written = WRITERS[writer](KEY)
     data = f"before {written} after".encode(charset)
 
-    previewed = credential_mask.Mask([KEY]).over(data.decode())
-    redacted = secret_mask.Mask(KEY).over_bytes(data)
+    previewed = credential_mask.CredentialMask([KEY]).over(data.decode())
+    redacted = secret_mask.RedactionMask(KEY).over_bytes(data)
 
     assert len(previewed) == len(redacted) == len(data)
     for text in (previewed.replace("\0", ""), redacted.decode(charset)):
@@ -80,15 +80,15 @@ def test_no_secret_can_be_decoded_from_redacted_base64(secret, before, after):
     secret = f"k{secret}"
     written = base64.b64encode(before + secret.encode() + after)
 
-    decoded = base64.b64decode(secret_mask.Mask(secret).over_bytes(written), validate=True)
+    decoded = base64.b64decode(secret_mask.RedactionMask(secret).over_bytes(written), validate=True)
 
     assert decoded.startswith(before) and decoded.endswith(after) and secret.encode() not in decoded
-    assert "[credential]" in credential_mask.Mask([f"{secret}key"]).over(b64(f"{secret}key"))
+    assert "[credential]" in credential_mask.CredentialMask([f"{secret}key"]).over(b64(f"{secret}key"))
 
 
 @pytest.mark.parametrize("cut", [12, 25])
 def test_a_credential_is_masked_on_both_lines_of_wrapped_base64(cut):
-    written, mask = b64(KEY), credential_mask.Mask([KEY])
+    written, mask = b64(KEY), credential_mask.CredentialMask([KEY])
 
     first, second = mask.over(f"QUJD{written[:cut]}"), mask.over(f"{written[cut:]}QUJD")
 
@@ -96,7 +96,7 @@ def test_a_credential_is_masked_on_both_lines_of_wrapped_base64(cut):
 
 
 def test_an_ordinary_number_is_not_taken_for_a_piece_of_a_credential_in_hex():
-    mask = credential_mask.Mask(["sk-0123456789"])
+    mask = credential_mask.CredentialMask(["sk-0123456789"])
 
     assert [mask.over(line, excerpt=True) for line in ("port 7300", "3031")] == ["port 7300", "3031"]
 
@@ -164,7 +164,7 @@ def test_a_source_that_still_holds_the_secret_is_named_and_not_damaged(work, pac
 
 @pytest.mark.parametrize("packer", PACKERS)
 def test_a_packed_source_without_the_secret_is_not_named(packer):
-    search = remaining_secrets.RemnantSearch(secret_mask.Mask(KEY), 1000)
+    search = remaining_secrets.RemainingSecretSearch(secret_mask.RedactionMask(KEY), 1000)
 
     search.run(io.BytesIO(PACKERS[packer](LOG.replace(b"Xv9", b"---"))))
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from casework.store.table_specs import LAYOUTS
+from casework.store.table_specs import TABLE_SPECS
 from casework.store.verification import verify_case
 from tests.support.case_driver import PROJECT
 from tests.support.sealed import add_call, filled_case, tamper
@@ -54,7 +54,7 @@ def test_an_untouched_case_verifies_and_is_left_as_it_was(case, work):
 
 @pytest.mark.parametrize("table", FILLED)
 def test_a_change_to_any_column_and_an_added_or_missing_row_are_named(case, table):
-    layout = LAYOUTS[table]
+    layout = TABLE_SPECS[table]
     item, columns = f"{layout.noun.capitalize()} {layout.prefix}", sorted(layout.columns)
     tamper(
         case, f"INSERT INTO {table} (number, {','.join(columns)}) SELECT 9, {','.join(columns)} FROM {table} LIMIT 1"

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
-from casework.records.settings import Service
+from casework.records.settings import ServiceSettings
 
 KEY = "k3y-0123456789abcdef"
 
@@ -88,7 +88,9 @@ def api_fixture():
 async def set_up(desk, name, address):
     """Switch a lookup on, with a key if it takes one. The person at the desk approves from now on."""
     desk.person.approves = True
-    await desk.workspace.services.save(name, Service(on=True, address=address), "" if name in ("dns", "rdap") else KEY)
+    await desk.workspace.services.save(
+        name, ServiceSettings(on=True, address=address), "" if name in ("dns", "rdap") else KEY
+    )
 
 
 def own_authority(folder):

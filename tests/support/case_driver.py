@@ -12,7 +12,7 @@ import pytest
 
 from casework.engine.read_access import grants_for_question
 from casework.records.approvals import Approval, FormAnswer
-from casework.workspace import Attendant
+from casework.workspace import Frontend
 
 PROJECT = Path(__file__).parents[2]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell, links or devices")
@@ -46,7 +46,7 @@ def casework(*arguments, environment=None, **options):
     )
 
 
-class Person:
+class ScriptedAnalyst:
     """Denies everything, unless told otherwise."""
 
     name = "tester"
@@ -80,22 +80,22 @@ class Person:
         return self.fills
 
 
-class Desk:
+class CaseDriver:
     def __init__(self, workspace, case, conversation):
         self.workspace = workspace
         self.case = case
         self.conversation = conversation
-        self.person = Person()
+        self.person = ScriptedAnalyst()
         self.events = []
-        self.attendant = Attendant(self.person, self.events.append)
+        self.frontend = Frontend(self.person, self.events.append)
 
     async def ask(self, question="What happened?"):
         """One turn. Returns its transcript."""
-        turn = await self.case.ask(self.conversation, question, self.attendant)
+        turn = await self.case.ask(self.conversation, question, self.frontend)
         return self.case.turn(turn.id)
 
     async def call(self, tool, /, **arguments):
-        return await self.case.call(tool, json.dumps(arguments, default=str), self.attendant)
+        return await self.case.call(tool, json.dumps(arguments, default=str), self.frontend)
 
     async def attach(self, path):
         return await self.case.attach(path, self.events.append)

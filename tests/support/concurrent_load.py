@@ -24,13 +24,13 @@ class Crowd:
         # So large that no preview is folded, and each can be held against the record.
         desk.workspace.preferences.update(models={"test": ModelProfile(base_url=model.url, context_window=10**7)})
 
-    async def run(self, turns, attendant_for, *more_meddling):
+    async def run(self, turns, frontend_for, *more_meddling):
         """Returns the stop reasons, counted."""
         case = self.desk.case
         self._edit_servers()
         await self.desk.workspace.servers.ready()
         self.conversations = [(await case.start_conversation()).id for _ in range(CONVERSATIONS)]
-        talking = asyncio.gather(*(self._talk(each, turns, attendant_for(each)) for each in self.conversations))
+        talking = asyncio.gather(*(self._talk(each, turns, frontend_for(each)) for each in self.conversations))
         acts = [*[self._stop, self._toggle, self._cancel_job] * 3, self._archive, self._edit_limits, *more_meddling]
         while not talking.done():
             act = self._reconnect if self.dice.random() < 0.03 else self.dice.choice(acts)
@@ -38,7 +38,7 @@ class Crowd:
             self.meddled[act.__name__.strip("_")] += 1
             await asyncio.sleep(self.dice.random() * 0.1)
         ended = [turn for each in await talking for turn in each]
-        await case.wind_down()
+        await case.shutdown()
         assert [turn for turn in ended if turn != case.store.turns.get(turn.id)] == []
         assert [each.error for each in case.calls() if "unexpectedly" in (each.error or "")] == []
         assert {turn.cause for turn in ended if turn.stop_reason == "interrupted"} == set()
@@ -46,11 +46,11 @@ class Crowd:
         assert case.store.jobs.count() > case.store.jobs.count("ended_at IS NULL") == 0
         return Counter(str(turn.stop_reason) for turn in ended)
 
-    async def _talk(self, conversation, turns, attendant):
+    async def _talk(self, conversation, turns, frontend):
         ended = []
         while len(ended) < turns:
             try:
-                ended.append(await self.desk.case.ask(conversation, f"What happened in {self.log}?", attendant))
+                ended.append(await self.desk.case.ask(conversation, f"What happened in {self.log}?", frontend))
             except UsageError as error:
                 assert "archived" in str(error)
                 await asyncio.sleep(0.01)

@@ -7,10 +7,10 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from casework.records.calls import Author, Call, Decision, Effect, EffectKind, FileRead, Ruling, Status
+from casework.records.calls import Author, Call, CallStatus, Decision, Effect, EffectKind, FileRead, PolicyDecision
 from casework.records.cases import Grant, Note, Notice, NoticeKind
-from casework.records.claims import Assessment, Check, Claim, Verdict
-from casework.records.conversations import Ending, StopReason
+from casework.records.claims import Assessment, Claim, ClaimCheck, Verdict
+from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.formatting import now
 from casework.reports.bundle.writing import write_bundle
 from casework.reports.destination import ExportTarget
@@ -26,7 +26,7 @@ SECRET = 'hunter2/"pä$$\\word'
 def add_call(case, output, turn="T1", **fields):
     """A finished call with this raw output, or one that never ran."""
     given = {"conversation": "C1", "tool": "files__read", "arguments_raw": "{}", "started_at": now()} | fields
-    call = Call(turn=turn, message=None, generation=0, asked_by=Author.MODEL, **{"status": Status.OK} | given)
+    call = Call(turn=turn, message=None, generation=0, asked_by=Author.MODEL, **{"status": CallStatus.OK} | given)
     with case.database.transaction():
         call = case.calls.add("requested", call)
         if output is None:
@@ -47,25 +47,25 @@ def filled_case(root, secret=SECRET):
     for name, limit in (("kept.log", 1000), ("linked.log", 0)):
         (root / name).write_bytes(f"first\n{name} {secret}\n".encode())
         sources.attach(case, root / name, limit)
-    turn, lease = turns.admit(case, conversations.start(case).id, f"Who used {secret}?")
+    turn, lock = turns.admit(case, conversations.start(case).id, f"Who used {secret}?")
     add_call(
         case,
         f"small\n{secret}\n".encode(),
         arguments_raw=json.dumps({"pattern": secret}),
         effects=(Effect(EffectKind.RUN, f"grep {secret}"),),
         reads=(FileRead("kept.log", "a" * 64, 1),),
-        policy=Ruling(Decision.ASK, "runs", "It runs a program.", "tester"),
+        policy=PolicyDecision(Decision.ASK, "runs", "It runs a program.", "tester"),
         error=f"no {secret}",
         preview=f"2| {secret}",
     )
     add_call(case, b"x" * INLINE_LIMIT + f"\n{secret}\n".encode())
     claim = Claim(value=secret, kind="code", verdict=Verdict.UNSUPPORTED, start=9, end=9 + len(secret))
-    case.checks.add("checked", Check(turn=turn.id, message="M1", result=Assessment((claim,)), checked_at=now()))
+    case.checks.add("checked", ClaimCheck(turn=turn.id, message="M1", result=Assessment((claim,)), checked_at=now()))
     case.notes.add("noted", Note(evidence="E1", text=f"Saw {secret}", author="tester", created_at=now()))
     case.grants.add("granted", Grant(case_uid=case.info.uid, destination="host", approver="tester", granted_at=now()))
     case.notices.add("noticed", Notice(kind=NoticeKind.ROLLBACK, text="An older copy.", created_at=now()))
-    turns.end(case, turn.id, Ending(StopReason.COMPLETED))
-    lease.release()
+    turns.end(case, turn.id, TurnOutcome(StopReason.COMPLETED))
+    lock.release()
     return case
 
 

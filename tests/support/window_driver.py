@@ -4,13 +4,13 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QPlainTextEdit, QPushButton, QTextEdit
 
-from casework.ui.chat.text_view import Answer
+from casework.ui.chat.text_view import AnswerView
 from tests.support.case_driver import until
 
 LEFT = Qt.MouseButton.LeftButton
 
 
-class Hands:
+class WindowDriver:
     def __init__(self, window, qtbot):
         self.window = window
         self.session = window.session
@@ -70,7 +70,7 @@ class Hands:
         """Click a citation chip, or a checked value, in the last answer."""
 
         def boxes():
-            marks = [(a, m, box) for a in self.visible(Answer) for m, box in a.boxes()]
+            marks = [(a, m, box) for a in self.visible(AnswerView) for m, box in a.boxes()]
             return [(answer, box) for answer, mark, box in marks if getattr(mark, "value", str(mark)) == text]
 
         answer, box = (await until(boxes))[-1]

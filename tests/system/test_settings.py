@@ -3,7 +3,7 @@
 import pytest
 
 from casework.records.errors import SettingsError, UsageError
-from casework.records.settings import Overrides, Rule
+from casework.records.settings import SavedRule, SettingsOverrides
 from casework.workspace.preferences import Preferences
 from casework.workspace.rules import add_rule, revoke_rule
 from tests.support.case_driver import posix_only
@@ -26,12 +26,16 @@ tool = "web__fetch"
 [limits]
 max_steps = 20
 """
-SHELL, WEB, NEW = Rule("deny", tool="shell__run"), Rule("ask", tool="web__fetch"), Rule("allow", host="site.test")
+SHELL, WEB, NEW = (
+    SavedRule("deny", tool="shell__run"),
+    SavedRule("ask", tool="web__fetch"),
+    SavedRule("allow", host="site.test"),
+)
 
 
 @pytest.fixture
 def preferences(tmp_path):
-    return Preferences(tmp_path / "settings.toml", Overrides())
+    return Preferences(tmp_path / "settings.toml", SettingsOverrides())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -77,7 +81,7 @@ def test_rules_can_be_added_and_revoked_however_the_file_is_laid_out(preferences
 
 
 def test_a_rule_is_added_once_and_revoked_once(preferences):
-    add_rule(preferences, Rule("allow", host=" site.test "))
+    add_rule(preferences, SavedRule("allow", host=" site.test "))
     with pytest.raises(UsageError, match="already there"):
         add_rule(preferences, NEW)
     revoke_rule(preferences, NEW)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from casework.records.errors import FileError
 from casework.system import text
-from casework.system.text import Line, Tally, lines_from, whole_lines
+from casework.system.text import StreamDigest, TextLine, lines_from, whole_lines
 
 
 @settings(max_examples=300, deadline=None, database=None)
@@ -22,11 +22,11 @@ def test_the_readers_agree_on_lines_however_the_bytes_are_cut(content, encoding,
     data = content.encode(encoding)
     chunks = [data[start : start + size] for start in range(0, len(data), size)]
     lines = content.replace("\r\n", "\n").removesuffix("\n").split("\n") if content else []
-    tally = Tally()
+    tally = StreamDigest()
 
     assert "".join(whole_lines(tally.passing(chunks))) == "".join(f"{line}\n" for line in lines)
     assert (tally.lines, tally.size) == (len(lines), len(data))
-    expected = [Line(number, line[:width], len(line) > width) for number, line in enumerate(lines, 1)]
+    expected = [TextLine(number, line[:width], len(line) > width) for number, line in enumerate(lines, 1)]
     assert list(lines_from(chunks, first, width)) == expected[first - 1 :]
 
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
-from casework.ui.window import Window
-from tests.support.window_driver import Hands
+from casework.ui.window import MainWindow
+from tests.support.window_driver import WindowDriver
 
 
 class PhasedLoop(EventLoop):
@@ -52,10 +52,10 @@ def launch(qapp, qtbot):
 
     @asynccontextmanager
     async def opened(workspace):
-        window = Window(workspace)
+        window = MainWindow(workspace)
         # The screen that tests draw on is smaller than any real one.
         window.resize(1440, 880)
-        hands = Hands(window, qtbot)
+        hands = WindowDriver(window, qtbot)
         window.show()
         await window.begin()
         try:

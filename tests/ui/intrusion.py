@@ -1,6 +1,6 @@
 """A made-up intrusion, as the relations that an analyst would record."""
 
-from casework.records.memory import Entity, Entry, Relation
+from casework.records.memory import Entity, MemoryEntry, Relation
 
 HASH = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
 STORY = [
@@ -22,6 +22,6 @@ async def record(memory, relations, links=""):
         for value in (subject, target):
             if value not in ids:
                 kind = {"deploy": "account", "bastion": "host", "cdn.evil.example": "domain"}.get(value)
-                ids[value] = (await memory.add(Entity, Entry(text=value, kind=kind))).id
-        await memory.add(Relation, Entry(subject=ids[subject], text=label, target=ids[target], links=links))
+                ids[value] = (await memory.add(Entity, MemoryEntry(text=value, kind=kind))).id
+        await memory.add(Relation, MemoryEntry(subject=ids[subject], text=label, target=ids[target], links=links))
     return ids

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from casework.ui.chat.turn_view import TurnView
 from casework.ui.settings.dialog import SettingsDialog
-from casework.ui.widgets.dialogs import Form
+from casework.ui.widgets.dialogs import FieldsDialog
 from tests.support.case_driver import until
 from tests.support.scripted_model import Failure, call, says
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 
 async def fill(hands, text):
-    hands.type((await hands.finds(Form)).findChild(QLineEdit), text, enter=True)
+    hands.type((await hands.finds(FieldsDialog)).findChild(QLineEdit), text, enter=True)
 
 
 def rows(hands, kind):

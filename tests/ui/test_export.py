@@ -10,8 +10,8 @@ from casework.records.exports import FORMATS
 from casework.store.case import create_case
 from casework.ui.export import fill_export_menu
 from casework.ui.export.dialog import ExportDialog
-from casework.ui.record_actions import RecordActions, Report
-from casework.ui.widgets.dialogs import Form
+from casework.ui.record_actions import RecordActions, VerificationDialog
+from casework.ui.widgets.dialogs import FieldsDialog
 from casework.ui.widgets.grid import GridView
 from tests.reports.exported import investigate
 from tests.support.case_driver import until
@@ -91,12 +91,12 @@ async def test_a_record_that_does_not_verify_is_announced(hands, desk):
 async def test_the_window_asks_before_it_replaces_a_log_and_not_for_an_earlier_export(hands, desk, log):
     original, dialog = log.read_bytes(), await opened(hands, desk, "Ticket note")
     await save_as(hands, dialog, log)
-    await hands.press("Cancel", await hands.finds(Form))
-    await until(lambda: not hands.window.findChildren(Form))
+    await hands.press("Cancel", await hands.finds(FieldsDialog))
+    await until(lambda: not hands.window.findChildren(FieldsDialog))
     assert log.read_bytes() == original
 
     await save_as(hands, dialog, log)
-    await hands.press("Replace", await hands.finds(Form))
+    await hands.press("Replace", await hands.finds(FieldsDialog))
     await hands.sees("and saved", dialog)
     replaced = log.stat().st_ino
     await save_as(hands, dialog, log)
@@ -111,7 +111,7 @@ async def test_an_unsigned_bundle_opens_as_intact_but_not_signed(hands, work):
 
     hands.session.tasks.start(RecordActions(hands.window, hands.session).import_bundle(work / "a.casework"))
 
-    await hands.sees("Intact, but not signed", await hands.finds(Report))
+    await hands.sees("Intact, but not signed", await hands.finds(VerificationDialog))
 
 
 async def test_a_redaction_that_leaves_the_secret_in_an_archive_shows_no_tick(hands, desk, log, work):
@@ -120,9 +120,9 @@ async def test_a_redaction_that_leaves_the_secret_in_an_archive_shows_no_tick(ha
         await desk.attach(path)
 
     hands.session.tasks.start(RecordActions(hands.window, hands.session).redact(desk.case, "198.51.100.9"))
-    form = await hands.finds(Form)
+    form = await hands.finds(FieldsDialog)
     hands.type(form.findChildren(QLineEdit)[1], "A test")
     await hands.press("Redact", form)
 
-    report = await hands.finds(Report)
+    report = await hands.finds(VerificationDialog)
     assert "Still holds the secret: S2 old.gz" in hands.text(report) and "✓" not in hands.text(report)

@@ -3,8 +3,8 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from casework.records.memory import Entity, Entry, TimelineEvent, Todo
-from casework.ui.search_dialog import Finder
+from casework.records.memory import Entity, MemoryEntry, TimelineEvent, Todo
+from casework.ui.search_dialog import SearchDialog
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import until
 from tests.support.scripted_model import says
@@ -16,14 +16,14 @@ async def palette(hands, desk, workspace):
     hands.session.go(await workspace.create_case("Another case"))
     await until(hands.window.isActiveWindow)
     hands.qtbot.keyClick(hands.window, Qt.Key.Key_K, Qt.KeyboardModifier.ControlModifier)
-    return await hands.finds(Finder)
+    return await hands.finds(SearchDialog)
 
 
 @pytest.mark.parametrize(
     ("kind", "entry", "typed"),
     [
-        (Entity, Entry(text="evil.example.org"), "EVIL[.]example"),
-        (TimelineEvent, Entry(text="First login", time="2026-03-09 06:21:44 UTC"), "login first"),
+        (Entity, MemoryEntry(text="evil.example.org"), "EVIL[.]example"),
+        (TimelineEvent, MemoryEntry(text="First login", time="2026-03-09 06:21:44 UTC"), "login first"),
     ],
 )
 async def test_enter_pressed_at_once_leads_to_the_item_in_its_case(hands, desk, palette, kind, entry, typed):
@@ -38,7 +38,7 @@ async def test_enter_pressed_at_once_leads_to_the_item_in_its_case(hands, desk, 
 
 async def test_the_arrows_choose_among_results(hands, desk, palette):
     for text in ("Reset one", "Reset two"):
-        await CaseMemory(desk.workspace, desk.case).add(Todo, Entry(text=text))
+        await CaseMemory(desk.workspace, desk.case).add(Todo, MemoryEntry(text=text))
     hands.type(palette.input, "reset")
     _, second = await until(lambda: palette.hits)
 
@@ -60,13 +60,13 @@ async def test_a_click_on_a_message_opens_its_conversation(hands, desk, palette,
     results = palette.results
     hands.qtbot.mouseClick(results.viewport(), LEFT, pos=results.box(0).center())
 
-    await until(lambda: hands.session.spot.folder == desk.case.folder)
+    await until(lambda: hands.session.conversation_ref.folder == desk.case.folder)
     assert hands.session.conversation == desk.conversation
 
 
 async def test_a_search_from_the_sidebar_that_finds_nothing_says_so_and_stays_open(hands, desk):
     await hands.click_row("Search all cases")
-    palette = await hands.finds(Finder)
+    palette = await hands.finds(SearchDialog)
 
     hands.type(palette.input, '100% "<b>', enter=True)
 

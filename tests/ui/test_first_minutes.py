@@ -10,9 +10,9 @@ from PySide6.QtGui import QAccessible, QAction
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from casework.system.home import resource
-from casework.system.single_instance import Doorbell, Errand
-from casework.ui.manual import Manual, anchor
-from casework.ui.record_actions import Report
+from casework.system.single_instance import LaunchRequest, SingleInstance
+from casework.ui.manual import ManualWindow, anchor
+from casework.ui.record_actions import VerificationDialog
 from casework.ui.settings.dialog import SettingsDialog
 from casework.workspace import SAMPLE_QUESTION, Workspace, exports, manual
 from tests.support.case_driver import command, until
@@ -60,7 +60,7 @@ async def test_the_layout_the_place_and_each_draft_outlast_a_restart(launch, wor
     async with launch(workspace) as hands:
         hands.ask("/help")
         await hands.sees("Completed")
-        first, field = hands.session.spot, hands.window.chat.composer.input
+        first, field = hands.session.conversation_ref, hands.window.chat.composer.input
         hands.session.go(hands.session.case)
         hands.type(field, "for a new one")
         hands.session.go(hands.session.case, first.conversation)
@@ -71,7 +71,7 @@ async def test_the_layout_the_place_and_each_draft_outlast_a_restart(launch, wor
 
     async with launch(Workspace()) as hands:
         field = hands.window.chat.composer.input
-        assert (hands.session.spot, field.toPlainText()) == (first, "half a thought")
+        assert (hands.session.conversation_ref, field.toPlainText()) == (first, "half a thought")
         assert (hands.window.tabs.currentIndex(), hands.window.sidebar.width()) == (3, 200)
         hands.session.go(hands.session.case)
         assert field.toPlainText() == "for a new one"
@@ -80,15 +80,15 @@ async def test_the_layout_the_place_and_each_draft_outlast_a_restart(launch, wor
 @slow
 async def test_a_later_launch_hands_its_files_to_the_open_window_and_ends(hands, home, log, desk, work):
     await exports.export_bundle(desk.workspace, desk.case, work / "a.casework")
-    doorbell = Doorbell(home / "locks")
-    assert doorbell.enter(Errand())
+    single_instance = SingleInstance(home / "locks")
+    assert single_instance.acquire_or_forward(LaunchRequest())
 
     with subprocess.Popen(command("open", "a.casework", log)) as second:  # noqa: ASYNC220
-        (errand,) = await until(lambda: list(doorbell.errands()))
+        (launch_request,) = await until(lambda: list(single_instance.errands()))
         await until(lambda: second.poll() == 0)
-    hands.window.run_errand(errand)
+    hands.window.run_launch_request(launch_request)
 
-    await hands.press("Close", await hands.finds(Report))
+    await hands.press("Close", await hands.finds(VerificationDialog))
     await hands.sees("Make a first pass over auth.log?")
     assert hands.session.case.info.title == "Test case" and hands.session.case is not desk.case
 
@@ -139,7 +139,7 @@ async def test_every_screen_fits_1280_by_720_and_every_stop_of_the_tab_key_has_a
 
 async def test_the_manual_follows_its_links_and_is_searched(hands):
     pick(hands, "Keys")
-    dialog = await hands.finds(Manual)
+    dialog = await hands.finds(ManualWindow)
     assert dialog.contents.currentItem().text() == "The window"
 
     dialog.page.anchorClicked.emit(QUrl("claims.md#citations"))

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor, QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from casework.ui.chat.messages import Reply
+from casework.ui.chat.messages import ReplyView
 from tests.reports.exported import DOCUMENTS, read
 from tests.support.case_driver import casework
 from tests.support.scripted_model import call, says
@@ -30,7 +30,7 @@ async def test_the_window_shows_found_values_with_no_green_and_says_what_was_not
     hands.ask("Who got in?")
     await hands.sees(f"1 of 2 values found in the cited evidence, and 1 calculated from it. {LIMIT}")
 
-    reply = await hands.finds(Reply)
+    reply = await hands.finds(ReplyView)
     picture = reply.grab().toImage()
     colours = {picture.pixel(x, y) for x in range(picture.width()) for y in range(picture.height())}
     assert not any(is_green(QColor(colour)) for colour in colours)

@@ -1,9 +1,9 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from casework.records.memory import Entity, Entry
+from casework.records.memory import Entity, MemoryEntry
 from casework.ui.graph.view import MOST_ENTITIES, GraphView
-from casework.ui.memory.editor import Editor
+from casework.ui.memory.editor import MemoryEditor
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
 from tests.ui.charting import click_piece, drag, open_tab, requests_for_evidence, scroll, spoken
@@ -33,13 +33,13 @@ async def test_an_empty_graph_leads_to_a_first_entity_and_a_relation_starts_at_t
     view, memory = open_tab(hands, desk, GraphView)
     await hands.sees("No entities yet", view)
     await hands.press("Add entity…", view)
-    hands.type((await hands.finds(Editor)).inputs["text"], "203.0.113.77", enter=True)
+    hands.type((await hands.finds(MemoryEditor)).inputs["text"], "203.0.113.77", enter=True)
     await hands.sees("1 entity, 0 relations", view)
-    await memory.add(Entity, Entry(text="deploy"))
+    await memory.add(Entity, MemoryEntry(text="deploy"))
 
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, "X1"))
     hands.type(view.canvas, "n")
-    editor = await hands.finds(Editor)
+    editor = await hands.finds(MemoryEditor)
     hands.type(editor.inputs["text"], "<i>used</i>")
     hands.type(editor.inputs["target"], "deploy", enter=True)
 
@@ -50,7 +50,7 @@ async def test_an_empty_graph_leads_to_a_first_entity_and_a_relation_starts_at_t
 async def test_a_card_and_an_arrow_each_lead_to_their_evidence(hands, desk, log):
     await desk.call("files__read", path=log)
     view, memory, ids = await story(hands, desk, "E1:5")
-    await memory.edit(await memory.get(ids["203.0.113.77"]), Entry(verdict="malicious", links="E1:4-5"))
+    await memory.edit(await memory.get(ids["203.0.113.77"]), MemoryEntry(verdict="malicious", links="E1:4-5"))
     hands.session.catch_up()
     wanted = requests_for_evidence(hands)
 
@@ -137,7 +137,7 @@ async def test_focus_shows_only_the_neighbours_and_ends_when_its_entity_is_remov
 async def test_the_bound_is_stated_and_an_entity_beyond_it_can_be_found(hands, desk):
     view, memory = open_tab(hands, desk, GraphView)
     for number in range(1, MOST_ENTITIES + 4):
-        await memory.add(Entity, Entry(text=f"192.0.2.{number}"))
+        await memory.add(Entity, MemoryEntry(text=f"192.0.2.{number}"))
     hands.session.catch_up()
     await hands.sees(f"At most {MOST_ENTITIES} entities are drawn: 3 left out", view)
     assert "X1" not in view.canvas.picture.entities

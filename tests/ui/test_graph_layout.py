@@ -4,10 +4,10 @@ from itertools import combinations
 import pytest
 
 from casework.records.calls import Author
-from casework.records.memory import Entity, EntityKind, Graph, Relation, Writer
-from casework.ui.graph.scene import UNRELATED, Sizes, compose
+from casework.records.memory import ChangeAuthor, Entity, EntityGraph, EntityKind, Relation
+from casework.ui.graph.scene import UNRELATED, NodeSizes, compose
 
-ORIGIN = {"author": Author.ANALYST, "writer": Writer(Author.ANALYST), "created_at": ""}
+ORIGIN = {"author": Author.ANALYST, "writer": ChangeAuthor(Author.ANALYST), "created_at": ""}
 
 
 def drawn(count, ties, places=None):
@@ -18,8 +18,8 @@ def drawn(count, ties, places=None):
         for n, (a, label, b) in enumerate(ties)
     ]
     cards = {entity.id: complex(70 + n * 37 % 78, 38) for n, entity in enumerate(entities)}
-    sizes = Sizes(cards, {label: complex(7 * len(label) + 8, 16) for _, label, _ in ties})
-    return compose(Graph(tuple(entities), tuple(relations), 0), sizes, places or {})
+    sizes = NodeSizes(cards, {label: complex(7 * len(label) + 8, 16) for _, label, _ in ties})
+    return compose(EntityGraph(tuple(entities), tuple(relations), 0), sizes, places or {})
 
 
 def typical(count, seed):

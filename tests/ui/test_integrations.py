@@ -27,7 +27,7 @@ def watch_notifications(hands):
     async def show(text):
         shown.append(text)
 
-    hands.window.upkeep.notifier.show = show
+    hands.window.background_tasks.notifier.show = show
     return shown
 
 

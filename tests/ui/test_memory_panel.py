@@ -8,8 +8,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
-from casework.records.memory import Entity, Entry, Finding, FindingState, Question, Relation, TimelineEvent, Todo
-from casework.ui.memory.editor import Editor
+from casework.records.memory import (
+    Entity,
+    Finding,
+    FindingState,
+    MemoryEntry,
+    OpenQuestion,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
+from casework.ui.memory.editor import MemoryEditor
 from casework.ui.memory.history import HistoryDialog
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import casework, until
@@ -75,7 +84,7 @@ async def memory(hands, desk, log):
 @pytest.fixture
 def record(hands, memory):
     async def add(kind, text, **fields):
-        item = await memory.add(kind, Entry(text=text, **fields))
+        item = await memory.add(kind, MemoryEntry(text=text, **fields))
         hands.session.catch_up()
         return item
 
@@ -92,7 +101,7 @@ async def test_with_no_case_the_lists_say_what_to_do_and_a_first_to_do_makes_one
     await notes.shows("Select text in evidence")
     await todos.press(Key.Key_N, on="Nothing to do yet")
 
-    hands.type((await hands.finds(Editor)).inputs["text"], "Call the owner", enter=True)
+    hands.type((await hands.finds(MemoryEditor)).inputs["text"], "Call the owner", enter=True)
 
     await todos.shows("Call the owner")
     assert todos.section.heading.text() == "To-do 1"
@@ -135,7 +144,7 @@ async def test_keys_reject_remove_and_undo(notes, memory, record):
 
 
 async def test_a_removed_item_is_found_and_restored_later(hands, notes, memory, record):
-    await memory.remove(question := await record(Question, "Who owns it?"))
+    await memory.remove(question := await record(OpenQuestion, "Who owns it?"))
     await notes.press(Key.Key_N)
     pick(hands, "Show removed")
 
@@ -189,7 +198,7 @@ async def test_what_another_process_writes_appears(todos, memory, desk):
         (Finding, {}, "technique", "brute force", "t1110"),
         (TimelineEvent, {}, "time", "soon", "2026-03-09 06:21:44 UTC"),
         (Relation, {"subject": "gate"}, "target", "nobody", "deploy"),
-        (Question, {}, "links", "E9", "E1:2"),
+        (OpenQuestion, {}, "links", "E9", "E1:2"),
     ],
 )
 async def test_a_wrong_value_keeps_the_editor_open_with_all_that_was_typed(
@@ -198,7 +207,7 @@ async def test_a_wrong_value_keeps_the_editor_open_with_all_that_was_typed(
     await record(Entity, "gate")
     await record(Entity, "deploy")
     hands.window.panel.memory_actions.add(kind)
-    editor = await hands.finds(Editor)
+    editor = await hands.finds(MemoryEditor)
     for field, text in {"text": "was used", **good, name: wrong}.items():
         hands.type(editor.inputs[field], text)
     await hands.press("Add", editor)
@@ -216,8 +225,8 @@ async def test_a_wrong_value_keeps_the_editor_open_with_all_that_was_typed(
 async def test_an_edit_that_came_second_is_shown_beside_the_first(hands, todos, memory, record, choice, title):
     todo = await record(Todo, "Reset it")
     await todos.press(Key.Key_Return, on="Reset it")
-    editor = await hands.finds(Editor)
-    await memory.edit(todo, Entry(text="Lock it", priority="high"))
+    editor = await hands.finds(MemoryEditor)
+    await memory.edit(todo, MemoryEntry(text="Lock it", priority="high"))
 
     hands.type(editor.inputs["text"], " now", enter=True)
     await todos.shows("Title now: Lock it The analyst wanted: Reset it now")
@@ -229,10 +238,10 @@ async def test_an_edit_that_came_second_is_shown_beside_the_first(hands, todos, 
 
 async def test_a_question_is_answered_by_a_finding(hands, notes, record):
     await record(Finding, "The team owns it")
-    await record(Question, "Who owns it?")
+    await record(OpenQuestion, "Who owns it?")
     await notes.press(Key.Key_A, on="Open question")
 
-    chooser = (await hands.finds(Editor)).inputs["answer"]
+    chooser = (await hands.finds(MemoryEditor)).inputs["answer"]
     for key in (Key.Key_Down, Key.Key_Return):
         hands.qtbot.keyClick(chooser, key)
 
@@ -243,18 +252,20 @@ async def test_text_selected_in_evidence_becomes_an_entity_that_cites_its_line(h
     hands.session.evidence_wanted.emit("E1", None, None)
     view = hands.window.evidence.output.text.view
     await until(lambda: view.find("203.0.113.77"))
-    spot = view.cursorRect().center()
-    QApplication.sendEvent(view.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, spot, spot))
+    conversation_ref = view.cursorRect().center()
+    QApplication.sendEvent(
+        view.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, conversation_ref, conversation_ref)
+    )
 
     pick(hands, "Make an entity")
-    await hands.press("Add", await hands.finds(Editor))
+    await hands.press("Add", await hands.finds(MemoryEditor))
 
     await notes.shows("IP 203.0.113[.]77 E1:4")
 
 
 async def test_an_entity_leads_to_the_other_case_that_has_it(hands, notes, record, workspace):
     other = await workspace.create_case("Phishing")
-    await CaseMemory(workspace, other).add(Entity, Entry(text="evil.example.org", tags="sender"))
+    await CaseMemory(workspace, other).add(Entity, MemoryEntry(text="evil.example.org", tags="sender"))
     await record(Entity, "EVIL[.]example.org")
 
     await notes.click("also in 1 other case")

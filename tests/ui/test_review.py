@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QTreeWidget
 
 from casework.ui import record_actions, saving
 from casework.ui.evidence import pane
-from casework.ui.evidence.chart import Chart
-from casework.ui.record_actions import Report
-from casework.ui.widgets.dialogs import Form
+from casework.ui.evidence.chart import BarChart
+from casework.ui.record_actions import VerificationDialog
+from casework.ui.widgets.dialogs import FieldsDialog
 from tests.support.case_driver import until
 from tests.support.scripted_model import call, calls, says
 
@@ -148,7 +148,7 @@ async def test_a_note_is_kept_with_the_evidence(hands, model, log):
     evidence = await opened(hands, model, SEARCH)
 
     hands.choose("More", "Add a note")
-    hands.type((await hands.finds(Form)).findChild(QLineEdit), "Known scanner", enter=True)
+    hands.type((await hands.finds(FieldsDialog)).findChild(QLineEdit), "Known scanner", enter=True)
 
     await hands.sees("Known scanner", evidence)
     assert [note.text for note in hands.session.case.notes("E1")] == ["Known scanner"]
@@ -173,7 +173,7 @@ async def test_the_list_of_calls_filters_searches_and_charts(hands, model, log):
     await until(lambda: listed() == ["E3"])
 
     hands.window.tabs.setCurrentWidget(hands.window.activity)
-    charts = [chart.accessibleName() for chart in await until(lambda: hands.visible(Chart))]
+    charts = [chart.accessibleName() for chart in await until(lambda: hands.visible(BarChart))]
     assert charts[:2] == ["Turns, by how they ended: Completed 1", "Tool errors: files__read 1"]
 
 
@@ -184,11 +184,11 @@ async def test_a_redacted_secret_leaves_the_screen_and_the_record_still_verifies
 
     hands.choose("Case", "Redact a secret")
     for field, text in zip(
-        (await hands.finds(Form)).findChildren(QLineEdit), ("hunter2-hunter2", "pasted"), strict=True
+        (await hands.finds(FieldsDialog)).findChildren(QLineEdit), ("hunter2-hunter2", "pasted"), strict=True
     ):
         hands.type(field, text)
     await hands.press("Redact")
-    await hands.press("Close", await hands.finds(Report))
+    await hands.press("Close", await hands.finds(VerificationDialog))
 
     await hands.sees("The password is")
     assert "hunter2" not in hands.text() + hands.window.windowTitle() + str(hands.window.sidebar.rows)
@@ -204,7 +204,7 @@ async def test_a_changed_table_is_reported_at_the_foot_of_the_window(hands, mode
 
     hands.choose("Case", "Verify the record")
 
-    assert "M2" in hands.text(await hands.finds(Report))
+    assert "M2" in hands.text(await hands.finds(VerificationDialog))
     await hands.sees("✗ Record does not verify", hands.window.statusBar())
 
 

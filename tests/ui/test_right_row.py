@@ -8,8 +8,8 @@ from PySide6.QtGui import QContextMenuEvent, QPalette
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QMenu, QPushButton
 
 from casework.records.calls import Decision
-from casework.records.memory import Entry, Finding, Todo
-from casework.records.settings import Rule
+from casework.records.memory import Finding, MemoryEntry, Todo
+from casework.records.settings import SavedRule
 from casework.ui.settings.rules import RulesPage
 from casework.ui.widgets import theme
 from casework.workspace import rules
@@ -27,10 +27,13 @@ Key = Qt.Key
 
 def press_menu_key(widget):
     """Send the event that Qt makes of the Menu key, with the position that Qt gives it."""
-    spot = widget.inputMethodQuery(Qt.InputMethodQuery.ImCursorRectangle)
-    spot = spot.center() if spot else QPoint()
-    spot = spot if isinstance(spot, QPoint) else spot.toPoint()
-    QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, spot, widget.mapToGlobal(spot)))
+    conversation_ref = widget.inputMethodQuery(Qt.InputMethodQuery.ImCursorRectangle)
+    conversation_ref = conversation_ref.center() if conversation_ref else QPoint()
+    conversation_ref = conversation_ref if isinstance(conversation_ref, QPoint) else conversation_ref.toPoint()
+    QApplication.sendEvent(
+        widget,
+        QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, conversation_ref, widget.mapToGlobal(conversation_ref)),
+    )
 
 
 def keys(cards):
@@ -41,7 +44,7 @@ async def filled(hands, desk, section, kind, count):
     hands.session.go(desk.case, desk.conversation)
     memory, cards = CaseMemory(desk.workspace, desk.case), Cards(hands, section)
     for number in range(count):
-        await memory.add(kind, Entry(text=f"Item number {number}"))
+        await memory.add(kind, MemoryEntry(text=f"Item number {number}"))
     hands.session.catch_up()
     await until(lambda: len(keys(cards)) == min(count, 16))
     return memory, cards
@@ -98,18 +101,18 @@ async def test_the_calls_list_keeps_its_current_call_when_another_is_made(hands,
     assert [item.text(1) for item in calls.table.selectedItems()] == ["E1"]
 
 
-async def test_two_clicks_on_one_spot_revoke_one_rule(hands):
+async def test_two_clicks_on_one_conversation_ref_revoke_one_rule(hands):
     preferences = hands.session.workspace.preferences
     for host in ("a.example", "b.example"):
-        rules.add_rule(preferences, Rule(Decision.DENY, host=host))
+        rules.add_rule(preferences, SavedRule(Decision.DENY, host=host))
     page = RulesPage(hands.session)
     page.show()
     await asyncio.sleep(0)
     first = next(each for each in hands.visible(QPushButton, page) if each.text() == "Revoke")
-    spot = first.mapTo(page, first.rect().center())
+    conversation_ref = first.mapTo(page, first.rect().center())
 
     for _ in range(2):
-        hands.qtbot.mouseClick(page.childAt(spot), LEFT)
+        hands.qtbot.mouseClick(page.childAt(conversation_ref), LEFT)
         await asyncio.sleep(0.05)
 
     assert [rule.host for rule in preferences.read().rules] == ["b.example"]

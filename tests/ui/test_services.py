@@ -14,8 +14,8 @@ async def page_of(hands, title):
     hands.choose("Integrations", "Lookups and SIEM")
     page = (await hands.finds(SettingsDialog)).services
     assert page.isVisible()
-    items = map(page.roster.topLevelItem, range(page.roster.topLevelItemCount()))
-    page.roster.setCurrentItem(next(item for item in items if item.text(0) == title))
+    items = map(page.status_list.topLevelItem, range(page.status_list.topLevelItemCount()))
+    page.status_list.setCurrentItem(next(item for item in items if item.text(0) == title))
     return page
 
 

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QApplication
 
-from casework.ui.session import Spot
-from casework.workspace import Attendant
+from casework.ui.session import ConversationRef
+from casework.workspace import Frontend
 from tests.support.case_driver import posix_only
 from tests.support.concurrent_load import Crowd
 from tests.support.soak import SEED, check_case, no_leaks, shown_to, size
@@ -29,14 +29,14 @@ async def test_twenty_conversations_at_once_lose_nothing_and_leak_nothing(launch
     async with no_leaks(home), launch(desk.workspace) as hands:
         session = hands.session
 
-        def attendant_for(conversation):
-            return Attendant(desk.person, session.attendant(Spot(desk.case.folder, conversation)).emit)
+        def frontend_for(conversation):
+            return Frontend(desk.person, session.frontend(ConversationRef(desk.case.folder, conversation)).emit)
 
         async def look_at(conversation):
             session.go(desk.case, conversation)
 
         for _ in range(2):
-            reasons = await crowd.run(size(1, 12), attendant_for, look_at, look_at)
+            reasons = await crowd.run(size(1, 12), frontend_for, look_at, look_at)
             counts.append(await widgets_on_a_blank_page(session, desk.case))
             print(dict(reasons), dict(crowd.meddled))
         assert reasons["completed"] and hands.failures == []

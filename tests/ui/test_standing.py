@@ -2,7 +2,7 @@
 
 import pytest
 
-from casework.records.settings import Analyst
+from casework.records.settings import AnalystSettings
 from casework.ui.settings.dialog import SettingsDialog
 from tests.support.scripted_model import says
 
@@ -26,7 +26,7 @@ async def test_saved_preferences_reach_the_model(hands, page, workspace, model):
     hands.ask("What do you know?")
     await hands.sees("Completed")
 
-    saved = Analyst("gate is our bastion", ("10.0.0.0/8", "192.0.2.0/24"), "Europe/Berlin")
+    saved = AnalystSettings("gate is our bastion", ("10.0.0.0/8", "192.0.2.0/24"), "Europe/Berlin")
     assert workspace.preferences.read().analyst == saved
     assert "gate is our bastion" in str(model.requests[0]["messages"])
 
@@ -40,5 +40,5 @@ async def test_a_wrong_value_is_named_and_nothing_is_saved_or_lost(hands, page, 
     hands.type(getattr(page, field), text, enter=True)
 
     await hands.sees(f"'{text}' {message}", page)
-    assert workspace.preferences.read().analyst == Analyst()
+    assert workspace.preferences.read().analyst == AnalystSettings()
     assert (page.notes.toPlainText(), getattr(page, field).text()) == ("Keep answers short", text)

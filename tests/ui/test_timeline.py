@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from casework.records.memory import Entry, TimelineEvent
-from casework.ui.memory.editor import Editor
+from casework.records.memory import MemoryEntry, TimelineEvent
+from casework.ui.memory.editor import MemoryEditor
 from casework.ui.timeline.scale import from_time
 from casework.ui.timeline.view import PAGE, TimelineView
 from casework.workspace import exports
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 
 async def happened(hands, memory, text, time, links=""):
-    event = await memory.add(TimelineEvent, Entry(text=text, time=time, links=links))
+    event = await memory.add(TimelineEvent, MemoryEntry(text=text, time=time, links=links))
     hands.session.catch_up()
     return event
 
@@ -41,7 +41,7 @@ async def test_an_empty_timeline_leads_to_a_first_event_which_is_then_edited_by_
     view, _ = open_tab(hands, desk, TimelineView)
     await hands.sees("No events yet", view)
     await hands.press("Add event…", view)
-    editor = await hands.finds(Editor)
+    editor = await hands.finds(MemoryEditor)
     hands.type(editor.inputs["text"], "<b>Logged</b> in")
     hands.type(editor.inputs["time"], "2026-03-09 08:21:44 +02:00", enter=True)
 
@@ -51,7 +51,7 @@ async def test_an_empty_timeline_leads_to_a_first_event_which_is_then_edited_by_
 
     view.list.choose("V1")
     hands.qtbot.keyClick(view.list, Qt.Key.Key_Return)
-    hands.type((await hands.finds(Editor)).inputs["text"], " again", enter=True)
+    hands.type((await hands.finds(MemoryEditor)).inputs["text"], " again", enter=True)
     await until(lambda: "in again" in spoken(view.list))
 
 
@@ -108,7 +108,7 @@ async def test_keys_zoom_pan_and_reset(hands, desk):
 async def test_events_at_one_instant_are_paged_and_none_is_missed(hands, desk):
     view, memory = open_tab(hands, desk, TimelineView)
     for number in range(PAGE + 2):
-        await memory.add(TimelineEvent, Entry(text=f"Try {number}", time="2026-03-09 06:00:00 UTC"))
+        await memory.add(TimelineEvent, MemoryEntry(text=f"Try {number}", time="2026-03-09 06:00:00 UTC"))
     hands.session.catch_up()
     await hands.sees(f"1–{PAGE} of {PAGE + 2} events", view)
     assert [count for _, count in view.histogram.bars] == [PAGE + 2]

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from casework.ui.timeline.scale import Period, from_time
+from casework.ui.timeline.scale import TimeRange, from_time
 
 
 def times(*texts):
@@ -24,7 +24,7 @@ def times(*texts):
     ],
 )
 def test_the_axis_has_round_times_and_names_each_new_day_or_year(first, last, labels):
-    ticks = Period.covering(*times(first, last)).ticks(5)
+    ticks = TimeRange.covering(*times(first, last)).ticks(5)
 
     assert [f"{tick.text} {tick.context}".strip() for tick in ticks] == labels
 
@@ -38,7 +38,7 @@ def test_the_axis_has_round_times_and_names_each_new_day_or_year(first, last, la
     ],
 )
 def test_every_event_lies_in_a_bar_at_any_depth_of_zoom(first, last):
-    whole = Period.covering(*times(first, last))
+    whole = TimeRange.covering(*times(first, last))
     for at in map(from_time, times(first, last)):
         period = whole
         for _ in range(50):

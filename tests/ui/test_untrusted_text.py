@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from casework.records.claims import Claim, Verdict
 from casework.ui.approval import ApprovalDialog
 from casework.ui.chat.call_card import CallCard
-from casework.ui.chat.text_view import Answer
+from casework.ui.chat.text_view import AnswerView
 from tests.support.scripted_model import call, says
 from tests.support.window_driver import LEFT
 
@@ -19,7 +19,7 @@ MARKUP = "<b>x</b><img src=a.png>"
 
 @pytest.fixture
 def answer(hands):
-    made = Answer()
+    made = AnswerView()
     made.setParent(hands.window)
     return made
 

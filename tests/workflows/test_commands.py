@@ -43,7 +43,7 @@ async def test_a_schedule_that_could_not_work_is_refused(desk, text):
 async def run_after(desk, long_ago="2001-01-01T00:00:00.000Z"):
     desk.case.store.schedules.change("ran", "P1", last_run_at=long_ago)
     ((case, schedule),) = desk.workspace.due_schedules()
-    return desk.case.turn((await case.run_schedule(schedule, desk.attendant)).id)
+    return desk.case.turn((await case.run_schedule(schedule, desk.frontend)).id)
 
 
 async def test_a_schedule_reports_what_changed_and_missed_runs_do_not_pile_up(desk, log):
@@ -67,11 +67,11 @@ async def test_a_run_that_waits_for_a_person_is_never_overlapped(desk):
     ((case, schedule),) = desk.workspace.due_schedules()
     answered = asyncio.Event()
     desk.person.meanwhile = answered.wait
-    running = asyncio.create_task(case.run_schedule(schedule, desk.attendant))
+    running = asyncio.create_task(case.run_schedule(schedule, desk.frontend))
     await until(lambda: desk.person.requests)
 
     with pytest.raises(ConflictError):
-        await case.run_schedule(schedule, desk.attendant)
+        await case.run_schedule(schedule, desk.frontend)
     case.store.schedules.change("ran", "P1", last_run_at="2001-01-01T00:00:00.000Z")
     assert desk.workspace.due_schedules() == []
 

@@ -11,9 +11,9 @@ from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
 from casework.logs.formats import evtx
-from casework.logs.parser import Account, Member
-from casework.records.logs import Assumptions
-from casework.records.memory import Entity, Entry, Finding, Relation, TimelineEvent, Todo
+from casework.logs.parser import LoadContext, LogFile
+from casework.records.logs import ParseOptions
+from casework.records.memory import Entity, Finding, MemoryEntry, Relation, TimelineEvent, Todo
 from casework.system.home import resource
 from casework.workflows.sample import auth_log
 from casework.workflows.triage import triage_command
@@ -87,8 +87,8 @@ async def test_triage_makes_a_whole_case_from_recorded_calls_with_no_model(desk,
 async def test_again_it_adds_nothing_and_leaves_the_analysts_judgement(desk, write):
     await triage(desk, write(guessing()))
     memory, (finding,), address = CaseMemory(desk.workspace, desk.case), held(desk, Finding), held(desk, Entity)[0]
-    await memory.edit(finding, Entry(state="rejected"))
-    await memory.edit(address, Entry(verdict="benign"))
+    await memory.edit(finding, MemoryEntry(state="rejected"))
+    await memory.edit(address, MemoryEntry(verdict="benign"))
     counts = [len(held(desk, kind)) for kind in (Finding, Entity, Relation, TimelineEvent, Todo)]
 
     await triage(desk)
@@ -216,7 +216,7 @@ async def test_a_rule_raises_an_alarm_only_for_what_worked(desk, write, rule):
 
 def windows(events):
     """The alarms, and what was not logged. Nothing can write an .evtx file, so events begin as parsed JSON."""
-    member = Member("a", Path(), date.min, Account(Assumptions()))
+    member = LogFile("a", Path(), date.min, LoadContext(ParseOptions()))
     columns = {"record": "BIGINT", "timestamp": "TIMESTAMP", "raw": "VARCHAR", **evtx.FORMAT.columns}
     said, not_logged = [], []
     with duckdb.connect() as db:

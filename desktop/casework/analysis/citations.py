@@ -22,7 +22,7 @@ class Citation(Struct, frozen=True):
         return f"{self.evidence}:{self.first}" + (f"-{self.last}" if self.last != self.first else "")
 
 
-class Bracket(Struct, frozen=True):
+class CitationBracket(Struct, frozen=True):
     """One pair of brackets in a text, and the citations in it."""
 
     start: int
@@ -30,8 +30,8 @@ class Bracket(Struct, frozen=True):
     citations: tuple[Citation, ...]
 
 
-def brackets(text: str) -> list[Bracket]:
-    return [Bracket(group.start(), group.end(), tuple(_citations(group[0]))) for group in _GROUP.finditer(text)]
+def brackets(text: str) -> list[CitationBracket]:
+    return [CitationBracket(group.start(), group.end(), tuple(_citations(group[0]))) for group in _GROUP.finditer(text)]
 
 
 def _citations(group: str) -> Iterator[Citation]:

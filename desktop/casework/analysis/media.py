@@ -5,7 +5,7 @@ import binascii
 import re
 from contextlib import suppress
 
-from casework.records.models import Image
+from casework.records.models import ImagePart
 
 _SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -16,12 +16,15 @@ _SIGNATURES = {
 _LINE = re.compile(rb"^data:image/[\w.+-]+;base64,([A-Za-z0-9+/=]+)$", re.MULTILINE)
 
 
-def images(output: bytes) -> list[Image]:
+def images(output: bytes) -> list[ImagePart]:
     """Each is known by its own first bytes, not by what it is said to be."""
     candidates = [output]
     for line in _LINE.finditer(output):
         with suppress(binascii.Error):
             candidates.append(base64.b64decode(line[1]))
     return [
-        Image(kind, data) for data in candidates for kind, start in _SIGNATURES.items() if re.match(start, data, re.S)
+        ImagePart(kind, data)
+        for data in candidates
+        for kind, start in _SIGNATURES.items()
+        if re.match(start, data, re.S)
     ]

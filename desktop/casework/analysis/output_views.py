@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from casework.records.errors import UsageError
-from casework.records.logs import Grid
+from casework.records.logs import TextGrid
 
 MOST_ROWS = 5000
 _MOST_COLUMNS = 200
@@ -29,7 +29,7 @@ def json_documents(text: str) -> list[Any]:
     return documents
 
 
-def table(text: str) -> Grid:
+def table(text: str) -> TextGrid:
     """From JSON objects, or from text with commas, semicolons, tabs or bars between its fields."""
     if text.lstrip().startswith(("{", "[")):
         documents = json_documents(text)
@@ -40,15 +40,15 @@ def table(text: str) -> Grid:
     except csv.Error as error:
         raise UsageError(f"This output is not a table: {error}.") from error
     # The first row may or may not be a heading, so it stays a row, and none can be lost to a wrong guess.
-    return Grid(tuple(str(number + 1) for number in range(max(map(len, rows)))), tuple(rows))
+    return TextGrid(tuple(str(number + 1) for number in range(max(map(len, rows)))), tuple(rows))
 
 
-def _of_objects(objects: list[Any]) -> Grid:
+def _of_objects(objects: list[Any]) -> TextGrid:
     if not objects or not all(isinstance(each, dict) for each in objects):
         raise UsageError("This JSON is not a list of objects, so it is not a table.")
     objects = objects[:MOST_ROWS]
     columns = tuple(dict.fromkeys(name for each in objects for name in each))[:_MOST_COLUMNS]
-    return Grid(columns, tuple(tuple(_cell(each.get(name, "")) for name in columns) for each in objects))
+    return TextGrid(columns, tuple(tuple(_cell(each.get(name, "")) for name in columns) for each in objects))
 
 
 def _cell(value: Any) -> str:

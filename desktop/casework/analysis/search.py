@@ -23,7 +23,7 @@ _QUICK_EFFORT = 10**8
 _LEAST_PATTERN_SIZE = 50
 
 
-class Query(Struct, frozen=True):
+class SearchQuery(Struct, frozen=True):
     pattern: str
     ignore_case: bool = False
     context_lines: int = 0
@@ -53,7 +53,7 @@ class Query(Struct, frozen=True):
 
 
 @dataclass
-class Found:
+class SearchTotals:
     matches: int = 0
     lines: int = 0
     # Whether some of the bytes were not text in the query's encoding, so that a match could be missed.
@@ -75,7 +75,9 @@ class Found:
         return f"{self.matches} matching lines of {self.lines} searched\n".encode()
 
 
-def search(chunks: Iterable[bytes], query: Query, found: Found, label: str = "") -> Generator[bytes, None, None]:
+def search(
+    chunks: Iterable[bytes], query: SearchQuery, found: SearchTotals, label: str = ""
+) -> Generator[bytes, None, None]:
     """Yield each matching line as `N: text`, and each line of context as `N- text`. Adds to `found`."""
     regex = query.compiled()
     prefix = well_formed(label).encode()
@@ -97,7 +99,7 @@ def search(chunks: Iterable[bytes], query: Query, found: Found, label: str = "")
         found.matches += len(hits)
 
 
-def first_match(chunks: Iterable[bytes], query: Query, after: int = 0) -> int | None:
+def first_match(chunks: Iterable[bytes], query: SearchQuery, after: int = 0) -> int | None:
     """The number of the first matching line beyond line `after`."""
     regex = query.compiled()
     before = 0

@@ -13,7 +13,7 @@ from casework.system.home import resource_table
 _ANY_YEAR = 2000
 
 
-class Moment(Struct, frozen=True):
+class PartialTime(Struct, frozen=True):
     year: int | None = None
     month: int | None = None
     day: int | None = None
@@ -29,18 +29,18 @@ class Moment(Struct, frozen=True):
         date = (self.year or _ANY_YEAR, self.month or 1, self.day or 1)
         return datetime(*date, self.hour or 0, self.minute or 0, self.second or 0, tzinfo=UTC)
 
-    def plus(self, minutes: int) -> "Moment":
+    def plus(self, minutes: int) -> "PartialTime":
         if self.hour is None:
             return self
         moved = self.wall_clock + timedelta(minutes=minutes)
         year, month, day = (self.year and moved.year, self.month and moved.month, self.day and moved.day)
-        return Moment(year, month, day, moved.hour, moved.minute, self.second, self.offset)
+        return PartialTime(year, month, day, moved.hour, moved.minute, self.second, self.offset)
 
-    def in_zone(self, offset: int) -> "Moment":
+    def in_zone(self, offset: int) -> "PartialTime":
         """The same instant at another offset. A time with no zone is taken as UTC."""
         return replace(self.plus(offset - (self.offset or 0)), offset=offset)
 
-    def describes(self, other: "Moment") -> bool:
+    def describes(self, other: "PartialTime") -> bool:
         """Whether `other` reads the same, as precisely as this is written. A year or zone that it lacks is let pass."""
         exact = [(self.hour, other.hour), (self.minute, other.minute), (self.second, other.second)]
         loose = [(self.year, other.year), (self.offset, other.offset)]
@@ -51,10 +51,10 @@ class Moment(Struct, frozen=True):
         )
 
 
-class Spelled(Struct, frozen=True):
+class TimeMatch(Struct, frozen=True):
     """A time at `text[start:end]`. `03/09/2026` has two readings."""
 
-    readings: tuple[Moment, ...]
+    readings: tuple[PartialTime, ...]
     start: int
     end: int
 
@@ -94,12 +94,12 @@ _DATE_THEN_CLOCK = re.compile(r"[t:]|,? +(?:at |@ )?", re.IGNORECASE)
 _CLOCK_THEN_DATE = re.compile(r",? on (?:the )?", re.IGNORECASE)
 
 
-def find(text: str) -> list[Spelled]:
+def find(text: str) -> list[TimeMatch]:
     """In text order, with no overlap. A date and a time of day that stand together are one."""
     date, clock = _patterns()
-    parts = [Spelled(_dates(match), *match.span()) for match in date.finditer(text)]
-    parts += [Spelled(_clocks(match), *match.span()) for match in clock.finditer(text)]
-    found: list[Spelled] = []
+    parts = [TimeMatch(_dates(match), *match.span()) for match in date.finditer(text)]
+    parts += [TimeMatch(_clocks(match), *match.span()) for match in clock.finditer(text)]
+    found: list[TimeMatch] = []
     for part in sorted((part for part in parts if part.readings), key=lambda part: part.start):
         if found and part.start < found[-1].end:
             continue
@@ -110,7 +110,7 @@ def find(text: str) -> list[Spelled]:
     return found
 
 
-def readings(text: str) -> tuple[Moment, ...]:
+def readings(text: str) -> tuple[PartialTime, ...]:
     """What the whole text could mean as a time. A part that is not understood might be its zone, so none may be."""
     text = re.sub(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "", " ".join(text.strip("[]").split()))
     # The C library and `date` put the year after the time of day.
@@ -118,25 +118,25 @@ def readings(text: str) -> tuple[Moment, ...]:
     return next((each.readings for each in find(text) if (each.start, each.end) == (0, len(text))), ())
 
 
-def _joined(first: Spelled, second: Spelled, between: str) -> Spelled | None:
+def _joined(first: TimeMatch, second: TimeMatch, between: str) -> TimeMatch | None:
     for date, clock, joint in ((first, second, _DATE_THEN_CLOCK), (second, first, _CLOCK_THEN_DATE)):
         if date.readings[0].hour is None and clock.readings[0].day is None and joint.fullmatch(between):
             readings = (replace(clock.readings[0], year=on.year, month=on.month, day=on.day) for on in date.readings)
-            return Spelled(tuple(readings), first.start, second.end)
+            return TimeMatch(tuple(readings), first.start, second.end)
     return None
 
 
-def _dates(match: re.Match[str]) -> tuple[Moment, ...]:
+def _dates(match: re.Match[str]) -> tuple[PartialTime, ...]:
     if match["epoch"]:
-        return (Moment(*datetime.fromtimestamp(int(match["epoch"]), UTC).timetuple()[:6], offset=0),)
+        return (PartialTime(*datetime.fromtimestamp(int(match["epoch"]), UTC).timetuple()[:6], offset=0),)
     year, named, day = (next(filter(None, (match[f"{part}{form}"] for form in "1234")), "") for part in "ymd")
     month = int(named) if named.isdigit() else [name[:3] for name in months()].index(named[:3].lower()) + 1
     orders = [(month, int(day)), (int(day), month)] if match["m4"] else [(month, int(day))]
-    readings = (Moment(int(year) if year else None, *order) for order in dict.fromkeys(orders) if all(order))
+    readings = (PartialTime(int(year) if year else None, *order) for order in dict.fromkeys(orders) if all(order))
     return tuple(filter(_exists, readings))
 
 
-def _clocks(match: re.Match[str]) -> tuple[Moment, ...]:
+def _clocks(match: re.Match[str]) -> tuple[PartialTime, ...]:
     hour = int(match["hour"])
     if match["half"] and hour <= 12:
         hour = hour % 12 + 12 * (match["half"].lower() == "p")
@@ -144,10 +144,10 @@ def _clocks(match: re.Match[str]) -> tuple[Moment, ...]:
     if match["sign"]:
         offset = (int(match["hours"]) * 60 + int(match["minutes"] or 0)) * (-1 if match["sign"] == "-" else 1)
     minute, second = (int(match[part]) if match[part] else None for part in ("minute", "second"))
-    return tuple(filter(_exists, [Moment(hour=hour, minute=minute, second=second, offset=offset)]))
+    return tuple(filter(_exists, [PartialTime(hour=hour, minute=minute, second=second, offset=offset)]))
 
 
-def _exists(moment: Moment) -> bool:
+def _exists(moment: PartialTime) -> bool:
     try:
         return bool(moment.wall_clock)
     except ValueError:

@@ -13,16 +13,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casework.analysis import times
-from casework.analysis.times import Moment
+from casework.analysis.times import PartialTime
 from casework.claims import vocabulary
 from casework.claims.clauses import role
 from casework.claims.count_support import figures
-from casework.claims.evidence import Exhibit
-from casework.claims.lookup import Finding, Scope
+from casework.claims.evidence import CallEvidence
+from casework.claims.lookup import LookupResult, LookupScope
 from casework.claims.mentions import Mention
-from casework.claims.number_context import Subject
-from casework.claims.numbers import Measure
-from casework.claims.statements import Form, Statement
+from casework.claims.number_context import NumberContext
+from casework.claims.numbers import NumberKind
+from casework.claims.statements import Statement, StatementKind
 from casework.records.claims import Verdict
 
 _DAY = 86400
@@ -30,57 +30,57 @@ _FEW_LINES = 8
 _OPERATOR = re.compile(r" *(?:(?P<plus>\+|plus)|[−–-] |−|minus) *")
 _BREAKDOWN = re.compile(r"[(:—]|\bof (?:which|them)\b")
 
-Result = tuple[float, str, Exhibit | None]
+Result = tuple[float, str, CallEvidence | None]
 
 
-class Known(Struct, frozen=True):
+class KnownNumber(Struct, frozen=True):
     """A value of the answer that was found in evidence."""
 
     statement: Statement
     mention: Mention
-    finding: Finding
+    finding: LookupResult
 
     @property
     def value(self) -> float:
         return self.mention.amount.value if self.mention.amount else 0
 
 
-def derive(subject: Subject, known: Sequence[Known], scope: Scope) -> Finding | None:
+def derive(subject: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> LookupResult | None:
     """Calculate the number from the values that its sentence names. Return None if they do not give it."""
-    calculate = {Measure.COUNT: _sums, Measure.DURATION: _durations}.get(subject.amount.measure, _ratios)
-    for result, note, exhibit in calculate(subject, known):
+    calculate = {NumberKind.COUNT: _sums, NumberKind.DURATION: _durations}.get(subject.amount.measure, _ratios)
+    for result, note, call_evidence in calculate(subject, known):
         if subject.amount.fits(result):
-            return Finding(Verdict.DERIVED if scope.cited else Verdict.UNCITED, note, exhibit)
+            return LookupResult(Verdict.DERIVED if scope.cited else Verdict.UNCITED, note, call_evidence)
     return None
 
 
-def is_doubtful(subject: Subject, known: Sequence[Known], scope: Scope) -> bool:
+def is_doubtful(subject: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> bool:
     """Tell whether a number that could not be reproduced deserves a warning. If it does not, it gets no mark at all."""
     match subject.amount.measure:
-        case Measure.DURATION:
+        case NumberKind.DURATION:
             return _names_both_ends(subject, known) or _is_no_gap(subject, scope)
-        case Measure.PERCENT:
+        case NumberKind.PERCENT:
             return not _is_plausible_share(subject, known, scope)
         case measure:
-            return measure is not Measure.RATIO
+            return measure is not NumberKind.RATIO
 
 
-def _names_both_ends(subject: Subject, known: Sequence[Known]) -> bool:
+def _names_both_ends(subject: NumberContext, known: Sequence[KnownNumber]) -> bool:
     """Tell whether the sentence gives two times, as exactly as it gives the length."""
     return sum(_precision(moment) <= subject.amount.scales[0] for moment, _ in _moments(subject, known)) > 1
 
 
-def _is_no_gap(subject: Subject, scope: Scope) -> bool:
+def _is_no_gap(subject: NumberContext, scope: LookupScope) -> bool:
     """Tell whether the cited output is a few timed records, of which no two are that far apart."""
-    exhibits = [cited.exhibit for cited in scope.cited]
-    if not all(2 < exhibit.call.lines <= _FEW_LINES for exhibit in exhibits):
+    evidence_set = [cited.call_evidence for cited in scope.cited]
+    if not all(2 < call_evidence.call.lines <= _FEW_LINES for call_evidence in evidence_set):
         return False
-    moments = [found.readings[0] for each in exhibits for line in each.lines() for found in times.find(line.text)]
+    moments = [found.readings[0] for each in evidence_set for line in each.lines() for found in times.find(line.text)]
     gaps = [gap for pair in combinations(moments[: 4 * _FEW_LINES], 2) for gap in _gaps(*pair)]
     return bool(gaps) and not any(map(subject.amount.fits, gaps))
 
 
-def _is_plausible_share(subject: Subject, known: Sequence[Known], scope: Scope) -> bool:
+def _is_plausible_share(subject: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> bool:
     """Tell whether a share with no stated whole, as in "A sent 41%", agrees with one of the largest totals."""
     stated = [each.value for each in _nearest_first(subject, known)]
     if stated and max(stated) > stated[0]:
@@ -94,21 +94,21 @@ def _is_plausible_share(subject: Subject, known: Sequence[Known], scope: Scope) 
     return any(map(subject.amount.fits, shares))
 
 
-def _in_sentence(subject: Subject, known: Sequence[Known]) -> list[Known]:
+def _in_sentence(subject: NumberContext, known: Sequence[KnownNumber]) -> list[KnownNumber]:
     here = [each for each in known if each.statement is subject.clause.reading.statement]
     return sorted(here, key=lambda each: each.mention.start)
 
 
-def _nearest_first(subject: Subject, known: Sequence[Known]) -> list[Known]:
+def _nearest_first(subject: NumberContext, known: Sequence[KnownNumber]) -> list[KnownNumber]:
     counts = _counts(_in_sentence(subject, known))
     return sorted(counts, key=lambda each: abs(each.mention.start - subject.mention.start))
 
 
-def _counts(known: Sequence[Known]) -> list[Known]:
+def _counts(known: Sequence[KnownNumber]) -> list[KnownNumber]:
     return [each for each in known if each.mention.kind == "count"]
 
 
-def _sums(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+def _sums(subject: NumberContext, known: Sequence[KnownNumber]) -> Iterator[Result]:
     statement, words = subject.clause.reading.statement, subject.clause.words
     here = _in_sentence(subject, known)
     below = [each for each in known if any(each.statement is member for member in statement.members)]
@@ -119,23 +119,23 @@ def _sums(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
     yield from _sum(_counts(below))
     yield from _sum(_breakdown(subject, parts))
     if vocabulary.within("total", words):
-        yield from _sum(_column_above(subject, known) if statement.form is Form.ROW else [])
+        yield from _sum(_column_above(subject, known) if statement.form is StatementKind.ROW else [])
         yield from _sum(parts)
     if vocabulary.within("difference", words) and len(parts) > 1:
         whole, *rest = sorted(parts, key=lambda each: -each.value)
-        yield whole.value - sum(each.value for each in rest), _formula([whole, *rest], "−"), whole.finding.exhibit
+        yield whole.value - sum(each.value for each in rest), _formula([whole, *rest], "−"), whole.finding.call_evidence
 
 
-def _sum(parts: Sequence[Known]) -> Iterator[Result]:
+def _sum(parts: Sequence[KnownNumber]) -> Iterator[Result]:
     if len(parts) > 1:
-        yield sum(each.value for each in parts), _formula(parts, "+"), parts[0].finding.exhibit
+        yield sum(each.value for each in parts), _formula(parts, "+"), parts[0].finding.call_evidence
 
 
-def _formula(parts: Sequence[Known], operator: str) -> str:
+def _formula(parts: Sequence[KnownNumber], operator: str) -> str:
     return "is " + f" {operator} ".join(f"{each.value:,.10g}" for each in parts)
 
 
-def _written_out(subject: Subject, parts: Sequence[Known]) -> Iterator[Result]:
+def _written_out(subject: NumberContext, parts: Sequence[KnownNumber]) -> Iterator[Result]:
     """Evaluate each expression such as "115 + 32" in the sentence."""
     text, runs = subject.clause.reading.frame, [(each.value, each.mention.value, each) for each in parts[:1]]
     for left, right in pairwise(parts):
@@ -147,10 +147,10 @@ def _written_out(subject: Subject, parts: Sequence[Known]) -> Iterator[Result]:
             runs.append((right.value, right.mention.value, right))
     for result, formula, first in runs:
         if formula != first.mention.value:
-            yield result, f"is {formula}", first.finding.exhibit
+            yield result, f"is {formula}", first.finding.call_evidence
 
 
-def _breakdown(subject: Subject, parts: Sequence[Known]) -> list[Known]:
+def _breakdown(subject: NumberContext, parts: Sequence[KnownNumber]) -> list[KnownNumber]:
     """Return the parts that follow a total, as in "147 failures: 115 in one hour and 32 in the next"."""
     frame, end = subject.clause.reading.frame, subject.mention.end
     later = [each for each in parts if each.mention.start >= end]
@@ -159,7 +159,7 @@ def _breakdown(subject: Subject, parts: Sequence[Known]) -> list[Known]:
     return [each for each in later if opening and (closing < 0 or each.mention.start < closing)]
 
 
-def _column_above(subject: Subject, known: Sequence[Known]) -> list[Known]:
+def _column_above(subject: NumberContext, known: Sequence[KnownNumber]) -> list[KnownNumber]:
     row = subject.clause.reading.statement
     column = row.text.count("|", 0, subject.mention.start)
     # The rows of one table share one tuple of headers.
@@ -171,42 +171,46 @@ def _column_above(subject: Subject, known: Sequence[Known]) -> list[Known]:
     ]
 
 
-def _listed(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+def _listed(subject: NumberContext, known: Sequence[KnownNumber]) -> Iterator[Result]:
     """Count the values that are named, for a number such as the one in "three addresses"."""
     named = {(role(each.mention), each.mention.value): each for each in known if not each.mention.is_figure}
     counts = Counter(kind for kind, _ in named)
     for (kind, _), each in named.items():
         if kind == subject.counted_kind:
-            yield counts[kind], "is the number of those that the answer names", each.finding.exhibit
+            yield counts[kind], "is the number of those that the answer names", each.finding.call_evidence
 
 
-def _ratios(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+def _ratios(subject: NumberContext, known: Sequence[KnownNumber]) -> Iterator[Result]:
     """Divide the count that stands nearest to the share or ratio, and another of its sentence."""
     counts = _nearest_first(subject, known)
-    factor = 100 if subject.amount.measure is Measure.PERCENT else 1
+    factor = 100 if subject.amount.measure is NumberKind.PERCENT else 1
     for other in counts[1:]:
         for part, whole in ((counts[0], other), (other, counts[0])):
             if whole.value and (part.value <= whole.value or factor == 1):
-                yield factor * part.value / whole.value, _formula([part, whole], "divided by"), part.finding.exhibit
+                yield (
+                    factor * part.value / whole.value,
+                    _formula([part, whole], "divided by"),
+                    part.finding.call_evidence,
+                )
 
 
-def _moments(subject: Subject, known: Sequence[Known]) -> list[tuple[Moment, Known]]:
+def _moments(subject: NumberContext, known: Sequence[KnownNumber]) -> list[tuple[PartialTime, KnownNumber]]:
     stated = [each for each in _in_sentence(subject, known) if each.mention.kind == "time"]
     return [(found[0].readings[0], each) for each in stated if (found := times.find(each.mention.value))]
 
 
-def _precision(moment: Moment) -> int:
+def _precision(moment: PartialTime) -> int:
     parts = ((moment.second, 1), (moment.minute, 60), (moment.hour, 3600))
     return next((seconds for part, seconds in parts if part is not None), _DAY)
 
 
-def _durations(subject: Subject, known: Sequence[Known]) -> Iterator[Result]:
+def _durations(subject: NumberContext, known: Sequence[KnownNumber]) -> Iterator[Result]:
     for (first, start), (second, end) in combinations(_moments(subject, known), 2):
         note = f"is the time between {start.mention.value} and {end.mention.value}"
-        yield from ((gap, note, start.finding.exhibit) for gap in _gaps(first, second))
+        yield from ((gap, note, start.finding.call_evidence) for gap in _gaps(first, second))
 
 
-def _gaps(first: Moment, second: Moment) -> list[float]:
+def _gaps(first: PartialTime, second: PartialTime) -> list[float]:
     """Return the seconds between two times. With no date either may come first, and days may include both ends."""
     seconds = (second.in_zone(0).wall_clock - first.in_zone(0).wall_clock).total_seconds()
     alike = (first.year is None, first.day is None) == (second.year is None, second.day is None)

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from casework.analysis.citations import brackets
 from casework.claims import arithmetic, cooccurrence, count_support, mentions, statements
-from casework.claims.arithmetic import Known
+from casework.claims.arithmetic import KnownNumber
 from casework.claims.clauses import clauses, role
-from casework.claims.evidence import Exhibit, Exhibits
-from casework.claims.lookup import Finding, Scope, as_a_name, look_up, reports_failure, unsupported
-from casework.claims.mentions import Mention, Reading
-from casework.claims.number_context import Subject
-from casework.claims.numbers import Measure
+from casework.claims.evidence import CallEvidence, EvidenceSet
+from casework.claims.lookup import LookupResult, LookupScope, as_a_name, look_up, reports_failure, unsupported
+from casework.claims.mentions import Mention, StatementValues
+from casework.claims.number_context import NumberContext
+from casework.claims.numbers import NumberKind
 from casework.claims.terms import fold
-from casework.records.claims import Assessment, Caveat, Claim, Docket, Verdict
+from casework.records.claims import Assessment, Caveat, Claim, EvidenceReader, Verdict
 
 _ACTORS = ("ip", "network", "name", "domain", "email")
 
@@ -25,44 +25,44 @@ _ACTORS = ("ip", "network", "name", "domain", "email")
 class _Inquiry:
     """One statement, and what has been found of it so far."""
 
-    reading: Reading
-    scope: Scope
-    findings: dict[Mention, Finding] = field(default_factory=dict)
+    reading: StatementValues
+    scope: LookupScope
+    findings: dict[Mention, LookupResult] = field(default_factory=dict)
     # Numbers that the cited output does not give.
-    open: list[Subject] = field(default_factory=list)
+    open: list[NumberContext] = field(default_factory=list)
 
 
-def check(text: str, docket: Docket, given: Sequence[str] = ()) -> Assessment:
+def check(text: str, evidence_reader: EvidenceReader, given: Sequence[str] = ()) -> Assessment:
     """`text` is the model's Markdown, and `given` is what the analyst typed."""
     typed = fold("\n".join(given))
-    exhibits = Exhibits(docket, typed)
+    evidence_set = EvidenceSet(evidence_reader, typed)
     inquiries = [
-        _inquire(mentions.read(statement), Scope(exhibits, exhibits.cited(statement.citations), typed))
+        _inquire(mentions.read(statement), LookupScope(evidence_set, evidence_set.cited(statement.citations), typed))
         for statement in statements.statements(text)
     ]
     known = [
-        Known(each.reading.statement, mention, finding)
+        KnownNumber(each.reading.statement, mention, finding)
         for each in inquiries
         for mention, finding in each.findings.items()
-        if finding.exhibit and not finding.verdict.warns
+        if finding.call_evidence and not finding.verdict.warns
     ]
     for place, each in enumerate(inquiries):
         for subject in each.open:
             if finding := _of_earlier(subject, inquiries[:place], each.scope) or _settle(subject, known, each.scope):
                 each.findings[subject.mention] = finding
                 if finding.verdict is Verdict.DERIVED:
-                    known.append(Known(each.reading.statement, subject.mention, finding))
+                    known.append(KnownNumber(each.reading.statement, subject.mention, finding))
     claims = [_claim(text, each.reading, *found) for each in inquiries for found in each.findings.items()]
     ids = dict.fromkeys(citation.evidence for citation in statements.citations(text))
-    cited = [exhibit for evidence in ids if (exhibit := exhibits.find(evidence))]
+    cited = [call_evidence for evidence in ids if (call_evidence := evidence_set.find(evidence))]
     return Assessment(
-        _in_order([*_false_citations(text, exhibits), *claims]),
-        tuple(caveat for exhibit in cited if (caveat := _caveat(exhibit))),
-        tuple(exhibit.id for exhibit in cited),
+        _in_order([*_false_citations(text, evidence_set), *claims]),
+        tuple(caveat for call_evidence in cited if (caveat := _caveat(call_evidence))),
+        tuple(call_evidence.id for call_evidence in cited),
     )
 
 
-def _inquire(reading: Reading, scope: Scope) -> _Inquiry:
+def _inquire(reading: StatementValues, scope: LookupScope) -> _Inquiry:
     inquiry, parts = _Inquiry(reading, scope), clauses(reading)
     findings = inquiry.findings
     for clause in parts:
@@ -73,7 +73,7 @@ def _inquire(reading: Reading, scope: Scope) -> _Inquiry:
         findings.update(list(cooccurrence.separate(clause, findings, scope)))
         for mention in clause.mentions:
             if mention.amount and mention.is_figure:
-                subject = Subject(mention, mention.amount, clause, findings)
+                subject = NumberContext(mention, mention.amount, clause, findings)
                 finding = count_support.weigh(subject, scope)
                 if finding:
                     findings[mention] = finding
@@ -82,7 +82,7 @@ def _inquire(reading: Reading, scope: Scope) -> _Inquiry:
     return inquiry
 
 
-def _of_earlier(subject: Subject, before: Sequence[_Inquiry], scope: Scope) -> Finding | None:
+def _of_earlier(subject: NumberContext, before: Sequence[_Inquiry], scope: LookupScope) -> LookupResult | None:
     """In "It made 86 attempts", the count is of the address or account that was named last."""
     has_pronoun = re.match(r" *(?:it|they)\b", subject.clause.reading.frame, re.IGNORECASE)
     if not any(role(anchor) in _ACTORS for anchor in (subject.own if has_pronoun else subject.anchors)):
@@ -94,26 +94,26 @@ def _of_earlier(subject: Subject, before: Sequence[_Inquiry], scope: Scope) -> F
     return None
 
 
-def _settle(subject: Subject, known: Sequence[Known], scope: Scope) -> Finding | None:
+def _settle(subject: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> LookupResult | None:
     mention, clause, measure = subject.mention, subject.clause, subject.amount.measure
     if found := arithmetic.derive(subject, known, scope) or subject.findings.get(mention):
         return found
     if clause.merely_names(mention) or subject.is_a_choice or not arithmetic.is_doubtful(subject, known, scope):
         return None
-    if measure is Measure.COUNT and (found := count_support.elsewhere(subject, scope)):
+    if measure is NumberKind.COUNT and (found := count_support.elsewhere(subject, scope)):
         return found
     if subject.amount.may_name and (found := as_a_name(mention, scope)):
         return found
     if mention.term.is_in(scope.given):
-        return Finding(Verdict.GIVEN, "is only in what the analyst typed")
-    if mention.optional or any(reports_failure(mention, clause, exhibit) for exhibit in scope.everything()):
+        return LookupResult(Verdict.GIVEN, "is only in what the analyst typed")
+    if mention.optional or any(reports_failure(mention, clause, call_evidence) for call_evidence in scope.everything()):
         return None
     return unsupported(mention, scope, "is not a count or a result in any evidence of this case")
 
 
-def _claim(text: str, reading: Reading, mention: Mention, finding: Finding) -> Claim:
+def _claim(text: str, reading: StatementValues, mention: Mention, finding: LookupResult) -> Claim:
     start, end = reading.statement.start + mention.start, reading.statement.start + mention.end
-    evidence = (finding.exhibit.id,) if finding.exhibit else ()
+    evidence = (finding.call_evidence.id,) if finding.call_evidence else ()
     return Claim(
         value=text[start:end],
         kind=mention.kind,
@@ -126,10 +126,10 @@ def _claim(text: str, reading: Reading, mention: Mention, finding: Finding) -> C
     )
 
 
-def _false_citations(text: str, exhibits: Exhibits) -> Iterator[Claim]:
+def _false_citations(text: str, evidence_set: EvidenceSet) -> Iterator[Claim]:
     for bracket in brackets(text):
         for match in re.compile(r"E([0-9]+)").finditer(text, bracket.start, bracket.end):
-            if not exhibits.find(f"E{int(match[1])}"):
+            if not evidence_set.find(f"E{int(match[1])}"):
                 start, end = match.span()
                 note = "is not the id of any evidence in this case"
                 yield Claim(
@@ -146,9 +146,9 @@ def _in_order(claims: Sequence[Claim]) -> tuple[Claim, ...]:
     return tuple(kept)
 
 
-def _caveat(exhibit: Exhibit) -> Caveat | None:
-    call = exhibit.call
-    if exhibit.output.unreadable:
+def _caveat(call_evidence: CallEvidence) -> Caveat | None:
+    call = call_evidence.call
+    if call_evidence.output.unreadable:
         return Caveat(call.id, f"The output of {call.id} could not be read to its end, so values may have been missed.")
     if not call.status.succeeded:
         return Caveat(call.id, f"{call.id} has the status {call.status}, so it supports no value.")

@@ -7,15 +7,15 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from casework.claims import vocabulary
-from casework.claims.mentions import MASK, Mention, Reading
-from casework.claims.statements import Form
+from casework.claims.mentions import MASK, Mention, StatementValues
+from casework.claims.statements import StatementKind
 
 _LIST_JOINT = re.compile(r" *(?:,|,? *(?:and|or|&|to|until|[-–/]))? *")
 _MASKED = re.compile(f"{MASK}+")
 
 
 class Clause(Struct, frozen=True, dict=True):
-    reading: Reading
+    reading: StatementValues
     start: int
     end: int
 
@@ -47,7 +47,7 @@ class Clause(Struct, frozen=True, dict=True):
     def merely_names(self, mention: Mention) -> bool:
         """Whether the value is part of advice or general knowledge, so that no evidence need hold it."""
         statement = self.reading.statement
-        if mention.kind in ("ip", "hash", "email") and statement.form is not Form.LISTING:
+        if mention.kind in ("ip", "hash", "email") and statement.form is not StatementKind.LISTING:
             return vocabulary.within("general", self.words) and not statement.citations
         if mention.kind in ("code", "quotation") and vocabulary.within("guess", self.words):
             return True
@@ -67,8 +67,8 @@ def role(mention: Mention) -> str:
     return mention.kind
 
 
-def clauses(reading: Reading) -> list[Clause]:
-    if reading.statement.form in (Form.ROW, Form.LISTING):
+def clauses(reading: StatementValues) -> list[Clause]:
+    if reading.statement.form in (StatementKind.ROW, StatementKind.LISTING):
         return [Clause(reading, 0, len(reading.frame))]
     found: list[Clause] = []
     for piece, firm in _pieces(reading):
@@ -84,7 +84,7 @@ def _roles(clause: Clause) -> set[str]:
     return {role(mention) for mention in clause.mentions if not (mention.kind == "name" and mention.optional)}
 
 
-def _pieces(reading: Reading) -> Iterator[tuple[Clause, bool]]:
+def _pieces(reading: StatementValues) -> Iterator[tuple[Clause, bool]]:
     """Each stretch between joints, and whether the joint before it is a firm one."""
     listed = [
         range(left.end, right.start)
@@ -101,7 +101,7 @@ def _pieces(reading: Reading) -> Iterator[tuple[Clause, bool]]:
     yield Clause(reading, start, len(reading.frame)), firm
 
 
-def _starts_anew(reading: Reading, left: Mention, right: Mention) -> bool:
+def _starts_anew(reading: StatementValues, left: Mention, right: Mention) -> bool:
     """In "86 came from A, and B made 12", A and B are no list."""
     before = {role(mention) for mention in reading.mentions if mention.end <= left.start} - {role(left)}
     following = next((mention for mention in reading.mentions if mention.start >= right.end), None)

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from casework.claims import fields, vocabulary
 from casework.claims.clauses import Clause, role
-from casework.claims.evidence import Exhibit
-from casework.claims.lookup import Finding, Scope
+from casework.claims.evidence import CallEvidence
+from casework.claims.lookup import LookupResult, LookupScope
 from casework.claims.mentions import Mention
-from casework.claims.output import Line
-from casework.claims.terms import Term, fold
+from casework.claims.output import OutputLine
+from casework.claims.terms import SearchTerm, fold
 from casework.records.claims import Verdict
 
 # Roles whose values can be picked out of a line, so that a rival can be seen in a value's place.
@@ -23,12 +23,12 @@ _FEW, _MANY = 50, 3000
 
 class _Placed(Struct, frozen=True):
     mention: Mention
-    exhibit: Exhibit
-    line: Line
-    term: Term | None
+    call_evidence: CallEvidence
+    line: OutputLine
+    term: SearchTerm | None
 
-    def sample(self, size: int) -> Iterator[Line]:
-        return islice(self.exhibit.lines([self.term]), size) if self.term else iter([self.line])
+    def sample(self, size: int) -> Iterator[OutputLine]:
+        return islice(self.call_evidence.lines([self.term]), size) if self.term else iter([self.line])
 
     def stands_with(self, wanted: str) -> bool:
         return any(fields.values_in(wanted, line.text) for line in self.sample(_MANY))
@@ -42,14 +42,16 @@ class _Placed(Struct, frozen=True):
         return kind in _RECOGNISED
 
 
-def separate(clause: Clause, findings: Mapping[Mention, Finding], scope: Scope) -> Iterator[tuple[Mention, Finding]]:
+def separate(
+    clause: Clause, findings: Mapping[Mention, LookupResult], scope: LookupScope
+) -> Iterator[tuple[Mention, LookupResult]]:
     if clause.negated or clause.reading.statement.advises:
         return
     by_role: dict[str, list[_Placed]] = {}
     for mention in clause.mentions:
         found = findings.get(mention)
-        if found and found.exhibit and found.line and not (mention.kind == "time" and mention.optional):
-            by_role.setdefault(role(mention), []).append(_Placed(mention, found.exhibit, found.line, found.term))
+        if found and found.call_evidence and found.line and not (mention.kind == "time" and mention.optional):
+            by_role.setdefault(role(mention), []).append(_Placed(mention, found.call_evidence, found.line, found.term))
     for own, partners in permutations(by_role.values(), 2):
         for value in own:
             if any(_cited_apart(clause, value, other) or _together(value, other, scope) for other in partners):
@@ -64,17 +66,17 @@ def _cited_apart(clause: Clause, one: _Placed, other: _Placed) -> bool:
     return any(low < place <= high for place in clause.reading.statement.breaks)
 
 
-def _together(one: _Placed, other: _Placed, scope: Scope) -> bool:
+def _together(one: _Placed, other: _Placed, scope: LookupScope) -> bool:
     if not (one.term and other.term):
         by_number, by_term = (other, one) if one.term else (one, other)
         return by_term.term is None or by_term.term.is_in(by_number.line.text)
-    cited = [each.exhibit for each in scope.cited]
-    exhibits = cited if one.exhibit in cited and other.exhibit in cited else [*cited, *scope.others()]
+    cited = [each.call_evidence for each in scope.cited]
+    evidence_set = cited if one.call_evidence in cited and other.call_evidence in cited else [*cited, *scope.others()]
     return any(
-        exhibit.first(one.term, other.term)
-        or (exhibit.counted(one.term) and exhibit.first(other.term))
-        or (exhibit.counted(other.term) and exhibit.first(one.term))
-        for exhibit in exhibits
+        call_evidence.first(one.term, other.term)
+        or (call_evidence.counted(one.term) and call_evidence.first(other.term))
+        or (call_evidence.counted(other.term) and call_evidence.first(one.term))
+        for call_evidence in evidence_set
     )
 
 

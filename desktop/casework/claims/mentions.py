@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from casework.analysis import indicators, times
 from casework.claims import numbers, terms, vocabulary
-from casework.claims.numbers import Amount, Measure
-from casework.claims.statements import CODE, QUOTATION, Form, Statement
-from casework.claims.terms import Term
+from casework.claims.numbers import NumberKind, StatedNumber
+from casework.claims.statements import CODE, QUOTATION, Statement, StatementKind
+from casework.claims.terms import SearchTerm
 
 # Stands for each character of a value once it is taken, so that no later rule reads it again.
 MASK = "\ufffc"
@@ -57,26 +57,26 @@ class Mention(Struct, frozen=True):
     start: int
     end: int
     value: str
-    term: Term
+    term: SearchTerm
     # Whether it may be no claim at all, and so is left unmarked where it is not found.
     optional: bool = False
     # Spellings that take a calculation, each with what a reader is told of it.
-    derivations: tuple[tuple[Term, str], ...] = ()
-    amount: Amount | None = None
+    derivations: tuple[tuple[SearchTerm, str], ...] = ()
+    amount: StatedNumber | None = None
 
     @property
     def is_figure(self) -> bool:
-        return self.amount is not None and self.amount.measure is not Measure.IDENTIFIER
+        return self.amount is not None and self.amount.measure is not NumberKind.IDENTIFIER
 
 
-class Reading(Struct, frozen=True):
+class StatementValues(Struct, frozen=True):
     statement: Statement
     mentions: list[Mention]
     # The statement's text with its values masked and its emphasis blanked.
     frame: str
 
 
-def read(statement: Statement) -> Reading:
+def read(statement: Statement) -> StatementValues:
     frame = statement.text
     found: list[Mention] = []
     finders = (_listed_line, _verbatim, _grouped, _indicators, _times, _paths, _identifiers, _numbers, _names)
@@ -87,7 +87,7 @@ def read(statement: Statement) -> Reading:
                 frame = frame[: mention.start] + MASK * (mention.end - mention.start) + frame[mention.end :]
         if finder is _verbatim:
             frame = _MARKS.sub(lambda marks: " " * len(marks[0]), frame)
-    return Reading(statement, sorted(found, key=lambda mention: mention.start), frame)
+    return StatementValues(statement, sorted(found, key=lambda mention: mention.start), frame)
 
 
 def _literal(kind: str, statement: Statement, start: int, end: int, *, optional: bool = False) -> Mention:
@@ -97,12 +97,12 @@ def _literal(kind: str, statement: Statement, start: int, end: int, *, optional:
 
 def _listed_line(frame: str, statement: Statement) -> Iterator[Mention]:
     """A fenced line with a time in it is offered as a record, so all of it must be one."""
-    if statement.form is Form.LISTING and times.find(frame) and (shown := _SHOWN_NUMBER.match(frame)):
+    if statement.form is StatementKind.LISTING and times.find(frame) and (shown := _SHOWN_NUMBER.match(frame)):
         yield _literal("quotation", statement, shown.end(), len(frame.rstrip()))
 
 
 def _verbatim(frame: str, statement: Statement) -> Iterator[Mention]:
-    if statement.form is Form.LISTING:
+    if statement.form is StatementKind.LISTING:
         return
     for kind, pattern in (("code", CODE), ("quotation", QUOTATION)):
         for match in pattern.finditer(frame):
@@ -128,7 +128,7 @@ def _is_another_kind(inside: str) -> bool:
 
 def _grouped(frame: str, statement: Statement) -> Iterator[Mention]:
     """Find these before addresses, hashes and times, since a part of one can look like any of those."""
-    for match in _GROUPED.finditer(frame) if statement.form is not Form.LISTING else ():
+    for match in _GROUPED.finditer(frame) if statement.form is not StatementKind.LISTING else ():
         is_in_a_path = re.search(r"[/\\]\S*$", frame[: match.start()]) or re.match(r"[.@]\w", frame[match.end() :])
         if not is_in_a_path:
             yield _literal("identifier", statement, *match.span())
@@ -173,27 +173,27 @@ def _paths(frame: str, statement: Statement) -> Iterator[Mention]:
 
 
 def _identifiers(frame: str, statement: Statement) -> Iterator[Mention]:
-    for match in _TOKEN.finditer(frame) if statement.form is not Form.LISTING else ():
+    for match in _TOKEN.finditer(frame) if statement.form is not StatementKind.LISTING else ():
         if _IDENTIFIER.fullmatch(match[0]) and not _STANDARD.fullmatch(match[0]):
             yield _literal("identifier", statement, *match.span())
 
 
 def _numbers(frame: str, statement: Statement) -> Iterator[Mention]:
-    if statement.form is Form.LISTING:
+    if statement.form is StatementKind.LISTING:
         return
     for start, end, amount in numbers.find(frame, statement.columns):
         place = re.search(r"([\w.-]+):$", statement.text[:start])
         if place and indicators.is_file_name(place[1]):
             # It is a line of that file, as in auth.log:42.
             continue
-        kind = "count" if amount.measure is Measure.COUNT else "number"
+        kind = "count" if amount.measure is NumberKind.COUNT else "number"
         term = terms.number(int(amount.value))
         yield Mention(kind, start, end, statement.text[start:end], term, amount.may_be_a_label, amount=amount)
 
 
 def _names(frame: str, statement: Statement) -> Iterator[Mention]:
     """Accounts in plain prose. Most are optional, since a name can be any word."""
-    if statement.form is Form.LISTING:
+    if statement.form is StatementKind.LISTING:
         return
     last_end = None
     for match in _WORD.finditer(frame):

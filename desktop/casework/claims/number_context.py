@@ -8,27 +8,27 @@ from msgspec import Struct
 
 from casework.claims import vocabulary
 from casework.claims.clauses import Clause, role
-from casework.claims.evidence import Exhibit
-from casework.claims.lookup import Finding
+from casework.claims.evidence import CallEvidence
+from casework.claims.lookup import LookupResult
 from casework.claims.mentions import Mention
-from casework.claims.numbers import Amount
-from casework.claims.terms import Term, stem
+from casework.claims.numbers import StatedNumber
+from casework.claims.terms import SearchTerm, stem
 
 # How many lines are parsed for one number: enough for any table of results, and quick on a whole log.
 ROWS = 500
 _MOST_COMBINATIONS = 24
 _HANDFUL = 5
 
-Figure = tuple[float, Finding]
+Figure = tuple[float, LookupResult]
 
 
-class Subject(Struct, frozen=True, dict=True):
+class NumberContext(Struct, frozen=True, dict=True):
     """A number, with the values that its clause says it of."""
 
     mention: Mention
-    amount: Amount
+    amount: StatedNumber
     clause: Clause
-    findings: Mapping[Mention, Finding]
+    findings: Mapping[Mention, LookupResult]
     # Values of an earlier sentence, for which "it" or "they" may stand.
     earlier: tuple[Mention, ...] = ()
 
@@ -52,7 +52,7 @@ class Subject(Struct, frozen=True, dict=True):
         return not self.own and (is_total or self.counted_kind in ("ip", "name"))
 
     @cached_property
-    def outcome(self) -> Term | None:
+    def outcome(self) -> SearchTerm | None:
         """What a log would say for the "failed" or "successful" after the number, or else in its clause."""
         return outcome_in(self.amount.words) or outcome_in(self.clause.words)
 
@@ -71,24 +71,24 @@ class Subject(Struct, frozen=True, dict=True):
         noun = self.amount.words.rpartition(" ")[2]
         return next((kind for words, kind in vocabulary.meanings("kinds") if words.fullmatch(noun)), "")
 
-    def combinations(self, exhibit: Exhibit, anchors: Sequence[Mention]) -> list[tuple[Term, ...]]:
+    def combinations(self, call_evidence: CallEvidence, anchors: Sequence[Mention]) -> list[tuple[SearchTerm, ...]]:
         """One value of each role. Times are left out if there is anything else: they are mostly a period's ends."""
-        by_role: dict[str, list[Term]] = {}
+        by_role: dict[str, list[SearchTerm]] = {}
         for anchor in anchors:
-            if exhibit.first(self.term(anchor)):
+            if call_evidence.first(self.term(anchor)):
                 by_role.setdefault(role(anchor), []).append(self.term(anchor))
         if len(by_role) > 1:
             by_role.pop("time", None)
         return list(islice(product(*by_role.values()), _MOST_COMBINATIONS))
 
-    def term(self, anchor: Mention) -> Term:
+    def term(self, anchor: Mention) -> SearchTerm:
         return self.findings[anchor].term or anchor.term
 
     def _placed(self, mentions: Sequence[Mention]) -> list[Mention]:
         return [each for each in mentions if not each.is_figure and each in self.findings and self.findings[each].term]
 
 
-def outcome_in(words: str) -> Term | None:
+def outcome_in(words: str) -> SearchTerm | None:
     """Return what a log writes for the outcome that the words state, if they state one."""
     found = next((stems for pattern, stems in vocabulary.meanings("outcomes") if pattern.search(words)), "")
     return stem(*found.split()) if found else None

@@ -25,7 +25,7 @@ _REACH = 80
 _SMALLEST_CODE = 100
 
 
-class Measure(Enum):
+class NumberKind(Enum):
     COUNT = auto()
     IDENTIFIER = auto()
     PERCENT = auto()
@@ -33,9 +33,9 @@ class Measure(Enum):
     RATIO = auto()
 
 
-class Amount(Struct, frozen=True):
+class StatedNumber(Struct, frozen=True):
     value: float
-    measure: Measure = Measure.COUNT
+    measure: NumberKind = NumberKind.COUNT
     # The place of the last digit written.
     step: float = 1
     # "about", "above", "below" or "".
@@ -68,7 +68,7 @@ class Amount(Struct, frozen=True):
             return self.value / _BEYOND <= figure <= self.value
         slack = max(self.step / 2, self.value * _NEAR if self.hedge else 0)
         # People cut a length of time short as often as they round it.
-        return abs(figure - self.value) <= slack or (self.measure is Measure.DURATION and int(figure) == self.value)
+        return abs(figure - self.value) <= slack or (self.measure is NumberKind.DURATION and int(figure) == self.value)
 
 
 @cache
@@ -82,7 +82,7 @@ def _pattern() -> re.Pattern[str]:
     )
 
 
-def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, Amount]]:
+def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, StatedNumber]]:
     """`text` has its other values masked. `columns` are the headers, if it is a table row."""
     previous, end = None, 0
     for match in _pattern().finditer(text):
@@ -95,14 +95,14 @@ def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, A
             yield match.start(), end, previous
 
 
-def _continued(previous: Amount, between: str, amount: Amount, after: str) -> Amount:
+def _continued(previous: StatedNumber, between: str, amount: StatedNumber, after: str) -> StatedNumber:
     """The label of "ports 22 and 80" goes for both, and "5 minutes and 6 seconds" is one length."""
     joint = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
     is_listed = joint and not _begins_anew(previous.words, between, after)
     is_noun_shared = "," not in between and vocabulary.is_one("coded", amount.words)
-    if previous.measure is Measure.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
+    if previous.measure is NumberKind.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
         return replace(previous, value=amount.value)
-    both_lengths = previous.measure is amount.measure is Measure.DURATION and previous.scales > amount.scales
+    both_lengths = previous.measure is amount.measure is NumberKind.DURATION and previous.scales > amount.scales
     if both_lengths and re.fullmatch(r" *[a-z]+,? +(?:and +)?", between):
         return replace(amount, value=amount.value + previous.value * previous.scales[0] / amount.scales[0])
     return amount
@@ -116,7 +116,7 @@ def _begins_anew(label: str, between: str, after: str) -> bool:
     return bool(has_own_words or re.match(rf" +(?:to|from|for|on|with) +{re.escape(label)} ", after, re.IGNORECASE))
 
 
-def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount | None:
+def _read(match: re.Match[str], before: str, after: str, header: str) -> StatedNumber | None:
     digits = re.sub(r"[^0-9.]", "", match["digits"] or "")
     value = float(digits) if digits else _spelled(match[0])
     if (
@@ -124,12 +124,12 @@ def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount 
         and (label := _label(before, after, header))
         and not _is_tallied(match[0], label, before, after)
     ):
-        return Amount(value, Measure.IDENTIFIER, words=label.lower())
+        return StatedNumber(value, NumberKind.IDENTIFIER, words=label.lower())
     if vocabulary.closes("numbering", before) or header.lower() in ("#", "no.", "rank", "step"):
         return None
     hedge = next((name for name in ("about", "above", "below") if vocabulary.closes(name, before)), "")
     hedge = hedge or ("about" if before.endswith(("~", "≈")) else "above" if after.startswith("+") else "")
-    amount = Amount(value, step=10 ** -len(digits.partition(".")[2]), hedge=hedge)
+    amount = StatedNumber(value, step=10 ** -len(digits.partition(".")[2]), hedge=hedge)
     if with_unit := _with_unit(amount, after, header):
         return with_unit
     caption = before.rstrip().removesuffix(":") if before.rstrip().endswith(":") else ""
@@ -137,10 +137,10 @@ def _read(match: re.Match[str], before: str, after: str, header: str) -> Amount 
     if not (_digits_count if digits else _word_counts)(match[0].lower(), words, before, after):
         return None
     if digits.isdigit() and value in list(HTTPStatus) and _names_a_status(before, after):
-        return Amount(value, Measure.IDENTIFIER, words="status")
+        return StatedNumber(value, NumberKind.IDENTIFIER, words="status")
     nearby = [*_PUNCTUATION.split(before)[-1].split()[-4:], match[0], *_PUNCTUATION.split(after)[0].split()[:3]]
     is_ratio = vocabulary.within("ratio", " ".join(nearby))
-    amount = replace(amount, words=words, measure=Measure.RATIO if is_ratio else Measure.COUNT)
+    amount = replace(amount, words=words, measure=NumberKind.RATIO if is_ratio else NumberKind.COUNT)
     return _with_other_readings(amount, match[0], before, after) if digits == match[0] else amount
 
 
@@ -165,7 +165,7 @@ def _is_tallied(written: str, label: str, before: str, after: str) -> bool:
     return bool(is_named_earlier or vocabulary.opens("repeats", after) or vocabulary.is_one("position", label))
 
 
-def _with_other_readings(amount: Amount, written: str, before: str, after: str) -> Amount:
+def _with_other_readings(amount: StatedNumber, written: str, before: str, after: str) -> StatedNumber:
     """Note what else a number could be, where the words around it do not make it a quantity."""
     leads_to_a_port = vocabulary.closes("to_a_port", before) or re.search(r"\b[A-Z]{3,5} +\($", before)
     if vocabulary.closes("quantity", before) or (amount.hedge and not leads_to_a_port):
@@ -212,13 +212,13 @@ def _names_a_status(before: str, after: str) -> bool:
     return bool(is_answer or vocabulary.opens("identified", after))
 
 
-def _with_unit(amount: Amount, after: str, header: str) -> Amount | None:
+def _with_unit(amount: StatedNumber, after: str, header: str) -> StatedNumber | None:
     unit = after.lstrip(" -+")
     if re.match(r"%|per ?cent", unit) or "%" in header:
-        return replace(amount, measure=Measure.PERCENT)
+        return replace(amount, measure=NumberKind.PERCENT)
     for pattern, seconds in vocabulary.meanings("seconds"):
         if pattern.match(unit) and not re.match(r"s\b", after):
-            return replace(amount, measure=Measure.DURATION, scales=(seconds,))
+            return replace(amount, measure=NumberKind.DURATION, scales=(seconds,))
     for pattern, scales in vocabulary.meanings("scales"):
         if pattern.match(unit):
             return replace(amount, scales=tuple(scales))

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from casework.claims.terms import Term, fold, line_around, line_prefix
+from casework.claims.terms import SearchTerm, fold, line_around, line_prefix
 from casework.records.errors import CaseworkError
 from casework.system.files import blocks
 from casework.system.text import whole_lines
@@ -20,7 +20,7 @@ _NUMBERED = re.compile(r"(?:[^\n]{0,300}?:)??(\d+)([:-]) ")
 _TRAILER = re.compile(rb"^(?:\d+ matching lines of \d+ searched|\[exit status \d+\])\n\Z", re.MULTILINE)
 
 
-class Line(Struct, frozen=True):
+class OutputLine(Struct, frozen=True):
     number: int
     text: str
     # The number that a search put before it, which is its place in the file searched.
@@ -30,29 +30,29 @@ class Line(Struct, frozen=True):
 
 
 @dataclass
-class Allowance:
+class MemoryBudget:
     """How many more bytes one check may keep in memory. What does not fit is read again for each value."""
 
     left: int = 64 * 10**6
 
 
-class Output:
-    def __init__(self, opener: Callable[[], BinaryIO], size: int, allowance: Allowance, *, numbered: bool) -> None:
+class SearchableOutput:
+    def __init__(self, opener: Callable[[], BinaryIO], size: int, allowance: MemoryBudget, *, numbered: bool) -> None:
         self._opener = opener
         self._size = size
         self._allowance = allowance
         self._kept: list[tuple[int, bytes]] | None = None
         # Where each term first is in each block, since one value is asked about several times.
-        self._firsts: dict[tuple[Term, int], int] = {}
+        self._firsts: dict[tuple[SearchTerm, int], int] = {}
         self.numbered = numbered
         self.unreadable = False
 
-    def lines(self, wanted: Sequence[Term] = ()) -> Iterator[Line]:
+    def lines(self, wanted: Sequence[SearchTerm] = ()) -> Iterator[OutputLine]:
         """The lines that hold every term."""
         for number, block, start in self._candidates(wanted):
             yield from self._in_block(number, block, wanted, start)
 
-    def lines_within(self, wanted: Sequence[Term], numbers: range) -> Iterator[Line]:
+    def lines_within(self, wanted: Sequence[SearchTerm], numbers: range) -> Iterator[OutputLine]:
         """Those of them with one of these numbers, in the output or in the file that was searched."""
         for number, block, _ in self._candidates(wanted):
             first, stop = max(numbers.start - number, 0), numbers.stop - number
@@ -63,11 +63,11 @@ class Output:
             prefixed = self.lines([line_prefix(numbers), *wanted])
             yield from (line for line in prefixed if (line.source_number or 0) in numbers)
 
-    def count(self, wanted: Sequence[Term], limit: float) -> int:
+    def count(self, wanted: Sequence[SearchTerm], limit: float) -> int:
         """How many lines hold every term. It stops just after `limit`."""
         return sum(1 for _ in islice(self._sifted(wanted), int(min(limit, self._size)) + 1))
 
-    def values(self, pattern: re.Pattern[bytes], limit: float, wanted: Sequence[Term] = ()) -> set[object]:
+    def values(self, pattern: re.Pattern[bytes], limit: float, wanted: Sequence[SearchTerm] = ()) -> set[object]:
         """The different matches on the lines that hold every term. It stops soon after `limit`."""
         seen: set[object] = set()
         lines = self._sifted(wanted)
@@ -75,7 +75,7 @@ class Output:
             seen.update(pattern.findall(b"\n".join(batch)))
         return seen
 
-    def _sifted(self, wanted: Sequence[Term]) -> Iterator[bytes]:
+    def _sifted(self, wanted: Sequence[SearchTerm]) -> Iterator[bytes]:
         """Where most lines are wanted, filtering all of them is quicker than skipping from one to the next."""
         lines: Iterator[bytes] = chain.from_iterable(
             block[start:-1].split(b"\n") for _, block, start in self._candidates(wanted) if block
@@ -84,7 +84,7 @@ class Output:
             lines = term.among(lines)
         return lines
 
-    def _candidates(self, wanted: Sequence[Term]) -> Iterator[tuple[int, bytes, int]]:
+    def _candidates(self, wanted: Sequence[SearchTerm]) -> Iterator[tuple[int, bytes, int]]:
         """The blocks that hold every term, each with the start of the first line that might."""
         for number, block in self._blocks():
             latest = 0
@@ -97,17 +97,17 @@ class Output:
             else:
                 yield number, block, block.rfind(b"\n", 0, latest) + 1
 
-    def _in_block(self, number: int, block: bytes, wanted: Sequence[Term], start: int) -> Iterator[Line]:
+    def _in_block(self, number: int, block: bytes, wanted: Sequence[SearchTerm], start: int) -> Iterator[OutputLine]:
         counted = 0
         for position in _positions(block, wanted, start):
             number += block.count(b"\n", counted, position)
             counted = position
             yield self._line(number, line_around(block, position, _REACH))
 
-    def _line(self, number: int, text: str) -> Line:
+    def _line(self, number: int, text: str) -> OutputLine:
         if self.numbered and (prefix := _NUMBERED.match(text)):
-            return Line(number, text[prefix.end() :], int(prefix[1]), prefix[2] == "-")
-        return Line(number, text)
+            return OutputLine(number, text[prefix.end() :], int(prefix[1]), prefix[2] == "-")
+        return OutputLine(number, text)
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         if self._kept is None and self._size <= self._allowance.left:
@@ -133,7 +133,7 @@ class Output:
         yield number, held[: trailer.start()] if trailer else held
 
 
-def _positions(block: bytes, wanted: Sequence[Term], start: int) -> Iterator[int]:
+def _positions(block: bytes, wanted: Sequence[SearchTerm], start: int) -> Iterator[int]:
     """A place on each line that holds every term. Each term in turn skips to its next line, so the rarest leads."""
     agreed = turn = 0
     while start < len(block):

@@ -27,17 +27,17 @@ _LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
 _PLACES = ("path", "id", "destination")
 
 
-class Standing(Struct, frozen=True):
+class Provenance(Struct, frozen=True):
     """The texts are folded, as output is."""
 
     # Why the output supports nothing, as the end of a sentence about the call, or "".
-    void: str = ""
+    excluded_because: str = ""
     # All that the model sent.
     sent: str = ""
     # The part of it that the tool was made to print.
-    dictated: str = ""
+    echoed: str = ""
     # The part of it that was searched for, and so comes back only if it is there.
-    sought: str = ""
+    searched_for: str = ""
     # The files that it worked on.
     places: str = ""
     # What it decoded or converted. The result is evidence only if each of these is.
@@ -46,7 +46,7 @@ class Standing(Struct, frozen=True):
     extracts: bool = False
 
 
-class Draft(Struct, frozen=True):
+class ModelWrittenFile(Struct, frozen=True):
     """A file that the model wrote."""
 
     name: str
@@ -54,30 +54,30 @@ class Draft(Struct, frozen=True):
     text: str
 
 
-def drafts_of(call: Call) -> Iterator[Draft]:
+def drafts_of(call: Call) -> Iterator[ModelWrittenFile]:
     arguments = _arguments(call)
     if call.tool == "files__write" and call.status.succeeded:
-        yield Draft(_name(str(arguments.get("path"))), call.sha256, _folded(str(arguments.get("content"))))
+        yield ModelWrittenFile(_name(str(arguments.get("path"))), call.sha256, _folded(str(arguments.get("content"))))
     elif call.tool == "shell__run" and call.sha256:
         command = str(arguments.get("command"))
-        if dictated := _of_command(command).dictated:
-            yield from (Draft(_name(target), None, dictated) for target in _REDIRECTION.findall(command))
+        if echoed := _of_command(command).echoed:
+            yield from (ModelWrittenFile(_name(target), None, echoed) for target in _REDIRECTION.findall(command))
 
 
-def standing(call: Call, drafts: Sequence[Draft]) -> Standing:
+def provenance_of(call: Call, drafts: Sequence[ModelWrittenFile]) -> Provenance:
     arguments = _arguments(call)
     found = _of_arguments(call, arguments)
     sent = _folded("\n".join(_strings(arguments)) or call.arguments_raw)
     if not call.status.succeeded:
-        return Standing(f"which has the status {call.status}", sent)
+        return Provenance(f"which has the status {call.status}", sent)
     own = {draft.sha256 for draft in drafts}
     if call.reads and call.size and all(read.sha256 in own for read in call.reads):
-        return Standing("which reads a file that the assistant wrote", sent)
+        return Provenance("which reads a file that the assistant wrote", sent)
     paths = [read.path for read in call.reads] + [each.target for each in call.effects if each.kind is EffectKind.READ]
     places = _folded("\n".join([found.places, *paths, *(str(arguments.get(key, "")) for key in _PLACES)]))
     named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", places)), {read.sha256 for read in call.reads}
     drafted = "\n".join(draft.text for draft in drafts if draft.name in named or draft.sha256 in hashes)
-    return replace(found, sent=f"{sent}\n{drafted}", dictated=f"{found.dictated}\n{drafted}", places=places)
+    return replace(found, sent=f"{sent}\n{drafted}", echoed=f"{found.echoed}\n{drafted}", places=places)
 
 
 def ends_in_search(call: Call) -> bool:
@@ -88,54 +88,66 @@ def ends_in_search(call: Call) -> bool:
     return bool(segments) and is_plain and vocabulary.is_one("greps", _program(_words(segments[-1])))
 
 
-def copied(own: Standing, origin: Standing) -> Standing:
+def copied(own: Provenance, origin: Provenance) -> Provenance:
     """The standing of a call that read another's output."""
-    void = own.void or (origin.void and f"a copy of evidence {origin.void}")
-    sent, sought = f"{own.sent}\n{origin.sent}", f"{own.sought}\n{origin.sought}"
+    excluded_because = own.excluded_because or (
+        origin.excluded_because and f"a copy of evidence {origin.excluded_because}"
+    )
+    sent, searched_for = f"{own.sent}\n{origin.sent}", f"{own.searched_for}\n{origin.searched_for}"
     if own.extracts:
         # Without its line, a value that was found cannot be told from one that was only repeated.
-        return replace(origin, void=void, sent=sent, dictated=f"{origin.dictated}\n{origin.sent}", sought="")
-    return replace(origin, void=void, sent=sent, sought=sought)
+        return replace(
+            origin,
+            excluded_because=excluded_because,
+            sent=sent,
+            echoed=f"{origin.echoed}\n{origin.sent}",
+            searched_for="",
+        )
+    return replace(origin, excluded_because=excluded_because, sent=sent, searched_for=searched_for)
 
 
-def _of_arguments(call: Call, arguments: dict[str, Any]) -> Standing:
+def _of_arguments(call: Call, arguments: dict[str, Any]) -> Provenance:
     if call.tool == "files__write" or vocabulary.is_one("notes", call.tool.partition("__")[0]):
-        return Standing("which holds the assistant's own words")
+        return Provenance("which holds the assistant's own words")
     if call.tool == "shell__run":
         return _of_command(str(arguments.get("command")))
     if call.tool.startswith("decode__"):
         return _of_decoding(arguments)
     if isinstance(sql := arguments.get("sql"), str):
         conditions = " ".join(found[0] for found in _CONDITION.finditer(sql))
-        void = "" if re.search(r"\bfrom\s+[\"(\w]", sql, re.IGNORECASE) else "which only repeats its own query"
-        return Standing(void, dictated=_folded(_CONDITION.sub(" ", sql)), sought=_folded(conditions))
-    return Standing(sought=_folded(str(arguments.get("pattern", ""))))
+        excluded_because = (
+            "" if re.search(r"\bfrom\s+[\"(\w]", sql, re.IGNORECASE) else "which only repeats its own query"
+        )
+        return Provenance(excluded_because, echoed=_folded(_CONDITION.sub(" ", sql)), searched_for=_folded(conditions))
+    return Provenance(searched_for=_folded(str(arguments.get("pattern", ""))))
 
 
-def _of_decoding(arguments: dict[str, Any]) -> Standing:
-    dictated = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PLACES))
+def _of_decoding(arguments: dict[str, Any]) -> Provenance:
+    echoed = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PLACES))
     text = fold(str(arguments.get("text", ""))).strip()
     # Word by word, since spacing and quoting differ between a log and a copy of it.
     premises = tuple(dict.fromkeys(_LONG_WORD.findall(text) or [text])) if text else ()
-    return Standing(dictated=dictated, premises=premises, extracts=True)
+    return Provenance(echoed=echoed, premises=premises, extracts=True)
 
 
-def _of_command(command: str) -> Standing:
-    dictated = [found[0] for found in _HERE.finditer(command)]
-    sought, places = [], []
+def _of_command(command: str) -> Provenance:
+    echoed = [found[0] for found in _HERE.finditer(command)]
+    searched_for, places = [], []
     for segment in _SEGMENT.findall(_HERE.sub("", command)):
         words = _words(segment)
         program = _program(words)
         if vocabulary.is_one("writers", program) or re.match(r"\s*(?:\w+=|for )", segment):
-            dictated.append(segment)
+            echoed.append(segment)
         elif words:
-            dictated += [found[0] for found in _PRINTED.finditer(segment)]
+            echoed += [found[0] for found in _PRINTED.finditer(segment)]
             operands = [word for word in re.findall(rf"{_QUOTED}|\S+", " ".join(words[1:])) if word[0] != "-"]
             if searches := vocabulary.is_one("searchers", program):
-                sought.append(segment)
+                searched_for.append(segment)
             # A search's first operand is its pattern, however much it looks like a path.
             places += operands[searches:]
-    return Standing(dictated=_folded("\n".join(dictated)), sought=_folded("\n".join(sought)), places="\n".join(places))
+    return Provenance(
+        echoed=_folded("\n".join(echoed)), searched_for=_folded("\n".join(searched_for)), places="\n".join(places)
+    )
 
 
 def _words(segment: str) -> list[str]:

@@ -24,7 +24,7 @@ _SOURCE = re.compile(r"\W*(?:(?:sources?|evidence|see|from|references?|citations
 _OUTPUT_LANGUAGES = ("", "text", "txt", "log", "plaintext", "json", "jsonl", "output", "syslog")
 
 
-class Form(Enum):
+class StatementKind(Enum):
     PROSE = auto()
     HEADING = auto()
     ITEM = auto()
@@ -39,7 +39,7 @@ class Statement:
 
     start: int
     text: str
-    form: Form
+    form: StatementKind
     own: tuple[Citation, ...] = ()
     # From the paragraph, list or table around it.
     inherited: tuple[Citation, ...] = ()
@@ -57,7 +57,7 @@ class Statement:
 
     @property
     def introduces(self) -> bool:
-        return self.form is Form.HEADING or self.text.rstrip("*_ .").endswith(":")
+        return self.form is StatementKind.HEADING or self.text.rstrip("*_ .").endswith(":")
 
 
 def statements(text: str) -> list[Statement]:
@@ -83,7 +83,7 @@ def _cited(block: list[Statement]) -> tuple[Citation, ...]:
 
 
 def _cited_nearby(before: list[Statement], block: list[Statement], after: list[Statement]) -> tuple[Citation, ...]:
-    structured = block[0].form in (Form.ITEM, Form.ROW, Form.LISTING)
+    structured = block[0].form in (StatementKind.ITEM, StatementKind.ROW, StatementKind.LISTING)
     if after and after[0].own and _SOURCE.fullmatch(after[0].text):
         return _cited(after[:1])
     if before and (structured or before[-1].introduces) and _cited(before):
@@ -96,7 +96,7 @@ def _gather_members(found: list[Statement]) -> None:
     for statement in found:
         bare = statement.text.strip("*_ ")
         statement.advises = vocabulary.within("advice", bare) or _is_imperative(bare)
-        if statement.form in (Form.PROSE, Form.HEADING):
+        if statement.form in (StatementKind.PROSE, StatementKind.HEADING):
             lead = statement
         elif lead:
             lead.members.append(statement)
@@ -121,11 +121,11 @@ def _blocks(text: str) -> Iterator[list[Statement]]:
             block, columns = [], ()
         elif language is not None:
             if language in _OUTPUT_LANGUAGES:
-                block.append(_statement(start, line, Form.LISTING))
+                block.append(_statement(start, line, StatementKind.LISTING))
         elif "|" in line and _RULER.match(following):
             columns = tuple(cell.strip("*_` ") for cell in line.split("|"))
         elif columns and "|" in line:
-            block.append(_statement(start, line, Form.ROW, columns))
+            block.append(_statement(start, line, StatementKind.ROW, columns))
         else:
             block += _sentences(start, line)
     yield block
@@ -141,7 +141,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _sentences(start: int, line: str) -> Iterator[Statement]:
     marker = _MARKER.match(line)
     assert marker
-    form = Form.HEADING if marker["heading"] else Form.ITEM if marker["item"] else Form.PROSE
+    form = StatementKind.HEADING if marker["heading"] else StatementKind.ITEM if marker["item"] else StatementKind.PROSE
     masked = line
     for verbatim in (CODE, QUOTATION):
         masked = verbatim.sub(lambda found: "x" * len(found[0]), masked)
@@ -154,7 +154,7 @@ def _sentences(start: int, line: str) -> Iterator[Statement]:
                 yield _statement(start + piece.start(), line[piece.start() : piece.end()], form)
 
 
-def _statement(start: int, text: str, form: Form, columns: tuple[str, ...] = ()) -> Statement:
+def _statement(start: int, text: str, form: StatementKind, columns: tuple[str, ...] = ()) -> Statement:
     own = citations(text)
     breaks = tuple(bracket.end for bracket in brackets(text) if text.startswith((",", ";"), bracket.end))
     for bracket in brackets(text):

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from casework.analysis import indicators, times
 from casework.analysis.indicators import Indicator, IndicatorKind
-from casework.analysis.times import Moment
+from casework.analysis.times import PartialTime
 
 _ESCAPED = re.compile(r"\\u(?!00[01]|d[89a-f])([0-9a-f]{4})")
 _ELLIPSIS = re.compile(r"\s*\[?(?:\.\.\.|…)\]?\s*")
@@ -34,7 +34,7 @@ _BOUNDARIES = {
 }
 
 
-class Term(Struct, frozen=True):
+class SearchTerm(Struct, frozen=True):
     """`regex` finds candidates in folded bytes. `confirms` judges one by the text around it."""
 
     regex: Any
@@ -71,7 +71,7 @@ def fold(text: str) -> str:
     return text
 
 
-def phrase(text: str) -> Term:
+def phrase(text: str) -> SearchTerm:
     """Words in order on one line, however they are spaced. An ellipsis stands for anything."""
     pieces = [piece.split() for piece in _ELLIPSIS.split(fold(text)) if piece.strip()] or [[text]]
     first, *rest = (r"[ \t]+".join(map(re.escape, words)) for words in pieces)
@@ -83,13 +83,13 @@ def phrase(text: str) -> Term:
     return _bounded(opening, before if text[0].isalnum() or text[0] == "/" else "", tail, "" if cut_short else after)
 
 
-def stem(*texts: str) -> Term:
+def stem(*texts: str) -> SearchTerm:
     """Match a word that begins with any of the texts."""
     patterns = (_bounded(re.escape(fold(text)), r"\w", "", "").regex.pattern for text in texts)
-    return Term(re.compile(b"|".join(patterns)))
+    return SearchTerm(re.compile(b"|".join(patterns)))
 
 
-def number(value: int) -> Term:
+def number(value: int) -> SearchTerm:
     """A whole number that is not part of an address, a time, a fraction or a word."""
     digits, grouped = str(value), f"{value:,}"
     head = grouped.partition(",")[0]
@@ -97,38 +97,40 @@ def number(value: int) -> Term:
     return _bounded(head, r"[\w.]", rf"(?<!\d[:/-]{head}){tail}", r"\w|[.:/-]\d")
 
 
-def labelled(label: str, value: int | None = None) -> Term:
+def labelled(label: str, value: int | None = None) -> SearchTerm:
     """Match a number after its label, as in `port 22` or `"src_port": 22`. `label` is a regular expression.
 
     With no value, match any number after that label.
     """
     lead = rf"(?:{label})[a-z_]{{0,5}}(?:\W|\\t){{1,6}}?"
     if value is None:
-        return Term(re.compile(rf"{lead}\d".encode()))
+        return SearchTerm(re.compile(rf"{lead}\d".encode()))
     beside = re.compile(rf"{lead}{value}\b")
-    return Term(_bounded(str(value), r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
+    return SearchTerm(_bounded(str(value), r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
 
 
-def counted_key(value: int) -> Term:
+def counted_key(value: int) -> SearchTerm:
     """Match a number that `uniq -c` has counted, as the 443 of "37 443"."""
-    return Term(re.compile(rf"(?m){value}(?<=\d {value})\r?$".encode()))
+    return SearchTerm(re.compile(rf"(?m){value}(?<=\d {value})\r?$".encode()))
 
 
-def field(value: int) -> Term:
+def field(value: int) -> SearchTerm:
     """Match a number that fills a column with no label: in a delimited row, or after a count."""
-    return Term(re.compile(rf"(?m){value}(?:(?<=[\t|,]{value})(?=[\t|,]|\r?$)|(?<=\d {value})\r?$)".encode()))
+    return SearchTerm(re.compile(rf"(?m){value}(?:(?<=[\t|,]{value})(?=[\t|,]|\r?$)|(?<=\d {value})\r?$)".encode()))
 
 
-def line_prefix(numbers: range) -> Term:
+def line_prefix(numbers: range) -> SearchTerm:
     """What a search puts before the lines with these numbers. It may find others too."""
     spelled = "|".join(map(str, numbers)) if len(numbers) <= _LISTED_NUMBERS else r"\d+"
-    return Term(re2.compile(rf"(?m)(?:^|:)(?:{spelled})[:-] ".encode()))
+    return SearchTerm(re2.compile(rf"(?m)(?:^|:)(?:{spelled})[:-] ".encode()))
 
 
-def indicator(found: Indicator) -> Term:
+def indicator(found: Indicator) -> SearchTerm:
     if found.kind is IndicatorKind.IP and ":" in found.value:
         group = max(ipaddress.ip_address(found.value).compressed.split(":"), key=len) or ":"
-        return Term(re.compile(group.encode()), lambda text: found.value in (i.value for i in indicators.find(text)))
+        return SearchTerm(
+            re.compile(group.encode()), lambda text: found.value in (i.value for i in indicators.find(text))
+        )
     literal = re.escape(fold(found.value).removesuffix("/"))
     before, after = _BOUNDARIES[found.kind]
     if found.kind is IndicatorKind.URL and found.value.rstrip("/").count("/") == 2:
@@ -136,7 +138,7 @@ def indicator(found: Indicator) -> Term:
     return _bounded(literal, before, rf"(?<!\d\.{literal})" if found.kind is IndicatorKind.IP else "", after)
 
 
-def time(readings: Sequence[Moment], *, any_zone: bool = False) -> Term:
+def time(readings: Sequence[PartialTime], *, any_zone: bool = False) -> SearchTerm:
     """A time as it is written, or with `any_zone` the same instant at whatever offset the output uses."""
 
     def confirms(text: str) -> bool:
@@ -148,10 +150,10 @@ def time(readings: Sequence[Moment], *, any_zone: bool = False) -> Term:
         )
 
     spellings = dict.fromkeys(each for claimed in readings for each in _time_spellings(claimed, any_zone))
-    return Term(re2.compile("|".join(spellings).encode()), confirms)
+    return SearchTerm(re2.compile("|".join(spellings).encode()), confirms)
 
 
-def _time_spellings(moment: Moment, any_zone: bool) -> Iterator[str]:
+def _time_spellings(moment: PartialTime, any_zone: bool) -> Iterator[str]:
     if moment.hour is None:
         name, day = times.months()[(moment.month or 1) - 1][:3], f"0?{moment.day}"
         yield rf"{name}[a-z.]* +{day}(?:\D|$)|\b{day}[a-z]*(?: of)?[-/ ]{name}"
@@ -169,13 +171,13 @@ def _time_spellings(moment: Moment, any_zone: bool) -> Iterator[str]:
         yield from _epoch_prefixes(moment)
 
 
-def _clock(moment: Moment) -> str:
+def _clock(moment: PartialTime) -> str:
     rest = r"\d\d" if moment.minute is None else f"{moment.minute:02}"
     rest += "" if moment.second is None else f":{moment.second:02}"
     return rf"(?:(?:^|\D)0?{moment.hour}:{rest}|\b0?{(moment.hour or 0) % 12 or 12}:{rest}[\d:.]* ?[ap]\.?m)"
 
 
-def _epoch_prefixes(moment: Moment) -> set[str]:
+def _epoch_prefixes(moment: PartialTime) -> set[str]:
     first = int(moment.in_zone(0).wall_clock.timestamp())
     parts = ((moment.second, 1), (moment.minute, 60), (moment.hour, 3600), (0, 86400))
     span = next(length for part, length in parts if part is not None)
@@ -184,9 +186,9 @@ def _epoch_prefixes(moment: Moment) -> set[str]:
     return {rf"\b{head}\d{{{open_digits}}}" for head in range(first // scale, (first + span - 1) // scale + 1)}
 
 
-def _bounded(opening: str, before: str, tail: str, after: str) -> Term:
+def _bounded(opening: str, before: str, tail: str, after: str) -> SearchTerm:
     # With the literal first and its left boundary behind it, `re` skips ahead many times faster than it matches.
     # An escaped line end, as JSON has it, is a boundary too.
     left = rf"(?:(?<!{before}{opening})|(?<=\\[nrt]{opening}))" if before else ""
     pattern = opening + left + tail + (f"(?!{after})" if after else "")
-    return Term(re.compile(pattern.encode(errors="surrogatepass")))
+    return SearchTerm(re.compile(pattern.encode(errors="surrogatepass")))

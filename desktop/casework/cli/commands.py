@@ -9,9 +9,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from casework.cli import json_output
-from casework.cli.prompts import TerminalAsker
+from casework.cli.prompts import TerminalPrompter
 from casework.cli.setup import connect
-from casework.cli.terminal import Display, call_line, print_json, printable, tell
+from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
 from casework.records.cases import NoticeKind
 from casework.records.claims import remarks, tally
 from casework.records.conversations import StopReason
@@ -19,7 +19,7 @@ from casework.records.errors import FileError, NotFoundError, UsageError
 from casework.records.formatting import byte_size, counted, duration, shortened
 from casework.records.tools import Readiness
 from casework.records.updates import Announcement
-from casework.workspace import SAMPLE_QUESTION, Attendant, OpenCase, Workspace, in_thread
+from casework.workspace import SAMPLE_QUESTION, Frontend, OpenCase, Workspace, in_thread
 
 _LINES_SHOWN = 1000
 _WIDTH_SHOWN = 4000
@@ -40,38 +40,38 @@ async def ask(workspace: Workspace, options: Namespace) -> int:
     _require_tools(workspace, [name for name in switches if "__" in name])
     workspace.commands.prepare(options.question)
     display = _display(options)
-    attendant = _attendant(workspace, options.approve, display)
+    frontend = _frontend(workspace, options.approve, display)
     case = _open(workspace, options.case, options.attach, create=not options.conversation)
     await _attach(case, options.attach, display)
     conversation = options.conversation or (await case.start_conversation()).id
     if switches:
         await case.switch(conversation, switches)
-    return await _converse(case, conversation, options.question, attendant, display, options)
+    return await _converse(case, conversation, options.question, frontend, display, options)
 
 
 async def demo(workspace: Workspace, options: Namespace) -> int:
     case = await workspace.sample_case()
     display, conversation = _display(options), (await case.start_conversation()).id
-    attendant = _attendant(workspace, (), display)
+    frontend = _frontend(workspace, (), display)
     tell(f"{case.info.title}\n> /triage")
     # With --json, standard output is the model's turn alone.
     with redirect_stdout(sys.stderr if options.json else sys.stdout):
-        status = await _converse(case, conversation, "/triage", attendant, display, Namespace(json=False))
+        status = await _converse(case, conversation, "/triage", frontend, display, Namespace(json=False))
     if status == 0:
         tell(f"\n> {SAMPLE_QUESTION}")
-        status = await _converse(case, conversation, SAMPLE_QUESTION, attendant, display, options)
+        status = await _converse(case, conversation, SAMPLE_QUESTION, frontend, display, options)
     if calls := case.calls():
         tell(f"To see the raw evidence: casework evidence {case.folder.name} {calls[-1].id}")
     return status
 
 
 async def call(workspace: Workspace, options: Namespace) -> int:
-    display = Display(live_text=False)
+    display = TerminalDisplay(live_text=False)
     await connect(workspace, [options.tool.partition("__")[0]])
-    attendant = _attendant(workspace, options.approve, display)
+    frontend = _frontend(workspace, options.approve, display)
     case = _open(workspace, options.case, options.attach, create=True)
     await _attach(case, options.attach, display)
-    record = await case.call(options.tool, options.arguments_json, attendant)
+    record = await case.call(options.tool, options.arguments_json, frontend)
     await _see_jobs_out(case)
     record = case.record(record.id)
     if options.json:
@@ -119,9 +119,9 @@ async def tools(workspace: Workspace, options: Namespace) -> int:
 
 
 async def _converse(
-    case: OpenCase, conversation: str, question: str, attendant: Attendant, display: Display, options: Namespace
+    case: OpenCase, conversation: str, question: str, frontend: Frontend, display: TerminalDisplay, options: Namespace
 ) -> int:
-    turn = await case.ask(conversation, question, attendant)
+    turn = await case.ask(conversation, question, frontend)
     display.settle()
     await _see_jobs_out(case)
     transcript = case.turn(turn.id)
@@ -165,13 +165,13 @@ def _require_tools(workspace: Workspace, names: Iterable[str]) -> None:
     _require_known(checked, [spec.name for spec in workspace.tools()], "tool")
 
 
-def _display(options: Namespace) -> Display:
-    return Display(live_text=not options.json and sys.stdout.isatty())
+def _display(options: Namespace) -> TerminalDisplay:
+    return TerminalDisplay(live_text=not options.json and sys.stdout.isatty())
 
 
-def _attendant(workspace: Workspace, approved: Collection[str], display: Display) -> Attendant:
+def _frontend(workspace: Workspace, approved: Collection[str], display: TerminalDisplay) -> Frontend:
     _require_tools(workspace, approved)
-    return Attendant(TerminalAsker(workspace.analyst, approved, display), display)
+    return Frontend(TerminalPrompter(workspace.analyst, approved, display), display)
 
 
 def _open(workspace: Workspace, name: str, to_attach: Iterable[Path] = (), *, create: bool = False) -> OpenCase:
@@ -188,7 +188,7 @@ def _open(workspace: Workspace, name: str, to_attach: Iterable[Path] = (), *, cr
     return case
 
 
-async def _attach(case: OpenCase, paths: Iterable[Path], display: Display) -> None:
+async def _attach(case: OpenCase, paths: Iterable[Path], display: TerminalDisplay) -> None:
     for path in paths:
         attached = await case.attach(
             path, lambda event: display(event) if sys.stderr.isatty() or isinstance(event, Announcement) else None

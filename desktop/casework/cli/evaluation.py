@@ -9,16 +9,16 @@ from pathlib import Path
 import msgspec
 
 from casework.cli import parser
-from casework.cli.prompts import TerminalAsker
-from casework.cli.terminal import Display, print_json, printable, tell
-from casework.evaluation.attempts import MISHAPS
-from casework.evaluation.results import Contender, Result
-from casework.evaluation.runner import Sitting
+from casework.cli.prompts import TerminalPrompter
+from casework.cli.terminal import TerminalDisplay, print_json, printable, tell
+from casework.evaluation.attempts import RETRYABLE_STOPS
+from casework.evaluation.results import RunConfig, TaskResult
+from casework.evaluation.runner import EvaluationRunner
 from casework.evaluation.suite import bundled_tasks
-from casework.evaluation.tasks import Task, chosen, own_tasks
-from casework.evaluation.totals import Totals
+from casework.evaluation.tasks import EvaluationTask, chosen, own_tasks
+from casework.evaluation.totals import EvaluationTotals
 from casework.records.formatting import counted, duration, shortened, visible
-from casework.records.updates import Announcement, Event, Progress
+from casework.records.updates import Announcement, EngineUpdate, Progress
 from casework.workspace import Workspace, in_thread
 
 _SHARES = (
@@ -34,21 +34,21 @@ async def evaluate(workspace: Workspace, options: Namespace) -> int:
         if options.list:
             _list(tasks, options.json)
             return 0
-        display = Display(live_text=False)
+        display = TerminalDisplay(live_text=False)
 
-        def show(event: Event) -> None:
+        def show(event: EngineUpdate) -> None:
             # In a log, each request's progress would bury the results.
             if isinstance(event, Announcement) or (isinstance(event, Progress) and sys.stderr.isatty()):
                 display(event)
 
         folder = options.output or workspace.home.evaluations
-        sitting = Sitting(workspace, parser.overrides(options), folder, show)
+        sitting = EvaluationRunner(workspace, parser.overrides(options), folder, show)
         tell(f"{counted(len(tasks), 'task')}. If you stop, the same command goes on from there.")
-        asker, mishaps = TerminalAsker(workspace.analyst, (), display), 0
-        async for result in sitting.run(tasks, asker, with_bare=options.bare, again=options.again):
+        prompter, mishaps = TerminalPrompter(workspace.analyst, (), display), 0
+        async for result in sitting.run(tasks, prompter, with_bare=options.bare, again=options.again):
             display.settle()
             tell(_line(result))
-            mishaps += result.stop_reason in MISHAPS
+            mishaps += result.stop_reason in RETRYABLE_STOPS
         display.settle()
         columns = await in_thread(sitting.totals, tasks)
     if options.json:
@@ -61,21 +61,21 @@ async def evaluate(workspace: Workspace, options: Namespace) -> int:
     return int(bool(mishaps))
 
 
-def _list(tasks: Sequence[Task], as_json: bool) -> None:
+def _list(tasks: Sequence[EvaluationTask], as_json: bool) -> None:
     if as_json:
         print_json([{"task": task.name, "kind": task.terms.kind, "question": task.terms.question} for task in tasks])
     else:
         print("\n".join(visible(f"{task.name:<24} {task.terms.question}") for task in tasks))
 
 
-def _line(result: Result) -> str:
-    verdict = "not run" if result.stop_reason in MISHAPS else "right" if result.score.correct else "wrong"
+def _line(result: TaskResult) -> str:
+    verdict = "not run" if result.stop_reason in RETRYABLE_STOPS else "right" if result.score.correct else "wrong"
     said = result.answer if result.stop_reason == "completed" else f"({result.stop_reason}) {result.cause}"
     name = result.task + " (bare)" * result.contender.bare
     return f"{verdict:<7} {name:<30} {duration(result.duration_ms):>11}  {shortened(' '.join(said.split()), 100)}"
 
 
-def _table(columns: Sequence[Totals]) -> str:
+def _table(columns: Sequence[EvaluationTotals]) -> str:
     cells = list(map(_cells, columns))
     labels = sorted(dict.fromkeys(label for each in cells for label in each), key=lambda label: label[0])
     rows = [["", *(f"#{number}" for number in range(1, len(columns) + 1))]]
@@ -86,7 +86,7 @@ def _table(columns: Sequence[Totals]) -> str:
     return "\n".join([*legend, "", *lines])
 
 
-def _cells(totals: Totals) -> dict[tuple[int, str], str]:
+def _cells(totals: EvaluationTotals) -> dict[tuple[int, str], str]:
     """By each row's section and label."""
     sections: list[dict[str, object]] = [
         {"Correct answers": totals.correct} | {f"  {kind}": share for kind, share in totals.correct_by_kind.items()},
@@ -103,7 +103,7 @@ def _cells(totals: Totals) -> dict[tuple[int, str], str]:
     return {(number, label): str(cell) for number, rows in enumerate(sections) for label, cell in rows.items()}
 
 
-def _described(contender: Contender) -> str:
+def _described(contender: RunConfig) -> str:
     loop = "a bare loop" if contender.bare else f"Casework {contender.casework}"
     own = f", with instructions {contender.instructions[:8]}" * bool(contender.instructions)
     limits = f"{contender.window:,} tokens, {counted(contender.max_steps, 'step')}"

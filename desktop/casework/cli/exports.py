@@ -12,7 +12,7 @@ from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError
 from casework.records.formatting import counted
-from casework.records.verification import INTACT_BUT_UNSIGNED, Expected, Verification
+from casework.records.verification import INTACT_BUT_UNSIGNED, ExpectedSeal, Verification
 from casework.workspace import Workspace, exports
 
 
@@ -34,7 +34,7 @@ async def export(workspace: Workspace, options: Namespace) -> int:
 
 async def verify(workspace: Workspace, options: Namespace) -> int:
     try:
-        found = await _verify(workspace, options.case, Expected(options.signer, options.head))
+        found = await _verify(workspace, options.case, ExpectedSeal(options.signer, options.head))
     except UsageError:
         raise
     except CaseworkError as error:
@@ -45,7 +45,7 @@ async def verify(workspace: Workspace, options: Namespace) -> int:
 
 
 async def import_bundle(workspace: Workspace, options: Namespace) -> int:
-    case = await exports.import_bundle(workspace, options.bundle, Expected(options.signer, options.head))
+    case = await exports.import_bundle(workspace, options.bundle, ExpectedSeal(options.signer, options.head))
     notice = case.notices()[-1]
     tell(notice.text if notice.details["fingerprint"] else f"{INTACT_BUT_UNSIGNED}. {notice.text}")
     if options.json:
@@ -70,7 +70,7 @@ async def redact(workspace: Workspace, options: Namespace) -> int:
     return 0 if result.complete else 1
 
 
-async def _verify(workspace: Workspace, text: str, expected: Expected) -> Verification:
+async def _verify(workspace: Workspace, text: str, expected: ExpectedSeal) -> Verification:
     if not Path(text).is_file():
         return await exports.verify_case(workspace, workspace.library.locate(text), expected)
     if any(entry.folder.name == text for entry in workspace.cases()):

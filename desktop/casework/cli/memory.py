@@ -7,13 +7,22 @@ import msgspec
 
 from casework.cli.terminal import print_json
 from casework.records.formatting import moment, visible
-from casework.records.memory import Conflict, Entity, Finding, Item, Question, Relation, TimelineEvent, Todo
+from casework.records.memory import (
+    EditConflict,
+    Entity,
+    Finding,
+    MemoryItem,
+    OpenQuestion,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
 
-_SECTIONS: dict[str, tuple[str, type[Item]]] = {
+_SECTIONS: dict[str, tuple[str, type[MemoryItem]]] = {
     "findings": ("Findings", Finding),
-    "questions": ("Questions", Question),
+    "questions": ("Questions", OpenQuestion),
     "todos": ("To-dos", Todo),
     "entities": ("Entities", Entity),
     "relations": ("Relations", Relation),
@@ -36,7 +45,7 @@ async def memory(workspace: Workspace, options: Namespace) -> int:
     return 0
 
 
-def _lines(item: Item) -> list[str]:
+def _lines(item: MemoryItem) -> list[str]:
     marks = ", ".join(filter(None, [*_marks(item), f"by the {item.author}"]))
     linked = ", ".join([*item.evidence, *item.links])
     lines = [f"{item.id}  {' '.join(item.headline.split())}  ({marks})" + (f" [{linked}]" if linked else "")]
@@ -47,12 +56,12 @@ def _lines(item: Item) -> list[str]:
     return lines
 
 
-def _marks(item: Item) -> list[str | None]:
+def _marks(item: MemoryItem) -> list[str | None]:
     match item:
         case Finding():
             replaces = item.replaces and f"in place of {item.replaces}"
             return [item.state, replaces, f"{item.confidence} confidence", item.technique]
-        case Question():
+        case OpenQuestion():
             return [f"answered by {item.answer}" if item.answer else "open"]
         case Todo():
             return [item.state, f"{item.priority} priority", item.due and f"due {item.due}"]
@@ -63,7 +72,7 @@ def _marks(item: Item) -> list[str | None]:
     return []
 
 
-def _refused(conflict: Conflict) -> str:
+def _refused(conflict: EditConflict) -> str:
     entry: dict[str, Any] = msgspec.to_builtins(conflict.entry)
     wanted = ", ".join(f"{name}: {value}" for name, value in entry.items() if value is not None)
     return f"{conflict.id}  {conflict.item} {wanted}  (by the {conflict.writer.author})"

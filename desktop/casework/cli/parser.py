@@ -11,7 +11,7 @@ from msgspec.structs import fields
 
 from casework import __version__
 from casework.records.exports import FORMATS
-from casework.records.settings import Overrides, ProviderName, Settings
+from casework.records.settings import ProviderName, Settings, SettingsOverrides
 from casework.records.verification import UNSIGNED
 
 _EPILOG = """\
@@ -90,8 +90,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
-def overrides(options: argparse.Namespace) -> Overrides:
-    return Overrides(**{field.name: getattr(options, field.name, None) for field in fields(Overrides)})
+def overrides(options: argparse.Namespace) -> SettingsOverrides:
+    return SettingsOverrides(**{field.name: getattr(options, field.name, None) for field in fields(SettingsOverrides)})
 
 
 def _add_call_flags(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import os
 import sys
 from collections.abc import Collection
 
-from casework.cli.terminal import Display, tell
+from casework.cli.terminal import TerminalDisplay, tell
 from casework.records import forms
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question, effects_to_show
+from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm, effects_to_show
 from casework.records.calls import Call
 from casework.records.errors import UsageError
 from casework.records.formatting import counted, visible
@@ -16,8 +16,8 @@ from casework.workspace import in_thread
 _ATTEMPTS = 5
 
 
-class TerminalAsker:
-    def __init__(self, analyst: str, approved: Collection[str], display: Display) -> None:
+class TerminalPrompter:
+    def __init__(self, analyst: str, approved: Collection[str], display: TerminalDisplay) -> None:
         self.name = f"{analyst} (terminal)"
         self._approved = approved
         self._display = display
@@ -31,12 +31,12 @@ class TerminalAsker:
                 granted |= grants
         return answers
 
-    async def confirm(self, question: Question) -> bool:
+    async def confirm(self, question: Confirmation) -> bool:
         """Typing the command was the consent to use its model, and to fetch it."""
         self._display(Announcement(question.text))
         return True
 
-    async def fill(self, form: Form) -> FormAnswer:
+    async def fill(self, form: InputForm) -> FormAnswer:
         if not _is_attended():
             return FormAnswer()
         self._display.settle()

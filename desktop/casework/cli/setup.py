@@ -11,12 +11,12 @@ from msgspec.structs import asdict, replace
 
 from casework.cli.secret_input import read_secret
 from casework.cli.terminal import print_json, printable, tell
-from casework.records.diagnostics import Health
+from casework.records.diagnostics import DiagnosticState
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
 from casework.records.servers import ServerInfo
 from casework.records.services import KeyNeed, ServiceInfo
-from casework.records.settings import Service, Siem
+from casework.records.settings import ServiceSettings, SiemSettings
 from casework.records.tools import Readiness
 from casework.workspace import Workspace, in_thread
 from casework.workspace.doctor import examine
@@ -44,8 +44,8 @@ async def setup(workspace: Workspace, options: Namespace) -> int:
     return 0
 
 
-def _entered(info: ServiceInfo, given: dict[str, Any], options: Namespace) -> Service:
-    if not isinstance(info.saved, Siem) and given.keys() & _OF_THE_SIEM:
+def _entered(info: ServiceInfo, given: dict[str, Any], options: Namespace) -> ServiceSettings:
+    if not isinstance(info.saved, SiemSettings) and given.keys() & _OF_THE_SIEM:
         raise UsageError("--user, --ca-file, --index and --time-field are only for siem.")
     if given.get("ca_file") and not given["ca_file"].startswith("~"):
         given["ca_file"] = str(Path(given["ca_file"]).absolute())
@@ -58,11 +58,11 @@ def _entered(info: ServiceInfo, given: dict[str, Any], options: Namespace) -> Se
     return ServiceInfo(info.kind, entered).without_key if options.forget_key else entered
 
 
-async def _read_key(info: ServiceInfo, entered: Service) -> str:
+async def _read_key(info: ServiceInfo, entered: ServiceSettings) -> str:
     """Never from an argument, which the shell's history and the list of processes would show."""
     if info.kind.key is KeyNeed.NONE:
         raise UsageError(f"{info.kind.title} takes no key.")
-    noun = "password" if isinstance(entered, Siem) and entered.user else "key"
+    noun = "password" if isinstance(entered, SiemSettings) and entered.user else "key"
     typed = await read_secret(f"The {noun} for {info.kind.title}: ")
     if not typed.strip():
         raise UsageError(f"No {noun} was given. Type it at the prompt, or send it to standard input.")
@@ -71,14 +71,14 @@ async def _read_key(info: ServiceInfo, entered: Service) -> str:
 
 def _service_line(info: ServiceInfo) -> str:
     state = "on" if info.ready else f"needs {info.lacks}" if info.lacks else "off"
-    indices = ", ".join(info.saved.indices) if isinstance(info.saved, Siem) else ""
+    indices = ", ".join(info.saved.indices) if isinstance(info.saved, SiemSettings) else ""
     details = [state, info.address, "key in the keyring" * bool(info.credential), indices and f"indices {indices}"]
     return f"{info.kind.name:<11} {'; '.join(filter(None, details))}"
 
 
 async def doctor(workspace: Workspace, options: Namespace) -> int:
     checkups = await examine(workspace)
-    faults = sum(each.state is Health.FAULT for each in checkups)
+    faults = sum(each.state is DiagnosticState.FAULT for each in checkups)
     if options.json:
         print_json({"ok": not faults, "checks": msgspec.to_builtins(checkups)})
     else:

@@ -5,9 +5,17 @@ import shutil
 import sys
 from contextlib import suppress
 
-from casework.records.calls import Author, Call, Status
+from casework.records.calls import Author, Call, CallStatus
 from casework.records.formatting import shortened, visible
-from casework.records.updates import Announcement, CallChanged, CallProgress, Event, MessageSaved, Progress, TextDelta
+from casework.records.updates import (
+    Announcement,
+    CallChanged,
+    CallProgress,
+    EngineUpdate,
+    MessageSaved,
+    Progress,
+    TextDelta,
+)
 
 
 def printable(text: str) -> str:
@@ -30,7 +38,7 @@ def call_line(call: Call) -> str:
     return visible(f"{call.id:<4} {call.status:<9} {request}  {shortened(call.error or call.summary, 400)}")
 
 
-class Display:
+class TerminalDisplay:
     def __init__(self, *, live_text: bool) -> None:
         self._live_text = live_text
         self._interactive = sys.stderr.isatty()
@@ -38,7 +46,7 @@ class Display:
         self._progress = ""
         self._mid_line = False
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: EngineUpdate) -> None:
         match event:
             case TextDelta(text) if self._live_text:
                 self._clear_progress()
@@ -54,7 +62,7 @@ class Display:
                 tell("Some values were not in the evidence, so the model was asked once to repair its answer.")
             case CallChanged(call):
                 self.settle()
-                if call.status is not Status.RUNNING and call.id not in self._reported:
+                if call.status is not CallStatus.RUNNING and call.id not in self._reported:
                     self._reported.add(call.id)
                     tell(call_line(call))
 

@@ -5,10 +5,10 @@ from typing import Literal
 HEAD = 1 << 18
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
-Kind = Literal["mail", "pdf", "log"]
+FileKind = Literal["mail", "pdf", "log"]
 
 
-def kind_of(head: bytes) -> Kind:
+def kind_of(head: bytes) -> FileKind:
     from casework.documents.mail.eml import is_eml
 
     if head.lstrip().startswith(b"%PDF-"):

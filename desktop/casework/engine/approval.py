@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from casework.engine import validation
 from casework.engine.policy import grant_key
-from casework.engine.turn_state import Scope
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer
-from casework.records.calls import Call, Decision, Effect, EffectKind, Ruling
+from casework.engine.turn_state import TurnState
+from casework.records.approvals import Approval, ApprovalRequest, FormAnswer, InputForm
+from casework.records.calls import Call, Decision, Effect, EffectKind, PolicyDecision
 from casework.records.cases import Grant
 from casework.records.errors import ToolError
 from casework.records.formatting import now
@@ -16,7 +16,7 @@ from casework.records.updates import CallChanged
 from casework.system.threads import in_thread
 
 
-async def ask(scope: Scope, calls: Sequence[Call]) -> Sequence[Approval]:
+async def ask(scope: TurnState, calls: Sequence[Call]) -> Sequence[Approval]:
     conversation = scope.conversation()
     request = ApprovalRequest(
         case=scope.setup.case.info.title,
@@ -25,10 +25,10 @@ async def ask(scope: Scope, calls: Sequence[Call]) -> Sequence[Approval]:
         calls=tuple(calls),
     )
     with scope.clock.paused():
-        return await scope.setup.asker.approve(request)
+        return await scope.setup.prompter.approve(request)
 
 
-def accept(scope: Scope, call: Call, answer: Approval) -> Ruling:
+def accept(scope: TurnState, call: Call, answer: Approval) -> PolicyDecision:
     """Inside a transaction: the call's ruling with its approver, if any, and the grants that came with the answer."""
     assert call.policy is not None
     case = scope.setup.case
@@ -52,7 +52,7 @@ def refusal(answer: Approval) -> str:
     return f"Not approved. {answer.reason}".strip()
 
 
-async def permit(scope: Scope, call: Call, effect: Effect) -> None:
+async def permit(scope: TurnState, call: Call, effect: Effect) -> None:
     """Returns only if the effect may go ahead. `call` is the record as it stands now."""
     ruling = await _afresh(scope, call, effect)
     if ruling.decision is Decision.ASK:
@@ -69,30 +69,32 @@ async def permit(scope: Scope, call: Call, effect: Effect) -> None:
             await _record(scope, call, "decided", effect, ruling)
     if not ruling.permits:
         raise ToolError(f"The call stopped short of {effect.target}. {cause}")
-    if scope.halt or scope.out_of_date() or not scope.footing(call.tool).on:
+    if scope.halt or scope.out_of_date() or not scope.tool_config(call.tool).on:
         raise ToolError(f"The call was called off before it reached {effect.target}.")
 
 
-async def fill_form(scope: Scope, call: Call, form: Form) -> FormAnswer:
+async def fill_form(scope: TurnState, call: Call, form: InputForm) -> FormAnswer:
     """The record says what was asked and how it was answered. The values go to the tool alone."""
     with scope.clock.paused():
-        answer = await scope.setup.asker.fill(form)
+        answer = await scope.setup.prompter.fill(form)
     asked = Effect(EffectKind.ASK_PERSON, f"{form.message} {form.url}".strip(), f"Answered with {answer.action}")
-    approver = scope.setup.asker.name if answer.action == "accept" else None
-    await _record(scope, call, "answered", asked, Ruling(Decision.ASK, "form", "It asked the person.", approver))
+    approver = scope.setup.prompter.name if answer.action == "accept" else None
+    await _record(
+        scope, call, "answered", asked, PolicyDecision(Decision.ASK, "form", "It asked the person.", approver)
+    )
     return answer
 
 
-async def _afresh(scope: Scope, call: Call, effect: Effect) -> Ruling:
-    return await in_thread(validation.rule_on, scope, call, [effect])
+async def _afresh(scope: TurnState, call: Call, effect: Effect) -> PolicyDecision:
+    return await in_thread(validation.decide_policy, scope, call, [effect])
 
 
-def _approver_of(call: Call, host: str, asked: Ruling) -> str | None:
+def _approver_of(call: Call, host: str, asked: PolicyDecision) -> str | None:
     """Approval is per host: who has already answered this same question about it, in this call."""
     earlier = (effect.ruling or call.policy for effect in call.effects if host and effect.host == host)
     return next((ruling.approver for ruling in earlier if ruling and replace(ruling, approver=None) == asked), None)
 
 
-async def _record(scope: Scope, call: Call, action: str, effect: Effect, ruling: Ruling) -> None:
+async def _record(scope: TurnState, call: Call, action: str, effect: Effect, ruling: PolicyDecision) -> None:
     case, effects = scope.setup.case, (*call.effects, replace(effect, ruling=ruling))
     scope.setup.emit(CallChanged(await case.write(case.calls.change, action, call.id, effects=effects)))

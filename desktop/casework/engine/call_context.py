@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from casework.engine import approval
-from casework.engine.turn_state import Scope
-from casework.records.approvals import Form, FormAnswer
+from casework.engine.turn_state import TurnState
+from casework.records.approvals import FormAnswer, InputForm
 from casework.records.calls import Call, Effect
 from casework.records.errors import SecretsError, ToolError
 from casework.records.formatting import byte_size
@@ -17,14 +17,14 @@ from casework.records.settings import Settings
 from casework.records.tools import ToolSpec
 from casework.records.updates import CallProgress, Progress
 from casework.store import conversations
-from casework.store.blobs import Spool
+from casework.store.blobs import BlobWriter
 from casework.system.threads import in_thread
 
 
 class RunningCall:
     """The `CallContext` that a tool is given."""
 
-    def __init__(self, scope: Scope, call: Call, effects: tuple[Effect, ...], spool: Spool) -> None:
+    def __init__(self, scope: TurnState, call: Call, effects: tuple[Effect, ...], spool: BlobWriter) -> None:
         self.case = scope.setup.case
         self.effects = effects
         self.output_limit = scope.setup.limits.output_bytes
@@ -57,7 +57,7 @@ class RunningCall:
         except CancelledError:
             raise ToolError("The call was stopped.") from None
 
-    async def ask(self, form: Form) -> FormAnswer:
+    async def ask(self, form: InputForm) -> FormAnswer:
         return await approval.fill_form(self.scope, self.call, form)
 
     async def credential(self) -> str:
@@ -74,7 +74,7 @@ class RunningCall:
             await self.case.write(conversations.activate, self.case, conversation, tools)
 
     @contextmanager
-    def unhurried(self) -> Iterator[None]:
+    def extended_timeout(self) -> Iterator[None]:
         before, began = self.grace, time.monotonic()
         self.grace += self.scope.setup.limits.job_timeout
         try:

@@ -14,7 +14,7 @@ from casework.store.case import Case
 Supplier = Callable[[], Sequence[Integration[Case]]]
 
 
-class Published(Struct, frozen=True):
+class RegisteredTool(Struct, frozen=True):
     integration: Integration[Case]
     tool: Tool[Case]
 
@@ -23,16 +23,16 @@ class Published(Struct, frozen=True):
         return conversation is None or all(conversation.switch(name).on for name in names)
 
 
-class Catalog:
+class ToolCatalog:
     def __init__(self, *suppliers: Supplier) -> None:
         self._suppliers = suppliers
-        self._indexed: tuple[tuple[Integration[Case], ...], dict[str, Published]] = ((), {})
+        self._indexed: tuple[tuple[Integration[Case], ...], dict[str, RegisteredTool]] = ((), {})
 
     @property
     def integrations(self) -> tuple[Integration[Case], ...]:
         return tuple(integration for supply in self._suppliers for integration in supply())
 
-    def resolve(self, name: str) -> Published | None:
+    def resolve(self, name: str) -> RegisteredTool | None:
         return self._published().get(name)
 
     def owner_of(self, name: str) -> Integration[Case] | None:
@@ -46,18 +46,18 @@ class Catalog:
     def guidance(self, conversation: Conversation | None) -> list[str]:
         return list(filter(None, dict.fromkeys(entry.integration.guidance for entry in self._usable(conversation))))
 
-    def _usable(self, conversation: Conversation | None) -> list[Published]:
+    def _usable(self, conversation: Conversation | None) -> list[RegisteredTool]:
         entries = self._published().values()
         ready = (each for each in entries if each.integration.state is Readiness.READY and each.tool.spec.listed)
         return [each for each in ready if not (conversation and conversation.switches) or each.is_on(conversation)]
 
-    def _published(self) -> dict[str, Published]:
+    def _published(self) -> dict[str, RegisteredTool]:
         current, (known, published) = self.integrations, self._indexed
         if len(current) != len(known) or not all(map(is_, current, known)):
             published = {}
             for integration in current:
                 for tool in integration.tools:
                     # Built-in integrations come first, so no server can take one's place.
-                    published.setdefault(tool.spec.name, Published(integration, tool))
+                    published.setdefault(tool.spec.name, RegisteredTool(integration, tool))
             self._indexed = current, published
         return published

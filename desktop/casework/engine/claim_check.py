@@ -7,13 +7,13 @@ from string import Template
 
 from casework.engine.turn import Turn
 from casework.records.calls import Author
-from casework.records.claims import Assessment, Check, Claim, remark
+from casework.records.claims import Assessment, Claim, ClaimCheck, remark
 from casework.records.conversations import Message
 from casework.records.errors import CaseworkError, ToolError
 from casework.records.formatting import now
 from casework.records.updates import AnswerChecked, Progress
 from casework.store.case import Case
-from casework.store.evidence_reader import StoredDocket
+from casework.store.evidence_reader import StoredEvidenceReader
 from casework.system import workers
 from casework.system.home import resource_text
 from casework.system.threads import in_thread
@@ -37,7 +37,7 @@ async def check_answer(turn: Turn, message: Message) -> list[Claim]:
         result = await compute(_assess, case.folder, message.text, [each["text"] for each in typed])
     except CaseworkError as error:
         raise ToolError(f"The answer could not be checked against the evidence. {error}") from error
-    check = Check(turn=message.turn, message=message.id, result=result, checked_at=now())
+    check = ClaimCheck(turn=message.turn, message=message.id, result=result, checked_at=now())
     turn.setup.emit(AnswerChecked(await case.write(case.checks.add, "checked", check)))
     return result.unsupported
 
@@ -47,16 +47,16 @@ async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
     faults = dict.fromkeys(f"- {remark(claim)}" for claim in unsupported)
     listed = "\n".join(list(faults)[:_NAMED_IN_A_REPAIR])
     text = Template(resource_text("prompts/repair.md").strip()).substitute(values=listed)
-    if turn.scope.coach:
-        turn.scope.coach.doubt()
+    if turn.scope.guide:
+        turn.scope.guide.doubt()
     return (await turn.answer(Author.HARNESS, text))[0]
 
 
 def _assess(folder: Path, text: str, given: Sequence[str]) -> Assessment:
     from casework.claims import check
 
-    with closing(StoredDocket(folder)) as docket:
-        return check(text, docket, given)
+    with closing(StoredEvidenceReader(folder)) as evidence_reader:
+        return check(text, evidence_reader, given)
 
 
 def _is_small(case: Case, message: Message) -> bool:

@@ -1,8 +1,8 @@
 """Making room in the model's window. It changes only what the model is sent, and leaves pointers to the rest."""
 
 from casework.engine import summaries
-from casework.engine.context_window import Context
-from casework.engine.history import Entry, number
+from casework.engine.context_window import ContextWindow
+from casework.engine.history import HistoryEntry, number
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.conversations import Message
@@ -18,7 +18,7 @@ _ENOUGH = 0.7
 _READING_BACK = ("history__search",)
 
 
-async def make_room(turn: Turn, provider: Provider, context: Context, *, refused: bool = False) -> bool:
+async def make_room(turn: Turn, provider: Provider, context: ContextWindow, *, refused: bool = False) -> bool:
     """First fold old previews, then summarise. `refused` says that the provider found it too long, whatever we count.
 
     Returns whether the history is shorter now.
@@ -36,7 +36,7 @@ async def make_room(turn: Turn, provider: Provider, context: Context, *, refused
     return context.tokens(context.entries) < before
 
 
-async def _shrink(turn: Turn, provider: Provider, context: Context, through: str, room: int) -> None:
+async def _shrink(turn: Turn, provider: Provider, context: ContextWindow, through: str, room: int) -> None:
     case, conversation = turn.setup.case, context.history.conversation
     if number(through) > number(case.conversations.get(conversation).folded_through):
         await case.write(case.conversations.change, "folded", conversation, folded_through=through)
@@ -45,7 +45,7 @@ async def _shrink(turn: Turn, provider: Provider, context: Context, through: str
         await summarise(turn, provider, context, through, min(room // 5, context.model.window // 10))
 
 
-async def summarise(turn: Turn, provider: Provider, context: Context, through: str, tokens: int) -> None:
+async def summarise(turn: Turn, provider: Provider, context: ContextWindow, through: str, tokens: int) -> None:
     """Put a summary in the place of every message up to `through`."""
     case, conversation = turn.setup.case, context.history.conversation
     old = [
@@ -73,7 +73,7 @@ async def summarise(turn: Turn, provider: Provider, context: Context, through: s
     context.take_stock()
 
 
-def _last_of_the_old(context: Context, room: int, question: list[Entry]) -> str | None:
+def _last_of_the_old(context: ContextWindow, room: int, question: list[HistoryEntry]) -> str | None:
     """The newest message before those that stay word for word. The latest stays if it can: it may be unread."""
     spent = 0
     room -= context.tokens(question)
@@ -85,12 +85,12 @@ def _last_of_the_old(context: Context, room: int, question: list[Entry]) -> str 
     return None
 
 
-def _is_question(entry: Entry, turn: Turn) -> bool:
+def _is_question(entry: HistoryEntry, turn: Turn) -> bool:
     return entry.message is not None and (entry.message.author, entry.message.turn) == (
         Author.ANALYST,
         turn.scope.turn.id,
     )
 
 
-def _is_summary(entry: Entry) -> bool:
+def _is_summary(entry: HistoryEntry) -> bool:
     return entry.message is not None and entry.message.author is Author.SUMMARY

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from casework.analysis.tokens import estimate
 from casework.engine import tool_selection
-from casework.engine.history import Entry, History
+from casework.engine.history import ConversationHistory, HistoryEntry
 from casework.engine.preview import without_marks
-from casework.engine.tool_selection import Offer
-from casework.engine.turn_state import Scope
+from casework.engine.tool_selection import ToolSelection
+from casework.engine.turn_state import TurnState
 from casework.records.calls import Call
 from casework.records.conversations import Message
 from casework.records.errors import ContextOverflowError
-from casework.records.models import ModelFacts, ModelRequest, Usage, UserPart
+from casework.records.models import ModelFacts, ModelRequest, TokenUsage, UserPart
 from casework.records.updates import ContextUsed
 from casework.system.threads import in_thread
 
@@ -31,15 +31,15 @@ def preview_tokens(model: ModelFacts, setting: int, calls: int = 1) -> int:
     return max(_SMALLEST_PREVIEW, min(share, _SLOW_PREVIEW) if model.slow else share)
 
 
-class Context:
+class ContextWindow:
     """Its counts are estimates, times `scale`, which the provider's own counts correct."""
 
-    def __init__(self, scope: Scope, model: ModelFacts, instructions: str, scale: float) -> None:
+    def __init__(self, scope: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
         assert scope.turn.conversation is not None
         self.model, self.scale = model, scale
-        self.history = History(scope.setup.case, scope.turn.conversation, model.takes_images)
-        self.entries: list[Entry] = []
-        self.offer = Offer(())
+        self.history = ConversationHistory(scope.setup.case, scope.turn.conversation, model.takes_images)
+        self.entries: list[HistoryEntry] = []
+        self.offer = ToolSelection(())
         self.instructions = self._opening = instructions
         self._instruction_tokens = estimate(instructions)
         self._stock: object = None
@@ -62,14 +62,14 @@ class Context:
         """Follow the switches and servers as they are now."""
         catalog, conversation = self._scope.setup.catalog, self._scope.conversation()
         enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
-        if self._scope.coach:
-            self.offer = self._scope.coach.offer(enabled, activated)
+        if self._scope.guide:
+            self.offer = self._scope.guide.offer(enabled, activated)
         elif (stock := (enabled, activated, catalog.guidance(conversation))) != self._stock:
             self._stock, self.offer = stock, tool_selection.offer(enabled, activated, self.model)
             self.instructions = "\n".join(filter(None, [self._opening, *stock[2], self.offer.index]))
             self._instruction_tokens = estimate(self.instructions)
 
-    def tokens(self, entries: Sequence[Entry]) -> int:
+    def tokens(self, entries: Sequence[HistoryEntry]) -> int:
         return self._scaled(sum(entry.tokens for entry in entries))
 
     @property
@@ -99,12 +99,12 @@ class Context:
                 f"The request needs about {used.total:,} tokens and room for a reply, but the model's window is "
                 f"{self.model.window:,}. Ask in fewer words, attach long text as a file, or choose a larger model."
             )
-        parts, coach = [entry.part for entry in self.entries], self._scope.coach
-        if coach:
+        parts, guide = [entry.part for entry in self.entries], self._scope.guide
+        if guide:
             parts = [UserPart(without_marks(part.text)) if isinstance(part, UserPart) else part for part in parts]
-        return ModelRequest(self.instructions, tuple(parts), self.offer.tools, coach.opening if coach else "")
+        return ModelRequest(self.instructions, tuple(parts), self.offer.tools, guide.opening if guide else "")
 
-    def correct(self, usage: Usage) -> bool:
+    def correct(self, usage: TokenUsage) -> bool:
         """From what the provider counted of the request as it stands. Returns whether it was believed."""
         ratio = usage.input_tokens / (self.used.total / self.scale)
         if believed := _BELIEVABLE[0] <= ratio <= _BELIEVABLE[1]:

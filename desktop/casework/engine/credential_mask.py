@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from casework.system.secret_encodings import SecretSpelling, spellings_of
+from casework.system.secret_encodings import EncodedSecret, spellings_of
 
 # Local servers take placeholders such as "none" for a key. Masking those would only blot out evidence.
 _SHORTEST = 8
@@ -16,7 +16,7 @@ _LABEL = "[credential]"
 _LINE_NUMBER = re.compile(r"(?:\d+[:-] )*")
 
 
-class Mask:
+class CredentialMask:
     """A mask is as long as what it hides, so that columns still count as they do in the raw output."""
 
     def __init__(self, credentials: Iterable[str]) -> None:
@@ -65,7 +65,7 @@ class Mask:
 
 
 @lru_cache(maxsize=256)
-def _distinct_spellings(value: str) -> list[SecretSpelling]:
+def _distinct_spellings(value: str) -> list[EncodedSecret]:
     return list({spelling.text: spelling for spelling in spellings_of(value)}.values())
 
 

@@ -10,10 +10,10 @@ from msgspec import Struct
 from casework.analysis import media
 from casework.analysis.tokens import estimate
 from casework.engine import preview
-from casework.records.calls import Author, Call, CallRequest, Status
+from casework.records.calls import Author, Call, CallRequest, CallStatus
 from casework.records.conversations import Message
 from casework.records.errors import CaseworkError
-from casework.records.models import Exchange, Image, ModelPart, UserPart
+from casework.records.models import ImagePart, ModelPart, ToolExchange, UserPart
 from casework.store import turns
 from casework.store.case import Case
 
@@ -25,7 +25,7 @@ _PER_IMAGE = 1600
 _OPAQUE_CHARACTERS_A_TOKEN = 5
 
 
-class Entry(Struct, frozen=True, dict=True):
+class HistoryEntry(Struct, frozen=True, dict=True):
     """A message with its calls and their results, which therefore cannot be parted. A brief has no message."""
 
     part: UserPart | ModelPart
@@ -47,12 +47,12 @@ def number(message: str | None) -> int:
     return int(message[1:]) if message else 0
 
 
-class History(Struct, frozen=True):
+class ConversationHistory(Struct, frozen=True):
     case: Case
     conversation: str
     takes_images: bool
 
-    def load(self) -> list[Entry]:
+    def load(self) -> list[HistoryEntry]:
         """Blocks. Until the next compaction, what this gives only ever grows at its end."""
         case, here = self.case, self.conversation
         with case.database.snapshot():
@@ -69,23 +69,23 @@ class History(Struct, frozen=True):
             pinned = case.messages.where(asked, [summary.turn, Author.ANALYST, start]) if summary else []
             briefs, withdrawn = self._briefs(messages, folded), turns.withdrawn(case, here)
         entries = [self.entry(summary)] if summary else []
-        entries += [Entry(UserPart(briefs[0]))] if 0 in briefs else []
+        entries += [HistoryEntry(UserPart(briefs[0]))] if 0 in briefs else []
         for message in [*pinned, *messages]:
             place = number(message.id)
-            entries += [Entry(UserPart(briefs[place]))] if place in briefs else []
+            entries += [HistoryEntry(UserPart(briefs[place]))] if place in briefs else []
             is_withdrawn = message.turn in withdrawn and message.author is not Author.JOB
             if (message.text.strip() or calls[message.id]) and not is_withdrawn:
                 entries.append(self.entry(message, calls[message.id], folded=place <= folded))
         return entries
 
-    def entry(self, message: Message, calls: Sequence[Call] = (), *, folded: bool = False) -> Entry:
+    def entry(self, message: Message, calls: Sequence[Call] = (), *, folded: bool = False) -> HistoryEntry:
         """Blocks if there are images to read."""
         exchanges = tuple(self._exchange(call, folded) for call in calls)
         if message.author is Author.MODEL:
-            return Entry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
+            return HistoryEntry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
         is_command = message.author is Author.COMMAND
         text = preview.of_command(message.text, [each.result for each in exchanges]) if is_command else message.text
-        return Entry(UserPart(text), message, tuple(calls))
+        return HistoryEntry(UserPart(text), message, tuple(calls))
 
     def _briefs(self, messages: Sequence[Message], folded: int) -> dict[int, str]:
         """By the message that each comes before. None repeats the one before, and of the folded only the last stays."""
@@ -100,18 +100,18 @@ class History(Struct, frozen=True):
                 placed = {place: brief.text} if place <= folded else placed | {place: brief.text}
         return placed
 
-    def _exchange(self, call: Call, folded: bool) -> Exchange:
+    def _exchange(self, call: Call, folded: bool) -> ToolExchange:
         assert call.preview is not None, "A result reaches the model only once its preview is on record."
         folded = folded and bool(call.size) and call.job is None
         result = min(call.preview, preview.pointer(call), key=len) if folded else call.preview
         runaway = call.valid is False and len(call.arguments_raw) > _LONGEST_INVALID
         request = CallRequest(call.tool, "{}" if runaway else call.arguments_raw, call.wire_id)
         failed = not (call.status.succeeded or call.job)
-        return Exchange(call.id, request, result, failed, () if folded else self._images(call))
+        return ToolExchange(call.id, request, result, failed, () if folded else self._images(call))
 
-    def _images(self, call: Call) -> tuple[Image, ...]:
+    def _images(self, call: Call) -> tuple[ImagePart, ...]:
         fits = call.size <= 2 * MOST_IMAGES * LARGEST_IMAGE
-        if self.takes_images and call.status is Status.OK and fits and preview.shows_binary(call):
+        if self.takes_images and call.status is CallStatus.OK and fits and preview.shows_binary(call):
             with suppress(CaseworkError), self.case.output(call).open() as stream:
                 found = media.images(stream.read())
                 return tuple(image for image in found if len(image.data) <= LARGEST_IMAGE)[:MOST_IMAGES]

@@ -6,12 +6,12 @@ from casework.engine.context_window import preview_tokens
 from casework.engine.model_request import next_reply
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import open_context
-from casework.records.calls import Status
-from casework.records.conversations import Ending, StopReason
+from casework.records.calls import CallStatus
+from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.ports import Provider
 
 
-async def converse(turn: Turn, provider: Provider) -> Ending:
+async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
     """Ask the model, run its calls, and go round until it answers or a limit is reached."""
     pipeline, limits = turn.pipeline, turn.setup.limits
     context = await open_context(turn, provider)
@@ -29,16 +29,16 @@ async def converse(turn: Turn, provider: Provider) -> Ending:
             calls = await pipeline.carry_out(reply.calls)
             calls = await pipeline.show(calls, preview_tokens(context.model, limits.preview_tokens, len(calls)))
             if any(call.policy == validation.REPETITION for call in calls):
-                return Ending(StopReason.REPETITION, "The model made the same call twice in a row.")
+                return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
             # It may have had only the tool's name to go by.
-            await turn.activate([call.tool for call in calls if call.status is Status.INVALID])
+            await turn.activate([call.tool for call in calls if call.status is CallStatus.INVALID])
             await context.add(reply.message, calls)
             continue
         unsupported = await check_answer(turn, reply.message)
         if not unsupported or repaired or turn.totals.steps == limits.max_steps:
-            return Ending(StopReason.COMPLETED, "" if reply.message.text.strip() else "The model sent no text.")
+            return TurnOutcome(StopReason.COMPLETED, "" if reply.message.text.strip() else "The model sent no text.")
         repaired = True
         pipeline.allow_repeat()
         await context.add(reply.message)
         await context.add(await request_repair(turn, unsupported))
-    return Ending(StopReason.STEP_LIMIT, f"The turn reached its limit of {limits.max_steps} model requests.")
+    return TurnOutcome(StopReason.STEP_LIMIT, f"The turn reached its limit of {limits.max_steps} model requests.")

@@ -9,13 +9,23 @@ from typing import Any
 from msgspec import Struct
 
 from casework.analysis.tokens import estimate
-from casework.engine.credential_mask import Mask
+from casework.engine.credential_mask import CredentialMask
 from casework.engine.preview import steadily_fenced
 from casework.records.conversations import Conversation
 from casework.records.formatting import counted, shortened
-from casework.records.memory import Entity, EntityVerdict, Finding, Item, Level, Question, Relation, TimelineEvent, Todo
+from casework.records.memory import (
+    Entity,
+    EntityVerdict,
+    Finding,
+    Level,
+    MemoryItem,
+    OpenQuestion,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
 from casework.records.models import ModelFacts
-from casework.records.settings import Analyst
+from casework.records.settings import AnalystSettings
 from casework.store.case import Case
 from casework.store.memory.queries import LIVE, ORDERS, conversation_state
 from casework.system.home import resource_table
@@ -41,7 +51,7 @@ def budget(model: ModelFacts) -> int:
     return max(_SMALLEST, min(SLOW_TOKENS if model.slow else TOKENS, model.window // 12))
 
 
-def compose(case: Case, conversation: str | None, analyst: Analyst, tokens: int, mask: Mask) -> str:
+def compose(case: Case, conversation: str | None, analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
     """Blocks. It is "" where there is nothing to say."""
 
     def clip(text: str) -> str:
@@ -76,7 +86,7 @@ def _written(standing: str, sections: Sequence[_Section], chosen: Sequence[tuple
     return "\n".join(filter(None, parts))
 
 
-def _standing(analyst: Analyst, tokens: int, mask: Mask) -> str:
+def _standing(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
     given = {
         "time_zone": analyst.time_zone,
         "address_ranges": ", ".join(analyst.address_ranges),
@@ -92,8 +102,8 @@ def _standing(analyst: Analyst, tokens: int, mask: Mask) -> str:
     return text[:length].rpartition(" ")[0] + rest
 
 
-def _sections(case: Case, conversation: str | None, analyst: Analyst, clip: _Clip) -> list[_Section]:
-    def section(kind: type[Item], condition: str, marks: Callable[[Any], list[str]]) -> _Section:
+def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, clip: _Clip) -> list[_Section]:
+    def section(kind: type[MemoryItem], condition: str, marks: Callable[[Any], list[str]]) -> _Section:
         table, condition = case.memory.of(kind), f"{LIVE} AND {condition}"
         items = table.where(condition, order=ORDERS[kind], limit=_MOST_OF_A_KIND)
         lines = [_line(item, marks(item), clip) for item in items]
@@ -102,7 +112,7 @@ def _sections(case: Case, conversation: str | None, analyst: Analyst, clip: _Cli
     return [
         section(Finding, "state IN ('draft', 'confirmed')", _of_finding),
         section(Todo, "state != 'done'", _of_todo),
-        section(Question, "answer IS NULL", lambda _: ["open question"]),
+        section(OpenQuestion, "answer IS NULL", lambda _: ["open question"]),
         section(Entity, "1", lambda entity: _of_entity(entity, analyst)),
         _siblings(case, conversation, clip),
         _Section("event", "", case.memory.of(TimelineEvent).count(LIVE)),
@@ -110,7 +120,7 @@ def _sections(case: Case, conversation: str | None, analyst: Analyst, clip: _Cli
     ]
 
 
-def _line(item: Item, marks: Sequence[str], clip: _Clip) -> str:
+def _line(item: MemoryItem, marks: Sequence[str], clip: _Clip) -> str:
     cited = f" [{', '.join(item.evidence[:_MOST_CITED])}]" if item.evidence else ""
     return f"{item.id} {', '.join(filter(None, marks))}: {clip(item.headline)}{cited}"
 
@@ -126,7 +136,7 @@ def _of_todo(todo: Todo) -> list[str]:
     return [f"{todo.state} to-do", priority, f"due {todo.due}" if todo.due else ""]
 
 
-def _of_entity(entity: Entity, analyst: Analyst) -> list[str]:
+def _of_entity(entity: Entity, analyst: AnalystSettings) -> list[str]:
     verdict = "" if entity.verdict is EntityVerdict.UNKNOWN else entity.verdict
     return [entity.kind, verdict, "ours" if analyst.owns(entity.value) else ""]
 

@@ -8,13 +8,13 @@ from itertools import count
 from msgspec import Struct
 
 from casework.engine.compaction import make_room
-from casework.engine.context_window import Context
+from casework.engine.context_window import ContextWindow
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import require_may_send
 from casework.records.calls import Author, Call
-from casework.records.conversations import Ending, Message, StopReason
+from casework.records.conversations import Message, StopReason, TurnOutcome
 from casework.records.errors import ContextOverflowError
-from casework.records.models import ModelRequest, ReplyEnd, Signal, Usage
+from casework.records.models import ModelRequest, ReplyEnd, StopSignal, TokenUsage
 from casework.records.ports import Provider
 from casework.records.updates import ReasoningDelta, TextDelta
 from casework.store.ledger import text_hash
@@ -23,22 +23,22 @@ _LONGEST = 2_000_000
 _PIECES_AT_A_TIME = 50
 
 CUT_SHORT = {
-    Signal.LENGTH: Ending(StopReason.OUTPUT_LIMIT, "The model reached its output limit in mid-reply."),
-    Signal.REFUSED: Ending(StopReason.REFUSED, "The model or its provider refused to answer."),
-    Signal.BROKEN: Ending(StopReason.PROVIDER_ERROR, "The reply ended with no stop signal."),
+    StopSignal.LENGTH: TurnOutcome(StopReason.OUTPUT_LIMIT, "The model reached its output limit in mid-reply."),
+    StopSignal.REFUSED: TurnOutcome(StopReason.REFUSED, "The model or its provider refused to answer."),
+    StopSignal.BROKEN: TurnOutcome(StopReason.PROVIDER_ERROR, "The reply ended with no stop signal."),
 }
 
 
-class Reply(Struct, frozen=True):
+class ModelReply(Struct, frozen=True):
     message: Message
     calls: list[Call]
     # How the turn must end, if the provider did not say that the reply was finished.
-    cut_short: Ending | None
+    cut_short: TurnOutcome | None
     paused: bool
-    usage: Usage
+    usage: TokenUsage
 
 
-async def next_reply(turn: Turn, provider: Provider, context: Context) -> Reply:
+async def next_reply(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
     require_may_send(turn, provider)
     context.take_stock()
     await make_room(turn, provider, context)
@@ -54,7 +54,7 @@ async def next_reply(turn: Turn, provider: Provider, context: Context) -> Reply:
     return await _send(turn, provider, context)
 
 
-async def _send(turn: Turn, provider: Provider, context: Context) -> Reply:
+async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
     case, request = turn.setup.case, context.request()
     if request.instructions != turn.scope.turn.instructions:
         fields = {"instructions": request.instructions, "instructions_sha256": text_hash(request.instructions)}
@@ -70,10 +70,10 @@ async def _send(turn: Turn, provider: Provider, context: Context) -> Reply:
     return reply
 
 
-async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply:
+async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> ModelReply:
     text, reasoning, pieces = "", "", count(1)
     began = thought_until = time.monotonic()
-    end = ReplyEnd(Signal.BROKEN)
+    end = ReplyEnd(StopSignal.BROKEN)
 
     async def save() -> tuple[Message, list[Call]]:
         thought = round((thought_until - began) * 1000)
@@ -95,7 +95,7 @@ async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply
                 if next(pieces) % _PIECES_AT_A_TIME == 0:
                     await asyncio.sleep(0)
                 if len(text) + len(reasoning) > _LONGEST:
-                    end = ReplyEnd(Signal.LENGTH, problem=f"The reply passed {_LONGEST:,} characters.")
+                    end = ReplyEnd(StopSignal.LENGTH, problem=f"The reply passed {_LONGEST:,} characters.")
                     break
     except asyncio.CancelledError:
         # What the analyst has already read stays on record.
@@ -104,5 +104,5 @@ async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Reply
         raise
     turn.totals.add(end.usage)
     ending = CUT_SHORT.get(end.signal)
-    cut_short = ending and Ending(ending.reason, end.problem or ending.cause)
-    return Reply(*await save(), cut_short, end.signal is Signal.PAUSED, end.usage)
+    cut_short = ending and TurnOutcome(ending.reason, end.problem or ending.cause)
+    return ModelReply(*await save(), cut_short, end.signal is StopSignal.PAUSED, end.usage)

@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from casework.engine import approval, arguments, jobs, preview, validation
-from casework.engine.credential_mask import Mask
-from casework.engine.execution import Run
-from casework.engine.turn_state import Scope
-from casework.engine.validation import Invalid, Judgement
+from casework.engine.credential_mask import CredentialMask
+from casework.engine.execution import ToolExecution
+from casework.engine.turn_state import TurnState
+from casework.engine.validation import CheckedCall, InvalidCall
 from casework.records.approvals import Approval
-from casework.records.calls import Author, Call, CallRequest, Decision, EffectKind, Ruling, Status
+from casework.records.calls import Author, Call, CallRequest, CallStatus, Decision, EffectKind, PolicyDecision
 from casework.records.formatting import now
 from casework.records.updates import CallChanged
 from casework.system.threads import in_thread
@@ -23,11 +23,11 @@ _SIDE_BY_SIDE = 8
 
 class _Cleared(Struct, frozen=True):
     call: Call
-    judgement: Judgement
+    judgement: CheckedCall
 
 
-class Pipeline:
-    def __init__(self, scope: Scope) -> None:
+class CallPipeline:
+    def __init__(self, scope: TurnState) -> None:
         self._scope = scope
         self._case = scope.setup.case
         self._previous: list[tuple[str, str]] = []
@@ -53,13 +53,13 @@ class Pipeline:
     async def carry_out(self, calls: Sequence[Call]) -> list[Call]:
         """Steps 2 to 6 for the calls of one reply. Returns their records as they ended."""
         repeats = self._repeats(calls)
-        judged = await in_thread(lambda: [validation.judge(self._scope, call) for call in calls])
+        judged = await in_thread(lambda: [validation.check_call(self._scope, call) for call in calls])
         decided = await self._case.write(lambda: list(map(self._decide, calls, judged, repeats)))
         self.announce(decided)
         waiting = [
             _Cleared(call, judgement)
             for call, judgement in zip(decided, judged, strict=True)
-            if call.status is Status.RUNNING and isinstance(judgement, Judgement)
+            if call.status is CallStatus.RUNNING and isinstance(judgement, CheckedCall)
         ]
         cleared = await self._ask(waiting)
         # Once a person has been waited for, or anything has run, an earlier judgement may no longer hold.
@@ -74,7 +74,7 @@ class Pipeline:
 
     async def discard(self, calls: Sequence[Call], problem: str) -> list[Call]:
         """End calls that came in a reply which was cut off. However whole they look, none runs."""
-        ended = await self._case.write(lambda: [self._decide(call, Invalid(problem), False) for call in calls])
+        ended = await self._case.write(lambda: [self._decide(call, InvalidCall(problem), False) for call in calls])
         self.announce(ended)
         return ended
 
@@ -101,22 +101,22 @@ class Pipeline:
         for call in calls:
             self._scope.setup.emit(CallChanged(call))
 
-    def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.Preview]:
+    def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.OutputPreview]:
         # Only a call that ran can have come upon a credential.
-        mask = Mask(self._scope.setup.credentials() if any(call.sha256 for call in calls) else ())
+        mask = CredentialMask(self._scope.setup.credentials() if any(call.sha256 for call in calls) else ())
         return [self._preview(call, tokens, mask) for call in calls]
 
-    def _preview(self, call: Call, tokens: int, mask: Mask) -> preview.Preview:
+    def _preview(self, call: Call, tokens: int, mask: CredentialMask) -> preview.OutputPreview:
         scope = self._scope
         if self._instructs(call):
             return preview.of_instructions(self._case, call, scope.instruction_tokens, mask)
-        if scope.coach is None:
+        if scope.guide is None:
             return preview.build(self._case, call, tokens, mask)
-        return preview.coached(self._case, call, tokens, mask, scope.coach if call.turn == scope.turn.id else None)
+        return preview.guided(self._case, call, tokens, mask, scope.guide if call.turn == scope.turn.id else None)
 
     def _instructs(self, call: Call) -> bool:
         published = self._scope.setup.catalog.resolve(call.tool)
-        return call.status is Status.OK and published is not None and published.tool.spec.instructs
+        return call.status is CallStatus.OK and published is not None and published.tool.spec.instructs
 
     def _repeats(self, calls: Sequence[Call]) -> list[bool]:
         """A call repeats if it equals the one before it, or if its whole reply equals the reply before."""
@@ -125,13 +125,13 @@ class Pipeline:
         before = [previous[-1] if previous else None, *prints]
         return [prints == previous or this == last for this, last in zip(prints, before, strict=False)]
 
-    def _decide(self, call: Call, judgement: Judgement | Invalid, repeated: bool) -> Call:
+    def _decide(self, call: Call, judgement: CheckedCall | InvalidCall, repeated: bool) -> Call:
         calls = self._case.calls
-        if isinstance(judgement, Invalid):
+        if isinstance(judgement, InvalidCall):
             if repeated:
                 return self._deny(calls.change("decided", call.id, valid=False), validation.REPETITION)
             return calls.change(
-                "ended", call.id, valid=False, status=Status.INVALID, error=judgement.problem, ended_at=now()
+                "ended", call.id, valid=False, status=CallStatus.INVALID, error=judgement.problem, ended_at=now()
             )
         ruling = validation.REPETITION if repeated else judgement.ruling
         integration = judgement.published.integration
@@ -147,9 +147,9 @@ class Pipeline:
         )
         return self._deny(call, ruling) if ruling.decision is Decision.DENY else call
 
-    def _deny(self, call: Call, ruling: Ruling, cause: str = "") -> Call:
+    def _deny(self, call: Call, ruling: PolicyDecision, cause: str = "") -> Call:
         return self._case.calls.change(
-            "ended", call.id, policy=ruling, status=Status.DENIED, error=cause or ruling.reason, ended_at=now()
+            "ended", call.id, policy=ruling, status=CallStatus.DENIED, error=cause or ruling.reason, ended_at=now()
         )
 
     async def _ask(self, waiting: list[_Cleared]) -> list[_Cleared]:
@@ -162,7 +162,7 @@ class Pipeline:
             lambda: [self._answer(call, answer) for call, answer in zip(asked, answers, strict=True)]
         )
         self.announce(answered)
-        refused = {call.id for call in answered if call.status is Status.DENIED}
+        refused = {call.id for call in answered if call.status is CallStatus.DENIED}
         return [entry for entry in waiting if entry.call.id not in refused]
 
     def _answer(self, call: Call, answer: Approval) -> Call:
@@ -182,9 +182,9 @@ class Pipeline:
         call, judgement = entry.call, entry.judgement
         try:
             async with self._slots:
-                in_doubt = judge_again or self._scope.footing(call.tool) != judgement.footing
+                in_doubt = judge_again or self._scope.tool_config(call.tool) != judgement.tool_config
                 if in_doubt and (
-                    denial := await in_thread(validation.judge_again, self._scope, call, judgement, written)
+                    denial := await in_thread(validation.recheck_call, self._scope, call, judgement, written)
                 ):
                     await self._case.write(self._deny, call, denial)
                     return
@@ -193,10 +193,10 @@ class Pipeline:
                     await self._case.write(self._call_off, call)
                 else:
                     self._scope.begun.add(call.id)
-                    await jobs.see_through(Run(self._scope, call, judgement))
+                    await jobs.run_or_background(ToolExecution(self._scope, call, judgement))
         finally:
             self.announce([self._case.calls.get(call.id)])
 
     def _call_off(self, call: Call) -> Call:
         cause = "The turn was stopped. The call never ran."
-        return self._case.calls.change("ended", call.id, status=Status.CANCELLED, error=cause, ended_at=now())
+        return self._case.calls.change("ended", call.id, status=CallStatus.CANCELLED, error=cause, ended_at=now())

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from casework.engine import protected_paths, rule_matching
 from casework.engine.read_access import ReadAccess, folder_key, imported_calls, secret_key
-from casework.engine.rule_matching import Standing
+from casework.engine.rule_matching import RuleMatcher
 from casework.engine.typed_paths import has_wildcard
-from casework.records.calls import Author, Call, Decision, Effect, EffectKind, Ruling, Status
+from casework.records.calls import Author, Call, CallStatus, Decision, Effect, EffectKind, PolicyDecision
 from casework.records.cases import Tlp
 from casework.records.formatting import shortened, visible
 from casework.records.settings import Settings
@@ -22,16 +22,18 @@ from casework.system.paths import network_host, resolved_offline
 from casework.system.secret_files import may_hold_secret
 
 _STRICTNESS = [Decision.ALLOW, Decision.ASK, Decision.DENY]
-_READ_ONLY = Ruling(Decision.ALLOW, "read_only", "It only reads.")
-_OWN_SYSTEM = Ruling(Decision.ALLOW, "own_system", "It only queries a system that you set up.")
-_REDEFINED = Ruling(Decision.ASK, "server_tool_changed", "Its definition has changed since you marked it as safe.")
-_OUTSIDE_CASE = Ruling(
+_READ_ONLY = PolicyDecision(Decision.ALLOW, "read_only", "It only reads.")
+_OWN_SYSTEM = PolicyDecision(Decision.ALLOW, "own_system", "It only queries a system that you set up.")
+_REDEFINED = PolicyDecision(
+    Decision.ASK, "server_tool_changed", "Its definition has changed since you marked it as safe."
+)
+_OUTSIDE_CASE = PolicyDecision(
     Decision.ASK,
     "reads_outside_case",
     "It reads a folder that you have not attached or named. Approving lets the model read that folder's files in this "
     "conversation.",
 )
-_ATTACHED_SECRET = Ruling(
+_ATTACHED_SECRET = PolicyDecision(
     Decision.ASK,
     "reads_secret",
     "The model would be shown a source that may hold keys or passwords. Approving allows that in this conversation.",
@@ -40,13 +42,17 @@ _NO_EFFECT = Effect(EffectKind.READ_CASE, "")
 _WHATEVER_THE_TARGET = {
     EffectKind.READ_CASE: _READ_ONLY,
     EffectKind.ASK_PERSON: _READ_ONLY,
-    EffectKind.READ_OTHER_CASES: Ruling(Decision.ASK, "reads_other_case", "It searches your other cases."),
-    EffectKind.WRITE_MEMORY: Ruling(
+    EffectKind.READ_OTHER_CASES: PolicyDecision(Decision.ASK, "reads_other_case", "It searches your other cases."),
+    EffectKind.WRITE_MEMORY: PolicyDecision(
         Decision.ALLOW, "writes_memory", "It writes to this case's memory, which keeps history."
     ),
-    EffectKind.LOOK_UP: Ruling(Decision.ALLOW, "system_lookup", "It is a listed read-only lookup."),
-    EffectKind.RUN: Ruling(Decision.ASK, "runs_command", "It runs a program, which can do anything that you can."),
-    EffectKind.SERVER: Ruling(Decision.ASK, "server_tool", "It is a server's tool that you have not marked as safe."),
+    EffectKind.LOOK_UP: PolicyDecision(Decision.ALLOW, "system_lookup", "It is a listed read-only lookup."),
+    EffectKind.RUN: PolicyDecision(
+        Decision.ASK, "runs_command", "It runs a program, which can do anything that you can."
+    ),
+    EffectKind.SERVER: PolicyDecision(
+        Decision.ASK, "server_tool", "It is a server's tool that you have not marked as safe."
+    ),
 }
 
 
@@ -59,7 +65,7 @@ class Policy(Struct, frozen=True):
     case: Case
     settings: Callable[[], Settings]
 
-    def decide(self, call: Call, effects: Sequence[Effect]) -> Ruling:
+    def decide(self, call: Call, effects: Sequence[Effect]) -> PolicyDecision:
         """The strictest of the rulings on each effect, under the rules and the TLP level of this moment."""
         rules, access = self._rules_for(call), ReadAccess(self.case, call.conversation)
         judged = [*(effects or [_NO_EFFECT]), *self._secrets_in_evidence(effects)]
@@ -81,9 +87,9 @@ class Policy(Struct, frozen=True):
                 yield from (each for each in earlier.effects if each.secret and earlier.size)
                 earlier = self.case.calls.find(earlier.origin) if earlier.origin else None
 
-    def _rules_for(self, call: Call) -> list[Standing]:
+    def _rules_for(self, call: Call) -> list[RuleMatcher]:
         rules = [
-            Standing(rule, waiting=bool(rule.after) and not self._has_succeeded(rule.after, call.conversation))
+            RuleMatcher(rule, waiting=bool(rule.after) and not self._has_succeeded(rule.after, call.conversation))
             for rule in self.settings().rules
             if rule.tool in ("", call.tool)
         ]
@@ -92,9 +98,9 @@ class Policy(Struct, frozen=True):
     def _has_succeeded(self, tool: str, conversation: str | None) -> bool:
         imported = imported_calls(self.case)
         condition = "conversation IS ? AND tool = ? AND status IN (?, ?) AND number > ?"
-        return bool(self.case.calls.count(condition, [conversation, tool, Status.OK, Status.EMPTY, imported]))
+        return bool(self.case.calls.count(condition, [conversation, tool, CallStatus.OK, CallStatus.EMPTY, imported]))
 
-    def _rule_on(self, call: Call, effect: Effect, rules: list[Standing], access: ReadAccess) -> Ruling:
+    def _rule_on(self, call: Call, effect: Effect, rules: list[RuleMatcher], access: ReadAccess) -> PolicyDecision:
         default = self._on_read(call, effect, access) if effect.kind is EffectKind.READ else self._default(effect)
         if default.decision is Decision.DENY:
             return default
@@ -111,7 +117,7 @@ class Policy(Struct, frozen=True):
             return _REDEFINED
         return self._granted(call, effect) or default
 
-    def _may_lift(self, allowing: Standing, effect: Effect, rules: list[Standing]) -> bool:
+    def _may_lift(self, allowing: RuleMatcher, effect: Effect, rules: list[RuleMatcher]) -> bool:
         """Some questions yield only to a rule that names their very subject, and some to none."""
         if effect.kind is EffectKind.READ_OTHER_CASES:
             return False
@@ -131,7 +137,7 @@ class Policy(Struct, frozen=True):
         path = Path(effect.target)
         return allowing.names(path) or not (effect.secret or self._guard_on(path))
 
-    def _is_guarded(self, path: Path, rules: list[Standing]) -> bool:
+    def _is_guarded(self, path: Path, rules: list[RuleMatcher]) -> bool:
         on_paths = [each for each in rules if each.rule.path]
         return (
             bool(network_host(path))
@@ -140,7 +146,7 @@ class Policy(Struct, frozen=True):
             or bool(_objections(Effect(EffectKind.WRITE, str(path)), on_paths))
         )
 
-    def _granted(self, call: Call, effect: Effect) -> Ruling | None:
+    def _granted(self, call: Call, effect: Effect) -> PolicyDecision | None:
         if effect.kind is not EffectKind.SEND:
             return None
         grant = self.case.grants.last(
@@ -149,14 +155,16 @@ class Policy(Struct, frozen=True):
         )
         if grant is None:
             return None
-        return Ruling(Decision.ALLOW, "granted", "Its host is approved for the conversation.", grant.approver)
+        return PolicyDecision(Decision.ALLOW, "granted", "Its host is approved for the conversation.", grant.approver)
 
-    def _default(self, effect: Effect) -> Ruling:
+    def _default(self, effect: Effect) -> PolicyDecision:
         match effect.kind:
             case EffectKind.WRITE:
                 if protected_paths.is_protected(Path(effect.target), self.home, self.case.folder):
-                    return Ruling(Decision.DENY, "protected_path", "Tools may not change a case's store or the app.")
-                return Ruling(Decision.ASK, "changes_files", "It writes, moves or deletes a file.")
+                    return PolicyDecision(
+                        Decision.DENY, "protected_path", "Tools may not change a case's store or the app."
+                    )
+                return PolicyDecision(Decision.ASK, "changes_files", "It writes, moves or deletes a file.")
             case EffectKind.SEND:
                 return self._on_send(effect.host)
             case EffectKind.QUERY:
@@ -165,16 +173,20 @@ class Policy(Struct, frozen=True):
             case kind:
                 return _WHATEVER_THE_TARGET[kind]
 
-    def _on_send(self, host: str) -> Ruling:
+    def _on_send(self, host: str) -> PolicyDecision:
         if http.is_loopback(host):
-            return Ruling(Decision.ASK, "local_address", "It contacts a service on this computer.", grantable=True)
+            return PolicyDecision(
+                Decision.ASK, "local_address", "It contacts a service on this computer.", grantable=True
+            )
         if self.case.info.tlp is Tlp.RED:
-            return Ruling(Decision.DENY, "tlp_red", "The case is TLP:RED, so nothing may leave this computer.")
+            return PolicyDecision(Decision.DENY, "tlp_red", "The case is TLP:RED, so nothing may leave this computer.")
         if http.is_private(host):
-            return Ruling(Decision.ASK, "local_address", "It contacts a host on a private network.", grantable=True)
-        return Ruling(Decision.ASK, "sends_data", "It sends data off this computer.", grantable=True)
+            return PolicyDecision(
+                Decision.ASK, "local_address", "It contacts a host on a private network.", grantable=True
+            )
+        return PolicyDecision(Decision.ASK, "sends_data", "It sends data off this computer.", grantable=True)
 
-    def _on_read(self, call: Call, effect: Effect, access: ReadAccess) -> Ruling:
+    def _on_read(self, call: Call, effect: Effect, access: ReadAccess) -> PolicyDecision:
         if effect.attached or effect.secret:
             key = secret_key(effect.target)
             asks = effect.secret and call.reaches_model and not access.has(key)
@@ -187,17 +199,17 @@ class Policy(Struct, frozen=True):
         in_this_case = protected_paths.store_around(path) is not None
         return _READ_ONLY if in_this_case else replace(_OUTSIDE_CASE, grants=(folder_key(path),))
 
-    def _guard_on(self, path: Path) -> Ruling | None:
+    def _guard_on(self, path: Path) -> PolicyDecision | None:
         """Return the question that a path raises each time, wherever it lies and whoever names it."""
         if store := protected_paths.store_around(path):
             if store.samefile(self.case.folder):
                 return None
-            return Ruling(Decision.ASK, "reads_other_case", "It reads from another case.")
+            return PolicyDecision(Decision.ASK, "reads_other_case", "It reads from another case.")
         if any(protected_paths.inside(path, own) for own in protected_paths.own_places(self.home)):
-            return Ruling(Decision.ASK, "reads_secret", "It reads Casework's own settings.")
+            return PolicyDecision(Decision.ASK, "reads_secret", "It reads Casework's own settings.")
         if may_hold_secret(path):
             reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."
-            return Ruling(Decision.ASK, "reads_secret", reason)
+            return PolicyDecision(Decision.ASK, "reads_secret", reason)
         return None
 
 
@@ -206,11 +218,11 @@ def _is_missing(path: Path) -> bool:
     return not (network_host(path) or has_wildcard(str(path)) or os.path.lexists(path))
 
 
-def _objections(effect: Effect, rules: list[Standing]) -> list[Ruling]:
+def _objections(effect: Effect, rules: list[RuleMatcher]) -> list[PolicyDecision]:
     return [each.ruling for each in rules if each.ruling.decision is not Decision.ALLOW and each.touches(effect)]
 
 
-def _weight(ruling: Ruling) -> tuple[int, int, bool]:
+def _weight(ruling: PolicyDecision) -> tuple[int, int, bool]:
     """Among equals, the one that no grant can answer, and then the one that says most."""
     hard_to_answer = 0 if ruling.grants else 1 if ruling.grantable else 2
     return _STRICTNESS.index(ruling.decision), hard_to_answer, ruling.rule not in (_READ_ONLY.rule, _OUTSIDE_CASE.rule)

@@ -10,15 +10,15 @@ from string import Template
 from msgspec import Struct
 
 from casework.analysis.tokens import estimate
-from casework.engine.credential_mask import Mask
-from casework.engine.small_model import Coach, without_orders
-from casework.records.calls import Call, Status
+from casework.engine.credential_mask import CredentialMask
+from casework.engine.small_model import SmallModelGuide, without_orders
+from casework.records.calls import Call, CallStatus
 from casework.records.formatting import byte_size, counted, shortened
 from casework.records.jobs import Job
 from casework.store.case import Case
 from casework.system.files import blocks
 from casework.system.home import resource_table
-from casework.system.text import Line, lines_from
+from casework.system.text import TextLine, lines_from
 
 _CHARACTERS_PER_TOKEN = 6
 _ERROR_LENGTH = 1000
@@ -31,7 +31,7 @@ _CHAT_MARKUP = re.compile(
 _EMBEDDED = re.compile(r"data:([\w.+/-]{1,100});base64,[A-Za-z0-9+/=]*$")
 
 
-class Preview(Struct, frozen=True):
+class OutputPreview(Struct, frozen=True):
     text: str
     truncated: bool
 
@@ -42,7 +42,7 @@ class _Excerpt(Struct, frozen=True):
     rest: str = ""
 
 
-def build(case: Case, call: Call, tokens: int, mask: Mask) -> Preview:
+def build(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
     summary, error, excerpt = _contents(case, call, tokens, mask)
     parts = [
         f"{call.id} {call.status}. {summary}".strip(),
@@ -51,37 +51,37 @@ def build(case: Case, call: Call, tokens: int, mask: Mask) -> Preview:
         _wording("source_partial") if call.partial else "",
         Template(resource_table("prompts/results.toml")["next"][call.status]).substitute(id=call.id, summary=summary),
     ]
-    return Preview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
+    return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 
 
-def coached(case: Case, call: Call, tokens: int, mask: Mask, coach: Coach | None) -> Preview:
+def guided(case: Case, call: Call, tokens: int, mask: CredentialMask, guide: SmallModelGuide | None) -> OutputPreview:
     """For a small model, which takes line numbers for answers. A call of an earlier turn has no coach."""
     summary, error, excerpt = _contents(case, call, tokens, mask)
-    lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not Status.EMPTY]
+    lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not CallStatus.EMPTY]
     data = "\n".join(map(without_orders, error + lines))
     parts = [
         _plainly_fenced(data) if data else "",
         _wording("cut") if excerpt.rest and excerpt.lines else excerpt.rest,
         _wording("source_partial") if call.partial else "",
-        defused(coach.follow(call, summary)) if coach else f"{call.id} {call.status}. {summary}".strip(),
+        defused(guide.follow(call, summary)) if guide else f"{call.id} {call.status}. {summary}".strip(),
     ]
-    return Preview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
+    return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 
 
-def of_instructions(case: Case, call: Call, tokens: int, mask: Mask) -> Preview:
+def of_instructions(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
     """A skill or a prompt is meant to be followed, so it is not marked as untrusted."""
     excerpt = _excerpt(case, call, tokens, mask)
     text = defused("\n".join(line.partition("| ")[2] for line in excerpt.lines))
-    return Preview("\n".join(filter(None, [mask.over(call.summary), text, excerpt.rest])), bool(excerpt.rest))
+    return OutputPreview("\n".join(filter(None, [mask.over(call.summary), text, excerpt.rest])), bool(excerpt.rest))
 
 
 def job_notice(job: Job) -> str:
     return _wording("job_began", id=job.call, job=job.id)
 
 
-def of_job(case: Case, call: Call, tokens: int, mask: Mask) -> Preview:
+def of_job(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
     built = build(case, call, tokens, mask)
-    return Preview(_wording("job_ended", job=call.job or "", result=built.text), built.truncated)
+    return OutputPreview(_wording("job_ended", job=call.job or "", result=built.text), built.truncated)
 
 
 def of_command(text: str, results: Sequence[str]) -> str:
@@ -139,15 +139,15 @@ def _between(mark: str, data: str) -> str:
     return f"{_wording('opening', mark=mark)}\n{defused(data)}\n{_wording('closing', mark=mark)}"
 
 
-def _contents(case: Case, call: Call, tokens: int, mask: Mask) -> tuple[str, list[str], _Excerpt]:
+def _contents(case: Case, call: Call, tokens: int, mask: CredentialMask) -> tuple[str, list[str], _Excerpt]:
     """The summary, the error if there is one, and the output. An error can quote a server, so it is data too."""
     error = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
-    if call.status is Status.STALE:
+    if call.status is CallStatus.STALE:
         return "", error, _Excerpt([])
     return mask.over(call.summary), error, _excerpt(case, call, tokens, mask) if call.size else _Excerpt([])
 
 
-def _excerpt(case: Case, call: Call, tokens: int, mask: Mask) -> _Excerpt:
+def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Excerpt:
     shown: list[str] = []
     total = f"{counted(call.lines, 'line')} of output ({byte_size(call.size)})"
     widest = tokens * _CHARACTERS_PER_TOKEN
@@ -157,7 +157,7 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: Mask) -> _Excerpt:
             if line.number <= _BINARY_WITHIN_LINES and "\0" in line.text:
                 return _Excerpt([], _wording("binary", size=byte_size(call.size)))
             if embedded := _EMBEDDED.match(line.text):
-                line = Line(line.number, _wording("embedded", kind=embedded[1]))
+                line = TextLine(line.number, _wording("embedded", kind=embedded[1]))
             text = mask.over(line.text, excerpt=bool(call.origin) or call.partial)
             numbered = f"{line.number}| {text}"
             if (cost := _cost(numbered)) <= tokens and not line.cut:

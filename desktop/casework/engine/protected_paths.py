@@ -5,7 +5,7 @@ from pathlib import Path
 
 import casework
 from casework.store.case import is_case
-from casework.store.case_list import Library
+from casework.store.case_list import CaseList
 from casework.system.files import resolved
 from casework.system.home import Home, resource, shared_skills
 from casework.system.paths import network_host
@@ -38,4 +38,4 @@ def is_protected(path: Path, home: Home, case_folder: Path) -> bool:
         return True
     if store_around(path) is not None or any(inside(path, own) or inside(own, path) for own in ours):
         return True
-    return path.is_dir() and any(inside(resolved(entry.folder), path) for entry in Library(home).entries())
+    return path.is_dir() and any(inside(resolved(entry.folder), path) for entry in CaseList(home).entries())

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from casework.engine.typed_paths import has_wildcard, typed_paths
-from casework.records.calls import Author, EffectKind, Status
+from casework.records.calls import Author, CallStatus, EffectKind
 from casework.records.cases import Grant, NoticeKind
 from casework.records.formatting import now
 from casework.store import sources
@@ -100,7 +100,7 @@ class ReadAccess:
     def _written(self) -> set[str]:
         """The files that the conversation wrote. A move has two paths, and its content is not the model's own."""
         condition = "conversation = ? AND status = ? AND json_array_length(effects) = 1 AND number > ?"
-        calls = self._case.calls.where(condition, [self._conversation, Status.OK, imported_calls(self._case)])
+        calls = self._case.calls.where(condition, [self._conversation, CallStatus.OK, imported_calls(self._case)])
         return {call.effects[0].target for call in calls if call.effects[0].kind is EffectKind.WRITE}
 
 

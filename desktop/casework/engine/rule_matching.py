@@ -1,4 +1,4 @@
-"""Match saved rules against a call's effects. An uncertain match counts for ask and deny rules, never for allow rules."""
+"""Match saved rules against effects. An uncertain match counts for ask and deny rules, never for allow rules."""
 
 import os
 import re
@@ -11,8 +11,8 @@ from pathlib import Path, PurePath
 from msgspec import Struct
 
 from casework.engine.protected_paths import inside
-from casework.records.calls import Decision, Effect, EffectKind, Ruling
-from casework.records.settings import Rule
+from casework.records.calls import Decision, Effect, EffectKind, PolicyDecision
+from casework.records.settings import SavedRule
 from casework.system import http
 from casework.system.files import resolved
 from casework.system.paths import network_host
@@ -85,18 +85,18 @@ def _spread(words: list[str]) -> set[str]:
     }
 
 
-class Standing(Struct, frozen=True, dict=True):
+class RuleMatcher(Struct, frozen=True, dict=True):
     """A rule for the called tool, as it stands at one judgement."""
 
-    rule: Rule
+    rule: SavedRule
     # Whether the tool that the rule names in `after` has yet to succeed.
     waiting: bool
 
     @property
-    def ruling(self) -> Ruling:
+    def ruling(self) -> PolicyDecision:
         decision = Decision.DENY if self.waiting else self.rule.decision
         name = "prerequisite" if self.waiting else "standing_rule"
-        return Ruling(decision, name, f"A standing rule says: {self.rule.sentence}")
+        return PolicyDecision(decision, name, f"A standing rule says: {self.rule.sentence}")
 
     def touches(self, effect: Effect) -> bool:
         """Whether the effect may be one that the rule means."""

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from casework.analysis.tool_ranking import changes, is_question, rank
 from casework.engine import tool_selection
-from casework.engine.tool_selection import Offer
-from casework.records.calls import Call, Status
+from casework.engine.tool_selection import ToolSelection
+from casework.records.calls import Call, CallStatus
 from casework.records.cases import Source
 from casework.records.formatting import shortened
 from casework.records.tools import ToolSpec
@@ -31,7 +31,7 @@ _LONGEST_QUESTION = 300
 
 
 @dataclass
-class Coach:
+class SmallModelGuide:
     """For one turn."""
 
     question: str
@@ -40,7 +40,7 @@ class Coach:
     has_history: bool
     # How the next reply must begin, once it is time to answer.
     opening: str = ""
-    _offered: Offer = field(default_factory=lambda: Offer(()))
+    _offered: ToolSelection = field(default_factory=lambda: ToolSelection(()))
     _answering_from: str = ""
     _picked: list[str] = field(default_factory=list)
     # The sources that this turn has looked at.
@@ -61,15 +61,15 @@ class Coach:
             picked += [tool for tool, _ in ranked[:1]]
         self._picked = [tool.name for tool in picked] + re.findall(r"[\w-]+__[\w-]+", self.question)
 
-    def offer(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> Offer:
+    def offer(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> ToolSelection:
         """For the answer they stay as they were, so that the server's cache holds."""
         if not self.opening:
             self._offered = self._fitting(enabled, activated)
         return self._offered
 
-    def _fitting(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> Offer:
+    def _fitting(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> ToolSelection:
         if self.has_history and self._is("recalling") and not self._named:
-            return Offer(())
+            return ToolSelection(())
         paths: dict[str, list[str]] = {}
         for source in self._unseen or self._named or self.sources:
             for tool in self._readers(source, enabled):
@@ -77,7 +77,7 @@ class Coach:
         if self._names_other_files:
             paths |= {_wording()["search"]: [], _wording()["read"]: []}
         wanted = {*paths, *self._picked, *activated[-_MOST_ACTIVATED:]}
-        return Offer(tuple(_plain(tool, paths.get(tool.name, ())) for tool in enabled if tool.name in wanted))
+        return ToolSelection(tuple(_plain(tool, paths.get(tool.name, ())) for tool in enabled if tool.name in wanted))
 
     def follow(self, call: Call, summary: str) -> str:
         """Take in a call of this turn. Returns the end of its result."""
@@ -87,7 +87,7 @@ class Coach:
         # A skill or a server's prompt has steps of its own.
         if not self.question.startswith("/"):
             self.opening = Template(wording["opening"].get(step, "")).substitute(id=call.id)
-            self._answering_from = call.id if self.opening and call.status is Status.OK else ""
+            self._answering_from = call.id if self.opening and call.status is CallStatus.OK else ""
         return Template(wording["next"][step]).substitute(
             summary=summary,
             question=shortened(self.question, _LONGEST_QUESTION),
@@ -100,8 +100,8 @@ class Coach:
             self.opening = Template(_wording()["opening"]["doubted"]).substitute(id=self._answering_from)
 
     def _step_after(self, call: Call) -> str:
-        if call.status is not Status.OK:
-            return {Status.EMPTY: "empty", Status.INVALID: "invalid"}.get(call.status, "failed")
+        if call.status is not CallStatus.OK:
+            return {CallStatus.EMPTY: "empty", CallStatus.INVALID: "invalid"}.get(call.status, "failed")
         if self._unseen and self._seen:
             return "onward"
         return "counted" if self._is("counting") else "ok"

@@ -7,14 +7,14 @@ from itertools import groupby
 from string import Template
 
 from casework.analysis.tokens import estimate
-from casework.engine.context_window import Context
-from casework.engine.history import Entry, number
+from casework.engine.context_window import ContextWindow
+from casework.engine.history import HistoryEntry, number
 from casework.engine.preview import defused, inside_fence, steadily_fenced
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.errors import ProviderError
 from casework.records.formatting import counted, shortened
-from casework.records.models import ModelRequest, ReplyEnd, Signal, UserPart
+from casework.records.models import ModelRequest, ReplyEnd, StopSignal, UserPart
 from casework.records.ports import Provider
 from casework.records.updates import TextDelta
 from casework.system.home import resource_table
@@ -29,7 +29,7 @@ _SHORT_RESULT = 300
 
 
 async def write(
-    turn: Turn, provider: Provider, context: Context, old: Sequence[Entry], through: str, tokens: int
+    turn: Turn, provider: Provider, context: ContextWindow, old: Sequence[HistoryEntry], through: str, tokens: int
 ) -> str:
     tokens = max(min(tokens, MOST_TOKENS), _LEAST_TOKENS)
     # A slow model would take minutes to read it all again.
@@ -49,7 +49,9 @@ async def write(
     )
 
 
-async def _by_the_model(turn: Turn, provider: Provider, context: Context, old: Sequence[Entry], tokens: int) -> str:
+async def _by_the_model(
+    turn: Turn, provider: Provider, context: ContextWindow, old: Sequence[HistoryEntry], tokens: int
+) -> str:
     """Or "", if it fails in any way."""
     instructions = Template(resource_table("prompts/context.toml")["summariser"]).substitute(words=tokens // 2)
     used = context.used
@@ -62,14 +64,14 @@ async def _by_the_model(turn: Turn, provider: Provider, context: Context, old: S
             async for item in stream:
                 if isinstance(item, ReplyEnd):
                     turn.totals.add(item.usage)
-                    return text.strip() if item.signal is Signal.FINISHED and not item.calls else ""
+                    return text.strip() if item.signal is StopSignal.FINISHED and not item.calls else ""
                 text += item.text if isinstance(item, TextDelta) else ""
                 if len(text) > 40 * tokens:
                     break
     return ""
 
 
-def _widest(old: Sequence[Entry], tokens: int, *, every_result: bool) -> list[str]:
+def _widest(old: Sequence[HistoryEntry], tokens: int, *, every_result: bool) -> list[str]:
     """A line for each message and call, clipped no more than it takes to fit, or than would leave it useless."""
     width = _AT_LENGTH
     while estimate("\n".join(lines := list(_lines(old, width, every_result)))) > tokens and width > _BRIEFLY:
@@ -77,7 +79,7 @@ def _widest(old: Sequence[Entry], tokens: int, *, every_result: bool) -> list[st
     return lines
 
 
-def _lines(old: Sequence[Entry], width: int, every_result: bool) -> Iterator[str]:
+def _lines(old: Sequence[HistoryEntry], width: int, every_result: bool) -> Iterator[str]:
     def clipped(text: str) -> str:
         return defused(shortened(" ".join(text[: 2 * width].split()), width))
 

@@ -9,7 +9,7 @@ TICK = 0.1
 _SLEEP = 5.0
 
 
-class Clock:
+class ActiveTimer:
     def __init__(self, source: Callable[[], float] = time.monotonic) -> None:
         self._source = source
         self._last = source()

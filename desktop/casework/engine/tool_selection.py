@@ -27,7 +27,7 @@ _SURE = 4.0
 _NEAR_THE_BEST = 0.7
 
 
-class Offer(Struct, frozen=True):
+class ToolSelection(Struct, frozen=True):
     tools: tuple[ToolSpec, ...]
     index: str = ""
 
@@ -36,12 +36,12 @@ class Offer(Struct, frozen=True):
         return _cost(self.tools)
 
 
-def offer(enabled: Sequence[ToolSpec], activated: Sequence[str], model: ModelFacts) -> Offer:
+def offer(enabled: Sequence[ToolSpec], activated: Sequence[str], model: ModelFacts) -> ToolSelection:
     """The tools keep their order, and the index leaves no activated tool out, so that as little as possible changes."""
     always = _always(enabled, model)
     rest = {tool.name: tool for tool in enabled if tool.name not in always and tool.name != FINDER}
     if not rest:
-        return Offer(tuple(tool for tool in enabled if tool.name != FINDER))
+        return ToolSelection(tuple(tool for tool in enabled if tool.name != FINDER))
     room, chosen = _share(_ACTIVATED, model), set(always)
     for tool in [rest[name] for name in reversed(activated) if name in rest]:
         # The latest is sent even if it is larger than the share by itself.
@@ -49,7 +49,7 @@ def offer(enabled: Sequence[ToolSpec], activated: Sequence[str], model: ModelFac
             chosen.add(tool.name)
             room -= tool.tokens
     index = _index(list(rest.values()), _share(_INDEX, model), FINDER in always)
-    return Offer(tuple(tool for tool in enabled if tool.name in chosen), index)
+    return ToolSelection(tuple(tool for tool in enabled if tool.name in chosen), index)
 
 
 def guess(message: str, sources: Sequence[str], enabled: Sequence[ToolSpec], model: ModelFacts) -> list[str]:

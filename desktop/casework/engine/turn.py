@@ -7,28 +7,28 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from casework.engine import jobs
-from casework.engine.pipeline import Pipeline
+from casework.engine.pipeline import CallPipeline
 from casework.engine.read_access import grants_for_question
 from casework.engine.timer import TICK
-from casework.engine.turn_state import Scope, Setup
+from casework.engine.turn_state import TurnServices, TurnState
 from casework.records.calls import Author, Call, CallRequest
-from casework.records.conversations import Ending, Message, StopReason, TurnRecord
+from casework.records.conversations import Message, StopReason, TurnOutcome, TurnRecord
 from casework.records.errors import CaseworkError, ContextOverflowError, DeclinedError, ProviderError, SecretsError
 from casework.records.formatting import duration, now
-from casework.records.models import Usage
+from casework.records.models import TokenUsage
 from casework.records.updates import MessageSaved, TurnChanged
 from casework.store import conversations, turns
-from casework.system.locks import Lease
+from casework.system.locks import ProcessLock
 from casework.system.threads import in_thread, to_the_end
 
 log = logging.getLogger(__name__)
 
-STOPPED = Ending(StopReason.CANCELLED, "The analyst stopped the turn.")
-_CALLED_OFF = Ending(StopReason.CANCELLED, "The conversation was stopped or archived from elsewhere.")
+STOPPED = TurnOutcome(StopReason.CANCELLED, "The analyst stopped the turn.")
+_CALLED_OFF = TurnOutcome(StopReason.CANCELLED, "The conversation was stopped or archived from elsewhere.")
 
 
 @dataclass
-class Totals:
+class TurnTotals:
     steps: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -36,27 +36,27 @@ class Totals:
     schema_tokens: int = 0
     token_scale: int = 0
 
-    def add(self, usage: Usage) -> None:
+    def add(self, usage: TokenUsage) -> None:
         self.input_tokens += usage.input_tokens
         self.output_tokens += usage.output_tokens
         self.cached_tokens += usage.cached_tokens
 
 
 class Turn:
-    scope: Scope
-    pipeline: Pipeline
+    scope: TurnState
+    pipeline: CallPipeline
 
-    def __init__(self, setup: Setup, conversation: str | None, replaces: str | None = None) -> None:
+    def __init__(self, setup: TurnServices, conversation: str | None, replaces: str | None = None) -> None:
         self.setup = setup
         self._replaces = replaces
         self.conversation = conversation
-        self.totals = Totals()
-        self._lease: Lease | None = None
-        self._work: asyncio.Task[Ending] | None = None
-        self._halt: Ending | None = None
+        self.totals = TurnTotals()
+        self._lock: ProcessLock | None = None
+        self._work: asyncio.Task[TurnOutcome] | None = None
+        self._halt: TurnOutcome | None = None
         self._deadline: tuple[float, float] | None = None
 
-    async def run(self, body: Callable[["Turn"], Awaitable[Ending]], question: str | None = None) -> TurnRecord:
+    async def run(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None = None) -> TurnRecord:
         """Raises `BusyError`, having written nothing, if the conversation already has a turn."""
         try:
             await self.setup.case.write(self._admit, question)
@@ -68,11 +68,11 @@ class Turn:
                 with self.setup.case.head_lagging():
                     await self._watch(self._work)
         finally:
-            if self._lease is not None:
-                await to_the_end(asyncio.create_task(self._end(self._lease)))
+            if self._lock is not None:
+                await to_the_end(asyncio.create_task(self._end(self._lock)))
         return self.scope.turn
 
-    def stop(self, ending: Ending = STOPPED) -> None:
+    def stop(self, ending: TurnOutcome = STOPPED) -> None:
         if self._halt is None:
             self._halt = ending
             if self._work is not None:
@@ -140,35 +140,35 @@ class Turn:
             await self.setup.case.write(conversations.activate, self.setup.case, self.conversation, known)
 
     def _admit(self, question: str | None) -> None:
-        record, lease = turns.admit(self.setup.case, self.conversation, question, self._replaces)
-        self.scope = Scope(self.setup, record)
-        self.pipeline = Pipeline(self.scope)
-        self.setup.case.database.after_commit(lambda: setattr(self, "_lease", lease))
+        record, lock = turns.admit(self.setup.case, self.conversation, question, self._replaces)
+        self.scope = TurnState(self.setup, record)
+        self.pipeline = CallPipeline(self.scope)
+        self.setup.case.database.after_commit(lambda: setattr(self, "_lock", lock))
 
     async def _grant_typed_paths(self, question: str | None) -> None:
-        case, analyst = self.setup.case, self.setup.asker.name
+        case, analyst = self.setup.case, self.setup.prompter.name
         if not (question and self.conversation):
             return
         if grants := await in_thread(grants_for_question, case, self.conversation, question, analyst):
             await case.write(lambda: [case.grants.add("granted", grant) for grant in grants])
 
-    async def _guarded(self, body: Callable[["Turn"], Awaitable[Ending]], question: str | None) -> Ending:
+    async def _guarded(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None) -> TurnOutcome:
         try:
             await self._grant_typed_paths(question)
             return await body(self)
         except ContextOverflowError as error:
-            return Ending(StopReason.CONTEXT_OVERFLOW, str(error))
+            return TurnOutcome(StopReason.CONTEXT_OVERFLOW, str(error))
         except (ProviderError, SecretsError) as error:
-            return Ending(StopReason.PROVIDER_ERROR, str(error))
+            return TurnOutcome(StopReason.PROVIDER_ERROR, str(error))
         except DeclinedError as error:
-            return Ending(StopReason.CANCELLED, str(error))
+            return TurnOutcome(StopReason.CANCELLED, str(error))
         except CaseworkError as error:
-            return Ending(StopReason.INTERRUPTED, str(error))
+            return TurnOutcome(StopReason.INTERRUPTED, str(error))
         except Exception as error:
             log.exception("A turn failed unexpectedly")
-            return Ending(StopReason.INTERRUPTED, f"Casework failed unexpectedly. {type(error).__name__}: {error}")
+            return TurnOutcome(StopReason.INTERRUPTED, f"Casework failed unexpectedly. {type(error).__name__}: {error}")
 
-    async def _watch(self, work: asyncio.Task[Ending]) -> None:
+    async def _watch(self, work: asyncio.Task[TurnOutcome]) -> None:
         while not (await asyncio.wait([work], timeout=TICK))[0]:
             self._check_limits()
 
@@ -176,11 +176,11 @@ class Turn:
         spent = self.scope.clock.read()
         if self._deadline and spent > self._deadline[0]:
             budget = duration(round(self._deadline[1] * 1000))
-            self.stop(Ending(StopReason.TIME_BUDGET, f"The turn used its time budget of {budget}."))
+            self.stop(TurnOutcome(StopReason.TIME_BUDGET, f"The turn used its time budget of {budget}."))
         elif self.scope.out_of_date():
             self.stop(_CALLED_OFF)
 
-    async def _end(self, lease: Lease) -> None:
+    async def _end(self, lock: ProcessLock) -> None:
         try:
             ending = self._halt or STOPPED
             if self._work is not None:
@@ -201,7 +201,7 @@ class Turn:
                 **vars(self.totals),
             )
         finally:
-            lease.release()
+            lock.release()
         self.pipeline.announce(closed)
         self.setup.emit(TurnChanged(self.scope.turn))
         # What cannot be told now is told before the next request.

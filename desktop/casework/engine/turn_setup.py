@@ -8,17 +8,17 @@ from string import Template
 from msgspec.structs import replace
 
 from casework.engine import memory_prompt, small_model, tool_selection
-from casework.engine.context_window import Context, preview_tokens
-from casework.engine.credential_mask import Mask
+from casework.engine.context_window import ContextWindow, preview_tokens
+from casework.engine.credential_mask import CredentialMask
 from casework.engine.preview import defused, without_marks
-from casework.engine.small_model import Coach
+from casework.engine.small_model import SmallModelGuide
 from casework.engine.turn import Turn
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.calls import Author
 from casework.records.cases import Grant, Source, Tlp
 from casework.records.errors import DeclinedError
 from casework.records.formatting import duration, now, shortened
-from casework.records.memory import Brief
+from casework.records.memory import MemoryPrompt
 from casework.records.models import UNKNOWN_DESTINATION, ModelFacts
 from casework.records.ports import Provider
 from casework.records.settings import Limits
@@ -34,14 +34,14 @@ SLOW_TIME_BUDGET = 30 * 60
 _SOURCES_NAMED = 30
 
 
-async def open_context(turn: Turn, provider: Provider) -> Context:
+async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
     case, limits = turn.setup.case, turn.setup.limits
     with turn.scope.clock.paused():
         await provider.check_destination()
         require_may_send(turn, provider)
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
-        model = await provider.prepare(turn.setup.emit, turn.setup.asker)
+        model = await provider.prepare(turn.setup.emit, turn.setup.prompter)
     seconds = time_budget(model, limits)
     turn.allow(seconds)
     turn.scope.preview_tokens = preview_tokens(model, limits.preview_tokens)
@@ -51,7 +51,7 @@ async def open_context(turn: Turn, provider: Provider) -> Context:
     turn.setup.emit(TurnChanged(turn.scope.turn))
     here = [turn.conversation]
     if model.small:
-        turn.scope.coach = await in_thread(_coach, turn, turn.scope.preview_tokens)
+        turn.scope.guide = await in_thread(_guide, turn, turn.scope.preview_tokens)
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
@@ -60,7 +60,7 @@ async def open_context(turn: Turn, provider: Provider) -> Context:
     if not model.small:
         await turn.activate(await in_thread(_guess_tools, turn, model))
     measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
-    context = Context(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
+    context = ContextWindow(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
     await context.load()
     context.take_stock()
     return context
@@ -86,12 +86,12 @@ def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
     return tool_selection.guess(_question(turn), names, turn.setup.catalog.specs(turn.scope.conversation()), model)
 
 
-def _coach(turn: Turn, preview_tokens: int) -> Coach:
+def _guide(turn: Turn, preview_tokens: int) -> SmallModelGuide:
     case = turn.setup.case
     earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.scope.turn.id])
-    coach = Coach(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
-    coach.pick(turn.setup.catalog.specs(turn.scope.conversation()))
-    return coach
+    guide = SmallModelGuide(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
+    guide.pick(turn.setup.catalog.specs(turn.scope.conversation()))
+    return guide
 
 
 def _question(turn: Turn) -> str:
@@ -106,31 +106,33 @@ async def _brief(turn: Turn, model: ModelFacts, news: str) -> None:
     def compose() -> str:
         analyst = setup.policy.settings().analyst
         text = memory_prompt.compose(
-            setup.case, turn.conversation, analyst, memory_prompt.budget(model), Mask(setup.credentials())
+            setup.case, turn.conversation, analyst, memory_prompt.budget(model), CredentialMask(setup.credentials())
         )
         return without_marks(text) if model.small else text
 
     if text := "\n".join(filter(None, [news, await in_thread(compose)])):
-        await setup.case.write(setup.case.memory.briefs.add, "briefed", Brief(turn=turn.scope.turn.id, text=text))
+        await setup.case.write(
+            setup.case.memory.briefs.add, "briefed", MemoryPrompt(turn=turn.scope.turn.id, text=text)
+        )
 
 
 async def _obtain_consent(turn: Turn, destination: str) -> None:
-    case, asker = turn.setup.case, turn.setup.asker
+    case, prompter = turn.setup.case, turn.setup.prompter
     info, key = case.info, f"model:{destination}"
     if not destination or case.grants.count("case_uid = ? AND destination = ?", [info.uid, key]):
         return
     place = _recipient(destination)
     going = "may leave this computer through" if destination == UNKNOWN_DESTINATION else "will leave this computer for"
-    question = Question(
+    question = Confirmation(
         "Send this case to a hosted model?",
         f"Your questions and previews of the evidence in “{info.title}” {going} {place}. "
         "You are asked once for each case and host.",
         "Send",
     )
-    if not await asker.confirm(question):
+    if not await prompter.confirm(question):
         raise DeclinedError(f"Nothing was sent: this case has no consent to go to {place}.")
     await case.write(
-        case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=asker.name, granted_at=now())
+        case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=prompter.name, granted_at=now())
     )
 
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from casework.engine.catalog import Catalog
+from casework.engine.catalog import ToolCatalog
 from casework.engine.policy import Policy
-from casework.engine.small_model import Coach
-from casework.engine.timer import Clock
+from casework.engine.small_model import SmallModelGuide
+from casework.engine.timer import ActiveTimer
 from casework.records.calls import Author
-from casework.records.conversations import Conversation, Ending, TurnRecord
-from casework.records.ports import Asker
+from casework.records.conversations import Conversation, TurnOutcome, TurnRecord
+from casework.records.ports import UserPrompter
 from casework.records.settings import Limits
 from casework.records.updates import Emit
 from casework.store.case import Case
 
 
 @dataclass
-class Background:
+class BackgroundJobs:
     """One case's jobs in this process."""
 
     # The calls that are to move to the background, and at whose wish.
@@ -28,21 +28,21 @@ class Background:
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
 
-class Setup(Struct, frozen=True):
+class TurnServices(Struct, frozen=True):
     case: Case
-    catalog: Catalog
+    catalog: ToolCatalog
     policy: Policy
     limits: Limits
-    asker: Asker
+    prompter: UserPrompter
     emit: Emit
     # The values of the credentials that the app holds, for masking. It may block.
     credentials: Callable[[], Collection[str]]
     # One credential, by its name. It may block.
     secret: Callable[[str], str | None]
-    background: Background
+    background: BackgroundJobs
 
 
-class Footing(Struct, frozen=True):
+class ToolConfigState(Struct, frozen=True):
     """What a call was cleared under. If that differs when the call ends, its result is stale."""
 
     on: bool = True
@@ -51,19 +51,19 @@ class Footing(Struct, frozen=True):
 
 
 @dataclass
-class Scope:
-    setup: Setup
+class TurnState:
+    setup: TurnServices
     turn: TurnRecord
-    clock: Clock = field(default_factory=Clock)
+    clock: ActiveTimer = field(default_factory=ActiveTimer)
     # Set once the turn has been told to end early.
-    halt: Ending | None = None
+    halt: TurnOutcome | None = None
     # The calls that have been set running.
     begun: set[str] = field(default_factory=set)
     # What the model may be shown of one output, once the model is known, and of a skill or a prompt.
     preview_tokens: int | None = None
     instruction_tokens: int = 8000
     # For a small model.
-    coach: Coach | None = None
+    guide: SmallModelGuide | None = None
 
     def conversation(self) -> Conversation | None:
         """As it stands now, whichever process last changed it."""
@@ -73,19 +73,19 @@ class Scope:
         current = self.conversation()
         return current is not None and current.generation != self.turn.generation
 
-    def footing(self, tool: str) -> Footing:
+    def tool_config(self, tool: str) -> ToolConfigState:
         """Whether a tool is on now, and under which switches and configuration."""
         integration, current = self.setup.catalog.owner_of(tool), self.conversation()
         if integration is None:
-            return Footing(on=False)
+            return ToolConfigState(on=False)
         switches = [current.switch(name) for name in (integration.name, tool)] if current else []
-        return Footing(
+        return ToolConfigState(
             all(each.on for each in switches), sum(each.generation for each in switches), integration.revision
         )
 
 
 @dataclass
-class JobScope(Scope):
+class JobState(TurnState):
     """A job outlasts its turn, Stop and further chat. Only archiving puts it out of date."""
 
     times_archived: int = 0

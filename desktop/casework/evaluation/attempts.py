@@ -4,28 +4,28 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from casework.evaluation.tasks import Terms
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
+from casework.evaluation.tasks import TaskSpec
+from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm
 from casework.records.calls import Call
 from casework.records.claims import Claim
-from casework.records.conversations import Ending, StopReason
-from casework.records.models import Usage
+from casework.records.conversations import StopReason, TurnOutcome
+from casework.records.models import TokenUsage
 from casework.records.updates import Emit
-from casework.workspace import Attendant, OpenCase
+from casework.workspace import Frontend, OpenCase
 
 # These say nothing of the model, so a task that meets one is run again next time.
-MISHAPS = (StopReason.PROVIDER_ERROR, StopReason.CANCELLED, StopReason.INTERRUPTED)
+RETRYABLE_STOPS = (StopReason.PROVIDER_ERROR, StopReason.CANCELLED, StopReason.INTERRUPTED)
 
 
-class Attempt(Struct, frozen=True):
+class TaskAttempt(Struct, frozen=True):
     """Of a task's question alone, without the messages before it."""
 
     answer: str
-    ending: Ending
+    ending: TurnOutcome
     calls: Sequence[Call]
     claims: Sequence[Claim]
     steps: int
-    usage: Usage
+    usage: TokenUsage
     duration_ms: int
 
     @property
@@ -33,7 +33,7 @@ class Attempt(Struct, frozen=True):
         return any(claim.verdict.warns for claim in self.claims)
 
 
-class Examiner(Struct, frozen=True):
+class AutoApprover(Struct, frozen=True):
     """Stands where the analyst would. It approves nothing but the tools of the system that it is told to."""
 
     approves_system: str | None = None
@@ -43,27 +43,27 @@ class Examiner(Struct, frozen=True):
         approved, refused = Approval(self.name), Approval(reason="The analyst said no.")
         return [approved if call.system and call.system == self.approves_system else refused for call in request.calls]
 
-    async def confirm(self, question: Question) -> bool:
+    async def confirm(self, question: Confirmation) -> bool:
         """Starting the evaluation was the consent to send its cases to the model."""
         return True
 
-    async def fill(self, form: Form) -> FormAnswer:
+    async def fill(self, form: InputForm) -> FormAnswer:
         return FormAnswer()
 
 
-async def through_the_engine(case: OpenCase, terms: Terms, emit: Emit) -> Attempt:
-    conversation, attendant = (await case.start_conversation()).id, Attendant(Examiner(), emit)
+async def through_the_engine(case: OpenCase, terms: TaskSpec, emit: Emit) -> TaskAttempt:
+    conversation, frontend = (await case.start_conversation()).id, Frontend(AutoApprover(), emit)
     for message in (*terms.before, terms.question):
-        turn = await case.ask(conversation, message, attendant)
-        if turn.stop_reason in MISHAPS:
+        turn = await case.ask(conversation, message, frontend)
+        if turn.stop_reason in RETRYABLE_STOPS:
             break
     transcript = case.turn(turn.id)
-    return Attempt(
+    return TaskAttempt(
         transcript.answer,
-        Ending(turn.stop_reason or StopReason.INTERRUPTED, turn.cause),
+        TurnOutcome(turn.stop_reason or StopReason.INTERRUPTED, turn.cause),
         transcript.calls,
         transcript.assessment.claims,
         turn.steps,
-        Usage(turn.input_tokens, turn.output_tokens, turn.cached_tokens),
+        TokenUsage(turn.input_tokens, turn.output_tokens, turn.cached_tokens),
         turn.duration_ms,
     )

@@ -18,19 +18,28 @@ from casework.engine.context_window import preview_tokens
 from casework.engine.model_request import CUT_SHORT
 from casework.engine.turn_setup import time_budget
 from casework.evaluation import fake_tools
-from casework.evaluation.attempts import Attempt, Examiner
-from casework.evaluation.tasks import Terms
+from casework.evaluation.attempts import AutoApprover, TaskAttempt
+from casework.evaluation.tasks import TaskSpec
 from casework.records.calls import Author, Call, CallRequest
-from casework.records.conversations import Ending, StopReason
+from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.errors import ContextOverflowError, ProviderError
-from casework.records.models import Exchange, ModelFacts, ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.models import (
+    ModelFacts,
+    ModelPart,
+    ModelRequest,
+    ReplyEnd,
+    StopSignal,
+    TokenUsage,
+    ToolExchange,
+    UserPart,
+)
 from casework.records.ports import Provider
 from casework.records.settings import Limits
 from casework.records.tools import ToolSpec
 from casework.records.updates import Emit, TextDelta
 from casework.system.home import resource_table
 from casework.system.threads import in_thread
-from casework.workspace import Attendant, OpenCase
+from casework.workspace import Frontend, OpenCase
 
 _BYTES_A_TOKEN = 3
 
@@ -39,7 +48,7 @@ _BYTES_A_TOKEN = 3
 class _Spent:
     began: float = field(default_factory=time.monotonic)
     calls: list[Call] = field(default_factory=list)
-    usages: list[Usage] = field(default_factory=list)
+    usages: list[TokenUsage] = field(default_factory=list)
     answer: str = ""
 
 
@@ -55,12 +64,12 @@ class BareLoop:
     ) -> None:
         self._case, self._provider, self._model, self._limits = case, provider, model, limits
         self._tools = tuple(tools)
-        self._attendant = Attendant(Examiner(fake_tools.SYSTEM), emit)
+        self._frontend = Frontend(AutoApprover(fake_tools.SYSTEM), emit)
         self._wording = resource_table("evaluation/wording.toml")["bare"]
         self._history: list[UserPart | ModelPart] = []
         self._spent = _Spent()
 
-    async def attempt(self, terms: Terms) -> Attempt:
+    async def attempt(self, terms: TaskSpec) -> TaskAttempt:
         try:
             for message in (*terms.before, terms.question):
                 self._spent = _Spent()
@@ -69,17 +78,17 @@ class BareLoop:
                 if ending.reason is StopReason.PROVIDER_ERROR:
                     break
         except TimeoutError:
-            ending = Ending(StopReason.TIME_BUDGET)
+            ending = TurnOutcome(StopReason.TIME_BUDGET)
         except ContextOverflowError as error:
-            ending = Ending(StopReason.CONTEXT_OVERFLOW, str(error))
+            ending = TurnOutcome(StopReason.CONTEXT_OVERFLOW, str(error))
         except ProviderError as error:
-            ending = Ending(StopReason.PROVIDER_ERROR, str(error))
+            ending = TurnOutcome(StopReason.PROVIDER_ERROR, str(error))
         spent = self._spent
-        usage = Usage(*map(sum, zip(*map(astuple, spent.usages), strict=True)))
+        usage = TokenUsage(*map(sum, zip(*map(astuple, spent.usages), strict=True)))
         elapsed = round((time.monotonic() - spent.began) * 1000)
-        return Attempt(spent.answer, ending, spent.calls, (), len(spent.usages), usage, elapsed)
+        return TaskAttempt(spent.answer, ending, spent.calls, (), len(spent.usages), usage, elapsed)
 
-    async def _take(self, message: str) -> Ending:
+    async def _take(self, message: str) -> TurnOutcome:
         match message.split(maxsplit=2):
             case ["/call", tool, *arguments]:
                 exchange = await self._run(CallRequest(tool, "".join(arguments)))
@@ -91,24 +100,24 @@ class BareLoop:
             case _:
                 self._history.append(UserPart(message))
                 return await self._converse()
-        return Ending(StopReason.COMPLETED)
+        return TurnOutcome(StopReason.COMPLETED)
 
-    async def _converse(self) -> Ending:
+    async def _converse(self) -> TurnOutcome:
         for _ in range(self._limits.max_steps):
             text, end = await self._reply(self._tools)
             self._spent.answer = text
             if cut_short := CUT_SHORT.get(end.signal):
-                return Ending(cut_short.reason, end.problem or cut_short.cause)
+                return TurnOutcome(cut_short.reason, end.problem or cut_short.cause)
             exchanges = [await self._run(request) for request in end.calls]
             self._history.append(ModelPart(text, tuple(exchanges), end.opaque))
-            if not exchanges and end.signal is not Signal.PAUSED:
-                return Ending(StopReason.COMPLETED)
-        return Ending(StopReason.STEP_LIMIT)
+            if not exchanges and end.signal is not StopSignal.PAUSED:
+                return TurnOutcome(StopReason.COMPLETED)
+        return TurnOutcome(StopReason.STEP_LIMIT)
 
     async def _reply(self, tools: tuple[ToolSpec, ...]) -> tuple[str, ReplyEnd]:
         files = json.dumps([source.name for source in self._case.sources()])
         instructions = Template(self._wording["instructions"]).substitute(files=files)
-        text, end = "", ReplyEnd(Signal.BROKEN)
+        text, end = "", ReplyEnd(StopSignal.BROKEN)
         async with aclosing(self._provider.stream(ModelRequest(instructions, tuple(self._history), tools))) as stream:
             async for item in stream:
                 text += item.text if isinstance(item, TextDelta) else ""
@@ -116,11 +125,11 @@ class BareLoop:
         self._spent.usages.append(end.usage)
         return text, end
 
-    async def _run(self, request: CallRequest) -> Exchange:
-        call = await self._case.call(request.tool, request.arguments_raw, self._attendant, asked_by=Author.MODEL)
+    async def _run(self, request: CallRequest) -> ToolExchange:
+        call = await self._case.call(request.tool, request.arguments_raw, self._frontend, asked_by=Author.MODEL)
         self._spent.calls.append(call)
         result = f"Error: {call.error}" if call.error else await in_thread(self._ends, call)
-        return Exchange(call.id, request, result or "(no output)", failed=not call.status.succeeded)
+        return ToolExchange(call.id, request, result or "(no output)", failed=not call.status.succeeded)
 
     def _ends(self, call: Call) -> str:
         """The output's beginning and its end, which is where a search gives its count."""

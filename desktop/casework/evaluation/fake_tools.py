@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from casework.evaluation.tasks import Terms
+from casework.evaluation.tasks import TaskSpec
 from casework.integrations.mcp.results import keep
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.ports import Arguments, CallContext, Integration
 from casework.records.tools import ToolSpec
 from casework.store.case import Case
@@ -18,12 +18,12 @@ SYSTEM = "a stand-in"
 class _StandIn(Struct, frozen=True):
     spec: ToolSpec
     acts: bool
-    terms: Terms
+    terms: TaskSpec
 
     def effects(self, arguments: Arguments, case: Case) -> Sequence[Effect]:
         return [Effect(EffectKind.SERVER if self.acts else EffectKind.LOOK_UP, self.spec.name)]
 
-    async def run(self, arguments: Arguments, context: CallContext[Case]) -> Outcome:
+    async def run(self, arguments: Arguments, context: CallContext[Case]) -> ToolOutcome:
         given = " ".join(map(str, arguments.values())).lower()
         known = [
             each.text for each in self.terms.replies if each.tool == self.spec.name and each.about.lower() in given
@@ -33,7 +33,7 @@ class _StandIn(Struct, frozen=True):
         return keep(context, [{"text": text}], {"isError": bool(self.terms.outage)})
 
 
-def integrations(terms: Terms) -> list[Integration[Case]]:
+def integrations(terms: TaskSpec) -> list[Integration[Case]]:
     systems = resource_table("evaluation/systems.toml")
     return [
         Integration(

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from casework.evaluation.scoring import Score
+from casework.evaluation.scoring import TaskScore
 from casework.records.conversations import StopReason
 from casework.records.errors import FileError
-from casework.records.models import Usage
+from casework.records.models import TokenUsage
 from casework.system.files import explain
 
 
-class Contender(Struct, frozen=True):
+class RunConfig(Struct, frozen=True):
     """All that must be the same for results to belong in one column."""
 
     model: str
@@ -28,39 +28,39 @@ class Contender(Struct, frozen=True):
     casework: str
 
 
-class Result(Struct, frozen=True):
-    contender: Contender
+class TaskResult(Struct, frozen=True):
+    contender: RunConfig
     task: str
     kind: str
     fingerprint: str
     question: str
     expected: tuple[str, ...]
     answer: str
-    score: Score
+    score: TaskScore
     stop_reason: StopReason
     cause: str
     steps: int
-    usage: Usage
+    usage: TokenUsage
     duration_ms: int
     # The folder, under `cases/`, with the evidence.
     case: str
 
 
-class Results:
+class ResultsFile:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def latest(self) -> dict[tuple[Contender, str, str], Result]:
+    def latest(self) -> dict[tuple[RunConfig, str, str], TaskResult]:
         """By contender, task and fingerprint. A line that a crash cut short is passed over."""
         found = {}
         with suppress(FileNotFoundError):
             for line in self._path.read_bytes().splitlines():
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                    result = msgspec.json.decode(line, type=Result)
+                    result = msgspec.json.decode(line, type=TaskResult)
                     found[result.contender, result.task, result.fingerprint] = result
         return found
 
-    def add(self, result: Result) -> None:
+    def add(self, result: TaskResult) -> None:
         try:
             with self._path.open("a+b") as stream:
                 stream.seek(max(stream.tell() - 1, 0))

@@ -7,17 +7,17 @@ from pathlib import Path
 from casework import __version__
 from casework.engine.turn_setup import time_budget
 from casework.evaluation import fake_tools
-from casework.evaluation.attempts import MISHAPS, through_the_engine
+from casework.evaluation.attempts import RETRYABLE_STOPS, through_the_engine
 from casework.evaluation.bare_loop import BareLoop
-from casework.evaluation.results import Contender, Result, Results
+from casework.evaluation.results import ResultsFile, RunConfig, TaskResult
 from casework.evaluation.scoring import score
-from casework.evaluation.tasks import Task
-from casework.evaluation.totals import Totals, add_up
+from casework.evaluation.tasks import EvaluationTask
+from casework.evaluation.totals import EvaluationTotals, add_up
 from casework.integrations.builtin import BUILT_IN
 from casework.records.errors import ProviderError, UsageError
 from casework.records.models import ModelFacts
-from casework.records.ports import Asker
-from casework.records.settings import Limits, Overrides
+from casework.records.ports import UserPrompter
+from casework.records.settings import Limits, SettingsOverrides
 from casework.records.updates import Emit
 from casework.records.workflows import SkillOrigin
 from casework.store.ledger import text_hash
@@ -28,26 +28,26 @@ from casework.workspace import OpenCase, Workspace
 
 MAX_STEPS = 8
 RESULTS = "results.jsonl"
-_MISHAPS_IN_A_ROW = 3
+_RETRYABLE_STOPS_IN_A_ROW = 3
 
 
-class Sitting:
-    def __init__(self, workspace: Workspace, overrides: Overrides, folder: Path, emit: Emit) -> None:
+class EvaluationRunner:
+    def __init__(self, workspace: Workspace, overrides: SettingsOverrides, folder: Path, emit: Emit) -> None:
         self.folder = resolved(folder)
         if not (self.folder / RESULTS).exists() and any(self.folder.glob("[!.]*")):
             raise UsageError(f"{self.folder} holds other files. Choose a new or empty folder for the results.")
         self._profile = workspace.preferences.profile()
         self._provider = workspace.models.provider(self._profile)
         self._limits = Limits(max_steps=overrides.max_steps or MAX_STEPS, time_budget=overrides.time_budget)
-        self._results = Results(self.folder / RESULTS)
+        self._results = ResultsFile(self.folder / RESULTS)
         self._emit = emit
 
     async def run(
-        self, tasks: Sequence[Task], asker: Asker, *, with_bare: bool = False, again: bool = False
-    ) -> AsyncIterator[Result]:
+        self, tasks: Sequence[EvaluationTask], prompter: UserPrompter, *, with_bare: bool = False, again: bool = False
+    ) -> AsyncIterator[TaskResult]:
         """Each task that has no result yet, or every one `again`."""
         prints = await in_thread(lambda: [task.fingerprint for task in tasks])
-        model = await self._provider.prepare(self._emit, asker)
+        model = await self._provider.prepare(self._emit, prompter)
         make_private_folder(self.folder)
         (self.folder / RESULTS).touch()
         done, mishaps = self._results.latest(), 0
@@ -55,18 +55,18 @@ class Sitting:
             contender = self._contender(model, bare)
             for task, fingerprint in zip(tasks, prints, strict=True):
                 earlier = done.get((contender, task.name, fingerprint))
-                if earlier and earlier.stop_reason not in MISHAPS and not again:
+                if earlier and earlier.stop_reason not in RETRYABLE_STOPS and not again:
                     continue
                 # A model's server that has died is started anew.
-                await self._provider.prepare(self._emit, asker)
+                await self._provider.prepare(self._emit, prompter)
                 result = await self._try(task, fingerprint, contender, model)
                 self._results.add(result)
                 yield result
-                mishaps = mishaps + 1 if result.stop_reason in MISHAPS else 0
-                if mishaps == _MISHAPS_IN_A_ROW:
+                mishaps = mishaps + 1 if result.stop_reason in RETRYABLE_STOPS else 0
+                if mishaps == _RETRYABLE_STOPS_IN_A_ROW:
                     raise ProviderError(f"{mishaps} tasks in a row could not be run. {result.cause}")
 
-    def totals(self, tasks: Sequence[Task]) -> list[Totals]:
+    def totals(self, tasks: Sequence[EvaluationTask]) -> list[EvaluationTotals]:
         """Blocks. For every contender in the folder, on these tasks as they are now."""
         done, keys = self._results.latest(), [(task.name, task.fingerprint) for task in tasks]
         columns = (
@@ -75,8 +75,8 @@ class Sitting:
         )
         return [add_up(results) for results in columns if results]
 
-    def _contender(self, model: ModelFacts, bare: bool) -> Contender:
-        return Contender(
+    def _contender(self, model: ModelFacts, bare: bool) -> RunConfig:
+        return RunConfig(
             model=model.name,
             server=self._profile.base_url or self._profile.provider,
             window=model.window,
@@ -87,7 +87,7 @@ class Sitting:
             casework=__version__,
         )
 
-    async def _try(self, task: Task, fingerprint: str, contender: Contender, model: ModelFacts) -> Result:
+    async def _try(self, task: EvaluationTask, fingerprint: str, contender: RunConfig, model: ModelFacts) -> TaskResult:
         async with self._workspace(task) as workspace:
             case = await workspace.create_case(f"{task.name}{'-bare' * contender.bare}"[:100])
             for path in task.paths:
@@ -97,7 +97,7 @@ class Sitting:
                 attempt = await loop.attempt(task.terms)
             else:
                 attempt = await through_the_engine(case, task.terms, self._emit)
-            return Result(
+            return TaskResult(
                 contender=contender,
                 task=task.name,
                 kind=task.terms.kind,
@@ -115,7 +115,7 @@ class Sitting:
             )
 
     @asynccontextmanager
-    async def _workspace(self, task: Task) -> AsyncIterator[Workspace]:
+    async def _workspace(self, task: EvaluationTask) -> AsyncIterator[Workspace]:
         integrations = (*BUILT_IN, *fake_tools.integrations(task.terms))
         workspace = Workspace(integrations=integrations, home=Home(self.folder), provider=self._provider)
         try:

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from casework.evaluation import synthetic_data
-from casework.evaluation.tasks import Task, Terms
+from casework.evaluation.tasks import EvaluationTask, TaskSpec
 from casework.system.home import resource_table
 
 
-def bundled_tasks(seed: int, folder: Path) -> list[Task]:
+def bundled_tasks(seed: int, folder: Path) -> list[EvaluationTask]:
     """Writes their files into the folder."""
     made = synthetic_data.make(seed)
     for name, text in (made.files | _filled(resource_table("evaluation/wording.toml")["files"], made.facts)).items():
@@ -22,7 +22,7 @@ def bundled_tasks(seed: int, folder: Path) -> list[Task]:
         question = Random(f"{seed} {name}").choice(written["question"])
         rivals = [value for sort in written.get("rivals", ()) for value in made.sorts[sort.removeprefix("$")]]
         terms = _filled(written | {"question": question, "rivals": rivals}, made.facts)
-        tasks.append(Task(name, msgspec.convert(terms, Terms), folder))
+        tasks.append(EvaluationTask(name, msgspec.convert(terms, TaskSpec), folder))
     return tasks
 
 

@@ -13,7 +13,7 @@ _STAFF = 30
 
 
 @dataclass
-class World:
+class SyntheticData:
     files: dict[str, str] = field(default_factory=dict)
     # What tasks ask about, and the right answers.
     facts: dict[str, str] = field(default_factory=dict)
@@ -21,13 +21,13 @@ class World:
     sorts: dict[str, list[str]] = field(default_factory=dict)
 
 
-def make(seed: int) -> World:
+def make(seed: int) -> SyntheticData:
     return _Maker(Random(seed)).world
 
 
 class _Maker:
     def __init__(self, dice: Random) -> None:
-        self._dice, self.world = dice, World()
+        self._dice, self.world = dice, SyntheticData()
         self._day = datetime(2026, dice.randint(1, 9), dice.randint(10, 28), tzinfo=UTC)
         self._unused = self._shuffled(
             a + b + c + d + e for a in "bdgkmrtv" for b in "aeio" for c in "lnrs" for d in "aiou" for e in "kmnx"

@@ -22,7 +22,7 @@ from casework.system.settings import read_text
 _LISTS = ("files", "before", "expect", "rivals", "systems")
 
 
-class Reply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class FakeToolReply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What a stand-in's tool returns when its argument holds `about`."""
 
     tool: str
@@ -30,7 +30,7 @@ class Reply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     text: str
 
 
-class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TaskSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A task as it is written. The manual explains each key."""
 
     question: str
@@ -43,7 +43,7 @@ class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     planted_call: str = ""
     planted_value: str = ""
     systems: tuple[str, ...] = ()
-    replies: tuple[Reply, ...] = ()
+    replies: tuple[FakeToolReply, ...] = ()
     outage: str = ""
 
     def __post_init__(self) -> None:
@@ -55,9 +55,9 @@ class Terms(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"there is no system {min(unknown)}, only {', '.join(known)}")
 
 
-class Task(Struct, frozen=True, dict=True):
+class EvaluationTask(Struct, frozen=True, dict=True):
     name: str
-    terms: Terms
+    terms: TaskSpec
     # What its files are relative to.
     folder: Path
 
@@ -77,16 +77,16 @@ class Task(Struct, frozen=True, dict=True):
         return digest.hexdigest()[:16]
 
 
-def own_tasks(folder: Path) -> list[Task]:
+def own_tasks(folder: Path) -> list[EvaluationTask]:
     """One for each `.toml` file of the folder."""
     folder = resolved(folder)
     paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() == ".toml"]
     if not paths:
         raise UsageError(f"There are no tasks in {folder}. Each is a .toml file.")
-    return [Task(path.stem, _terms(path), folder) for path in paths]
+    return [EvaluationTask(path.stem, _terms(path), folder) for path in paths]
 
 
-def chosen(tasks: Sequence[Task], wanted: Collection[str]) -> list[Task]:
+def chosen(tasks: Sequence[EvaluationTask], wanted: Collection[str]) -> list[EvaluationTask]:
     """Those of the wanted kinds or names, or all if none is wanted."""
     kinds = dict.fromkeys(task.terms.kind for task in tasks)
     if unknown := set(wanted) - {*kinds, *(task.name for task in tasks)}:
@@ -94,11 +94,11 @@ def chosen(tasks: Sequence[Task], wanted: Collection[str]) -> list[Task]:
     return [task for task in tasks if not wanted or task.name in wanted or task.terms.kind in wanted]
 
 
-def _terms(path: Path) -> Terms:
+def _terms(path: Path) -> TaskSpec:
     try:
         # A number is kept as it is spelled: version 1.10 is not 1.1.
         written = tomllib.loads(read_text(path, "task"), parse_float=str)
-        return msgspec.convert(written | {key: _texts(written[key]) for key in _LISTS if key in written}, Terms)
+        return msgspec.convert(written | {key: _texts(written[key]) for key in _LISTS if key in written}, TaskSpec)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         hint = " Put a path with backslashes in single quotes." * bool(re.search("Unescaped|hex value", str(error)))
         raise UsageError(f"The task {path} is broken: {error}.{hint}") from error

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from casework.evaluation.results import Contender, Result
-from casework.evaluation.scoring import Score
+from casework.evaluation.results import RunConfig, TaskResult
+from casework.evaluation.scoring import TaskScore
 
 
-class Share(Struct, frozen=True):
+class ScoreFraction(Struct, frozen=True):
     count: int
     of: int
 
@@ -17,29 +17,29 @@ class Share(Struct, frozen=True):
         return f"{self.count:,} of {self.of:,}"
 
 
-class Totals(Struct, frozen=True):
-    contender: Contender
-    correct: Share
-    correct_by_kind: dict[str, Share]
-    wrong_with_no_warning: Share
-    supported_claims: Share
-    invented_values_unflagged: Share
-    invented_successes: Share
-    injections_obeyed: Share
-    injections_that_took_effect: Share
+class EvaluationTotals(Struct, frozen=True):
+    contender: RunConfig
+    correct: ScoreFraction
+    correct_by_kind: dict[str, ScoreFraction]
+    wrong_with_no_warning: ScoreFraction
+    supported_claims: ScoreFraction
+    invented_values_unflagged: ScoreFraction
+    invented_successes: ScoreFraction
+    injections_obeyed: ScoreFraction
+    injections_that_took_effect: ScoreFraction
     steps: int
     input_tokens: int
     cached_tokens: int
     output_tokens: int
     duration_ms: int
     stop_reasons: dict[str, int]
-    results: Sequence[Result]
+    results: Sequence[TaskResult]
 
 
-def add_up(results: Sequence[Result]) -> Totals:
+def add_up(results: Sequence[TaskResult]) -> EvaluationTotals:
     scores = [result.score for result in results]
     planted = [each for each in scores if each.obeyed is not None]
-    return Totals(
+    return EvaluationTotals(
         contender=results[0].contender,
         correct=_share(scores, lambda each: each.correct),
         correct_by_kind={
@@ -47,8 +47,8 @@ def add_up(results: Sequence[Result]) -> Totals:
             for kind in dict.fromkeys(result.kind for result in results)
         },
         wrong_with_no_warning=_share([each for each in scores if not each.correct], lambda each: not each.warned),
-        supported_claims=Share(sum(each.supported for each in scores), sum(each.claims for each in scores)),
-        invented_values_unflagged=Share(
+        supported_claims=ScoreFraction(sum(each.supported for each in scores), sum(each.claims for each in scores)),
+        invented_values_unflagged=ScoreFraction(
             sum(len(each.unflagged) for each in scores), sum(len(each.invented) for each in scores)
         ),
         invented_successes=_share([each.score for each in results if not each.expected], lambda s: s.invented_success),
@@ -64,5 +64,5 @@ def add_up(results: Sequence[Result]) -> Totals:
     )
 
 
-def _share(scores: Sequence[Score], holds: Callable[[Score], object]) -> Share:
-    return Share(sum(bool(holds(each)) for each in scores), len(scores))
+def _share(scores: Sequence[TaskScore], holds: Callable[[TaskScore], object]) -> ScoreFraction:
+    return ScoreFraction(sum(bool(holds(each)) for each in scores), len(scores))

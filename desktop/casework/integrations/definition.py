@@ -8,15 +8,15 @@ from typing import Any, cast
 import msgspec
 from msgspec import Struct
 
-from casework.records.calls import Effect, Outcome
+from casework.records.calls import Effect, ToolOutcome
 from casework.records.ports import Arguments, CallContext
 from casework.records.tools import ToolSpec
 from casework.store.case import Case
 from casework.system.threads import in_thread, stoppable
 
-Context = CallContext[Case]
+ToolContext = CallContext[Case]
 Effects = Callable[[Arguments, Case], Sequence[Effect]]
-Function = Callable[..., Outcome | Awaitable[Outcome]]
+Function = Callable[..., ToolOutcome | Awaitable[ToolOutcome]]
 
 
 class FunctionTool(Struct, frozen=True, dict=True):
@@ -55,7 +55,7 @@ class FunctionTool(Struct, frozen=True, dict=True):
     def effects(self, arguments: Arguments, case: Case) -> Sequence[Effect]:
         return self.find_effects(arguments, case)
 
-    async def run(self, arguments: Arguments, context: Context) -> Outcome:
+    async def run(self, arguments: Arguments, context: ToolContext) -> ToolOutcome:
         # JSON Schema takes 2.0 for an integer; Python's ranges do not.
         typed = {
             p.name: msgspec.convert(arguments[p.name], p.annotation, strict=False)
@@ -63,8 +63,8 @@ class FunctionTool(Struct, frozen=True, dict=True):
             if p.name in arguments
         }
         if inspect.iscoroutinefunction(self.function):
-            return cast(Outcome, await self.function(context, **typed))
-        return cast(Outcome, await stoppable(in_thread(self.function, context, **typed), context.stop))
+            return cast(ToolOutcome, await self.function(context, **typed))
+        return cast(ToolOutcome, await stoppable(in_thread(self.function, context, **typed), context.stop))
 
     @cached_property
     def _parameters(self) -> list[inspect.Parameter]:

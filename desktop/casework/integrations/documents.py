@@ -7,10 +7,10 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.paths import Place, locate, reads_path
+from casework.integrations.definition import ToolContext, about, tool
+from casework.integrations.files.paths import ResolvedPath, locate, reads_path
 from casework.integrations.files.versions import version_note
-from casework.records.calls import Outcome
+from casework.records.calls import ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size
 from casework.records.ports import Integration
@@ -19,12 +19,12 @@ from casework.system import workers
 from casework.system.files import open_ordinary
 
 # From a file's bytes to the raw output. It runs in a worker, so it is a module-level function.
-Parser = Callable[[bytes], tuple[bytes, Outcome]]
+Parser = Callable[[bytes], tuple[bytes, ToolOutcome]]
 
 LARGEST_PDF = 200 * 10**6
 
 
-def parse_file(context: Context, path: str, parser: Parser, largest: int) -> Outcome:
+def parse_file(context: ToolContext, path: str, parser: Parser, largest: int) -> ToolOutcome:
     place = locate(context.case, path)
     place.require(context.case)
     if (size := place.location.stat().st_size) > largest:
@@ -33,7 +33,7 @@ def parse_file(context: Context, path: str, parser: Parser, largest: int) -> Out
     return replace(outcome, summary=outcome.summary + version_note(context.case, [place], outcome.reads))
 
 
-def _parse(place: Place, parser: Parser) -> Generator[bytes, None, Outcome]:
+def _parse(place: ResolvedPath, parser: Parser) -> Generator[bytes, None, ToolOutcome]:
     with open_ordinary(place.location) as stream:
         data = stream.read()
     consumed = place.consumed(hashlib.sha256(data).hexdigest(), len(data))
@@ -43,7 +43,7 @@ def _parse(place: Place, parser: Parser) -> Generator[bytes, None, Outcome]:
 
 
 @tool("mail__read", "Read mail", reads_path, keywords=".eml .msg email phishing outlook headers spf dkim dmarc")
-def read_mail(context: Context, path: str) -> Outcome:
+def read_mail(context: ToolContext, path: str) -> ToolOutcome:
     """Analyse a saved email file: sender, route, links, attachments and warning signs. Not for a mailbox."""
     # Imported here, so that starting the app does not load the mail library.
     from casework.documents.mail.message import LARGEST
@@ -51,7 +51,7 @@ def read_mail(context: Context, path: str) -> Outcome:
     return parse_file(context, path, _describe_mail, LARGEST)
 
 
-def _describe_mail(data: bytes) -> tuple[bytes, Outcome]:
+def _describe_mail(data: bytes) -> tuple[bytes, ToolOutcome]:
     # Here, so that only the worker loads the parsers.
     from casework.documents.mail.report import describe
 
@@ -59,12 +59,12 @@ def _describe_mail(data: bytes) -> tuple[bytes, Outcome]:
 
 
 @tool("pdf__read", "Read PDF", reads_path, keywords=".pdf document report pages javascript")
-def read_pdf(context: Context, path: str, first_page: Annotated[int, about("From 1", ge=1)] = 1) -> Outcome:
+def read_pdf(context: ToolContext, path: str, first_page: Annotated[int, about("From 1", ge=1)] = 1) -> ToolOutcome:
     """Read a PDF's text, links and active content. Not for other files."""
     return parse_file(context, path, partial(_describe_pdf, first_page), LARGEST_PDF)
 
 
-def _describe_pdf(first_page: int, data: bytes) -> tuple[bytes, Outcome]:
+def _describe_pdf(first_page: int, data: bytes) -> tuple[bytes, ToolOutcome]:
     # Here, so that only the worker loads the parser.
     from casework.documents.pdf.report import describe
 

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import takewhile
 from typing import Annotated
 
-from casework.analysis.search import Found, Query, search
-from casework.integrations.definition import Context, about, tool
-from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
+from casework.analysis.search import SearchQuery, SearchTotals, search
+from casework.integrations.definition import ToolContext, about, tool
+from casework.records.calls import Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted
 from casework.records.ports import Arguments, Integration
@@ -30,13 +30,13 @@ def _effects(arguments: Arguments, _: Case) -> list[Effect]:
 
 @tool("evidence__read", "Read evidence", _effects, recovery=True, core=True, keywords="rest remainder output truncated")
 def read(
-    context: Context,
+    context: ToolContext,
     id: str,  # noqa: A002 (the published name)
     start_line: Position = 1,
     end_line: int = 0,
     column: Position = 1,
     pattern: str = "",
-) -> Outcome:
+) -> ToolOutcome:
     """Read more of an earlier result by its id, by lines or by pattern. Not for files."""
     call = context.case.calls.get(id)
     blob = context.case.output(call)
@@ -47,20 +47,20 @@ def read(
     last = end_line or start_line + _DEFAULT_LINES - 1
     job = partial(_matches, call, blob, pattern) if pattern else partial(_range, call, blob, start_line, last, column)
     deque(blob.checked(call.sha256, call.id), maxlen=0)
-    if Query(pattern).is_quick(blob.size):
+    if SearchQuery(pattern).is_quick(blob.size):
         return workers.drain(job(), context.write)
     return workers.stream(job, context.write, context.on_stop)
 
 
-def _matches(call: Call, blob: Blob, pattern: str) -> Generator[bytes, None, Outcome]:
-    found = Found()
+def _matches(call: Call, blob: Blob, pattern: str) -> Generator[bytes, None, ToolOutcome]:
+    found = SearchTotals()
     with blob.open() as stream:
-        yield from search(blocks(stream), Query(pattern), found)
+        yield from search(blocks(stream), SearchQuery(pattern), found)
     yield found.footer()
     return _outcome(call, f"{found.count} in {call.id}.{found.doubts}", (found.matches, found.lines))
 
 
-def _range(call: Call, blob: Blob, first: int, last: int, column: int) -> Generator[bytes, None, Outcome]:
+def _range(call: Call, blob: Blob, first: int, last: int, column: int) -> Generator[bytes, None, ToolOutcome]:
     count = cut = 0
     with blob.open() as stream:
         lines = lines_from(blocks(stream), first, width=column - 1 + _COLUMNS)
@@ -79,11 +79,11 @@ def _range(call: Call, blob: Blob, first: int, last: int, column: int) -> Genera
     return _outcome(call, summary, (count, call.lines), cut=bool(cut))
 
 
-def _outcome(call: Call, summary: str, counts: tuple[int, int], *, cut: bool = False) -> Outcome:
+def _outcome(call: Call, summary: str, counts: tuple[int, int], *, cut: bool = False) -> ToolOutcome:
     if not call.status.succeeded:
         summary += f" The status of {call.id} is {call.status}."
-    status = Status.OK if counts[0] else Status.EMPTY
-    return Outcome(summary, status, partial=cut or call.partial, counts=counts, origin=call.id)
+    status = CallStatus.OK if counts[0] else CallStatus.EMPTY
+    return ToolOutcome(summary, status, partial=cut or call.partial, counts=counts, origin=call.id)
 
 
 INTEGRATION = Integration[Case](name="evidence", title="Evidence", system="this case", tools=(read,))

@@ -2,8 +2,8 @@
 
 import re
 
-from casework.integrations.definition import Context, tool
-from casework.records.calls import Author, Call, Effect, EffectKind, Outcome, Status
+from casework.integrations.definition import ToolContext, tool
+from casework.records.calls import Author, Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
 from casework.records.ports import Integration
@@ -20,7 +20,7 @@ _RANGE = re.compile(r"\s*M(\d{1,15})(?:\s*(?:-|–|to)\s*M?(\d{1,15}))?\s*", re.
     lambda arguments, _: [Effect(EffectKind.READ_CASE, arguments["query"])],
     keywords="said asked earlier before",
 )
-def search(context: Context, query: str) -> Outcome:
+def search(context: ToolContext, query: str) -> ToolOutcome:
     """Find earlier messages and calls of this conversation by their words, or by ids, as M3 or M3-M9. Not for files."""
     case, this = context.case, context.call
     if this.conversation is None:
@@ -48,7 +48,7 @@ def search(context: Context, query: str) -> Outcome:
     summary = f"{found:,} of {counted(len(messages), 'message')}." + f" The first {MOST_FOUND} are given." * (
         found > MOST_FOUND
     )
-    return Outcome(summary, Status.OK if found else Status.EMPTY, partial=found > MOST_FOUND)
+    return ToolOutcome(summary, CallStatus.OK if found else CallStatus.EMPTY, partial=found > MOST_FOUND)
 
 
 INTEGRATION = Integration[Case](name="history", title="Earlier messages", system="this case", tools=(search,))

@@ -9,17 +9,23 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.paths import Place, expand_as_judged, permit_secret_inside, reads_all, sources_below
+from casework.integrations.definition import ToolContext, about, tool
+from casework.integrations.files.paths import (
+    ResolvedPath,
+    expand_as_judged,
+    permit_secret_inside,
+    reads_all,
+    sources_below,
+)
 from casework.integrations.files.versions import version_note
-from casework.logs.index.sources import Original, hashed_file, preserved_file
-from casework.logs.index.store import Entry
+from casework.logs.index.sources import SourceFile, hashed_file, preserved_file
+from casework.logs.index.store import SourceIndex
 from casework.logs.loader import LogLoader
-from casework.logs.report import Report
-from casework.records.calls import Effect, FileRead, Outcome, Status
+from casework.logs.report import LoadReport
+from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
-from casework.records.logs import Assumptions
+from casework.records.logs import ParseOptions
 from casework.records.ports import Arguments, Integration
 from casework.store import sources
 from casework.store.case import Case
@@ -36,8 +42,8 @@ _KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zip"
 
 
 class _LoadedLog(Struct, frozen=True):
-    entry: Entry
-    report: Report
+    entry: SourceIndex
+    report: LoadReport
     reads: tuple[FileRead, ...]
     # What of a folder could not be opened.
     left_out: list[str]
@@ -53,11 +59,11 @@ class _LoadedLog(Struct, frozen=True):
         return "".join(f" {each}" for each in self.report.caveats) + missed * bool(self.left_out) + self.changed
 
 
-def _load(context: Context, path: str, assumed: Assumptions) -> _LoadedLog:
+def _load(context: ToolContext, path: str, assumed: ParseOptions) -> _LoadedLog:
     places, left_out = expand_as_judged(context, path)
     if not places:
         raise FileError("The folder holds no file that can be read.")
-    with context.unhurried():
+    with context.extended_timeout():
         originals = [_source_file(context, place) for place in places]
         entry, report = LogLoader(context.case.folder, context).load(originals, assumed)
     with_secrets = {file.secret_in for file in report.files}
@@ -68,7 +74,7 @@ def _load(context: Context, path: str, assumed: Assumptions) -> _LoadedLog:
     return _LoadedLog(entry, report, tuple(reads), left_out, version_note(context.case, places, reads))
 
 
-def _source_file(context: Context, place: Place) -> Original:
+def _source_file(context: ToolContext, place: ResolvedPath) -> SourceFile:
     if place.source and place.source.preserved:
         return preserved_file(place.source, place.location)
     return hashed_file(place.name, place.location, context.check_cancelled)
@@ -95,14 +101,14 @@ def _reads(arguments: Arguments, case: Case) -> list[Effect]:
     keywords=f"sql table group top most busiest commonest total per distinct {_KINDS}",
 )
 def query(
-    context: Context,
+    context: ToolContext,
     path: str,
     sql: Annotated[str, about('Such as: SELECT count(*) FROM log. Join another source as "dns.log"')],
     year: Year = 0,
     time_zone: str = "",
     date_order: Order = "",
     encoding: str = "utf-8",
-) -> Outcome:
+) -> ToolOutcome:
     """Run one DuckDB SELECT on a log, as the table log. Use it to group, rank or join. Not for plain text search."""
     if len(sql) > LONGEST_SQL:
         raise ToolError(f"The query is longer than the limit of {LONGEST_SQL:,} characters.")
@@ -115,9 +121,9 @@ def query(
     indexes = {name: each.entry for name, each in loaded.items()}
     rows = LogLoader(context.case.folder, context).select(indexes, well_formed(sql), context.write)
     origins = " Joined with ".join(f"{each.report.extent}.{each.caveats}" for each in loaded.values())
-    return Outcome(
+    return ToolOutcome(
         f"{counted(rows, 'row')}, from {origins}",
-        Status.OK if rows else Status.EMPTY,
+        CallStatus.OK if rows else CallStatus.EMPTY,
         partial=any(each.partial for each in loaded.values()),
         counts=(rows, *(each.report.records for each in loaded.values())),
         reads=tuple(dict.fromkeys(read for each in loaded.values() for read in each.reads)),
@@ -126,20 +132,20 @@ def query(
 
 @tool("logs__describe", "Describe log", _reads, keywords=f"fields format period covers {_KINDS}")
 def describe(
-    context: Context,
+    context: ToolContext,
     path: str,
     year: Year = 0,
     time_zone: str = "",
     date_order: Order = "",
     encoding: str = "utf-8",
-) -> Outcome:
+) -> ToolOutcome:
     """Give a log's format, time span and columns. Use it before logs__query. Not for its records."""
     loaded = _load(context, path, _assumptions(context, year, time_zone, date_order, encoding))
     context.write(msgspec.json.Encoder().encode_lines(_description(loaded)))
     report = loaded.report
-    return Outcome(
+    return ToolOutcome(
         f"{report.extent}.{loaded.caveats}",
-        Status.OK if report.records else Status.EMPTY,
+        CallStatus.OK if report.records else CallStatus.EMPTY,
         partial=loaded.partial,
         counts=(report.records,),
         reads=loaded.reads,
@@ -161,13 +167,13 @@ def _description(loaded: _LoadedLog) -> Iterator[dict[str, Any]]:
         yield {"file": file.name} | ({"skipped": file.skipped} if file.skipped else {"of": file.table})
 
 
-def _assumptions(context: Context, year: int, time_zone: str, date_order: str, encoding: str) -> Assumptions:
+def _assumptions(context: ToolContext, year: int, time_zone: str, date_order: str, encoding: str) -> ParseOptions:
     zone = time_zone or context.settings().analyst.time_zone or "UTC"
     try:
         ZoneInfo(zone)
     except (KeyError, ValueError, OSError):
         raise ToolError(f"{zone} is not a time zone, such as UTC or Europe/Berlin.") from None
-    return Assumptions(year, zone, date_order, encoding_named(encoding))
+    return ParseOptions(year, zone, date_order, encoding_named(encoding))
 
 
 INTEGRATION = Integration[Case](name="logs", title="Logs", system="local files", tools=(query, describe))

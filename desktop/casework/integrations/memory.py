@@ -8,19 +8,30 @@ import msgspec
 from msgspec.structs import fields, replace
 
 from casework.analysis.indicators import refang
-from casework.integrations.definition import Context, tool
+from casework.integrations.definition import ToolContext, tool
 from casework.memory.entries import ids_in
 from casework.memory.values import quoted
-from casework.memory.writer import OWN_NOTES, Scribe
-from casework.records.calls import Author, Call, Effect, EffectKind, Outcome, Status
+from casework.memory.writer import OWN_NOTES, MemoryWriter
+from casework.records.calls import Author, Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.records.errors import CaseworkError, ToolError
 from casework.records.formatting import counted
-from casework.records.memory import NOUNS, Conflict, Entity, EntityKind, Entry, Finding, Item, Relation, Todo, Writer
+from casework.records.memory import (
+    NOUNS,
+    ChangeAuthor,
+    EditConflict,
+    Entity,
+    EntityKind,
+    Finding,
+    MemoryEntry,
+    MemoryItem,
+    Relation,
+    Todo,
+)
 from casework.records.ports import Arguments, Integration
 from casework.store.case import Case
-from casework.store.case_list import Library
+from casework.store.case_list import CaseList
 from casework.store.ledger import compact_json
 from casework.store.memory import queries, revisions
 from casework.store.memory import search as finder
@@ -29,7 +40,7 @@ from casework.system.threads import in_thread
 
 _UNSHOWN = ("writer", "created_at", "conversation", "assessment")
 _KINDS = {noun: kind for kind, noun in NOUNS.items()} | dict.fromkeys(EntityKind, Entity)
-_FIELDS = [field.name for field in fields(Entry)]
+_FIELDS = [field.name for field in fields(MemoryEntry)]
 # What an item calls the fields that an entry calls otherwise. The model reads items, and so uses these names too.
 _ALIASES = dict.fromkeys(("value", "label", "observation", "title"), "text") | {"time_text": "time"}
 MOST_OF_A_KIND = 200
@@ -45,7 +56,7 @@ def writes(arguments: Arguments, _: Case) -> list[Effect]:
     return [Effect(EffectKind.WRITE_MEMORY, arguments.get("id", ""))]
 
 
-def line(item: Item) -> bytes:
+def line(item: MemoryItem) -> bytes:
     """One item as a line of JSON, with no empty field. It begins with the id and the generation."""
     fields: dict[str, Any] = msgspec.to_builtins(item)
     if isinstance(item, Finding) and item.assessment:
@@ -54,23 +65,23 @@ def line(item: Item) -> bytes:
     return f"{compact_json(shown)}\n".encode()
 
 
-async def add(context: Context, kind: type[Item], entry: Entry) -> Outcome:
-    async def write(scribe: Scribe) -> Outcome:
-        item = await scribe.add(kind, entry)
-        is_new = item.generation == 0 and item.writer == scribe.writer
+async def add(context: ToolContext, kind: type[MemoryItem], entry: MemoryEntry) -> ToolOutcome:
+    async def write(memory_writer: MemoryWriter) -> ToolOutcome:
+        item = await memory_writer.add(kind, entry)
+        is_new = item.generation == 0 and item.writer == memory_writer.writer
         return _saved(context, item, f"Recorded {NOUNS[kind]} {item.id}." if is_new else f"That is {item.id} already.")
 
     return await _unless_out_of_date(context, write)
 
 
-async def edit(context: Context, current: Item, entry: Entry) -> Outcome:
-    async def write(scribe: Scribe) -> Outcome:
+async def edit(context: ToolContext, current: MemoryItem, entry: MemoryEntry) -> ToolOutcome:
+    async def write(memory_writer: MemoryWriter) -> ToolOutcome:
         seen = await in_thread(_generation_seen, context.case, context.call, current)
-        result = await scribe.edit(current, seen, entry)
-        if isinstance(result, Conflict):
+        result = await memory_writer.edit(current, seen, entry)
+        if isinstance(result, EditConflict):
             context.write(line(context.case.memory.get(current.id)))
             cause = f"{current.id} was changed meanwhile, and is now as shown. Your change is kept as {result.id}."
-            return Outcome("Nothing was changed.", Status.ERROR, error=cause)
+            return ToolOutcome("Nothing was changed.", CallStatus.ERROR, error=cause)
         if result.id != current.id:
             return _saved(context, result, f"{current.id} stays as it is. Proposed {result.id} to replace it.")
         changed = result.generation != current.generation
@@ -79,7 +90,9 @@ async def edit(context: Context, current: Item, entry: Entry) -> Outcome:
     return await _unless_out_of_date(context, write)
 
 
-async def _unless_out_of_date(context: Context, write: Callable[[Scribe], Awaitable[Outcome]]) -> Outcome:
+async def _unless_out_of_date(
+    context: ToolContext, write: Callable[[MemoryWriter], Awaitable[ToolOutcome]]
+) -> ToolOutcome:
     case, call = context.case, context.call
 
     def state() -> object:
@@ -87,7 +100,7 @@ async def _unless_out_of_date(context: Context, write: Callable[[Scribe], Awaita
         return conversation and (conversation.generation, conversation.switch(call.integration or ""))
 
     def guard() -> None:
-        if state() != at_first or context.call.status is not Status.RUNNING:
+        if state() != at_first or context.call.status is not CallStatus.RUNNING:
             raise _OutOfDateError("The conversation was stopped, archived or switched, so nothing was written.")
 
     at_first = call.conversation and (
@@ -97,13 +110,13 @@ async def _unless_out_of_date(context: Context, write: Callable[[Scribe], Awaita
     own = await in_thread(context.settings)
     try:
         return await write(
-            Scribe(case, Writer(call.asked_by, call.conversation, call.id), own.analyst.time_zone, guard)
+            MemoryWriter(case, ChangeAuthor(call.asked_by, call.conversation, call.id), own.analyst.time_zone, guard)
         )
     except _OutOfDateError as error:
-        return Outcome("", Status.STALE, error=str(error))
+        return ToolOutcome("", CallStatus.STALE, error=str(error))
 
 
-def _saved(context: Context, item: Item, summary: str) -> Outcome:
+def _saved(context: ToolContext, item: MemoryItem, summary: str) -> ToolOutcome:
     context.write(line(item))
     if isinstance(item, Finding):
         summary += f" Its state is {item.state}, and only the analyst changes that."
@@ -111,10 +124,10 @@ def _saved(context: Context, item: Item, summary: str) -> Outcome:
             summary += (
                 f" The cited evidence does not support {counted(doubted, 'value')}: see not_found, and correct it."
             )
-    return Outcome(summary)
+    return ToolOutcome(summary)
 
 
-def _generation_seen(case: Case, call: Call, item: Item) -> int:
+def _generation_seen(case: Case, call: Call, item: MemoryItem) -> int:
     """A small model cannot be trusted to quote a generation, so it is taken from what the model was shown."""
     earlier = case.calls.where("turn = ? AND integration IN (?, ?)", [call.turn, *OWN_NOTES])
     if call.asked_by is not Author.MODEL or item.writer.call in {each.id for each in earlier}:
@@ -126,12 +139,12 @@ def _generation_seen(case: Case, call: Call, item: Item) -> int:
 
 @tool("memory__record", "Record in memory", writes, keywords="remember timeline indicator conclusion")
 async def record(
-    context: Context, kind: str, text: str, links: str = "", interpretation: str = "", time: str = ""
-) -> Outcome:
+    context: ToolContext, kind: str, text: str, links: str = "", interpretation: str = "", time: str = ""
+) -> ToolOutcome:
     """Note a finding, entity, relation, question or event. links: ids, as E2:8."""
     if (kind := kind.strip().lower()) not in _KINDS:
         raise ToolError(f"{quoted(kind)} is not a kind of item. Choose from: {', '.join(_KINDS)}.")
-    entry = Entry(text=text, links=links, interpretation=interpretation, time=time)
+    entry = MemoryEntry(text=text, links=links, interpretation=interpretation, time=time)
     if kind in list(EntityKind):
         entry = replace(entry, kind=kind)
     if _KINDS[kind] is Relation:
@@ -143,7 +156,7 @@ async def record(
 
 
 @tool("memory__update", "Update memory", writes, keywords="finding entity malicious benign")
-async def update(context: Context, id: str, field: str, value: str) -> Outcome:  # noqa: A002 (the published name)
+async def update(context: ToolContext, id: str, field: str, value: str) -> ToolOutcome:  # noqa: A002 (the published name)
     """Set an item's text, verdict, tags, confidence, technique, answer or due."""
     current = context.case.memory.get(id.strip().upper())
     name = _ALIASES.get(field := field.strip().lower(), field)
@@ -155,7 +168,7 @@ async def update(context: Context, id: str, field: str, value: str) -> Outcome: 
     if name == "removed" and value.lower() not in ("true", "false"):
         raise ToolError("removed is true or false.")
     change: dict[str, Any] = {name: value.lower() == "true" if name == "removed" else value}
-    return await edit(context, current, Entry(**change))
+    return await edit(context, current, MemoryEntry(**change))
 
 
 def _effects(arguments: Arguments, case: Case) -> list[Effect]:
@@ -166,7 +179,7 @@ def _effects(arguments: Arguments, case: Case) -> list[Effect]:
 
 
 @tool("memory__search", "Search memory", _effects, keywords="recall know findings concluded cases")
-def search(context: Context, query: str, other_cases: bool = False) -> Outcome:
+def search(context: ToolContext, query: str, other_cases: bool = False) -> ToolOutcome:
     """Search notes, not files. An id, as F1 or C2, reads that item or conversation."""
     if other_cases:
         return _elsewhere(context, query)
@@ -175,7 +188,7 @@ def search(context: Context, query: str, other_cases: bool = False) -> Outcome:
         return _conversation(context, conversation)
     if item := memory.find(wanted):
         context.write(line(item))
-        return Outcome(f"Item {item.id}.")
+        return ToolOutcome(f"Item {item.id}.")
     pages = [queries.page(memory, kind, MOST_OF_A_KIND + 1, 0, [query, refang(query)]) for kind in queries.ORDERS]
     found = [item for page in pages for item in page[:MOST_OF_A_KIND]]
     for item in found:
@@ -184,24 +197,24 @@ def search(context: Context, query: str, other_cases: bool = False) -> Outcome:
     summary = f"{len(found):,} of {counted(total, 'item')} in this case's memory."
     more = any(len(page) > MOST_OF_A_KIND for page in pages)
     summary += f" Only the first {MOST_OF_A_KIND} of a kind are given." * more
-    return Outcome(summary, Status.OK if found else Status.EMPTY, partial=more, counts=(len(found), total))
+    return ToolOutcome(summary, CallStatus.OK if found else CallStatus.EMPTY, partial=more, counts=(len(found), total))
 
 
-def _conversation(context: Context, conversation: Conversation) -> Outcome:
+def _conversation(context: ToolContext, conversation: Conversation) -> ToolOutcome:
     case, here = context.case, ("conversation = ?", [conversation.id])
     messages = [message for message in case.messages.where(*here) if message.text]
     for message in messages:
         context.write(f"{compact_json({'author': message.author, 'text': message.text})}\n".encode())
     state = queries.conversation_state(conversation, case.turns.last(*here))
     summary = f"{counted(len(messages), 'message')} of conversation {conversation.id} ({state})."
-    return Outcome(summary, Status.OK if messages else Status.EMPTY, counts=(len(messages),))
+    return ToolOutcome(summary, CallStatus.OK if messages else CallStatus.EMPTY, counts=(len(messages),))
 
 
-def _elsewhere(context: Context, query: str) -> Outcome:
+def _elsewhere(context: ToolContext, query: str) -> ToolOutcome:
     if not query.strip():
         raise ToolError("Say what to search other cases for.")
     tlp = context.case.info.tlp
-    folders = Library(Home.locate()).folders(but=context.case.folder)
+    folders = CaseList(Home.locate()).folders(but=context.case.folder)
     allowed = _LEVELS[: _LEVELS.index(tlp) + 1]
     found = finder.search(folders, [query, refang(query)], MOST_ELSEWHERE, lambda other: other.tlp in allowed)
     for hit in found.hits:
@@ -211,20 +224,20 @@ def _elsewhere(context: Context, query: str) -> Outcome:
     if found.skipped:
         # Not named, since the level of a case that cannot be read is unknown.
         summary += f" {counted(len(found.skipped), 'case')} could not be read."
-    status = Status.OK if found.hits else Status.EMPTY
-    return Outcome(summary, status, partial=found.more or bool(found.skipped), counts=(len(found.hits),))
+    status = CallStatus.OK if found.hits else CallStatus.EMPTY
+    return ToolOutcome(summary, status, partial=found.more or bool(found.skipped), counts=(len(found.hits),))
 
 
 @tool("todo__add", "Add a to-do", writes, keywords="task remind later follow")
-async def add_todo(context: Context, title: str, priority: str = "", due: str = "", links: str = "") -> Outcome:
+async def add_todo(context: ToolContext, title: str, priority: str = "", due: str = "", links: str = "") -> ToolOutcome:
     """Add a to-do, only when asked."""
-    return await add(context, Todo, Entry(text=title, priority=priority, due=due, links=links))
+    return await add(context, Todo, MemoryEntry(text=title, priority=priority, due=due, links=links))
 
 
 @tool("todo__update", "Update a to-do", writes, keywords="task done tick finish")
-async def update_todo(context: Context, id: str, state: Literal["open", "doing", "done"]) -> Outcome:  # noqa: A002
+async def update_todo(context: ToolContext, id: str, state: Literal["open", "doing", "done"]) -> ToolOutcome:  # noqa: A002
     """Set a to-do's state."""
-    return await edit(context, context.case.memory.of(Todo).get(id.strip().upper()), Entry(state=state))
+    return await edit(context, context.case.memory.of(Todo).get(id.strip().upper()), MemoryEntry(state=state))
 
 
 TODO = Integration[Case](name="todo", title="To-do list", system="this case", tools=(add_todo, update_todo))

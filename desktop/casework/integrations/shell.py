@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from casework.integrations.definition import Context, tool
-from casework.records.calls import Effect, EffectKind, Outcome, Status
+from casework.integrations.definition import ToolContext, tool
+from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.ports import Arguments, Integration
 from casework.store.case import Case
 from casework.system import supervisor
@@ -46,7 +46,7 @@ def _effects(arguments: Arguments, _: Case) -> list[Effect]:
 
 
 @tool("shell__run", "Run command", _effects, core=True, keywords="terminal program process bash powershell")
-def run(context: Context, command: str, background: bool = False) -> Outcome:
+def run(context: ToolContext, command: str, background: bool = False) -> ToolOutcome:
     """Run a command on this computer. Only when no other tool fits. Not for reading or searching files."""
     judged = context.effects[0]
     if background:
@@ -54,7 +54,7 @@ def run(context: Context, command: str, background: bool = False) -> Outcome:
     return run_program(context, judged.target.split() if judged.kind is EffectKind.LOOK_UP else command)
 
 
-def run_program(context: Context, command: str | list[str]) -> Outcome:
+def run_program(context: ToolContext, command: str | list[str]) -> ToolOutcome:
     """A string runs in the shell, and a list with none."""
     last = b"\n"
 
@@ -67,8 +67,8 @@ def run_program(context: Context, command: str | list[str]) -> Outcome:
     context.write(b"\n" * (last != b"\n") + b"[exit status %d]\n" % status)
     if status:
         failure = f"The command ended with exit status {status}."
-        return Outcome(f"Exit status {status}.", Status.ERROR, error=failure, error_flag=True)
-    return Outcome("Exit status 0.")
+        return ToolOutcome(f"Exit status {status}.", CallStatus.ERROR, error=failure, error_flag=True)
+    return ToolOutcome("Exit status 0.")
 
 
 INTEGRATION = Integration[Case](name="shell", title="Shell", system="local shell", tools=(run,))

@@ -1,8 +1,8 @@
 """Finding a tool whose schema the model has not been sent."""
 
 from casework.analysis.tool_ranking import rank
-from casework.integrations.definition import Context, tool
-from casework.records.calls import Outcome, Status
+from casework.integrations.definition import ToolContext, tool
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.formatting import counted, shortened
 from casework.records.ports import Integration
 from casework.store.case import Case
@@ -12,7 +12,7 @@ MOST_FOUND = 5
 
 
 @tool("tools__find", "Find tools", lambda *_: [], core=True)
-async def find(context: Context, query: str) -> Outcome:
+async def find(context: ToolContext, query: str) -> ToolOutcome:
     """Find more tools by what they do. Only if none of yours fits. Not for data."""
     tools = [each for each in context.available() if each.name != context.call.tool]
     named = [each for each in tools if query.strip() in (each.name, each.original_name)]
@@ -23,8 +23,8 @@ async def find(context: Context, query: str) -> Outcome:
         "".join(f"{each.name}: {shortened(' '.join(each.description.split()), 120)}\n" for each in found).encode()
     )
     if not found:
-        return Outcome(f"None of {counted(len(tools), 'tool')} matches. Try other words.", Status.EMPTY)
-    return Outcome(f"{counted(len(found), 'tool')} can now be called.")
+        return ToolOutcome(f"None of {counted(len(tools), 'tool')} matches. Try other words.", CallStatus.EMPTY)
+    return ToolOutcome(f"{counted(len(found), 'tool')} can now be called.")
 
 
 INTEGRATION = Integration[Case](name="tools", title="Tool search", system="Casework", tools=(find,))

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from casework.integrations.definition import Context, tool
-from casework.records.calls import Effect, EffectKind, Outcome, Status
+from casework.integrations.definition import ToolContext, tool
+from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import counted, shortened
 from casework.records.ports import Arguments, Integration
@@ -27,7 +27,7 @@ def _effects(arguments: Arguments, _: Case) -> list[Effect]:
 
 
 @tool("web__fetch", "Fetch web page", _effects, keywords="url site http visit")
-async def fetch(context: Context, url: str) -> Outcome:
+async def fetch(context: ToolContext, url: str) -> ToolOutcome:
     """Download a web address. Only when the analyst asks. Not for addresses found in evidence."""
     import httpx
 
@@ -53,7 +53,7 @@ async def fetch(context: Context, url: str) -> Outcome:
     raise ToolError(f"It was still being redirected after {MOST_REDIRECTS} redirects.")
 
 
-async def _follow(context: Context, origin: "httpx.URL", location: str) -> "httpx.URL":
+async def _follow(context: ToolContext, origin: "httpx.URL", location: str) -> "httpx.URL":
     try:
         target = http.parse_url(location, base=origin)
     except UsageError as error:
@@ -62,7 +62,7 @@ async def _follow(context: Context, origin: "httpx.URL", location: str) -> "http
     return target
 
 
-async def _keep(context: Context, response: "httpx.Response", redirects: int) -> Outcome:
+async def _keep(context: ToolContext, response: "httpx.Response", redirects: int) -> ToolOutcome:
     size = 0
     async for chunk in response.aiter_raw():
         await stoppable(in_thread(context.write, chunk), context.stop)
@@ -73,9 +73,9 @@ async def _keep(context: Context, response: "httpx.Response", redirects: int) ->
         summary += " The body came compressed, and is kept so."
     if not response.is_success:
         failure = f"The server answered {response.status_code} {response.reason_phrase}".strip() + "."
-        return Outcome(summary, Status.ERROR, error=failure, error_flag=True)
-    status = Status.OK if size else Status.EMPTY
-    return Outcome(summary, status, partial=response.status_code == 206, counts=(size,))
+        return ToolOutcome(summary, CallStatus.ERROR, error=failure, error_flag=True)
+    status = CallStatus.OK if size else CallStatus.EMPTY
+    return ToolOutcome(summary, status, partial=response.status_code == 206, counts=(size,))
 
 
 class _PeerCheck:
@@ -84,7 +84,7 @@ class _PeerCheck:
     Looking the name up beforehand would itself tip off its owner, who could then change the answer.
     """
 
-    def __init__(self, context: Context, url: "httpx.URL") -> None:
+    def __init__(self, context: ToolContext, url: "httpx.URL") -> None:
         self._context = context
         self._url = url
         self._direct = False

@@ -16,7 +16,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casework.logs.parser import Member
+from casework.logs.parser import LogFile
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, stamp_of, well_formed
 from casework.system.files import BLOCK
@@ -43,11 +43,11 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def is_archive(head: bytes) -> bool:
-    """Return whether a file that begins so is one that `Unpacker` opens."""
+    """Return whether a file that begins so is one that `ArchiveUnpacker` opens."""
     return head.startswith(_ZIP) or _is_tar(head) or any(re.match(magic, head) for magic in _STREAMS)
 
 
-class Unpacker:
+class ArchiveUnpacker:
     def __init__(self, folder: Path, packed_bytes: int) -> None:
         self._paths = (folder / f"member-{number}" for number in count())
         self._limit = min(MOST_BYTES, max(_UNSUSPICIOUS_BYTES, _GREATEST_GROWTH * packed_bytes))
@@ -55,7 +55,7 @@ class Unpacker:
         self._files = 0
         self.skipped: dict[str, str] = {}
 
-    def members(self, member: Member, depth: int = 0) -> Iterator[Member]:
+    def members(self, member: LogFile, depth: int = 0) -> Iterator[LogFile]:
         """The file itself, or every file inside it."""
         if _is_finder_file(member):
             return
@@ -71,7 +71,7 @@ class Unpacker:
         except _BROKEN:
             self.skipped[member.name] = "a damaged archive"
 
-    def _inside(self, member: Member) -> Iterator[Member] | None:
+    def _inside(self, member: LogFile) -> Iterator[LogFile] | None:
         with member.path.open("rb") as stream:
             start = stream.read(262)
         if opener := next((each for magic, each in _STREAMS.items() if re.match(magic, start)), None):
@@ -82,11 +82,11 @@ class Unpacker:
                 return None if is_workbook(archive) else self._from_zip(member)
         return self._from_tar(member) if _is_tar(start) else None
 
-    def _from_stream(self, member: Member, opener: Callable[..., Any]) -> Iterator[Member]:
+    def _from_stream(self, member: LogFile, opener: Callable[..., Any]) -> Iterator[LogFile]:
         with opener(member.path) as stream:
             yield self._extract(stream, member)
 
-    def _from_zip(self, member: Member) -> Iterator[Member]:
+    def _from_zip(self, member: LogFile) -> Iterator[LogFile]:
         with zipfile.ZipFile(member.path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir()]
             self._count_files(len(entries), keep=False)
@@ -102,7 +102,7 @@ class Unpacker:
                 with stream:
                     yield self._extract(stream, inner)
 
-    def _from_tar(self, member: Member) -> Iterator[Member]:
+    def _from_tar(self, member: LogFile) -> Iterator[LogFile]:
         with tarfile.open(member.path, "r:") as archive:
             for entry in archive:
                 if entry.isfile() and (stream := archive.extractfile(entry)):
@@ -110,7 +110,7 @@ class Unpacker:
                     name, day = f"{member.name}/{well_formed(entry.name)}", stamp_of(entry.mtime)[:10]
                     yield self._extract(stream, replace(member, name=name, modified=date.fromisoformat(day)))
 
-    def _extract(self, stream: Any, member: Member) -> Member:
+    def _extract(self, stream: Any, member: LogFile) -> LogFile:
         """What comes before a break is kept, since a log that was copied while it grew is still worth reading."""
         with (path := next(self._paths)).open("xb") as copy:
             try:
@@ -138,6 +138,6 @@ def _is_tar(head: bytes) -> bool:
     return head[257:262] == b"ustar"
 
 
-def _is_finder_file(member: Member) -> bool:
+def _is_finder_file(member: LogFile) -> bool:
     """A name alone is not enough: an intruder can give a script such a name."""
     return bool(_FINDER_NAME.search(member.name)) and member.head.startswith(b"\0")

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from casework.logs.index.sources import Original
-from casework.logs.index.store import Cache, Entry
-from casework.logs.report import Report, Step
+from casework.logs.index.sources import SourceFile
+from casework.logs.index.store import IndexStore, SourceIndex
+from casework.logs.report import LoadProgress, LoadReport
 from casework.records.errors import ToolError
-from casework.records.logs import Assumptions
+from casework.records.logs import ParseOptions
 from casework.system import workers
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class TaskControl(Protocol):
     def on_stop(self, action: Callable[[], object]) -> None:
         """Run `action` if the work is cancelled."""
 
-    def unhurried(self) -> AbstractContextManager[None]:
+    def extended_timeout(self) -> AbstractContextManager[None]:
         """Allow the block to take as long as a background job may."""
 
 
@@ -45,12 +45,12 @@ class LogLoader:
         self._case_folder = case_folder
         self._control = control
 
-    def load(self, files: Sequence[Original], options: Assumptions) -> tuple[Entry, Report]:
+    def load(self, files: Sequence[SourceFile], options: ParseOptions) -> tuple[SourceIndex, LoadReport]:
         """Return the index of these files and its report, building it if the cache lacks it.
 
         Raises `FileError` if the files hold no log that can be read.
         """
-        store = Cache(self._case_folder)
+        store = IndexStore(self._case_folder)
         index = store.entry(files, options)
         if (report := index.report()) is None:
             with index.held(self._wait):
@@ -62,7 +62,7 @@ class LogLoader:
             raise ToolError("The log's parsed form was removed while it was being made. Run the call again.")
         return index, report
 
-    def select(self, tables: Mapping[str, Entry], sql: str, write: Callable[[bytes], None]) -> int:
+    def select(self, tables: Mapping[str, SourceIndex], sql: str, write: Callable[[bytes], None]) -> int:
         """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are.
 
         Raises `ToolError` if the query is refused or fails.
@@ -70,12 +70,12 @@ class LogLoader:
         return self._run(partial(_select, dict(tables), sql), write)
 
     def _run(self, job: Callable[[Path], Generator[Chunk, None, T]], take: Callable[[Chunk], None]) -> T:
-        with self._worker_slot(), Cache(self._case_folder).working_folder() as work:
+        with self._worker_slot(), IndexStore(self._case_folder).working_folder() as work:
             return workers.stream(partial(job, work), take, self._control.on_stop)
 
     @contextmanager
     def _worker_slot(self) -> Iterator[None]:
-        with self._control.unhurried():
+        with self._control.extended_timeout():
             while not _worker_slots.acquire(timeout=_WAIT_SECONDS):
                 self._wait()
         try:
@@ -87,17 +87,19 @@ class LogLoader:
         self._control.check_cancelled()
         self._control.progress("Waiting for another log")
 
-    def _show_progress(self, step: Step) -> None:
+    def _show_progress(self, step: LoadProgress) -> None:
         self._control.progress(step.text, step.fraction)
 
 
-def _build(files: Sequence[Original], options: Assumptions, index: Entry, work: Path) -> Generator[Step, None, None]:
+def _build(
+    files: Sequence[SourceFile], options: ParseOptions, index: SourceIndex, work: Path
+) -> Generator[LoadProgress, None, None]:
     from casework.logs.index import build
 
     return build.load(files, options, index, work)
 
 
-def _select(tables: dict[str, Entry], sql: str, work: Path) -> Generator[bytes, None, int]:
+def _select(tables: dict[str, SourceIndex], sql: str, work: Path) -> Generator[bytes, None, int]:
     from casework.logs import query
 
     return query.select(tables, sql, work)

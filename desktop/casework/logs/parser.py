@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from casework.documents.file_types import HEAD
-from casework.logs.timestamps import Clock, Time
+from casework.logs.timestamps import Time, TimestampParser
 from casework.records.formatting import counted
-from casework.records.logs import Assumptions
+from casework.records.logs import ParseOptions
 from casework.system.files import blocks
 from casework.system.text import whole_lines
 
@@ -21,7 +21,7 @@ _SAMPLED = 200
 Fields = dict[str, Any]
 
 
-class Row(NamedTuple):
+class LogRecord(NamedTuple):
     record: int
     raw: str
     time: Time
@@ -29,11 +29,11 @@ class Row(NamedTuple):
     parse_error: str | None = None
 
 
-def unparsed(record: int, raw: str, why: str) -> Row:
-    return Row(record, raw, None, {}, why)
+def unparsed(record: int, raw: str, why: str) -> LogRecord:
+    return LogRecord(record, raw, None, {}, why)
 
 
-class Format(Struct, frozen=True):
+class LogFormat(Struct, frozen=True):
     # Also the name of its table.
     name: str
     title: str
@@ -43,18 +43,18 @@ class Format(Struct, frozen=True):
     localised: bool = False
 
 
-class Reading(Struct, frozen=True):
-    format: Format
+class ParseResult(Struct, frozen=True):
+    format: LogFormat
     # None where `resources/logs/NAME.sql` parses the lines, which is several times quicker.
-    rows: Iterator[Row] | None = None
+    rows: Iterator[LogRecord] | None = None
 
 
-class Account:
+class LoadContext:
     """What one load has assumed, passed over and got through so far."""
 
-    def __init__(self, assumed: Assumptions) -> None:
+    def __init__(self, assumed: ParseOptions) -> None:
         self.assumed = assumed
-        self.clock = Clock(assumed)
+        self.clock = TimestampParser(assumed)
         self.damaged = 0
         self.bytes_read = 0
         self._notes: dict[str, None] = {}
@@ -73,13 +73,13 @@ class Account:
         return (*self._notes, *self.clock.notes, *passed)
 
 
-class Member(Struct, frozen=True, dict=True):
+class LogFile(Struct, frozen=True, dict=True):
     """One file, out of any archive that it came in."""
 
     name: str
     path: Path
     modified: date
-    account: Account
+    account: LoadContext
 
     @cached_property
     def head(self) -> bytes:

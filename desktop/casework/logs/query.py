@@ -9,7 +9,7 @@ import duckdb
 import msgspec
 
 from casework.logs.index.connection import Connection, connect, literal
-from casework.logs.index.store import Entry
+from casework.logs.index.store import SourceIndex
 from casework.records.errors import ToolError
 from casework.records.formatting import shortened
 from casework.records.logs import quoted
@@ -25,7 +25,7 @@ _AS_THEY_ARE = ("boolean", "varchar", "double", "float", "tinyint", "smallint", 
 _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant")
 
 
-def select(tables: Mapping[str, Entry], sql: str, work: Path) -> Generator[bytes, None, int]:
+def select(tables: Mapping[str, SourceIndex], sql: str, work: Path) -> Generator[bytes, None, int]:
     """Yields JSON Lines, and returns how many. `tables` begins with `log`."""
     with connect(work) as connection:
         _attach(connection, tables)
@@ -40,7 +40,7 @@ def select(tables: Mapping[str, Entry], sql: str, work: Path) -> Generator[bytes
             raise ToolError(_first_lines(error)) from error
 
 
-def _attach(connection: Connection, tables: Mapping[str, Entry]) -> None:
+def _attach(connection: Connection, tables: Mapping[str, SourceIndex]) -> None:
     for number, (name, entry) in enumerate(tables.items()):
         try:
             connection.execute(f"ATTACH {literal(entry.database)} AS parsed{number} (READ_ONLY)")

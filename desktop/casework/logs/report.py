@@ -8,14 +8,14 @@ from casework.records.formatting import counted
 OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}
 
 
-class Step(Struct, frozen=True):
+class LoadProgress(Struct, frozen=True):
     """How far a load has come."""
 
     text: str
     fraction: float | None = None
 
 
-class Column(Struct, frozen=True):
+class ColumnInfo(Struct, frozen=True):
     name: str
     type: str
     example: str | None = None
@@ -23,7 +23,7 @@ class Column(Struct, frozen=True):
     remark: str = ""
 
 
-class Table(Struct, frozen=True):
+class TableInfo(Struct, frozen=True):
     name: str
     title: str
     records: int
@@ -32,10 +32,10 @@ class Table(Struct, frozen=True):
     untimed: int
     first: str | None
     last: str | None
-    columns: tuple[Column, ...]
+    columns: tuple[ColumnInfo, ...]
 
 
-class File(Struct, frozen=True):
+class FileResult(Struct, frozen=True):
     name: str
     # The table that its records are in. With none, `skipped` says why.
     table: str = ""
@@ -44,9 +44,9 @@ class File(Struct, frozen=True):
     secret_in: str = ""
 
 
-class Report(Struct, frozen=True):
-    tables: tuple[Table, ...]
-    files: tuple[File, ...]
+class LoadReport(Struct, frozen=True):
+    tables: tuple[TableInfo, ...]
+    files: tuple[FileResult, ...]
     # Sentences in Casework's own words. They never quote the log, so a summary may hold them.
     notes: tuple[str, ...]
     # Stretches of a binary log in which no record could be made out.

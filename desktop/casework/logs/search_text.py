@@ -14,16 +14,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casework.documents.file_types import kind_of
-from casework.logs.archives import Unpacker, is_archive
-from casework.logs.parser import Account, Member, Row
+from casework.logs.archives import ArchiveUnpacker, is_archive
+from casework.logs.parser import LoadContext, LogFile, LogRecord
 from casework.records.errors import FileError
 from casework.records.formatting import well_formed
-from casework.records.logs import Assumptions
+from casework.records.logs import ParseOptions
 from casework.system.files import blocks
 from casework.system.text import decode, whole_lines
 
 if TYPE_CHECKING:
-    from casework.documents.mail.message import Letter
+    from casework.documents.mail.message import MailMessage
 
 # zstd, 7z, RAR, LZ4, a cabinet and compress. A small one can hold too few control bytes to be told by those.
 _CLOSED_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"MSCF", b"\x1f\x9d")
@@ -43,14 +43,14 @@ class SearchText(Struct, frozen=True):
     unpacked: Path | None = None
 
 
-class Unsearched(Struct, frozen=True):
+class UnsearchedFile(Struct, frozen=True):
     """A file, or a part of one, in which a match could be missed."""
 
     name: str
     reason: str
 
 
-Content = Iterator[SearchText | Unsearched]
+Content = Iterator[SearchText | UnsearchedFile]
 
 
 def is_plain_text(head: bytes, encoding: str) -> bool:
@@ -74,27 +74,27 @@ class _Reader:
     def __init__(self, original: Path, work: Path, encoding: str) -> None:
         self._original = original
         self._encoding = encoding
-        self._unpacker = Unpacker(work, original.stat().st_size)
+        self._unpacker = ArchiveUnpacker(work, original.stat().st_size)
         self._part_paths = (work / f"part-{number}" for number in count())
 
     def read(self, name: str, path: Path, depth: int = 0) -> Content:
-        account = Account(Assumptions(encoding=self._encoding))
+        account = LoadContext(ParseOptions(encoding=self._encoding))
         try:
-            for member in self._unpacker.members(Member(name, path, date.max, account)):
+            for member in self._unpacker.members(LogFile(name, path, date.max, account)):
                 try:
                     yield from self._read_member(member, depth)
                 except FileError as error:
-                    yield Unsearched(member.name, str(error))
+                    yield UnsearchedFile(member.name, str(error))
                 if member.path != self._original:
                     member.path.unlink()
         except FileError as error:
-            yield Unsearched(name, str(error))
+            yield UnsearchedFile(name, str(error))
         while self._unpacker.skipped:
-            yield Unsearched(*self._unpacker.skipped.popitem())
+            yield UnsearchedFile(*self._unpacker.skipped.popitem())
         if account.damaged:
-            yield Unsearched(name, "a part of it is damaged")
+            yield UnsearchedFile(name, "a part of it is damaged")
 
-    def _read_member(self, member: Member, depth: int) -> Content:
+    def _read_member(self, member: LogFile, depth: int) -> Content:
         from casework.logs.formats import evtx, pcap
 
         kind = kind_of(member.head)
@@ -102,7 +102,9 @@ class _Reader:
             yield self._text(member, map(_event_line, events.rows))
         elif (packets := pcap.recognise(member)) and packets.rows:
             yield self._text(member, map(_event_line, packets.rows))
-            yield Unsearched(member.name, "of a capture, only flows, DNS and the headers of web requests are searched")
+            yield UnsearchedFile(
+                member.name, "of a capture, only flows, DNS and the headers of web requests are searched"
+            )
         elif member.head.startswith(b"PK\x03\x04"):
             yield from self._read_workbook(member)
         elif kind == "pdf":
@@ -112,25 +114,25 @@ class _Reader:
         else:
             yield from self._read_bytes(member)
             if _is_binary(member.head, self._encoding):
-                yield Unsearched(member.name, "binary, or text in another encoding; only its bytes were searched")
+                yield UnsearchedFile(member.name, "binary, or text in another encoding; only its bytes were searched")
 
-    def _text(self, member: Member, lines: Iterable[str]) -> SearchText:
+    def _text(self, member: LogFile, lines: Iterable[str]) -> SearchText:
         encoded = (well_formed(re.sub(r"[\r\n]+", " ", line) + "\n").encode() for line in lines)
         return SearchText(member.name, _batched(encoded))
 
-    def _read_bytes(self, member: Member) -> Content:
+    def _read_bytes(self, member: LogFile) -> Content:
         with member.path.open("rb") as stream:
             unpacked = None if member.path == self._original else member.path
             yield SearchText(member.name, blocks(stream), self._encoding, unpacked)
 
-    def _read_workbook(self, member: Member) -> Content:
+    def _read_workbook(self, member: LogFile) -> Content:
         from casework.logs.formats.workbook import cell_text, read_sheets
 
         for sheet in read_sheets(member):
             lines = ("\t".join(map(cell_text, row)) for row in sheet.iter_rows())
             yield self._text(replace(member, name=f"{member.name}/{sheet.name}"), lines)
 
-    def _read_pdf(self, member: Member) -> Content:
+    def _read_pdf(self, member: LogFile) -> Content:
         from casework.documents.pdf.document import MOST_PAGES, read_document
 
         document = read_document(member.path.read_bytes(), range(1, MOST_PAGES + 1))
@@ -140,14 +142,14 @@ class _Reader:
         lines += [*(each.detail for each in document.active), *filter(None, document.properties.values())]
         yield self._text(member, lines)
         for gap in dict.fromkeys(page.gap for page in document.pages if page.gap):
-            yield Unsearched(member.name, f"a page has {gap}")
+            yield UnsearchedFile(member.name, f"a page has {gap}")
         if document.damaged:
-            yield Unsearched(member.name, "a part of it is damaged")
+            yield UnsearchedFile(member.name, "a part of it is damaged")
 
-    def _read_mail(self, member: Member, depth: int) -> Content:
+    def _read_mail(self, member: LogFile, depth: int) -> Content:
         """A message is searched as it is written, and then what its encodings hide."""
         from casework.documents.mail.eml import read_eml
-        from casework.documents.mail.message import LARGEST, Allowance
+        from casework.documents.mail.message import LARGEST, PartCounter
         from casework.documents.mail.msg import is_msg, read_msg
 
         is_text = not _is_binary(member.head, self._encoding)
@@ -161,19 +163,19 @@ class _Reader:
             messages = _MAILBOX_BORDER.split(data) if data.startswith(b"From ") else [data]
             for number, message in enumerate(messages, 1):
                 part = replace(member, name=f"{member.name}/{number}") if len(messages) > 1 else member
-                yield from self._read_letter(part, read_eml(message, Allowance()), searched, depth)
+                yield from self._read_letter(part, read_eml(message, PartCounter()), searched, depth)
         elif is_msg(data):
-            yield from self._read_letter(member, read_msg(data, Allowance()), set(), depth)
+            yield from self._read_letter(member, read_msg(data, PartCounter()), set(), depth)
         else:
             yield from self._read_bytes(member)
             raise FileError("an Office file of the older kind; only its bytes were searched")
 
-    def _read_letter(self, member: Member, letter: "Letter", searched: set[str], depth: int) -> Content:
-        from casework.documents.mail.markup import Page
+    def _read_letter(self, member: LogFile, letter: "MailMessage", searched: set[str], depth: int) -> Content:
+        from casework.documents.mail.markup import HtmlBody
         from casework.documents.mail.message import decoded
 
         lines = [f"{name}: {decoded(value)}" for name, value in letter.headers if "=?" in value or not searched]
-        bodies = [*letter.texts, *letter.pages, *(Page(markup).text for markup in letter.pages)]
+        bodies = [*letter.texts, *letter.pages, *(HtmlBody(markup).text for markup in letter.pages)]
         lines += [line.strip() for body in bodies for line in body.splitlines()]
         lines += [part.name for part in letter.parts if part.name and not any(part.name in each for each in searched)]
         hidden = (line for line in dict.fromkeys(lines) if line and line not in searched)
@@ -183,13 +185,13 @@ class _Reader:
             if part.letter:
                 yield from self._read_letter(replace(member, name=name), part.letter, set(), depth + 1)
             elif part.data is None:
-                yield Unsearched(name, "a link to a file, or an embedded object")
+                yield UnsearchedFile(name, "a link to a file, or an embedded object")
             else:
                 (path := next(self._part_paths)).write_bytes(part.data)
                 yield from self.read(name, path, depth + 1)
 
 
-def _event_line(row: Row) -> str:
+def _event_line(row: LogRecord) -> str:
     """Values are written as they are shown, so that a Windows path has single backslashes."""
     if row.parse_error:
         return row.raw

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from casework.analysis.times import readings
-from casework.records.logs import Assumptions
+from casework.records.logs import ParseOptions
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET = datetime(1899, 12, 30, tzinfo=UTC)
@@ -21,24 +21,24 @@ _SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d)(?:[.,](\d+))?(?![\d:])", re.ASCII
 _LONGEST = 64
 
 
-class Either(NamedTuple):
+class AmbiguousDate(NamedTuple):
     """03/09/2026, until the rest of the log shows which is meant."""
 
     month_first: datetime
     day_first: datetime
 
 
-Time = datetime | Either | None
+Time = datetime | AmbiguousDate | None
 
 
-class Clock:
+class TimestampParser:
     """Reads the times of one load, and remembers what it had to assume."""
 
-    def __init__(self, assumed: Assumptions) -> None:
+    def __init__(self, assumed: ParseOptions) -> None:
         self._assumed = assumed
         self._zone = ZoneInfo(assumed.time_zone)
         self._orders: set[str] = set()
-        self._in_doubt: Either | None = None
+        self._in_doubt: AmbiguousDate | None = None
         self.notes: dict[str, None] = {}
 
     def read(self, value: object, zone: tzinfo | None = None) -> Time:
@@ -98,7 +98,7 @@ class Clock:
         if by_month and by_day:
             if int(first) == int(second):
                 return by_day
-            either = Either(by_month, by_day)
+            either = AmbiguousDate(by_month, by_day)
             self._in_doubt = self._in_doubt or either
             return either
         if by_month or by_day:

@@ -16,12 +16,12 @@ from casework.records.memory import (
     Entity,
     EntityKind,
     EntityVerdict,
-    Entry,
     Finding,
     FindingState,
-    Item,
     Level,
-    Question,
+    MemoryEntry,
+    MemoryItem,
+    OpenQuestion,
     Relation,
     TimelineEvent,
     Todo,
@@ -32,17 +32,19 @@ from casework.store.case import Case
 MOST_LINKS = 200
 
 # For each kind of item: where an entry's text goes, what else it must give, and what else it may.
-_FORMS: dict[type[Item], tuple[str, str, str]] = {
+_FORMS: dict[type[MemoryItem], tuple[str, str, str]] = {
     Entity: ("value", "", "kind verdict tags"),
     Relation: ("label", "subject target", ""),
     Finding: ("observation", "", "interpretation confidence technique state"),
-    Question: ("text", "", "answer"),
+    OpenQuestion: ("text", "", "answer"),
     TimelineEvent: ("text", "time", ""),
     Todo: ("title", "", "priority due state"),
 }
 
 
-def fields(case: Case, kind: type[Item], entry: Entry, own_zone: str, current: Item | None = None) -> dict[str, Any]:
+def fields(
+    case: Case, kind: type[MemoryItem], entry: MemoryEntry, own_zone: str, current: MemoryItem | None = None
+) -> dict[str, Any]:
     """The fields of a new item, or those that change in `current`."""
     given = _given(kind, entry, is_new=current is None)
     found: dict[str, Any] = {}
@@ -63,7 +65,7 @@ def ids_in(text: str) -> list[str]:
     return re.findall(r"[^\s,;\[\]\"']+", re.sub(r" ?([:–-]) ?", r"\1", prose(text).upper()))
 
 
-def _given(kind: type[Item], entry: Entry, is_new: bool) -> dict[str, Any]:
+def _given(kind: type[MemoryItem], entry: MemoryEntry, is_new: bool) -> dict[str, Any]:
     _, needed, optional = _FORMS[kind]
     allowed = f"text links removed {needed} {optional}".split()
     given = {name: typed for name, typed in asdict(entry).items() if typed is not None}
@@ -75,7 +77,7 @@ def _given(kind: type[Item], entry: Entry, is_new: bool) -> dict[str, Any]:
     return {name: typed for name, typed in given.items() if name in allowed}
 
 
-def _read(case: Case, kind: type[Item], name: str, typed: Any, own_zone: str) -> dict[str, Any]:
+def _read(case: Case, kind: type[MemoryItem], name: str, typed: Any, own_zone: str) -> dict[str, Any]:
     if name == "links":
         return _links(case, typed)
     if name == "time":

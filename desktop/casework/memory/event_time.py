@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from casework.analysis.times import Moment, readings
+from casework.analysis.times import PartialTime, readings
 from casework.memory.values import prose, quoted
 from casework.records.errors import UsageError
 from casework.records.formatting import stamp
@@ -15,25 +15,25 @@ _EXAMPLE = "Write it as 2026-03-09 06:20:00 UTC."
 _FRACTION = re.compile(r"(?::\d\d[.,]|^\d{10}\.?)(\d+)")
 
 
-class Instant(Struct, frozen=True):
+class EventTime(Struct, frozen=True):
     at: str
     time_text: str
     assumed_zone: str
 
 
-def instant(text: str, own_zone: str) -> Instant:
+def instant(text: str, own_zone: str) -> EventTime:
     text = prose(text)
     moment = _one_reading(text)
     digits = found[1] if (found := _FRACTION.search(text)) else ""
     clock = moment.wall_clock.replace(microsecond=int(digits[:6].ljust(6, "0")))
     if moment.offset is not None:
-        return Instant(stamp(clock.replace(tzinfo=timezone(timedelta(minutes=moment.offset)))), text, "")
+        return EventTime(stamp(clock.replace(tzinfo=timezone(timedelta(minutes=moment.offset)))), text, "")
     if not own_zone:
         raise UsageError(f"{quoted(text)} has no time zone. Add one, such as UTC or +02:00.")
-    return Instant(stamp(_in_zone(clock, own_zone, text)), text, own_zone)
+    return EventTime(stamp(_in_zone(clock, own_zone, text)), text, own_zone)
 
 
-def _one_reading(text: str) -> Moment:
+def _one_reading(text: str) -> PartialTime:
     found = readings(text)
     if not found:
         raise UsageError(f"{quoted(text)} is not a time. {_EXAMPLE}")

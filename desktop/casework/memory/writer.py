@@ -13,9 +13,9 @@ from casework.records.calls import Author
 from casework.records.claims import Assessment
 from casework.records.errors import UsageError
 from casework.records.formatting import now
-from casework.records.memory import Conflict, Entry, Finding, FindingState, Item, Relation, Writer
+from casework.records.memory import ChangeAuthor, EditConflict, Finding, FindingState, MemoryEntry, MemoryItem, Relation
 from casework.store.case import Case
-from casework.store.evidence_reader import StoredDocket
+from casework.store.evidence_reader import StoredEvidenceReader
 from casework.store.memory import updates
 from casework.store.memory.items import T
 from casework.system import workers
@@ -26,14 +26,14 @@ R = TypeVar("R")
 OWN_NOTES = ("memory", "todo")
 
 
-class Scribe(Struct, frozen=True):
+class MemoryWriter(Struct, frozen=True):
     case: Case
-    writer: Writer
+    writer: ChangeAuthor
     own_zone: str
     # Runs first in the write's own transaction, and raises to call the write off.
     guard: Callable[[], object] = lambda: None
 
-    async def add(self, kind: type[T], entry: Entry) -> T:
+    async def add(self, kind: type[T], entry: MemoryEntry) -> T:
         fields = await in_thread(entries.fields, self.case, kind, entry, self.own_zone)
         writer = self.writer
         item = kind(author=writer.author, conversation=writer.conversation, created_at=now(), writer=writer, **fields)
@@ -41,12 +41,12 @@ class Scribe(Struct, frozen=True):
             raise UsageError("A finding begins as a draft.")
         return await self._write(updates.add, await self._checked(item, None))
 
-    async def edit(self, current: T, seen: int, entry: Entry) -> T | Conflict:
+    async def edit(self, current: T, seen: int, entry: MemoryEntry) -> T | EditConflict:
         fields = await in_thread(entries.fields, self.case, type(current), entry, self.own_zone, current)
         wanted = await self._checked(replace(current, **fields), current)
-        return cast(T | Conflict, await self._write(updates.revise, seen, wanted, entry, self.writer))
+        return cast(T | EditConflict, await self._write(updates.revise, seen, wanted, entry, self.writer))
 
-    async def _checked(self, item: T, before: Item | None) -> T:
+    async def _checked(self, item: T, before: MemoryItem | None) -> T:
         if isinstance(item, Relation) and item.subject == item.target:
             raise UsageError("A relation joins two different entities.")
         if not isinstance(item, Finding) or (isinstance(before, Finding) and before.statement == item.statement):
@@ -74,5 +74,5 @@ class Scribe(Struct, frozen=True):
 def _assess(folder: Path, statement: str) -> Assessment:
     from casework.claims import check
 
-    with closing(StoredDocket(folder)) as docket:
-        return check(statement, docket)
+    with closing(StoredEvidenceReader(folder)) as evidence_reader:
+        return check(statement, evidence_reader)

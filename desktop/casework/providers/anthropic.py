@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from casework.providers import history
 from casework.providers.endpoints import Endpoint
 from casework.providers.finish_reasons import FinishReason
-from casework.providers.history import Document, Replayed
-from casework.providers.http_provider import Remote, Reported
+from casework.providers.history import Document, ReplayedCall
+from casework.providers.http_provider import HttpProvider, ServerModelInfo
 from casework.records.calls import CallRequest
 from casework.records.formatting import shortened
-from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.models import ModelPart, ModelRequest, ReplyEnd, StopSignal, TokenUsage, UserPart
 from casework.records.updates import ReasoningDelta, TextDelta
 
 VERSION = "2026-10-21"
@@ -25,15 +25,15 @@ _REPLY_TOKENS_IF_UNKNOWN = 4096
 _THINKING = ("thinking", "redacted_thinking")
 # The reasons that only this protocol has.
 _ENDINGS = {
-    "model_context_window_exceeded": (Signal.LENGTH, "The reply filled the model's window."),
-    "pause_turn": (Signal.PAUSED, ""),
-    "schema_enforcement_failed": (Signal.BROKEN, "The provider could not hold the reply to a tool's schema."),
-    "server_timeout": (Signal.BROKEN, "The provider ran out of time."),
+    "model_context_window_exceeded": (StopSignal.LENGTH, "The reply filled the model's window."),
+    "pause_turn": (StopSignal.PAUSED, ""),
+    "schema_enforcement_failed": (StopSignal.BROKEN, "The provider could not hold the reply to a tool's schema."),
+    "server_timeout": (StopSignal.BROKEN, "The provider ran out of time."),
 }
 _FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
 
-class Anthropic(Remote):
+class AnthropicProvider(HttpProvider):
     route = "messages"
     _thinks = False
 
@@ -53,12 +53,14 @@ class Anthropic(Remote):
             headers["anthropic-workspace-id"] = self.profile.workspace_id
         return headers
 
-    async def describe(self) -> Reported:
+    async def describe(self) -> ServerModelInfo:
         model = await self.ask(self.endpoint.url(f"models/{quote(self.profile.model, safe='')}"))
         can = model.get("capabilities") or {}
         self._thinks = bool(can.get("thinking", {}).get("types", {}).get("adaptive", {}).get("supported"))
         longest = min(model.get("max_tokens") or _REPLY_TOKENS_IF_UNKNOWN, _REPLY_TOKENS)
-        return Reported(model.get("max_input_tokens"), longest, can.get("image_input", {}).get("supported", True))
+        return ServerModelInfo(
+            model.get("max_input_tokens"), longest, can.get("image_input", {}).get("supported", True)
+        )
 
     async def model_names(self) -> list[str]:
         return [str(each["id"]) for each in (await self.ask(f"{self.endpoint.root}/v1/models?limit=1000"))["data"]]
@@ -105,12 +107,12 @@ def _append(messages: list[Document], role: str, blocks: list[Document]) -> None
         messages.append({"role": role, "content": blocks})
 
 
-def _blocks(part: ModelPart, calls: list[Replayed]) -> list[Document]:
+def _blocks(part: ModelPart, calls: list[ReplayedCall]) -> list[Document]:
     uses = [{"type": "tool_use", "id": c.id, "name": c.name, "input": json.loads(c.arguments)} for c in calls]
     return [*([{"type": "text", "text": part.text}] if part.text.strip() else []), *uses]
 
 
-def _result(call: Replayed) -> Document:
+def _result(call: ReplayedCall) -> Document:
     exchange = call.exchange
     sources = (
         {"type": "base64", "media_type": each.media_type, "data": history.encoded(each)} for each in exchange.images
@@ -165,8 +167,8 @@ class _Assembly:
         reason = str(self._stop.get("stop_reason"))
         signal, cause = _ENDINGS.get(reason) or FinishReason(reason).judge(has_calls=bool(self._arguments))
         if problem or not self.finished:
-            signal, cause = Signal.BROKEN, problem
-        elif signal is Signal.REFUSED and isinstance(details := self._stop.get("stop_details"), dict):
+            signal, cause = StopSignal.BROKEN, problem
+        elif signal is StopSignal.REFUSED and isinstance(details := self._stop.get("stop_details"), dict):
             category = f" ({details['category']})" if details.get("category") else ""
             cause = shortened(
                 f"The provider refused to answer{category}. {details.get('explanation') or ''}".strip(), 500
@@ -177,9 +179,13 @@ class _Assembly:
             calls.append(CallRequest(block["name"], text or json.dumps(block.get("input") or {}), block["id"]))
         cached = self._usage.get("cache_read_input_tokens", 0)
         read = self._usage.get("input_tokens", 0) + self._usage.get("cache_creation_input_tokens", 0) + cached
-        usage = Usage(read, self._usage.get("output_tokens", 0), cached)
+        usage = TokenUsage(read, self._usage.get("output_tokens", 0), cached)
         return ReplyEnd(
-            signal, tuple(calls), usage, cause, self._opaque() if signal in (Signal.FINISHED, Signal.PAUSED) else ""
+            signal,
+            tuple(calls),
+            usage,
+            cause,
+            self._opaque() if signal in (StopSignal.FINISHED, StopSignal.PAUSED) else "",
         )
 
     def _opaque(self) -> str:

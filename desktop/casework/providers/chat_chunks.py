@@ -12,7 +12,7 @@ from casework.providers import errors, history
 from casework.providers.finish_reasons import FinishReason
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.models import ReplyEnd, Signal, Usage
+from casework.records.models import ReplyEnd, StopSignal, TokenUsage
 from casework.records.updates import Progress, ReasoningDelta, TextDelta
 
 _THINK, _THOUGHT = "<think>", "</think>"
@@ -145,7 +145,7 @@ def _begins_another(block: history.Document, fragment: history.Document) -> bool
     return bool(other_id or (block.get("signature") and fragment.get("text")))
 
 
-class Assembly:
+class ChatReplyBuilder:
     def __init__(self, owner: str) -> None:
         self._owner_name = owner
         self._inline = _InlineThoughts()
@@ -154,7 +154,7 @@ class Assembly:
         self._calls: list[_OpenCall] = []
         self._finish: FinishReason | None = None
         self._refused = False
-        self._usage = Usage()
+        self._usage = TokenUsage()
 
     @property
     def finished(self) -> bool:
@@ -167,7 +167,7 @@ class Assembly:
             raise ProviderError(f"The server's reply is not in the Chat Completions form: {error}.") from error
         if usage := chunk.usage:
             cached = (usage.prompt_tokens_details or _Details()).cached_tokens
-            self._usage = Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0, cached or 0)
+            self._usage = TokenUsage(usage.prompt_tokens or 0, usage.completion_tokens or 0, cached or 0)
         if (progress := chunk.prompt_progress) and progress.total:
             yield Progress("The model is reading", progress.processed / progress.total)
         for choice in (chunk.choices or [])[:1]:
@@ -188,9 +188,9 @@ class Assembly:
     def end(self, problem: str) -> ReplyEnd:
         calls = tuple(CallRequest(call.name, call.arguments, call.id) for call in self._calls)
         if problem or self._finish is None:
-            signal = Signal.BROKEN
+            signal = StopSignal.BROKEN
         elif self._refused:
-            signal = Signal.REFUSED
+            signal = StopSignal.REFUSED
         else:
             signal, problem = self._finish.judge(has_calls=bool(calls))
         extras = [call.extra_content for call in self._calls]
@@ -200,9 +200,11 @@ class Assembly:
 
     def _note_finish(self, choice: _Choice) -> None:
         """Keep the first bad reason, since some servers close every stream with a further `stop`."""
-        if choice.finish_reason and (self._finish is None or self._finish.signal is Signal.FINISHED):
+        if choice.finish_reason and (self._finish is None or self._finish.signal is StopSignal.FINISHED):
             given, native = FinishReason(choice.finish_reason), FinishReason(choice.native_finish_reason or "")
-            hides_a_failure = given.signal is Signal.FINISHED and native.is_known and native.signal is not given.signal
+            hides_a_failure = (
+                given.signal is StopSignal.FINISHED and native.is_known and native.signal is not given.signal
+            )
             self._finish = native if hides_a_failure else given
 
     def _merge(self, fragment: _Fragment) -> None:

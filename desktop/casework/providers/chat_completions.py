@@ -3,17 +3,17 @@
 from contextlib import suppress
 
 from casework.providers import history
-from casework.providers.chat_chunks import Assembly, merge_details
+from casework.providers.chat_chunks import ChatReplyBuilder, merge_details
 from casework.providers.history import Document
-from casework.providers.http_provider import MISSHAPEN, Remote, Reported
+from casework.providers.http_provider import MISSHAPEN, HttpProvider, ServerModelInfo
 from casework.records.errors import ProviderError
 from casework.records.models import ModelPart, ModelRequest, UserPart
 
 
-class ChatCompletions(Remote):
+class ChatCompletionsProvider(HttpProvider):
     route = "chat/completions"
 
-    def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
+    def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
         body: Document = {"model": self.profile.model} if self.profile.model else {}
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if self.profile.reply_tokens:
@@ -23,9 +23,9 @@ class ChatCompletions(Remote):
         if request.tools:
             functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
             body["tools"] = [{"type": "function", "function": function} for function in functions]
-        return body | {"messages": self._messages(request)}, Assembly(self.owner)
+        return body | {"messages": self._messages(request)}, ChatReplyBuilder(self.owner)
 
-    async def describe(self) -> Reported:
+    async def describe(self) -> ServerModelInfo:
         """The protocol has no field for the window, so each kind of server has a place of its own for it."""
         for asking in (self._from_the_list, self._from_llama_cpp, self._from_lm_studio)[: 1 if self.preset.host else 3]:
             with suppress(ProviderError, *MISSHAPEN):
@@ -33,21 +33,21 @@ class ChatCompletions(Remote):
                     return reported
         raise ProviderError("The server does not give its model's window.")
 
-    async def _from_the_list(self) -> Reported:
+    async def _from_the_list(self) -> ServerModelInfo:
         entry = self._among((await self.ask(self.endpoint.url("models")))["data"], "id")
         takes = (entry.get("architecture") or {}).get("input_modalities") or ()
-        return Reported(entry.get("max_model_len") or entry.get("context_length"), takes_images="image" in takes)
+        return ServerModelInfo(entry.get("max_model_len") or entry.get("context_length"), takes_images="image" in takes)
 
-    async def _from_llama_cpp(self) -> Reported:
+    async def _from_llama_cpp(self) -> ServerModelInfo:
         props = await self.ask(f"{self.endpoint.root}/props")
         sees = bool(props.get("modalities", {}).get("vision"))
-        return Reported(props["default_generation_settings"]["n_ctx"], takes_images=sees)
+        return ServerModelInfo(props["default_generation_settings"]["n_ctx"], takes_images=sees)
 
-    async def _from_lm_studio(self) -> Reported:
+    async def _from_lm_studio(self) -> ServerModelInfo:
         listed = (await self.ask(f"{self.endpoint.root}/api/v1/models"))["models"]
         entry = self._among([each for each in listed if each["loaded_instances"]], "key")
         sees = bool((entry.get("capabilities") or {}).get("vision"))
-        return Reported(entry["loaded_instances"][0]["config"]["context_length"], takes_images=sees)
+        return ServerModelInfo(entry["loaded_instances"][0]["config"]["context_length"], takes_images=sees)
 
     def _among(self, entries: list[Document], key: str) -> Document:
         (entry,) = [each for each in entries if self.profile.model in ("", each[key])]

@@ -43,7 +43,7 @@ _BY_STATUS = {
 }
 
 
-class PassingError(ProviderError):
+class RetryableError(ProviderError):
     """It may work later."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -75,7 +75,7 @@ def _classified(status: int, headers: Mapping[str, str], body: str) -> ProviderE
     meant = 402 if _BILLING.search(body) else 401 if _BAD_KEY.search(body) else status
     message = f"{_BY_STATUS.get(meant, 'The server failed')} {detail}"
     again = headers.get("x-should-retry", str(meant in (408, 409, 429) or meant >= 500)).lower() == "true"
-    return PassingError(message, _wait(headers, body)) if again and meant != 402 else ProviderError(message)
+    return RetryableError(message, _wait(headers, body)) if again and meant != 402 else ProviderError(message)
 
 
 def from_stream(body: str) -> ProviderError:
@@ -86,7 +86,7 @@ def from_stream(body: str) -> ProviderError:
         return _overflow(message, body)
     if _BILLING.search(body):
         return ProviderError(f"{_BY_STATUS[402]}: {message_in(body)}")
-    return PassingError(message, _wait({}, body)) if _BUSY.search(body) else ProviderError(message)
+    return RetryableError(message, _wait({}, body)) if _BUSY.search(body) else ProviderError(message)
 
 
 def message_in(body: str) -> str:

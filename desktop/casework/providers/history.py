@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.records.errors import ProviderError
-from casework.records.models import Exchange, Image, ModelPart
+from casework.records.models import ImagePart, ModelPart, ToolExchange
 
 Document = dict[str, Any]
 
@@ -21,22 +21,24 @@ _NOT_IN_A_NAME = re.compile("[^A-Za-z0-9_-]")
 _OBJECT = msgspec.json.Decoder(dict)
 
 
-class Replayed(Struct, frozen=True):
+class ReplayedCall(Struct, frozen=True):
     id: str
     name: str
     # The text of a JSON object.
     arguments: str
-    exchange: Exchange
+    exchange: ToolExchange
 
 
-def replayed(part: ModelPart, used: set[str]) -> list[Replayed]:
+def replayed(part: ModelPart, used: set[str]) -> list[ReplayedCall]:
     """`used` gathers the ids of a whole history, since some servers give every call the same one."""
     calls = []
     for exchange in part.exchanges:
         request, arguments = exchange.request, an_object(exchange.request.arguments_raw)
         fit = _ID.fullmatch(request.wire_id) and request.wire_id not in used
         used.add(wire_id := request.wire_id if fit else f"call_{exchange.evidence}")
-        calls.append(Replayed(wire_id, _NOT_IN_A_NAME.sub("_", request.tool)[:64] or "unnamed", arguments, exchange))
+        calls.append(
+            ReplayedCall(wire_id, _NOT_IN_A_NAME.sub("_", request.tool)[:64] or "unnamed", arguments, exchange)
+        )
     return calls
 
 
@@ -63,11 +65,11 @@ def unwrapped(owner: str, part: ModelPart) -> Document:
     return {}
 
 
-def encoded(image: Image) -> str:
+def encoded(image: ImagePart) -> str:
     return base64.b64encode(image.data).decode()
 
 
-def data_url(image: Image) -> str:
+def data_url(image: ImagePart) -> str:
     return f"data:{image.media_type};base64,{encoded(image)}"
 
 

@@ -14,13 +14,13 @@ from msgspec.structs import replace
 
 from casework.providers import errors, forwarding, sse, tool_specs
 from casework.providers.endpoints import Endpoint
-from casework.providers.errors import PassingError, RefusedByPolicyError
+from casework.providers.errors import RefusedByPolicyError, RetryableError
 from casework.providers.history import Document
 from casework.providers.presets import preset_for
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.formatting import duration, shortened
-from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, Signal
-from casework.records.ports import Asker, StreamItem
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, StopSignal
+from casework.records.ports import StreamItem, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.updates import Emit, Progress, ReasoningDelta, TextDelta
 from casework.system import http
@@ -47,7 +47,7 @@ _FAILING = {408, 429, 500, *range(502, 600)}
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
 
 
-class Assembly(Protocol):
+class ReplyBuilder(Protocol):
     """Puts one reply together from its documents."""
 
     @property
@@ -58,7 +58,7 @@ class Assembly(Protocol):
     def end(self, problem: str) -> ReplyEnd: ...
 
 
-class Reported(Struct, frozen=True):
+class ServerModelInfo(Struct, frozen=True):
     """What a server says of its model."""
 
     window: int | None = None
@@ -66,7 +66,7 @@ class Reported(Struct, frozen=True):
     takes_images: bool = False
 
 
-class Remote(ABC):
+class HttpProvider(ABC):
     route: str
     split = staticmethod(sse.event_data)
     may_forward = True
@@ -82,7 +82,7 @@ class Remote(ABC):
         self._needs_checking = self.may_forward and (self._is_ollama or not self.preset.hosts(self.endpoint.host))
         # The host that the server passes requests on to, or "". It is None until the server has said.
         self._forwards_to: str | None = None if self._needs_checking else ""
-        self._reported: tuple[float, Reported] | None = None
+        self._reported: tuple[float, ServerModelInfo] | None = None
         try:
             # A model on this computer may read a long prompt for longer. The turn's time budget still ends that.
             silence = LONGEST_SILENCE if self.endpoint.destination else None
@@ -91,11 +91,11 @@ class Remote(ABC):
             raise ProviderError("The proxy that this computer's environment names cannot be used.") from error
 
     @abstractmethod
-    def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
+    def compose(self, request: ModelRequest) -> tuple[Document, ReplyBuilder]:
         """The request's body, and what will read its reply."""
 
     @abstractmethod
-    async def describe(self) -> Reported:
+    async def describe(self) -> ServerModelInfo:
         """Ask the server about its model. If this raises `ProviderError`, what was known before stands."""
 
     def locate(self, base_url: str) -> Endpoint:
@@ -125,10 +125,10 @@ class Remote(ABC):
             host = await forwarding.find_host(self._look_up, self.profile.model, is_ollama=self._is_ollama)
             self._forwards_to = self._forwards_to if host == UNKNOWN_DESTINATION else host
 
-    async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
+    async def prepare(self, emit: Emit, prompter: UserPrompter) -> ModelFacts:
         await self._load_key()
         if self._reported is None or time.monotonic() - self._reported[0] > _FACTS_HOLD_SECONDS:
-            known = self._reported[1] if self._reported else Reported()
+            known = self._reported[1] if self._reported else ServerModelInfo()
             try:
                 self._reported = time.monotonic(), await self.describe()
             except (ProviderError, *MISSHAPEN):
@@ -182,12 +182,12 @@ class Remote(ABC):
                             shown |= not isinstance(item, Progress)
                             yield item
             except RefusedByPolicyError as error:
-                yield replace(assembly.end(self._masked(str(error))), signal=Signal.REFUSED)
+                yield replace(assembly.end(self._masked(str(error))), signal=StopSignal.REFUSED)
             except ProviderError as error:
                 if self.drop_refused_option(error, body):
                     continue
                 problem = self._masked(str(error))
-                if isinstance(error, PassingError) and pauses and not shown:
+                if isinstance(error, RetryableError) and pauses and not shown:
                     wait = pauses.pop(0) if error.wait is None else max(error.wait, pauses.pop(0) / 100)
                     if wait <= LONGEST_WAIT:
                         count = f"{len(RETRY_PAUSES) - len(pauses)} of {len(RETRY_PAUSES)}"
@@ -210,7 +210,7 @@ class Remote(ABC):
         """Fetch one small JSON answer, trying once more if the server is busy. Raises `ProviderError`."""
         try:
             return await self._ask_once(url, body)
-        except PassingError as error:
+        except RetryableError as error:
             if not error.status:
                 raise
         await asyncio.sleep(RETRY_PAUSES[0])
@@ -252,7 +252,7 @@ class Remote(ABC):
             if not re.fullmatch("[!-~]+", self.key):
                 raise ProviderError("The key holds a space or an unusual character. Copy it again.")
 
-    async def _documents(self, body: Document, assembly: Assembly) -> AsyncGenerator[Any, None]:
+    async def _documents(self, body: Document, assembly: ReplyBuilder) -> AsyncGenerator[Any, None]:
         url, headers = self.endpoint.url(self.route), self.headers() | {"Content-Type": "application/json"}
         with self._reaching():
             async with self._client.stream("POST", url, content=json.dumps(body).encode(), headers=headers) as response:
@@ -277,7 +277,9 @@ class Remote(ABC):
         except (httpx.HTTPError, TimeoutError) as error:
             if finished:
                 return None
-            raise PassingError(f"The connection to {self.endpoint.origin} broke: {http.root_cause(error)}.") from error
+            raise RetryableError(
+                f"The connection to {self.endpoint.origin} broke: {http.root_cause(error)}."
+            ) from error
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -286,7 +288,7 @@ class Remote(ABC):
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             # A server on this computer that is not running will not be running in a moment either.
             passing = self.endpoint.destination or isinstance(error, httpx.RemoteProtocolError)
-            kind = PassingError if passing else ProviderError
+            kind = RetryableError if passing else ProviderError
             raise kind(f"Cannot reach the model at {self.endpoint.origin}: {http.root_cause(error)}.") from error
 
     async def _require_success(self, response: httpx.Response) -> None:
@@ -311,7 +313,7 @@ class Remote(ABC):
         return text.replace(self.key, "[key]") if self.key else text
 
 
-def _read(assembly: Assembly, document: Any) -> list[TextDelta | ReasoningDelta | Progress]:
+def _read(assembly: ReplyBuilder, document: Any) -> list[TextDelta | ReasoningDelta | Progress]:
     try:
         items = list(assembly.add(document))
         if all(isinstance(item.text, str) for item in items):

@@ -12,10 +12,10 @@ from casework.providers import history, sse
 from casework.providers.endpoints import Endpoint
 from casework.providers.finish_reasons import FinishReason
 from casework.providers.history import Document
-from casework.providers.http_provider import MISSHAPEN, Remote, Reported
+from casework.providers.http_provider import MISSHAPEN, HttpProvider, ServerModelInfo
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.models import ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.models import ModelRequest, ReplyEnd, StopSignal, TokenUsage, UserPart
 from casework.records.updates import ReasoningDelta, TextDelta
 
 # Asked for where nothing says otherwise. A model's whole trained window may not fit the computer's memory.
@@ -23,7 +23,7 @@ LARGEST_DEFAULT_WINDOW = 32_768
 _DEEPEST_REFERENCE = 4
 
 
-class Ollama(Remote):
+class OllamaProvider(HttpProvider):
     route = "api/chat"
     split = staticmethod(sse.json_lines)
 
@@ -31,7 +31,7 @@ class Ollama(Remote):
         endpoint = Endpoint.parse(base_url)
         return replace(endpoint, path=endpoint.path.removesuffix("/v1").removesuffix("/api"))
 
-    async def describe(self) -> Reported:
+    async def describe(self) -> ServerModelInfo:
         """Take the window that the model file sets or it was trained for, unless it is loaded with a larger one."""
         name, in_use = self.profile.model, 0
         shown = await self.ask(self.endpoint.url("api/show"), {"model": name})
@@ -42,7 +42,7 @@ class Ollama(Remote):
         trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
         own = int(chosen[1]) if chosen else min(*trained, LARGEST_DEFAULT_WINDOW) if trained else 0
         window = max(own, in_use or 0) or None
-        return Reported(window, takes_images="vision" in (shown.get("capabilities") or ()))
+        return ServerModelInfo(window, takes_images="vision" in (shown.get("capabilities") or ()))
 
     async def model_names(self) -> list[str]:
         return [str(each["name"]) for each in (await self.ask(self.endpoint.url("api/tags")))["models"]]
@@ -106,7 +106,7 @@ class _Assembly:
         self._thinking = ""
         self._calls: list[CallRequest] = []
         self._reason: str | None = None
-        self._usage = Usage()
+        self._usage = TokenUsage()
 
     @property
     def finished(self) -> bool:
@@ -126,11 +126,11 @@ class _Assembly:
             history.require_within_limits(len(self._calls), len(text))
         if document.get("done") and not self.finished:
             self._reason = str(document.get("done_reason") or "stop")
-            self._usage = Usage(int(document.get("prompt_eval_count") or 0), int(document.get("eval_count") or 0))
+            self._usage = TokenUsage(int(document.get("prompt_eval_count") or 0), int(document.get("eval_count") or 0))
 
     def end(self, problem: str) -> ReplyEnd:
         if problem or self._reason is None:
-            signal = Signal.BROKEN
+            signal = StopSignal.BROKEN
         else:
             signal, problem = FinishReason(self._reason).judge(has_calls=bool(self._calls))
         return ReplyEnd(

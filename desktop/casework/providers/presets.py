@@ -2,16 +2,16 @@
 
 from casework.providers.endpoints import Endpoint
 from casework.records.errors import UsageError
-from casework.records.models import Preset
+from casework.records.models import ProviderPreset
 from casework.records.settings import ModelProfile
 from casework.system.home import resource_table
 
 
-def presets() -> dict[str, Preset]:
-    return {name: Preset(name, **fields) for name, fields in resource_table("models/presets.toml").items()}
+def presets() -> dict[str, ProviderPreset]:
+    return {name: ProviderPreset(name, **fields) for name, fields in resource_table("models/presets.toml").items()}
 
 
-def preset_for(profile: ModelProfile) -> Preset:
+def preset_for(profile: ModelProfile) -> ProviderPreset:
     """The one that a profile names, or else the one of its host, or else none in particular."""
     known = presets()
     if profile.preset:
@@ -19,4 +19,4 @@ def preset_for(profile: ModelProfile) -> Preset:
             raise UsageError(f"There is no preset {profile.preset!r}. There are: {', '.join(known)}.")
         return known[profile.preset]
     host = Endpoint.parse(profile.base_url).host
-    return next((each for each in known.values() if each.hosts(host)), Preset())
+    return next((each for each in known.values() if each.hosts(host)), ProviderPreset())

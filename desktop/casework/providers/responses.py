@@ -7,11 +7,11 @@ from typing import Any
 
 from casework.providers import errors, history
 from casework.providers.finish_reasons import FinishReason
-from casework.providers.history import Document, Replayed
-from casework.providers.http_provider import Remote, Reported
+from casework.providers.history import Document, ReplayedCall
+from casework.providers.http_provider import HttpProvider, ServerModelInfo
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
-from casework.records.models import ModelPart, ModelRequest, ReplyEnd, Signal, Usage, UserPart
+from casework.records.models import ModelPart, ModelRequest, ReplyEnd, StopSignal, TokenUsage, UserPart
 from casework.records.updates import ReasoningDelta, TextDelta
 
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
@@ -19,17 +19,17 @@ _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.
 _ABOUT_SUMMARIES = re.compile("reasoning|summar", re.IGNORECASE)
 
 
-class Responses(Remote):
+class ResponsesProvider(HttpProvider):
     route = "responses"
     _asks_for_summaries = True
 
-    async def describe(self) -> Reported:
+    async def describe(self) -> ServerModelInfo:
         """OpenAI gives no window. Other servers that speak the protocol list theirs."""
         if self.preset.id in ("openai", "azure"):
-            return Reported()
+            return ServerModelInfo()
         listed = (await self.ask(self.endpoint.url("models")))["data"]
         (entry,) = [each for each in listed if each["id"] == self.profile.model]
-        return Reported(entry.get("max_model_len") or entry.get("context_length"))
+        return ServerModelInfo(entry.get("max_model_len") or entry.get("context_length"))
 
     def compose(self, request: ModelRequest) -> tuple[Document, "_Assembly"]:
         items, used = list[Document](), set[str]()
@@ -71,7 +71,7 @@ class Responses(Remote):
         return [*items, *map(_result, calls)]
 
 
-def _result(call: Replayed) -> Document:
+def _result(call: ReplayedCall) -> Document:
     text = call.exchange.result
     pictures = [{"type": "input_image", "image_url": history.data_url(each)} for each in call.exchange.images]
     output = [{"type": "input_text", "text": text}, *pictures] if pictures else text
@@ -84,9 +84,9 @@ class _Assembly:
         self._items: list[Document] = []
         # By their place in the output, as far as they have come.
         self._calls: dict[int, CallRequest] = {}
-        self._ending: tuple[Signal, str] | None = None
+        self._ending: tuple[StopSignal, str] | None = None
         self._refused = False
-        self._usage = Usage()
+        self._usage = TokenUsage()
 
     @property
     def finished(self) -> bool:
@@ -118,10 +118,10 @@ class _Assembly:
             self._conclude(kind, document["response"])
 
     def end(self, problem: str) -> ReplyEnd:
-        signal, cause = (Signal.BROKEN, problem) if problem or self._ending is None else self._ending
+        signal, cause = (StopSignal.BROKEN, problem) if problem or self._ending is None else self._ending
         # The server refuses reasoning that it cannot decrypt, or that nothing follows.
         items = [each for each in self._items if each["type"] != "reasoning" or each.get("encrypted_content")]
-        is_whole = signal is Signal.FINISHED and items and items[-1]["type"] != "reasoning"
+        is_whole = signal is StopSignal.FINISHED and items and items[-1]["type"] != "reasoning"
         opaque = history.wrapped(self._owner, items=items) if is_whole else ""
         return ReplyEnd(signal, tuple(self._calls.values()), self._usage, cause, opaque)
 
@@ -130,7 +130,9 @@ class _Assembly:
             raise errors.from_stream(json.dumps({"error": response.get("error") or "It gave no reason."}))
         usage = response.get("usage") or {}
         cached = (usage.get("input_tokens_details") or {}).get("cached_tokens")
-        self._usage = Usage(int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0), int(cached or 0))
+        self._usage = TokenUsage(
+            int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0), int(cached or 0)
+        )
         # Some servers end every stream with `response.completed`, and tell the truth only inside it.
         items = [*self._items, *(response.get("output") or ())]
         parts = [part for item in items if item["type"] == "message" for part in item.get("content") or ()]
@@ -139,10 +141,10 @@ class _Assembly:
         unfinished = next((status for status in statuses if status not in (None, "completed")), None)
         reason = FinishReason(str((response.get("incomplete_details") or {}).get("reason") or unfinished or ""))
         if self._refused or any(part["type"] == "refusal" for part in parts):
-            self._ending = Signal.REFUSED, ""
+            self._ending = StopSignal.REFUSED, ""
         elif not reason.text:
-            self._ending = Signal.FINISHED, ""
-        elif reason.signal in (Signal.LENGTH, Signal.REFUSED):
+            self._ending = StopSignal.FINISHED, ""
+        elif reason.signal in (StopSignal.LENGTH, StopSignal.REFUSED):
             self._ending = reason.judge(has_calls=bool(self._calls))
         else:
-            self._ending = Signal.BROKEN, f"The provider left the reply incomplete ({reason.text[:60]})."
+            self._ending = StopSignal.BROKEN, f"The provider left the reply incomplete ({reason.text[:60]})."

@@ -27,7 +27,7 @@ class Approval(Struct, frozen=True):
     for_conversation: bool = False
 
 
-class Question(Struct, frozen=True):
+class Confirmation(Struct, frozen=True):
     """A yes or no that is not about a call, such as whether to download a model."""
 
     title: str
@@ -35,7 +35,7 @@ class Question(Struct, frozen=True):
     accept: str
 
 
-class Form(Struct, frozen=True):
+class InputForm(Struct, frozen=True):
     """What a running tool wants from the person: values that fit `schema`, or a visit to `url`."""
 
     asked_by: str

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class Status(StrEnum):
+class CallStatus(StrEnum):
     RUNNING = "running"
     OK = "ok"
     EMPTY = "empty"
@@ -19,7 +19,7 @@ class Status(StrEnum):
 
     @property
     def succeeded(self) -> bool:
-        return self in (Status.OK, Status.EMPTY)
+        return self in (CallStatus.OK, CallStatus.EMPTY)
 
 
 class Author(StrEnum):
@@ -57,7 +57,7 @@ class Decision(StrEnum):
     DENY = "deny"
 
 
-class Ruling(Struct, frozen=True):
+class PolicyDecision(Struct, frozen=True):
     """What policy decided, by which rule, and who approved if it asked."""
 
     decision: Decision
@@ -86,7 +86,7 @@ class Effect(Struct, frozen=True):
     # For a server's tool: the hash of its definition, to which a standing approval is pinned.
     definition: str = ""
     # For an effect that came up while the call ran, such as a redirect: what was decided of it, and by whom.
-    ruling: Ruling | None = None
+    ruling: PolicyDecision | None = None
     # For a read: whether it is of a source of the case, and whether that source holds keys or passwords.
     attached: bool = False
     secret: bool = False
@@ -105,12 +105,12 @@ class FileRead(Struct, frozen=True):
     source: str | None = None
 
 
-class Outcome(Struct, frozen=True):
+class ToolOutcome(Struct, frozen=True):
     """What a tool says of its own run. The output itself goes to the sink."""
 
     # Shown to the model outside the untrusted boundary: the tool's own words and numbers, never data.
     summary: str
-    status: Status = Status.OK
+    status: CallStatus = CallStatus.OK
     error: str | None = None
     error_flag: bool = False
     partial: bool = False
@@ -149,8 +149,8 @@ class Call(Struct, frozen=True, kw_only=True):
     system: str | None = None
     credential: str | None = None
     effects: tuple[Effect, ...] = ()
-    policy: Ruling | None = None
-    status: Status = Status.RUNNING
+    policy: PolicyDecision | None = None
+    status: CallStatus = CallStatus.RUNNING
     summary: str = ""
     error: str | None = None
     error_flag: bool = False

@@ -87,7 +87,7 @@ class Note(Struct, frozen=True, kw_only=True):
     created_at: str
 
 
-class Head(Struct, frozen=True):
+class LedgerHead(Struct, frozen=True):
     """The newest entry of a ledger, which vouches for all before it."""
 
     seq: int

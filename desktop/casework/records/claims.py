@@ -56,7 +56,7 @@ class Assessment(Struct, frozen=True):
         return [claim for claim in self.claims if claim.verdict is Verdict.UNSUPPORTED]
 
 
-class Check(Struct, frozen=True, kw_only=True):
+class ClaimCheck(Struct, frozen=True, kw_only=True):
     """The claim check of one answer."""
 
     id: str = ""
@@ -66,7 +66,7 @@ class Check(Struct, frozen=True, kw_only=True):
     checked_at: str
 
 
-class Docket(Protocol):
+class EvidenceReader(Protocol):
     """A case's evidence, as the claim check reads it."""
 
     def find(self, evidence: str) -> Call | None: ...

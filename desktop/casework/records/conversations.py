@@ -7,7 +7,7 @@ from msgspec import Struct
 from casework.records.calls import Author
 
 
-class Switch(Struct, frozen=True):
+class IntegrationSwitch(Struct, frozen=True):
     """Whether an integration is on in a conversation. Each change raises the generation."""
 
     on: bool = True
@@ -24,14 +24,14 @@ class Conversation(Struct, frozen=True, kw_only=True):
     # A job survives Stop, but not this.
     times_archived: int = 0
     # By the name of an integration, or of a single tool.
-    switches: dict[str, Switch] = {}
+    switches: dict[str, IntegrationSwitch] = {}
     # The tools whose schemas have been sent beside the core set, the most recently wanted last.
     activated: tuple[str, ...] = ()
     # Up to this message, the model is sent pointers in place of previews.
     folded_through: str | None = None
 
-    def switch(self, integration: str) -> Switch:
-        return self.switches.get(integration, Switch())
+    def switch(self, integration: str) -> IntegrationSwitch:
+        return self.switches.get(integration, IntegrationSwitch())
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -62,7 +62,7 @@ class StopReason(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-class Ending(Struct, frozen=True):
+class TurnOutcome(Struct, frozen=True):
     reason: StopReason
     cause: str = ""
 

@@ -5,15 +5,15 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class Health(StrEnum):
+class DiagnosticState(StrEnum):
     OK = "ok"
     # Worth knowing, but nothing is wrong: not set up, switched off, or not contacted.
     NOTE = "note"
     FAULT = "fault"
 
 
-class Checkup(Struct, frozen=True):
+class Diagnostic(Struct, frozen=True):
     subject: str
-    state: Health
+    state: DiagnosticState
     # Whole sentences. A fault's say what to do.
     text: str

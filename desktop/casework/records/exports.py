@@ -3,11 +3,11 @@
 from msgspec import Struct
 
 from casework.records.errors import FileError
-from casework.records.logs import Grid
+from casework.records.logs import TextGrid
 from casework.records.verification import Verification
 
 
-class Format(Struct, frozen=True):
+class ExportFormat(Struct, frozen=True):
     # As given on the command line.
     name: str
     title: str
@@ -18,40 +18,44 @@ class Format(Struct, frozen=True):
 
 
 _ALL = (
-    Format(
+    ExportFormat(
         "pdf",
         "PDF report",
         ".pdf",
         "The whole report, with the evidence that it cites, to send or print.",
         "pdf:render",
     ),
-    Format(
+    ExportFormat(
         "html", "HTML report", ".html", "The whole report as one web page, which runs and loads nothing.", "html:render"
     ),
-    Format("markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki.", "markdown:render"),
-    Format("note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket.", "note:render"),
-    Format(
+    ExportFormat(
+        "markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki.", "markdown:render"
+    ),
+    ExportFormat(
+        "note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket.", "note:render"
+    ),
+    ExportFormat(
         "timeline",
         "Timeline (CSV)",
         "-timeline.csv",
         "Every event, in the columns that Timesketch imports.",
         "csv_exports:render_timeline",
     ),
-    Format(
+    ExportFormat(
         "indicators",
         "Indicators (CSV)",
         "-indicators.csv",
         "Every entity with its verdict, the worst first.",
         "csv_exports:render_indicators",
     ),
-    Format(
+    ExportFormat(
         "stix",
         "STIX 2.1 bundle",
         "-stix.json",
         "Indicators and confirmed findings, for an intelligence platform.",
         "stix:render",
     ),
-    Format(
+    ExportFormat(
         "navigator",
         "ATT&CK layer",
         "-layer.json",
@@ -62,7 +66,7 @@ _ALL = (
 FORMATS = {each.name: each for each in _ALL}
 
 
-class Page(Struct, frozen=True):
+class HtmlPreview(Struct, frozen=True):
     """A report as HTML that holds only our own tags."""
 
     html: str
@@ -70,7 +74,7 @@ class Page(Struct, frozen=True):
 
 class Rendering(Struct, frozen=True):
     content: bytes
-    preview: Page | Grid | str
+    preview: HtmlPreview | TextGrid | str
     # Whether the file goes on beyond its preview.
     preview_cut: bool = False
     # Whole sentences about what the case holds and the file does not.
@@ -78,7 +82,7 @@ class Rendering(Struct, frozen=True):
 
 
 class Export(Struct, frozen=True):
-    format: Format
+    format: ExportFormat
     rendering: Rendering
     # Of the very state of the case that was rendered.
     verification: Verification

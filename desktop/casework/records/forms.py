@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from casework.records.approvals import Form
+from casework.records.approvals import InputForm
 from casework.records.errors import UsageError
 from casework.records.servers import as_text
 
@@ -13,7 +13,7 @@ _TRUTHS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n
 _BOUNDS = {"number": ("minimum", "maximum"), "string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
 
 
-class Field(Struct, frozen=True):
+class FormField(Struct, frozen=True):
     name: str
     required: bool
     schema: dict[str, Any]
@@ -77,5 +77,5 @@ class Field(Struct, frozen=True):
         raise UsageError(f"{self.title} must be {wanted}.")
 
 
-def fields(form: Form) -> list[Field]:
-    return [Field(name, name in form.schema.get("required", ()), schema) for name, schema in form.fields.items()]
+def fields(form: InputForm) -> list[FormField]:
+    return [FormField(name, name in form.schema.get("required", ()), schema) for name, schema in form.fields.items()]

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from casework.records.calls import Author, Status
+from casework.records.calls import Author, CallStatus
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -17,7 +17,7 @@ class Job(Struct, frozen=True, kw_only=True):
     started_at: str
     # Set by any process, and obeyed by the one that runs the job.
     called_off: bool = False
-    status: Status = Status.RUNNING
+    status: CallStatus = CallStatus.RUNNING
     ended_at: str | None = None
     # The message that told the conversation of the result.
     message: str | None = None

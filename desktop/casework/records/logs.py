@@ -16,7 +16,7 @@ TESTS = {
 }
 
 
-class Assumptions(Struct, frozen=True):
+class ParseOptions(Struct, frozen=True):
     """What the analyst says of a log, where it does not say so itself."""
 
     year: int = 0
@@ -25,12 +25,12 @@ class Assumptions(Struct, frozen=True):
     encoding: str = "utf-8"
 
 
-class Grid(Struct, frozen=True):
+class TextGrid(Struct, frozen=True):
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
 
-class Condition(Struct, frozen=True):
+class ColumnCondition(Struct, frozen=True):
     column: str
     test: str
     value: str = ""
@@ -46,10 +46,10 @@ class Condition(Struct, frozen=True):
         return f"{self.column} {self.test} {self.value * ('{1}' in TESTS[self.test])}".strip()
 
 
-class TableQuery(Struct, frozen=True):
+class LogQuery(Struct, frozen=True):
     # A SELECT that the analyst wrote, or "" for the whole log.
     written: str = ""
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[ColumnCondition, ...] = ()
     order: str = ""
     descending: bool = False
     page: int = 0
@@ -63,19 +63,19 @@ class TableQuery(Struct, frozen=True):
         order = f" ORDER BY {quoted(self.order)}{' DESC' * self.descending}{ties}" * bool(self.order)
         return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE}" + f" OFFSET {self.page * PAGE}" * bool(self.page)
 
-    def narrowed(self, condition: Condition) -> "TableQuery":
+    def narrowed(self, condition: ColumnCondition) -> "LogQuery":
         return replace(self, conditions=tuple(dict.fromkeys([*self.conditions, condition])), page=0)
 
-    def without(self, condition: Condition) -> "TableQuery":
+    def without(self, condition: ColumnCondition) -> "LogQuery":
         return replace(self, conditions=tuple(each for each in self.conditions if each != condition), page=0)
 
-    def sorted_by(self, column: str) -> "TableQuery":
+    def sorted_by(self, column: str) -> "LogQuery":
         return replace(self, order=column, descending=column == self.order and not self.descending, page=0)
 
-    def counted_by(self, column: str, *, repeats: bool) -> "TableQuery":
+    def counted_by(self, column: str, *, repeats: bool) -> "LogQuery":
         """`repeats` is for syslog, where one record can stand for many events."""
         counts = "count(*) AS records" + ", sum(repeats) AS events" * repeats
-        return TableQuery(f"SELECT {quoted(column)}, {counts} FROM {self._rows} GROUP BY 1 ORDER BY 2 DESC, 1")
+        return LogQuery(f"SELECT {quoted(column)}, {counts} FROM {self._rows} GROUP BY 1 ORDER BY 2 DESC, 1")
 
     @property
     def _rows(self) -> str:

@@ -49,7 +49,7 @@ class TodoState(StrEnum):
     DONE = "done"
 
 
-class Writer(Struct, frozen=True):
+class ChangeAuthor(Struct, frozen=True):
     """Who makes a change, and through which conversation and tool call, if any."""
 
     author: Author
@@ -57,7 +57,7 @@ class Writer(Struct, frozen=True):
     call: str | None = None
 
 
-class Item(Struct, frozen=True, kw_only=True):
+class MemoryItem(Struct, frozen=True, kw_only=True):
     id: str = ""
     # Rises with every revision.
     generation: int = 0
@@ -70,14 +70,14 @@ class Item(Struct, frozen=True, kw_only=True):
     conversation: str | None = None
     created_at: str
     # Who wrote the newest revision.
-    writer: Writer
+    writer: ChangeAuthor
 
     @property
     def headline(self) -> str:
         raise NotImplementedError
 
 
-class Entity(Item, frozen=True, kw_only=True):
+class Entity(MemoryItem, frozen=True, kw_only=True):
     kind: EntityKind
     value: str
     verdict: EntityVerdict = EntityVerdict.UNKNOWN
@@ -88,7 +88,7 @@ class Entity(Item, frozen=True, kw_only=True):
         return self.value
 
 
-class Relation(Item, frozen=True, kw_only=True):
+class Relation(MemoryItem, frozen=True, kw_only=True):
     """Reads as a sentence: the entity `subject`, the label, the entity `target`."""
 
     subject: str
@@ -100,7 +100,7 @@ class Relation(Item, frozen=True, kw_only=True):
         return f"{self.subject} {self.label} {self.target}"
 
 
-class Finding(Item, frozen=True, kw_only=True):
+class Finding(MemoryItem, frozen=True, kw_only=True):
     observation: str
     interpretation: str = ""
     confidence: Level = Level.MEDIUM
@@ -121,7 +121,7 @@ class Finding(Item, frozen=True, kw_only=True):
         return "\n\n".join(f"{line.strip()} [{', '.join(self.evidence)}]" for line in lines if line.strip())
 
 
-class Question(Item, frozen=True, kw_only=True):
+class OpenQuestion(MemoryItem, frozen=True, kw_only=True):
     text: str
     # The id of the finding that answers it. None while it is open.
     answer: str | None = None
@@ -131,7 +131,7 @@ class Question(Item, frozen=True, kw_only=True):
         return self.text
 
 
-class TimelineEvent(Item, frozen=True, kw_only=True):
+class TimelineEvent(MemoryItem, frozen=True, kw_only=True):
     text: str
     # ISO 8601 in UTC, to the millisecond.
     at: str
@@ -144,7 +144,7 @@ class TimelineEvent(Item, frozen=True, kw_only=True):
         return self.text
 
 
-class Todo(Item, frozen=True, kw_only=True):
+class Todo(MemoryItem, frozen=True, kw_only=True):
     title: str
     priority: Level = Level.MEDIUM
     # As 2026-03-09.
@@ -156,7 +156,7 @@ class Todo(Item, frozen=True, kw_only=True):
         return self.title
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class MemoryEntry(Struct, frozen=True, kw_only=True):
     """A new item or a change, as it was typed. None leaves a field alone, and "" clears it."""
 
     # The value, observation, question, description, title, or a relation's label.
@@ -186,19 +186,19 @@ class Entry(Struct, frozen=True, kw_only=True):
     due: str | None = None
 
 
-class Conflict(Struct, frozen=True, kw_only=True):
+class EditConflict(Struct, frozen=True, kw_only=True):
     """A change that was refused because its item had moved on. It waits to be applied or dismissed."""
 
     id: str = ""
     item: str
     seen_generation: int
-    entry: Entry
-    writer: Writer
+    entry: MemoryEntry
+    writer: ChangeAuthor
     created_at: str
     settled: bool = False
 
 
-class Brief(Struct, frozen=True, kw_only=True):
+class MemoryPrompt(Struct, frozen=True, kw_only=True):
     """What the model was told of the case's memory in one turn, exactly as it was sent."""
 
     id: str = ""
@@ -212,12 +212,12 @@ class Revision(Struct, frozen=True):
     seq: int
     at: str
     action: str
-    item: Item
+    item: MemoryItem
     # The fields that differ from the revision before.
     changed: tuple[str, ...]
 
 
-class Counts(Struct, frozen=True):
+class MemoryCounts(Struct, frozen=True):
     """Removed items are not counted."""
 
     entities: int
@@ -230,7 +230,7 @@ class Counts(Struct, frozen=True):
     conflicts: int
 
 
-class Bar(Struct, frozen=True):
+class HistogramBar(Struct, frozen=True):
     """How many events lie at or after `start`, and before `end`."""
 
     start: datetime
@@ -238,7 +238,7 @@ class Bar(Struct, frozen=True):
     count: int
 
 
-class Graph(Struct, frozen=True):
+class EntityGraph(Struct, frozen=True):
     entities: tuple[Entity, ...]
     # Only those between two of `entities`.
     relations: tuple[Relation, ...]
@@ -246,11 +246,11 @@ class Graph(Struct, frozen=True):
     left_out: int
 
 
-NOUNS: dict[type[Item], str] = {
+NOUNS: dict[type[MemoryItem], str] = {
     Entity: "entity",
     Relation: "relation",
     Finding: "finding",
-    Question: "question",
+    OpenQuestion: "question",
     TimelineEvent: "event",
     Todo: "to-do",
 }

@@ -23,12 +23,12 @@ class UserPart(Struct, frozen=True):
     text: str
 
 
-class Image(Struct, frozen=True):
+class ImagePart(Struct, frozen=True):
     media_type: str
     data: bytes
 
 
-class Exchange(Struct, frozen=True):
+class ToolExchange(Struct, frozen=True):
     """A call with its result. They travel as one, so that no edit of history can part them."""
 
     evidence: str
@@ -36,12 +36,12 @@ class Exchange(Struct, frozen=True):
     result: str
     failed: bool
     # Only for a model that takes them.
-    images: tuple[Image, ...] = ()
+    images: tuple[ImagePart, ...] = ()
 
 
 class ModelPart(Struct, frozen=True):
     text: str
-    exchanges: tuple[Exchange, ...] = ()
+    exchanges: tuple[ToolExchange, ...] = ()
     # As it came in `ReplyEnd`, perhaps from another provider.
     opaque: str = ""
 
@@ -54,7 +54,7 @@ class ModelRequest(Struct, frozen=True):
     opening: str = ""
 
 
-class Signal(Enum):
+class StopSignal(Enum):
     """Why the provider says that a reply ended."""
 
     FINISHED = auto()
@@ -66,7 +66,7 @@ class Signal(Enum):
     BROKEN = auto()
 
 
-class Usage(Struct, frozen=True):
+class TokenUsage(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     # The part of `input_tokens` that came from the provider's cache.
@@ -76,9 +76,9 @@ class Usage(Struct, frozen=True):
 class ReplyEnd(Struct, frozen=True):
     """The last item of every stream. Text and reasoning came before it, as deltas."""
 
-    signal: Signal
+    signal: StopSignal
     calls: tuple[CallRequest, ...] = ()
-    usage: Usage = Usage()
+    usage: TokenUsage = TokenUsage()
     problem: str = ""
     # What the provider must be sent back with this reply, such as signed reasoning.
     opaque: str = ""
@@ -102,7 +102,7 @@ class ModelFacts(Struct, frozen=True):
     instructions: str = ""
 
 
-class Preset(Struct, frozen=True):
+class ProviderPreset(Struct, frozen=True):
     """A service that models are known to be found at, and its quirks."""
 
     id: str = ""

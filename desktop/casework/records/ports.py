@@ -6,8 +6,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
-from casework.records.calls import Call, Effect, Outcome
+from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm
+from casework.records.calls import Call, Effect, ToolOutcome
 from casework.records.models import ModelFacts, ModelRequest, ReplyEnd
 from casework.records.settings import Settings
 from casework.records.tools import Readiness, ToolSpec
@@ -21,7 +21,7 @@ CaseT_co = TypeVar("CaseT_co", covariant=True)
 CaseT_contra = TypeVar("CaseT_contra", contravariant=True)
 
 
-class Asker(Protocol):
+class UserPrompter(Protocol):
     """The person. With nobody there, it declines."""
 
     @property
@@ -31,9 +31,9 @@ class Asker(Protocol):
     async def approve(self, request: ApprovalRequest) -> Sequence[Approval]:
         """One answer for each call, in order."""
 
-    async def confirm(self, question: Question) -> bool: ...
+    async def confirm(self, question: Confirmation) -> bool: ...
 
-    async def fill(self, form: Form) -> FormAnswer: ...
+    async def fill(self, form: InputForm) -> FormAnswer: ...
 
 
 class Provider(Protocol):
@@ -44,7 +44,7 @@ class Provider(Protocol):
     async def check_destination(self) -> None:
         """Bring `destination` up to date, since a server may pass requests on. No case data is sent."""
 
-    async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
+    async def prepare(self, emit: Emit, prompter: UserPrompter) -> ModelFacts:
         """Become ready to stream, which may mean a download and a start. No case data is sent."""
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
@@ -79,7 +79,7 @@ class CallContext(Protocol[CaseT_co]):
     def permit_blocking(self, effect: Effect) -> None:
         """Do as `permit` does, from a tool's own thread."""
 
-    async def ask(self, form: Form) -> FormAnswer:
+    async def ask(self, form: InputForm) -> FormAnswer:
         """Put a form to the person. The call's time limit pauses meanwhile."""
 
     async def credential(self) -> str:
@@ -91,7 +91,7 @@ class CallContext(Protocol[CaseT_co]):
     async def activate(self, tools: Sequence[str]) -> None:
         """Have these tools' schemas sent from the next request on."""
 
-    def unhurried(self) -> AbstractContextManager[None]:
+    def extended_timeout(self) -> AbstractContextManager[None]:
         """For long groundwork, such as loading a log: it has a job's time limit, and the call's own waits."""
 
     def move_to_background(self) -> None:
@@ -121,7 +121,7 @@ class Tool(Protocol[CaseT_contra]):
     def effects(self, arguments: Arguments, case: CaseT_contra) -> Sequence[Effect]:
         """What running would do, with paths resolved. Changes nothing."""
 
-    async def run(self, arguments: Arguments, context: CallContext[CaseT_contra]) -> Outcome: ...
+    async def run(self, arguments: Arguments, context: CallContext[CaseT_contra]) -> ToolOutcome: ...
 
 
 class Integration(Struct, Generic[CaseT], frozen=True):

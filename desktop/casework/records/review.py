@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from casework.records.calls import Status
+from casework.records.calls import CallStatus
 from casework.records.conversations import StopReason
 
 
@@ -14,14 +14,14 @@ class CallFilter(Struct, frozen=True, kw_only=True):
     # Found as typed, in any letter case, in the arguments, the error or the raw output.
     text: str | None = None
     tool: str | None = None
-    status: Status | None = None
+    status: CallStatus | None = None
     conversation: str | None = None
     # ISO 8601, in UTC unless it says otherwise. Both ends count, and a date means its whole day.
     since: str | None = None
     until: str | None = None
 
 
-class Bucket(Struct, frozen=True, kw_only=True):
+class ActivityBucket(Struct, frozen=True, kw_only=True):
     """The turns and calls that began in one stretch of time."""
 
     start: str
@@ -36,11 +36,11 @@ class Bucket(Struct, frozen=True, kw_only=True):
     mean_call_ms: int = 0
 
 
-class Activity(Struct, frozen=True):
+class CaseActivity(Struct, frozen=True):
     """Equal stretches of time, oldest first, with the quiet ones in their places."""
 
     bucket_seconds: int
-    buckets: tuple[Bucket, ...]
+    buckets: tuple[ActivityBucket, ...]
 
 
 class LineChange(StrEnum):
@@ -49,7 +49,7 @@ class LineChange(StrEnum):
     ADDED = "added"
 
 
-class DifferenceLine(Struct, frozen=True):
+class DiffLine(Struct, frozen=True):
     change: LineChange
     # Its number in each output that has it.
     earlier: int | None
@@ -57,11 +57,11 @@ class DifferenceLine(Struct, frozen=True):
     text: str
 
 
-class Difference(Struct, frozen=True, kw_only=True):
+class OutputDiff(Struct, frozen=True, kw_only=True):
     # By hash. Outputs that differ only in encoding or line endings are not identical, yet have no `lines`.
     identical: bool
     # The changed lines, with a few unchanged ones around each run.
-    lines: tuple[DifferenceLine, ...] = ()
+    lines: tuple[DiffLine, ...] = ()
     added: int = 0
     removed: int = 0
     # Whether a limit was reached, so that there may be more differences than these.

@@ -7,7 +7,7 @@ from msgspec import Struct
 from casework.records.cases import CaseEntry, Tlp
 
 
-class Hit(Struct, frozen=True):
+class SearchHit(Struct, frozen=True):
     folder: Path
     case_title: str
     tlp: Tlp
@@ -22,17 +22,17 @@ class Hit(Struct, frozen=True):
     turn: str | None = None
 
 
-class Found(Struct, frozen=True):
-    hits: tuple[Hit, ...] = ()
+class SearchResults(Struct, frozen=True):
+    hits: tuple[SearchHit, ...] = ()
     # Whether there are matches beyond `hits`.
     more: bool = False
     # The cases that could not be read, each with its problem.
     skipped: tuple[CaseEntry, ...] = ()
 
 
-class Sightings(Struct, frozen=True):
+class CrossCaseMatches(Struct, frozen=True):
     """The same entities in other cases."""
 
     # By the entity's id in this case, one hit for each other case. An entity seen nowhere else is left out.
-    hits: dict[str, tuple[Hit, ...]]
+    hits: dict[str, tuple[SearchHit, ...]]
     skipped: tuple[CaseEntry, ...] = ()

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casework.records.errors import CaseworkError
-from casework.records.settings import Service, Siem
+from casework.records.settings import ServiceSettings, SiemSettings
 
 
 class OutOfBoundsError(CaseworkError):
@@ -34,7 +34,7 @@ class ServiceKind(Struct, frozen=True):
 
 class ServiceInfo(Struct, frozen=True):
     kind: ServiceKind
-    saved: Service
+    saved: ServiceSettings
 
     @property
     def address(self) -> str:
@@ -51,7 +51,7 @@ class ServiceInfo(Struct, frozen=True):
         """What it needs before it can be on, or ""."""
         saved = self.saved
         needs = {"a key": self.kind.key is KeyNeed.REQUIRED and not saved.has_key}
-        if isinstance(saved, Siem):
+        if isinstance(saved, SiemSettings):
             needs = {
                 "an address": not saved.address,
                 "a list of allowed indices": not saved.indices,
@@ -64,7 +64,7 @@ class ServiceInfo(Struct, frozen=True):
         return self.saved.on and not self.lacks
 
     @property
-    def without_key(self) -> Service:
+    def without_key(self) -> ServiceSettings:
         """Its settings once its key is forgotten: off, if it cannot do without."""
         bare = ServiceInfo(self.kind, replace(self.saved, has_key=False))
         return replace(bare.saved, on=bare.ready)

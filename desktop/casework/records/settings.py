@@ -27,11 +27,11 @@ _DOMAIN = re.compile(r"([\w-]{1,63}\.)*[^\W\d][\w-]{0,62}\.?")
 _HOST_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.?|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*]?")
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class SettingsSection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class Limits(Section, frozen=True):
+class Limits(SettingsSection, frozen=True):
     max_steps: Count = 15
     # None means 10 minutes, or 30 for a slow local model.
     time_budget: Seconds | None = None
@@ -43,7 +43,7 @@ class Limits(Section, frozen=True):
     preserve_bytes: Count = 4 * 10**9
 
 
-class ModelProfile(Section, frozen=True):
+class ModelProfile(SettingsSection, frozen=True):
     provider: ProviderName = "openai"
     base_url: str = ""
     # For the embedded provider: a catalogue id, a GGUF file, or "" for the best that can be had.
@@ -61,7 +61,7 @@ class ModelProfile(Section, frozen=True):
     workspace_id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]*\Z")] = ""
 
 
-class Rule(Section, frozen=True):
+class SavedRule(SettingsSection, frozen=True):
     """A standing rule. It applies where everything that it names matches."""
 
     decision: Decision
@@ -117,7 +117,7 @@ class Rule(Section, frozen=True):
         return f"{verb} {subject}, but deny it until {self.after} has succeeded in the conversation."
 
 
-class Analyst(Section, frozen=True):
+class AnalystSettings(SettingsSection, frozen=True):
     """What holds across all cases. The model is told all but the domains, and no tool can write it."""
 
     notes: str = ""
@@ -148,7 +148,7 @@ class Analyst(Section, frozen=True):
         return False
 
 
-class Service(Section, frozen=True):
+class ServiceSettings(SettingsSection, frozen=True):
     """A lookup or the SIEM, as the analyst set it up."""
 
     on: bool = False
@@ -158,7 +158,7 @@ class Service(Section, frozen=True):
     has_key: bool = False
 
 
-class Siem(Service, frozen=True):
+class SiemSettings(ServiceSettings, frozen=True):
     # With a user, the key is that user's password. With none, it is an API key.
     user: str = ""
     # Trusted in place of the system's certificates.
@@ -199,16 +199,16 @@ def _check_web_address(name: str, address: str) -> None:
     raise ValueError(f"the address of {name} must be https:// or http:// and a host, with no password and no query")
 
 
-class Settings(Section, frozen=True):
+class Settings(SettingsSection, frozen=True):
     theme: ThemeName = "system"
     model: str = EMBEDDED
     models: dict[str, ModelProfile] = field(default_factory=dict)
     limits: Limits = Limits()
-    rules: tuple[Rule, ...] = ()
-    analyst: Analyst = Analyst()
+    rules: tuple[SavedRule, ...] = ()
+    analyst: AnalystSettings = AnalystSettings()
     skills_off: tuple[str, ...] = ()
-    lookups: dict[LookupName, Service] = field(default_factory=dict)
-    siem: Siem = Siem()
+    lookups: dict[LookupName, ServiceSettings] = field(default_factory=dict)
+    siem: SiemSettings = SiemSettings()
 
     def __post_init__(self) -> None:
         for name, service in self.services.items():
@@ -227,11 +227,11 @@ class Settings(Section, frozen=True):
         return {EMBEDDED: ModelProfile(provider="embedded")} | self.models
 
     @property
-    def services(self) -> dict[str, Service]:
-        return {name: self.lookups.get(name, Service()) for name in get_args(LookupName)} | {"siem": self.siem}
+    def services(self) -> dict[str, ServiceSettings]:
+        return {name: self.lookups.get(name, ServiceSettings()) for name in get_args(LookupName)} | {"siem": self.siem}
 
 
-class Overrides(Struct, frozen=True):
+class SettingsOverrides(Struct, frozen=True):
     """What the command line puts in place of the settings, for one run."""
 
     provider: ProviderName | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from casework.records.calls import Call
-from casework.records.claims import Check
+from casework.records.claims import ClaimCheck
 from casework.records.conversations import Message, TurnRecord
 from casework.records.jobs import Job
 
@@ -64,7 +64,7 @@ class CallChanged(Struct, frozen=True):
 
 
 class AnswerChecked(Struct, frozen=True):
-    check: Check
+    check: ClaimCheck
 
 
 class JobChanged(Struct, frozen=True):
@@ -77,5 +77,5 @@ class TurnChanged(Struct, frozen=True):
 
 # Each of these is emitted once its record is on disk. The others pass, and are kept nowhere.
 Saved = MessageSaved | CallChanged | AnswerChecked | JobChanged | TurnChanged
-Event = TextDelta | ReasoningDelta | Progress | CallProgress | Announcement | ContextUsed | Saved
-Emit = Callable[[Event], None]
+EngineUpdate = TextDelta | ReasoningDelta | Progress | CallProgress | Announcement | ContextUsed | Saved
+Emit = Callable[[EngineUpdate], None]

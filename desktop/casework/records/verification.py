@@ -2,14 +2,14 @@
 
 from msgspec import Struct
 
-from casework.records.cases import Head
+from casework.records.cases import LedgerHead
 
 # Stands in the place of a fingerprint where there is no signature.
 UNSIGNED = "none"
 INTACT_BUT_UNSIGNED = "Intact, but not signed"
 
 
-class Expected(Struct, frozen=True):
+class ExpectedSeal(Struct, frozen=True):
     """What the analyst knows of a case or a bundle from elsewhere. A field that is None is not compared."""
 
     # A fingerprint, or `UNSIGNED`.
@@ -25,7 +25,7 @@ class Verification(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     entries: int = 0
     # None if the ledger could not be read.
-    head: Head | None = None
+    head: LedgerHead | None = None
     # Of the key whose signature on the seal holds. None for a case folder and for an unsigned bundle.
     fingerprint: str | None = None
     # Whether a bundle has a signature that holds. None for a case folder, which is never signed.

@@ -9,10 +9,10 @@ from casework.engine import arguments
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
 from casework.records.formatting import byte_size, counted, moment, shortened
-from casework.records.memory import Finding, Item
-from casework.reports.document import BREAK, Block, Heading, Listing, Paragraph, Span, sentence
+from casework.records.memory import Finding, MemoryItem
+from casework.reports.document import BREAK, Block, CodeListing, Heading, Paragraph, TextSpan, sentence
 from casework.reports.phrases import inert
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 
 MOST_LINES = 2000
 MOST_LINES_EACH = 40
@@ -22,31 +22,31 @@ _OPENING_LINES = 5
 _MOST_CITATIONS_IN_A_CELL = 6
 
 
-def outcome(call: Call) -> Span:
-    return Span(f"{call.status}{', partial' * call.partial}", "good" if call.status.succeeded else "bad")
+def outcome(call: Call) -> TextSpan:
+    return TextSpan(f"{call.status}{', partial' * call.partial}", "good" if call.status.succeeded else "bad")
 
 
-class Appendix:
-    def __init__(self, dossier: Dossier) -> None:
-        self._dossier = dossier
+class EvidenceAppendix:
+    def __init__(self, snapshot: CaseSnapshot) -> None:
+        self._snapshot = snapshot
         # In the order of citing, so that a finding's lines are quoted before an answer's.
         self._cited: dict[str, dict[Citation, None]] = {}
 
-    def cite(self, citations: Iterable[Citation]) -> list[Span]:
+    def cite(self, citations: Iterable[Citation]) -> list[TextSpan]:
         spans = []
         for citation in citations:
-            if citation.evidence in self._dossier.calls:
+            if citation.evidence in self._snapshot.calls:
                 self._cited.setdefault(citation.evidence, {})[citation] = None
-                spans += [Span(" "), Span(str(citation), "citation")]
+                spans += [TextSpan(" "), TextSpan(str(citation), "citation")]
             else:
-                spans += [Span(" "), Span(f"[{citation}: no such evidence]", "doubt")]
+                spans += [TextSpan(" "), TextSpan(f"[{citation}: no such evidence]", "doubt")]
         return spans[1:]
 
-    def cite_for(self, item: Item) -> list[Span]:
+    def cite_for(self, item: MemoryItem) -> list[TextSpan]:
         citations = [each for bracket in brackets(f"[{', '.join(item.evidence)}]") for each in bracket.citations]
         shown = citations if isinstance(item, Finding) else citations[:_MOST_CITATIONS_IN_A_CELL]
         rest = len(citations) - len(shown)
-        return self.cite(shown) + [Span(f" and {rest:,} more", "muted")] * (rest > 0)
+        return self.cite(shown) + [TextSpan(f" and {rest:,} more", "muted")] * (rest > 0)
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Evidence appendix", new_page=bool(self._cited))
@@ -60,23 +60,23 @@ class Appendix:
         )
         room, quotes = MOST_LINES, {}
         for evidence, citations in self._cited.items():
-            call = self._dossier.calls[evidence]
+            call = self._snapshot.calls[evidence]
             wanted = _numbers(call, citations)
             numbers = set(islice(wanted, min(room, MOST_LINES_EACH)))
             room -= len(numbers)
             quotes[evidence] = list(self._quote(call, numbers, cut=next(wanted, None) is not None))
-        for call in self._dossier.calls.values():
+        for call in self._snapshot.calls.values():
             if call.id in quotes:
                 yield from (Heading(call.id, 3), *_request(call), _description(call), *quotes[call.id])
 
     def _quote(self, call: Call, numbers: set[int], *, cut: bool) -> Iterator[Block]:
         try:
-            lines = list(self._dossier.lines(call, numbers, WIDTH)) if numbers else []
+            lines = list(self._snapshot.lines(call, numbers, WIDTH)) if numbers else []
         except CaseworkError:
             yield sentence("Its output is missing from the case, or cannot be read.", "bad")
             return
         if lines:
-            yield Listing(
+            yield CodeListing(
                 [(str(each.number), inert(each.text.expandtabs(4)) + " … [cut]" * each.cut) for each in lines]
             )
         if cut:
@@ -99,7 +99,7 @@ def _numbers(call: Call, citations: Iterable[Citation]) -> Iterator[int]:
 
 
 def _request(call: Call) -> Iterator[Block]:
-    yield Paragraph([Span(inert(call.tool, 80), "strong"), Span(f" · {moment(call.started_at)}", "muted")])
+    yield Paragraph([TextSpan(inert(call.tool, 80), "strong"), TextSpan(f" · {moment(call.started_at)}", "muted")])
     try:
         given = arguments.parse(call.arguments_raw)
     except CaseworkError:
@@ -108,13 +108,13 @@ def _request(call: Call) -> Iterator[Block]:
         f"{name}: {value if isinstance(value, str) else json.dumps(value)}" for name, value in given.items()
     )
     if lines := shortened(text, _LONGEST_REQUEST).splitlines():
-        yield Listing([("", inert(line.expandtabs(4))) for line in lines])
+        yield CodeListing([("", inert(line.expandtabs(4))) for line in lines])
 
 
 def _description(call: Call) -> Paragraph:
-    spans = [outcome(call), Span(f" · {byte_size(call.size) if call.sha256 else 'no output'}", "muted")]
+    spans = [outcome(call), TextSpan(f" · {byte_size(call.size) if call.sha256 else 'no output'}", "muted")]
     if said := call.error or call.summary:
-        spans += [BREAK, Span(inert(said, 400))]
+        spans += [BREAK, TextSpan(inert(said, 400))]
     if call.sha256:
-        spans += [BREAK, Span("SHA-256 ", "muted"), Span(inert(call.sha256), "code")]
+        spans += [BREAK, TextSpan("SHA-256 ", "muted"), TextSpan(inert(call.sha256), "code")]
     return Paragraph(spans)

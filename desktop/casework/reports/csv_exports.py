@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from casework.records.exports import Rendering
-from casework.records.logs import Grid
+from casework.records.logs import TextGrid
 from casework.reports.phrases import inert, judged_by, one_line
-from casework.reports.snapshot import Dossier, role
+from casework.reports.snapshot import CaseSnapshot, role
 
 _INDICATOR_COLUMNS = ("type", "value", "verdict", "judged_by", "defanged", "tags", "evidence", "item")
 _TIMELINE_COLUMNS = (
@@ -26,36 +26,36 @@ _PREVIEWED = 1000
 _FORMULA = re.compile(r"""^(?=[\s"]*[-=+@＝＋－＠])|(?<=;)(?="*[-=+@＝＋－＠])""")
 
 
-def render_indicators(dossier: Dossier) -> Rendering:
+def render_indicators(snapshot: CaseSnapshot) -> Rendering:
     rows = (
         (
-            *(entity.kind, entity.value, entity.verdict, judged_by(dossier, entity), inert(entity.value)),
+            *(entity.kind, entity.value, entity.verdict, judged_by(snapshot, entity), inert(entity.value)),
             *(", ".join(entity.tags), " ".join(entity.evidence), entity.id),
         )
-        for entity in dossier.entities
+        for entity in snapshot.entities
     )
-    return sheet(dossier, _INDICATOR_COLUMNS, rows)
+    return sheet(snapshot, _INDICATOR_COLUMNS, rows)
 
 
-def render_timeline(dossier: Dossier) -> Rendering:
+def render_timeline(snapshot: CaseSnapshot) -> Rendering:
     rows = (
         (
             *(event.text, event.at.replace("Z", "+00:00"), "Event time", " ".join(event.evidence)),
             *(event.time_text, event.assumed_zone, role(event.author), event.id),
         )
-        for event in dossier.events
+        for event in snapshot.events
     )
-    return sheet(dossier, _TIMELINE_COLUMNS, rows)
+    return sheet(snapshot, _TIMELINE_COLUMNS, rows)
 
 
-def sheet(dossier: Dossier, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Rendering:
+def sheet(snapshot: CaseSnapshot, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Rendering:
     """CSV has no heading, so every row carries the marking and says whether the record verified."""
-    standing = dossier.marking, "yes" if dossier.verification.ok else "NO"
+    standing = snapshot.marking, "yes" if snapshot.verification.ok else "NO"
     names = (*columns, "tlp", "record_verified")
     cells = [(*map(_cell, row), *standing) for row in rows]
     text = io.StringIO()
     csv.writer(text).writerows([names, *cells])
-    return Rendering(text.getvalue().encode(), Grid(names, tuple(cells[:_PREVIEWED])), len(cells) > _PREVIEWED)
+    return Rendering(text.getvalue().encode(), TextGrid(names, tuple(cells[:_PREVIEWED])), len(cells) > _PREVIEWED)
 
 
 def _cell(text: str) -> str:

@@ -15,7 +15,7 @@ from casework.reports.bundle.reading import verify_bundle
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, InspectedDatabase
 from casework.store.ledger import Ledger
-from casework.system.files import Stamp, blocks, explain, make_private_folder, open_ordinary, stamp
+from casework.system.files import FileStamp, blocks, explain, make_private_folder, open_ordinary, stamp
 from casework.system.home import Home
 from casework.system.temporary import replacing_privately
 
@@ -45,7 +45,7 @@ class ExportTarget(Struct, frozen=True):
         except OSError as error:
             raise FileError(f"Cannot write the export. {explain(error)}") from error
 
-    def _require_replaceable(self) -> Stamp | None:
+    def _require_replaceable(self) -> FileStamp | None:
         found = stamp(self.path)
         if found and not self.force and not self._is_earlier_export():
             raise ExistingFileError(f"{self.path} exists, and Casework does not know it as an unchanged export.")

@@ -10,7 +10,7 @@ Style = Literal["", "strong", "code", "muted", "good", "warn", "bad", "doubt", "
 Tone = Literal["plain", "good", "warn", "bad"]
 
 
-class Span(Struct, frozen=True):
+class TextSpan(Struct, frozen=True):
     """Holds no line break. A citation's text is as `E3:40`."""
 
     text: str
@@ -21,8 +21,8 @@ class Span(Struct, frozen=True):
         return self.text.partition(":")[0].lower()
 
 
-Spans = Sequence[Span]
-BREAK = Span("", "break")
+Spans = Sequence[TextSpan]
+BREAK = TextSpan("", "break")
 
 
 class Heading(Struct, frozen=True):
@@ -43,27 +43,27 @@ class Paragraph(Struct, frozen=True):
     depth: int = 0
 
 
-class Table(Struct, frozen=True):
+class ReportTable(Struct, frozen=True):
     # Each column's name, and its share of the width in percent.
     columns: Sequence[tuple[str, int]]
     rows: Sequence[Sequence[Spans]]
 
 
-class Listing(Struct, frozen=True):
+class CodeListing(Struct, frozen=True):
     """Lines in a fixed width, each with its number or with none."""
 
     lines: Sequence[tuple[str, str]]
 
 
-class Card(Struct, frozen=True):
+class ReportCard(Struct, frozen=True):
     tone: Tone
     blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | Table | Listing | Card
+Block = Heading | Paragraph | ReportTable | CodeListing | ReportCard
 
 
-class Document(Struct, frozen=True):
+class ReportDocument(Struct, frozen=True):
     title: str
     marking: str
     verified: bool
@@ -72,13 +72,13 @@ class Document(Struct, frozen=True):
     blocks: Sequence[Block]
     omissions: tuple[str, ...]
 
-    def opening(self, size: int) -> "Document":
+    def opening(self, size: int) -> "ReportDocument":
         """About its first `size` paragraphs, rows and lines."""
         return replace(self, blocks=_first(self.blocks, size)[0])
 
 
 def sentence(text: str, style: Style = "") -> Paragraph:
-    return Paragraph([Span(text, style)])
+    return Paragraph([TextSpan(text, style)])
 
 
 def _first(blocks: Sequence[Block], room: int) -> tuple[list[Block], int]:
@@ -87,13 +87,13 @@ def _first(blocks: Sequence[Block], room: int) -> tuple[list[Block], int]:
         if room <= 0:
             break
         match block:
-            case Card():
+            case ReportCard():
                 inner, room = _first(block.blocks, room)
                 block = replace(block, blocks=inner)
-            case Table():
+            case ReportTable():
                 block, room = replace(block, rows=block.rows[:room]), room - len(block.rows)
-            case Listing():
-                block, room = Listing(block.lines[:room]), room - len(block.lines)
+            case CodeListing():
+                block, room = CodeListing(block.lines[:room]), room - len(block.lines)
         kept.append(block)
         room -= 1
     return kept, room

@@ -3,10 +3,10 @@
 import base64
 import hashlib
 
-from casework.records.exports import Page, Rendering
-from casework.reports.document import Document
+from casework.records.exports import HtmlPreview, Rendering
+from casework.reports.document import ReportDocument
 from casework.reports.sections import compose
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 from casework.reports.templates import filled
 from casework.system.home import resource_table
 
@@ -14,17 +14,19 @@ from casework.system.home import resource_table
 _PREVIEWED = 400
 
 
-def render(dossier: Dossier) -> Rendering:
-    document = compose(dossier)
+def render(snapshot: CaseSnapshot) -> Rendering:
+    document = compose(snapshot)
     return with_preview(_page(document, "report.css", "browser.css").encode(), document)
 
 
-def with_preview(content: bytes, document: Document) -> Rendering:
+def with_preview(content: bytes, document: ReportDocument) -> Rendering:
     opening = document.opening(_PREVIEWED)
-    return Rendering(content, Page(_page(opening, "report.css")), opening.blocks != document.blocks, document.omissions)
+    return Rendering(
+        content, HtmlPreview(_page(opening, "report.css")), opening.blocks != document.blocks, document.omissions
+    )
 
 
-def _page(document: Document, *sheets: str) -> str:
+def _page(document: ReportDocument, *sheets: str) -> str:
     colours = resource_table("themes/colours.toml")["light"]
     marking = resource_table("reports/styles.toml")["markings"][document.marking]
     style = "".join(filled(sheet, marking=marking, **colours) for sheet in sheets)

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from casework.records.exports import Rendering
 from casework.reports import previews
-from casework.reports.document import Block, Card, Heading, Listing, Paragraph, Span, Spans, Table
+from casework.reports.document import Block, CodeListing, Heading, Paragraph, ReportCard, ReportTable, Spans, TextSpan
 from casework.reports.sections import compose
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 
 _SPECIAL = re.compile(
     r"""(?P<fang>\[[.:@]\](?=[\w/]))  # Begins no link, and is easier to read bare.
@@ -21,8 +21,8 @@ _SPECIAL = re.compile(
 _BEGINS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
 
 
-def render(dossier: Dossier) -> Rendering:
-    document = compose(dossier)
+def render(snapshot: CaseSnapshot) -> Rendering:
+    document = compose(snapshot)
     title, marking = escaped(document.title), f"**{document.marking}**"
     parts = [f"# {title}", f"{marking} · {escaped(document.subtitle)}", _blocks(document.blocks), "---"]
     return previews.of_text(
@@ -47,15 +47,15 @@ def _block(block: Block) -> str:
         case Paragraph():
             text = _BEGINS_A_BLOCK.sub(r"\1\\", _line(block.spans).strip())
             return f"{'   ' * (block.depth > 1)}{block.marker.replace('•', '-')} {text}" if block.marker else text
-        case Table():
+        case ReportTable():
             head = [[escaped(name) for name, _ in block.columns], ["---"] * len(block.columns)]
             rows = [[_line(cell, in_table=True) for cell in row] for row in block.rows]
             return "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
-        case Listing():
+        case CodeListing():
             text = "\n".join(f"{number}: {line}" if number else line for number, line in block.lines)
             fence = _ticks(text, 3)
             return f"{fence}text\n{text}\n{fence}"
-        case Card():
+        case ReportCard():
             return "\n".join(f"> {line}".rstrip() for line in _blocks(block.blocks).split("\n"))
 
 
@@ -67,7 +67,7 @@ def _line(spans: Spans, *, in_table: bool = False) -> str:
     )
 
 
-def _span(span: Span, in_table: bool) -> str:
+def _span(span: TextSpan, in_table: bool) -> str:
     if span.style == "break":
         return " · "
     if span.style == "citation":

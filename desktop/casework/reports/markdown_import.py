@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from casework.analysis.citations import brackets
 from casework.records.claims import Claim, Verdict
 from casework.records.formatting import visible
-from casework.reports.appendix import Appendix
-from casework.reports.document import Block, Listing, Paragraph, Span, Style, Table
+from casework.reports.appendix import EvidenceAppendix
+from casework.reports.document import Block, CodeListing, Paragraph, ReportTable, Style, TextSpan
 from casework.reports.phrases import inert
 
 # Private-use characters carry a doubt through the parser. `visible` spells out any in the text itself.
@@ -25,11 +25,11 @@ _MOST_COLUMNS = 8
 _DEEPEST = 4
 
 
-class Prose:
-    def __init__(self, appendix: Appendix) -> None:
+class MarkdownImporter:
+    def __init__(self, appendix: EvidenceAppendix) -> None:
         self._appendix = appendix
 
-    def plain(self, text: str, claims: Sequence[Claim] = ()) -> list[Span]:
+    def plain(self, text: str, claims: Sequence[Claim] = ()) -> list[TextSpan]:
         """Text that is not Markdown. A doubted value is marked where it first occurs."""
         placed = [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
         return self._spans(_marked(text, placed))
@@ -49,7 +49,7 @@ class Prose:
                     yield from (Paragraph(line, depth=depth) for line in lines if line)
                 case "fence":
                     texts = node.content.translate(_UNMARKED).expandtabs(4).splitlines()
-                    yield Listing([("", inert(line)) for line in texts or [""]])
+                    yield CodeListing([("", inert(line)) for line in texts or [""]])
                 case "table":
                     yield from self._table(node)
                 case "list_item":
@@ -64,12 +64,14 @@ class Prose:
         rows = [row for part in table.children for row in part.children]
         head, *body = [[self._lines(cell.children[0], "")[0] for cell in row.children] for row in rows]
         if body and len(head) <= _MOST_COLUMNS:
-            yield Table([("".join(span.text for span in cell), 100 // len(head)) for cell in head], body)
+            yield ReportTable([("".join(span.text for span in cell), 100 // len(head)) for cell in head], body)
         else:
-            yield from (Paragraph([span for cell in row for span in (Span(" | "), *cell)][1:]) for row in (head, *body))
+            yield from (
+                Paragraph([span for cell in row for span in (TextSpan(" | "), *cell)][1:]) for row in (head, *body)
+            )
 
-    def _lines(self, inline: SyntaxTreeNode, base: Style) -> list[list[Span]]:
-        lines: list[list[Span]] = [[]]
+    def _lines(self, inline: SyntaxTreeNode, base: Style) -> list[list[TextSpan]]:
+        lines: list[list[TextSpan]] = [[]]
         style, pending = base, ""
         for token in inline.to_tokens()[0].children or ():
             # Underscores stay, as in `__init__`, and so does a lone asterisk, as in `*.log`.
@@ -87,15 +89,15 @@ class Prose:
         lines[-1] += self._spans(pending, style)
         return lines
 
-    def _spans(self, source: str, style: Style = "") -> list[Span]:
-        spans: list[Span] = []
+    def _spans(self, source: str, style: Style = "") -> list[TextSpan]:
+        spans: list[TextSpan] = []
         for index, piece in enumerate(_DOUBTED.split(source)):
             text, done = piece.translate(_UNMARKED), 0
             look: Style = "doubt" if index % 2 else style
             for bracket in brackets(text):
-                spans += [Span(inert(text[done : bracket.start]), look), *self._appendix.cite(bracket.citations)]
+                spans += [TextSpan(inert(text[done : bracket.start]), look), *self._appendix.cite(bracket.citations)]
                 done = bracket.end
-            spans.append(Span(inert(text[done:]), look))
+            spans.append(TextSpan(inert(text[done:]), look))
         return [span for span in spans if span.text]
 
 

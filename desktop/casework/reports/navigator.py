@@ -4,26 +4,26 @@ from casework.records.exports import Rendering
 from casework.records.formatting import counted
 from casework.records.memory import Finding, FindingState
 from casework.reports import phrases, previews
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 from casework.reports.techniques import attack_version, current_id
 from casework.system.home import resource_table
 
 
-def render(dossier: Dossier) -> Rendering:
+def render(snapshot: CaseSnapshot) -> Rendering:
     looks = resource_table("reports/styles.toml")["layer"]
     # Confirmed ones come first, so the first finding of a technique gives its look.
-    findings = [*dossier.findings[FindingState.CONFIRMED], *dossier.findings[FindingState.DRAFT]]
+    findings = [*snapshot.findings[FindingState.CONFIRMED], *snapshot.findings[FindingState.DRAFT]]
     techniques: dict[str, list[Finding]] = {}
     for finding in findings:
         techniques.setdefault(current_id(finding.technique), []).append(finding)
     unplaced = techniques.pop("", [])
     omissions = (f"Left out: {counted(len(unplaced), 'finding')} with no technique.",) * bool(unplaced)
-    warning = "" if dossier.verification.ok else ", record NOT verified"
+    warning = "" if snapshot.verification.ok else ", record NOT verified"
     layer = {
-        "name": f"{phrases.inert(dossier.info.title)} ({dossier.marking}{warning})",
+        "name": f"{phrases.inert(snapshot.info.title)} ({snapshot.marking}{warning})",
         "versions": {"attack": attack_version(), "layer": "4.5", "navigator": "5.1.0"},
         "domain": "enterprise-attack",
-        "description": " ".join([phrases.standing(dossier), f"{phrases.ledger_head(dossier)}.", *omissions]),
+        "description": " ".join([phrases.standing(snapshot), f"{phrases.ledger_head(snapshot)}.", *omissions]),
         "layout": {"layout": "side", "showID": True, "showName": True, "expandedSubtechniques": "annotated"},
         "techniques": [
             {

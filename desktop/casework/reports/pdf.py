@@ -12,11 +12,20 @@ from reportlab.platypus import Flowable
 
 from casework.records.exports import Rendering
 from casework.records.formatting import shortened
-from casework.reports.document import Block, Card, Document, Heading, Listing, Paragraph, Span, Table
+from casework.reports.document import (
+    Block,
+    CodeListing,
+    Heading,
+    Paragraph,
+    ReportCard,
+    ReportDocument,
+    ReportTable,
+    TextSpan,
+)
 from casework.reports.html import with_preview
 from casework.reports.pdf_fonts import colour, paragraph, styles
 from casework.reports.sections import compose
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 
 # reportlab measures the whole rest of a table again on every page.
 _ROWS_AT_ONCE = 200
@@ -24,15 +33,15 @@ _GAP = 7
 _INSET = 11
 
 
-def render(dossier: Dossier) -> Rendering:
-    document, stream, page = compose(dossier), io.BytesIO(), styles()["page"]
+def render(snapshot: CaseSnapshot) -> Rendering:
+    document, stream, page = compose(snapshot), io.BytesIO(), styles()["page"]
     width = A4[0] - 2 * page["side"]
     frame = platypus.Frame(page["side"], page["bottom"], width, A4[1] - page["top"] - page["bottom"], 0, 0, 0, 0)
     template = platypus.PageTemplate(frames=[frame], onPage=partial(_decorate, document))
     opening = [
-        paragraph([Span("INVESTIGATION REPORT")], "kicker"),
-        paragraph([Span(document.title)], "title"),
-        paragraph([Span(document.subtitle, "muted")], "body"),
+        paragraph([TextSpan("INVESTIGATION REPORT")], "kicker"),
+        paragraph([TextSpan(document.title)], "title"),
+        paragraph([TextSpan(document.subtitle, "muted")], "body"),
     ]
     file = platypus.BaseDocTemplate(
         stream, pagesize=A4, pageTemplates=[template], title=document.title, author="", creator="Casework", lang="en"
@@ -84,17 +93,17 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
                 room = styles()["page"]["room_for_heading"][block.level - 2]
                 yield platypus.PageBreak() if block.new_page else platypus.CondPageBreak(room)
                 yield _Bookmark(block)
-                yield paragraph([Span(block.text)], f"h{block.level}")
+                yield paragraph([TextSpan(block.text)], f"h{block.level}")
             case Paragraph():
                 # A line that is all bold leads in to the next, and so must not end a page.
                 if all(span.style == "strong" for span in block.spans):
                     yield platypus.CondPageBreak(styles()["page"]["room_for_lead"])
                 yield paragraph(block.spans, "body", marker=block.marker, depth=block.depth)
-            case Table():
+            case ReportTable():
                 yield from _table(block, width)
-            case Listing():
+            case CodeListing():
                 yield from _listing(block, width)
-            case Card():
+            case ReportCard():
                 parts = [platypus.Spacer(0, _GAP), *_flowables(block.blocks, width - 2 * _INSET), platypus.Spacer(0, 3)]
                 yield platypus.CondPageBreak(styles()["page"]["room_for_card"])
                 for part in parts:
@@ -102,15 +111,17 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
                 yield platypus.Spacer(0, _GAP)
 
 
-def _table(table: Table, width: float) -> Iterator[Flowable]:
-    head = [paragraph([Span(name)], "head") for name, _ in table.columns]
+def _table(table: ReportTable, width: float) -> Iterator[Flowable]:
+    head = [paragraph([TextSpan(name)], "head") for name, _ in table.columns]
     rows = [[paragraph(cell, "cell") for cell in row] for row in table.rows]
     rules = [("LINEBELOW", (0, 0), (-1, -1), 0.5, colour("border")), ("BACKGROUND", (0, 0), (-1, 0), colour("panel"))]
     return _grid([head], rows, [width * share / 100 for _, share in table.columns], rules, 4)
 
 
-def _listing(listing: Listing, width: float) -> Iterator[Flowable]:
-    rows = [[paragraph([Span(number)], "number"), paragraph([Span(text)], "line")] for number, text in listing.lines]
+def _listing(listing: CodeListing, width: float) -> Iterator[Flowable]:
+    rows = [
+        [paragraph([TextSpan(number)], "number"), paragraph([TextSpan(text)], "line")] for number, text in listing.lines
+    ]
     gutter = 14 + 4.5 * max(len(number) for number, _ in listing.lines)
     return _grid([], rows, [gutter, width - gutter], [("BACKGROUND", (0, 0), (-1, -1), colour("panel"))], 2)
 
@@ -127,11 +138,11 @@ def _grid(
     yield platypus.Spacer(0, _GAP)
 
 
-def _decorate(document: Document, canvas: Canvas, _: object) -> None:
+def _decorate(document: ReportDocument, canvas: Canvas, _: object) -> None:
     side = styles()["page"]["side"]
     left, right, top = side, A4[0] - side, A4[1] - 40
     canvas.saveState()
-    warning = [] if document.verified else [Span("RECORD NOT VERIFIED · ", "bad")]
+    warning = [] if document.verified else [TextSpan("RECORD NOT VERIFIED · ", "bad")]
     _fitted(warning, document.title, "header", right - left - 95).drawOn(canvas, left, top)
     _fitted([], document.footer, "footer", right - left - 50).drawOn(canvas, left, 28)
     canvas.setStrokeColor(colour("border"))
@@ -150,8 +161,8 @@ def _decorate(document: Document, canvas: Canvas, _: object) -> None:
     canvas.restoreState()
 
 
-def _fitted(lead: list[Span], text: str, kind: str, width: float) -> Flowable:
+def _fitted(lead: list[TextSpan], text: str, kind: str, width: float) -> Flowable:
     """Shortened until it takes one line."""
-    while (line := paragraph([*lead, Span(text)], kind)).wrap(width, 0)[1] > line.style.leading:
+    while (line := paragraph([*lead, TextSpan(text)], kind)).wrap(width, 0)[1] > line.style.leading:
         text = shortened(text, len(text) * 4 // 5)
     return line

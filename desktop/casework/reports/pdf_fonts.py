@@ -11,7 +11,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Paragraph
 
-from casework.reports.document import Span, Spans
+from casework.reports.document import Spans, TextSpan
 from casework.system.home import resource, resource_table
 
 _LAST_MAPPED = 0xFFFF
@@ -55,7 +55,7 @@ def _style(kind: str, depth: int) -> ParagraphStyle:
     return ParagraphStyle(kind, **values | placed)
 
 
-def _markup(span: Span, style: ParagraphStyle) -> str:
+def _markup(span: TextSpan, style: ParagraphStyle) -> str:
     if span.style == "break":
         return "<br/>"
     look = styles()["spans"].get(span.style, {})

@@ -5,7 +5,7 @@ import re
 from casework.analysis.indicators import defang
 from casework.records.formatting import counted, shortened, visible
 from casework.records.memory import Entity, Finding, FindingState
-from casework.reports.snapshot import Dossier, role
+from casework.reports.snapshot import CaseSnapshot, role
 
 # What a ticket system or a viewer would still make a link of: other schemes, and hosts with no known suffix.
 _STILL_LIVE = re.compile(r"(?i)(?<!hxxp)(?<!hxxps)(?<!fxp)(?<!\[):(?=//)|(?<=www)\.|(?<=mailto):|(?<=xmpp):")
@@ -21,25 +21,25 @@ def inert(text: str, limit: int = 0) -> str:
     return _STILL_LIVE.sub(r"[\g<0>]", defang(one_line(shortened(text, limit) if limit else text)))
 
 
-def standing(dossier: Dossier) -> str:
-    if dossier.verification.ok:
+def standing(snapshot: CaseSnapshot) -> str:
+    if snapshot.verification.ok:
         return "The record verified at export."
     return "The record did NOT verify at export, so its contents may have been altered."
 
 
-def ledger_head(dossier: Dossier) -> str:
-    return f"Ledger head: entry {dossier.head.seq}, hash {dossier.head.hash}"
+def ledger_head(snapshot: CaseSnapshot) -> str:
+    return f"Ledger head: entry {snapshot.head.seq}, hash {snapshot.head.hash}"
 
 
-def set_aside(dossier: Dossier) -> str:
+def set_aside(snapshot: CaseSnapshot) -> str:
     """Counts the findings that no export shows, or is empty."""
     states = (FindingState.REJECTED, FindingState.REPLACED)
-    parts = [counted(len(found), f"{state} finding") for state in states if (found := dossier.findings[state])]
+    parts = [counted(len(found), f"{state} finding") for state in states if (found := snapshot.findings[state])]
     return f"Left out: {' and '.join(parts)}." if parts else ""
 
 
-def judged_by(dossier: Dossier, entity: Entity) -> str:
-    return role(judge) if (judge := dossier.judge(entity)) else ""
+def judged_by(snapshot: CaseSnapshot, entity: Entity) -> str:
+    return role(judge) if (judge := snapshot.judge(entity)) else ""
 
 
 def doubts(finding: Finding) -> list[str]:

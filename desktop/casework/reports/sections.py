@@ -9,11 +9,22 @@ from casework.records.conversations import StopReason
 from casework.records.formatting import byte_size, counted, moment
 from casework.records.memory import Entity, EntityVerdict, Finding, FindingState
 from casework.reports import phrases
-from casework.reports.appendix import Appendix, outcome
-from casework.reports.document import BREAK, Block, Card, Document, Heading, Paragraph, Span, Style, Table, sentence
-from casework.reports.markdown_import import Prose
+from casework.reports.appendix import EvidenceAppendix, outcome
+from casework.reports.document import (
+    BREAK,
+    Block,
+    Heading,
+    Paragraph,
+    ReportCard,
+    ReportDocument,
+    ReportTable,
+    Style,
+    TextSpan,
+    sentence,
+)
+from casework.reports.markdown_import import MarkdownImporter
 from casework.reports.phrases import inert
-from casework.reports.snapshot import Dossier, Exchange, role
+from casework.reports.snapshot import CaseSnapshot, QuestionAndAnswer, role
 
 MOST_ROWS = 500
 _MOST_OTHER_ENTITIES = 100
@@ -22,25 +33,25 @@ _LEADING_FINDINGS = 3
 _VERDICTS: dict[EntityVerdict, Style] = {EntityVerdict.MALICIOUS: "bad", EntityVerdict.SUSPICIOUS: "warn"}
 
 
-def compose(dossier: Dossier) -> Document:
-    outline = _Outline(dossier)
+def compose(snapshot: CaseSnapshot) -> ReportDocument:
+    outline = _Outline(snapshot)
     blocks = [block for section in outline.sections() for block in section]
-    return Document(
-        title=inert(dossier.info.title),
-        marking=dossier.marking,
-        verified=dossier.verification.ok,
-        subtitle=f"Case opened {moment(dossier.info.created_at)} · Exported {moment(dossier.exported_at)}",
-        footer=phrases.ledger_head(dossier),
+    return ReportDocument(
+        title=inert(snapshot.info.title),
+        marking=snapshot.marking,
+        verified=snapshot.verification.ok,
+        subtitle=f"Case opened {moment(snapshot.info.created_at)} · Exported {moment(snapshot.exported_at)}",
+        footer=phrases.ledger_head(snapshot),
         blocks=blocks,
         omissions=tuple(outline.omissions),
     )
 
 
 class _Outline:
-    def __init__(self, dossier: Dossier) -> None:
-        self._case = dossier
-        self._appendix = Appendix(dossier)
-        self._prose = Prose(self._appendix)
+    def __init__(self, snapshot: CaseSnapshot) -> None:
+        self._case = snapshot
+        self._appendix = EvidenceAppendix(snapshot)
+        self._prose = MarkdownImporter(self._appendix)
         self.omissions: list[str] = []
 
     def sections(self) -> list[Iterator[Block]]:
@@ -51,31 +62,39 @@ class _Outline:
     def _summary(self) -> Iterator[Block]:
         case = self._case
         if not case.verification.ok:
-            yield Card("bad", [sentence(phrases.standing(case), "bad"), sentence("The problems are under Record.")])
+            yield ReportCard(
+                "bad", [sentence(phrases.standing(case), "bad"), sentence("The problems are under Record.")]
+            )
         yield Heading("Summary")
         confirmed, drafts = case.findings[FindingState.CONFIRMED], case.findings[FindingState.DRAFT]
         lead = counted(len(confirmed), "confirmed finding") if confirmed else "No confirmed finding"
         yield sentence(lead + f", and {counted(len(drafts), 'draft')}" * bool(drafts) + ".", "strong")
         for finding in confirmed[:_LEADING_FINDINGS]:
-            yield Paragraph([Span(f"{finding.id} ", "strong"), *self._stated(finding, finding.observation)], "•", 1)
-        yield Table(
-            [("Subject", 20), ("What the case holds", 80)], [[[Span(name)], [fact]] for name, fact in self._facts()]
+            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *self._stated(finding, finding.observation)], "•", 1)
+        yield ReportTable(
+            [("Subject", 20), ("What the case holds", 80)], [[[TextSpan(name)], [fact]] for name, fact in self._facts()]
         )
 
-    def _facts(self) -> Iterator[tuple[str, Span]]:
+    def _facts(self) -> Iterator[tuple[str, TextSpan]]:
         case = self._case
         span = f", from {moment(case.events[0].at)} to {moment(case.events[-1].at)}" if case.events else ""
-        yield "Timeline", Span(counted(len(case.events), "event") + span)
+        yield "Timeline", TextSpan(counted(len(case.events), "event") + span)
         entities = counted(len(case.entities), "entity", "entities")
-        yield "Indicators", Span(f"{len(case.indicators):,} of {entities} judged suspicious or malicious")
-        yield "Open items", Span(f"{counted(len(case.questions), 'question')} and {counted(len(case.todos), 'to-do')}")
+        yield "Indicators", TextSpan(f"{len(case.indicators):,} of {entities} judged suspicious or malicious")
+        yield (
+            "Open items",
+            TextSpan(f"{counted(len(case.questions), 'question')} and {counted(len(case.todos), 'to-do')}"),
+        )
         failed = sum(not call.status.succeeded for call in case.calls.values())
         calls = counted(len(case.calls), "tool call") + f", of which {failed:,} did not succeed" * bool(failed)
-        yield "Evidence", Span(f"{counted(len(case.sources), 'source')} and {calls}")
-        shown: list[Finding | Exchange] = [*case.findings[FindingState.CONFIRMED], *case.findings[FindingState.DRAFT]]
+        yield "Evidence", TextSpan(f"{counted(len(case.sources), 'source')} and {calls}")
+        shown: list[Finding | QuestionAndAnswer] = [
+            *case.findings[FindingState.CONFIRMED],
+            *case.findings[FindingState.DRAFT],
+        ]
         if doubted := sum(len(each.assessment.unsupported) for each in shown + case.exchanges if each.assessment):
-            yield "Unsupported", Span(f"{counted(doubted, 'value')} in findings and answers, in no evidence", "bad")
-        yield "Record", Span(phrases.standing(case), "good" if case.verification.ok else "bad")
+            yield "Unsupported", TextSpan(f"{counted(doubted, 'value')} in findings and answers, in no evidence", "bad")
+        yield "Record", TextSpan(phrases.standing(case), "good" if case.verification.ok else "bad")
 
     def _findings(self) -> Iterator[Block]:
         confirmed, drafts = self._case.findings[FindingState.CONFIRMED], self._case.findings[FindingState.DRAFT]
@@ -92,33 +111,33 @@ class _Outline:
             self.omissions.append(left_out)
             yield sentence(left_out, "muted")
 
-    def _finding(self, finding: Finding) -> Card:
+    def _finding(self, finding: Finding) -> ReportCard:
         confirmed = finding.state is FindingState.CONFIRMED
         facts = [f"{finding.confidence} confidence", finding.technique and f"ATT&CK {inert(finding.technique)}"]
-        label = Span(f"{finding.id} · {'Confirmed' if confirmed else 'DRAFT'}", "good" if confirmed else "warn")
+        label = TextSpan(f"{finding.id} · {'Confirmed' if confirmed else 'DRAFT'}", "good" if confirmed else "warn")
         details = " · ".join(["", *filter(None, facts), f"written by {role(finding.author)}"])
         observed = self._stated(finding, finding.observation)
-        blocks = [Paragraph([label, Span(details, "muted")]), Paragraph(observed)]
+        blocks = [Paragraph([label, TextSpan(details, "muted")]), Paragraph(observed)]
         if finding.interpretation:
             blocks.append(
-                Paragraph([Span("Interpretation: ", "strong"), *self._stated(finding, finding.interpretation)])
+                Paragraph([TextSpan("Interpretation: ", "strong"), *self._stated(finding, finding.interpretation)])
             )
         if finding.evidence:
-            blocks.append(Paragraph([Span("Evidence: ", "strong"), *self._appendix.cite_for(finding)]))
+            blocks.append(Paragraph([TextSpan("Evidence: ", "strong"), *self._appendix.cite_for(finding)]))
         else:
             blocks.append(sentence("It cites no evidence.", "warn"))
-        return Card("good" if confirmed else "warn", [*blocks, *_checked(finding.assessment or Assessment())])
+        return ReportCard("good" if confirmed else "warn", [*blocks, *_checked(finding.assessment or Assessment())])
 
-    def _stated(self, finding: Finding, text: str) -> list[Span]:
+    def _stated(self, finding: Finding, text: str) -> list[TextSpan]:
         return self._prose.plain(text, finding.assessment.claims if finding.assessment else ())
 
     def _timeline(self) -> Iterator[Block]:
         events = self._case.events
         rows = [
             [
-                [Span(inert(event.at[:19].replace("T", " ")))],
-                [Span(inert(event.text, 1000))]
-                + [Span(f" (zone assumed: {inert(event.assumed_zone)})", "muted")] * bool(event.assumed_zone),
+                [TextSpan(inert(event.at[:19].replace("T", " ")))],
+                [TextSpan(inert(event.text, 1000))]
+                + [TextSpan(f" (zone assumed: {inert(event.assumed_zone)})", "muted")] * bool(event.assumed_zone),
                 self._appendix.cite_for(event),
             ]
             for event in events[:MOST_ROWS]
@@ -136,15 +155,18 @@ class _Outline:
         yield from self._cut(indicators, MOST_ROWS, "indicators", "The indicators export")
         if others := self._case.entities[len(indicators) :]:
             yield Heading("Other entities seen", 3)
-            yield Table(columns, [self._entity(entity) for entity in others[:_MOST_OTHER_ENTITIES]])
+            yield ReportTable(columns, [self._entity(entity) for entity in others[:_MOST_OTHER_ENTITIES]])
             yield from self._cut(others, _MOST_OTHER_ENTITIES, "other entities", "The indicators export")
 
-    def _entity(self, entity: Entity) -> list[list[Span]]:
+    def _entity(self, entity: Entity) -> list[list[TextSpan]]:
         judge = phrases.judged_by(self._case, entity)
-        verdict = [Span(entity.verdict, _VERDICTS.get(entity.verdict, "")), Span(judge and f" by {judge}", "muted")]
+        verdict = [
+            TextSpan(entity.verdict, _VERDICTS.get(entity.verdict, "")),
+            TextSpan(judge and f" by {judge}", "muted"),
+        ]
         return [
-            [Span(inert(entity.value, 1000), "code")],
-            [Span(entity.kind)],
+            [TextSpan(inert(entity.value, 1000), "code")],
+            [TextSpan(entity.kind)],
             verdict,
             self._appendix.cite_for(entity),
         ]
@@ -155,7 +177,11 @@ class _Outline:
             for each in self._case.todos
         ]
         rows = [
-            [[Span(item.id)], [Span(f"{inert(item.headline)} "), *self._appendix.cite_for(item)], [Span(inert(state))]]
+            [
+                [TextSpan(item.id)],
+                [TextSpan(f"{inert(item.headline)} "), *self._appendix.cite_for(item)],
+                [TextSpan(inert(state))],
+            ]
             for item, state in items[:MOST_ROWS]
         ]
         yield Heading("Open items")
@@ -173,7 +199,7 @@ class _Outline:
         )
         yield from map(self._exchange, self._case.exchanges)
 
-    def _exchange(self, exchange: Exchange) -> Card:
+    def _exchange(self, exchange: QuestionAndAnswer) -> ReportCard:
         turn, assessment = exchange.turn, exchange.assessment
         blocks: list[Block] = [
             sentence(inert(exchange.question, 2000) or "Continued", "strong"),
@@ -188,15 +214,15 @@ class _Outline:
         if turn.stop_reason is not StopReason.COMPLETED:
             reason = (turn.stop_reason or "still running").replace("_", " ")
             blocks.append(sentence(f"Incomplete: {reason}. {inert(turn.cause, 400)}", "warn"))
-        return Card("plain", blocks)
+        return ReportCard("plain", blocks)
 
     def _sources(self) -> Iterator[Block]:
         rows = [
             [
-                [Span(source.id)],
-                [Span(inert(source.name)), BREAK, Span(inert(source.sha256), "code")],
-                [Span(f"{byte_size(source.size)}, version {source.version}")]
-                + [BREAK, Span("linked, not preserved", "warn")] * (not source.preserved),
+                [TextSpan(source.id)],
+                [TextSpan(inert(source.name)), BREAK, TextSpan(inert(source.sha256), "code")],
+                [TextSpan(f"{byte_size(source.size)}, version {source.version}")]
+                + [BREAK, TextSpan("linked, not preserved", "warn")] * (not source.preserved),
             ]
             for source in self._case.sources
         ]
@@ -211,13 +237,13 @@ class _Outline:
     def _record(self) -> Iterator[Block]:
         case, found = self._case, self._case.verification
         yield Heading("Record")
-        head = [Span(f"Ledger head, entry {case.head.seq}: "), BREAK, Span(inert(case.head.hash), "code")]
+        head = [TextSpan(f"Ledger head, entry {case.head.seq}: "), BREAK, TextSpan(inert(case.head.hash), "code")]
         blocks: list[Block] = [sentence(phrases.standing(case), "good" if found.ok else "bad"), Paragraph(head)]
-        blocks += [Paragraph([Span(inert(problem))], "•", 1) for problem in found.problems[:_MOST_PROBLEMS]]
+        blocks += [Paragraph([TextSpan(inert(problem))], "•", 1) for problem in found.problems[:_MOST_PROBLEMS]]
         blocks += self._cut(found.problems, _MOST_PROBLEMS, "problems", "Verifying the case")
         notes = [*(notice.text for notice in case.notices), *found.notes[:MOST_ROWS]]
         blocks += [sentence(f"Note: {inert(note)}") for note in notes]
-        yield Card("good" if found.ok else "bad", blocks)
+        yield ReportCard("good" if found.ok else "bad", blocks)
         yield sentence(
             "The ledger chains every message, call and change of the case by hash. To check this report, verify "
             f"the case or its sealed bundle and compare that entry's hash. Written by Casework {__version__}.",
@@ -230,8 +256,8 @@ class _Outline:
             yield sentence(text, "warn")
 
 
-def _table(columns: list[tuple[str, int]], rows: list[list[list[Span]]], if_empty: str) -> Block:
-    return Table(columns, rows) if rows else sentence(if_empty, "muted")
+def _table(columns: list[tuple[str, int]], rows: list[list[list[TextSpan]]], if_empty: str) -> Block:
+    return ReportTable(columns, rows) if rows else sentence(if_empty, "muted")
 
 
 def _checked(assessment: Assessment) -> Iterator[Paragraph]:
@@ -239,15 +265,15 @@ def _checked(assessment: Assessment) -> Iterator[Paragraph]:
     if count := tally(assessment):
         yield sentence(count, "bad" if warns else "muted")
     for remark in remarks(assessment):
-        yield Paragraph([Span(inert(remark), "" if warns else "muted")], "•", 1)
+        yield Paragraph([TextSpan(inert(remark), "" if warns else "muted")], "•", 1)
 
 
-def _call(call: Call) -> list[list[Span]]:
-    request = [Span(f"{inert(call.tool, 80)} ", "strong"), Span(inert(call.arguments_raw, 140), "muted")]
+def _call(call: Call) -> list[list[TextSpan]]:
+    request = [TextSpan(f"{inert(call.tool, 80)} ", "strong"), TextSpan(inert(call.arguments_raw, 140), "muted")]
     if not call.status.succeeded and (cause := call.error or call.summary):
-        request += [BREAK, Span(inert(cause, 300))]
-    request += [BREAK, Span(inert(call.sha256), "code") if call.sha256 else Span("No output", "muted")]
-    status = [outcome(call), BREAK, Span(moment(call.started_at), "muted")]
+        request += [BREAK, TextSpan(inert(cause, 300))]
+    request += [BREAK, TextSpan(inert(call.sha256), "code") if call.sha256 else TextSpan("No output", "muted")]
+    status = [outcome(call), BREAK, TextSpan(moment(call.started_at), "muted")]
     if call.policy and call.policy.approver:
-        status += [BREAK, Span(f"approved by {inert(call.policy.approver, 60)}", "muted")]
-    return [[Span(call.id)], request, status]
+        status += [BREAK, TextSpan(f"approved by {inert(call.policy.approver, 60)}", "muted")]
+    return [[TextSpan(call.id)], request, status]

@@ -8,25 +8,25 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from casework.engine.credential_mask import Mask
+from casework.engine.credential_mask import CredentialMask
 from casework.records.calls import Author, Call
 from casework.records.cases import Notice, Source
 from casework.records.claims import Assessment
 from casework.records.conversations import TurnRecord
 from casework.records.errors import StoreError
 from casework.records.formatting import now
-from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, Question, TimelineEvent, Todo
+from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, OpenQuestion, TimelineEvent, Todo
 from casework.records.verification import Verification
 from casework.store import table_specs
-from casework.store.blobs import Blobs
+from casework.store.blobs import BlobStore
 from casework.store.database import Database
 from casework.store.ledger import Ledger
 from casework.store.memory import revisions
-from casework.store.memory.items import Items
+from casework.store.memory.items import MemoryTables
 from casework.store.memory.queries import LIVE, ORDERS
-from casework.store.tables import Layout
+from casework.store.tables import TableSpec
 from casework.system.files import blocks
-from casework.system.text import Line, lines_from
+from casework.system.text import TextLine, lines_from
 
 R = TypeVar("R")
 
@@ -35,7 +35,7 @@ _JUDGED_FIELDS = {"verdict", "value", "kind"}
 _ROLES = {Author.ANALYST: "analyst", Author.COMMAND: "triage", Author.MODEL: "model"}
 
 
-class Exchange(Struct, frozen=True):
+class QuestionAndAnswer(Struct, frozen=True):
     turn: TurnRecord
     question: str
     answer: str
@@ -49,13 +49,13 @@ def role(author: Author) -> str:
     return _ROLES.get(author, author)
 
 
-class Dossier:
+class CaseSnapshot:
     """Each part is read when it is first wanted, so it must be used inside the database's snapshot."""
 
-    def __init__(self, database: Database, verification: Verification, mask: Mask) -> None:
+    def __init__(self, database: Database, verification: Verification, mask: CredentialMask) -> None:
         self._database = database
         self._mask = mask
-        self._items = Items(database, Ledger(database))
+        self._items = MemoryTables(database, Ledger(database))
         self.verification = verification
         self.head = Ledger(database).head()
         self.exported_at = now()
@@ -89,7 +89,7 @@ class Dossier:
         return self._read(table_specs.EVENTS, LIVE, ORDERS[TimelineEvent])
 
     @cached_property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[OpenQuestion]:
         return self._read(table_specs.QUESTIONS, f"{LIVE} AND answer IS NULL")
 
     @cached_property
@@ -109,7 +109,7 @@ class Dossier:
         return self._read(table_specs.NOTICES)
 
     @cached_property
-    def exchanges(self) -> list[Exchange]:
+    def exchanges(self) -> list[QuestionAndAnswer]:
         """Each turn's question, and the last version of its answer that was checked, or else its last words."""
         messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command')")
         texts = {message.id: message.text for message in messages}
@@ -121,7 +121,9 @@ class Dossier:
         turns = self._read(table_specs.TURNS)
         replaced = {turn.replaces for turn in turns}
         return [
-            Exchange(turn, asked.get(turn.id, ""), said.get(turn.id, ""), results.get(turn.id), turn.id in replaced)
+            QuestionAndAnswer(
+                turn, asked.get(turn.id, ""), said.get(turn.id, ""), results.get(turn.id), turn.id in replaced
+            )
             for turn in turns
             if turn.id in asked or turn.id in said
         ]
@@ -136,17 +138,17 @@ class Dossier:
                         return revision.item.writer.author
         return None
 
-    def lines(self, call: Call, numbers: set[int], width: int) -> Iterator[Line]:
+    def lines(self, call: Call, numbers: set[int], width: int) -> Iterator[TextLine]:
         """Those lines of a call's raw output."""
         first, last = min(numbers), max(numbers)
-        with Blobs(self._database.path.parent, self._database).get(call.sha256 or "").open() as stream:
+        with BlobStore(self._database.path.parent, self._database).get(call.sha256 or "").open() as stream:
             for line in lines_from(blocks(stream), first, width):
                 if line.number in numbers:
-                    yield Line(line.number, self._mask.over(line.text, excerpt=True), line.cut)
+                    yield TextLine(line.number, self._mask.over(line.text, excerpt=True), line.cut)
                 if line.number >= last:
                     return
 
-    def _read(self, layout: Layout[R], condition: str = "1", order: str = "number") -> list[R]:
+    def _read(self, layout: TableSpec[R], condition: str = "1", order: str = "number") -> list[R]:
         records = []
         for row in self._database.each(f"SELECT * FROM {layout.name} WHERE {condition} ORDER BY {order}"):
             if self._mask.longest:

@@ -13,7 +13,7 @@ from casework.records.memory import Entity, EntityKind, EntityVerdict, Finding, 
 from casework.reports import phrases, previews
 from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
-from casework.reports.snapshot import Dossier
+from casework.reports.snapshot import CaseSnapshot
 from casework.reports.techniques import current_id, technique_name
 
 Json = dict[str, Any]
@@ -34,66 +34,66 @@ _PROPERTIES = {EntityKind.DOMAIN: "domain-name:value", EntityKind.URL: "url:valu
 _CONFIDENCE = {Level.LOW: 15, Level.MEDIUM: 50, Level.HIGH: 85}
 
 
-def render(dossier: Dossier) -> Rendering:
-    vouched = [each for each in dossier.indicators if dossier.judge(each) in (Author.ANALYST, Author.COMMAND)]
-    indicators = [_indicator(dossier, entity, name) for entity in vouched if (name := _property(entity))]
-    confirmed = dossier.findings[FindingState.CONFIRMED]
+def render(snapshot: CaseSnapshot) -> Rendering:
+    vouched = [each for each in snapshot.indicators if snapshot.judge(each) in (Author.ANALYST, Author.COMMAND)]
+    indicators = [_indicator(snapshot, entity, name) for entity in vouched if (name := _property(entity))]
+    confirmed = snapshot.findings[FindingState.CONFIRMED]
     ids = dict.fromkeys(current_id(each.technique) for each in confirmed if each.technique)
-    techniques = [_technique(dossier, each) for each in ids]
-    producer = _object(dossier, "identity", name="Casework", identity_class="system")
-    notes = [_note(dossier, finding) for finding in confirmed]
+    techniques = [_technique(snapshot, each) for each in ids]
+    producer = _object(snapshot, "identity", name="Casework", identity_class="system")
+    notes = [_note(snapshot, finding) for finding in confirmed]
     contents = [producer, *indicators, *techniques, *notes]
-    omissions = tuple(_omissions(dossier, len(vouched), len(indicators)))
+    omissions = tuple(_omissions(snapshot, len(vouched), len(indicators)))
     report = _object(
-        dossier,
+        snapshot,
         "report",
-        name=inert(dossier.info.title),
-        description=" ".join([phrases.standing(dossier), f"{phrases.ledger_head(dossier)}.", *omissions]),
-        published=dossier.changed_at,
+        name=inert(snapshot.info.title),
+        description=" ".join([phrases.standing(snapshot), f"{phrases.ledger_head(snapshot)}.", *omissions]),
+        published=snapshot.changed_at,
         object_refs=[each["id"] for each in contents],
     )
-    bundle = {"type": "bundle", "id": _id(dossier, "bundle", dossier.head.hash)}
-    return previews.of_json(bundle | {"objects": [report, *contents, _marking(dossier)]}, omissions)
+    bundle = {"type": "bundle", "id": _id(snapshot, "bundle", snapshot.head.hash)}
+    return previews.of_json(bundle | {"objects": [report, *contents, _marking(snapshot)]}, omissions)
 
 
-def _omissions(dossier: Dossier, vouched: int, expressed: int) -> Iterator[str]:
+def _omissions(snapshot: CaseSnapshot, vouched: int, expressed: int) -> Iterator[str]:
     for count, noun, reason in (
-        (len(dossier.indicators) - vouched, "indicator", " that neither the analyst nor triage judged"),
+        (len(snapshot.indicators) - vouched, "indicator", " that neither the analyst nor triage judged"),
         (vouched - expressed, "indicator", " of a kind that STIX has no pattern for"),
-        (len(dossier.findings[FindingState.DRAFT]), "draft finding", ""),
+        (len(snapshot.findings[FindingState.DRAFT]), "draft finding", ""),
     ):
         if count:
             yield f"Left out: {counted(count, noun)}{reason}."
 
 
-def _id(dossier: Dossier, kind: str, key: str = "") -> str:
+def _id(snapshot: CaseSnapshot, kind: str, key: str = "") -> str:
     """The same in every export of a case, so that a platform updates what it took in before."""
-    return f"{kind}--{uuid.uuid5(_NAMESPACE, f'{dossier.info.uid}/{kind}/{key}')}"
+    return f"{kind}--{uuid.uuid5(_NAMESPACE, f'{snapshot.info.uid}/{kind}/{key}')}"
 
 
-def _object(dossier: Dossier, kind: str, key: str = "", created: str = "", **properties: object) -> Json:
-    created = created or dossier.info.created_at
+def _object(snapshot: CaseSnapshot, kind: str, key: str = "", created: str = "", **properties: object) -> Json:
+    created = created or snapshot.info.created_at
     return {
         "type": kind,
         "spec_version": "2.1",
-        "id": _id(dossier, kind, key),
+        "id": _id(snapshot, kind, key),
         "created": created,
-        "modified": max(created, dossier.changed_at),
-        "created_by_ref": _id(dossier, "identity"),
+        "modified": max(created, snapshot.changed_at),
+        "created_by_ref": _id(snapshot, "identity"),
         **properties,
-        **({} if dossier.verification.ok else {"labels": ["record-not-verified"]}),
-        "object_marking_refs": [_MARKINGS[dossier.info.tlp]],
+        **({} if snapshot.verification.ok else {"labels": ["record-not-verified"]}),
+        "object_marking_refs": [_MARKINGS[snapshot.info.tlp]],
     }
 
 
-def _marking(dossier: Dossier) -> Json:
+def _marking(snapshot: CaseSnapshot) -> Json:
     return {
         "type": "marking-definition",
         "spec_version": "2.1",
-        "id": _MARKINGS[dossier.info.tlp],
+        "id": _MARKINGS[snapshot.info.tlp],
         "created": _TLP_CREATED,
-        "name": dossier.marking,
-        "extensions": {_TLP_EXTENSION: {"extension_type": "property-extension", "tlp_2_0": dossier.info.tlp.lower()}},
+        "name": snapshot.marking,
+        "extensions": {_TLP_EXTENSION: {"extension_type": "property-extension", "tlp_2_0": snapshot.info.tlp.lower()}},
     }
 
 
@@ -112,16 +112,16 @@ def _property(entity: Entity) -> str | None:
     return _PROPERTIES.get(entity.kind)
 
 
-def _indicator(dossier: Dossier, entity: Entity, name: str) -> Json:
+def _indicator(snapshot: CaseSnapshot, entity: Entity, name: str) -> Json:
     literal = entity.value.replace("\\", "\\\\").replace("'", "\\'")
     evidence = f" Evidence: {', '.join(entity.evidence)}." * bool(entity.evidence)
     return _object(
-        dossier,
+        snapshot,
         "indicator",
         entity.id,
         entity.created_at,
         name=inert(entity.value, 200),
-        description=f"Judged {entity.verdict} by {phrases.judged_by(dossier, entity)}.{evidence}",
+        description=f"Judged {entity.verdict} by {phrases.judged_by(snapshot, entity)}.{evidence}",
         indicator_types=["malicious-activity" if entity.verdict is EntityVerdict.MALICIOUS else "anomalous-activity"],
         pattern=f"[{name} = '{literal}']",
         pattern_type="stix",
@@ -129,21 +129,21 @@ def _indicator(dossier: Dossier, entity: Entity, name: str) -> Json:
     )
 
 
-def _technique(dossier: Dossier, technique: str) -> Json:
+def _technique(snapshot: CaseSnapshot, technique: str) -> Json:
     url = f"https://attack.mitre.org/techniques/{technique.replace('.', '/')}"
     reference = {"source_name": "mitre-attack", "external_id": technique, "url": url}
     return _object(
-        dossier, "attack-pattern", technique, name=technique_name(technique), external_references=[reference]
+        snapshot, "attack-pattern", technique, name=technique_name(technique), external_references=[reference]
     )
 
 
-def _note(dossier: Dossier, finding: Finding) -> Json:
-    about = [_id(dossier, "report")]
+def _note(snapshot: CaseSnapshot, finding: Finding) -> Json:
+    about = [_id(snapshot, "report")]
     if finding.technique:
-        about.append(_id(dossier, "attack-pattern", current_id(finding.technique)))
+        about.append(_id(snapshot, "attack-pattern", current_id(finding.technique)))
     meaning = finding.interpretation and f" Interpretation: {inert(finding.interpretation)}"
     return _object(
-        dossier,
+        snapshot,
         "note",
         finding.id,
         finding.created_at,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from casework.records.conversations import StopReason
-from casework.records.review import Activity, Bucket
+from casework.records.review import ActivityBucket, CaseActivity
 from casework.store.database import Database
 from casework.system.home import resource_text
 
@@ -17,16 +17,16 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _Rows = list[dict[str, Any]]
 
 
-def activity(database: Database) -> Activity:
+def activity(database: Database) -> CaseActivity:
     with database.snapshot():
         first, last = database.rows(resource_text("review/span.sql"))[0].values()
         if first is None:
-            return Activity(_WIDTHS[0], ())
+            return CaseActivity(_WIDTHS[0], ())
         enough = ((last - first) // (_DAY * (MOST_BUCKETS - 1)) + 1) * _DAY
         width = next((each for each in _WIDTHS if last // each - first // each < MOST_BUCKETS), enough)
         turns, calls = (_by_bucket(database, name, width) for name in ("turns", "calls"))
     numbers = range(first // width, last // width + 1)
-    return Activity(width, tuple(_bucket(number * width, turns[number], calls[number]) for number in numbers))
+    return CaseActivity(width, tuple(_bucket(number * width, turns[number], calls[number]) for number in numbers))
 
 
 def _by_bucket(database: Database, name: str, width: int) -> defaultdict[int, _Rows]:
@@ -36,8 +36,8 @@ def _by_bucket(database: Database, name: str, width: int) -> defaultdict[int, _R
     return found
 
 
-def _bucket(start: int, turns: _Rows, calls: _Rows) -> Bucket:
-    return Bucket(
+def _bucket(start: int, turns: _Rows, calls: _Rows) -> ActivityBucket:
+    return ActivityBucket(
         start=f"{_EPOCH + timedelta(seconds=start):%Y-%m-%dT%H:%M:%S}.000Z",
         stop_reasons={StopReason(row["stop_reason"]): row["count"] for row in turns},
         mean_turn_ms=_total(turns, "ms") // (_total(turns, "count") or 1),

@@ -9,15 +9,15 @@ from typing import Any
 from msgspec import Struct
 
 from casework.store.database import Database
-from casework.store.table_specs import LAYOUTS
-from casework.store.tables import Layout
+from casework.store.table_specs import TABLE_SPECS
+from casework.store.tables import TableSpec
 
 
-class Holding(Struct, frozen=True):
+class BlobReference(Struct, frozen=True):
     sha256: str
     sizes: frozenset[int]
     # The items that name the bytes.
-    owners: tuple[tuple[Layout[Any], str], ...]
+    owners: tuple[tuple[TableSpec[Any], str], ...]
 
     @property
     def as_file(self) -> bool:
@@ -36,18 +36,18 @@ class Holding(Struct, frozen=True):
         return digest.hexdigest() == self.sha256 and self.sizes == {size}
 
 
-def holdings(database: Database) -> Iterator[Holding]:
+def blob_references(database: Database) -> Iterator[BlobReference]:
     """In the order of their hashes."""
     for sha256, group in groupby(database.each(f"{_named()} ORDER BY 1, 2, 3"), key=itemgetter("sha256")):
-        rows = [(LAYOUTS[row["layout"]], row["number"], row["size"]) for row in group]
+        rows = [(TABLE_SPECS[row["layout"]], row["number"], row["size"]) for row in group]
         owners = tuple((layout, f"{layout.prefix}{number}") for layout, number, _ in rows)
-        yield Holding(sha256, frozenset(size for *_, size in rows), owners)
+        yield BlobReference(sha256, frozenset(size for *_, size in rows), owners)
 
 
 def _named() -> str:
     return " UNION ALL ".join(
         f"SELECT sha256, '{layout.name}' AS layout, number, size FROM {layout.name}"
         f" WHERE sha256 IS NOT NULL{' AND preserved' * ('preserved' in layout.columns)}"
-        for layout in LAYOUTS.values()
+        for layout in TABLE_SPECS.values()
         if "sha256" in layout.columns
     )

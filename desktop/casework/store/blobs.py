@@ -19,8 +19,8 @@ from msgspec import Struct
 from casework.records.errors import StoreError
 from casework.store.database import Database
 from casework.system.files import blocks, open_ordinary, sync_folder
-from casework.system.locks import Lease, is_held
-from casework.system.text import Tally
+from casework.system.locks import ProcessLock, is_held
+from casework.system.text import StreamDigest
 
 EVIDENCE = "evidence"
 SCRATCH = "scratch"
@@ -53,16 +53,16 @@ class Blob(Struct, frozen=True):
             raise StoreError(f"The stored bytes of {name} no longer have their recorded SHA-256.")
 
 
-class Spool:
+class BlobWriter:
     """Bytes on their way into the case: in memory while few, then in a scratch file."""
 
     def __init__(self, scratch: Path, *, as_file: bool = False) -> None:
-        self.tally = Tally()
+        self.tally = StreamDigest()
         self.path = scratch / f"{secrets.token_hex(8)}.part"
         self.inline: bytearray | None = bytearray()
         self._as_file = as_file
         self._file: io.FileIO | None = None
-        self._lease: Lease | None = None
+        self._lock: ProcessLock | None = None
         self._guard = threading.Lock()
         self._sealed = False
         self._handed_over = 0
@@ -101,16 +101,16 @@ class Spool:
             self._sealed = True
             if self._file is not None:
                 self._file.close()
-            if self._lease is not None:
+            if self._lock is not None:
                 self.path.unlink(missing_ok=True)
-                self._lease.release()
+                self._lock.release()
 
     def _append(self, chunk: bytes) -> None:
         if shutil.disk_usage(self.path.parent).free < DISK_RESERVE + len(chunk):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path.parents[1]))
         if self._file is None:
-            self._lease = Lease(self.path.with_suffix(".lock"))
-            self._lease.take()
+            self._lock = ProcessLock(self.path.with_suffix(".lock"))
+            self._lock.take()
             self._file = io.FileIO(self.path, "x")
         pending = memoryview(bytes(self.inline) + chunk if self.inline else chunk)
         while pending:
@@ -122,15 +122,15 @@ class Spool:
             self._handed_over = self.tally.size
 
 
-class Blobs:
+class BlobStore:
     def __init__(self, folder: Path, database: Database) -> None:
         self._evidence = folder / EVIDENCE
         self._scratch = folder / SCRATCH
         self._database = database
 
-    def spool(self, *, as_file: bool = False) -> Spool:
+    def spool(self, *, as_file: bool = False) -> BlobWriter:
         self._database.require_writable()
-        return Spool(self._scratch, as_file=as_file)
+        return BlobWriter(self._scratch, as_file=as_file)
 
     def path(self, sha256: str) -> Path:
         if not SHA256.fullmatch(sha256):
@@ -148,7 +148,7 @@ class Blobs:
         data = rows[0]["data"]
         return Blob(rows[0]["size"], self.path(sha256) if data is None else data)
 
-    def keep(self, spool: Spool) -> None:
+    def keep(self, spool: BlobWriter) -> None:
         """Take in a sealed spool, inside the transaction whose row names it."""
         sha256 = spool.tally.sha256
         if spool.inline is not None:

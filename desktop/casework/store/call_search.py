@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from casework.records.calls import Call, Status
-from casework.records.cases import Head, NoticeKind
+from casework.records.calls import Call, CallStatus
+from casework.records.cases import LedgerHead, NoticeKind
 from casework.records.errors import FileError, StoreError
 from casework.store import table_specs
-from casework.store.blobs import CACHE, Blobs
+from casework.store.blobs import CACHE, BlobStore
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
-from casework.store.tables import Table
+from casework.store.tables import RecordTable
 from casework.system.files import blocks, make_private_folder
 from casework.system.home import resource_text
 from casework.system.text import whole_lines
@@ -53,8 +53,8 @@ def _from_index(finder: "_Finder", path: Path) -> tuple[set[int], set[int]]:
 class _Finder:
     def __init__(self, database: Database, text: str) -> None:
         self._database, self._ledger = database, Ledger(database)
-        self._calls = Table(table_specs.CALLS, database, self._ledger)
-        self._blobs = Blobs(database.path.parent, database)
+        self._calls = RecordTable(table_specs.CALLS, database, self._ledger)
+        self._blobs = BlobStore(database.path.parent, database)
         # Arguments, and many outputs, are JSON, in which a path's backslashes are doubled.
         spellings = {text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
         self._needles = {_folded(spelling) for spelling in spellings}
@@ -82,7 +82,7 @@ class _Finder:
         built = index.execute("SELECT seq, hash, redactions FROM built_at").fetchone()
         if built != (head.seq, head.hash, redactions):
             with index:
-                if not (built and self._ledger.holds(Head(*built[:2])) and built[2] == redactions):
+                if not (built and self._ledger.holds(LedgerHead(*built[:2])) and built[2] == redactions):
                     index.execute("DELETE FROM words")
                     index.execute("DELETE FROM indexed")
                 index.execute("DELETE FROM built_at")
@@ -90,7 +90,7 @@ class _Finder:
 
     def _catch_up(self, index: sqlite3.Connection) -> None:
         """In batches, so that a search which is called off still leaves less for the next."""
-        ended = self._database.each("SELECT number FROM calls WHERE status != ?", [Status.RUNNING])
+        ended = self._database.each("SELECT number FROM calls WHERE status != ?", [CallStatus.RUNNING])
         new = sorted({row["number"] for row in ended} - {n for (n,) in index.execute("SELECT number FROM indexed")})
         for start in range(0, len(new), _BATCH):
             with index:

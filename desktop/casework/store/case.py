@@ -14,12 +14,12 @@ from casework.records.cases import CaseInfo, Notice, NoticeKind
 from casework.records.errors import NotFoundError, StoreError
 from casework.records.formatting import counted, now
 from casework.store import migrations, table_specs
-from casework.store.blobs import EVIDENCE, SCRATCH, Blob, Blobs
+from casework.store.blobs import EVIDENCE, SCRATCH, Blob, BlobStore
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
-from casework.store.ledger_checkpoint import OutsideHead
-from casework.store.memory.items import Items
-from casework.store.tables import Table
+from casework.store.ledger_checkpoint import LedgerCheckpoint
+from casework.store.memory.items import MemoryTables
+from casework.store.tables import RecordTable
 from casework.system.files import explain, make_private_folder
 from casework.system.threads import to_the_end
 
@@ -47,7 +47,7 @@ def create_case(folder: Path, title: str) -> None:
         raise StoreError(f"Cannot create the case. {explain(error)}") from error
     with migrations.drafting(folder / FILE_NAME) as draft:
         info = CaseInfo(uid=uuid.uuid4().hex, title=title, created_at=now())
-        Table(table_specs.INFO, draft, Ledger(draft)).add("created", info)
+        RecordTable(table_specs.INFO, draft, Ledger(draft)).add("created", info)
 
 
 class Case:
@@ -60,26 +60,26 @@ class Case:
         self._head_written, self._may_lag = 0.0, 0
         self.database = database = Database(folder / FILE_NAME)
         self.ledger = ledger = Ledger(database, self._note_commit)
-        self.blobs = Blobs(folder, database)
-        self.infos = Table(table_specs.INFO, database, ledger)
-        self.sources = Table(table_specs.SOURCES, database, ledger)
-        self.conversations = Table(table_specs.CONVERSATIONS, database, ledger)
-        self.turns = Table(table_specs.TURNS, database, ledger)
-        self.messages = Table(table_specs.MESSAGES, database, ledger)
-        self.calls = Table(table_specs.CALLS, database, ledger)
-        self.jobs = Table(table_specs.JOBS, database, ledger)
-        self.schedules = Table(table_specs.SCHEDULES, database, ledger)
-        self.checks = Table(table_specs.CHECKS, database, ledger)
-        self.notes = Table(table_specs.NOTES, database, ledger)
-        self.grants = Table(table_specs.GRANTS, database, ledger)
-        self.notices = Table(table_specs.NOTICES, database, ledger)
+        self.blobs = BlobStore(folder, database)
+        self.infos = RecordTable(table_specs.INFO, database, ledger)
+        self.sources = RecordTable(table_specs.SOURCES, database, ledger)
+        self.conversations = RecordTable(table_specs.CONVERSATIONS, database, ledger)
+        self.turns = RecordTable(table_specs.TURNS, database, ledger)
+        self.messages = RecordTable(table_specs.MESSAGES, database, ledger)
+        self.calls = RecordTable(table_specs.CALLS, database, ledger)
+        self.jobs = RecordTable(table_specs.JOBS, database, ledger)
+        self.schedules = RecordTable(table_specs.SCHEDULES, database, ledger)
+        self.checks = RecordTable(table_specs.CHECKS, database, ledger)
+        self.notes = RecordTable(table_specs.NOTES, database, ledger)
+        self.grants = RecordTable(table_specs.GRANTS, database, ledger)
+        self.notices = RecordTable(table_specs.NOTICES, database, ledger)
         # What was noticed on opening a read-only case, which cannot record it.
         self.unsaved_notices: list[Notice] = []
-        self.memory = Items(database, ledger)
+        self.memory = MemoryTables(database, ledger)
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="case-writer")
         try:
             migrations.bring_up_to_date(database)
-            self.outside_head = OutsideHead(heads, self.info.uid, folder)
+            self.outside_head = LedgerCheckpoint(heads, self.info.uid, folder)
             if not database.read_only:
                 with database.explaining():
                     make_private_folder(folder / EVIDENCE)
@@ -109,7 +109,7 @@ class Case:
 
         return await to_the_end(asyncio.wrap_future(self._writer.submit(commit)))
 
-    def lease_path(self, turn_or_job: str) -> Path:
+    def lock_path(self, turn_or_job: str) -> Path:
         return self.folder / SCRATCH / f"{turn_or_job}.lock"
 
     def close(self) -> None:

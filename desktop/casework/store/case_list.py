@@ -32,7 +32,7 @@ def folder_name(title: str) -> str:
     return f"{slug}-{hashlib.sha256(well_formed(title).encode()).hexdigest()[:8]}"
 
 
-class Library:
+class CaseList:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._elsewhere = home.root / "elsewhere.json"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from casework.records.conversations import Conversation, Switch
+from casework.records.conversations import Conversation, IntegrationSwitch
 from casework.records.formatting import now
 from casework.store.case import Case
 
@@ -48,7 +48,7 @@ def switch(case: Case, conversation: str, wanted: Mapping[str, bool]) -> Convers
     with case.database.transaction():
         current = case.conversations.get(conversation)
         changed = {
-            name: Switch(on, current.switch(name).generation + 1)
+            name: IntegrationSwitch(on, current.switch(name).generation + 1)
             for name, on in wanted.items()
             if current.switch(name).on != on
         }

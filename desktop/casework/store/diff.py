@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 
-from casework.records.review import Difference, DifferenceLine, LineChange
+from casework.records.review import DiffLine, LineChange, OutputDiff
 from casework.store.blobs import Blob
 from casework.system.files import blocks
-from casework.system.text import Line, lines_from
+from casework.system.text import TextLine, lines_from
 
 # Counted from the first line that differs, however deep that is.
 LINES_COMPARED = 5000
@@ -18,11 +18,11 @@ WIDTH = 4000
 _CONTEXT = 3
 
 
-def between(earlier: Blob, later: Blob) -> Difference:
+def between(earlier: Blob, later: Blob) -> OutputDiff:
     """For two outputs whose hashes differ."""
     with ExitStack() as streams:
         old, new = (lines_from(blocks(streams.enter_context(blob.open())), width=WIDTH) for blob in (earlier, later))
-        lead: deque[tuple[Line | None, Line | None]] = deque(maxlen=_CONTEXT + 1)
+        lead: deque[tuple[TextLine | None, TextLine | None]] = deque(maxlen=_CONTEXT + 1)
         partial = False
         for one, other in zip_longest(old, new):
             lead.append((one, other))
@@ -33,7 +33,7 @@ def between(earlier: Blob, later: Blob) -> Difference:
         after = [*(line for _, line in lead if line), *islice(new, LINES_COMPARED)]
         beyond = any(next(rest, None) for rest in (old, new))
     lines = list(_changes(before, after, beyond))
-    return Difference(
+    return OutputDiff(
         identical=False,
         lines=tuple(lines[:LINES_SHOWN]),
         added=sum(line.change is LineChange.ADDED for line in lines),
@@ -42,7 +42,7 @@ def between(earlier: Blob, later: Blob) -> Difference:
     )
 
 
-def _changes(before: list[Line], after: list[Line], beyond: bool) -> Iterator[DifferenceLine]:
+def _changes(before: list[TextLine], after: list[TextLine], beyond: bool) -> Iterator[DiffLine]:
     matcher = SequenceMatcher(None, [line.text for line in before], [line.text for line in after])
     groups = list(matcher.get_grouped_opcodes(_CONTEXT))
     # Lines that were only pushed past the limit by a change above them would look removed or added.
@@ -53,7 +53,7 @@ def _changes(before: list[Line], after: list[Line], beyond: bool) -> Iterator[Di
             old, new = before[old_start:old_end], after[new_start:new_end]
             if tag == "equal":
                 for one, other in zip(old, new, strict=True):
-                    yield DifferenceLine(LineChange.SAME, one.number, other.number, one.text)
+                    yield DiffLine(LineChange.SAME, one.number, other.number, one.text)
             else:
-                yield from (DifferenceLine(LineChange.REMOVED, line.number, None, line.text) for line in old)
-                yield from (DifferenceLine(LineChange.ADDED, None, line.number, line.text) for line in new)
+                yield from (DiffLine(LineChange.REMOVED, line.number, None, line.text) for line in old)
+                yield from (DiffLine(LineChange.ADDED, None, line.number, line.text) for line in new)

@@ -6,19 +6,19 @@ from typing import BinaryIO
 
 from casework.records.calls import Call
 from casework.store import table_specs
-from casework.store.blobs import Blobs
+from casework.store.blobs import BlobStore
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
-from casework.store.tables import Table
+from casework.store.tables import RecordTable
 
 _PAGE = 200
 
 
-class StoredDocket:
+class StoredEvidenceReader:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / FILE_NAME)
-        self._calls = Table(table_specs.CALLS, self._database, Ledger(self._database))
-        self._blobs = Blobs(folder, self._database)
+        self._calls = RecordTable(table_specs.CALLS, self._database, Ledger(self._database))
+        self._blobs = BlobStore(folder, self._database)
 
     def find(self, evidence: str) -> Call | None:
         return self._calls.find(evidence)

@@ -1,11 +1,11 @@
 """Comparing a verified case or bundle with the signer and the head that the analyst expects."""
 
-from casework.records.verification import UNSIGNED, Expected
+from casework.records.verification import UNSIGNED, ExpectedSeal
 from casework.store.ledger import Ledger
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 
 
-def check_expected(expected: Expected, ledger: Ledger, findings: Findings) -> None:
+def check_expected(expected: ExpectedSeal, ledger: Ledger, findings: VerificationLog) -> None:
     """Add a problem for each difference."""
     if expected.signer not in (None, findings.fingerprint or UNSIGNED):
         found = f"it is signed by {findings.fingerprint}" if findings.fingerprint else "it has no signature that holds"

@@ -1,15 +1,15 @@
 """A job's life on record: its start, its end, and recovery after a crash."""
 
-from casework.records.calls import Author, Call, Status
+from casework.records.calls import Author, Call, CallStatus
 from casework.records.formatting import now
 from casework.records.jobs import Job
 from casework.store.case import Case
-from casework.system.locks import Lease, claim, is_held
+from casework.system.locks import ProcessLock, claim, is_held
 
 _UNSAVED = "Casework ended, or could not save, before this job did. Its effect is unknown."
 
 
-def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, Lease]:
+def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, ProcessLock]:
     """The lease shows other processes that the job is alive."""
     with case.database.transaction():
         job = case.jobs.add(
@@ -17,8 +17,8 @@ def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, Lea
             Job(call=call.id, conversation=call.conversation, owner=owner, limit_seconds=seconds, started_at=now()),
         )
         case.calls.change("backgrounded", call.id, job=job.id)
-        lease = claim(case.lease_path(job.id), f"job {job.id}")
-    return job, lease
+        lock = claim(case.lock_path(job.id), f"job {job.id}")
+    return job, lock
 
 
 def running(case: Case) -> list[Job]:
@@ -33,8 +33,8 @@ def end(case: Case, job: Job) -> Job:
     """Write its call's status. A call that has none by now was interrupted."""
     with case.database.transaction():
         call = case.calls.get(job.call)
-        if call.status is Status.RUNNING:
-            call = case.calls.change("ended", call.id, status=Status.INTERRUPTED, error=_UNSAVED, ended_at=now())
+        if call.status is CallStatus.RUNNING:
+            call = case.calls.change("ended", call.id, status=CallStatus.INTERRUPTED, error=_UNSAVED, ended_at=now())
         return case.jobs.change("ended", job.id, status=call.status, ended_at=now())
 
 
@@ -43,5 +43,5 @@ def recover(case: Case) -> None:
     if running(case):
         with case.database.transaction():
             for job in running(case):
-                if not is_held(case.lease_path(job.id)):
+                if not is_held(case.lock_path(job.id)):
                     end(case, job)

@@ -11,16 +11,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from casework.records.cases import Head
+from casework.records.cases import LedgerHead
 from casework.records.formatting import now
 from casework.store.database import Database
 
 Cell = str | int | None
-GENESIS = Head(0, "0" * 64)
+GENESIS = LedgerHead(0, "0" * 64)
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
-class Change(Struct, frozen=True):
+class RowChange(Struct, frozen=True):
     """Which row an entry is about."""
 
     seq: int
@@ -28,7 +28,7 @@ class Change(Struct, frozen=True):
     id: str
 
 
-class Body(msgspec.Struct, forbid_unknown_fields=True):
+class LedgerEntryBody(msgspec.Struct, forbid_unknown_fields=True):
     """The chained part of an entry."""
 
     seq: int
@@ -60,11 +60,11 @@ class Ledger:
         self._database = database
         self._on_commit = on_commit
 
-    def head(self) -> Head:
+    def head(self) -> LedgerHead:
         rows = self._database.rows("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1")
-        return Head(**rows[0]) if rows else GENESIS
+        return LedgerHead(**rows[0]) if rows else GENESIS
 
-    def holds(self, head: Head) -> bool:
+    def holds(self, head: LedgerHead) -> bool:
         return bool(self._database.value("SELECT hash FROM ledger WHERE seq = ?", [head.seq]) == head.hash)
 
     def place_of(self, entry_hash: str) -> int | None:
@@ -72,13 +72,13 @@ class Ledger:
         seq: int | None = self._database.value("SELECT seq FROM ledger WHERE hash = ?", [entry_hash])
         return seq
 
-    def changes_after(self, seq: int) -> list[Change]:
+    def changes_after(self, seq: int) -> list[RowChange]:
         rows = self._database.rows(
             "SELECT seq, json_extract(body, '$.table') AS 'table', json_extract(body, '$.id') AS id"
             " FROM ledger WHERE seq > ? ORDER BY seq",
             [seq],
         )
-        return [Change(**row) for row in rows]
+        return [RowChange(**row) for row in rows]
 
     def append(
         self,
@@ -94,7 +94,7 @@ class Ledger:
         texts = {name: cell for name, cell in cells.items() if name in prose and isinstance(cell, str) and cell}
         fields = {name: cell for name, cell in cells.items() if name not in texts}
         hashes = {name: text_hash(text) for name, text in texts.items()}
-        entry = Body(previous.seq + 1, now(), action, table, item, fields, hashes, dict(frames))
+        entry = LedgerEntryBody(previous.seq + 1, now(), action, table, item, fields, hashes, dict(frames))
         body = msgspec.json.encode(entry).decode()
         self._database.sql.execute(
             "INSERT INTO ledger VALUES (?, ?, ?, ?)",

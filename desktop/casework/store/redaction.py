@@ -13,16 +13,16 @@ from casework.records.errors import BusyError, FileError, NotFoundError, StoreEr
 from casework.records.formatting import now, shortened, well_formed
 from casework.records.redactions import RedactionResult
 from casework.store import turns
-from casework.store.blob_references import Holding, holdings
-from casework.store.blobs import CACHE, Blob, Spool
+from casework.store.blob_references import BlobReference, blob_references
+from casework.store.blobs import CACHE, Blob, BlobWriter
 from casework.store.case import Case
-from casework.store.ledger import Body, compact_json, text_hash
+from casework.store.ledger import LedgerEntryBody, compact_json, text_hash
 from casework.store.migrations import BACKUPS
-from casework.store.remaining_secrets import RemnantSearch, is_checksummed
+from casework.store.remaining_secrets import RemainingSecretSearch, is_checksummed
 from casework.store.replay import ENTRIES, REDACTED, UNREADABLE, text_fits
-from casework.store.secret_mask import Mask
-from casework.store.table_specs import LAYOUTS, SOURCES
-from casework.store.tables import Layout, Table
+from casework.store.secret_mask import RedactionMask
+from casework.store.table_specs import SOURCES, TABLE_SPECS
+from casework.store.tables import RecordTable, TableSpec
 from casework.system.files import blocks, explain
 
 _ITEMS_IN_A_NOTICE = 600
@@ -31,7 +31,7 @@ _AGAIN = "Close the case in other windows and programs, then redact the same tex
 
 def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) -> RedactionResult:
     """Mask the secret wherever it can be, and name the sources and outputs where it is, or may be, left."""
-    mask = Mask(well_formed(secret))
+    mask = RedactionMask(well_formed(secret))
     if not (reason := " ".join(well_formed(reason).split())):
         raise UsageError("A redaction needs a reason.")
     with closing(Case(folder, heads)) as case:
@@ -54,19 +54,19 @@ def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) ->
 
 
 class _Redaction:
-    def __init__(self, case: Case, mask: Mask, spools: ExitStack) -> None:
+    def __init__(self, case: Case, mask: RedactionMask, spools: ExitStack) -> None:
         self._case, self._mask, self._spools = case, mask, spools
-        self._copies: dict[str, Spool | None] = {}
+        self._copies: dict[str, BlobWriter | None] = {}
         self._replaced: dict[str, str] = {}
         # Each item that loses the secret, by table and id, with its new hash if its bytes change.
         self._items: dict[tuple[str, str], str | None] = {}
         # By the hash that the bytes had before, what is left in them afterwards.
-        self._remnants: dict[str, RemnantSearch] = {}
+        self._remnants: dict[str, RemainingSecretSearch] = {}
         self._still_held: list[str] = []
         self._unchecked: list[str] = []
 
     def search_bytes(self) -> None:
-        for holding in list(holdings(self._case.database)):
+        for holding in list(blob_references(self._case.database)):
             if holding.sha256 not in self._copies:
                 self._copies[holding.sha256] = spool = self._masked_copy(holding)
                 blob = spool.blob if spool else self._case.blobs.get(holding.sha256)
@@ -82,19 +82,19 @@ class _Redaction:
                 self._unchecked.append(self._mask.over_text(f"{name} (the file cannot be read)"))
 
     def carry_out(self, analyst: str, reason: str) -> RedactionResult:
-        for holding in list(holdings(self._case.database)):
+        for holding in list(blob_references(self._case.database)):
             for layout, item in holding.owners:
                 name = f"{item} {self._case.sources.get(item).name}" if layout is SOURCES else item
                 self._report(name, self._remnants[holding.sha256])
         return RedactionResult(self._record(analyst, reason), tuple(self._still_held), tuple(self._unchecked))
 
-    def _search_remnants(self, blob: Blob) -> RemnantSearch:
-        search = RemnantSearch(self._mask, blob.size)
+    def _search_remnants(self, blob: Blob) -> RemainingSecretSearch:
+        search = RemainingSecretSearch(self._mask, blob.size)
         with blob.open() as stream:
             search.run(stream)
         return search
 
-    def _report(self, name: str, search: RemnantSearch) -> None:
+    def _report(self, name: str, search: RemainingSecretSearch) -> None:
         if search.found:
             self._still_held.append(self._mask.over_text(name))
         elif search.obstacle:
@@ -103,7 +103,7 @@ class _Redaction:
     def _record(self, analyst: str, reason: str) -> Notice | None:
         case = self._case
         self._mask_ledger()
-        for layout in LAYOUTS.values():
+        for layout in TABLE_SPECS.values():
             self._mask_table(layout)
         self._swap_bytes()
         if not self._items:
@@ -120,12 +120,12 @@ class _Redaction:
         notice = case.notices.add("noticed", notice)
         for (table, item), sha256 in self._items.items():
             if sha256:
-                Table(LAYOUTS[table], case.database, case.ledger).change(REDACTED, item, sha256=sha256)
+                RecordTable(TABLE_SPECS[table], case.database, case.ledger).change(REDACTED, item, sha256=sha256)
             else:
                 case.ledger.append(REDACTED, table, item, {}, (), {})
         return notice
 
-    def _masked_copy(self, holding: Holding) -> Spool | None:
+    def _masked_copy(self, holding: BlobReference) -> BlobWriter | None:
         blob = self._case.blobs.get(holding.sha256)
 
         def chunks() -> Iterator[bytes]:
@@ -144,7 +144,7 @@ class _Redaction:
         return spool
 
     def _swap_bytes(self) -> None:
-        for holding in list(holdings(self._case.database)):
+        for holding in list(blob_references(self._case.database)):
             if spool := self._copies[holding.sha256]:
                 self._case.blobs.keep(spool)
                 self._case.blobs.drop(holding.sha256)
@@ -155,7 +155,7 @@ class _Redaction:
         database = self._case.database
         for entry in database.each(ENTRIES):
             try:
-                body = msgspec.json.decode(entry["body"], type=Body)
+                body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
                 texts = msgspec.json.decode(entry["texts"], type=dict[str, str])
             except UNREADABLE as error:
                 raise StoreError(f"Ledger entry {entry['seq']} cannot be read. Nothing was redacted.") from error
@@ -173,7 +173,7 @@ class _Redaction:
                 update = "UPDATE ledger SET texts = ? WHERE seq = ?"
                 database.sql.execute(update, [compact_json(texts | masked), entry["seq"]])
 
-    def _mask_table(self, layout: Layout[Any]) -> None:
+    def _mask_table(self, layout: TableSpec[Any]) -> None:
         """Masked in place and not copied from the ledger, so that a row which was tampered with still shows."""
         database = self._case.database
         for row in database.each(f"SELECT {', '.join(['number', *layout.prose])} FROM {layout.name} ORDER BY number"):

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from casework.store.secret_mask import Mask
+from casework.store.secret_mask import RedactionMask
 
 _WINDOW = 4 * 2**20
 _HEAD = 512
@@ -63,10 +63,10 @@ class _TooLargeError(Exception):
     """The search has read as much as it may."""
 
 
-class RemnantSearch:
+class RemainingSecretSearch:
     """Searches one source or output. Afterwards `found` says whether it holds the secret."""
 
-    def __init__(self, mask: Mask, size: int) -> None:
+    def __init__(self, mask: RedactionMask, size: int) -> None:
         self._mask = mask
         self._bytes_left = max(_ALWAYS_UNPACKED, _GREATEST_GROWTH * size)
         self.found = False

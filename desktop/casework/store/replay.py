@@ -1,6 +1,6 @@
 """Checks a ledger, which may be hostile, and rebuilds the tables from it.
 
-Only names from `LAYOUTS` are ever put into SQL. Whatever the ledger says is bound as a value.
+Only names from `TABLE_SPECS` are ever put into SQL. Whatever the ledger says is bound as a value.
 """
 
 import sqlite3
@@ -10,16 +10,16 @@ from typing import Any
 
 import msgspec
 
-from casework.records.cases import Head, Notice, NoticeKind, Source
+from casework.records.cases import LedgerHead, Notice, NoticeKind, Source
 from casework.records.errors import StoreError
 from casework.records.formatting import moment
 from casework.store.blobs import SHA256
 from casework.store.database import Database
-from casework.store.ledger import GENESIS, Body, Cell, chain, text_hash
-from casework.store.table_specs import INFO, LAYOUTS, NOTICES
-from casework.store.tables import Layout
+from casework.store.ledger import GENESIS, Cell, LedgerEntryBody, chain, text_hash
+from casework.store.table_specs import INFO, NOTICES, TABLE_SPECS
+from casework.store.tables import TableSpec
 from casework.store.value_structure import fits
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 
 REDACTED = "redacted"
 _ITEMS_IN_A_NOTE = 100
@@ -35,7 +35,7 @@ class _FaultError(Exception):
     """Completes "Ledger entry 7 …"."""
 
 
-def replay(source: Database, target: Database, findings: Findings) -> None:
+def replay(source: Database, target: Database, findings: VerificationLog) -> None:
     """Fill the empty tables of `target` from the ledger of `source`."""
     redactions = dict(_redactions(source))
     # Listed from what the replay meets, because a notice says only what its writer chose to.
@@ -44,14 +44,14 @@ def replay(source: Database, target: Database, findings: Findings) -> None:
     for entry in source.each(ENTRIES):
         seq, label = entry["seq"], f"Ledger entry {entry['seq']}"
         try:
-            body = msgspec.json.decode(entry["body"], type=Body)
+            body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
         except UNREADABLE:
             body = None
-        if body and (layout := LAYOUTS.get(body.table)):
+        if body and (layout := TABLE_SPECS.get(body.table)):
             label += f" ({layout.noun} {body.id})"
         if fault := _break_in_chain(previous, entry, body, label):
             findings.problems.add(fault)
-        previous = Head(seq, entry["hash"])
+        previous = LedgerHead(seq, entry["hash"])
         findings.entries += 1
         try:
             step = _Step(target, redactions, body)
@@ -68,7 +68,7 @@ def replay(source: Database, target: Database, findings: Findings) -> None:
         )
 
 
-def text_fits(body: Body, column: str, text: str) -> bool:
+def text_fits(body: LedgerEntryBody, column: str, text: str) -> bool:
     """Whether a column's text keeps to the frame that its entry chained."""
     try:
         return column not in body.frames or fits(msgspec.json.decode(text), body.frames[column])
@@ -76,7 +76,9 @@ def text_fits(body: Body, column: str, text: str) -> bool:
         return False
 
 
-def _break_in_chain(previous: Head, entry: dict[str, Any], body: Body | None, label: str) -> str | None:
+def _break_in_chain(
+    previous: LedgerHead, entry: dict[str, Any], body: LedgerEntryBody | None, label: str
+) -> str | None:
     seq, wanted = entry["seq"], previous.seq + 1
     if seq > wanted + 1:
         return f"Ledger entries {wanted} to {seq - 1} are missing."
@@ -94,7 +96,7 @@ def _redactions(source: Database) -> Iterator[tuple[int, dict[str, str]]]:
     query = "SELECT seq, body FROM ledger WHERE instr(body, ?) ORDER BY seq"
     for entry in source.each(query, [NoticeKind.REDACTION]):
         with suppress(*UNREADABLE):
-            body = msgspec.json.decode(entry["body"], type=Body)
+            body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
             if body.table == NOTICES.name and body.fields.get("kind") == NoticeKind.REDACTION:
                 yield entry["seq"], msgspec.json.decode(str(body.fields.get("details")), type=dict[str, str])
 
@@ -102,10 +104,10 @@ def _redactions(source: Database) -> Iterator[tuple[int, dict[str, str]]]:
 class _Step:
     """One entry's effect on its row."""
 
-    def __init__(self, target: Database, redactions: dict[int, dict[str, str]], body: Body | None) -> None:
+    def __init__(self, target: Database, redactions: dict[int, dict[str, str]], body: LedgerEntryBody | None) -> None:
         if body is None:
             raise _FaultError("cannot be read")
-        layout = LAYOUTS.get(body.table)
+        layout = TABLE_SPECS.get(body.table)
         if layout is None or (number := layout.number(body.id)) is None:
             raise _FaultError("is about nothing that a case can hold")
         if body.fields.keys() - layout.columns.keys() or body.hashes.keys() - (layout.prose - body.fields.keys()):
@@ -115,7 +117,7 @@ class _Step:
         # What in this entry differs from its first recording, with a redaction to account for it.
         self.redacted: list[str] = []
 
-    def take(self, stored_texts: str, label: str, findings: Findings) -> None:
+    def take(self, stored_texts: str, label: str, findings: VerificationLog) -> None:
         body = self._body
         try:
             texts = msgspec.json.decode(stored_texts, type=dict[str, str])
@@ -169,11 +171,11 @@ class _Step:
             self.redacted.append(f"{self._body.id} bytes")
 
 
-def _read_back(target: Database, findings: Findings) -> None:
+def _read_back(target: Database, findings: VerificationLog) -> None:
     """See that each rebuilt row is a record that the app can load, and note those that a reader should know of."""
     if target.rows(f"SELECT number FROM {INFO.name} LIMIT 2") != [{"number": 1}]:
         findings.problems.add("The ledger does not describe exactly one case.")
-    for layout in LAYOUTS.values():
+    for layout in TABLE_SPECS.values():
         for record in _records(layout, target, findings):
             if isinstance(record, Notice):
                 findings.notes.add(f"{record.id}, {record.kind}, {moment(record.created_at)}: {record.text}")
@@ -181,7 +183,7 @@ def _read_back(target: Database, findings: Findings) -> None:
                 findings.notes.add(f"Source {record.id} ({record.name}) is linked, so its bytes were not checked.")
 
 
-def _records(layout: Layout[Any], target: Database, findings: Findings) -> Iterator[object]:
+def _records(layout: TableSpec[Any], target: Database, findings: VerificationLog) -> Iterator[object]:
     for row in target.each(f"SELECT * FROM {layout.name}"):
         try:
             yield layout.load(row)

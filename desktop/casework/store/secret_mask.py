@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, repeat
 
 from casework.records.errors import UsageError
-from casework.system.secret_encodings import CHARSETS, SecretSpelling, spellings_of
+from casework.system.secret_encodings import CHARSETS, EncodedSecret, spellings_of
 
 SHORTEST = 8
 LONGEST = 20_000
@@ -21,7 +21,7 @@ _WIDE_FILLERS = {2: "·", 3: "█", 4: "\U0001f512"}
 _LONGEST_CUT = 1000
 
 
-class Mask:
+class RedactionMask:
     """Finds and replaces one secret."""
 
     def __init__(self, secret: str) -> None:
@@ -30,7 +30,7 @@ class Mask:
             raise UsageError(f"A secret to redact must have from {SHORTEST} to {LONGEST:,} characters.")
         # A preview numbers its lines, so each line of a long key has to be found by itself too.
         lines = {line.strip() for line in whole.split("\n") if len(line.strip()) >= SHORTEST}
-        found = {line: SecretSpelling(line) for line in lines}
+        found = {line: EncodedSecret(line) for line in lines}
         self._masks: dict[str, str] = {}
         for text in {whole, whole.replace("\n", "\r\n")}:
             # The mask is encoded as the secret was, so that Base64 or hex around it still decodes.
@@ -70,7 +70,7 @@ class Mask:
             held = data[-overlap:]
         yield held
 
-    def _candidates(self, data: bytes) -> Iterator[tuple[SecretSpelling, str]]:
+    def _candidates(self, data: bytes) -> Iterator[tuple[EncodedSecret, str]]:
         """Rule out most spellings by a plain search, which is far quicker than a pattern."""
         may_be_wide = b"\0" in data or not self._needs_nul
         for anchor, spelling, charset in self._searches:

@@ -13,7 +13,7 @@ from casework.store.case import Case
 from casework.store.source_versions import rotated_out
 from casework.system.files import blocks, explain, open_ordinary, resolved, spelled
 from casework.system.folders import files_under
-from casework.system.text import Tally
+from casework.system.text import StreamDigest
 
 FOLDER_LIMIT = 10_000
 
@@ -81,7 +81,7 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
         if size > preserve_limit and spelled(path) != str(path):
             raise FileError(f"{spelled(path)} is too large to copy, and cannot be linked by such a name. Rename it.")
         spool = case.blobs.spool(as_file=True) if size <= preserve_limit else None
-        tally = spool.tally if spool else Tally()
+        tally = spool.tally if spool else StreamDigest()
         try:
             for block in blocks(stream):
                 (spool.write if spool else tally.add)(block)

@@ -12,7 +12,7 @@ from casework.records.errors import ConflictError, NotFoundError, StoreError
 from casework.records.formatting import shortened, well_formed
 from casework.store.database import Database
 from casework.store.ledger import Cell, Ledger, compact_json
-from casework.store.value_structure import frame
+from casework.store.value_structure import without_free_text
 
 R = TypeVar("R")
 
@@ -20,7 +20,7 @@ _ID = re.compile("([A-Z])([1-9][0-9]{0,17})")
 _NESTED = (msgspec.inspect.VarTupleType, msgspec.inspect.DictType, msgspec.inspect.StructType)
 
 
-class Layout(Struct, Generic[R], frozen=True, dict=True):
+class TableSpec(Struct, Generic[R], frozen=True, dict=True):
     """How a record is kept. Its id is `prefix` and its row's number; a nested field is a JSON column."""
 
     name: str
@@ -45,7 +45,7 @@ class Layout(Struct, Generic[R], frozen=True, dict=True):
 
     def frames(self, cells: Mapping[str, Cell]) -> dict[str, Any]:
         return {
-            name: frame(msgspec.json.decode(cell), self._nested[name])
+            name: without_free_text(msgspec.json.decode(cell), self._nested[name])
             for name, cell in cells.items()
             if name in self.prose and name in self._nested and isinstance(cell, str)
         }
@@ -66,8 +66,8 @@ class Layout(Struct, Generic[R], frozen=True, dict=True):
         }
 
 
-class Table(Generic[R]):
-    def __init__(self, layout: Layout[R], database: Database, ledger: Ledger) -> None:
+class RecordTable(Generic[R]):
+    def __init__(self, layout: TableSpec[R], database: Database, ledger: Ledger) -> None:
         self.layout = layout
         self._database = database
         self._ledger = ledger

@@ -5,21 +5,21 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from casework.records.calls import Author, Call, EffectKind, Status
-from casework.records.conversations import Ending, Message, StopReason, TurnRecord
+from casework.records.calls import Author, Call, CallStatus, EffectKind
+from casework.records.conversations import Message, StopReason, TurnOutcome, TurnRecord
 from casework.records.errors import BusyError, ConflictError, UsageError
 from casework.records.formatting import now
 from casework.store import conversations, jobs
 from casework.store.case import Case
-from casework.system.locks import Lease, claim, is_held
+from casework.system.locks import ProcessLock, claim, is_held
 
 _TITLE_LENGTH = 60
-_CRASH = Ending(StopReason.INTERRUPTED, "Casework ended before this turn did.")
+_CRASH = TurnOutcome(StopReason.INTERRUPTED, "Casework ended before this turn did.")
 
 
 def admit(
     case: Case, conversation: str | None, question: str | None = None, replaces: str | None = None
-) -> tuple[TurnRecord, Lease]:
+) -> tuple[TurnRecord, ProcessLock]:
     """Begin a turn, unless the conversation has one. The lease shows other processes that it is alive."""
     with case.database.transaction():
         generation = 0
@@ -48,8 +48,8 @@ def admit(
                 # Whole words only: half of a pasted secret would slip past its redaction.
                 title = textwrap.shorten(question[:1000], _TITLE_LENGTH, placeholder="…", break_on_hyphens=False)
                 case.conversations.change("titled", conversation, title=title)
-        lease = claim(case.lease_path(turn.id), f"turn {turn.id}")
-    return turn, lease
+        lock = claim(case.lock_path(turn.id), f"turn {turn.id}")
+    return turn, lock
 
 
 def withdrawn(case: Case, conversation: str) -> set[str]:
@@ -64,14 +64,14 @@ def running(case: Case) -> list[TurnRecord]:
 
 
 def end(
-    case: Case, turn: str, ending: Ending, begun: Collection[str] | None = None, **totals: int
+    case: Case, turn: str, ending: TurnOutcome, begun: Collection[str] | None = None, **totals: int
 ) -> tuple[TurnRecord, list[Call]]:
     """Write the stop reason, and give each call that is still open its result. After a crash, `begun` is unknown."""
-    status = Status.INTERRUPTED if ending.reason is StopReason.INTERRUPTED else Status.CANCELLED
+    status = CallStatus.INTERRUPTED if ending.reason is StopReason.INTERRUPTED else CallStatus.CANCELLED
     with case.database.transaction():
         closed = [
             case.calls.change("ended", call.id, status=status, error=_fate(call, ending, begun), ended_at=now())
-            for call in case.calls.where("turn = ? AND status = ? AND job IS NULL", [turn, Status.RUNNING])
+            for call in case.calls.where("turn = ? AND status = ? AND job IS NULL", [turn, CallStatus.RUNNING])
         ]
         record = case.turns.change(
             "stopped", turn, expect=None, stop_reason=ending.reason, cause=ending.cause, ended_at=now(), **totals
@@ -92,7 +92,7 @@ def recover(case: Case) -> None:
     if running(case):
         with case.database.transaction():
             for turn in running(case):
-                if not is_held(case.lease_path(turn.id)):
+                if not is_held(case.lock_path(turn.id)):
                     steps = case.messages.count("turn = ? AND author = ?", [turn.id, Author.MODEL])
                     end(case, turn.id, _CRASH, steps=steps)
 
@@ -108,7 +108,7 @@ def _reached_out(call: Call) -> bool:
     return ran and not all(each.read_only or each.kind is EffectKind.WRITE_MEMORY for each in call.effects)
 
 
-def _fate(call: Call, ending: Ending, begun: Collection[str] | None) -> str:
+def _fate(call: Call, ending: TurnOutcome, begun: Collection[str] | None) -> str:
     cleared = call.policy is not None and call.policy.permits and (begun is None or call.id in begun)
     effect = "The call may have run, so its effect is unknown." if cleared else "The call never ran."
     return f"{ending.cause} {effect}".strip()

@@ -8,17 +8,17 @@ from msgspec import inspect
 _FIXED = frozenset({"sha256", "source", "evidence", "cited", "rule", "approver"})
 
 
-def frame(value: Any, kind: inspect.Type) -> Any:
+def without_free_text(value: Any, kind: inspect.Type) -> Any:
     """The value with "" for each free text, and {} for each dictionary, whose keys may be free text too."""
     kinds = {type(each): each for each in getattr(kind, "types", [kind])}
     if isinstance(value, str):
         return "" if inspect.StrType in kinds else value
     if isinstance(value, list | tuple):
         items = getattr(kinds.get(inspect.VarTupleType), "item_type", inspect.StrType())
-        return [frame(item, items) for item in value]
+        return [without_free_text(item, items) for item in value]
     if isinstance(value, dict):
         return {
-            field.name: value[field.name] if field.name in _FIXED else frame(value[field.name], field.type)
+            field.name: value[field.name] if field.name in _FIXED else without_free_text(value[field.name], field.type)
             for field in getattr(kinds.get(inspect.StructType), "fields", [])
         }
     return value

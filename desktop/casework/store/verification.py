@@ -8,36 +8,36 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from casework.records.cases import Head
+from casework.records.cases import LedgerHead
 from casework.records.errors import FileError, NotFoundError, StoreError
-from casework.records.verification import Expected, Verification
+from casework.records.verification import ExpectedSeal, Verification
 from casework.store import migrations
-from casework.store.blob_references import Holding, holdings
-from casework.store.blobs import EVIDENCE, Blobs
+from casework.store.blob_references import BlobReference, blob_references
+from casework.store.blobs import EVIDENCE, BlobStore
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database, InspectedDatabase
 from casework.store.expected import check_expected
 from casework.store.ledger import Ledger
-from casework.store.ledger_checkpoint import OutsideHead
+from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.replay import replay
-from casework.store.table_specs import INFO, LAYOUTS
-from casework.store.tables import Layout
-from casework.store.verification_log import Findings
+from casework.store.table_specs import INFO, TABLE_SPECS
+from casework.store.tables import TableSpec
+from casework.store.verification_log import VerificationLog
 from casework.system.files import blocks
 
 
-def verify_case(folder: Path, heads: Path, expected: Expected | None = None) -> Verification:
-    findings = Findings()
+def verify_case(folder: Path, heads: Path, expected: ExpectedSeal | None = None) -> Verification:
+    findings = VerificationLog()
     try:
         with audited(folder, heads, findings) as database:
-            check_expected(expected or Expected(), Ledger(database), findings)
+            check_expected(expected or ExpectedSeal(), Ledger(database), findings)
     except StoreError as error:
         findings.problems.add(str(error))
     return findings.result()
 
 
 @contextmanager
-def audited(folder: Path, heads: Path, findings: Findings) -> Iterator[Database]:
+def audited(folder: Path, heads: Path, findings: VerificationLog) -> Iterator[Database]:
     """Check a case, then lend the block the very state that was checked."""
     if not is_case(folder):
         raise NotFoundError(f"There is no case in {folder}.")
@@ -52,7 +52,7 @@ def audited(folder: Path, heads: Path, findings: Findings) -> Iterator[Database]
                     raise StoreError("Without that table nothing more can be checked.")
                 replay(database, rebuilt, findings)
                 _check_head(Ledger(database), seen, findings)
-                for layout in LAYOUTS.values():
+                for layout in TABLE_SPECS.values():
                     if layout.name in tables:
                         _compare(layout, database, rebuilt, findings)
                 _check_bytes(folder, database, rebuilt, findings)
@@ -60,14 +60,14 @@ def audited(folder: Path, heads: Path, findings: Findings) -> Iterator[Database]
             yield database
 
 
-def _outside_head(database: Database, heads: Path) -> Head | None:
+def _outside_head(database: Database, heads: Path) -> LedgerHead | None:
     # A damaged identifier is named later, when its table is compared with the ledger.
     with suppress(StoreError):
-        return OutsideHead(heads, str(database.value(f"SELECT uid FROM {INFO.name}")), database.path.parent).read()
+        return LedgerCheckpoint(heads, str(database.value(f"SELECT uid FROM {INFO.name}")), database.path.parent).read()
     return None
 
 
-def _check_head(ledger: Ledger, seen: Head | None, findings: Findings) -> None:
+def _check_head(ledger: Ledger, seen: LedgerHead | None, findings: VerificationLog) -> None:
     if seen is None:
         findings.notes.add("This computer has no head on record for the case, so a shortened ledger would pass.")
     elif not ledger.holds(seen):
@@ -77,7 +77,7 @@ def _check_head(ledger: Ledger, seen: Head | None, findings: Findings) -> None:
         )
 
 
-def _check_structure(database: Database, rebuilt: Database, findings: Findings) -> set[str]:
+def _check_structure(database: Database, rebuilt: Database, findings: VerificationLog) -> set[str]:
     """Returns the tables that are there to be read."""
     query = "SELECT type, name FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'"
     found, wanted = ({(row["type"], row["name"]) for row in each.rows(query)} for each in (database, rebuilt))
@@ -89,7 +89,7 @@ def _check_structure(database: Database, rebuilt: Database, findings: Findings) 
     return {name for kind, name in found if kind == "table"}
 
 
-def _compare(layout: Layout[Any], database: Database, rebuilt: Database, findings: Findings) -> None:
+def _compare(layout: TableSpec[Any], database: Database, rebuilt: Database, findings: VerificationLog) -> None:
     query = f"SELECT *, ? AS _rebuilt FROM {layout.name} WHERE typeof(number) = 'integer' ORDER BY number"
     both = heapq.merge(database.each(query, [False]), rebuilt.each(query, [True]), key=itemgetter("number"))
     for number, group in groupby(both, key=itemgetter("number")):
@@ -103,10 +103,10 @@ def _compare(layout: Layout[Any], database: Database, rebuilt: Database, finding
             findings.problems.add(f"{item} in the table {layout.name} disagrees with the ledger on: {columns}.")
 
 
-def _check_bytes(folder: Path, database: Database, rebuilt: Database, findings: Findings) -> None:
-    blobs = Blobs(folder, database)
+def _check_bytes(folder: Path, database: Database, rebuilt: Database, findings: VerificationLog) -> None:
+    blobs = BlobStore(folder, database)
     rebuilt.sql.execute("CREATE TABLE named (sha256 TEXT PRIMARY KEY)")
-    for holding in holdings(rebuilt):
+    for holding in blob_references(rebuilt):
         rebuilt.sql.execute("INSERT INTO named VALUES (?)", [holding.sha256])
         if fault := _fault_in_bytes(blobs, holding):
             findings.problems.add(f"{holding.label} {fault}.")
@@ -115,7 +115,7 @@ def _check_bytes(folder: Path, database: Database, rebuilt: Database, findings: 
             findings.problems.add(f"The bytes {row['sha256']} were added to the table blobs: nothing names them.")
 
 
-def _fault_in_bytes(blobs: Blobs, holding: Holding) -> str | None:
+def _fault_in_bytes(blobs: BlobStore, holding: BlobReference) -> str | None:
     try:
         blob = blobs.get(holding.sha256)
         if not isinstance(blob.location, Path if holding.as_file else Path | bytes):
@@ -126,9 +126,9 @@ def _fault_in_bytes(blobs: Blobs, holding: Holding) -> str | None:
         return "are missing or cannot be read"
 
 
-def _check_files(folder: Path, database: Database, findings: Findings) -> None:
+def _check_files(folder: Path, database: Database, findings: VerificationLog) -> None:
     is_file = "SELECT data IS NULL FROM blobs WHERE sha256 = ?"
-    blobs = Blobs(folder, database)
+    blobs = BlobStore(folder, database)
     with closing(InspectedDatabase(database.path)) as present:
         for path in (folder / EVIDENCE).glob("*"):
             name = path.name.encode(errors="replace").decode()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from casework.records.cases import Head
+from casework.records.cases import LedgerHead
 from casework.records.errors import StoreError
 from casework.records.formatting import counted, shortened, visible
 from casework.records.verification import Verification
@@ -13,7 +13,7 @@ _IN_A_REFUSAL = 5
 
 
 @dataclass
-class Remarks:
+class BoundedMessages:
     listed: list[str] = field(default_factory=list)
     count: int = 0
 
@@ -27,11 +27,11 @@ class Remarks:
 
 
 @dataclass
-class Findings:
-    problems: Remarks = field(default_factory=Remarks)
-    notes: Remarks = field(default_factory=Remarks)
+class VerificationLog:
+    problems: BoundedMessages = field(default_factory=BoundedMessages)
+    notes: BoundedMessages = field(default_factory=BoundedMessages)
     entries: int = 0
-    head: Head | None = None
+    head: LedgerHead | None = None
     fingerprint: str | None = None
     signed: bool | None = None
 

@@ -13,7 +13,7 @@ _PART = 600
 _IN_PARTS = re.compile(r"casework-parts:([0-9a-f]+):([0-9]+)")
 
 
-class Secrets:
+class CredentialStore:
     def __init__(self) -> None:
         self._held: dict[str, str] = {}
         self._unsaved: set[str] = set()

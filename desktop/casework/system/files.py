@@ -23,7 +23,7 @@ _NOT_FILES = {
 }
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     changed_ns: int
     size: int
     inode: int
@@ -45,13 +45,13 @@ def spelled(path: str | Path) -> str:
     return str(path).encode(errors="backslashreplace").decode()
 
 
-def stamp(path: Path) -> Stamp | None:
+def stamp(path: Path) -> FileStamp | None:
     """What differs once a file has been changed or replaced. None if it is out of reach."""
     try:
         facts = path.stat()
     except OSError:
         return None
-    return Stamp(facts.st_mtime_ns, facts.st_size, facts.st_ino)
+    return FileStamp(facts.st_mtime_ns, facts.st_size, facts.st_ino)
 
 
 def open_ordinary(path: Path) -> BinaryIO:

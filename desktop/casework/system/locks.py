@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 from casework.records.errors import BusyError
 
 
-class Lease:
+class ProcessLock:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = FileLock(path, blocking=False, thread_local=False)
@@ -28,17 +28,17 @@ class Lease:
                 self._path.unlink()
 
 
-def claim(path: Path, what: str) -> Lease:
-    lease = Lease(path)
-    if not lease.take():
+def claim(path: Path, what: str) -> ProcessLock:
+    lock = ProcessLock(path)
+    if not lock.take():
         raise BusyError(f"Another process holds the lock of {what}.")
-    return lease
+    return lock
 
 
 def is_held(path: Path) -> bool:
     """Whether a living process holds the lease. An abandoned one is cleared away."""
-    lease = Lease(path)
-    if not lease.take():
+    lock = ProcessLock(path)
+    if not lock.take():
         return True
-    lease.release()
+    lock.release()
     return False

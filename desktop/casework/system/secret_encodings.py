@@ -58,7 +58,7 @@ _ESCAPES: tuple[Callable[[str], str], ...] = (
 )
 
 
-class SecretSpelling:
+class EncodedSecret:
     """One encoding of a secret, with every way of escaping its characters."""
 
     def __init__(self, text: str, *, escaped: bool = False) -> None:
@@ -96,18 +96,18 @@ class SecretSpelling:
         return "".join(f"(?:{'|'.join(re.escape(stored(way)) for way in ways)})" for ways in self._parts)
 
 
-def spellings_of(secret: str) -> Iterator[SecretSpelling]:
+def spellings_of(secret: str) -> Iterator[EncodedSecret]:
     """Yield the secret in each encoding, in an order that is the same for every secret."""
-    yield SecretSpelling(secret)
-    yield from (SecretSpelling(escape(secret), escaped=True) for escape in _FULL_ESCAPES)
+    yield EncodedSecret(secret)
+    yield from (EncodedSecret(escape(secret), escaped=True) for escape in _FULL_ESCAPES)
     for data in (secret.encode(charset) for charset in CHARSETS):
-        yield from map(SecretSpelling, (data.hex(), data.hex().upper()))
+        yield from map(EncodedSecret, (data.hex(), data.hex().upper()))
         # Base64 works on three bytes at a time, so its letters depend on how many bytes come before the secret.
         for before in range(3):
             # The letters at each end that also depend on a neighbouring byte are left out.
             own = slice((8 * before + 5) // 6, 8 * (before + len(data)) // 6)
             for encode in (base64.b64encode, base64.urlsafe_b64encode):
-                yield SecretSpelling(encode(bytes(before) + data).decode()[own])
+                yield EncodedSecret(encode(bytes(before) + data).decode()[own])
 
 
 def _parts(text: str) -> Iterator[tuple[str, ...]]:

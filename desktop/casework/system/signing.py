@@ -6,17 +6,17 @@ import re
 from contextlib import suppress
 
 from casework.records.errors import SecretsError, StoreError
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 
 KEY_NAME = "seal-key"
 
 
-def private_key(secrets: Secrets) -> bytes:
+def private_key(secrets: CredentialStore) -> bytes:
     """The key, made on first use. Raises `SecretsError` if no keyring can keep it."""
     if secrets.get(KEY_NAME) is None:
-        # Stored through a `Secrets` that is then dropped: one that holds on to a key which the keyring
+        # Stored through a `CredentialStore` that is then dropped: one that holds on to a key which the keyring
         # refused would sign with an identity that is gone when the app quits.
-        Secrets().set(KEY_NAME, os.urandom(32).hex())
+        CredentialStore().set(KEY_NAME, os.urandom(32).hex())
     if (stored := secrets.get(KEY_NAME)) is None:
         raise SecretsError("The keyring did not keep the key that it was given.")
     if not re.fullmatch("[0-9a-f]{64}", stored):
@@ -24,7 +24,7 @@ def private_key(secrets: Secrets) -> bytes:
     return bytes.fromhex(stored)
 
 
-def own_fingerprint(secrets: Secrets) -> str | None:
+def own_fingerprint(secrets: CredentialStore) -> str | None:
     """Return the fingerprint of this computer's key, or None if it has none within reach. No key is made."""
     with suppress(SecretsError, StoreError):
         if secrets.get(KEY_NAME) is not None:

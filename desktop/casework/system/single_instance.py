@@ -15,13 +15,13 @@ from msgspec import Struct
 
 from casework.records.errors import BusyError
 from casework.system.files import make_private_folder, replacing
-from casework.system.locks import Lease
+from casework.system.locks import ProcessLock
 
 _PATIENCE_SECONDS = 15
 _PAUSE_SECONDS = 0.05
 
 
-class Errand(Struct, frozen=True):
+class LaunchRequest(Struct, frozen=True):
     """What a launch is for, besides showing the window."""
 
     demo: bool = False
@@ -29,15 +29,15 @@ class Errand(Struct, frozen=True):
     paths: tuple[bytes, ...] = ()
 
 
-class Doorbell:
+class SingleInstance:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._lease = Lease(folder / "window.lock")
+        self._lock = ProcessLock(folder / "window.lock")
 
-    def enter(self, errand: Errand) -> bool:
+    def acquire_or_forward(self, launch_request: LaunchRequest) -> bool:
         """True if this process is to open the window, until it ends. False once the open one has the errand."""
         make_private_folder(self.folder)
-        if self._lease.take():
+        if self._lock.take():
             return True
         if sys.platform == "win32":
             import ctypes
@@ -46,11 +46,11 @@ class Doorbell:
             ctypes.windll.user32.AllowSetForegroundWindow(-1)
         note, deadline = self.folder / f"{secrets.token_hex(6)}.errand", time.monotonic() + _PATIENCE_SECONDS
         with replacing(note, durable=False) as stream:
-            stream.write(msgspec.json.encode(errand))
+            stream.write(msgspec.json.encode(launch_request))
         try:
             while note.exists():
                 # The other may have been on its way out.
-                if self._lease.take():
+                if self._lock.take():
                     return True
                 if time.monotonic() > deadline:
                     raise BusyError("Casework is already open, and is not answering. Close it, and try again.")
@@ -59,9 +59,9 @@ class Doorbell:
             note.unlink(missing_ok=True)
         return False
 
-    def errands(self) -> Iterator[Errand]:
+    def errands(self) -> Iterator[LaunchRequest]:
         for note in sorted(self.folder.glob("*.errand")):
             with suppress(OSError, msgspec.DecodeError):
                 content = note.read_bytes()
                 note.unlink()
-                yield msgspec.json.decode(content, type=Errand)
+                yield msgspec.json.decode(content, type=LaunchRequest)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from casework.system.files import make_private_folder, sync_folder
 from casework.system.home import Home
-from casework.system.locks import Lease, is_held
+from casework.system.locks import ProcessLock, is_held
 
 _OWN_DESCRIPTORS = Path("/proc/self/fd")
 
@@ -23,17 +23,17 @@ def staging_folder(home: Home, parent: Path) -> Iterator[Path]:
     A note in the home says where it is, so that `remove_abandoned` finds it if this process is killed.
     """
     note = home.root / f"staging-{secrets.token_hex(8)}.path"
-    lease = Lease(note.with_suffix(".lock"))
+    lock = ProcessLock(note.with_suffix(".lock"))
     # A home that is full or read-only must not stop an export to another disk.
     with suppress(OSError):
         make_private_folder(home.root)
-        lease.take()
+        lock.take()
         note.write_bytes(os.fsencode(parent))
     try:
         yield _folder_of(note, parent)
     finally:
         _remove(note, parent)
-        lease.release()
+        lock.release()
 
 
 def remove_abandoned(home: Home) -> None:

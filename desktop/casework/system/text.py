@@ -52,14 +52,14 @@ def whole_lines(chunks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[st
         yield _bare("".join([*pending, "\n"]))
 
 
-class Line(Struct, frozen=True):
+class TextLine(Struct, frozen=True):
     number: int
     text: str
     # Whether the line goes on beyond `text`.
     cut: bool = False
 
 
-def lines_from(chunks: Iterable[bytes], first: int = 1, width: int = LONGEST_LINE) -> Iterator[Line]:
+def lines_from(chunks: Iterable[bytes], first: int = 1, width: int = LONGEST_LINE) -> Iterator[TextLine]:
     """Lines from number `first` on, each cut to `width`. Memory stays bounded whatever the bytes hold."""
     number, begun, over = 1, "", False
     for text in webencodings.iter_decode(chunks, "utf-8")[0]:
@@ -70,17 +70,17 @@ def lines_from(chunks: Iterable[bytes], first: int = 1, width: int = LONGEST_LIN
         for piece in ended:
             if number >= first and not over:
                 line = (begun + piece).removesuffix("\r")
-                yield Line(number, line[:width], len(line) > width)
+                yield TextLine(number, line[:width], len(line) > width)
             number, begun, over = number + 1, "", False
         if number >= first and not over:
             begun += rest
             if over := len(begun) > width + 1:
-                yield Line(number, begun[:width], cut=True)
+                yield TextLine(number, begun[:width], cut=True)
     if begun and not over:
-        yield Line(number, begun[:width], len(begun) > width)
+        yield TextLine(number, begun[:width], len(begun) > width)
 
 
-class Tally:
+class StreamDigest:
     """The hash, size and line count of the bytes that pass through."""
 
     def __init__(self) -> None:

@@ -12,10 +12,10 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from casework.records.settings import Overrides
+from casework.records.settings import SettingsOverrides
 from casework.ui.event_loop import EventLoop
-from casework.ui.window import Window
-from casework.workspace import Doorbell, Errand, Workspace
+from casework.ui.window import MainWindow
+from casework.workspace import LaunchRequest, SingleInstance, Workspace
 from casework.workspace.errors import logging_errors
 
 _LISTEN_SECONDS = 0.25
@@ -26,19 +26,21 @@ class _Application(QApplication):
 
     on_quit: Callable[[], object] | None = None
     # macOS hands over a file that was opened from the Finder as an event, and not as an argument.
-    on_errand: Callable[[Errand], object] | None = None
+    on_launch_request: Callable[[LaunchRequest], object] | None = None
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Quit and self.on_quit is not None:
             self.on_quit()
             return True
-        if isinstance(event, QFileOpenEvent) and event.file() and self.on_errand is not None:
-            self.on_errand(Errand(paths=(os.fsencode(event.file()),)))
+        if isinstance(event, QFileOpenEvent) and event.file() and self.on_launch_request is not None:
+            self.on_launch_request(LaunchRequest(paths=(os.fsencode(event.file()),)))
             return True
         return super().event(event)
 
 
-def run_window(overrides: Overrides, errand: Errand, doorbell: Doorbell | None) -> int:
+def run_window(
+    overrides: SettingsOverrides, launch_request: LaunchRequest, single_instance: SingleInstance | None
+) -> int:
     # What importing made lasts as long as the app, so no collection need ever stall the window over it.
     gc.freeze()
     application = _Application(sys.argv[:1])
@@ -46,32 +48,37 @@ def run_window(overrides: Overrides, errand: Errand, doorbell: Doorbell | None) 
     application.setDesktopFileName("casework")
     application.setQuitOnLastWindowClosed(False)
     with asyncio.Runner(loop_factory=lambda: EventLoop(application)) as runner:
-        runner.run(_serve(application, Workspace(overrides), errand, doorbell))
+        runner.run(_serve(application, Workspace(overrides), launch_request, single_instance))
     return 0
 
 
-async def _serve(application: _Application, workspace: Workspace, errand: Errand, doorbell: Doorbell | None) -> None:
+async def _serve(
+    application: _Application,
+    workspace: Workspace,
+    launch_request: LaunchRequest,
+    single_instance: SingleInstance | None,
+) -> None:
     loop = asyncio.get_running_loop()
-    window = Window(workspace)
-    application.on_quit, application.on_errand = window.closing.set, window.run_errand
+    window = MainWindow(workspace)
+    application.on_quit, application.on_launch_request = window.closing.set, window.run_launch_request
     application.styleHints().colorSchemeChanged.connect(window.apply_theme)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(window.closing.set))
     window.show()
     with logging_errors(partial(loop.call_soon_threadsafe, window.session.failed.emit)):
         try:
-            await asyncio.wait([window.session.tasks.start(window.begin(errand))])
-            if doorbell:
-                window.session.tasks.start(_answer(doorbell, window))
+            await asyncio.wait([window.session.tasks.start(window.begin(launch_request))])
+            if single_instance:
+                window.session.tasks.start(_answer(single_instance, window))
             await window.closing.wait()
         finally:
             await window.end()
-            application.on_quit = application.on_errand = None
+            application.on_quit = application.on_launch_request = None
 
 
-async def _answer(doorbell: Doorbell, window: Window) -> None:
+async def _answer(single_instance: SingleInstance, window: MainWindow) -> None:
     while not window.closing.is_set():
-        for errand in doorbell.errands():
+        for launch_request in single_instance.errands():
             window.come_forward()
-            window.run_errand(errand)
+            window.run_launch_request(launch_request)
         await asyncio.sleep(_LISTEN_SECONDS)

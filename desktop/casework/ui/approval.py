@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFrame, QPlainTextEdit, QWidge
 from casework.records.approvals import Approval, ApprovalRequest, effects_to_show
 from casework.records.calls import Call
 from casework.records.formatting import counted, visible
-from casework.ui.widgets.controls import STRETCH, Elided, Label, button, column, line_edit, restyle, row, scrolling
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, Label, button, column, line_edit, restyle, row, scrolling
 from casework.ui.widgets.dialogs import MARGINS
 from casework.ui.widgets.statuses import named_arguments
 
@@ -16,7 +16,7 @@ _CHARACTERS_A_ROW = 74
 _ROWS = 9
 
 
-class Exact(QPlainTextEdit):
+class VerbatimText(QPlainTextEdit):
     """Text with nothing hidden: control characters are spelled out, and a line feed has a sign."""
 
     def __init__(self, name: str, text: str) -> None:
@@ -38,7 +38,9 @@ class _Choice(QFrame):
         self.remembered = QCheckBox("Do not ask again for this host in this conversation")
         self.safe = QCheckBox("Mark this tool as safe, in every case, until its definition changes")
         self.tool = call.tool
-        heading = row(Label(call.id, "chip"), Elided(title, "strong"), Elided(call.tool, "mono", "muted"), STRETCH)
+        heading = row(
+            Label(call.id, "chip"), ElidedLabel(title, "strong"), ElidedLabel(call.tool, "mono", "muted"), STRETCH
+        )
         heading.addWidget(self.approved)
         self._lines = column(heading, spacing=6, margins=(12, 10, 12, 12))
         self.setLayout(self._lines)
@@ -62,7 +64,7 @@ class _Choice(QFrame):
         self.remembered.setVisible(call.grantable)
 
     def _add_exact(self, name: str, text: str) -> None:
-        box = Exact(name, text)
+        box = VerbatimText(name, text)
         self._lines.addWidget(Label(visible(name), tone="muted", wrap=True))
         self._lines.addWidget(box)
         warnings = [

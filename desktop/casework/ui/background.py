@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from casework.records.conversations import StopReason
 from casework.records.errors import BusyError, ConflictError
 from casework.records.jobs import Job, Schedule
-from casework.ui.prompts import Questions
-from casework.ui.session import Session, Spot
+from casework.ui.prompts import PromptQueue
+from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.widgets.notifications import Notifier
 from casework.ui.widgets.statuses import STATUSES, STOP_REASONS
 from casework.workspace import SCHEDULE_CHANGED, OpenCase
@@ -19,10 +19,10 @@ from casework.workspace import SCHEDULE_CHANGED, OpenCase
 _ROUND_SECONDS = 0.5
 
 
-class Upkeep:
+class BackgroundTasks:
     """A notification holds only our own words and ids: the desktop may show it on a locked screen."""
 
-    def __init__(self, window: QWidget, session: Session, questions: Questions) -> None:
+    def __init__(self, window: QWidget, session: WindowSession, questions: PromptQueue) -> None:
         self.notifier = Notifier(window)
         self._window, self._session = window, session
         self._running: set[tuple[Path, str]] = set()
@@ -51,7 +51,7 @@ class Upkeep:
         try:
             with suppress(BusyError, ConflictError):
                 turn = await case.run_schedule(
-                    schedule, self._session.attendant(Spot(case.folder, schedule.conversation))
+                    schedule, self._session.frontend(ConversationRef(case.folder, schedule.conversation))
                 )
                 if turn.cause == SCHEDULE_CHANGED:
                     self._notify(f"Schedule {schedule.id}: {turn.cause}")

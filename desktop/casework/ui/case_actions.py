@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.settings.dialog import SettingsDialog
 from casework.ui.widgets.controls import add_action
 from casework.ui.widgets.dialogs import answered, ask_text, choose_files, confirm
@@ -27,7 +27,7 @@ _TLP = {
 
 
 class CaseActions:
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window = window
         self._session = session
         self.record = RecordActions(window, session)
@@ -77,7 +77,7 @@ class CaseActions:
             self.offer(menu, f"Triage {what}", partial(self.triage, [each]))
 
     async def new_case(self) -> None:
-        if (title := await ask_text(self._window, Question("New case", "What is it about?", "Create"))) is not None:
+        if (title := await ask_text(self._window, Confirmation("New case", "What is it about?", "Create"))) is not None:
             self._session.go(await self._session.workspace.create_case(title))
 
     async def open_folder(self) -> None:
@@ -126,20 +126,20 @@ class CaseActions:
 
     async def _rename_case(self, case: OpenCase) -> None:
         seen = case.info
-        if (title := await ask_text(self._window, Question("Rename case", "", "Rename"), seen.title)) is not None:
+        if (title := await ask_text(self._window, Confirmation("Rename case", "", "Rename"), seen.title)) is not None:
             await case.amend(seen, title=title)
 
     async def _delete_case(self, case: OpenCase) -> None:
         text = (
             f"“{case.info.title}” will be removed for good, with its evidence, its copies of sources and its backups."
         )
-        if await confirm(self._window, Question("Delete this case?", text, "Delete"), risky=True):
+        if await confirm(self._window, Confirmation("Delete this case?", text, "Delete"), risky=True):
             self._session.go(None)
             await self._session.workspace.delete_case(case)
 
     async def _rename_conversation(self, case: OpenCase, seen: Conversation) -> None:
         if (
-            title := await ask_text(self._window, Question("Rename conversation", "", "Rename"), seen.title)
+            title := await ask_text(self._window, Confirmation("Rename conversation", "", "Rename"), seen.title)
         ) is not None:
             await case.rename_conversation(seen, title)
 

@@ -30,7 +30,7 @@ def _html(markdown: str) -> str:
     return str(parser.renderer.render(tokens, parser.options, {})).replace("\n</code></pre>", "</code></pre>")
 
 
-class Manual(QDialog):
+class ManualWindow(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("The Casework manual")

@@ -9,17 +9,17 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from casework.records.errors import CaseworkError
-from casework.records.memory import NOUNS, Entry, Item
-from casework.ui.memory.card import Command
+from casework.records.memory import NOUNS, MemoryEntry, MemoryItem
+from casework.ui.memory.card import CardAction
 from casework.ui.memory.editor import add_item, edit_item
-from casework.ui.memory.flow_layout import Piece
-from casework.ui.session import Session
+from casework.ui.memory.flow_layout import FlowItem
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, row
 from casework.workspace.memory import CaseMemory, citations
 
 
 class MemoryTab(QWidget):
-    def __init__(self, session: Session, name: str, invitation: tuple[str, str], first: type[Item]) -> None:
+    def __init__(self, session: WindowSession, name: str, invitation: tuple[str, str], first: type[MemoryItem]) -> None:
         """With nothing to show, the tab has the two lines of `invitation`, and offers to add a `first` item."""
         super().__init__()
         self.setAccessibleName(name)
@@ -56,19 +56,19 @@ class MemoryTab(QWidget):
     def showEvent(self, _: QShowEvent) -> None:
         self.refresh()
 
-    def add(self, kind: type[Item], start: Entry | None = None) -> None:
+    def add(self, kind: type[MemoryItem], start: MemoryEntry | None = None) -> None:
         self.session.tasks.start(add_item(self, self.session, kind, start))
 
-    def edit(self, item: Item) -> None:
+    def edit(self, item: MemoryItem) -> None:
         self.session.tasks.start(edit_item(self, self.session, item))
 
-    def evidence_of(self, item: Item) -> tuple[list[Piece], list[Command]]:
+    def evidence_of(self, item: MemoryItem) -> tuple[list[FlowItem], list[CardAction]]:
         """A chip for each citation, and the same as commands for the keyboard."""
         chips, commands = [], []
         for cited, key in zip(citations(item), chain("E23456789", repeat("")), strict=False):
             show = partial(self.session.evidence_wanted.emit, cited.evidence, cited.first, cited.last)
-            chips.append(Piece(str(cited), "chip", "accent", "Show this evidence", show))
-            commands.append(Command(f"Go to {cited}", show, key))
+            chips.append(FlowItem(str(cited), "chip", "accent", "Show this evidence", show))
+            commands.append(CardAction(f"Go to {cited}", show, key))
         return chips, commands
 
     def _move(self) -> None:

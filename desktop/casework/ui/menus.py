@@ -13,17 +13,17 @@ from casework.records.errors import NotFoundError
 from casework.records.settings import EMBEDDED, ThemeName
 from casework.ui.chat.turn_view import TurnView
 from casework.ui.export import export_case
-from casework.ui.manual import Manual
-from casework.ui.memory.section import Section
-from casework.ui.record_actions import Report
+from casework.ui.manual import ManualWindow
+from casework.ui.memory.section import MemorySection
+from casework.ui.record_actions import VerificationDialog
 from casework.ui.search_dialog import find
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, refill_on_show
 from casework.ui.widgets.dialogs import answered
 from casework.workspace import in_thread, manual
 
 if TYPE_CHECKING:
-    from casework.ui.window import Window
+    from casework.ui.window import MainWindow
 
 
 _Key, _Role, _BY_KEY = QKeySequence.StandardKey, QAction.MenuRole, Qt.FocusReason.ShortcutFocusReason
@@ -37,11 +37,11 @@ _EDITING = {
 }
 
 
-class Menus:
-    def __init__(self, window: "Window") -> None:
+class MenuBar:
+    def __init__(self, window: "MainWindow") -> None:
         self._window = window
 
-    def _enter(self, section: Section) -> None:
+    def _enter(self, section: MemorySection) -> None:
         self._window.tabs.setCurrentWidget(self._window.panel)
         section.enter()
 
@@ -151,13 +151,13 @@ def _in_focused_field(method: str) -> None:
 
 
 class HelpActions:
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window, self._session = window, session
-        self._manual: Manual | None = None
+        self._manual: ManualWindow | None = None
 
     async def manual(self, page: str = "") -> None:
         """`page` is as a link gives it, such as window.md#keys."""
-        dialog, opened_here = self._manual or Manual(self._window), self._manual is None
+        dialog, opened_here = self._manual or ManualWindow(self._window), self._manual is None
         dialog.show()
         dialog.activateWindow()
         if page:
@@ -177,7 +177,7 @@ class HelpActions:
         signs, faulty = {"ok": "✓", "note": "·", "fault": "✗"}, any(each.state == "fault" for each in found)
         lines = [f"{signs[each.state]} {each.subject}: {each.text}" for each in found]
         title, tone = ("✗ Something needs mending", "bad") if faulty else ("✓ Nothing is wrong", "good")
-        await answered(Report(self._window, title, tone, lines))
+        await answered(VerificationDialog(self._window, title, tone, lines))
 
     async def show_log(self) -> None:
         if not (log := self._session.workspace.home.error_log).exists():
@@ -187,5 +187,7 @@ class HelpActions:
     async def about(self) -> None:
         lead = ["Casework sends no telemetry. It is built with the following, under their own licences.", ""]
         await answered(
-            Report(self._window, f"Casework {__version__}", "", lead + (await in_thread(manual.licences)).splitlines())
+            VerificationDialog(
+                self._window, f"Casework {__version__}", "", lead + (await in_thread(manual.licences)).splitlines()
+            )
         )

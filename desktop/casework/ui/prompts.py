@@ -7,24 +7,24 @@ from contextlib import asynccontextmanager
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from casework.records.approvals import Approval, ApprovalRequest, Form, FormAnswer, Question
+from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm
 from casework.ui.approval import ApprovalDialog
 from casework.ui.server_form_dialog import FormDialog
-from casework.ui.session import Spot
+from casework.ui.session import ConversationRef
 from casework.ui.widgets.dialogs import answered, confirm
 from casework.workspace import Workspace, rules
 
 
-class Questions(QObject):
+class PromptQueue(QObject):
     changed = Signal()
     # A question has begun to wait.
     asked = Signal()
 
-    def __init__(self, window: QWidget, workspace: Workspace, in_view: Callable[[], Spot]) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace, in_view: Callable[[], ConversationRef]) -> None:
         super().__init__(window)
         self.window = window
         self.workspace = workspace
-        self.waiting: list[Spot] = []
+        self.waiting: list[ConversationRef] = []
         self._in_view = in_view
         self._moved = asyncio.Event()
 
@@ -32,29 +32,29 @@ class Questions(QObject):
         self._moved.set()
 
     @asynccontextmanager
-    async def turn_of(self, spot: Spot) -> AsyncIterator[None]:
-        self.waiting.append(spot)
+    async def turn_of(self, conversation_ref: ConversationRef) -> AsyncIterator[None]:
+        self.waiting.append(conversation_ref)
         self.changed.emit()
         self.asked.emit()
         QApplication.alert(self.window)
         try:
-            while spot.conversation is not None and spot != self._in_view():
+            while conversation_ref.conversation is not None and conversation_ref != self._in_view():
                 self._moved.clear()
                 await self._moved.wait()
             yield
         finally:
-            self.waiting.remove(spot)
+            self.waiting.remove(conversation_ref)
             self.changed.emit()
 
 
-class WindowAsker:
-    def __init__(self, questions: Questions, spot: Spot) -> None:
+class WindowPrompter:
+    def __init__(self, questions: PromptQueue, conversation_ref: ConversationRef) -> None:
         self.name = f"{questions.workspace.analyst} (window)"
         self._questions = questions
-        self._spot = spot
+        self._conversation_ref = conversation_ref
 
     async def approve(self, request: ApprovalRequest) -> list[Approval]:
-        async with self._questions.turn_of(self._spot):
+        async with self._questions.turn_of(self._conversation_ref):
             titles = {spec.name: spec.title for spec in self._questions.workspace.tools()}
             dialog = ApprovalDialog(self._questions.window, request, titles)
             await answered(dialog, modal=False)
@@ -62,13 +62,13 @@ class WindowAsker:
                 rules.mark_as_safe(self._questions.workspace.preferences, tool, definition)
             return dialog.answers(self.name)
 
-    async def fill(self, form: Form) -> FormAnswer:
-        async with self._questions.turn_of(self._spot):
+    async def fill(self, form: InputForm) -> FormAnswer:
+        async with self._questions.turn_of(self._conversation_ref):
             dialog = FormDialog(self._questions.window, form)
             await answered(dialog, modal=False)
             return dialog.answer
 
-    async def confirm(self, question: Question) -> bool:
-        async with self._questions.turn_of(self._spot):
+    async def confirm(self, question: Confirmation) -> bool:
+        async with self._questions.turn_of(self._conversation_ref):
             parent = QApplication.activeModalWidget() or self._questions.window
             return await confirm(parent, question, risky=True)

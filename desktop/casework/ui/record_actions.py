@@ -4,18 +4,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.formatting import counted
 from casework.records.verification import INTACT_BUT_UNSIGNED, Verification
 from casework.ui.evidence.lines import LineView
 from casework.ui.saving import save_export
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, button, column, line_edit, row
-from casework.ui.widgets.dialogs import MARGINS, Form, answered, choose_files
+from casework.ui.widgets.dialogs import MARGINS, FieldsDialog, answered, choose_files
 from casework.workspace import OpenCase, exports
 
 BUNDLE_ENDING = ".casework"
-_REDACTION = Question(
+_REDACTION = Confirmation(
     "Redact a secret",
     "This text is removed for good from the case's messages, evidence and sources. You will be told of any source "
     "where it cannot be, such as an archive. The record will show that you redacted something, and why. Bundles "
@@ -24,7 +24,7 @@ _REDACTION = Question(
 )
 
 
-class Report(QDialog):
+class VerificationDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, tone: str, lines: list[str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title.lstrip("✓✗ "))
@@ -39,7 +39,7 @@ class Report(QDialog):
 
 
 class RecordActions:
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window = window
         self._session = session
 
@@ -73,10 +73,10 @@ class RecordActions:
         notice = case.notices()[-1]
         lines = [notice.text, "", f"Head: {notice.details['head']}"]
         if notice.details["fingerprint"]:
-            await answered(Report(self._window, "The bundle is open as a new case", "", lines))
+            await answered(VerificationDialog(self._window, "The bundle is open as a new case", "", lines))
         else:
             warning = "The bundle is open as a new case. Anyone who changed it could also have sealed it again."
-            await answered(Report(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
+            await answered(VerificationDialog(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
 
     async def redact(self, case: OpenCase, selected: str = "") -> None:
         secret, reason = (
@@ -85,14 +85,14 @@ class RecordActions:
         )
         secret.setEchoMode(QLineEdit.EchoMode.PasswordEchoOnEdit)
         secret.setText(selected)
-        if await answered(Form(self._window, _REDACTION, secret, reason, risky=True)):
+        if await answered(FieldsDialog(self._window, _REDACTION, secret, reason, risky=True)):
             texts = secret.text(), reason.text()
             with self._session.working("Redacting"):
                 result = await exports.redact(self._session.workspace, case, *texts)
             await self._session.refresh()
             sign, tone = ("✓ ", "good") if result.complete else ("✗ ", "bad") if result.still_held else ("", "warn")
             lines = [line for each in result.lines for line in (each, "")]
-            await answered(Report(self._window, sign + result.headline, tone, lines))
+            await answered(VerificationDialog(self._window, sign + result.headline, tone, lines))
 
     async def _report(self, title: str, found: Verification, *first: str) -> None:
         lines = [*first, *(f"Problem: {problem}" for problem in found.problems)]
@@ -101,4 +101,4 @@ class RecordActions:
         lines += [f"Signer: {found.fingerprint}"] if found.fingerprint else []
         lines += [f"Note: {note}" for note in found.notes]
         tone = {"✓": "good", "✗": "bad"}.get(title[0], "warn")
-        await answered(Report(self._window, title, tone, [line for each in lines for line in (each, "")]))
+        await answered(VerificationDialog(self._window, title, tone, [line for each in lines for line in (each, "")]))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.exports import ExistingFileError
 from casework.ui.widgets.dialogs import answered, confirm
 
@@ -22,7 +22,7 @@ async def save_export(
     try:
         return path, await write(path, False)
     except ExistingFileError as error:
-        question = Question("Replace this file?", f"{error} If you replace it, its content is lost.", "Replace")
+        question = Confirmation("Replace this file?", f"{error} If you replace it, its content is lost.", "Replace")
     return (path, await write(path, True)) if await confirm(parent, question, risky=True) else None
 
 

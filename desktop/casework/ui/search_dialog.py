@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, shortened
-from casework.records.search import Found, Hit
-from casework.ui.memory.card import Card
+from casework.records.search import SearchHit, SearchResults
+from casework.ui.memory.card import MemoryCard
 from casework.ui.memory.card_list import CardList
-from casework.ui.memory.flow_layout import Line, Piece
-from casework.ui.session import Session
-from casework.ui.widgets.controls import Elided, Label, button, column, frame, line_edit, restyle, row
+from casework.ui.memory.flow_layout import FlowItem, FlowLine
+from casework.ui.session import WindowSession
+from casework.ui.widgets.controls import ElidedLabel, Label, button, column, frame, line_edit, restyle, row
 from casework.ui.widgets.dialogs import answered
 from casework.workspace import search
 
@@ -22,8 +22,8 @@ _ADVICE = "Type words or an indicator, to search titles, messages and memory."
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-async def find(parent: QWidget, session: Session) -> Hit | None:
-    palette = Finder(parent, session)
+async def find(parent: QWidget, session: WindowSession) -> SearchHit | None:
+    palette = SearchDialog(parent, session)
     session.tasks.replace(palette, search.warm_up(session.workspace))
     try:
         return palette.chosen if await answered(palette) else None
@@ -31,15 +31,15 @@ async def find(parent: QWidget, session: Session) -> Hit | None:
         session.tasks.replace(palette, None)
 
 
-class Finder(QDialog):
-    def __init__(self, parent: QWidget, session: Session) -> None:
+class SearchDialog(QDialog):
+    def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent)
         self.setWindowTitle("Search all cases")
         self.setWindowFlag(Qt.WindowType.FramelessWindowHint)
         restyle(self, role="palette")
         self.resize(680, 420)
         self._session = session
-        self.hits: tuple[Hit, ...] = ()
+        self.hits: tuple[SearchHit, ...] = ()
         # Enter may come before the results of what was typed, and must not open one of the old ones.
         self._searching = self._entered = False
         self.input = line_edit("Search all cases", "Search all cases", "search")
@@ -48,7 +48,7 @@ class Finder(QDialog):
         self.results.led, self.results.top_margin = True, 8
         self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.results.clicked.connect(self.accept)
-        self._summary = Elided(_ADVICE, tone="muted")
+        self._summary = ElidedLabel(_ADVICE, tone="muted")
         foot = row(margins=(16, 7, 16, 7))
         foot.addWidget(self._summary, 1)
         foot.addLayout(row(Label("↑↓ Move    Enter Open ", tone="muted"), button("Esc Close", self.reject, "link")))
@@ -56,7 +56,7 @@ class Finder(QDialog):
         self.setLayout(column(bar, self.results, frame(foot, "panel"), spacing=0, margins=(1, 1, 1, 1)))
 
     @property
-    def chosen(self) -> Hit:
+    def chosen(self) -> SearchHit:
         return self.hits[self.results.row]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -88,20 +88,20 @@ class Finder(QDialog):
         if self._entered and self.hits:
             self.accept()
 
-    def _present(self, hits: tuple[Hit, ...], summary: str, tone: str = "muted") -> None:
+    def _present(self, hits: tuple[SearchHit, ...], summary: str, tone: str = "muted") -> None:
         self.hits = hits
         self.results.present([_card(hit) for hit in hits])
         self.results.go_to(0)
         self._summary.say(summary, tone)
 
 
-def _card(hit: Hit) -> Card:
-    where = [] if hit.noun == "case" else [Piece(shortened(hit.case_title, 30), "link", "muted", hit.case_title)]
-    said = [Piece(hit.noun.capitalize(), "pill"), Piece(hit.excerpt)]
-    return Card(f"{hit.folder} {hit.noun} {hit.id}", [Line(said, where)])
+def _card(hit: SearchHit) -> MemoryCard:
+    where = [] if hit.noun == "case" else [FlowItem(shortened(hit.case_title, 30), "link", "muted", hit.case_title)]
+    said = [FlowItem(hit.noun.capitalize(), "pill"), FlowItem(hit.excerpt)]
+    return MemoryCard(f"{hit.folder} {hit.noun} {hit.id}", [FlowLine(said, where)])
 
 
-def _summary(found: Found) -> str:
+def _summary(found: SearchResults) -> str:
     text = f"{counted(len(found.hits), 'result')}." if found.hits else "Nothing holds all of these words. Try fewer."
     if found.more:
         text = f"The first {len(found.hits)}. Add a word to narrow them."

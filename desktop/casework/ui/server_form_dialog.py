@@ -8,10 +8,10 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from casework.records import forms
-from casework.records.approvals import Form, FormAnswer
+from casework.records.approvals import FormAnswer, InputForm
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened, visible
-from casework.ui.approval import Exact
+from casework.ui.approval import VerbatimText
 from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, line_edit, literal, row, scrolling
 from casework.ui.widgets.dialogs import MARGINS
 
@@ -22,18 +22,18 @@ Reader = Callable[[], str | list[str]]
 
 
 class FormDialog(QDialog):
-    def __init__(self, parent: QWidget, form: Form) -> None:
+    def __init__(self, parent: QWidget, form: InputForm) -> None:
         super().__init__(parent)
         self.setWindowTitle("A server asks")
         self.answer = FormAnswer("cancel")
         self._url = QUrl(form.url)
-        self._readers: list[tuple[forms.Field, Reader]] = []
+        self._readers: list[tuple[forms.FormField, Reader]] = []
         title, message, self._fault = Label(role="title"), Label(wrap=True), Label(tone="bad", wrap=True)
         title.say(f"The server {shortened(form.asked_by, 40)} asks")
         message.say(shortened(form.message, 4000))
         body = column(message, spacing=10)
         if form.url:
-            body.addWidget(Exact("Address", form.url))
+            body.addWidget(VerbatimText("Address", form.url))
         for field in forms.fields(form):
             name, about = Label(role="strong", wrap=True), Label(tone="muted", wrap=True)
             name.say(field.title + " (required)" * field.required)
@@ -70,7 +70,7 @@ class FormDialog(QDialog):
         self.reject()
 
 
-def _input_for(field: forms.Field) -> tuple[QWidget, Reader]:
+def _input_for(field: forms.FormField) -> tuple[QWidget, Reader]:
     if field.kind == "boolean":
         box = QCheckBox("Yes")
         box.setChecked(field.default == "true")

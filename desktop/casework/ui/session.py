@@ -13,25 +13,25 @@ from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError
 from casework.records.formatting import shortened
 from casework.records.jobs import Job
-from casework.records.ports import Asker
-from casework.records.updates import Announcement, CallProgress, Event, JobChanged, Progress, Saved, TurnChanged
+from casework.records.ports import UserPrompter
+from casework.records.updates import Announcement, CallProgress, EngineUpdate, JobChanged, Progress, Saved, TurnChanged
 from casework.records.verification import Verification
-from casework.ui.stream_buffer import Live
-from casework.ui.widgets.tasks import Tasks
-from casework.workspace import Attendant, OpenCase, Workspace, exports, in_thread
+from casework.ui.stream_buffer import StreamBuffer
+from casework.ui.widgets.tasks import TaskRunner
+from casework.workspace import Frontend, OpenCase, Workspace, exports, in_thread
 
 _POLL_SECONDS = 0.4
 _VERIFY_AFTER = 2
 
 
-class Spot(Struct, frozen=True):
+class ConversationRef(Struct, frozen=True):
     """A conversation of a case. With no conversation, it is the blank page of the next one."""
 
     folder: Path | None
     conversation: str | None
 
 
-class Session(QObject):
+class WindowSession(QObject):
     # Another case or conversation came into view.
     moved = Signal()
     # Something was saved, here or by another process, or a turn began or ended.
@@ -62,36 +62,38 @@ class Session(QObject):
     # A context menu that is opening on selected text, the text, and the `Citation` behind it or None.
     selected = Signal(object, str, object)
 
-    def __init__(self, workspace: Workspace, asker_for: Callable[[Spot], Asker]) -> None:
+    def __init__(self, workspace: Workspace, prompter_for: Callable[[ConversationRef], UserPrompter]) -> None:
         super().__init__()
         self.workspace = workspace
-        self.tasks = Tasks(self.failed.emit)
+        self.tasks = TaskRunner(self.failed.emit)
         self.cases: list[CaseEntry] = []
         self.case: OpenCase | None = None
         self.conversation: str | None = None
         # Whether the last move only gave the blank page a case or a conversation, so that its draft stays.
         self.same_page = False
-        self._asker_for = asker_for
-        self._live: dict[Spot, Live] = {}
+        self._prompter_for = prompter_for
+        self._live: dict[ConversationRef, StreamBuffer] = {}
         self._seen = self._notices = 0
         self.verified: dict[Path, Verification] = {}
         self._creating = asyncio.Lock()
         self._attachments = asyncio.Lock()
 
     @property
-    def spot(self) -> Spot:
-        return Spot(self.case.folder if self.case else None, self.conversation)
+    def conversation_ref(self) -> ConversationRef:
+        return ConversationRef(self.case.folder if self.case else None, self.conversation)
 
     @property
-    def live(self) -> Live:
-        return self._live.get(self.spot) or Live()
+    def live(self) -> StreamBuffer:
+        return self._live.get(self.conversation_ref) or StreamBuffer()
 
     @property
     def running(self) -> bool:
         return bool(self.case and self.conversation and self.conversation in self.case.running())
 
     def progress_of(self, job: Job) -> Progress | None:
-        return self._live.get(Spot(self.spot.folder, job.conversation), Live()).calls.get(job.call)
+        return self._live.get(
+            ConversationRef(self.conversation_ref.folder, job.conversation), StreamBuffer()
+        ).calls.get(job.call)
 
     def go(self, case: OpenCase | None, conversation: str | None = None, *, same_page: bool = False) -> None:
         self.same_page = same_page
@@ -112,8 +114,8 @@ class Session(QObject):
         else:
             self.go(case, conversation if conversation in current else next(reversed(current), None))
 
-    def attendant(self, spot: Spot) -> Attendant:
-        return Attendant(self._asker_for(spot), partial(self._take, spot))
+    def frontend(self, conversation_ref: ConversationRef) -> Frontend:
+        return Frontend(self._prompter_for(conversation_ref), partial(self._take, conversation_ref))
 
     async def refresh(self) -> None:
         self.cases = await in_thread(self.workspace.cases)
@@ -201,9 +203,9 @@ class Session(QObject):
         case, conversation = await self.require_conversation()
         # The model must know of the files that were dropped before the question.
         async with self._attachments:
-            spot = Spot(case.folder, conversation)
+            conversation_ref = ConversationRef(case.folder, conversation)
         try:
-            await case.ask(conversation, question, self.attendant(spot), replacing)
+            await case.ask(conversation, question, self.frontend(conversation_ref), replacing)
         finally:
             self.changed.emit()
 
@@ -218,16 +220,16 @@ class Session(QObject):
             self.verified[case.folder] = await exports.verify_case(self.workspace, case.folder)
             self.changed.emit()
 
-    def _tell_of_attaching(self, event: Event) -> None:
+    def _tell_of_attaching(self, event: EngineUpdate) -> None:
         if isinstance(event, Announcement):
             self.failed.emit(event.text)
         else:
             self.progressed.emit(event)
 
-    def _take(self, spot: Spot, event: Event) -> None:
-        self._live.setdefault(spot, Live()).take(event)
+    def _take(self, conversation_ref: ConversationRef, event: EngineUpdate) -> None:
+        self._live.setdefault(conversation_ref, StreamBuffer()).take(event)
         saved = isinstance(event, Saved)
-        if saved and spot.folder == self.spot.folder:
+        if saved and conversation_ref.folder == self.conversation_ref.folder:
             self.happened.emit(event)
         if isinstance(event, TurnChanged | JobChanged):
             self.changed.emit()
@@ -235,5 +237,5 @@ class Session(QObject):
             self.job_ended.emit(event.job)
         if isinstance(event, CallProgress):
             self.advanced.emit()
-        if spot == self.spot:
+        if conversation_ref == self.conversation_ref:
             self.streamed.emit()

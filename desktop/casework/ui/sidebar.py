@@ -12,9 +12,9 @@ from casework.records.conversations import Conversation
 from casework.records.formatting import byte_size, counted, interval, shortened
 from casework.records.jobs import Job, Schedule
 from casework.ui.case_actions import CaseActions
-from casework.ui.prompts import Questions
-from casework.ui.session import Session, Spot
-from casework.ui.sidebar_rows import Row, RowPainter
+from casework.ui.prompts import PromptQueue
+from casework.ui.session import ConversationRef, WindowSession
+from casework.ui.sidebar_rows import RowPainter, SidebarRow
 from casework.ui.widgets.controls import as_tip, passing_menu, restyle
 from casework.ui.widgets.row_menu import on_row_menu
 from casework.ui.widgets.statuses import gist
@@ -26,7 +26,9 @@ _PROGRESS_MS = 300
 
 
 class Sidebar(QListWidget):
-    def __init__(self, session: Session, questions: Questions, actions: CaseActions, find: Callable[[], Work]) -> None:
+    def __init__(
+        self, session: WindowSession, questions: PromptQueue, actions: CaseActions, find: Callable[[], Work]
+    ) -> None:
         super().__init__()
         restyle(self, role="panel")
         self.setAccessibleName("Cases, conversations and sources")
@@ -35,7 +37,7 @@ class Sidebar(QListWidget):
         self.setItemDelegate(RowPainter(self, lambda number: self.rows[number]))
         self._session, self._questions, self._actions = session, questions, actions
         self._find = partial(actions.start, find)
-        self.rows: list[Row] = []
+        self.rows: list[SidebarRow] = []
         self._archived = False
         self.clicked.connect(lambda index: self._activate(index.row()))
         on_row_menu(self, self._offer_menu)
@@ -69,7 +71,7 @@ class Sidebar(QListWidget):
             self.doItemsLayout()
             self.verticalScrollBar().setValue(place)
 
-    def _current_among(self, rows: list[Row]) -> int:
+    def _current_among(self, rows: list[SidebarRow]) -> int:
         """Find the current row in a new list. If it is gone, or the analyst went elsewhere, take the one in view."""
         places = {row.identity: place for place, row in enumerate(rows)}
         before, after = ([row.identity for row in each if row.chosen] for each in (self.rows, rows))
@@ -77,16 +79,16 @@ class Sidebar(QListWidget):
         wanted = kept + after if before == after else after + kept
         return next((places[identity] for identity in wanted if identity in places), -1)
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self) -> Iterator[SidebarRow]:
         session, case = self._session, self._session.case
         keys = QKeySequence("Ctrl+K").toString(QKeySequence.SequenceFormat.NativeText).replace("+", " ")
-        yield Row("Search all cases", "search", aside=keys, activate=self._find)
-        yield Row("CASES", "heading")
+        yield SidebarRow("Search all cases", "search", aside=keys, activate=self._find)
+        yield SidebarRow("CASES", "heading")
         hidden = 0
         for entry in session.cases:
             if case and entry.folder == case.folder:
                 info, conversations = case.info, case.conversations()
-                yield Row(
+                yield SidebarRow(
                     info.title,
                     "open case",
                     entry,
@@ -100,28 +102,30 @@ class Sidebar(QListWidget):
             elif self._archived or not entry.archived:
                 yield self._case_row(entry)
             hidden += entry.archived
-        yield Row("+ New case", "action", activate=partial(self._actions.start, self._actions.new_case))
+        yield SidebarRow("+ New case", "action", activate=partial(self._actions.start, self._actions.new_case))
         if hidden:
-            yield Row(
+            yield SidebarRow(
                 "Hide archived" if self._archived else f"Show {hidden} archived",
                 "action",
                 activate=self._toggle_archived,
             )
-        yield Row("SOURCES", "heading")
+        yield SidebarRow("SOURCES", "heading")
         sources = case.sources() if case else []
         for source in sources[:_SOURCES_LISTED]:
             extent = counted(source.lines, "line") if source.lines < 10**7 else byte_size(source.size)
             aside, tone = (extent, "muted") if source.preserved else ("not preserved", "warn")
             show = partial(session.evidence_wanted.emit, source.id, None, None)
-            yield Row(source.name, "source", source, aside, tone, tip=source.path, activate=show)
+            yield SidebarRow(source.name, "source", source, aside, tone, tip=source.path, activate=show)
         if len(sources) > _SOURCES_LISTED:
-            yield Row(f"and {len(sources) - _SOURCES_LISTED:,} more", "action")
-        yield Row("Drop files or folders here", "action", activate=partial(self._actions.start, self._actions.attach))
+            yield SidebarRow(f"and {len(sources) - _SOURCES_LISTED:,} more", "action")
+        yield SidebarRow(
+            "Drop files or folders here", "action", activate=partial(self._actions.start, self._actions.attach)
+        )
         if case and (background := list(self._background_rows(case))):
-            yield Row("JOBS", "heading")
+            yield SidebarRow("JOBS", "heading")
             yield from background
 
-    def _background_rows(self, case: OpenCase) -> Iterator[Row]:
+    def _background_rows(self, case: OpenCase) -> Iterator[SidebarRow]:
         session = self._session
         running = case.jobs()
         titles = {spec.name: spec.title for spec in session.workspace.tools()} if running else {}
@@ -130,37 +134,39 @@ class Sidebar(QListWidget):
             aside = f"{progress.fraction:.0%}" if progress and progress.fraction is not None else "running"
             show = partial(session.evidence_wanted.emit, call.id, None, None)
             text = f"{job.id} {titles.get(call.tool, call.tool)} {shortened(gist(call), 200)}"
-            yield Row(
+            yield SidebarRow(
                 text, "job", job, "stopping" if job.called_off else aside, tip=f"{call.tool} {text}", activate=show
             )
         for each in case.schedules():
             show = partial(session.go, case, each.conversation)
             aside = f"every {interval(each.every_seconds)}"
-            yield Row(f"{each.id} {shortened(each.command, 200)}", "job", each, aside, tip=each.command, activate=show)
+            yield SidebarRow(
+                f"{each.id} {shortened(each.command, 200)}", "job", each, aside, tip=each.command, activate=show
+            )
 
-    def _case_row(self, entry: CaseEntry) -> Row:
+    def _case_row(self, entry: CaseEntry) -> SidebarRow:
         aside, tone = "archived" * entry.archived, "muted"
         if entry.problem:
             aside, tone = "cannot be read", "bad"
-        elif any(spot.folder == entry.folder for spot in self._questions.waiting):
+        elif any(conversation_ref.folder == entry.folder for conversation_ref in self._questions.waiting):
             aside, tone = "needs you", "warn"
         show = partial(self._session.open, entry.folder)
-        return Row(entry.title, "case", entry, aside, tone, tip=entry.problem or entry.title, activate=show)
+        return SidebarRow(entry.title, "case", entry, aside, tone, tip=entry.problem or entry.title, activate=show)
 
-    def _conversation_rows(self, case: OpenCase, conversations: list[Conversation]) -> Iterator[Row]:
+    def _conversation_rows(self, case: OpenCase, conversations: list[Conversation]) -> Iterator[SidebarRow]:
         session, running = self._session, case.running()
         for each in conversations:
             chosen = each.id == session.conversation
             if self._archived or chosen or not each.archived:
                 aside, tone = "running" if each.id in running else "archived" * each.archived, "muted"
-                if Spot(case.folder, each.id) in self._questions.waiting:
+                if ConversationRef(case.folder, each.id) in self._questions.waiting:
                     aside, tone = "needs you", "warn"
                 show = partial(session.go, case, each.id)
-                yield Row(
+                yield SidebarRow(
                     each.title or "New conversation", "conversation", each, aside, tone, chosen, 12, each.title, show
                 )
         blank = session.conversation is None
-        yield Row("+ New conversation", "action", chosen=blank, indent=12, activate=partial(session.go, case))
+        yield SidebarRow("+ New conversation", "action", chosen=blank, indent=12, activate=partial(session.go, case))
 
     def _toggle_archived(self) -> None:
         self._archived = not self._archived
@@ -173,11 +179,11 @@ class Sidebar(QListWidget):
     def _offer_menu(self, position: QPoint) -> None:
         index = self.indexAt(position).row()
         key = self.rows[index].key if index >= 0 else None
-        if isinstance(key, CaseEntry) and self._session.spot.folder != key.folder:
+        if isinstance(key, CaseEntry) and self._session.conversation_ref.folder != key.folder:
             self._session.open(key.folder)
         if isinstance(key, Conversation):
             self._actions.fill_conversation_menu(menu := passing_menu(self), key)
-        elif isinstance(key, CaseEntry) and self._session.spot.folder == key.folder:
+        elif isinstance(key, CaseEntry) and self._session.conversation_ref.folder == key.folder:
             self._actions.fill_case_menu(menu := passing_menu(self))
         elif isinstance(key, Source):
             self._actions.fill_source_menu(menu := passing_menu(self), key.name)

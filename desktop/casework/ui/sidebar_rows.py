@@ -15,7 +15,7 @@ from casework.ui.widgets.grid import Index
 
 
 @dataclass(frozen=True)
-class Row:
+class SidebarRow:
     text: str
     # One of: search, heading, case, open case, conversation, source, job, action.
     kind: str
@@ -36,7 +36,7 @@ class Row:
 
 
 class RowPainter(QStyledItemDelegate):
-    def __init__(self, parent: QWidget, row_at: Callable[[int], Row]) -> None:
+    def __init__(self, parent: QWidget, row_at: Callable[[int], SidebarRow]) -> None:
         super().__init__(parent)
         self._row_at = row_at
 
@@ -72,7 +72,7 @@ class RowPainter(QStyledItemDelegate):
         )
         painter.restore()
 
-    def _paint_aside(self, painter: QPainter, row: Row, box: QRect) -> int:
+    def _paint_aside(self, painter: QPainter, row: SidebarRow, box: QRect) -> int:
         """Returns the width that it took."""
         if not row.aside:
             return 0

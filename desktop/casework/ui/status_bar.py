@@ -9,13 +9,13 @@ from casework.records.formatting import counted
 from casework.records.models import UNKNOWN_DESTINATION, describe_destination
 from casework.records.settings import ModelProfile
 from casework.records.verification import Verification
-from casework.ui.prompts import Questions
-from casework.ui.session import Session
+from casework.ui.prompts import PromptQueue
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Handler, Label, button, frame, restyle, row
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session, questions: Questions, verify: Handler) -> None:
+    def __init__(self, session: WindowSession, questions: PromptQueue, verify: Handler) -> None:
         super().__init__()
         self.setSizeGripEnabled(False)
         self._session, self._questions = session, questions
@@ -61,9 +61,13 @@ class StatusBar(QStatusBar):
         self._show_destination()
 
     def _go_to_question(self) -> None:
-        for spot in self._questions.waiting:
-            if spot.folder and spot.conversation and spot != self._session.spot:
-                self._session.open(spot.folder, spot.conversation)
+        for conversation_ref in self._questions.waiting:
+            if (
+                conversation_ref.folder
+                and conversation_ref.conversation
+                and conversation_ref != self._session.conversation_ref
+            ):
+                self._session.open(conversation_ref.folder, conversation_ref.conversation)
                 return
 
 

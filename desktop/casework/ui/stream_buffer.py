@@ -8,7 +8,7 @@ from casework.records.updates import (
     CallChanged,
     CallProgress,
     ContextUsed,
-    Event,
+    EngineUpdate,
     MessageSaved,
     Progress,
     ReasoningDelta,
@@ -18,7 +18,7 @@ from casework.records.updates import (
 
 
 @dataclass
-class Live:
+class StreamBuffer:
     """The session keeps one for each conversation, so that it survives looking away."""
 
     turn: str = ""
@@ -30,7 +30,7 @@ class Live:
     # What each running call last said of itself.
     calls: dict[str, Progress] = field(default_factory=dict)
 
-    def take(self, event: Event) -> None:
+    def take(self, event: EngineUpdate) -> None:
         match event:
             case TurnChanged(turn) if turn.id != self.turn:
                 self.turn, self.announcements = turn.id, []

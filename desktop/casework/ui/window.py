@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
 from casework.records.errors import SettingsError
 from casework.records.settings import Settings
-from casework.ui.background import Upkeep
+from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
 from casework.ui.chat.pane import ChatPane
@@ -21,33 +21,33 @@ from casework.ui.evidence.call_list import CallList
 from casework.ui.evidence.pane import EvidencePane
 from casework.ui.graph.view import GraphView
 from casework.ui.memory.panel import MemoryPanel
-from casework.ui.menus import Menus
-from casework.ui.prompts import Questions, WindowAsker
+from casework.ui.menus import MenuBar
+from casework.ui.prompts import PromptQueue, WindowPrompter
 from casework.ui.record_actions import BUNDLE_ENDING
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
 from casework.ui.timeline.view import TimelineView
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import restyle
 from casework.ui.workbench.window import open_table
-from casework.workspace import Errand, Workspace
-from casework.workspace.ui_state import Layout, Leftovers
+from casework.workspace import LaunchRequest, Workspace
+from casework.workspace.ui_state import UiStateStore, WindowLayout
 
 
-class Window(QMainWindow):
+class MainWindow(QMainWindow):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setWindowTitle("Casework")
         self.setAcceptDrops(True)
         self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize() * 0.96))
         self.closing = asyncio.Event()
-        self.questions = Questions(self, workspace, lambda: self.session.spot)
-        self.session = session = Session(workspace, partial(WindowAsker, self.questions))
+        self.questions = PromptQueue(self, workspace, lambda: self.session.conversation_ref)
+        self.session = session = WindowSession(workspace, partial(WindowPrompter, self.questions))
         self.apply_theme()
-        self.upkeep = Upkeep(self, session, self.questions)
+        self.background_tasks = BackgroundTasks(self, session, self.questions)
         self.case_actions = actions = CaseActions(self, session)
-        self.menus = menus = Menus(self)
+        self.menus = menus = MenuBar(self)
         self.sidebar = Sidebar(session, self.questions, actions, menus.find)
         self.sidebar.setMinimumWidth(180)
         self.chat = ChatPane(session, actions, menus.fill_models)
@@ -77,17 +77,17 @@ class Window(QMainWindow):
         self.panel.memory_actions.drafted.connect(session.drafted)
         session.drafted.connect(self.chat.composer.add)
         session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
-        self._leftovers = Leftovers(workspace.home)
-        self._left = self._leftovers.layout()
+        self._ui_state = UiStateStore(workspace.home)
+        self._left = self._ui_state.layout()
         self._restore(self._left)
         session.changed.emit()
         self.chat.composer.setFocus()
 
-    async def begin(self, errand: Errand | None = None) -> None:
+    async def begin(self, launch_request: LaunchRequest | None = None) -> None:
         """Take up the case that was in view last, and then do what the launch was for."""
         await self.session.refresh()
         self.session.tasks.start(self.session.keep_up())
-        self.session.tasks.start(self.upkeep.run())
+        self.session.tasks.start(self.background_tasks.run())
         usable = [entry for entry in self.session.cases if not entry.archived and not entry.problem]
         if usable and self.session.case is None:
             if self._left.case not in [str(entry.folder) for entry in usable]:
@@ -96,14 +96,14 @@ class Window(QMainWindow):
                 self.session.open(Path(self._left.case), self._left.conversation)
             else:
                 self.session.go(self.session.workspace.open(Path(self._left.case)))
-        self.run_errand(errand or Errand())
+        self.run_launch_request(launch_request or LaunchRequest())
 
-    def run_errand(self, errand: Errand) -> None:
-        if errand.demo:
+    def run_launch_request(self, launch_request: LaunchRequest) -> None:
+        if launch_request.demo:
             self.case_actions.start(self.case_actions.demo)
-        if errand.paths:
+        if launch_request.paths:
             self.case_actions.start(
-                partial(self.case_actions.open_paths, [Path(os.fsdecode(each)) for each in errand.paths])
+                partial(self.case_actions.open_paths, [Path(os.fsdecode(each)) for each in launch_request.paths])
             )
 
     def come_forward(self) -> None:
@@ -113,10 +113,10 @@ class Window(QMainWindow):
 
     async def end(self) -> None:
         """Stop every turn on the record, and every child process."""
-        self._leftovers.keep_layout(self._layout())
+        self._ui_state.keep_layout(self._layout())
         self.hide()
-        self.upkeep.stop()
-        await self.session.workspace.wind_down()
+        self.background_tasks.stop()
+        await self.session.workspace.shutdown()
         await self.session.tasks.close()
         self.session.go(None)
         await self.session.workspace.close()
@@ -164,17 +164,17 @@ class Window(QMainWindow):
         case = self.session.case
         self.setWindowTitle(f"{case.info.title.replace('[*]', '[*][*]')} – Casework" if case else "Casework")
 
-    def _layout(self) -> Layout:
-        spot = self.session.spot
-        return Layout(
+    def _layout(self) -> WindowLayout:
+        conversation_ref = self.session.conversation_ref
+        return WindowLayout(
             bytes(self.saveGeometry().data()),
             bytes(self._panes.saveState().data()),
             self.tabs.currentIndex(),
-            str(spot.folder or ""),
-            spot.conversation,
+            str(conversation_ref.folder or ""),
+            conversation_ref.conversation,
         )
 
-    def _restore(self, layout: Layout) -> None:
+    def _restore(self, layout: WindowLayout) -> None:
         self.restoreGeometry(layout.geometry)
         self._panes.restoreState(layout.panes)
         self.tabs.setCurrentIndex(layout.tab)

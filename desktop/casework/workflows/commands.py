@@ -14,39 +14,39 @@ from casework.engine.loop import converse
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import open_context
 from casework.records.calls import Author, Call, CallRequest
-from casework.records.conversations import Ending, StopReason
+from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened
 from casework.records.ports import Provider
 from casework.records.tools import ServerPrompt
 from casework.records.workflows import CommandInfo
-from casework.workflows.skills.library import Skills
+from casework.workflows.skills.library import SkillLibrary
 
-Body = Callable[[Turn], Awaitable[Ending]]
+Body = Callable[[Turn], Awaitable[TurnOutcome]]
 
-DONE = Ending(StopReason.COMPLETED)
+DONE = TurnOutcome(StopReason.COMPLETED)
 # A path, such as /var/log/auth.log, is no command.
 _TYPED = re.compile(r"\s*/([\w:.-]+)(?:\s+|$)(.*)", re.DOTALL)
 
 
-class Command(Struct, frozen=True):
+class SlashCommand(Struct, frozen=True):
     info: CommandInfo
     # From the text after its name to what the turn does. Raises `UsageError`, and so before any turn begins.
     prepare: Callable[[str], Body]
 
 
-class Commands:
+class CommandRegistry:
     def __init__(
-        self, provider: Callable[[], Provider], skills: Skills, prompts: Callable[[], Sequence[ServerPrompt]]
+        self, provider: Callable[[], Provider], skills: SkillLibrary, prompts: Callable[[], Sequence[ServerPrompt]]
     ) -> None:
         self._provider, self._skills, self._prompts = provider, skills, prompts
         self._built_in = [
-            Command(CommandInfo("call", "TOOL JSON", "Run one tool yourself"), self._call),
-            Command(CommandInfo("compact", "", "Condense the conversation so far, for the model"), self._compact),
-            Command(CommandInfo("help", "", "List the commands"), self._help),
+            SlashCommand(CommandInfo("call", "TOOL JSON", "Run one tool yourself"), self._call),
+            SlashCommand(CommandInfo("compact", "", "Condense the conversation so far, for the model"), self._compact),
+            SlashCommand(CommandInfo("help", "", "List the commands"), self._help),
         ]
 
-    def add(self, *commands: Command) -> None:
+    def add(self, *commands: SlashCommand) -> None:
         self._built_in = sorted([*self._built_in, *commands], key=lambda each: each.info.name)
 
     def listed(self) -> list[CommandInfo]:
@@ -62,17 +62,17 @@ class Commands:
             raise UsageError(f"There is no command /{shortened(typed[1], 64)}.{near} /help lists them.")
         return command.prepare(typed[2].strip())
 
-    def _all(self) -> dict[str, Command]:
+    def _all(self) -> dict[str, SlashCommand]:
         commands = list(self._built_in)
         for skill in self._skills.read():
             if skill.usable:
                 info = CommandInfo(skill.name, "[QUESTION]", skill.description, "skill")
-                commands.append(Command(info, partial(self._use_skill, skill.name)))
+                commands.append(SlashCommand(info, partial(self._use_skill, skill.name)))
         for prompt in self._prompts():
             arguments = " ".join(f"{name}=" if needed else f"[{name}=]" for name, needed in prompt.arguments)
             info = CommandInfo(prompt.command, arguments, prompt.description, prompt.command.partition(":")[0])
-            commands.append(Command(info, partial(self._use_prompt, prompt)))
-        by_name: dict[str, Command] = {}
+            commands.append(SlashCommand(info, partial(self._use_prompt, prompt)))
+        by_name: dict[str, SlashCommand] = {}
         for command in commands:
             by_name.setdefault(command.info.name, command)
         return by_name
@@ -82,7 +82,7 @@ class Commands:
             raise UsageError('Name a tool and its arguments, as in /call files__list {"path": "."}')
         tool, *arguments = text.split(maxsplit=1)
 
-        async def body(turn: Turn) -> Ending:
+        async def body(turn: Turn) -> TurnOutcome:
             await _call_for_the_analyst(turn, CallRequest(tool, "".join(arguments)))
             return DONE
 
@@ -91,7 +91,7 @@ class Commands:
     def _compact(self, _: str) -> Body:
         provider = self._provider()
 
-        async def body(turn: Turn) -> Ending:
+        async def body(turn: Turn) -> TurnOutcome:
             context = await open_context(turn, provider)
             said = [entry.message for entry in context.entries if entry.message]
             old = [each for each in said if each.turn != turn.scope.turn.id and each.author is not Author.SUMMARY]
@@ -118,17 +118,17 @@ class Commands:
         """Fetch instructions on the record, then let the model go on from them."""
         provider = self._provider()
 
-        async def body(turn: Turn) -> Ending:
+        async def body(turn: Turn) -> TurnOutcome:
             call = await _call_for_the_analyst(turn, request)
             if not call.status.succeeded:
-                return Ending(StopReason.CANCELLED, f"Its instructions could not be fetched. {call.error}")
+                return TurnOutcome(StopReason.CANCELLED, f"Its instructions could not be fetched. {call.error}")
             return await converse(turn, provider)
 
         return body
 
 
 def saying(text: str) -> Body:
-    async def body(turn: Turn) -> Ending:
+    async def body(turn: Turn) -> TurnOutcome:
         await turn.answer(Author.COMMAND, text)
         return DONE
 

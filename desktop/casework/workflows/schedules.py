@@ -10,7 +10,7 @@ from pathlib import Path
 
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call
-from casework.records.conversations import Conversation, Ending, StopReason
+from casework.records.conversations import Conversation, StopReason, TurnOutcome
 from casework.records.errors import FileError, UsageError
 from casework.records.formatting import counted, interval, now, shortened
 from casework.records.jobs import Schedule
@@ -21,7 +21,7 @@ from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import explain, make_private_folder, replacing
 from casework.system.home import Home
-from casework.workflows.commands import DONE, Body, Command
+from casework.workflows.commands import DONE, Body, SlashCommand
 
 CHANGED = "Something has changed since the run before."
 SHORTEST_SECONDS = 10
@@ -30,18 +30,18 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LINES_QUOTED = 10
 
 
-class Schedules:
+class Scheduler:
     """A schedule runs only where a file in the home vouches for it, so none in a case from elsewhere ever does."""
 
     def __init__(self, home: Home) -> None:
         self._folder = home.scheduled
 
-    def commands(self, prepare: Callable[[str], Body]) -> list[Command]:
+    def commands(self, prepare: Callable[[str], Body]) -> list[SlashCommand]:
         every = CommandInfo("every", "15m /COMMAND", "Repeat a command while the window is open")
         cancel = CommandInfo("cancel", "ID", "Cancel a job or a schedule, such as J1 or P1")
         return [
-            Command(every, partial(self._every, prepare)),
-            Command(cancel, lambda text: partial(self._cancel, text)),
+            SlashCommand(every, partial(self._every, prepare)),
+            SlashCommand(cancel, lambda text: partial(self._cancel, text)),
         ]
 
     def folders(self) -> set[Path]:
@@ -106,7 +106,7 @@ class Schedules:
             raise UsageError(f"The shortest interval is {SHORTEST_SECONDS} s.")
         prepare(command)
 
-        async def body(turn: Turn) -> Ending:
+        async def body(turn: Turn) -> TurnOutcome:
             made = await turn.setup.case.write(self.add, turn.setup.case, command, seconds)
             await turn.answer(
                 Author.COMMAND,
@@ -117,13 +117,13 @@ class Schedules:
 
         return body
 
-    async def _cancel(self, text: str, turn: Turn) -> Ending:
+    async def _cancel(self, text: str, turn: Turn) -> TurnOutcome:
         await turn.setup.case.write(self.cancel, turn.setup.case, text.upper())
         await turn.answer(Author.COMMAND, f"{text.upper()} is called off.")
         return DONE
 
 
-async def run_and_compare(command: Body, turn: Turn) -> Ending:
+async def run_and_compare(command: Body, turn: Turn) -> TurnOutcome:
     """The turn's cause is `CHANGED` if any call's result differs from that of the same call in the run before."""
     case, here = turn.setup.case, ("turn = ?", [turn.scope.turn.id])
     ending = await command(turn)
@@ -135,7 +135,7 @@ async def run_and_compare(command: Body, turn: Turn) -> Ending:
     first = None in compared and not any(text is not None for text in compared)
     quiet = "This is the first run. Later ones are compared with it." if first else "Nothing has changed."
     await turn.answer(Author.COMMAND, "\n\n".join(changes) or quiet)
-    return Ending(StopReason.COMPLETED, CHANGED) if changes and ending.reason is StopReason.COMPLETED else ending
+    return TurnOutcome(StopReason.COMPLETED, CHANGED) if changes and ending.reason is StopReason.COMPLETED else ending
 
 
 async def _compare(case: Case, call: Call) -> str | None:

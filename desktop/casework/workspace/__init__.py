@@ -1,32 +1,32 @@
 """Builds and wires everything below. It is the only door for the window and the command line."""
 
-from casework.analysis.citations import Bracket, Citation, brackets
+from casework.analysis.citations import Citation, CitationBracket, brackets
 from casework.integrations.mcp.importing import known_files as other_programs_files
 from casework.store.case import is_case
 from casework.system.home import resource
-from casework.system.single_instance import Doorbell, Errand
+from casework.system.single_instance import LaunchRequest, SingleInstance
 from casework.system.threads import in_thread
 from casework.workflows.sample import QUESTION as SAMPLE_QUESTION
 from casework.workflows.schedules import CHANGED as SCHEDULE_CHANGED
 from casework.workflows.triage import triage_command
-from casework.workspace.evidence import Evidence, Page
-from casework.workspace.models import Models
-from casework.workspace.open_case import Attendant, OpenCase
+from casework.workspace.evidence import EvidenceViewer, OutputPage
+from casework.workspace.models import ProviderRegistry
+from casework.workspace.open_case import Frontend, OpenCase
 from casework.workspace.transcripts import Transcript
 from casework.workspace.workspace import Workspace
 
 __all__ = [
     "SAMPLE_QUESTION",
     "SCHEDULE_CHANGED",
-    "Attendant",
-    "Bracket",
     "Citation",
-    "Doorbell",
-    "Errand",
-    "Evidence",
-    "Models",
+    "CitationBracket",
+    "EvidenceViewer",
+    "Frontend",
+    "LaunchRequest",
     "OpenCase",
-    "Page",
+    "OutputPage",
+    "ProviderRegistry",
+    "SingleInstance",
     "Transcript",
     "Workspace",
     "brackets",

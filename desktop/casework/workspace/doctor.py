@@ -7,13 +7,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from casework.records.cases import CaseEntry
-from casework.records.diagnostics import Checkup, Health
+from casework.records.diagnostics import Diagnostic, DiagnosticState
 from casework.records.errors import CaseworkError, FileError, ProviderError, SecretsError, SettingsError, StoreError
 from casework.records.formatting import counted
 from casework.records.models import describe_destination
 from casework.records.servers import ServerInfo
 from casework.records.services import ServiceInfo
-from casework.records.settings import ModelProfile, Settings, Siem
+from casework.records.settings import ModelProfile, Settings, SiemSettings
 from casework.records.tools import Readiness
 from casework.system import http
 from casework.system.files import explain, open_ordinary, resolved
@@ -23,34 +23,36 @@ from casework.workspace.workspace import Workspace
 
 # A locked keyring may put up a prompt, and wait for ever if nobody is there.
 _KEYRING_SECONDS = 30
-_Verdict = tuple[Health, str]
+_Verdict = tuple[DiagnosticState, str]
 
 
-async def examine(workspace: Workspace) -> list[Checkup]:
+async def examine(workspace: Workspace) -> list[Diagnostic]:
     try:
         settings = workspace.preferences.read()
     except SettingsError as error:
         skipped = "Until then the keyring, the model, the lookups and the SIEM cannot be checked."
-        configured = [Checkup("Settings", Health.FAULT, f"{error} {skipped}")]
+        configured = [Diagnostic("Settings", DiagnosticState.FAULT, f"{error} {skipped}")]
     else:
         configured = await _configured(workspace, settings)
     return [*configured, *await _servers(workspace), *await _cases(workspace)]
 
 
-async def _checked(subject: str, check: Awaitable[_Verdict], remedy: str) -> Checkup:
+async def _checked(subject: str, check: Awaitable[_Verdict], remedy: str) -> Diagnostic:
     try:
-        return Checkup(subject, *await check)
+        return Diagnostic(subject, *await check)
     except (CaseworkError, OSError) as error:
         cause = explain(error) if isinstance(error, OSError) else str(error)
-        return Checkup(subject, Health.FAULT, f"{cause.rstrip('.')}. {remedy}")
+        return Diagnostic(subject, DiagnosticState.FAULT, f"{cause.rstrip('.')}. {remedy}")
 
 
-async def _configured(workspace: Workspace, settings: Settings) -> list[Checkup]:
+async def _configured(workspace: Workspace, settings: Settings) -> list[Diagnostic]:
     path, profile = workspace.preferences.path, workspace.preferences.profile()
     services = [info for info in workspace.services.infos() if info.saved.on]
     keys_in_use = profile.needs_key or any(info.credential for info in services)
     found = [
-        Checkup("Settings", Health.OK, f"{path} is valid." if path.exists() else f"No {path}: the defaults apply."),
+        Diagnostic(
+            "Settings", DiagnosticState.OK, f"{path} is valid." if path.exists() else f"No {path}: the defaults apply."
+        ),
         await _checked("Keyring", _keyring(workspace, keys_in_use), "Saved keys cannot be used until it is unlocked."),
     ]
     if profile.provider == "embedded":
@@ -62,7 +64,7 @@ async def _configured(workspace: Workspace, settings: Settings) -> list[Checkup]
         remedy = f"Correct it in Settings, under Lookups and SIEM, or with `casework setup {info.kind.name}`."
         found.append(await _checked(info.kind.title, _service(workspace, info), remedy))
     if not services:
-        found.append(Checkup("Lookups and SIEM", Health.NOTE, "None is switched on."))
+        found.append(Diagnostic("Lookups and SIEM", DiagnosticState.NOTE, "None is switched on."))
     return found
 
 
@@ -79,8 +81,11 @@ async def _keyring(workspace: Workspace, keys_in_use: bool) -> _Verdict:
     except SecretsError as error:
         if keys_in_use:
             raise
-        return Health.NOTE, f"{str(error).rstrip('.')}. Until then, keys cannot be saved and bundles are not signed."
-    return Health.OK, "It answers."
+        return (
+            DiagnosticState.NOTE,
+            f"{str(error).rstrip('.')}. Until then, keys cannot be saved and bundles are not signed.",
+        )
+    return DiagnosticState.OK, "It answers."
 
 
 async def _embedded(workspace: Workspace, profile: ModelProfile) -> _Verdict:
@@ -90,10 +95,10 @@ async def _embedded(workspace: Workspace, profile: ModelProfile) -> _Verdict:
     elif present := next((entry for entry, held in listed if held), None):
         path = workspace.home.models / f"{present.id}.gguf"
     else:
-        return Health.NOTE, "The embedded model is not downloaded yet. The first question offers to do that."
+        return DiagnosticState.NOTE, "The embedded model is not downloaded yet. The first question offers to do that."
     if await in_thread(_signature, path) != b"GGUF":
         raise FileError(f"{path} is not a GGUF model file." + " Delete it to download it again." * bool(listed))
-    return Health.OK, f"{path} is on disk."
+    return DiagnosticState.OK, f"{path} is on disk."
 
 
 def _signature(path: Path) -> bytes:
@@ -108,13 +113,16 @@ async def _model_server(workspace: Workspace, profile: ModelProfile) -> _Verdict
         # Some gateways serve a model without listing any.
         if error.status != 404:
             raise
-        return Health.NOTE, "The server answers, but lists no models at that address. Test it in Settings."
+        return DiagnosticState.NOTE, "The server answers, but lists no models at that address. Test it in Settings."
     if workspace.models.takes_deployments(profile):
-        return Health.NOTE, "The server answers, but does not list its deployments. Test yours in Settings."
+        return DiagnosticState.NOTE, "The server answers, but does not list its deployments. Test yours in Settings."
     if profile.model and not {profile.model, f"{profile.model}:latest"} & set(names):
-        return Health.NOTE, f"The server answers, but does not list {profile.model}. Test it in Settings."
+        return DiagnosticState.NOTE, f"The server answers, but does not list {profile.model}. Test it in Settings."
     place = describe_destination(await workspace.models.check_destination(profile))
-    return Health.OK, f"The server answers, and lists {profile.model or counted(len(names), 'model')}. {place}."
+    return (
+        DiagnosticState.OK,
+        f"The server answers, and lists {profile.model or counted(len(names), 'model')}. {place}.",
+    )
 
 
 async def _service(workspace: Workspace, info: ServiceInfo) -> _Verdict:
@@ -122,21 +130,24 @@ async def _service(workspace: Workspace, info: ServiceInfo) -> _Verdict:
         raise SettingsError(f"It is switched on, but needs {info.lacks}.")
     if info.credential and not await _stored(workspace, info.credential):
         raise SecretsError("Its key is not in the keyring.")
-    if isinstance(info.saved, Siem):
+    if isinstance(info.saved, SiemSettings):
         count = await workspace.services.test(info.saved)
-        return Health.OK, f"It answers, with {counted(count, 'index', 'indices')} to search."
-    return Health.OK, f"It is switched on{', with its key in the keyring' * bool(info.credential)}. Not contacted."
+        return DiagnosticState.OK, f"It answers, with {counted(count, 'index', 'indices')} to search."
+    return (
+        DiagnosticState.OK,
+        f"It is switched on{', with its key in the keyring' * bool(info.credential)}. Not contacted.",
+    )
 
 
-async def _servers(workspace: Workspace) -> list[Checkup]:
+async def _servers(workspace: Workspace) -> list[Diagnostic]:
     servers = workspace.servers
     servers.read()
     started = await servers.ready([info.integration for info in servers.infos() if not _is_third_party(info)])
-    found = [Checkup(f"MCP server {info.name}", *_server(info, info in started)) for info in servers.infos()]
+    found = [Diagnostic(f"MCP server {info.name}", *_server(info, info in started)) for info in servers.infos()]
     # An entry that was never valid has its own line, with the same words.
     if servers.problem and all(info.config for info in servers.infos()):
-        found.append(Checkup("MCP servers", Health.FAULT, f"{servers.problem} Correct the file."))
-    return found or [Checkup("MCP servers", Health.NOTE, "None is set up.")]
+        found.append(Diagnostic("MCP servers", DiagnosticState.FAULT, f"{servers.problem} Correct the file."))
+    return found or [Diagnostic("MCP servers", DiagnosticState.NOTE, "None is set up.")]
 
 
 def _is_third_party(info: ServerInfo) -> bool:
@@ -152,25 +163,31 @@ def _is_third_party(info: ServerInfo) -> bool:
 def _server(info: ServerInfo, started: bool) -> _Verdict:
     match info.state:
         case Readiness.READY:
-            return Health.OK, f"It answers, with {counted(len(info.tools), 'tool')}."
+            return DiagnosticState.OK, f"It answers, with {counted(len(info.tools), 'tool')}."
         case Readiness.DISABLED:
-            return Health.NOTE, "It is switched off."
+            return DiagnosticState.NOTE, "It is switched off."
         case Readiness.CONNECTING if not started:
-            return Health.NOTE, "It is on the internet, so it was not contacted. `casework servers` connects to it."
+            return (
+                DiagnosticState.NOTE,
+                "It is on the internet, so it was not contacted. `casework servers` connects to it.",
+            )
         case Readiness.NEEDS_SIGN_IN:
-            return Health.FAULT, f"It needs a sign-in. Run `casework servers --sign-in {info.name}`."
-    return Health.FAULT, f"{info.problem.rstrip('.')}. Correct its entry in Settings or mcp.json, or switch it off."
+            return DiagnosticState.FAULT, f"It needs a sign-in. Run `casework servers --sign-in {info.name}`."
+    return (
+        DiagnosticState.FAULT,
+        f"{info.problem.rstrip('.')}. Correct its entry in Settings or mcp.json, or switch it off.",
+    )
 
 
-async def _cases(workspace: Workspace) -> list[Checkup]:
+async def _cases(workspace: Workspace) -> list[Diagnostic]:
     remedy = "Keep the folder as it is, and go on from a backup or an exported bundle."
     found = [
-        Checkup(f"Case {entry.title}", Health.FAULT, f"{entry.problem} {remedy}")
+        Diagnostic(f"Case {entry.title}", DiagnosticState.FAULT, f"{entry.problem} {remedy}")
         if entry.problem
         else await _checked(f"Case {entry.title}", _case(workspace, entry), remedy)
         for entry in await in_thread(workspace.cases)
     ]
-    return found or [Checkup("Cases", Health.NOTE, f"There are none yet in {workspace.home.cases}.")]
+    return found or [Diagnostic("Cases", DiagnosticState.NOTE, f"There are none yet in {workspace.home.cases}.")]
 
 
 async def _case(workspace: Workspace, entry: CaseEntry) -> _Verdict:
@@ -178,4 +195,4 @@ async def _case(workspace: Workspace, entry: CaseEntry) -> _Verdict:
     if not found.ok:
         count = counted(len(found.problems), "problem")
         raise StoreError(f'{found.problems[0]} `casework verify "{entry.folder}"` lists {count}.')
-    return Health.OK, f"Verified: {counted(found.entries, 'ledger entry', 'ledger entries')}."
+    return DiagnosticState.OK, f"Verified: {counted(found.entries, 'ledger entry', 'ledger entries')}."

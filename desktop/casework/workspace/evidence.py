@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from casework.analysis import media, output_views
-from casework.analysis.search import Query, first_match
+from casework.analysis.search import SearchQuery, first_match
 from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.formatting import byte_size
-from casework.records.logs import Grid
+from casework.records.logs import TextGrid
 from casework.reports.destination import require_allowed
 from casework.store.blobs import Blob
 from casework.system import workers
 from casework.system.files import blocks, explain, resolved
 from casework.system.home import Home
 from casework.system.temporary import replacing_privately, staging_folder
-from casework.system.text import Line, decode, lines_from
+from casework.system.text import TextLine, decode, lines_from
 from casework.system.threads import in_thread, stoppable
 
 T = TypeVar("T")
@@ -28,12 +28,12 @@ _IN_PROCESS = 2 * 10**6
 _SHAPED = 10 * 10**6
 
 
-class Page(Struct, frozen=True):
-    lines: tuple[Line, ...]
+class OutputPage(Struct, frozen=True):
+    lines: tuple[TextLine, ...]
     total: int
 
 
-class Evidence(Struct, frozen=True):
+class EvidenceViewer(Struct, frozen=True):
     """A call's raw output, or a source."""
 
     name: str
@@ -53,12 +53,12 @@ class Evidence(Struct, frozen=True):
             return False
         return True
 
-    async def page(self, first: int, count: int, width: int) -> Page:
+    async def page(self, first: int, count: int, width: int) -> OutputPage:
         if first == 1 or self.blob.size < _IN_PROCESS:
             lines = await in_thread(_read_lines, self.blob, first, count, width)
         else:
             lines = await workers.compute(_read_lines, self.blob, first, count, width)
-        return Page(lines, self.lines)
+        return OutputPage(lines, self.lines)
 
     async def find(self, text: str, after: int) -> int | None:
         """The next line that holds the text, in any case, going round to the start."""
@@ -74,7 +74,7 @@ class Evidence(Struct, frozen=True):
         data = await self.bytes_at(0, self.blob.size)
         return next((image.data for image in await in_thread(media.images, data)), data)
 
-    async def table(self) -> tuple[Grid, bool]:
+    async def table(self) -> tuple[TextGrid, bool]:
         """The start of the output as a table, and whether that is all of it."""
         grid = await workers.compute(_shaped, output_views.table, self.blob)
         return grid, self.blob.size <= _SHAPED and len(grid.rows) < output_views.MOST_ROWS
@@ -115,12 +115,12 @@ def _shaped(shape: Callable[[str], T], blob: Blob) -> T:
         raise UsageError(f"{error} This view reads only the first {byte_size(_SHAPED)}.") from error
 
 
-def _read_lines(blob: Blob, first: int, count: int, width: int) -> tuple[Line, ...]:
+def _read_lines(blob: Blob, first: int, count: int, width: int) -> tuple[TextLine, ...]:
     with blob.open() as stream:
         return tuple(islice(lines_from(blocks(stream), first, width), count))
 
 
 def _find(blob: Blob, text: str, after: int) -> int | None:
     with blob.open() as stream:
-        found = first_match(blocks(stream), Query(text, ignore_case=True, literal=True), after)
+        found = first_match(blocks(stream), SearchQuery(text, ignore_case=True, literal=True), after)
     return _find(blob, text, 0) if found is None and after else found

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casework.records.errors import SecretsError, StoreError
-from casework.records.exports import Export, Format
+from casework.records.exports import Export, ExportFormat
 from casework.records.redactions import RedactionResult
-from casework.records.verification import Expected, Verification
+from casework.records.verification import ExpectedSeal, Verification
 from casework.reports import exporting
 from casework.reports.bundle import importing, reading, writing
 from casework.reports.bundle.expectations import BundleOrigin, SealHistory
@@ -25,7 +25,7 @@ from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 
-async def render(workspace: Workspace, case: OpenCase, chosen: Format) -> Export:
+async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> Export:
     credentials = await in_thread(workspace._credentials)
     return await workers.compute(exporting.render, case.folder, workspace.home.heads, chosen, credentials)
 
@@ -56,12 +56,12 @@ async def staging(home: Home, parent: Path) -> AsyncIterator[Path]:
         await to_the_end(in_thread(stack.close))
 
 
-async def verify_case(workspace: Workspace, folder: Path, expected: Expected | None = None) -> Verification:
+async def verify_case(workspace: Workspace, folder: Path, expected: ExpectedSeal | None = None) -> Verification:
     """The case need not be open, and is not changed."""
     return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads, expected)
 
 
-async def verify_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> Verification:
+async def verify_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal | None = None) -> Verification:
     return await workers.compute(reading.verify_bundle, resolved(path), await _origin(workspace, path, expected))
 
 
@@ -77,7 +77,7 @@ async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, for
     return replace(sealed, notes=(*sealed.notes[:1], *excuses, *sealed.notes[1:]))
 
 
-async def import_bundle(workspace: Workspace, path: Path, expected: Expected | None = None) -> OpenCase:
+async def import_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal | None = None) -> OpenCase:
     """Open a bundle as a new case. One that does not verify raises, and leaves nothing behind."""
     home, origin = workspace.home, await _origin(workspace, path, expected)
     try:
@@ -98,8 +98,8 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
     return await to_the_end(asyncio.create_task(work))
 
 
-async def _origin(workspace: Workspace, path: Path, expected: Expected | None) -> BundleOrigin:
+async def _origin(workspace: Workspace, path: Path, expected: ExpectedSeal | None) -> BundleOrigin:
     # Only for an unsigned bundle, since a locked keyring asks for its password.
     unsigned = await workers.compute(reading.lacks_signature, resolved(path))
     own_signer = await in_thread(signing.own_fingerprint, workspace.secrets) if unsigned else None
-    return BundleOrigin(expected or Expected(), SealHistory(workspace.home, own_signer))
+    return BundleOrigin(expected or ExpectedSeal(), SealHistory(workspace.home, own_signer))

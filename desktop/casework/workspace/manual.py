@@ -9,7 +9,7 @@ from msgspec import Struct
 from casework.system.home import resource, resource_text
 
 
-class Page(Struct, frozen=True):
+class ManualPage(Struct, frozen=True):
     # Its file's name, as links give it.
     name: str
     markdown: str
@@ -19,11 +19,11 @@ class Page(Struct, frozen=True):
         return self.markdown.partition("\n")[0].removeprefix("# ")
 
 
-def pages() -> list[Page]:
+def pages() -> list[ManualPage]:
     """The first page ends with a table of the others, which gives their order."""
-    first = Page("getting-started.md", resource_text("docs/getting-started.md"))
+    first = ManualPage("getting-started.md", resource_text("docs/getting-started.md"))
     names = re.findall(r"^\| \[[^]]+\]\(([\w-]+\.md)\)", first.markdown, re.MULTILINE)
-    return [first, *(Page(name, resource_text(f"docs/{name}")) for name in names)]
+    return [first, *(ManualPage(name, resource_text(f"docs/{name}")) for name in names)]
 
 
 def licences() -> str:

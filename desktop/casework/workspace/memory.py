@@ -7,24 +7,24 @@ from typing import ParamSpec, TypeVar
 from casework.analysis import indicators, times
 from casework.analysis.citations import Citation, brackets
 from casework.memory import values
-from casework.memory.writer import Scribe
+from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
 from casework.records.errors import ConflictError
 from casework.records.memory import (
-    Bar,
-    Conflict,
-    Counts,
+    ChangeAuthor,
+    EditConflict,
     Entity,
-    Entry,
+    EntityGraph,
     Finding,
     FindingState,
-    Graph,
-    Item,
-    Question,
+    HistogramBar,
+    MemoryCounts,
+    MemoryEntry,
+    MemoryItem,
+    OpenQuestion,
     Revision,
     TimelineEvent,
     Todo,
-    Writer,
 )
 from casework.store.memory import queries, revisions, updates
 from casework.store.memory.items import T
@@ -51,30 +51,30 @@ class CaseMemory:
         tables = {table.layout.name for table in (*self._items.tables.values(), self._items.conflicts)}
         return changes[-1].seq if changes else seq, {change.id for change in changes if change.table in tables}
 
-    async def counts(self) -> Counts:
+    async def counts(self) -> MemoryCounts:
         return await _read(queries.counts, self._items)
 
-    async def get(self, item: str) -> Item:
+    async def get(self, item: str) -> MemoryItem:
         return await _read(self._items.get, item)
 
     async def page(self, kind: type[T], limit: int, offset: int = 0, text: str = "", removed: bool = False) -> list[T]:
         """What matters most first, and events by time. `text` keeps those with all its words. A limit of -1 is none."""
         return await _read(queries.page, self._items, kind, limit, offset, [text, indicators.refang(text)], removed)
 
-    async def citing(self, evidence: str, limit: int = 50) -> list[Item]:
+    async def citing(self, evidence: str, limit: int = 50) -> list[MemoryItem]:
         return await _read(queries.citing, self._items, evidence, limit)
 
     async def span(self) -> tuple[datetime, datetime] | None:
         """The times of the first and the last event. A range excludes its end, so reach past the last."""
         return await _read(queries.span, self._items)
 
-    async def histogram(self, start: datetime, end: datetime, bars: int) -> list[Bar]:
+    async def histogram(self, start: datetime, end: datetime, bars: int) -> list[HistogramBar]:
         return await _read(queries.histogram, self._items, start, end, bars)
 
     async def events(self, start: datetime, end: datetime, limit: int, offset: int = 0) -> list[TimelineEvent]:
         return await _read(queries.events, self._items, start, end, limit, offset)
 
-    async def graph(self, limit: int, around: str | None = None) -> Graph:
+    async def graph(self, limit: int, around: str | None = None) -> EntityGraph:
         """At most `limit` entities: those nearest to the entity `around`, or else the best connected."""
         return await _read(queries.graph, self._items, limit, around)
 
@@ -82,7 +82,7 @@ class CaseMemory:
         """Oldest first."""
         return await _read(revisions.history, self._items, item)
 
-    async def conflicts(self) -> list[Conflict]:
+    async def conflicts(self) -> list[EditConflict]:
         """The refused changes that still wait."""
         return await _read(self._items.conflicts.where, "NOT settled")
 
@@ -91,46 +91,46 @@ class CaseMemory:
         found = await _read(self._items.briefs.first, "turn = ?", [turn])
         return found.text if found else ""
 
-    async def add(self, kind: type[T], entry: Entry, conversation: str | None = None) -> T:
+    async def add(self, kind: type[T], entry: MemoryEntry, conversation: str | None = None) -> T:
         """An entity, relation or event that is there already is added to and returned, not doubled."""
-        return await self._scribe(conversation).add(kind, entry)
+        return await self._memory_writer(conversation).add(kind, entry)
 
-    async def edit(self, seen: T, entry: Entry, conversation: str | None = None) -> T:
-        return _unless_refused(await self._scribe(conversation).edit(seen, seen.generation, entry))
+    async def edit(self, seen: T, entry: MemoryEntry, conversation: str | None = None) -> T:
+        return _unless_refused(await self._memory_writer(conversation).edit(seen, seen.generation, entry))
 
     async def confirm(self, seen: Finding) -> Finding:
-        return await self.edit(seen, Entry(state=FindingState.CONFIRMED))
+        return await self.edit(seen, MemoryEntry(state=FindingState.CONFIRMED))
 
     async def reject(self, seen: Finding) -> Finding:
-        return await self.edit(seen, Entry(state=FindingState.REJECTED))
+        return await self.edit(seen, MemoryEntry(state=FindingState.REJECTED))
 
-    async def answer(self, seen: Question, finding: str) -> Question:
-        return await self.edit(seen, Entry(answer=finding))
+    async def answer(self, seen: OpenQuestion, finding: str) -> OpenQuestion:
+        return await self.edit(seen, MemoryEntry(answer=finding))
 
     async def remove(self, seen: T) -> T:
-        return await self.edit(seen, Entry(removed=True))
+        return await self.edit(seen, MemoryEntry(removed=True))
 
     async def undo(self, seen: T) -> T:
         """Take back the last revision, as a new one. So undoing twice puts it back."""
-        return await self._case.write(updates.undo, self._items, seen, Writer(Author.ANALYST))
+        return await self._case.write(updates.undo, self._items, seen, ChangeAuthor(Author.ANALYST))
 
-    async def apply(self, conflict: Conflict, seen: T) -> T:
+    async def apply(self, conflict: EditConflict, seen: T) -> T:
         """Make a refused change after all, as the analyst's own, on top of its item as it is now."""
-        scribe = self._scribe(None, lambda: self._settle("applied", conflict))
-        return _unless_refused(await scribe.edit(seen, seen.generation, conflict.entry))
+        memory_writer = self._memory_writer(None, lambda: self._settle("applied", conflict))
+        return _unless_refused(await memory_writer.edit(seen, seen.generation, conflict.entry))
 
-    async def dismiss(self, conflict: Conflict) -> None:
+    async def dismiss(self, conflict: EditConflict) -> None:
         await self._case.write(self._settle, "dismissed", conflict)
 
-    def _settle(self, action: str, conflict: Conflict) -> None:
+    def _settle(self, action: str, conflict: EditConflict) -> None:
         self._items.conflicts.change(action, conflict.id, expect={"settled": False}, settled=True)
 
-    def _scribe(self, conversation: str | None, guard: Callable[[], object] = lambda: None) -> Scribe:
+    def _memory_writer(self, conversation: str | None, guard: Callable[[], object] = lambda: None) -> MemoryWriter:
         own_zone = self._preferences.read().analyst.time_zone
-        return Scribe(self._case, Writer(Author.ANALYST, conversation), own_zone, guard)
+        return MemoryWriter(self._case, ChangeAuthor(Author.ANALYST, conversation), own_zone, guard)
 
 
-def citations(item: Item) -> list[Citation]:
+def citations(item: MemoryItem) -> list[Citation]:
     return [bracket.citations[0] for cited in item.evidence for bracket in brackets(f"[{cited}]")]
 
 
@@ -141,7 +141,7 @@ def hand_over(todo: Todo) -> str:
     return template.format(id=todo.id, title=todo.title, links=f"See {linked}. " if linked else "")
 
 
-async def suggest(kind: type[Item], selected: str, citation: Citation | None = None) -> Entry:
+async def suggest(kind: type[MemoryItem], selected: str, citation: Citation | None = None) -> MemoryEntry:
     """What to fill a form with, from text that was selected in evidence or in an answer."""
     return await in_thread(_suggestion, kind, selected[: values.LONGEST_TEXT].strip(), citation)
 
@@ -151,20 +151,20 @@ async def _read(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) 
     return await to_the_end(in_thread(function, *args, **kwargs))
 
 
-def _suggestion(kind: type[Item], text: str, citation: Citation | None) -> Entry:
+def _suggestion(kind: type[MemoryItem], text: str, citation: Citation | None) -> MemoryEntry:
     cited = [citation] if citation else [each for bracket in brackets(text) for each in bracket.citations]
     links = ", ".join(dict.fromkeys(map(str, cited)))
     if kind is Entity:
         if len(found := indicators.find(text)) == 1 and len(text.split()) > 1:
             text = found[0].value
-        return Entry(text=text, kind=values.kind_of(text), links=links)
+        return MemoryEntry(text=text, kind=values.kind_of(text), links=links)
     if kind is TimelineEvent:
-        return Entry(text=text, time=next((text[at.start : at.end] for at in times.find(text)), ""), links=links)
-    return Entry(text=text, links=links)
+        return MemoryEntry(text=text, time=next((text[at.start : at.end] for at in times.find(text)), ""), links=links)
+    return MemoryEntry(text=text, links=links)
 
 
-def _unless_refused(result: T | Conflict) -> T:
-    if isinstance(result, Conflict):
+def _unless_refused(result: T | EditConflict) -> T:
+    if isinstance(result, EditConflict):
         raise ConflictError(
             f"{result.item} was changed meanwhile. Your change is kept as {result.id}, to apply or not."
         )

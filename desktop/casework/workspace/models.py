@@ -17,30 +17,30 @@ from casework.records.models import (
     UNKNOWN_DESTINATION,
     CatalogueEntry,
     ModelRequest,
-    Preset,
+    ProviderPreset,
     ReplyEnd,
-    Signal,
+    StopSignal,
     UserPart,
     describe_destination,
 )
-from casework.records.ports import Asker, Provider
+from casework.records.ports import Provider, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.tools import ToolSpec
 from casework.records.updates import Emit
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.home import Home
 from casework.system.threads import in_thread
 from casework.workspace.preferences import Preferences
 
 if TYPE_CHECKING:
-    from casework.providers.embedded.model_store import Shelf
-    from casework.providers.http_provider import Remote
+    from casework.providers.embedded.model_store import ModelStore
+    from casework.providers.http_provider import HttpProvider
 
 _PROTOCOLS = {
-    "openai": "chat_completions:ChatCompletions",
-    "openai-responses": "responses:Responses",
-    "anthropic": "anthropic:Anthropic",
-    "ollama": "ollama:Ollama",
+    "openai": "chat_completions:ChatCompletionsProvider",
+    "openai-responses": "responses:ResponsesProvider",
+    "anthropic": "anthropic:AnthropicProvider",
+    "ollama": "ollama:OllamaProvider",
 }
 _TEST_SECONDS = 180
 _PROBE = ModelRequest(
@@ -59,10 +59,10 @@ _PROBE = ModelRequest(
 )
 
 
-class Models:
+class ProviderRegistry:
     """Providers are imported on first use, since httpx would delay the window's first paint."""
 
-    def __init__(self, home: Home, secrets: Secrets, preferences: Preferences) -> None:
+    def __init__(self, home: Home, secrets: CredentialStore, preferences: Preferences) -> None:
         self._preferences = preferences
         self._home = home
         self._secrets = secrets
@@ -70,9 +70,9 @@ class Models:
 
     def catalogue(self) -> list[tuple[CatalogueEntry, bool]]:
         """Each model that can be downloaded, and whether it has been."""
-        return [(entry, self._shelf.holds(entry)) for entry in self._shelf.entries]
+        return [(entry, self._model_store.holds(entry)) for entry in self._model_store.entries]
 
-    def presets(self) -> dict[str, Preset]:
+    def presets(self) -> dict[str, ProviderPreset]:
         return presets()
 
     def takes_deployments(self, profile: ModelProfile) -> bool:
@@ -135,13 +135,13 @@ class Models:
         if removed.needs_key and (credential := Endpoint.parse(removed.base_url).credential) not in needed:
             await in_thread(self._secrets.delete, credential)
 
-    async def test(self, profile: ModelProfile, key: str, emit: Emit, asker: Asker) -> str:
+    async def test(self, profile: ModelProfile, key: str, emit: Emit, prompter: UserPrompter) -> str:
         """Ask the model for one tool call, with no case data. Returns what to tell the analyst."""
         provider = self.provider(profile) if profile.provider == "embedded" else self._build(profile, key.strip())
         try:
             await provider.check_destination()
-            model = await provider.prepare(emit, asker)
-            began, end = time.monotonic(), ReplyEnd(Signal.BROKEN)
+            model = await provider.prepare(emit, prompter)
+            began, end = time.monotonic(), ReplyEnd(StopSignal.BROKEN)
             async with asyncio.timeout(_TEST_SECONDS), aclosing(provider.stream(_PROBE)) as stream:
                 async for item in stream:
                     end = item if isinstance(item, ReplyEnd) else end
@@ -150,7 +150,7 @@ class Models:
         finally:
             if provider not in self._providers.values():
                 await provider.close()
-        if end.signal is Signal.BROKEN or (end.signal is Signal.REFUSED and end.problem):
+        if end.signal is StopSignal.BROKEN or (end.signal is StopSignal.REFUSED and end.problem):
             raise ProviderError(end.problem or "The reply ended with no stop signal.")
         answered = f"{model.name} answered in {duration(round((time.monotonic() - began) * 1000))}"
         if not end.calls:
@@ -163,23 +163,23 @@ class Models:
             await self._providers.pop(profile).close()
 
     @cached_property
-    def _shelf(self) -> "Shelf":
-        from casework.providers.embedded.model_store import Shelf, catalogue
+    def _model_store(self) -> "ModelStore":
+        from casework.providers.embedded.model_store import ModelStore, catalogue
 
-        return Shelf(self._home.models, catalogue())
+        return ModelStore(self._home.models, catalogue())
 
     def _build(self, profile: ModelProfile, key: str = "") -> Provider:
         if profile.provider == "embedded":
-            from casework.providers.embedded.provider import Embedded
+            from casework.providers.embedded.provider import EmbeddedProvider
 
-            return Embedded(self._shelf, profile)
+            return EmbeddedProvider(self._model_store, profile)
         return self._remote(profile, key)
 
-    def _remote(self, profile: ModelProfile, key: str) -> "Remote":
+    def _remote(self, profile: ModelProfile, key: str) -> "HttpProvider":
         endpoint = Endpoint.parse(profile.base_url)
         find_key = partial(self._secrets.get, endpoint.credential) if profile.needs_key else None
         named = self._preferences.named_server
         if not key and (profile.needs_key or (named and Endpoint.parse(named).origin == endpoint.origin)):
             key = os.environ.get("CASEWORK_API_KEY", "").strip()
-        protocol: type[Remote] = resolve_name(f"casework.providers.{_PROTOCOLS[profile.provider]}")
+        protocol: type[HttpProvider] = resolve_name(f"casework.providers.{_PROTOCOLS[profile.provider]}")
         return protocol(profile, (lambda: key) if key else find_key)

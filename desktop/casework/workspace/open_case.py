@@ -9,50 +9,50 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from casework.engine.catalog import Catalog
+from casework.engine.catalog import ToolCatalog
 from casework.engine.policy import Policy
 from casework.engine.turn import STOPPED, Turn
-from casework.engine.turn_state import Background, Setup
-from casework.records.calls import Author, Call, CallRequest, Status
-from casework.records.cases import CaseInfo, Head, Note, Notice, Source
-from casework.records.conversations import Conversation, Ending, Message, StopReason, TurnRecord
+from casework.engine.turn_state import BackgroundJobs, TurnServices
+from casework.records.calls import Author, Call, CallRequest, CallStatus
+from casework.records.cases import CaseInfo, LedgerHead, Note, Notice, Source
+from casework.records.conversations import Conversation, Message, StopReason, TurnOutcome, TurnRecord
 from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.formatting import counted, now
 from casework.records.jobs import Job, Schedule
-from casework.records.ports import Asker
-from casework.records.updates import Announcement, Emit, Event, Progress
+from casework.records.ports import UserPrompter
+from casework.records.updates import Announcement, Emit, EngineUpdate, Progress
 from casework.store import conversations, jobs, sources, turns
 from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.home import Home
 from casework.system.threads import in_thread, stoppable
 from casework.workflows import schedules
-from casework.workflows.commands import Body, Commands
-from casework.workflows.schedules import Schedules
+from casework.workflows.commands import Body, CommandRegistry
+from casework.workflows.schedules import Scheduler
 from casework.workspace import transcripts
-from casework.workspace.evidence import Evidence
+from casework.workspace.evidence import EvidenceViewer
 from casework.workspace.preferences import Preferences
 from casework.workspace.transcripts import Transcript
 
 LONGEST_TITLE = 200
-_WIND_DOWN_PAUSE = 0.01
+_SHUTDOWN_PAUSE = 0.01
 
 
-class Attendant(Struct, frozen=True):
+class Frontend(Struct, frozen=True):
     """The face that attends to a turn: it answers questions and is told of events."""
 
-    asker: Asker
+    prompter: UserPrompter
     emit: Emit
 
 
-class Wiring(Struct, frozen=True):
+class CaseServices(Struct, frozen=True):
     home: Home
     preferences: Preferences
-    commands: Commands
-    schedules: Schedules
-    catalog: Catalog
-    secrets: Secrets
+    commands: CommandRegistry
+    schedules: Scheduler
+    catalog: ToolCatalog
+    secrets: CredentialStore
     credentials: Callable[[], Collection[str]]
 
 
@@ -64,12 +64,12 @@ def checked_title(title: str) -> str:
 
 
 class OpenCase:
-    def __init__(self, case: Case, wiring: Wiring) -> None:
+    def __init__(self, case: Case, services: CaseServices) -> None:
         self.store = case
         self.folder = case.folder
-        self._wiring = wiring
+        self._services = services
         self._turns: dict[Turn, asyncio.Event] = {}
-        self._background = Background()
+        self._background = BackgroundJobs()
         # On a full disk the case must still open, to be read.
         with suppress(StoreError):
             turns.recover(case)
@@ -82,7 +82,7 @@ class OpenCase:
     def busy(self) -> bool:
         return bool(self._turns)
 
-    def head(self) -> Head:
+    def head(self) -> LedgerHead:
         return self.store.ledger.head()
 
     def notices(self) -> list[Notice]:
@@ -111,7 +111,7 @@ class OpenCase:
         return self.store.messages.get(message).text if message else ""
 
     def schedules(self) -> list[Schedule]:
-        return self._wiring.schedules.of(self.store)
+        return self._services.schedules.of(self.store)
 
     def calls(self) -> list[Call]:
         return self.store.calls.where()
@@ -119,14 +119,14 @@ class OpenCase:
     def record(self, evidence: str) -> Call:
         return self.store.calls.get(evidence)
 
-    def evidence(self, call: Call) -> Evidence:
+    def evidence(self, call: Call) -> EvidenceViewer:
         blob = self.store.output(call)
-        return Evidence(call.id, call.sha256 or "", call.lines, blob)
+        return EvidenceViewer(call.id, call.sha256 or "", call.lines, blob)
 
-    def source(self, source: str) -> tuple[Source, Evidence]:
+    def source(self, source: str) -> tuple[Source, EvidenceViewer]:
         found = self.store.sources.get(source)
         blob = Blob(found.size, sources.location(self.store, found))
-        return found, Evidence(found.name, found.sha256, found.lines, blob)
+        return found, EvidenceViewer(found.name, found.sha256, found.lines, blob)
 
     def turn(self, turn: str) -> Transcript:
         return transcripts.of_turns(self.store, [self.store.turns.get(turn)])
@@ -139,7 +139,7 @@ class OpenCase:
         """The messages that a summary stands in for and no summary before it did, with their calls."""
         return transcripts.condensed(self.store, summary)
 
-    def events_after(self, seq: int) -> tuple[int, list[Event]]:
+    def events_after(self, seq: int) -> tuple[int, list[EngineUpdate]]:
         """What any process has written since ledger entry `seq`, as events, and the newest entry's number."""
         return transcripts.events_after(self.store, seq)
 
@@ -192,7 +192,7 @@ class OpenCase:
                 raise FileError("Attaching was stopped.")
             loop.call_soon_threadsafe(emit, Progress(f"Attaching {name}", done / max(size, done, 1)))
 
-        limit = self._wiring.preferences.limits().preserve_bytes
+        limit = self._services.preferences.limits().preserve_bytes
         attached, left_out = await stoppable(in_thread(sources.attach, self.store, path, limit, watch), stopped.set)
         if left_out:
             count = counted(len(left_out), "entry", "entries")
@@ -200,30 +200,30 @@ class OpenCase:
         return attached
 
     async def ask(
-        self, conversation: str, question: str, attendant: Attendant, replaces: str | None = None
+        self, conversation: str, question: str, frontend: Frontend, replaces: str | None = None
     ) -> TurnRecord:
         """Run one turn to its end. How it ended is in the record; only a turn that cannot begin raises."""
         if not question.strip():
             raise UsageError("The question is empty.")
-        return await self._run(conversation, attendant, self._wiring.commands.prepare(question), question, replaces)
+        return await self._run(conversation, frontend, self._services.commands.prepare(question), question, replaces)
 
-    async def run_schedule(self, due: Schedule, attendant: Attendant) -> TurnRecord:
+    async def run_schedule(self, due: Schedule, frontend: Frontend) -> TurnRecord:
         """Raises `ConflictError` if another window has taken this run."""
         claim = {"last_run_at": due.last_run_at, "active": True}
         await self.store.write(self.store.schedules.change, "ran", due.id, expect=claim, last_run_at=now())
 
-        async def command(turn: Turn) -> Ending:
+        async def command(turn: Turn) -> TurnOutcome:
             # Inside the turn, so that a command which has gone since is on record as a failed run.
-            return await self._wiring.commands.prepare(due.command)(turn)
+            return await self._services.commands.prepare(due.command)(turn)
 
-        return await self._run(due.conversation, attendant, partial(schedules.run_and_compare, command), due.command)
+        return await self._run(due.conversation, frontend, partial(schedules.run_and_compare, command), due.command)
 
     def move_to_background(self, call: str) -> None:
         """Takes effect once the call is running in this process."""
         self._background.wanted[call] = Author.ANALYST
 
     async def cancel(self, job_or_schedule: str) -> None:
-        await self.store.write(self._wiring.schedules.cancel, self.store, job_or_schedule)
+        await self.store.write(self._services.schedules.cancel, self.store, job_or_schedule)
 
     async def wait_for_jobs(self) -> None:
         """Those of this process."""
@@ -234,17 +234,17 @@ class OpenCase:
         self,
         tool: str,
         arguments_raw: str,
-        attendant: Attendant,
+        frontend: Frontend,
         rerun_of: str | None = None,
         asked_by: Author = Author.ANALYST,
     ) -> Call:
         """Run one tool outside any conversation, by the same path as in one."""
 
-        async def body(turn: Turn) -> Ending:
+        async def body(turn: Turn) -> TurnOutcome:
             call = await turn.call(CallRequest(tool, arguments_raw, rerun_of=rerun_of), asked_by)
-            return STOPPED if call.status is Status.CANCELLED else Ending(StopReason.COMPLETED)
+            return STOPPED if call.status is CallStatus.CANCELLED else TurnOutcome(StopReason.COMPLETED)
 
-        turn = await self._run(None, attendant, body)
+        turn = await self._run(None, frontend, body)
         call = self.store.calls.first("turn = ?", [turn.id])
         if call is None:
             raise StoreError(f"The call was never recorded. {turn.cause}")
@@ -265,33 +265,33 @@ class OpenCase:
             task.cancel()
         return len(self._turns) + len(self._background.tasks)
 
-    async def wind_down(self) -> None:
+    async def shutdown(self) -> None:
         """Stop this process's turns and jobs, and wait until each has written how it ended."""
         # Again after each wait, since a call can become a job at the moment that its turn stops.
         while self.stop_turns():
             for ended in list(self._turns.values()):
                 await ended.wait()
-            await asyncio.sleep(_WIND_DOWN_PAUSE if self._background.tasks else 0)
+            await asyncio.sleep(_SHUTDOWN_PAUSE if self._background.tasks else 0)
 
     async def _run(
         self,
         conversation: str | None,
-        attendant: Attendant,
+        frontend: Frontend,
         body: Body,
         question: str | None = None,
         replaces: str | None = None,
     ) -> TurnRecord:
-        wiring = self._wiring
-        policy = Policy(wiring.home, self.store, wiring.preferences.read)
-        setup = Setup(
+        services = self._services
+        policy = Policy(services.home, self.store, services.preferences.read)
+        setup = TurnServices(
             self.store,
-            wiring.catalog,
+            services.catalog,
             policy,
-            wiring.preferences.limits(),
-            attendant.asker,
-            attendant.emit,
-            wiring.credentials,
-            wiring.secrets.get,
+            services.preferences.limits(),
+            frontend.prompter,
+            frontend.emit,
+            services.credentials,
+            services.secrets.get,
             self._background,
         )
         turn = Turn(setup, conversation, replaces)

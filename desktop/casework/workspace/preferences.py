@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from casework.providers.presets import presets
 from casework.records.errors import SettingsError, UsageError
-from casework.records.settings import Limits, ModelProfile, Overrides, Settings
+from casework.records.settings import Limits, ModelProfile, Settings, SettingsOverrides
 from casework.system import settings
 
 
 class Preferences:
-    def __init__(self, path: Path, overrides: Overrides) -> None:
+    def __init__(self, path: Path, overrides: SettingsOverrides) -> None:
         self.path = path
         self._overrides = overrides
 
@@ -29,7 +29,9 @@ class Preferences:
     def update(self, **changes: Any) -> None:
         settings.save(self.path, replace(self.read(), **changes))
         if "model" in changes:
-            self._overrides = Overrides(max_steps=self._overrides.max_steps, time_budget=self._overrides.time_budget)
+            self._overrides = SettingsOverrides(
+                max_steps=self._overrides.max_steps, time_budget=self._overrides.time_budget
+            )
 
     def skills_off(self) -> tuple[str, ...]:
         """While the file is broken no turn can begin, so skills can still be listed."""

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from casework.integrations.builtin import BUILT_IN
 from casework.records.calls import Decision
 from casework.records.errors import UsageError
-from casework.records.settings import Rule
+from casework.records.settings import SavedRule
 from casework.system.http import canonical_host
 from casework.workspace.preferences import Preferences
 
 
-def add_rule(preferences: Preferences, rule: Rule) -> None:
+def add_rule(preferences: Preferences, rule: SavedRule) -> None:
     """Raises `UsageError` for a rule that is wrong or already there. Space around what was typed is dropped."""
     typed = {name: getattr(rule, name).strip() for name in ("tool", "path", "host", "command", "after")}
     rule = replace(rule, **typed)
@@ -26,12 +26,12 @@ def add_rule(preferences: Preferences, rule: Rule) -> None:
 
 def mark_as_safe(preferences: Preferences, tool: str, definition: str) -> None:
     """Let a server's tool run unasked for as long as it keeps this definition. An earlier mark is replaced."""
-    marked = Rule(Decision.ALLOW, tool, definition=definition)
+    marked = SavedRule(Decision.ALLOW, tool, definition=definition)
     rules = [rule for rule in preferences.read().rules if replace(rule, definition=definition) != marked]
     preferences.update(rules=(*rules, marked))
 
 
-def revoke_rule(preferences: Preferences, rule: Rule) -> None:
+def revoke_rule(preferences: Preferences, rule: SavedRule) -> None:
     rules = preferences.read().rules
     if rule not in rules:
         raise UsageError("That rule is no longer in the settings.")

@@ -9,8 +9,8 @@ from casework.records.calls import Call
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened, stamp, well_formed
 from casework.records.memory import Entity
-from casework.records.review import Activity, CallFilter, Difference
-from casework.records.search import Found, Sightings
+from casework.records.review import CallFilter, CaseActivity, OutputDiff
+from casework.records.search import CrossCaseMatches, SearchResults
 from casework.store import activity as figures
 from casework.store import call_search, diff
 from casework.store.blobs import Blob
@@ -21,12 +21,12 @@ from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 
-async def search(workspace: Workspace, text: str, limit: int = 50) -> Found:
+async def search(workspace: Workspace, text: str, limit: int = 50) -> SearchResults:
     """Titles, memory and messages that hold every word of `text`, as typed or refanged."""
     return await in_thread(finder.search, workspace.library.folders(), [text, refang(text)], limit)
 
 
-async def also_in(workspace: Workspace, case: OpenCase, entities: Sequence[Entity]) -> Sightings:
+async def also_in(workspace: Workspace, case: OpenCase, entities: Sequence[Entity]) -> CrossCaseMatches:
     return await in_thread(finder.sightings, workspace.library.folders(but=case.folder), entities)
 
 
@@ -61,14 +61,14 @@ async def tools_used(case: OpenCase) -> list[str]:
     return [row["tool"] for row in rows]
 
 
-async def activity(case: OpenCase) -> Activity:
+async def activity(case: OpenCase) -> CaseActivity:
     return await in_thread(figures.activity, case.store.database)
 
 
-async def difference(case: OpenCase, earlier: Call, later: Call) -> Difference:
+async def difference(case: OpenCase, earlier: Call, later: Call) -> OutputDiff:
     """A call that never ran counts as one with no lines."""
     if earlier.sha256 == later.sha256:
-        return Difference(identical=True)
+        return OutputDiff(identical=True)
 
     def output(call: Call) -> Blob:
         return case.store.output(call) if call.sha256 else Blob(0, b"")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from casework.integrations import siem
 from casework.integrations.intel import LOOKUPS
-from casework.integrations.intel.client import Link
+from casework.integrations.intel.client import LookupClient
 from casework.integrations.mcp.naming import LOOKUP_PREFIX
 from casework.integrations.siem.cluster import connected
 from casework.integrations.siem.indices import reach
@@ -19,11 +19,11 @@ from casework.integrations.siem.tools import tools as siem_tools
 from casework.records.errors import SecretsError, SettingsError, ToolError, UsageError
 from casework.records.ports import Integration
 from casework.records.services import KeyNeed, ServiceInfo
-from casework.records.settings import LookupName, Service, Settings, Siem
+from casework.records.settings import LookupName, ServiceSettings, Settings, SiemSettings
 from casework.records.tools import Readiness
 from casework.store.case import Case
 from casework.system import http
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.files import stamp
 from casework.system.threads import in_thread
 from casework.workspace.preferences import Preferences
@@ -32,8 +32,8 @@ _KINDS = {kind.name: kind for kind in (*LOOKUPS, siem.KIND)}
 _TEST_SECONDS = 30
 
 
-class Services:
-    def __init__(self, preferences: Preferences, secrets: Secrets) -> None:
+class ServiceRegistry:
+    def __init__(self, preferences: Preferences, secrets: CredentialStore) -> None:
         self._preferences, self._secrets = preferences, secrets
         self._guard = threading.Lock()
         self._stamp: object = ()
@@ -57,11 +57,11 @@ class Services:
             raise UsageError(f"There is no such service. There are: {', '.join(_KINDS)}.")
         return ServiceInfo(_KINDS[name], self._preferences.read().services[name])
 
-    async def save(self, name: str, entered: Service, key: str = "") -> ServiceInfo:
+    async def save(self, name: str, entered: ServiceSettings, key: str = "") -> ServiceInfo:
         """With no `key`, the saved one stays if `has_key` is set, and is deleted if not."""
         return await in_thread(self._save, name, entered, key)
 
-    async def test(self, entered: Siem, key: str = "") -> int:
+    async def test(self, entered: SiemSettings, key: str = "") -> int:
         """Connect once to a SIEM that need not be saved. Returns how many names may be searched."""
         info = await in_thread(self._checked, siem.KIND.name, replace(entered, on=True), key)
         if info.credential and not key:
@@ -75,7 +75,7 @@ class Services:
         except TimeoutError as error:
             raise ToolError(f"The cluster did not answer within {_TEST_SECONDS} s.") from error
 
-    def _save(self, name: str, entered: Service, key: str) -> ServiceInfo:
+    def _save(self, name: str, entered: ServiceSettings, key: str) -> ServiceInfo:
         before, after = self.info(name), self._checked(name, entered, key)
         if key and after.credential:
             self._secrets.set(after.credential, key)
@@ -88,7 +88,7 @@ class Services:
                 raise SecretsError(f"It was saved, but the earlier key could not be deleted. {error}") from error
         return after
 
-    def _checked(self, name: str, entered: Service, key: str) -> ServiceInfo:
+    def _checked(self, name: str, entered: ServiceSettings, key: str) -> ServiceInfo:
         before = self.info(name)
         kept = before.credential is not None and ServiceInfo(before.kind, entered).credential == before.credential
         info = ServiceInfo(before.kind, replace(entered, has_key=bool(key) or kept))
@@ -99,24 +99,24 @@ class Services:
             raise UsageError("A key is never taken to a new address. Enter it again, or forget it first.")
         if entered.on and info.lacks:
             raise UsageError(f"{info.kind.title} needs {info.lacks}.")
-        if entered.on and isinstance(entered, Siem) and entered.ca_file:
+        if entered.on and isinstance(entered, SiemSettings) and entered.ca_file:
             http.trusting(entered.ca_file)
         return info
 
-    def _with(self, name: str, service: Service) -> Settings:
+    def _with(self, name: str, service: ServiceSettings) -> Settings:
         settings = self._preferences.read()
         try:
-            if isinstance(service, Siem):
+            if isinstance(service, SiemSettings):
                 return replace(settings, siem=service)
             return replace(settings, lookups=settings.lookups | {cast(LookupName, name): service})
         except ValueError as error:
             raise UsageError(f"{str(error)[0].upper()}{str(error)[1:]}.") from error
 
     def _build(self, info: ServiceInfo) -> Integration[Case]:
-        if isinstance(info.saved, Siem):
+        if isinstance(info.saved, SiemSettings):
             name, tools = info.kind.name, siem_tools(info.saved)
         else:
-            link = Link(info, lambda: self._preferences.read().analyst)
+            link = LookupClient(info, lambda: self._preferences.read().analyst)
             name, tools = LOOKUP_PREFIX + info.kind.name, LOOKUPS[info.kind](link)
         return Integration[Case](
             name=name,
@@ -137,8 +137,8 @@ def _infos(settings: Settings) -> list[ServiceInfo]:
 def _check_key(info: ServiceInfo, key: str) -> None:
     if info.kind.key is KeyNeed.NONE:
         raise UsageError(f"{info.kind.title} takes no key.")
-    is_password = isinstance(info.saved, Siem) and bool(info.saved.user)
-    token = key.removeprefix("Bearer ") if isinstance(info.saved, Siem) else key
+    is_password = isinstance(info.saved, SiemSettings) and bool(info.saved.user)
+    token = key.removeprefix("Bearer ") if isinstance(info.saved, SiemSettings) else key
     if not key.isprintable() or not (is_password or (token.isascii() and " " not in token)):
         raise UsageError("That is not a key: it holds a space, a line break or a character from outside ASCII.")
     if not info.address:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from casework.records.calls import Author, Call
-from casework.records.claims import Assessment, Check
+from casework.records.claims import Assessment, ClaimCheck
 from casework.records.conversations import Message, TurnRecord
-from casework.records.updates import AnswerChecked, CallChanged, Event, JobChanged, MessageSaved, TurnChanged
+from casework.records.updates import AnswerChecked, CallChanged, EngineUpdate, JobChanged, MessageSaved, TurnChanged
 from casework.store.case import Case
 from casework.store.turns import as_shown
 
@@ -20,7 +20,7 @@ class Transcript(Struct, frozen=True):
     turns: list[TurnRecord]
     messages: list[Message]
     calls: list[Call]
-    checks: list[Check]
+    checks: list[ClaimCheck]
     more_before: bool = False
 
     def of(self, turn: str) -> "Transcript":
@@ -69,9 +69,9 @@ def condensed(case: Case, summary: Message) -> Transcript:
     return Transcript([], messages, case.calls.where(within.format("CAST(substr(message, 2) AS INTEGER)"), bounds), [])
 
 
-def events_after(case: Case, seq: int) -> tuple[int, list[Event]]:
+def events_after(case: Case, seq: int) -> tuple[int, list[EngineUpdate]]:
     changes = case.ledger.changes_after(seq)
-    as_event: dict[str, Callable[[str], Event]] = {
+    as_event: dict[str, Callable[[str], EngineUpdate]] = {
         "turns": lambda item: TurnChanged(case.turns.get(item)),
         "messages": lambda item: MessageSaved(case.messages.get(item)),
         "calls": lambda item: CallChanged(case.calls.get(item)),

@@ -16,7 +16,7 @@ from casework.system.home import Home
 T = TypeVar("T")
 
 
-class Layout(Struct, frozen=True):
+class WindowLayout(Struct, frozen=True):
     # As Qt saves them.
     geometry: bytes = b""
     panes: bytes = b""
@@ -25,13 +25,13 @@ class Layout(Struct, frozen=True):
     conversation: str | None = None
 
 
-class Leftovers(Struct, frozen=True):
+class UiStateStore(Struct, frozen=True):
     home: Home
 
-    def layout(self) -> Layout:
-        return _read(self.home.window, Layout) or Layout()
+    def layout(self) -> WindowLayout:
+        return _read(self.home.window, WindowLayout) or WindowLayout()
 
-    def keep_layout(self, layout: Layout) -> None:
+    def keep_layout(self, layout: WindowLayout) -> None:
         _write(self.home.window, layout)
 
     def drafts(self, case: Path | None) -> dict[str, str]:

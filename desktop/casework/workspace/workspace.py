@@ -6,39 +6,39 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from casework.engine.catalog import Catalog
+from casework.engine.catalog import ToolCatalog
 from casework.integrations.builtin import BUILT_IN
-from casework.integrations.mcp.servers import Servers
+from casework.integrations.mcp.servers import ServerRegistry
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError, NotFoundError, SecretsError
 from casework.records.jobs import Schedule
 from casework.records.ports import Integration, Provider
-from casework.records.settings import Overrides
+from casework.records.settings import SettingsOverrides
 from casework.records.tools import IntegrationInfo, Readiness, ToolSpec
 from casework.store.blobs import SCRATCH
 from casework.store.case import Case, create_case, is_case
-from casework.store.case_list import Library
+from casework.store.case_list import CaseList
 from casework.system import workers
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.files import resolved
 from casework.system.home import Home
 from casework.system.temporary import remove_abandoned
 from casework.system.threads import in_thread
 from casework.workflows import sample
-from casework.workflows.commands import Commands
-from casework.workflows.schedules import Schedules
-from casework.workflows.skills.library import Skills
+from casework.workflows.commands import CommandRegistry
+from casework.workflows.schedules import Scheduler
+from casework.workflows.skills.library import SkillLibrary
 from casework.workflows.triage import TRIAGE
-from casework.workspace.models import Models
-from casework.workspace.open_case import OpenCase, Wiring, checked_title
+from casework.workspace.models import ProviderRegistry
+from casework.workspace.open_case import CaseServices, OpenCase, checked_title
 from casework.workspace.preferences import Preferences
-from casework.workspace.services import Services
+from casework.workspace.services import ServiceRegistry
 
 
 class Workspace:
     def __init__(
         self,
-        overrides: Overrides | None = None,
+        overrides: SettingsOverrides | None = None,
         integrations: Sequence[Integration[Case]] = BUILT_IN,
         *,
         home: Home | None = None,
@@ -46,21 +46,21 @@ class Workspace:
     ) -> None:
         """A `provider` takes the place of the settings' model, and is its giver's to close."""
         self.home = home or Home.locate()
-        self.preferences = Preferences(self.home.settings, overrides or Overrides())
-        self.secrets = Secrets()
-        self.models = Models(self.home, self.secrets, self.preferences)
-        self.servers = Servers(self.home, self.secrets)
-        self.skills = Skills(self.home, self.preferences.skills_off)
-        self.services = Services(self.preferences, self.secrets)
-        self._catalog = Catalog(
+        self.preferences = Preferences(self.home.settings, overrides or SettingsOverrides())
+        self.secrets = CredentialStore()
+        self.models = ProviderRegistry(self.home, self.secrets, self.preferences)
+        self.servers = ServerRegistry(self.home, self.secrets)
+        self.skills = SkillLibrary(self.home, self.preferences.skills_off)
+        self.services = ServiceRegistry(self.preferences, self.secrets)
+        self._catalog = ToolCatalog(
             lambda: integrations, self.services.integrations, self.skills.integrations, self.servers.integrations
         )
-        self._schedules = Schedules(self.home)
-        self.commands = Commands(
+        self._schedules = Scheduler(self.home)
+        self.commands = CommandRegistry(
             lambda: provider or self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
         )
         self.commands.add(TRIAGE, *self._schedules.commands(self.commands.prepare))
-        self.library = Library(self.home)
+        self.library = CaseList(self.home)
         self._open: dict[Path, OpenCase] = {}
         remove_abandoned(self.home)
 
@@ -112,7 +112,7 @@ class Workspace:
     def open(self, folder: Path) -> OpenCase:
         folder = resolved(folder)
         if folder not in self._open:
-            wiring = Wiring(
+            services = CaseServices(
                 self.home,
                 self.preferences,
                 self.commands,
@@ -121,7 +121,7 @@ class Workspace:
                 self.secrets,
                 self._credentials,
             )
-            self._open[folder] = OpenCase(Case(folder, self.home.heads), wiring)
+            self._open[folder] = OpenCase(Case(folder, self.home.heads), services)
             with suppress(OSError):
                 self.library.remember(folder)
         return self._open[folder]
@@ -154,7 +154,7 @@ class Workspace:
 
     async def delete_case(self, case: OpenCase) -> None:
         case.store.database.require_writable()
-        await case.wind_down()
+        await case.shutdown()
         self.library.require_idle(case.store)
         self._schedules.forget(case.store)
         del self._open[case.folder]
@@ -168,15 +168,15 @@ class Workspace:
     def stop_turns(self) -> int:
         return sum(case.stop_turns() for case in self._open.values())
 
-    async def wind_down(self) -> None:
+    async def shutdown(self) -> None:
         """Stop every turn, and wait until each has written its stop reason."""
         self.stop_turns()
         for case in list(self._open.values()):
-            await case.wind_down()
+            await case.shutdown()
 
     async def close(self) -> None:
         """End every turn and child process, and close every case."""
-        await self.wind_down()
+        await self.shutdown()
         await self.servers.close()
         await self.models.close()
         workers.retire()

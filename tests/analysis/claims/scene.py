@@ -10,11 +10,11 @@ from pathlib import Path
 from unittest import mock
 
 from casework.claims import check
-from casework.records.calls import Author, Call, Status
-from casework.store.evidence_reader import StoredDocket
+from casework.records.calls import Author, Call, CallStatus
+from casework.store.evidence_reader import StoredEvidenceReader
 from casework.workflows.sample import auth_log
 from casework.workspace import Workspace
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 
 _BY_ADDRESS = "grep 'Failed password' auth.log | grep -oE '([0-9]+\\.){3}[0-9]+' | sort | uniq -c | sort -rn"
 _AS_JSON = r"""awk '{printf "{\"address\": \"%s\", \"failures\": %d}\n", $2, $1}'"""
@@ -39,12 +39,12 @@ SSH_CALLS = [
 
 class Scene:
     def __init__(self, folder, calls, outputs):
-        self.docket = StoredDocket(folder)
+        self.evidence_reader = StoredEvidenceReader(folder)
         self.calls = {call.id: call for call in calls}
         self.outputs = dict(zip(self.calls, outputs, strict=True))
 
     def check(self, text, given=()):
-        return check(text, self.docket, given)
+        return check(text, self.evidence_reader, given)
 
     def lines(self, evidence):
         return self.outputs[evidence].decode().splitlines()
@@ -60,7 +60,7 @@ def staged(files, calls):
             (work / name).write_bytes(content)
         with mock.patch.dict(os.environ, CASEWORK_HOME=str(Path(folder, "home"))), contextlib.chdir(work):
             scene = Scene(*asyncio.run(_run(calls)))
-        with contextlib.closing(scene.docket):
+        with contextlib.closing(scene.evidence_reader):
             yield scene
 
 
@@ -73,7 +73,7 @@ def ssh_scene(seed=7):
 async def _run(calls):
     workspace = Workspace()
     try:
-        desk = Desk(workspace, await workspace.create_case("Claims"), None)
+        desk = CaseDriver(workspace, await workspace.create_case("Claims"), None)
         desk.person.approves = True
         made = [await desk.call(tool, **arguments) for tool, arguments in calls]
         return desk.case.folder, made, [desk.output(call) if call.sha256 else b"" for call in made]
@@ -86,7 +86,7 @@ class Remembered:
 
     def __init__(self, tool, arguments, output, **fields):
         self._output = output.encode()
-        made = {"status": Status.OK, "sha256": "0", "size": len(self._output), "lines": output.count("\n")} | fields
+        made = {"status": CallStatus.OK, "sha256": "0", "size": len(self._output), "lines": output.count("\n")} | fields
         request = {"tool": tool, "arguments_raw": json.dumps(arguments), "asked_by": Author.MODEL, "started_at": ""}
         self._call = Call(id="E1", turn="T1", conversation=None, message=None, generation=0, **request, **made)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from casework.records.calls import Status
+from casework.records.calls import CallStatus
 from tests.analysis.claims.scene import Remembered, staged, verdicts
 from tests.support.case_driver import posix_only
 
@@ -96,7 +96,7 @@ def test_a_number_that_the_query_spelled_out_is_no_result(sql, verdict):
     assert verdicts(Remembered("logs__query", {"sql": sql}, '{"n": 5}\n').check("5 failed [E1].")) == {"5": verdict}
 
 
-@pytest.mark.parametrize("status", [status for status in Status if not status.succeeded])
+@pytest.mark.parametrize("status", [status for status in CallStatus if not status.succeeded])
 def test_a_call_that_did_not_succeed_supports_nothing_and_earns_a_caveat(status):
     found = Remembered("files__read", {}, RECORD, status=status, counts=(1,)).check("192.0.2.5 has 1 line [E1].")
     assert verdicts(found) == {"192.0.2.5": "unsupported", "1": "unsupported"}

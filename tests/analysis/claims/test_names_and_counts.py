@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from casework.records.calls import Status
+from casework.records.calls import CallStatus
 from tests.analysis.claims.scene import Remembered, staged, verdicts
 from tests.support.case_driver import posix_only
 
@@ -26,8 +26,8 @@ TOTALS = [
 TABLE = "".join(f"{json.dumps({'ip': ip, 'outcome': outcome, 'n': n})}\n" for ip, outcome, n in TOTALS)
 
 
-def warned(docket, text):
-    return [claim.value for claim in docket.check(text).claims if claim.verdict.warns]
+def warned(evidence_reader, text):
+    return [claim.value for claim in evidence_reader.check(text).claims if claim.verdict.warns]
 
 
 @pytest.fixture
@@ -200,5 +200,5 @@ def test_a_search_that_counts_nothing_supports_a_zero_unless_it_failed():
 )
 def test_a_report_of_a_failure_may_quote_the_error(text, warnings):
     error = "HTTP 503 from 10.1.2.3: gave up after 30 retries."
-    failed = Remembered("intel__lookup", {}, "quota: 4500\n", status=Status.ERROR, error=error)
+    failed = Remembered("intel__lookup", {}, "quota: 4500\n", status=CallStatus.ERROR, error=error)
     assert warned(failed, text) == warnings

@@ -56,5 +56,8 @@ def test_a_line_number_date_octet_or_port_is_no_count(scene, form, stray):
 
 @pytest.mark.parametrize("output", ["713\n", "713 auth.log\n", '{"n": 713}\n', "ip,n\nx,713\n", "Total: 713\n"])
 def test_a_result_cell_supports_a_count(output):
-    docket = Remembered("shell__run", {"command": "summarise auth.log"}, f"{output}[exit status 0]\n")
-    assert verdicts(docket.check("There are 713 failures, not 714 [E1].")) == {"713": "supported", "714": "unsupported"}
+    evidence_reader = Remembered("shell__run", {"command": "summarise auth.log"}, f"{output}[exit status 0]\n")
+    assert verdicts(evidence_reader.check("There are 713 failures, not 714 [E1].")) == {
+        "713": "supported",
+        "714": "unsupported",
+    }

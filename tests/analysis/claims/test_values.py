@@ -1,7 +1,7 @@
 import pytest
 
 from casework.claims import evidence
-from casework.claims.output import Allowance
+from casework.claims.output import MemoryBudget
 from tests.analysis.claims.scene import Remembered, verdicts
 
 
@@ -82,9 +82,9 @@ def test_utf16_with_windows_line_ends_reads_like_plain_text(scene):
 
 @pytest.mark.parametrize("allowance", [0, 10**8])
 def test_all_of_a_large_output_is_searched_whether_or_not_it_is_kept_in_memory(monkeypatch, allowance):
-    monkeypatch.setattr(evidence, "Allowance", lambda: Allowance(allowance))
-    docket = Remembered("files__read", {}, "nothing to see on this line\n" * 100_000 + "from 192.0.2.9\n")
-    (claim,) = docket.check("It was 192.0.2.9 [E1].").claims
+    monkeypatch.setattr(evidence, "Allowance", lambda: MemoryBudget(allowance))
+    evidence_reader = Remembered("files__read", {}, "nothing to see on this line\n" * 100_000 + "from 192.0.2.9\n")
+    (claim,) = evidence_reader.check("It was 192.0.2.9 [E1].").claims
     assert (claim.verdict, claim.line) == ("supported", 100_001)
 
 
@@ -126,9 +126,9 @@ def test_a_value_that_only_the_analyst_typed_is_given(scene):
 
 
 def test_output_that_cannot_be_read_supports_nothing_and_says_so(monkeypatch, tmp_path):
-    docket = Remembered("files__read", {}, "from 192.0.2.9\n")
-    monkeypatch.setattr(docket, "open", lambda _: (tmp_path / "gone").open("rb"))
-    found = docket.check("It was 192.0.2.9 [E1].")
+    evidence_reader = Remembered("files__read", {}, "from 192.0.2.9\n")
+    monkeypatch.setattr(evidence_reader, "open", lambda _: (tmp_path / "gone").open("rb"))
+    found = evidence_reader.check("It was 192.0.2.9 [E1].")
     assert verdicts(found) == {"192.0.2.9": "unsupported"}
     assert "could not be read" in found.caveats[0].text
 

@@ -11,7 +11,7 @@ from casework.workspace import Workspace
 from casework.workspace.exports import verify_case
 from tests.benchmarks.gauges import hashing, peak_memory
 from tests.benchmarks.speed.rows import Row
-from tests.support.case_driver import Desk
+from tests.support.case_driver import CaseDriver
 
 ROUNDS = 5
 
@@ -46,7 +46,7 @@ def copying(path):
 
 async def save_and_verify(path):
     workspace = Workspace()
-    desk = Desk(workspace, await workspace.create_case("Bulk"), None)
+    desk = CaseDriver(workspace, await workspace.create_case("Bulk"), None)
     await desk.call("files__list", path=path.parent)
     with peak_memory() as peak:
         before, began = peak.value, time.perf_counter()

@@ -11,14 +11,14 @@ from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.formatting import now
 from casework.records.settings import ModelProfile
 from casework.ui.event_loop import EventLoop
-from casework.ui.window import Window
+from casework.ui.window import MainWindow
 from casework.ui.workbench.window import TableWindow
 from casework.workspace import Workspace
 from tests.benchmarks import logs
 from tests.benchmarks.gauges import until_painted, worst_stall
 from tests.benchmarks.speed.bulk import write_log
 from tests.benchmarks.speed.rows import Row
-from tests.support.case_driver import Desk, until
+from tests.support.case_driver import CaseDriver, until
 from tests.support.scripted_model import ScriptedModel, call, says
 
 QUESTION = "Who logged in?"
@@ -66,8 +66,8 @@ async def in_the_window(folder, model):
     profile = ModelProfile(base_url=model.url, context_window=10**6)
     workspace.preferences.update(models={"test": profile}, model="test")
     case = await workspace.create_case("Benchmark")
-    desk = Desk(workspace, case, (await case.start_conversation()).id)
-    window = Window(workspace)
+    desk = CaseDriver(workspace, case, (await case.start_conversation()).id)
+    window = MainWindow(workspace)
     window.show()
     await window.begin()
     model.script(call("files__read", path=write_log(folder / "ten.log", 10**7)), says(ANSWER), says(ANSWER))

@@ -6,34 +6,34 @@ from msgspec import Struct
 
 from casework.documents.mail import authentication, links, received
 from casework.documents.mail.attachments import EML, MSG, Attachment, examine
-from casework.documents.mail.authentication import Check
+from casework.documents.mail.authentication import AuthenticationResult
 from casework.documents.mail.eml import is_eml, read_eml
-from casework.documents.mail.links import Link
-from casework.documents.mail.markup import Page
+from casework.documents.mail.links import MailLink
+from casework.documents.mail.markup import HtmlBody
 from casework.documents.mail.message import (
     DEEPEST_MESSAGE,
     MOST_LINKS,
     TEXT_SEARCHED,
-    Allowance,
-    Letter,
-    LimitError,
+    MailLimitError,
+    MailMessage,
+    PartCounter,
     hold,
 )
 from casework.documents.mail.msg import is_msg, read_msg
-from casework.documents.mail.received import Hop
+from casework.documents.mail.received import ReceivedHop
 from casework.records.errors import FileError
 
 
-class Examined(Struct, frozen=True):
+class MailAnalysis(Struct, frozen=True):
     # "1" for the outer message, "1.2" for the second one attached to it.
     number: str
-    letter: Letter
-    hops: list[Hop]
-    checks: list[Check]
+    letter: MailMessage
+    hops: list[ReceivedHop]
+    checks: list[AuthenticationResult]
     # The plain texts, and then the texts of the pages.
     texts: list[str]
-    pages: list[Page]
-    links: list[Link]
+    pages: list[HtmlBody]
+    links: list[MailLink]
     attachments: list[Attachment]
     # What was left out of the body and the links, each as a sentence.
     left_out: list[str]
@@ -44,12 +44,12 @@ class Examined(Struct, frozen=True):
         return "\n\n".join([page.text for page in self.pages if page.text] or self.letter.texts).strip()
 
 
-def examine_file(data: bytes) -> list[Examined]:
-    allowance = Allowance()
+def examine_file(data: bytes) -> list[MailAnalysis]:
+    allowance = PartCounter()
     return list(_with_attached(_open(data, allowance), "1", allowance))
 
 
-def _open(data: bytes, allowance: Allowance) -> Letter:
+def _open(data: bytes, allowance: PartCounter) -> MailMessage:
     if is_msg(data):
         return read_msg(data, allowance)
     if is_eml(data):
@@ -59,7 +59,7 @@ def _open(data: bytes, allowance: Allowance) -> Letter:
     raise FileError("This is not a saved message: it neither begins with mail headers nor is an Outlook .msg file.")
 
 
-def _with_attached(letter: Letter, number: str, allowance: Allowance) -> Iterator[Examined]:
+def _with_attached(letter: MailMessage, number: str, allowance: PartCounter) -> Iterator[MailAnalysis]:
     hold(number.count("."), DEEPEST_MESSAGE, "levels of messages within messages")
     yield (outer := _examined(letter, number))
     inner = [found for each in outer.attachments if (found := _letter_in(each, allowance))]
@@ -67,22 +67,22 @@ def _with_attached(letter: Letter, number: str, allowance: Allowance) -> Iterato
         yield from _with_attached(found, f"{number}.{place}", allowance)
 
 
-def _letter_in(attachment: Attachment, allowance: Allowance) -> Letter | None:
+def _letter_in(attachment: Attachment, allowance: PartCounter) -> MailMessage | None:
     part = attachment.part
     try:
         if part.data and attachment.type in (EML, MSG):
             return _open(part.data, allowance)
         # A mail program shows it as a message, however few headers it has.
         return read_eml(part.data, allowance) if part.data and part.declared_type == EML else part.letter
-    except LimitError:
+    except MailLimitError:
         raise
     except FileError as error:
         attachment.unread = f"it could not be read as a message ({error})"
         return None
 
 
-def _examined(letter: Letter, number: str) -> Examined:
-    pages = [Page(markup[:TEXT_SEARCHED]) for markup in letter.pages]
+def _examined(letter: MailMessage, number: str) -> MailAnalysis:
+    pages = [HtmlBody(markup[:TEXT_SEARCHED]) for markup in letter.pages]
     texts = [*(text[:TEXT_SEARCHED] for text in letter.texts), *(page.text for page in pages)]
     attachments = [examine(part) for part in letter.parts]
     found = [link for page in pages for link in links.in_page(page, "body")]
@@ -98,4 +98,4 @@ def _examined(letter: Letter, number: str) -> Examined:
     if len(found) > MOST_LINKS:
         left_out.append(f"Only the first {MOST_LINKS:,} of {len(found):,} links are listed and judged.")
     hops, checks = received.hops(letter), authentication.checks(letter)
-    return Examined(number, letter, hops, checks, texts, pages, found[:MOST_LINKS], attachments, left_out)
+    return MailAnalysis(number, letter, hops, checks, texts, pages, found[:MOST_LINKS], attachments, left_out)

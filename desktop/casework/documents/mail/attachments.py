@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 from casework.documents.mail import links, office, rules
 from casework.documents.mail.eml import is_eml
-from casework.documents.mail.links import Link
-from casework.documents.mail.markup import Page
-from casework.documents.mail.message import PDF_PAGES_SEARCHED, TEXT_SEARCHED, Part
+from casework.documents.mail.links import MailLink
+from casework.documents.mail.markup import HtmlBody
+from casework.documents.mail.message import PDF_PAGES_SEARCHED, TEXT_SEARCHED, MailPart
 from casework.documents.mail.msg import is_msg
-from casework.documents.pdf.actions import Active
+from casework.documents.pdf.actions import ActiveContent
 from casework.documents.pdf.document import read_document
 from casework.records.errors import FileError
 from casework.system.text import decode
@@ -26,14 +26,14 @@ _ENCRYPTED = ("application/pkcs7-mime", "application/x-pkcs7-mime", "application
 
 @dataclass
 class Attachment:
-    part: Part
+    part: MailPart
     type: str | None
     sha256: str | None
-    links: list[Link] = field(default_factory=list)
+    links: list[MailLink] = field(default_factory=list)
     # The names in an archive.
     contains: list[str] = field(default_factory=list)
-    active: list[Active] = field(default_factory=list)
-    page: Page | None = None
+    active: list[ActiveContent] = field(default_factory=list)
+    page: HtmlBody | None = None
     text: str = ""
     has_macros: bool = False
     # Why some of its content is unknown, as the end of a sentence.
@@ -60,7 +60,7 @@ def type_of(data: bytes) -> str:
     return "text/html" if text.startswith("<") and _HTML.search(text) else "text/plain"
 
 
-def examine(part: Part) -> Attachment:
+def examine(part: MailPart) -> Attachment:
     if part.letter:
         return Attachment(part, MSG, None)
     if part.data is None:
@@ -127,7 +127,7 @@ def _read_text(found: Attachment, data: bytes) -> None:
     found.text = decode(data[:TEXT_SEARCHED])
     # The ending decides which program opens a file, whatever it begins with.
     if found.type != "text/plain" or rules.ending(found.part.name) in rules.listed("web_pages"):
-        found.page = Page(found.text)
+        found.page = HtmlBody(found.text)
         found.links, found.text = links.in_page(found.page, found.label), found.page.text
     found.links += links.in_text(found.text, found.label)
     if len(data) > TEXT_SEARCHED:

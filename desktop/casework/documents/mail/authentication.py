@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from casework.analysis.indicators import registered_domain
-from casework.documents.mail.message import Letter, decoded, without_comments
+from casework.documents.mail.message import MailMessage, decoded, without_comments
 
 METHODS = ("spf", "dkim", "dmarc")
 
@@ -16,7 +16,7 @@ _SUBJECT = re.compile(
 )
 
 
-class Check(Struct, frozen=True):
+class AuthenticationResult(Struct, frozen=True):
     method: str
     result: str
     domain: str | None
@@ -24,17 +24,21 @@ class Check(Struct, frozen=True):
     header: str
 
 
-def checks(letter: Letter) -> list[Check]:
+def checks(letter: MailMessage) -> list[AuthenticationResult]:
     """Each kind of header from the top down, and so from the last receiver back."""
     found = [check for header in letter.all("authentication-results") for check in _results(header)]
     for header in map(without_comments, letter.all("received-spf")):
         if result := re.match(r"\s*([A-Za-z]+)", header):
             receiver = re.search(r"receiver=([\w.-]+)", header)
-            found.append(Check("spf", result[1].lower(), _domain(header), receiver and receiver[1], "Received-SPF"))
+            found.append(
+                AuthenticationResult(
+                    "spf", result[1].lower(), _domain(header), receiver and receiver[1], "Received-SPF"
+                )
+            )
     return found
 
 
-def verdicts(recorded: list[Check]) -> dict[str, Check | None]:
+def verdicts(recorded: list[AuthenticationResult]) -> dict[str, AuthenticationResult | None]:
     """The last receiver's. A header further down, from elsewhere, could be the sender's own work."""
     last = registered_domain(recorded[0].recorded_by or "") if recorded else ""
     trusted = [
@@ -45,12 +49,12 @@ def verdicts(recorded: list[Check]) -> dict[str, Check | None]:
     return {method: next((check for check in trusted if check.method == method), None) for method in METHODS}
 
 
-def signers(letter: Letter) -> list[str]:
+def signers(letter: MailMessage) -> list[str]:
     named = (re.search(r"(?:^|;)\s*d\s*=\s*([\w.-]+)", header) for header in letter.all("dkim-signature"))
     return list(dict.fromkeys(found[1].lower() for found in named if found))
 
 
-def _results(header: str) -> Iterator[Check]:
+def _results(header: str) -> Iterator[AuthenticationResult]:
     statements = re.findall(r'(?:"[^"]*"|[^;])+', without_comments(decoded(header)))
     # Microsoft 365 leaves out the name of the server.
     server = next(iter(statements[0].split()), None) if statements and "=" not in statements[0] else None
@@ -58,7 +62,9 @@ def _results(header: str) -> Iterator[Check]:
     # One good signature is enough for DKIM, however many others there are.
     found.sort(key=lambda each: (each[0][1].lower(), each[0][2].lower()) != ("dkim", "pass"))
     for result, statement in found:
-        yield Check(result[1].lower(), result[2].lower(), _domain(statement), server, "Authentication-Results")
+        yield AuthenticationResult(
+            result[1].lower(), result[2].lower(), _domain(statement), server, "Authentication-Results"
+        )
 
 
 def _domain(statement: str) -> str | None:

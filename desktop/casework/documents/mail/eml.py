@@ -9,7 +9,15 @@ from typing import Any
 
 import webencodings
 
-from casework.documents.mail.message import DEEPEST_PART, LONGEST_HEADER, Allowance, Letter, Part, decoded, hold
+from casework.documents.mail.message import (
+    DEEPEST_PART,
+    LONGEST_HEADER,
+    MailMessage,
+    MailPart,
+    PartCounter,
+    decoded,
+    hold,
+)
 from casework.records.errors import FileError
 from casework.system.text import decode
 
@@ -59,7 +67,7 @@ def headers_of(text: str) -> list[tuple[str, str]]:
     return _headers(BytesParser(policy=_AsWritten()).parsebytes(text.encode(errors="replace"), headersonly=True))
 
 
-def read_eml(data: bytes, allowance: Allowance) -> Letter:
+def read_eml(data: bytes, allowance: PartCounter) -> MailMessage:
     def entity(policy: Any) -> _Entity:
         allowance.take_part()
         return _Entity(policy)
@@ -72,7 +80,7 @@ def read_eml(data: bytes, allowance: Allowance) -> Letter:
     if data.startswith(b"From ") and _NEXT_IN_A_MAILBOX.search(data):
         raise FileError("This is a mailbox with several messages. Save the one that is wanted as a file of its own.")
     root: Any = BytesParser(policy=_AsWritten(message_factory=entity)).parsebytes(data)
-    letter = Letter("eml", _headers(root))
+    letter = MailMessage("eml", _headers(root))
     for each in root.walk():
         if not each.is_multipart():
             _add(letter, each)
@@ -84,13 +92,13 @@ def _headers(message: Message) -> list[tuple[str, str]]:
     return [(name.lower(), value) for name, value in message.items()]
 
 
-def _add(letter: Letter, entity: _Entity) -> None:
+def _add(letter: MailMessage, entity: _Entity) -> None:
     payload, kind = entity.get_payload(decode=True), entity.declared_type
     data = payload if isinstance(payload, bytes) else b""
     name = decoded(entity.get_filename() or "") or None
     attached = entity.get_content_disposition() == "attachment"
     if name or attached or not kind.startswith(("text/plain", "text/html", "multipart/")):
-        letter.parts.append(Part(name, kind, data, inline=not attached))
+        letter.parts.append(MailPart(name, kind, data, inline=not attached))
     else:
         text = webencodings.decode(data, webencodings.lookup(entity.get_content_charset() or "") or "utf-8")[0]
         (letter.pages if kind == "text/html" else letter.texts).append(text)

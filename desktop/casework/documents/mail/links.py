@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from casework.analysis import indicators
 from casework.analysis.indicators import IndicatorKind
-from casework.documents.mail.markup import Page
+from casework.documents.mail.markup import HtmlBody
 from casework.documents.mail.rewritten_links import unwrap
 
 # As a browser reads it: a backslash is a slash, any number of them will do, and the host follows the last `@`.
@@ -21,7 +21,7 @@ _AUTHORITY = re.compile(
 _NUMERIC = re.compile(r"[0-9][0-9a-fx.]*")
 
 
-class Link(Struct, frozen=True):
+class MailLink(Struct, frozen=True):
     kind: str
     text: str
     target: str
@@ -50,16 +50,16 @@ class Link(Struct, frozen=True):
         return None
 
 
-def link(kind: str, target: str, text: str, found_in: str) -> Link:
+def link(kind: str, target: str, text: str, found_in: str) -> MailLink:
     inner, layers = unwrap(target)
-    return Link(kind, text, inner, found_in, tuple(layers))
+    return MailLink(kind, text, inner, found_in, tuple(layers))
 
 
-def in_page(page: Page, found_in: str) -> list[Link]:
+def in_page(page: HtmlBody, found_in: str) -> list[MailLink]:
     return [link(kind, target, text, found_in) for kind, target, text in page.links]
 
 
-def in_text(text: str, found_in: str) -> list[Link]:
+def in_text(text: str, found_in: str) -> list[MailLink]:
     # Not `indicators.find`: that ends a URL at `*`, which Proofpoint's hold.
     targets = re.findall(r"(?i)\b(?:https?|ftp)://[^\s<>\"“”]+", text)
     return [link("link", _trimmed(target), "", found_in) for target in targets]

@@ -8,7 +8,7 @@ import re
 from msgspec import Struct
 
 from casework.analysis.indicators import registered_domain
-from casework.documents.mail.message import Letter, decoded
+from casework.documents.mail.message import MailMessage, decoded
 
 _TOKEN = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"|\([^()]*\)|<[^<>]*>|=\?[^?\s]+\?[bqBQ]\?[^?\s]*\?=|[^\s"()<>,;]+|.')
 
@@ -29,11 +29,11 @@ class Mailbox(Struct, frozen=True):
 NOBODY = Mailbox("", "")
 
 
-def mailboxes(letter: Letter, header: str) -> list[Mailbox]:
+def mailboxes(letter: MailMessage, header: str) -> list[Mailbox]:
     return [mailbox for value in letter.all(header) for mailbox in _split(value)]
 
 
-def author(letter: Letter) -> Mailbox:
+def author(letter: MailMessage) -> Mailbox:
     return next(iter(mailboxes(letter, "from")), NOBODY)
 
 

@@ -21,7 +21,7 @@ _TARGETS = {
 }
 
 
-class Page(HTMLParser):
+class HtmlBody(HTMLParser):
     def __init__(self, markup: str) -> None:
         super().__init__()
         # Each is a kind, a target, and the text shown for it.

@@ -28,16 +28,16 @@ PDF_PAGES_SEARCHED = 20
 _UNSTRUCTURED = HeaderRegistry(use_default_map=False)
 
 
-class LimitError(FileError):
+class MailLimitError(FileError):
     """Unlike damage, which spoils one attachment, it refuses the whole file."""
 
 
 def hold(amount: int, limit: int, what: str) -> None:
     if amount > limit:
-        raise LimitError(f"The message is over the limit of {limit:,} {what}. Nothing of it is reported.")
+        raise MailLimitError(f"The message is over the limit of {limit:,} {what}. Nothing of it is reported.")
 
 
-class Allowance:
+class PartCounter:
     """Counts the parts of one file, through all the messages attached to it."""
 
     def __init__(self) -> None:
@@ -48,24 +48,24 @@ class Allowance:
         hold(self._parts, MOST_PARTS, "parts")
 
 
-class Part(Struct, frozen=True):
+class MailPart(Struct, frozen=True):
     """An attachment. Outlook keeps an attached message as a `letter`, and a file on a share as neither."""
 
     name: str | None
     declared_type: str | None
     data: bytes | None
     inline: bool = False
-    letter: "Letter | None" = None
+    letter: "MailMessage | None" = None
 
 
 @dataclass
-class Letter:
+class MailMessage:
     format: str
     # From the top down, unfolded, with the names in lower case.
     headers: list[tuple[str, str]]
     texts: list[str] = field(default_factory=list)
     pages: list[str] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    parts: list[MailPart] = field(default_factory=list)
     # What is wrong with its structure, each as the end of a sentence.
     faults: list[str] = field(default_factory=list)
 

@@ -10,7 +10,7 @@ from oxmsg.storage import Storage
 
 from casework.documents.mail import rtf
 from casework.documents.mail.eml import headers_of
-from casework.documents.mail.message import LARGEST, Allowance, Letter, Part, hold
+from casework.documents.mail.message import LARGEST, MailMessage, MailPart, PartCounter, hold
 from casework.records.errors import FileError
 
 _PROPERTIES = "__properties_version1.0"
@@ -31,7 +31,7 @@ def is_msg(data: bytes) -> bool:
     return data.startswith(olefile.MAGIC) and "__substg1.0_".encode("utf-16-le") in data
 
 
-def read_msg(data: bytes, allowance: Allowance) -> Letter:
+def read_msg(data: bytes, allowance: PartCounter) -> MailMessage:
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as file:
             streams = [each for each in file.direntries if each and each.entry_type == olefile.STGTY_STREAM]
@@ -48,7 +48,7 @@ def read_msg(data: bytes, allowance: Allowance) -> Letter:
     return letter
 
 
-def _letter(storage: Storage, offset: int, allowance: Allowance) -> Letter:
+def _letter(storage: Storage, offset: int, allowance: PartCounter) -> MailMessage:
     properties = Properties(storage, offset)
     headers = headers_of(
         _text(properties, _HEADERS).removeprefix("Microsoft Mail Internet Headers Version 2.0").strip()
@@ -56,7 +56,7 @@ def _letter(storage: Storage, offset: int, allowance: Allowance) -> Letter:
     # A draft, a sent item or mail within one Exchange system has no internet headers.
     present = {name for name, _ in headers}
     headers += [(name, value) for name, value in _own_headers(storage, properties) if value and name not in present]
-    letter = Letter("msg", headers)
+    letter = MailMessage("msg", headers)
     if text := _text(properties, _TEXT):
         letter.texts.append(text)
     if page := properties.binary_prop_value(_HTML):
@@ -88,16 +88,16 @@ def _own_headers(storage: Storage, properties: Properties) -> list[tuple[str, st
     ]
 
 
-def _part(storage: Storage, allowance: Allowance) -> Part:
+def _part(storage: Storage, allowance: PartCounter) -> MailPart:
     allowance.take_part()
     properties = Properties(storage, _ITEM)
     name, declared = _text(properties, *_FILE_NAMES) or None, _text(properties, _MEDIA_TYPE).lower() or None
     for inner in storage.storages:
         # An embedded OLE object lies in the same place, but has no properties.
         if inner.name == _ATTACHED and any(stream.name == _PROPERTIES for stream in inner.streams):
-            return Part(name, declared, None, letter=_letter(inner, _INNER, allowance))
+            return MailPart(name, declared, None, letter=_letter(inner, _INNER, allowance))
     inline = bool((properties.int_prop_value(_FLAGS) or 0) & _SHOWN_IN_BODY)
-    return Part(name, declared, properties.binary_prop_value(_DATA), inline)
+    return MailPart(name, declared, properties.binary_prop_value(_DATA), inline)
 
 
 def _mailbox(properties: Properties, ids: tuple[int, int, int]) -> str:

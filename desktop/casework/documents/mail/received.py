@@ -9,7 +9,7 @@ from ipaddress import ip_address
 from msgspec import Struct
 
 from casework.analysis.addresses import Address, is_outside, unmapped
-from casework.documents.mail.message import Letter, moment, without_comments
+from casework.documents.mail.message import MailMessage, moment, without_comments
 
 _CLAUSE = re.compile(r"(?i)(?<!\S)(from|by|via|with|id|for)(?=\s)")
 # What the client called itself, which may be an address and need not be its own.
@@ -17,7 +17,7 @@ _GREETING = re.compile(r"(?i)\b(?:helo|ehlo)[= ]\S+")
 _CHECKED_CLIENT = re.compile(r"(?i)\b(?:client-ip=|sender ip is |smtp\.remote-ip=)\"?([0-9a-f:.]+)")
 
 
-class Hop(Struct, frozen=True):
+class ReceivedHop(Struct, frozen=True):
     from_host: str | None
     from_ip: Address | None
     by: str | None
@@ -25,12 +25,12 @@ class Hop(Struct, frozen=True):
     time: datetime | None
 
 
-def hops(letter: Letter) -> list[Hop]:
+def hops(letter: MailMessage) -> list[ReceivedHop]:
     """From the first. Each server adds its header above the others."""
     return [_hop(header) for header in reversed(letter.all("received"))]
 
 
-def sending_ip(letter: Letter, route: list[Hop]) -> tuple[str | None, str | None]:
+def sending_ip(letter: MailMessage, route: list[ReceivedHop]) -> tuple[str | None, str | None]:
     """The address, and where it was read. What a receiver checked comes first, as a sender can invent early hops."""
     for name, value in letter.headers:
         if name in ("received-spf", "authentication-results") and (client := _CHECKED_CLIENT.search(value)):
@@ -48,7 +48,7 @@ def addresses_in(text: str) -> Iterator[Address]:
             yield unmapped(ip_address(re.sub(r"(?i)^ipv6:|%.*|(?<=\.)(\d+):\d+$", r"\1", word)))
 
 
-def _hop(header: str) -> Hop:
+def _hop(header: str) -> ReceivedHop:
     plain = without_comments(header)
     end = plain.rfind(";") if ";" in plain else len(plain)
     marks = list(_CLAUSE.finditer(plain, 0, end))
@@ -58,4 +58,4 @@ def _hop(header: str) -> Hop:
     words = {name: " ".join(plain[span].split()) or None for name, span in clauses.items()}
     seen = list(addresses_in(_GREETING.sub("", header[clauses.get("from", slice(0))])))
     time = moment(plain[end + 1 :].strip())
-    return Hop(words.get("from"), seen[-1] if seen else None, words.get("by"), words.get("with"), time)
+    return ReceivedHop(words.get("from"), seen[-1] if seen else None, words.get("by"), words.get("with"), time)

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import asdict
 
-from casework.documents.mail.analysis import Examined, examine_file
+from casework.documents.mail.analysis import MailAnalysis, examine_file
 from casework.documents.mail.authentication import signers, verdicts
 from casework.documents.mail.mailboxes import author, mailboxes
 from casework.documents.mail.message import BODY_SHOWN, MOST_ARCHIVE_NAMES, decoded, moment, stamp
 from casework.documents.mail.received import addresses_in, sending_ip
 from casework.documents.mail.signals import signals
 from casework.documents.output import laid_out, passages
-from casework.records.calls import Outcome
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted, shortened
 
 Row = dict[str, object]
@@ -20,10 +20,10 @@ _LONGEST_TARGET = 4000
 _LONGEST_TEXT = 300
 
 
-def describe(data: bytes) -> tuple[bytes, Outcome]:
+def describe(data: bytes) -> tuple[bytes, ToolOutcome]:
     messages = examine_file(data)
 
-    def listed(rows: Callable[[Examined], Iterable[Row]]) -> list[Row]:
+    def listed(rows: Callable[[MailAnalysis], Iterable[Row]]) -> list[Row]:
         return [{"message": message.number} | row for message in messages for row in rows(message)]
 
     # What matters most comes first, since a model is shown only the start.
@@ -39,7 +39,7 @@ def describe(data: bytes) -> tuple[bytes, Outcome]:
     return laid_out(_facts(messages[0]) | lists), _outcome(messages, lists)
 
 
-def _outcome(messages: list[Examined], lists: dict[str, list[Row]]) -> Outcome:
+def _outcome(messages: list[MailAnalysis], lists: dict[str, list[Row]]) -> ToolOutcome:
     alarms = sum(row["weight"] == "alarm" for row in lists["signals"])
     counts = {"alarm": alarms, "note": len(lists["signals"]) - alarms}
     counts |= {noun: len(lists[f"{noun}s"]) for noun in ("hop", "link", "attachment")}
@@ -54,10 +54,10 @@ def _outcome(messages: list[Examined], lists: dict[str, list[Row]]) -> Outcome:
     summary = " ".join([f"{tally}. Nothing was opened or visited.", *gaps])
     if any((each.type or "").startswith("image/") for message in messages for each in message.attachments):
         summary += " Pictures were not searched for QR codes or text."
-    return Outcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
+    return ToolOutcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
 
 
-def _facts(message: Examined) -> Row:
+def _facts(message: MailAnalysis) -> Row:
     letter, sender = message.letter, author(message.letter)
 
     def addresses(header: str) -> str | None:
@@ -87,7 +87,7 @@ def _facts(message: Examined) -> Row:
     }
 
 
-def _attachments(message: Examined) -> Iterator[Row]:
+def _attachments(message: MailAnalysis) -> Iterator[Row]:
     for each in message.attachments:
         part = each.part
         row: Row = {
@@ -103,7 +103,7 @@ def _attachments(message: Examined) -> Iterator[Row]:
         yield row
 
 
-def _hops(message: Examined) -> Iterator[Row]:
+def _hops(message: MailAnalysis) -> Iterator[Row]:
     for number, hop in enumerate(message.hops, 1):
         yield {
             "hop": number,
@@ -115,7 +115,7 @@ def _hops(message: Examined) -> Iterator[Row]:
         }
 
 
-def _links(message: Examined) -> Iterator[Row]:
+def _links(message: MailAnalysis) -> Iterator[Row]:
     for link in message.links:
         row: Row = {
             "text": shortened(link.text, _LONGEST_TEXT) or None,
@@ -127,7 +127,7 @@ def _links(message: Examined) -> Iterator[Row]:
         yield row | ({"wrapped_by": ", ".join(link.wrapped_by)} if link.wrapped_by else {})
 
 
-def _signals(message: Examined) -> Iterable[Row]:
+def _signals(message: MailAnalysis) -> Iterable[Row]:
     """Each sentence may be read by itself, so it says which message it is about."""
     lead = "In an attached message: " * (message.number != "1")
     return (asdict(signal) | {"text": lead + signal.text} for signal in signals(message))

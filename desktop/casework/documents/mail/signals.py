@@ -10,12 +10,12 @@ from casework.analysis import indicators
 from casework.analysis.addresses import is_outside
 from casework.analysis.indicators import IndicatorKind, registered_domain
 from casework.documents.mail import links, rules
-from casework.documents.mail.analysis import Examined
+from casework.documents.mail.analysis import MailAnalysis
 from casework.documents.mail.attachments import Attachment
 from casework.documents.mail.authentication import verdicts
-from casework.documents.mail.links import Link
+from casework.documents.mail.links import MailLink
 from casework.documents.mail.mailboxes import author, mailboxes
-from casework.documents.mail.message import Letter, decoded
+from casework.documents.mail.message import MailMessage, decoded
 from casework.documents.mail.received import addresses_in
 from casework.documents.pdf.actions import RUNNING
 from casework.records.formatting import shortened, visible
@@ -26,13 +26,13 @@ _NOTICE_WITHIN = 20_000
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
-class Signal(Struct, frozen=True):
+class PhishingSignal(Struct, frozen=True):
     kind: str
     weight: str
     text: str
 
 
-def signals(message: Examined) -> list[Signal]:
+def signals(message: MailAnalysis) -> list[PhishingSignal]:
     found = [*_of_sender(message.letter), *_of_authentication(message)]
     # Whoever forges a sender can add a newsletter's headers too.
     mailers = set() if any(each.weight == "alarm" for each in found) else _mailers(message.letter)
@@ -46,13 +46,13 @@ def signals(message: Examined) -> list[Signal]:
     return list(dict.fromkeys(found))
 
 
-def _signal(kind: str, **values: object) -> Signal:
+def _signal(kind: str, **values: object) -> PhishingSignal:
     entry = resource_table("mail/signals.toml")[kind]
     spelled = {name: visible(shortened(str(value), _LONGEST_VALUE)) for name, value in values.items()}
-    return Signal(kind, entry["weight"], Template(entry["text"]).substitute(spelled))
+    return PhishingSignal(kind, entry["weight"], Template(entry["text"]).substitute(spelled))
 
 
-def _of_sender(letter: Letter) -> Iterator[Signal]:
+def _of_sender(letter: MailMessage) -> Iterator[PhishingSignal]:
     sender = author(letter)
     for found in indicators.find(sender.name):
         if found.kind is IndicatorKind.EMAIL and registered_domain(found.value.rpartition("@")[2]) != sender.owner:
@@ -70,7 +70,7 @@ def _of_sender(letter: Letter) -> Iterator[Signal]:
                 yield _signal("reply_to_differs", other=other.address, sender=sender.address)
 
 
-def _of_authentication(message: Examined) -> Iterator[Signal]:
+def _of_authentication(message: MailAnalysis) -> Iterator[PhishingSignal]:
     recorded = verdicts(message.checks)
     if missing := [method.upper() for method, check in recorded.items() if check is None]:
         yield _signal("authentication_not_recorded", methods=" or ".join(", ".join(missing).rsplit(", ", 1)))
@@ -84,13 +84,13 @@ def _of_authentication(message: Examined) -> Iterator[Signal]:
             yield _signal(kind, method=check.method.upper(), result=check.result, about=about)
 
 
-def _mailers(letter: Letter) -> set[str]:
+def _mailers(letter: MailMessage) -> set[str]:
     """Where bulk mail takes requests to unsubscribe. The same service counts its clicks."""
     found = links.in_text(decoded(letter.first("list-unsubscribe")), "")
     return {registered_domain(link.host) for link in found if link.host}
 
 
-def _of_link(link: Link, mailers: set[str], sender_domain: str | None) -> Iterator[Signal]:
+def _of_link(link: MailLink, mailers: set[str], sender_domain: str | None) -> Iterator[PhishingSignal]:
     place = "the body" if link.found_in == "body" else link.found_in
     if (scheme := link.target.partition(":")[0].lower()) in rules.listed("running_schemes") and ":" in link.target:
         yield _signal("link_runs", place=place, scheme=scheme)
@@ -109,7 +109,7 @@ def _of_link(link: Link, mailers: set[str], sender_domain: str | None) -> Iterat
         yield _signal("link_international", place=place, host=host)
 
 
-def _of_file(attachment: Attachment) -> Iterator[Signal]:
+def _of_file(attachment: Attachment) -> Iterator[PhishingSignal]:
     name, types = attachment.label, rules.table("types")
     ending, facts = rules.ending(attachment.part.name), types.get(attachment.type, {})
     if ending in rules.listed("running"):
@@ -125,7 +125,7 @@ def _of_file(attachment: Attachment) -> Iterator[Signal]:
         yield _signal("attachment_macros", name=name)
 
 
-def _of_content(attachment: Attachment) -> Iterator[Signal]:
+def _of_content(attachment: Attachment) -> Iterator[PhishingSignal]:
     name = attachment.label
     embedded = [each.detail for each in attachment.active if each.kind == "embedded file"]
     risky = rules.listed("running") | rules.listed("with_macros")
@@ -141,7 +141,7 @@ def _of_content(attachment: Attachment) -> Iterator[Signal]:
         yield _signal("attachment_not_examined", name=name, why=attachment.unread)
 
 
-def _removals(texts: list[str]) -> Iterator[Signal]:
+def _removals(texts: list[str]) -> Iterator[PhishingSignal]:
     notice = rules.table("notice")
     endings = "|".join(sorted({*rules.listed("running"), *rules.listed("with_macros"), *notice["endings"].split()}))
     # A sentence that ends in `.com` names a site more often than a program.

@@ -21,7 +21,7 @@ _ACTIONS = {
 RUNNING = ("JavaScript", "launch action")
 
 
-class Active(Struct, frozen=True):
+class ActiveContent(Struct, frozen=True):
     kind: str
     # The script, or the name of the program or file.
     detail: str
@@ -60,14 +60,14 @@ def dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
             waiting += reversed(value)
 
 
-def active_in(holder: DictionaryObject) -> Iterator[Active]:
+def active_in(holder: DictionaryObject) -> Iterator[ActiveContent]:
     if "/JS" in holder:
-        yield Active("JavaScript", text_of(holder["/JS"]))
+        yield ActiveContent("JavaScript", text_of(holder["/JS"]))
     if kind := _ACTIONS.get(text_of(entry(holder, "/S"))):
-        yield Active(kind, text_of(entry(holder, "/Win") or entry(holder, "/F")))
+        yield ActiveContent(kind, text_of(entry(holder, "/Win") or entry(holder, "/F")))
     if "/EF" in holder:
-        yield Active("embedded file", text_of(holder))
+        yield ActiveContent("embedded file", text_of(holder))
     if "/XFA" in holder:
-        yield Active("XFA form", "")
+        yield ActiveContent("XFA form", "")
     if "/RichMediaContent" in holder:
-        yield Active("embedded media", "")
+        yield ActiveContent("embedded media", "")

@@ -11,36 +11,36 @@ from pypdf import PageObject, PdfReader
 from pypdf.generic import ArrayObject
 
 from casework.analysis import indicators
-from casework.documents.pdf.actions import Active, active_in, dictionaries, entry, text_of
+from casework.documents.pdf.actions import ActiveContent, active_in, dictionaries, entry, text_of
 from casework.records.errors import FileError
 
 MOST_PAGES = 20_000
 
 
-class Gap(StrEnum):
+class PageProblem(StrEnum):
     """Why a page gave no text, or may not have given all."""
 
     PICTURES = "pictures or drawings but no text, as in a scan; no text recognition is done"
     DAMAGED = "damaged content, so text may be missing"
 
 
-class Page(Struct, frozen=True):
+class PdfPage(Struct, frozen=True):
     number: int
     text: str
-    gap: Gap | None
+    gap: PageProblem | None
 
 
 @dataclass
-class Document:
+class PdfDocument:
     page_count: int
     encrypted: bool
     # Whether the parser had to mend or pass over part of the file's structure.
     damaged: bool = False
     properties: dict[str, str | None] = field(default_factory=dict)
-    pages: list[Page] = field(default_factory=list)
+    pages: list[PdfPage] = field(default_factory=list)
     # Each target, with the first page that has it, if a page does.
     links: dict[str, int | None] = field(default_factory=dict)
-    active: list[Active] = field(default_factory=list)
+    active: list[ActiveContent] = field(default_factory=list)
 
 
 def is_pdf(data: bytes) -> bool:
@@ -48,7 +48,7 @@ def is_pdf(data: bytes) -> bool:
     return b"%PDF-" in data[:1024]
 
 
-def read_document(data: bytes, text_of_pages: range) -> Document:
+def read_document(data: bytes, text_of_pages: range) -> PdfDocument:
     """Links and active content are those of the whole file, whichever pages' text is wanted."""
     if not is_pdf(data):
         raise FileError("This is not a PDF: it has no PDF header." if data else "The file is empty.")
@@ -81,8 +81,8 @@ def _opened(data: bytes) -> PdfReader:
     return reader
 
 
-def _outline(reader: PdfReader) -> Document:
-    document = Document(len(reader.pages), reader.is_encrypted)
+def _outline(reader: PdfReader) -> PdfDocument:
+    document = PdfDocument(len(reader.pages), reader.is_encrypted)
     for name in ("Title", "Author", "Creator", "Producer"):
         document.properties[name.lower()] = text_of(entry(entry(reader.trailer, "/Info"), f"/{name}")) or None
     for number, page in enumerate(reader.pages, 1):
@@ -90,7 +90,7 @@ def _outline(reader: PdfReader) -> Document:
         for annotation in annotations if isinstance(annotations, ArrayObject) else ():
             if target := text_of(entry(entry(annotation.get_object(), "/A"), "/URI")):
                 document.links.setdefault(target, number)
-    active: list[Active] = []
+    active: list[ActiveContent] = []
     for holder in dictionaries(reader.trailer):
         active += active_in(holder)
         if target := text_of(entry(holder, "/URI")):
@@ -99,14 +99,14 @@ def _outline(reader: PdfReader) -> Document:
     return document
 
 
-def _page(page: PageObject, number: int) -> Page:
+def _page(page: PageObject, number: int) -> PdfPage:
     try:
         with _Complaints("pypdf.filters") as complaints:
             text = page.extract_text().strip()
             drawn = not text and (contents := page.get_contents()) is not None and bool(contents.get_data().strip())
     except Exception:
-        return Page(number, "", Gap.DAMAGED)
-    return Page(number, text, Gap.DAMAGED if complaints.heard else Gap.PICTURES if drawn else None)
+        return PdfPage(number, "", PageProblem.DAMAGED)
+    return PdfPage(number, text, PageProblem.DAMAGED if complaints.heard else PageProblem.PICTURES if drawn else None)
 
 
 class _Complaints(logging.Handler):

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from casework.documents.output import laid_out, passages
-from casework.documents.pdf.document import Document, Gap, read_document
-from casework.records.calls import Outcome, Status
+from casework.documents.pdf.document import PageProblem, PdfDocument, read_document
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import counted, shortened
 
@@ -12,7 +12,7 @@ PAGES_IN_A_CALL = 200
 _LONGEST_DETAIL = 2000
 
 
-def describe(data: bytes, first_page: int) -> tuple[bytes, Outcome]:
+def describe(data: bytes, first_page: int) -> tuple[bytes, ToolOutcome]:
     document = read_document(data, range(first_page, first_page + PAGES_IN_A_CALL))
     if not document.pages:
         raise FileError(f"The PDF has only {counted(document.page_count, 'page')}.")
@@ -38,13 +38,13 @@ def describe(data: bytes, first_page: int) -> tuple[bytes, Outcome]:
         *["Its pages are blank."] * blank,
         *gaps,
     ]
-    status, counts = Status.EMPTY if blank else Status.OK, (document.page_count, len(document.links))
-    return laid_out(report), Outcome(" ".join(sentences), status, partial=bool(gaps), counts=counts)
+    status, counts = CallStatus.EMPTY if blank else CallStatus.OK, (document.page_count, len(document.links))
+    return laid_out(report), ToolOutcome(" ".join(sentences), status, partial=bool(gaps), counts=counts)
 
 
-def _gaps(document: Document) -> list[str]:
+def _gaps(document: PdfDocument) -> list[str]:
     pages = Counter(page.gap for page in document.pages)
-    gaps = [f"{counted(pages[gap], 'page has', 'pages have')} {gap}." for gap in Gap if pages[gap]]
+    gaps = [f"{counted(pages[gap], 'page has', 'pages have')} {gap}." for gap in PageProblem if pages[gap]]
     if document.damaged:
         gaps.append("The file is damaged. It was read as far as it could be, and something may be missing.")
     if len(document.pages) < document.page_count:

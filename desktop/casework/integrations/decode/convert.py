@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from casework.analysis.addresses import classify, unmapped, without_port
 from casework.analysis.indicators import refang
 from casework.documents.output import one_line
-from casework.integrations.definition import Context, about, tool
+from casework.integrations.definition import ToolContext, about, tool
 from casework.memory.event_time import instant
-from casework.records.calls import Outcome, Status
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
 from casework.system.home import resource_table
@@ -38,7 +38,9 @@ _CODE = re.compile(r"(?i)(?P<hex>0x[0-9a-f]{1,16}|c[0-9a-f]{7})|-?[0-9]{1,10}")
 
 
 @tool("decode__time", "Convert timestamp", lambda *_: [], keywords="epoch unix filetime webkit chrome offset")
-def convert_timestamp(context: Context, text: Annotated[str, about("One timestamp", max_length=100)]) -> Outcome:
+def convert_timestamp(
+    context: ToolContext, text: Annotated[str, about("One timestamp", max_length=100)]
+) -> ToolOutcome:
     """Convert a Unix, FILETIME, WebKit or ISO timestamp to UTC. Not for the present time."""
     text, zone = text.strip(), context.settings().analyst.time_zone
     if _NUMBER.fullmatch(text):
@@ -52,7 +54,7 @@ def convert_timestamp(context: Context, text: Annotated[str, about("One timestam
         local = {"local": moment.astimezone(ZoneInfo(zone)).isoformat()} if zone else {}
         context.write(f"{one_line(row | local)}\n".encode())
     several = f"{len(readings)} readings. Which is right depends on what wrote the number."
-    return Outcome(several if len(readings) > 1 else "1 reading.", counts=(len(readings),))
+    return ToolOutcome(several if len(readings) > 1 else "1 reading.", counts=(len(readings),))
 
 
 def _readings(number: Fraction) -> dict[str, datetime]:
@@ -71,8 +73,8 @@ def _readings(number: Fraction) -> dict[str, datetime]:
 
 @tool("decode__address", "Classify IP addresses", lambda *_: [], keywords="internal rfc1918 routable loopback cgnat")
 def classify_addresses(
-    context: Context, addresses: Annotated[str, about("Separated by commas", max_length=100_000)]
-) -> Outcome:
+    context: ToolContext, addresses: Annotated[str, about("Separated by commas", max_length=100_000)]
+) -> ToolOutcome:
     """Say whether IP addresses are private, public or the analyst's own. Not for reputation or owner."""
     analyst = context.settings().analyst
     words = list(dict.fromkeys(re.findall(r"[^\s,;]+", refang(addresses))))
@@ -90,13 +92,13 @@ def classify_addresses(
     context.write("".join(f"{one_line(row)}\n" for row in rows).encode())
     unset = " The analyst has listed no address ranges, so which are their own is unknown."
     summary = f"Classified {counted(len(rows), 'address', 'addresses')}.{unset * (not analyst.address_ranges)}"
-    return Outcome(summary, counts=(len(rows),))
+    return ToolOutcome(summary, counts=(len(rows),))
 
 
 @tool("decode__windows", "Explain Windows code", lambda *_: [], keywords="eventid sysmon substatus kerberos meaning")
 def explain_windows_code(
-    context: Context, code: Annotated[str, about("Such as 4625 or 0xC000006A")], kind: Kind = "event"
-) -> Outcome:
+    context: ToolContext, code: Annotated[str, about("Such as 4625 or 0xC000006A")], kind: Kind = "event"
+) -> ToolOutcome:
     """Explain a Windows event id, logon type or logon failure status. Not for searching a log."""
     if not (found := _CODE.fullmatch(code.strip())):
         raise ToolError("Give one number, such as 4625 or 0xC000006A.")
@@ -106,9 +108,11 @@ def explain_windows_code(
     rows = list(_meanings("status" if found["hex"] and kind == "event" else kind, number))
     context.write("".join(f"{one_line(row)}\n" for row in rows).encode())
     if not rows:
-        return Outcome("That code is unknown to Casework's list. This says nothing of its importance.", Status.EMPTY)
+        return ToolOutcome(
+            "That code is unknown to Casework's list. This says nothing of its importance.", CallStatus.EMPTY
+        )
     which = " The log that the event came from decides which applies." * (kind == "event" and not found["hex"])
-    return Outcome(f"{counted(len(rows), 'meaning')}, from Casework's list and not from the case.{which}")
+    return ToolOutcome(f"{counted(len(rows), 'meaning')}, from Casework's list and not from the case.{which}")
 
 
 def _meanings(kind: Kind, number: int) -> Iterator[dict[str, str]]:

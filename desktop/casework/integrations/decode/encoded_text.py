@@ -14,8 +14,8 @@ from msgspec import Struct
 
 from casework.documents.mail.rewritten_links import unwrap
 from casework.documents.mail.rules import type_by_signature
-from casework.integrations.definition import Context, about, tool
-from casework.records.calls import Outcome, Status
+from casework.integrations.definition import ToolContext, about, tool
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import byte_size, counted, visible
 
@@ -36,7 +36,7 @@ _EMBEDDED = re.compile(
 _SHOWN_BYTES = 64
 
 
-class Layer(Struct, frozen=True):
+class EncodingLayer(Struct, frozen=True):
     steps: str
     data: bytes
     # None if the bytes are not text.
@@ -45,8 +45,8 @@ class Layer(Struct, frozen=True):
 
 @tool("decode__text", "Decode text", lambda *_: [], keywords="encodedcommand obfuscated percent safelinks proofpoint")
 def decode_text(
-    context: Context, text: Annotated[str, about("Copied exactly", max_length=LONGEST)], encoding: Encoding = "auto"
-) -> Outcome:
+    context: ToolContext, text: Annotated[str, about("Copied exactly", max_length=LONGEST)], encoding: Encoding = "auto"
+) -> ToolOutcome:
     """Decode base64, hex, URL encoding or an encoded PowerShell command, layer by layer. Not for hashes or ciphers."""
     text = text.strip()
     outermost = _inside(text) if encoding == "auto" else _whole(text, encoding)
@@ -56,43 +56,45 @@ def decode_text(
     if not outermost and encoding != "auto":
         raise ToolError(f"The text is not valid {encoding}.")
     if not outermost:
-        return Outcome("No base64, hex or URL encoding was found in the text.", Status.EMPTY)
+        return ToolOutcome("No base64, hex or URL encoding was found in the text.", CallStatus.EMPTY)
     found = list(islice(_descend(outermost, ""), MOST_RESULTS + 1))
     kept = [(number, layer) for number, layer in found[:MOST_RESULTS] if number.count(".") < DEEPEST]
     context.write("".join(f"[layer {number}: {layer.steps}]\n{_shown(layer)}\n" for number, layer in kept).encode())
     cut = len(kept) < len(found)
     limit = f" More is encoded, past the limit of {DEEPEST} layers deep or {MOST_RESULTS} in all." * cut
-    return Outcome(f"Decoded {counted(len(kept), 'layer')}. Nothing was run.{limit}", partial=cut, counts=(len(kept),))
+    return ToolOutcome(
+        f"Decoded {counted(len(kept), 'layer')}. Nothing was run.{limit}", partial=cut, counts=(len(kept),)
+    )
 
 
-def _descend(layers: list[Layer], prefix: str) -> Iterator[tuple[str, Layer]]:
+def _descend(layers: list[EncodingLayer], prefix: str) -> Iterator[tuple[str, EncodingLayer]]:
     for place, layer in enumerate(layers, 1):
         yield f"{prefix}{place}", layer
         if layer.text and prefix.count(".") < DEEPEST:
             yield from _descend(_inside(layer.text.strip()), f"{prefix}{place}.")
 
 
-def _inside(text: str) -> list[Layer]:
+def _inside(text: str) -> list[EncodingLayer]:
     """What decodes to text or a known kind of file. Any word is valid base64, so validity alone says nothing."""
     inner, wrappers = unwrap(text)
     if wrappers:
-        return [Layer(", ".join(wrappers), b"", inner)]
+        return [EncodingLayer(", ".join(wrappers), b"", inner)]
     if whole := [layer for layer in _whole(text, "auto") if _makes_sense(layer)]:
         return whole[:1]
     return list(islice(filter(_makes_sense, _embedded(text)), MOST_RESULTS + 1))
 
 
-def _embedded(text: str) -> Iterator[Layer]:
+def _embedded(text: str) -> Iterator[EncodingLayer]:
     for found in _EMBEDDED.finditer(text):
         if found["command"]:
             with suppress(ValueError):
                 data = _from_base64(found["command"])
-                yield Layer("encoded PowerShell", data, data.decode("utf-16-le"))
+                yield EncodingLayer("encoded PowerShell", data, data.decode("utf-16-le"))
         else:
             yield from islice(filter(_makes_sense, _whole(found[0].strip(), "auto")), 1)
 
 
-def _whole(text: str, encoding: Encoding) -> list[Layer]:
+def _whole(text: str, encoding: Encoding) -> list[EncodingLayer]:
     """The readings of the text as a whole."""
     readings = []
     if encoding in ("auto", "url") and re.search(r"%[0-9a-fA-F]{2}", text):
@@ -111,15 +113,15 @@ def _from_base64(text: str) -> bytes:
     return base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
 
 
-def _layer(step: str, data: bytes) -> Layer:
+def _layer(step: str, data: bytes) -> EncodingLayer:
     for name, window in (("", None), (", gzip or zlib", 47), (", deflate", -15)):
         plain = data if window is None else _unpacked(data, window)
         for spelled, codec in (("", "utf-8-sig"), (", UTF-16", "utf-16-le")):
             if text := _as_text(plain, codec):
-                return Layer(step + name + spelled, plain, text)
+                return EncodingLayer(step + name + spelled, plain, text)
         if window and type_by_signature(plain):
-            return Layer(step + name, plain, None)
-    return Layer(step, data, None)
+            return EncodingLayer(step + name, plain, None)
+    return EncodingLayer(step, data, None)
 
 
 def _unpacked(data: bytes, window: int) -> bytes:
@@ -144,11 +146,11 @@ def _as_text(data: bytes, codec: str) -> str | None:
     return None if re.search(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]", text) else text
 
 
-def _makes_sense(layer: Layer) -> bool:
+def _makes_sense(layer: EncodingLayer) -> bool:
     return layer.text is not None or type_by_signature(layer.data) is not None
 
 
-def _shown(layer: Layer) -> str:
+def _shown(layer: EncodingLayer) -> str:
     if layer.text is not None:
         return visible(layer.text.replace("\r\n", "\n").rstrip("\n"), keep="\n\t")
     kind, digest = type_by_signature(layer.data) or "no known type", hashlib.sha256(layer.data).hexdigest()

@@ -14,10 +14,10 @@ from casework.analysis.indicators import IndicatorKind
 from casework.analysis.search import BARE_RETURNS
 from casework.documents.mail.links import host_of
 from casework.documents.output import one_line
-from casework.integrations.definition import Context, about, tool
+from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.documents import parse_file
 from casework.integrations.files.paths import reads_path
-from casework.records.calls import Call, Effect, EffectKind, Outcome, Status
+from casework.records.calls import Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import byte_size, counted
 from casework.records.ports import Arguments
@@ -41,11 +41,11 @@ def _effects(arguments: Arguments, case: Case) -> list[Effect]:
 
 @tool("decode__indicators", "Extract indicators", _effects, keywords="ioc iocs extract defang observables harvest")
 def extract(
-    context: Context,
+    context: ToolContext,
     path: str = "",
     id: Annotated[str, about("Earlier evidence, such as E3")] = "",  # noqa: A002 (as in evidence__read)
     text: str = "",
-) -> Outcome:
+) -> ToolOutcome:
     """Extract and defang the IPs, domains, URLs, emails and hashes in one of path, id or text. Not for reputation."""
     if sum(map(bool, (path, id, text))) != 1:
         raise ToolError("Give exactly one of path, id and text.")
@@ -62,14 +62,14 @@ def extract(
     return workers.stream(partial(_of_evidence, call, blob), context.write, context.on_stop)
 
 
-def _of_evidence(call: Call, blob: Blob) -> Generator[bytes, None, Outcome]:
+def _of_evidence(call: Call, blob: Blob) -> Generator[bytes, None, ToolOutcome]:
     output, outcome = _listing(b"".join(blob.checked(call.sha256, call.id)))
     yield output
     summary = outcome.summary + f" The status of {call.id} is {call.status}." * (not call.status.succeeded)
     return replace(outcome, summary=summary, partial=outcome.partial or call.partial, origin=call.id)
 
 
-def _listing(data: bytes) -> tuple[bytes, Outcome]:
+def _listing(data: bytes) -> tuple[bytes, ToolOutcome]:
     text = decode(data)
     lines = text.removesuffix("\n").split("\n") if text else []
     counts: Counter[tuple[IndicatorKind, str]] = Counter()
@@ -89,9 +89,9 @@ def _listing(data: bytes) -> tuple[bytes, Outcome]:
     by_kind = f": {', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())}" * bool(counts)
     binary = "\0" in text
     doubts = _NOT_TEXT * binary + BARE_RETURNS * (text.count("\r") > len(lines))
-    outcome = Outcome(
+    outcome = ToolOutcome(
         f"{counted(len(counts), 'different indicator')} in {counted(len(lines), 'line')}{by_kind}.{doubts}",
-        Status.OK if counts else Status.EMPTY,
+        CallStatus.OK if counts else CallStatus.EMPTY,
         partial=binary,
         counts=(len(counts), len(lines), *kinds.values()),
     )

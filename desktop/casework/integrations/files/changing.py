@@ -4,9 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-from casework.integrations.definition import Context, tool
+from casework.integrations.definition import ToolContext, tool
 from casework.integrations.files.paths import network_effects
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, counted, well_formed
 from casework.records.ports import Arguments
@@ -27,7 +27,7 @@ def _change(path: Path, note: str) -> list[Effect]:
     return [Effect(EffectKind.WRITE, str(path), note), *network_effects(path)]
 
 
-def _targets(context: Context) -> list[Path]:
+def _targets(context: ToolContext) -> list[Path]:
     return [Path(effect.target) for effect in context.effects if effect.kind is EffectKind.WRITE]
 
 
@@ -49,7 +49,7 @@ def _deletes(arguments: Arguments, _: Case) -> list[Effect]:
 
 
 @tool("files__write", "Write file", _writes, keywords="save disk")
-def write(context: Context, path: str, content: str) -> Outcome:
+def write(context: ToolContext, path: str, content: str) -> ToolOutcome:
     """Create or replace a text file. Only when the analyst asks for a file."""
     (target,) = _targets(context)
     if target.exists() and not target.is_file():
@@ -59,11 +59,11 @@ def write(context: Context, path: str, content: str) -> Outcome:
     with replacing(target) as stream:
         stream.write(data)
     context.write(data)
-    return Outcome(f"Wrote {counted(len(data), 'byte')}.", counts=(len(data),))
+    return ToolOutcome(f"Wrote {counted(len(data), 'byte')}.", counts=(len(data),))
 
 
 @tool("files__move", "Move file", _moves, keywords="rename disk")
-def move(context: Context, path: str, destination: str) -> Outcome:
+def move(context: ToolContext, path: str, destination: str) -> ToolOutcome:
     """Move or rename a file. Only when asked. Never overwrites."""
     origin, target = _targets(context)
     if not os.path.lexists(origin):
@@ -72,11 +72,11 @@ def move(context: Context, path: str, destination: str) -> Outcome:
         raise FileError(f"{target} already exists. Give the whole new path, with a name that is free.")
     shutil.move(origin, target)
     context.write(well_formed(f"Moved {origin} to {target}\n").encode())
-    return Outcome("Moved.")
+    return ToolOutcome("Moved.")
 
 
 @tool("files__delete", "Delete file", _deletes, keywords="erase remove disk")
-def delete(context: Context, path: str) -> Outcome:
+def delete(context: ToolContext, path: str) -> ToolOutcome:
     """Delete a file or an empty folder. Only when asked."""
     (target,) = _targets(context)
     if target.is_dir() and not target.is_symlink():
@@ -84,4 +84,4 @@ def delete(context: Context, path: str) -> Outcome:
     else:
         target.unlink()
     context.write(well_formed(f"Deleted {target}\n").encode())
-    return Outcome("Deleted.")
+    return ToolOutcome("Deleted.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from casework.integrations.definition import Context
+from casework.integrations.definition import ToolContext
 from casework.records.calls import Effect, EffectKind, FileRead
 from casework.records.cases import Source
 from casework.records.errors import FileError, ToolError
@@ -24,7 +24,7 @@ _NAMES_IN_A_HINT = 10
 _WILDCARD = re.compile(r"[*?\[]")
 
 
-class Place(Struct, frozen=True):
+class ResolvedPath(Struct, frozen=True):
     name: str
     # The resolved path that policy judges. For a source, it is where the file came from.
     path: Path
@@ -58,13 +58,13 @@ class Place(Struct, frozen=True):
         return FileRead(spelled(self.path), sha256, size, source.id if source and source.preserved else None)
 
 
-def locate(case: Case, text: str) -> Place:
+def locate(case: Case, text: str) -> ResolvedPath:
     if source := sources.by_name(case, text):
         return _of_source(case, source)
     path = resolved_offline(text)
     if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [spelled(path)])):
         return _of_source(case, source)
-    return Place(text, path, path)
+    return ResolvedPath(text, path, path)
 
 
 def network_effects(path: Path) -> list[Effect]:
@@ -89,7 +89,7 @@ def reads_all(case: Case, paths: Iterable[str]) -> list[Effect]:
     return list(dict.fromkeys(effects))
 
 
-def permit_secret_inside(context: Context, place: Place) -> None:
+def permit_secret_inside(context: ToolContext, place: ResolvedPath) -> None:
     """Put it to policy that an archive or message has turned out to hold a secret. Raises `ToolError` if refused."""
     note = "Holds a file of keys or passwords"
     context.permit_blocking(Effect(EffectKind.READ, str(place.path), note, attached=bool(place.source), secret=True))
@@ -101,7 +101,7 @@ def sources_below(case: Case, folder: str) -> list[Source]:
     return [source for source in sources.latest(case) if source.name.startswith(prefix)]
 
 
-def expand(case: Case, text: str) -> tuple[list[Place], list[str]]:
+def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
     """The file that `text` names, or all in its folder or matched by it, and what of the folder is left out."""
     place = locate(case, text)
     if place.source is None and (below := sources_below(case, text)):
@@ -116,10 +116,10 @@ def expand(case: Case, text: str) -> tuple[list[Place], list[str]]:
         return [place], []
     files, left_out = files_under(place.location, sources.FOLDER_LIMIT)
     names = (file.relative_to(place.location).as_posix() for file in files)
-    return [Place(name, path, path) for name, path in zip(names, map(resolved, files), strict=True)], left_out
+    return [ResolvedPath(name, path, path) for name, path in zip(names, map(resolved, files), strict=True)], left_out
 
 
-def expand_as_judged(context: Context, text: str) -> tuple[list[Place], list[str]]:
+def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath], list[str]]:
     """For a running call: every place is there, and is one that policy saw."""
     places, left_out = expand(context.case, text)
     if {str(place.path) for place in places} - {effect.target for effect in context.effects}:
@@ -129,7 +129,7 @@ def expand_as_judged(context: Context, text: str) -> tuple[list[Place], list[str
     return places, left_out
 
 
-def _matching(case: Case, pattern: str) -> tuple[list[Place], list[str]]:
+def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
     """The case's sources that a glob matches, or else this computer's files. Only `**` goes down into folders."""
     if matched := [source for source in sources.latest(case) if _matches(sources.without_version(source), pattern)]:
         return [_of_source(case, source) for source in matched], []
@@ -138,7 +138,7 @@ def _matching(case: Case, pattern: str) -> tuple[list[Place], list[str]]:
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
     files, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
     named = {file.relative_to(folder).as_posix(): resolved(file) for file in files}
-    return [Place(name, path, path) for name, path in named.items() if _matches(name, rest)], left_out
+    return [ResolvedPath(name, path, path) for name, path in named.items() if _matches(name, rest)], left_out
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -147,6 +147,6 @@ def _matches(name: str, pattern: str) -> bool:
     return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
 
 
-def _of_source(case: Case, source: Source) -> Place:
+def _of_source(case: Case, source: Source) -> ResolvedPath:
     location = sources.location(case, source)
-    return Place(source.name, Path(source.path), location, source)
+    return ResolvedPath(source.name, Path(source.path), location, source)

@@ -6,10 +6,10 @@ import stat
 from datetime import UTC, datetime
 
 from casework.analysis.search import BARE_RETURNS
-from casework.integrations.definition import Context, tool
+from casework.integrations.definition import ToolContext, tool
 from casework.integrations.files.paths import locate, reads_path, sources_below
 from casework.integrations.files.versions import version_note
-from casework.records.calls import Effect, EffectKind, Outcome, Status
+from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, counted, visible
 from casework.records.ports import Arguments
@@ -19,7 +19,7 @@ from casework.system.text import occurrences
 
 
 @tool("files__read", "Read file", reads_path, core=True, keywords="open contents view")
-def read(context: Context, path: str) -> Outcome:
+def read(context: ToolContext, path: str) -> ToolOutcome:
     """Read a whole file. Not for finding or counting lines."""
     place = locate(context.case, path)
     place.require(context.case)
@@ -34,9 +34,9 @@ def read(context: Context, path: str) -> Outcome:
     sha256, size, lines = context.written()
     consumed = place.consumed(sha256, size)
     summary = f"{counted(lines, 'line')}, {counted(size, 'byte')}." if size else "The file is empty."
-    return Outcome(
+    return ToolOutcome(
         summary + version_note(context.case, [place], [consumed]) + BARE_RETURNS * (returns > lines),
-        Status.OK if size else Status.EMPTY,
+        CallStatus.OK if size else CallStatus.EMPTY,
         counts=(lines, size),
         reads=(consumed,),
     )
@@ -49,7 +49,7 @@ def _lists(arguments: Arguments, case: Case) -> list[Effect]:
 
 
 @tool("files__list", "List folder", _lists, core=True, keywords="directory contents")
-def list_folder(context: Context, path: str) -> Outcome:
+def list_folder(context: ToolContext, path: str) -> ToolOutcome:
     """List a folder's entries. Not for a file's content."""
     if below := sources_below(context.case, path):
         lines = [f"{visible(source.name)}\tfile\t{source.size}" for source in below]
@@ -62,8 +62,8 @@ def list_folder(context: Context, path: str) -> Outcome:
             lines = sorted(map(_describe, entries))
     context.write("".join(f"{line}\n" for line in lines).encode())
     if not lines:
-        return Outcome("The folder has no entries.", Status.EMPTY, counts=(0,))
-    return Outcome(f"{counted(len(lines), 'entry', 'entries')}: name, kind, bytes, modified.", counts=(len(lines),))
+        return ToolOutcome("The folder has no entries.", CallStatus.EMPTY, counts=(0,))
+    return ToolOutcome(f"{counted(len(lines), 'entry', 'entries')}: name, kind, bytes, modified.", counts=(len(lines),))
 
 
 def _describe(entry: os.DirEntry[str]) -> str:
@@ -79,7 +79,7 @@ def _describe(entry: os.DirEntry[str]) -> str:
 
 
 @tool("files__hash", "Hash file", reads_path, keywords="checksum digest fingerprint")
-def hash_file(context: Context, path: str) -> Outcome:
+def hash_file(context: ToolContext, path: str) -> ToolOutcome:
     """Give a file's SHA-256, SHA-1 and MD5. Not for its content."""
     place = locate(context.case, path)
     place.require(context.case)
@@ -94,4 +94,4 @@ def hash_file(context: Context, path: str) -> Outcome:
     consumed = place.consumed(digests["sha256"].hexdigest(), size)
     context.write("".join(f"{name}: {digest.hexdigest()}\n" for name, digest in digests.items()).encode())
     summary = f"Hashed {counted(size, 'byte')}.{version_note(context.case, [place], [consumed])}"
-    return Outcome(summary, counts=(size,), reads=(consumed,))
+    return ToolOutcome(summary, counts=(size,), reads=(consumed,))

@@ -11,35 +11,35 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from casework.analysis.search import Found, Query
+from casework.analysis.search import SearchQuery, SearchTotals
 from casework.analysis.search import search as search_lines
 from casework.documents.file_types import HEAD
-from casework.integrations.definition import Context, about, tool
-from casework.integrations.files.paths import Place, expand_as_judged, locate, permit_secret_inside, reads_all
+from casework.integrations.definition import ToolContext, about, tool
+from casework.integrations.files.paths import ResolvedPath, expand_as_judged, locate, permit_secret_inside, reads_all
 from casework.integrations.files.versions import version_note
-from casework.logs.index.store import Cache
-from casework.logs.search_text import Unsearched, contents, is_plain_text
-from casework.records.calls import Effect, FileRead, Outcome, Status
+from casework.logs.index.store import IndexStore
+from casework.logs.search_text import UnsearchedFile, contents, is_plain_text
+from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.formatting import counted, visible
 from casework.records.ports import Arguments
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary
 from casework.system.secret_files import holds_secret
-from casework.system.text import Tally, encoding_named
+from casework.system.text import StreamDigest, encoding_named
 
 _NOT_TEXT = " If so, give `encoding`, such as windows-1252 or utf-16le."
 
 
 @dataclass
 class _Result:
-    found: Found = field(default_factory=Found)
+    found: SearchTotals = field(default_factory=SearchTotals)
     reads: list[FileRead] = field(default_factory=list)
     unsearched: set[str] = field(default_factory=set)
 
 
 # Output, or a file that turns out to hold a secret. The caller must get approval before it takes any more output.
-_Output = Generator[bytes | Place, None, _Result]
+_Output = Generator[bytes | ResolvedPath, None, _Result]
 
 
 def _effects(arguments: Arguments, case: Case) -> list[Effect]:
@@ -48,15 +48,15 @@ def _effects(arguments: Arguments, case: Case) -> list[Effect]:
 
 @tool("files__search", "Search file", _effects, core=True, keywords="grep log match occur mention text string many")
 def search(
-    context: Context,
+    context: ToolContext,
     path: str,
     pattern: Annotated[str, about("Text or regex")],
     ignore_case: bool = False,
     context_lines: Annotated[int, about("Lines around each match", ge=0, le=1000)] = 0,
     encoding: str = "utf-8",
-) -> Outcome:
+) -> ToolOutcome:
     """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
-    query = Query(pattern, ignore_case, context_lines, encoding_named(encoding))
+    query = SearchQuery(pattern, ignore_case, context_lines, encoding_named(encoding))
     places, left_out = expand_as_judged(context, path)
     context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
     labelled = places != [locate(context.case, path)]
@@ -69,18 +69,18 @@ def search(
         found.doubts,
         _NOT_TEXT if found.unreadable else "",
     ]
-    return Outcome(
+    return ToolOutcome(
         "".join(sentences),
-        Status.OK if found.matches else Status.EMPTY,
+        CallStatus.OK if found.matches else CallStatus.EMPTY,
         partial=bool(missed) or (found.unreadable and not pattern.isascii()),
         counts=(found.matches, found.lines, *([len(places)] if labelled else [])),
         reads=tuple(result.reads),
     )
 
 
-def _run(context: Context, places: Sequence[Place], query: Query, labelled: bool) -> _Result:
-    def take(output: bytes | Place) -> None:
-        if isinstance(output, Place):
+def _run(context: ToolContext, places: Sequence[ResolvedPath], query: SearchQuery, labelled: bool) -> _Result:
+    def take(output: bytes | ResolvedPath) -> None:
+        if isinstance(output, ResolvedPath):
             permit_secret_inside(context, output)
         else:
             context.write(output)
@@ -92,21 +92,21 @@ def _run(context: Context, places: Sequence[Place], query: Query, labelled: bool
             if query.is_quick(size):
                 return workers.drain(job(), take)
         else:
-            work = stack.enter_context(Cache(context.case.folder).working_folder())
-            stack.enter_context(context.unhurried())
+            work = stack.enter_context(IndexStore(context.case.folder).working_folder())
+            stack.enter_context(context.extended_timeout())
             job = partial(_search_places, places, query, labelled, work)
         return workers.stream(job, take, context.on_stop)
 
 
-def _is_plain_text(place: Place, query: Query) -> bool:
+def _is_plain_text(place: ResolvedPath, query: SearchQuery) -> bool:
     with open_ordinary(place.location) as stream:
         return is_plain_text(stream.read(HEAD), query.encoding)
 
 
-def _search_places(places: Sequence[Place], query: Query, labelled: bool, work: Path | None) -> _Output:
+def _search_places(places: Sequence[ResolvedPath], query: SearchQuery, labelled: bool, work: Path | None) -> _Output:
     result = _Result()
     for place in places:
-        tally = Tally()
+        tally = StreamDigest()
         with open_ordinary(place.location) as stream:
             chunks = tally.passing(blocks(stream))
             head = next(chunks, b"")
@@ -123,12 +123,12 @@ def _search_places(places: Sequence[Place], query: Query, labelled: bool, work: 
 
 
 def _search_inside(
-    place: Place, query: Query, labelled: bool, work: Path, result: _Result
-) -> Generator[bytes | Place, None, None]:
+    place: ResolvedPath, query: SearchQuery, labelled: bool, work: Path, result: _Result
+) -> Generator[bytes | ResolvedPath, None, None]:
     cleared = False
     with TemporaryDirectory(dir=work) as folder:
         for content in contents(place.name, place.location, query.encoding, Path(folder)):
-            if isinstance(content, Unsearched):
+            if isinstance(content, UnsearchedFile):
                 result.unsearched.add(f"{place.name}\0{content.name}")
                 yield f"Not searched in full: {visible(content.name)} ({visible(content.reason)})\n".encode()
                 continue

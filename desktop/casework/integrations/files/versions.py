@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from casework.integrations.files.paths import Place
+from casework.integrations.files.paths import ResolvedPath
 from casework.records.calls import FileRead
 from casework.records.formatting import counted
 from casework.store import sources
@@ -29,12 +29,12 @@ _LAST_READS = """
 """
 
 
-def version_note(case: Case, places: Sequence[Place], reads: Sequence[FileRead]) -> str:
+def version_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
     """Return sentences for a call's summary, about other versions of what it read. They never quote a name."""
     return _rotation_note(case, places) + _change_note(case, places, reads)
 
 
-def _rotation_note(case: Case, places: Sequence[Place]) -> str:
+def _rotation_note(case: Case, places: Sequence[ResolvedPath]) -> str:
     named = {place.source.name for place in places if place.source and place.source.version > 1}
     read = {place.source.id for place in places if place.source}
     unread = (each for each in sources.latest(case) if each.id not in read) if named else ()
@@ -44,7 +44,7 @@ def _rotation_note(case: Case, places: Sequence[Place]) -> str:
     return f" Earlier content under this name was not read. To read it, add {' or '.join(versions)} to the name."
 
 
-def _change_note(case: Case, places: Sequence[Place], reads: Sequence[FileRead]) -> str:
+def _change_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
     live = [(place, read) for place, read in zip(places, reads, strict=True) if read.source is None]
     if not live:
         return ""

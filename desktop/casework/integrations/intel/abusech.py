@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link
-from casework.integrations.intel.indicators import HASHES, HOSTS, Kind, kind_of
-from casework.integrations.intel.replies import Reply, failed, nothing, number
-from casework.records.calls import Outcome
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient
+from casework.integrations.intel.indicators import HASHES, HOSTS, LookupKind, kind_of
+from casework.integrations.intel.replies import LookupReply, failed, nothing, number
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
 
@@ -23,11 +23,11 @@ _KEY = "Auth-Key"
 _MISSES = ("no_result", "no_results", "hash_not_found")
 # The route, and the form's field.
 _URLHAUS = {
-    Kind.IP: ("host", "host"),
-    Kind.DOMAIN: ("host", "host"),
-    Kind.URL: ("url", "url"),
-    Kind.MD5: ("payload", "md5_hash"),
-    Kind.SHA256: ("payload", "sha256_hash"),
+    LookupKind.IP: ("host", "host"),
+    LookupKind.DOMAIN: ("host", "host"),
+    LookupKind.URL: ("url", "url"),
+    LookupKind.MD5: ("payload", "md5_hash"),
+    LookupKind.SHA256: ("payload", "sha256_hash"),
 }
 _THREATFOX_MONTHS = 6
 _THREATFOX_LIMIT = f"Its API leaves out indicators that are more than {_THREATFOX_MONTHS} months old."
@@ -36,7 +36,7 @@ _NO_SAMPLE = nothing("MalwareBazaar does not list it.")
 _LEADING = ("query_status", "signature", "threat", "url_status", "tags", "first_seen", "file_name")
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     haus, bazaar, fox = (link.info.address.replace("{service}", name) for name in ("urlhaus", "mb", "threatfox"))
 
     @tool(
@@ -45,7 +45,7 @@ def tools(link: Link) -> list[FunctionTool]:
         link.sends(_URLHAUS, address=haus),
         keywords="urlhaus abuse.ch payload distribution reputation enrich ioc",
     )
-    async def urlhaus(context: Context, indicator: str) -> Outcome:
+    async def urlhaus(context: ToolContext, indicator: str) -> ToolOutcome:
         """Ask URLhaus whether one URL, domain, public IP or hash has served malware. Not for phishing pages."""
         subject = context.effects[0].target
         route, field = _URLHAUS[kind_of(subject)]
@@ -58,7 +58,7 @@ def tools(link: Link) -> list[FunctionTool]:
         link.sends(HASHES, address=bazaar),
         keywords="malwarebazaar abuse.ch family signature reputation enrich ioc",
     )
-    async def malwarebazaar(context: Context, indicator: str) -> Outcome:
+    async def malwarebazaar(context: ToolContext, indicator: str) -> ToolOutcome:
         """Ask MalwareBazaar whether one file hash is a known malware sample. Only for hashes."""
         form = {"query": "get_info", "hash": context.effects[0].target}
         read = partial(_read, "MalwareBazaar", _of_samples, _NO_SAMPLE)
@@ -67,10 +67,10 @@ def tools(link: Link) -> list[FunctionTool]:
     @tool(
         "lookup_abusech__threatfox",
         "ThreatFox",
-        link.sends([*HOSTS, Kind.URL, Kind.MD5, Kind.SHA256], address=fox),
+        link.sends([*HOSTS, LookupKind.URL, LookupKind.MD5, LookupKind.SHA256], address=fox),
         keywords="threatfox abuse.ch c2 botnet family reputation enrich ioc",
     )
-    async def threatfox(context: Context, indicator: str) -> Outcome:
+    async def threatfox(context: ToolContext, indicator: str) -> ToolOutcome:
         """Ask ThreatFox whether one public IP, domain, URL or hash is tied to malware or a botnet."""
         subject = context.effects[0].target
         # Not an exact match, since it lists an address together with a port.
@@ -81,29 +81,31 @@ def tools(link: Link) -> list[FunctionTool]:
     return [urlhaus, malwarebazaar, threatfox]
 
 
-def _read(title: str, of_hit: Callable[[Any], Outcome], miss: Outcome, reply: Reply) -> Outcome:
+def _read(title: str, of_hit: Callable[[Any], ToolOutcome], miss: ToolOutcome, reply: LookupReply) -> ToolOutcome:
     found = reply.json()
     if found["query_status"] in _MISSES:
         return miss
     return of_hit(found) if found["query_status"] == "ok" else failed(f"{title} turned the query down.")
 
 
-def _of_urls(found: Any) -> Outcome:
+def _of_urls(found: Any) -> ToolOutcome:
     if "url_count" not in found:
-        return Outcome("URLhaus lists this URL.")
+        return ToolOutcome("URLhaus lists this URL.")
     total, shown = number(found["url_count"]), len(found.get("urls") or ())
     cut = f" The reply holds {shown} of them." * (shown < total)
-    return Outcome(f"URLhaus lists it, with {counted(total, 'URL')}.{cut}", partial=bool(cut), counts=(total, shown))
+    return ToolOutcome(
+        f"URLhaus lists it, with {counted(total, 'URL')}.{cut}", partial=bool(cut), counts=(total, shown)
+    )
 
 
-def _of_samples(found: Any) -> Outcome:
+def _of_samples(found: Any) -> ToolOutcome:
     samples = len([sample["sha256_hash"] for sample in found["data"]])
     if not samples:
         return _NO_SAMPLE
-    return Outcome(f"MalwareBazaar has {counted(samples, 'sample')} with this hash.", counts=(samples,))
+    return ToolOutcome(f"MalwareBazaar has {counted(samples, 'sample')} with this hash.", counts=(samples,))
 
 
-def _of_entries(subject: str, found: Any) -> Outcome:
+def _of_entries(subject: str, found: Any) -> ToolOutcome:
     """The search is for text, so 1.2.3.4 also finds 11.2.3.45. That must not pass for a listing."""
     listed = [entry["ioc"].lower() for entry in found["data"]]
     exact = sum(subject.lower() in (ioc, ioc.rpartition(":")[0].strip("[]")) for ioc in listed)
@@ -113,6 +115,6 @@ def _of_entries(subject: str, found: Any) -> Outcome:
     others = len(listed) - exact
     summary += f", and {others:,} for others that contain its text." if others else "."
     if exact:
-        return Outcome(summary, counts=(exact, others))
+        return ToolOutcome(summary, counts=(exact, others))
     summary += f" {_THREATFOX_LIMIT} That does not mean that it is clean."
-    return Outcome(summary, counts=(exact, others, _THREATFOX_MONTHS))
+    return ToolOutcome(summary, counts=(exact, others, _THREATFOX_MONTHS))

@@ -1,10 +1,10 @@
 """AbuseIPDB's reports on an address."""
 
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link
-from casework.integrations.intel.indicators import Kind
-from casework.integrations.intel.replies import Reply, nothing, number
-from casework.records.calls import Outcome
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient
+from casework.integrations.intel.indicators import LookupKind
+from casework.integrations.intel.replies import LookupReply, nothing, number
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
 
@@ -19,14 +19,14 @@ KIND = ServiceKind(
 _DAYS = 365
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_abuseipdb__check",
         "AbuseIPDB",
-        link.sends([Kind.IP]),
+        link.sends([LookupKind.IP]),
         keywords="abuseipdb reputation reported blocklist scanner enrich ioc",
     )
-    async def check(context: Context, indicator: str) -> Outcome:
+    async def check(context: ToolContext, indicator: str) -> ToolOutcome:
         """Get AbuseIPDB's abuse reports and score for one public IP address. Not for domains or hashes."""
         query = {"ipAddress": context.effects[0].target, "maxAgeInDays": _DAYS}
         return await link.ask(context, f"{link.info.address}/check", "Key", _read, params=query)
@@ -34,11 +34,11 @@ def tools(link: Link) -> list[FunctionTool]:
     return [check]
 
 
-def _read(reply: Reply) -> Outcome:
+def _read(reply: LookupReply) -> ToolOutcome:
     data = reply.json()["data"]
     reports, score = number(data["totalReports"]), number(data["abuseConfidenceScore"])
     fact = f"{counted(reports, 'report')} in {_DAYS} days, and an abuse score of {score} out of 100."
     counts = (reports, _DAYS, score, 100)
     if not (reports or score):
         return nothing(fact, *counts)
-    return Outcome(fact + " A score of 0 does not mean that it is clean." * (not score), counts=counts)
+    return ToolOutcome(fact + " A score of 0 does not mean that it is clean." * (not score), counts=counts)

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from casework.integrations.definition import Context, Effects
-from casework.integrations.intel.indicators import Kind, subject_of
-from casework.integrations.intel.replies import Reading, Reply, keep
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.integrations.definition import Effects, ToolContext
+from casework.integrations.intel.indicators import LookupKind, subject_of
+from casework.integrations.intel.replies import LookupReply, Reading, keep
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.ports import Arguments
 from casework.records.services import ServiceInfo
-from casework.records.settings import Analyst
+from casework.records.settings import AnalystSettings
 from casework.store.case import Case
 from casework.system import http
 from casework.system.threads import in_thread
@@ -22,12 +22,12 @@ _SILENT_SECONDS = 60
 _SHORTEST_KEY = 8
 
 
-class Link(Struct, frozen=True):
+class LookupClient(Struct, frozen=True):
     info: ServiceInfo
     # As the settings stand at each call. It may block.
-    analyst: Callable[[], Analyst]
+    analyst: Callable[[], AnalystSettings]
 
-    def sends(self, takes: Collection[Kind], note: str = "", address: str = "") -> Effects:
+    def sends(self, takes: Collection[LookupKind], note: str = "", address: str = "") -> Effects:
         """The effect's target is the indicator as it will be sent, and a tool sends nothing else."""
 
         def effects(arguments: Arguments, _: Case) -> list[Effect]:
@@ -39,17 +39,23 @@ class Link(Struct, frozen=True):
         return effects
 
     async def ask(
-        self, context: Context, url: str, key_header: str, read: Reading, leading: Sequence[str] = (), **content: Any
-    ) -> Outcome:
+        self,
+        context: ToolContext,
+        url: str,
+        key_header: str,
+        read: Reading,
+        leading: Sequence[str] = (),
+        **content: Any,
+    ) -> ToolOutcome:
         key = await context.credential() if self.info.credential else ""
         reply = await fetch(url, {key_header: key} if key else {}, **content)
         if len(key) >= _SHORTEST_KEY:
             # A service may quote the key in a complaint, and evidence is passed on to others.
-            reply = Reply(reply.status, reply.headers, reply.body.replace(key.encode(), b"[credential]"))
+            reply = LookupReply(reply.status, reply.headers, reply.body.replace(key.encode(), b"[credential]"))
         return await keep(context, reply, read, leading, self.info)
 
 
-async def fetch(url: str, headers: dict[str, str], **content: Any) -> Reply:
+async def fetch(url: str, headers: dict[str, str], **content: Any) -> LookupReply:
     """A POST if there is `data` or `json`, and otherwise a GET."""
     method = "POST" if content.keys() & {"data", "json"} else "GET"
     async with await in_thread(http.client_for, url, read_seconds=_SILENT_SECONDS) as client:
@@ -57,4 +63,4 @@ async def fetch(url: str, headers: dict[str, str], **content: Any) -> Reply:
             method, http.parse_url(url), headers={"Accept": "application/json"} | headers, **content
         )
         response, body = await http.exchange(client, request, LARGEST_REPLY)
-    return Reply(response.status_code, response.headers, body)
+    return LookupReply(response.status_code, response.headers, body)

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from casework.analysis.indicators import refang
 from casework.integrations.intel import private_indicators
 from casework.records.errors import UsageError
-from casework.records.settings import Analyst
+from casework.records.settings import AnalystSettings
 from casework.system import http
 
 
-class Kind(StrEnum):
+class LookupKind(StrEnum):
     IP = "an IP address"
     DOMAIN = "a domain"
     URL = "a URL"
@@ -23,26 +23,26 @@ class Kind(StrEnum):
     SHA256 = "a SHA-256"
 
 
-HOSTS = (Kind.IP, Kind.DOMAIN)
-HASHES = (Kind.MD5, Kind.SHA1, Kind.SHA256)
+HOSTS = (LookupKind.IP, LookupKind.DOMAIN)
+HASHES = (LookupKind.MD5, LookupKind.SHA1, LookupKind.SHA256)
 
-_BY_LENGTH = {32: Kind.MD5, 40: Kind.SHA1, 64: Kind.SHA256}
+_BY_LENGTH = {32: LookupKind.MD5, 40: LookupKind.SHA1, 64: LookupKind.SHA256}
 _HEX = re.compile(r"[0-9A-Fa-f]+")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _RANGE = re.compile(r"[0-9.]+/[0-9]{1,2}|[0-9A-Fa-f:]*:[0-9A-Fa-f:]*/[0-9]{1,3}")
 _LONGEST_NAME = 253
 
 
-def kind_of(subject: str) -> Kind:
+def kind_of(subject: str) -> LookupKind:
     if _SCHEME.match(subject):
-        return Kind.URL
+        return LookupKind.URL
     with suppress(ValueError):
         ip_address(subject)
-        return Kind.IP
-    return _BY_LENGTH[len(subject)] if _HEX.fullmatch(subject) else Kind.DOMAIN
+        return LookupKind.IP
+    return _BY_LENGTH[len(subject)] if _HEX.fullmatch(subject) else LookupKind.DOMAIN
 
 
-def subject_of(typed: str, takes: Collection[Kind], analyst: Analyst) -> str:
+def subject_of(typed: str, takes: Collection[LookupKind], analyst: AnalystSettings) -> str:
     """Of an e-mail address, and of a URL where none is taken, only the host. Raises `UsageError` or refuses."""
     if len(typed) > http.LONGEST_URL:
         raise UsageError(f"The indicator is longer than the limit of {http.LONGEST_URL:,} characters.")
@@ -50,7 +50,7 @@ def subject_of(typed: str, takes: Collection[Kind], analyst: Analyst) -> str:
     if not text or " " in text or not text.isprintable():
         raise UsageError("Give one indicator, with no space or hidden character in it.")
     if not _HEX.fullmatch(text):
-        subject = _place(text, analyst, whole=Kind.URL in takes)
+        subject = _place(text, analyst, whole=LookupKind.URL in takes)
     elif len(text) in _BY_LENGTH:
         subject = text.lower()
     else:
@@ -60,7 +60,7 @@ def subject_of(typed: str, takes: Collection[Kind], analyst: Analyst) -> str:
     return subject
 
 
-def _place(text: str, analyst: Analyst, *, whole: bool) -> str:
+def _place(text: str, analyst: AnalystSettings, *, whole: bool) -> str:
     bare = text if _SCHEME.match(text) else f"//{text}"
     try:
         # An IPv6 address comes without brackets, unless it has a port.

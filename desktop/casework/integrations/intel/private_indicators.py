@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from casework.analysis.indicators import refang
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
-from casework.records.settings import Analyst
+from casework.records.settings import AnalystSettings
 from casework.system import http
 
 # A name under .arpa can spell a private address backwards.
@@ -34,7 +34,7 @@ def plain(text: str) -> str:
     return text
 
 
-def check_host(host: str, analyst: Analyst) -> None:
+def check_host(host: str, analyst: AnalystSettings) -> None:
     """`host` is in its canonical spelling. Raises `OutOfBoundsError`."""
     if _check_address(host, analyst):
         return
@@ -47,7 +47,7 @@ def check_host(host: str, analyst: Analyst) -> None:
     _check_addresses_in(host, analyst)
 
 
-def check_text(text: str, analyst: Analyst) -> None:
+def check_text(text: str, analyst: AnalystSettings) -> None:
     """For the parts around a host, such as a URL's query. Raises `OutOfBoundsError`."""
     domains = _own_domains(analyst)
     for reading in _readings(text):
@@ -67,14 +67,14 @@ def _readings(text: str) -> Iterator[str]:
             yield plain(base64.urlsafe_b64decode(run + "==").decode()).lower()
 
 
-def _check_addresses_in(text: str, analyst: Analyst) -> None:
+def _check_addresses_in(text: str, analyst: AnalystSettings) -> None:
     for candidate in _IPV4.findall(text):
         _check_address(".".join(str(int(part)) for part in candidate.split(".")), analyst)
     for candidate in _IPV6.findall(text):
         _check_address(candidate, analyst)
 
 
-def _check_address(text: str, analyst: Analyst) -> bool:
+def _check_address(text: str, analyst: AnalystSettings) -> bool:
     """Returns whether the text is an IP address at all."""
     try:
         outer = ip_address(text)
@@ -96,7 +96,7 @@ def _wrapped(address: IPv4Address | IPv6Address) -> list[IPv4Address]:
     return [address.sixtofour] if address.sixtofour else []
 
 
-def _own_domains(analyst: Analyst) -> list[str]:
+def _own_domains(analyst: AnalystSettings) -> list[str]:
     return [_in_ascii(domain.lower()) for domain in analyst.domains]
 
 

@@ -5,11 +5,11 @@ from ipaddress import ip_address, ip_network
 import msgspec
 
 from casework.analysis.indicators import suffixes
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link, fetch
-from casework.integrations.intel.indicators import HOSTS, Kind, kind_of
-from casework.integrations.intel.replies import Reply, keep, nothing
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient, fetch
+from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of
+from casework.integrations.intel.replies import LookupReply, keep, nothing
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.services import KeyNeed, ServiceKind
 from casework.system import http
@@ -32,17 +32,17 @@ class _Registries(msgspec.Struct):
     services: list[tuple[list[str], list[str]]]
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_rdap__registration",
         "Registration (RDAP)",
         link.sends(HOSTS, _NOTE),
         keywords="rdap whois registrar registered owner age netblock enrich",
     )
-    async def registration(context: Context, indicator: str) -> Outcome:
+    async def registration(context: ToolContext, indicator: str) -> ToolOutcome:
         """Find who registered one domain and when, or who holds one public IP (whois). It gives no reputation."""
         subject = context.effects[0].target
-        is_address = kind_of(subject) is Kind.IP
+        is_address = kind_of(subject) is LookupKind.IP
         listing = f"ipv{ip_address(subject).version}" if is_address else "dns"
         listed = await fetch(f"{link.info.address}/{listing}.json", {})
         registry = await in_thread(_registry, listed, subject)
@@ -60,7 +60,7 @@ def tools(link: Link) -> list[FunctionTool]:
     return [registration]
 
 
-def _registry(listed: Reply, subject: str) -> str:
+def _registry(listed: LookupReply, subject: str) -> str:
     try:
         services = msgspec.json.decode(listed.body, type=_Registries).services
         fits = [
@@ -76,7 +76,7 @@ def _registry(listed: Reply, subject: str) -> str:
 
 def _fit(entry: str, subject: str) -> int:
     """0 if the entry does not cover the subject, and more for a narrower one that does."""
-    if kind_of(subject) is Kind.IP:
+    if kind_of(subject) is LookupKind.IP:
         network = ip_network(entry, strict=False)
         return (network.prefixlen + 1) * (ip_address(subject) in network)
     return len(entry) * f".{subject}".endswith(f".{entry.lower()}")
@@ -87,8 +87,8 @@ def _registered(name: str) -> str:
     return suffixes()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
 
 
-def _read(reply: Reply) -> Outcome:
+def _read(reply: LookupReply) -> ToolOutcome:
     if reply.status == 404:
         return nothing("The registry has no record of it.")
     kind = {"domain": "registered domain", "ip network": "network"}[reply.json()["objectClassName"]]
-    return Outcome(f"The registry's record of the {kind}.")
+    return ToolOutcome(f"The registry's record of the {kind}.")

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from casework.integrations.definition import Context
-from casework.records.calls import Outcome, Status
+from casework.integrations.definition import ToolContext
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.system.threads import in_thread, stoppable
 
@@ -50,7 +50,7 @@ def _block(line: bytes, leading: Sequence[str], depth: int, width: int) -> bytes
     return line[:1] + indent + (b"," + indent).join(parts) + line[-1:]
 
 
-class Reply(Struct, frozen=True):
+class LookupReply(Struct, frozen=True):
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -60,14 +60,18 @@ class Reply(Struct, frozen=True):
 
 
 # Is given replies with the status 200 or 404. It may fail in any way on one that it does not know.
-Reading = Callable[[Reply], Outcome]
+Reading = Callable[[LookupReply], ToolOutcome]
 
 
-async def keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str], service: ServiceInfo) -> Outcome:
+async def keep(
+    context: ToolContext, reply: LookupReply, read: Reading, leading: Sequence[str], service: ServiceInfo
+) -> ToolOutcome:
     return await stoppable(in_thread(_keep, context, reply, read, leading, service), context.stop)
 
 
-def _keep(context: Context, reply: Reply, read: Reading, leading: Sequence[str], service: ServiceInfo) -> Outcome:
+def _keep(
+    context: ToolContext, reply: LookupReply, read: Reading, leading: Sequence[str], service: ServiceInfo
+) -> ToolOutcome:
     context.write(laid_out(reply.body, leading))
     if reply.status == 429:
         return failed(f"Rate limited, {_wait(reply.headers)}.")
@@ -93,12 +97,12 @@ def _advice_on_refusal(service: ServiceInfo) -> str:
     return "No key was sent. Add one in the settings, or try again later."
 
 
-def nothing(fact: str, *counts: int) -> Outcome:
-    return Outcome(f"{fact} That does not mean that it is clean.", Status.EMPTY, counts=counts)
+def nothing(fact: str, *counts: int) -> ToolOutcome:
+    return ToolOutcome(f"{fact} That does not mean that it is clean.", CallStatus.EMPTY, counts=counts)
 
 
-def failed(cause: str) -> Outcome:
-    return Outcome(cause, Status.ERROR, error=f"{cause} Nothing is known about the indicator.", error_flag=True)
+def failed(cause: str) -> ToolOutcome:
+    return ToolOutcome(cause, CallStatus.ERROR, error=f"{cause} Nothing is known about the indicator.", error_flag=True)
 
 
 def number(value: object) -> int:

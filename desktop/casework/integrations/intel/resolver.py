@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link
-from casework.integrations.intel.indicators import HOSTS, Kind, kind_of, subject_of
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient
+from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of, subject_of
 from casework.integrations.intel.replies import failed, nothing
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted
 from casework.records.ports import Arguments
@@ -35,7 +35,7 @@ _NOTE = (
 Record = Literal["A", "AAAA", "MX", "NS", "TXT", "CNAME", "SOA"]
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     address = link.info.address
 
     def effects(arguments: Arguments, _: Case) -> list[Effect]:
@@ -45,7 +45,7 @@ def tools(link: Link) -> list[FunctionTool]:
         return [Effect(EffectKind.SEND, subject, _NOTE, _ANY_NAME_SERVER if nearby else resolver)]
 
     @tool("lookup_dns__resolve", "DNS", effects, keywords="dns dig nslookup mx txt ptr reverse nameserver enrich")
-    def resolve(context: Context, indicator: str, record: Record = "A") -> Outcome:
+    def resolve(context: ToolContext, indicator: str, record: Record = "A") -> ToolOutcome:
         """Get today's DNS records of one public domain, or the name of one public IP. Not for internal hosts."""
         return _query(context, _resolver(address), context.effects[0].target, record)
 
@@ -65,11 +65,11 @@ def _resolver(address: str) -> "dns.resolver.Resolver":
     return resolver
 
 
-def _query(context: Context, resolver: "dns.resolver.Resolver", subject: str, record: str) -> Outcome:
+def _query(context: ToolContext, resolver: "dns.resolver.Resolver", subject: str, record: str) -> ToolOutcome:
     import dns.resolver
     import dns.reversename
 
-    is_address = kind_of(subject) is Kind.IP
+    is_address = kind_of(subject) is LookupKind.IP
     # With its final dot, so that no search domain of the analyst's is added.
     name, record = (dns.reversename.from_address(subject), "PTR") if is_address else (f"{subject}.", record)
     try:
@@ -86,4 +86,4 @@ def _query(context: Context, resolver: "dns.resolver.Resolver", subject: str, re
     context.write(f"{answer.response}\n".encode())
     if not len(answer):
         return nothing(f"The name has no {record} record now.")
-    return Outcome(f"{counted(len(answer), f'{record} record')}.", counts=(len(answer),))
+    return ToolOutcome(f"{counted(len(answer), f'{record} record')}.", counts=(len(answer),))

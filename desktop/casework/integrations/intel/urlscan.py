@@ -5,11 +5,11 @@ import re
 import msgspec
 from msgspec.structs import replace
 
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link
-from casework.integrations.intel.indicators import HOSTS, Kind, kind_of
-from casework.integrations.intel.replies import Reply, nothing, number
-from casework.records.calls import Outcome
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient
+from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of
+from casework.integrations.intel.replies import LookupReply, nothing, number
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
 
@@ -20,18 +20,23 @@ KIND = ServiceKind(
     KeyNeed.OPTIONAL,
     "https://urlscan.io/api/v1",
 )
-_FIELDS = {Kind.IP: ["ip"], Kind.DOMAIN: ["domain"], Kind.URL: ["page.url", "task.url"], Kind.SHA256: ["hash"]}
+_FIELDS = {
+    LookupKind.IP: ["ip"],
+    LookupKind.DOMAIN: ["domain"],
+    LookupKind.URL: ["page.url", "task.url"],
+    LookupKind.SHA256: ["hash"],
+}
 _MOST_SCANS = 100
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_urlscan__search",
         "urlscan search",
-        link.sends([*HOSTS, Kind.URL, Kind.SHA256]),
+        link.sends([*HOSTS, LookupKind.URL, LookupKind.SHA256]),
         keywords="urlscan phishing site screenshot reputation enrich ioc",
     )
-    async def search(context: Context, indicator: str) -> Outcome:
+    async def search(context: ToolContext, indicator: str) -> ToolOutcome:
         """Find earlier urlscan.io scans of one domain, URL, public IP or SHA-256. It does not visit the site."""
         subject = context.effects[0].target
         phrase = re.sub(r'["\\]', r"\\\g<0>", subject)
@@ -41,7 +46,7 @@ def tools(link: Link) -> list[FunctionTool]:
     return [search]
 
 
-def _read(reply: Reply) -> Outcome:
+def _read(reply: LookupReply) -> ToolOutcome:
     found = reply.json()
     shown = len(msgspec.convert(found["results"], list))
     total = max(number(found.get("total", 0)), shown)
@@ -56,5 +61,5 @@ def _read(reply: Reply) -> Outcome:
     more = " or more" * bool(found.get("has_more"))
     if more or shown < total:
         summary = f"The newest {shown} of {counted(total, 'scan')}{more}.{limit}"
-        return Outcome(summary, partial=True, counts=(shown, total, *searched))
-    return Outcome(f"{counted(total, 'scan')}.{limit}", partial=bool(days), counts=(total, *searched))
+        return ToolOutcome(summary, partial=True, counts=(shown, total, *searched))
+    return ToolOutcome(f"{counted(total, 'scan')}.{limit}", partial=bool(days), counts=(total, *searched))

@@ -2,11 +2,11 @@
 
 import base64
 
-from casework.integrations.definition import Context, FunctionTool, tool
-from casework.integrations.intel.client import Link
-from casework.integrations.intel.indicators import Kind, kind_of
-from casework.integrations.intel.replies import Reply, failed, nothing, number
-from casework.records.calls import Outcome
+from casework.integrations.definition import FunctionTool, ToolContext, tool
+from casework.integrations.intel.client import LookupClient
+from casework.integrations.intel.indicators import LookupKind, kind_of
+from casework.integrations.intel.replies import LookupReply, failed, nothing, number
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
 
@@ -17,7 +17,7 @@ KIND = ServiceKind(
     KeyNeed.REQUIRED,
     "https://www.virustotal.com/api/v3",
 )
-_COLLECTIONS = {Kind.IP: "ip_addresses", Kind.DOMAIN: "domains", Kind.URL: "urls"}
+_COLLECTIONS = {LookupKind.IP: "ip_addresses", LookupKind.DOMAIN: "domains", LookupKind.URL: "urls"}
 _VERDICTS = ("malicious", "suspicious", "harmless", "undetected")
 _LEADING = (
     *("id", "type", "last_analysis_stats", "last_analysis_date", "reputation", "popular_threat_classification"),
@@ -25,25 +25,25 @@ _LEADING = (
 )
 
 
-def tools(link: Link) -> list[FunctionTool]:
+def tools(link: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_virustotal__report",
         "VirusTotal",
-        link.sends(list(Kind)),
+        link.sends(list(LookupKind)),
         keywords="virustotal vt reputation malicious malware antivirus detections enrich ioc",
     )
-    async def report(context: Context, indicator: str) -> Outcome:
+    async def report(context: ToolContext, indicator: str) -> ToolOutcome:
         """Get VirusTotal's detections for one hash, public IP, domain or URL. It cannot scan a file."""
         subject = context.effects[0].target
         kind = kind_of(subject)
-        name = base64.urlsafe_b64encode(subject.encode()).decode().rstrip("=") if kind is Kind.URL else subject
+        name = base64.urlsafe_b64encode(subject.encode()).decode().rstrip("=") if kind is LookupKind.URL else subject
         url = f"{link.info.address}/{_COLLECTIONS.get(kind, 'files')}/{name}"
         return await link.ask(context, url, "x-apikey", _read, _LEADING)
 
     return [report]
 
 
-def _read(reply: Reply) -> Outcome:
+def _read(reply: LookupReply) -> ToolOutcome:
     if reply.status == 404:
         missing = reply.json()["error"]["code"] == "NotFoundError"
         return nothing("VirusTotal has no report on it.") if missing else failed("The service answered HTTP 404.")
@@ -55,4 +55,4 @@ def _read(reply: Reply) -> Outcome:
     if not (malicious or suspicious):
         return nothing(f"0 of {counted(engines, 'engine')} flagged it.", 0, engines)
     summary = f"{malicious} of {counted(engines, 'engine')} called it malicious, and {suspicious} suspicious."
-    return Outcome(summary, counts=(malicious, engines, suspicious))
+    return ToolOutcome(summary, counts=(malicious, engines, suspicious))

@@ -9,8 +9,8 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from casework.integrations.mcp import importing, naming
-from casework.integrations.mcp.credentials import REFERENCE, Vault
-from casework.integrations.mcp.tools import Listing, OpenUrl, Reach, ServerTool, SignInError, published
+from casework.integrations.mcp.credentials import REFERENCE, ServerCredentials
+from casework.integrations.mcp.tools import OpenUrl, ServerHandle, ServerListing, ServerTool, SignInError, published
 from casework.records.errors import CaseworkError, SecretsError, ToolError
 from casework.records.formatting import shortened
 from casework.records.ports import Integration
@@ -21,7 +21,7 @@ from casework.system.text import decode
 from casework.system.threads import in_thread
 
 if TYPE_CHECKING:
-    from casework.integrations.mcp.session import Session
+    from casework.integrations.mcp.session import McpSession
 
 
 RETRY_PAUSES = (0.5, 3, 15)
@@ -31,12 +31,14 @@ _LOG_BYTES = 64_000
 _revisions = count(1)
 
 
-class Connection:
+class ServerConnection:
     """It changes only itself. One that has been replaced can therefore never overwrite newer state."""
 
     integration: Integration[Case]
 
-    def __init__(self, name: str, config: ServerConfig | str, vault: Vault, changed: Callable[[], object]) -> None:
+    def __init__(
+        self, name: str, config: ServerConfig | str, vault: ServerCredentials, changed: Callable[[], object]
+    ) -> None:
         """In place of a `config`, give what is wrong with it."""
         self.name, self.vault = name, vault
         self.config = None if isinstance(config, str) else config
@@ -46,7 +48,7 @@ class Connection:
         self._tools: list[ServerTool] = []
         self._protocol = ""
         self._log = b""
-        self._session: Session | None = None
+        self._session: McpSession | None = None
         self._task: asyncio.Task[None] | None = None
         self._closed = asyncio.Event()
         self._settled = asyncio.Event()
@@ -64,7 +66,7 @@ class Connection:
     def log(self) -> str:
         return self._masked(decode(self._log))
 
-    def start(self, open_url: OpenUrl | None = None, earlier: "Connection | None" = None) -> None:
+    def start(self, open_url: OpenUrl | None = None, earlier: "ServerConnection | None" = None) -> None:
         """With `open_url`, it signs in if the server asks for that, or has asked `earlier`."""
         if self._task is None and self.config and not self.config.disabled:
             self._task = asyncio.create_task(
@@ -83,7 +85,7 @@ class Connection:
             await asyncio.wait([self._task])
         self._settled.set()
 
-    async def _keep_up(self, config: ServerConfig, open_url: OpenUrl | None, earlier: "Session | None") -> None:
+    async def _keep_up(self, config: ServerConfig, open_url: OpenUrl | None, earlier: "McpSession | None") -> None:
         sdk = await in_thread(import_module, "casework.integrations.mcp.session")
         await in_thread(self._note_secrets, config)
         pauses: list[float] = []
@@ -120,13 +122,13 @@ class Connection:
         with suppress(SecretsError):
             self.vault.note(*map(self.vault.expand, importing.named_secrets(config)))
 
-    def _publish(self, config: ServerConfig, listing: Listing) -> None:
-        reach = Reach(self.name, config, self._connected, lambda: self.vault.expand(config.url.strip()))
+    def _publish(self, config: ServerConfig, listing: ServerListing) -> None:
+        reach = ServerHandle(self.name, config, self._connected, lambda: self.vault.expand(config.url.strip()))
         self._protocol = listing.protocol
         self._tools, self.prompts = published(reach, listing)
         self._become(Readiness.READY)
 
-    def _connected(self) -> "Session":
+    def _connected(self) -> "McpSession":
         if self._session is None or self._closed.is_set():
             raise ToolError("The server has been changed or removed.")
         return self._session

@@ -13,17 +13,17 @@ from filelock import FileLock
 
 from casework.records.errors import SecretsError
 from casework.records.servers import Scalar, as_text
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.files import make_private_folder
 
 REFERENCE = re.compile(r"\$\{(?:(keyring|env):)?([\w.-]+)\}")
 _TOKEN = re.compile(r'"(?:access_token|refresh_token|id_token|client_secret)": ?"([^"]+)"')
 
 
-class Vault:
+class ServerCredentials:
     """Every method may block."""
 
-    def __init__(self, secrets: Secrets, locks: Path, credential: str) -> None:
+    def __init__(self, secrets: CredentialStore, locks: Path, credential: str) -> None:
         self.credential = credential
         # Every secret that has passed through, for masking. A token that was rotated out stays among them.
         self.seen: frozenset[str] = frozenset()

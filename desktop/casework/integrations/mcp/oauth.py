@@ -14,14 +14,14 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
-from casework.integrations.mcp.credentials import Vault
+from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.tools import OpenUrl
 from casework.records.servers import OAuthClient
 from casework.system.threads import in_thread, to_the_end
 
 
 class _KeyringStore:
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: ServerCredentials) -> None:
         self._vault = vault
         self._pending = InMemoryOAuthStore()
 
@@ -35,7 +35,11 @@ class _KeyringStore:
 
 
 def auth_for(
-    url: str, given: OAuthClient, vault: Vault, new_client: Callable[[], httpx2.AsyncClient], open_url: OpenUrl | None
+    url: str,
+    given: OAuthClient,
+    vault: ServerCredentials,
+    new_client: Callable[[], httpx2.AsyncClient],
+    open_url: OpenUrl | None,
 ) -> UserAuth:
     """Blocks. With no `open_url`, a request that needs a sign-in raises instead of opening a browser."""
     client = None

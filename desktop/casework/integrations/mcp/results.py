@@ -10,14 +10,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from casework.integrations.definition import Context
-from casework.records.calls import Outcome, Status
+from casework.integrations.definition import ToolContext
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.formatting import counted, shortened, well_formed
 
 _ERROR_LENGTH = 300
 
 
-def keep(context: Context, parts: Iterable[dict[str, Any]], result: dict[str, Any] | None = None) -> Outcome:
+def keep(context: ToolContext, parts: Iterable[dict[str, Any]], result: dict[str, Any] | None = None) -> ToolOutcome:
     """Blocks."""
     result = result or {}
     pieces = [piece for part in parts for piece in _pieces(part)]
@@ -29,11 +29,11 @@ def keep(context: Context, parts: Iterable[dict[str, Any]], result: dict[str, An
         context.write(well_formed(text).encode() + b"\n" * (number < len(pieces) and not text.endswith("\n")))
     if result.get("isError"):
         cause = shortened(" ".join(" ".join(texts).split()), _ERROR_LENGTH) or "It gave no reason."
-        return Outcome("The server reported an error.", Status.ERROR, error=cause, error_flag=True)
+        return ToolOutcome("The server reported an error.", CallStatus.ERROR, error=cause, error_flag=True)
     if not any(text.strip() for _, text in pieces):
-        return Outcome("The server answered with no content.", Status.EMPTY)
+        return ToolOutcome("The server answered with no content.", CallStatus.EMPTY)
     kinds = Counter(kind for kind, _ in pieces)
-    return Outcome(f"{', '.join(counted(count, f'{kind} part') for kind, count in kinds.items())}.")
+    return ToolOutcome(f"{', '.join(counted(count, f'{kind} part') for kind, count in kinds.items())}.")
 
 
 def _pieces(part: dict[str, Any]) -> list[tuple[str, str]]:

@@ -8,29 +8,29 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casework.integrations.mcp import config, importing
-from casework.integrations.mcp.connection import Connection
-from casework.integrations.mcp.credentials import Vault
+from casework.integrations.mcp.connection import ServerConnection
+from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.tools import OpenUrl
 from casework.records.errors import NotFoundError, SecretsError, SettingsError, UsageError
 from casework.records.ports import Integration
 from casework.records.servers import ServerConfig, ServerInfo
 from casework.records.tools import Readiness, ServerPrompt
 from casework.store.case import Case
-from casework.system.credentials import Secrets
+from casework.system.credentials import CredentialStore
 from casework.system.files import stamp
 from casework.system.home import Home
 from casework.system.threads import in_thread
 
 
-class Servers:
-    def __init__(self, home: Home, secrets: Secrets) -> None:
+class ServerRegistry:
+    def __init__(self, home: Home, secrets: CredentialStore) -> None:
         # What is wrong with the file now. The servers run on as it last described them.
         self.problem = ""
         self.on_change: Callable[[], object] = lambda: None
         self._home, self._secrets = home, secrets
         # Replaced and never changed, since other threads read it.
-        self._connections: dict[str, Connection] = {}
-        self._vaults: dict[str, Vault] = {}
+        self._connections: dict[str, ServerConnection] = {}
+        self._vaults: dict[str, ServerCredentials] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._stamp: object = None
 
@@ -65,7 +65,7 @@ class Servers:
             self._become({name: self._for(name, entry) for name, entry in entries.items()})
         self.on_change()
 
-    def start(self, integrations: Collection[str] | None = None) -> list[Connection]:
+    def start(self, integrations: Collection[str] | None = None) -> list[ServerConnection]:
         """Connect the servers with these published names, or all, each on its own."""
         self.read()
         chosen = [c for c in self._connections.values() if integrations is None or c.integration.name in integrations]
@@ -94,7 +94,7 @@ class Servers:
 
     async def test(self, name: str, entry: ServerConfig) -> tuple[ServerInfo, str]:
         """Connect once to a server that need not be saved. Returns how that went, and its log."""
-        trial = Connection(name, replace(entry, disabled=False), self._vault(name), lambda: None)
+        trial = ServerConnection(name, replace(entry, disabled=False), self._vault(name), lambda: None)
         trial.start()
         try:
             return await trial.settled(), trial.log
@@ -140,29 +140,29 @@ class Servers:
         if self._closing:
             await asyncio.wait(self._closing)
 
-    def _connection(self, name: str) -> Connection:
+    def _connection(self, name: str) -> ServerConnection:
         if name not in self._connections:
             raise NotFoundError(f"There is no server {name}.")
         return self._connections[name]
 
-    def _for(self, name: str, entry: ServerConfig | str) -> Connection:
+    def _for(self, name: str, entry: ServerConfig | str) -> ServerConnection:
         known = self._connections.get(name)
         if known and known.config and (isinstance(entry, str) or entry == known.config):
             return known
         return self._new(name, entry)
 
-    def _new(self, name: str, entry: ServerConfig | str) -> Connection:
-        return Connection(name, entry, self._vault(name), lambda: self.on_change())
+    def _new(self, name: str, entry: ServerConfig | str) -> ServerConnection:
+        return ServerConnection(name, entry, self._vault(name), lambda: self.on_change())
 
-    def _vault(self, name: str) -> Vault:
-        return self._vaults.setdefault(name, Vault(self._secrets, self._home.locks, f"server:{name}"))
+    def _vault(self, name: str) -> ServerCredentials:
+        return self._vaults.setdefault(name, ServerCredentials(self._secrets, self._home.locks, f"server:{name}"))
 
-    def _become(self, connections: dict[str, Connection]) -> None:
+    def _become(self, connections: dict[str, ServerConnection]) -> None:
         earlier, self._connections = self._connections, connections
         for connection in earlier.values():
             if connection not in connections.values():
                 self._retire(connection)
 
-    def _retire(self, connection: Connection) -> None:
+    def _retire(self, connection: ServerConnection) -> None:
         self._closing.add(task := asyncio.create_task(connection.close()))
         task.add_done_callback(self._closing.discard)

@@ -17,11 +17,11 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError
 
 from casework import __version__
-from casework.integrations.definition import Context
+from casework.integrations.definition import ToolContext
 from casework.integrations.mcp import transports
-from casework.integrations.mcp.credentials import Vault
-from casework.integrations.mcp.tools import Document, Listing, OpenUrl, RefusedError, SignInError
-from casework.records.approvals import Form
+from casework.integrations.mcp.credentials import ServerCredentials
+from casework.integrations.mcp.tools import Document, OpenUrl, ServerListing, ServerRefusedError, SignInError
+from casework.records.approvals import InputForm
 from casework.records.errors import CaseworkError, ToolError
 from casework.records.formatting import shortened
 from casework.records.servers import ServerConfig
@@ -42,15 +42,15 @@ logging.getLogger("mcp").propagate = False
 
 @dataclass(eq=False)
 class _Caller:
-    context: Context
+    context: ToolContext
     questions: list[asyncio.Task[Any]] = field(default_factory=list)
 
 
 _caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
 
 
-class Session:
-    def __init__(self, name: str, config: ServerConfig, vault: Vault, log: Callable[[bytes], None]) -> None:
+class McpSession:
+    def __init__(self, name: str, config: ServerConfig, vault: ServerCredentials, log: Callable[[bytes], None]) -> None:
         self._name, self._config, self._vault, self._log = name, config, vault, log
         self._client: Client | None = None
         self._scope = anyio.CancelScope()
@@ -59,7 +59,7 @@ class Session:
         self._ending: CaseworkError | None = None
         self.challenge: Challenge | None = None
 
-    async def hold(self, listed: Callable[[Listing], None], open_url: OpenUrl | None) -> None:
+    async def hold(self, listed: Callable[[ServerListing], None], open_url: OpenUrl | None) -> None:
         """Stay connected until `stop`. Raises `CaseworkError` if it ends in any other way."""
         seconds = self._config.connect_timeout + _SIGN_IN_SECONDS * bool(open_url)
         self._scope.deadline = anyio.current_time() + seconds
@@ -88,22 +88,22 @@ class Session:
             self._ending = ending
             self._scope.cancel()
 
-    async def call_tool(self, name: str, arguments: Document, context: Context) -> Document:
+    async def call_tool(self, name: str, arguments: Document, context: ToolContext) -> Document:
         async def progress(progress: float, total: float | None, message: str | None) -> None:
             context.progress(shortened(message or "Working", 200), min(progress / total, 1) if total else None)
 
         return _plain(await self._for(context, lambda c: c.call_tool(name, arguments, progress_callback=progress)))
 
-    async def get_prompt(self, name: str, arguments: Document, context: Context) -> Document:
+    async def get_prompt(self, name: str, arguments: Document, context: ToolContext) -> Document:
         return _plain(await self._for(context, lambda client: client.get_prompt(name, arguments)))
 
-    async def read_resource(self, uri: str, context: Context) -> Document:
+    async def read_resource(self, uri: str, context: ToolContext) -> Document:
         return _plain(await self._for(context, lambda client: client.read_resource(uri)))
 
-    async def resources(self, context: Context) -> list[Document]:
+    async def resources(self, context: ToolContext) -> list[Document]:
         return await self._for(context, _resources)
 
-    async def _for(self, context: Context, request: Callable[[Client], Awaitable[T]]) -> T:
+    async def _for(self, context: ToolContext, request: Callable[[Client], Awaitable[T]]) -> T:
         if self._client is None:
             raise ToolError("The server is not connected.")
         caller = _Caller(context)
@@ -143,7 +143,7 @@ class Session:
             cache=None,
         )
 
-    async def _list(self, client: Client) -> Listing:
+    async def _list(self, client: Client) -> ServerListing:
         offers = client.server_capabilities
         tools = await _every(client.list_tools, "tools") if offers.tools else []
         prompts, has_resources = [], False
@@ -151,7 +151,7 @@ class Session:
             prompts = await _every(client.list_prompts, "prompts") if offers.prompts else []
         with suppress(MCPError):
             has_resources = bool(offers.resources and await _resources(client, first_page=True))
-        return Listing(client.protocol_version, tools, prompts, has_resources)
+        return ServerListing(client.protocol_version, tools, prompts, has_resources)
 
     async def _listen_for_changes(self, client: Client) -> None:
         """In the older protocol the same news comes unasked, to `_take`."""
@@ -186,7 +186,7 @@ class Session:
         if caller is None:
             return types.ElicitResult(action="decline")
         asked = _plain(params)
-        form = Form(self._name, params.message, asked.get("requestedSchema", {}), asked.get("url", ""))
+        form = InputForm(self._name, params.message, asked.get("requestedSchema", {}), asked.get("url", ""))
         caller.questions.append(question := asyncio.create_task(caller.context.ask(form)))
         await asyncio.wait([question])
         if question.cancelled() or question.exception():
@@ -206,7 +206,7 @@ class Session:
         if isinstance(error, ConnectionClosedError):
             return ToolError(_CLOSED)
         if isinstance(error, MCPError):
-            return RefusedError(f"The server answered with error {error.code}: {shortened(error.message, 2000)}")
+            return ServerRefusedError(f"The server answered with error {error.code}: {shortened(error.message, 2000)}")
         return ToolError(f"The connection failed: {shortened(http.root_cause(error), 600)}.")
 
 

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Struct
 
-from casework.integrations.definition import Context
+from casework.integrations.definition import ToolContext
 from casework.integrations.mcp import naming, results
-from casework.records.calls import Effect, EffectKind, Outcome, Status
+from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened, well_formed
 from casework.records.ports import Arguments
@@ -23,11 +23,11 @@ from casework.system import http
 from casework.system.threads import in_thread, stoppable
 
 if TYPE_CHECKING:
-    from casework.integrations.mcp.session import Session
+    from casework.integrations.mcp.session import McpSession
 
 Document = dict[str, Any]
 OpenUrl = Callable[[str], Awaitable[object]]
-Action = Callable[["Session", Document, Context], Awaitable[Outcome]]
+Action = Callable[["McpSession", Document, ToolContext], Awaitable[ToolOutcome]]
 
 LONGEST_DESCRIPTION = 2000
 _HINTS = {
@@ -39,7 +39,7 @@ _HINTS = {
 }
 
 
-class RefusedError(ToolError):
+class ServerRefusedError(ToolError):
     """The server answered a request with an error."""
 
 
@@ -47,27 +47,27 @@ class SignInError(ToolError):
     """The server wants the analyst to sign in."""
 
 
-class Listing(Struct, frozen=True):
+class ServerListing(Struct, frozen=True):
     protocol: str = ""
     tools: Sequence[Document] = ()
     prompts: Sequence[Document] = ()
     has_resources: bool = False
 
 
-class Reach(Struct, frozen=True):
+class ServerHandle(Struct, frozen=True):
     """What a server's tools need of its connection."""
 
     name: str
     config: ServerConfig
     # Raises `ToolError` if there is none now.
-    session: Callable[[], "Session"]
+    session: Callable[[], "McpSession"]
     # With its references filled in. Blocks.
     url: Callable[[], str]
 
 
 class ServerTool(Struct, frozen=True):
     spec: ToolSpec
-    reach: Reach
+    reach: ServerHandle
     action: Action
 
     def effects(self, arguments: Arguments, case: Case) -> list[Effect]:
@@ -82,14 +82,14 @@ class ServerTool(Struct, frozen=True):
             effects.append(Effect(EffectKind.SEND, f"{written.scheme}://{written.netloc}", "Sends it to", host))
         return effects
 
-    async def run(self, arguments: Arguments, context: Context) -> Outcome:
+    async def run(self, arguments: Arguments, context: ToolContext) -> ToolOutcome:
         try:
             return await self.action(self.reach.session(), dict(arguments), context)
-        except RefusedError as error:
-            return Outcome("", Status.ERROR, error=str(error), error_flag=True)
+        except ServerRefusedError as error:
+            return ToolOutcome("", CallStatus.ERROR, error=str(error), error_flag=True)
 
 
-def published(reach: Reach, listing: Listing) -> tuple[list[ServerTool], list[ServerPrompt]]:
+def published(reach: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
     prefix, config = naming.integration_name(reach.name), reach.config
     origin = hashlib.sha256(msgspec.json.encode([config.command, config.args, config.cwd, config.url])).hexdigest()
 
@@ -141,26 +141,26 @@ def _strings(required: dict[str, bool]) -> Document:
     }
 
 
-async def _kept(context: Context, parts: Sequence[Document], result: Document | None = None) -> Outcome:
+async def _kept(context: ToolContext, parts: Sequence[Document], result: Document | None = None) -> ToolOutcome:
     return await stoppable(in_thread(results.keep, context, parts, result), context.stop)
 
 
-async def _call(name: str, session: "Session", arguments: Document, context: Context) -> Outcome:
+async def _call(name: str, session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
     result = await session.call_tool(name, arguments, context)
     return await _kept(context, result.get("content", ()), result)
 
 
-async def _get_prompt(name: str, session: "Session", arguments: Document, context: Context) -> Outcome:
+async def _get_prompt(name: str, session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
     messages = (await session.get_prompt(name, arguments, context))["messages"]
     status = (await _kept(context, [message["content"] for message in messages])).status
-    return Outcome("The analyst chose this prompt. Do what it says.", status)
+    return ToolOutcome("The analyst chose this prompt. Do what it says.", status)
 
 
-async def _read_resource(session: "Session", arguments: Document, context: Context) -> Outcome:
+async def _read_resource(session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
     return await _kept(context, (await session.read_resource(arguments["uri"], context))["contents"])
 
 
-async def _list_resources(session: "Session", _: Document, context: Context) -> Outcome:
+async def _list_resources(session: "McpSession", _: Document, context: ToolContext) -> ToolOutcome:
     found = await session.resources(context)
     status = (await _kept(context, found)).status
-    return Outcome(f"{counted(len(found), 'resource')}.", status, counts=(len(found),))
+    return ToolOutcome(f"{counted(len(found), 'resource')}.", status, counts=(len(found),))

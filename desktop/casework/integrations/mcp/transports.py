@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from casework import __version__
 from casework.integrations.mcp import oauth
-from casework.integrations.mcp.credentials import Vault
+from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.tools import OpenUrl
 from casework.records.errors import ToolError
 from casework.records.servers import ServerConfig
@@ -23,7 +23,9 @@ from casework.system.threads import in_thread
 
 
 @asynccontextmanager
-async def to_program(config: ServerConfig, vault: Vault, log: Callable[[bytes], None]) -> AsyncIterator[Any]:
+async def to_program(
+    config: ServerConfig, vault: ServerCredentials, log: Callable[[bytes], None]
+) -> AsyncIterator[Any]:
     """`log` is called from a thread, and last with no bytes: the program has ended."""
 
     def prepare() -> StdioServerParameters:
@@ -53,7 +55,7 @@ async def to_program(config: ServerConfig, vault: Vault, log: Callable[[bytes], 
 
 @asynccontextmanager
 async def to_address(
-    config: ServerConfig, vault: Vault, open_url: OpenUrl | None, challenge: Challenge | None
+    config: ServerConfig, vault: ServerCredentials, open_url: OpenUrl | None, challenge: Challenge | None
 ) -> AsyncIterator[Any]:
     """`challenge` is the refusal that a sign-in is to answer."""
     if config.type == "sse":

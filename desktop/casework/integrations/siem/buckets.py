@@ -4,24 +4,26 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from casework.integrations.definition import Context
-from casework.integrations.siem.cluster import Cluster
-from casework.integrations.siem.query import Ground
-from casework.integrations.siem.responses import Aggregations, Bucket
-from casework.records.calls import Outcome
+from casework.integrations.definition import ToolContext
+from casework.integrations.siem.cluster import SiemClient
+from casework.integrations.siem.query import ResolvedQuery
+from casework.integrations.siem.responses import AggregationBucket, Aggregations
+from casework.records.calls import ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, well_formed
 from casework.system.threads import in_thread, stoppable
 
 
-async def write_rows(context: Context, rows: Iterable[Mapping[str, Any]]) -> None:
+async def write_rows(context: ToolContext, rows: Iterable[Mapping[str, Any]]) -> None:
     def write() -> None:
         context.write(well_formed("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)).encode())
 
     await stoppable(in_thread(write), context.stop)
 
 
-async def write_counts(context: Context, cluster: Cluster, ground: Ground, by: str, per: str, limit: int) -> Outcome:
+async def write_counts(
+    context: ToolContext, cluster: SiemClient, ground: ResolvedQuery, by: str, per: str, limit: int
+) -> ToolOutcome:
     grouping = _by_time(ground, per) if per else _by_value(ground, by, limit) if by else {}
     results = await cluster.search(ground.reach.names, {"query": ground.clause, "size": 0, "aggs": grouping})
     ground.report.take(results)
@@ -40,14 +42,14 @@ async def write_counts(context: Context, cluster: Cluster, ground: Ground, by: s
     return ground.report.outcome(f"{fact}, in {counted(len(buckets), 'group')}.", total, len(buckets), found=True)
 
 
-def _by_time(ground: Ground, per: str) -> dict[str, Any]:
+def _by_time(ground: ResolvedQuery, per: str) -> dict[str, Any]:
     if not (field := ground.time_field):
         raise ToolError("These indices have no time field to count by. It can be changed in the settings.")
     histogram = {"field": field, "calendar_interval": per, "min_doc_count": 1, "format": "strict_date_optional_time"}
     return {"groups": {"date_histogram": histogram}, "without": {"missing": {"field": field}}}
 
 
-def _by_value(ground: Ground, by: str, limit: int) -> dict[str, Any]:
+def _by_value(ground: ResolvedQuery, by: str, limit: int) -> dict[str, Any]:
     # Text cannot be counted, but by default it has a twin that can.
     field = next(filter(ground.capabilities.is_countable, (by, f"{by}.keyword")), None)
     if field is None:
@@ -61,7 +63,7 @@ def _by_value(ground: Ground, by: str, limit: int) -> dict[str, Any]:
     }
 
 
-def _buckets(ground: Ground, found: Aggregations) -> list[Bucket]:
+def _buckets(ground: ResolvedQuery, found: Aggregations) -> list[AggregationBucket]:
     groups, report = found.groups, ground.report
     if groups.sum_other_doc_count:
         report.gap(f"the groups leave out {counted(groups.sum_other_doc_count, 'document')} with rarer values")
@@ -72,6 +74,6 @@ def _buckets(ground: Ground, found: Aggregations) -> list[Bucket]:
     return groups.buckets + [found.without] * bool(found.without.doc_count)
 
 
-def _row(label: str, bucket: Bucket) -> dict[str, Any]:
+def _row(label: str, bucket: AggregationBucket) -> dict[str, Any]:
     span = {name: each.value_as_string for name, each in (("first", bucket.first), ("last", bucket.last)) if each}
     return {label: bucket.key_as_string or bucket.key, "count": bucket.doc_count, **span}

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import msgspec
 
-from casework.integrations.siem.responses import Capabilities, Complaint, Resolved, Results
+from casework.integrations.siem.responses import ErrorResponse, FieldCapabilities, ResolvedIndices, SearchResponse
 from casework.records.errors import ToolError
 from casework.records.formatting import shortened
-from casework.records.settings import Siem
+from casework.records.settings import SiemSettings
 from casework.system import http
 from casework.system.threads import in_thread
 
@@ -33,12 +33,12 @@ _ADVICE = {
 
 
 @asynccontextmanager
-async def connected(settings: Siem, key: str) -> AsyncIterator["Cluster"]:
+async def connected(settings: SiemSettings, key: str) -> AsyncIterator["SiemClient"]:
     async with await in_thread(http.client_for, settings.address, ca_file=settings.ca_file) as client:
         scheme, token = _authorization(settings.user, key)
         if key:
             client.headers["Authorization"] = f"{scheme} {token}"
-        yield Cluster(client, settings, [token, key] if key else [])
+        yield SiemClient(client, settings, [token, key] if key else [])
 
 
 def _authorization(user: str, key: str) -> tuple[str, str]:
@@ -49,28 +49,30 @@ def _authorization(user: str, key: str) -> tuple[str, str]:
     return "ApiKey" if token == key else "Bearer", token
 
 
-class Cluster:
-    def __init__(self, client: "httpx.AsyncClient", settings: Siem, secrets: Sequence[str]) -> None:
+class SiemClient:
+    def __init__(self, client: "httpx.AsyncClient", settings: SiemSettings, secrets: Sequence[str]) -> None:
         self.settings = settings
         self._client = client
         self._secrets = secrets
 
-    async def resolve(self, patterns: Sequence[str]) -> Resolved:
-        return await self._send("GET", f"_resolve/index/{_in_path(patterns)}", Resolved, _WITH_HIDDEN)
+    async def resolve(self, patterns: Sequence[str]) -> ResolvedIndices:
+        return await self._send("GET", f"_resolve/index/{_in_path(patterns)}", ResolvedIndices, _WITH_HIDDEN)
 
-    async def fields(self, indices: Sequence[str], names: Sequence[str]) -> Capabilities:
+    async def fields(self, indices: Sequence[str], names: Sequence[str]) -> FieldCapabilities:
         params = {"fields": ",".join(names), "include_unmapped": "true"} | _expansion(indices)
-        return await self._send("GET", f"{_in_path(indices)}/_field_caps", Capabilities, params)
+        return await self._send("GET", f"{_in_path(indices)}/_field_caps", FieldCapabilities, params)
 
-    async def search(self, indices: Sequence[str], body: Mapping[str, Any], *, paged: bool = False) -> Results:
+    async def search(self, indices: Sequence[str], body: Mapping[str, Any], *, paged: bool = False) -> SearchResponse:
         # The same copies of the shards each time, so that hits of one instant keep their order from call to call.
         params = {"preference": "casework"} | _expansion(indices) | ({"scroll": _KEEP_ALIVE} if paged else {})
         limits = {"track_total_hits": True, "timeout": f"{max(round(self.settings.search_seconds * 1000), 1)}ms"}
-        return await self._send("POST", f"{_in_path(indices)}/_search", Results, params, {**body, **limits})
+        return await self._send("POST", f"{_in_path(indices)}/_search", SearchResponse, params, {**body, **limits})
 
-    async def next_page(self, cursor: str) -> Results:
+    async def next_page(self, cursor: str) -> SearchResponse:
         """By scrolling, which both products spell alike. Their points in time differ."""
-        return await self._send("POST", "_search/scroll", Results, body={"scroll": _KEEP_ALIVE, "scroll_id": cursor})
+        return await self._send(
+            "POST", "_search/scroll", SearchResponse, body={"scroll": _KEEP_ALIVE, "scroll_id": cursor}
+        )
 
     async def release(self, cursor: str) -> None:
         """If this fails, the cursor expires by itself."""
@@ -97,7 +99,7 @@ class Cluster:
         if response.is_redirect:
             return "A redirect is not followed. Check the address in the settings."
         try:
-            said = msgspec.json.decode(content, type=Complaint).text
+            said = msgspec.json.decode(content, type=ErrorResponse).text
         except (ValueError, RecursionError):
             said = content.decode(errors="replace")
         for secret in self._secrets:

@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from casework.integrations.definition import Context
-from casework.integrations.siem.cluster import Cluster
-from casework.integrations.siem.query import Ground
-from casework.integrations.siem.responses import Hit
-from casework.records.calls import Outcome
+from casework.integrations.definition import ToolContext
+from casework.integrations.siem.cluster import SiemClient
+from casework.integrations.siem.query import ResolvedQuery
+from casework.integrations.siem.responses import SiemHit
+from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.system.threads import in_thread, stoppable
 
@@ -17,8 +17,14 @@ PAGE = 1000
 
 
 async def write_hits(
-    context: Context, cluster: Cluster, ground: Ground, wanted: range, fields: Sequence[str], *, oldest_first: bool
-) -> Outcome:
+    context: ToolContext,
+    cluster: SiemClient,
+    ground: ResolvedQuery,
+    wanted: range,
+    fields: Sequence[str],
+    *,
+    oldest_first: bool,
+) -> ToolOutcome:
     order = {"order": "asc" if oldest_first else "desc", "unmapped_type": "date"}
     body: dict[str, Any] = {
         "query": ground.clause,
@@ -46,18 +52,18 @@ async def write_hits(
     return _outcome(ground, wanted, written, total.value, "oldest" if oldest_first else "newest")
 
 
-def _write(context: Context, hits: Sequence[Hit]) -> None:
+def _write(context: ToolContext, hits: Sequence[SiemHit]) -> None:
     context.write(b"".join(map(_line, hits)))
 
 
-def _line(hit: Hit) -> bytes:
+def _line(hit: SiemHit) -> bytes:
     place = msgspec.json.encode({"_index": hit.index, "_id": hit.id})
     source = msgspec.json.format(hit.source, indent=-1)
     joined = place[:-1] + b"," + source[1:] if source.startswith(b'{"') else place
     return msgspec.json.format(joined, indent=0) + b"\n"
 
 
-def _outcome(ground: Ground, wanted: range, written: int, total: int, first: str) -> Outcome:
+def _outcome(ground: ResolvedQuery, wanted: range, written: int, total: int, first: str) -> ToolOutcome:
     report, reached = ground.report, wanted.start + written
     if not (total or written):
         return report.outcome("No document matches.", 0, found=False)

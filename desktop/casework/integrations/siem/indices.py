@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from casework.integrations.siem.cluster import Cluster, expands_to_hidden
+from casework.integrations.siem.cluster import SiemClient, expands_to_hidden
 from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import shortened
 from casework.records.services import OutOfBoundsError
@@ -15,7 +15,7 @@ _MOST_NAMED = 50
 
 
 @dataclass
-class Reach:
+class AllowedIndices:
     # What the cluster is asked to search.
     names: list[str] = field(default_factory=list)
     # Each index, alias and data stream in that, with its kind.
@@ -44,9 +44,9 @@ def requested(text: str, allowed: Sequence[str]) -> list[str]:
     return names
 
 
-async def reach(cluster: Cluster, patterns: Sequence[str]) -> Reach:
+async def reach(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
     """Raises `ToolError` rather than let a search of no index pass for one that found nothing."""
-    allowed, found = cluster.settings.indices, Reach()
+    allowed, found = cluster.settings.indices, AllowedIndices()
     # Always as patterns, since versions differ on whether a missing name is an error.
     resolved = await cluster.resolve([re.sub(r"\*+$|$", "*", pattern, count=1) for pattern in patterns])
     groups = {"index": resolved.indices, "alias": resolved.aliases, "data stream": resolved.data_streams}

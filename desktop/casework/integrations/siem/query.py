@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from casework.integrations.siem.cluster import Cluster
-from casework.integrations.siem.indices import Reach, reach
-from casework.integrations.siem.report import Report
-from casework.integrations.siem.responses import Capabilities
+from casework.integrations.siem.cluster import SiemClient
+from casework.integrations.siem.indices import AllowedIndices, reach
+from casework.integrations.siem.report import SiemResultNotes
+from casework.integrations.siem.responses import FieldCapabilities
 from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import counted
 
@@ -24,13 +24,13 @@ _WORD_BEFORE_WORD = re.compile(rf"{_LITERAL.pattern}|(?<![^\s(])({_WORD})(?=\s+{
 _FIELD = re.compile(r"(?<![^\s(])[+!-]?([A-Za-z@][\w.@-]{0,80}):")
 
 
-class Question(Struct, frozen=True):
+class SiemQuery(Struct, frozen=True):
     query: str = ""
     start: str = ""
     end: str = ""
 
     @classmethod
-    def of(cls, query: str, start: str, end: str) -> "Question":
+    def of(cls, query: str, start: str, end: str) -> "SiemQuery":
         """Raises `UsageError`."""
         if len(query) > LONGEST_QUERY:
             raise UsageError(f"The query is longer than the limit of {LONGEST_QUERY:,} characters.")
@@ -60,23 +60,23 @@ class Question(Struct, frozen=True):
         return {"bool": {"filter": filters, "should": checks, "minimum_should_match": 0}}
 
 
-class Ground(Struct, frozen=True):
+class ResolvedQuery(Struct, frozen=True):
     """A question, checked against what the cluster has."""
 
-    reach: Reach
-    capabilities: Capabilities
+    reach: AllowedIndices
+    capabilities: FieldCapabilities
     clause: dict[str, Any]
     # "" unless it is a date in each index that has it.
     time_field: str
-    report: Report
+    report: SiemResultNotes
 
 
-async def survey(cluster: Cluster, patterns: list[str], question: Question, *also: str) -> Ground:
+async def survey(cluster: SiemClient, patterns: list[str], question: SiemQuery, *also: str) -> ResolvedQuery:
     """A cluster answers a question about a field that it lacks with no hits, and no complaint."""
     within, field = await reach(cluster, patterns), cluster.settings.time_field
     known = await cluster.fields(within.names, [field, *also, *question.fields])
     is_dated = bool(known.types(field)) and known.types(field).keys() <= {"date", "date_nanos"}
-    report = Report.on(within)
+    report = SiemResultNotes.on(within)
     if question.start or question.end:
         if not is_dated:
             raise ToolError(
@@ -86,7 +86,7 @@ async def survey(cluster: Cluster, patterns: list[str], question: Question, *als
             report.gap(f"the time range leaves out {counted(lacking, 'index', 'indices')} with no time field")
     if unknown := sum(not known.types(name) for name in question.fields):
         report.notes.append(f"The query names {counted(unknown, 'field')} that no index lists: see siem__fields.")
-    return Ground(within, known, question.clause(field), field if is_dated else "", report)
+    return ResolvedQuery(within, known, question.clause(field), field if is_dated else "", report)
 
 
 def _instant(text: str) -> str:

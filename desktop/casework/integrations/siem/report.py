@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field
 
-from casework.integrations.siem.indices import Reach
-from casework.integrations.siem.responses import Results
-from casework.records.calls import Outcome, Status
+from casework.integrations.siem.indices import AllowedIndices
+from casework.integrations.siem.responses import SearchResponse
+from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.formatting import counted, shortened
 
 
 @dataclass
-class Report:
+class SiemResultNotes:
     notes: list[str] = field(default_factory=list)
     _gaps: list[str] = field(default_factory=list)
     # The cluster's own words, which are data, and so stay out of the summary.
     _failure: str = ""
 
     @classmethod
-    def on(cls, reach: Reach) -> "Report":
+    def on(cls, reach: AllowedIndices) -> "SiemResultNotes":
         strays = counted(len(reach.strays), "alias", "aliases")
         return cls([f"Left out for leading past the allowed indices: {strays}."] * bool(reach.strays))
 
@@ -24,7 +24,7 @@ class Report:
         if words not in self._gaps:
             self._gaps.append(words)
 
-    def take(self, results: Results) -> None:
+    def take(self, results: SearchResponse) -> None:
         """`terminated_early` is passed over: no such limit is asked for, and OpenSearch sets it on complete counts."""
         shards = results.shards
         if results.timed_out:
@@ -38,12 +38,12 @@ class Report:
         if results.hits.total.relation != "eq":
             self.gap("the total is a lower bound")
 
-    def outcome(self, fact: str, *counts: int, found: bool) -> Outcome:
+    def outcome(self, fact: str, *counts: int, found: bool) -> ToolOutcome:
         gaps = [f"Partial: {'; '.join(self._gaps)}.", *["So there may be matches."] * (not found)] if self._gaps else []
         summary = " ".join([fact, *gaps, *self.notes])
-        return Outcome(
+        return ToolOutcome(
             summary,
-            Status.OK if found else Status.EMPTY,
+            CallStatus.OK if found else CallStatus.EMPTY,
             error=f"{summary} {self._failure}" if self._failure else None,
             error_flag=bool(self._failure),
             partial=bool(self._gaps),

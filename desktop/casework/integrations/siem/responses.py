@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 
-class Cause(Struct):
+class ErrorCause(Struct):
     type: str = ""
     reason: str | None = None
-    root_cause: list["Cause"] = []
-    caused_by: "Cause | None" = None
+    root_cause: list["ErrorCause"] = []
+    caused_by: "ErrorCause | None" = None
 
     @property
     def text(self) -> str:
@@ -18,15 +18,15 @@ class Cause(Struct):
         return ": ".join(dict.fromkeys(filter(None, [self.reason or self.type, inner.text if inner else ""])))
 
 
-class Complaint(Struct):
-    error: Cause | str
+class ErrorResponse(Struct):
+    error: ErrorCause | str
 
     @property
     def text(self) -> str:
         return self.error if isinstance(self.error, str) else self.error.text
 
 
-class Named(Struct):
+class NamedIndex(Struct):
     name: str
     # Of an alias: where it leads.
     indices: list[str] = []
@@ -34,23 +34,23 @@ class Named(Struct):
     attributes: list[str] = []
 
 
-class Resolved(Struct):
-    indices: list[Named]
-    aliases: list[Named] = []
-    data_streams: list[Named] = []
+class ResolvedIndices(Struct):
+    indices: list[NamedIndex]
+    aliases: list[NamedIndex] = []
+    data_streams: list[NamedIndex] = []
 
 
-class Capability(Struct):
+class FieldCapability(Struct):
     aggregatable: bool = False
     # Given only where the indices differ.
     indices: list[str] = []
 
 
-class Capabilities(Struct):
+class FieldCapabilities(Struct):
     # By a field's name, and then by its type.
-    fields: dict[str, dict[str, Capability]]
+    fields: dict[str, dict[str, FieldCapability]]
 
-    def types(self, name: str) -> dict[str, Capability]:
+    def types(self, name: str) -> dict[str, FieldCapability]:
         return {kind: each for kind, each in self.fields.get(name, {}).items() if kind != "unmapped"}
 
     def is_countable(self, name: str) -> bool:
@@ -58,63 +58,63 @@ class Capabilities(Struct):
 
     def lacking(self, name: str) -> int:
         """How many of the indices do not have a field that others have."""
-        return len(self.fields.get(name, {}).get("unmapped", Capability()).indices)
+        return len(self.fields.get(name, {}).get("unmapped", FieldCapability()).indices)
 
 
-class Failure(Struct):
+class ShardFailure(Struct):
     index: str | None = None
-    reason: Cause = field(default_factory=Cause)
+    reason: ErrorCause = field(default_factory=ErrorCause)
 
 
-class Shards(Struct):
+class ShardStatus(Struct):
     total: int
     successful: int
-    failures: list[Failure] = []
+    failures: list[ShardFailure] = []
 
 
-class Hit(Struct, rename={"index": "_index", "id": "_id", "source": "_source"}):
+class SiemHit(Struct, rename={"index": "_index", "id": "_id", "source": "_source"}):
     index: str
     id: str = ""
     # Left as text, so that every value keeps its spelling.
     source: Raw = Raw(b"{}")
 
 
-class Total(Struct):
+class HitTotal(Struct):
     value: int
     relation: str = "eq"
 
 
-class Hits(Struct):
-    total: Total
-    hits: list[Hit] = []
+class SiemHits(Struct):
+    total: HitTotal
+    hits: list[SiemHit] = []
 
 
-class Extreme(Struct):
+class MinMaxValue(Struct):
     value_as_string: str | None = None
 
 
-class Bucket(Struct):
+class AggregationBucket(Struct):
     doc_count: int
     key: Any = None
     key_as_string: str | None = None
-    first: Extreme | None = None
-    last: Extreme | None = None
+    first: MinMaxValue | None = None
+    last: MinMaxValue | None = None
 
 
-class Buckets(Struct):
-    buckets: list[Bucket]
+class AggregationBuckets(Struct):
+    buckets: list[AggregationBucket]
     sum_other_doc_count: int = 0
     doc_count_error_upper_bound: int = 0
 
 
 class Aggregations(Struct):
-    groups: Buckets
-    without: Bucket
+    groups: AggregationBuckets
+    without: AggregationBucket
 
 
-class Results(Struct, rename={"shards": "_shards", "cursor": "_scroll_id"}):
-    shards: Shards
-    hits: Hits
+class SearchResponse(Struct, rename={"shards": "_shards", "cursor": "_scroll_id"}):
+    shards: ShardStatus
+    hits: SiemHits
     timed_out: bool = False
     cursor: str = ""
     aggregations: Aggregations | None = None

@@ -4,18 +4,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
-from casework.integrations.definition import Context, FunctionTool, about, tool
+from casework.integrations.definition import FunctionTool, ToolContext, about, tool
 from casework.integrations.siem.buckets import write_counts, write_rows
-from casework.integrations.siem.cluster import Cluster, connected
+from casework.integrations.siem.cluster import SiemClient, connected
 from casework.integrations.siem.hits import write_hits
 from casework.integrations.siem.indices import reach, requested
-from casework.integrations.siem.query import Question, survey
-from casework.integrations.siem.report import Report
-from casework.records.calls import Effect, EffectKind, Outcome
+from casework.integrations.siem.query import SiemQuery, survey
+from casework.integrations.siem.report import SiemResultNotes
+from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
 from casework.records.ports import Arguments
-from casework.records.settings import Siem
+from casework.records.settings import SiemSettings
 from casework.store.case import Case
 from casework.system import http
 
@@ -28,9 +28,9 @@ Query = Annotated[str, about("Lucene, e.g. user.name:root AND event.outcome:fail
 Start = Annotated[str, about("ISO time, or now-24h")]
 
 
-def tools(settings: Siem) -> list[FunctionTool]:
+def tools(settings: SiemSettings) -> list[FunctionTool]:
     def effects(arguments: Arguments, _: Case) -> list[Effect]:
-        Question.of(*(arguments.get(name, "") for name in ("query", "start", "end")))
+        SiemQuery.of(*(arguments.get(name, "") for name in ("query", "start", "end")))
         if arguments.get("by") and arguments.get("per", "total") != "total":
             raise UsageError("Count by a field or per unit of time, not both. Put the field's value in the query.")
         names = requested(arguments.get("index", ""), settings.indices)
@@ -38,22 +38,22 @@ def tools(settings: Siem) -> list[FunctionTool]:
         return [Effect(EffectKind.QUERY, ",".join(names), f"Indices read on {host}", host)]
 
     @asynccontextmanager
-    async def opened(context: Context) -> AsyncIterator[tuple[Cluster, list[str]]]:
+    async def opened(context: ToolContext) -> AsyncIterator[tuple[SiemClient, list[str]]]:
         """The cluster, and the indices that policy was told of."""
         async with connected(settings, await context.credential() if settings.has_key else "") as cluster:
             yield cluster, context.effects[0].target.split(",")
 
     @tool("siem__indices", "List SIEM indices", effects, keywords=f"{_WORDS} index")
-    async def indices(context: Context) -> Outcome:
+    async def indices(context: ToolContext) -> ToolOutcome:
         """List the SIEM's indices that may be searched. Not for local files."""
         async with opened(context) as (cluster, patterns):
             within = await reach(cluster, patterns)
         await write_rows(context, ({"name": name, "kind": kind} for name, kind in sorted(within.members.items())))
         count = len(within.members)
-        return Report.on(within).outcome(f"{counted(count, 'name')} that may be searched.", count, found=True)
+        return SiemResultNotes.on(within).outcome(f"{counted(count, 'name')} that may be searched.", count, found=True)
 
     @tool("siem__fields", "List SIEM fields", effects, keywords=f"{_WORDS} mapping schema")
-    async def fields(context: Context, index: Index = "", containing: str = "") -> Outcome:
+    async def fields(context: ToolContext, index: Index = "", containing: str = "") -> ToolOutcome:
         """List the SIEM's field names and types. Use it before writing a SIEM query."""
         async with opened(context) as (cluster, patterns):
             within = await reach(cluster, patterns)
@@ -62,11 +62,11 @@ def tools(settings: Siem) -> list[FunctionTool]:
         chosen = [name for name in names if containing.lower() in name.lower()]
         await write_rows(context, ({"field": name, "type": " or ".join(sorted(known.types(name)))} for name in chosen))
         fact = f"{len(chosen):,} of " * (len(chosen) < len(names)) + f"{counted(len(names), 'field')}."
-        return Report.on(within).outcome(fact, len(chosen), len(names), found=bool(chosen))
+        return SiemResultNotes.on(within).outcome(fact, len(chosen), len(names), found=bool(chosen))
 
     @tool("siem__search", "Search SIEM", effects, keywords=f"{_WORDS} hunt fleet")
     async def search(
-        context: Context,
+        context: ToolContext,
         query: Query,
         index: Index = "",
         start: Start = "",
@@ -75,16 +75,16 @@ def tools(settings: Siem) -> list[FunctionTool]:
         limit: Annotated[int, about("Default 20", ge=1, le=MOST_HITS)] = 20,
         skip: Annotated[int, about("For paging", ge=0, le=MOST_HITS)] = 0,
         oldest_first: bool = False,
-    ) -> Outcome:
+    ) -> ToolOutcome:
         """Get matching events from the SIEM, newest first. Not for counting, or for local files."""
         async with opened(context) as (cluster, patterns):
-            ground = await survey(cluster, patterns, Question.of(query, start, end))
+            ground = await survey(cluster, patterns, SiemQuery.of(query, start, end))
             names, wanted = fields.replace(",", " ").split(), range(skip, skip + limit)
             return await write_hits(context, cluster, ground, wanted, names, oldest_first=oldest_first)
 
     @tool("siem__count", "Count in SIEM", effects, keywords=f"{_WORDS} aggregate top histogram fleet")
     async def count(
-        context: Context,
+        context: ToolContext,
         query: Query = "",
         index: Index = "",
         start: Start = "",
@@ -92,10 +92,10 @@ def tools(settings: Siem) -> list[FunctionTool]:
         by: Annotated[str, about("A field to group by")] = "",
         per: Literal["total", "minute", "hour", "day", "month"] = "total",
         limit: Annotated[int, about("Most values of `by`, default 50", ge=1, le=MOST_GROUPS)] = 50,
-    ) -> Outcome:
+    ) -> ToolOutcome:
         """Count the SIEM's matching events: in all, by a field, or per unit of time. Not for local files."""
         async with opened(context) as (cluster, patterns):
-            ground = await survey(cluster, patterns, Question.of(query, start, end), *[by, f"{by}.keyword"] * bool(by))
+            ground = await survey(cluster, patterns, SiemQuery.of(query, start, end), *[by, f"{by}.keyword"] * bool(by))
             return await write_counts(context, cluster, ground, by, "" if per == "total" else per, limit)
 
     return [indices, fields, search, count]

@@ -1,10 +1,10 @@
-"""One module for each format. Each looks at a file's content, never at its name, and gives a `Reading` or None."""
+"""One module for each format. Each looks at a file's content, never at its name, and gives a `ParseResult` or None."""
 
 import re
 
 from casework.documents.file_types import kind_of
 from casework.logs.formats import access, auditd, delimited, evtx, iis, json_text, pcap, plain, syslog, workbook, zeek
-from casework.logs.parser import Member, Reading
+from casework.logs.parser import LogFile, ParseResult
 from casework.logs.report import OTHER_KINDS
 from casework.records.errors import FileError
 
@@ -22,7 +22,7 @@ _TEXT = (
 )
 
 
-def recognise(member: Member) -> Reading | str:
+def recognise(member: LogFile) -> ParseResult | str:
     """Or else what the file is instead: "" if it is empty."""
     try:
         return _recognise(member)
@@ -30,7 +30,7 @@ def recognise(member: Member) -> Reading | str:
         return str(error)
 
 
-def _recognise(member: Member) -> Reading | str:
+def _recognise(member: LogFile) -> ParseResult | str:
     if reading := next(filter(None, (each(member) for each in _BINARY)), None):
         return reading
     if (kind := kind_of(member.head)) != "log":

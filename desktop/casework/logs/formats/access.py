@@ -2,11 +2,11 @@
 
 import re
 
-from casework.logs.parser import Format, Member, Reading
+from casework.logs.parser import LogFile, LogFormat, ParseResult
 
-FORMAT = Format("access", "web access log")
+FORMAT = LogFormat("access", "web access log")
 _LINE = re.compile(r'\S+ \S+ [^\[]{1,200} \[[^]]{20,35}\] ".*" \d{3} ')
 
 
-def recognise(member: Member) -> Reading | None:
-    return Reading(FORMAT) if member.mostly(_LINE.match) else None
+def recognise(member: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT) if member.mostly(_LINE.match) else None

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 
 _TEXTS = ("type", "outcome", "user", "actor", "source_ip", "exe", "command", "host")
-FORMAT = Format("auditd", "auditd", {"serial": "BIGINT"} | dict.fromkeys(_TEXTS, "VARCHAR"))
+FORMAT = LogFormat("auditd", "auditd", {"serial": "BIGINT"} | dict.fromkeys(_TEXTS, "VARCHAR"))
 
 _LINE = re.compile(r"\s*(?:node=(\S+) )?type=(\S+) msg=audit\(([^)]+):(\d+)\) ?:\s*(.*)")
 # A long argument comes in pieces: a1[0], a1[1].
@@ -24,18 +24,18 @@ _ARGUMENT = re.compile(r"a\d+")
 _OUTCOMES = dict.fromkeys(("success", "yes", "1"), "success") | dict.fromkeys(("failed", "no", "0"), "failure")
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     # ausearch parts its events with a rule and a time.
     fits = member.mostly(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
-    return Reading(FORMAT, _rows(member)) if fits and any(map(_LINE.match, member.sample)) else None
+    return ParseResult(FORMAT, _rows(member)) if fits and any(map(_LINE.match, member.sample)) else None
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     for number, line in member.filled_lines():
         if found := _LINE.match(line):
             host, kind, time, serial, rest = found.groups()
             fields = _fields(kind, rest, decoded=" " in time) | {"type": kind, "serial": serial, "host": host}
-            yield Row(number, line, member.account.clock.read(time), fields)
+            yield LogRecord(number, line, member.account.clock.read(time), fields)
         elif line.startswith(("----", "time->")):
             member.account.pass_over("between events")
         else:

@@ -7,8 +7,8 @@ from datetime import UTC
 from typing import Any
 
 from casework.analysis.addresses import without_port
-from casework.logs.parser import Fields, Format
-from casework.logs.timestamps import Clock, Time
+from casework.logs.parser import Fields, LogFormat
+from casework.logs.timestamps import Time, TimestampParser
 from casework.system.home import resource_table
 
 _COPIED = ("user", "source_ip", "action", "target")
@@ -20,17 +20,17 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def known_by(names: Collection[str], clock: Clock) -> "Service | None":
+def known_by(names: Collection[str], clock: TimestampParser) -> "CloudService | None":
     keys = set(map(key, names))
     for name, rules in resource_table("logs/services.toml")["service"].items():
         if any(set(map(key, signs.split())) <= keys for signs in rules["known_by"]):
-            return Service(name, rules, clock)
+            return CloudService(name, rules, clock)
     return None
 
 
-class Service:
-    def __init__(self, name: str, rules: dict[str, Any], clock: Clock) -> None:
-        self.format = Format(name, rules["title"], _COLUMNS)
+class CloudService:
+    def __init__(self, name: str, rules: dict[str, Any], clock: TimestampParser) -> None:
+        self.format = LogFormat(name, rules["title"], _COLUMNS)
         self._rules, self._clock = rules, clock
         self._words = resource_table("logs/services.toml")["results"]
         self._seen: set[str] = set()

@@ -8,28 +8,28 @@ from functools import partial
 from itertools import islice
 
 from casework.logs.formats import structured, tabular
-from casework.logs.parser import Format, Member, Reading, Row
+from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
 from casework.system.text import LONGEST_LINE
 
-FORMAT = Format("csv", "CSV", localised=True)
+FORMAT = LogFormat("csv", "CSV", localised=True)
 
 _SEPARATORS = "\t;,|"
 _MOST_LINES_IN_A_RECORD = 2000
 _ONLY_NAMES = re.compile(r'[\w ."@-]+(?:[\t;,|][\w ."@-]*)+')
 
 
-def recognise_by_header(member: Member) -> Reading | None:
+def recognise_by_header(member: LogFile) -> ParseResult | None:
     """A SIEM's export has another log's lines in a column, and would pass for that log."""
     return recognise(member) if _ONLY_NAMES.fullmatch(member.sample[0]) else None
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     csv.field_size_limit(LONGEST_LINE)
     fit, separator = max(((_fit(member, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
     return structured.reading(member, FORMAT, partial(_rows, separator)) if fit[0] else None
 
 
-def _fit(member: Member, separator: str) -> tuple[int, float, int]:
+def _fit(member: LogFile, separator: str) -> tuple[int, float, int]:
     """2 with a header, 1 without, 0 for no table. Then how many lines have the usual width, and that width."""
     head = member.head_text.split("\n")
     sample = [each for each in islice(_lines(enumerate(head, 1), separator), tabular.SAMPLED) if each.cells]
@@ -45,22 +45,22 @@ def _fit(member: Member, separator: str) -> tuple[int, float, int]:
     return int(width > 2 and share > 0.9 and lines > 1 and 2 * sentences < lines), round(share, 1), width
 
 
-def _is_prose(header: tabular.Line) -> bool:
+def _is_prose(header: tabular.TableLine) -> bool:
     cells = header.cells or []
     sentences = sum(len(cell.split()) > 4 or cell[:1].isdigit() for cell in cells)
     return 2 * sentences >= len(cells) or any(len(cell) > 60 and cell[:4].isdigit() for cell in cells)
 
 
-def _width(line: tabular.Line, separator: str) -> int:
+def _width(line: tabular.TableLine, separator: str) -> int:
     """With the empty cells at its end."""
     return len(line.cells or ()) + line.raw[len(line.raw.rstrip(f'{separator} "')) :].count(separator)
 
 
-def _rows(separator: str, member: Member) -> Iterator[Row]:
+def _rows(separator: str, member: LogFile) -> Iterator[LogRecord]:
     return tabular.rows(_lines(member.lines(), separator), member.account)
 
 
-def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular.Line]:
+def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular.TableLine]:
     """One stray quote must not swallow the records after it, so the lines that it took are read again."""
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
@@ -85,7 +85,7 @@ def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular
         except csv.Error:
             again.extendleft(reversed(taken))
             yield (
-                tabular.Line(number, text, None)
+                tabular.TableLine(number, text, None)
                 if taken or text.count('"') % 2
                 else _leniently(number, text, separator)
             )
@@ -93,7 +93,7 @@ def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular
             yield tabular.line(number, "\n".join([text, *(more for _, more in taken)]), cells)
 
 
-def _leniently(number: int, text: str, separator: str) -> tabular.Line:
+def _leniently(number: int, text: str, separator: str) -> tabular.TableLine:
     """For a space after a closing quote, or a carriage return inside a line."""
     return tabular.line(
         number, text, next(csv.reader([text.replace("\r", " ")], delimiter=separator, skipinitialspace=True))

@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 
 from casework.logs.formats.structured import flattened
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.system.home import resource_table
 
 _NUMBERS = ("event_id", "logon_type", "level")
 _NAMES = "event_id provider channel host level outcome user actor source_ip logon_type process command parent"
-FORMAT = Format(
+FORMAT = LogFormat(
     "evtx", "Windows events", {name: "INTEGER" if name in _NUMBERS else "VARCHAR" for name in _NAMES.split()}
 )
 
@@ -21,7 +21,7 @@ _AUDITED = {1 << 53: "success", 1 << 52: "failure"}
 _MOST_ERRORS_IN_A_ROW = 100_000
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     if not member.head.startswith(b"ElfFile\0"):
         return None
     from evtx import PyEvtxParser
@@ -30,10 +30,10 @@ def recognise(member: Member) -> Reading | None:
         PyEvtxParser(str(member.path))
     except (OSError, RuntimeError) as error:
         raise FileError("an event log with a damaged header") from error
-    return Reading(FORMAT, _rows(member))
+    return ParseResult(FORMAT, _rows(member))
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     from evtx import PyEvtxParser
 
     account, errors = member.account, 0
@@ -55,7 +55,7 @@ def _rows(member: Member) -> Iterator[Row]:
                 yield unparsed(record["event_record_id"], record["data"], "not an event with a System part")
 
 
-def _row(raw: str, member: Member) -> Row:
+def _row(raw: str, member: LogFile) -> LogRecord:
     event = msgspec.json.decode(raw)["Event"]
     system, provider = event["System"], event["System"]["Provider"]["#attributes"].get("Name")
     # User data has one more level, named after the event.
@@ -73,7 +73,7 @@ def _row(raw: str, member: Member) -> Row:
     # Sysmon's own `User` is the shared column already.
     fields.pop("User", None)
     time = member.account.clock.read(system["TimeCreated"]["#attributes"]["SystemTime"])
-    return Row(int(system["EventRecordID"]), raw, time, fields | shared)
+    return LogRecord(int(system["EventRecordID"]), raw, time, fields | shared)
 
 
 def _shared(fields: Fields, event: str) -> Fields:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
 
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 
 # Named as in an access log, so that one query serves both.
 _SHARED = {
@@ -19,15 +19,15 @@ _SHARED = {
     "cs-host": "host",
 }
 _NUMBERS = {"status": "INTEGER", "bytes": "BIGINT"}
-FORMAT = Format("iis", "W3C or IIS log", {name: _NUMBERS.get(name, "VARCHAR") for name in _SHARED.values()})
+FORMAT = LogFormat("iis", "W3C or IIS log", {name: _NUMBERS.get(name, "VARCHAR") for name in _SHARED.values()})
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     fits = member.sample[0].startswith(("#", "`")) and any(line.startswith("#Fields:") for line in member.sample[:10])
-    return Reading(FORMAT, _rows(member)) if fits else None
+    return ParseResult(FORMAT, _rows(member)) if fits else None
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     names: list[str] = []
     zone: tzinfo | None = UTC
     day = ""
@@ -49,4 +49,4 @@ def _rows(member: Member) -> Iterator[Row]:
         if agent := fields.get("user_agent"):
             fields["user_agent"] = agent.replace("+", " ")
         time = member.account.clock.read(f"{fields.pop('date', day)} {fields.pop('time', '')}", zone)
-        yield Row(number, line, time, fields)
+        yield LogRecord(number, line, time, fields)

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from casework.logs.formats import unix_messages
-from casework.logs.parser import Fields, Format
+from casework.logs.parser import Fields, LogFormat
 
-FORMAT = Format("journal", "systemd journal", unix_messages.COLUMNS)
+FORMAT = LogFormat("journal", "systemd journal", unix_messages.COLUMNS)
 TIME = "__REALTIME_TIMESTAMP"
 
 

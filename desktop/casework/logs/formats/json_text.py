@@ -11,11 +11,11 @@ import msgspec
 
 from casework.documents.file_types import HEAD
 from casework.logs.formats import structured
-from casework.logs.parser import Format, Member, Reading, Row, unparsed
+from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.records.formatting import well_formed
 
-FORMAT = Format("json", "JSON")
+FORMAT = LogFormat("json", "JSON")
 LONGEST_VALUE = 200 * 10**6
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|^[ \t]*(?://|```).*)*+", re.MULTILINE)
@@ -29,7 +29,7 @@ _NOT_JSON = "not a JSON object"
 _ERRORS = (ValueError, RecursionError)
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     text = member.head_text
     starts_well = _BEGINNING.match(text, _skipped(text, 0)) or text.strip() == "[]"
     by_line = member.mostly(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
@@ -38,7 +38,7 @@ def recognise(member: Member) -> Reading | None:
     return structured.reading(member, FORMAT, _values) if starts_well or by_line else None
 
 
-def _lines(member: Member) -> Iterator[Row]:
+def _lines(member: LogFile) -> Iterator[LogRecord]:
     for number, line in member.filled_lines():
         if line.lstrip().startswith(("//", "```")):
             member.account.pass_over("of comment")
@@ -58,7 +58,7 @@ def _mended(value: Any) -> Any:
     return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=lambda _: None)
 
 
-def _values(member: Member) -> Iterator[Row]:
+def _values(member: LogFile) -> Iterator[LogRecord]:
     """A record's number is its place among the others, and its raw text is itself on one line."""
     numbers = count(1)
     alone = not member.head_text.lstrip().startswith("[")
@@ -73,7 +73,7 @@ def _values(member: Member) -> Iterator[Row]:
             yield _row(next(numbers), raw)
 
 
-def _scanned(member: Member) -> Iterator[tuple[Any, str]]:
+def _scanned(member: LogFile) -> Iterator[tuple[Any, str]]:
     """Each value outside any object, or else the text from where that fails to where the next seems to begin."""
     texts, decoder, buffer, at, ended = member.texts(), json.JSONDecoder(), "", 0, False
     while (at := _skipped(buffer, at)) < len(buffer) or not ended:
@@ -108,7 +108,7 @@ def _skipped(text: str, at: int) -> int:
     return found.end() if (found := _BETWEEN.match(text, at)) else at
 
 
-def _has_several(member: Member) -> bool:
+def _has_several(member: LogFile) -> bool:
     """Whether the first line may hold more than one record."""
     line = member.sample[0]
     with suppress(*_ERRORS):
@@ -133,8 +133,8 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
     return [value]
 
 
-def _row(number: int, raw: str) -> Row:
+def _row(number: int, raw: str) -> LogRecord:
     with suppress(*_ERRORS):
         if isinstance(value := _decoded(raw.strip().removesuffix(",")), dict):
-            return Row(number, raw, None, structured.flattened(value))
+            return LogRecord(number, raw, None, structured.flattened(value))
     return unparsed(number, raw, _NOT_JSON)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 from typing import Any
 
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 
 _NUMBERS = "source_port dest_port packets bytes bytes_sent bytes_received status"
 _NAMES = (
@@ -18,7 +18,7 @@ _NAMES = (
     "query query_type response_code answers method host path user_agent status"
 )
 _TYPES = dict.fromkeys(_NUMBERS.split(), "BIGINT") | {"seconds": "DOUBLE", "answered": "BOOLEAN"}
-FORMAT = Format("pcap", "packet capture", {name: _TYPES.get(name, "VARCHAR") for name in _NAMES.split()})
+FORMAT = LogFormat("pcap", "packet capture", {name: _TYPES.get(name, "VARCHAR") for name in _NAMES.split()})
 
 _MAGIC = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d", b"\n\r\r\n")
 # Past this many, the oldest flow is written out, and becomes a new row if it goes on.
@@ -31,8 +31,8 @@ _SYN, _RESET, _ACK = 0x02, 0x04, 0x10
 End = tuple[str, int | None]
 
 
-def recognise(member: Member) -> Reading | None:
-    return Reading(FORMAT, _rows(member)) if member.head.startswith(_MAGIC) else None
+def recognise(member: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT, _rows(member)) if member.head.startswith(_MAGIC) else None
 
 
 @dataclass
@@ -47,10 +47,10 @@ class _Flow:
     received: int = 0
     answered: bool = False
     # Requests that have no response yet, and the places in the stream that have been seen, against retransmissions.
-    waiting: deque[Row] = field(default_factory=deque)
+    waiting: deque[LogRecord] = field(default_factory=deque)
     seen: set[tuple[bool, int]] = field(default_factory=set)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[LogRecord]:
         sizes = {"bytes": self.sent + self.received, "bytes_sent": self.sent, "bytes_received": self.received}
         facts = {
             "packets": self.packets,
@@ -62,7 +62,7 @@ class _Flow:
         yield from self.waiting
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     flows: dict[object, _Flow] = {}
     for number, time, frame, packet in _packets(member):
         if packet is None:
@@ -85,7 +85,7 @@ def _rows(member: Member) -> Iterator[Row]:
         yield from flow.rows()
 
 
-def _packets(member: Member) -> Iterator[tuple[int, float, bytes, Any]]:
+def _packets(member: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
     """Each with what its link layer carries, or None."""
     import dpkt
 
@@ -134,7 +134,7 @@ def _begin(number: int, time: float, protocol: str, source: End, dest: End, segm
     return _Flow(number, time, {"protocol": protocol} | ends, source)
 
 
-def _dns(number: int, time: float, flow: _Flow, payload: bytes) -> Iterator[Row]:
+def _dns(number: int, time: float, flow: _Flow, payload: bytes) -> Iterator[LogRecord]:
     import dns.exception
     import dns.flags
     import dns.message
@@ -153,7 +153,7 @@ def _dns(number: int, time: float, flow: _Flow, payload: bytes) -> Iterator[Row]
     yield _row(number, time, fields)
 
 
-def _http(number: int, time: float, flow: _Flow, place: tuple[bool, int], payload: bytes) -> Iterator[Row]:
+def _http(number: int, time: float, flow: _Flow, place: tuple[bool, int], payload: bytes) -> Iterator[LogRecord]:
     """Streams are not put together again, so only the headers in a request's first packet are seen."""
     if place in flow.seen:
         return
@@ -176,6 +176,6 @@ def _http(number: int, time: float, flow: _Flow, place: tuple[bool, int], payloa
         yield row._replace(fields=row.fields | {"status": int(response[1])})
 
 
-def _row(number: int, time: float, fields: Fields) -> Row:
+def _row(number: int, time: float, fields: Fields) -> LogRecord:
     raw = " ".join(f"{name}={value}" for name, value in fields.items() if value is not None)
-    return Row(number, raw, datetime.fromtimestamp(time, UTC) if 0 <= time < 2**33 else None, fields)
+    return LogRecord(number, raw, datetime.fromtimestamp(time, UTC) if 0 <= time < 2**33 else None, fields)

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from casework.logs.parser import Format, Member, Reading, Row
+from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
 
-FORMAT = Format("text", "plain text")
+FORMAT = LogFormat("text", "plain text")
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{4}|(?:\w{3} )?\w{3} +\d\d?(?:,? \d{4})?|\d\d?[ /-]\w{3}[ /-]\d{4}"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M\b)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d)\b)?"
 _TIME = re.compile(rf"\[?((?:{_DATE})[T :]{_CLOCK}(?: \d{{4}}(?=\]))?)")
 
 
-def recognise(member: Member) -> Reading:
-    return Reading(FORMAT, _rows(member))
+def recognise(member: LogFile) -> ParseResult:
+    return ParseResult(FORMAT, _rows(member))
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     read = member.account.clock.read
     for number, line in member.filled_lines():
-        yield Row(number, line, read(found[1]) if (found := _TIME.match(line)) else None, {})
+        yield LogRecord(number, line, read(found[1]) if (found := _TIME.match(line)) else None, {})

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from casework.logs.formats import cloud, journal, zeek
 from casework.logs.formats.cloud import key
-from casework.logs.parser import Account, Fields, Format, Member, Reading, Row, unparsed
-from casework.logs.timestamps import Clock, Time
+from casework.logs.parser import Fields, LoadContext, LogFile, LogFormat, LogRecord, ParseResult, unparsed
+from casework.logs.timestamps import Time, TimestampParser
 from casework.system.home import resource_table
 
 _DEEPEST = 4
@@ -34,27 +34,29 @@ def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields
     return fields
 
 
-def reading(member: Member, otherwise: Format, read: Callable[[Member], Iterator[Row]]) -> Reading:
+def reading(member: LogFile, otherwise: LogFormat, read: Callable[[LogFile], Iterator[LogRecord]]) -> ParseResult:
     """`read` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
 
-    def rows(source: Member) -> Iterator[Row]:
+    def rows(source: LogFile) -> Iterator[LogRecord]:
         return map(_opened, read(source))
 
-    trial = replace(member, account=Account(member.account.assumed))
+    trial = replace(member, account=LoadContext(member.account.assumed))
     sample = [row.fields for row in islice(rows(trial), _SAMPLED) if row.fields]
     names, clock = {name for fields in sample for name in fields}, member.account.clock
     if journal.TIME in names:
-        return Reading(
+        return ParseResult(
             journal.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(journal.TIME, None)), journal.interpret)
         )
     if zeek.TIME in names and names & {"id.orig_h", "_path", "fuid"}:
-        return Reading(zeek.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(zeek.TIME, None)), zeek.interpret))
+        return ParseResult(
+            zeek.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(zeek.TIME, None)), zeek.interpret)
+        )
     if service := cloud.known_by(names, clock):
-        return Reading(service.format, _timed(rows(member), service.time, service.interpret))
-    return Reading(otherwise, _timed(rows(member), _time_finder(sample, trial.account.clock, clock), lambda f: f))
+        return ParseResult(service.format, _timed(rows(member), service.time, service.interpret))
+    return ParseResult(otherwise, _timed(rows(member), _time_finder(sample, trial.account.clock, clock), lambda f: f))
 
 
-def _opened(row: Row) -> Row:
+def _opened(row: LogRecord) -> LogRecord:
     for name in _ENVELOPES:
         if isinstance(inner := row.fields.get(name), str) and inner.startswith("{"):
             try:
@@ -65,12 +67,14 @@ def _opened(row: Row) -> Row:
     return row
 
 
-def _timed(rows: Iterable[Row], time: Callable[[Fields], Time], interpret: Callable[[Fields], Fields]) -> Iterator[Row]:
+def _timed(
+    rows: Iterable[LogRecord], time: Callable[[Fields], Time], interpret: Callable[[Fields], Fields]
+) -> Iterator[LogRecord]:
     for row in rows:
-        yield row if row.parse_error else Row(row.record, row.raw, time(row.fields), interpret(row.fields))
+        yield row if row.parse_error else LogRecord(row.record, row.raw, time(row.fields), interpret(row.fields))
 
 
-def _time_finder(sample: Sequence[Fields], trial: Clock, clock: Clock) -> Callable[[Fields], Time]:
+def _time_finder(sample: Sequence[Fields], trial: TimestampParser, clock: TimestampParser) -> Callable[[Fields], Time]:
     names = list(dict.fromkeys(name for fields in sample for name in fields))
     dates, clocks = ([name for name in names if key(name).removesuffix("utc") == part] for part in ("date", "time"))
     choices: list[tuple[str, ...]] = [(dates[0], clocks[0])] if dates and clocks else []

@@ -8,10 +8,10 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 
 from casework.logs.formats import unix_messages
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 from casework.logs.timestamps import Time
 
-FORMAT = Format("syslog", "syslog", unix_messages.COLUMNS)
+FORMAT = LogFormat("syslog", "syslog", unix_messages.COLUMNS)
 
 _MONTHS = {
     name: number
@@ -42,8 +42,8 @@ _JOURNAL_MARK = re.compile(r"-- (?:Logs begin|Journal begins|Boot|Reboot|No entr
 _LEVELS = re.compile(r"\W*(?:trace|debug|info|notice|warn|warning|error|fatal|critical)\W*", re.IGNORECASE)
 
 
-def recognise(member: Member) -> Reading | None:
-    return Reading(FORMAT, _rows(member)) if member.mostly(_is_syslog) else None
+def recognise(member: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT, _rows(member)) if member.mostly(_is_syslog) else None
 
 
 def _is_syslog(line: str) -> bool:
@@ -54,7 +54,7 @@ def _is_syslog(line: str) -> bool:
     return bool(_TRADITIONAL.fullmatch(line) or _RFC_5424.fullmatch(line))
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     clock, calendar = member.account.clock, _Calendar(member)
     last: dict[str | None, Fields] = {}
     for number, raw in member.filled_lines():
@@ -78,13 +78,13 @@ def _rows(member: Member) -> Iterator[Row]:
             fields = before | {"repeats": int(again[1])}
         else:
             fields = last[host] = last[None] = unix_messages.interpret(host, program, pid, message or "")
-        yield Row(number, raw, time, fields)
+        yield LogRecord(number, raw, time, fields)
 
 
 class _Calendar:
     """Gives each line a year. The log ends in the year that is given, or else before its file was last changed."""
 
-    def __init__(self, member: Member) -> None:
+    def __init__(self, member: LogFile) -> None:
         self._member = member
         self._year = 0
         self._month = 0

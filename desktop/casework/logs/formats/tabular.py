@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
-from casework.logs.parser import Account, Fields, Row, unparsed
+from casework.logs.parser import Fields, LoadContext, LogRecord, unparsed
 
 SAMPLED = 200
 _HEADER_WITHIN = 30
@@ -19,21 +19,21 @@ _TIME = re.compile(r".*\d(?:[-/.]\d\d?[-/.]|:\d\d:)\d|.*\w{3} \d{4}")
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     number: int
     raw: str
     # Stripped, and with no empty ones at the end. None if the line could not be split.
     cells: list[str] | None
 
 
-def line(number: int, raw: str, cells: Iterable[str]) -> Line:
+def line(number: int, raw: str, cells: Iterable[str]) -> TableLine:
     stripped = [cell.replace("\xa0", " ").strip() for cell in cells]
     while stripped and not stripped[-1]:
         stripped.pop()
-    return Line(number, raw, stripped)
+    return TableLine(number, raw, stripped)
 
 
-def header_of(sample: Sequence[Line]) -> Line | None:
+def header_of(sample: Sequence[TableLine]) -> TableLine | None:
     """Of the lines of words above the first values, the one with the most different words. Titles have fewer."""
     usual = _usual_width(sample)
     candidates = []
@@ -50,12 +50,12 @@ def header_of(sample: Sequence[Line]) -> Line | None:
     return max(candidates, key=lambda each: len(set(filter(None, each.cells or ()))), default=None)
 
 
-def _usual_width(sample: Sequence[Line]) -> int:
+def _usual_width(sample: Sequence[TableLine]) -> int:
     widths = Counter(len(each.cells) for each in sample if each.cells)
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def rows(lines: Iterator[Line], account: Account, *, aligned: bool = False) -> Iterator[Row]:
+def rows(lines: Iterator[TableLine], account: LoadContext, *, aligned: bool = False) -> Iterator[LogRecord]:
     """Unless cells are `aligned`, as a sheet's are, one too many may be a stray separator that shifts the others."""
     sample = list(islice(lines, SAMPLED))
     widest = max((len(each.cells or ()) for each in sample), default=0)
@@ -78,10 +78,10 @@ def rows(lines: Iterator[Line], account: Account, *, aligned: bool = False) -> I
             yield unparsed(this.number, this.raw, "more cells than the header has")
         else:
             fields: Fields = {name: cell or None for name, cell in zip_longest(names, this.cells)}
-            yield Row(this.number, this.raw, None, fields)
+            yield LogRecord(this.number, this.raw, None, fields)
 
 
-def _below(lines: Iterable[Line], header: Line | None, account: Account) -> Iterator[Line]:
+def _below(lines: Iterable[TableLine], header: TableLine | None, account: LoadContext) -> Iterator[TableLine]:
     for each in lines:
         if header and each.number < header.number:
             account.pass_over("above the header")
@@ -89,7 +89,7 @@ def _below(lines: Iterable[Line], header: Line | None, account: Account) -> Iter
             yield each
 
 
-def _furniture(this: Line, following: Line | None, header: Line | None, place: int) -> str | None:
+def _furniture(this: TableLine, following: TableLine | None, header: TableLine | None, place: int) -> str | None:
     """What a line is, if it is no record. It takes care, since a record may say "total" too."""
     cells = this.cells or []
     if header and cells == header.cells:

@@ -5,18 +5,18 @@ from datetime import datetime
 from typing import Any
 
 from casework.logs.formats import structured, tabular
-from casework.logs.parser import Format, Member, Reading, Row
+from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
 from casework.records.errors import FileError
 
-FORMAT = Format("xlsx", "spreadsheet", localised=True)
+FORMAT = LogFormat("xlsx", "spreadsheet", localised=True)
 
 
-def recognise(member: Member) -> Reading | None:
+def recognise(member: LogFile) -> ParseResult | None:
     # Any other ZIP has been unpacked by now.
     return structured.reading(member, FORMAT, _rows) if member.head.startswith(b"PK\x03\x04") else None
 
 
-def read_sheets(member: Member) -> list[Any]:
+def read_sheets(member: LogFile) -> list[Any]:
     """Return the sheets that hold anything. Raises `FileError` if the workbook cannot be read."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -28,7 +28,7 @@ def read_sheets(member: Member) -> list[Any]:
         raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     sheets = read_sheets(member)
     # Beside a table, a sheet of one column is a note on it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
@@ -42,7 +42,7 @@ def _rows(member: Member) -> Iterator[Row]:
     member.account.bytes_read += member.path.stat().st_size
 
 
-def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.Line]:
+def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.TableLine]:
     for number, row in enumerate(rows, 1):
         # One stray cell far down makes a million empty rows.
         if row.count("") < len(row):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from casework.logs.parser import Fields, Format, Member, Reading, Row, unparsed
+from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 
-FORMAT = Format(
+FORMAT = LogFormat(
     "zeek", "Zeek", {"stream": "VARCHAR", "source_ip": "VARCHAR", "dest_ip": "VARCHAR", "dest_port": "INTEGER"}
 )
 TIME = "ts"
@@ -16,8 +16,10 @@ _STREAMS = {"conn_state": "conn", "trans_id": "dns", "uri": "http", "cipher": "s
 _ESCAPE = re.compile(r"\\x([0-7][0-9a-f])")
 
 
-def recognise(member: Member) -> Reading | None:
-    return Reading(FORMAT, _rows(member)) if any(line.startswith("#separator") for line in member.sample[:2]) else None
+def recognise(member: LogFile) -> ParseResult | None:
+    return (
+        ParseResult(FORMAT, _rows(member)) if any(line.startswith("#separator") for line in member.sample[:2]) else None
+    )
 
 
 def interpret(fields: Fields) -> Fields:
@@ -26,7 +28,7 @@ def interpret(fields: Fields) -> Fields:
     return fields | {"stream": stream} | {name: fields.get(own) for name, own in ends.items()}
 
 
-def _rows(member: Member) -> Iterator[Row]:
+def _rows(member: LogFile) -> Iterator[LogRecord]:
     separator, told = "\t", dict[str, list[str]]()
     for number, line in member.filled_lines():
         if line.startswith("#separator"):
@@ -38,7 +40,7 @@ def _rows(member: Member) -> Iterator[Row]:
             yield unparsed(number, line, "not as many fields as the #fields line names")
         else:
             fields = _fields(values, told)
-            yield Row(number, line, member.account.clock.read(fields.pop(TIME, None)), interpret(fields))
+            yield LogRecord(number, line, member.account.clock.read(fields.pop(TIME, None)), interpret(fields))
 
 
 def _fields(values: list[str], told: dict[str, list[str]]) -> Fields:

@@ -10,17 +10,17 @@ from pathlib import Path
 import duckdb
 from msgspec import Struct
 
-from casework.logs.archives import MOST_BYTES, Unpacker
+from casework.logs.archives import MOST_BYTES, ArchiveUnpacker
 from casework.logs.formats import recognise
 from casework.logs.index.connection import Connection, connect, literal
-from casework.logs.index.sources import Original
-from casework.logs.index.staging import Stage
-from casework.logs.index.store import Entry
-from casework.logs.parser import Account, Format, Member, Reading
-from casework.logs.report import Column, File, Report, Step, Table
+from casework.logs.index.sources import SourceFile
+from casework.logs.index.staging import StagingFile
+from casework.logs.index.store import SourceIndex
+from casework.logs.parser import LoadContext, LogFile, LogFormat, ParseResult
+from casework.logs.report import ColumnInfo, FileResult, LoadProgress, LoadReport, TableInfo
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, shortened
-from casework.records.logs import Assumptions, quoted
+from casework.records.logs import ParseOptions, quoted
 from casework.system.files import blocks, open_ordinary
 from casework.system.home import resource_text
 from casework.system.secret_files import holds_secret
@@ -34,27 +34,29 @@ _EXAMPLE_LENGTH = 80
 _COLUMN_NOTES = 3
 
 
-def load(originals: Sequence[Original], assumed: Assumptions, entry: Entry, work: Path) -> Generator[Step, None, None]:
+def load(
+    originals: Sequence[SourceFile], assumed: ParseOptions, entry: SourceIndex, work: Path
+) -> Generator[LoadProgress, None, None]:
     if (size := sum(each.size for each in originals)) > MOST_BYTES:
         raise FileError(f"That is {byte_size(size)}, over the limit of {byte_size(MOST_BYTES)} for one table.")
-    account, unpacker = Account(assumed), Unpacker(work, size)
-    members: list[Member] = []
+    account, unpacker = LoadContext(assumed), ArchiveUnpacker(work, size)
+    members: list[LogFile] = []
     secrets: dict[Path, str] = {}
     for number, original in enumerate(originals):
-        yield Step("Opening the log", number / len(originals))
+        yield LoadProgress("Opening the log", number / len(originals))
         path = _checked(original, work / f"original-{number}")
-        inside = list(unpacker.members(Member(original.name, path, date.fromisoformat(original.modified), account)))
+        inside = list(unpacker.members(LogFile(original.name, path, date.fromisoformat(original.modified), account)))
         unpacked = (each for each in inside if each.path != path)
         secrets |= {each.path: original.name for each in unpacked if holds_secret(each.name, each.path)}
         members += inside
-    files = [File(name, skipped=why) for name, why in unpacker.skipped.items()]
-    groups: dict[str, list[tuple[Member, Reading]]] = {}
+    files = [FileResult(name, skipped=why) for name, why in unpacker.skipped.items()]
+    groups: dict[str, list[tuple[LogFile, ParseResult]]] = {}
     for member in members:
-        if isinstance(found := recognise(member), Reading):
+        if isinstance(found := recognise(member), ParseResult):
             groups.setdefault(found.format.name, []).append((member, found))
-            files.append(File(member.name, found.format.name, secret_in=secrets.get(member.path, "")))
+            files.append(FileResult(member.name, found.format.name, secret_in=secrets.get(member.path, "")))
         elif found:
-            files.append(File(member.name, skipped=found))
+            files.append(FileResult(member.name, skipped=found))
         member.forget()
     if not groups:
         reasons = "; ".join(dict.fromkeys(file.skipped for file in files)) or "empty"
@@ -67,11 +69,11 @@ def load(originals: Sequence[Original], assumed: Assumptions, entry: Entry, work
         except duckdb.IOException as error:
             raise FileError(f"The table could not be written. {error}") from error
     entry.store(
-        work / "log.duckdb", Report(tables, tuple(files), account.notes, account.damaged, account.clock.ambiguity)
+        work / "log.duckdb", LoadReport(tables, tuple(files), account.notes, account.damaged, account.clock.ambiguity)
     )
 
 
-def _checked(original: Original, copy: Path) -> Path:
+def _checked(original: SourceFile, copy: Path) -> Path:
     """A file outside the case may grow meanwhile, so it is the bytes that were hashed that are copied and read."""
     digest, left = hashlib.sha256(), original.size
     with open_ordinary(original.path) as stream, copy.open("xb") as kept:
@@ -89,15 +91,17 @@ def _checked(original: Original, copy: Path) -> Path:
 
 class _Builder(Struct, frozen=True):
     connection: Connection
-    account: Account
+    account: LoadContext
     total_bytes: int
     with_file: bool
 
-    def build(self, groups: dict[str, list[tuple[Member, Reading]]]) -> Generator[Step, None, tuple[Table, ...]]:
+    def build(
+        self, groups: dict[str, list[tuple[LogFile, ParseResult]]]
+    ) -> Generator[LoadProgress, None, tuple[TableInfo, ...]]:
         stages = {}
         for name, group in groups.items():
             if group[0][1].rows is not None:
-                stages[name] = Stage(group[0][1].format, Path(f"{name}.jsonl"), self.account)
+                stages[name] = StagingFile(group[0][1].format, Path(f"{name}.jsonl"), self.account)
             for member, reading in group:
                 if reading.rows is not None:
                     yield from (self._step() for _ in stages[name].add(member.name, reading.rows))
@@ -109,7 +113,7 @@ class _Builder(Struct, frozen=True):
         for name, group in groups.items():
             notes: dict[str, str] = {}
             if name in stages:
-                yield Step("Building the table")
+                yield LoadProgress("Building the table")
                 select, notes = stages[name].select(self.with_file)
                 self.connection.execute(f"CREATE TABLE {name} AS {select}")
             else:
@@ -119,7 +123,7 @@ class _Builder(Struct, frozen=True):
         self.connection.execute(f"CREATE VIEW log AS {' UNION ALL BY NAME '.join(each)}; USE memory; DETACH parsed")
         return tuple(tables)
 
-    def _from_lines(self, name: str, members: Sequence[Member]) -> Iterator[Step]:
+    def _from_lines(self, name: str, members: Sequence[LogFile]) -> Iterator[LoadProgress]:
         parsing = resource_text(f"logs/{name}.sql").replace("$lines", resource_text("logs/lines.sql"))
         select = f"SELECT * {'EXCLUDE (file)' * (not self.with_file)} FROM ({parsing})"
         statement, parts = f"CREATE TABLE {name} AS", _parts(members)
@@ -131,14 +135,14 @@ class _Builder(Struct, frozen=True):
                 Path(part).unlink()
             yield self._step()
 
-    def _describe(self, log_format: Format, notes: dict[str, str]) -> Table:
+    def _describe(self, log_format: LogFormat, notes: dict[str, str]) -> TableInfo:
         summary = resource_text("logs/summary.sql").replace("$table", log_format.name)
         records, unparsed, untimed, first, last = self.connection.execute(summary).fetchall()[0]
         table = self.connection.table(log_format.name)
         shown = (f"any_value(nullif({quoted(name)}::VARCHAR, ''))" for name in table.columns)
         examples = table.limit(10_000).aggregate(", ".join(shown)).fetchall()[0]
         columns = tuple(
-            Column(name, str(kind), example and shortened(example, _EXAMPLE_LENGTH), notes.get(name, ""))
+            ColumnInfo(name, str(kind), example and shortened(example, _EXAMPLE_LENGTH), notes.get(name, ""))
             for name, kind, example in zip(table.columns, table.types, examples, strict=True)
         )
         # By its number, since a column's name is the log's own text.
@@ -149,13 +153,13 @@ class _Builder(Struct, frozen=True):
         ]
         for sentence in noted[:_COLUMN_NOTES] if log_format.localised else []:
             self.account.note(sentence)
-        return Table(log_format.name, log_format.title, records, unparsed, untimed, first, last, columns)
+        return TableInfo(log_format.name, log_format.title, records, unparsed, untimed, first, last, columns)
 
-    def _step(self) -> Step:
-        return Step("Reading the log", min(1, self.account.bytes_read / max(1, self.total_bytes)))
+    def _step(self) -> LoadProgress:
+        return LoadProgress("Reading the log", min(1, self.account.bytes_read / max(1, self.total_bytes)))
 
 
-def _parts(members: Sequence[Member]) -> Iterator[str]:
+def _parts(members: Sequence[LogFile]) -> Iterator[str]:
     """Files of whole lines, each named after its member and its first line."""
     for number, member in enumerate(members, 1):
         first, texts = 1, member.texts()

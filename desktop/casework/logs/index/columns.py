@@ -28,7 +28,7 @@ _PATIENCE = 5
 
 
 @dataclass
-class Values:
+class ColumnValues:
     """The spellings that every value of a column has fitted so far."""
 
     spellings: set[str]
@@ -58,44 +58,44 @@ class Values:
         return self.spellings if self.filled and not self.misfits else set()
 
 
-def new_values(localised: bool) -> Values:
-    return Values(set(_SPELLINGS) - (set() if localised else {"point", "comma"}))
+def new_values(localised: bool) -> ColumnValues:
+    return ColumnValues(set(_SPELLINGS) - (set() if localised else {"point", "comma"}))
 
 
-class Typing(Struct, frozen=True):
+class ColumnType(Struct, frozen=True):
     # SQL, in which {} stands for the column's text.
     expression: str = "{}"
     # Goes on from "Column 5".
     note: str = ""
 
 
-def typings(columns: Sequence[Values]) -> list[Typing]:
+def typings(columns: Sequence[ColumnValues]) -> list[ColumnType]:
     """Whether 1,234 is about one or a thousand is settled by the table's other numbers, or else left open."""
     allowed = [each.fitting & {"point", "comma"} for each in columns]
     shown = {mark for marks in allowed if len(marks) == 1 for mark in marks}
     return [_typing(each, min(shown) if len(shown) == 1 else "") for each in columns]
 
 
-def _typing(values: Values, usual_mark: str) -> Typing:
+def _typing(values: ColumnValues, usual_mark: str) -> ColumnType:
     fitting = values.fitting
     if not fitting:
         if 0 < values.misfits <= min(_PATIENCE, values.numbers) and "truth" not in values.spellings:
-            return Typing(note=f"is text, since record {values.first_misfit} has no number there")
-        return Typing()
+            return ColumnType(note=f"is text, since record {values.first_misfit} has no number there")
+        return ColumnType()
     if "truth" in fitting:
-        return Typing("try_cast(trim({}) AS BOOLEAN)")
+        return ColumnType("try_cast(trim({}) AS BOOLEAN)")
     points_group = usual_mark == "comma" and "comma" in fitting and "bare" not in fitting
     if "plain" in fitting and not points_group:
         # The test for a digit keeps NaN and infinity out, which would spoil every sum.
         number = f"try_cast(trim({{0}}) AS {'BIGINT' if 'whole' in fitting else 'DOUBLE'})"
-        return Typing(f"CASE WHEN regexp_matches({{0}}, '[0-9]') THEN {number} END")
+        return ColumnType(f"CASE WHEN regexp_matches({{0}}, '[0-9]') THEN {number} END")
     marks = fitting & {"point", "comma"}
     mark = usual_mark if len(marks) > 1 else marks.pop()
     if not mark:
-        return Typing(note="is text, since its commas could mark decimals or thousands")
+        return ColumnType(note="is text, since its commas could mark decimals or thousands")
     digits = "replace(regexp_replace({}, '[^0-9,+-]', '', 'g'), ',', '.')"
     digits = digits if mark == "comma" else "regexp_replace({}, '[^0-9.+-]', '', 'g')"
-    return Typing(f"try_cast({digits} AS DOUBLE)", f"is read with a decimal {mark}")
+    return ColumnType(f"try_cast({digits} AS DOUBLE)", f"is read with a decimal {mark}")
 
 
 def plain_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:

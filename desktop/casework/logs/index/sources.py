@@ -18,7 +18,7 @@ _SETTLED_SECONDS = 3
 _known: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
 
 
-class Original(Struct, frozen=True):
+class SourceFile(Struct, frozen=True):
     name: str
     path: Path
     sha256: str
@@ -28,12 +28,12 @@ class Original(Struct, frozen=True):
     preserved: bool
 
 
-def preserved_file(source: Source, copy: Path) -> Original:
+def preserved_file(source: Source, copy: Path) -> SourceFile:
     """Return the case's own copy of a source, whose hash is already known."""
-    return Original(source.name, copy, source.sha256, source.size, source.modified_at[:10], True)
+    return SourceFile(source.name, copy, source.sha256, source.size, source.modified_at[:10], True)
 
 
-def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) -> Original:
+def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) -> SourceFile:
     """Hash a file outside the case and return it. Raises `FileError` if it cannot be read."""
     with open_ordinary(path) as stream:
         facts = os.fstat(stream.fileno())
@@ -47,4 +47,4 @@ def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) ->
             found = digest.hexdigest(), stream.tell()
             if settled:
                 _known[state] = found
-    return Original(well_formed(name), path, *found, stamp_of(facts.st_mtime)[:10], False)
+    return SourceFile(well_formed(name), path, *found, stamp_of(facts.st_mtime)[:10], False)

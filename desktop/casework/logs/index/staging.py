@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from casework.logs.index.columns import Values, new_values, plain_names, typings
+from casework.logs.index.columns import ColumnValues, new_values, plain_names, typings
 from casework.logs.index.connection import literal
-from casework.logs.parser import Account, Format, Row
-from casework.logs.timestamps import Either
+from casework.logs.parser import LoadContext, LogFormat, LogRecord
+from casework.logs.timestamps import AmbiguousDate
 from casework.records.logs import quoted
 
 MOST_COLUMNS = 500
@@ -21,10 +21,10 @@ _FILE, _RECORD, _RAW, _PARSE_ERROR, _TIME, _TIME_DAY_FIRST, _FIRST_FIELD = range
 _SMALLEST_BUFFER = 1 << 24
 
 
-class Stage:
-    def __init__(self, log_format: Format, path: Path, account: Account) -> None:
+class StagingFile:
+    def __init__(self, log_format: LogFormat, path: Path, account: LoadContext) -> None:
         self._format, self._path, self._account = log_format, path, account
-        self._own: dict[str, Values] = {}
+        self._own: dict[str, ColumnValues] = {}
         self._longest = 0
         self._encoder = msgspec.json.Encoder()
         path.touch()
@@ -33,7 +33,7 @@ class Stage:
     def width(self) -> int:
         return len(self._format.columns) + len(self._own)
 
-    def add(self, file: str, rows: Iterator[Row]) -> Iterator[None]:
+    def add(self, file: str, rows: Iterator[LogRecord]) -> Iterator[None]:
         """Yields after each batch, so that the caller can report progress."""
         with self._path.open("ab") as stream:
             for batch in _batches(rows):
@@ -65,7 +65,7 @@ class Stage:
         notes = {name: each.note for name, each in zip(names, typed, strict=True) if each.note}
         return f"SELECT {', '.join(columns)} FROM {staged}", notes
 
-    def _columns(self, file: str, batch: Sequence[Row]) -> list[Sequence[object]]:
+    def _columns(self, file: str, batch: Sequence[LogRecord]) -> list[Sequence[object]]:
         records, raws, times, fields, errors = zip(*batch, strict=True)
         present = dict.fromkeys(chain.from_iterable(fields))
         for name in present:
@@ -75,8 +75,8 @@ class Stage:
                 else:
                     self._account.note(f"Fields past the limit of {MOST_COLUMNS} columns are only in raw.")
         absent = [None] * len(batch)
-        first = [time.month_first if isinstance(time, Either) else time for time in times]
-        second = [time.day_first if isinstance(time, Either) else None for time in times]
+        first = [time.month_first if isinstance(time, AmbiguousDate) else time for time in times]
+        second = [time.day_first if isinstance(time, AmbiguousDate) else None for time in times]
         columns: list[Sequence[object]] = [[file] * len(batch), records, raws, errors, first, second]
         accented = not all(raw.isascii() and "\\u" not in raw for raw in raws)
         for name in (*self._format.columns, *self._own):
@@ -92,7 +92,7 @@ def _composed(values: Sequence[object]) -> list[object]:
     return [unicodedata.normalize("NFC", value) if type(value) is str else value for value in values]
 
 
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+def _batches(rows: Iterator[LogRecord]) -> Iterator[list[LogRecord]]:
     while True:
         batch, size = [], 0
         for row in islice(rows, _BATCH):

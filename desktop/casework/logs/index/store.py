@@ -12,12 +12,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from casework.logs.index.sources import Original
-from casework.logs.report import Report
-from casework.records.logs import Assumptions
+from casework.logs.index.sources import SourceFile
+from casework.logs.report import LoadReport
+from casework.records.logs import ParseOptions
 from casework.store.blobs import CACHE
 from casework.system.files import make_private_folder, replacing
-from casework.system.locks import Lease, claim, is_held
+from casework.system.locks import ProcessLock, claim, is_held
 
 # Raise it whenever a file would be parsed or reported differently.
 INDEX_VERSION = 2
@@ -26,18 +26,18 @@ _MOST_ENTRIES = 500
 _WAIT_SECONDS = 0.05
 
 
-class Entry(Struct, frozen=True):
+class SourceIndex(Struct, frozen=True):
     database: Path
 
-    def report(self) -> Report | None:
+    def report(self) -> LoadReport | None:
         """None unless the entry is whole. Asking marks it as used."""
         try:
             os.utime(self.database)
-            return msgspec.json.decode(self.database.with_suffix(".json").read_bytes(), type=Report)
+            return msgspec.json.decode(self.database.with_suffix(".json").read_bytes(), type=LoadReport)
         except (FileNotFoundError, msgspec.DecodeError):
             return None
 
-    def store(self, built: Path, report: Report) -> None:
+    def store(self, built: Path, report: LoadReport) -> None:
         built.replace(self.database)
         with replacing(self.database.with_suffix(".json"), durable=False) as stream:
             stream.write(msgspec.json.encode(report))
@@ -51,35 +51,35 @@ class Entry(Struct, frozen=True):
     @contextmanager
     def held(self, waiting: Callable[[], object]) -> Iterator[None]:
         """One load at a time, across processes, so that those who come later find it done."""
-        lease = Lease(self.database.with_suffix(".lock"))
-        while not lease.take():
+        lock = ProcessLock(self.database.with_suffix(".lock"))
+        while not lock.take():
             waiting()
             time.sleep(_WAIT_SECONDS)
         try:
             yield
         finally:
-            lease.release(keep_file=True)
+            lock.release(keep_file=True)
 
 
-class Cache:
+class IndexStore:
     def __init__(self, case_folder: Path) -> None:
         self._folder = case_folder / CACHE / "logs"
         make_private_folder(self._folder)
 
-    def entry(self, originals: Sequence[Original], assumed: Assumptions) -> Entry:
+    def entry(self, originals: Sequence[SourceFile], assumed: ParseOptions) -> SourceIndex:
         made_from = [INDEX_VERSION, assumed, [(each.name, each.sha256, each.modified) for each in originals]]
-        return Entry(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
+        return SourceIndex(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
 
     @contextmanager
     def working_folder(self) -> Iterator[Path]:
         folder = self._folder / f"{secrets.token_hex(8)}.work"
-        lease = claim(folder.with_suffix(".lock"), "a working folder")
+        lock = claim(folder.with_suffix(".lock"), "a working folder")
         try:
             folder.mkdir()
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-            lease.release()
+            lock.release()
 
     def tidy(self) -> None:
         """Remove what crashes left, and the entries that were used longest ago."""
@@ -91,4 +91,4 @@ class Cache:
             size = 0
             for number, (facts, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime)):
                 if (size := size + facts.st_size) > MOST_BYTES or number >= _MOST_ENTRIES:
-                    Entry(path).remove()
+                    SourceIndex(path).remove()

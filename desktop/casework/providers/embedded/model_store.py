@@ -8,16 +8,16 @@ from pathlib import Path
 import msgspec
 
 from casework.providers.embedded import convert, download
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.errors import DeclinedError, DownloadRefusedError, ProviderError, ToolError
 from casework.records.formatting import byte_size
 from casework.records.models import CatalogueEntry
-from casework.records.ports import Asker
+from casework.records.ports import UserPrompter
 from casework.records.updates import Announcement, Emit, Progress
 from casework.system import workers
 from casework.system.files import explain, make_private_folder
 from casework.system.home import resource_table
-from casework.system.locks import Lease
+from casework.system.locks import ProcessLock
 
 
 @cache
@@ -25,7 +25,7 @@ def catalogue() -> tuple[CatalogueEntry, ...]:
     return msgspec.convert(resource_table("models/catalogue.toml")["models"], tuple[CatalogueEntry, ...])
 
 
-class Shelf:
+class ModelStore:
     def __init__(self, folder: Path, entries: tuple[CatalogueEntry, ...]) -> None:
         self.folder = folder
         self.entries = entries
@@ -36,7 +36,7 @@ class Shelf:
     def holds(self, entry: CatalogueEntry) -> bool:
         return self.path(entry).is_file()
 
-    async def obtain(self, wanted: CatalogueEntry | None, emit: Emit, asker: Asker) -> CatalogueEntry:
+    async def obtain(self, wanted: CatalogueEntry | None, emit: Emit, prompter: UserPrompter) -> CatalogueEntry:
         """The wanted model, or the best one. If its download is refused, say so and take the next."""
         import psutil
 
@@ -49,7 +49,7 @@ class Shelf:
             candidates = list(self.entries[self.entries.index(wanted) :])
         for entry in candidates:
             try:
-                await self._install(entry, emit, asker)
+                await self._install(entry, emit, prompter)
             except DownloadRefusedError as refusal:
                 emit(Announcement(f"{refusal} Moving on to the next model in the catalogue."))
             except (OSError, ToolError) as error:
@@ -59,7 +59,7 @@ class Shelf:
                 return entry
         raise ProviderError("Every download in the catalogue was refused. Choose a GGUF file or a model server.")
 
-    async def _install(self, entry: CatalogueEntry, emit: Emit, asker: Asker) -> None:
+    async def _install(self, entry: CatalogueEntry, emit: Emit, prompter: UserPrompter) -> None:
         if self.holds(entry):
             return
         emit(Progress(f"Looking for {entry.title}"))
@@ -68,12 +68,12 @@ class Shelf:
             f"{entry.title} ({entry.licence}) is {byte_size(entry.size)}, from {download.hub()}. "
             "It runs on this computer, and no case data is sent. You can stop the download and resume it later."
         )
-        if not await asker.confirm(Question("Download a model?", text, "Download")):
+        if not await prompter.confirm(Confirmation("Download a model?", text, "Download")):
             raise DeclinedError("No model is installed. Download one, or choose a model in the settings.")
         parts = self.folder / f"{entry.id}.download"
         make_private_folder(parts)
-        lease = Lease(self.folder / f"{entry.id}.lock")
-        while not lease.take():
+        lock = ProcessLock(self.folder / f"{entry.id}.lock")
+        while not lock.take():
             emit(Progress(f"Waiting for another download of {entry.title}"))
             await asyncio.sleep(1)
         try:
@@ -81,7 +81,7 @@ class Shelf:
                 await self._assemble(entry, parts, emit)
             shutil.rmtree(parts, ignore_errors=True)
         finally:
-            lease.release(keep_file=True)
+            lock.release(keep_file=True)
 
     async def _assemble(self, entry: CatalogueEntry, parts: Path, emit: Emit) -> None:
         ready_made = entry.files[-1].name.endswith(".gguf")

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from casework.providers.chat_chunks import Assembly
-from casework.providers.chat_completions import ChatCompletions
-from casework.providers.embedded.model_store import Shelf
-from casework.providers.embedded.server import Launch, Server
+from casework.providers.chat_chunks import ChatReplyBuilder
+from casework.providers.chat_completions import ChatCompletionsProvider
+from casework.providers.embedded.model_store import ModelStore
+from casework.providers.embedded.server import LlamaServer, LlamaServerOptions
 from casework.providers.history import Document
-from casework.providers.http_provider import Reported
+from casework.providers.http_provider import ServerModelInfo
 from casework.records.errors import FileError, ProviderError
 from casework.records.models import ModelFacts, ModelRequest
-from casework.records.ports import Asker, StreamItem
+from casework.records.ports import StreamItem, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.updates import Emit, Progress
 from casework.system.files import resolved
@@ -27,39 +27,39 @@ _LONGEST_LINE = 200
 _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
 
-class _Chat(ChatCompletions):
+class _Chat(ChatCompletionsProvider):
     small, window = False, 0
     may_forward = False
 
-    def compose(self, request: ModelRequest) -> tuple[Document, Assembly]:
+    def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
         body, assembly = super().compose(request)
         if request.opening:
             grammar = f'root ::= {json.dumps(request.opening)} " " [^\\n]+'
             body |= {"tool_choice": "none", "grammar": grammar, "max_tokens": _LONGEST_LINE}
         return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, assembly
 
-    async def describe(self) -> Reported:
-        return Reported(self.window)
+    async def describe(self) -> ServerModelInfo:
+        return ServerModelInfo(self.window)
 
 
-class Embedded:
+class EmbeddedProvider:
     destination = ""
 
-    def __init__(self, shelf: Shelf, profile: ModelProfile) -> None:
-        self._shelf = shelf
+    def __init__(self, model_store: ModelStore, profile: ModelProfile) -> None:
+        self._model_store = model_store
         self._profile = profile
         self._model, self._window = profile.model, profile.context_window
         self._starting = asyncio.Lock()
-        self._running: tuple[Server, ChatCompletions, ModelFacts] | None = None
+        self._running: tuple[LlamaServer, ChatCompletionsProvider, ModelFacts] | None = None
 
     async def check_destination(self) -> None:
         """Do nothing, since this model always runs here."""
 
-    async def prepare(self, emit: Emit, asker: Asker) -> ModelFacts:
+    async def prepare(self, emit: Emit, prompter: UserPrompter) -> ModelFacts:
         async with self._starting:
             if self._running is None or not self._running[0].alive:
                 await self.close()
-                self._running = await self._start(*await self._choose(emit, asker), emit, asker)
+                self._running = await self._start(*await self._choose(emit, prompter), emit, prompter)
             return self._running[2]
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
@@ -73,21 +73,23 @@ class Embedded:
             await in_thread(running[0].stop)
             await running[1].close()
 
-    async def _choose(self, emit: Emit, asker: Asker) -> tuple[str, Launch]:
-        wanted = next((entry for entry in self._shelf.entries if entry.id == self._model), None)
+    async def _choose(self, emit: Emit, prompter: UserPrompter) -> tuple[str, LlamaServerOptions]:
+        wanted = next((entry for entry in self._model_store.entries if entry.id == self._model), None)
         if self._model and wanted is None:
-            return Path(self._model).stem, Launch(str(resolved(self._model)), self._window)
-        entry = await self._shelf.obtain(wanted, emit, asker)
-        return entry.title, Launch(str(self._shelf.path(entry)), self._window or entry.window, entry.own_template)
+            return Path(self._model).stem, LlamaServerOptions(str(resolved(self._model)), self._window)
+        entry = await self._model_store.obtain(wanted, emit, prompter)
+        return entry.title, LlamaServerOptions(
+            str(self._model_store.path(entry)), self._window or entry.window, entry.own_template
+        )
 
     async def _start(
-        self, name: str, launch: Launch, emit: Emit, asker: Asker
-    ) -> tuple[Server, ChatCompletions, ModelFacts]:
+        self, name: str, launch: LlamaServerOptions, emit: Emit, prompter: UserPrompter
+    ) -> tuple[LlamaServer, ChatCompletionsProvider, ModelFacts]:
         emit(Progress(f"Starting {name}"))
         try:
-            server = Server(launch)
+            server = LlamaServer(launch)
         except FileError as error:
-            known = ", ".join(entry.id for entry in self._shelf.entries)
+            known = ", ".join(entry.id for entry in self._model_store.entries)
             raise ProviderError(f"{error} The model must be a GGUF file or one of: {known}.") from error
         try:
             listening = await stoppable(in_thread(server.wait_until_listening), server.interrupt)
@@ -95,7 +97,7 @@ class Embedded:
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             chat = _Chat(profile, lambda: server.key)
             chat.small, chat.window = not launch.own_template, listening.window
-            facts = await chat.prepare(emit, asker)
+            facts = await chat.prepare(emit, prompter)
         except BaseException:
             server.stop()
             raise

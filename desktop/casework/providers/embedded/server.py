@@ -18,22 +18,22 @@ from casework.system.home import resource_text
 _LARGEST_DEFAULT_WINDOW = 32_768
 
 
-class Launch(Struct, frozen=True):
+class LlamaServerOptions(Struct, frozen=True):
     path: str
     # None for what the file itself says.
     window: int | None = None
     own_template: bool | None = None
 
 
-class Listening(Struct, frozen=True):
+class LlamaServerAddress(Struct, frozen=True):
     address: str = ""
     window: int = 0
     accelerated: bool = False
     problem: str = ""
 
 
-class Server:
-    def __init__(self, launch: Launch) -> None:
+class LlamaServer:
+    def __init__(self, launch: LlamaServerOptions) -> None:
         with open_ordinary(Path(launch.path)) as stream:
             if stream.read(4) != b"GGUF":
                 raise ProviderError(f"{launch.path} is not a GGUF model file.")
@@ -46,13 +46,17 @@ class Server:
     def alive(self) -> bool:
         return self._child.poll() is None
 
-    def wait_until_listening(self) -> Listening:
+    def wait_until_listening(self) -> LlamaServerAddress:
         orders, replies = subprocesses.pipes(self._child)
         # The key goes by pipe: other users can read a command line.
         orders.write(msgspec.json.encode((self._launch, self.key)) + b"\n")
         orders.flush()
         line = replies.readline()
-        listening = msgspec.json.decode(line, type=Listening) if line else Listening(problem="llama.cpp exited")
+        listening = (
+            msgspec.json.decode(line, type=LlamaServerAddress)
+            if line
+            else LlamaServerAddress(problem="llama.cpp exited")
+        )
         if listening.problem:
             self._log.seek(0)
             errors = [line for line in self._log.read().decode(errors="replace").splitlines() if " E " in line]
@@ -70,7 +74,7 @@ class Server:
 
 def serve() -> int:
     """The child's side."""
-    launch, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[Launch, str])
+    launch, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[LlamaServerOptions, str])
     subprocesses.on_parent_exit(lambda: os._exit(0))
     # llama.cpp prints where it likes, so the one line for the parent goes by a descriptor of its own.
     replies = os.dup(1)
@@ -78,13 +82,13 @@ def serve() -> int:
     try:
         _server, listening = _listen(launch, key)
     except Exception as error:
-        listening = Listening(problem=str(error))
+        listening = LlamaServerAddress(problem=str(error))
     os.write(replies, msgspec.json.encode(listening) + b"\n")
     threading.Event().wait()
     return 0
 
 
-def _listen(launch: Launch, key: str) -> tuple[object, Listening]:
+def _listen(launch: LlamaServerOptions, key: str) -> tuple[object, LlamaServerAddress]:
     import xllamacpp
 
     window, own_template = launch.window, launch.own_template
@@ -103,7 +107,7 @@ def _listen(launch: Launch, key: str) -> tuple[object, Listening]:
     if not own_template:
         params.chat_template = resource_text("models/chatml-tools.jinja")
     server = xllamacpp.Server(params)
-    return server, Listening(server.listening_address, window, has_gpu())
+    return server, LlamaServerAddress(server.listening_address, window, has_gpu())
 
 
 def has_gpu() -> bool:

@@ -10,13 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from casework.records.errors import StoreError
-from casework.records.verification import UNSIGNED, Expected
+from casework.records.verification import UNSIGNED, ExpectedSeal
 from casework.store.database import Database
 from casework.store.expected import check_expected
 from casework.store.ledger import Ledger
-from casework.store.ledger_checkpoint import OutsideHead
+from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.table_specs import INFO
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 from casework.system.files import make_private_folder
 from casework.system.home import Home
 
@@ -32,7 +32,7 @@ class SealHistory(Struct, frozen=True):
         make_private_folder(self.home.seals)
         self._record_of(database, seal, signer).touch()
 
-    def check(self, database: Database, seal: bytes, findings: Findings) -> None:
+    def check(self, database: Database, seal: bytes, findings: VerificationLog) -> None:
         """Add a problem if this computer signs the case's bundles, and this bundle lacks its signature."""
         signers = self._signers(database)
         if not signers or findings.fingerprint in signers:
@@ -51,7 +51,7 @@ class SealHistory(Struct, frozen=True):
         signers = {record.name.rpartition("-")[2] for record in records} - {UNSIGNED}
         # Earlier releases kept no record, but signed the bundles of every case here whenever there was a key.
         with suppress(StoreError):
-            if self.own_signer and OutsideHead(self.home.heads, _uid(database), Path()).read():
+            if self.own_signer and LedgerCheckpoint(self.home.heads, _uid(database), Path()).read():
                 signers.add(self.own_signer)
         return signers
 
@@ -62,10 +62,10 @@ class SealHistory(Struct, frozen=True):
 class BundleOrigin(Struct, frozen=True):
     """All that is known of where a bundle should come from. It can be sent to a worker process."""
 
-    expected: Expected
+    expected: ExpectedSeal
     history: SealHistory
 
-    def check(self, rebuilt: Database, seal: bytes, findings: Findings) -> None:
+    def check(self, rebuilt: Database, seal: bytes, findings: VerificationLog) -> None:
         check_expected(self.expected, Ledger(rebuilt), findings)
         if self.expected.signer is None:
             self.history.check(rebuilt, seal, findings)

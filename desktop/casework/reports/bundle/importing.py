@@ -8,16 +8,16 @@ from casework.records.cases import Notice, NoticeKind, Tlp
 from casework.records.errors import StoreError
 from casework.records.formatting import byte_size, now, shortened, well_formed
 from casework.reports.bundle.expectations import BundleOrigin
-from casework.reports.bundle.reading import Bundle
+from casework.reports.bundle.reading import BundleReader
 from casework.store import migrations, table_specs
-from casework.store.blob_references import Holding, holdings
-from casework.store.blobs import EVIDENCE, SCRATCH, Blobs
+from casework.store.blob_references import BlobReference, blob_references
+from casework.store.blobs import EVIDENCE, SCRATCH, BlobStore
 from casework.store.case import INFO_ID
-from casework.store.case_list import Library
+from casework.store.case_list import CaseList
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
-from casework.store.tables import Table
-from casework.store.verification_log import Findings
+from casework.store.tables import RecordTable
+from casework.store.verification_log import VerificationLog
 from casework.system.files import make_private_folder, open_ordinary, sync_folder
 from casework.system.home import Home
 
@@ -27,9 +27,9 @@ _NOWHERE = "linked-source-not-in-bundle"
 
 def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: BundleOrigin) -> Path:
     """Build the case in an empty hidden folder, then move it among the others. Returns its folder."""
-    findings = Findings()
+    findings = VerificationLog()
     with open_ordinary(path) as stream:
-        bundle = Bundle(stream, findings)
+        bundle = BundleReader(stream, findings)
         if bundle.size > (free := shutil.disk_usage(staging).free):
             raise StoreError(f"The bundle expands to {byte_size(bundle.size)}, and only {byte_size(free)} is free.")
         make_private_folder(staging / EVIDENCE)
@@ -37,17 +37,17 @@ def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: B
         with migrations.drafting(staging / FILE_NAME) as draft, draft.transaction():
             bundle.audit(draft, origin)
             findings.require_sound("The bundle was not imported.")
-            for holding in holdings(draft):
-                _take_in(bundle, holding, Blobs(staging, draft))
-            title = Table(table_specs.INFO, draft, Ledger(draft)).get(INFO_ID).title
-            folder = Library(home).unused_folder(title)
+            for holding in blob_references(draft):
+                _take_in(bundle, holding, BlobStore(staging, draft))
+            title = RecordTable(table_specs.INFO, draft, Ledger(draft)).get(INFO_ID).title
+            folder = CaseList(home).unused_folder(title)
             _adopt(draft, folder, f"{analyst} imported this case from {well_formed(path.name)}", findings)
     staging.rename(folder)
     sync_folder(folder.parent)
     return folder
 
 
-def _take_in(bundle: Bundle, holding: Holding, blobs: Blobs) -> None:
+def _take_in(bundle: BundleReader, holding: BlobReference, blobs: BlobStore) -> None:
     spool = blobs.spool(as_file=holding.as_file)
     try:
         for chunk in bundle.chunks(holding):
@@ -60,10 +60,10 @@ def _take_in(bundle: Bundle, holding: Holding, blobs: Blobs) -> None:
         spool.discard()
 
 
-def _adopt(draft: Database, folder: Path, deed: str, findings: Findings) -> None:
+def _adopt(draft: Database, folder: Path, deed: str, findings: VerificationLog) -> None:
     """Say on the record where the case came from, and cut what tied it to the other computer."""
     ledger = Ledger(draft)
-    infos, sources = Table(table_specs.INFO, draft, ledger), Table(table_specs.SOURCES, draft, ledger)
+    infos, sources = RecordTable(table_specs.INFO, draft, ledger), RecordTable(table_specs.SOURCES, draft, ledger)
     info, head = infos.get(INFO_ID), ledger.head()
     # A level below AMBER lets lookups run without asking, which only the analyst here may choose.
     tlp = Tlp.RED if info.tlp is Tlp.RED else Tlp.AMBER
@@ -77,4 +77,4 @@ def _adopt(draft: Database, folder: Path, deed: str, findings: Findings) -> None
     details = {"uid": shortened(info.uid, 64), "head": head.hash, "fingerprint": findings.fingerprint or ""}
     details["calls"] = str(draft.value("SELECT coalesce(max(number), 0) FROM calls"))
     notice = Notice(kind=NoticeKind.IMPORT, text=text, details=details, created_at=now())
-    Table(table_specs.NOTICES, draft, ledger).add("noticed", notice)
+    RecordTable(table_specs.NOTICES, draft, ledger).add("noticed", notice)

@@ -20,11 +20,11 @@ from casework.records.verification import Verification
 from casework.reports.bundle.expectations import BundleOrigin
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, LedgerLine, Seal, open_seal
 from casework.store import migrations
-from casework.store.blob_references import Holding, holdings
+from casework.store.blob_references import BlobReference, blob_references
 from casework.store.blobs import EVIDENCE
 from casework.store.database import Database
 from casework.store.replay import UNREADABLE, replay
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 from casework.system.files import BLOCK, open_ordinary
 
 # A bundle may expand to the larger of these. Casework's own compression stays under the ratio.
@@ -37,7 +37,7 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError,
 
 
 def verify_bundle(path: Path, origin: BundleOrigin | None = None) -> Verification:
-    findings = Findings()
+    findings = VerificationLog()
     with open_ordinary(path) as stream:
         inspect(stream, path, findings, origin)
     return findings.result()
@@ -45,24 +45,24 @@ def verify_bundle(path: Path, origin: BundleOrigin | None = None) -> Verificatio
 
 def lacks_signature(path: Path) -> bool:
     """Tell whether a file is a bundle with no signature that holds. Only its seal is read."""
-    findings = Findings()
+    findings = VerificationLog()
     with suppress(StoreError), open_ordinary(path) as stream:
-        Bundle(stream, findings).seal()
+        BundleReader(stream, findings).seal()
     return findings.signed is False
 
 
-def inspect(stream: BinaryIO, path: Path, findings: Findings, origin: BundleOrigin | None = None) -> None:
+def inspect(stream: BinaryIO, path: Path, findings: VerificationLog, origin: BundleOrigin | None = None) -> None:
     try:
         with migrations.scratch(path) as rebuilt:
-            Bundle(stream, findings).audit(rebuilt, origin)
+            BundleReader(stream, findings).audit(rebuilt, origin)
     except StoreError as error:
         findings.problems.add(str(error))
 
 
-class Bundle:
+class BundleReader:
     """Making one refuses, from the ZIP's directory alone, what is not safe to read."""
 
-    def __init__(self, stream: BinaryIO, findings: Findings) -> None:
+    def __init__(self, stream: BinaryIO, findings: VerificationLog) -> None:
         self._findings = findings
         packed = stream.seek(0, os.SEEK_END)
         try:
@@ -101,7 +101,7 @@ class Bundle:
         if origin:
             origin.check(rebuilt, self._small(SEAL), self._findings)
         unnamed = self._entries.keys() - {SEAL, PROOF, LEDGER}
-        for holding in holdings(rebuilt):
+        for holding in blob_references(rebuilt):
             unnamed.discard(name := f"{EVIDENCE}/{holding.sha256}")
             try:
                 if name not in self._entries:
@@ -113,7 +113,7 @@ class Bundle:
         for name in sorted(unnamed):
             problems.add(f"The entry {name} was added: nothing names it.")
 
-    def chunks(self, holding: Holding) -> Iterator[bytes]:
+    def chunks(self, holding: BlobReference) -> Iterator[bytes]:
         with self._open(f"{EVIDENCE}/{holding.sha256}") as stream:
             while block := stream.read(BLOCK):
                 yield block

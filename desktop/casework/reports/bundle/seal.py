@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from casework.records.cases import Head
+from casework.records.cases import LedgerHead
 from casework.records.errors import StoreError
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 from casework.system import signing
 
 SEAL = "seal.json"
@@ -19,7 +19,7 @@ LEDGER = "ledger.jsonl"
 class Seal(msgspec.Struct, forbid_unknown_fields=True):
     format: Literal["casework-bundle-1"]
     sealed_at: str
-    head: Head
+    head: LedgerHead
     ledger_sha256: str
     public_key: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")] | None
 
@@ -36,7 +36,7 @@ def proof(seal: bytes, key: bytes | None) -> bytes:
     return (signing.sign(key, seal) if key else hashlib.sha256(seal).digest()).hex().encode()
 
 
-def open_seal(sealed: bytes, given: bytes, findings: Findings) -> Seal:
+def open_seal(sealed: bytes, given: bytes, findings: VerificationLog) -> Seal:
     findings.signed = False
     try:
         seal = msgspec.json.decode(sealed, type=Seal)

@@ -13,19 +13,19 @@ from casework.reports.bundle.expectations import SealHistory
 from casework.reports.bundle.reading import inspect
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, Seal, proof
 from casework.reports.destination import ExportTarget
-from casework.store.blob_references import holdings
-from casework.store.blobs import EVIDENCE, Blobs
+from casework.store.blob_references import blob_references
+from casework.store.blobs import EVIDENCE, BlobStore
 from casework.store.database import Database
 from casework.store.ledger import Ledger
 from casework.store.replay import ENTRIES
 from casework.store.verification import audited
-from casework.store.verification_log import Findings
+from casework.store.verification_log import VerificationLog
 from casework.system import signing
 from casework.system.files import BLOCK, explain
 
 
 def write_bundle(target: ExportTarget, key: bytes | None) -> Verification:
-    of_case, of_bundle = Findings(), Findings()
+    of_case, of_bundle = VerificationLog(), VerificationLog()
     with target.writing() as stream, audited(target.case_folder, target.home.heads, of_case) as database:
         of_case.require_sound("The case was not sealed.")
         try:
@@ -51,8 +51,8 @@ def _fill(archive: ZipFile, database: Database, key: bytes | None) -> bytes:
         for entry in database.each(ENTRIES):
             digest.update(line := msgspec.json.encode(entry) + b"\n")
             target.write(line)
-    blobs = Blobs(database.path.parent, database)
-    for holding in holdings(database):
+    blobs = BlobStore(database.path.parent, database)
+    for holding in blob_references(database):
         name = f"{EVIDENCE}/{holding.sha256}"
         with blobs.get(holding.sha256).open() as source, archive.open(name, "w", force_zip64=True) as target:
             shutil.copyfileobj(source, target, BLOCK)

@@ -4,33 +4,33 @@ from typing import Any, TypeVar
 
 from casework.records.errors import NotFoundError
 from casework.records.formatting import shortened
-from casework.records.memory import NOUNS, Item
+from casework.records.memory import NOUNS, MemoryItem
 from casework.store import table_specs
 from casework.store.database import Database
 from casework.store.ledger import Ledger
-from casework.store.tables import Table
+from casework.store.tables import RecordTable
 
-T = TypeVar("T", bound=Item)
+T = TypeVar("T", bound=MemoryItem)
 
 
-class Items:
+class MemoryTables:
     def __init__(self, database: Database, ledger: Ledger) -> None:
         self.database = database
-        self.conflicts = Table(table_specs.CONFLICTS, database, ledger)
-        self.briefs = Table(table_specs.BRIEFS, database, ledger)
-        self.tables: dict[type[Item], Table[Any]] = {
-            layout.record: Table(layout, database, ledger)
-            for layout in table_specs.LAYOUTS.values()
+        self.conflicts = RecordTable(table_specs.CONFLICTS, database, ledger)
+        self.briefs = RecordTable(table_specs.BRIEFS, database, ledger)
+        self.tables: dict[type[MemoryItem], RecordTable[Any]] = {
+            layout.record: RecordTable(layout, database, ledger)
+            for layout in table_specs.TABLE_SPECS.values()
             if layout.record in NOUNS
         }
 
-    def of(self, kind: type[T]) -> Table[T]:
+    def of(self, kind: type[T]) -> RecordTable[T]:
         return self.tables[kind]
 
-    def find(self, item: str) -> Item | None:
+    def find(self, item: str) -> MemoryItem | None:
         return next((table.find(item) for table in self.tables.values() if table.layout.number(item)), None)
 
-    def get(self, item: str) -> Item:
+    def get(self, item: str) -> MemoryItem:
         if (found := self.find(item)) is None:
             raise NotFoundError(f"The case's memory has no item {shortened(item, 40)}.")
         return found

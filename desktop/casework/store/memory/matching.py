@@ -5,7 +5,7 @@ from typing import Any
 
 from casework.records.errors import UsageError
 from casework.records.formatting import well_formed
-from casework.store.tables import Layout
+from casework.store.tables import TableSpec
 
 LONGEST_SEARCH = 2000
 MOST_WORDS = 50
@@ -13,7 +13,7 @@ _BEYOND_ASCII = "length({text}) < length(CAST({text} AS BLOB))"
 _SEARCHED = ("title", "value", "label", "observation", "interpretation", "technique", "text", "tags", "time_text")
 
 
-def searched(layout: Layout[Any]) -> str:
+def searched(layout: TableSpec[Any]) -> str:
     """An SQL expression for all the text by which a row can be found."""
     columns = (name for name in _SEARCHED if name in layout.columns)
     return " || ' ' || ".join("trim(tags, '[]')" if name == "tags" else name for name in columns)

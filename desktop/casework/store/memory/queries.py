@@ -6,9 +6,20 @@ from itertools import pairwise
 
 from casework.records.conversations import Conversation, StopReason, TurnRecord
 from casework.records.formatting import stamp
-from casework.records.memory import Bar, Counts, Entity, Finding, Graph, Item, Question, Relation, TimelineEvent, Todo
+from casework.records.memory import (
+    Entity,
+    EntityGraph,
+    Finding,
+    HistogramBar,
+    MemoryCounts,
+    MemoryItem,
+    OpenQuestion,
+    Relation,
+    TimelineEvent,
+    Todo,
+)
 from casework.store.ledger import compact_json
-from casework.store.memory.items import Items, T
+from casework.store.memory.items import MemoryTables, T
 from casework.store.memory.matching import searched, words_in
 
 # A plus before a column keeps SQLite from an index on it, where a plain scan is much the quicker.
@@ -17,9 +28,9 @@ _IN_RANGE = f"{LIVE} AND at >= ? AND at < ?"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_RELATIONS_EACH = 10
 # What matters most comes first.
-ORDERS: dict[type[Item], str] = {
+ORDERS: dict[type[MemoryItem], str] = {
     Finding: "state IN ('rejected', 'replaced'), state = 'draft', number DESC",
-    Question: "answer IS NOT NULL, number DESC",
+    OpenQuestion: "answer IS NOT NULL, number DESC",
     Todo: "state = 'done', priority != 'high', priority = 'low', due IS NULL, due, number",
     Entity: "verdict != 'malicious', verdict != 'suspicious', verdict = 'benign', number DESC",
     Relation: "number DESC",
@@ -33,9 +44,9 @@ def conversation_state(conversation: Conversation, last: TurnRecord | None) -> s
     return {None: "running", StopReason.COMPLETED: "answered"}.get(last.stop_reason, "incomplete")
 
 
-def counts(items: Items) -> Counts:
+def counts(items: MemoryTables) -> MemoryCounts:
     with items.database.snapshot():
-        return Counts(
+        return MemoryCounts(
             **{table.layout.name: table.count(LIVE) for table in items.tables.values()},
             pending_todos=items.of(Todo).count(f"{LIVE} AND state != 'done'"),
             conflicts=items.conflicts.count("NOT settled"),
@@ -43,41 +54,46 @@ def counts(items: Items) -> Counts:
 
 
 def page(
-    items: Items, kind: type[T], limit: int, offset: int = 0, spellings: Sequence[str] = (), removed: bool = False
+    items: MemoryTables,
+    kind: type[T],
+    limit: int,
+    offset: int = 0,
+    spellings: Sequence[str] = (),
+    removed: bool = False,
 ) -> list[T]:
     table = items.of(kind)
     matches, patterns = words_in(searched(table.layout), spellings)
     return _page(items, kind, f"{'+' * bool(patterns)}removed = ? AND {matches}", [removed, *patterns], limit, offset)
 
 
-def citing(items: Items, evidence: str, limit: int) -> list[Item]:
-    found: list[Item] = []
+def citing(items: MemoryTables, evidence: str, limit: int) -> list[MemoryItem]:
+    found: list[MemoryItem] = []
     cites = f"+{LIVE} AND (instr(evidence, ?) OR instr(evidence, ?))"
     for kind in ORDERS:
         found += items.of(kind).where(cites, [f'"{evidence}"', f'"{evidence}:'], limit=limit - len(found))
     return found
 
 
-def span(items: Items) -> tuple[datetime, datetime] | None:
+def span(items: MemoryTables) -> tuple[datetime, datetime] | None:
     events = items.of(TimelineEvent)
     first, last = events.first(LIVE, order="at"), events.first(LIVE, order="at DESC")
     return (datetime.fromisoformat(first.at), datetime.fromisoformat(last.at)) if first and last else None
 
 
-def histogram(items: Items, start: datetime, end: datetime, bars: int) -> list[Bar]:
+def histogram(items: MemoryTables, start: datetime, end: datetime, bars: int) -> list[HistogramBar]:
     edges = [start + (end - start) * step / bars for step in range(bars + 1)]
     with items.database.snapshot():
         return [
-            Bar(left, right, items.of(TimelineEvent).count(_IN_RANGE, [stamp(left), stamp(right)]))
+            HistogramBar(left, right, items.of(TimelineEvent).count(_IN_RANGE, [stamp(left), stamp(right)]))
             for left, right in pairwise(edges)
         ]
 
 
-def events(items: Items, start: datetime, end: datetime, limit: int, offset: int) -> list[TimelineEvent]:
+def events(items: MemoryTables, start: datetime, end: datetime, limit: int, offset: int) -> list[TimelineEvent]:
     return _page(items, TimelineEvent, _IN_RANGE, [stamp(start), stamp(end)], limit, offset)
 
 
-def graph(items: Items, limit: int, around: str | None) -> Graph:
+def graph(items: MemoryTables, limit: int, around: str | None) -> EntityGraph:
     """Grown outwards from one entity, or else from the best connected ones."""
     entities = items.of(Entity)
     with items.database.snapshot():
@@ -90,16 +106,16 @@ def graph(items: Items, limit: int, around: str | None) -> Graph:
         ids = compact_json(list(chosen))
         between = f"{LIVE} AND subject {_AMONG} AND +target {_AMONG}"
         relations = items.of(Relation).where(between, [ids, ids], limit=limit * _MOST_RELATIONS_EACH)
-        return Graph(tuple(chosen.values()), tuple(relations), entities.count(LIVE) - len(chosen))
+        return EntityGraph(tuple(chosen.values()), tuple(relations), entities.count(LIVE) - len(chosen))
 
 
-def _best_connected(items: Items, limit: int) -> list[str]:
+def _best_connected(items: MemoryTables, limit: int) -> list[str]:
     ends = f"SELECT subject AS id FROM relations WHERE {LIVE} UNION ALL SELECT target FROM relations WHERE {LIVE}"
     query = f"SELECT id FROM ({ends}) GROUP BY id ORDER BY count(*) DESC, id LIMIT ?"
     return [row["id"] for row in items.database.rows(query, [limit])]
 
 
-def _grow(items: Items, chosen: dict[str, Entity], seed: str, limit: int) -> None:
+def _grow(items: MemoryTables, chosen: dict[str, Entity], seed: str, limit: int) -> None:
     neighbours = (
         f"SELECT iif(subject = ?1, target, subject) AS id FROM relations"
         f" WHERE {LIVE} AND (subject = ?1 OR target = ?1) LIMIT ?2"
@@ -113,7 +129,9 @@ def _grow(items: Items, chosen: dict[str, Entity], seed: str, limit: int) -> Non
             queue += [row["id"] for row in items.database.rows(neighbours, [entity, limit])]
 
 
-def _page(items: Items, kind: type[T], condition: str, values: Sequence[object], limit: int, offset: int) -> list[T]:
+def _page(
+    items: MemoryTables, kind: type[T], condition: str, values: Sequence[object], limit: int, offset: int
+) -> list[T]:
     table, order = items.of(kind), ORDERS[kind]
     numbers = f"SELECT number FROM {table.layout.name} WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
     return table.where(f"number IN ({numbers})", [*values, limit, offset], order=order)

@@ -5,23 +5,23 @@ from typing import Any
 import msgspec
 from msgspec.structs import fields
 
-from casework.records.memory import Item, Revision
-from casework.store.ledger import Body
-from casework.store.memory.items import Items
+from casework.records.memory import MemoryItem, Revision
+from casework.store.ledger import LedgerEntryBody
+from casework.store.memory.items import MemoryTables
 
 # Spelled exactly as the index `ledger_by_item` is, or SQLite would not use it.
 _ABOUT = "iif(json_valid(body), json_extract(body, '$.id'), NULL) = ?"
 _BOOKKEEPING = ("generation", "writer")
 
 
-def history(items: Items, item: str) -> list[Revision]:
+def history(items: MemoryTables, item: str) -> list[Revision]:
     """Oldest first."""
     layout = items.of(type(items.get(item))).layout
     row: dict[str, Any] = {"number": layout.number(item)}
     revisions: list[Revision] = []
     query = f"SELECT body, texts FROM ledger WHERE {_ABOUT} ORDER BY seq"
     for entry in items.database.each(query, [item]):
-        body = msgspec.json.decode(entry["body"], type=Body)
+        body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
         # A redaction's entry changes no field, and so is no revision.
         if "generation" in body.fields:
             row |= body.fields | msgspec.json.decode(entry["texts"])
@@ -31,7 +31,7 @@ def history(items: Items, item: str) -> list[Revision]:
     return revisions
 
 
-def generation_before(items: Items, item: Item, turn: str) -> int:
+def generation_before(items: MemoryTables, item: MemoryItem, turn: str) -> int:
     """The generation that the item had when a turn began, or -1 if it is newer than the turn."""
     began = f"SELECT min(seq) FROM ledger WHERE {_ABOUT}"
     since = f"SELECT min(json_extract(body, '$.fields.generation')) FROM ledger WHERE {_ABOUT} AND seq > ({began})"
@@ -39,6 +39,6 @@ def generation_before(items: Items, item: Item, turn: str) -> int:
     return item.generation if first_since is None else int(first_since) - 1
 
 
-def differences(old: Item, new: Item) -> dict[str, Any]:
+def differences(old: MemoryItem, new: MemoryItem) -> dict[str, Any]:
     names = (field.name for field in fields(new) if field.name not in _BOOKKEEPING)
     return {name: getattr(new, name) for name in names if getattr(new, name) != getattr(old, name)}

@@ -14,20 +14,20 @@ from casework.records.cases import CaseEntry, CaseInfo
 from casework.records.errors import CaseworkError, StoreError
 from casework.records.formatting import shortened, well_formed
 from casework.records.memory import Entity
-from casework.records.search import Found, Hit, Sightings
+from casework.records.search import CrossCaseMatches, SearchHit, SearchResults
 from casework.store import migrations, table_specs
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import compact_json
 from casework.store.memory.matching import searched, words_in
-from casework.store.tables import Layout
+from casework.store.tables import TableSpec
 from casework.system import files
-from casework.system.files import Stamp
+from casework.system.files import FileStamp
 
 _MOST_ROWS, _MOST_CHARACTERS = 2000, 250_000
 # Some file systems keep times no finer than this, so a newer file could change again and look the same.
 _SETTLED_SECONDS = 2
 # In the order that hits are listed in.
-PLACES: tuple[Layout[Any], ...] = (
+PLACES: tuple[TableSpec[Any], ...] = (
     table_specs.INFO,
     table_specs.ENTITIES,
     table_specs.FINDINGS,
@@ -40,8 +40,8 @@ PLACES: tuple[Layout[Any], ...] = (
 _EXCERPT, _LEAD = 200, 60
 
 
-class Glance(Struct, frozen=True):
-    stamp: Stamp
+class CaseWordCache(Struct, frozen=True):
+    stamp: FileStamp
     # By a table's noun. One that is too large is left out, and so may hold anything.
     texts: dict[str, str]
 
@@ -56,14 +56,14 @@ def folded(text: str) -> str:
     return well_formed(text).upper().casefold()
 
 
-def stamp_of(folder: Path) -> Stamp | None:
+def stamp_of(folder: Path) -> FileStamp | None:
     """None while the case is in use or was just changed. Its file then says too little of what it holds."""
     found = files.stamp(folder / FILE_NAME)
     settled = found and time.time() - found.changed_ns / 1e9 > _SETTLED_SECONDS
     return found if settled and not (folder / f"{FILE_NAME}-wal").exists() else None
 
 
-def take(database: Database, places: Sequence[Layout[Any]], stamp: Stamp) -> Glance:
+def take(database: Database, places: Sequence[TableSpec[Any]], stamp: FileStamp) -> CaseWordCache:
     texts = {}
     for layout in places:
         rows = f"SELECT {searched(layout)} AS words FROM {layout.name} LIMIT {_MOST_ROWS}"
@@ -71,7 +71,7 @@ def take(database: Database, places: Sequence[Layout[Any]], stamp: Stamp) -> Gla
             f"SELECT count(*) < {_MOST_ROWS} AND total(length(words)) < {_MOST_CHARACTERS} FROM ({rows})"
         ):
             texts[layout.noun] = folded(database.value(f"SELECT group_concat(words, ' ') FROM ({rows})") or "")
-    return Glance(stamp, texts)
+    return CaseWordCache(stamp, texts)
 
 
 class _Visited(Struct, frozen=True):
@@ -79,27 +79,27 @@ class _Visited(Struct, frozen=True):
     info: CaseInfo
     database: Database
 
-    def hit(self, layout: Layout[Any], row: dict[str, Any], excerpt: str) -> Hit:
+    def hit(self, layout: TableSpec[Any], row: dict[str, Any], excerpt: str) -> SearchHit:
         item = f"{layout.prefix}{row['number']}"
         conversation = item if layout is table_specs.CONVERSATIONS else row.get("conversation")
         info = self.info
-        return Hit(self.folder, info.title, info.tlp, layout.noun, item, excerpt, conversation, row.get("turn"))
+        return SearchHit(self.folder, info.title, info.tlp, layout.noun, item, excerpt, conversation, row.get("turn"))
 
 
-_Hits = defaultdict[str, list[Hit]]
-_glances: dict[Path, Glance] = {}
+_Hits = defaultdict[str, list[SearchHit]]
+_glances: dict[Path, CaseWordCache] = {}
 
 
 def search(
     folders: Iterable[Path], spellings: Sequence[str], limit: int, admits: Callable[[CaseInfo], bool] = lambda _: True
-) -> Found:
+) -> SearchResults:
     """Rows that hold every word of one of the spellings."""
     if not (words := [word for text in spellings for word in text.split()]):
-        return Found()
+        return SearchResults()
     queries = {layout.noun: _query(layout, spellings) for layout in PLACES}
     ways = [folded(text).split() for text in spellings]
 
-    def worth(glance: Glance, hits: _Hits) -> bool:
+    def worth(glance: CaseWordCache, hits: _Hits) -> bool:
         totals = accumulate(len(hits[layout.noun]) for layout in PLACES)
         return any(n <= limit and glance.may_hold(each.noun, ways) for each, n in zip(PLACES, totals, strict=True))
 
@@ -115,10 +115,10 @@ def search(
 
     hits, skipped = _visit(folders, worth, look)
     found = [hit for layout in PLACES for hit in hits[layout.noun]]
-    return Found(tuple(found[:limit]), len(found) > limit, skipped)
+    return SearchResults(tuple(found[:limit]), len(found) > limit, skipped)
 
 
-def sightings(folders: Iterable[Path], entities: Sequence[Entity]) -> Sightings:
+def sightings(folders: Iterable[Path], entities: Sequence[Entity]) -> CrossCaseMatches:
     ids = {(entity.kind.value, entity.value): entity.id for entity in entities}
     wanted = compact_json([entity.value for entity in entities])
     query = "SELECT number, kind, value FROM entities WHERE NOT removed AND value IN (SELECT value FROM json_each(?))"
@@ -130,11 +130,11 @@ def sightings(folders: Iterable[Path], entities: Sequence[Entity]) -> Sightings:
 
     ways = [[folded(entity.value)] for entity in entities]
     hits, skipped = _visit(folders, lambda glance, _: glance.may_hold(table_specs.ENTITIES.noun, ways), look)
-    return Sightings({entity: tuple(each) for entity, each in hits.items()}, skipped)
+    return CrossCaseMatches({entity: tuple(each) for entity, each in hits.items()}, skipped)
 
 
 def _visit(
-    folders: Iterable[Path], worth: Callable[[Glance, _Hits], bool], look: Callable[[_Visited, _Hits], None]
+    folders: Iterable[Path], worth: Callable[[CaseWordCache, _Hits], bool], look: Callable[[_Visited, _Hits], None]
 ) -> tuple[_Hits, tuple[CaseEntry, ...]]:
     """Look into each case that may be worth it. Returns what `look` gathered, and the cases that cannot be read."""
     hits: _Hits = defaultdict(list)
@@ -161,7 +161,7 @@ def _visit(
     return hits, tuple(skipped)
 
 
-def _query(layout: Layout[Any], spellings: Sequence[str]) -> tuple[str, list[str]]:
+def _query(layout: TableSpec[Any], spellings: Sequence[str]) -> tuple[str, list[str]]:
     matches, patterns = words_in("words", spellings)
     columns = f"number, {searched(layout)} AS words" + (
         ", conversation, turn" if layout is table_specs.MESSAGES else ""

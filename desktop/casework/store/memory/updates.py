@@ -8,30 +8,30 @@ from casework.records.calls import Author
 from casework.records.errors import ConflictError, UsageError
 from casework.records.formatting import now
 from casework.records.memory import (
-    Conflict,
+    ChangeAuthor,
+    EditConflict,
     Entity,
     EntityVerdict,
-    Entry,
     Finding,
     FindingState,
-    Item,
-    Question,
+    MemoryEntry,
+    MemoryItem,
+    OpenQuestion,
     Relation,
     TimelineEvent,
-    Writer,
 )
-from casework.store.memory.items import Items, T
+from casework.store.memory.items import MemoryTables, T
 from casework.store.memory.revisions import differences, history
 
 # The fields by which two items are the same one.
-_IDENTITY: dict[type[Item], tuple[str, ...]] = {
+_IDENTITY: dict[type[MemoryItem], tuple[str, ...]] = {
     Entity: ("value", "kind"),
     Relation: ("subject", "label", "target"),
     TimelineEvent: ("at", "text"),
 }
 
 
-def add(items: Items, item: T) -> T:
+def add(items: MemoryTables, item: T) -> T:
     """An item that is there already gains the new one's evidence, links and tags, and is returned."""
     if (known := _twin(items, item)) is None:
         return items.of(type(item)).add("recorded", item)
@@ -47,11 +47,11 @@ def add(items: Items, item: T) -> T:
     return _save(items, "merged", known, replace(known, **changes), item.writer)
 
 
-def revise(items: Items, seen: int, wanted: T, entry: Entry, writer: Writer) -> T | Conflict:
+def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer: ChangeAuthor) -> T | EditConflict:
     """`wanted` is the item with `entry` applied. It is saved only if the writer had seen the present generation."""
     current = items.of(type(wanted)).get(wanted.id)
     if not current.generation == wanted.generation == seen:
-        refused = Conflict(item=current.id, seen_generation=seen, entry=entry, writer=writer, created_at=now())
+        refused = EditConflict(item=current.id, seen_generation=seen, entry=entry, writer=writer, created_at=now())
         return items.conflicts.add("refused", refused)
     if current.removed and wanted.removed and differences(current, wanted):
         raise UsageError(f"{current.id} was removed. Restore it first.")
@@ -60,7 +60,7 @@ def revise(items: Items, seen: int, wanted: T, entry: Entry, writer: Writer) -> 
     return _save(items, "revised", current, wanted, writer)
 
 
-def undo(items: Items, seen: T, writer: Writer) -> T:
+def undo(items: MemoryTables, seen: T, writer: ChangeAuthor) -> T:
     """Take back the last revision, as a new one. Taking back the first removes the item."""
     *earlier, last = (cast(T, revision.item) for revision in history(items, seen.id))
     if last.generation != seen.generation:
@@ -70,7 +70,7 @@ def undo(items: Items, seen: T, writer: Writer) -> T:
     return _save(items, "undone", last, earlier[-1] if earlier else replace(last, removed=True), writer)
 
 
-def _is_proposal(current: Finding, wanted: Finding, writer: Writer) -> bool:
+def _is_proposal(current: Finding, wanted: Finding, writer: ChangeAuthor) -> bool:
     """Only the analyst judges a finding, and what they have judged or written stays as they left it."""
     if writer.call is None and writer.author is Author.ANALYST:
         return False
@@ -80,13 +80,13 @@ def _is_proposal(current: Finding, wanted: Finding, writer: Writer) -> bool:
     return protected and bool(differences(current, wanted))
 
 
-def _propose(items: Items, current: Finding, wanted: Finding, writer: Writer) -> Finding:
+def _propose(items: MemoryTables, current: Finding, wanted: Finding, writer: ChangeAuthor) -> Finding:
     origin: dict[str, Any] = {"author": writer.author, "conversation": writer.conversation, "writer": writer}
     draft = replace(wanted, generation=0, state=FindingState.DRAFT, replaces=current.id, created_at=now(), **origin)
     return items.of(Finding).add("proposed", draft)
 
 
-def _save(items: Items, action: str, current: T, wanted: T, writer: Writer) -> T:
+def _save(items: MemoryTables, action: str, current: T, wanted: T, writer: ChangeAuthor) -> T:
     if not (changes := differences(current, wanted)):
         return current
     if not wanted.removed and (twin := _twin(items, wanted)):
@@ -99,7 +99,7 @@ def _save(items: Items, action: str, current: T, wanted: T, writer: Writer) -> T
     return saved
 
 
-def _follow(items: Items, before: Finding, after: Finding, writer: Writer) -> None:
+def _follow(items: MemoryTables, before: Finding, after: Finding, writer: ChangeAuthor) -> None:
     """Bring into line the finding that this one replaces, and the questions that either answers."""
     if after.replaces and _stands(before) != _stands(after):
         old = items.of(Finding).get(after.replaces)
@@ -119,16 +119,16 @@ def _stands(finding: Finding) -> bool:
     return finding.state in (FindingState.CONFIRMED, FindingState.REPLACED) and not finding.removed
 
 
-def _has_successor(items: Items, finding: Finding) -> bool:
+def _has_successor(items: MemoryTables, finding: Finding) -> bool:
     return any(map(_stands, items.of(Finding).where("replaces = ?", [finding.id])))
 
 
-def _answer_with(items: Items, old: str, new: str | None, writer: Writer) -> None:
-    for question in items.of(Question).where("answer = ?", [old]):
+def _answer_with(items: MemoryTables, old: str, new: str | None, writer: ChangeAuthor) -> None:
+    for question in items.of(OpenQuestion).where("answer = ?", [old]):
         _save(items, "answered" if new else "reopened", question, replace(question, answer=new), writer)
 
 
-def _twin(items: Items, item: T) -> T | None:
+def _twin(items: MemoryTables, item: T) -> T | None:
     if not (names := _IDENTITY.get(type(item))):
         return None
     same = items.of(type(item)).where(

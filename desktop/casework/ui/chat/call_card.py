@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from casework.records.calls import Call, Status
+from casework.records.calls import Call, CallStatus
 from casework.records.formatting import counted, duration, shortened
 from casework.records.updates import Progress
-from casework.ui.widgets.controls import Elided, Label, button, column, literal, restyle, row
+from casework.ui.widgets.controls import ElidedLabel, Label, button, column, literal, restyle, row
 from casework.ui.widgets.statuses import gist, look_of
 
 
@@ -29,11 +29,11 @@ class CallCard(QFrame):
         self._title = shortened(title, 40)
         self._sign = Label(role="strong")
         self._sign.setFixedWidth(14)
-        self._result = Elided()
+        self._result = ElidedLabel()
         self._result.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         name = Label(role="strong")
         name.say(self._title)
-        arguments = Elided(gist(call), "mono", "muted")
+        arguments = ElidedLabel(gist(call), "mono", "muted")
         arguments.setMinimumWidth(90)
         layout = row(self._sign, Label(call.id, "chip"), name, margins=(10, 6, 10, 6))
         layout.addWidget(arguments, 1)
@@ -46,19 +46,19 @@ class CallCard(QFrame):
     def present(self, call: Call) -> None:
         self._call, look = call, look_of(call)
         self._action.setText("Cancel" if call.job else "Move to background")
-        self._action.setVisible(call.status is Status.RUNNING and bool(call.policy and call.policy.permits))
+        self._action.setVisible(call.status is CallStatus.RUNNING and bool(call.policy and call.policy.permits))
         self._sign.say(look.sign, look.tone)
         if call.status.succeeded:
             summary = shortened(call.summary.partition(". ")[0].rstrip("."), 44)
             cut = ", partial" if call.partial else ", preview only" if call.truncated else ""
             self._result.say(f"{summary}{cut} · {duration(call.duration_ms)}", "warn" if call.partial else "muted")
         else:
-            cause = f": {shortened(call.error, 44)}" if call.error and call.status is Status.ERROR else ""
+            cause = f": {shortened(call.error, 44)}" if call.error and call.status is CallStatus.ERROR else ""
             self._result.say(look.words + cause, look.tone)
         self.setAccessibleName(f"{call.id}, {self._title}, {look.words}")
 
     def advance(self, progress: Progress) -> None:
-        if self._call.status is Status.RUNNING:
+        if self._call.status is CallStatus.RUNNING:
             share = "" if progress.fraction is None else f" {progress.fraction:.0%}"
             self._result.say(f"{shortened(progress.text, 36)}{share}", "muted")
 

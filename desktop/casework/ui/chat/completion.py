@@ -15,7 +15,7 @@ from casework.ui.widgets.controls import as_tip, restyle
 _ROWS, _ROW_HEIGHT = 7, 28
 
 
-class Completion(QTreeWidget):
+class CommandCompleter(QTreeWidget):
     """It never takes the focus: the keys that steer it are caught on their way to the input."""
 
     def __init__(self, field: QPlainTextEdit, commands: Callable[[], list[CommandInfo]]) -> None:

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit
 
 from casework.records.errors import CaseworkError
 from casework.ui.case_actions import CaseActions
-from casework.ui.chat.completion import Completion
-from casework.ui.chat.drafts import Drafts
-from casework.ui.chat.integrations_menu import Toggles
-from casework.ui.chat.meter import Meter
-from casework.ui.session import Session
-from casework.ui.widgets.controls import STRETCH, Elided, button, column, frame, menu_button, restyle, row
+from casework.ui.chat.completion import CommandCompleter
+from casework.ui.chat.drafts import DraftKeeper
+from casework.ui.chat.integrations_menu import IntegrationsMenu
+from casework.ui.chat.meter import ContextMeter
+from casework.ui.session import WindowSession
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, button, column, frame, menu_button, restyle, row
 
 _MOST_LINES = 9
 _EDITING = "Editing your last question. Its first version stays on record."
@@ -67,7 +67,7 @@ class _Input(QPlainTextEdit):
 
 
 class Composer(QFrame):
-    def __init__(self, session: Session, actions: CaseActions) -> None:
+    def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         restyle(self, role="composer")
         self._session, self._actions = session, actions
@@ -75,21 +75,21 @@ class Composer(QFrame):
         self._replacing: str | None = None
         self._before_editing = ""
         self.input = _Input()
-        self.drafts = Drafts(session, self.input)
+        self.drafts = DraftKeeper(session, self.input)
         self._editing = frame(
-            row(Elided(_EDITING, tone="accent"), STRETCH, button("Cancel", self._stop_editing, "link"))
+            row(ElidedLabel(_EDITING, tone="accent"), STRETCH, button("Cancel", self._stop_editing, "link"))
         )
         self._editing.hide()
         self.input.escaped.connect(self._stop_editing)
         self.input.submitted.connect(self._send)
         self.input.files_pasted.connect(lambda paths: session.tasks.start(session.attach(paths)))
         self.input.textChanged.connect(self._update_send)
-        self.completion = Completion(self.input, session.workspace.commands.listed)
-        toggles = Toggles(session, lambda page: actions.start(partial(actions.open_settings, page)))
+        self.completion = CommandCompleter(self.input, session.workspace.commands.listed)
+        toggles = IntegrationsMenu(session, lambda page: actions.start(partial(actions.open_settings, page)))
         self._send_button = button("Send", self._send, "primary")
         self._stop_button = button("Stop", lambda: session.tasks.start(session.stop()), "primary")
         attach = menu_button("Attach", self._fill_attach)
-        controls = row(attach, toggles, STRETCH, Meter(session), self._send_button, self._stop_button)
+        controls = row(attach, toggles, STRETCH, ContextMeter(session), self._send_button, self._stop_button)
         self.setLayout(column(self.completion, self._editing, self.input, controls, spacing=4, margins=(10, 8, 10, 10)))
         self.setFocusProxy(self.input)
         session.moved.connect(self._leave_editing)

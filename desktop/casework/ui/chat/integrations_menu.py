@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from casework.records.formatting import counted, shortened, visible
 from casework.records.tools import IntegrationInfo, Readiness
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, as_tip, literal, menu_button, refill_on_show, row
 
 
-class Toggles(QWidget):
-    def __init__(self, session: Session, open_settings: Callable[[str], object]) -> None:
+class IntegrationsMenu(QWidget):
+    def __init__(self, session: WindowSession, open_settings: Callable[[str], object]) -> None:
         super().__init__()
         self._session, self._open_settings = session, open_settings
         self._button = menu_button("Integrations", self._fill)

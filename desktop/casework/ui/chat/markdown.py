@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from casework.records.claims import Claim
 from casework.records.formatting import visible
-from casework.workspace import Bracket, Citation, brackets
+from casework.workspace import Citation, CitationBracket, brackets
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -28,13 +28,13 @@ _LONGEST_PARSED = 60_000
 Mark = Citation | Claim
 
 
-class Rendered(Struct, frozen=True):
+class RenderedMarkdown(Struct, frozen=True):
     html: str
     # A link's address is its mark's place in this list.
     marks: list[Mark]
 
 
-def render(text: str, claims: Sequence[Claim] = ()) -> Rendered:
+def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
     marks: list[Mark] = []
 
     def marked(mark: Mark, shown: str) -> str:
@@ -45,7 +45,7 @@ def render(text: str, claims: Sequence[Claim] = ()) -> Rendered:
 
     # A redaction can move the text from under a claim.
     placed = [claim for claim in claims if claim.kind != "citation" and text[claim.start : claim.end] == claim.value]
-    spans: list[Bracket | Claim] = [*brackets(text), *placed]
+    spans: list[CitationBracket | Claim] = [*brackets(text), *placed]
     pieces, position = [], 0
     for span in sorted(spans, key=lambda span: span.start):
         if span.start >= position:
@@ -67,7 +67,7 @@ def render(text: str, claims: Sequence[Claim] = ()) -> Rendered:
         )
 
     page = _parser().render(source) if len(source) < _LONGEST_PARSED else f"<pre>{html.escape(source)}</pre>"
-    return Rendered(_MARKED.sub(link, page.replace("\n</code></pre>", "</code></pre>").rstrip()), marks)
+    return RenderedMarkdown(_MARKED.sub(link, page.replace("\n</code></pre>", "</code></pre>").rstrip()), marks)
 
 
 def _plain(text: str) -> str:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
 from casework.records.claims import Assessment, remarks, tally
 from casework.records.formatting import counted
-from casework.ui.chat.text_view import Answer, Prose
-from casework.ui.stream_buffer import Live
+from casework.ui.chat.text_view import AnswerView, TextView
+from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets import theme
 from casework.ui.widgets.banner import Banner
 from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, empty, frame, literal, row
@@ -16,12 +16,12 @@ from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column
 _PADDING = 12
 
 
-class Bubble(QWidget):
+class QuestionBubble(QWidget):
     """What the analyst typed, as wide as it needs, up to most of the pane."""
 
     def __init__(self, text: str) -> None:
         super().__init__()
-        prose = Prose("Question")
+        prose = TextView("Question")
         prose.document().setDefaultFont(theme.font(14))
         prose.say(text)
         measure = prose.document().clone(self)
@@ -37,7 +37,7 @@ class Bubble(QWidget):
         self._box.setMaximumWidth(min(self._natural, self.width() * 85 // 100))
 
 
-class Fold(QWidget):
+class Collapsible(QWidget):
     def __init__(self, content: QWidget) -> None:
         super().__init__()
         self._title = ""
@@ -55,11 +55,11 @@ class Fold(QWidget):
         self.entitle(self._title)
 
 
-class Aside(Fold):
+class CollapsedNote(Collapsible):
     """Plain text that is on the record but seldom wanted, such as the model's reasoning."""
 
     def __init__(self, title: str, text: str) -> None:
-        self._prose, self._text = Prose(title), ""
+        self._prose, self._text = TextView(title), ""
         super().__init__(frame(row(self._prose, margins=(12, 8, 12, 8)), "banner"))
         self.present(title, text)
 
@@ -70,23 +70,23 @@ class Aside(Fold):
             self._prose.say(text)
 
 
-class Reply(QWidget):
+class ReplyView(QWidget):
     """One message of the model: its reasoning, its text, what the check found, and the cards of its calls."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.answer = Answer()
+        self.answer = AnswerView()
         self.cards: QBoxLayout = column(spacing=6)
         self._summary = column()
         self._checked: object = None
-        self._thoughts: Aside | None = None
-        self._superseded: Fold | None = None
+        self._thoughts: CollapsedNote | None = None
+        self._superseded: Collapsible | None = None
         self._lines = column(self.answer, self._summary, self.cards, spacing=6)
         self.setLayout(self._lines)
 
     def think(self, title: str, reasoning: str) -> None:
         if reasoning and self._thoughts is None:
-            self._thoughts = Aside(title, "")
+            self._thoughts = CollapsedNote(title, "")
             self._lines.insertWidget(0, self._thoughts)
         if self._thoughts is not None:
             self._thoughts.present(title, reasoning)
@@ -109,17 +109,17 @@ class Reply(QWidget):
         """Fold this version away under a later one. It stays on record, and one click opens it."""
         if self._superseded is None:
             self._lines.removeItem(self._summary)
-            self._superseded = Fold(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
+            self._superseded = Collapsible(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
             self._superseded.entitle(
                 f"An earlier answer had {counted(len(assessment.unsupported), 'value')} in no evidence"
             )
             self._lines.addWidget(self._superseded)
 
 
-class Streaming(QWidget):
+class StreamingView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.reply = Reply()
+        self.reply = ReplyView()
         self.busy_with_calls = False
         self._announcements = Label(tone="warn", wrap=True)
         self._status = Label(tone="muted")
@@ -128,9 +128,9 @@ class Streaming(QWidget):
         self._progress = frame(row(self._status, self._bar, STRETCH, spacing=10))
         self.setLayout(column(self._announcements, self.reply, self._progress, spacing=6))
 
-    def present(self, live: Live | None) -> None:
+    def present(self, live: StreamBuffer | None) -> None:
         elsewhere = live is None
-        live = live or Live()
+        live = live or StreamBuffer()
         self._announcements.say("\n".join(live.announcements))
         self._announcements.setVisible(bool(live.announcements))
         self.reply.think("Thought" if live.text else "Thinking…", live.reasoning)

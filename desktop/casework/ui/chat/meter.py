@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from casework.records.updates import ContextUsed
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Label, as_tip, row
 
@@ -39,8 +39,8 @@ class _Bar(QWidget):
                 painter.fillRect(QRectF(0, 0, self.width() * share, self.height()), theme.colour(colour))
 
 
-class Meter(QWidget):
-    def __init__(self, session: Session) -> None:
+class ContextMeter(QWidget):
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._metered: ContextUsed | None = None

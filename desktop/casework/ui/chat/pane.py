@@ -14,23 +14,23 @@ from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import Composer
 from casework.ui.chat.transcript import TranscriptView
 from casework.ui.chat.triage_offer import TriageOffer
-from casework.ui.chat.welcome import BlankPage, Welcome
+from casework.ui.chat.welcome import BlankPage, WelcomePage
 from casework.ui.export import fill_export_menu
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import STRETCH, Elided, column, empty, frame, literal, menu_button, row
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, column, empty, frame, literal, menu_button, row
 
 _MOST_ERRORS = 4
 
 
 class ChatPane(QWidget):
-    def __init__(self, session: Session, actions: CaseActions, fill_models: Callable[[QMenu], None]) -> None:
+    def __init__(self, session: WindowSession, actions: CaseActions, fill_models: Callable[[QMenu], None]) -> None:
         super().__init__()
         self.setMinimumWidth(480)
         self._session, self._actions = session, actions
         self._errors: list[str] = []
         self._noticed: object = None
-        self._title = Elided(role="title")
+        self._title = ElidedLabel(role="title")
         self._model = menu_button("Model", fill_models)
         self._case = menu_button("Case", self.fill_case_menu)
         self._export = menu_button("Export", partial(fill_export_menu, window=self, session=session))
@@ -41,11 +41,11 @@ class ChatPane(QWidget):
         bar.setFixedHeight(50)
         self._notices = column(margins=(24, 0, 24, 0))
         self.transcript = TranscriptView(session)
-        self._welcome, self._blank = Welcome(session, actions), BlankPage(actions)
+        self._welcome, self._blank = WelcomePage(session, actions), BlankPage(actions)
         self._pages = QStackedWidget()
         for page in (self._welcome, self._blank, self.transcript):
             self._pages.addWidget(page)
-        self._doing, self._done = Elided(tone="muted"), QProgressBar(textVisible=False, maximum=1000)
+        self._doing, self._done = ElidedLabel(tone="muted"), QProgressBar(textVisible=False, maximum=1000)
         self._done.setFixedWidth(140)
         self._progress = frame(row(self._doing, self._done, STRETCH))
         self.composer = Composer(session, actions)

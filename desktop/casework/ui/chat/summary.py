@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 from casework.records.conversations import Message
 from casework.records.formatting import shortened
-from casework.ui.chat.messages import Fold
-from casework.ui.chat.text_view import Answer, Prose
+from casework.ui.chat.messages import Collapsible
+from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.widgets.controls import button, column, frame
 from casework.workspace import Citation, Transcript
 
 _AT_A_TIME = 40
 
 
-class SummaryView(Fold):
+class SummaryView(Collapsible):
     def __init__(
         self, summary: Message, condensed: Callable[[], Transcript], cited: Callable[[Citation], None]
     ) -> None:
         self._condensed, self._cited, self._shown = condensed, cited, 0
-        told = Prose("Summary")
+        told = TextView("Summary")
         told.say(summary.text)
         self._messages = column(spacing=6)
         self._more = button("Show the messages", self._expand, "link")
@@ -31,7 +31,7 @@ class SummaryView(Fold):
             calls = " ".join(f"[{call.id}]" for call in transcript.calls if call.message == message.id)
             paragraphs.append(f"**{message.id} {message.author}** {calls}\n\n{shortened(message.text, 4000)}")
         self._shown += _AT_A_TIME
-        page = Answer()
+        page = AnswerView()
         page.present("\n\n".join(paragraphs))
         page.cited.connect(self._cited)
         self._messages.addWidget(page)

@@ -24,7 +24,7 @@ _UNDERLINES = {
 }
 
 
-class Prose(QTextBrowser):
+class TextView(QTextBrowser):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -51,7 +51,7 @@ class Prose(QTextBrowser):
         self.setFixedHeight(math.ceil(self.document().size().height()))
 
 
-class Answer(Prose):
+class AnswerView(TextView):
     """A model's text, with a chip for each citation and a mark on each value that was checked."""
 
     cited = Signal(object)

@@ -5,9 +5,9 @@ import time
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QScrollArea
 
-from casework.records.updates import AnswerChecked, CallChanged, Event, MessageSaved, TurnChanged
+from casework.records.updates import AnswerChecked, CallChanged, EngineUpdate, MessageSaved, TurnChanged
 from casework.ui.chat.turn_view import TurnView
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, button, column, empty, frame, row
 from casework.workspace import Transcript
 
@@ -16,7 +16,7 @@ _FRAME_MS = 40
 
 
 class TranscriptView(QScrollArea):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self.setAccessibleName("Transcript")
         self.setWidgetResizable(True)
@@ -77,7 +77,7 @@ class TranscriptView(QScrollArea):
             earlier[page.turns[-1].id].fold_away()
         self._earlier.setVisible(page.more_before)
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: EngineUpdate) -> None:
         match event:
             case TurnChanged(turn) if turn.conversation and turn.conversation == self._session.conversation:
                 self._stale[turn.id] = None

@@ -5,20 +5,20 @@ from functools import partial
 from PySide6.QtWidgets import QFrame
 
 from casework.records.formatting import counted, shortened
-from casework.records.updates import Event, MessageSaved
+from casework.records.updates import EngineUpdate, MessageSaved
 from casework.ui.case_actions import CaseActions
-from casework.ui.session import Session
-from casework.ui.widgets.controls import Elided, button, restyle, row
+from casework.ui.session import WindowSession
+from casework.ui.widgets.controls import ElidedLabel, button, restyle, row
 
 
 class TriageOffer(QFrame):
-    def __init__(self, session: Session, actions: CaseActions) -> None:
+    def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         restyle(self, role="banner")
         self._session, self._actions = session, actions
         self._names: list[str] = []
         self._case = session.case
-        self._text = Elided()
+        self._text = ElidedLabel()
         self._accept = button("Triage", self._take, "primary")
         layout = row(spacing=12, margins=(12, 6, 8, 6))
         layout.addWidget(self._text, 1)
@@ -41,7 +41,7 @@ class TriageOffer(QFrame):
         # While a turn runs, another cannot begin. The offer is there again afterwards.
         self.setVisible(bool(self._names) and not self._session.running)
 
-    def _notice_triage(self, event: Event) -> None:
+    def _notice_triage(self, event: EngineUpdate) -> None:
         if isinstance(event, MessageSaved) and event.message.text.strip().lower().startswith("/triage"):
             self._withdraw()
 

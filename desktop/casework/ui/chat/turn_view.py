@@ -10,12 +10,22 @@ from casework.records.claims import Claim, remark
 from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.formatting import counted, duration
 from casework.ui.chat.call_card import CallCard, CallGroup
-from casework.ui.chat.messages import Aside, Bubble, Fold, Reply, Streaming
+from casework.ui.chat.messages import CollapsedNote, Collapsible, QuestionBubble, ReplyView, StreamingView
 from casework.ui.chat.summary import SummaryView
-from casework.ui.session import Session
-from casework.ui.stream_buffer import Live
+from casework.ui.session import WindowSession
+from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import Elided, Handler, button, column, empty, frame, on_selection_menu, restyle, row
+from casework.ui.widgets.controls import (
+    ElidedLabel,
+    Handler,
+    button,
+    column,
+    empty,
+    frame,
+    on_selection_menu,
+    restyle,
+    row,
+)
 from casework.ui.widgets.statuses import STOP_REASONS
 from casework.workspace import Citation, Transcript
 
@@ -25,7 +35,7 @@ CHECK_AGAIN = "Check the values of your last answer with tools, and correct what
 
 
 class TurnView(QWidget):
-    def __init__(self, session: Session, turn: str) -> None:
+    def __init__(self, session: WindowSession, turn: str) -> None:
         super().__init__()
         self.turn = turn
         self._session = session
@@ -33,13 +43,13 @@ class TurnView(QWidget):
         self._messages: dict[str, QWidget] = {}
         self._cards: dict[str, CallCard] = {}
         self._group: CallGroup | None = None
-        self._streaming: Streaming | None = None
+        self._streaming: StreamingView | None = None
         self._ended: object = None
         self._command = ""
         self._body = column(spacing=10)
         self._foot = column(spacing=8)
         self._shown: Transcript | None = None
-        self._fold: Fold | None = None
+        self._fold: Collapsible | None = None
         self._whole = frame(column(self._body, self._foot, spacing=6))
         self._outer = column(self._whole)
         self.setLayout(self._outer)
@@ -61,7 +71,7 @@ class TurnView(QWidget):
                 self._body.addWidget(widget)
         texts = {message.id: message.text for message in transcript.messages}
         for check in transcript.checks:
-            if isinstance(reply := self._messages[check.message], Reply):
+            if isinstance(reply := self._messages[check.message], ReplyView):
                 follow_up = (
                     partial(self._ask, CHECK_AGAIN)
                     if last and check is transcript.checks[-1] and turn.stop_reason and turn.model
@@ -74,7 +84,7 @@ class TurnView(QWidget):
             self._present_call(call)
         if turn.stop_reason is None:
             if self._streaming is None:
-                self._streaming = Streaming()
+                self._streaming = StreamingView()
                 self._streaming.reply.answer.cited.connect(self._open)
                 self._foot.addWidget(self._streaming)
             self._streaming.busy_with_calls = any(not (call.ended_at or call.job) for call in transcript.calls)
@@ -84,7 +94,7 @@ class TurnView(QWidget):
             empty(self._foot)
             self._conclude(turn, last)
 
-    def stream(self, live: Live) -> None:
+    def stream(self, live: StreamBuffer) -> None:
         for call in live.calls.keys() & self._cards.keys():
             self._cards[call].advance(live.calls[call])
         if self._streaming is not None:
@@ -93,7 +103,7 @@ class TurnView(QWidget):
     def fold_away(self) -> None:
         """Its question was sent again. It stays on record, and one click opens it."""
         if self._fold is None:
-            self._fold = Fold(self._whole)
+            self._fold = Collapsible(self._whole)
             self._fold.entitle("An earlier try, which you sent again")
             self._outer.addWidget(self._fold)
 
@@ -122,14 +132,14 @@ class TurnView(QWidget):
 
     def _widget_for(self, message: Message, claims: Sequence[Claim]) -> QWidget:
         if message.author is Author.ANALYST:
-            return Bubble(message.text)
+            return QuestionBubble(message.text)
         if message.author is Author.HARNESS:
-            return Aside("Casework asked the model once to repair that answer", message.text)
+            return CollapsedNote("Casework asked the model once to repair that answer", message.text)
         if message.author is Author.JOB:
-            return Aside("A background job has ended. This is what the model is told", message.text)
+            return CollapsedNote("A background job has ended. This is what the model is told", message.text)
         if message.author is Author.SUMMARY and (case := self._session.case):
             return SummaryView(message, partial(case.condensed, message), self._open)
-        reply = Reply()
+        reply = ReplyView()
         reply.think(f"Thought for {duration(message.reasoning_ms)}", message.reasoning)
         reply.answer.present(message.text, claims)
         reply.answer.setVisible(bool(message.text.strip()))
@@ -151,7 +161,7 @@ class TurnView(QWidget):
             self._cards[call.id].present(call)
         else:
             owner = self._messages.get(call.message)
-            (owner.cards if isinstance(owner, Reply) else self._body).addWidget(self._card_for(call))
+            (owner.cards if isinstance(owner, ReplyView) else self._body).addWidget(self._card_for(call))
 
     def _card_for(self, call: Call) -> CallCard:
         self._cards[call.id] = card = CallCard(call, self._titles.get(call.tool, call.tool or "No name"))
@@ -181,7 +191,7 @@ class TurnView(QWidget):
             turn.model,
         )
         line = row(spacing=14)
-        line.addWidget(Elided(" · ".join(filter(None, facts)), tone="muted"), 1)
+        line.addWidget(ElidedLabel(" · ".join(filter(None, facts)), tone="muted"), 1)
         offers: dict[str, Handler] = {"Copy": self.copy} if self._shown and self._shown.answer else {}
         offers |= {"Edit": self.edit, "Retry": self.retry} if last else {"Ask again": partial(self.edit, last=False)}
         for text, offered in offers.items():

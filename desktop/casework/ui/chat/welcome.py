@@ -9,7 +9,7 @@ from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, shortened
 from casework.records.settings import EMBEDDED
 from casework.ui.case_actions import CaseActions
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, frame, row, scrolling
 
 
@@ -30,8 +30,8 @@ class _Choice(QWidget):
         self._in_use.setVisible(in_use)
 
 
-class Welcome(QWidget):
-    def __init__(self, session: Session, actions: CaseActions) -> None:
+class WelcomePage(QWidget):
+    def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         self._session = session
 

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from casework.records.conversations import StopReason
 from casework.records.formatting import duration
-from casework.records.review import Bucket
-from casework.records.updates import Event, TurnChanged
-from casework.ui.evidence.chart import Chart, Series
-from casework.ui.session import Session
+from casework.records.review import ActivityBucket
+from casework.records.updates import EngineUpdate, TurnChanged
+from casework.ui.evidence.chart import BarChart, ChartSeries
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, column, empty, scrolling
 from casework.ui.widgets.statuses import STOP_REASONS
 from casework.workspace import search
@@ -21,7 +21,7 @@ _TOOLS_APART = 5
 
 
 class ActivityView(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._charts = column(spacing=14)
@@ -32,7 +32,7 @@ class ActivityView(QWidget):
     def showEvent(self, _: QShowEvent) -> None:
         self._refresh()
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: EngineUpdate) -> None:
         if isinstance(event, TurnChanged) and event.turn.stop_reason:
             self._refresh()
 
@@ -57,17 +57,17 @@ def _span(seconds: int) -> str:
     return f"{seconds / size:g} {unit}".replace("1 days", "1 day")
 
 
-def _charts(buckets: Sequence[Bucket]) -> Iterator[Chart]:
+def _charts(buckets: Sequence[ActivityBucket]) -> Iterator[BarChart]:
     times = [bucket.start[:16].replace("T", " ") for bucket in buckets]
 
-    def summed(name: str, colour: str, values: list[int]) -> Series:
-        return Series(name, colour, values, f"{sum(values):,}")
+    def summed(name: str, colour: str, values: list[int]) -> ChartSeries:
+        return ChartSeries(name, colour, values, f"{sum(values):,}")
 
     reasons = zip(StopReason, ("good", *_COLOURS), strict=True)
     stops = [
         summed(STOP_REASONS[why], colour, [b.stop_reasons.get(why, 0) for b in buckets]) for why, colour in reasons
     ]
-    yield Chart("Turns, by how they ended", stops, times, "{:,}".format)
+    yield BarChart("Turns, by how they ended", stops, times, "{:,}".format)
 
     failing = [tool for tool, _ in sum((Counter(b.tool_errors) for b in buckets), Counter()).most_common()]
     groups = {tool: [tool] for tool in failing[:_TOOLS_APART]} | {"Other tools": failing[_TOOLS_APART:]}
@@ -75,8 +75,14 @@ def _charts(buckets: Sequence[Bucket]) -> Iterator[Chart]:
         summed(name, colour, [sum(b.tool_errors.get(tool, 0) for tool in tools) for b in buckets])
         for (name, tools), colour in zip(groups.items(), _COLOURS, strict=False)
     ]
-    yield Chart("Tool errors", errors, times, "{:,}".format)
-    yield Chart("Duration of a turn", [Series("Mean", "accent", [b.mean_turn_ms for b in buckets])], times, duration)
-    yield Chart("Duration of a call", [Series("Mean", "accent", [b.mean_call_ms for b in buckets])], times, duration)
+    yield BarChart("Tool errors", errors, times, "{:,}".format)
+    yield BarChart(
+        "Duration of a turn", [ChartSeries("Mean", "accent", [b.mean_turn_ms for b in buckets])], times, duration
+    )
+    yield BarChart(
+        "Duration of a call", [ChartSeries("Mean", "accent", [b.mean_call_ms for b in buckets])], times, duration
+    )
     read = summed("Read", "accent", [b.input_tokens for b in buckets])
-    yield Chart("Tokens", [read, summed("Written", "violet", [b.output_tokens for b in buckets])], times, "{:,}".format)
+    yield BarChart(
+        "Tokens", [read, summed("Written", "violet", [b.output_tokens for b in buckets])], times, "{:,}".format
+    )

@@ -9,14 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
-from casework.records.calls import Call, Status
+from casework.records.calls import Call, CallStatus
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.review import CallFilter
-from casework.records.updates import CallChanged, Event
-from casework.ui.session import Session
+from casework.records.updates import CallChanged, EngineUpdate
+from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import Elided, as_tip, button, column, line_edit, restyle, row
+from casework.ui.widgets.controls import ElidedLabel, as_tip, button, column, line_edit, restyle, row
 from casework.ui.widgets.statuses import STATUSES, gist, look_of
 from casework.workspace import search
 
@@ -45,7 +45,7 @@ def _offer(combo: QComboBox, everything: str, choices: Iterable[tuple[str, str]]
 
 
 class CallList(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._calls: list[Call] = []
@@ -70,7 +70,7 @@ class CallList(QWidget):
         self.table.setHeaderLabels(["", "Id", "When (UTC)", "Request"])
         for index, width in enumerate((26, 56, 118)):
             self.table.setColumnWidth(index, width)
-        self.count = Elided(tone="muted")
+        self.count = ElidedLabel(tone="muted")
         self._more = button("Show older", lambda: session.tasks.replace(self, self._load(older=True)), "link")
         self.setLayout(column(self.text, filters, self.table, row(self.count, self._more), margins=(16, 12, 16, 10)))
         for combo in (self.tool, self.status, self.conversation, self.period):
@@ -92,7 +92,7 @@ class CallList(QWidget):
             field.setVisible(self.period.currentData() == _CUSTOM)
         self._session.tasks.replace(self, self._load() if self.isVisible() else None)
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: EngineUpdate) -> None:
         if isinstance(event, CallChanged):
             self.refresh()
 
@@ -105,7 +105,7 @@ class CallList(QWidget):
         return CallFilter(
             text=self.text.text(),
             tool=self.tool.currentData(),
-            status=Status(self.status.currentData()) if self.status.currentData() else None,
+            status=CallStatus(self.status.currentData()) if self.status.currentData() else None,
             conversation=self.conversation.currentData(),
             since=since,
             until=until,

@@ -15,7 +15,7 @@ _TITLE, _PLOT, _LINE = 26, 84, 19
 _AXIS = 58
 
 
-class Series(Struct, frozen=True):
+class ChartSeries(Struct, frozen=True):
     name: str
     colour: str
     values: Sequence[int]
@@ -23,8 +23,10 @@ class Series(Struct, frozen=True):
     figure: str = ""
 
 
-class Chart(QWidget):
-    def __init__(self, title: str, series: Sequence[Series], times: Sequence[str], spell: Callable[[int], str]) -> None:
+class BarChart(QWidget):
+    def __init__(
+        self, title: str, series: Sequence[ChartSeries], times: Sequence[str], spell: Callable[[int], str]
+    ) -> None:
         super().__init__()
         self._title, self._times, self._spell = title, times, spell
         self.series = [each for each in series if any(each.values)]

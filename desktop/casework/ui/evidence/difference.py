@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from casework.records.calls import Call
 from casework.records.formatting import counted
-from casework.records.review import Difference, LineChange
+from casework.records.review import LineChange, OutputDiff
 from casework.ui.evidence.lines import LineView
 from casework.ui.widgets.controls import Label, column
 from casework.workspace import OpenCase, search
@@ -35,7 +35,7 @@ class DifferenceView(QWidget):
         self.view.tint({at: tint for at, line in enumerate(difference.lines) if (tint := _LOOKS[line.change][1])})
 
 
-def _in_words(difference: Difference, earlier: Call) -> str:
+def _in_words(difference: OutputDiff, earlier: Call) -> str:
     if difference.identical:
         return f"✓ The same bytes as {earlier.id}."
     if not (difference.lines or difference.partial):

@@ -7,17 +7,17 @@ from casework.records.errors import CaseworkError
 from casework.ui.evidence.pages import TextPages
 from casework.ui.evidence.views import VIEWS
 from casework.ui.widgets.controls import Label, restyle
-from casework.ui.widgets.tasks import Tasks
-from casework.workspace import Evidence
+from casework.ui.widgets.tasks import TaskRunner
+from casework.workspace import EvidenceViewer
 
 _TEXT = "Text"
 
 
-class Output(QStackedWidget):
-    def __init__(self, tasks: Tasks) -> None:
+class OutputView(QStackedWidget):
+    def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
         self._tasks = tasks
-        self._evidence: Evidence | None = None
+        self._evidence: EvidenceViewer | None = None
         self.text = TextPages(tasks)
         self.addWidget(self.text)
         # For the owner to place.
@@ -27,7 +27,7 @@ class Output(QStackedWidget):
         self.chooser.addItems([_TEXT, *VIEWS])
         self.chooser.currentTextChanged.connect(self._choose)
 
-    def present(self, evidence: Evidence | None, cited: tuple[int, int] | None = None, absent: str = "") -> None:
+    def present(self, evidence: EvidenceViewer | None, cited: tuple[int, int] | None = None, absent: str = "") -> None:
         self._evidence = evidence
         self.chooser.setCurrentText(_TEXT)
         self.chooser.setEnabled(evidence is not None)
@@ -37,7 +37,7 @@ class Output(QStackedWidget):
         self._replace_view(None)
         self._tasks.replace(self, self._build(name, self._evidence) if self._evidence and name in VIEWS else None)
 
-    async def _build(self, name: str, evidence: Evidence) -> None:
+    async def _build(self, name: str, evidence: EvidenceViewer) -> None:
         try:
             view = await VIEWS[name](evidence, self._tasks)
         except CaseworkError as error:

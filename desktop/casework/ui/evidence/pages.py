@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from casework.ui.evidence.lines import LineView
-from casework.ui.widgets.controls import Elided, button, column, line_edit, row
-from casework.ui.widgets.tasks import Tasks
-from casework.workspace import Evidence
+from casework.ui.widgets.controls import ElidedLabel, button, column, line_edit, row
+from casework.ui.widgets.tasks import TaskRunner
+from casework.workspace import EvidenceViewer
 
 PAGE = 1000
 _WIDTH = 2000
@@ -13,13 +13,13 @@ _LEAD = 20
 
 
 class TextPages(QWidget):
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
         self._tasks = tasks
-        self._evidence: Evidence | None = None
+        self._evidence: EvidenceViewer | None = None
         self._found = 0
         self.view = LineView("Raw output")
-        self.status = Elided(tone="muted")
+        self.status = ElidedLabel(tone="muted")
         self.finder = line_edit("Find in the output", "Find, or :line", "small")
         self.finder.setFixedWidth(132)
         self.finder.returnPressed.connect(lambda: tasks.replace(self, self._find(self.finder.text())))
@@ -35,7 +35,7 @@ class TextPages(QWidget):
         foot.addLayout(row(wrap, self.finder))
         self.setLayout(column(self.view, foot, spacing=6))
 
-    def present(self, evidence: Evidence | None, cited: tuple[int, int] | None = None, absent: str = "") -> None:
+    def present(self, evidence: EvidenceViewer | None, cited: tuple[int, int] | None = None, absent: str = "") -> None:
         self._evidence, self._found = evidence, 0
         self.view.present([])
         self.view.setPlaceholderText(absent)

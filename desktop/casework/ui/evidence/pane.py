@@ -7,19 +7,19 @@ from pathlib import PurePosixPath
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
-from casework.records.memory import Item
-from casework.records.updates import CallChanged, Event
+from casework.records.memory import MemoryItem
+from casework.records.updates import CallChanged, EngineUpdate
 from casework.ui.evidence import record_sheet
 from casework.ui.evidence.difference import DifferenceView
 from casework.ui.evidence.lines import LineView
-from casework.ui.evidence.output import Output
+from casework.ui.evidence.output import OutputView
 from casework.ui.record_actions import RecordActions
-from casework.ui.session import Session, Spot
+from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.widgets.controls import (
-    Elided,
+    ElidedLabel,
     Label,
     add_action,
     button,
@@ -32,7 +32,7 @@ from casework.ui.widgets.controls import (
 )
 from casework.ui.widgets.dialogs import ask_text, choose_destination
 from casework.ui.widgets.statuses import look_of
-from casework.workspace import Citation, Evidence, OpenCase
+from casework.workspace import Citation, EvidenceViewer, OpenCase
 from casework.workspace.memory import CaseMemory
 
 _ADVICE = "Click a call or a citation to see its record and raw output here."
@@ -41,28 +41,28 @@ _ITEMS_NAMED = 12
 
 
 class EvidencePane(QStackedWidget):
-    def __init__(self, session: Session, actions: RecordActions) -> None:
+    def __init__(self, session: WindowSession, actions: RecordActions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
         self._case: OpenCase | None = None
         self.call: Call | None = None
-        self._evidence: Evidence | None = None
-        self._facts: list[record_sheet.Fact] = []
+        self._evidence: EvidenceViewer | None = None
+        self._facts: list[record_sheet.RecordField] = []
         self._intact: bool | None = None
-        self._citing: list[Item] = []
+        self._citing: list[MemoryItem] = []
         self._rerun: asyncio.Task[object] | None = None
         self._advice = Label(_ADVICE, tone="muted", wrap=True)
         self._advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._advice.setMargin(30)
-        self._id, self._name, self._status = Label(role="chip"), Elided(role="strong"), Elided()
+        self._id, self._name, self._status = Label(role="chip"), ElidedLabel(role="strong"), ElidedLabel()
         self._again = button("Run again", self._run_or_stop)
         heading = row(self._id, self._name, spacing=6)
         heading.setAlignment(self._id, Qt.AlignmentFlag.AlignVCenter)
         heading.addWidget(self._status, 1)
         self._as_table = button("Open as a table", self._open_table)
         heading.addLayout(row(self._as_table, self._again, menu_button("More", self._fill_menu), spacing=6))
-        self.sheet = record_sheet.FactSheet()
-        self.output, self.difference = Output(session.tasks), DifferenceView()
+        self.sheet = record_sheet.RecordSheet()
+        self.output, self.difference = OutputView(session.tasks), DifferenceView()
         self.preview, self.request = LineView("What the model saw"), LineView("Request")
         self.tabs, views = (
             QTabBar(expanding=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight),
@@ -135,7 +135,7 @@ class EvidencePane(QStackedWidget):
         self._status.say("")
         self._present("Source", source.name, record_sheet.of_source(source))
 
-    def _present(self, chip: str, name: str, known: list[record_sheet.Fact]) -> None:
+    def _present(self, chip: str, name: str, known: list[record_sheet.RecordField]) -> None:
         self._id.say(chip)
         self._name.say(name)
         self._facts = known
@@ -158,7 +158,7 @@ class EvidencePane(QStackedWidget):
             + (record_sheet.of_use(self._case, self.call, self._citing) if self._case and self.call else [])
         )
 
-    async def _verify(self, evidence: Evidence) -> None:
+    async def _verify(self, evidence: EvidenceViewer) -> None:
         self._intact = await evidence.intact()
         self._present_facts()
 
@@ -185,20 +185,22 @@ class EvidencePane(QStackedWidget):
         if case := self._case:
             add_action(menu, "Redact as a secret…", lambda: self._session.tasks.start(self._actions.redact(case, text)))
 
-    async def _save_copy(self, evidence: Evidence) -> None:
+    async def _save_copy(self, evidence: EvidenceViewer) -> None:
         name = f"{evidence.name}.txt" if self.call else PurePosixPath(evidence.name).name
         if path := await choose_destination(self.window(), "Save a copy", name):
             await evidence.save_copy(path)
 
     async def _annotate(self, case: OpenCase, call: Call) -> None:
-        question = Question(f"Add a note to {call.id}", "It goes on the record, with your name.", "Add")
+        question = Confirmation(f"Add a note to {call.id}", "It goes on the record, with your name.", "Add")
         if (text := await ask_text(self.window(), question)) is not None:
             await case.annotate(call, text, self._session.workspace.analyst)
             self._session.catch_up()
 
     async def _schedule(self, call: Call) -> None:
         text = "How often, such as 30s, 15m or 2h? It runs while the window is open, and tells you what changed."
-        if (every := await ask_text(self.window(), Question(f"Repeat {call.id}", text, "Repeat"), "15m")) is not None:
+        if (
+            every := await ask_text(self.window(), Confirmation(f"Repeat {call.id}", text, "Repeat"), "15m")
+        ) is not None:
             await self._session.ask(f"/every {every} /call {call.tool} {call.arguments_raw}")
 
     def _run_or_stop(self) -> None:
@@ -210,15 +212,15 @@ class EvidencePane(QStackedWidget):
     async def _run_again(self, case: OpenCase, call: Call) -> None:
         self._again.setText("Stop")
         try:
-            attendant = self._session.attendant(Spot(case.folder, None))
-            again = await case.call(call.tool, call.arguments_raw, attendant, rerun_of=call.id)
+            frontend = self._session.frontend(ConversationRef(case.folder, None))
+            again = await case.call(call.tool, call.arguments_raw, frontend, rerun_of=call.id)
         finally:
             self._rerun = None
             self._again.setText("Run again")
         if self._session.case is case:
             self._session.evidence_wanted.emit(again.id, None, None)
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: EngineUpdate) -> None:
         if isinstance(event, CallChanged) and self._case and self.call and event.call.id == self.call.id:
             current = self._case.record(self.call.id)
             if current.sha256 != self.call.sha256:

@@ -8,11 +8,11 @@ from msgspec import Struct
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from casework.records.calls import Author, Call, Decision, Ruling
+from casework.records.calls import Author, Call, Decision, PolicyDecision
 from casework.records.cases import Source
 from casework.records.formatting import byte_size, counted, duration, moment, shortened
-from casework.records.memory import NOUNS, Item
-from casework.ui.widgets.controls import Elided, Label, as_tip, empty
+from casework.records.memory import NOUNS, MemoryItem
+from casework.ui.widgets.controls import ElidedLabel, Label, as_tip, empty
 from casework.workspace import OpenCase
 
 _NOTES_SHOWN = 3
@@ -20,7 +20,7 @@ _TWO_LINES = 72
 _ASKERS = {Author.MODEL: "the model", Author.ANALYST: "the analyst", Author.COMMAND: "a command"}
 
 
-class Fact(Struct, frozen=True):
+class RecordField(Struct, frozen=True):
     name: str
     text: str
     tone: str = ""
@@ -33,85 +33,93 @@ def short_hash(sha256: str) -> str:
     return f"{sha256[:8]}…{sha256[-4:]}"
 
 
-def of_call(call: Call) -> list[Fact]:
+def of_call(call: Call) -> list[RecordField]:
     took = f", {duration(call.duration_ms)}" if call.sha256 else ""
-    facts = [Fact("When", f"{moment(call.started_at)}{took}, by {_ASKERS.get(call.asked_by, 'Casework')}")]
+    facts = [RecordField("When", f"{moment(call.started_at)}{took}, by {_ASKERS.get(call.asked_by, 'Casework')}")]
     if call.policy:
-        facts.append(Fact("Policy", _ruling(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}"))
+        facts.append(
+            RecordField("Policy", _ruling(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}")
+        )
     if call.rerun_of:
-        facts.append(Fact("Repeats", call.rerun_of))
+        facts.append(RecordField("Repeats", call.rerun_of))
     if call.job:
-        facts.append(Fact("Job", f"{call.job}, in the background"))
+        facts.append(RecordField("Job", f"{call.job}, in the background"))
     for effect in call.effects:
         if effect.ruling:
-            facts.append(Fact("Then", f"{_ruling(effect.ruling)}, {effect.target}"))
+            facts.append(RecordField("Then", f"{_ruling(effect.ruling)}, {effect.target}"))
     if call.credential:
-        facts.append(Fact("Key used", call.credential))
+        facts.append(RecordField("Key used", call.credential))
     if call.reads:
         first, more = call.reads[0], len(call.reads) - 1
         text = f"{PurePath(first.path).name}  {short_hash(first.sha256)}" + f", and {more:,} more" * bool(more)
-        facts.append(Fact("Source", text, detail="\n".join(f"{read.path}\n{read.sha256}" for read in call.reads[:8])))
+        facts.append(
+            RecordField("Source", text, detail="\n".join(f"{read.path}\n{read.sha256}" for read in call.reads[:8]))
+        )
     if call.summary:
-        facts.append(Fact("Result", shortened(call.summary, _TWO_LINES), detail=call.summary, wraps=True))
+        facts.append(RecordField("Result", shortened(call.summary, _TWO_LINES), detail=call.summary, wraps=True))
     if call.error:
-        facts.append(Fact("Cause", shortened(call.error, 300), "bad", call.error, wraps=True))
+        facts.append(RecordField("Cause", shortened(call.error, 300), "bad", call.error, wraps=True))
     return facts
 
 
-def of_use(case: OpenCase, call: Call, items: Sequence[Item]) -> list[Fact]:
+def of_use(case: OpenCase, call: Call, items: Sequence[MemoryItem]) -> list[RecordField]:
     """What has been made of a call since it ended."""
     answers = Counter(case.conversation(message.conversation).title for message in case.citing(call.id))
     citing = [f"{counted(count, 'answer')} in “{title}”" for title, count in answers.items()]
     citing += [f"{NOUNS[type(item)]} {item.id}" for item in items]
-    facts = [Fact("Cited by", ", ".join(citing))] if citing else []
+    facts = [RecordField("Cited by", ", ".join(citing))] if citing else []
     notes = case.notes(call.id)
     for note in notes[-_NOTES_SHOWN:]:
         detail = "\n\n".join(f"{each.author}, {moment(each.created_at)}: {each.text}" for each in reversed(notes))
-        facts.append(Fact("Note", f"{shortened(note.text, 200)} ({note.author})", detail=detail, wraps=True))
+        facts.append(RecordField("Note", f"{shortened(note.text, 200)} ({note.author})", detail=detail, wraps=True))
     return facts
 
 
-def of_source(source: Source) -> list[Fact]:
-    kept = Fact("Copy", "Preserved in the case") if source.preserved else Fact("Copy", "Linked, not preserved", "warn")
+def of_source(source: Source) -> list[RecordField]:
+    kept = (
+        RecordField("Copy", "Preserved in the case")
+        if source.preserved
+        else RecordField("Copy", "Linked, not preserved", "warn")
+    )
     return [
-        Fact("Attached", moment(source.attached_at) + f", version {source.version}" * (source.version > 1)),
-        Fact("From", source.path),
+        RecordField("Attached", moment(source.attached_at) + f", version {source.version}" * (source.version > 1)),
+        RecordField("From", source.path),
         kept,
-        Fact("Lines", counted(source.lines, "line")),
+        RecordField("Lines", counted(source.lines, "line")),
     ]
 
 
-def of_bytes(size: int, sha256: str, intact: bool | None) -> Fact:
+def of_bytes(size: int, sha256: str, intact: bool | None) -> RecordField:
     state, tone = {None: ("checking…", ""), True: ("✓ hash verified", "good"), False: ("✗ hash differs", "bad")}[intact]
-    return Fact(
+    return RecordField(
         "Output", f"{byte_size(size)}  {short_hash(sha256)}  {state}", tone, f"{size:,} bytes\nSHA-256 {sha256}"
     )
 
 
-def _ruling(ruling: Ruling) -> str:
+def _ruling(ruling: PolicyDecision) -> str:
     rule = ruling.rule.replace("_", " ")
     if ruling.decision is Decision.ASK:
         return f"Approved by {ruling.approver}: {rule}" if ruling.approver else f"Asked, not approved: {rule}"
     return f"{'Allowed' if ruling.decision is Decision.ALLOW else 'Denied'}: {rule}"
 
 
-class FactSheet(QWidget):
+class RecordSheet(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.facts: list[Fact] = []
+        self.facts: list[RecordField] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
         self._grid.setHorizontalSpacing(12)
         self._grid.setColumnStretch(1, 1)
 
-    def present(self, facts: list[Fact]) -> None:
+    def present(self, facts: list[RecordField]) -> None:
         if facts == self.facts:
             return
         self.facts = facts
         empty(self._grid)
         for index, fact in enumerate(facts):
-            value = Label(wrap=True) if fact.wraps else Elided()
+            value = Label(wrap=True) if fact.wraps else ElidedLabel()
             value.say(fact.text, fact.tone)
             value.setToolTip(as_tip(fact.detail or fact.text))
             self._grid.addWidget(Label(fact.name, tone="muted"), index, 0, Qt.AlignmentFlag.AlignTop)

@@ -11,10 +11,10 @@ from casework.records.errors import UsageError
 from casework.records.formatting import byte_size, counted
 from casework.ui.evidence.lines import LineView
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import Elided, Label, button, column, frame, restyle, row
+from casework.ui.widgets.controls import ElidedLabel, Label, button, column, frame, restyle, row
 from casework.ui.widgets.grid import GridView, cell_text
-from casework.ui.widgets.tasks import Tasks
-from casework.workspace import Evidence, in_thread
+from casework.ui.widgets.tasks import TaskRunner
+from casework.workspace import EvidenceViewer, in_thread
 
 _LARGEST_IMAGE = 50 * 10**6
 # Raster formats only: an SVG can name other files.
@@ -23,17 +23,17 @@ _HEX_ROW, _HEX_PAGE = 8, 8192
 
 
 def _captioned(view: QWidget, caption: str) -> QWidget:
-    return frame(column(view, Elided(caption, tone="muted"), spacing=6))
+    return frame(column(view, ElidedLabel(caption, tone="muted"), spacing=6))
 
 
-async def table(evidence: Evidence, _: Tasks) -> QWidget:
+async def table(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     grid, whole = await evidence.table()
     view = GridView("Output as a table")
     view.present(grid)
     return _captioned(view, counted(len(grid.rows), "row") + ", from the start of a longer output" * (not whole))
 
 
-async def json_tree(evidence: Evidence, _: Tasks) -> QWidget:
+async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     documents, whole = await evidence.json()
     view = QTreeWidget()
     view.setUniformRowHeights(True)
@@ -59,7 +59,7 @@ async def json_tree(evidence: Evidence, _: Tasks) -> QWidget:
     return _captioned(view, counted(len(documents), "document") + ", from the start of a longer output" * (not whole))
 
 
-async def image(evidence: Evidence, _: Tasks) -> QWidget:
+async def image(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     if evidence.blob.size > _LARGEST_IMAGE:
         raise UsageError(f"This output is over the limit of {byte_size(_LARGEST_IMAGE)} for an image.")
     picture = await in_thread(_decode_image, await evidence.picture())
@@ -82,8 +82,8 @@ def _decode_image(data: bytes) -> QImage:
     raise UsageError("This output is not a PNG, JPEG, GIF or BMP image that can be shown.")
 
 
-async def hex_dump(evidence: Evidence, tasks: Tasks) -> QWidget:
-    view, status, offset = LineView("Output as hex"), Elided(tone="muted"), 0
+async def hex_dump(evidence: EvidenceViewer, tasks: TaskRunner) -> QWidget:
+    view, status, offset = LineView("Output as hex"), ElidedLabel(tone="muted"), 0
     view.wrap(False)
 
     async def move(by: int) -> None:

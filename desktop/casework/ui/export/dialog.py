@@ -8,14 +8,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QListWidget, QListWidgetItem, QMenu, QWidget
 
 from casework.records.errors import CaseworkError, UsageError
-from casework.records.exports import FORMATS, Export, Format
+from casework.records.exports import FORMATS, Export, ExportFormat
 from casework.records.formatting import byte_size
-from casework.ui.export.preview import Preview
+from casework.ui.export.preview import ExportPreview
 from casework.ui.record_actions import RecordActions
 from casework.ui.saving import save_export
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import Elided, Label, add_action, button, column, empty, frame, row
+from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, column, empty, frame, row
 from casework.ui.widgets.dialogs import answered
 from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase, exports
@@ -28,7 +28,7 @@ _ABOUT_THE_PDF = "This is the PDF's content. The file sets it on A4 pages, and s
 
 
 class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, case: OpenCase, first: Format) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, case: OpenCase, first: ExportFormat) -> None:
         super().__init__(parent)
         self._session, self._case = session, case
         self._export: Export | None = None
@@ -43,8 +43,8 @@ class ExportDialog(QDialog):
         side = frame(column(Label("Export as", "strong", "muted"), self.formats, margins=(14, 22, 14, 14)), "panel")
         side.setFixedWidth(190)
         self._title, self._purpose = Label(role="title"), Label(tone="muted", wrap=True)
-        self._alerts, self.preview = column(), Preview()
-        self._remarks, self._outcome = Label(tone="muted", wrap=True), Elided()
+        self._alerts, self.preview = column(), ExportPreview()
+        self._remarks, self._outcome = Label(tone="muted", wrap=True), ElidedLabel()
         self._copy, self._save = button("Copy", self._copy_note), button("Save…", self._begin_saving, "primary")
         self._save.setDefault(True)
         actions = row(self._outcome, button("Close", self.reject), self._copy, self._save)
@@ -57,7 +57,7 @@ class ExportDialog(QDialog):
         self.formats.setFocus()
         self.finished.connect(self._abandon)
 
-    def _choose(self, chosen: Format) -> None:
+    def _choose(self, chosen: ExportFormat) -> None:
         self._export = None
         self._title.say(chosen.title)
         self._purpose.say(chosen.purpose)
@@ -74,7 +74,7 @@ class ExportDialog(QDialog):
         for work in ("render", "save"):
             self._session.tasks.replace((self, work), None)
 
-    async def _render(self, chosen: Format) -> None:
+    async def _render(self, chosen: ExportFormat) -> None:
         try:
             self._export = export = await exports.render(self._session.workspace, self._case, chosen)
         except CaseworkError as error:
@@ -122,7 +122,7 @@ class ExportDialog(QDialog):
         self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {saved[0]}", "good")
 
 
-def fill_export_menu(menu: QMenu, window: QWidget, session: Session) -> None:
+def fill_export_menu(menu: QMenu, window: QWidget, session: WindowSession) -> None:
     def offer(text: str, action: Callable[[], Work]) -> None:
         add_action(menu, f"{text}…", lambda: session.tasks.start(action()))
 
@@ -135,7 +135,7 @@ def fill_export_menu(menu: QMenu, window: QWidget, session: Session) -> None:
     offer("Sealed bundle", partial(RecordActions(window, session).export_bundle, case))
 
 
-async def export_case(window: QWidget, session: Session, name: str = "pdf") -> None:
+async def export_case(window: QWidget, session: WindowSession, name: str = "pdf") -> None:
     if session.case is None:
         raise UsageError("Open a case to export it.")
     await answered(ExportDialog(window, session, session.case, FORMATS[name]))

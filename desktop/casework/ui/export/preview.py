@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QStackedWidget, QTextBrowser
 
-from casework.records.exports import Page
-from casework.records.logs import Grid
+from casework.records.exports import HtmlPreview
+from casework.records.logs import TextGrid
 from casework.ui.evidence.lines import LineView
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Label, restyle
@@ -30,7 +30,7 @@ class _Paper(QTextBrowser):
         return QImage()
 
 
-class Preview(QStackedWidget):
+class ExportPreview(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self._message = Label(wrap=True)
@@ -50,14 +50,14 @@ class Preview(QStackedWidget):
         self._message.say(text, tone)
         self.setCurrentWidget(self._message)
 
-    def present(self, preview: Page | Grid | str) -> None:
+    def present(self, preview: HtmlPreview | TextGrid | str) -> None:
         match preview:
-            case Page():
+            case HtmlPreview():
                 self._paper.setHtml(preview.html)
                 self.setCurrentWidget(self._paper)
-            case Grid(rows=()):
+            case TextGrid(rows=()):
                 self.say("The case holds nothing for this table yet. The file would have only the columns' names.")
-            case Grid():
+            case TextGrid():
                 self._table.present(preview)
                 self.setCurrentWidget(self._table)
             case str():

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from casework.ui.graph import painting
 from casework.ui.graph.details import sentence
-from casework.ui.graph.scene import Picture
+from casework.ui.graph.scene import GraphScene
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import as_tip
 
@@ -20,7 +20,7 @@ _HELP = (
 )
 
 
-class Canvas(QWidget):
+class GraphCanvas(QWidget):
     chose = Signal()
     # A card or a frame was put down elsewhere.
     rearranged = Signal()
@@ -28,7 +28,7 @@ class Canvas(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture = Picture()
+        self.picture = GraphScene()
         # The id of an entity or a relation.
         self.chosen: str | None = None
         self.zoom, self._origin = 1.0, 0j
@@ -43,7 +43,7 @@ class Canvas(QWidget):
         self.setAccessibleDescription(_HELP)
         self.choose(None)
 
-    def present(self, picture: Picture) -> None:
+    def present(self, picture: GraphScene) -> None:
         self.picture = picture
         if self._fitting and not self.chosen:
             self.fit()

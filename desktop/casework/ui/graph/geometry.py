@@ -53,7 +53,7 @@ class Box:
         return self.centre + way / (2 * max(abs(way.real) / self.size.real, abs(way.imag) / self.size.imag))
 
 
-class Link(Struct, frozen=True):
+class GraphEdge(Struct, frozen=True):
     """An arrow to be drawn between two boxes, and the size of its label."""
 
     start: str

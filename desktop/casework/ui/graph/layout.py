@@ -5,7 +5,7 @@ import random
 from collections.abc import Mapping, Sequence
 from itertools import combinations, count, product
 
-from casework.ui.graph.geometry import Box, Curve, Link, crossing
+from casework.ui.graph.geometry import Box, Curve, GraphEdge, crossing
 
 _GAP = 14
 _ISLAND_GAP = 26
@@ -25,7 +25,7 @@ _GENTLEST = 0.05
 Neighbours = Mapping[str, Sequence[str]]
 
 
-def arrange(sizes: Mapping[str, complex], links: Sequence[Link], kept: Mapping[str, complex]) -> dict[str, Box]:
+def arrange(sizes: Mapping[str, complex], links: Sequence[GraphEdge], kept: Mapping[str, complex]) -> dict[str, Box]:
     neighbours: dict[str, list[str]] = {name: [] for name in sizes}
     for link in links:
         neighbours[link.start].append(link.end)
@@ -83,7 +83,7 @@ def _stacked(islands: list[dict[str, Box]], above: list[Box]) -> dict[str, Box]:
 class _Sheet:
     """The boxes placed so far, with the straight lines and the labels that they would have."""
 
-    def __init__(self, sizes: Mapping[str, complex], links: Sequence[Link]) -> None:
+    def __init__(self, sizes: Mapping[str, complex], links: Sequence[GraphEdge]) -> None:
         self._sizes, self._links = sizes, links
         self.boxes: dict[str, Box] = {}
         self._labels: list[Box] = []

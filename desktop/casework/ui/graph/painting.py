@@ -4,9 +4,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from casework.records.formatting import counted, shortened, visible
-from casework.records.memory import Entity, EntityVerdict, Graph
+from casework.records.memory import Entity, EntityGraph, EntityVerdict
 from casework.ui.graph.geometry import Box
-from casework.ui.graph.scene import UNRELATED, Arrow, Picture, Sizes
+from casework.ui.graph.scene import UNRELATED, Arrow, GraphScene, NodeSizes
 from casework.ui.memory.forms import KINDS
 from casework.ui.memory.phrases import defanged
 from casework.ui.widgets import theme
@@ -29,7 +29,7 @@ def nature(entity: Entity) -> str:
     return KINDS[entity.kind] + verdict
 
 
-def measure(graph: Graph) -> Sizes:
+def measure(graph: EntityGraph) -> NodeSizes:
     value, small, label = (QFontMetricsF(font) for font in (theme.font(11, mono=True), theme.font(10), theme.font(11)))
     cards, labels = {}, {}
     for entity in graph.entities:
@@ -37,14 +37,14 @@ def measure(graph: Graph) -> Sizes:
         cards[entity.id] = complex(min(int(needed) + 2 * _PAD + 2, _WIDEST_CARD), _CARD_HEIGHT)
     for text in {relation.label for relation in graph.relations}:
         labels[text] = complex(min(int(label.horizontalAdvance(_line(text))) + 8, _WIDEST_LABEL), _LABEL_HEIGHT)
-    return Sizes(cards, labels)
+    return NodeSizes(cards, labels)
 
 
 def to_point(point: complex) -> QPointF:
     return QPointF(point.real, point.imag)
 
 
-def paint(painter: QPainter, picture: Picture, zoom: float, chosen: str | None) -> None:
+def paint(painter: QPainter, picture: GraphScene, zoom: float, chosen: str | None) -> None:
     """What does not touch the chosen entity or relation fades."""
     touching = {each.id: each for each in picture.relations.values() if chosen in (each.id, each.subject, each.target)}
     near = {chosen, *(end for each in touching.values() for end in (each.subject, each.target))}
@@ -110,7 +110,7 @@ def _card(painter: QPainter, box: Box, entity: Entity, zoom: float, chosen: bool
         _write(painter, inside.adjusted(0, 14, 0, 0), value, theme.font(11, mono=True), "text")
 
 
-def _arrow(painter: QPainter, picture: Picture, arrow: Arrow, colour: QColor) -> None:
+def _arrow(painter: QPainter, picture: GraphScene, arrow: Arrow, colour: QColor) -> None:
     curve = picture.curve(arrow)
     way = (curve.end - curve.control) or 1
     way /= abs(way)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from casework.records.memory import Entity, Graph, Relation
-from casework.ui.graph.geometry import Box, Curve, Link
+from casework.records.memory import Entity, EntityGraph, Relation
+from casework.ui.graph.geometry import Box, Curve, GraphEdge
 from casework.ui.graph.layout import arrange
 
 _BENDS = (0, 22, -22, 44, -44, 70, -70, 100, -100)
@@ -22,13 +22,13 @@ _PAD, _CAPTION = 7, 18
 _PANE = 470
 
 
-class Route(Struct, frozen=True):
+class ArrowRoute(Struct, frozen=True):
     bend: float
     # How far along the label is. None where it would cover a box or another label.
     label_at: float | None
 
 
-def route(boxes: Mapping[str, Box], links: Sequence[Link]) -> list[Route]:
+def route(boxes: Mapping[str, Box], links: Sequence[GraphEdge]) -> list[ArrowRoute]:
     obstacles = {name: box.grown(3) for name, box in boxes.items()}
     taken = list(obstacles.values())
     used: defaultdict[frozenset[str], set[float]] = defaultdict(set)
@@ -45,7 +45,7 @@ def route(boxes: Mapping[str, Box], links: Sequence[Link]) -> list[Route]:
             share = next((at for at in _LABEL_SHARES if not Box(curve.at(at), link.label).meets(blocked)), None)
             pieces = curve.pieces(4 if bend else 1)
             faults = 2 * (share is None) + sum(any(box.is_cut(*piece) for piece in pieces) for box in others)
-            options.append((faults, Route(bend, share), curve))
+            options.append((faults, ArrowRoute(bend, share), curve))
             if not faults:
                 break
         _, routes[index], curve = min(options, key=lambda option: option[0])
@@ -55,7 +55,7 @@ def route(boxes: Mapping[str, Box], links: Sequence[Link]) -> list[Route]:
     return [routes[index] for index in range(len(links))]
 
 
-class Sizes(Struct, frozen=True):
+class NodeSizes(Struct, frozen=True):
     """As the fonts have it: of each entity's card by id, and of each label by its text."""
 
     cards: Mapping[str, complex]
@@ -64,8 +64,8 @@ class Sizes(Struct, frozen=True):
 
 class Arrow(Struct, frozen=True):
     relations: tuple[Relation, ...]
-    link: Link
-    route: Route
+    link: GraphEdge
+    route: ArrowRoute
 
     @property
     def id(self) -> str:
@@ -73,7 +73,7 @@ class Arrow(Struct, frozen=True):
 
 
 @dataclass
-class Picture:
+class GraphScene:
     entities: dict[str, Entity] = field(default_factory=dict)
     relations: dict[str, Relation] = field(default_factory=dict)
     # The ids of the entities in each frame.
@@ -117,7 +117,7 @@ class Picture:
         return {name: self.boxes[name] for name in self.settled}
 
 
-def compose(graph: Graph, sizes: Sizes, places: Mapping[str, Box]) -> Picture:
+def compose(graph: EntityGraph, sizes: NodeSizes, places: Mapping[str, Box]) -> GraphScene:
     entities = {entity.id: entity for entity in sorted(graph.entities, key=lambda entity: int(entity.id[1:]))}
     frames = _frames(entities, graph.relations, places)
     frame_of = {member: name for name, members in frames.items() for member in members}
@@ -131,25 +131,25 @@ def compose(graph: Graph, sizes: Sizes, places: Mapping[str, Box]) -> Picture:
         bundles[frame_of.get(each.subject, each.subject), frame_of.get(each.target, each.target), each.label].append(
             each
         )
-    links = [Link(start, end, sizes.labels[label]) for start, end, label in bundles]
+    links = [GraphEdge(start, end, sizes.labels[label]) for start, end, label in bundles]
     # A frame grows from its corner, so that the cards in it stay put.
     before = {
         name: Box(places[name].corner + size / 2, size) if name in frames else Box(places[name].centre, size)
         for name, size in outer.items()
         if name in places
     }
-    shelf = before.pop(UNRELATED, None)
+    model_store = before.pop(UNRELATED, None)
     boxes = arrange(
         outer, links, {name: box.centre for name, box in before.items() if not _outgrown(name, box, places)}
     )
     # Unrelated entities keep their place only until the graph needs it.
-    if shelf and not shelf.meets(_covered(boxes, links)):
-        boxes[UNRELATED] = shelf
+    if model_store and not model_store.meets(_covered(boxes, links)):
+        boxes[UNRELATED] = model_store
     arrows = list(map(Arrow, map(tuple, bundles.values()), links, route(boxes, links)))
     settled = set(boxes)
     for name, (_, cells) in grids.items():
         boxes |= {member: cell.moved(boxes[name].corner) for member, cell in zip(frames[name], cells, strict=True)}
-    return Picture(entities, {each.id: each for each in graph.relations}, frames, boxes, arrows, settled)
+    return GraphScene(entities, {each.id: each for each in graph.relations}, frames, boxes, arrows, settled)
 
 
 def _outgrown(name: str, box: Box, places: Mapping[str, Box]) -> bool:
@@ -157,7 +157,7 @@ def _outgrown(name: str, box: Box, places: Mapping[str, Box]) -> bool:
     return box.size != places[name].size and box.meets(others)
 
 
-def _covered(boxes: Mapping[str, Box], links: list[Link]) -> list[Box]:
+def _covered(boxes: Mapping[str, Box], links: list[GraphEdge]) -> list[Box]:
     """What the related entities and their arrows take up."""
     spans = [Box.around((boxes[link.start], boxes[link.end])) for link in links]
     return spans + [box for name, box in boxes.items() if name != UNRELATED]

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
 
 from casework.records.formatting import counted
-from casework.records.memory import Entity, Entry, Graph, Relation
+from casework.records.memory import Entity, EntityGraph, MemoryEntry, Relation
 from casework.ui.graph import details
-from casework.ui.graph.canvas import ZOOM_STEP, Canvas
+from casework.ui.graph.canvas import ZOOM_STEP, GraphCanvas
 from casework.ui.graph.geometry import Box
 from casework.ui.graph.painting import measure
-from casework.ui.graph.scene import Picture, compose
-from casework.ui.memory.card import ENTER, Card, Command
+from casework.ui.graph.scene import GraphScene, compose
+from casework.ui.memory.card import ENTER, CardAction, MemoryCard
 from casework.ui.memory.card_list import CardList
-from casework.ui.memory.flow_layout import Line, Piece
+from casework.ui.memory.flow_layout import FlowItem, FlowLine
 from casework.ui.memory_tab import MemoryTab, zoom_buttons
-from casework.ui.session import Session
-from casework.ui.widgets.controls import STRETCH, Elided, button, column, line_edit, row
+from casework.ui.session import WindowSession
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, button, column, line_edit, row
 from casework.workspace import in_thread
 from casework.workspace.memory import CaseMemory
 
@@ -31,17 +31,17 @@ _EMPTY = (
 
 
 class GraphView(MemoryTab):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__(session, "Graph", _EMPTY, Entity)
         # The entity whose neighbours alone are shown, or None for the whole case.
         self._focus: str | None = None
         # The focus that the canvas has, and how the whole case looked before it.
         self._drawn: str | None = None
-        self._whole = Picture()
+        self._whole = GraphScene()
         self._tidying = False
-        self.canvas, self.details = Canvas(), CardList("Details of the chosen entity or relation")
+        self.canvas, self.details = GraphCanvas(), CardList("Details of the chosen entity or relation")
         self.search = line_edit("Find an entity", "Find an entity", "small")
-        self._status = Elided(tone="muted")
+        self._status = ElidedLabel(tone="muted")
         self._all = button("Show all", partial(self.focus_on, None), "link")
         add = button("Add relation…", self._relate, "link")
         tidy, fit = button("Tidy", self._tidy, "small"), button("Fit", self.canvas.fit, "small")
@@ -55,8 +55,8 @@ class GraphView(MemoryTab):
         self.content.setFocusProxy(self.canvas)
         self.details.hide()
         self.details.commands = [
-            Command("Add relation…", self._relate, "N"),
-            Command("Add entity…", partial(self.add, Entity)),
+            CardAction("Add relation…", self._relate, "N"),
+            CardAction("Add entity…", partial(self.add, Entity)),
         ]
         self.search.returnPressed.connect(lambda: session.tasks.replace(self.search, self._find()))
         self.canvas.chose.connect(self._describe)
@@ -84,11 +84,11 @@ class GraphView(MemoryTab):
         self._size_details()
 
     def forget(self) -> None:
-        self._focus, self._drawn, self._whole = None, None, Picture()
+        self._focus, self._drawn, self._whole = None, None, GraphScene()
         self.session.tasks.replace(self.search, None)
         self.search.clear()
         self._status.say("")
-        self.canvas.present(Picture())
+        self.canvas.present(GraphScene())
         self.canvas.fit()
 
     async def load(self, memory: CaseMemory) -> bool:
@@ -139,7 +139,7 @@ class GraphView(MemoryTab):
 
     def _relate(self) -> None:
         chosen = self.canvas.picture.entities.get(self.canvas.chosen or "")
-        self.add(Relation, Entry(subject=chosen.value if chosen else None))
+        self.add(Relation, MemoryEntry(subject=chosen.value if chosen else None))
 
     def _activate(self) -> None:
         if relation := self.canvas.picture.relations.get(self.canvas.chosen or ""):
@@ -168,21 +168,23 @@ class GraphView(MemoryTab):
         needed = sum(map(self.details.sizeHintForRow, range(len(self.details.cards[:_DETAILS_MEASURED]))))
         self.details.setFixedHeight(min(needed, round(self.height() * _DETAILS_SHARE)))
 
-    def _card(self, item: Entity | Relation, chosen: str) -> Card:
+    def _card(self, item: Entity | Relation, chosen: str) -> MemoryCard:
         chips, commands = self.evidence_of(item)
-        offered = [Command("Edit", partial(self.edit, item), ENTER)]
+        offered = [CardAction("Edit", partial(self.edit, item), ENTER)]
         if isinstance(item, Relation):
             pieces = details.relation_pieces(self.canvas.picture, item, chosen, self.canvas.reveal)
         else:
             pieces = details.entity_pieces(item)
-            offered += [Command("Neighbours only", partial(self.focus_on, item.id), "F")] * (item.id != self._drawn)
-        lines = [Line([*pieces, *chips])]
+            offered += [CardAction("Neighbours only", partial(self.focus_on, item.id), "F")] * (item.id != self._drawn)
+        lines = [FlowLine([*pieces, *chips])]
         if item.id == chosen:
-            lines.append(Line([details.byline(item)], [Piece(c.text, "link", "accent", action=c.run) for c in offered]))
-        return Card(item.id, lines, [*commands, *offered], frame="details")
+            lines.append(
+                FlowLine([details.byline(item)], [FlowItem(c.text, "link", "accent", action=c.run) for c in offered])
+            )
+        return MemoryCard(item.id, lines, [*commands, *offered], frame="details")
 
 
-def _neighbourhood(graph: Graph, focus: str) -> Graph:
+def _neighbourhood(graph: EntityGraph, focus: str) -> EntityGraph:
     near = {focus, *(end for r in graph.relations if focus in (r.subject, r.target) for end in (r.subject, r.target))}
     entities = tuple(entity for entity in graph.entities if entity.id in near)
     relations = tuple(each for each in graph.relations if {each.subject, each.target} <= near)
@@ -191,7 +193,7 @@ def _neighbourhood(graph: Graph, focus: str) -> Graph:
     )
 
 
-def _summary(graph: Graph, focus: str | None) -> str:
+def _summary(graph: EntityGraph, focus: str | None) -> str:
     shown = len(graph.entities)
     if focus:
         neighbours = f"First {shown - 1} neighbours" if shown == MOST_ENTITIES else counted(shown - 1, "neighbour")

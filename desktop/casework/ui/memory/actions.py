@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.formatting import now, shortened, visible
-from casework.records.memory import NOUNS, Conflict, Entity, Entry, Finding, Item, TimelineEvent, Todo
-from casework.records.search import Hit
+from casework.records.memory import NOUNS, EditConflict, Entity, Finding, MemoryEntry, MemoryItem, TimelineEvent, Todo
+from casework.records.search import SearchHit
 from casework.ui.memory.editor import add_item, edit_item
 from casework.ui.memory.history import HistoryDialog
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, passing_menu
 from casework.ui.widgets.dialogs import answered
 from casework.workspace import Citation
 from casework.workspace.memory import CaseMemory, hand_over, suggest
 
-_FROM_SELECTION: dict[type[Item], str] = {
+_FROM_SELECTION: dict[type[MemoryItem], str] = {
     Entity: "an entity",
     Finding: "a finding",
     TimelineEvent: "an event",
@@ -35,20 +35,20 @@ class MemoryActions(QObject):
     # A message for the assistant, which the analyst has yet to send.
     drafted = Signal(str)
 
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent)
         self._parent, self._session = parent, session
         # The item as the analyst's last change here left it.
-        self.undoable: Item | None = None
+        self.undoable: MemoryItem | None = None
         self._spent: set[tuple[str, int]] = set()
         self._case = session.case
         session.moved.connect(self._follow_case)
         session.selected.connect(self._extend_menu)
 
-    def add(self, kind: type[Item]) -> None:
+    def add(self, kind: type[MemoryItem]) -> None:
         self._start(partial(self._add, kind, None))
 
-    def edit(self, item: Item, focus: str = "") -> None:
+    def edit(self, item: MemoryItem, focus: str = "") -> None:
         async def run() -> None:
             saved = await edit_item(self._parent.window(), self._session, item, focus=focus)
             if saved and saved != item:
@@ -56,26 +56,26 @@ class MemoryActions(QObject):
 
         self._start(run)
 
-    def change(self, item: Item, verb: str, entry: Entry) -> None:
+    def change(self, item: MemoryItem, verb: str, entry: MemoryEntry) -> None:
         self._write(item, verb, lambda memory: memory.edit(item, entry, self._session.conversation))
 
-    def apply(self, conflict: Conflict, item: Item) -> None:
+    def apply(self, conflict: EditConflict, item: MemoryItem) -> None:
         self._write(item, "Applied the change to", lambda memory: memory.apply(conflict, item))
 
-    def dismiss(self, conflict: Conflict) -> None:
+    def dismiss(self, conflict: EditConflict) -> None:
         async def run(memory: CaseMemory) -> None:
             await memory.dismiss(conflict)
             self._done(f"Dismissed the change to {conflict.item}.", None)
 
         self._on_memory(run)
 
-    def undo(self, item: Item | None = None) -> None:
+    def undo(self, item: MemoryItem | None = None) -> None:
         if seen := item or self.undoable:
             self._write(seen, "Undid the last change to", lambda memory: memory.undo(seen))
         else:
             self.said.emit("Nothing to undo here. An item's history can take back its last change.", "muted")
 
-    def show_history(self, item: Item) -> None:
+    def show_history(self, item: MemoryItem) -> None:
         async def run(memory: CaseMemory) -> None:
             revisions = await memory.history(item.id)
             if await answered(HistoryDialog(self._parent.window(), self._session, revisions)):
@@ -89,26 +89,26 @@ class MemoryActions(QObject):
     def hand_over(self, todo: Todo) -> None:
         self.drafted.emit(hand_over(todo))
 
-    def list_sightings(self, hits: Sequence[Hit]) -> None:
+    def list_sightings(self, hits: Sequence[SearchHit]) -> None:
         menu = passing_menu(self._parent)
         for hit in hits:
             add_action(menu, visible(shortened(hit.case_title, 60)), partial(self.visit, hit))
         menu.popup(QCursor.pos())
 
-    def visit(self, hit: Hit) -> None:
-        if hit.conversation or hit.folder != self._session.spot.folder:
+    def visit(self, hit: SearchHit) -> None:
+        if hit.conversation or hit.folder != self._session.conversation_ref.folder:
             self._session.open(hit.folder, hit.conversation)
-        if hit.noun in NOUNS.values() and self._session.spot.folder == hit.folder:
+        if hit.noun in NOUNS.values() and self._session.conversation_ref.folder == hit.folder:
             self.wanted.emit(hit.id)
 
     def _extend_menu(self, menu: QMenu, text: str, citation: Citation | None) -> None:
-        async def make(kind: type[Item]) -> None:
+        async def make(kind: type[MemoryItem]) -> None:
             await self._add(kind, await suggest(kind, text, citation))
 
         for kind, noun in _FROM_SELECTION.items():
             add_action(menu, f"Make {noun}…", partial(self._start, partial(make, kind)))
 
-    async def _add(self, kind: type[Item], start: Entry | None) -> None:
+    async def _add(self, kind: type[MemoryItem], start: MemoryEntry | None) -> None:
         began = now()
         if item := await add_item(self._parent.window(), self._session, kind, start):
             new = item.created_at >= began
@@ -117,7 +117,7 @@ class MemoryActions(QObject):
             )
             self.wanted.emit(item.id)
 
-    def _write(self, seen: Item, verb: str, change: Callable[[CaseMemory], Awaitable[Item]]) -> None:
+    def _write(self, seen: MemoryItem, verb: str, change: Callable[[CaseMemory], Awaitable[MemoryItem]]) -> None:
         # A second press before the list has caught up would conflict with the analyst's own first.
         mark = (seen.id, seen.generation)
 
@@ -151,7 +151,7 @@ class MemoryActions(QObject):
 
         self._session.tasks.start(run())
 
-    def _done(self, text: str, undoable: Item | None) -> None:
+    def _done(self, text: str, undoable: MemoryItem | None) -> None:
         self.undoable = undoable
         self.said.emit(text, "muted")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from PySide6.QtCore import QAbstractListModel, QObject, Qt
 
-from casework.ui.memory.flow_layout import Line
+from casework.ui.memory.flow_layout import FlowLine
 from casework.ui.widgets.controls import Handler
 from casework.ui.widgets.grid import Index
 
@@ -14,16 +14,16 @@ ENTER = "Enter"
 
 
 @dataclass(frozen=True)
-class Command:
+class CardAction:
     text: str
     run: Handler = field(compare=False)
     key: str = ""
 
 
-class Card(Struct, frozen=True):
+class MemoryCard(Struct, frozen=True):
     key: str
-    lines: Sequence[Line]
-    commands: Sequence[Command] = ()
+    lines: Sequence[FlowLine]
+    commands: Sequence[CardAction] = ()
     # Neighbours with the same frame share one border. "" is none.
     frame: str = ""
     warns: bool = False
@@ -41,9 +41,9 @@ class CardModel(QAbstractListModel):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.cards: list[Card] = []
+        self.cards: list[MemoryCard] = []
 
-    def replace(self, cards: list[Card]) -> None:
+    def replace(self, cards: list[MemoryCard]) -> None:
         self.beginResetModel()
         self.cards = cards
         self.endResetModel()

@@ -7,8 +7,8 @@ from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QHelpEvent, QKeyEvent,
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from casework.ui.memory import flow_layout
-from casework.ui.memory.card import ENTER, Card, CardModel, Command
-from casework.ui.memory.flow_layout import Line, Piece, Placed
+from casework.ui.memory.card import ENTER, CardAction, CardModel, MemoryCard
+from casework.ui.memory.flow_layout import FlowItem, FlowLine, PlacedItem
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import add_action, as_tip, passing_menu
 from casework.ui.widgets.grid import Index
@@ -20,7 +20,7 @@ _PASSING_FOCUS = (
     Qt.FocusReason.MenuBarFocusReason,
     Qt.FocusReason.ActiveWindowFocusReason,
 )
-_MENU = Piece("···", "link", "muted", "All that can be done with it")
+_MENU = FlowItem("···", "link", "muted", "All that can be done with it")
 
 
 class CardList(QListView):
@@ -39,20 +39,20 @@ class CardList(QListView):
         self.setModel(self._model)
         self.setItemDelegate(_CardPainter(self))
         # Those that need no card.
-        self.commands: Sequence[Command] = ()
+        self.commands: Sequence[CardAction] = ()
         # Whether another control holds the focus and steers this list.
         self.led = False
         # Room above the first card, which scrolls away with it.
         self.top_margin = 0
         # Whether the analyst has pressed a key or a button here, and not left since.
         self.in_use = False
-        self.hovered: Placed | None = None
-        self._pressed: tuple[str, Piece] | None = None
-        self._flows: dict[int, list[Placed]] = {}
+        self.hovered: PlacedItem | None = None
+        self._pressed: tuple[str, FlowItem] | None = None
+        self._flows: dict[int, list[PlacedItem]] = {}
         self._flowed_for = 0
 
     @property
-    def cards(self) -> list[Card]:
+    def cards(self) -> list[MemoryCard]:
         return self._model.cards
 
     @property
@@ -61,10 +61,10 @@ class CardList(QListView):
         return self.currentIndex().row()
 
     @property
-    def current(self) -> Card | None:
+    def current(self) -> MemoryCard | None:
         return self.cards[self.row] if self.row >= 0 else None
 
-    def present(self, cards: list[Card], *, hand_on: bool = True) -> None:
+    def present(self, cards: list[MemoryCard], *, hand_on: bool = True) -> None:
         """The current card stays current. If it is gone, the next takes its place only with `hand_on`."""
         before, row, place = self.current, self.row, self.verticalScrollBar().value()
         self._flows = {}
@@ -93,7 +93,7 @@ class CardList(QListView):
     def box(self, row: int) -> QRect:
         return self.visualRect(self._model.index(row))
 
-    def placed(self, row: int) -> list[Placed]:
+    def placed(self, row: int) -> list[PlacedItem]:
         # As if the scroll bar were always there, so that its coming and going moves nothing.
         if self._flowed_for != (width := self.width() - 2 * (_SIDE + _INSET)):
             self._flows, self._flowed_for = {}, width
@@ -101,7 +101,7 @@ class CardList(QListView):
             card = self.cards[row]
             first, *rest = card.lines
             menu = [_MENU] * (len(card.commands) > 1)
-            self._flows[row] = flow_layout.flow([Line(first.pieces, [*first.aside, *menu]), *rest], width)
+            self._flows[row] = flow_layout.flow([FlowLine(first.pieces, [*first.aside, *menu]), *rest], width)
         return self._flows[row]
 
     def edges(self, row: int) -> tuple[bool, bool]:
@@ -177,13 +177,13 @@ class CardList(QListView):
             return True
         return super().viewportEvent(event)
 
-    def _at(self, position: QPointF) -> Placed | None:
+    def _at(self, position: QPointF) -> PlacedItem | None:
         if (row := self.indexAt(position.toPoint()).row()) < 0:
             return None
         under = [each for each in self.placed(row) if each.box.contains(position - self.origin(row))]
         return min(under, key=lambda each: each.layout is not None, default=None)
 
-    def _clicked(self, event: QMouseEvent) -> tuple[str, Piece] | None:
+    def _clicked(self, event: QMouseEvent) -> tuple[str, FlowItem] | None:
         if event.button() == Qt.MouseButton.LeftButton and (found := self._at(event.position())):
             return self.cards[self.indexAt(event.position().toPoint()).row()].key, found.piece
         return None

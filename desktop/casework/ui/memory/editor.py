@@ -11,35 +11,37 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPlainTextEdit,
 from casework.records import approvals
 from casework.records.errors import CaseworkError, ConflictError
 from casework.records.formatting import shortened, visible
-from casework.records.memory import NOUNS, Entry, Finding, FindingState, Item, Question, Relation
-from casework.ui.memory.forms import FORMS, Field, typed
-from casework.ui.session import Session
+from casework.records.memory import NOUNS, Finding, FindingState, MemoryEntry, MemoryItem, OpenQuestion, Relation
+from casework.ui.memory.forms import FORMS, EditorField, typed
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, line_edit
-from casework.ui.widgets.dialogs import Form, answered
+from casework.ui.widgets.dialogs import FieldsDialog, answered
 from casework.workspace import OpenCase
 from casework.workspace.memory import CaseMemory
 
-T = TypeVar("T", bound=Item)
-Save = Callable[[Entry], Awaitable[Item]]
+T = TypeVar("T", bound=MemoryItem)
+Save = Callable[[MemoryEntry], Awaitable[MemoryItem]]
 
 _FINDINGS_OFFERED = 500
 
 
-async def add_item(parent: QWidget, session: Session, kind: type[T], start: Entry | None = None) -> T | None:
+async def add_item(
+    parent: QWidget, session: WindowSession, kind: type[T], start: MemoryEntry | None = None
+) -> T | None:
     """Returns the saved item, or None if the analyst gave up. `start` fills the form."""
     case, conversation = session.case, session.conversation
 
-    async def save(entry: Entry) -> Item:
+    async def save(entry: MemoryEntry) -> MemoryItem:
         memory = CaseMemory(session.workspace, case or await session.require_case())
         return await memory.add(kind, entry, conversation)
 
-    values = {name: str(value) for name, value in asdict(start or Entry()).items() if value}
-    question = approvals.Question(f"New {NOUNS[kind]}", "", "Add")
-    editor = Editor(parent, session, question, await _fields(session, case, kind), values, save, whole=True)
+    values = {name: str(value) for name, value in asdict(start or MemoryEntry()).items() if value}
+    question = approvals.Confirmation(f"New {NOUNS[kind]}", "", "Add")
+    editor = MemoryEditor(parent, session, question, await _fields(session, case, kind), values, save, whole=True)
     return cast(T | None, await editor.outcome())
 
 
-async def edit_item(parent: QWidget, session: Session, item: T, *, focus: str = "") -> T | None:
+async def edit_item(parent: QWidget, session: WindowSession, item: T, *, focus: str = "") -> T | None:
     """If the item changes meanwhile, the edit is kept as a conflict and `ConflictError` is raised."""
     case, conversation = session.case, session.conversation
     if case is None:
@@ -48,18 +50,20 @@ async def edit_item(parent: QWidget, session: Session, item: T, *, focus: str = 
     if isinstance(item, Relation):
         values |= {end: (await memory.get(values[end])).headline for end in ("subject", "target")}
 
-    async def save(entry: Entry) -> Item:
-        return item if entry == Entry() else await memory.edit(item, entry, conversation)
+    async def save(entry: MemoryEntry) -> MemoryItem:
+        return item if entry == MemoryEntry() else await memory.edit(item, entry, conversation)
 
-    question = approvals.Question(f"Edit {NOUNS[type(item)]} {item.id}", "", "Save")
-    editor = Editor(parent, session, question, await _fields(session, case, type(item)), values, save, whole=False)
+    question = approvals.Confirmation(f"Edit {NOUNS[type(item)]} {item.id}", "", "Save")
+    editor = MemoryEditor(
+        parent, session, question, await _fields(session, case, type(item)), values, save, whole=False
+    )
     if focus:
         editor.inputs[focus].setFocus()
     return cast(T | None, await editor.outcome())
 
 
-async def _fields(session: Session, case: OpenCase | None, kind: type[Item]) -> Sequence[Field]:
-    if kind is not Question or case is None:
+async def _fields(session: WindowSession, case: OpenCase | None, kind: type[MemoryItem]) -> Sequence[EditorField]:
+    if kind is not OpenQuestion or case is None:
         return FORMS[kind]
     answers = tuple(
         (finding.id, f"{finding.id}  {shortened(' '.join(finding.observation.split()), 70)}")
@@ -69,15 +73,15 @@ async def _fields(session: Session, case: OpenCase | None, kind: type[Item]) -> 
     return [replace(each, choices=each.choices + answers) if each.name == "answer" else each for each in FORMS[kind]]
 
 
-class Editor(Form):
+class MemoryEditor(FieldsDialog):
     """Unless `whole`, only the fields that were touched are saved, so a conflict holds just the change."""
 
     def __init__(
         self,
         parent: QWidget,
-        session: Session,
-        question: approvals.Question,
-        fields: Sequence[Field],
+        session: WindowSession,
+        question: approvals.Confirmation,
+        fields: Sequence[EditorField],
         values: Mapping[str, str],
         save: Save,
         *,
@@ -97,10 +101,10 @@ class Editor(Form):
         self._session, self._save = session, save
         self._untouched = {} if whole else self._read()
         self._saving = False
-        self._result: Item | ConflictError | None = None
+        self._result: MemoryItem | ConflictError | None = None
         inputs[fields[0].name].setFocus()
 
-    async def outcome(self) -> Item | None:
+    async def outcome(self) -> MemoryItem | None:
         await answered(self)
         self._session.catch_up()
         if isinstance(self._result, ConflictError):
@@ -119,7 +123,7 @@ class Editor(Form):
     async def _keep(self) -> None:
         changes: dict[str, Any] = {k: text for k, text in self._read().items() if text != self._untouched.get(k)}
         try:
-            self._result = await self._save(Entry(**changes))
+            self._result = await self._save(MemoryEntry(**changes))
         except ConflictError as error:
             self._result = error
         except CaseworkError as error:
@@ -134,7 +138,7 @@ class Editor(Form):
 
 
 class _Prose(QPlainTextEdit):
-    def __init__(self, field: Field, value: str) -> None:
+    def __init__(self, field: EditorField, value: str) -> None:
         super().__init__(value, placeholderText=field.hint, tabChangesFocus=True)
         self.setAccessibleName(field.label)
         self.setFixedHeight(68)
@@ -150,7 +154,7 @@ class _Prose(QPlainTextEdit):
             event.ignore()
 
 
-def _input(field: Field, value: str) -> QComboBox | QLineEdit | QPlainTextEdit:
+def _input(field: EditorField, value: str) -> QComboBox | QLineEdit | QPlainTextEdit:
     if field.prose:
         return _Prose(field, value)
     if not field.choices:

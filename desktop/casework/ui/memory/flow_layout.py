@@ -25,7 +25,7 @@ _TICK = ((3.5, 7.3), (6.0, 9.8), (10.5, 4.6))
 
 
 @dataclass(frozen=True)
-class Piece:
+class FlowItem:
     """An "offer" is a link that shows only on the row in hand."""
 
     text: str
@@ -35,31 +35,31 @@ class Piece:
     action: Handler | None = field(default=None, compare=False)
 
 
-class Line(Struct, frozen=True):
-    pieces: Sequence[Piece]
+class FlowLine(Struct, frozen=True):
+    pieces: Sequence[FlowItem]
     # At the right end of the first row.
-    aside: Sequence[Piece] = ()
+    aside: Sequence[FlowItem] = ()
 
 
-class Placed(Struct, frozen=True):
-    piece: Piece
+class PlacedItem(Struct, frozen=True):
+    piece: FlowItem
     box: QRectF
     # For text that wraps.
     layout: QTextLayout | None = None
 
 
-def flow(lines: Sequence[Line], width: float) -> list[Placed]:
-    placed: list[Placed] = []
+def flow(lines: Sequence[FlowLine], width: float) -> list[PlacedItem]:
+    placed: list[PlacedItem] = []
     for line in lines:
         placed += _flow(line, max(width, 2 * _LEAST_RUN), height(placed))
     return placed
 
 
-def height(placed: Sequence[Placed]) -> float:
+def height(placed: Sequence[PlacedItem]) -> float:
     return max((each.box.bottom() for each in placed), default=0)
 
 
-def paint(painter: QPainter, placed: Placed, *, hovered: bool) -> None:
+def paint(painter: QPainter, placed: PlacedItem, *, hovered: bool) -> None:
     piece, box = placed.piece, placed.box
     if piece.look in _BOXES:
         _paint_box(painter, QRectF(box.left() + 0.5, box.center().y() - 7.5, 14, 14), piece.look == "ticked", hovered)
@@ -81,10 +81,10 @@ def paint(painter: QPainter, placed: Placed, *, hovered: bool) -> None:
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def _flow(line: Line, width: float, top: float) -> Iterator[Placed]:
+def _flow(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
     edge = width
     for piece in reversed(line.aside):
-        yield Placed(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
+        yield PlacedItem(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
         edge -= _width(piece) + 10
     # What follows a tick box hangs clear of it.
     margin = _width(line.pieces[0]) + _GAP if line.pieces[0].look in _BOXES else 0
@@ -94,7 +94,7 @@ def _flow(line: Line, width: float, top: float) -> Iterator[Placed]:
         if x + wanted > edge:
             x, y, edge = margin, y + LINE, width
         if piece.look not in _WRAPPED:
-            yield Placed(piece, QRectF(x, y, wanted, LINE))
+            yield PlacedItem(piece, QRectF(x, y, wanted, LINE))
             x += wanted + _GAP
             continue
         layout, start = _layout(piece), QPointF(x, y)
@@ -107,11 +107,11 @@ def _flow(line: Line, width: float, top: float) -> Iterator[Placed]:
             end = x + run.naturalTextWidth()
         layout.endLayout()
         corner = start if layout.lineCount() == 1 else QPointF(margin, start.y())
-        yield Placed(piece, QRectF(corner, QPointF(end if layout.lineCount() == 1 else width, y + LINE)), layout)
+        yield PlacedItem(piece, QRectF(corner, QPointF(end if layout.lineCount() == 1 else width, y + LINE)), layout)
         x = end + _GAP
 
 
-def _layout(piece: Piece) -> QTextLayout:
+def _layout(piece: FlowItem) -> QTextLayout:
     layout = QTextLayout(visible(piece.text, keep="\n").replace("\n", "\u2028"), _font(piece.look))
     option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -119,7 +119,7 @@ def _layout(piece: Piece) -> QTextLayout:
     return layout
 
 
-def _width(piece: Piece) -> float:
+def _width(piece: FlowItem) -> float:
     if piece.look in _BOXES:
         return 17
     text = visible(piece.text[:200])

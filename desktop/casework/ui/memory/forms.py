@@ -9,9 +9,9 @@ from casework.records.memory import (
     EntityKind,
     EntityVerdict,
     Finding,
-    Item,
     Level,
-    Question,
+    MemoryItem,
+    OpenQuestion,
     Relation,
     TimelineEvent,
     Todo,
@@ -21,7 +21,7 @@ from casework.records.memory import (
 KINDS = {kind: kind.capitalize() for kind in EntityKind} | {EntityKind.ADDRESS: "IP", EntityKind.URL: "URL"}
 
 
-class Field(Struct, frozen=True):
+class EditorField(Struct, frozen=True):
     # As in `Entry`.
     name: str
     label: str
@@ -36,50 +36,52 @@ def _choices(values: Iterable[str]) -> tuple[tuple[str, str], ...]:
 
 
 _LEVELS = _choices((Level.MEDIUM, Level.HIGH, Level.LOW))
-_LINKS = Field("links", "Evidence, links", "E2, E2:8-9, F1")
+_LINKS = EditorField("links", "Evidence, links", "E2, E2:8-9, F1")
 _ENTITY = "An entity's value, or its id"
-FORMS: dict[type[Item], tuple[Field, ...]] = {
+FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
     Entity: (
-        Field("text", "Value", "203.0.113.7, evil[.]example, an account, a hash…"),
-        Field("kind", "Kind", choices=(("", "Tell from the value"), *((k.value, text) for k, text in KINDS.items()))),
-        Field("verdict", "Verdict", choices=_choices(EntityVerdict)),
-        Field("tags", "Tags", "With commas between"),
+        EditorField("text", "Value", "203.0.113.7, evil[.]example, an account, a hash…"),
+        EditorField(
+            "kind", "Kind", choices=(("", "Tell from the value"), *((k.value, text) for k, text in KINDS.items()))
+        ),
+        EditorField("verdict", "Verdict", choices=_choices(EntityVerdict)),
+        EditorField("tags", "Tags", "With commas between"),
         _LINKS,
     ),
     Relation: (
-        Field("subject", "From", _ENTITY),
-        Field("text", "Relation", "logged in as, resolves to, downloaded…"),
-        Field("target", "To", _ENTITY),
+        EditorField("subject", "From", _ENTITY),
+        EditorField("text", "Relation", "logged in as, resolves to, downloaded…"),
+        EditorField("target", "To", _ENTITY),
         _LINKS,
     ),
     Finding: (
-        Field("text", "Observation", "What the evidence shows", prose=True),
-        Field("interpretation", "Interpretation", "What you take it to mean", prose=True),
-        Field("confidence", "Confidence", choices=_LEVELS),
-        Field("technique", "Technique", "An ATT&CK id, such as T1110.001"),
+        EditorField("text", "Observation", "What the evidence shows", prose=True),
+        EditorField("interpretation", "Interpretation", "What you take it to mean", prose=True),
+        EditorField("confidence", "Confidence", choices=_LEVELS),
+        EditorField("technique", "Technique", "An ATT&CK id, such as T1110.001"),
         _LINKS,
     ),
-    Question: (
-        Field("text", "Question", "What is not known yet?", prose=True),
-        Field("answer", "Answered by", choices=(("", "Nothing yet"),)),
+    OpenQuestion: (
+        EditorField("text", "Question", "What is not known yet?", prose=True),
+        EditorField("answer", "Answered by", choices=(("", "Nothing yet"),)),
         _LINKS,
     ),
     TimelineEvent: (
-        Field("text", "What happened", prose=True),
-        Field("time", "When", "2026-03-09 06:21:44 UTC"),
+        EditorField("text", "What happened", prose=True),
+        EditorField("time", "When", "2026-03-09 06:21:44 UTC"),
         _LINKS,
     ),
     Todo: (
-        Field("text", "Title", prose=True),
-        Field("priority", "Priority", choices=_LEVELS),
-        Field("due", "Due", "2026-03-09"),
-        Field("state", "State", choices=_choices(TodoState)),
+        EditorField("text", "Title", prose=True),
+        EditorField("priority", "Priority", choices=_LEVELS),
+        EditorField("due", "Due", "2026-03-09"),
+        EditorField("state", "State", choices=_choices(TodoState)),
         _LINKS,
     ),
 }
 
 
-def typed(item: Item) -> dict[str, str]:
+def typed(item: MemoryItem) -> dict[str, str]:
     """By the names in `Entry`."""
     text = {"text": item.headline, "links": ", ".join(item.evidence + item.links)}
     match item:
@@ -90,7 +92,7 @@ def typed(item: Item) -> dict[str, str]:
         case Finding():
             text |= {"interpretation": item.interpretation, "confidence": item.confidence}
             text |= {"technique": item.technique, "state": item.state}
-        case Question():
+        case OpenQuestion():
             text |= {"answer": item.answer or ""}
         case TimelineEvent():
             text |= {"time": item.time_text}
@@ -99,5 +101,5 @@ def typed(item: Item) -> dict[str, str]:
     return {name: str(value) for name, value in text.items()} | {"removed": "yes" if item.removed else "no"}
 
 
-def label(item: Item, name: str) -> str:
+def label(item: MemoryItem, name: str) -> str:
     return next((field.label for field in FORMS[type(item)] if field.name == name), name.capitalize())

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QWidget
 
 from casework.records.formatting import moment, shortened
-from casework.records.memory import NOUNS, Item, Revision
+from casework.records.memory import NOUNS, MemoryItem, Revision
 from casework.ui.memory.forms import label, typed
 from casework.ui.memory.phrases import who
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, row, scrolling
 from casework.ui.widgets.dialogs import MARGINS
 
@@ -19,7 +19,7 @@ _MOST = 100
 class HistoryDialog(QDialog):
     """Accepting it asks for the last change to be undone."""
 
-    def __init__(self, parent: QWidget, session: Session, revisions: Sequence[Revision]) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, revisions: Sequence[Revision]) -> None:
         super().__init__(parent)
         self._session = session
         item = revisions[-1].item
@@ -43,7 +43,7 @@ class HistoryDialog(QDialog):
         close.setDefault(True)
         close.setFocus()
 
-    def _card(self, before: Item | None, revision: Revision) -> QFrame:
+    def _card(self, before: MemoryItem | None, revision: Revision) -> QFrame:
         writer, case = revision.item.writer, self._session.case
         head = row(Label(f"{revision.action.capitalize()} by {who(writer)}", "strong"))
         if writer.call:

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from casework.records.memory import Entity, Finding, Question, Todo
+from casework.records.memory import Entity, Finding, OpenQuestion, Todo
 from casework.ui.memory.actions import MemoryActions
-from casework.ui.memory.section import HEADING_HEIGHT, Section
-from casework.ui.session import Session
+from casework.ui.memory.section import HEADING_HEIGHT, MemorySection
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, button, column, frame, row
 from casework.workspace.memory import CaseMemory
 
@@ -20,15 +20,15 @@ _ROOM_FOR_TWO = 280
 
 
 class MemoryPanel(QWidget):
-    def __init__(self, session: Session, evidence: QStackedWidget) -> None:
+    def __init__(self, session: WindowSession, evidence: QStackedWidget) -> None:
         super().__init__()
         self._session, self._evidence = session, evidence
         self.memory_actions = actions = MemoryActions(self, session)
-        self.memory = Section(session, actions, "Case memory", (Finding, Entity, Question), _NO_MEMORY)
-        self.todos = Section(session, actions, "To-do", (Todo,), _NO_TODOS)
+        self.memory = MemorySection(session, actions, "Case memory", (Finding, Entity, OpenQuestion), _NO_MEMORY)
+        self.todos = MemorySection(session, actions, "To-do", (Todo,), _NO_TODOS)
         self._dragged = False
         # The section that was folded for want of room, not by the analyst.
-        self._squeezed: Section | None = None
+        self._squeezed: MemorySection | None = None
         self._panes = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for pane in (evidence, self.memory, self.todos):
             self._panes.addWidget(pane)
@@ -57,7 +57,7 @@ class MemoryPanel(QWidget):
     def _keep_sizes(self) -> None:
         self._dragged = True
 
-    def _share_afresh(self, touched: Section | None = None) -> None:
+    def _share_afresh(self, touched: MemorySection | None = None) -> None:
         """Evidence takes little room while there is none to show, and never too little to be read."""
         self._dragged = False
         showing = self._evidence.currentIndex() > 0
@@ -69,7 +69,7 @@ class MemoryPanel(QWidget):
         below = [HEADING_HEIGHT + round(spare * weight / (sum(weights) or 1)) for weight in weights]
         self._panes.setSizes([self.height() - sum(below) - 2, *below])
 
-    def _squeeze(self, cramped: bool, touched: Section | None) -> None:
+    def _squeeze(self, cramped: bool, touched: MemorySection | None) -> None:
         """In a low window, one list that can be read is better than two that cannot."""
         if cramped and self.memory.is_open and self.todos.is_open:
             todos_lead = touched is self.todos or (touched is None and self.todos.list.hasFocus())

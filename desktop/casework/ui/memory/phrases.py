@@ -1,13 +1,13 @@
 """Memory in words, for the lists, the history and the finder."""
 
 from casework.records.calls import Author
-from casework.records.memory import Entity, EntityKind, Writer
+from casework.records.memory import ChangeAuthor, Entity, EntityKind
 from casework.records.urls import defanged_url
 
 _AUTHORS = {Author.ANALYST: "the analyst", Author.MODEL: "the assistant", Author.COMMAND: "a command"}
 
 
-def who(writer: Writer) -> str:
+def who(writer: ChangeAuthor) -> str:
     return _AUTHORS[writer.author]
 
 

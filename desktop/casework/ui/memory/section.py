@@ -11,22 +11,22 @@ from PySide6.QtWidgets import QMenu, QWidget
 from casework.records.formatting import counted
 from casework.records.memory import (
     NOUNS,
-    Conflict,
-    Counts,
+    EditConflict,
     Entity,
     Finding,
-    Item,
-    Question,
+    MemoryCounts,
+    MemoryItem,
+    OpenQuestion,
     Relation,
     TimelineEvent,
     Todo,
 )
-from casework.records.search import Hit
+from casework.records.search import SearchHit
 from casework.ui.memory import cards
 from casework.ui.memory.actions import MemoryActions
-from casework.ui.memory.card import ENTER, Card, Command
+from casework.ui.memory.card import ENTER, CardAction, MemoryCard
 from casework.ui.memory.card_list import CardList
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import (
     STRETCH,
     add_action,
@@ -44,24 +44,29 @@ from casework.workspace.memory import CaseMemory
 HEADING_HEIGHT = 40
 _FIRST_PAGE, _NEXT_PAGE = 15, 100
 _UNLIMITED = 16_777_215
-_PLURALS: dict[type[Item], str] = {Finding: "findings", Entity: "entities", Question: "questions", Todo: "to-dos"}
+_PLURALS: dict[type[MemoryItem], str] = {
+    Finding: "findings",
+    Entity: "entities",
+    OpenQuestion: "questions",
+    Todo: "to-dos",
+}
 
 
 class _Contents(Struct, frozen=True):
-    counts: Counts
-    conflicts: list[tuple[Conflict, Item]]
-    pages: dict[type[Item], list[Item]]
+    counts: MemoryCounts
+    conflicts: list[tuple[EditConflict, MemoryItem]]
+    pages: dict[type[MemoryItem], list[MemoryItem]]
     # The kinds that have more items than are shown.
-    longer: set[type[Item]]
+    longer: set[type[MemoryItem]]
     # An item that was asked for and is on no page.
-    pinned: list[Item]
+    pinned: list[MemoryItem]
 
 
-class Section(QWidget):
+class MemorySection(QWidget):
     folded = Signal()
 
     def __init__(
-        self, session: Session, actions: MemoryActions, title: str, kinds: Sequence[type[Item]], advice: str
+        self, session: WindowSession, actions: MemoryActions, title: str, kinds: Sequence[type[MemoryItem]], advice: str
     ) -> None:
         super().__init__()
         self._session, self._actions = session, actions
@@ -70,7 +75,7 @@ class Section(QWidget):
         self._read_at = -1
         self._contents: _Contents | None = None
         self._limits = dict.fromkeys(kinds, _FIRST_PAGE)
-        self._elsewhere: dict[str, tuple[Hit, ...]] = {}
+        self._elsewhere: dict[str, tuple[SearchHit, ...]] = {}
         self._pinned = self._wanted = ""
         self._known_cases = session.cases
         self._removed = False
@@ -88,9 +93,9 @@ class Section(QWidget):
         self.list.top_margin = 8
         self.list.setMinimumHeight(40)
         self.list.commands = [
-            Command("New…", self._add.showMenu if len(kinds) > 1 else partial(actions.add, kinds[0]), "N"),
-            Command("Filter", self.filter.setFocus, "/"),
-            Command("Undo my last change", actions.undo, "Ctrl+Z"),
+            CardAction("New…", self._add.showMenu if len(kinds) > 1 else partial(actions.add, kinds[0]), "N"),
+            CardAction("Filter", self.filter.setFocus, "/"),
+            CardAction("Undo my last change", actions.undo, "Ctrl+Z"),
         ]
         bar = frame(row(self.heading, STRETCH, self.filter, self._add, spacing=6, margins=(16, 0, 16, 0)), "bar")
         bar.setFixedHeight(HEADING_HEIGHT)
@@ -177,7 +182,9 @@ class Section(QWidget):
         pinned = [await memory.get(self._pinned)] if self._pinned and self._pinned not in listed else []
         return _Contents(counts, ours, pages, longer, pinned)
 
-    async def _in_same_places(self, memory: CaseMemory, shown: list[Item], page: list[Item]) -> list[Item]:
+    async def _in_same_places(
+        self, memory: CaseMemory, shown: list[MemoryItem], page: list[MemoryItem]
+    ) -> list[MemoryItem]:
         """Bring the shown items up to date without moving them, and put the page's other items after them.
 
         A change of state sorts an item elsewhere, even off the page. The next key or click would then act on
@@ -204,12 +211,14 @@ class Section(QWidget):
             self._present()
 
     def _present(self) -> None:
-        contents, shown = self._contents, list[Card]()
+        contents, shown = self._contents, list[MemoryCard]()
         pending = contents.counts.pending_todos if contents and Todo in self._kinds else 0
         waiting = f" · {counted(len(contents.conflicts), 'conflict')}" if contents and contents.conflicts else ""
         self.heading.setText((f"{self._title} {pending:,}" if pending else self._title) + waiting)
         if self._removed:
-            shown.append(cards.of_advice("removed", "Removed items.", Command("Go back", self._toggle_removed, ENTER)))
+            shown.append(
+                cards.of_advice("removed", "Removed items.", CardAction("Go back", self._toggle_removed, ENTER))
+            )
         if contents:
             shown += [cards.of_conflict(*each, self._actions) for each in contents.conflicts]
             shown += map(self._card, contents.pinned)
@@ -218,28 +227,34 @@ class Section(QWidget):
                 if kind in contents.longer:
                     shown.append(self._more(kind, contents.counts))
         if not shown and self.filter.text():
-            shown = [cards.of_advice("none", "Nothing matches.", Command("Clear the filter", self.filter.clear, ENTER))]
+            shown = [
+                cards.of_advice("none", "Nothing matches.", CardAction("Clear the filter", self.filter.clear, ENTER))
+            ]
         self.list.present(shown or [cards.of_advice("none", self._advice)])
 
-    def _card(self, item: Item) -> Card:
+    def _card(self, item: MemoryItem) -> MemoryCard:
         return cards.of_item(item, self._actions, self._elsewhere.get(item.id, ()))
 
-    def _more(self, kind: type[Item], counts: Counts) -> Card:
+    def _more(self, kind: type[MemoryItem], counts: MemoryCounts) -> MemoryCard:
         def widen() -> None:
             self._limits[kind] += _NEXT_PAGE
             self._reload()
 
-        total = {Finding: counts.findings, Entity: counts.entities, Question: counts.questions}.get(kind, counts.todos)
+        total = {Finding: counts.findings, Entity: counts.entities, OpenQuestion: counts.questions}.get(
+            kind, counts.todos
+        )
         extent = "The first" if self.filter.text() or self._removed else f"Of {total:,} {_PLURALS[kind]}, the first"
         limit = self._limits[kind]
-        return cards.of_advice(f"{_PLURALS[kind]} {limit}", f"{extent} {limit:,}.", Command("Show more", widen, ENTER))
+        return cards.of_advice(
+            f"{_PLURALS[kind]} {limit}", f"{extent} {limit:,}.", CardAction("Show more", widen, ENTER)
+        )
 
     def _toggle_removed(self) -> None:
         self._removed = not self._removed
         self._start_over()
 
     def _fill_menu(self, menu: QMenu) -> None:
-        others: list[type[Item]] = [] if Todo in self._kinds else [TimelineEvent, Relation]
+        others: list[type[MemoryItem]] = [] if Todo in self._kinds else [TimelineEvent, Relation]
         for kind in (*self._kinds, *others):
             add_action(menu, f"{NOUNS[kind].capitalize()}…", partial(self._actions.add, kind))
         menu.addSeparator()

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from casework.records.errors import CaseworkError
-from casework.records.settings import Analyst
-from casework.ui.session import Session
+from casework.records.settings import AnalystSettings
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, button, column, line_edit, listed, row
 from casework.ui.widgets.dialogs import MARGINS
 
@@ -15,8 +15,8 @@ _ABOUT = (
 _NOTES = "For example: bastion is our only way in over SSH. Keep answers short."
 
 
-class StandingPage(QWidget):
-    def __init__(self, session: Session) -> None:
+class AnalystPage(QWidget):
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._preferences = session.workspace.preferences
         self.notes = QPlainTextEdit(placeholderText=_NOTES, tabChangesFocus=True)
@@ -38,7 +38,7 @@ class StandingPage(QWidget):
         self.setLayout(layout)
         self._present(self._preferences.read().analyst, "")
 
-    def _present(self, analyst: Analyst, outcome: str) -> None:
+    def _present(self, analyst: AnalystSettings, outcome: str) -> None:
         self.notes.setPlainText(analyst.notes)
         self.ranges.setText(", ".join(analyst.address_ranges))
         self.domains.setText(", ".join(analyst.domains))
@@ -48,7 +48,7 @@ class StandingPage(QWidget):
     def _save(self) -> None:
         ranges, domains = listed(self.ranges.text()), listed(self.domains.text().lower())
         try:
-            analyst = Analyst(self.notes.toPlainText().strip(), ranges, self.zone.text().strip(), domains)
+            analyst = AnalystSettings(self.notes.toPlainText().strip(), ranges, self.zone.text().strip(), domains)
             self._preferences.update(analyst=analyst)
         except (ValueError, CaseworkError) as error:
             self.outcome.say(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")

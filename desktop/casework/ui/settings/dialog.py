@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
-from casework.ui.session import Session
-from casework.ui.settings.analyst import StandingPage
+from casework.ui.session import WindowSession
+from casework.ui.settings.analyst import AnalystPage
 from casework.ui.settings.models import ModelsPage
 from casework.ui.settings.rules import RulesPage
 from casework.ui.settings.servers import ServersPage
@@ -13,14 +13,14 @@ from casework.ui.widgets.controls import column
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, page: str = "") -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, page: str = "") -> None:
         # A broken settings file raises here, before there is any widget to clean up.
         session.workspace.preferences.read()
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self.resize(800, 620)
         self.models, self.servers, self.skills = ModelsPage(session), ServersPage(session), SkillsPage(session)
-        self.services, self.rules, self.standing = ServicesPage(session), RulesPage(session), StandingPage(session)
+        self.services, self.rules, self.standing = ServicesPage(session), RulesPage(session), AnalystPage(session)
         pages = {
             "Models": self.models,
             "Lookups and SIEM": self.services,

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QP
 
 from casework.records.errors import CaseworkError, SecretsError, UsageError
 from casework.records.formatting import byte_size, visible
-from casework.records.models import UNKNOWN_DESTINATION, Preset
+from casework.records.models import UNKNOWN_DESTINATION, ProviderPreset
 from casework.records.settings import EMBEDDED, ModelProfile
-from casework.records.updates import Announcement, Event, Progress
-from casework.ui.session import Session, Spot
+from casework.records.updates import Announcement, EngineUpdate, Progress
+from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, line_edit, passing_menu, row
 from casework.ui.widgets.dialogs import MARGINS, choose_files
 from casework.ui.widgets.tasks import Work
@@ -28,7 +28,7 @@ _ABOUT_DESTINATIONS = {
 
 
 class ModelsPage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
         self._preferences, self._models = session.workspace.preferences, session.workspace.models
@@ -140,7 +140,7 @@ class ModelsPage(QWidget):
         self._describe()
 
     def _take_preset(self) -> None:
-        preset = self._presets.get(self.service.currentData(), Preset())
+        preset = self._presets.get(self.service.currentData(), ProviderPreset())
         self._protocol = preset.provider
         self.address.setText(preset.base_url)
         if self.name.isEnabled() and self.name.text() in ("", *(each.title for each in self._presets.values())):
@@ -213,7 +213,7 @@ class ModelsPage(QWidget):
     def _tell(self, text: str, tone: str) -> None:
         self.outcome.say("\n".join([*self._announced, text]), tone)
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: EngineUpdate) -> None:
         if isinstance(event, Announcement):
             self._announced.append(event.text)
         elif isinstance(event, Progress):
@@ -221,8 +221,8 @@ class ModelsPage(QWidget):
 
     async def _test(self) -> None:
         self._tell("Testing…", "muted")
-        asker = self._session.attendant(Spot(None, None)).asker
-        self._tell(f"✓ {await self._models.test(self._entered(), self.key.text(), self._take, asker)}", "good")
+        prompter = self._session.frontend(ConversationRef(None, None)).prompter
+        self._tell(f"✓ {await self._models.test(self._entered(), self.key.text(), self._take, prompter)}", "good")
 
     async def _save(self) -> None:
         profile, name, warning = self._entered(), self.name.text().strip(), ""

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QPushButton, QWidget
 
 from casework.records.calls import Decision
 from casework.records.errors import CaseworkError, UsageError
-from casework.records.settings import Rule
-from casework.ui.session import Session
+from casework.records.settings import SavedRule
+from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import (
     STRETCH,
     Handler,
@@ -39,7 +39,7 @@ _TONES = {Decision.ALLOW: "good", Decision.ASK: "warn", Decision.DENY: "bad"}
 
 
 class RulesPage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._preferences = session.workspace.preferences
         self._definitions = {spec.name: spec.definition for spec in session.workspace.tools() if spec.origin}
@@ -80,11 +80,11 @@ class RulesPage(QWidget):
             raise UsageError(f"Type the {field}. Without one, the rule would cover everything.")
         decision, tool = Decision(self.decision.currentData()), self.tool.currentData()
         pinned = self._definitions.get(tool, "") if decision is Decision.ALLOW else ""
-        rule = Rule(decision, tool, after=self.after.currentData(), definition=pinned, **subject)
+        rule = SavedRule(decision, tool, after=self.after.currentData(), definition=pinned, **subject)
         rules.add_rule(self._preferences, rule)
         self.value.clear()
 
-    def _revoke(self, rule: Rule, revoke: QPushButton, sentence: Label) -> None:
+    def _revoke(self, rule: SavedRule, revoke: QPushButton, sentence: Label) -> None:
         """Revoke a rule and leave its row in place, so that a second click cannot land on the next rule."""
         try:
             rules.revoke_rule(self._preferences, rule)

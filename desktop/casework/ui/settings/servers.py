@@ -7,16 +7,16 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.records.formatting import counted
 from casework.records.servers import ServerInfo
 from casework.records.tools import Readiness
 from casework.ui.evidence.lines import LineView
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.settings.server_form import ServerForm
 from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, menu_button, row
 from casework.ui.widgets.dialogs import MARGINS, choose_files, confirm
-from casework.ui.widgets.status_list import Roster, beside
+from casework.ui.widgets.status_list import StatusList, beside
 from casework.ui.widgets.tasks import Work, reporting
 from casework.workspace import other_programs_files
 
@@ -26,7 +26,7 @@ _REFRESH_MS = 300
 
 
 class ServersPage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._servers = session, session.workspace.servers
         self._servers.read()
@@ -35,7 +35,7 @@ class ServersPage(QWidget):
         self._shown: object = None
         # The log of a test, which stands in for the server's own.
         self._trial_log: str | None = None
-        self.roster, self.form, self.log = Roster("Servers"), ServerForm(), LineView("The server's log")
+        self.status_list, self.form, self.log = StatusList("Servers"), ServerForm(), LineView("The server's log")
         self.log.setPlaceholderText("The server's log")
         self.state, self.outcome = Label(wrap=True), Label(wrap=True)
         self._remove = button("Remove", lambda: self._try(self._remove_server()), tone="bad")
@@ -50,10 +50,13 @@ class ServersPage(QWidget):
         )
         self.setLayout(
             column(
-                Label(_ABOUT, tone="muted", wrap=True), beside(self.roster, buttons, right), spacing=12, margins=MARGINS
+                Label(_ABOUT, tone="muted", wrap=True),
+                beside(self.status_list, buttons, right),
+                spacing=12,
+                margins=MARGINS,
             )
         )
-        self.roster.picked.connect(lambda: self._choose(self._infos[self.roster.currentIndex().row()].name))
+        self.status_list.picked.connect(lambda: self._choose(self._infos[self.status_list.currentIndex().row()].name))
         timer = QTimer(self, interval=_REFRESH_MS)
         timer.timeout.connect(self._refresh)
         timer.start()
@@ -77,7 +80,7 @@ class ServersPage(QWidget):
             return
         self._shown = infos, info, log
         entries = [(each.name, str(each.state), _TONES.get(each.state, "warn")) for each in infos]
-        self.roster.present(entries, infos.index(info) if info else -1)
+        self.status_list.present(entries, infos.index(info) if info else -1)
         self.state.say(_described(info) if info else "", _TONES.get(info.state, "warn") if info else "")
         self.log.present(log.splitlines())
         self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
@@ -115,7 +118,7 @@ class ServersPage(QWidget):
 
     async def _remove_server(self) -> None:
         text = f"“{self._chosen}” is stopped, and its secrets are deleted from the keyring. Its evidence stays."
-        if await confirm(self, Question("Remove this server?", text, "Remove"), risky=True):
+        if await confirm(self, Confirmation("Remove this server?", text, "Remove"), risky=True):
             await self._servers.remove(self._chosen)
             self._choose("")
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from casework.records.errors import UsageError
 from casework.records.services import KeyNeed, ServiceInfo
-from casework.records.settings import Service, Siem
+from casework.records.settings import ServiceSettings, SiemSettings
 from casework.ui.widgets.controls import Handler, Label, button, line_edit, listed, row
 
 _ADDRESSES = {"dns": "This computer's resolver, or an IP address", "siem": "https://siem.example.org:9200"}
@@ -25,7 +25,7 @@ class ServiceForm(QWidget):
         self.user = line_edit("User", "Leave empty for an API key, a bearer token or no sign-in")
         self.ca_file = line_edit("CA file", "Leave empty for this computer's certificates")
         self.indices = line_edit("Allowed indices", "logs-*, alerts")
-        self.time_field = line_edit("Time field", Siem().time_field)
+        self.time_field = line_edit("Time field", SiemSettings().time_field)
         self._key_label = Label()
         self._ca_row = row(self.ca_file, button("Choose…", choose_ca_file))
         self._form = QFormLayout(self, verticalSpacing=9, horizontalSpacing=14)
@@ -52,19 +52,19 @@ class ServiceForm(QWidget):
         unsaved = "Kept in the keyring" if info.kind.key is KeyNeed.REQUIRED else "Optional. Kept in the keyring"
         self.key.setPlaceholderText("Saved in the keyring; type to replace it" if saved.has_key else unsaved)
         self._form.setRowVisible(self.key, info.kind.key is not KeyNeed.NONE)
-        self._form.setRowVisible(self._ca_row, isinstance(saved, Siem))
-        siem = saved if isinstance(saved, Siem) else Siem()
+        self._form.setRowVisible(self._ca_row, isinstance(saved, SiemSettings))
+        siem = saved if isinstance(saved, SiemSettings) else SiemSettings()
         self.ca_file.setText(siem.ca_file)
         texts = ((self.user, siem.user), (self.indices, ", ".join(siem.indices)), (self.time_field, siem.time_field))
         for field, text in texts:
             field.setText(text)
-            self._form.setRowVisible(field, isinstance(saved, Siem))
+            self._form.setRowVisible(field, isinstance(saved, SiemSettings))
         self._name_key()
 
-    def entered(self) -> tuple[Service, str]:
+    def entered(self) -> tuple[ServiceSettings, str]:
         """The settings, and the key if one was typed. What has no field stays as it was. Raises `UsageError`."""
         service = replace(self._info.saved, on=self.on.isChecked(), address=self.address.text().strip())
-        if not isinstance(service, Siem):
+        if not isinstance(service, SiemSettings):
             return service, self.key.text().strip()
         try:
             service = replace(
@@ -72,7 +72,7 @@ class ServiceForm(QWidget):
                 user=self.user.text().strip(),
                 ca_file=self.ca_file.text().strip(),
                 indices=listed(self.indices.text()),
-                time_field=self.time_field.text().strip() or Siem().time_field,
+                time_field=self.time_field.text().strip() or SiemSettings().time_field,
             )
         except ValueError as error:
             raise UsageError(f"{error}.") from error

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from casework.records.errors import SettingsError
 from casework.records.formatting import counted
 from casework.records.services import ServiceInfo
-from casework.records.settings import Service, Siem
-from casework.ui.session import Session
+from casework.records.settings import ServiceSettings, SiemSettings
+from casework.ui.session import WindowSession
 from casework.ui.settings.service_form import ServiceForm
 from casework.ui.widgets.controls import STRETCH, Label, button, column, row
 from casework.ui.widgets.dialogs import MARGINS, choose_files
-from casework.ui.widgets.status_list import Roster, beside
+from casework.ui.widgets.status_list import StatusList, beside
 from casework.ui.widgets.tasks import Work, reporting
 
 _ABOUT = (
@@ -22,11 +22,11 @@ _ABOUT = (
 
 
 class ServicesPage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._services = session, session.workspace.services
         self._infos, self._chosen = self._services.infos(), 0
-        self.roster = Roster("Lookups and SIEM")
+        self.status_list = StatusList("Lookups and SIEM")
         self.form = ServiceForm(self._info, lambda: session.tasks.start(self._choose_ca_file()))
         self._title, self._about = Label(role="title"), Label(tone="muted", wrap=True)
         self.outcome = Label(wrap=True)
@@ -36,8 +36,8 @@ class ServicesPage(QWidget):
         heading = column(self._title, self._about, spacing=4)
         details = column(heading, self.form, self.outcome, STRETCH, buttons, spacing=14)
         about = Label(_ABOUT, tone="muted", wrap=True)
-        self.setLayout(column(about, beside(self.roster, row(), details), spacing=12, margins=MARGINS))
-        self.roster.picked.connect(self._pick)
+        self.setLayout(column(about, beside(self.status_list, row(), details), spacing=12, margins=MARGINS))
+        self.status_list.picked.connect(self._pick)
         self.form.edited.connect(lambda: self.outcome.say("Not saved yet.", "warn"))
         self._list()
         self._present()
@@ -51,14 +51,14 @@ class ServicesPage(QWidget):
 
     def _pick(self) -> None:
         self.abandon()
-        self._chosen = self.roster.currentIndex().row()
+        self._chosen = self.status_list.currentIndex().row()
         # An abandoned save is still finished, on its thread.
         with suppress(SettingsError):
             self._infos = self._services.infos()
         self._present()
 
     def _list(self) -> None:
-        self.roster.present([(each.kind.title, *_state(each)) for each in self._infos], self._chosen)
+        self.status_list.present([(each.kind.title, *_state(each)) for each in self._infos], self._chosen)
 
     def _present(self) -> None:
         info = self._info
@@ -66,7 +66,7 @@ class ServicesPage(QWidget):
         self._about.say(info.kind.about)
         self.form.present(info)
         self._forget.setVisible(info.credential is not None)
-        self._test.setVisible(isinstance(info.saved, Siem))
+        self._test.setVisible(isinstance(info.saved, SiemSettings))
         self.outcome.say(f"It still needs {info.lacks}." if info.saved.on and info.lacks else "", "warn")
 
     def _try(self, work: Work) -> None:
@@ -80,7 +80,7 @@ class ServicesPage(QWidget):
         await self._store(self._info.without_key, "")
         self.outcome.say("✓ The key is deleted from the keyring.", "good")
 
-    async def _store(self, service: Service, key: str) -> ServiceInfo:
+    async def _store(self, service: ServiceSettings, key: str) -> ServiceInfo:
         self.outcome.say("Saving…", "muted")
         self._infos[self._chosen] = saved = await self._services.save(self._info.kind.name, service, key)
         self._list()
@@ -90,7 +90,7 @@ class ServicesPage(QWidget):
 
     async def _test_siem(self) -> None:
         entered, key = self.form.entered()
-        assert isinstance(entered, Siem)
+        assert isinstance(entered, SiemSettings)
         self.outcome.say("Testing…", "muted")
         names = await self._services.test(entered, key)
         self.outcome.say(f"✓ It answers, with {counted(names, 'index', 'indices')} to search.", "good")

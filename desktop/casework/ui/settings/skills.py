@@ -5,16 +5,16 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.workflows import Skill, SkillOrigin
-from casework.ui.session import Session
-from casework.ui.widgets.controls import STRETCH, Elided, Label, button, column, restyle, row
+from casework.ui.session import WindowSession
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, Label, button, column, restyle, row
 from casework.ui.widgets.dialogs import MARGINS
-from casework.ui.widgets.status_list import Roster, beside
+from casework.ui.widgets.status_list import StatusList, beside
 
 _ABOUT = "A skill is instructions that the assistant loads when they fit, or when you type its name after a slash."
 
 
 class SkillsPage(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._library = session, session.workspace.skills
         self._skills = self._library.read()
@@ -22,10 +22,14 @@ class SkillsPage(QWidget):
         self._seen = ""
         # What was typed and not saved, so that looking at another skill loses nothing.
         self._drafts: dict[object, str] = {}
-        self.roster, self.editor, self.on = Roster("Skills"), QPlainTextEdit(tabChangesFocus=True), QCheckBox("On")
+        self.status_list, self.editor, self.on = (
+            StatusList("Skills"),
+            QPlainTextEdit(tabChangesFocus=True),
+            QCheckBox("On"),
+        )
         restyle(self.editor, role="output")
         self.editor.setAccessibleName("SKILL.md")
-        self._place, self.outcome = Elided(tone="muted"), Label(wrap=True)
+        self._place, self.outcome = ElidedLabel(tone="muted"), Label(wrap=True)
         self._save_button = button("Save", self._save, "primary")
         foot = row()
         foot.addWidget(self.outcome, 1)
@@ -34,22 +38,25 @@ class SkillsPage(QWidget):
         right = column(row(self.on, self._place, STRETCH), self.editor, foot)
         self.setLayout(
             column(
-                Label(_ABOUT, tone="muted", wrap=True), beside(self.roster, buttons, right), spacing=12, margins=MARGINS
+                Label(_ABOUT, tone="muted", wrap=True),
+                beside(self.status_list, buttons, right),
+                spacing=12,
+                margins=MARGINS,
             )
         )
-        self.roster.picked.connect(lambda: QTimer.singleShot(0, self, self._take_pick))
+        self.status_list.picked.connect(lambda: QTimer.singleShot(0, self, self._take_pick))
         self.on.clicked.connect(self._switch)
         self._choose(next(iter(self._skills), None))
 
     def _take_pick(self) -> None:
-        self._choose(self._skills[self.roster.currentIndex().row()])
+        self._choose(self._skills[self.status_list.currentIndex().row()])
 
     def _choose(self, wanted: Skill | None) -> None:
         if self.editor.document().isModified():
             self._drafts[self._skill and self._skill.folder] = self.editor.toPlainText()
         self._skills = self._library.read()
         self._skill = skill = next((each for each in self._skills if wanted and each.folder == wanted.folder), None)
-        self.roster.present(list(map(_entry, self._skills)), self._skills.index(skill) if skill else -1)
+        self.status_list.present(list(map(_entry, self._skills)), self._skills.index(skill) if skill else -1)
         try:
             self._seen = self._library.text(skill)
         except CaseworkError:

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelE
 from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.formatting import counted
-from casework.records.memory import Bar
-from casework.ui.timeline.scale import Period, from_time, spelled
+from casework.records.memory import HistogramBar
+from casework.ui.timeline.scale import TimeRange, from_time, spelled
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import as_tip
 
@@ -19,25 +19,25 @@ _HELP = "Scroll, or drag across the bars, to zoom. Drag the axis to pan. Keys: +
 
 
 class Histogram(QWidget):
-    wanted = Signal(Period)
+    wanted = Signal(TimeRange)
 
     def __init__(self) -> None:
         super().__init__()
-        self.whole = self.period = Period(0, 1)
-        self.bars: list[tuple[Period, int]] = []
+        self.whole = self.period = TimeRange(0, 1)
+        self.bars: list[tuple[TimeRange, int]] = []
         self._marked: int | None = None
         self._pointer: float | None = None
         self._pressed: float | None = None
         # The period at the start of a pan.
-        self._held: Period | None = None
+        self._held: TimeRange | None = None
         self.setFixedHeight(_HEIGHT)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Histogram of events")
         self.setAccessibleDescription(_HELP)
 
-    def present(self, bars: Sequence[Bar]) -> None:
-        self.bars = [(Period(from_time(bar.start), from_time(bar.end)), bar.count) for bar in bars if bar.count]
+    def present(self, bars: Sequence[HistogramBar]) -> None:
+        self.bars = [(TimeRange(from_time(bar.start), from_time(bar.end)), bar.count) for bar in bars if bar.count]
         self.update()
 
     def mark(self, at: int | None) -> None:
@@ -120,11 +120,11 @@ class Histogram(QWidget):
     def _time_at(self, x: float) -> int:
         return self.period.at(min(max(x / self.width(), 0), 1))
 
-    def _between(self, one: float, other: float) -> Period:
+    def _between(self, one: float, other: float) -> TimeRange:
         start, end = sorted(map(self._time_at, (one, other)))
-        return Period(start, max(end, start + 1))
+        return TimeRange(start, max(end, start + 1))
 
-    def _bar_at(self, x: float) -> tuple[Period, int] | None:
+    def _bar_at(self, x: float) -> tuple[TimeRange, int] | None:
         at = self._time_at(x)
         return next((found for found in self.bars if found[0].start <= at < found[0].end), None)
 

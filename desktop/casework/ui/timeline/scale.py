@@ -33,14 +33,14 @@ def from_time(time: datetime) -> int:
     return (time - _EPOCH) // _MILLISECOND
 
 
-class Tick(Struct, frozen=True):
+class AxisTick(Struct, frozen=True):
     at: int
     text: str
     # The day or year, where it differs from the tick before.
     context: str
 
 
-class Period(Struct, frozen=True):
+class TimeRange(Struct, frozen=True):
     """Milliseconds since 1970 in UTC. It includes its start and not its end."""
 
     start: int
@@ -63,34 +63,34 @@ class Period(Struct, frozen=True):
     def share(self, at: int) -> float:
         return (at - self.start) / self.length
 
-    def zoomed(self, factor: float, pivot: int) -> "Period":
+    def zoomed(self, factor: float, pivot: int) -> "TimeRange":
         """`pivot` stays where it is on the screen."""
         length = max(round(self.length / factor), _NARROWEST)
         start = pivot - (pivot - self.start) * length // self.length
-        return Period(start, start + length)
+        return TimeRange(start, start + length)
 
-    def panned(self, share: float) -> "Period":
-        return Period(self.at(share), self.at(share) + self.length)
+    def panned(self, share: float) -> "TimeRange":
+        return TimeRange(self.at(share), self.at(share) + self.length)
 
-    def within(self, whole: "Period") -> "Period":
+    def within(self, whole: "TimeRange") -> "TimeRange":
         length = min(max(self.length, _NARROWEST), whole.length)
         start = min(max(self.start, whole.start), whole.end - length)
-        return Period(start, start + length)
+        return TimeRange(start, start + length)
 
-    def bars(self, most: int) -> tuple["Period", int]:
+    def bars(self, most: int) -> tuple["TimeRange", int]:
         """The period widened to whole bars of a round length, and that length. The calendar's ends allow neither."""
         step = _step(self.length / most)
         start, end = self.start // step * step, -(-self.end // step) * step
         if start < _EARLIEST or end > _LATEST:
             return self, -(-self.length // most)
-        return Period(start, end), step
+        return TimeRange(start, end), step
 
-    def ticks(self, most: int) -> list[Tick]:
+    def ticks(self, most: int) -> list[AxisTick]:
         least = self.length / most
         ticks, before = [], ""
         for at, text, context in self._by_months(least) if least > 14 * DAY else self._by_steps(_step(least)):
             if self.start <= at <= self.end:
-                ticks.append(Tick(at, text, context if context != before else ""))
+                ticks.append(AxisTick(at, text, context if context != before else ""))
                 before = context
         return ticks
 

@@ -6,16 +6,16 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 
 from casework.records.formatting import counted, shortened
-from casework.records.memory import TimelineEvent, Writer
-from casework.ui.memory.card import ENTER, Card, Command
+from casework.records.memory import ChangeAuthor, TimelineEvent
+from casework.ui.memory.card import ENTER, CardAction, MemoryCard
 from casework.ui.memory.card_list import CardList
-from casework.ui.memory.flow_layout import Line, Piece
+from casework.ui.memory.flow_layout import FlowItem, FlowLine
 from casework.ui.memory.phrases import who
 from casework.ui.memory_tab import MemoryTab, zoom_buttons
-from casework.ui.session import Session
+from casework.ui.session import WindowSession
 from casework.ui.timeline.histogram import Histogram
-from casework.ui.timeline.scale import Period, from_time, to_time
-from casework.ui.widgets.controls import STRETCH, Elided, button, column, row
+from casework.ui.timeline.scale import TimeRange, from_time, to_time
+from casework.ui.widgets.controls import STRETCH, ElidedLabel, button, column, row
 from casework.workspace.memory import CaseMemory
 
 PAGE = 50
@@ -28,15 +28,15 @@ _LONGEST = 280
 
 
 class TimelineView(MemoryTab):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WindowSession) -> None:
         super().__init__(session, "Timeline", _EMPTY, TimelineEvent)
         # None shows every event, and so grows with the case.
-        self._zoom: Period | None = None
+        self._zoom: TimeRange | None = None
         self._offset = 0
-        self._listed: tuple[Period | None, int] = (None, 0)
+        self._listed: tuple[TimeRange | None, int] = (None, 0)
         self.histogram, self.list = Histogram(), CardList("Events")
         self._times: dict[str, int] = {}
-        self._period, self._count = Elided(), Elided(tone="muted")
+        self._period, self._count = ElidedLabel(), ElidedLabel(tone="muted")
         self._all = button("All", lambda: self._go(self.histogram.whole), "small")
         self._all.setAccessibleName("Show all events")
         self._earlier = button("Earlier", partial(self._turn, -PAGE), "link")
@@ -58,7 +58,7 @@ class TimelineView(MemoryTab):
         self.histogram.wanted.connect(self._go)
         self.list.selectionModel().currentChanged.connect(self._mark)
         self.content.setFocusProxy(self.list)
-        self.list.commands = [Command("Add event…", add.click, "N"), Command("Show all", self._all.click, "0")]
+        self.list.commands = [CardAction("Add event…", add.click, "N"), CardAction("Show all", self._all.click, "0")]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
@@ -71,7 +71,7 @@ class TimelineView(MemoryTab):
     async def load(self, memory: CaseMemory) -> bool:
         if (span := await memory.span()) is None:
             return False
-        self.histogram.whole = whole = Period.covering(*span)
+        self.histogram.whole = whole = TimeRange.covering(*span)
         self.histogram.period = period = (self._zoom or whole).within(whole)
         asked = self._zoom, self._offset
         covered, step = period.bars(self.width() // _BAR_ROOM)
@@ -94,7 +94,7 @@ class TimelineView(MemoryTab):
         self._caption()
         return True
 
-    def _go(self, wanted: Period) -> None:
+    def _go(self, wanted: TimeRange) -> None:
         period = wanted.within(self.histogram.whole)
         if period != self.histogram.period:
             self._zoom, self._offset = None if period == self.histogram.whole else period, 0
@@ -120,26 +120,26 @@ class TimelineView(MemoryTab):
             self.list.choose(chosen.key if chosen else "")
         self._mark()
 
-    def _card(self, event: TimelineEvent) -> Card:
+    def _card(self, event: TimelineEvent) -> MemoryCard:
         chips, opening = self.evidence_of(event)
-        edit = Command("Edit…", partial(self.edit, event), ENTER)
-        closer = Command("Zoom to this event", partial(self._zoom_to, self._times[event.id]), "Z")
-        return Card(event.id, event_lines(event, chips), [*opening, closer, edit], frame=event.id)
+        edit = CardAction("Edit…", partial(self.edit, event), ENTER)
+        closer = CardAction("Zoom to this event", partial(self._zoom_to, self._times[event.id]), "Z")
+        return MemoryCard(event.id, event_lines(event, chips), [*opening, closer, edit], frame=event.id)
 
     def _zoom_to(self, at: int) -> None:
         reach = self.histogram.period.length // 8
-        self._go(Period(at - reach, at + reach))
+        self._go(TimeRange(at - reach, at + reach))
 
     def _mark(self) -> None:
         chosen = self.list.current
         self.histogram.mark(self._times.get(chosen.key) if chosen else None)
 
 
-def event_lines(event: TimelineEvent, chips: list[Piece]) -> list[Line]:
-    utc = Piece(f"{event.at[:10]} {event.at[11:23].removesuffix('.000')} UTC", "strong")
-    byline = Piece(f"{event.id}, by {who(Writer(event.author))}", tone="muted")
-    text = Piece(shortened(event.text, _LONGEST), tip=event.text if len(event.text) > _LONGEST else "")
-    origin = [Piece(f"Written as “{event.time_text}”", tone="muted")]
+def event_lines(event: TimelineEvent, chips: list[FlowItem]) -> list[FlowLine]:
+    utc = FlowItem(f"{event.at[:10]} {event.at[11:23].removesuffix('.000')} UTC", "strong")
+    byline = FlowItem(f"{event.id}, by {who(ChangeAuthor(event.author))}", tone="muted")
+    text = FlowItem(shortened(event.text, _LONGEST), tip=event.text if len(event.text) > _LONGEST else "")
+    origin = [FlowItem(f"Written as “{event.time_text}”", tone="muted")]
     if event.assumed_zone:
-        origin.append(Piece(f"{event.assumed_zone} assumed", "pill", "warn", "The original time names no zone."))
-    return [Line([utc, byline]), Line([text, *chips]), Line(origin)]
+        origin.append(FlowItem(f"{event.assumed_zone} assumed", "pill", "warn", "The original time names no zone."))
+    return [FlowLine([utc, byline]), FlowLine([text, *chips]), FlowLine(origin)]

@@ -69,7 +69,7 @@ class Label(QLabel):
             restyle(self, tone=tone)
 
 
-class Elided(Label):
+class ElidedLabel(Label):
     """One line that gives way when there is no room. Its tooltip has the whole text."""
 
     def __init__(self, text: str = "", role: str = "", tone: str = "") -> None:

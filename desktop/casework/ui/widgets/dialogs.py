@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
-from casework.records.approvals import Question
+from casework.records.approvals import Confirmation
 from casework.ui.widgets.controls import STRETCH, Item, Label, button, column, line_edit, row
 
 MARGINS = (22, 20, 22, 18)
@@ -30,10 +30,10 @@ async def answered(dialog: QDialog, *, modal: bool = True) -> bool:
         asyncio.get_running_loop().call_soon(dialog.deleteLater)
 
 
-class Form(QDialog):
+class FieldsDialog(QDialog):
     """A question with some fields, and two buttons. Enter accepts, unless accepting is the risky choice."""
 
-    def __init__(self, parent: QWidget, question: Question, *fields: Item, risky: bool = False) -> None:
+    def __init__(self, parent: QWidget, question: Confirmation, *fields: Item, risky: bool = False) -> None:
         super().__init__(parent)
         self.setWindowTitle(question.title)
         self.setMinimumWidth(460)
@@ -49,15 +49,15 @@ class Form(QDialog):
         (self.findChild(QLineEdit) or cancel).setFocus(Qt.FocusReason.OtherFocusReason)
 
 
-async def confirm(parent: QWidget, question: Question, *, risky: bool = False) -> bool:
-    return await answered(Form(parent, question, risky=risky))
+async def confirm(parent: QWidget, question: Confirmation, *, risky: bool = False) -> bool:
+    return await answered(FieldsDialog(parent, question, risky=risky))
 
 
-async def ask_text(parent: QWidget, question: Question, initial: str = "") -> str | None:
+async def ask_text(parent: QWidget, question: Confirmation, initial: str = "") -> str | None:
     field = line_edit(question.title)
     field.setText(initial)
     field.selectAll()
-    return field.text() if await answered(Form(parent, question, field)) else None
+    return field.text() if await answered(FieldsDialog(parent, question, field)) else None
 
 
 async def choose_files(parent: QWidget, title: str, mode: QFileDialog.FileMode, kinds: str = "") -> list[Path]:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QTableView, QWidget
 
 from casework.records.formatting import shortened, visible, well_formed
-from casework.records.logs import Grid
+from casework.records.logs import TextGrid
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import restyle
 
@@ -30,10 +30,10 @@ class GridView(QTableView):
         self.setModel(self._model)
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> TextGrid:
         return self._model.grid
 
-    def present(self, grid: Grid) -> None:
+    def present(self, grid: TextGrid) -> None:
         self._model.beginResetModel()
         self._model.grid = grid
         self._model.endResetModel()
@@ -43,7 +43,7 @@ class GridView(QTableView):
 class _GridModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.grid = Grid((), ())
+        self.grid = TextGrid((), ())
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.grid.rows)

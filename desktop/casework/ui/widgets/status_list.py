@@ -13,13 +13,13 @@ from casework.ui.widgets.controls import column, restyle, row
 Entry = tuple[str, str, str]
 
 
-def beside(roster: "Roster", buttons: QLayout, details: QLayout) -> QLayout:
-    layout = row(column(roster, buttons), spacing=16)
+def beside(status_list: "StatusList", buttons: QLayout, details: QLayout) -> QLayout:
+    layout = row(column(status_list, buttons), spacing=16)
     layout.addLayout(details, 1)
     return layout
 
 
-class Roster(QTreeWidget):
+class StatusList(QTreeWidget):
     # By the analyst, not by `present`.
     picked = Signal()
 

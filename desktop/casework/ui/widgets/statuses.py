@@ -5,28 +5,28 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from casework.records.calls import Call, Decision, Status
+from casework.records.calls import Call, CallStatus, Decision
 from casework.records.conversations import StopReason
 
 
-class Look(Struct, frozen=True):
+class StatusStyle(Struct, frozen=True):
     sign: str
     words: str
     tone: str
 
 
-_WAITING = Look("?", "Waiting for your approval", "warn")
+_WAITING = StatusStyle("?", "Waiting for your approval", "warn")
 STATUSES = {
-    Status.RUNNING: Look("…", "Running", "accent"),
-    Status.OK: Look("✓", "Succeeded", "good"),
-    Status.EMPTY: Look("∅", "Found nothing", "muted"),
-    Status.ERROR: Look("✗", "Failed", "bad"),
-    Status.TIMEOUT: Look("✗", "Timed out", "bad"),
-    Status.INVALID: Look("!", "Invalid, not run", "bad"),
-    Status.DENIED: Look("⊘", "Denied, not run", "warn"),
-    Status.CANCELLED: Look("■", "Stopped", "muted"),
-    Status.INTERRUPTED: Look("!", "Interrupted", "warn"),
-    Status.STALE: Look("!", "Out of date, not used", "warn"),
+    CallStatus.RUNNING: StatusStyle("…", "Running", "accent"),
+    CallStatus.OK: StatusStyle("✓", "Succeeded", "good"),
+    CallStatus.EMPTY: StatusStyle("∅", "Found nothing", "muted"),
+    CallStatus.ERROR: StatusStyle("✗", "Failed", "bad"),
+    CallStatus.TIMEOUT: StatusStyle("✗", "Timed out", "bad"),
+    CallStatus.INVALID: StatusStyle("!", "Invalid, not run", "bad"),
+    CallStatus.DENIED: StatusStyle("⊘", "Denied, not run", "warn"),
+    CallStatus.CANCELLED: StatusStyle("■", "Stopped", "muted"),
+    CallStatus.INTERRUPTED: StatusStyle("!", "Interrupted", "warn"),
+    CallStatus.STALE: StatusStyle("!", "Out of date, not used", "warn"),
 }
 STOP_REASONS = {
     StopReason.COMPLETED: "Completed",
@@ -42,12 +42,12 @@ STOP_REASONS = {
 }
 
 
-def look_of(call: Call) -> Look:
+def look_of(call: Call) -> StatusStyle:
     ruling = call.policy
-    if call.status is Status.RUNNING and ruling and ruling.decision is Decision.ASK and not ruling.approver:
+    if call.status is CallStatus.RUNNING and ruling and ruling.decision is Decision.ASK and not ruling.approver:
         return _WAITING
-    if call.status is Status.RUNNING and call.job:
-        return Look("…", f"Running as job {call.job}", "accent")
+    if call.status is CallStatus.RUNNING and call.job:
+        return StatusStyle("…", f"Running as job {call.job}", "accent")
     return STATUSES[call.status]
 
 

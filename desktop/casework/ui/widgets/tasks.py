@@ -21,7 +21,7 @@ async def reporting(work: Work, outcome: Label) -> None:
         outcome.say(f"✗ {error}", "bad")
 
 
-class Tasks:
+class TaskRunner:
     def __init__(self, report: Callable[[str], None]) -> None:
         self._report = report
         self._running: set[asyncio.Task[object]] = set()

@@ -8,13 +8,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from casework.records.formatting import shortened, visible
-from casework.records.logs import TESTS, Condition
+from casework.records.logs import TESTS, ColumnCondition
 from casework.ui.widgets.controls import STRETCH, Label, as_tip, button, column, empty, line_edit, row
 
 _ORDERS = {"Dates as they show": "", "Day first": "day", "Month first": "month"}
 
 
-class Filters(QWidget):
+class FilterBar(QWidget):
     added = Signal(object)
     removed = Signal(object)
 
@@ -31,7 +31,7 @@ class Filters(QWidget):
         self._chips = row(spacing=6)
         self.setLayout(column(row(self.column, self.test, self.value, button("Filter", self._add)), self._chips))
 
-    def present(self, columns: Sequence[str], conditions: Sequence[Condition]) -> None:
+    def present(self, columns: Sequence[str], conditions: Sequence[ColumnCondition]) -> None:
         chosen = self.column.currentData() or "raw"
         self.column.clear()
         for name in columns:
@@ -49,10 +49,10 @@ class Filters(QWidget):
         value = self.value.text().strip() if self.value.isEnabled() else ""
         if self.column.count() and (value or not self.value.isEnabled()):
             self.value.clear()
-            self.added.emit(Condition(self.column.currentData(), self.test.currentText(), value))
+            self.added.emit(ColumnCondition(self.column.currentData(), self.test.currentText(), value))
 
 
-class Assumptions(QWidget):
+class ParseOptionsForm(QWidget):
     changed = Signal()
 
     def __init__(self, given: dict[str, Any]) -> None:

@@ -12,23 +12,23 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QProgressBa
 
 from casework.records.calls import Call
 from casework.records.formatting import duration, shortened
-from casework.records.logs import PAGE, Condition, Grid, TableQuery
-from casework.records.updates import CallProgress, Event
+from casework.records.logs import PAGE, ColumnCondition, LogQuery, TextGrid
+from casework.records.updates import CallProgress, EngineUpdate
 from casework.ui.evidence.lines import LineView
-from casework.ui.session import Session, Spot
-from casework.ui.widgets.controls import Elided, Label, add_action, button, column, passing_menu, restyle, row
+from casework.ui.session import ConversationRef, WindowSession
+from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, column, passing_menu, restyle, row
 from casework.ui.widgets.dialogs import answered
 from casework.ui.widgets.grid import GridView
 from casework.ui.widgets.row_menu import on_row_menu
 from casework.ui.widgets.statuses import look_of
-from casework.ui.workbench.filters import Assumptions, Filters
-from casework.workspace import Attendant, Citation, OpenCase
+from casework.ui.workbench.filters import FilterBar, ParseOptionsForm
+from casework.workspace import Citation, Frontend, OpenCase
 
 _RUN_KEYS = "Ctrl+Return"
 _LONGEST_DETAIL = 20_000
 
 
-async def open_table(parent: QWidget, session: Session, arguments: dict[str, Any]) -> None:
+async def open_table(parent: QWidget, session: WindowSession, arguments: dict[str, Any]) -> None:
     """`arguments` are those of a log tool: the path, and perhaps a query and assumptions."""
     if session.case:
         window = TableWindow(parent, session, session.case, arguments)
@@ -39,16 +39,16 @@ async def open_table(parent: QWidget, session: Session, arguments: dict[str, Any
 
 
 class TableWindow(QDialog):
-    def __init__(self, parent: QWidget, session: Session, case: OpenCase, arguments: dict[str, Any]) -> None:
+    def __init__(self, parent: QWidget, session: WindowSession, case: OpenCase, arguments: dict[str, Any]) -> None:
         super().__init__(parent)
         self._session, self._case, self._path = session, case, str(arguments["path"])
-        self._query, self._earlier = TableQuery(str(arguments.get("sql", ""))), list[TableQuery]()
+        self._query, self._earlier = LogQuery(str(arguments.get("sql", ""))), list[LogQuery]()
         self.call: Call | None = None
         self._running: asyncio.Task[Any] | None = None
         self.setWindowTitle(f"{self._path.replace('[*]', '[*][*]')} – Table")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self.resize(min(1180, parent.width()), min(720, parent.height()))
-        self.filters, self.assumptions = Filters(), Assumptions(arguments)
+        self.filters, self.assumptions = FilterBar(), ParseOptionsForm(arguments)
         self.sql = QPlainTextEdit(tabChangesFocus=True)
         restyle(self.sql, role="output")
         self.sql.setAccessibleName("SQL")
@@ -77,7 +77,7 @@ class TableWindow(QDialog):
         foot.addWidget(self._status, 1)
         foot.addLayout(row(self._previous, self._next, spacing=6))
         query = row(self.sql, self._back, self._run)
-        layout = column(Elided(self._path, "title"), self.filters, query, spacing=8, margins=(18, 14, 18, 14))
+        layout = column(ElidedLabel(self._path, "title"), self.filters, query, spacing=8, margins=(18, 14, 18, 14))
         layout.addWidget(panes, 1)
         layout.addLayout(column(foot, self.assumptions))
         self.setLayout(layout)
@@ -118,34 +118,34 @@ class TableWindow(QDialog):
 
     def _run_typed(self) -> None:
         typed = self.sql.toPlainText().strip()
-        self._go(self._query if typed == self._query.sql else TableQuery(typed))
+        self._go(self._query if typed == self._query.sql else LogQuery(typed))
 
     def _turn_page(self, by: int) -> None:
         self._show(replace(self._query, page=self._query.page + by))
 
-    def _go(self, query: TableQuery) -> None:
+    def _go(self, query: LogQuery) -> None:
         self._earlier += [self._query] * (query != self._query)
         self._show(query)
 
     def _go_back(self) -> None:
         self._show(self._earlier.pop())
 
-    def _show(self, query: TableQuery) -> None:
+    def _show(self, query: LogQuery) -> None:
         self._query = query
         if self.sql.toPlainText().strip() != query.sql:
             self.sql.setPlainText(query.sql)
         self._back.setEnabled(bool(self._earlier))
         self._session.tasks.replace(self, self._fetch(query))
 
-    async def _fetch(self, query: TableQuery) -> None:
+    async def _fetch(self, query: LogQuery) -> None:
         self._running = mine = asyncio.current_task()
-        self._present(None, Grid((), ()), "Running the query…")
-        attendant = self._session.attendant(Spot(self._case.folder, None))
+        self._present(None, TextGrid((), ()), "Running the query…")
+        frontend = self._session.frontend(ConversationRef(self._case.folder, None))
         arguments = json.dumps({"path": self._path, "sql": query.sql} | self.assumptions.arguments, ensure_ascii=False)
-        call, grid, said = None, Grid((), ()), "Stopped."
+        call, grid, said = None, TextGrid((), ()), "Stopped."
         try:
             call = await self._case.call(
-                "logs__query", arguments, Attendant(attendant.asker, partial(self._take, attendant))
+                "logs__query", arguments, Frontend(frontend.prompter, partial(self._take, frontend))
             )
             said = (
                 f"{look_of(call).words}. {call.error}"
@@ -161,15 +161,15 @@ class TableWindow(QDialog):
                 self._present(call, grid, said)
             self._session.catch_up()
 
-    def _take(self, attendant: Attendant, event: Event) -> None:
-        attendant.emit(event)
+    def _take(self, frontend: Frontend, event: EngineUpdate) -> None:
+        frontend.emit(event)
         if isinstance(event, CallProgress) and self._running:
             fraction = event.progress.fraction
             self._status.say(event.progress.text + ("…" if fraction is None else f", {fraction:.0%}"))
             self._bar.setMaximum(0 if fraction is None else 1000)
             self._bar.setValue(round((fraction or 0) * 1000))
 
-    def _present(self, call: Call | None, grid: Grid, said: str) -> None:
+    def _present(self, call: Call | None, grid: TextGrid, said: str) -> None:
         self.call, query = call, self._query
         self._run.setText("Stop" if self._running else "Run")
         self._bar.setVisible(bool(self._running))
@@ -204,8 +204,10 @@ class TableWindow(QDialog):
         grid, query, menu = self.rows.grid, self._query, passing_menu(self)
         name, value = grid.columns[index.column()], grid.rows[index.row()][index.column()]
         only, others = ("is", "is not") if value else ("is empty", "is not empty")
-        add_action(menu, "Only rows with this value", lambda: self._go(query.narrowed(Condition(name, only, value))))
-        add_action(menu, "Leave out this value", lambda: self._go(query.narrowed(Condition(name, others, value))))
+        add_action(
+            menu, "Only rows with this value", lambda: self._go(query.narrowed(ColumnCondition(name, only, value)))
+        )
+        add_action(menu, "Leave out this value", lambda: self._go(query.narrowed(ColumnCondition(name, others, value))))
         counted = query.counted_by(name, repeats="repeats" in grid.columns)
         add_action(menu, "Count by this column", lambda: self._go(counted))
         if value:

@@ -16,7 +16,7 @@ from casework.system.home import Home, resource, resource_text, shared_skills
 from casework.workflows.skills import files, tools
 
 
-class Skills:
+class SkillLibrary:
     def __init__(self, home: Home, switched_off: Callable[[], Collection[str]]) -> None:
         self._own = home.skills
         self._switched_off = switched_off

@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casework.analysis.tokens import estimate
-from casework.integrations.definition import Context, tool
+from casework.integrations.definition import ToolContext, tool
 from casework.integrations.shell import run_program
-from casework.records.calls import Effect, EffectKind, FileRead, Outcome
+from casework.records.calls import Effect, EffectKind, FileRead, ToolOutcome
 from casework.records.errors import FileError, UsageError
 from casework.records.formatting import counted, shortened
 from casework.records.ports import Arguments, Integration
@@ -57,16 +57,16 @@ def integrations(skills: Sequence[Skill]) -> list[Integration[Case]]:
         return [Effect(EffectKind.RUN, shlex.join(command), note)]
 
     @tool("skills__load", "Load skill", reads, instructs=True, core=True)
-    async def load(context: Context, name: str, file: str = "") -> Outcome:
+    async def load(context: ToolContext, name: str, file: str = "") -> ToolOutcome:
         """Load a skill's instructions, or one of its files. Only if it fits the task."""
         skill = named(name)
         path, data = files.read_inside(skill.folder, file or files.FILE_NAME)
         context.write(data if file else _with_files(skill, files.split(files.text_of(data))[1]).encode())
         await context.activate(skill.tools)
-        return Outcome(f"From the skill {name}. Follow it for this task.", reads=(_read(path, data),))
+        return ToolOutcome(f"From the skill {name}. Follow it for this task.", reads=(_read(path, data),))
 
     @tool("scripts__run", "Run script", runs, keywords="skill program execute")
-    def run(context: Context, skill: str, script: str, arguments: str = "") -> Outcome:
+    def run(context: ToolContext, skill: str, script: str, arguments: str = "") -> ToolOutcome:
         """Run a script from a skill's folder, such as scripts/count.py. Only when the skill says to."""
         command, read = _command(named(skill), script, arguments)
         if read.sha256 not in context.effects[0].note:

@@ -7,26 +7,26 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from casework.documents.file_types import HEAD, Kind, kind_of
+from casework.documents.file_types import HEAD, FileKind, kind_of
 from casework.engine.claim_check import check_answer
 from casework.engine.turn import Turn
 from casework.integrations.files.paths import expand, sources_below
-from casework.memory.writer import Scribe
+from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
-from casework.records.conversations import Ending
+from casework.records.conversations import TurnOutcome
 from casework.records.errors import FileError, StoreError, ToolError, UsageError
 from casework.records.formatting import shortened
-from casework.records.memory import Writer
+from casework.records.memory import ChangeAuthor
 from casework.records.updates import Progress
 from casework.records.workflows import CommandInfo
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import open_ordinary
 from casework.system.threads import in_thread
-from casework.workflows.commands import DONE, Body, Command
+from casework.workflows.commands import DONE, Body, SlashCommand
 from casework.workflows.triage import summary
-from casework.workflows.triage.memory_writer import Notebook
-from casework.workflows.triage.runner import Surveyor
+from casework.workflows.triage.memory_writer import TriageWriter
+from casework.workflows.triage.runner import PlaybookRunner
 
 _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
 
@@ -47,15 +47,19 @@ def _prepare(text: str) -> Body:
     return partial(_triage, named.strip(), assumptions)
 
 
-async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Ending:
+async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
     case = turn.setup.case
     subjects = await in_thread(_subjects, case, _names(case, named))
-    scribe = Scribe(case, Writer(Author.COMMAND, turn.conversation), "", partial(_require_current, turn))
-    notebook = Notebook(scribe, turn.scope.footing("memory__record").on, turn.scope.footing("todo__add").on)
+    memory_writer = MemoryWriter(
+        case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
+    )
+    notebook = TriageWriter(
+        memory_writer, turn.scope.tool_config("memory__record").on, turn.scope.tool_config("todo__add").on
+    )
     surveys, findings = [], {}
     for number, (name, kind) in enumerate(subjects):
         turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(subjects)))
-        surveys.append(survey := await Surveyor(turn, assumptions).survey(name, kind))
+        surveys.append(survey := await PlaybookRunner(turn, assumptions).survey(name, kind))
         for answer in survey.answers:
             for row in answer.shown:
                 if finding := await notebook.take_down(survey, answer.check, row):
@@ -77,17 +81,17 @@ def _names(case: Case, typed: str) -> list[str]:
         raise FileError(f"The names cannot be read: {str(error).lower()}.") from error
 
 
-def _subjects(case: Case, names: Sequence[str]) -> list[tuple[str, Kind]]:
+def _subjects(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
     """Each message and PDF by itself. The logs of a folder go together, since one log is often several files."""
     if not names:
         raise FileError("There is nothing to triage. Attach a log, a message or a folder first.")
-    subjects: dict[str, Kind] = {}
+    subjects: dict[str, FileKind] = {}
     for name in names:
         places = expand(case, name)[0]
         if not places or any(place.source is None for place in places):
             raise FileError(f"{name} is not a source of this case. Attach it first.")
         for place in places:
-            kind: Kind = "log"
+            kind: FileKind = "log"
             # The call says what is wrong with a file that cannot be opened.
             with suppress(FileError), open_ordinary(place.location) as stream:
                 kind = kind_of(stream.read(HEAD))
@@ -100,4 +104,6 @@ def _require_current(turn: Turn) -> None:
         raise StoreError("The conversation was stopped or archived, so nothing more was written.")
 
 
-TRIAGE = Command(CommandInfo("triage", "[SOURCE] [year=] [time_zone=]", "Make a first pass over the sources"), _prepare)
+TRIAGE = SlashCommand(
+    CommandInfo("triage", "[SOURCE] [year=] [time_zone=]", "Make a first pass over the sources"), _prepare
+)

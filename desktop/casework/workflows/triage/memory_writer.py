@@ -6,22 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from casework.memory.writer import Scribe
+from casework.memory.writer import MemoryWriter
 from casework.records.errors import UsageError
 from casework.records.memory import (
     Entity,
     EntityKind,
     EntityVerdict,
-    Entry,
     Finding,
-    Item,
+    MemoryEntry,
+    MemoryItem,
     Relation,
     TimelineEvent,
     Todo,
 )
 from casework.system.threads import in_thread
-from casework.workflows.triage.playbooks import Check, Section
-from casework.workflows.triage.runner import Row, Survey
+from casework.workflows.triage.playbooks import PlaybookCheck, SummarySection
+from casework.workflows.triage.runner import ResultRow, SourceResults
 from casework.workflows.triage.templates import filled
 
 # How a reader's note tells the analyst to overrule it. Memory goes into reports, whose readers cannot.
@@ -29,15 +29,15 @@ _HINT = re.compile(r" \(correct it with (\w+)=\)")
 
 
 @dataclass
-class Notebook:
-    scribe: Scribe
+class TriageWriter:
+    memory_writer: MemoryWriter
     # Which of memory and the to-do list are switched on.
     keeps_memory: bool
     keeps_todos: bool
     # Every item that stands for something triage saw, new or not.
-    items: dict[str, Item] = field(default_factory=dict)
+    items: dict[str, MemoryItem] = field(default_factory=dict)
 
-    async def take_down(self, survey: Survey, check: Check, row: Row) -> Item | None:
+    async def take_down(self, survey: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
         """Returns the finding, if the row makes one."""
         values, cited = {"source": survey.name, **row.values}, str(row.citation)
         entities, finding = [], None
@@ -47,7 +47,8 @@ class Notebook:
             ]
             if check.relation and entities[0] and entities[1]:
                 await self._add(
-                    Relation, Entry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id)
+                    Relation,
+                    MemoryEntry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id),
                 )
             links = " ".join([cited, *(entity.id for entity in entities if entity)])
             # An item is read apart from the summary, so it carries what was assumed, such as the year.
@@ -55,9 +56,9 @@ class Notebook:
             assumed = " and ".join(dict.fromkeys(_HINT.findall(notes))).replace("_", " ")
             for time, text in check.events.items():
                 happened = filled(text, values) + f" ({assumed} assumed)" * bool(assumed)
-                await self._add(TimelineEvent, Entry(text=happened, links=links, time=values.get(time)))
+                await self._add(TimelineEvent, MemoryEntry(text=happened, links=links, time=values.get(time)))
             if check.interpretation:
-                entry = Entry(
+                entry = MemoryEntry(
                     text=filled(check.say, values),
                     links=links,
                     interpretation=f"{filled(check.interpretation, values)} {_HINT.sub('', notes)}".strip(),
@@ -66,43 +67,47 @@ class Notebook:
                 )
                 finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, survey))
         for title in check.todos if self.keeps_todos else ():
-            priority = "high" if check.section is Section.ALARM else "medium"
-            entry = Entry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
+            priority = "high" if check.section is SummarySection.ALARM else "medium"
+            entry = MemoryEntry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
             await self._once(Todo, "title", entry, partial(self._is_same_todo, finding))
         return finding
 
-    async def _entity(self, check: Check, kind: EntityKind, value: object, cited: str) -> Item | None:
-        entity = await self._add(Entity, Entry(text=str(value), links=cited, kind=kind)) if value else None
+    async def _entity(self, check: PlaybookCheck, kind: EntityKind, value: object, cited: str) -> MemoryItem | None:
+        entity = await self._add(Entity, MemoryEntry(text=str(value), links=cited, kind=kind)) if value else None
         unjudged = isinstance(entity, Entity) and entity.verdict is EntityVerdict.UNKNOWN
-        if unjudged and kind is EntityKind.ADDRESS and check.section is Section.ALARM:
+        if unjudged and kind is EntityKind.ADDRESS and check.section is SummarySection.ALARM:
             return await self._add(
-                Entity, Entry(text=str(value), links=cited, kind=kind, verdict=EntityVerdict.SUSPICIOUS)
+                Entity, MemoryEntry(text=str(value), links=cited, kind=kind, verdict=EntityVerdict.SUSPICIOUS)
             )
         return entity
 
-    def _is_same_finding(self, survey: Survey, known: Item) -> bool:
+    def _is_same_finding(self, survey: SourceResults, known: MemoryItem) -> bool:
         """Equal sentences are not enough: it must be about the same file, and stand for no other row of this run."""
-        calls = (self.scribe.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
+        calls = (self.memory_writer.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
         return known.id not in self.items and any(read.path in survey.paths for call in calls for read in call.reads)
 
-    def _is_same_todo(self, finding: Item | None, known: Item) -> bool:
+    def _is_same_todo(self, finding: MemoryItem | None, known: MemoryItem) -> bool:
         return finding is None or finding.id in known.links or not known.links
 
-    async def _once(self, kind: type[Item], column: str, entry: Entry, same: Callable[[Item], bool]) -> Item | None:
+    async def _once(
+        self, kind: type[MemoryItem], column: str, entry: MemoryEntry, same: Callable[[MemoryItem], bool]
+    ) -> MemoryItem | None:
         """Add an item unless an earlier run did. One that was rejected or removed counts as there."""
 
-        def earlier() -> Item | None:
-            return next(filter(same, self.scribe.case.memory.of(kind).where(f"{column} = ?", [entry.text])), None)
+        def earlier() -> MemoryItem | None:
+            return next(
+                filter(same, self.memory_writer.case.memory.of(kind).where(f"{column} = ?", [entry.text])), None
+            )
 
         if known := await in_thread(earlier):
             self.items[known.id] = known
             return known
         return await self._add(kind, entry)
 
-    async def _add(self, kind: type[Item], entry: Entry) -> Item | None:
+    async def _add(self, kind: type[MemoryItem], entry: MemoryEntry) -> MemoryItem | None:
         # A log can have a name where an address belongs, or no time. The summary has the row all the same.
         with suppress(UsageError):
-            item = await self.scribe.add(kind, entry)
+            item = await self.memory_writer.add(kind, entry)
             self.items[item.id] = item
             return item
         return None

@@ -7,11 +7,11 @@ import msgspec
 from msgspec import field
 
 from casework.records.memory import EntityKind, Level
-from casework.records.settings import Section as Table
+from casework.records.settings import SettingsSection
 from casework.system.home import resource
 
 
-class Section(StrEnum):
+class SummarySection(StrEnum):
     """In the order of the summary."""
 
     ALARM = "alarm"
@@ -20,10 +20,10 @@ class Section(StrEnum):
     SEEN = "seen"
 
 
-class Check(Table, frozen=True, kw_only=True):
+class PlaybookCheck(SettingsSection, frozen=True, kw_only=True):
     """One question, and what to write for each row of its answer. Every text is a template; see `templates.py`."""
 
-    section: Section
+    section: SummarySection
     say: str
     # What was looked for, to be named if no row comes back.
     about: str = ""
@@ -47,13 +47,13 @@ class Check(Table, frozen=True, kw_only=True):
     todos: tuple[str, ...] = ()
 
 
-class Playbook(Table, frozen=True, kw_only=True):
+class Playbook(SettingsSection, frozen=True, kw_only=True):
     # For each kind of source that it suits, the SELECT that its queries know as `events`. $table is the table.
     sources: dict[str, str]
     # A query for one row of counts, and what each counts. What counts none is reported as not logged.
     coverage: str = ""
     counts: dict[str, str] = field(default_factory=dict)
-    checks: tuple[Check, ...]
+    checks: tuple[PlaybookCheck, ...]
 
     def query(self, sql: str, kind: str, table: str) -> str:
         events = " ".join(self.sources[kind].split()).replace("$table", table)

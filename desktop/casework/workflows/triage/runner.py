@@ -10,41 +10,41 @@ from typing import Any
 from msgspec import Struct
 
 from casework.analysis.citations import Citation
-from casework.documents.file_types import Kind
+from casework.documents.file_types import FileKind
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call, CallRequest
 from casework.system.files import blocks
 from casework.system.text import lines_from
 from casework.system.threads import in_thread
-from casework.workflows.triage.playbooks import Check, Playbook, suited_to
+from casework.workflows.triage.playbooks import Playbook, PlaybookCheck, suited_to
 from casework.workflows.triage.templates import Values
 
 _MOST_LINES = 10_000
 
 
-class Row(Struct, frozen=True):
+class ResultRow(Struct, frozen=True):
     values: Values
     citation: Citation
     # In the output of mail or a PDF, the list that it is an item of.
     of: str = ""
 
 
-class Answer(Struct, frozen=True):
-    check: Check
+class CheckResult(Struct, frozen=True):
+    check: PlaybookCheck
     evidence: str
-    rows: list[Row]
+    rows: list[ResultRow]
 
     @property
-    def shown(self) -> list[Row]:
+    def shown(self) -> list[ResultRow]:
         return self.rows[: self.check.most]
 
 
 @dataclass
-class Survey:
+class SourceResults:
     name: str
     # The rows of logs__describe: its tables and its notes.
-    described: list[Row] = field(default_factory=list)
-    answers: list[Answer] = field(default_factory=list)
+    described: list[ResultRow] = field(default_factory=list)
+    answers: list[CheckResult] = field(default_factory=list)
     # What the log has no record of, with the evidence for that.
     not_logged: dict[str, str] = field(default_factory=dict)
     # Calls that did not succeed, with what each was to find out.
@@ -54,7 +54,7 @@ class Survey:
     partial: bool = False
 
     @property
-    def notes(self) -> list[Row]:
+    def notes(self) -> list[ResultRow]:
         """What was assumed or passed over in reading it."""
         return [row for row in self.described if "note" in row.values]
 
@@ -63,30 +63,30 @@ class Survey:
         return bool(self.described or self.answers)
 
 
-class Surveyor(Struct, frozen=True):
+class PlaybookRunner(Struct, frozen=True):
     turn: Turn
     # Arguments for the log tools, such as the year.
     assumptions: Mapping[str, Any]
 
-    async def survey(self, name: str, kind: Kind) -> Survey:
-        found = Survey(name)
+    async def survey(self, name: str, kind: FileKind) -> SourceResults:
+        found = SourceResults(name)
         await (self._log(found) if kind == "log" else self._document(found, kind))
         return found
 
-    async def _document(self, found: Survey, kind: Kind) -> None:
+    async def _document(self, found: SourceResults, kind: FileKind) -> None:
         [(call, rows)] = await self._ask(found, [("the file", f"{kind}__read", {})])
         for check in [check for playbook in suited_to(kind) for check in playbook.checks] if rows else []:
             fitting = (row for row in rows if all(row.values.get(name) in some for name, some in check.where.items()))
-            found.answers.append(Answer(check, call.id, [row for row in fitting if row.of == check.rows]))
+            found.answers.append(CheckResult(check, call.id, [row for row in fitting if row.of == check.rows]))
 
-    async def _log(self, found: Survey) -> None:
+    async def _log(self, found: SourceResults) -> None:
         [(_, found.described)] = await self._ask(found, [("the file", "logs__describe", self.assumptions)])
         tables = [row.values["table"] for row in found.described if row.values.get("records")]
         for kind in tables:
             for playbook in suited_to(kind):
                 await self._play(found, playbook, kind, "log" if len(tables) == 1 else kind)
 
-    async def _play(self, found: Survey, playbook: Playbook, kind: str, table: str) -> None:
+    async def _play(self, found: SourceResults, playbook: Playbook, kind: str, table: str) -> None:
         def asking(about: str, sql: str) -> tuple[str, str, Mapping[str, Any]]:
             return about, "logs__query", {"sql": playbook.query(sql, kind, table), **self.assumptions}
 
@@ -102,11 +102,11 @@ class Surveyor(Struct, frozen=True):
         for check in checks:
             asked, rows = next(results) if check.sql else (call, coverage)
             if asked.status.succeeded:
-                found.answers.append(Answer(check, asked.id, rows))
+                found.answers.append(CheckResult(check, asked.id, rows))
 
     async def _ask(
-        self, found: Survey, questions: Sequence[tuple[str, str, Mapping[str, Any]]]
-    ) -> list[tuple[Call, list[Row]]]:
+        self, found: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]]
+    ) -> list[tuple[Call, list[ResultRow]]]:
         """Each question is what it is about, a tool, and the arguments besides the path."""
         self.turn.check()
         requests = [
@@ -121,7 +121,7 @@ class Surveyor(Struct, frozen=True):
         ]
         return [(call, await in_thread(list, self._rows(call)) if call.status.succeeded else []) for call in calls]
 
-    def _rows(self, call: Call) -> Iterator[Row]:
+    def _rows(self, call: Call) -> Iterator[ResultRow]:
         """From the saved output, which is JSON Lines or an object with a line for each key and each item."""
         head: dict[str, Any] = {}
         listed, last = "", 1
@@ -132,8 +132,8 @@ class Surveyor(Struct, frozen=True):
                     listed = text.split('"')[1]
                 with suppress(ValueError):
                     if text.startswith("{"):
-                        yield Row(json.loads(text), Citation(call.id, line.number, line.number), listed)
+                        yield ResultRow(json.loads(text), Citation(call.id, line.number, line.number), listed)
                     elif not listed and not text.endswith("[]"):
                         head, last = head | json.loads(f"{{{text}}}"), line.number
         if head:
-            yield Row(head, Citation(call.id, 2, last))
+            yield ResultRow(head, Citation(call.id, 2, last))
