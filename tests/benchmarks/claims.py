@@ -11,9 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 from casework.workflows.sample import auth_log
-from tests.analysis.claims import written
-from tests.analysis.claims.generated import WEB_CALLS, score, ssh_trials, web_trials
-from tests.analysis.claims.scene import SSH_CALLS, ssh_scene, staged
+from tests.claims import written
+from tests.claims.generated import WEB_CALLS, score, ssh_trials, web_trials
+from tests.claims.scene import SSH_CALLS, ssh_scene, staged
 from tests.support.case_driver import PROJECT
 
 SAMPLES = PROJECT.parent / "shared" / "samples" / "elastic-examples"

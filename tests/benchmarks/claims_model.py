@@ -11,7 +11,7 @@ from casework.records.models import ModelRequest, UserPart
 from casework.records.settings import ModelProfile
 from casework.records.updates import TextDelta
 from casework.workspace import Workspace
-from tests.analysis.claims.scene import ssh_scene
+from tests.claims.scene import ssh_scene
 from tests.support.case_driver import ScriptedAnalyst
 
 SECONDS = 320

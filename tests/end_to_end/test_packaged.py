@@ -16,9 +16,9 @@ import psutil
 import pytest
 import tomlkit
 
+from tests.documents.making import compound_file, mail, pdf, properties, words
 from tests.logs.test_as_saved import workbook
 from tests.logs.test_formats import capture
-from tests.mail.making import compound_file, mail, pdf, properties, words
 from tests.support import real_model
 from tests.support.case_driver import PROJECT, until
 from tests.support.processes import descendants, living

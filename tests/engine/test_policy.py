@@ -92,7 +92,7 @@ async def test_a_link_is_judged_by_where_it_leads(desk, work, home):
     assert verdict(await desk.call("files__delete", path="inward")) == ("ask", "changes_files")
 
 
-@pytest.mark.parametrize("broken", ["engine.policy.may_hold_secret", "integrations.files.places.locate"])
+@pytest.mark.parametrize("broken", ["engine.policy.may_hold_secret", "integrations.files.paths.locate"])
 async def test_policy_that_throws_denies(desk, log, monkeypatch, broken):
     monkeypatch.setattr(f"casework.{broken}", lambda *_: 1 / 0)
 

@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 
+from tests.documents.making import mail, pdf, words
 from tests.logs.test_as_saved import workbook
-from tests.mail.making import mail, pdf, words
 from tests.support.case_driver import sample
 from tests.support.scripted_model import call, says
 

@@ -18,7 +18,7 @@ from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
 from tests.ui.test_graph import point, story
 from tests.ui.test_memory_panel import Cards, pick
-from tests.ui.test_table import opened, shown
+from tests.ui.test_workbench import opened, shown
 
 pytestmark = pytest.mark.slow
 

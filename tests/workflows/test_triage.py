@@ -21,7 +21,7 @@ from casework.workflows.triage.playbooks import suited_to
 from casework.workflows.triage.templates import filled
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
-from tests.mail.making import mail
+from tests.documents.making import mail
 from tests.support.case_driver import sample
 from tests.support.scripted_model import says
 

@@ -90,7 +90,7 @@ class ServerConnection:
         await in_thread(self._note_secrets, config)
         pauses: list[float] = []
         while not self._closed.is_set():
-            self._session = session = sdk.Session(self.name, config, self.vault, self._append_to_log)
+            self._session = session = sdk.McpSession(self.name, config, self.vault, self._append_to_log)
             session.challenge, earlier = earlier and earlier.challenge, None
             began, was_new = time.monotonic(), not self._protocol
             try:

@@ -5,7 +5,7 @@ import compressed_rtf
 import pytest
 
 from casework.documents.mail import message
-from tests.mail.making import compound_file, kinds, mail, pdf, properties, read, words
+from tests.documents.making import compound_file, kinds, mail, pdf, properties, read, words
 
 ROUTE = """\
 Received: from gate.firm.example (10.0.0.4) by inbox.firm.example with ESMTP; Mon, 9 Mar 2026 01:20:09 -0500

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.analysis.claims.scene import verdicts
+from tests.claims.scene import verdicts
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pypdf.annotations import Link
 from pypdf.generic import NameObject
 
 from casework.documents.pdf.report import PAGES_IN_A_CALL
-from tests.mail.making import pdf, pdf_object, read, words
+from tests.documents.making import pdf, pdf_object, read, words
 
 pytestmark = pytest.mark.slow
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.analysis.claims import written
-from tests.analysis.claims.generated import score, ssh_trials
+from tests.claims import written
+from tests.claims.generated import score, ssh_trials
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from casework.records.calls import CallStatus
-from tests.analysis.claims.scene import Remembered, staged, verdicts
+from tests.claims.scene import Remembered, staged, verdicts
 from tests.support.case_driver import posix_only
 
 SID = "S-1-5-21-1004336348-1177238915-682003330-512"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.analysis.claims.scene import Remembered, verdicts
+from tests.claims.scene import Remembered, verdicts
 
 
 def test_the_plainest_answer_is_wholly_supported(scene):

@@ -4,7 +4,7 @@ import pytest
 from pypdf.actions import JavaScript
 
 from casework.system.home import resource_table, resource_text
-from tests.mail.making import archive, document, kinds, mail, pdf, read, words
+from tests.documents.making import archive, document, kinds, mail, pdf, read, words
 
 RESULTS = "Authentication-Results: mx.firm.example; "
 BULK = "List-Unsubscribe: <https://u.mailer.example/1>"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.analysis.claims.scene import ssh_scene, staged
+from tests.claims.scene import ssh_scene, staged
 from tests.conftest import LOG
 
 EVENTS = r"""110.1.1.12 fetched hxxp://evil[.]com/drop/a.exe for bob@corp.example

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from tests.analysis.claims.scene import staged, verdicts
+from tests.claims.scene import staged, verdicts
 
 
 def _command(address):

@@ -1,7 +1,7 @@
 import pytest
 
 from casework.records.calls import CallStatus
-from tests.analysis.claims.scene import Remembered, staged, verdicts
+from tests.claims.scene import Remembered, staged, verdicts
 from tests.support.case_driver import posix_only
 
 RECORD = "Mar  9 06:20:11 gate sshd[102]: Failed password for admin from 192.0.2.5 port 40001\n"

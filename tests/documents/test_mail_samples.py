@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.mail.making import kinds
+from tests.documents.making import kinds
 from tests.support.case_driver import sample
 
 pytestmark = pytest.mark.slow

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.analysis.claims.generated import Trial
+from tests.claims.generated import Trial
 
 _HERE = Path(__file__).parent
 BATCHES = ("answers.md", "more_answers.md")
