@@ -103,6 +103,7 @@ async def test_a_typed_pattern_covers_what_it_matches(reads, user):
         ("Look at logs/ and at my notes/a b.txt, please", ["logs", "my notes/a b.txt"]),
         ('/call files__list {"path": "logs"}', ["logs"]),
         ("Check the logs . Was it success / failure ~ or * else? /* note */ GET / HTTP/1.1 ..", []),
+        ('Is there "../" or ".." or "." in any URL? Or ../../ or ..?', []),
         ("missing.log " + "x" * 5000 + ".log a\0b.log", []),
     ],
 )
@@ -115,7 +116,7 @@ def test_paths_are_told_from_ordinary_words(work, log, question, expected):
 
 
 def test_a_pasted_line_that_names_the_home_folder_or_one_above_opens_nothing(user):
-    assert typed_paths(f"cd {user} ; ls {user.parent}/") == []
+    assert typed_paths(f"cd {user} ; ls {user.parent}/ ; tar czf x.tgz {user}/*") == []
 
 
 async def test_a_folder_is_asked_about_once_in_a_conversation_and_without_its_subfolders(desk, reads, user):
@@ -157,7 +158,7 @@ async def test_a_path_of_the_analyst_s_own_call_is_read_and_a_run_again_is_not(d
     refused = await reads(user / ".bash_history")
     await desk.case.call(refused.tool, refused.arguments_raw, desk.frontend, rerun_of=refused.id)
 
-    assert (await desk.call("files__list", path=user / "client")).status == "ok"
+    assert [(await desk.call("files__list", path=path)).status for path in (user, user / "client")] == ["ok", "ok"]
     assert [(await reads(user / name)).status for name in ("client/c.txt", ".bash_history")] == ["ok", "denied"]
 
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from casework.engine.typed_paths import has_wildcard, typed_paths
+from casework.engine.typed_paths import has_wildcard, is_too_wide, typed_paths
 from casework.records.calls import Author, CallStatus, EffectKind
 from casework.records.cases import Grant, NoticeKind
 from casework.records.formatting import now
@@ -94,7 +94,7 @@ class ReadAccess:
         calls = self._case.calls.where(condition, [Author.ANALYST, imported_calls(self._case)])
         effects = (effect for call in calls if call.status.succeeded for effect in call.effects)
         read = {effect.target for effect in effects if effect.kind is EffectKind.READ and not effect.attached}
-        return {target for target in read if Path(target) != Path(target).parent}
+        return {target for target in read if not is_too_wide(Path(target))}
 
     @cached_property
     def _written(self) -> set[str]:

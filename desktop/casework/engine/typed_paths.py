@@ -15,6 +15,8 @@ _QUOTES = "\"'`“‘«"
 _WORD = re.compile(r"\S+")
 # A separator beside a name, or a file's extension. A plain word is no path, even if a folder has that name.
 _PATH_LIKE = re.compile(r"[^\s/\\][/\\]|[/\\][^\s/\\]|\.\w+$")
+# Questions quote "." and "../" as text to search for. Of the paths with no name in them, only "./" is taken.
+_ONLY_DOTS = re.compile(r"(?!\.[/\\]$)[./\\]*")
 
 
 def typed_paths(question: str) -> list[Path]:
@@ -24,8 +26,13 @@ def typed_paths(question: str) -> list[Path]:
     folder and the folders above it, which pasted log lines often name.
     """
     found = (path for line in dict.fromkeys(question.splitlines()) for path in _paths_in(line))
-    home = resolved(Path.home())
-    return [path for path in dict.fromkeys(found) if path != path.parent and not home.is_relative_to(path)]
+    return [path for path in dict.fromkeys(found) if not is_too_wide(path)]
+
+
+def is_too_wide(path: Path) -> bool:
+    """Return whether a path is the home folder, a folder above it or a drive, or a pattern in one of those."""
+    folder = path.parent if has_wildcard(path.name) else path
+    return folder == folder.parent or resolved(Path.home()).is_relative_to(folder)
 
 
 def has_wildcard(text: str) -> bool:
@@ -53,7 +60,9 @@ def _existing(text: str, *, one_word: bool) -> Path | None:
         return None
     bare = opened.rstrip(_CLOSERS + ".")
     for reading in dict.fromkeys([opened, opened.rstrip(".,?!"), opened.rstrip(_CLOSERS), bare]):
-        if reading and (quoted or _PATH_LIKE.search(reading)) and os.path.exists(os.path.expanduser(reading)):  # noqa: PTH110, PTH111 (these never raise)
+        if _ONLY_DOTS.fullmatch(reading):
+            continue
+        if (quoted or _PATH_LIKE.search(reading)) and os.path.exists(os.path.expanduser(reading)):  # noqa: PTH110, PTH111 (these never raise)
             return resolved(reading)
     folder, name = os.path.split(bare)
     # "/*" opens a comment and "*" is a bullet, so a pattern needs a folder's name or an extension.
