@@ -218,6 +218,17 @@ async def test_a_secret_that_code_read_does_not_reach_the_model_through_its_evid
     assert "b3BlbnNzaC1rZXk" not in json.dumps(model.requests)
 
 
+async def test_the_original_of_a_redacted_source_asks_although_its_folder_was_typed(desk, model, reads, log):
+    log.write_text("token=zq-0123456789\n")
+    await desk.attach(log)
+    await exports.redact(desk.workspace, desk.case, "zq-0123456789", "A token")
+
+    assert [(await reads(path)).status for path in (log, "auth.log")] == ["denied", "ok"]
+    assert "zq-0123456789" not in json.dumps(model.requests)
+    assert "changed" not in (await desk.call("files__hash", path=log)).summary
+    assert [source.version for source in await desk.attach(log)] == [1]
+
+
 async def test_an_attached_secret_is_asked_about_once(desk, reads, host):
     await desk.attach(host)
     desk.person.approves = True

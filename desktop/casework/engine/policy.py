@@ -38,6 +38,9 @@ _ATTACHED_SECRET = PolicyDecision(
     "reads_secret",
     "The model would be shown a source that may hold keys or passwords. Approving allows that in this conversation.",
 )
+_REDACTED_ORIGINAL = replace(
+    _ATTACHED_SECRET, reason="It reads the original of a source from which you redacted a secret."
+)
 _NO_EFFECT = Effect(EffectKind.READ_CASE, "")
 _WHATEVER_THE_TARGET = {
     EffectKind.READ_CASE: _READ_ONLY,
@@ -194,6 +197,8 @@ class Policy(Struct, frozen=True):
         path = Path(effect.target)
         if guard := self._guard_on(path):
             return guard
+        if call.reaches_model and access.was_redacted(path) and not access.has(secret_key(effect.target)):
+            return replace(_REDACTED_ORIGINAL, grants=(secret_key(effect.target),))
         if call.asked_by is not Author.MODEL or access.covers(path) or _is_missing(path):
             return _READ_ONLY
         in_this_case = protected_paths.store_around(path) is not None

@@ -63,6 +63,15 @@ class ReadAccess:
             or text in self._written
         )
 
+    def was_redacted(self, path: Path) -> bool:
+        """Return whether a file is the original of a source from which a secret was redacted."""
+        return spelled(path) in self._redacted
+
+    @cached_property
+    def _redacted(self) -> set[str]:
+        hashes = sources.unredacted_hashes(self._case)
+        return {source.path for source in self._case.sources.where() if source.sha256 in hashes} if hashes else set()
+
     @cached_property
     def _grants(self) -> set[str]:
         held = self._case.grants.where("case_uid = ? AND conversation = ?", [self._case.info.uid, self._conversation])

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from casework.records.cases import Source
+from casework.records.cases import NoticeKind, Source
 from casework.records.errors import FileError
 from casework.records.formatting import now, shortened, stamp_of
 from casework.store.case import Case
@@ -62,6 +62,19 @@ def by_name(case: Case, name: str) -> Source | None:
     return earlier and _with_version(earlier)
 
 
+def unredacted_hashes(case: Case) -> dict[str, str]:
+    """Return, for the hash of each redacted file or text, the hash that it had before any redaction."""
+    originals: dict[str, str] = {}
+    for notice in case.notices.where("kind = ?", [NoticeKind.REDACTION]):
+        originals |= {new: originals.get(old, old) for old, new in notice.details.items()}
+    return originals
+
+
+def has_hash(case: Case, source: Source, sha256: str) -> bool:
+    """Return whether a source has this hash, or had it before it was redacted."""
+    return sha256 == source.sha256 or sha256 == unredacted_hashes(case).get(source.sha256)
+
+
 def without_version(source: Source) -> str:
     """Return the name that a source was attached under."""
     return source.name.removesuffix(f"@{source.version}")
@@ -92,7 +105,7 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
                 spool.seal()
             with case.database.transaction():
                 earlier = _earlier_version(case, path, name)
-                if earlier and (earlier.sha256, earlier.preserved) == (tally.sha256, bool(spool)):
+                if earlier and has_hash(case, earlier, tally.sha256) and earlier.preserved == bool(spool):
                     return earlier
                 if spool:
                     case.blobs.keep(spool)

@@ -53,8 +53,8 @@ def _change_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[Fil
     for place, read in live:
         if (last := earlier.get(read.path)) and last["sha256"] != read.sha256:
             changes[f"{case.calls.layout.prefix}{last['number']} read it"] += 1
-        elif (source := place.source or case.sources.last("path = ?", [read.path])) and source.sha256 != read.sha256:
-            changes["it was attached"] += 1
+        elif source := place.source or case.sources.last("path = ?", [read.path]):
+            changes.update([] if sources.has_hash(case, source, read.sha256) else ["it was attached"])
     if len(reads) == 1:
         return "".join(f" This is a new version: the file has changed since {moment}." for moment in changes)
     return "".join(
