@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from casework.records.errors import FileError
+from casework.workspace import exports
 from tests.support.case_driver import posix_only
 from tests.support.scripted_model import says
 
@@ -63,6 +64,26 @@ async def test_a_version_stays_in_view_once_unless_a_later_source_holds_its_byte
     assert [source.name.removeprefix("logs/") for source in desk.case.sources()] == names
     for path in ("logs", "logs/auth.log*"):
         assert (await desk.call("files__search", path=path, pattern="^two")).counts[0] == 1
+
+
+async def test_a_log_that_was_compressed_since_it_was_attached_is_read_once(desk, work):
+    (work / "logs").mkdir()
+    (dated := work / "logs/auth.log-20260303").write_bytes(b"one\n")
+    await desk.attach(work / "logs")
+    dated.with_name(f"{dated.name}.gz").write_bytes(gzip.compress(b"one\n"))
+    dated.unlink()
+    await desk.attach(work / "logs")
+
+    assert (await desk.call("files__search", path="logs", pattern="one")).counts[0] == 1
+
+
+async def test_a_redacted_log_is_replaced_by_the_same_log_grown(desk, log):
+    await desk.attach(log)
+    await exports.redact(desk.workspace, desk.case, "198.51.100.9", "An address")
+    log.write_bytes(log.read_bytes() + b"more\n")
+    await desk.attach(log)
+
+    assert [source.name for source in desk.case.sources()] == ["auth.log"]
 
 
 async def test_the_model_is_told_of_a_version_that_was_rotated_away(desk, model, log):

@@ -1,11 +1,12 @@
-"""Find the earlier versions of sources whose bytes no later source holds, as after a log was rotated."""
+"""Decide which versions of the sources are in view after logs have grown, been rotated or been compressed."""
 
 import gzip
 import hashlib
 import json
+import os
 import zlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ from casework.records.cases import Source
 from casework.store.blobs import CACHE
 from casework.store.case import Case
 from casework.system.files import BLOCK, make_private_folder, replacing
+from casework.system.paths import network_host
 
 _HEAD = 1024
 _UNREADABLE = (OSError, EOFError, zlib.error)
@@ -29,28 +31,38 @@ class _Candidate(NamedTuple):
     compressed: bool
 
 
-def rotated_out(case: Case, sources: Sequence[Source], locate: Callable[[Source], Path]) -> list[Source]:
-    """Return the earlier versions that must stay in view. `sources` are all of the case's, the oldest first.
+def visible_sources(
+    case: Case, sources: Sequence[Source], locate: Callable[[Source], Path], unredacted: Mapping[str, str]
+) -> list[Source]:
+    """Return the sources that are in view, so that each record is read once. `sources` are all, the oldest first.
 
-    A version is replaced only if a later source in the same folder begins with its bytes, as it is or gzipped. That
-    is the grown log, or the copy that the rotation made. The answer is kept in the cache, since it reads the files.
+    An earlier version is replaced only if a later source in the same folder begins with its bytes, as it is or
+    gzipped. That is the grown log, or the copy that the rotation made. So is a log that has since been compressed.
+    The answer is kept in the cache, since it reads the files.
     """
-    newest = {source.name: source.id for source in sources}
-    # The bytes of a linked version were never the case's own.
-    earlier = [number for number, each in enumerate(sources) if newest[each.name] != each.id and each.preserved]
-    if not earlier:
-        return []
+    newest = {source.name: number for number, source in enumerate(sources)}
+    # The bytes of a linked version were never the case's own, so it cannot stay in view.
+    earlier = [number for number, each in enumerate(sources) if newest[each.name] != number and each.preserved]
+    compressed = [number for name, number in newest.items() if f"{name}.gz" in newest]
+    if not (earlier or compressed):
+        return [sources[number] for number in newest.values()]
     key = hashlib.sha256(json.dumps([each.sha256 for each in sources]).encode()).hexdigest()
-    saved = case.folder / CACHE / "rotated-sources.json"
+    saved = case.folder / CACHE / "visible-sources.json"
     with suppress(OSError, ValueError, LookupError, TypeError):
         return [sources[number] for number in json.loads(saved.read_bytes())[key]]
-    candidates = sorted(_candidates(sources, locate, {_folder(sources[number]) for number in earlier}))
-    kept = [number for number in earlier if not _is_continued(number, sources, candidates, locate)]
+    doubtful = [*earlier, *(number for number in compressed if _is_gone(sources[number]))]
+    candidates = sorted(_candidates(sources, locate, {_folder(sources[number]) for number in doubtful}))
+    replaced = {number for number in doubtful if _is_continued(number, sources, candidates, locate, unredacted)}
+    visible = sorted({*earlier, *newest.values()} - replaced)
     with suppress(OSError):
         make_private_folder(saved.parent)
         with replacing(saved, durable=False) as stream:
-            stream.write(json.dumps({key: kept}).encode())
-    return [sources[number] for number in kept]
+            stream.write(json.dumps({key: visible}).encode())
+    return [sources[number] for number in visible]
+
+
+def _is_gone(source: Source) -> bool:
+    return not (network_host(source.path) or os.path.lexists(source.path))
 
 
 def _folder(source: Source) -> str:
@@ -65,17 +77,23 @@ def _candidates(sources: Sequence[Source], locate: Callable[[Source], Path], fol
 
 
 def _is_continued(
-    position: int, sources: Sequence[Source], candidates: list[_Candidate], locate: Callable[[Source], Path]
+    position: int,
+    sources: Sequence[Source],
+    candidates: list[_Candidate],
+    locate: Callable[[Source], Path],
+    unredacted: Mapping[str, str],
 ) -> bool:
     old = sources[position]
-    folder, head = _folder(old), b"".join(_start(locate(old), _HEAD, compressed=False))
+    # A redaction may have changed how it begins, so then every file of its folder is a candidate.
+    head = b"" if old.sha256 in unredacted else b"".join(_start(locate(old), _HEAD, compressed=False))
+    folder = _folder(old)
     following = (candidates[index] for index in range(bisect_left(candidates, (folder, head)), len(candidates)))
     for candidate in takewhile(lambda each: each.folder == folder and each.head.startswith(head), following):
         if candidate.position > position:
             digest = hashlib.sha256()
             for block in _start(locate(sources[candidate.position]), old.size, compressed=candidate.compressed):
                 digest.update(block)
-            if digest.hexdigest() == old.sha256:
+            if digest.hexdigest() in (old.sha256, unredacted.get(old.sha256)):
                 return True
     return not old.size
 

@@ -10,7 +10,7 @@ from casework.records.cases import NoticeKind, Source
 from casework.records.errors import FileError
 from casework.records.formatting import now, shortened, stamp_of
 from casework.store.case import Case
-from casework.store.source_versions import rotated_out
+from casework.store.source_versions import visible_sources
 from casework.system.files import blocks, explain, open_ordinary, resolved, spelled
 from casework.system.folders import files_under
 from casework.system.text import StreamDigest
@@ -48,9 +48,10 @@ def attach(
 def latest(case: Case) -> list[Source]:
     """Return the newest version of each source, and each earlier one that a rotation left, named as in `auth.log@1`."""
     every = case.sources.where()
-    newest = {source.name: source for source in every}
-    earlier = map(_with_version, rotated_out(case, every, partial(location, case)))
-    return sorted([*newest.values(), *earlier], key=lambda source: source.name)
+    newest = {source.name: source.id for source in every}
+    visible = visible_sources(case, every, partial(location, case), unredacted_hashes(case))
+    named = (source if newest[source.name] == source.id else _with_version(source) for source in visible)
+    return sorted(named, key=lambda source: source.name)
 
 
 def by_name(case: Case, name: str) -> Source | None:
