@@ -94,7 +94,9 @@ async def test_the_model_is_told_of_a_version_that_was_rotated_away(desk, model,
     await desk.ask()
 
     assert '["auth.log", "auth.log@1"]' in model.requests[0]["messages"][0]["content"]
-    assert "add @1 to the name" in (await desk.call("files__search", path="auth.log", pattern="Accepted")).summary
+    newest = await desk.call("files__search", path="auth.log", pattern="Accepted")
+    assert newest.partial and "add @1 to the name" in newest.summary
+    assert "### `auth.log@1`" in (await desk.ask("/triage auth.log")).answer
     assert (await desk.call("files__search", path="*.log", pattern="Accepted")).counts[0] == 1
 
 

@@ -16,7 +16,7 @@ from casework.analysis.search import search as search_lines
 from casework.documents.file_types import HEAD
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.files.paths import ResolvedPath, expand_as_judged, locate, permit_secret_inside, reads_all
-from casework.integrations.files.versions import version_note
+from casework.integrations.files.versions import unread_versions, version_note
 from casework.logs.index.store import IndexStore
 from casework.logs.search_text import UnsearchedFile, contents, is_plain_text
 from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
@@ -72,7 +72,7 @@ def search(
     return ToolOutcome(
         "".join(sentences),
         CallStatus.OK if found.matches else CallStatus.EMPTY,
-        partial=bool(missed) or (found.unreadable and not pattern.isascii()),
+        partial=bool(missed or unread_versions(context.case, places)) or (found.unreadable and not pattern.isascii()),
         counts=(found.matches, found.lines, *([len(places)] if labelled else [])),
         reads=tuple(result.reads),
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from casework.integrations.files.paths import ResolvedPath
 from casework.records.calls import FileRead
+from casework.records.cases import Source
 from casework.records.formatting import counted
 from casework.store import sources
 from casework.store.case import Case
@@ -34,12 +35,16 @@ def version_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[Fil
     return _rotation_note(case, places) + _change_note(case, places, reads)
 
 
-def _rotation_note(case: Case, places: Sequence[ResolvedPath]) -> str:
+def unread_versions(case: Case, places: Sequence[ResolvedPath]) -> list[Source]:
+    """Return the earlier versions of these sources that are still in view and are not among them."""
     named = {place.source.name for place in places if place.source and place.source.version > 1}
     read = {place.source.id for place in places if place.source}
     unread = (each for each in sources.latest(case) if each.id not in read) if named else ()
-    versions = sorted({f"@{each.version}" for each in unread if sources.without_version(each) in named})
-    if not versions:
+    return [each for each in unread if sources.without_version(each) in named]
+
+
+def _rotation_note(case: Case, places: Sequence[ResolvedPath]) -> str:
+    if not (versions := sorted({f"@{each.version}" for each in unread_versions(case, places)})):
         return ""
     return f" Earlier content under this name was not read. To read it, add {' or '.join(versions)} to the name."
 

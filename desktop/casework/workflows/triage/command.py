@@ -10,7 +10,8 @@ from typing import Any
 from casework.documents.file_types import HEAD, FileKind, kind_of
 from casework.engine.claim_check import check_answer
 from casework.engine.turn import Turn
-from casework.integrations.files.paths import expand, sources_below
+from casework.integrations.files.paths import expand, locate, sources_below
+from casework.integrations.files.versions import unread_versions
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
 from casework.records.conversations import TurnOutcome
@@ -90,12 +91,14 @@ def _subjects(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
         places = expand(case, name)[0]
         if not places or any(place.source is None for place in places):
             raise FileError(f"{name} is not a source of this case. Attach it first.")
-        for place in places:
+        earlier = [locate(case, each.name) for each in unread_versions(case, places)]
+        for place in [*places, *earlier]:
             kind: FileKind = "log"
             # The call says what is wrong with a file that cannot be opened.
             with suppress(FileError), open_ordinary(place.location) as stream:
                 kind = kind_of(stream.read(HEAD))
-            subjects.setdefault(name if kind == "log" or len(places) == 1 else place.name, kind)
+            together = place not in earlier and (kind == "log" or len(places) == 1)
+            subjects.setdefault(name if together else place.name, kind)
     return list(subjects.items())
 
 
