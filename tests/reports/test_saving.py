@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 
 import pytest
@@ -123,9 +122,8 @@ async def test_only_an_unchanged_export_is_replaced_without_force(desk, log, wor
         assert path.read_bytes() == b"new"
 
 
-async def test_a_bundle_that_is_not_on_record_is_replaced_only_by_its_own_case(desk, work):
+async def test_a_bundle_is_replaced_only_by_its_own_case(desk, work):
     await exports.export_bundle(desk.workspace, desk.case, work / "old.casework")
-    shutil.rmtree(desk.workspace.home.exports)
     other = await desk.workspace.create_case("Other")
 
     with pytest.raises(ExistingFileError):

@@ -54,13 +54,12 @@ class ExportTarget(Struct, frozen=True):
     def _is_earlier_export(self) -> bool:
         """Decide by the whole content. A user's own file can have the name, columns or wording of an export."""
         with suppress(FileError), open_ordinary(self.path) as stream:
+            if stream.read(2) == b"PK" and (bundle := verify_bundle(self.path)).head:
+                # It may be the only copy of another case. One whose ledger this case holds has nothing of its own.
+                with closing(InspectedDatabase(self.case_folder / FILE_NAME)) as database:
+                    return bundle.ok and Ledger(database).holds(bundle.head)
             size = stream.seek(0, os.SEEK_END)
-            if any(self.home.exports.glob(f"{size}-*")) and self._record_of(stream).exists():
-                return True
-            # A bundle needs no record: one that verifies, and whose ledger this case holds, has nothing of its own.
-            found = verify_bundle(self.path)
-            with closing(InspectedDatabase(self.case_folder / FILE_NAME)) as database:
-                return found.ok and found.head is not None and Ledger(database).holds(found.head)
+            return any(self.home.exports.glob(f"{size}-*")) and self._record_of(stream).exists()
         return False
 
     def _remember(self, stream: BinaryIO) -> None:
