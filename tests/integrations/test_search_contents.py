@@ -15,6 +15,7 @@ from tests.support.case_driver import sample
 from tests.support.scripted_model import call, says
 
 TEXT = b"nothing here\nlogin from 203.0.113.77\n"
+WORD = "<w:body><w:p><w:t>Dear</w:t></w:p><w:p><w:t>203.0.</w:t><w:t>113.77</w:t></w:p></w:body>"
 
 
 def zipped(name, data):
@@ -52,11 +53,12 @@ def search(desk, work):
         (lambda: zipped("var/a.gz", gzip.compress(TEXT)), "logs/other/var/a.gz:2"),
         (lambda: tarred("._script", TEXT), "logs/other/._script:2"),
         (lambda: workbook([["user", "ip"], ["bob", "203.0.113.77"]]), "logs/other/S1:2"),
+        (lambda: zipped("word/document.xml", WORD), "logs/other/word/document.xml:2"),
         (lambda: pdf(words("Visit 203.0.113.77")), "logs/other:1"),
         (lambda: mail(files=[("a.zip", zipped("a.log", TEXT))]), "logs/other/a.zip/a.log:2"),
         (lambda: mail(headers="X-Note: =?utf-8?B?MjAzLjAuMTEzLjc3?="), "logs/other/decoded:1"),
     ],
-    ids=["gzip", "bzip2", "xz", "gzip in zip", "tar", "workbook", "pdf", "attachment", "encoded header"],
+    ids=["gzip", "bzip2", "xz", "gzip in zip", "tar", "workbook", "word", "pdf", "attachment", "encoded header"],
 )
 async def test_a_match_is_found_inside(search, make, label):
     record, lines = await search(make())

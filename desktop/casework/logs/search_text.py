@@ -3,6 +3,7 @@
 Anything but plain text is handled in a worker, which alone imports the parsers.
 """
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -31,6 +32,8 @@ _CONTROL_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]+")
 _SAMPLE = 4000
 _MAILBOX_BORDER = re.compile(rb"\n(?=From \S+ +\w{3} \w{3} +\d)")
 _MAIL_DEPTH = 10
+# The parts of a Word, PowerPoint or OpenDocument file that hold its text.
+_OFFICE_TEXT = re.compile(r"/(?:word/\w+|ppt/\w*[sS]lides/\w+|(?<=\.od[tps]/)content)\.xml$")
 
 
 class SearchText(Struct, frozen=True):
@@ -107,6 +110,8 @@ class _Reader:
             )
         elif member.head.startswith(b"PK\x03\x04"):
             yield from self._read_workbook(member)
+        elif _OFFICE_TEXT.search(member.name):
+            yield self._text(member, _paragraphs(decode(member.path.read_bytes())))
         elif kind == "pdf":
             yield from self._read_pdf(member)
         elif kind == "mail":
@@ -189,6 +194,11 @@ class _Reader:
             else:
                 (path := next(self._part_paths)).write_bytes(part.data)
                 yield from self.read(name, path, depth + 1)
+
+
+def _paragraphs(xml: str) -> list[str]:
+    """Return the text of each paragraph. Office programs split even one word over several elements."""
+    return [html.unescape(re.sub(r"<[^<>]*>", "", part)) for part in re.split(r"</\w+:p>", xml)]
 
 
 def _event_line(row: LogRecord) -> str:
