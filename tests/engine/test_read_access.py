@@ -203,7 +203,11 @@ async def test_triage_reads_a_folder_with_secrets_and_the_model_needs_approval_o
     assert {record.status.succeeded for record in triage.calls} == {True} and desk.person.requests == []
     assert (await reads("host/root/.ssh/authorized_keys")).status == "ok"
     assert (await reads("host/k")).policy.rule == "reads_secret"
-    assert (await reads("host", tool="files__search", pattern=".")).policy.rule == "reads_secret"
+    search = await reads("host", tool="files__search", pattern=".")
+    assert (search.status, search.partial, "Not searched: host/k (" in search.preview) == ("ok", True, True)
+    assert (await reads("host", tool="logs__query", sql="SELECT raw FROM log")).status == "ok"
+    model.script(calls(*(("evidence__read", {"id": each.id}) for each in triage.calls[:2])), says("Done."))
+    assert [record.status for record in (await desk.ask()).calls] == ["denied", "ok"]
     assert "b3BlbnNzaC1rZXk" not in json.dumps(model.requests)
 
 

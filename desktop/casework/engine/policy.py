@@ -87,7 +87,8 @@ class Policy(Struct, frozen=True):
             seen = set()
             while earlier and earlier.id not in seen:
                 seen.add(earlier.id)
-                yield from (each for each in earlier.effects if each.secret and earlier.size)
+                if earlier.size and not _is_triage_query(earlier):
+                    yield from (each for each in earlier.effects if each.secret)
                 earlier = self.case.calls.find(earlier.origin) if earlier.origin else None
 
     def _rules_for(self, call: Call) -> list[RuleMatcher]:
@@ -216,6 +217,11 @@ class Policy(Struct, frozen=True):
             reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."
             return PolicyDecision(Decision.ASK, "reads_secret", reason)
         return None
+
+
+def _is_triage_query(call: Call) -> bool:
+    """Return whether a call is one of triage's fixed queries, which give parsed fields and never a file's own lines."""
+    return call.asked_by is Author.COMMAND and not call.reaches_model and call.tool == "logs__query"
 
 
 def _is_missing(path: Path) -> bool:

@@ -85,7 +85,9 @@ def reads_all(case: Case, paths: Iterable[str]) -> list[Effect]:
         # The result names what it leaves out of a folder, so the folder itself is read too.
         if not places or (not any(place.source for place in places) and places != [named] and named.path.is_dir()):
             effects += named.effects()
-        effects += (effect for place in places for effect in place.effects())
+        # An attached secret among other files is settled while the call runs. See `expand_as_judged`.
+        each_file = (effect for place in places for effect in place.effects())
+        effects += (effect for effect in each_file if len(places) == 1 or not effect.secret)
     return list(dict.fromkeys(effects))
 
 
@@ -120,10 +122,20 @@ def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
 
 
 def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath], list[str]]:
-    """For a running call: every place is there, and is one that policy saw."""
+    """Return what `expand` does, for a running call. Raises `ToolError` if it would read what policy did not see.
+
+    An attached secret among other files is left out if a model will see the output, so that the rest needs no question.
+    """
     places, left_out = expand(context.case, text)
-    if {str(place.path) for place in places} - {effect.target for effect in context.effects}:
-        raise ToolError("The folder changed after policy judged it. Nothing was read.")
+    judged = {effect.target for effect in context.effects}
+    for place in [each for each in places if str(each.path) not in judged]:
+        if not (effect := place.effects()[0]).secret:
+            raise ToolError("The folder changed after policy judged it. Nothing was read.")
+        if context.call.reaches_model:
+            places.remove(place)
+            left_out.append(f"{place.name} (it may hold keys or passwords; read it by itself to ask for approval)")
+        else:
+            context.permit_blocking(effect)
     for place in places:
         place.require(context.case)
     return places, left_out
