@@ -1,4 +1,4 @@
-"""An analyst's desk for tests: a workspace, one case, one conversation, and a scripted person."""
+"""Drive a case from a test: a workspace, one case, one conversation, and a scripted analyst."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""Twenty conversations at once in one case, while someone meddles with everything that they depend on."""
+"""Run twenty conversations at once in one case, while their settings, tools and state are changed."""
 
 import asyncio
 import json

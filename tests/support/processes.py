@@ -26,7 +26,7 @@ def descendants(pid):
 
 
 def living(processes):
-    """A zombie is dead: in a container, there may be nobody to bury it."""
+    """Return the processes that still run. A zombie does not count, since a container may never reap it."""
     alive = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):

@@ -1,4 +1,4 @@
-"""An analyst's hands and eyes on the real window: clicks, keys, drops, and the text that can be seen."""
+"""Drive the real window from a test with clicks, keys and drops, and read the text that it shows."""
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent

@@ -1,4 +1,4 @@
-"""Allow, ask or deny, decided in code from what a call would do."""
+"""Decide from a call's effects whether it runs, needs approval or is denied."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +42,7 @@ _REDACTED_ORIGINAL = replace(
     _ATTACHED_SECRET, reason="It reads the original of a source from which you redacted a secret."
 )
 _NO_EFFECT = Effect(EffectKind.READ_CASE, "")
-_WHATEVER_THE_TARGET = {
+_DEFAULTS_BY_KIND = {
     EffectKind.READ_CASE: _READ_ONLY,
     EffectKind.ASK_PERSON: _READ_ONLY,
     EffectKind.READ_OTHER_CASES: PolicyDecision(Decision.ASK, "reads_other_case", "It searches your other cases."),
@@ -60,24 +60,27 @@ _WHATEVER_THE_TARGET = {
 
 
 def grant_key(host: str) -> str:
+    """Return the grant that approves sends to a host."""
     return f"host:{host}"
 
 
 class Policy(Struct, frozen=True):
+    """Applies the defaults, the saved rules, the grants and the TLP level of one case to a call."""
+
     home: Home
     case: Case
     settings: Callable[[], Settings]
 
     def decide(self, call: Call, effects: Sequence[Effect]) -> PolicyDecision:
-        """The strictest of the rulings on each effect, under the rules and the TLP level of this moment."""
+        """Return the strictest of the decisions on each effect, under the current rules and TLP level."""
         rules, access = self._rules_for(call), ReadAccess(self.case, call.conversation)
-        judged = [*(effects or [_NO_EFFECT]), *self._secrets_in_evidence(effects)]
-        rulings = [self._rule_on(call, effect, rules, access) for effect in judged]
-        strictest = max(rulings, key=_weight)
+        all_effects = [*(effects or [_NO_EFFECT]), *self._secrets_in_evidence(effects)]
+        decisions = [self._decide_effect(call, effect, rules, access) for effect in all_effects]
+        strictest = max(decisions, key=_strictness_key)
         if not strictest.grants:
             return strictest
-        asking = [ruling for ruling in rulings if ruling.grants]
-        reason = " ".join(dict.fromkeys(ruling.reason for ruling in asking))
+        asking = [decision for decision in decisions if decision.grants]
+        reason = " ".join(dict.fromkeys(decision.reason for decision in asking))
         return replace(strictest, reason=reason, grants=tuple(sorted({key for each in asking for key in each.grants})))
 
     def _secrets_in_evidence(self, effects: Sequence[Effect]) -> Iterator[Effect]:
@@ -104,16 +107,22 @@ class Policy(Struct, frozen=True):
         condition = "conversation IS ? AND tool = ? AND status IN (?, ?) AND number > ?"
         return bool(self.case.calls.count(condition, [conversation, tool, CallStatus.OK, CallStatus.EMPTY, imported]))
 
-    def _rule_on(self, call: Call, effect: Effect, rules: list[RuleMatcher], access: ReadAccess) -> PolicyDecision:
+    def _decide_effect(
+        self, call: Call, effect: Effect, rules: list[RuleMatcher], access: ReadAccess
+    ) -> PolicyDecision:
         default = self._on_read(call, effect, access) if effect.kind is EffectKind.READ else self._default(effect)
         if default.decision is Decision.DENY:
             return default
-        if objections := _objections(effect, rules):
-            return max(objections, key=_weight)
+        if restrictions := _ask_and_deny_decisions(effect, rules):
+            return max(restrictions, key=_strictness_key)
         if default.decision is Decision.ALLOW:
             return default
         for each in rules:
-            if each.ruling.decision is Decision.ALLOW and each.covers(effect) and self._may_lift(each, effect, rules):
+            if (
+                each.ruling.decision is Decision.ALLOW
+                and each.covers(effect)
+                and self._rule_can_allow(each, effect, rules)
+            ):
                 return each.ruling
         if effect.kind is EffectKind.SERVER and any(
             each.rule.definition not in ("", effect.definition) for each in rules
@@ -121,12 +130,12 @@ class Policy(Struct, frozen=True):
             return _REDEFINED
         return self._granted(call, effect) or default
 
-    def _may_lift(self, allowing: RuleMatcher, effect: Effect, rules: list[RuleMatcher]) -> bool:
-        """Some questions yield only to a rule that names their very subject, and some to none."""
+    def _rule_can_allow(self, allowing: RuleMatcher, effect: Effect, rules: list[RuleMatcher]) -> bool:
+        """Return whether an allow rule removes the question. For some it must name the exact path or host."""
         if effect.kind is EffectKind.READ_OTHER_CASES:
             return False
         if effect.kind is EffectKind.SERVER:
-            # As with a command, what a local server sends on cannot be seen from here.
+            # As with a command, Casework cannot see what a local server sends on.
             return allowing.rule.definition == effect.definition and self.case.info.tlp is not Tlp.RED
         if effect.kind is EffectKind.SEND:
             within_tlp = http.is_loopback(effect.host) or self.case.info.tlp in (Tlp.CLEAR, Tlp.GREEN)
@@ -134,12 +143,12 @@ class Policy(Struct, frozen=True):
                 allowing.rule.host or allowing.rule.definition or not http.is_private(effect.host)
             )
         if effect.kind is EffectKind.RUN:
-            # What a program sends cannot be seen from here, so under RED a person looks at each command.
+            # Casework cannot see what a program sends, so under TLP:RED the analyst approves each command.
             words = rule_matching.plain_words(effect.target) if self.case.info.tlp is not Tlp.RED else []
             paths = (resolved_offline(part) for word in words[1:] for part in {word, word.partition("=")[2]} if part)
             return bool(words) and not any(self._is_guarded(path, rules) for path in paths)
         path = Path(effect.target)
-        return allowing.names(path) or not (effect.secret or self._guard_on(path))
+        return allowing.names(path) or not (effect.secret or self._always_asks(path))
 
     def _is_guarded(self, path: Path, rules: list[RuleMatcher]) -> bool:
         on_paths = [each for each in rules if each.rule.path]
@@ -147,7 +156,7 @@ class Policy(Struct, frozen=True):
             bool(network_host(path))
             or protected_paths.is_protected(path, self.home, self.case.folder)
             or may_hold_secret(path)
-            or bool(_objections(Effect(EffectKind.WRITE, str(path)), on_paths))
+            or bool(_ask_and_deny_decisions(Effect(EffectKind.WRITE, str(path)), on_paths))
         )
 
     def _granted(self, call: Call, effect: Effect) -> PolicyDecision | None:
@@ -175,7 +184,7 @@ class Policy(Struct, frozen=True):
                 sending = self._on_send(effect.host)
                 return sending if sending.decision is Decision.DENY else _OWN_SYSTEM
             case kind:
-                return _WHATEVER_THE_TARGET[kind]
+                return _DEFAULTS_BY_KIND[kind]
 
     def _on_send(self, host: str) -> PolicyDecision:
         if http.is_loopback(host):
@@ -196,7 +205,7 @@ class Policy(Struct, frozen=True):
             asks = effect.secret and call.reaches_model and not access.has(key)
             return replace(_ATTACHED_SECRET, grants=(key,)) if asks else _READ_ONLY
         path = Path(effect.target)
-        if guard := self._guard_on(path):
+        if guard := self._always_asks(path):
             return guard
         if call.reaches_model and access.was_redacted(path) and not access.has(secret_key(effect.target)):
             return replace(_REDACTED_ORIGINAL, grants=(secret_key(effect.target),))
@@ -205,8 +214,8 @@ class Policy(Struct, frozen=True):
         in_this_case = protected_paths.store_around(path) is not None
         return _READ_ONLY if in_this_case else replace(_OUTSIDE_CASE, grants=(folder_key(path),))
 
-    def _guard_on(self, path: Path) -> PolicyDecision | None:
-        """Return the question that a path raises each time, wherever it lies and whoever names it."""
+    def _always_asks(self, path: Path) -> PolicyDecision | None:
+        """Return the decision for a path that always asks, such as a key or another case, or None for any other."""
         if store := protected_paths.store_around(path):
             if store.samefile(self.case.folder):
                 return None
@@ -225,15 +234,19 @@ def _is_triage_query(call: Call) -> bool:
 
 
 def _is_missing(path: Path) -> bool:
-    """A wrong name needs no question: the call fails, and names the case's sources."""
+    """Return whether a path does not exist. That needs no question: the call fails, and lists the sources."""
     return not (network_host(path) or has_wildcard(str(path)) or os.path.lexists(path))
 
 
-def _objections(effect: Effect, rules: list[RuleMatcher]) -> list[PolicyDecision]:
+def _ask_and_deny_decisions(effect: Effect, rules: list[RuleMatcher]) -> list[PolicyDecision]:
     return [each.ruling for each in rules if each.ruling.decision is not Decision.ALLOW and each.touches(effect)]
 
 
-def _weight(ruling: PolicyDecision) -> tuple[int, int, bool]:
-    """Among equals, the one that no grant can answer, and then the one that says most."""
-    hard_to_answer = 0 if ruling.grants else 1 if ruling.grantable else 2
-    return _STRICTNESS.index(ruling.decision), hard_to_answer, ruling.rule not in (_READ_ONLY.rule, _OUTSIDE_CASE.rule)
+def _strictness_key(decision: PolicyDecision) -> tuple[int, int, bool]:
+    """Return a sort key: strictness, then whether no grant can answer it, then whether its reason is specific."""
+    hard_to_answer = 0 if decision.grants else 1 if decision.grantable else 2
+    return (
+        _STRICTNESS.index(decision.decision),
+        hard_to_answer,
+        decision.rule not in (_READ_ONLY.rule, _OUTSIDE_CASE.rule),
+    )

@@ -87,7 +87,7 @@ class ReadAccess:
 
     @cached_property
     def _attached(self) -> set[str]:
-        """The originals of the sources, and the attached folders that they came from."""
+        """Return the paths of the sources' originals, and of the attached folders that they came from."""
         found: set[str] = set()
         for source in [] if self._case.notices.count("kind = ?", [NoticeKind.IMPORT]) else sources.latest(self._case):
             path, below_root = Path(source.path), PurePosixPath(source.name).parts[1:]
@@ -98,7 +98,7 @@ class ReadAccess:
 
     @cached_property
     def _read_by_analyst(self) -> set[str]:
-        """The paths of `casework call`. Running a model's call again is not typing it."""
+        """Return the paths given to `casework call`. A model's call that the analyst ran again does not count."""
         condition = "asked_by = ? AND rerun_of IS NULL AND number > ?"
         calls = self._case.calls.where(condition, [Author.ANALYST, imported_calls(self._case)])
         effects = (effect for call in calls if call.status.succeeded for effect in call.effects)
@@ -107,7 +107,7 @@ class ReadAccess:
 
     @cached_property
     def _written(self) -> set[str]:
-        """The files that the conversation wrote. A move has two paths, and its content is not the model's own."""
+        """Return the files that the conversation wrote. A move has two effects, and so is left out."""
         condition = "conversation = ? AND status = ? AND json_array_length(effects) = 1 AND number > ?"
         calls = self._case.calls.where(condition, [self._conversation, CallStatus.OK, imported_calls(self._case)])
         return {call.effects[0].target for call in calls if call.effects[0].kind is EffectKind.WRITE}

@@ -36,6 +36,7 @@ def is_too_wide(path: Path) -> bool:
 
 
 def has_wildcard(text: str) -> bool:
+    """Return whether a name would be read as a glob."""
     return any(sign in text for sign in "*?[")
 
 

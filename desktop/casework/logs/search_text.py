@@ -67,7 +67,7 @@ def contents(name: str, path: Path, encoding: str, work: Path) -> Content:
 
 
 def _is_binary(head: bytes, encoding: str) -> bool:
-    """A crash or a rotation leaves a run of zeros in a log. Binary files have control bytes early, or many."""
+    """Return whether a file has control bytes at its start, or many. One run of zeros is usual in a log."""
     text = "".join(whole_lines([head[:_SAMPLE]], encoding)).lstrip("\0")
     early = _CONTROL_RUN.search(text, 0, 32)
     return head.startswith(_CLOSED_ARCHIVES) or bool(early) or len(_CONTROL_RUN.findall(text)) > 10
@@ -152,7 +152,7 @@ class _Reader:
             yield UnsearchedFile(member.name, "a part of it is damaged")
 
     def _read_mail(self, member: LogFile, depth: int) -> Content:
-        """A message is searched as it is written, and then what its encodings hide."""
+        """Yield a message as it is written, and then its decoded text and its attachments."""
         from casework.documents.mail.eml import read_eml
         from casework.documents.mail.message import LARGEST, PartCounter
         from casework.documents.mail.msg import is_msg, read_msg
@@ -168,27 +168,27 @@ class _Reader:
             messages = _MAILBOX_BORDER.split(data) if data.startswith(b"From ") else [data]
             for number, message in enumerate(messages, 1):
                 part = replace(member, name=f"{member.name}/{number}") if len(messages) > 1 else member
-                yield from self._read_letter(part, read_eml(message, PartCounter()), searched, depth)
+                yield from self._read_decoded(part, read_eml(message, PartCounter()), searched, depth)
         elif is_msg(data):
-            yield from self._read_letter(member, read_msg(data, PartCounter()), set(), depth)
+            yield from self._read_decoded(member, read_msg(data, PartCounter()), set(), depth)
         else:
             yield from self._read_bytes(member)
             raise FileError("an Office file of the older kind; only its bytes were searched")
 
-    def _read_letter(self, member: LogFile, letter: "MailMessage", searched: set[str], depth: int) -> Content:
+    def _read_decoded(self, member: LogFile, mail: "MailMessage", searched: set[str], depth: int) -> Content:
         from casework.documents.mail.markup import HtmlBody
         from casework.documents.mail.message import decoded
 
-        lines = [f"{name}: {decoded(value)}" for name, value in letter.headers if "=?" in value or not searched]
-        bodies = [*letter.texts, *letter.pages, *(HtmlBody(markup).text for markup in letter.pages)]
+        lines = [f"{name}: {decoded(value)}" for name, value in mail.headers if "=?" in value or not searched]
+        bodies = [*mail.texts, *mail.pages, *(HtmlBody(markup).text for markup in mail.pages)]
         lines += [line.strip() for body in bodies for line in body.splitlines()]
-        lines += [part.name for part in letter.parts if part.name and not any(part.name in each for each in searched)]
+        lines += [part.name for part in mail.parts if part.name and not any(part.name in each for each in searched)]
         hidden = (line for line in dict.fromkeys(lines) if line and line not in searched)
         yield self._text(replace(member, name=f"{member.name}/decoded"), hidden)
-        for number, part in enumerate(letter.parts, 1):
+        for number, part in enumerate(mail.parts, 1):
             name = f"{member.name}/{part.name or f'part-{number}'}"
             if part.letter:
-                yield from self._read_letter(replace(member, name=name), part.letter, set(), depth + 1)
+                yield from self._read_decoded(replace(member, name=name), part.letter, set(), depth + 1)
             elif part.data is None:
                 yield UnsearchedFile(name, "a link to a file, or an embedded object")
             else:
@@ -202,7 +202,7 @@ def _paragraphs(xml: str) -> list[str]:
 
 
 def _event_line(row: LogRecord) -> str:
-    """Values are written as they are shown, so that a Windows path has single backslashes."""
+    """Return a record as one line of `name=value`, unescaped, so that a Windows path has single backslashes."""
     if row.parse_error:
         return row.raw
     values = " ".join(f"{name}={value}" for name, value in row.fields.items() if value not in (None, ""))

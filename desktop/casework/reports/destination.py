@@ -92,7 +92,7 @@ def require_allowed(path: Path, home: Home, originals: list[str]) -> None:
 
 
 def _same(path: Path, other: Path) -> bool:
-    """Compare the files themselves: where letter case does not matter, two spellings can name one file."""
+    """Compare the files themselves: where letter case does not matter, two different names can be one file."""
     with suppress(OSError):
         return path.samefile(other)
     return path == other

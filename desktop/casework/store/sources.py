@@ -1,4 +1,4 @@
-"""Sources: the files that an analyst attaches. They are copied into the case, because logs rotate."""
+"""Attach files to a case as its sources, and find them by name. They are copied, because logs rotate."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ from casework.system.text import StreamDigest
 
 FOLDER_LIMIT = 10_000
 
-# Told a name, the bytes read so far and the size. It may raise to call the copy off.
+# Called with a name, the bytes read so far and the size. It may raise to cancel the copy.
 Watch = Callable[[str, int, int], None]
 
 
@@ -55,7 +55,7 @@ def latest(case: Case) -> list[Source]:
 
 
 def by_name(case: Case, name: str) -> Source | None:
-    """`auth.log` is the newest version of that source, and `auth.log@1` its first."""
+    """Return the newest version for `auth.log`, the first for `auth.log@1`, or None if there is no such source."""
     if newest := case.sources.last("name = ?", [name]):
         return newest
     stem, _, version = name.rpartition("@")
@@ -82,6 +82,7 @@ def without_version(source: Source) -> str:
 
 
 def location(case: Case, source: Source) -> Path:
+    """Return the case's copy of a source, or the original if it is only linked."""
     return case.blobs.path(source.sha256) if source.preserved else Path(source.path)
 
 
@@ -130,13 +131,16 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
 
 
 def _earlier_version(case: Case, path: Path, name: str) -> Source | None:
-    """A file that was attached alone is attached again with its folder, or a search of the folder would miss it."""
+    """Return the last version of this file in the same attached folder.
+
+    A file that was attached alone does not count, or a search of its folder would miss it.
+    """
     same_file = case.sources.where("path = ?", [spelled(path)], order="number DESC")
     return next((each for each in same_file if PurePosixPath(each.name).parent == PurePosixPath(name).parent), None)
 
 
 def _unused(case: Case, name: str) -> str:
-    """Two hosts' `auth.log` become `auth.log` and `auth-2.log`."""
+    """Return a name that no source has yet. A second `auth.log` becomes `auth-2.log`."""
     wanted, candidate, number = PurePosixPath(name), name, 1
     while case.sources.count("name = ?", [candidate]):
         number += 1

@@ -1,4 +1,4 @@
-"""The case's sources and this computer's files."""
+"""The tools that work on the case's sources and on this computer's files."""
 
 from casework.integrations.files import changing, reading, searching
 from casework.records.ports import Integration

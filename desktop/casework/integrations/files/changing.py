@@ -1,4 +1,4 @@
-"""The file tools that change something. Each acts on the paths that policy judged, not on its arguments."""
+"""The tools that write, move and delete files. Each acts on the paths that policy checked, not on its arguments."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from casework.system.paths import network_host, resolved_offline
 
 
 def _entry(text: str) -> Path:
-    """The folder entry itself. Moving or deleting a link acts on the link, so only its folder is resolved."""
+    """Return a path with only its folder resolved, because moving or deleting a link acts on the link itself."""
     path = Path(text)
     if network_host(text):
         return resolved_offline(text)

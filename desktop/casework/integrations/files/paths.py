@@ -1,4 +1,4 @@
-"""What a `path` argument means: a source of the case by its name, or else a path on this computer."""
+"""Resolve a tool's `path` argument to sources of the case, or else to files on this computer."""
 
 import json
 import re
@@ -25,6 +25,8 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 
 class ResolvedPath(Struct, frozen=True):
+    """One file or folder that a `path` argument names."""
+
     name: str
     # The resolved path that policy judges. For a source, it is where the file came from.
     path: Path
@@ -41,6 +43,7 @@ class ResolvedPath(Struct, frozen=True):
         return [Effect(EffectKind.READ, str(path)), *network_effects(path)]
 
     def require(self, case: Case) -> None:
+        """Raise `FileError` if it does not exist."""
         if self.location.exists():
             return
         if self.source and self.source.preserved:
@@ -52,6 +55,7 @@ class ResolvedPath(Struct, frozen=True):
         raise FileError(f"There is no file {self.path}.{hint}")
 
     def consumed(self, sha256: str, size: int) -> FileRead:
+        """Return the record of having read it. Raises `FileError` if the case's copy has been altered."""
         source = self.source
         if source and source.preserved and source.sha256 != sha256:
             raise FileError(f"The case's copy of {source.name} no longer has the hash that it was attached with.")
@@ -59,6 +63,7 @@ class ResolvedPath(Struct, frozen=True):
 
 
 def locate(case: Case, text: str) -> ResolvedPath:
+    """Return the source of that name, or else the path on this computer, which need not exist."""
     if source := sources.by_name(case, text):
         return _of_source(case, source)
     path = resolved_offline(text)
@@ -81,44 +86,44 @@ def reads_all(case: Case, paths: Iterable[str]) -> list[Effect]:
     """Return the effects of reading files, folders or globs: each folder of this computer, and then every file."""
     effects: list[Effect] = []
     for text in paths:
-        named, (places, _) = locate(case, text), expand(case, text)
+        named, (files, _) = locate(case, text), expand(case, text)
         # The result names what it leaves out of a folder, so the folder itself is read too.
-        if not places or (not any(place.source for place in places) and places != [named] and named.path.is_dir()):
+        if not files or (not any(file.source for file in files) and files != [named] and named.path.is_dir()):
             effects += named.effects()
         # An attached secret among other files is settled while the call runs. See `expand_as_judged`.
-        each_file = (effect for place in places for effect in place.effects())
-        effects += (effect for effect in each_file if len(places) == 1 or not effect.secret)
+        each_file = (effect for file in files for effect in file.effects())
+        effects += (effect for effect in each_file if len(files) == 1 or not effect.secret)
     return list(dict.fromkeys(effects))
 
 
-def permit_secret_inside(context: ToolContext, place: ResolvedPath) -> None:
-    """Put it to policy that an archive or message has turned out to hold a secret. Raises `ToolError` if refused."""
+def permit_secret_inside(context: ToolContext, file: ResolvedPath) -> None:
+    """Tell policy that an archive or message has turned out to hold a secret. Raises `ToolError` if refused."""
     note = "Holds a file of keys or passwords"
-    context.permit_blocking(Effect(EffectKind.READ, str(place.path), note, attached=bool(place.source), secret=True))
+    context.permit_blocking(Effect(EffectKind.READ, str(file.path), note, attached=bool(file.source), secret=True))
 
 
 def sources_below(case: Case, folder: str) -> list[Source]:
-    """The sources of an attached folder, if that is what `folder` names."""
+    """Return the sources of the attached folder of that name, or none if there is no such folder."""
     prefix = folder.rstrip("/") + "/"
     return [source for source in sources.latest(case) if source.name.startswith(prefix)]
 
 
 def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
-    """The file that `text` names, or all in its folder or matched by it, and what of the folder is left out."""
-    place = locate(case, text)
-    if place.source is None and (below := sources_below(case, text)):
+    """Return the files that a name, a folder or a glob stands for, and the entries that were left out."""
+    file = locate(case, text)
+    if file.source is None and (below := sources_below(case, text)):
         return [_of_source(case, source) for source in below], []
-    if network_host(place.path):
+    if network_host(file.path):
         # Listing it would contact the host before that is approved, so it can only be one file.
-        return [place], []
-    if place.source is None and not place.location.exists() and _WILDCARD.search(text):
+        return [file], []
+    if file.source is None and not file.location.exists() and _WILDCARD.search(text):
         matched, left_out = _matching(case, text)
-        return (matched, left_out) if matched or left_out else ([place], [])
-    if not place.location.is_dir():
-        return [place], []
-    files, left_out = files_under(place.location, sources.FOLDER_LIMIT)
-    names = (file.relative_to(place.location).as_posix() for file in files)
-    return [ResolvedPath(name, path, path) for name, path in zip(names, map(resolved, files), strict=True)], left_out
+        return (matched, left_out) if matched or left_out else ([file], [])
+    if not file.location.is_dir():
+        return [file], []
+    found, left_out = files_under(file.location, sources.FOLDER_LIMIT)
+    names = (path.relative_to(file.location).as_posix() for path in found)
+    return [ResolvedPath(name, path, path) for name, path in zip(names, map(resolved, found), strict=True)], left_out
 
 
 def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath], list[str]]:
@@ -126,30 +131,30 @@ def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath
 
     An attached secret among other files is left out if a model will see the output, so that the rest needs no question.
     """
-    places, left_out = expand(context.case, text)
+    files, left_out = expand(context.case, text)
     judged = {effect.target for effect in context.effects}
-    for place in [each for each in places if str(each.path) not in judged]:
-        if not (effect := place.effects()[0]).secret:
+    for file in [each for each in files if str(each.path) not in judged]:
+        if not (effect := file.effects()[0]).secret:
             raise ToolError("The folder changed after policy judged it. Nothing was read.")
         if context.call.reaches_model:
-            places.remove(place)
-            left_out.append(f"{place.name} (it may hold keys or passwords; read it by itself to ask for approval)")
+            files.remove(file)
+            left_out.append(f"{file.name} (it may hold keys or passwords; read it by itself to ask for approval)")
         else:
             context.permit_blocking(effect)
-    for place in places:
-        place.require(context.case)
-    return places, left_out
+    for file in files:
+        file.require(context.case)
+    return files, left_out
 
 
 def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
-    """The case's sources that a glob matches, or else this computer's files. Only `**` goes down into folders."""
+    """Return the sources that a glob matches, or else this computer's files. Only `**` enters subfolders."""
     if matched := [source for source in sources.latest(case) if _matches(sources.without_version(source), pattern)]:
         return [_of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
-    files, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
-    named = {file.relative_to(folder).as_posix(): resolved(file) for file in files}
+    found, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
+    named = {file.relative_to(folder).as_posix(): resolved(file) for file in found}
     return [ResolvedPath(name, path, path) for name, path in named.items() if _matches(name, rest)], left_out
 
 

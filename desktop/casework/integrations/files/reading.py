@@ -21,21 +21,21 @@ from casework.system.text import occurrences
 @tool("files__read", "Read file", reads_path, core=True, keywords="open contents view")
 def read(context: ToolContext, path: str) -> ToolOutcome:
     """Read a whole file. Not for finding or counting lines."""
-    place = locate(context.case, path)
-    place.require(context.case)
+    file = locate(context.case, path)
+    file.require(context.case)
     returns = 0
-    with open_ordinary(place.location) as stream:
-        if (size := place.location.stat().st_size) > context.output_limit:
+    with open_ordinary(file.location) as stream:
+        if (size := file.location.stat().st_size) > context.output_limit:
             limit = byte_size(context.output_limit)
             raise FileError(f"The file is {byte_size(size)}, over the limit of {limit} for one call. Search it.")
         for block in blocks(stream):
             context.write(block)
             returns += occurrences(b"\r", block)
     sha256, size, lines = context.written()
-    consumed = place.consumed(sha256, size)
+    consumed = file.consumed(sha256, size)
     summary = f"{counted(lines, 'line')}, {counted(size, 'byte')}." if size else "The file is empty."
     return ToolOutcome(
-        summary + version_note(context.case, [place], [consumed]) + BARE_RETURNS * (returns > lines),
+        summary + version_note(context.case, [file], [consumed]) + (BARE_RETURNS if returns > lines else ""),
         CallStatus.OK if size else CallStatus.EMPTY,
         counts=(lines, size),
         reads=(consumed,),
@@ -54,11 +54,11 @@ def list_folder(context: ToolContext, path: str) -> ToolOutcome:
     if below := sources_below(context.case, path):
         lines = [f"{visible(source.name)}\tfile\t{source.size}" for source in below]
     else:
-        place = locate(context.case, path)
-        place.require(context.case)
-        if not place.location.is_dir():
-            raise FileError(f"{place.name} is not a folder.")
-        with os.scandir(place.location) as entries:
+        file = locate(context.case, path)
+        file.require(context.case)
+        if not file.location.is_dir():
+            raise FileError(f"{file.name} is not a folder.")
+        with os.scandir(file.location) as entries:
             lines = sorted(map(_describe, entries))
     context.write("".join(f"{line}\n" for line in lines).encode())
     if not lines:
@@ -67,7 +67,7 @@ def list_folder(context: ToolContext, path: str) -> ToolOutcome:
 
 
 def _describe(entry: os.DirEntry[str]) -> str:
-    # A line feed in a name is spelled out, so that it cannot pass for a second entry.
+    # A line feed in a name is escaped, so that it cannot pass for a second entry.
     name = visible(entry.name)
     try:
         facts = entry.stat(follow_symlinks=False)
@@ -81,17 +81,17 @@ def _describe(entry: os.DirEntry[str]) -> str:
 @tool("files__hash", "Hash file", reads_path, keywords="checksum digest fingerprint")
 def hash_file(context: ToolContext, path: str) -> ToolOutcome:
     """Give a file's SHA-256, SHA-1 and MD5. Not for its content."""
-    place = locate(context.case, path)
-    place.require(context.case)
+    file = locate(context.case, path)
+    file.require(context.case)
     digests = {name: hashlib.new(name, usedforsecurity=False) for name in ("sha256", "sha1", "md5")}
     size = 0
-    with open_ordinary(place.location) as stream:
+    with open_ordinary(file.location) as stream:
         for block in blocks(stream):
             context.check_cancelled()
             size += len(block)
             for digest in digests.values():
                 digest.update(block)
-    consumed = place.consumed(digests["sha256"].hexdigest(), size)
+    consumed = file.consumed(digests["sha256"].hexdigest(), size)
     context.write("".join(f"{name}: {digest.hexdigest()}\n" for name, digest in digests.items()).encode())
-    summary = f"Hashed {counted(size, 'byte')}.{version_note(context.case, [place], [consumed])}"
+    summary = f"Hashed {counted(size, 'byte')}.{version_note(context.case, [file], [consumed])}"
     return ToolOutcome(summary, counts=(size,), reads=(consumed,))

@@ -57,83 +57,83 @@ def search(
 ) -> ToolOutcome:
     """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
     query = SearchQuery(pattern, ignore_case, context_lines, encoding_named(encoding))
-    places, left_out = expand_as_judged(context, path)
+    files, left_out = expand_as_judged(context, path)
     context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
-    labelled = places != [locate(context.case, path)]
-    result = _run(context, places, query, labelled)
+    labelled = files != [locate(context.case, path)]
+    result = _run(context, files, query, labelled)
     found, missed = result.found, len(left_out) + len(result.unsearched)
     sentences = [
-        f"{found.count} in {counted(len(places), 'file')}." if labelled else f"{found.count}.",
+        f"{found.count} in {counted(len(files), 'file')}." if labelled else f"{found.count}.",
         f" {counted(missed, 'entry', 'entries')} could not be searched in full." if missed else "",
-        version_note(context.case, places, result.reads),
+        version_note(context.case, files, result.reads),
         found.doubts,
         _NOT_TEXT if found.unreadable else "",
     ]
     return ToolOutcome(
         "".join(sentences),
         CallStatus.OK if found.matches else CallStatus.EMPTY,
-        partial=bool(missed or unread_versions(context.case, places)) or (found.unreadable and not pattern.isascii()),
-        counts=(found.matches, found.lines, *([len(places)] if labelled else [])),
+        partial=bool(missed or unread_versions(context.case, files)) or (found.unreadable and not pattern.isascii()),
+        counts=(found.matches, found.lines, *([len(files)] if labelled else [])),
         reads=tuple(result.reads),
     )
 
 
-def _run(context: ToolContext, places: Sequence[ResolvedPath], query: SearchQuery, labelled: bool) -> _Result:
+def _run(context: ToolContext, files: Sequence[ResolvedPath], query: SearchQuery, labelled: bool) -> _Result:
     def take(output: bytes | ResolvedPath) -> None:
         if isinstance(output, ResolvedPath):
             permit_secret_inside(context, output)
         else:
             context.write(output)
 
-    size = sum(place.location.stat().st_size for place in places)
+    size = sum(file.location.stat().st_size for file in files)
     with ExitStack() as stack:
-        if all(_is_plain_text(place, query) for place in places):
-            job = partial(_search_places, places, query, labelled, None)
+        if all(_is_plain_text(file, query) for file in files):
+            job = partial(_search_files, files, query, labelled, None)
             if query.is_quick(size):
                 return workers.drain(job(), take)
         else:
             work = stack.enter_context(IndexStore(context.case.folder).working_folder())
             stack.enter_context(context.extended_timeout())
-            job = partial(_search_places, places, query, labelled, work)
+            job = partial(_search_files, files, query, labelled, work)
         return workers.stream(job, take, context.on_stop)
 
 
-def _is_plain_text(place: ResolvedPath, query: SearchQuery) -> bool:
-    with open_ordinary(place.location) as stream:
+def _is_plain_text(file: ResolvedPath, query: SearchQuery) -> bool:
+    with open_ordinary(file.location) as stream:
         return is_plain_text(stream.read(HEAD), query.encoding)
 
 
-def _search_places(places: Sequence[ResolvedPath], query: SearchQuery, labelled: bool, work: Path | None) -> _Output:
+def _search_files(files: Sequence[ResolvedPath], query: SearchQuery, labelled: bool, work: Path | None) -> _Output:
     result = _Result()
-    for place in places:
+    for file in files:
         tally = StreamDigest()
-        with open_ordinary(place.location) as stream:
+        with open_ordinary(file.location) as stream:
             chunks = tally.passing(blocks(stream))
             head = next(chunks, b"")
             if work is None or is_plain_text(head, query.encoding):
-                label = f"{visible(place.name)}:" if labelled else ""
+                label = f"{visible(file.name)}:" if labelled else ""
                 yield from search_lines(chain([head], chunks), query, result.found, label)
             else:
                 for _ in chunks:
                     pass
-                yield from _search_inside(place, query, labelled, work, result)
-        result.reads.append(place.consumed(tally.sha256, tally.size))
+                yield from _search_inside(file, query, labelled, work, result)
+        result.reads.append(file.consumed(tally.sha256, tally.size))
     yield result.found.footer()
     return result
 
 
 def _search_inside(
-    place: ResolvedPath, query: SearchQuery, labelled: bool, work: Path, result: _Result
+    file: ResolvedPath, query: SearchQuery, labelled: bool, work: Path, result: _Result
 ) -> Generator[bytes | ResolvedPath, None, None]:
     cleared = False
     with TemporaryDirectory(dir=work) as folder:
-        for content in contents(place.name, place.location, query.encoding, Path(folder)):
+        for content in contents(file.name, file.location, query.encoding, Path(folder)):
             if isinstance(content, UnsearchedFile):
-                result.unsearched.add(f"{place.name}\0{content.name}")
+                result.unsearched.add(f"{file.name}\0{content.name}")
                 yield f"Not searched in full: {visible(content.name)} ({visible(content.reason)})\n".encode()
                 continue
             if not cleared and content.unpacked and holds_secret(content.name, content.unpacked):
                 cleared = True
-                yield place
-            label = f"{visible(content.name)}:" if labelled or content.name != place.name else ""
+                yield file
+            label = f"{visible(content.name)}:" if labelled or content.name != file.name else ""
             yield from search_lines(content.chunks, replace(query, encoding=content.encoding), result.found, label)

@@ -1,4 +1,4 @@
-"""Noticing that a file on this computer is no longer what the case last saw there."""
+"""Report that a file has changed since the case last saw it, or that a source has an earlier version."""
 
 import json
 from collections import Counter
@@ -30,35 +30,35 @@ _LAST_READS = """
 """
 
 
-def version_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
+def version_note(case: Case, files: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
     """Return sentences for a call's summary, about other versions of what it read. They never quote a name."""
-    return _rotation_note(case, places) + _change_note(case, places, reads)
+    return _rotation_note(case, files) + _change_note(case, files, reads)
 
 
-def unread_versions(case: Case, places: Sequence[ResolvedPath]) -> list[Source]:
+def unread_versions(case: Case, files: Sequence[ResolvedPath]) -> list[Source]:
     """Return the earlier versions of these sources that are still in view and are not among them."""
-    named = {place.source.name for place in places if place.source and place.source.version > 1}
-    read = {place.source.id for place in places if place.source}
+    named = {file.source.name for file in files if file.source and file.source.version > 1}
+    read = {file.source.id for file in files if file.source}
     unread = (each for each in sources.latest(case) if each.id not in read) if named else ()
     return [each for each in unread if sources.without_version(each) in named]
 
 
-def _rotation_note(case: Case, places: Sequence[ResolvedPath]) -> str:
-    if not (versions := sorted({f"@{each.version}" for each in unread_versions(case, places)})):
+def _rotation_note(case: Case, files: Sequence[ResolvedPath]) -> str:
+    if not (versions := sorted({f"@{each.version}" for each in unread_versions(case, files)})):
         return ""
     return f" Earlier content under this name was not read. To read it, add {' or '.join(versions)} to the name."
 
 
-def _change_note(case: Case, places: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
-    live = [(place, read) for place, read in zip(places, reads, strict=True) if read.source is None]
+def _change_note(case: Case, files: Sequence[ResolvedPath], reads: Sequence[FileRead]) -> str:
+    live = [(file, read) for file, read in zip(files, reads, strict=True) if read.source is None]
     if not live:
         return ""
     earlier = {row["path"]: row for row in case.database.rows(_LAST_READS, [json.dumps([r.path for _, r in live])])}
     changes: Counter[str] = Counter()
-    for place, read in live:
+    for file, read in live:
         if (last := earlier.get(read.path)) and last["sha256"] != read.sha256:
             changes[f"{case.calls.layout.prefix}{last['number']} read it"] += 1
-        elif source := place.source or case.sources.last("path = ?", [read.path]):
+        elif source := file.source or case.sources.last("path = ?", [read.path]):
             changes.update([] if sources.has_hash(case, source, read.sha256) else ["it was attached"])
     if len(reads) == 1:
         return "".join(f" This is a new version: the file has changed since {moment}." for moment in changes)

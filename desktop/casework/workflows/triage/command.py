@@ -1,4 +1,4 @@
-"""From what was typed to the sources, the calls, case memory and the summary."""
+"""The `/triage` command: choose the sources, run the playbooks, write to case memory and give the summary."""
 
 import re
 import shlex
@@ -33,7 +33,7 @@ _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]
 
 
 def triage_command(names: Sequence[str]) -> str:
-    """What to type for a triage of these sources."""
+    """Return the command that triages these sources."""
     return f"/triage {shlex.join(names)}"
 
 
@@ -50,22 +50,22 @@ def _prepare(text: str) -> Body:
 
 async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
     case = turn.setup.case
-    subjects = await in_thread(_subjects, case, _names(case, named))
+    targets = await in_thread(_targets, case, _names(case, named))
     memory_writer = MemoryWriter(
         case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
     )
-    notebook = TriageWriter(
+    triage_writer = TriageWriter(
         memory_writer, turn.scope.tool_config("memory__record").on, turn.scope.tool_config("todo__add").on
     )
     surveys, findings = [], {}
-    for number, (name, kind) in enumerate(subjects):
-        turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(subjects)))
+    for number, (name, kind) in enumerate(targets):
+        turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(targets)))
         surveys.append(survey := await PlaybookRunner(turn, assumptions).survey(name, kind))
         for answer in survey.answers:
             for row in answer.shown:
-                if finding := await notebook.take_down(survey, answer.check, row):
+                if finding := await triage_writer.take_down(survey, answer.check, row):
                     findings[answer.check.say, row.citation] = finding
-    text = summary.compose(surveys, findings, notebook.items.values())
+    text = summary.compose(surveys, findings, triage_writer.items.values())
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
     if not any(survey.was_read for survey in surveys):
         raise ToolError(f"No source could be read. {surveys[0].unanswered[0][1].error}")
@@ -73,7 +73,7 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Tur
 
 
 def _names(case: Case, typed: str) -> list[str]:
-    """A name with spaces needs quotes only among others. With none typed, every file and folder is meant."""
+    """Return the typed names, or every file and folder if none was typed. A single name needs no quotes."""
     if not typed:
         return list(dict.fromkeys(source.name.partition("/")[0] for source in sources.latest(case)))
     try:
@@ -82,24 +82,24 @@ def _names(case: Case, typed: str) -> list[str]:
         raise FileError(f"The names cannot be read: {str(error).lower()}.") from error
 
 
-def _subjects(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
-    """Each message and PDF by itself. The logs of a folder go together, since one log is often several files."""
+def _targets(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
+    """Return what to triage: each message and PDF by itself, and the logs of a folder together."""
     if not names:
         raise FileError("There is nothing to triage. Attach a log, a message or a folder first.")
-    subjects: dict[str, FileKind] = {}
+    targets: dict[str, FileKind] = {}
     for name in names:
-        places = expand(case, name)[0]
-        if not places or any(place.source is None for place in places):
+        files = expand(case, name)[0]
+        if not files or any(file.source is None for file in files):
             raise FileError(f"{name} is not a source of this case. Attach it first.")
-        earlier = [locate(case, each.name) for each in unread_versions(case, places)]
-        for place in [*places, *earlier]:
+        earlier = [locate(case, each.name) for each in unread_versions(case, files)]
+        for file in [*files, *earlier]:
             kind: FileKind = "log"
             # The call says what is wrong with a file that cannot be opened.
-            with suppress(FileError), open_ordinary(place.location) as stream:
+            with suppress(FileError), open_ordinary(file.location) as stream:
                 kind = kind_of(stream.read(HEAD))
-            together = place not in earlier and (kind == "log" or len(places) == 1)
-            subjects.setdefault(name if together else place.name, kind)
-    return list(subjects.items())
+            together = file not in earlier and (kind == "log" or len(files) == 1)
+            targets.setdefault(name if together else file.name, kind)
+    return list(targets.items())
 
 
 def _require_current(turn: Turn) -> None:
