@@ -82,7 +82,7 @@ async def _run(calls):
 
 
 class Remembered:
-    """A docket of one call, for tools that need a server and for records that no tool makes on demand."""
+    """An evidence reader with one call, for tools that need a server and for records that no tool makes on demand."""
 
     def __init__(self, tool, arguments, output, **fields):
         self._output = output.encode()

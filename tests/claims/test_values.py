@@ -80,9 +80,9 @@ def test_utf16_with_windows_line_ends_reads_like_plain_text(scene):
     assert {(verdict, line) for _, verdict, line in plain} == {("supported", 5)}
 
 
-@pytest.mark.parametrize("allowance", [0, 10**8])
-def test_all_of_a_large_output_is_searched_whether_or_not_it_is_kept_in_memory(monkeypatch, allowance):
-    monkeypatch.setattr(evidence, "MemoryBudget", lambda: MemoryBudget(allowance))
+@pytest.mark.parametrize("budget", [0, 10**8])
+def test_all_of_a_large_output_is_searched_whether_or_not_it_is_kept_in_memory(monkeypatch, budget):
+    monkeypatch.setattr(evidence, "MemoryBudget", lambda: MemoryBudget(budget))
     evidence_reader = Remembered("files__read", {}, "nothing to see on this line\n" * 100_000 + "from 192.0.2.9\n")
     (claim,) = evidence_reader.check("It was 192.0.2.9 [E1].").claims
     assert (claim.verdict, claim.line) == ("supported", 100_001)

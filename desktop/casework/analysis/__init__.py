@@ -1,1 +1,1 @@
-"""Pure functions on text."""
+"""Functions that analyse text and have no side effects."""

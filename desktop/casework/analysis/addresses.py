@@ -1,4 +1,4 @@
-"""What kind of network an IP address belongs to."""
+"""Tell what kind of network an IP address belongs to."""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_network
@@ -21,21 +21,25 @@ _NETWORKS = [(kind, ip_network(text)) for kind, texts in _RANGES.items() for tex
 
 
 def without_port(text: str) -> str:
-    """`10.0.0.1:443` and `[::1]:443` as their addresses. Any other text stays as it is."""
+    """Return the address in `10.0.0.1:443` or `[::1]:443`. Any other text is returned unchanged."""
     return found[1] or found[2] if (found := _WITH_PORT.fullmatch(text)) else text
 
 
 def unmapped(address: Address) -> Address:
-    """`::ffff:10.0.0.1` as `10.0.0.1`."""
+    """Return the IPv4 address in one such as `::ffff:10.0.0.1`. Any other address is returned unchanged."""
     return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
 
 
 def classify(address: Address) -> str:
+    """Return the kind of the address's range, such as "private", "loopback" or "public"."""
     address = unmapped(address)
     otherwise = "public" if address.is_global and not address.is_reserved else "reserved"
     return next((kind for kind, network in _NETWORKS if address in network), otherwise)
 
 
 def is_outside(address: Address) -> bool:
-    """Whether it stands for a machine on the internet. Exercises and redacted mail use the documentation ranges so."""
+    """Tell whether the address means a machine on the internet.
+
+    The documentation ranges count, because exercises and redacted mail use them for such machines.
+    """
     return classify(address) in ("public", "documentation")

@@ -1,4 +1,4 @@
-"""Citations in an answer: `[E3]`, `[E3:40]`, `[E3:40-44]`, and several in one pair of brackets."""
+"""Find the citations in an answer: `[E3]`, `[E3:40]`, `[E3:40-44]`, and several in one pair of brackets."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ _GROUP = re.compile(rf"\[{_SEVERAL}\]|(?<![\w\]])\({_SEVERAL}\)")
 
 
 class Citation(Struct, frozen=True):
+    """An evidence id, with the first and the last cited line if the citation gives lines."""
+
     evidence: str
     first: int | None = None
     last: int | None = None

@@ -1,4 +1,4 @@
-"""Addresses, domains, URLs, e-mail addresses, hashes and CVE ids in text, each with one normal spelling."""
+"""Find addresses, domains, URLs, e-mail addresses, hashes and CVE ids in text, and normalise their format."""
 
 import ipaddress
 import re
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class IndicatorKind(StrEnum):
+    """The kinds of indicator that can be found in text."""
+
     URL = "url"
     EMAIL = "email"
     IP = "ip"
@@ -26,7 +28,7 @@ class IndicatorKind(StrEnum):
 
 
 class Indicator(Struct, frozen=True):
-    """`value` is the normal spelling of `text[start:end]`."""
+    """An indicator in a text. `value` is the normalised form of `text[start:end]`."""
 
     kind: IndicatorKind
     value: str
@@ -50,20 +52,20 @@ _CANDIDATE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FANGS = re.compile(r"(?i)[\[({](\.|dot|@|at|:|://)[\])}]|\b(hxxps?|fxp)\b")
-# RE2 tells many times sooner that a large text has none.
+# RE2 is many times quicker at finding that a large text has no match.
 _ANY_FANG = re2.compile(_FANGS.pattern.encode())
 _PLAIN = {"dot": ".", "at": "@", "hxxp": "http", "hxxps": "https", "fxp": "ftp"}
 
 
 def refang(text: str) -> str:
-    """`hxxp://evil[.]com` as `http://evil.com`."""
+    """Undo defanging, so that `hxxp://evil[.]com` becomes `http://evil.com`."""
     if not _ANY_FANG.search(text.encode(errors="replace")):
         return text
     return _FANGS.sub(lambda found: _PLAIN.get(mark := (found[1] or found[2]).lower(), mark), text)
 
 
 def defang(text: str) -> str:
-    """`http://evil.com/a.js` as `hxxp://evil[.]com/a.js`, for each indicator in the text. `refang` undoes it."""
+    """Defang each indicator, so that `http://evil.com/a.js` becomes `hxxp://evil[.]com/a.js`. `refang` undoes it."""
     pieces, done = [], 0
     for each in find(text):
         pieces += [text[done : each.start], _defanged(refang(text[each.start : each.end]), each.kind)]
@@ -72,7 +74,7 @@ def defang(text: str) -> str:
 
 
 def registered_domain(host: str) -> str:
-    """The part of a host's name that one owner holds: `example.co.uk`, or `someone.github.io`."""
+    """Return the part of a host name that one owner holds, such as `example.co.uk` or `someone.github.io`."""
     host = host.lower().rstrip(".")
     parts = suffixes()(host, include_psl_private_domains=True)
     if parts.suffix:
@@ -81,18 +83,18 @@ def registered_domain(host: str) -> str:
 
 
 def find(text: str) -> list[Indicator]:
-    """In text order, with no overlap: the host of a URL is not listed again."""
+    """Return the indicators in text order. They do not overlap, so the host of a URL is not listed again."""
     found = []
     for match in _CANDIDATE.finditer(text):
         kind = IndicatorKind(match.lastgroup or "")
-        spelled = _without_closing_marks(match[0]) if kind is IndicatorKind.URL else match[0]
-        if value := _normal(kind, spelled):
-            found.append(Indicator(kind, value, match.start(), match.start() + len(spelled)))
+        written = _without_closing_marks(match[0]) if kind is IndicatorKind.URL else match[0]
+        if value := _normal(kind, written):
+            found.append(Indicator(kind, value, match.start(), match.start() + len(written)))
     return found
 
 
 def parse(text: str) -> Indicator | None:
-    """The indicator that the whole text spells, if it does."""
+    """Return the indicator if the whole text is one, or else None."""
     text = text.strip()
     return next((each for each in find(text) if (each.start, each.end) == (0, len(text))), None)
 
@@ -109,8 +111,8 @@ def _defanged(plain: str, kind: IndicatorKind) -> str:
     return plain.replace(".", "[.]").replace("@", "[@]")
 
 
-def _normal(kind: IndicatorKind, spelled: str) -> str | None:
-    plain = refang(spelled)
+def _normal(kind: IndicatorKind, written: str) -> str | None:
+    plain = refang(written)
     match kind:
         case IndicatorKind.URL:
             parts = halves(plain)
@@ -119,7 +121,7 @@ def _normal(kind: IndicatorKind, spelled: str) -> str | None:
             return _address(plain)
         case IndicatorKind.CVE:
             return re.sub("[‑–]", "-", plain.upper())
-        case IndicatorKind.DOMAIN if plain == spelled and (is_file_name(plain) or not _has_suffix(plain.lower())):
+        case IndicatorKind.DOMAIN if plain == written and (is_file_name(plain) or not _has_suffix(plain.lower())):
             return None
     return plain.lower()
 
@@ -148,7 +150,7 @@ def _has_suffix(name: str) -> bool:
 
 @cache
 def _listed(name: str) -> frozenset[str]:
-    return frozenset(resource_table("claims/spellings.toml")[name].split())
+    return frozenset(resource_table("claims/formats.toml")[name].split())
 
 
 @cache

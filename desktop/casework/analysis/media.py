@@ -1,4 +1,4 @@
-"""The pictures in a raw output: the whole of it, or its `data:` lines."""
+"""Find the pictures in a raw output. The whole output may be one, and so may each `data:` line."""
 
 import base64
 import binascii
@@ -17,7 +17,7 @@ _LINE = re.compile(rb"^data:image/[\w.+-]+;base64,([A-Za-z0-9+/=]+)$", re.MULTIL
 
 
 def images(output: bytes) -> list[ImagePart]:
-    """Each is known by its own first bytes, not by what it is said to be."""
+    """Return the pictures. The type of each comes from its first bytes, not from its declared type."""
     candidates = [output]
     for line in _LINE.finditer(output):
         with suppress(binascii.Error):

@@ -1,4 +1,4 @@
-"""Raw output read as a table or as JSON, for looking at. Values keep the spelling that they have in it."""
+"""Read raw output as a table or as JSON, for display. Values keep the format that they have in the output."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ _MOST_COLUMNS = 200
 
 
 def json_documents(text: str) -> list[Any]:
-    """One JSON document, or one on each line."""
+    """Parse one JSON document, or one on each line. Raises `UsageError` if the text is not JSON."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
     documents: list[Any] = []
     position, text = 0, text.rstrip()
@@ -30,7 +30,7 @@ def json_documents(text: str) -> list[Any]:
 
 
 def table(text: str) -> TextGrid:
-    """From JSON objects, or from text with commas, semicolons, tabs or bars between its fields."""
+    """Parse JSON objects, or fields between commas, semicolons, tabs or bars. Raises `UsageError` for other text."""
     if text.lstrip().startswith(("{", "[")):
         documents = json_documents(text)
         return _of_objects(documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents)

@@ -1,4 +1,4 @@
-"""Line search with RE2, whose time is linear in the input whatever the pattern."""
+"""Search lines with RE2, which takes time in proportion to the input for any pattern."""
 
 import re
 from collections import deque
@@ -16,14 +16,16 @@ from casework.system.text import line_ends, whole_lines
 BARE_RETURNS = " Carriage returns with no line feed were not taken as line ends."
 
 _ESCAPES = re.compile(rb"\\Q.*?(?:\\E|$)|\\.", re.DOTALL)
-# The text that RE2 is given is a block of many lines, but a pattern speaks of one.
+# The text that RE2 is given is a block of many lines, but a pattern is written for one line.
 _LINE_ANCHORS = {rb"\A": b"^", rb"\z": b"$"}
-# Bytes times the pattern's size. At worst, this much takes about a second.
+# A limit on the bytes multiplied by the pattern's size. At worst, such a search takes about a second.
 _QUICK_EFFORT = 10**8
 _LEAST_PATTERN_SIZE = 50
 
 
 class SearchQuery(Struct, frozen=True):
+    """A pattern to search for, and the options of the search."""
+
     pattern: str
     ignore_case: bool = False
     context_lines: int = 0
@@ -31,6 +33,7 @@ class SearchQuery(Struct, frozen=True):
     literal: bool = False
 
     def compiled(self) -> Any:
+        """Return the compiled pattern. Raises `ToolError` if it is not valid."""
         options = re2.Options()
         options.log_errors = False
         options.never_nl = options.never_capture = True
@@ -48,12 +51,14 @@ class SearchQuery(Struct, frozen=True):
             ) from error
 
     def is_quick(self, size: int) -> bool:
-        """Whether searching so many bytes is sure to end soon, and so needs no worker that can be killed."""
+        """Tell whether a search of `size` bytes is sure to end soon, and so needs no worker that can be killed."""
         return bool(size * max(self.compiled().programsize, _LEAST_PATTERN_SIZE) < _QUICK_EFFORT)
 
 
 @dataclass
 class SearchTotals:
+    """The counts and the warnings that a search collects as it runs."""
+
     matches: int = 0
     lines: int = 0
     # Whether some of the bytes were not text in the query's encoding, so that a match could be missed.
@@ -81,7 +86,7 @@ def search(
     """Yield each matching line as `N: text`, and each line of context as `N- text`. Adds to `found`."""
     regex = query.compiled()
     prefix = well_formed(label).encode()
-    surroundings = _Surroundings(query.context_lines)
+    context = _ContextLines(query.context_lines)
     before = 0
     for text in whole_lines(chunks, query.encoding):
         found.unreadable |= "\ufffd" in text or "\0" in text
@@ -90,7 +95,7 @@ def search(
         hits = dict(_matching_lines(regex, block, before))
         if " " in query.pattern and "\xa0" in text:
             hits = _with_plain_spaces(regex, block, before, hits)
-        shown = surroundings.of(hits, block, before) if query.context_lines else hits.items()
+        shown = context.of(hits, block, before) if query.context_lines else hits.items()
         if output := b"".join(b"%s%d%s %s\n" % (prefix, n, b":" if n in hits else b"-", line) for n, line in shown):
             yield output
         lines = line_ends(block)
@@ -100,7 +105,7 @@ def search(
 
 
 def first_match(chunks: Iterable[bytes], query: SearchQuery, after: int = 0) -> int | None:
-    """The number of the first matching line beyond line `after`."""
+    """Return the number of the first matching line after line `after`, or None."""
     regex = query.compiled()
     before = 0
     for text in whole_lines(chunks, query.encoding):
@@ -121,7 +126,7 @@ def _with_plain_spaces(regex: Any, block: bytes, before: int, hits: dict[int, by
 
 
 def _matching_lines(regex: Any, block: bytes, before: int) -> Iterator[tuple[int, bytes]]:
-    """Searching a block at a time is many times quicker than searching each line."""
+    """Yield each matching line with its number. Searching a block is many times quicker than searching each line."""
     position, number = 0, before
     while position < len(block) and (match := regex.search(block, position, len(block) - 1)):
         start = max(position, block.rfind(b"\n", position, match.start()) + 1)
@@ -131,7 +136,7 @@ def _matching_lines(regex: Any, block: bytes, before: int) -> Iterator[tuple[int
         position = end + 1
 
 
-class _Surroundings:
+class _ContextLines:
     """Adds lines of context to the hits, across the borders of blocks."""
 
     def __init__(self, reach: int) -> None:

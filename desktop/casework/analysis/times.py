@@ -1,4 +1,4 @@
-"""Dates and times as logs and people spell them, each with only the parts that were written."""
+"""Find dates and times in the formats that logs and people use. Each keeps only the parts that were written."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from casework.system.home import resource_table
 
-# Stands in where no year was written. It is a leap year, so that 29 February is a date.
+# Used where no year was written. It is a leap year, so that 29 February is a date.
 _ANY_YEAR = 2000
 
 
 class PartialTime(Struct, frozen=True):
+    """A date, a time of day, or both. A part that was not written is None."""
+
     year: int | None = None
     month: int | None = None
     day: int | None = None
@@ -25,7 +27,7 @@ class PartialTime(Struct, frozen=True):
 
     @property
     def wall_clock(self) -> datetime:
-        """As written, with the missing parts filled in and the zone left aside."""
+        """Return the time as written, with the missing parts filled in and the zone ignored."""
         date = (self.year or _ANY_YEAR, self.month or 1, self.day or 1)
         return datetime(*date, self.hour or 0, self.minute or 0, self.second or 0, tzinfo=UTC)
 
@@ -37,11 +39,11 @@ class PartialTime(Struct, frozen=True):
         return PartialTime(year, month, day, moved.hour, moved.minute, self.second, self.offset)
 
     def in_zone(self, offset: int) -> "PartialTime":
-        """The same instant at another offset. A time with no zone is taken as UTC."""
+        """Return the same instant at another offset. A time with no zone is taken as UTC."""
         return replace(self.plus(offset - (self.offset or 0)), offset=offset)
 
     def describes(self, other: "PartialTime") -> bool:
-        """Whether `other` reads the same, as precisely as this is written. A year or zone that it lacks is let pass."""
+        """Tell whether `other` is the same time, to this one's precision. `other` may lack the year or the zone."""
         exact = [(self.hour, other.hour), (self.minute, other.minute), (self.second, other.second)]
         loose = [(self.year, other.year), (self.offset, other.offset)]
         dates = [(self.month, other.month), (self.day, other.day)]
@@ -52,7 +54,7 @@ class PartialTime(Struct, frozen=True):
 
 
 class TimeMatch(Struct, frozen=True):
-    """A time at `text[start:end]`. `03/09/2026` has two readings."""
+    """A time at `text[start:end]`. An ambiguous date such as `03/09/2026` has two readings."""
 
     readings: tuple[PartialTime, ...]
     start: int
@@ -61,12 +63,12 @@ class TimeMatch(Struct, frozen=True):
 
 @cache
 def months() -> tuple[str, ...]:
-    return tuple(resource_table("claims/spellings.toml")["months"].split())
+    return tuple(resource_table("claims/formats.toml")["months"].split())
 
 
 @cache
 def zones() -> dict[str, int]:
-    return dict(resource_table("claims/spellings.toml")["zones"])
+    return dict(resource_table("claims/formats.toml")["zones"])
 
 
 @cache
@@ -95,7 +97,7 @@ _CLOCK_THEN_DATE = re.compile(r",? on (?:the )?", re.IGNORECASE)
 
 
 def find(text: str) -> list[TimeMatch]:
-    """In text order, with no overlap. A date and a time of day that stand together are one."""
+    """Return the times in text order, with no overlap. A date and a time of day that are adjacent count as one."""
     date, clock = _patterns()
     parts = [TimeMatch(_dates(match), *match.span()) for match in date.finditer(text)]
     parts += [TimeMatch(_clocks(match), *match.span()) for match in clock.finditer(text)]
@@ -111,7 +113,10 @@ def find(text: str) -> list[TimeMatch]:
 
 
 def readings(text: str) -> tuple[PartialTime, ...]:
-    """What the whole text could mean as a time. A part that is not understood might be its zone, so none may be."""
+    """Return each time that the whole text could mean.
+
+    The result is empty if any part is not understood, because that part might be the zone.
+    """
     text = re.sub(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +", "", " ".join(text.strip("[]").split()))
     # The C library and `date` put the year after the time of day.
     text = re.sub(r"(?i)^([a-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: [a-z]{1,4})?) (\d{4})\b", r"\1 \3 \2", text)
@@ -139,7 +144,7 @@ def _dates(match: re.Match[str]) -> tuple[PartialTime, ...]:
 def _clocks(match: re.Match[str]) -> tuple[PartialTime, ...]:
     hour = int(match["hour"])
     if match["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (match["half"].lower() == "p")
+        hour = hour % 12 + (12 if match["half"].lower() == "p" else 0)
     offset = zones()[match["zone"].lower()] if match["zone"] else None
     if match["sign"]:
         offset = (int(match["hours"]) * 60 + int(match["minutes"] or 0)) * (-1 if match["sign"] == "-" else 1)

@@ -1,6 +1,6 @@
-"""A token count with no tokenizer.
+"""Estimate a number of tokens without a tokenizer.
 
-Characters divided by four is wrong by half on logs, because open models spend a token on each digit and
+Characters divided by four is wrong by half on logs, because open models spend a token on each digit and punctuation
 mark. This counts those, and one token for each run of up to six letters.
 """
 

@@ -1,4 +1,4 @@
-"""Which tools fit a task, by SQLite's FTS5 over their names and descriptions, and a table of synonyms."""
+"""Rank tools for a task, with SQLite's FTS5 over their names and descriptions, and a table of synonyms."""
 
 import re
 import sqlite3
@@ -13,16 +13,17 @@ from casework.system.home import resource_table
 _MOST_WORDS = 60
 # What a match is worth: by a synonym, by a verb, and for a tool that changes something when the task is a question.
 _SYNONYM, _VERB, _CHANGING = 0.75, 0.6, 0.6
-# For each better tool of the same server that matches the same words, or five tools for one noun would fill the list.
+# The factor for each better tool of the same server that matches the same words.
+# Without it, five tools for one noun would fill the list.
 _ALIKE = 0.7
-# bm25 is negative, and better the lower. The weights are those of the columns of `tools`.
+# bm25 is negative, and a lower value is better. The weights are those of the columns of `tools`.
 _SCORES = "SELECT rowid, -bm25(tools, 5, 3, 2, 2, 0.3) FROM tools WHERE tools MATCH ?"
 _INSERT = "INSERT INTO tools (rowid, name, title, keywords, description, arguments) VALUES (?, ?, ?, ?, ?, ?)"
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])\d*|[A-Z]?[a-z]+\d*|[^\W\d_]+")
 
 
 def rank(task: str, tools: Sequence[ToolSpec]) -> list[tuple[ToolSpec, float]]:
-    """The tools that match at all, the best first. A score is the sum of each word's best match."""
+    """Return the matching tools with their scores, the best first. A score is the sum of each word's best match."""
     vocabulary = resource_table("tools/words.toml")
     task = task[:10_000]
     for meaning, pattern in vocabulary["shapes"].items():
@@ -47,7 +48,7 @@ def is_question(task: str) -> bool:
 
 
 def changes(tool: ToolSpec) -> bool:
-    """Going by its name, which is good enough for a guess and never for policy."""
+    """Guess from its name whether a tool changes something. Never use this guess for policy."""
     return bool(set(resource_table("tools/words.toml")["changing"].split()) & set(_words(tool.original_name).split()))
 
 
@@ -56,14 +57,14 @@ def _best_first(totals: dict[int, float]) -> list[int]:
 
 
 def _words(text: str) -> str:
-    """`getUser`, `get_user` and `get-user` are the same two words."""
+    """Split names into lower-case words, so that `getUser`, `get_user` and `get-user` are the same."""
     return " ".join(_WORD.findall(text)).lower()
 
 
 class _Index:
     def __init__(self) -> None:
-        self._guard = threading.Lock()
-        self._holds: list[tuple[str, str]] = []
+        self._lock = threading.Lock()
+        self._indexed: list[tuple[str, str]] = []
         self._sql = sqlite3.connect(":memory:", check_same_thread=False)
         self._sql.executescript(
             "CREATE VIRTUAL TABLE tools USING fts5(name, title, keywords, description, arguments, tokenize=porter);"
@@ -74,10 +75,10 @@ class _Index:
             self._sql.executemany("INSERT INTO synonyms VALUES (?, ?)", [(group, weight) for group in groups])
 
     def matches(self, words: Sequence[str], tools: Sequence[ToolSpec]) -> dict[int, dict[str, float]]:
-        """For each tool's number, its words that match, and how well."""
+        """Return the matching words and their scores, by the index of each tool."""
         found: dict[int, dict[str, float]] = {}
-        with self._guard:
-            self._hold(tools)
+        with self._lock:
+            self._load(tools)
             for word in words:
                 best: dict[int, tuple[float, str]] = {}
                 for term, weight in self._terms(word).items():
@@ -95,16 +96,16 @@ class _Index:
         others = {other: _SYNONYM * weight for group, weight in groups for other in group.split()}
         return others | {word: groups[-1][1] if groups else 1}
 
-    def _hold(self, tools: Sequence[ToolSpec]) -> None:
+    def _load(self, tools: Sequence[ToolSpec]) -> None:
         wanted = [(tool.name, tool.definition) for tool in tools]
-        if wanted != self._holds:
+        if wanted != self._indexed:
             self._sql.execute("DELETE FROM tools")
             for number, tool in enumerate(tools):
                 name = f"{tool.integration} {tool.original_name}"
                 arguments = " ".join(tool.schema.get("properties") or ())
                 texts = map(_words, (name, tool.title, tool.keywords, tool.description, arguments))
                 self._sql.execute(_INSERT, [number, *texts])
-            self._holds = wanted
+            self._indexed = wanted
 
 
 @cache

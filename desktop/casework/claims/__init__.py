@@ -1,4 +1,4 @@
-"""The claim check: an answer's values, looked up in the raw evidence by code alone."""
+"""The claim check, which looks up the values of an answer in the raw evidence. It uses no model."""
 
 from casework.claims.assessment import check
 

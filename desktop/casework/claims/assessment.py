@@ -1,4 +1,7 @@
-"""The order of the check: values first, then their ties, then counts, then arithmetic on all that was found."""
+"""Run the claim check.
+
+It looks up values, then checks that they occur together, then checks counts, and last does arithmetic on what it found.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,107 +25,113 @@ _ACTORS = ("ip", "network", "name", "domain", "email")
 
 
 @dataclass
-class _Inquiry:
-    """One statement, and what has been found of it so far."""
+class _StatementCheck:
+    """One statement, and the results for its values so far."""
 
-    reading: StatementValues
+    parsed: StatementValues
     scope: LookupScope
-    findings: dict[Mention, LookupResult] = field(default_factory=dict)
+    results: dict[Mention, LookupResult] = field(default_factory=dict)
     # Numbers that the cited output does not give.
-    open: list[NumberContext] = field(default_factory=list)
+    unresolved: list[NumberContext] = field(default_factory=list)
 
 
 def check(text: str, evidence_reader: EvidenceReader, given: Sequence[str] = ()) -> Assessment:
-    """`text` is the model's Markdown, and `given` is what the analyst typed."""
+    """Return a verdict for each checkable value in an answer, and caveats about the evidence that it cites.
+
+    `text` is the model's Markdown, and `given` is what the analyst typed.
+    """
     typed = fold("\n".join(given))
     evidence_set = EvidenceSet(evidence_reader, typed)
-    inquiries = [
-        _inquire(mentions.read(statement), LookupScope(evidence_set, evidence_set.cited(statement.citations), typed))
+    checks = [
+        _check_statement(
+            mentions.read(statement), LookupScope(evidence_set, evidence_set.cited(statement.citations), typed)
+        )
         for statement in statements.statements(text)
     ]
     known = [
-        KnownNumber(each.reading.statement, mention, finding)
-        for each in inquiries
-        for mention, finding in each.findings.items()
-        if finding.call_evidence and not finding.verdict.warns
+        KnownNumber(each.parsed.statement, mention, result)
+        for each in checks
+        for mention, result in each.results.items()
+        if result.evidence and not result.verdict.warns
     ]
-    for place, each in enumerate(inquiries):
-        for subject in each.open:
-            if finding := _of_earlier(subject, inquiries[:place], each.scope) or _settle(subject, known, each.scope):
-                each.findings[subject.mention] = finding
-                if finding.verdict is Verdict.DERIVED:
-                    known.append(KnownNumber(each.reading.statement, subject.mention, finding))
-    claims = [_claim(text, each.reading, *found) for each in inquiries for found in each.findings.items()]
+    for index, each in enumerate(checks):
+        for context in each.unresolved:
+            if result := _of_earlier(context, checks[:index], each.scope) or _resolve(context, known, each.scope):
+                each.results[context.mention] = result
+                if result.verdict is Verdict.DERIVED:
+                    known.append(KnownNumber(each.parsed.statement, context.mention, result))
+    claims = [_claim(text, each.parsed, *found) for each in checks for found in each.results.items()]
     ids = dict.fromkeys(citation.evidence for citation in statements.citations(text))
-    cited = [call_evidence for evidence in ids if (call_evidence := evidence_set.find(evidence))]
+    cited = [evidence for each in ids if (evidence := evidence_set.find(each))]
     return Assessment(
         _in_order([*_false_citations(text, evidence_set), *claims]),
-        tuple(caveat for call_evidence in cited if (caveat := _caveat(call_evidence))),
-        tuple(call_evidence.id for call_evidence in cited),
+        tuple(caveat for evidence in cited if (caveat := _caveat(evidence))),
+        tuple(evidence.id for evidence in cited),
     )
 
 
-def _inquire(reading: StatementValues, scope: LookupScope) -> _Inquiry:
-    inquiry, parts = _Inquiry(reading, scope), clauses(reading)
-    findings = inquiry.findings
+def _check_statement(parsed: StatementValues, scope: LookupScope) -> _StatementCheck:
+    checked, parts = _StatementCheck(parsed, scope), clauses(parsed)
+    results = checked.results
     for clause in parts:
         for mention in clause.mentions:
-            if not mention.is_figure and (finding := look_up(mention, clause, scope)):
-                findings[mention] = finding
+            if not mention.is_figure and (result := look_up(mention, clause, scope)):
+                results[mention] = result
     for clause in parts:
-        findings.update(list(cooccurrence.separate(clause, findings, scope)))
+        results.update(list(cooccurrence.separate(clause, results, scope)))
         for mention in clause.mentions:
             if mention.amount and mention.is_figure:
-                subject = NumberContext(mention, mention.amount, clause, findings)
-                finding = count_support.weigh(subject, scope)
-                if finding:
-                    findings[mention] = finding
-                if not finding or finding.verdict.warns:
-                    inquiry.open.append(subject)
-    return inquiry
+                context = NumberContext(mention, mention.amount, clause, results)
+                result = count_support.in_cited_evidence(context, scope)
+                if result:
+                    results[mention] = result
+                if not result or result.verdict.warns:
+                    checked.unresolved.append(context)
+    return checked
 
 
-def _of_earlier(subject: NumberContext, before: Sequence[_Inquiry], scope: LookupScope) -> LookupResult | None:
-    """In "It made 86 attempts", the count is of the address or account that was named last."""
-    has_pronoun = re.match(r" *(?:it|they)\b", subject.clause.reading.frame, re.IGNORECASE)
-    if not any(role(anchor) in _ACTORS for anchor in (subject.own if has_pronoun else subject.anchors)):
-        for inquiry in reversed(before):
-            if named := {mention: found for mention, found in inquiry.findings.items() if role(mention) in _ACTORS}:
-                about = replace(subject, findings={**named, **subject.findings}, earlier=tuple(named))
-                finding = count_support.weigh(about, scope)
-                return finding if finding and not finding.verdict.warns else None
+def _of_earlier(context: NumberContext, before: Sequence[_StatementCheck], scope: LookupScope) -> LookupResult | None:
+    """Check a count against the address or account that was named last, as in "It made 86 attempts"."""
+    has_pronoun = re.match(r" *(?:it|they)\b", context.clause.parsed.masked, re.IGNORECASE)
+    if not any(role(anchor) in _ACTORS for anchor in (context.own if has_pronoun else context.anchors)):
+        for checked in reversed(before):
+            if named := {mention: found for mention, found in checked.results.items() if role(mention) in _ACTORS}:
+                about = replace(context, results={**named, **context.results}, earlier=tuple(named))
+                result = count_support.in_cited_evidence(about, scope)
+                return result if result and not result.verdict.warns else None
     return None
 
 
-def _settle(subject: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> LookupResult | None:
-    mention, clause, measure = subject.mention, subject.clause, subject.amount.measure
-    if found := arithmetic.derive(subject, known, scope) or subject.findings.get(mention):
+def _resolve(context: NumberContext, known: Sequence[KnownNumber], scope: LookupScope) -> LookupResult | None:
+    """Return the final result for a number that the cited output does not give, or None to leave it unmarked."""
+    mention, clause, kind = context.mention, context.clause, context.amount.kind
+    if found := arithmetic.derive(context, known, scope) or context.results.get(mention):
         return found
-    if clause.merely_names(mention) or subject.is_a_choice or not arithmetic.is_doubtful(subject, known, scope):
+    if clause.merely_names(mention) or context.is_a_choice or not arithmetic.is_doubtful(context, known, scope):
         return None
-    if measure is NumberKind.COUNT and (found := count_support.elsewhere(subject, scope)):
+    if kind is NumberKind.COUNT and (found := count_support.in_other_evidence(context, scope)):
         return found
-    if subject.amount.may_name and (found := as_a_name(mention, scope)):
+    if context.amount.may_name and (found := as_a_name(mention, scope)):
         return found
     if mention.term.is_in(scope.given):
         return LookupResult(Verdict.GIVEN, "is only in what the analyst typed")
-    if mention.optional or any(reports_failure(mention, clause, call_evidence) for call_evidence in scope.everything()):
+    if mention.optional or any(reports_failure(mention, clause, evidence) for evidence in scope.everything()):
         return None
     return unsupported(mention, scope, "is not a count or a result in any evidence of this case")
 
 
-def _claim(text: str, reading: StatementValues, mention: Mention, finding: LookupResult) -> Claim:
-    start, end = reading.statement.start + mention.start, reading.statement.start + mention.end
-    evidence = (finding.call_evidence.id,) if finding.call_evidence else ()
+def _claim(text: str, parsed: StatementValues, mention: Mention, result: LookupResult) -> Claim:
+    start, end = parsed.statement.start + mention.start, parsed.statement.start + mention.end
+    ids = (result.evidence.id,) if result.evidence else ()
     return Claim(
         value=text[start:end],
         kind=mention.kind,
-        verdict=finding.verdict,
-        evidence=evidence,
+        verdict=result.verdict,
+        evidence=ids,
         start=start,
         end=end,
-        line=finding.line.number if finding.line else None,
-        note=finding.note.replace("{}", "".join(evidence), 1),
+        line=result.line.number if result.line else None,
+        note=result.note.replace("{}", "".join(ids), 1),
     )
 
 
@@ -138,7 +147,7 @@ def _false_citations(text: str, evidence_set: EvidenceSet) -> Iterator[Claim]:
 
 
 def _in_order(claims: Sequence[Claim]) -> tuple[Claim, ...]:
-    """A quotation can hold a citation, and then only the first to begin is kept."""
+    """Sort the claims. Of two that overlap, such as a quotation and a citation inside it, keep the first."""
     kept: list[Claim] = []
     for claim in sorted(claims, key=lambda claim: claim.start):
         if not kept or claim.start >= kept[-1].end:
@@ -146,9 +155,9 @@ def _in_order(claims: Sequence[Claim]) -> tuple[Claim, ...]:
     return tuple(kept)
 
 
-def _caveat(call_evidence: CallEvidence) -> Caveat | None:
-    call = call_evidence.call
-    if call_evidence.output.unreadable:
+def _caveat(evidence: CallEvidence) -> Caveat | None:
+    call = evidence.call
+    if evidence.output.unreadable:
         return Caveat(call.id, f"The output of {call.id} could not be read to its end, so values may have been missed.")
     if not call.status.succeeded:
         return Caveat(call.id, f"{call.id} has the status {call.status}, so it supports no value.")

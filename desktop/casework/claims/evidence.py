@@ -1,4 +1,4 @@
-"""A case's calls as witnesses: what each can vouch for."""
+"""Decide which lines of a tool call's output may support a claim."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,14 +11,21 @@ from msgspec.structs import replace
 from casework.analysis.citations import Citation
 from casework.claims import vocabulary
 from casework.claims.output import MemoryBudget, OutputLine, SearchableOutput
-from casework.claims.provenance import ModelWrittenFile, Provenance, copied, drafts_of, ends_in_search, provenance_of
+from casework.claims.provenance import (
+    ModelWrittenFile,
+    Provenance,
+    copied,
+    ends_in_search,
+    files_written_by,
+    provenance_of,
+)
 from casework.claims.terms import SearchTerm
 from casework.records.calls import Call, CallStatus
 from casework.records.claims import EvidenceReader
 from casework.records.errors import CaseworkError
 
 _TOKEN = re.compile(r"[^\W_]+")
-# A line that holds dictated text needs this many words from elsewhere to count as a record.
+# A line that repeats the model's text needs this many other words to count as a record.
 _OWN_WORDS = 3
 _OPENING_LINES = 20
 # All that a search with no match prints: nothing, or a count of 0 for each file.
@@ -27,6 +34,8 @@ _LONGEST_EMPTY = 100_000
 
 
 class CallEvidence(Struct, frozen=True, eq=False, dict=True):
+    """One call with its output, and with what is known about where that output came from."""
+
     call: Call
     provenance: Provenance
     output: SearchableOutput
@@ -36,7 +45,7 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
         return self.call.id
 
     def lines(self, wanted: Sequence[SearchTerm] = (), within: Sequence[range] = ()) -> Iterator[OutputLine]:
-        """The lines that hold every term, less those that only echo one of them."""
+        """Yield the lines that hold every term, except those that only repeat what the model sent."""
         if self.provenance.excluded_because:
             return
         sent = [term for term in wanted if term.is_in(self.provenance.sent)]
@@ -46,7 +55,7 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
             return
         ranged = (line for numbers in within for line in self.output.lines_within(wanted, numbers))
         for line in ranged if within else self.output.lines(wanted):
-            # A search's own prefix is no part of the record.
+            # The prefix that a search adds is not part of the record.
             if line.source_number and len(line.text) < 1000 and not all(term.is_in(line.text) for term in wanted):
                 continue
             if echoed and len(self._new_words(line.text)) < _OWN_WORDS:
@@ -58,7 +67,7 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
         return next(self.lines(wanted), None)
 
     def counted(self, term: SearchTerm) -> bool:
-        """Whether the call searched for the term and gave, in place of the lines, a count above nought."""
+        """Tell whether the call searched for the term and returned a count above zero instead of the lines."""
         if (
             self.provenance.excluded_because
             or not term.is_in(self.provenance.searched_for)
@@ -70,9 +79,10 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _tells_something(self) -> bool:
+        """Tell whether the start of the output holds any word that is not filler and that the model did not send."""
         opening = [line.text for line in islice(self.output.lines(), _OPENING_LINES)]
         told = " ".join(text for text in opening if not vocabulary.within("nothing", text))
-        # A JSON key is the tool's wording, and no finding.
+        # A JSON key is the tool's own wording, not a result.
         return bool(self._new_words(re.sub(r'"[^"]*"\s*:', "", told)))
 
     @cached_property
@@ -87,65 +97,65 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
 
 
 class CitedEvidence(Struct, frozen=True):
-    """An exhibit, and the ranges of its lines that a statement points to. With none, it points to all."""
+    """A call's evidence, and the ranges of its lines that a statement cites. No ranges means all lines."""
 
-    call_evidence: CallEvidence
+    evidence: CallEvidence
     ranges: tuple[range, ...] = ()
 
     def covers(self, line: OutputLine) -> bool:
-        """Models cite a search's line by its number in the file as often as by its number in the output."""
+        """Tell whether the line is cited, by its number in the output or in the searched file. Models use both."""
         return not self.ranges or any(line.number in each or (line.source_number or 0) in each for each in self.ranges)
 
 
 class EvidenceSet:
+    """The calls of one case as `CallEvidence`. Each is loaded when it is first needed."""
+
     def __init__(self, evidence_reader: EvidenceReader, given: str = "") -> None:
         self._evidence_reader = evidence_reader
         self._given = given
-        self._allowance = MemoryBudget()
+        self._budget = MemoryBudget()
         self._known: dict[str, CallEvidence] = {}
 
-    def find(self, evidence: str) -> CallEvidence | None:
-        if evidence in self._known:
-            return self._known[evidence]
-        call = self._evidence_reader.find(evidence)
-        return self._admit(call) if call else None
+    def find(self, evidence_id: str) -> CallEvidence | None:
+        if evidence_id in self._known:
+            return self._known[evidence_id]
+        call = self._evidence_reader.find(evidence_id)
+        return self._load(call) if call else None
 
     def cited(self, citations: Sequence[Citation]) -> list[CitedEvidence]:
         found = []
-        for evidence in dict.fromkeys(citation.evidence for citation in citations):
-            if call_evidence := self.find(evidence):
-                own = [citation for citation in citations if citation.evidence == evidence]
+        for evidence_id in dict.fromkeys(citation.evidence for citation in citations):
+            if evidence := self.find(evidence_id):
+                own = [citation for citation in citations if citation.evidence == evidence_id]
                 ranges = tuple(range(each.first, (each.last or 0) + 1) for each in own if each.first is not None)
-                found.append(CitedEvidence(call_evidence, ranges if len(ranges) == len(own) else ()))
+                found.append(CitedEvidence(evidence, ranges if len(ranges) == len(own) else ()))
         return found
 
     def others(self, cited: Sequence[CitedEvidence]) -> Iterator[CallEvidence]:
-        """The rest of the case, newest first."""
-        taken = {each.call_evidence.id for each in cited}
-        return (self._known.get(call.id) or self._admit(call) for call in self._calls if call.id not in taken)
+        """Yield the evidence that is not cited, newest first."""
+        taken = {each.evidence.id for each in cited}
+        return (self._known.get(call.id) or self._load(call) for call in self._calls if call.id not in taken)
 
-    def is_recent(self, call_evidence: CallEvidence) -> bool:
-        return call_evidence.call.turn == self._calls[0].turn
+    def is_recent(self, evidence: CallEvidence) -> bool:
+        return evidence.call.turn == self._calls[0].turn
 
     @cached_property
     def _calls(self) -> list[Call]:
         return list(self._evidence_reader.newest_first())
 
     @cached_property
-    def _drafts(self) -> list[tuple[int, ModelWrittenFile]]:
-        return [(_place(call), draft) for call in self._calls for draft in drafts_of(call)]
+    def _written_files(self) -> list[tuple[int, ModelWrittenFile]]:
+        return [(_call_number(call), file) for call in self._calls for file in files_written_by(call)]
 
-    def _admit(self, call: Call) -> CallEvidence:
+    def _load(self, call: Call) -> CallEvidence:
         if self._found_nothing(call):
             call = replace(call, status=CallStatus.EMPTY, counts=(0,))
-        found = provenance_of(call, [draft for place, draft in self._drafts if place < _place(call)])
+        found = provenance_of(call, [file for number, file in self._written_files if number < _call_number(call)])
         if not all(self._was_known(premise, call) for premise in found.premises):
             found = replace(found, excluded_because="which worked on text that is in no earlier evidence")
         origin = self.find(call.origin) if call.origin else None
         numbered = call.tool == "files__search" or bool(origin and (found.searched_for or origin.output.numbered))
-        output = SearchableOutput(
-            partial(self._evidence_reader.open, call), call.size, self._allowance, numbered=numbered
-        )
+        output = SearchableOutput(partial(self._evidence_reader.open, call), call.size, self._budget, numbered=numbered)
         self._known[call.id] = CallEvidence(call, copied(found, origin.provenance) if origin else found, output)
         return self._known[call.id]
 
@@ -160,13 +170,14 @@ class EvidenceSet:
             return False
 
     def _was_known(self, premise: str, call: Call) -> bool:
+        """Tell whether the analyst typed the text, or the evidence before this call holds it."""
         if premise in self._given:
             return True
         term = SearchTerm(re.compile(re.escape(premise.encode(errors="replace"))))
         # Oldest first, so that a long chain of such calls is not followed by recursion.
-        earlier = (each for each in reversed(self._calls) if _place(each) < _place(call))
-        return any((self._known.get(each.id) or self._admit(each)).first(term) for each in earlier)
+        earlier = (each for each in reversed(self._calls) if _call_number(each) < _call_number(call))
+        return any((self._known.get(each.id) or self._load(each)).first(term) for each in earlier)
 
 
-def _place(call: Call) -> int:
+def _call_number(call: Call) -> int:
     return int(call.id.removeprefix("E"))

@@ -1,4 +1,4 @@
-"""What one line of folded output holds: its accounts and addresses, and the numbers that count something."""
+"""Read accounts, addresses and counts from one line of case-folded output."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def account_field() -> re.Pattern[bytes]:
 
 
 def values_in(role: str, text: str) -> set[str]:
-    """The line's values of a role that can be told by its shape or its label."""
+    """Return the line's values of one role, as far as their format or their label shows them."""
     if role == "name":
         return {name.decode() for name in account_field().findall(text.encode())}
     if role == "ip":
@@ -40,11 +40,11 @@ def values_in(role: str, text: str) -> set[str]:
 
 
 def cells(text: str) -> Iterator[tuple[str, float]]:
-    """The numbers that are results in their own right, by column: in JSON, in a table, or from `wc` or `uniq -c`."""
+    """Yield the column and value of each number that is a result: in JSON, in a table, or from `wc` or `uniq -c`."""
     if text.lstrip().startswith(("{", "[{", '"')) and '":' in text:
         found = _KEYED.findall(text)
     elif len(fields := re.split(r"[\t|]|,(?=\S)", text)) > 1 and not _LEADING.match(text):
-        found = [(str(place), cell.strip()) for place, cell in enumerate(fields) if re.fullmatch(_NUMBER, cell.strip())]
+        found = [(str(index), cell.strip()) for index, cell in enumerate(fields) if re.fullmatch(_NUMBER, cell.strip())]
     elif alone := _LEADING.match(_without_times(text)) or _TRAILING.match(text):
         found = [("", alone[1])]
     else:
@@ -54,29 +54,24 @@ def cells(text: str) -> Iterator[tuple[str, float]]:
             yield column, float(digits.replace(",", ""))
 
 
-def loose_numbers(text: str, *, tallies: bool) -> Iterator[float]:
-    """Numbers in running text. One that `tallies` stands by a word for it, as in "repeated 5 times"."""
+def loose_numbers(text: str, *, counts_only: bool) -> Iterator[float]:
+    """Yield the numbers in running text.
+
+    With `counts_only`, yield only those beside a word for what is counted, as in "repeated 5 times".
+    """
     text = _without_times(text)
     for found in _LOOSE.finditer(text):
         before = text[: found.start()]
         label = before.rstrip(' =:"').replace("_", " ")
-        is_keyed = before.rstrip().endswith((":", "=")) and vocabulary.closes("tally", label)
-        worded = is_keyed or vocabulary.within("tally", " ".join(text[found.end() :].split()[:3]))
-        if (worded or not tallies) and not _names_something(label):
+        is_keyed = before.rstrip().endswith((":", "=")) and vocabulary.closes("counted_nouns", label)
+        worded = is_keyed or vocabulary.within("counted_nouns", " ".join(text[found.end() :].split()[:3]))
+        if (worded or not counts_only) and not _names_something(label):
             yield float(found[1].replace(",", ""))
 
 
 def _names_something(label: str) -> bool:
-    return vocabulary.closes("identifier", label) not in (
-        "",
-        "lines",
-        "rows",
-        "ports",
-        "types",
-        "ids",
-        "codes",
-        "error",
-    )
+    word = vocabulary.closes("identifier", label)
+    return word not in ("", "lines", "rows", "ports", "types", "ids", "codes", "error")
 
 
 def _indicators(kind: str, text: str) -> set[str]:

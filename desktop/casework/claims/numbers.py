@@ -1,4 +1,4 @@
-"""The numbers of a sentence, and what each says: a count, a share, a length of time, or a name such as a port."""
+"""Find the numbers in a sentence, and decide whether each is a count, a share, a duration or a name such as a port."""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ _SMALLEST_CODE = 100
 
 
 class NumberKind(Enum):
+    """What a number in an answer expresses."""
+
     COUNT = auto()
     IDENTIFIER = auto()
     PERCENT = auto()
@@ -34,24 +36,26 @@ class NumberKind(Enum):
 
 
 class StatedNumber(Struct, frozen=True):
+    """A number as an answer states it, with its precision, its unit and the words around it."""
+
     value: float
-    measure: NumberKind = NumberKind.COUNT
-    # The place of the last digit written.
+    kind: NumberKind = NumberKind.COUNT
+    # The value of one step of the last digit, such as 0.1 for 2.5.
     step: float = 1
     # "about", "above", "below" or "".
     hedge: str = ""
-    # What one of its unit may be in bytes, seconds or things.
+    # The possible sizes of its unit, in bytes, seconds or things.
     scales: tuple[float, ...] = (1,)
     # An identifier's label, or the words that say what is counted.
     words: str = ""
     # Whether it could be a port, a process id or a code with no label, which the evidence then decides.
     may_name: bool = False
-    # Whether it could be a year or a product's version, and so no claim at all.
+    # Whether it could be a year or a product's version, and so not a claim.
     may_be_a_label: bool = False
 
     @property
     def is_whole(self) -> bool:
-        """Whether the output could hold it just as it is written."""
+        """Tell whether the output could hold the number exactly as it is written."""
         return self.step == 1 and self.scales == (1,)
 
     @property
@@ -59,6 +63,7 @@ class StatedNumber(Struct, frozen=True):
         return (self.value + self.step) * max(self.scales) * (_BEYOND if self.hedge else 1)
 
     def fits(self, figure: float) -> bool:
+        """Tell whether a figure from the evidence agrees with this number, allowing for rounding and units."""
         return any(self._fits(figure / scale) for scale in self.scales)
 
     def _fits(self, figure: float) -> bool:
@@ -67,8 +72,8 @@ class StatedNumber(Struct, frozen=True):
         if self.hedge == "below":
             return self.value / _BEYOND <= figure <= self.value
         slack = max(self.step / 2, self.value * _NEAR if self.hedge else 0)
-        # People cut a length of time short as often as they round it.
-        return abs(figure - self.value) <= slack or (self.measure is NumberKind.DURATION and int(figure) == self.value)
+        # People round a duration down as often as they round it to the nearest unit.
+        return abs(figure - self.value) <= slack or (self.kind is NumberKind.DURATION and int(figure) == self.value)
 
 
 @cache
@@ -83,7 +88,10 @@ def _pattern() -> re.Pattern[str]:
 
 
 def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, StatedNumber]]:
-    """`text` has its other values masked. `columns` are the headers, if it is a table row."""
+    """Yield the start, the end and the meaning of each number.
+
+    The other values in `text` must be masked. `columns` are the headers, if the text is a table row.
+    """
     previous, end = None, 0
     for match in _pattern().finditer(text):
         before, after = text[: match.start()], text[match.end() :]
@@ -96,13 +104,16 @@ def find(text: str, columns: tuple[str, ...] = ()) -> Iterator[tuple[int, int, S
 
 
 def _continued(previous: StatedNumber, between: str, amount: StatedNumber, after: str) -> StatedNumber:
-    """The label of "ports 22 and 80" goes for both, and "5 minutes and 6 seconds" is one length."""
-    joint = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
-    is_listed = joint and not _begins_anew(previous.words, between, after)
+    """Read a number together with the one before it.
+
+    The label of "ports 22 and 80" applies to both numbers, and "5 minutes and 6 seconds" is one duration.
+    """
+    separator = re.fullmatch(r" *(?:,|,? +and|,? +or|to|[-–]) *", between)
+    is_listed = separator and not _begins_anew(previous.words, between, after)
     is_noun_shared = "," not in between and vocabulary.is_one("coded", amount.words)
-    if previous.measure is NumberKind.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
+    if previous.kind is NumberKind.IDENTIFIER and is_listed and (is_noun_shared or not amount.words):
         return replace(previous, value=amount.value)
-    both_lengths = previous.measure is amount.measure is NumberKind.DURATION and previous.scales > amount.scales
+    both_lengths = previous.kind is amount.kind is NumberKind.DURATION and previous.scales > amount.scales
     if both_lengths and re.fullmatch(r" *[a-z]+,? +(?:and +)?", between):
         return replace(amount, value=amount.value + previous.value * previous.scales[0] / amount.scales[0])
     return amount
@@ -118,11 +129,11 @@ def _begins_anew(label: str, between: str, after: str) -> bool:
 
 def _read(match: re.Match[str], before: str, after: str, header: str) -> StatedNumber | None:
     digits = re.sub(r"[^0-9.]", "", match["digits"] or "")
-    value = float(digits) if digits else _spelled(match[0])
+    value = float(digits) if digits else _value_of_words(match[0])
     if (
         digits.isdigit()
         and (label := _label(before, after, header))
-        and not _is_tallied(match[0], label, before, after)
+        and not _is_a_count(match[0], label, before, after)
     ):
         return StatedNumber(value, NumberKind.IDENTIFIER, words=label.lower())
     if vocabulary.closes("numbering", before) or header.lower() in ("#", "no.", "rank", "step"):
@@ -140,7 +151,7 @@ def _read(match: re.Match[str], before: str, after: str, header: str) -> StatedN
         return StatedNumber(value, NumberKind.IDENTIFIER, words="status")
     nearby = [*_PUNCTUATION.split(before)[-1].split()[-4:], match[0], *_PUNCTUATION.split(after)[0].split()[:3]]
     is_ratio = vocabulary.within("ratio", " ".join(nearby))
-    amount = replace(amount, words=words, measure=NumberKind.RATIO if is_ratio else NumberKind.COUNT)
+    amount = replace(amount, words=words, kind=NumberKind.RATIO if is_ratio else NumberKind.COUNT)
     return _with_other_readings(amount, match[0], before, after) if digits == match[0] else amount
 
 
@@ -148,15 +159,15 @@ def leading_rows(words: str) -> int:
     """Return how many rows a phrase such as "the top three" names, or 0."""
     for match in _pattern().finditer(words):
         if vocabulary.closes("leading", words[: match.start()]) or vocabulary.opens("leading", words[match.end() :]):
-            return int(match[0]) if match[0].isdigit() else _spelled(match[0])
+            return int(match[0]) if match[0].isdigit() else _value_of_words(match[0])
     return 0
 
 
-def _is_tallied(written: str, label: str, before: str, after: str) -> bool:
-    """Tell "port 22 connections", where the number is a name, from "it hit that port 22 times", where it counts."""
+def _is_a_count(written: str, label: str, before: str, after: str) -> bool:
+    """Tell whether a number after a label is a count, as in "that port 22 times" but not "port 22 connections"."""
     if "," in written:
         return not vocabulary.is_one("position", label)
-    if not vocabulary.opens("tally", after):
+    if not vocabulary.opens("counted_nouns", after):
         return False
     lead = before.rstrip(" =#")
     if not lead.endswith(label):
@@ -185,18 +196,24 @@ def _digits_count(digits: str, words: str, before: str, after: str) -> bool:
     return not (re.match(r"[^\W\d]|-[A-Z]", after) or is_year)
 
 
-def _word_counts(spelled: str, words: str, before: str, after: str) -> bool:
-    """Not in "two things", "two-thirds", "one of them" or "between the two"."""
-    if spelled == "twice":
+def _word_counts(written: str, words: str, before: str, after: str) -> bool:
+    """Tell whether a number in words is a count.
+
+    It is not one in "two things", "two-thirds", "one of them" or "between the two".
+    """
+    if written == "twice":
         return True
     if words and not after.startswith("-") and not words.startswith("of "):
-        return spelled == "one" or words.endswith("s") or words not in after
+        return written == "one" or words.endswith("s") or words not in after
     stands_alone = re.match(r" *(?:[.,;)|]|$)", after) or vocabulary.opens("bare_count", after)
-    return bool(stands_alone) and spelled != "one" and not before.lower().endswith("the ")
+    return bool(stands_alone) and written != "one" and not before.lower().endswith("the ")
 
 
 def _label(before: str, after: str, header: str) -> str:
-    """The word that makes a number a name, such as "port". "Lines: 12" is a count, and "lines (12-14)" is not."""
+    """Return the word that makes a number a name, such as "port", or "".
+
+    "Lines: 12" is a count, and "lines (12-14)" is not.
+    """
     if _HOST.search(before[-_REACH:]) or re.match(r"/(?i:tcp|udp)\b", after):
         return "port"
     if _PROGRAM.search(before[-_REACH:]):
@@ -204,7 +221,7 @@ def _label(before: str, after: str, header: str) -> str:
     lead = before.rstrip(" =#(" if after.startswith(("-", "–")) else " =#")
     heading = header or re.sub(r"(?: *:| of| was| is| were| are)$", "", lead)
     loose = vocabulary.closes("identifier", heading)
-    return vocabulary.closes("identifier", lead) or ("" if vocabulary.is_one("tally", loose) else loose)
+    return vocabulary.closes("identifier", lead) or ("" if vocabulary.is_one("counted_nouns", loose) else loose)
 
 
 def _names_a_status(before: str, after: str) -> bool:
@@ -215,10 +232,10 @@ def _names_a_status(before: str, after: str) -> bool:
 def _with_unit(amount: StatedNumber, after: str, header: str) -> StatedNumber | None:
     unit = after.lstrip(" -+")
     if re.match(r"%|per ?cent", unit) or "%" in header:
-        return replace(amount, measure=NumberKind.PERCENT)
+        return replace(amount, kind=NumberKind.PERCENT)
     for pattern, seconds in vocabulary.meanings("seconds"):
         if pattern.match(unit) and not re.match(r"s\b", after):
-            return replace(amount, measure=NumberKind.DURATION, scales=(seconds,))
+            return replace(amount, kind=NumberKind.DURATION, scales=(seconds,))
     for pattern, scales in vocabulary.meanings("scales"):
         if pattern.match(unit):
             return replace(amount, scales=tuple(scales))
@@ -226,11 +243,11 @@ def _with_unit(amount: StatedNumber, after: str, header: str) -> StatedNumber | 
 
 
 def _counted(after: str) -> str:
-    """What the words after a number say is counted, such as "failed login attempts"."""
+    """Return the words after a number that say what is counted, such as "failed login attempts"."""
     words = _PUNCTUATION.split(after)[0].split()[:4]
     kept: list[str] = []
     for word in words:
-        if vocabulary.is_one("tally", word):
+        if vocabulary.is_one("counted_nouns", word):
             kept = words[: words.index(word) + 1]
         elif (
             kept
@@ -241,7 +258,7 @@ def _counted(after: str) -> str:
     return " ".join(kept)
 
 
-def _spelled(words: str) -> int:
+def _value_of_words(words: str) -> int:
     values = {word: value for value, word in enumerate(vocabulary.listed("small_numbers"))}
-    values |= {word: 20 + 10 * place for place, word in enumerate(vocabulary.listed("tens"))} | {"twice": 2}
+    values |= {word: 20 + 10 * index for index, word in enumerate(vocabulary.listed("tens"))} | {"twice": 2}
     return sum(values[word] for word in re.split("[- ]", words.casefold()) if word in values)

@@ -1,4 +1,4 @@
-"""One call's raw output, searched a block at a time."""
+"""Search the raw output of one call, a block at a time."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +21,8 @@ _TRAILER = re.compile(rb"^(?:\d+ matching lines of \d+ searched|\[exit status \d
 
 
 class OutputLine(Struct, frozen=True):
+    """One case-folded line of output, with its number in that output."""
+
     number: int
     text: str
     # The number that a search put before it, which is its place in the file searched.
@@ -37,10 +39,12 @@ class MemoryBudget:
 
 
 class SearchableOutput:
-    def __init__(self, opener: Callable[[], BinaryIO], size: int, allowance: MemoryBudget, *, numbered: bool) -> None:
+    """The case-folded output of one call. `numbered` says that a search put a line number before each line."""
+
+    def __init__(self, opener: Callable[[], BinaryIO], size: int, budget: MemoryBudget, *, numbered: bool) -> None:
         self._opener = opener
         self._size = size
-        self._allowance = allowance
+        self._budget = budget
         self._kept: list[tuple[int, bytes]] | None = None
         # Where each term first is in each block, since one value is asked about several times.
         self._firsts: dict[tuple[SearchTerm, int], int] = {}
@@ -48,12 +52,12 @@ class SearchableOutput:
         self.unreadable = False
 
     def lines(self, wanted: Sequence[SearchTerm] = ()) -> Iterator[OutputLine]:
-        """The lines that hold every term."""
+        """Yield the lines that hold every term."""
         for number, block, start in self._candidates(wanted):
             yield from self._in_block(number, block, wanted, start)
 
     def lines_within(self, wanted: Sequence[SearchTerm], numbers: range) -> Iterator[OutputLine]:
-        """Those of them with one of these numbers, in the output or in the file that was searched."""
+        """Yield the lines that hold every term and have one of these numbers, in the output or the searched file."""
         for number, block, _ in self._candidates(wanted):
             first, stop = max(numbers.start - number, 0), numbers.stop - number
             if stop > 0 and first < block.count(b"\n"):
@@ -64,19 +68,19 @@ class SearchableOutput:
             yield from (line for line in prefixed if (line.source_number or 0) in numbers)
 
     def count(self, wanted: Sequence[SearchTerm], limit: float) -> int:
-        """How many lines hold every term. It stops just after `limit`."""
-        return sum(1 for _ in islice(self._sifted(wanted), int(min(limit, self._size)) + 1))
+        """Return how many lines hold every term. Counting stops just after `limit`."""
+        return sum(1 for _ in islice(self._filtered(wanted), int(min(limit, self._size)) + 1))
 
     def values(self, pattern: re.Pattern[bytes], limit: float, wanted: Sequence[SearchTerm] = ()) -> set[object]:
-        """The different matches on the lines that hold every term. It stops soon after `limit`."""
+        """Return the different matches on the lines that hold every term. The search stops soon after `limit`."""
         seen: set[object] = set()
-        lines = self._sifted(wanted)
+        lines = self._filtered(wanted)
         while len(seen) <= limit and (batch := list(islice(lines, _BATCH))):
             seen.update(pattern.findall(b"\n".join(batch)))
         return seen
 
-    def _sifted(self, wanted: Sequence[SearchTerm]) -> Iterator[bytes]:
-        """Where most lines are wanted, filtering all of them is quicker than skipping from one to the next."""
+    def _filtered(self, wanted: Sequence[SearchTerm]) -> Iterator[bytes]:
+        """Filter all lines by the terms. If most lines match, this is quicker than skipping from one to the next."""
         lines: Iterator[bytes] = chain.from_iterable(
             block[start:-1].split(b"\n") for _, block, start in self._candidates(wanted) if block
         )
@@ -85,7 +89,7 @@ class SearchableOutput:
         return lines
 
     def _candidates(self, wanted: Sequence[SearchTerm]) -> Iterator[tuple[int, bytes, int]]:
-        """The blocks that hold every term, each with the start of the first line that might."""
+        """Yield the blocks that hold every term, each with the start of the first line that might hold them all."""
         for number, block in self._blocks():
             latest = 0
             for term in wanted:
@@ -110,13 +114,13 @@ class SearchableOutput:
         return OutputLine(number, text)
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
-        if self._kept is None and self._size <= self._allowance.left:
-            self._allowance.left -= self._size
+        if self._kept is None and self._size <= self._budget.left:
+            self._budget.left -= self._size
             self._kept = list(self._read())
         return self._read() if self._kept is None else iter(self._kept)
 
     def _read(self) -> Iterator[tuple[int, bytes]]:
-        """Each folded block with the number of its first line, less the line that the tool put at the end."""
+        """Yield each case-folded block with the number of its first line. Leave out the tool's own last line."""
         if not self._size:
             return
         number, held = 1, b""
@@ -134,7 +138,10 @@ class SearchableOutput:
 
 
 def _positions(block: bytes, wanted: Sequence[SearchTerm], start: int) -> Iterator[int]:
-    """A place on each line that holds every term. Each term in turn skips to its next line, so the rarest leads."""
+    """Yield a position on each line that holds every term.
+
+    Each term in turn skips to its next line, so the rarest term decides the speed.
+    """
     agreed = turn = 0
     while start < len(block):
         position = wanted[turn % len(wanted)].find(block, start) if wanted else start

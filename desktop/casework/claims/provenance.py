@@ -1,4 +1,4 @@
-"""How far a call's output is evidence, and how far it is the model's own words coming back."""
+"""Decide how much of a call's output is evidence, and how much only repeats the model's own words."""
 
 import json
 import re
@@ -24,11 +24,11 @@ _CONDITION = re.compile(
     re.IGNORECASE,
 )
 _LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
-_PLACES = ("path", "id", "destination")
+_PATH_ARGUMENTS = ("path", "id", "destination")
 
 
 class Provenance(Struct, frozen=True):
-    """The texts are folded, as output is."""
+    """What the model put into a call, and whether its output may support a claim. The texts are case-folded."""
 
     # Why the output supports nothing, as the end of a sentence about the call, or "".
     excluded_because: str = ""
@@ -39,10 +39,10 @@ class Provenance(Struct, frozen=True):
     # The part of it that was searched for, and so comes back only if it is there.
     searched_for: str = ""
     # The files that it worked on.
-    places: str = ""
+    paths: str = ""
     # What it decoded or converted. The result is evidence only if each of these is.
     premises: tuple[str, ...] = ()
-    # Whether it lists values apart from the lines that they stood on.
+    # Whether it lists values apart from the lines that held them.
     extracts: bool = False
 
 
@@ -54,7 +54,8 @@ class ModelWrittenFile(Struct, frozen=True):
     text: str
 
 
-def drafts_of(call: Call) -> Iterator[ModelWrittenFile]:
+def files_written_by(call: Call) -> Iterator[ModelWrittenFile]:
+    """Yield the files whose text the model wrote in this call."""
     arguments = _arguments(call)
     if call.tool == "files__write" and call.status.succeeded:
         yield ModelWrittenFile(_name(str(arguments.get("path"))), call.sha256, _folded(str(arguments.get("content"))))
@@ -64,20 +65,21 @@ def drafts_of(call: Call) -> Iterator[ModelWrittenFile]:
             yield from (ModelWrittenFile(_name(target), None, echoed) for target in _REDIRECTION.findall(command))
 
 
-def provenance_of(call: Call, drafts: Sequence[ModelWrittenFile]) -> Provenance:
+def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
+    """Return the provenance of a call. `files` are those that the model wrote before it."""
     arguments = _arguments(call)
     found = _of_arguments(call, arguments)
     sent = _folded("\n".join(_strings(arguments)) or call.arguments_raw)
     if not call.status.succeeded:
         return Provenance(f"which has the status {call.status}", sent)
-    own = {draft.sha256 for draft in drafts}
+    own = {file.sha256 for file in files}
     if call.reads and call.size and all(read.sha256 in own for read in call.reads):
         return Provenance("which reads a file that the assistant wrote", sent)
-    paths = [read.path for read in call.reads] + [each.target for each in call.effects if each.kind is EffectKind.READ]
-    places = _folded("\n".join([found.places, *paths, *(str(arguments.get(key, "")) for key in _PLACES)]))
-    named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", places)), {read.sha256 for read in call.reads}
-    drafted = "\n".join(draft.text for draft in drafts if draft.name in named or draft.sha256 in hashes)
-    return replace(found, sent=f"{sent}\n{drafted}", echoed=f"{found.echoed}\n{drafted}", places=places)
+    opened = [read.path for read in call.reads] + [each.target for each in call.effects if each.kind is EffectKind.READ]
+    paths = _folded("\n".join([found.paths, *opened, *(str(arguments.get(key, "")) for key in _PATH_ARGUMENTS)]))
+    named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", paths)), {read.sha256 for read in call.reads}
+    written = "\n".join(file.text for file in files if file.name in named or file.sha256 in hashes)
+    return replace(found, sent=f"{sent}\n{written}", echoed=f"{found.echoed}\n{written}", paths=paths)
 
 
 def ends_in_search(call: Call) -> bool:
@@ -89,7 +91,7 @@ def ends_in_search(call: Call) -> bool:
 
 
 def copied(own: Provenance, origin: Provenance) -> Provenance:
-    """The standing of a call that read another's output."""
+    """Return the provenance of a call that read the output of another call."""
     excluded_because = own.excluded_because or (
         origin.excluded_because and f"a copy of evidence {origin.excluded_because}"
     )
@@ -123,7 +125,7 @@ def _of_arguments(call: Call, arguments: dict[str, Any]) -> Provenance:
 
 
 def _of_decoding(arguments: dict[str, Any]) -> Provenance:
-    echoed = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PLACES))
+    echoed = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PATH_ARGUMENTS))
     text = fold(str(arguments.get("text", ""))).strip()
     # Word by word, since spacing and quoting differ between a log and a copy of it.
     premises = tuple(dict.fromkeys(_LONG_WORD.findall(text) or [text])) if text else ()
@@ -132,7 +134,7 @@ def _of_decoding(arguments: dict[str, Any]) -> Provenance:
 
 def _of_command(command: str) -> Provenance:
     echoed = [found[0] for found in _HERE.finditer(command)]
-    searched_for, places = [], []
+    searched_for, paths = [], []
     for segment in _SEGMENT.findall(_HERE.sub("", command)):
         words = _words(segment)
         program = _program(words)
@@ -144,9 +146,9 @@ def _of_command(command: str) -> Provenance:
             if searches := vocabulary.is_one("searchers", program):
                 searched_for.append(segment)
             # A search's first operand is its pattern, however much it looks like a path.
-            places += operands[searches:]
+            paths += operands[searches:]
     return Provenance(
-        echoed=_folded("\n".join(echoed)), searched_for=_folded("\n".join(searched_for)), places="\n".join(places)
+        echoed=_folded("\n".join(echoed)), searched_for=_folded("\n".join(searched_for)), paths="\n".join(paths)
     )
 
 
@@ -181,7 +183,7 @@ def _name(path: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """Both as typed, and without the escapes that a pattern puts around a value."""
+    """Case-fold a text. If it has the escapes of a regular expression, add a copy without them."""
     folded = fold(text)
     plain = re.sub(r"\\b|\\(?=\W)", "", folded)
     return folded if plain == folded else f"{folded}\n{plain}"

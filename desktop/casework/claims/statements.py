@@ -1,4 +1,4 @@
-"""An answer's Markdown, cut into statements, each with the citations that cover it."""
+"""Split the Markdown of an answer into statements, each with the citations that cover it."""
 
 import re
 from collections.abc import Iterator
@@ -25,6 +25,8 @@ _OUTPUT_LANGUAGES = ("", "text", "txt", "log", "plaintext", "json", "jsonl", "ou
 
 
 class StatementKind(Enum):
+    """The kind of Markdown block that a statement is in."""
+
     PROSE = auto()
     HEADING = auto()
     ITEM = auto()
@@ -39,7 +41,7 @@ class Statement:
 
     start: int
     text: str
-    form: StatementKind
+    kind: StatementKind
     own: tuple[Citation, ...] = ()
     # From the paragraph, list or table around it.
     inherited: tuple[Citation, ...] = ()
@@ -49,7 +51,7 @@ class Statement:
     # Whether it tells the analyst what to do, or stands under a line that does.
     advises: bool = False
     # The items or rows that it introduces.
-    members: list["Statement"] = field(default_factory=list)
+    children: list["Statement"] = field(default_factory=list)
 
     @property
     def citations(self) -> tuple[Citation, ...]:
@@ -57,7 +59,7 @@ class Statement:
 
     @property
     def introduces(self) -> bool:
-        return self.form is StatementKind.HEADING or self.text.rstrip("*_ .").endswith(":")
+        return self.kind is StatementKind.HEADING or self.text.rstrip("*_ .").endswith(":")
 
 
 def statements(text: str) -> list[Statement]:
@@ -67,12 +69,12 @@ def statements(text: str) -> list[Statement]:
         for statement in block:
             statement.inherited = around
     found = [statement for block in blocks for statement in block]
-    _gather_members(found)
+    _gather_children(found)
     return found
 
 
 def citations(text: str) -> list[Citation]:
-    """Those in brackets, and ids named in passing, as in "E3 shows"."""
+    """Return the citations in brackets, and the evidence ids that the text names without them, as in "E3 shows"."""
     found = [citation for bracket in brackets(text) for citation in bracket.citations]
     bracketed = {citation.evidence for citation in found}
     return found + [Citation(evidence) for evidence in _BARE_ID.findall(text) if evidence not in bracketed]
@@ -83,7 +85,7 @@ def _cited(block: list[Statement]) -> tuple[Citation, ...]:
 
 
 def _cited_nearby(before: list[Statement], block: list[Statement], after: list[Statement]) -> tuple[Citation, ...]:
-    structured = block[0].form in (StatementKind.ITEM, StatementKind.ROW, StatementKind.LISTING)
+    structured = block[0].kind in (StatementKind.ITEM, StatementKind.ROW, StatementKind.LISTING)
     if after and after[0].own and _SOURCE.fullmatch(after[0].text):
         return _cited(after[:1])
     if before and (structured or before[-1].introduces) and _cited(before):
@@ -91,15 +93,15 @@ def _cited_nearby(before: list[Statement], block: list[Statement], after: list[S
     return _cited(after) if structured or block[-1].introduces else ()
 
 
-def _gather_members(found: list[Statement]) -> None:
+def _gather_children(found: list[Statement]) -> None:
     lead = None
     for statement in found:
         bare = statement.text.strip("*_ ")
         statement.advises = vocabulary.within("advice", bare) or _is_imperative(bare)
-        if statement.form in (StatementKind.PROSE, StatementKind.HEADING):
+        if statement.kind in (StatementKind.PROSE, StatementKind.HEADING):
             lead = statement
         elif lead:
-            lead.members.append(statement)
+            lead.children.append(statement)
             statement.advises |= lead.advises
 
 
@@ -109,7 +111,7 @@ def _is_imperative(sentence: str) -> bool:
 
 
 def _blocks(text: str) -> Iterator[list[Statement]]:
-    """What stands between blank lines. Fenced commands and table headers are left out."""
+    """Yield the statements between blank lines. Commands in code blocks and table headers are left out."""
     block: list[Statement] = []
     language: str | None = None
     columns: tuple[str, ...] = ()
@@ -141,7 +143,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _sentences(start: int, line: str) -> Iterator[Statement]:
     marker = _MARKER.match(line)
     assert marker
-    form = StatementKind.HEADING if marker["heading"] else StatementKind.ITEM if marker["item"] else StatementKind.PROSE
+    kind = StatementKind.HEADING if marker["heading"] else StatementKind.ITEM if marker["item"] else StatementKind.PROSE
     masked = line
     for verbatim in (CODE, QUOTATION):
         masked = verbatim.sub(lambda found: "x" * len(found[0]), masked)
@@ -151,12 +153,12 @@ def _sentences(start: int, line: str) -> Iterator[Statement]:
     for begin, end in pairwise(cuts):
         for piece in _PIECE.finditer(masked, begin, end):
             if piece[0].strip():
-                yield _statement(start + piece.start(), line[piece.start() : piece.end()], form)
+                yield _statement(start + piece.start(), line[piece.start() : piece.end()], kind)
 
 
-def _statement(start: int, text: str, form: StatementKind, columns: tuple[str, ...] = ()) -> Statement:
+def _statement(start: int, text: str, kind: StatementKind, columns: tuple[str, ...] = ()) -> Statement:
     own = citations(text)
     breaks = tuple(bracket.end for bracket in brackets(text) if text.startswith((",", ";"), bracket.end))
     for bracket in brackets(text):
         text = text[: bracket.start] + " " * (bracket.end - bracket.start) + text[bracket.end :]
-    return Statement(start, text, form, tuple(own), columns=columns, breaks=breaks)
+    return Statement(start, text, kind, tuple(own), columns=columns, breaks=breaks)

@@ -1,6 +1,6 @@
-"""A value as something to search for: on its boundaries, in any of its spellings.
+"""Build search terms that match a whole value in any of its formats.
 
-Values and output are both folded first, so that case, defanging and JSON escapes make no difference.
+Values and output are both passed through `fold` first, so that case, defanging and JSON escapes make no difference.
 """
 
 import ipaddress
@@ -35,12 +35,13 @@ _BOUNDARIES = {
 
 
 class SearchTerm(Struct, frozen=True):
-    """`regex` finds candidates in folded bytes. `confirms` judges one by the text around it."""
+    """A value to search for. `regex` finds candidates in case-folded bytes, and `confirms` checks their context."""
 
     regex: Any
     confirms: Callable[[str], bool] | None = None
 
     def find(self, block: bytes, position: int = 0) -> int:
+        """Return the offset of the first match at or after `position`, or -1."""
         while position <= len(block) and (found := self.regex.search(block, position)):
             start: int = found.start()
             if not self.confirms or self.confirms(line_around(block, start, _WINDOW)):
@@ -62,6 +63,7 @@ def line_around(block: bytes, position: int, reach: int) -> str:
 
 
 def fold(text: str) -> str:
+    """Return the text in lower case, with defanging and JSON escapes undone."""
     text = indicators.refang(text.lower())
     if "\\" in text:
         text = _ESCAPED.sub(lambda found: chr(int(found[1], 16)).lower(), text)
@@ -72,7 +74,7 @@ def fold(text: str) -> str:
 
 
 def phrase(text: str) -> SearchTerm:
-    """Words in order on one line, however they are spaced. An ellipsis stands for anything."""
+    """Match words in order on one line, with any spacing. An ellipsis matches any text."""
     pieces = [piece.split() for piece in _ELLIPSIS.split(fold(text)) if piece.strip()] or [[text]]
     first, *rest = (r"[ \t]+".join(map(re.escape, words)) for words in pieces)
     opening = re.escape(pieces[0][0])
@@ -90,7 +92,7 @@ def stem(*texts: str) -> SearchTerm:
 
 
 def number(value: int) -> SearchTerm:
-    """A whole number that is not part of an address, a time, a fraction or a word."""
+    """Match a whole number that is not part of an address, a time, a fraction or a word."""
     digits, grouped = str(value), f"{value:,}"
     head = grouped.partition(",")[0]
     tail = f"(?:{digits[len(head) :]}|{grouped[len(head) :]})(?:\\.0+)?"
@@ -120,9 +122,9 @@ def field(value: int) -> SearchTerm:
 
 
 def line_prefix(numbers: range) -> SearchTerm:
-    """What a search puts before the lines with these numbers. It may find others too."""
-    spelled = "|".join(map(str, numbers)) if len(numbers) <= _LISTED_NUMBERS else r"\d+"
-    return SearchTerm(re2.compile(rf"(?m)(?:^|:)(?:{spelled})[:-] ".encode()))
+    """Match the prefix that a search puts before the lines with these numbers. It may match other lines too."""
+    choices = "|".join(map(str, numbers)) if len(numbers) <= _LISTED_NUMBERS else r"\d+"
+    return SearchTerm(re2.compile(rf"(?m)(?:^|:)(?:{choices})[:-] ".encode()))
 
 
 def indicator(found: Indicator) -> SearchTerm:
@@ -139,21 +141,21 @@ def indicator(found: Indicator) -> SearchTerm:
 
 
 def time(readings: Sequence[PartialTime], *, any_zone: bool = False) -> SearchTerm:
-    """A time as it is written, or with `any_zone` the same instant at whatever offset the output uses."""
+    """Match a time as it is written or, with `any_zone`, the same instant at the offset that the output uses."""
 
     def confirms(text: str) -> bool:
-        seen = [moment for spelled in times.find(text) for moment in spelled.readings]
+        seen = [moment for found in times.find(text) for moment in found.readings]
         return any(
             (claimed.in_zone(each.offset or 0) if any_zone else claimed).describes(each)
             for claimed in readings
             for each in seen
         )
 
-    spellings = dict.fromkeys(each for claimed in readings for each in _time_spellings(claimed, any_zone))
-    return SearchTerm(re2.compile("|".join(spellings).encode()), confirms)
+    formats = dict.fromkeys(each for claimed in readings for each in _time_formats(claimed, any_zone))
+    return SearchTerm(re2.compile("|".join(formats).encode()), confirms)
 
 
-def _time_spellings(moment: PartialTime, any_zone: bool) -> Iterator[str]:
+def _time_formats(moment: PartialTime, any_zone: bool) -> Iterator[str]:
     if moment.hour is None:
         name, day = times.months()[(moment.month or 1) - 1][:3], f"0?{moment.day}"
         yield rf"{name}[a-z.]* +{day}(?:\D|$)|\b{day}[a-z]*(?: of)?[-/ ]{name}"

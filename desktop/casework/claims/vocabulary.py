@@ -1,4 +1,4 @@
-"""The word lists of `resources/claims/words.toml`, as patterns."""
+"""Match text against the word lists in `resources/claims/words.toml`."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Any
 
 from casework.system.home import resource_table
 
-# How far back from a value its lead-in is looked for.
+# How many characters at the end of a text `closes` searches.
 _REACH = 80
 
 
@@ -15,33 +15,35 @@ def listed(name: str) -> list[str]:
 
 
 def either(name: str) -> str:
-    """The list as one group, to build a larger pattern from."""
+    """Return a word list as one group of a regular expression, to use in a larger pattern."""
     return _group(_entry(name))
 
 
 def within(name: str, text: str) -> bool:
+    """Tell whether the text holds any entry of a word list."""
     return bool(_compiled(name, r"(?<![\w-]){}(?![\w-])").search(text))
 
 
 def is_one(name: str, word: str) -> bool:
+    """Tell whether the whole word is an entry of a word list."""
     return bool(_compiled(name, "{}").fullmatch(word))
 
 
 def opens(name: str, text: str) -> str:
-    """The listed words with which the text begins, or ""."""
+    """Return the entry of a word list with which the text begins, or ""."""
     found = _compiled(name, r"\s*({})(?![\w-])").match(text)
     return found[1] if found else ""
 
 
 def closes(name: str, text: str) -> str:
-    """The listed words with which the text ends, or ""."""
+    """Return the entry of a word list with which the text ends, or ""."""
     found = _compiled(name, r"(?<![\w-])({})\s*$").search(text, max(0, len(text) - _REACH))
     return found[1] if found else ""
 
 
 @cache
 def meanings(name: str) -> list[tuple[re.Pattern[str], Any]]:
-    """A table whose keys are word lists."""
+    """Return a table whose keys are word lists, as pairs of a pattern and its value."""
     return [(re.compile(rf"\b{_group(words)}\b", re.IGNORECASE), meaning) for words, meaning in _entry(name).items()]
 
 
@@ -55,5 +57,5 @@ def _group(words: str) -> str:
 
 
 @cache
-def _compiled(name: str, frame: str) -> re.Pattern[str]:
-    return re.compile(frame.format(either(name)), re.IGNORECASE)
+def _compiled(name: str, template: str) -> re.Pattern[str]:
+    return re.compile(template.format(either(name)), re.IGNORECASE)
