@@ -1,4 +1,4 @@
-"""Picks a face: the window, the command line, or one of our own child processes."""
+"""The entry point. It starts the window, the command line, or one of Casework's own child processes."""
 
 import gc
 import os
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-# Named as text, so that a child imports nothing but its own job.
+# These are named in strings, so that a child process imports only what it needs.
 _CHILDREN = {
     "worker": ("casework.system.workers", "serve"),
     "supervisor": ("casework.system.supervisor", "supervise_command"),
@@ -28,7 +28,7 @@ def main() -> int:
         module, function = _CHILDREN[arguments[1]]
         return int(getattr(import_module(module), function)())
 
-    # Starting makes many objects and no garbage.
+    # Start-up makes many objects and no garbage, so frequent collections would waste time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from casework.cli import parser
 
@@ -57,7 +57,7 @@ def _open_window(options: "Namespace") -> int:
     launch_request = LaunchRequest(
         options.command == "demo", tuple(os.fsencode(Path(path).absolute()) for path in paths)
     )
-    # Another model or limit is for this run alone, which the open window could not give.
+    # A window that is already open cannot use this run's model or limits, so such a run gets its own window.
     single_instance = None if overrides != SettingsOverrides() else SingleInstance(Home.locate().locks)
     try:
         if single_instance and not single_instance.acquire_or_forward(launch_request):

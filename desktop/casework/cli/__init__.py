@@ -1,1 +1,1 @@
-"""The command line: a thin face on the workspace."""
+"""The command line. It is a front end to the workspace, and holds no business logic."""

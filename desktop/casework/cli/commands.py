@@ -1,4 +1,4 @@
-"""What each command does. Each returns its exit status."""
+"""The commands that ask questions, run tools and list evidence. Each returns its exit status."""
 
 import asyncio
 import os
@@ -72,13 +72,13 @@ async def call(workspace: Workspace, options: Namespace) -> int:
     case = _open(workspace, options.case, options.attach, create=True)
     await _attach(case, options.attach, display)
     record = await case.call(options.tool, options.arguments_json, frontend)
-    await _see_jobs_out(case)
+    await _wait_for_jobs(case)
     record = case.record(record.id)
     if options.json:
         print_json(json_output.record(record))
     elif record.size:
         page = await case.evidence(record).page(1, _LINES_SHOWN, _WIDTH_SHOWN)
-        print(printable("\n".join(line.text + "…" * line.cut for line in page.lines)))
+        print(printable("\n".join(f"{line.text}…" if line.cut else line.text for line in page.lines)))
         if page.total > len(page.lines) or any(line.cut for line in page.lines):
             tell(f"That is the start. For all {counted(page.total, 'line')}, use casework evidence with {record.id}.")
     return 0 if record.status.succeeded else 1
@@ -123,7 +123,7 @@ async def _converse(
 ) -> int:
     turn = await case.ask(conversation, question, frontend)
     display.settle()
-    await _see_jobs_out(case)
+    await _wait_for_jobs(case)
     transcript = case.turn(turn.id)
     if options.json:
         print_json(json_output.answer(transcript))
@@ -138,8 +138,8 @@ async def _converse(
     return (3 if transcript.assessment.unsupported else 0) if completed else 1
 
 
-async def _see_jobs_out(case: OpenCase) -> None:
-    """No job outlives its process, so the command waits. Ctrl+C cancels them."""
+async def _wait_for_jobs(case: OpenCase) -> None:
+    """Wait for the background jobs, since they would end with this process. Ctrl+C cancels them."""
     waiting = asyncio.create_task(case.wait_for_jobs())
     if not (await asyncio.wait([waiting], timeout=0.05))[0]:
         tell("Waiting for background jobs.")
@@ -147,7 +147,7 @@ async def _see_jobs_out(case: OpenCase) -> None:
 
 
 def _switches(workspace: Workspace, options: Namespace) -> dict[str, bool]:
-    """A server may be given by its own name or by its published one."""
+    """Return what `--enable` and `--disable` ask for. A server may be given by its own or its published name."""
     workspace.servers.read()
     published = {each.name: each.integration for each in workspace.servers.infos()}
     published |= {each.name: each.name for each in workspace.integrations()}
@@ -159,7 +159,7 @@ def _switches(workspace: Workspace, options: Namespace) -> dict[str, bool]:
 
 
 def _require_tools(workspace: Workspace, names: Iterable[str]) -> None:
-    """The tools of a server that is not connected cannot be known."""
+    """Raise `UsageError` for an unknown tool. The tools of a server that is not connected cannot be checked."""
     unknowable = {each.name for each in workspace.integrations() if each.state is not Readiness.READY}
     checked = [name for name in names if name.partition("__")[0] not in unknowable]
     _require_known(checked, [spec.name for spec in workspace.tools()], "tool")
@@ -175,7 +175,7 @@ def _frontend(workspace: Workspace, approved: Collection[str], display: Terminal
 
 
 def _open(workspace: Workspace, name: str, to_attach: Iterable[Path] = (), *, create: bool = False) -> OpenCase:
-    # Before the case is made, so that a mistyped path leaves no empty one behind.
+    # The paths are checked before the case is made, so that a mistyped path leaves no empty one behind.
     for path in to_attach:
         try:
             os.stat(os.path.expanduser(path))  # noqa: PTH111, PTH116 (never raises on ~nobody)

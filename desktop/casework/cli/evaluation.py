@@ -1,4 +1,4 @@
-"""`casework eval`."""
+"""The `casework eval` command, which scores a model on tasks with known answers."""
 
 import sys
 import tempfile
@@ -37,28 +37,28 @@ async def evaluate(workspace: Workspace, options: Namespace) -> int:
         display = TerminalDisplay(live_text=False)
 
         def show(event: EngineUpdate) -> None:
-            # In a log, each request's progress would bury the results.
+            # In a log, each request's progress would hide the results.
             if isinstance(event, Announcement) or (isinstance(event, Progress) and sys.stderr.isatty()):
                 display(event)
 
         folder = options.output or workspace.home.evaluations
-        sitting = EvaluationRunner(workspace, parser.overrides(options), folder, show)
+        runner = EvaluationRunner(workspace, parser.overrides(options), folder, show)
         tell(f"{counted(len(tasks), 'task')}. If you stop, the same command goes on from there.")
-        prompter, mishaps = TerminalPrompter(workspace.analyst, (), display), 0
-        async for result in sitting.run(tasks, prompter, with_bare=options.bare, again=options.again):
+        prompter, not_run = TerminalPrompter(workspace.analyst, (), display), 0
+        async for result in runner.run(tasks, prompter, with_bare=options.bare, again=options.again):
             display.settle()
             tell(_line(result))
-            mishaps += result.stop_reason in RETRYABLE_STOPS
+            not_run += result.stop_reason in RETRYABLE_STOPS
         display.settle()
-        columns = await in_thread(sitting.totals, tasks)
+        columns = await in_thread(runner.totals, tasks)
     if options.json:
-        print_json({"folder": str(sitting.folder), "contenders": msgspec.to_builtins(columns)})
+        print_json({"folder": str(runner.folder), "contenders": msgspec.to_builtins(columns)})
     else:
         print(printable(_table(columns)))
-    tell(f"Each answer and its case are in {sitting.folder}.")
-    if mishaps:
-        tell(f"{counted(mishaps, 'task')} could not be run, and will be tried again next time.")
-    return int(bool(mishaps))
+    tell(f"Each answer and its case are in {runner.folder}.")
+    if not_run:
+        tell(f"{counted(not_run, 'task')} could not be run, and will be tried again next time.")
+    return int(bool(not_run))
 
 
 def _list(tasks: Sequence[EvaluationTask], as_json: bool) -> None:
@@ -71,7 +71,7 @@ def _list(tasks: Sequence[EvaluationTask], as_json: bool) -> None:
 def _line(result: TaskResult) -> str:
     verdict = "not run" if result.stop_reason in RETRYABLE_STOPS else "right" if result.score.correct else "wrong"
     said = result.answer if result.stop_reason == "completed" else f"({result.stop_reason}) {result.cause}"
-    name = result.task + " (bare)" * result.contender.bare
+    name = f"{result.task} (bare)" if result.contender.bare else result.task
     return f"{verdict:<7} {name:<30} {duration(result.duration_ms):>11}  {shortened(' '.join(said.split()), 100)}"
 
 
@@ -87,7 +87,7 @@ def _table(columns: Sequence[EvaluationTotals]) -> str:
 
 
 def _cells(totals: EvaluationTotals) -> dict[tuple[int, str], str]:
-    """By each row's section and label."""
+    """Return one column of the table, keyed by each row's section number and label."""
     sections: list[dict[str, object]] = [
         {"Correct answers": totals.correct} | {f"  {kind}": share for kind, share in totals.correct_by_kind.items()},
         {name.replace("_", " ").capitalize(): getattr(totals, name) for name in _SHARES},
@@ -103,9 +103,9 @@ def _cells(totals: EvaluationTotals) -> dict[tuple[int, str], str]:
     return {(number, label): str(cell) for number, rows in enumerate(sections) for label, cell in rows.items()}
 
 
-def _described(contender: RunConfig) -> str:
-    loop = "a bare loop" if contender.bare else f"Casework {contender.casework}"
-    own = f", with instructions {contender.instructions[:8]}" * bool(contender.instructions)
-    limits = f"{contender.window:,} tokens, {counted(contender.max_steps, 'step')}"
-    budget = duration(round(contender.time_budget * 1000)).removesuffix(" 0 s")
-    return f"{contender.model} ({contender.server}) in {loop}{own}: {limits}, {budget}"
+def _described(config: RunConfig) -> str:
+    loop = "a bare loop" if config.bare else f"Casework {config.casework}"
+    own = f", with instructions {config.instructions[:8]}" if config.instructions else ""
+    limits = f"{config.window:,} tokens, {counted(config.max_steps, 'step')}"
+    budget = duration(round(config.time_budget * 1000)).removesuffix(" 0 s")
+    return f"{config.model} ({config.server}) in {loop}{own}: {limits}, {budget}"

@@ -14,12 +14,12 @@ _RECORD_FIELDS = (
     *("started_at", "ended_at", "duration_ms", "conversation", "turn", "generation", "asked_by", "valid"),
     *("integration", "system", "error_flag", "summary", "lines", "reads", "effects", "preview", "rerun_of", "job"),
 )
-_NO_RULING = {"decision": None, "rule": None, "reason": None, "approver": None}
+_NO_DECISION = {"decision": None, "rule": None, "reason": None, "approver": None}
 
 
 def record(call: Call) -> dict[str, Any]:
     fields = msgspec.to_builtins(call)
-    return {name: fields[name] for name in _RECORD_FIELDS} | {"policy": fields["policy"] or _NO_RULING}
+    return {name: fields[name] for name in _RECORD_FIELDS} | {"policy": fields["policy"] or _NO_DECISION}
 
 
 def claim(checked: Claim) -> dict[str, Any]:
@@ -48,6 +48,6 @@ def answer(transcript: Transcript) -> dict[str, Any]:
 
 
 def failure(command: str, message: str) -> dict[str, Any]:
-    """For a command that could not begin."""
+    """Return the JSON for a command that could not begin."""
     unanswered: dict[str, Any] = {"conversation": None, "stop_reason": None, "answer": "", "calls": [], "claims": []}
     return {"error": message} | (unanswered if command in ("ask", "demo") else {})

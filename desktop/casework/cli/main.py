@@ -1,4 +1,4 @@
-"""Runs one command: signals stop it on the record, and every expected failure becomes a message."""
+"""Run one command. A stop by a signal is stored in the ledger, and every expected failure becomes a message."""
 
 import asyncio
 import io
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def run_command(options: Namespace) -> int:
+    """Run the command that the options name, and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

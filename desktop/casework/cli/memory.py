@@ -1,4 +1,4 @@
-"""`casework memory`: what a case's memory holds."""
+"""The `casework memory` command, which lists the items in a case's memory."""
 
 from argparse import Namespace
 from typing import Any
@@ -31,15 +31,15 @@ _SECTIONS: dict[str, tuple[str, type[MemoryItem]]] = {
 
 
 async def memory(workspace: Workspace, options: Namespace) -> int:
-    held = CaseMemory(workspace, workspace.open_named(options.case))
-    items = {name: await held.page(kind, -1) for name, (_, kind) in _SECTIONS.items()}
-    conflicts = await held.conflicts()
+    case_memory = CaseMemory(workspace, workspace.open_named(options.case))
+    items = {name: await case_memory.page(kind, -1) for name, (_, kind) in _SECTIONS.items()}
+    conflicts = await case_memory.conflicts()
     if options.json:
         print_json(msgspec.to_builtins(items | {"conflicts": conflicts}))
         return 0
     sections = {_SECTIONS[name][0]: [line for item in each for line in _lines(item)] for name, each in items.items()}
     sections["Refused changes"] = list(map(_refused, conflicts))
-    # `visible` spells out line breaks too, so that one item cannot pass for two.
+    # `visible` escapes line breaks too, so that one item cannot look like two.
     blocks = ["\n  ".join([title, *map(visible, lines)]) for title, lines in sections.items() if lines]
     print("\n\n".join(blocks) or "This case has nothing in its memory yet.")
     return 0
@@ -51,7 +51,8 @@ def _lines(item: MemoryItem) -> list[str]:
     lines = [f"{item.id}  {' '.join(item.headline.split())}  ({marks})" + (f" [{linked}]" if linked else "")]
     if isinstance(item, Finding):
         claims = item.assessment.claims if item.assessment else ()
-        lines += [f"    Interpretation: {' '.join(item.interpretation.split())}"] * bool(item.interpretation)
+        if item.interpretation:
+            lines.append(f"    Interpretation: {' '.join(item.interpretation.split())}")
         lines += [f"    {claim.value} {claim.note}" for claim in claims if claim.verdict.warns]
     return lines
 

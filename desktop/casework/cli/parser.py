@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""Define and parse the commands and their flags."""
 
 import argparse
 import math
@@ -34,7 +34,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     def command(name: str, summary: str, *positionals: str, handler: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        # Named as text, so that a command imports only what it needs.
+        # The handler is named in a string, so that a command imports only what it needs.
         sub.set_defaults(handler=handler or f"commands:{name}")
         for positional in positionals:
             sub.add_argument(positional, metavar=positional.upper())

@@ -1,4 +1,4 @@
-"""The person at the terminal."""
+"""Ask the analyst for approvals and form values in the terminal."""
 
 import os
 import sys
@@ -17,6 +17,8 @@ _ATTEMPTS = 5
 
 
 class TerminalPrompter:
+    """Asks in the terminal. Without a terminal, it denies each call that `--approve` does not name."""
+
     def __init__(self, analyst: str, approved: Collection[str], display: TerminalDisplay) -> None:
         self.name = f"{analyst} (terminal)"
         self._approved = approved
@@ -32,12 +34,12 @@ class TerminalPrompter:
         return answers
 
     async def confirm(self, question: Confirmation) -> bool:
-        """Typing the command was the consent to use its model, and to fetch it."""
+        """Show the question and return True. By typing the command, the analyst agreed to use and fetch its model."""
         self._display(Announcement(question.text))
         return True
 
     async def fill(self, form: InputForm) -> FormAnswer:
-        if not _is_attended():
+        if not _has_terminal():
             return FormAnswer()
         self._display.settle()
         _discard_typeahead()
@@ -48,9 +50,8 @@ class TerminalPrompter:
         values: dict[str, object] = {}
         for field in forms.fields(form):
             for _ in range(_ATTEMPTS):
-                hint = f" ({', '.join(field.choices)})" * bool(field.choices) + f" [{field.default}]" * bool(
-                    field.default
-                )
+                hint = f" ({', '.join(field.choices)})" if field.choices else ""
+                hint += f" [{field.default}]" if field.default else ""
                 try:
                     values |= field.value(await _typed(f"{visible(field.title + hint)}: ") or field.default)
                     break
@@ -63,7 +64,7 @@ class TerminalPrompter:
     async def _approve(self, call: Call) -> Approval:
         if call.tool in self._approved:
             return Approval("--approve")
-        if not _is_attended():
+        if not _has_terminal():
             return Approval(reason=f"There is no terminal to ask on, and no --approve {call.tool} was given.")
         self._display.settle()
         _discard_typeahead()
@@ -74,7 +75,7 @@ class TerminalPrompter:
             tell(f"  {visible(effect.note or effect.kind)}: {visible(effect.target)}")
         if further:
             tell(f"  It also reads {counted(further, 'more file')}.")
-        always = ", or a for this host in the whole conversation" * call.grantable
+        always = ", or a for this host in the whole conversation" if call.grantable else ""
         answer = await _typed(
             f"Type y to approve{always}. Anything else denies, and goes to the model as your reason: "
         )
@@ -85,7 +86,7 @@ class TerminalPrompter:
         )
 
 
-def _is_attended() -> bool:
+def _has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
@@ -95,7 +96,7 @@ async def _typed(prompt: str) -> str:
 
 
 def _discard_typeahead() -> None:
-    """What was typed before the question appeared cannot be its answer."""
+    """Discard what was typed before the question appeared, so that it is not taken as the answer."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -1,4 +1,4 @@
-"""Reading a secret. It is never an argument, which the shell's history and the list of processes would show."""
+"""Read a secret. It is never an argument, because the shell's history and the list of processes would show it."""
 
 import getpass
 import signal
@@ -24,7 +24,7 @@ def _piped() -> str:
 
 
 def _prompt(text: str) -> str:
-    """On this thread and with Python's own Ctrl+C, so that the terminal's echo is always put back."""
+    """Prompt on this thread, with Python's own Ctrl+C handler, so that the terminal's echo is always restored."""
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return getpass.getpass(text)

@@ -21,12 +21,12 @@ from casework.records.tools import Readiness
 from casework.workspace import Workspace, in_thread
 from casework.workspace.doctor import examine
 
-_OF_THE_SIEM = ("user", "ca_file", "indices", "time_field")
-_WELL = (Readiness.READY, Readiness.DISABLED)
+_SIEM_OPTIONS = ("user", "ca_file", "indices", "time_field")
+_HEALTHY = (Readiness.READY, Readiness.DISABLED)
 
 
 async def setup(workspace: Workspace, options: Namespace) -> int:
-    given = {name: value for name in ("address", *_OF_THE_SIEM) if (value := getattr(options, name)) is not None}
+    given = {name: value for name in ("address", *_SIEM_OPTIONS) if (value := getattr(options, name)) is not None}
     if options.name:
         info = workspace.services.info(options.name)
         entered = _entered(info, given, options)
@@ -45,7 +45,7 @@ async def setup(workspace: Workspace, options: Namespace) -> int:
 
 
 def _entered(info: ServiceInfo, given: dict[str, Any], options: Namespace) -> ServiceSettings:
-    if not isinstance(info.saved, SiemSettings) and given.keys() & _OF_THE_SIEM:
+    if not isinstance(info.saved, SiemSettings) and given.keys() & _SIEM_OPTIONS:
         raise UsageError("--user, --ca-file, --index and --time-field are only for siem.")
     if given.get("ca_file") and not given["ca_file"].startswith("~"):
         given["ca_file"] = str(Path(given["ca_file"]).absolute())
@@ -59,7 +59,7 @@ def _entered(info: ServiceInfo, given: dict[str, Any], options: Namespace) -> Se
 
 
 async def _read_key(info: ServiceInfo, entered: ServiceSettings) -> str:
-    """Never from an argument, which the shell's history and the list of processes would show."""
+    """Read a key or password with `read_secret`. Raises `UsageError` if none is given, or the service takes none."""
     if info.kind.key is KeyNeed.NONE:
         raise UsageError(f"{info.kind.title} takes no key.")
     noun = "password" if isinstance(entered, SiemSettings) and entered.user else "key"
@@ -72,46 +72,46 @@ async def _read_key(info: ServiceInfo, entered: ServiceSettings) -> str:
 def _service_line(info: ServiceInfo) -> str:
     state = "on" if info.ready else f"needs {info.lacks}" if info.lacks else "off"
     indices = ", ".join(info.saved.indices) if isinstance(info.saved, SiemSettings) else ""
-    details = [state, info.address, "key in the keyring" * bool(info.credential), indices and f"indices {indices}"]
+    details = [state, info.address, info.credential and "key in the keyring", indices and f"indices {indices}"]
     return f"{info.kind.name:<11} {'; '.join(filter(None, details))}"
 
 
 async def doctor(workspace: Workspace, options: Namespace) -> int:
-    checkups = await examine(workspace)
-    faults = sum(each.state is DiagnosticState.FAULT for each in checkups)
+    diagnostics = await examine(workspace)
+    faults = sum(each.state is DiagnosticState.FAULT for each in diagnostics)
     if options.json:
-        print_json({"ok": not faults, "checks": msgspec.to_builtins(checkups)})
+        print_json({"ok": not faults, "checks": msgspec.to_builtins(diagnostics)})
     else:
-        lines = [f"{each.state:<5}  {each.subject}: {each.text}" for each in checkups]
+        lines = [f"{each.state:<5}  {each.subject}: {each.text}" for each in diagnostics]
         print(printable("\n".join([*lines, f"Found {counted(faults, 'fault')}." if faults else "Nothing is wrong."])))
     return int(bool(faults))
 
 
 async def servers(workspace: Workspace, options: Namespace) -> int:
-    all_of_them = workspace.servers
-    for line in await all_of_them.import_from(options.source) if options.source else ():
+    registry = workspace.servers
+    for line in await registry.import_from(options.source) if options.source else ():
         tell(line)
-    all_of_them.read()
+    registry.read()
     if options.sign_in:
-        if options.sign_in not in [each.name for each in all_of_them.infos()]:
+        if options.sign_in not in [each.name for each in registry.infos()]:
             raise UsageError(f"There is no server {options.sign_in}.")
-        await all_of_them.reconnect(options.sign_in, _open_in_browser)
-    infos = await all_of_them.ready()
-    if all_of_them.problem:
-        tell(f"Warning: {all_of_them.problem}")
+        await registry.reconnect(options.sign_in, _open_in_browser)
+    infos = await registry.ready()
+    if registry.problem:
+        tell(f"Warning: {registry.problem}")
     if options.json:
         names = ("name", "integration", "state", "problem", "protocol")
         print_json([{name: getattr(each, name) for name in names} | {"tools": len(each.tools)} for each in infos])
     else:
         print(printable("\n".join(map(_server_line, infos)) or f"There are no servers in {workspace.home.servers}."))
-    return int(bool(all_of_them.problem) or any(each.state not in _WELL for each in infos))
+    return int(bool(registry.problem) or any(each.state not in _HEALTHY for each in infos))
 
 
 async def connect(workspace: Workspace, integrations: Collection[str] | None = None) -> None:
     """Wait for these servers, or for all. One that fails is named, and the command goes on without it."""
     infos = await workspace.servers.ready(integrations)
     for problem in filter(
-        None, [workspace.servers.problem, *(_server_line(e) for e in infos if e.config and e.state not in _WELL)]
+        None, [workspace.servers.problem, *(_server_line(e) for e in infos if e.config and e.state not in _HEALTHY)]
     ):
         tell(f"Warning: {problem}")
 

@@ -1,4 +1,4 @@
-"""A turn as the terminal shows it. All of it goes to standard error."""
+"""Show a turn in the terminal. Progress and calls go to standard error, and the answer to standard output."""
 
 import json
 import shutil
@@ -19,12 +19,13 @@ from casework.records.updates import (
 
 
 def printable(text: str) -> str:
-    """Text with its escape codes spelled out, so that a log line cannot drive the terminal."""
+    """Return the text with its control characters escaped, so that a log line cannot control the terminal."""
     return visible(text, keep="\n\t")
 
 
 def tell(text: str) -> None:
-    # Progress that nobody reads any more is no reason to end a turn.
+    """Print a message on standard error."""
+    # A closed standard error must not end a turn.
     with suppress(OSError):
         print(printable(text), file=sys.stderr, flush=True)
 
@@ -39,6 +40,8 @@ def call_line(call: Call) -> str:
 
 
 class TerminalDisplay:
+    """Prints the engine's updates. With `live_text`, it also prints the answer as it arrives."""
+
     def __init__(self, *, live_text: bool) -> None:
         self._live_text = live_text
         self._interactive = sys.stderr.isatty()

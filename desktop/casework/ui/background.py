@@ -1,4 +1,4 @@
-"""What goes on while the window is open, whatever is in view: servers, schedules, and word of what has ended."""
+"""Work that runs for as long as the window is open: MCP servers, schedules and desktop notifications."""
 
 import asyncio
 from contextlib import suppress
@@ -20,15 +20,18 @@ _ROUND_SECONDS = 0.5
 
 
 class BackgroundTasks:
-    """A notification holds only our own words and ids: the desktop may show it on a locked screen."""
+    """Starts servers and due schedules, and notifies the analyst.
+
+    A notification holds only Casework's own words and ids, because the desktop may show it on a locked screen.
+    """
 
     def __init__(self, window: QWidget, session: WindowSession, questions: PromptQueue) -> None:
         self.notifier = Notifier(window)
         self._window, self._session = window, session
         self._running: set[tuple[Path, str]] = set()
         self._stopped = False
-        session.job_ended.connect(self._tell_of_job)
-        questions.asked.connect(self._tell_of_question)
+        session.job_ended.connect(self._notify_of_job)
+        questions.asked.connect(self._notify_of_question)
 
     async def run(self) -> None:
         workspace = self._session.workspace
@@ -60,11 +63,11 @@ class BackgroundTasks:
         finally:
             self._running.discard((case.folder, schedule.id))
 
-    def _tell_of_job(self, job: Job) -> None:
+    def _notify_of_job(self, job: Job) -> None:
         if not job.called_off:
             self._notify(f"Job {job.id} has ended. {job.call}: {STATUSES[job.status].words.lower()}.")
 
-    def _tell_of_question(self) -> None:
+    def _notify_of_question(self) -> None:
         if not self._window.isActiveWindow():
             self._notify("A question is waiting for you.")
 

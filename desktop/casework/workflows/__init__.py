@@ -1,1 +1,1 @@
-"""Recipes built on the engine. They are free to change, and the loop knows none of them."""
+"""Commands, schedules, skills and triage. They are built on the engine, which does not depend on them."""

@@ -1,4 +1,4 @@
-"""What a message that begins with a slash does. The code is fixed: no model chooses its steps."""
+"""Run slash commands. Their steps are fixed in code, and no model chooses them."""
 
 import json
 import re
@@ -25,17 +25,21 @@ from casework.workflows.skills.library import SkillLibrary
 Body = Callable[[Turn], Awaitable[TurnOutcome]]
 
 DONE = TurnOutcome(StopReason.COMPLETED)
-# A path, such as /var/log/auth.log, is no command.
+# A path, such as /var/log/auth.log, is not a command.
 _TYPED = re.compile(r"\s*/([\w:.-]+)(?:\s+|$)(.*)", re.DOTALL)
 
 
 class SlashCommand(Struct, frozen=True):
+    """A command that the analyst types as `/name`."""
+
     info: CommandInfo
-    # From the text after its name to what the turn does. Raises `UsageError`, and so before any turn begins.
+    # Takes the text after the name and returns the turn's body. It may raise `UsageError`, before any turn begins.
     prepare: Callable[[str], Body]
 
 
 class CommandRegistry:
+    """All slash commands: the built-in ones, and one for each skill and each prompt of an MCP server."""
+
     def __init__(
         self, provider: Callable[[], Provider], skills: SkillLibrary, prompts: Callable[[], Sequence[ServerPrompt]]
     ) -> None:
@@ -53,7 +57,10 @@ class CommandRegistry:
         return [command.info for command in self._all().values()]
 
     def prepare(self, text: str) -> Body:
-        """What a turn does with a message: a command's code, or else the agent loop."""
+        """Return the body of the turn for a message: a command's code, or else the agent loop.
+
+        Raises `UsageError` for an unknown command or wrong arguments.
+        """
         commands = self._all()
         if not (typed := _TYPED.fullmatch(text)):
             return partial(converse, provider=self._provider())
@@ -115,7 +122,7 @@ class CommandRegistry:
         return self._following(CallRequest(prompt.tool, json.dumps(_prompt_arguments(prompt, text))))
 
     def _following(self, request: CallRequest) -> Body:
-        """Fetch instructions on the record, then let the model go on from them."""
+        """Return a body that fetches instructions with a recorded call, and then lets the model follow them."""
         provider = self._provider()
 
         async def body(turn: Turn) -> TurnOutcome:
@@ -128,6 +135,8 @@ class CommandRegistry:
 
 
 def saying(text: str) -> Body:
+    """Return the body of a turn that only answers with this text."""
+
     async def body(turn: Turn) -> TurnOutcome:
         await turn.answer(Author.COMMAND, text)
         return DONE
@@ -136,13 +145,19 @@ def saying(text: str) -> Body:
 
 
 async def _call_for_the_analyst(turn: Turn, request: CallRequest) -> Call:
-    """Its preview is left to the first turn that has a model, which knows how much there is room for."""
+    """Run one call and return its record.
+
+    Its preview is made by the first turn that has a model, since only that turn knows how much room there is.
+    """
     _, calls = await turn.answer(Author.COMMAND, "", [request])
     return (await turn.pipeline.carry_out(calls))[0]
 
 
 def _prompt_arguments(prompt: ServerPrompt, text: str) -> dict[str, str]:
-    """Values go by name, as city=Oslo, or in order. A prompt's only argument takes the whole text."""
+    """Parse values that are given by name, as in city=Oslo, or in order. Raises `UsageError` if they do not fit.
+
+    If the prompt has only one argument, that argument takes the whole text.
+    """
     names = [name for name, _ in prompt.arguments]
     try:
         whole = len(names) == 1 and text and not text.startswith(f"{names[0]}=")

@@ -1,4 +1,4 @@
-"""Commands that run again and again while the window is open, and the report of what changed."""
+"""Repeat commands while the window is open, and report what changed between runs."""
 
 import asyncio
 import re
@@ -31,7 +31,10 @@ _LINES_QUOTED = 10
 
 
 class Scheduler:
-    """A schedule runs only where a file in the home vouches for it, so none in a case from elsewhere ever does."""
+    """Adds, lists and cancels schedules.
+
+    A schedule runs only if it has a marker file in `CASEWORK_HOME`, so one in a case from elsewhere never runs.
+    """
 
     def __init__(self, home: Home) -> None:
         self._folder = home.scheduled
@@ -45,7 +48,7 @@ class Scheduler:
         ]
 
     def folders(self) -> set[Path]:
-        """The cases that have schedules."""
+        """Return the folders of the cases that have schedules."""
         found = set()
         for marker in self._folder.glob("*-P*"):
             with suppress(OSError):
@@ -53,10 +56,14 @@ class Scheduler:
         return found
 
     def of(self, case: Case) -> list[Schedule]:
-        return [each for each in case.schedules.where("active") if self._vouched(case, each)]
+        """Return the case's active schedules that have a marker file."""
+        return [each for each in case.schedules.where("active") if self._has_marker(case, each)]
 
     def add(self, case: Case, command: str, seconds: int) -> Schedule:
-        """Inside a transaction."""
+        """Add a schedule with its own conversation. Call it inside a transaction.
+
+        Raises `FileError` if the marker file cannot be written.
+        """
         title = shortened(f"Every {interval(seconds)}: {' '.join(command.split())}", 60)
         conversation = case.conversations.add("created", Conversation(title=title, created_at=now())).id
         schedule = Schedule(conversation=conversation, command=command, every_seconds=seconds, created_at=now())
@@ -70,7 +77,7 @@ class Scheduler:
         return schedule
 
     def cancel(self, case: Case, item: str) -> None:
-        """Inside a transaction. `item` is a schedule's id or a job's."""
+        """Cancel the schedule or the job whose id is `item`. Call it inside a transaction."""
         if item.startswith(case.jobs.layout.prefix):
             if case.jobs.get(item).ended_at is None:
                 case.jobs.change("called_off", item, called_off=True)
@@ -78,11 +85,15 @@ class Scheduler:
             self._marker(case, case.schedules.change("cancelled", item, active=False)).unlink(missing_ok=True)
 
     def forget(self, case: Case) -> None:
+        """Delete the marker files of the case's schedules."""
         for schedule in self.of(case):
             self._marker(case, schedule).unlink(missing_ok=True)
 
     def due(self, case: Case) -> Iterator[Schedule]:
-        """However many runs were missed, one is due. None is while the last still runs, or waits for a person."""
+        """Yield each schedule that is due, once, however many runs were missed.
+
+        A schedule is not due while its last run is still going or is waiting for a person.
+        """
         busy = {each.conversation for each in turns.running(case)} | {each.conversation for each in jobs.running(case)}
         for each in [] if case.info.archived else self.of(case):
             since = datetime.now(UTC) - datetime.fromisoformat(each.last_run_at or "2000-01-01T00:00Z")
@@ -90,7 +101,7 @@ class Scheduler:
             if not (early or each.conversation in busy or case.conversations.get(each.conversation).archived):
                 yield each
 
-    def _vouched(self, case: Case, schedule: Schedule) -> bool:
+    def _has_marker(self, case: Case, schedule: Schedule) -> bool:
         with suppress(OSError):
             return self._marker(case, schedule).read_bytes() == str(case.folder).encode(errors="surrogateescape")
         return False
@@ -124,9 +135,12 @@ class Scheduler:
 
 
 async def run_and_compare(command: Body, turn: Turn) -> TurnOutcome:
-    """The turn's cause is `CHANGED` if any call's result differs from that of the same call in the run before."""
+    """Run a command, and compare each call's result with that of the same call in the run before.
+
+    The outcome's cause is `CHANGED` if any result differs.
+    """
     case, here = turn.setup.case, ("turn = ?", [turn.scope.turn.id])
-    ending = await command(turn)
+    outcome = await command(turn)
     tasks = turn.setup.background.tasks
     if begun := [tasks[call.id] for call in case.calls.where(*here) if call.id in tasks]:
         await asyncio.wait(begun)
@@ -135,11 +149,11 @@ async def run_and_compare(command: Body, turn: Turn) -> TurnOutcome:
     first = None in compared and not any(text is not None for text in compared)
     quiet = "This is the first run. Later ones are compared with it." if first else "Nothing has changed."
     await turn.answer(Author.COMMAND, "\n\n".join(changes) or quiet)
-    return TurnOutcome(StopReason.COMPLETED, CHANGED) if changes and ending.reason is StopReason.COMPLETED else ending
+    return TurnOutcome(StopReason.COMPLETED, CHANGED) if changes and outcome.reason is StopReason.COMPLETED else outcome
 
 
 async def _compare(case: Case, call: Call) -> str | None:
-    """What differs, or None if the call has not been made before."""
+    """Describe how a call's result differs from the last one. Return "" if it is the same, or None if it is new."""
     earlier = case.calls.last(
         "conversation = ? AND tool = ? AND arguments_raw = ? AND turn != ?",
         [call.conversation, call.tool, call.arguments_raw, call.turn],
@@ -154,6 +168,7 @@ async def _compare(case: Case, call: Call) -> str | None:
     found = await workers.compute(diff.between, case.output(earlier), case.output(call))
     signs = {LineChange.ADDED: "+", LineChange.REMOVED: "-"}
     lines = [f"    {signs[line.change]} {shortened(line.text, 200)}" for line in found.lines if line.change in signs]
-    extent = f"{counted(found.added, 'line')} added and {found.removed:,} removed" + ", or more" * found.partial
+    extent = f"{counted(found.added, 'line')} added and {found.removed:,} removed"
+    extent += ", or more" if found.partial else ""
     quoted = "\n".join(" ".join(line.splitlines()) for line in lines[:_LINES_QUOTED])
     return f"[{call.id}] differs from [{earlier.id}]: {extent}.\n\n{quoted}".rstrip()

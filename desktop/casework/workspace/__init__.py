@@ -1,4 +1,4 @@
-"""Builds and wires everything below. It is the only door for the window and the command line."""
+"""Build and connect the layers below. The window and the command line reach them only through this package."""
 
 from casework.analysis.citations import Citation, CitationBracket, brackets
 from casework.integrations.mcp.importing import known_files as other_programs_files

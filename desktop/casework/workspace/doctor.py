@@ -1,4 +1,4 @@
-"""Checking that what has been set up works. Nothing is changed or downloaded, and no case data is sent."""
+"""Check that what has been set up works. Nothing is changed or downloaded, and no case data is sent."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -27,6 +27,7 @@ _Verdict = tuple[DiagnosticState, str]
 
 
 async def examine(workspace: Workspace) -> list[Diagnostic]:
+    """Check the settings, keyring, model, lookups, SIEM, MCP servers and cases. Return a diagnostic for each."""
     try:
         settings = workspace.preferences.read()
     except SettingsError as error:
@@ -97,7 +98,8 @@ async def _embedded(workspace: Workspace, profile: ModelProfile) -> _Verdict:
     else:
         return DiagnosticState.NOTE, "The embedded model is not downloaded yet. The first question offers to do that."
     if await in_thread(_signature, path) != b"GGUF":
-        raise FileError(f"{path} is not a GGUF model file." + " Delete it to download it again." * bool(listed))
+        remedy = " Delete it to download it again." if listed else ""
+        raise FileError(f"{path} is not a GGUF model file.{remedy}")
     return DiagnosticState.OK, f"{path} is on disk."
 
 
@@ -118,11 +120,9 @@ async def _model_server(workspace: Workspace, profile: ModelProfile) -> _Verdict
         return DiagnosticState.NOTE, "The server answers, but does not list its deployments. Test yours in Settings."
     if profile.model and not {profile.model, f"{profile.model}:latest"} & set(names):
         return DiagnosticState.NOTE, f"The server answers, but does not list {profile.model}. Test it in Settings."
-    place = describe_destination(await workspace.models.check_destination(profile))
-    return (
-        DiagnosticState.OK,
-        f"The server answers, and lists {profile.model or counted(len(names), 'model')}. {place}.",
-    )
+    where = describe_destination(await workspace.models.check_destination(profile))
+    offered = profile.model or counted(len(names), "model")
+    return DiagnosticState.OK, f"The server answers, and lists {offered}. {where}."
 
 
 async def _service(workspace: Workspace, info: ServiceInfo) -> _Verdict:
@@ -133,10 +133,8 @@ async def _service(workspace: Workspace, info: ServiceInfo) -> _Verdict:
     if isinstance(info.saved, SiemSettings):
         count = await workspace.services.test(info.saved)
         return DiagnosticState.OK, f"It answers, with {counted(count, 'index', 'indices')} to search."
-    return (
-        DiagnosticState.OK,
-        f"It is switched on{', with its key in the keyring' * bool(info.credential)}. Not contacted.",
-    )
+    with_key = ", with its key in the keyring" if info.credential else ""
+    return DiagnosticState.OK, f"It is switched on{with_key}. Not contacted."
 
 
 async def _servers(workspace: Workspace) -> list[Diagnostic]:
@@ -151,7 +149,7 @@ async def _servers(workspace: Workspace) -> list[Diagnostic]:
 
 
 def _is_third_party(info: ServerInfo) -> bool:
-    """An address that cannot be told to be on the analyst's own network is taken for someone else's."""
+    """Tell whether a server belongs to someone else. Any address that is not clearly private counts as such."""
     if info.config is None or not info.config.url or info.config.disabled:
         return False
     with suppress(ValueError):

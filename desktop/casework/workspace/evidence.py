@@ -1,4 +1,4 @@
-"""Looking at one call's raw output, however large, without loading it."""
+"""Read parts of a raw output of any size, without loading all of it."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -25,16 +25,18 @@ from casework.system.threads import in_thread, stoppable
 T = TypeVar("T")
 
 _IN_PROCESS = 2 * 10**6
-_SHAPED = 10 * 10**6
+_MOST_PARSED = 10 * 10**6
 
 
 class OutputPage(Struct, frozen=True):
+    """Some lines of an output, and the number of lines in all of it."""
+
     lines: tuple[TextLine, ...]
     total: int
 
 
 class EvidenceViewer(Struct, frozen=True):
-    """A call's raw output, or a source."""
+    """Reads a call's raw output or a source, for display."""
 
     name: str
     sha256: str
@@ -45,6 +47,7 @@ class EvidenceViewer(Struct, frozen=True):
         return self.blob.checked(self.sha256, self.name)
 
     async def intact(self) -> bool:
+        """Tell whether the bytes can be read and still have their recorded hash."""
         abandoned = threading.Event()
         reading = in_thread(lambda: any(abandoned.is_set() for _ in self.chunks()))
         try:
@@ -61,7 +64,7 @@ class EvidenceViewer(Struct, frozen=True):
         return OutputPage(lines, self.lines)
 
     async def find(self, text: str, after: int) -> int | None:
-        """The next line that holds the text, in any case, going round to the start."""
+        """Return the number of the next line that holds the text, or None. It ignores case and wraps to the start."""
         if self.blob.size < _IN_PROCESS:
             return await in_thread(_find, self.blob, text, after)
         return await workers.compute(_find, self.blob, text, after)
@@ -70,19 +73,19 @@ class EvidenceViewer(Struct, frozen=True):
         return await in_thread(_read_bytes, self.blob, offset, count)
 
     async def picture(self) -> bytes:
-        """The first picture that the output holds, or else the output itself."""
+        """Return the first picture that the output holds, or else the output itself."""
         data = await self.bytes_at(0, self.blob.size)
         return next((image.data for image in await in_thread(media.images, data)), data)
 
     async def table(self) -> tuple[TextGrid, bool]:
-        """The start of the output as a table, and whether that is all of it."""
-        grid = await workers.compute(_shaped, output_views.table, self.blob)
-        return grid, self.blob.size <= _SHAPED and len(grid.rows) < output_views.MOST_ROWS
+        """Return the start of the output as a table, and whether that is all. Raises `UsageError` if it is no table."""
+        grid = await workers.compute(_parse_start, output_views.table, self.blob)
+        return grid, self.blob.size <= _MOST_PARSED and len(grid.rows) < output_views.MOST_ROWS
 
     async def json(self) -> tuple[list[Any], bool]:
-        """The first JSON documents of the output, and whether those are all."""
-        documents = await workers.compute(_shaped, output_views.json_documents, self.blob)
-        return documents, self.blob.size <= _SHAPED and len(documents) < output_views.MOST_ROWS
+        """Return the first JSON documents of the output, and whether those are all. Raises `UsageError` if not JSON."""
+        documents = await workers.compute(_parse_start, output_views.json_documents, self.blob)
+        return documents, self.blob.size <= _MOST_PARSED and len(documents) < output_views.MOST_ROWS
 
     async def save_copy(self, path: Path) -> None:
         """Write the bytes to a file that only its owner can read."""
@@ -105,14 +108,14 @@ def _read_bytes(blob: Blob, offset: int, count: int) -> bytes:
         return stream.read(count)
 
 
-def _shaped(shape: Callable[[str], T], blob: Blob) -> T:
-    text = decode(_read_bytes(blob, 0, _SHAPED))
-    if blob.size <= _SHAPED:
-        return shape(text)
+def _parse_start(parse: Callable[[str], T], blob: Blob) -> T:
+    text = decode(_read_bytes(blob, 0, _MOST_PARSED))
+    if blob.size <= _MOST_PARSED:
+        return parse(text)
     try:
-        return shape(text[: text.rfind("\n") + 1] or text)
+        return parse(text[: text.rfind("\n") + 1] or text)
     except UsageError as error:
-        raise UsageError(f"{error} This view reads only the first {byte_size(_SHAPED)}.") from error
+        raise UsageError(f"{error} This view reads only the first {byte_size(_MOST_PARSED)}.") from error
 
 
 def _read_lines(blob: Blob, first: int, count: int, width: int) -> tuple[TextLine, ...]:

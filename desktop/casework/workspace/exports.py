@@ -57,7 +57,7 @@ async def staging(home: Home, parent: Path) -> AsyncIterator[Path]:
 
 
 async def verify_case(workspace: Workspace, folder: Path, expected: ExpectedSeal | None = None) -> Verification:
-    """The case need not be open, and is not changed."""
+    """Check a case against its ledger. The case need not be open, and is not changed."""
     return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads, expected)
 
 
@@ -66,15 +66,15 @@ async def verify_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal
 
 
 async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, force: bool = False) -> Verification:
-    """Returns the new bundle's verification. A case that does not verify raises, and nothing is written."""
-    key, excuses = None, []
+    """Write a bundle and return its verification. If the case does not verify, this raises and writes nothing."""
+    key, signing_notes = None, []
     try:
         key = await in_thread(signing.private_key, workspace.secrets)
     except SecretsError as error:
-        excuses.append(f"It could not be signed. {error}")
+        signing_notes.append(f"It could not be signed. {error}")
     async with export_target(workspace, case, path, force) as target:
         sealed = await workers.compute(writing.write_bundle, target, key)
-    return replace(sealed, notes=(*sealed.notes[:1], *excuses, *sealed.notes[1:]))
+    return replace(sealed, notes=(*sealed.notes[:1], *signing_notes, *sealed.notes[1:]))
 
 
 async def import_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal | None = None) -> OpenCase:
@@ -93,13 +93,16 @@ async def import_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal
 
 
 async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str) -> RedactionResult:
-    """Once begun it runs to its end. Records read before it may name bytes that are gone: read them again."""
+    """Remove a secret from a case. Once it has begun, it runs to its end even if it is cancelled.
+
+    Records that were read before may refer to bytes that are gone, so read them again.
+    """
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
     return await to_the_end(asyncio.create_task(work))
 
 
 async def _origin(workspace: Workspace, path: Path, expected: ExpectedSeal | None) -> BundleOrigin:
-    # Only for an unsigned bundle, since a locked keyring asks for its password.
+    # The keyring is read only for an unsigned bundle, since a locked keyring asks for its password.
     unsigned = await workers.compute(reading.lacks_signature, resolved(path))
     own_signer = await in_thread(signing.own_fingerprint, workspace.secrets) if unsigned else None
     return BundleOrigin(expected or ExpectedSeal(), SealHistory(workspace.home, own_signer))

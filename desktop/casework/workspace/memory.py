@@ -1,4 +1,4 @@
-"""A case's memory, as the analyst reads and writes it. A wrong value raises `UsageError` and changes nothing."""
+"""Let the analyst read and write a case's memory. A wrong value raises `UsageError` and changes nothing."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -38,7 +38,10 @@ R = TypeVar("R")
 
 
 class CaseMemory:
-    """`seen` is always the item as the analyst last saw it. If it has changed since, `ConflictError` is raised."""
+    """The analyst's access to the memory of one case.
+
+    `seen` is always the item as the analyst last saw it. If it has changed since, `ConflictError` is raised.
+    """
 
     def __init__(self, workspace: Workspace, case: OpenCase) -> None:
         self._preferences = workspace.preferences
@@ -46,7 +49,10 @@ class CaseMemory:
         self._items = case.store.memory
 
     async def changed_after(self, seq: int) -> tuple[int, set[str]]:
-        """The newest ledger entry's number, and the items and conflicts that any process wrote since entry `seq`."""
+        """Return the newest ledger entry's number, and the ids of items and conflicts written since entry `seq`.
+
+        Writes by other processes are included.
+        """
         changes = await _read(self._case.ledger.changes_after, seq)
         tables = {table.layout.name for table in (*self._items.tables.values(), self._items.conflicts)}
         return changes[-1].seq if changes else seq, {change.id for change in changes if change.table in tables}
@@ -58,14 +64,20 @@ class CaseMemory:
         return await _read(self._items.get, item)
 
     async def page(self, kind: type[T], limit: int, offset: int = 0, text: str = "", removed: bool = False) -> list[T]:
-        """What matters most first, and events by time. `text` keeps those with all its words. A limit of -1 is none."""
+        """Return items of one kind, the most important first. Events are in order of time.
+
+        With `text`, return only the items that hold all its words. A `limit` of -1 means no limit.
+        """
         return await _read(queries.page, self._items, kind, limit, offset, [text, indicators.refang(text)], removed)
 
     async def citing(self, evidence: str, limit: int = 50) -> list[MemoryItem]:
         return await _read(queries.citing, self._items, evidence, limit)
 
     async def span(self) -> tuple[datetime, datetime] | None:
-        """The times of the first and the last event. A range excludes its end, so reach past the last."""
+        """Return the times of the first and the last event, or None if there are no events.
+
+        A range excludes its end, so a range that is to include the last event must end after it.
+        """
         return await _read(queries.span, self._items)
 
     async def histogram(self, start: datetime, end: datetime, bars: int) -> list[HistogramBar]:
@@ -75,24 +87,24 @@ class CaseMemory:
         return await _read(queries.events, self._items, start, end, limit, offset)
 
     async def graph(self, limit: int, around: str | None = None) -> EntityGraph:
-        """At most `limit` entities: those nearest to the entity `around`, or else the best connected."""
+        """Return at most `limit` entities: those nearest to the entity `around`, or else the best connected."""
         return await _read(queries.graph, self._items, limit, around)
 
     async def history(self, item: str) -> list[Revision]:
-        """Oldest first."""
+        """Return the revisions of an item, oldest first."""
         return await _read(revisions.history, self._items, item)
 
     async def conflicts(self) -> list[EditConflict]:
-        """The refused changes that still wait."""
+        """Return the refused changes that have not been applied or dismissed."""
         return await _read(self._items.conflicts.where, "NOT settled")
 
     async def brief(self, turn: str) -> str:
-        """What the model was told of memory in that turn, or "" if nothing."""
+        """Return what the model was told about memory in that turn, or ""."""
         found = await _read(self._items.briefs.first, "turn = ?", [turn])
         return found.text if found else ""
 
     async def add(self, kind: type[T], entry: MemoryEntry, conversation: str | None = None) -> T:
-        """An entity, relation or event that is there already is added to and returned, not doubled."""
+        """Add an item and return it. If the entity, relation or event exists already, extend and return that one."""
         return await self._memory_writer(conversation).add(kind, entry)
 
     async def edit(self, seen: T, entry: MemoryEntry, conversation: str | None = None) -> T:
@@ -111,11 +123,11 @@ class CaseMemory:
         return await self.edit(seen, MemoryEntry(removed=True))
 
     async def undo(self, seen: T) -> T:
-        """Take back the last revision, as a new one. So undoing twice puts it back."""
+        """Undo the last revision by making a new one, and return the item. Undoing twice restores the revision."""
         return await self._case.write(updates.undo, self._items, seen, ChangeAuthor(Author.ANALYST))
 
     async def apply(self, conflict: EditConflict, seen: T) -> T:
-        """Make a refused change after all, as the analyst's own, on top of its item as it is now."""
+        """Apply a refused change to the item as it is now, as a change by the analyst. Return the item."""
         memory_writer = self._memory_writer(None, lambda: self._settle("applied", conflict))
         return _unless_refused(await memory_writer.edit(seen, seen.generation, conflict.entry))
 
@@ -135,19 +147,19 @@ def citations(item: MemoryItem) -> list[Citation]:
 
 
 def hand_over(todo: Todo) -> str:
-    """The message that asks the assistant to do a to-do. The analyst should see it before it is sent as theirs."""
+    """Return the message that asks the assistant to do a to-do. Show it before it is sent in the analyst's name."""
     linked = ", ".join([*todo.evidence, *todo.links])
     template = resource("memory/hand-over.txt").read_text(encoding="utf-8").strip()
     return template.format(id=todo.id, title=todo.title, links=f"See {linked}. " if linked else "")
 
 
 async def suggest(kind: type[MemoryItem], selected: str, citation: Citation | None = None) -> MemoryEntry:
-    """What to fill a form with, from text that was selected in evidence or in an answer."""
+    """Return values to fill a form with, from text that was selected in evidence or in an answer."""
     return await in_thread(_suggestion, kind, selected[: values.LONGEST_TEXT].strip(), citation)
 
 
 async def _read(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-    """Even when cancelled it waits for the thread, so that the case is never closed under a read."""
+    """Run a read on a thread. Wait for it even when cancelled, so that the case is never closed during a read."""
     return await to_the_end(in_thread(function, *args, **kwargs))
 
 

@@ -1,4 +1,4 @@
-"""Model profiles made into providers, their keys, and a test of a connection."""
+"""Make providers from model profiles, manage their keys, and test a connection."""
 
 import asyncio
 import os
@@ -60,7 +60,10 @@ _PROBE = ModelRequest(
 
 
 class ProviderRegistry:
-    """Providers are imported on first use, since httpx would delay the window's first paint."""
+    """Makes and keeps one provider for each model profile.
+
+    Providers are imported on first use, since importing httpx would delay the window's first paint.
+    """
 
     def __init__(self, home: Home, secrets: CredentialStore, preferences: Preferences) -> None:
         self._preferences = preferences
@@ -69,7 +72,7 @@ class ProviderRegistry:
         self._providers: dict[ModelProfile, Provider] = {}
 
     def catalogue(self) -> list[tuple[CatalogueEntry, bool]]:
-        """Each model that can be downloaded, and whether it has been."""
+        """Return each model that can be downloaded, and whether it has been."""
         return [(entry, self._model_store.holds(entry)) for entry in self._model_store.entries]
 
     def presets(self) -> dict[str, ProviderPreset]:
@@ -80,12 +83,12 @@ class ProviderRegistry:
         return preset_for(profile).takes_deployments
 
     async def listed(self, profile: ModelProfile, key: str) -> list[str]:
-        """The models that a server offers."""
-        remote = self._remote(profile, key.strip())
+        """Return the names of the models that a server offers. Raises `ProviderError`."""
+        provider = self._http_provider(profile, key.strip())
         try:
-            return await remote.models()
+            return await provider.models()
         finally:
-            await remote.close()
+            await provider.close()
 
     def destination(self, profile: ModelProfile) -> str:
         """Return the host that case data would go to, as far as is known without asking the server.
@@ -110,7 +113,7 @@ class ProviderRegistry:
         return self._providers[profile]
 
     def stored_keys(self) -> list[str]:
-        """Every model key that the app can get at. It may block."""
+        """Return every model key that Casework can read. Blocking: call it from a thread."""
         keys: list[str | None] = [os.environ.get("CASEWORK_API_KEY", "").strip()]
         for profile in self._preferences.read().profiles.values():
             if profile.needs_key:
@@ -125,7 +128,7 @@ class ProviderRegistry:
         return False
 
     async def save_key(self, base_url: str, key: str) -> None:
-        """Raises `SecretsError` if there is no keyring. The key then serves until the app quits."""
+        """Save a server's key. With no keyring, this raises `SecretsError`, and the key lasts until Casework quits."""
         await in_thread(self._secrets.set, Endpoint.parse(base_url).credential, key.strip())
 
     async def forget_key(self, removed: ModelProfile) -> None:
@@ -136,7 +139,7 @@ class ProviderRegistry:
             await in_thread(self._secrets.delete, credential)
 
     async def test(self, profile: ModelProfile, key: str, emit: Emit, prompter: UserPrompter) -> str:
-        """Ask the model for one tool call, with no case data. Returns what to tell the analyst."""
+        """Ask the model for one tool call, with no case data. Return a message, or raise `ProviderError`."""
         provider = self.provider(profile) if profile.provider == "embedded" else self._build(profile, key.strip())
         try:
             await provider.check_destination()
@@ -173,9 +176,9 @@ class ProviderRegistry:
             from casework.providers.embedded.provider import EmbeddedProvider
 
             return EmbeddedProvider(self._model_store, profile)
-        return self._remote(profile, key)
+        return self._http_provider(profile, key)
 
-    def _remote(self, profile: ModelProfile, key: str) -> "HttpProvider":
+    def _http_provider(self, profile: ModelProfile, key: str) -> "HttpProvider":
         endpoint = Endpoint.parse(profile.base_url)
         find_key = partial(self._secrets.get, endpoint.credential) if profile.needs_key else None
         named = self._preferences.named_server

@@ -1,4 +1,4 @@
-"""What a face can do with one case."""
+"""The operations that a front end can perform on one case."""
 
 import asyncio
 import threading
@@ -40,13 +40,15 @@ _SHUTDOWN_PAUSE = 0.01
 
 
 class Frontend(Struct, frozen=True):
-    """The face that attends to a turn: it answers questions and is told of events."""
+    """The front end of a turn. `prompter` answers the turn's questions, and `emit` receives its updates."""
 
     prompter: UserPrompter
     emit: Emit
 
 
 class CaseServices(Struct, frozen=True):
+    """The parts of the workspace that every open case uses."""
+
     home: Home
     preferences: Preferences
     commands: CommandRegistry
@@ -57,6 +59,7 @@ class CaseServices(Struct, frozen=True):
 
 
 def checked_title(title: str) -> str:
+    """Return the title with its spacing tidied. Raises `UsageError` if it is empty or too long."""
     title = " ".join(title.split())
     if not 0 < len(title) <= LONGEST_TITLE:
         raise UsageError(f"A name must have from 1 to {LONGEST_TITLE} characters.")
@@ -64,6 +67,8 @@ def checked_title(title: str) -> str:
 
 
 class OpenCase:
+    """One open case. It reads the case's records, and runs its turns and jobs in this process."""
+
     def __init__(self, case: Case, services: CaseServices) -> None:
         self.store = case
         self.folder = case.folder
@@ -98,15 +103,15 @@ class OpenCase:
         return self.store.conversations.get(conversation)
 
     def running(self) -> set[str | None]:
-        """The conversations that have a turn running, in any process."""
+        """Return the ids of the conversations that have a turn running, in any process."""
         return {turn.conversation for turn in turns.running(self.store)}
 
     def jobs(self) -> list[Job]:
-        """Those that are running, in any process."""
+        """Return the jobs that are running, in any process."""
         return jobs.running(self.store)
 
     def report_of(self, call: Call) -> str:
-        """What the conversation was told when the call's job ended, or ""."""
+        """Return what the conversation was told when the call's job ended, or ""."""
         message = self.store.jobs.get(call.job).message if call.job else None
         return self.store.messages.get(message).text if message else ""
 
@@ -132,15 +137,15 @@ class OpenCase:
         return transcripts.of_turns(self.store, [self.store.turns.get(turn)])
 
     def transcript(self, conversation: str, count: int, before: str | None = None) -> Transcript:
-        """The last `count` turns, or those that come before a given one."""
+        """Return the last `count` turns of a conversation, or the last of those before the turn `before`."""
         return transcripts.page(self.store, conversation, count, before)
 
     def condensed(self, summary: Message) -> Transcript:
-        """The messages that a summary stands in for and no summary before it did, with their calls."""
+        """Return the messages that this summary was the first to replace, with their calls."""
         return transcripts.condensed(self.store, summary)
 
     def events_after(self, seq: int) -> tuple[int, list[EngineUpdate]]:
-        """What any process has written since ledger entry `seq`, as events, and the newest entry's number."""
+        """Return the newest ledger entry's number, and updates for what any process wrote since entry `seq`."""
         return transcripts.events_after(self.store, seq)
 
     def citing(self, evidence: str) -> list[Message]:
@@ -202,31 +207,31 @@ class OpenCase:
     async def ask(
         self, conversation: str, question: str, frontend: Frontend, replaces: str | None = None
     ) -> TurnRecord:
-        """Run one turn to its end. How it ended is in the record; only a turn that cannot begin raises."""
+        """Run one turn and return its record, which says how it ended. Only a turn that cannot begin raises."""
         if not question.strip():
             raise UsageError("The question is empty.")
         return await self._run(conversation, frontend, self._services.commands.prepare(question), question, replaces)
 
     async def run_schedule(self, due: Schedule, frontend: Frontend) -> TurnRecord:
-        """Raises `ConflictError` if another window has taken this run."""
+        """Run a schedule that is due. Raises `ConflictError` if another window has taken this run."""
         claim = {"last_run_at": due.last_run_at, "active": True}
         await self.store.write(self.store.schedules.change, "ran", due.id, expect=claim, last_run_at=now())
 
         async def command(turn: Turn) -> TurnOutcome:
-            # Inside the turn, so that a command which has gone since is on record as a failed run.
+            # This is inside the turn, so that a command which no longer exists is stored in the ledger as a failed run.
             return await self._services.commands.prepare(due.command)(turn)
 
         return await self._run(due.conversation, frontend, partial(schedules.run_and_compare, command), due.command)
 
     def move_to_background(self, call: str) -> None:
-        """Takes effect once the call is running in this process."""
+        """Ask for a call to become a background job. This takes effect once the call is running in this process."""
         self._background.wanted[call] = Author.ANALYST
 
     async def cancel(self, job_or_schedule: str) -> None:
         await self.store.write(self._services.schedules.cancel, self.store, job_or_schedule)
 
     async def wait_for_jobs(self) -> None:
-        """Those of this process."""
+        """Wait until the jobs of this process have ended."""
         while tasks := list(self._background.tasks.values()):
             await asyncio.wait(tasks)
 
@@ -267,7 +272,7 @@ class OpenCase:
 
     async def shutdown(self) -> None:
         """Stop this process's turns and jobs, and wait until each has written how it ended."""
-        # Again after each wait, since a call can become a job at the moment that its turn stops.
+        # Repeat after each wait, since a call can become a job at the moment that its turn stops.
         while self.stop_turns():
             for ended in list(self._turns.values()):
                 await ended.wait()

@@ -1,4 +1,4 @@
-"""The settings in force: the file as it stands now, under whatever the command line overrides."""
+"""Combine the settings file with the overrides from the command line."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,17 +13,22 @@ from casework.system import settings
 
 
 class Preferences:
+    """The settings in force. The file is read again each time, so that changes apply at once."""
+
     def __init__(self, path: Path, overrides: SettingsOverrides) -> None:
         self.path = path
         self._overrides = overrides
 
     @property
     def named_server(self) -> str | None:
-        """The address that the command line gave with `--base-url`, if it gave one."""
+        """Return the address that the command line gave with `--base-url`, or None."""
         return self._overrides.base_url
 
     def read(self) -> Settings:
-        """Raises `SettingsError` for a broken file. Defaults would silently drop the analyst's choices."""
+        """Return the saved settings.
+
+        Raises `SettingsError` for a broken file, because using the defaults would silently drop the analyst's choices.
+        """
         return settings.load(self.path)
 
     def update(self, **changes: Any) -> None:
@@ -34,7 +39,10 @@ class Preferences:
             )
 
     def skills_off(self) -> tuple[str, ...]:
-        """While the file is broken no turn can begin, so skills can still be listed."""
+        """Return the names of the skills that are switched off.
+
+        If the file is broken, return none, so that skills can still be listed. That is safe, since no turn can begin.
+        """
         with suppress(SettingsError):
             return self.read().skills_off
         return ()
@@ -46,6 +54,7 @@ class Preferences:
         )
 
     def profile(self) -> ModelProfile:
+        """Return the chosen model's profile with the overrides applied. Raises `UsageError` if they conflict."""
         saved, given = self.read(), self._overrides
         profile = saved.profiles[saved.model]
         if given.base_url is not None:

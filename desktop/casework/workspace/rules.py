@@ -1,4 +1,4 @@
-"""Standing rules as an analyst sees, adds and revokes them."""
+"""Add and revoke the analyst's saved rules."""
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from casework.workspace.preferences import Preferences
 
 
 def add_rule(preferences: Preferences, rule: SavedRule) -> None:
-    """Raises `UsageError` for a rule that is wrong or already there. Space around what was typed is dropped."""
+    """Save a rule, without the spaces around its values. Raises `UsageError` if it is wrong or already saved."""
     typed = {name: getattr(rule, name).strip() for name in ("tool", "path", "host", "command", "after")}
     rule = replace(rule, **typed)
     if fault := rule.fault or _misspelt(rule.tool) or _misspelt(rule.after):
@@ -39,7 +39,10 @@ def revoke_rule(preferences: Preferences, rule: SavedRule) -> None:
 
 
 def _misspelt(name: str) -> str:
-    """Only built-in tools can be checked: the rest may not be connected now."""
+    """Return a message if the name is a wrong name of a built-in tool, or else "".
+
+    Other tools cannot be checked, because their servers may not be connected now.
+    """
     for integration in BUILT_IN:
         names = [tool.spec.name for tool in integration.tools]
         if name.lower().startswith(f"{integration.name}__") and name not in names:

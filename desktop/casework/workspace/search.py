@@ -11,10 +11,10 @@ from casework.records.formatting import shortened, stamp, well_formed
 from casework.records.memory import Entity
 from casework.records.review import CallFilter, CaseActivity, OutputDiff
 from casework.records.search import CrossCaseMatches, SearchResults
-from casework.store import activity as figures
+from casework.store import activity as case_activity
 from casework.store import call_search, diff
 from casework.store.blobs import Blob
-from casework.store.memory import search as finder
+from casework.store.memory import search as memory_search
 from casework.system import workers
 from casework.system.threads import in_thread
 from casework.workspace.open_case import OpenCase
@@ -22,21 +22,25 @@ from casework.workspace.workspace import Workspace
 
 
 async def search(workspace: Workspace, text: str, limit: int = 50) -> SearchResults:
-    """Titles, memory and messages that hold every word of `text`, as typed or refanged."""
-    return await in_thread(finder.search, workspace.library.folders(), [text, refang(text)], limit)
+    """Return the titles, memory items and messages that hold every word of `text`, as typed or refanged."""
+    return await in_thread(memory_search.search, workspace.library.folders(), [text, refang(text)], limit)
 
 
 async def also_in(workspace: Workspace, case: OpenCase, entities: Sequence[Entity]) -> CrossCaseMatches:
-    return await in_thread(finder.sightings, workspace.library.folders(but=case.folder), entities)
+    """Return the other cases that hold these entities."""
+    return await in_thread(memory_search.sightings, workspace.library.folders(but=case.folder), entities)
 
 
 async def warm_up(workspace: Workspace) -> None:
-    """The first search opens every case, and that can be done while the analyst is still typing."""
-    await in_thread(finder.sightings, workspace.library.folders(), ())
+    """Open every case for searching while the analyst is still typing, so that the first search is quick."""
+    await in_thread(memory_search.sightings, workspace.library.folders(), ())
 
 
 async def find_calls(case: OpenCase, wanted: CallFilter, limit: int, before: str | None = None) -> list[Call]:
-    """Newest first. For the next page, give the last call's id as `before`."""
+    """Return the matching calls, newest first. For the next page, give the last call's id as `before`.
+
+    Raises `UsageError` if that id or a time in the filter is not valid.
+    """
     calls = case.store.calls
     if before and calls.layout.number(before) is None:
         raise UsageError(f"{shortened(before, 40)} is not an evidence id.")
@@ -56,17 +60,17 @@ async def find_calls(case: OpenCase, wanted: CallFilter, limit: int, before: str
 
 
 async def tools_used(case: OpenCase) -> list[str]:
-    """Each name as it was called, so a name that a model made up is among them."""
+    """Return each tool name as it was called, including any that a model made up."""
     rows = await in_thread(case.store.database.rows, "SELECT DISTINCT tool FROM calls WHERE tool != '' ORDER BY tool")
     return [row["tool"] for row in rows]
 
 
 async def activity(case: OpenCase) -> CaseActivity:
-    return await in_thread(figures.activity, case.store.database)
+    return await in_thread(case_activity.activity, case.store.database)
 
 
 async def difference(case: OpenCase, earlier: Call, later: Call) -> OutputDiff:
-    """A call that never ran counts as one with no lines."""
+    """Compare the outputs of two calls. A call that never ran counts as one with no lines."""
     if earlier.sha256 == later.sha256:
         return OutputDiff(identical=True)
 

@@ -1,4 +1,4 @@
-"""The lookups and the SIEM, kept in step with `settings.toml`, and setting them up."""
+"""Set up the lookups and the SIEM, and keep their integrations in step with `settings.toml`."""
 
 import asyncio
 import hashlib
@@ -33,15 +33,20 @@ _TEST_SECONDS = 30
 
 
 class ServiceRegistry:
+    """Builds the integrations of the lookups and the SIEM, and saves their settings and keys."""
+
     def __init__(self, preferences: Preferences, secrets: CredentialStore) -> None:
         self._preferences, self._secrets = preferences, secrets
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._stamp: object = ()
         self._built: dict[ServiceInfo, Integration[Case]] = {}
 
     def integrations(self) -> list[Integration[Case]]:
-        """While the file is broken they stay as they were. Policy then denies every call."""
-        with self._guard:
+        """Return the integrations for the current settings.
+
+        While the settings file is broken they stay as they were, and the policy denies every call.
+        """
+        with self._lock:
             if (current := stamp(self._preferences.path)) != self._stamp:
                 self._stamp, infos = current, list(self._built) or _infos(Settings())
                 with suppress(SettingsError):
@@ -58,7 +63,10 @@ class ServiceRegistry:
         return ServiceInfo(_KINDS[name], self._preferences.read().services[name])
 
     async def save(self, name: str, entered: ServiceSettings, key: str = "") -> ServiceInfo:
-        """With no `key`, the saved one stays if `has_key` is set, and is deleted if not."""
+        """Save a service's settings and key. Raises `UsageError` if they are not valid, or `SecretsError`.
+
+        With no `key`, the saved key stays if `has_key` is set, and is deleted if it is not.
+        """
         return await in_thread(self._save, name, entered, key)
 
     async def test(self, entered: SiemSettings, key: str = "") -> int:
@@ -116,8 +124,8 @@ class ServiceRegistry:
         if isinstance(info.saved, SiemSettings):
             name, tools = info.kind.name, siem_tools(info.saved)
         else:
-            link = LookupClient(info, lambda: self._preferences.read().analyst)
-            name, tools = LOOKUP_PREFIX + info.kind.name, LOOKUPS[info.kind](link)
+            client = LookupClient(info, lambda: self._preferences.read().analyst)
+            name, tools = LOOKUP_PREFIX + info.kind.name, LOOKUPS[info.kind](client)
         return Integration[Case](
             name=name,
             title=info.kind.title,

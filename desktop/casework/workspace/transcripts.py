@@ -1,4 +1,4 @@
-"""Reading conversations back."""
+"""Read stored conversations."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +15,7 @@ _ANSWERING = (Author.MODEL, Author.COMMAND)
 
 
 class Transcript(Struct, frozen=True):
-    """A stretch of a conversation, oldest first."""
+    """Some turns of a conversation with their messages, calls and claim checks, oldest first."""
 
     turns: list[TurnRecord]
     messages: list[Message]
@@ -24,6 +24,7 @@ class Transcript(Struct, frozen=True):
     more_before: bool = False
 
     def of(self, turn: str) -> "Transcript":
+        """Return the part that belongs to one turn."""
         return Transcript(
             [each for each in self.turns if each.id == turn],
             [message for message in self.messages if message.turn == turn],
@@ -33,13 +34,13 @@ class Transcript(Struct, frozen=True):
 
     @property
     def answer(self) -> str:
-        """The last version that was checked. A turn that ended before any was has what the model said last."""
+        """Return the last answer that was checked. If none was checked, return the last thing that was answered."""
         said = {message.id: message.text for message in self.messages if message.author in _ANSWERING}
         return said[self.checks[-1].message] if self.checks else next(reversed(said.values()), "")
 
     @property
     def assessment(self) -> Assessment:
-        """Of `answer`."""
+        """Return the result of the claim check of `answer`."""
         return self.checks[-1].result if self.checks else Assessment()
 
 
@@ -83,6 +84,6 @@ def events_after(case: Case, seq: int) -> tuple[int, list[EngineUpdate]]:
 
 
 def citing(case: Case, evidence: str) -> list[Message]:
-    """The answers that cite a piece of evidence."""
+    """Return the answers that cite a piece of evidence."""
     cites = "EXISTS (SELECT 1 FROM json_each(result, '$.cited') WHERE value = ?)"
     return [case.messages.get(check.message) for check in case.checks.where(cites, [evidence])]

@@ -1,4 +1,4 @@
-"""How the window was left: its layout, and questions that were typed and not sent. Losing either loses no record."""
+"""Save the window's layout and the questions that were typed but not sent. Neither is part of a case's record."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,9 @@ T = TypeVar("T")
 
 
 class WindowLayout(Struct, frozen=True):
-    # As Qt saves them.
+    """The window's size and panes, and the tab, case and conversation that were open."""
+
+    # These two are in Qt's own format.
     geometry: bytes = b""
     panes: bytes = b""
     tab: int = 0
@@ -26,6 +28,8 @@ class WindowLayout(Struct, frozen=True):
 
 
 class UiStateStore(Struct, frozen=True):
+    """Reads and writes the layout and the drafts. A file that cannot be read or written is ignored."""
+
     home: Home
 
     def layout(self) -> WindowLayout:
@@ -35,7 +39,7 @@ class UiStateStore(Struct, frozen=True):
         _write(self.home.window, layout)
 
     def drafts(self, case: Path | None) -> dict[str, str]:
-        """By conversation, with "" for the next one."""
+        """Return the drafts by conversation id. The key "" is for a conversation that has not begun."""
         return _read(self._drafts(case), dict[str, str]) or {}
 
     def keep_drafts(self, case: Path | None, drafts: dict[str, str]) -> None:
@@ -43,7 +47,10 @@ class UiStateStore(Struct, frozen=True):
             _write(self._drafts(case), {key: well_formed(text) for key, text in drafts.items() if text.strip()})
 
     def _drafts(self, case: Path | None) -> Path:
-        """A draft can quote evidence, so it lies where deleting the case, or a redaction, removes it."""
+        """Return the path of the drafts.
+
+        A draft can quote evidence, so it is kept where a redaction, or deleting the case, removes it.
+        """
         return (case / CACHE if case else self.home.root) / "drafts.json"
 
 

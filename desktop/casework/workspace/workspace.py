@@ -1,4 +1,4 @@
-"""Everything in one home: its settings, models, tools and cases."""
+"""The workspace, from which both front ends start."""
 
 import getpass
 import tempfile
@@ -36,6 +36,8 @@ from casework.workspace.services import ServiceRegistry
 
 
 class Workspace:
+    """The settings, models, tools and cases of one `CASEWORK_HOME`."""
+
     def __init__(
         self,
         overrides: SettingsOverrides | None = None,
@@ -44,7 +46,7 @@ class Workspace:
         home: Home | None = None,
         provider: Provider | None = None,
     ) -> None:
-        """A `provider` takes the place of the settings' model, and is its giver's to close."""
+        """Set up the workspace. A given `provider` replaces the model of the settings, and the caller closes it."""
         self.home = home or Home.locate()
         self.preferences = Preferences(self.home.settings, overrides or SettingsOverrides())
         self.secrets = CredentialStore()
@@ -66,7 +68,7 @@ class Workspace:
 
     @property
     def analyst(self) -> str:
-        """Who is at this computer, as approvals name them."""
+        """Return the name of this computer's user, as approvals record it."""
         with suppress(KeyError, OSError, ImportError):
             return getpass.getuser()
         return "analyst"
@@ -88,7 +90,7 @@ class Workspace:
         ]
 
     def due_schedules(self) -> list[tuple[OpenCase, Schedule]]:
-        """Of every case. One that cannot be opened is passed over; the list of cases says why."""
+        """Return the due schedules of all cases. A case that cannot be opened is skipped, and `cases` says why."""
         due = []
         for folder in self._schedules.folders():
             with suppress(CaseworkError):
@@ -100,7 +102,7 @@ class Workspace:
         return self.library.entries()
 
     def last_used(self, entries: Sequence[CaseEntry]) -> CaseEntry:
-        """The case that was written to last. Every turn and attachment touches its scratch folder."""
+        """Return the case that was written to last. Every turn and attachment touches its scratch folder."""
 
         def touched(entry: CaseEntry) -> float:
             with suppress(OSError):
@@ -184,7 +186,7 @@ class Workspace:
             self._open.popitem()[1].store.close()
 
     def _credentials(self) -> list[str]:
-        """Every credential that the app can get at, for masking. It may block."""
+        """Return every credential that Casework can read, for masking. Blocking: call it from a thread."""
         values = [*self.models.stored_keys(), *self.servers.secrets()]
         for integration in self._catalog.integrations:
             if integration.credential and not integration.server and integration.state is Readiness.READY:

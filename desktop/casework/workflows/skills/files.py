@@ -1,4 +1,4 @@
-"""A skill's folder: its `SKILL.md`, and the other files that it may refer to."""
+"""Read a skill's folder: its `SKILL.md`, and the other files that it may refer to."""
 
 import re
 from pathlib import Path
@@ -21,7 +21,7 @@ _BARE_VALUE = re.compile(r"""^([\w-]+):[ \t]+(?![|>"'\[{])(.*:\s.*)$""", re.MULT
 
 
 def read_skill(folder: Path, origin: SkillOrigin) -> Skill:
-    """Never raises: a skill that cannot be used carries its problem."""
+    """Return the skill in a folder. If it cannot be used, its `problem` says why, and nothing is raised."""
     try:
         return described(text_of(read_inside(folder, FILE_NAME)[1]), folder, origin)
     except (FileError, UsageError) as error:
@@ -29,17 +29,18 @@ def read_skill(folder: Path, origin: SkillOrigin) -> Skill:
 
 
 def described(text: str, folder: Path, origin: SkillOrigin) -> Skill:
-    """Raises `UsageError`."""
+    """Return the skill that the text of a `SKILL.md` describes. Raises `UsageError` if it cannot be used."""
     front = split(text)[0]
     name, description, tools = (front.get(key) or "" for key in ("name", "description", "allowed-tools"))
     if not isinstance(description, str) or not description.strip():
         raise UsageError("It has no description, so the assistant could not tell when to use it.")
     if not re.fullmatch(r"[\w.-]{1,64}", folder.name):
         raise UsageError(f"Its folder's name cannot be a skill's. {NAME_RULE}")
+    is_too_long = len(description) > _LONGEST_DESCRIPTION
     faults = [
-        f"It goes by its folder's name, not by {shortened(str(name), 64)!r}." * (name != folder.name),
-        NAME_RULE * (not NAME.fullmatch(folder.name)),
-        f"Its description is cut at {_LONGEST_DESCRIPTION:,} characters." * (len(description) > _LONGEST_DESCRIPTION),
+        f"It goes by its folder's name, not by {shortened(str(name), 64)!r}." if name != folder.name else "",
+        "" if NAME.fullmatch(folder.name) else NAME_RULE,
+        f"Its description is cut at {_LONGEST_DESCRIPTION:,} characters." if is_too_long else "",
     ]
     return Skill(
         folder.name,
@@ -52,7 +53,7 @@ def described(text: str, folder: Path, origin: SkillOrigin) -> Skill:
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
-    """The front matter and the body. Raises `UsageError`."""
+    """Return the front matter and the body. Raises `UsageError` if the front matter is missing or is not YAML."""
     import yaml
 
     if not (found := _FRONT.match(text)):
@@ -76,7 +77,7 @@ def text_of(data: bytes) -> str:
 
 
 def inside(folder: Path, relative: str) -> Path:
-    """Raises `UsageError` for a path that leaves the folder, by a link too."""
+    """Resolve a path in a skill's folder. Raises `UsageError` if it leaves the folder, also through a link."""
     path = resolved(folder / relative.replace("\\", "/"))
     if not path.is_relative_to(resolved(folder)):
         raise UsageError(f"{shortened(relative, 200)} is outside the skill's folder.")
@@ -84,6 +85,7 @@ def inside(folder: Path, relative: str) -> Path:
 
 
 def read_inside(folder: Path, relative: str) -> tuple[Path, bytes]:
+    """Return the path and the bytes of a skill's file. Raises `UsageError` as `inside` does, or `FileError`."""
     path = inside(folder, relative)
     with open_ordinary(path) as stream:
         data = stream.read(LARGEST_FILE + 1)

@@ -1,4 +1,4 @@
-"""The skills on this computer: finding them, and writing the analyst's own."""
+"""Find the skills on this computer, and save those that the analyst writes."""
 
 import shutil
 from collections.abc import Callable, Collection
@@ -17,6 +17,8 @@ from casework.workflows.skills import files, tools
 
 
 class SkillLibrary:
+    """The analyst's own skills, the shared ones and the bundled ones. Of two with one name, the first is used."""
+
     def __init__(self, home: Home, switched_off: Callable[[], Collection[str]]) -> None:
         self._own = home.skills
         self._switched_off = switched_off
@@ -30,15 +32,15 @@ class SkillLibrary:
         return self._integrations
 
     def read(self) -> list[Skill]:
-        """Every skill as it is on disk now, those that cannot be used included."""
-        places = {
+        """Return every skill as it is on disk now, including those that cannot be used."""
+        roots = {
             SkillOrigin.OWN: self._own,
             SkillOrigin.SHARED: shared_skills(),
             SkillOrigin.BUNDLED: resource("skills"),
         }
         off, found, first = self._switched_off(), [], dict[str, Skill]()
-        for origin, place in places.items():
-            for folder in _folders(place):
+        for origin, root in roots.items():
+            for folder in _folders(root):
                 skill = replace(self._skill(folder, origin), on=folder.name not in off)
                 if not skill.problem and first.setdefault(skill.name, skill) is not skill:
                     skill = replace(skill, problem=f"The skill of that name in {first[skill.name].folder} is used.")
@@ -48,13 +50,17 @@ class SkillLibrary:
         return found
 
     def text(self, skill: Skill | None) -> str:
-        """Its `SKILL.md`, or for None what a new one starts from."""
+        """Return the skill's `SKILL.md`. For None, return the template of a new skill."""
         if skill is None:
             return resource_text("prompts/new-skill.md")
         return files.text_of(files.read_inside(skill.folder, files.FILE_NAME)[1])
 
     def save(self, text: str, editing: Skill | None = None, seen: str = "") -> Skill:
-        """`seen` is the text that the editing began from. A skill that is not the analyst's own is copied first."""
+        """Save a new or edited skill. One that is not the analyst's own is copied first.
+
+        `seen` is the text from which the editing began. Raises `ConflictError` if the file has changed since or the
+        name is taken, `UsageError` if the text is not valid, and `FileError` if it cannot be written.
+        """
         name = editing.name if editing else files.split(text)[0].get("name")
         if not isinstance(name, str) or not (editing or files.NAME.fullmatch(name)):
             raise UsageError(files.NAME_RULE)
@@ -81,7 +87,7 @@ class SkillLibrary:
         return self._parsed[folder][1]
 
 
-def _folders(place: Path) -> list[Path]:
+def _folders(root: Path) -> list[Path]:
     with suppress(OSError):
-        return sorted(entry for entry in place.iterdir() if entry.is_dir() and not entry.name.startswith("."))
+        return sorted(entry for entry in root.iterdir() if entry.is_dir() and not entry.name.startswith("."))
     return []

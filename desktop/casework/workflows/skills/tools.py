@@ -1,4 +1,4 @@
-"""What the model is told of skills, and the tools that load one, read its files and run its scripts."""
+"""Describe the skills to the model, and define the tools that load a skill, read its files and run its scripts."""
 
 import hashlib
 import shlex
@@ -37,7 +37,10 @@ _INTERPRETERS = {
 
 
 def integrations(skills: Sequence[Skill]) -> list[Integration[Case]]:
-    """Scripts are an integration apart: their output is evidence, and a skill's text is not."""
+    """Return the integrations for these skills.
+
+    Scripts have an integration of their own, because their output is evidence and a skill's text is not.
+    """
     by_name = {skill.name: skill for skill in skills}
 
     def named(name: str) -> Skill:
@@ -92,18 +95,23 @@ def _guidance(skills: Sequence[Skill]) -> str:
             room -= estimate(line) + 1
         else:
             unnamed += 1
-    return "\n".join([resource_text("prompts/skills.md").strip(), *lines, *[f"And {unnamed} more."] * bool(unnamed)])
+    if unnamed:
+        lines.append(f"And {unnamed} more.")
+    return "\n".join([resource_text("prompts/skills.md").strip(), *lines])
 
 
 def _with_files(skill: Skill, body: str) -> str:
     others = [path.relative_to(skill.folder).as_posix() for path in files_under(skill.folder, _FILES_IN_A_SKILL)[0]]
     others = [spelled(name) for name in others if name != files.FILE_NAME and "/." not in f"/{name}"]
-    listed = f"\n\nIt has {counted(len(others), 'other file')}: {', '.join(others[:_FILES_NAMED])}" * bool(others)
+    listed = f"\n\nIt has {counted(len(others), 'other file')}: {', '.join(others[:_FILES_NAMED])}" if others else ""
     return f"{body}{listed}\n"
 
 
 def _command(skill: Skill, script: str, arguments: str) -> tuple[list[str], FileRead]:
-    """No shell takes part, so the arguments are only split into words."""
+    """Return a script's command line and the record of reading it. Raises `UsageError` if it cannot be run.
+
+    No shell is used, so the arguments are only split into words.
+    """
     try:
         path, data = files.read_inside(skill.folder, script)
         words = shlex.split(arguments.replace("\\", "\\\\") if sys.platform == "win32" else arguments)
