@@ -22,10 +22,10 @@ def test_the_readers_agree_on_lines_however_the_bytes_are_cut(content, encoding,
     data = content.encode(encoding)
     chunks = [data[start : start + size] for start in range(0, len(data), size)]
     lines = content.replace("\r\n", "\n").removesuffix("\n").split("\n") if content else []
-    tally = StreamDigest()
+    digest = StreamDigest()
 
-    assert "".join(whole_lines(tally.passing(chunks))) == "".join(f"{line}\n" for line in lines)
-    assert (tally.lines, tally.size) == (len(lines), len(data))
+    assert "".join(whole_lines(digest.passing(chunks))) == "".join(f"{line}\n" for line in lines)
+    assert (digest.lines, digest.size) == (len(lines), len(data))
     expected = [TextLine(number, line[:width], len(line) > width) for number, line in enumerate(lines, 1)]
     assert list(lines_from(chunks, first, width)) == expected[first - 1 :]
 

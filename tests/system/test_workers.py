@@ -30,8 +30,8 @@ async def test_a_worker_survives_a_failed_job_and_its_death_is_an_error():
 
 @pytest.mark.parametrize("delay", [0, 0.1], ids=["at once", "before the worker is found"])
 async def test_cancelling_kills_the_worker(monkeypatch, delay):
-    worker, take = psutil.Process(await workers.compute(os.getpid)), workers._take
-    monkeypatch.setattr(workers, "_take", lambda: time.sleep(delay) or take())
+    worker, get_worker = psutil.Process(await workers.compute(os.getpid)), workers._get_worker
+    monkeypatch.setattr(workers, "_get_worker", lambda: time.sleep(delay) or get_worker())
     job = asyncio.create_task(workers.compute(time.sleep, 600))
     await asyncio.sleep(0)
 

@@ -1,1 +1,1 @@
-"""What touches the operating system: files, settings, secrets, HTTP and child processes."""
+"""Work with the operating system: files, settings, credentials, HTTP, threads and child processes."""

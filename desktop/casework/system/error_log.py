@@ -1,6 +1,6 @@
-"""The log of unexpected errors. It says where in the code, and never with what.
+"""Log unexpected errors with their place in the code, but without any data.
 
-An exception's message can quote a key or a line of evidence, so no message is written: only kinds and places.
+An exception's message can quote a key or a line of evidence. Only its type and its stack are therefore written.
 """
 
 import logging
@@ -19,16 +19,19 @@ from casework.records.formatting import stamp_of
 from casework.system.files import make_private_folder
 
 LARGEST = 10**6
-KEPT = 3
+BACKUP_COUNT = 3
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def keeping(path: Path, uncaught: Callable[[BaseException], object]) -> Iterator[None]:
-    """Log every error meanwhile. `uncaught` is told, on any thread, of one that no other code has reported."""
+    """Log every error to `path` during the block.
 
-    def escaped(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    `uncaught` is called, on any thread, for each error that no other code has reported.
+    """
+
+    def on_uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         log.error("An error was not caught", exc_info=error)
         uncaught(error)
 
@@ -40,8 +43,8 @@ def keeping(path: Path, uncaught: Callable[[BaseException], object]) -> Iterator
     handler, hooks = _Handler(path), (sys.excepthook, threading.excepthook)
     logging.getLogger().addHandler(handler)
     logging.getLogger("asyncio").addFilter(from_asyncio)
-    sys.excepthook = escaped
-    threading.excepthook = lambda failed: escaped(failed.exc_type, failed.exc_value or failed.exc_type(), None)
+    sys.excepthook = on_uncaught
+    threading.excepthook = lambda failed: on_uncaught(failed.exc_type, failed.exc_value or failed.exc_type(), None)
     try:
         yield
     finally:
@@ -53,15 +56,15 @@ def keeping(path: Path, uncaught: Callable[[BaseException], object]) -> Iterator
 
 class _Handler(RotatingFileHandler):
     def __init__(self, path: Path) -> None:
-        super().__init__(path, maxBytes=LARGEST, backupCount=KEPT, encoding="utf-8", delay=True)
+        super().__init__(path, maxBytes=LARGEST, backupCount=BACKUP_COUNT, encoding="utf-8", delay=True)
         self.setLevel(logging.ERROR)
 
     def format(self, record: logging.LogRecord) -> str:
-        # Our own sentences are fixed text, with the values apart. A library's may have values in them.
-        said = f": {record.msg}" if record.name.startswith("casework.") else ""
-        lines = [f"{stamp_of(record.created)} Casework {__version__} on {sys.platform}, {record.name}{said}"]
+        # Casework's own messages are fixed text, with their values passed separately. A library's may contain values.
+        message = f": {record.msg}" if record.name.startswith("casework.") else ""
+        lines = [f"{stamp_of(record.created)} Casework {__version__} on {sys.platform}, {record.name}{message}"]
         if record.exc_info and record.exc_info[1]:
-            lines += _places(traceback.TracebackException.from_exception(record.exc_info[1], lookup_lines=False))
+            lines += _stack_lines(traceback.TracebackException.from_exception(record.exc_info[1], lookup_lines=False))
         return "\n".join(lines)
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -73,16 +76,16 @@ class _Handler(RotatingFileHandler):
             self.stream = None
 
     def handleError(self, record: logging.LogRecord) -> None:
-        """On a full disk, say nothing: the default would print the record's values."""
+        """Ignore a failure to write, as on a full disk. The default handler would print the record's values."""
 
     def _open(self) -> TextIOWrapper:
         make_private_folder(Path(self.baseFilename).parent)
         return super()._open()
 
 
-def _places(error: traceback.TracebackException) -> Iterator[str]:
+def _stack_lines(error: traceback.TracebackException) -> Iterator[str]:
     for earlier in filter(None, [error.__cause__ or error.__context__, *(error.exceptions or ())]):
-        yield from _places(earlier)
+        yield from _stack_lines(earlier)
     for frame in error.stack:
         # The end of the path is enough, and its start has the user's name.
         yield f"    {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}"

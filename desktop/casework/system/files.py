@@ -1,4 +1,4 @@
-"""Reading only ordinary files, and writing them so that a crash leaves the old content or the new."""
+"""Read only ordinary files, and write files so that a crash leaves either the old content or the new."""
 
 import os
 import secrets
@@ -24,38 +24,44 @@ _NOT_FILES = {
 
 
 class FileStamp(NamedTuple):
+    """A file's modification time, size and inode. It changes when the file is changed or replaced."""
+
     changed_ns: int
     size: int
     inode: int
 
 
 def explain(error: OSError) -> str:
-    """The operating system's own words, with the path if there is one."""
+    """Return the operating system's message for an error, with the path if there is one."""
     cause = error.strerror or str(error)
     return f"{cause}: {error.filename}" if error.filename else cause
 
 
 def resolved(text: str | Path) -> Path:
-    """The absolute path with `~` and every link resolved. It need not exist."""
+    """Return the absolute path with `~` and every link resolved. The path does not have to exist."""
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111 (never raises on ~nobody)
 
 
 def spelled(path: str | Path) -> str:
-    """A path as text that can be stored. Bytes that are not text are escaped, so that two names stay two."""
+    """Return a path as text that can be stored. Bytes that are not text are escaped, so that names stay distinct."""
     return str(path).encode(errors="backslashreplace").decode()
 
 
 def stamp(path: Path) -> FileStamp | None:
-    """What differs once a file has been changed or replaced. None if it is out of reach."""
+    """Return a file's stamp, or None if the file is missing or cannot be reached."""
     try:
-        facts = path.stat()
+        status = path.stat()
     except OSError:
         return None
-    return FileStamp(facts.st_mtime_ns, facts.st_size, facts.st_ino)
+    return FileStamp(status.st_mtime_ns, status.st_size, status.st_ino)
 
 
 def open_ordinary(path: Path) -> BinaryIO:
-    """Open a file to read. A device or pipe is refused before it is opened, since opening one can block."""
+    """Open a file for reading.
+
+    Raises `FileError` if it cannot be read or is not an ordinary file. A device or a pipe is refused before it is
+    opened, because opening one can block.
+    """
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):
@@ -72,11 +78,11 @@ def blocks(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def is_read_only(path: Path) -> bool:
-    """Tell whether a file exists, and either it or its folder cannot be written to."""
+    """Return whether a file exists, and either it or its folder cannot be written to."""
     if sys.platform != "win32":
         # The file is not opened: closing it would drop the locks that this process holds on it.
         return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
-    # On Windows, `access` knows nothing of write-protected media or of permissions.
+    # On Windows, `access` ignores write-protected media and permissions.
     try:
         path.open("r+b").close()
     except OSError:
@@ -85,7 +91,7 @@ def is_read_only(path: Path) -> bool:
 
 
 def make_private_folder(folder: Path) -> None:
-    """Create a folder, and any missing above it, for its owner alone."""
+    """Create a folder and any missing parents, with access for their owner only."""
     if not folder.is_dir():
         make_private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -103,7 +109,10 @@ def sync_folder(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path`, whole, if the block ends without an error."""
+    """Yield a stream whose content replaces `path` atomically if the block ends without an error.
+
+    With `durable`, the file and its folder are synced to disk.
+    """
     temporary = path.with_name(f".{secrets.token_hex(6)}.part")
     try:
         with temporary.open("xb") as stream:

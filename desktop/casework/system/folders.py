@@ -30,12 +30,12 @@ def files_under(folder: Path, limit: int, pattern: str = "") -> tuple[list[Path]
 def _walk(folder: Path, left_out: dict[Path, str]) -> Iterator[Path]:
     """Yield files and links. Folders that cannot be listed are added to `left_out`."""
 
-    def note(error: OSError) -> None:
+    def on_error(error: OSError) -> None:
         if Path(error.filename) == folder:
             raise FileError(f"Cannot list {folder}: {error.strerror}.") from error
         left_out[Path(error.filename)] = "cannot be listed"
 
-    for parent, folders, names in os.walk(folder, onerror=note):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         # Comparing the two paths also finds Windows junctions, which `os.walk` would enter.
         links = [name for name in folders if link_target(Path(parent, name)) != resolved(parent) / name]
         folders[:] = [name for name in folders if name not in links]

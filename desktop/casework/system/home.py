@@ -1,4 +1,4 @@
-"""Where Casework keeps its own files, and where its resources are."""
+"""Locate Casework's own files and its resources."""
 
 import os
 import tomllib
@@ -10,10 +10,13 @@ from msgspec import Struct
 
 
 class Home(Struct, frozen=True):
+    """The folder in which Casework keeps its settings, cases and other data, and the paths inside it."""
+
     root: Path
 
     @classmethod
     def locate(cls) -> "Home":
+        """Return the folder that `CASEWORK_HOME` names, or else the system's data folder for this user."""
         if chosen := os.environ.get("CASEWORK_HOME"):
             return cls(Path(chosen).expanduser().resolve())
         import platformdirs
@@ -62,27 +65,30 @@ class Home(Struct, frozen=True):
 
     @property
     def exports(self) -> Path:
-        """An empty file for each export that was written, named by its size and hash."""
+        """Return the folder with an empty file for each export that was written, named by its size and hash."""
         return self.root / "exported"
 
     @property
     def seals(self) -> Path:
-        """An empty file for each bundle that was sealed, whose name says with which key."""
+        """Return the folder with an empty file for each bundle that was sealed, whose name includes the signer."""
         return self.root / "seals"
 
     @property
     def models(self) -> Path:
-        """Models are large, so several homes can share one folder of them."""
+        """Return the folder of models. They are large, so several homes can share one through `CASEWORK_MODELS`."""
         return Path(os.environ.get("CASEWORK_MODELS") or self.root / "models").expanduser()
 
 
 def shared_skills() -> Path:
-    """Where agents of every make look for the user's skills."""
+    """Return the folder in which agents from any vendor look for the user's skills."""
     return Path.home() / ".agents" / "skills"
 
 
 def resource(name: str) -> Path:
-    """A wheel or a bundle carries `resources/` inside the package; a checkout has it beside `desktop/`."""
+    """Return the path of a file in `resources/`.
+
+    A wheel or a packaged app has that folder inside the package, and a checkout has it beside `desktop/`.
+    """
     package = Path(__file__).resolve().parents[1]
     inside = package / "resources"
     return (inside if inside.is_dir() else package.parents[1] / "resources") / name
@@ -95,4 +101,5 @@ def resource_text(name: str) -> str:
 
 @cache
 def resource_table(name: str) -> dict[str, Any]:
+    """Return a parsed TOML resource. The result is cached and shared, so do not change it."""
     return tomllib.loads(resource_text(name))

@@ -1,6 +1,6 @@
-"""The one way to make an HTTP client: the system's certificates and proxy, and no proxy for loopback.
+"""Create HTTP clients, which use the system's certificates and proxy, but no proxy for loopback addresses.
 
-Addresses are read by the parser that connects, so that policy and the socket cannot disagree about a host.
+Addresses are read by the same parser that connects, so that the policy and the socket always agree on the host.
 """
 
 import ipaddress
@@ -23,7 +23,7 @@ LONGEST_URL = 8000
 
 _DEFANGED = re.compile(r"h[x*]{2}ps?\b|[^/]*(?://)?[^/?#]*?[\[({](?:\.|dot|:|://)[\])}]", re.IGNORECASE)
 _NAME = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
-# The system's resolver takes 127.1, 0x7f.1 and 2130706433 for addresses.
+# The system's resolver treats 127.1, 0x7f.1 and 2130706433 as IP addresses.
 _NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
 _PRIVATE_NAMES = (".localhost", ".local", ".internal", ".home.arpa")
 
@@ -36,7 +36,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_private(host: str) -> bool:
-    """Whether a host is, on its face, this computer or on a network that the public cannot reach."""
+    """Return whether a host is this computer or on a private network, judging by its text and with no DNS lookup."""
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:
@@ -44,7 +44,7 @@ def is_private(host: str) -> bool:
 
 
 def canonical_host(text: str) -> str:
-    """The one spelling of a host: lower case, in ASCII, with no final dot. Raises `UsageError`."""
+    """Return a host in lower case, in ASCII and with no final dot. Raises `UsageError` if it is not a valid host."""
     import httpx
 
     try:
@@ -61,7 +61,7 @@ def canonical_host(text: str) -> str:
 
 
 def parse_url(text: str, base: "httpx.URL | None" = None) -> "httpx.URL":
-    """An address that may be fetched, with its host in canonical form and no fragment. Raises `UsageError`."""
+    """Return a URL with its host in canonical form and no fragment. Raises `UsageError` if it may not be fetched."""
     import httpx
 
     if _DEFANGED.match(text):
@@ -96,7 +96,10 @@ def client_for(url: str, *, read_seconds: float | None = None, ca_file: str = ""
 
 
 def trusting(ca_file: str) -> ssl.SSLContext:
-    """Blocks. Trusts the authorities in this file and no other. Raises `UsageError`."""
+    """Return a TLS context that trusts only the certificate authorities in this file.
+
+    Blocking: call it from a thread. Raises `UsageError` if the file cannot be read or holds no certificate.
+    """
     try:
         return ssl.create_default_context(cafile=resolved(ca_file))
     except ssl.SSLError as error:
@@ -106,7 +109,11 @@ def trusting(ca_file: str) -> ssl.SSLContext:
 
 
 async def exchange(client: "httpx.AsyncClient", request: "httpx.Request", limit: int) -> tuple["httpx.Response", bytes]:
-    """One request and its whole body. No redirect is followed, so no key can follow one. Raises `ToolError`."""
+    """Send one request, and return the response and its whole body.
+
+    No redirect is followed, so a key is never sent on to another host. Raises `ToolError` if the request fails or the
+    body is larger than `limit`.
+    """
     import httpx
 
     body = bytearray()
@@ -122,15 +129,15 @@ async def exchange(client: "httpx.AsyncClient", request: "httpx.Request", limit:
 
 
 def root_cause(error: BaseException) -> str:
-    """httpx wraps "Connection refused" in several layers of "All connection attempts failed"."""
-    while (inner := _inside(error)) is not None:
+    """Describe the innermost error. httpx wraps "Connection refused" in layers of "All connection attempts failed"."""
+    while (inner := _inner_error(error)) is not None:
         error = inner
     if isinstance(error, ConnectionRefusedError):
         return "the connection was refused"
     return str(error) or ("it timed out" if isinstance(error, TimeoutError) else type(error).__name__)
 
 
-def _inside(error: BaseException) -> BaseException | None:
+def _inner_error(error: BaseException) -> BaseException | None:
     if isinstance(error, BaseExceptionGroup):
         first: BaseException = error.exceptions[0]
         return first

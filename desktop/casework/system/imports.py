@@ -1,4 +1,4 @@
-"""Keeping a library from importing what it would merely like to have."""
+"""Stop a library from importing its optional dependencies."""
 
 import sys
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def hiding(*modules: str) -> Iterator[None]:
-    """In the block, those that are not loaded yet seem not to be installed."""
+    """Make these modules fail to import inside the block, unless they are already loaded."""
     hidden = [name for name in modules if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:

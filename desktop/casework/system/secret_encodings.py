@@ -1,7 +1,7 @@
-"""The ways in which a secret can be written. Masking and redaction both look for exactly these.
+"""List the ways in which a secret can be written. Masking and redaction both look for exactly these.
 
-A secret is first put in each of its encodings. In any of those, each character that is not an ASCII letter or digit
-may then be escaped in any of several ways, because every program escapes a different set.
+A secret is first put in each of its encodings. In any of those, each character that is not an ASCII letter or digit may
+then be escaped in any of several ways, because every program escapes a different set.
 """
 
 import base64
@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from itertools import groupby
 from urllib.parse import quote_plus
 
-# The character encodings of the bytes that hold a spelling, or that Base64 or hex was made from.
+# The character encodings of the bytes that hold an encoded secret, or that Base64 or hex was made from.
 CHARSETS = ("utf-8", "utf-16-le", "utf-16-be")
 _NEVER_ESCAPED = re.compile("[A-Za-z0-9]+")
 
@@ -62,7 +62,7 @@ class EncodedSecret:
     """One encoding of a secret, with every way of escaping its characters."""
 
     def __init__(self, text: str, *, escaped: bool = False) -> None:
-        """`escaped` says that every character of the secret is escaped already, so that only this text matches."""
+        """Set `escaped` if every character of the secret is already escaped, so that only this text matches."""
         self.text, self._escaped = text, escaped
         # Every match holds this, so data without it need not be searched.
         self.anchor: str = text if escaped else max(_NEVER_ESCAPED.findall(text), key=len, default="")
@@ -77,7 +77,7 @@ class EncodedSecret:
 
     @cached_property
     def uniformly_escaped(self) -> frozenset[str]:
-        """The matches in which one way of escaping is used throughout. Parts of these can be looked for."""
+        """Return the matches that use one way of escaping throughout. A caller can search for parts of these."""
         if self._escaped:
             return frozenset([self.text])
         special = {character for character in set(self.text) if not _NEVER_ESCAPED.match(character)}

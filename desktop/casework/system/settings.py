@@ -1,4 +1,4 @@
-"""Reading and writing `settings.toml`, and the text of any other file of settings."""
+"""Read and write `settings.toml`, and the text of other settings files."""
 
 import tomllib
 from collections.abc import MutableMapping, Sequence
@@ -13,12 +13,13 @@ from casework.records.settings import Settings
 from casework.system.files import explain, make_private_folder, replacing, resolved
 from casework.system.text import decode
 
-# tomlkit files the comments that stand before a table under the table above. Deleting that one would take them
-# along, so it is emptied instead, and its heading, marked with this, is left out when the file is written.
+# tomlkit attaches the comments before a table to the previous table, so deleting a table would delete them too.
+# The table is emptied instead. Its heading gets this mark, and is left out when the file is written.
 _DROPPED = "casework: heading of a dropped table"
 
 
 def load(path: Path) -> Settings:
+    """Return the settings, or the defaults if the file is missing. Raises `SettingsError` if it is broken."""
     try:
         return _parsed(read_text(path, "settings"))
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
@@ -26,7 +27,11 @@ def load(path: Path) -> Settings:
 
 
 def save(path: Path, settings: Settings) -> None:
-    """Write the values that changed. The analyst's comments and layout stay, and so does a broken file."""
+    """Write the values that changed, and keep the analyst's comments and layout.
+
+    Raises `SettingsError` if the settings are not valid or cannot be written, or if the file is broken. A broken file
+    is not overwritten.
+    """
     import tomlkit
 
     before = msgspec.to_builtins(load(path))
@@ -43,6 +48,7 @@ def save(path: Path, settings: Settings) -> None:
 
 
 def write_text(path: Path, text: str, what: str) -> None:
+    """Replace a settings file atomically. Raises `SettingsError`, whose message calls the file `what`."""
     try:
         make_private_folder(path.parent)
         with replacing(resolved(path)) as stream:
@@ -52,7 +58,7 @@ def write_text(path: Path, text: str, what: str) -> None:
 
 
 def read_text(path: Path, what: str) -> str:
-    """A file that is not there is empty."""
+    """Return a file's text, or "" if it is missing. Raises `SettingsError` if it cannot be read or decoded."""
     try:
         return decode(path.read_bytes(), errors="strict")
     except FileNotFoundError:
@@ -84,7 +90,7 @@ def _apply(table: MutableMapping[str, Any], before: dict[str, Any], after: dict[
 
 
 def _apply_to_list(tables: Any, before: Sequence[dict[str, Any]], after: Sequence[dict[str, Any]]) -> None:
-    """Drop the tables that went and append those that came. Their order means nothing."""
+    """Remove the tables that are not in `after`, and append the new ones. Their order does not matter."""
     from tomlkit.items import AoT
 
     for index in reversed([index for index, old in enumerate(before) if old not in after]):

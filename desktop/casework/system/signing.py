@@ -1,4 +1,4 @@
-"""This computer's Ed25519 key for sealing bundles. Its private half is kept in the keyring and nowhere else."""
+"""Sign bundles with this computer's Ed25519 key, and check signatures. The private key is kept only in the keyring."""
 
 import hashlib
 import os
@@ -12,10 +12,13 @@ KEY_NAME = "seal-key"
 
 
 def private_key(secrets: CredentialStore) -> bytes:
-    """The key, made on first use. Raises `SecretsError` if no keyring can keep it."""
+    """Return the private key, which is created on first use.
+
+    Raises `SecretsError` if no keyring can store it, and `StoreError` if the keyring's entry is not a key.
+    """
     if secrets.get(KEY_NAME) is None:
-        # Stored through a `CredentialStore` that is then dropped: one that holds on to a key which the keyring
-        # refused would sign with an identity that is gone when the app quits.
+        # A separate `CredentialStore` is used, because a store caches a key even if the keyring refuses it.
+        # Casework would then sign with a key that is lost when the app quits.
         CredentialStore().set(KEY_NAME, os.urandom(32).hex())
     if (stored := secrets.get(KEY_NAME)) is None:
         raise SecretsError("The keyring did not keep the key that it was given.")
@@ -25,7 +28,7 @@ def private_key(secrets: CredentialStore) -> bytes:
 
 
 def own_fingerprint(secrets: CredentialStore) -> str | None:
-    """Return the fingerprint of this computer's key, or None if it has none within reach. No key is made."""
+    """Return the fingerprint of this computer's key, or None if no key can be read. No key is created."""
     with suppress(SecretsError, StoreError):
         if secrets.get(KEY_NAME) is not None:
             return fingerprint(public_key(private_key(secrets)))

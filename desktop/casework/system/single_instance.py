@@ -1,6 +1,6 @@
-"""One window for a home. A later launch leaves a note of what it was to open, and the first takes it up.
+"""Allow one window per `CASEWORK_HOME`. A second launch passes its request to the first and exits.
 
-Notes are files in the home's private folder, so no socket is opened and no other user can leave one.
+Requests are files in the home's private folder, so no socket is opened and no other user can send one.
 """
 
 import secrets
@@ -17,25 +17,31 @@ from casework.records.errors import BusyError
 from casework.system.files import make_private_folder, replacing
 from casework.system.locks import ProcessLock
 
-_PATIENCE_SECONDS = 15
-_PAUSE_SECONDS = 0.05
+_TIMEOUT_SECONDS = 15
+_POLL_SECONDS = 0.05
 
 
 class LaunchRequest(Struct, frozen=True):
-    """What a launch is for, besides showing the window."""
+    """What a launch asks the window to open: the sample case, some files, or nothing."""
 
     demo: bool = False
-    # Absolute, as the system's own bytes, since a file's name need not be text.
+    # Absolute paths. They are bytes, because a file's name does not have to be valid text.
     paths: tuple[bytes, ...] = ()
 
 
 class SingleInstance:
+    """The lock that the window's process holds, and the folder in which other launches leave their requests."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._lock = ProcessLock(folder / "window.lock")
 
     def acquire_or_forward(self, launch_request: LaunchRequest) -> bool:
-        """True if this process is to open the window, until it ends. False once the open one has the errand."""
+        """Return True if this process now holds the lock and must open the window. It holds the lock until it ends.
+
+        Otherwise pass the request to the open window, and return False once that has read it. Raises `BusyError` if it
+        does not answer in time.
+        """
         make_private_folder(self.folder)
         if self._lock.take():
             return True
@@ -44,24 +50,26 @@ class SingleInstance:
 
             # Only the process that the person has just started may pass the focus on.
             ctypes.windll.user32.AllowSetForegroundWindow(-1)
-        note, deadline = self.folder / f"{secrets.token_hex(6)}.errand", time.monotonic() + _PATIENCE_SECONDS
-        with replacing(note, durable=False) as stream:
+        request_file = self.folder / f"{secrets.token_hex(6)}.errand"
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        with replacing(request_file, durable=False) as stream:
             stream.write(msgspec.json.encode(launch_request))
         try:
-            while note.exists():
-                # The other may have been on its way out.
+            while request_file.exists():
+                # The other process may have been quitting.
                 if self._lock.take():
                     return True
                 if time.monotonic() > deadline:
                     raise BusyError("Casework is already open, and is not answering. Close it, and try again.")
-                time.sleep(_PAUSE_SECONDS)
+                time.sleep(_POLL_SECONDS)
         finally:
-            note.unlink(missing_ok=True)
+            request_file.unlink(missing_ok=True)
         return False
 
     def errands(self) -> Iterator[LaunchRequest]:
-        for note in sorted(self.folder.glob("*.errand")):
+        """Yield the requests that other launches have left, and delete their files."""
+        for request_file in sorted(self.folder.glob("*.errand")):
             with suppress(OSError, msgspec.DecodeError):
-                content = note.read_bytes()
-                note.unlink()
+                content = request_file.read_bytes()
+                request_file.unlink()
                 yield msgspec.json.decode(content, type=LaunchRequest)

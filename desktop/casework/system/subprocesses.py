@@ -1,7 +1,7 @@
-"""Starting child processes: with no secrets in their environment, and on a lifeline.
+"""Start child processes that have no secrets in their environment, and that exit when the app does.
 
-A child of our own reads its orders from standard input and exits when that closes. The pipe closes
-however the app ends, so no child outlives a crash.
+Each of Casework's own children reads its requests from the parent's pipe, its standard input, and exits when that
+closes. The pipe closes however the app ends, so no child keeps running after a crash.
 """
 
 import os
@@ -19,7 +19,7 @@ from typing import IO, Literal
 CHILD_FLAG = "--casework-child"
 Role = Literal["worker", "supervisor", "server-supervisor", "model"]
 
-# A list of what may pass, because no list of secret names could be complete.
+# This is an allow list, because no list of secret names could be complete.
 _INHERITED = frozenset(
     {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "LD_LIBRARY_PATH"}
     | {"SSL_CERT_FILE", "SSL_CERT_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"}
@@ -33,6 +33,7 @@ _FROZEN: bool = getattr(sys, "frozen", False)
 
 
 def clean_environment() -> dict[str, str]:
+    """Return the environment variables that a child may inherit."""
     environment = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
     if _FROZEN:
         # PyInstaller points this at the bundle's libraries, which would break the system's programs.
@@ -43,8 +44,9 @@ def clean_environment() -> dict[str, str]:
 
 
 def command_for(role: Role) -> list[str]:
+    """Return the command line that starts Casework as a child process in this role."""
     if _FROZEN:
-        # The console program, since on Windows the windowed one beside it has no standard streams.
+        # Use the console program, because on Windows the windowed one beside it has no standard streams.
         program = Path(sys.executable)
         command = [str(program.with_name("casework" + program.suffix))]
     else:
@@ -67,7 +69,7 @@ def start(role: Role, *, stderr: int | IO[bytes] = subprocess.DEVNULL) -> subpro
 
 
 def pipes(child: subprocess.Popen[bytes]) -> tuple[IO[bytes], IO[bytes]]:
-    """The child's standard input and output."""
+    """Return the child's standard input and output."""
     assert child.stdin is not None and child.stdout is not None
     return child.stdin, child.stdout
 
@@ -78,7 +80,7 @@ def close_stdin(child: subprocess.Popen[bytes]) -> None:
 
 
 def end(child: subprocess.Popen[bytes], grace: float = 3) -> None:
-    """Ask the child to go, kill it if it stays, and close its pipes."""
+    """Ask the child to exit, kill it if it has not after `grace` seconds, and close its pipes."""
     close_stdin(child)
     try:
         child.wait(grace)
@@ -89,7 +91,7 @@ def end(child: subprocess.Popen[bytes], grace: float = 3) -> None:
 
 
 def on_parent_exit(action: Callable[[], object]) -> None:
-    """In a child that has read its orders: run `action` once the parent lets go or dies."""
+    """Run `action` on a thread once the parent's pipe closes. Call it in a child that has read its request."""
 
     def watch() -> None:
         while os.read(0, 4096):
@@ -100,7 +102,10 @@ def on_parent_exit(action: Callable[[], object]) -> None:
 
 
 def server_environment(program: str) -> dict[str, str]:
-    """Blocks. A server may need the way to the network, and a program that only a login shell can find."""
+    """Return the environment for an MCP server. Blocking: call it from a thread.
+
+    It adds the proxy and certificate settings, and the login shell's PATH if that may be needed to find `program`.
+    """
     environment = clean_environment()
     environment |= {name: value for name, value in os.environ.items() if name.upper() in _NETWORK and "@" not in value}
     if sys.platform == "darwin" or (sys.platform != "win32" and not shutil.which(program)):
@@ -110,7 +115,10 @@ def server_environment(program: str) -> dict[str, str]:
 
 @cache
 def _login_path() -> str:
-    """An app that is started from the desktop lacks what the shell's profile adds, such as Homebrew."""
+    """Return the login shell's PATH, or "" if it cannot be read.
+
+    An app that is started from the desktop lacks the folders that the shell's profile adds, such as Homebrew's.
+    """
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryFile() as output:
         subprocess.run(
             [os.environ.get("SHELL", "/bin/sh"), "-l", "-i", "-c", "env"],

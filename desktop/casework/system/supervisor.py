@@ -1,8 +1,11 @@
 """Run a command or an MCP server under a supervisor process, which ends its whole process tree.
 
-The supervisor is a small child of the app. It kills every descendant when the program exits or when the pipe from the
-app closes, so nothing outlives a crash. For a server it also passes on only the lines that look like messages, so that
-other output goes to the server's log and not to the window's thread.
+The supervisor is a small child of the app. It kills every descendant when the program exits or when the parent's pipe
+closes, so nothing keeps running after a crash. For a server it also passes on only the lines that look like messages,
+so that other output goes to the server's log and not to the window's thread.
+
+For a command, the app calls `run_command`, and the supervisor runs `supervise_command`. For a server, the app starts
+the supervisor in the environment from `server_environment`, and the supervisor runs `supervise_server`.
 """
 
 import ctypes
@@ -21,23 +24,25 @@ from casework.system import subprocesses
 from casework.system.files import BLOCK
 
 _PR_SET_CHILD_SUBREAPER = 36
-# In the environment, since other users can read a command line and standard input is taken.
-SERVER_VARIABLE = "CASEWORK_ORDER"
+# The server's command is passed in this variable. Other users can read a command line, and standard input carries
+# the server's messages.
+_SERVER_LAUNCH_VARIABLE = "CASEWORK_ORDER"
 LONGEST_MESSAGE = 256 * 10**6
-_GRACE_SECONDS = 1
+_SERVER_GRACE_SECONDS = 1
 _CANNOT_START = 127
 
 
-def adopt_orphans() -> None:
-    """Have orphans, such as a daemon that forked twice, become our children instead of init's."""
+def _adopt_orphans() -> None:
+    """Make orphaned descendants, such as a daemon that forked twice, children of this process and not of init."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def kill_tree(program: subprocess.Popen[bytes]) -> None:
+    """Kill the program's process group, and every descendant of this process."""
     import psutil
 
-    def living() -> list[psutil.Process]:
+    def running_descendants() -> list[psutil.Process]:
         found = []
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
@@ -46,7 +51,7 @@ def kill_tree(program: subprocess.Popen[bytes]) -> None:
         return found
 
     # Listed first: without a subreaper, a process whose parent has been killed can no longer be traced.
-    survivors = living()
+    survivors = running_descendants()
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(program.pid, signal.SIGKILL)
@@ -55,20 +60,24 @@ def kill_tree(program: subprocess.Popen[bytes]) -> None:
         for process in survivors:
             with suppress(psutil.Error):
                 process.kill()
-        if not (survivors := living()):
+        if not (survivors := running_descendants()):
             return
 
 
 def run_command(
     command: str | list[str], write: Callable[[bytes], None], on_stop: Callable[[Callable[[], object]], None]
 ) -> int:
-    """Run a string in the shell, or a list with no shell. Blocks, and returns the exit status."""
+    """Run a string in the shell, or a list with no shell, and return the exit status.
+
+    Blocking: call it from a thread. Output is passed to `write`, and `on_stop` is given a function that stops the
+    command.
+    """
     supervisor = subprocesses.start("supervisor", stderr=subprocess.STDOUT)
     try:
-        orders, output = subprocesses.pipes(supervisor)
-        order = {"command": command, "environment": subprocesses.clean_environment()}
-        orders.write(json.dumps(order).encode() + b"\n")
-        orders.flush()
+        requests, output = subprocesses.pipes(supervisor)
+        request = {"command": command, "environment": subprocesses.clean_environment()}
+        requests.write(json.dumps(request).encode() + b"\n")
+        requests.flush()
         on_stop(lambda: subprocesses.close_stdin(supervisor))
         while chunk := os.read(output.fileno(), BLOCK):
             write(chunk)
@@ -78,44 +87,48 @@ def run_command(
 
 
 def supervise_command() -> int:
-    """The supervisor's side."""
-    order = json.loads(sys.stdin.buffer.readline() or "null")
-    if order is None:
+    """Run the command that arrives on standard input, and return its exit status. This runs in the supervisor."""
+    request = json.loads(sys.stdin.buffer.readline() or "null")
+    if request is None:
         return _CANNOT_START
-    adopt_orphans()
+    _adopt_orphans()
     try:
         program = subprocess.Popen(
-            order["command"],
-            shell=isinstance(order["command"], str),
-            env=order["environment"],
+            request["command"],
+            shell=isinstance(request["command"], str),
+            env=request["environment"],
             stdin=subprocess.DEVNULL,
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
         print(f"The program could not be started: {error}")
         return _CANNOT_START
-    over = threading.Event()
+    finished = threading.Event()
 
-    def await_exit() -> None:
+    def wait_for_command() -> None:
         program.wait()
-        over.set()
+        finished.set()
 
-    threading.Thread(target=await_exit, daemon=True).start()
-    subprocesses.on_parent_exit(over.set)
-    over.wait()
+    threading.Thread(target=wait_for_command, daemon=True).start()
+    subprocesses.on_parent_exit(finished.set)
+    finished.wait()
     kill_tree(program)
     status = program.wait()
     return status if status >= 0 else 128 - status
 
 
 def server_environment(command: list[str], environment: dict[str, str], folder: str | None) -> dict[str, str]:
-    """The environment to start the keeper in."""
-    return subprocesses.clean_environment() | {SERVER_VARIABLE: json.dumps([command, environment, folder])}
+    """Return the environment for a server's supervisor, which tells it the server's command, environment and folder."""
+    return subprocesses.clean_environment() | {_SERVER_LAUNCH_VARIABLE: json.dumps([command, environment, folder])}
 
 
 def supervise_server() -> int:
-    command, environment, folder = json.loads(os.environ[SERVER_VARIABLE])
-    adopt_orphans()
+    """Run an MCP server and relay its messages until it or the app ends.
+
+    This runs in the supervisor. It returns only if the server cannot be started. Otherwise it ends the process.
+    """
+    command, environment, folder = json.loads(os.environ[_SERVER_LAUNCH_VARIABLE])
+    _adopt_orphans()
     try:
         # On Windows only a search finds the `.cmd` behind a name such as `npx`.
         command[0] = shutil.which(command[0], path=environment.get("PATH")) or command[0]
@@ -129,35 +142,37 @@ def supervise_server() -> int:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except (OSError, ValueError) as error:
-        _say(f"The program could not be started: {error}")
+        _write_server_log(f"The program could not be started: {error}")
         return _CANNOT_START
-    over = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: over.set())
-    waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    finished = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: finished.set())
+    pending_input: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
-    def until_let_go() -> None:
-        # Queued, so that a server which has stopped reading cannot keep us from seeing the end.
+    def queue_app_input() -> None:
+        # The input is queued, so that the end of the parent's pipe is seen even if the server has stopped reading.
         while chunk := os.read(0, 2**16):
-            waiting.put(chunk)
-        waiting.put(b"")
+            pending_input.put(chunk)
+        pending_input.put(b"")
 
-    def after_grace() -> None:
-        over.wait(_GRACE_SECONDS)
-        over.set()
+    def finish_after_grace() -> None:
+        finished.wait(_SERVER_GRACE_SECONDS)
+        finished.set()
 
-    threading.Thread(target=_feed, args=(server, waiting), daemon=True).start()
-    relay = _then(lambda: _relay(server), after_grace)
-    _then(until_let_go, after_grace)
-    _then(server.wait, over.set)
-    over.wait()
+    threading.Thread(target=_write_server_input, args=(server, pending_input), daemon=True).start()
+    relay = _start_thread(lambda: _relay_server_output(server), finish_after_grace)
+    _start_thread(queue_app_input, finish_after_grace)
+    _start_thread(server.wait, finished.set)
+    finished.wait()
     status = server.poll()
     kill_tree(server)
-    relay.join(_GRACE_SECONDS)
-    _say("The server was ended." if status is None else f"The server exited with status {status}.")
+    relay.join(_SERVER_GRACE_SECONDS)
+    _write_server_log("The server was ended." if status is None else f"The server exited with status {status}.")
     os._exit(0)
 
 
-def _then(work: Callable[[], object], afterwards: Callable[[], object]) -> threading.Thread:
+def _start_thread(work: Callable[[], object], afterwards: Callable[[], object]) -> threading.Thread:
+    """Start and return a thread that runs `work` and then `afterwards`, even if `work` raises `OSError`."""
+
     def run() -> None:
         with suppress(OSError):
             work()
@@ -168,18 +183,18 @@ def _then(work: Callable[[], object], afterwards: Callable[[], object]) -> threa
     return thread
 
 
-def _feed(server: subprocess.Popen[bytes], waiting: queue.SimpleQueue[bytes]) -> None:
+def _write_server_input(server: subprocess.Popen[bytes], pending_input: queue.SimpleQueue[bytes]) -> None:
     with suppress(OSError), subprocesses.pipes(server)[0] as stream:
-        while chunk := waiting.get():
+        while chunk := pending_input.get():
             stream.write(chunk)
             stream.flush()
 
 
-def _relay(server: subprocess.Popen[bytes]) -> None:
+def _relay_server_output(server: subprocess.Popen[bytes]) -> None:
     stream = subprocesses.pipes(server)[1]
     while line := stream.readline(LONGEST_MESSAGE):
         if len(line) == LONGEST_MESSAGE:
-            _say(f"The server sent a line of more than {LONGEST_MESSAGE:,} bytes.")
+            _write_server_log(f"The server sent a line of more than {LONGEST_MESSAGE:,} bytes.")
             return
         is_message = line.lstrip().startswith(b"{") and b'"jsonrpc"' in line
         target = sys.stdout.buffer if is_message else sys.stderr.buffer
@@ -187,6 +202,6 @@ def _relay(server: subprocess.Popen[bytes]) -> None:
         target.flush()
 
 
-def _say(text: str) -> None:
+def _write_server_log(text: str) -> None:
     with suppress(OSError):
         os.write(2, f"{text}\n".encode(errors="replace"))

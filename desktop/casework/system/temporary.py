@@ -1,4 +1,4 @@
-"""Temporary files that hold case data. They are private, and none outlasts the next start of Casework."""
+"""Create temporary files that hold case data. They are private, and the next start of Casework removes any left."""
 
 import os
 import secrets
@@ -20,30 +20,30 @@ _OWN_DESCRIPTORS = Path("/proc/self/fd")
 def staging_folder(home: Home, parent: Path) -> Iterator[Path]:
     """Reserve a hidden name in `parent` for a folder, which the caller makes and which is removed after the block.
 
-    A note in the home says where it is, so that `remove_abandoned` finds it if this process is killed.
+    A marker file in the home says where it is, so that `remove_abandoned` finds it if this process is killed.
     """
-    note = home.root / f"staging-{secrets.token_hex(8)}.path"
-    lock = ProcessLock(note.with_suffix(".lock"))
+    marker = home.root / f"staging-{secrets.token_hex(8)}.path"
+    lock = ProcessLock(marker.with_suffix(".lock"))
     # A home that is full or read-only must not stop an export to another disk.
     with suppress(OSError):
         make_private_folder(home.root)
         lock.take()
-        note.write_bytes(os.fsencode(parent))
+        marker.write_bytes(os.fsencode(parent))
     try:
-        yield _folder_of(note, parent)
+        yield _folder_of(marker, parent)
     finally:
-        _remove(note, parent)
+        _remove(marker, parent)
         lock.release()
 
 
 def remove_abandoned(home: Home) -> None:
     """Remove the staging folders of processes that have died. Those of a running process are left alone."""
-    for note in home.root.glob("staging-*.path"):
+    for marker in home.root.glob("staging-*.path"):
         with suppress(OSError, ValueError):
-            # A folder that is out of reach may be on a drive that comes back, so its note is kept.
-            if not is_held(note.with_suffix(".lock")) and (parent := Path(os.fsdecode(note.read_bytes()))).is_dir():
-                _remove(note, parent)
-    # Earlier releases staged imports and deletions under these names, with no note.
+            # A folder that cannot be reached may be on a drive that is connected again later, so its marker is kept.
+            if not is_held(marker.with_suffix(".lock")) and (parent := Path(os.fsdecode(marker.read_bytes()))).is_dir():
+                _remove(marker, parent)
+    # Earlier releases staged imports and deletions under these names, with no marker.
     for folder in (*home.cases.glob(".importing-*"), *home.cases.glob(".deleting-*")):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -83,12 +83,12 @@ def _open_nameless(folder: Path) -> int | None:
     return None
 
 
-def _folder_of(note: Path, parent: Path) -> Path:
-    return parent / f".casework-{note.stem}"
+def _folder_of(marker: Path, parent: Path) -> Path:
+    return parent / f".casework-{marker.stem}"
 
 
-def _remove(note: Path, parent: Path) -> None:
-    shutil.rmtree(folder := _folder_of(note, parent), ignore_errors=True)
+def _remove(marker: Path, parent: Path) -> None:
+    shutil.rmtree(folder := _folder_of(marker, parent), ignore_errors=True)
     with suppress(OSError):
         if not folder.exists():
-            note.unlink()
+            marker.unlink()

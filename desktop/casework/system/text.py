@@ -1,6 +1,6 @@
-"""Bytes into text: by the byte-order mark where there is one, otherwise UTF-8 or a named encoding.
+"""Decode bytes into text: by the byte-order mark if there is one, and otherwise as UTF-8 or a named encoding.
 
-A line ends at a line feed, as for grep and sed, so that line numbers agree with theirs.
+A line ends at a line feed, as it does for grep and sed, so that line numbers agree with theirs.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ def decode(data: bytes, errors: str = "replace") -> str:
 
 
 def encoding_named(label: str) -> str:
-    """Its one name. Raises `ToolError`."""
+    """Return the standard name of an encoding. Raises `ToolError` if the label is not known."""
     if (known := webencodings.lookup(label)) is None:
         raise ToolError(f"{label} is not an encoding. Use a name such as utf-8, utf-16le or windows-1252.")
     return str(known.name)
@@ -31,28 +31,33 @@ def line_ends(data: bytes) -> int:
 
 
 def occurrences(byte: bytes, data: bytes) -> int:
-    """Several times quicker than `count`, which looks at a byte at a time where this leaps to the next."""
+    """Count a byte. This is several times faster than `count`, because `replace` skips ahead to each match."""
     return len(data) - len(data.replace(byte, b""))
 
 
 def whole_lines(chunks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[str]:
-    """Regroup bytes into blocks of text in which every line, the last too, ends in a bare line feed."""
+    """Yield blocks of text in which every line, including the last, ends in a line feed with no carriage return.
+
+    Raises `FileError` if a line is longer than `LONGEST_LINE`.
+    """
     pending: list[str] = []
-    waiting = 0
+    pending_length = 0
     for text in webencodings.iter_decode(chunks, encoding)[0]:
         cut = text.rfind("\n") + 1
         if cut:
-            yield _bare("".join([*pending, text[:cut]]))
-            pending, waiting = [], 0
+            yield _without_carriage_returns("".join([*pending, text[:cut]]))
+            pending, pending_length = [], 0
         pending.append(text[cut:])
-        waiting += len(text) - cut
-        if waiting > LONGEST_LINE:
+        pending_length += len(text) - cut
+        if pending_length > LONGEST_LINE:
             raise FileError(f"One line is longer than the limit of {LONGEST_LINE:,} characters.")
-    if waiting:
-        yield _bare("".join([*pending, "\n"]))
+    if pending_length:
+        yield _without_carriage_returns("".join([*pending, "\n"]))
 
 
 class TextLine(Struct, frozen=True):
+    """One line of text without its line end. Lines are numbered from 1."""
+
     number: int
     text: str
     # Whether the line goes on beyond `text`.
@@ -60,28 +65,28 @@ class TextLine(Struct, frozen=True):
 
 
 def lines_from(chunks: Iterable[bytes], first: int = 1, width: int = LONGEST_LINE) -> Iterator[TextLine]:
-    """Lines from number `first` on, each cut to `width`. Memory stays bounded whatever the bytes hold."""
-    number, begun, over = 1, "", False
+    """Yield the lines from number `first` on, each cut to `width`. Memory use is bounded for any input."""
+    number, line_start, too_long = 1, "", False
     for text in webencodings.iter_decode(chunks, "utf-8")[0]:
         if number < first and number + (ends := text.count("\n")) < first:
             number += ends
             continue
         *ended, rest = text.split("\n")
         for piece in ended:
-            if number >= first and not over:
-                line = (begun + piece).removesuffix("\r")
+            if number >= first and not too_long:
+                line = (line_start + piece).removesuffix("\r")
                 yield TextLine(number, line[:width], len(line) > width)
-            number, begun, over = number + 1, "", False
-        if number >= first and not over:
-            begun += rest
-            if over := len(begun) > width + 1:
-                yield TextLine(number, begun[:width], cut=True)
-    if begun and not over:
-        yield TextLine(number, begun[:width], len(begun) > width)
+            number, line_start, too_long = number + 1, "", False
+        if number >= first and not too_long:
+            line_start += rest
+            if too_long := len(line_start) > width + 1:
+                yield TextLine(number, line_start[:width], cut=True)
+    if line_start and not too_long:
+        yield TextLine(number, line_start[:width], len(line_start) > width)
 
 
 class StreamDigest:
-    """The hash, size and line count of the bytes that pass through."""
+    """Computes the hash, size and line count of bytes that arrive in chunks."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -96,6 +101,7 @@ class StreamDigest:
         self._count(chunk)
 
     def passing(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the chunks unchanged, adding each one to the digest."""
         for chunk in chunks:
             self.add(chunk)
             yield chunk
@@ -121,5 +127,5 @@ class StreamDigest:
             self._open_line = not text.endswith("\n")
 
 
-def _bare(text: str) -> str:
+def _without_carriage_returns(text: str) -> str:
     return text.replace("\r\n", "\n") if "\r" in text else text

@@ -1,4 +1,4 @@
-"""Keeping slow work off the event loop, which is also the window's thread."""
+"""Run slow work on other threads, because the event loop is also the window's thread."""
 
 import asyncio
 import concurrent.futures
@@ -13,15 +13,18 @@ T = TypeVar("T")
 _IDLE_SECONDS = 20
 
 
-class _Crew:
-    """As many threads as there are jobs. The last to finish gets the next, since it has the case open already."""
+class _ThreadPool:
+    """A pool that starts a thread whenever none is idle.
+
+    The thread that finished last gets the next job, because it already has the case open.
+    """
 
     def __init__(self) -> None:
-        self._guard = threading.Lock()
+        self._mutex = threading.Lock()
         self._idle: list[queue.SimpleQueue[Callable[[], None]]] = []
 
-    def give(self, job: Callable[[], None]) -> None:
-        with self._guard:
+    def submit(self, job: Callable[[], None]) -> None:
+        with self._mutex:
             if self._idle:
                 self._idle.pop().put(job)
                 return
@@ -34,22 +37,25 @@ class _Crew:
             try:
                 job = inbox.get(timeout=_IDLE_SECONDS)
             except queue.Empty:
-                with self._guard:
+                with self._mutex:
                     if inbox in self._idle:
                         self._idle.remove(inbox)
                         return
             else:
                 job()
                 del job
-                with self._guard:
+                with self._mutex:
                     self._idle.append(inbox)
 
 
-_crew = _Crew()
+_pool = _ThreadPool()
 
 
 def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    """Run on a daemon thread, so that a read stuck on a dead network share cannot keep the app from quitting."""
+    """Run a function on a thread, and return a future for its result.
+
+    It is a daemon thread, so that a read that hangs on an unreachable network share cannot stop the app from quitting.
+    """
     result: concurrent.futures.Future[T] = concurrent.futures.Future()
 
     def work() -> None:
@@ -59,12 +65,12 @@ def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) ->
             except BaseException as error:
                 result.set_exception(error)
 
-    _crew.give(work)
+    _pool.submit(work)
     return asyncio.wrap_future(result)
 
 
 async def to_the_end(future: asyncio.Future[T]) -> T:
-    """Wait for work that must not be left half done. A cancellation takes effect once it is over."""
+    """Wait for work that must not be left half done, and return its result. A cancellation is raised after it ends."""
     cancelled: asyncio.CancelledError | None = None
     while not future.done():
         try:
@@ -77,7 +83,7 @@ async def to_the_end(future: asyncio.Future[T]) -> T:
 
 
 async def stoppable(future: asyncio.Future[T], stop: Callable[[], object], grace: float = 5) -> T:
-    """Wait for a thread. On cancellation, tell it to stop and give it `grace` seconds to wind down."""
+    """Wait for a thread's result. On cancellation, call `stop` and wait up to `grace` seconds for the thread to end."""
     try:
         await asyncio.wait([future])
     except asyncio.CancelledError:

@@ -1,7 +1,7 @@
-"""Worker processes, for work that would hold the GIL and so stall the window. They can be killed.
+"""Run work in worker processes, which can be killed, when it would hold the GIL and so freeze the window.
 
-A job is a module-level function. If it is a generator, what it yields is streamed back.
-Both ends of the pipe are this program, so they can trust each other's pickles.
+A job is a module-level function. If it is a generator, what it yields is streamed back. Both ends of the pipe are this
+program, so they can trust each other's pickles.
 """
 
 import atexit
@@ -30,31 +30,35 @@ OnStop = Callable[[Callable[[], object]], None]
 MOST_MEMORY = 3 * 10**9
 _OUT_OF_MEMORY = 71
 _WATCH_SECONDS = 0.1
-_KEPT_WARM = 2
-_idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue(_KEPT_WARM)
+_MOST_IDLE = 2
+_idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue(_MOST_IDLE)
 
 
 def stream(job: Callable[[], Generator[Chunk, None, T]], write: Callable[[Chunk], None], on_stop: OnStop) -> T:
-    """Run a job in a worker, passing on what it yields. Blocks, and returns what the job returns."""
-    result: T = _delegate(job, write, on_stop)
+    """Run a job in a worker, pass what it yields to `write`, and return its result.
+
+    Blocking: call it from a thread. Raises the job's `CaseworkError` or `OSError`, and `ToolError` for any other
+    failure.
+    """
+    result: T = _run_in_worker(job, write, on_stop)
     return result
 
 
 async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Await a function's result from a worker. Cancelling kills the worker."""
+    """Run a function in a worker, and return its result. Cancelling kills the worker. Errors are as for `stream`."""
     stopped: Future[None] = Future()
 
     def on_stop(kill: Callable[[], object]) -> None:
         # Runs at once if the cancellation came while the worker was still being found.
         stopped.add_done_callback(lambda _: kill())
 
-    work = in_thread(_delegate, partial(function, *args, **kwargs), lambda _: None, on_stop)
+    work = in_thread(_run_in_worker, partial(function, *args, **kwargs), lambda _: None, on_stop)
     result: T = await stoppable(work, partial(stopped.set_result, None))
     return result
 
 
 def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
-    """Run a streaming job in this process: for input so small that a worker would cost more."""
+    """Run a streaming job in this process, and return its result. Use it for input too small to be worth a worker."""
     while True:
         try:
             chunk = next(job)
@@ -66,12 +70,13 @@ def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
 
 @atexit.register
 def retire() -> None:
+    """End the idle workers."""
     while not _idle.empty():
         subprocesses.end(_idle.get(), grace=0)
 
 
 def serve() -> int:
-    """The worker's side."""
+    """Run the jobs that arrive on standard input, until that closes. This runs in the worker process."""
     jobs: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
     replies, busy = sys.stdout.buffer, threading.Event()
     sys.stdout = sys.stderr
@@ -103,7 +108,10 @@ def serve() -> int:
 
 
 def _watch_memory(busy: threading.Event) -> None:
-    """A crafted file or query can ask for more than the computer has, past any library's own limit."""
+    """End the worker if it uses more than `MOST_MEMORY`.
+
+    A crafted file or query can ask for more memory than the computer has, despite a library's own limit.
+    """
     while busy.wait():
         time.sleep(_WATCH_SECONDS)
         import psutil
@@ -112,8 +120,8 @@ def _watch_memory(busy: threading.Event) -> None:
             os._exit(_OUT_OF_MEMORY)
 
 
-def _delegate(job: Callable[[], object], write: Callable[[Any], None], on_stop: OnStop) -> Any:
-    worker = _take()
+def _run_in_worker(job: Callable[[], object], write: Callable[[Any], None], on_stop: OnStop) -> Any:
+    worker = _get_worker()
     finished = threading.Event()
     on_stop(lambda: None if finished.is_set() else worker.kill())
     try:
@@ -124,13 +132,13 @@ def _delegate(job: Callable[[], object], write: Callable[[Any], None], on_stop: 
         subprocesses.end(worker, grace=0)
         raise
     finished.set()
-    _put_back(worker)
+    _release_worker(worker)
     if frame[0] == "error":
         raise frame[1]
     return frame[1]
 
 
-def _take() -> subprocess.Popen[bytes]:
+def _get_worker() -> subprocess.Popen[bytes]:
     while True:
         try:
             worker = _idle.get_nowait()
@@ -141,7 +149,7 @@ def _take() -> subprocess.Popen[bytes]:
         subprocesses.end(worker)
 
 
-def _put_back(worker: subprocess.Popen[bytes]) -> None:
+def _release_worker(worker: subprocess.Popen[bytes]) -> None:
     try:
         _idle.put_nowait(worker)
     except queue.Full:
@@ -149,9 +157,9 @@ def _put_back(worker: subprocess.Popen[bytes]) -> None:
 
 
 def _send(worker: subprocess.Popen[bytes], job: object) -> None:
-    orders = subprocesses.pipes(worker)[0]
-    orders.write(pickle.dumps(job))
-    orders.flush()
+    requests = subprocesses.pipes(worker)[0]
+    requests.write(pickle.dumps(job))
+    requests.flush()
 
 
 def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
