@@ -1,4 +1,4 @@
-"""An entry as it was typed, turned into the fields of an item. A wrong one raises, and nothing is written."""
+"""Convert a typed entry into the fields of a memory item. An invalid entry raises `UsageError`."""
 
 import re
 from typing import Any
@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from casework.analysis.citations import Citation, brackets
 from casework.memory import values
 from casework.memory.event_time import instant
-from casework.memory.values import choice, prose, quoted
+from casework.memory.values import choice, clean_text, quoted
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
 from casework.records.memory import (
@@ -31,8 +31,8 @@ from casework.store.case import Case
 
 MOST_LINKS = 200
 
-# For each kind of item: where an entry's text goes, what else it must give, and what else it may.
-_FORMS: dict[type[MemoryItem], tuple[str, str, str]] = {
+# For each kind of item: the field that takes the entry's text, the other required fields, and the optional fields.
+_ENTRY_FIELDS: dict[type[MemoryItem], tuple[str, str, str]] = {
     Entity: ("value", "", "kind verdict tags"),
     Relation: ("label", "subject target", ""),
     Finding: ("observation", "", "interpretation confidence technique state"),
@@ -45,11 +45,14 @@ _FORMS: dict[type[MemoryItem], tuple[str, str, str]] = {
 def fields(
     case: Case, kind: type[MemoryItem], entry: MemoryEntry, own_zone: str, current: MemoryItem | None = None
 ) -> dict[str, Any]:
-    """The fields of a new item, or those that change in `current`."""
-    given = _given(kind, entry, is_new=current is None)
+    """Return the fields of a new item, or the fields that change in `current`.
+
+    Nothing is written. Raises `UsageError` if the entry is not valid.
+    """
+    given = _given_fields(kind, entry, is_new=current is None)
     found: dict[str, Any] = {}
     for name, typed in given.items():
-        found |= _read(case, kind, name, typed, own_zone)
+        found |= _parse_field(case, kind, name, typed, own_zone)
     if kind is Entity and given.keys() & {"text", "kind"}:
         found |= _identity(found, current if isinstance(current, Entity) else None)
     if isinstance(current, TimelineEvent) and found.get("time_text") == current.time_text:
@@ -57,49 +60,50 @@ def fields(
         found |= {"at": current.at, "assumed_zone": current.assumed_zone}
     if kind is Finding and (cited := [each for name in ("text", "interpretation") for each in _cited(given, name)]):
         known = found.get("evidence", current.evidence if current else ())
-        found["evidence"] = tuple(dict.fromkeys([*known, *(_existing(case, each) for each in cited)]))
+        found["evidence"] = tuple(dict.fromkeys([*known, *(_checked_citation(case, each) for each in cited)]))
     return found
 
 
 def ids_in(text: str) -> list[str]:
-    return re.findall(r"[^\s,;\[\]\"']+", re.sub(r" ?([:–-]) ?", r"\1", prose(text).upper()))
+    """Split a list of ids and citations, and return them in upper case."""
+    return re.findall(r"[^\s,;\[\]\"']+", re.sub(r" ?([:–-]) ?", r"\1", clean_text(text).upper()))
 
 
-def _given(kind: type[MemoryItem], entry: MemoryEntry, is_new: bool) -> dict[str, Any]:
-    _, needed, optional = _FORMS[kind]
+def _given_fields(kind: type[MemoryItem], entry: MemoryEntry, is_new: bool) -> dict[str, Any]:
+    _, needed, optional = _ENTRY_FIELDS[kind]
     allowed = f"text links removed {needed} {optional}".split()
     given = {name: typed for name, typed in asdict(entry).items() if typed is not None}
-    if foreign := [name for name, typed in given.items() if name not in allowed and typed]:
-        raise UsageError(f"No {NOUNS[kind]} has {' or '.join(foreign)}.")
+    if unexpected := [name for name, typed in given.items() if name not in allowed and typed]:
+        raise UsageError(f"No {NOUNS[kind]} has {' or '.join(unexpected)}.")
     for name in ["text", *needed.split()]:
         if (is_new or name in given) and not given.get(name, "").strip():
             raise UsageError(f"The {NOUNS[kind]} needs its {name}.")
     return {name: typed for name, typed in given.items() if name in allowed}
 
 
-def _read(case: Case, kind: type[MemoryItem], name: str, typed: Any, own_zone: str) -> dict[str, Any]:
+def _parse_field(case: Case, kind: type[MemoryItem], name: str, typed: Any, own_zone: str) -> dict[str, Any]:
     if name == "links":
         return _links(case, typed)
     if name == "time":
         return asdict(instant(typed, own_zone))
-    readers: dict[str, Any] = {
+    parsers: dict[str, Any] = {
         "removed": bool,
         "kind": lambda text: choice(EntityKind, "kind of entity", text) if text else None,
         "verdict": lambda text: choice(EntityVerdict, name, text or EntityVerdict.UNKNOWN),
         "confidence": lambda text: choice(Level, name, text or Level.MEDIUM),
         "priority": lambda text: choice(Level, name, text or Level.MEDIUM),
-        "state": lambda text: choice(TodoState, name, text) if kind is Todo else _judgement(text),
-        "subject": lambda text: _entity(case, text),
-        "target": lambda text: _entity(case, text),
-        "answer": lambda text: _answer(case, text),
+        "state": lambda text: choice(TodoState, name, text) if kind is Todo else _finding_state(text),
+        "subject": lambda text: _entity_id(case, text),
+        "target": lambda text: _entity_id(case, text),
+        "answer": lambda text: _answer_id(case, text),
         "tags": values.tags,
         "technique": values.technique,
         "due": values.due_date,
     }
-    return {_FORMS[kind][0] if name == "text" else name: readers.get(name, prose)(typed)}
+    return {_ENTRY_FIELDS[kind][0] if name == "text" else name: parsers.get(name, clean_text)(typed)}
 
 
-def _judgement(text: str) -> FindingState:
+def _finding_state(text: str) -> FindingState:
     if (state := choice(FindingState, "state", text)) is FindingState.REPLACED:
         raise UsageError("A finding is replaced by confirming the draft that proposes to replace it.")
     return state
@@ -121,7 +125,7 @@ def _links(case: Case, text: str) -> dict[str, tuple[str, ...]]:
     evidence, links = [], []
     for link in ids:
         if cited := brackets(f"[{link}]"):
-            evidence.append(_existing(case, cited[0].citations[0]))
+            evidence.append(_checked_citation(case, cited[0].citations[0]))
         elif case.memory.find(link):
             links.append(link)
         else:
@@ -129,7 +133,7 @@ def _links(case: Case, text: str) -> dict[str, tuple[str, ...]]:
     return {"evidence": tuple(dict.fromkeys(evidence)), "links": tuple(dict.fromkeys(links))}
 
 
-def _existing(case: Case, citation: Citation) -> str:
+def _checked_citation(case: Case, citation: Citation) -> str:
     if (call := case.calls.find(citation.evidence)) is None:
         raise UsageError(f"This case has no evidence {citation.evidence}.")
     if citation.first == 0 or (citation.last or 0) > call.lines:
@@ -137,12 +141,12 @@ def _existing(case: Case, citation: Citation) -> str:
     return str(citation)
 
 
-def _entity(case: Case, text: str) -> str:
+def _entity_id(case: Case, text: str) -> str:
     entities = case.memory.of(Entity)
     if (named := entities.find(text.strip().upper())) and not named.removed:
         return named.id
-    spellings = [values.entity_value(kind, text) for kind in (values.kind_of(text), EntityKind.HOST)]
-    found = entities.where("removed = 0 AND (value = ? OR (value = ? AND kind = 'host'))", spellings)
+    candidates = [values.entity_value(kind, text) for kind in (values.kind_of(text), EntityKind.HOST)]
+    found = entities.where("removed = 0 AND (value = ? OR (value = ? AND kind = 'host'))", candidates)
     if len(found) > 1:
         raise UsageError(f"{quoted(text)} could be {' or '.join(each.id for each in found)}. Give the id.")
     if not found:
@@ -150,7 +154,7 @@ def _entity(case: Case, text: str) -> str:
     return found[0].id
 
 
-def _answer(case: Case, text: str) -> str | None:
+def _answer_id(case: Case, text: str) -> str | None:
     if not text.strip():
         return None
     finding = case.memory.of(Finding).find(text.strip().upper())

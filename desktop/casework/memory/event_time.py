@@ -1,4 +1,4 @@
-"""An event's time as one instant in UTC. What the text leaves open is asked for, not guessed."""
+"""Convert an event's time to one instant in UTC. A time that is incomplete or ambiguous is refused, not guessed."""
 
 import re
 from datetime import datetime, timedelta, timezone
@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from casework.analysis.times import PartialTime, readings
-from casework.memory.values import prose, quoted
+from casework.memory.values import clean_text, quoted
 from casework.records.errors import UsageError
 from casework.records.formatting import stamp
 
@@ -16,24 +16,27 @@ _FRACTION = re.compile(r"(?::\d\d[.,]|^\d{10}\.?)(\d+)")
 
 
 class EventTime(Struct, frozen=True):
+    """An event's time in UTC, the text that it was read from, and the zone that was assumed if the text had none."""
+
     at: str
     time_text: str
     assumed_zone: str
 
 
 def instant(text: str, own_zone: str) -> EventTime:
-    text = prose(text)
-    moment = _one_reading(text)
+    """Parse a time, using `own_zone` if the text has no zone. Raises `UsageError` if it is incomplete or ambiguous."""
+    text = clean_text(text)
+    moment = _unambiguous_time(text)
     digits = found[1] if (found := _FRACTION.search(text)) else ""
-    clock = moment.wall_clock.replace(microsecond=int(digits[:6].ljust(6, "0")))
+    wall_clock = moment.wall_clock.replace(microsecond=int(digits[:6].ljust(6, "0")))
     if moment.offset is not None:
-        return EventTime(stamp(clock.replace(tzinfo=timezone(timedelta(minutes=moment.offset)))), text, "")
+        return EventTime(stamp(wall_clock.replace(tzinfo=timezone(timedelta(minutes=moment.offset)))), text, "")
     if not own_zone:
         raise UsageError(f"{quoted(text)} has no time zone. Add one, such as UTC or +02:00.")
-    return EventTime(stamp(_in_zone(clock, own_zone, text)), text, own_zone)
+    return EventTime(stamp(_in_zone(wall_clock, own_zone, text)), text, own_zone)
 
 
-def _one_reading(text: str) -> PartialTime:
+def _unambiguous_time(text: str) -> PartialTime:
     found = readings(text)
     if not found:
         raise UsageError(f"{quoted(text)} is not a time. {_EXAMPLE}")
@@ -46,8 +49,8 @@ def _one_reading(text: str) -> PartialTime:
     return found[0]
 
 
-def _in_zone(clock: datetime, zone: str, text: str) -> datetime:
-    early, late = (clock.replace(tzinfo=ZoneInfo(zone), fold=fold) for fold in (0, 1))
+def _in_zone(wall_clock: datetime, zone: str, text: str) -> datetime:
+    early, late = (wall_clock.replace(tzinfo=ZoneInfo(zone), fold=fold) for fold in (0, 1))
     if early.utcoffset() != late.utcoffset():
         raise UsageError(f"The clocks changed in {zone} at {quoted(text)}. Add {early:%z} or {late:%z}.")
     return early

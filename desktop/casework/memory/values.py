@@ -1,4 +1,7 @@
-"""Typed text as the values that memory keeps. Each function returns one spelling, or says what is wrong."""
+"""Convert typed text to the values that memory stores.
+
+Each value has one form, and invalid text raises `UsageError`.
+"""
 
 import re
 from contextlib import suppress
@@ -37,10 +40,15 @@ _URL = re.compile(r"([a-z][a-z0-9+.-]*://[^\s/?#]+)(\S*)", re.IGNORECASE)
 
 
 def quoted(text: str) -> str:
+    """Return the text shortened and in quotation marks, for an error message."""
     return f"“{visible(shortened(text, 60))}”"
 
 
-def prose(text: str) -> str:
+def clean_text(text: str) -> str:
+    """Return the text trimmed, with line ends and invalid characters normalised.
+
+    Raises `UsageError` if it is too long.
+    """
     if len(text) > LONGEST_TEXT:
         raise UsageError(f"A text in memory may have at most {LONGEST_TEXT:,} characters.")
     return well_formed(text).replace("\r\n", "\n").replace("\0", "\ufffd").strip()
@@ -54,7 +62,8 @@ def choice(options: type[E], name: str, text: str) -> E:
 
 
 def kind_of(text: str) -> EntityKind:
-    text = _unwrapped(text)
+    """Guess the kind of an entity from its value."""
+    text = _unquoted(text)
     if found := indicators.parse(text) or indicators.parse(text.removesuffix(".")):
         return _KINDS[found.kind]
     if _URL.fullmatch(indicators.refang(text)):
@@ -64,8 +73,12 @@ def kind_of(text: str) -> EntityKind:
 
 
 def entity_value(kind: EntityKind, text: str) -> str:
-    """Accounts and files keep their case, because some systems tell `Admin` from `admin`."""
-    text = _unwrapped(text)
+    """Return an entity's value in its stored form.
+
+    Raises `UsageError` if it is not a value of this kind. Accounts and files keep their letter case, because some
+    systems treat `Admin` and `admin` as different.
+    """
+    text = _unquoted(text)
     if "\n" in text or not text.strip("."):
         raise UsageError("An entity needs a value, on one line.")
     plain = indicators.refang(text)
@@ -82,21 +95,22 @@ def entity_value(kind: EntityKind, text: str) -> str:
 
 
 def tags(text: str) -> tuple[str, ...]:
-    found = tuple(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in prose(text).split(",")))))
+    found = tuple(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in clean_text(text).split(",")))))
     if len(found) > MOST_TAGS or any(len(tag) > LONGEST_TAG for tag in found):
         raise UsageError(f"An entity may have {MOST_TAGS} tags of {LONGEST_TAG} characters, with commas between.")
     return found
 
 
 def technique(text: str) -> str:
-    spelled = text.strip().upper().replace("/", ".")
-    if spelled and not re.fullmatch(r"T[01][0-9]{3}(\.[0-9]{3})?", spelled):
+    normalised = text.strip().upper().replace("/", ".")
+    if normalised and not re.fullmatch(r"T[01][0-9]{3}(\.[0-9]{3})?", normalised):
         raise UsageError(f"{quoted(text)} is not an ATT&CK technique id, such as T1110 or T1110.001.")
-    return spelled
+    return normalised
 
 
 def due_date(text: str) -> str | None:
-    if not (text := prose(text)):
+    """Return the date in ISO format, or None for empty text. Raises `UsageError` unless it is one date with a year."""
+    if not (text := clean_text(text)):
         return None
     days = []
     for reading in times.readings(text):
@@ -109,7 +123,7 @@ def due_date(text: str) -> str | None:
     return days[0]
 
 
-def _unwrapped(text: str) -> str:
-    """Without the quotes that a selection takes along."""
-    text = prose(text)
+def _unquoted(text: str) -> str:
+    """Return the text without the quotation marks or angle brackets that are often selected with a value."""
+    text = clean_text(text)
     return text[1:-1].strip() if len(text) > 2 and text[0] + text[-1] in ('""', "''", "``", "“”", "<>") else text

@@ -1,4 +1,4 @@
-"""The one way into case memory, for the analyst and for tools: read the entry, check its claims, write."""
+"""Write to case memory for the analyst and for tools: parse the entry, check its claims, and save it."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -27,13 +27,16 @@ OWN_NOTES = ("memory", "todo")
 
 
 class MemoryWriter(Struct, frozen=True):
+    """Adds and edits memory items for one author. An entry that is not valid raises `UsageError`."""
+
     case: Case
     writer: ChangeAuthor
     own_zone: str
-    # Runs first in the write's own transaction, and raises to call the write off.
+    # This runs first in the write's transaction. It can raise an error to cancel the write.
     guard: Callable[[], object] = lambda: None
 
     async def add(self, kind: type[T], entry: MemoryEntry) -> T:
+        """Save a new item and return it. If the same item exists, the two are merged."""
         fields = await in_thread(entries.fields, self.case, kind, entry, self.own_zone)
         writer = self.writer
         item = kind(author=writer.author, conversation=writer.conversation, created_at=now(), writer=writer, **fields)
@@ -42,6 +45,7 @@ class MemoryWriter(Struct, frozen=True):
         return await self._write(updates.add, await self._checked(item, None))
 
     async def edit(self, current: T, seen: int, entry: MemoryEntry) -> T | EditConflict:
+        """Apply an entry and return the saved item, or an `EditConflict` if `seen` is not the current generation."""
         fields = await in_thread(entries.fields, self.case, type(current), entry, self.own_zone, current)
         wanted = await self._checked(replace(current, **fields), current)
         return cast(T | EditConflict, await self._write(updates.revise, seen, wanted, entry, self.writer))
