@@ -9,7 +9,7 @@
 Further arguments are passed on.
 """
 
-# Standard library only, and no syntax newer than Python 3.6: an old Python must get as far as its refusal.
+# Standard library only, and no syntax newer than Python 3.6: an old Python must be able to print the error.
 
 import ctypes
 import hashlib
@@ -66,12 +66,15 @@ def tell(text: str) -> None:
 
 
 def succeeds(*command: "str | Path") -> bool:
-    """Standard output is kept for the action itself, which may be printing JSON."""
+    """Run a command, and return whether it succeeded.
+
+    Its output goes to standard error, because the action itself may print JSON to standard output.
+    """
     return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
 
 
 def provide_libraries() -> bool:
-    """Install the missing system libraries, or else name them. Returns whether all are there."""
+    """Install the missing system libraries, or else print their names. Return whether all of them are present."""
     if missing_libraries():
         install_debian_packages(list(missing_libraries().values()))
     missing = missing_libraries()
@@ -96,7 +99,7 @@ def loads(library: str) -> bool:
 
 
 def install_debian_packages(packages: "list[str]") -> None:
-    """Only where that takes no password."""
+    """Install packages with apt, but only if that needs no password."""
     if sys.platform != "linux" or not shutil.which("apt-get"):
         return
     elevate = [] if os.geteuid() == 0 else ["sudo", "-n"]
@@ -120,7 +123,7 @@ def make_environment() -> None:
 
 
 def install(extras: str) -> None:
-    """Nothing is done if the same things were installed from the same folder before."""
+    """Install Casework and its dependencies, unless the same ones were already installed from the same folder."""
     stamp = VENV / "installed.txt"
     inputs = [os.fsencode(ROOT), (ROOT / "pyproject.toml").read_bytes(), CONSTRAINTS.read_bytes()]
     fingerprint = hashlib.sha256(b"\0".join(inputs)).hexdigest()
@@ -137,9 +140,10 @@ def install(extras: str) -> None:
 
 
 def hand_over(command: "list[str]") -> int:
+    """Replace this process with the command. On Windows, run the command and return its exit status."""
     if sys.platform != "win32":
         os.execv(command[0], command)
-    # Windows has no true exec. Ctrl+C reaches both processes, and is the child's to answer.
+    # Windows has no true exec. Ctrl+C reaches both processes, and only the child should handle it.
     signal.signal(signal.SIGINT, lambda *_: None)
     return subprocess.call(command)
 

@@ -1,4 +1,4 @@
-"""Which of the files that PyInstaller finds belong in the app."""
+"""Choose which of the files that PyInstaller finds belong in the app."""
 
 import re
 import sys
@@ -12,7 +12,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 RULES = tomllib.loads((HERE / "contents.toml").read_text(encoding="utf-8"))
 
-# As PyInstaller lists a file: its place in the app, where it comes from, and its kind.
+# A file as PyInstaller lists it: its path in the app, its source path, and its kind.
 Entry = tuple[str, str, str]
 
 _QT_LIBRARY = re.compile(r"(?:^|/)(?:libQt6(\w+)\.so|Qt6(\w+)\.dll|Qt(\w+)\.framework|Qt(\w+)$)")
@@ -26,14 +26,17 @@ def chosen(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def matching(name: str, patterns: Iterable[str]) -> str | None:
+    """Return the first glob pattern that matches the name in any letter case, or None."""
     return next((pattern for pattern in patterns if fnmatchcase(name.lower(), pattern.lower())), None)
 
 
 def is_installed(source: Path) -> bool:
+    """Return whether a file belongs to an installed Python package."""
     return _is_under(source, "purelib", "platlib")
 
 
 def is_python_s(source: Path) -> bool:
+    """Return whether a file belongs to Python itself."""
     # On Linux, Python's prefix may be /usr, where everything else is too.
     if sys.platform == "linux":
         own = _is_under(source, "stdlib") or source.name.startswith("libpython3")

@@ -1,4 +1,4 @@
-"""Asking dpkg about the libraries of the computer that builds."""
+"""Ask dpkg about the libraries of the computer that runs the build."""
 
 import shutil
 import subprocess
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def owner_of(library: Path) -> str:
-    """Raises `LookupError`."""
+    """Return the name of the Debian package that holds a library. Raises `LookupError` if it cannot be found."""
     if not shutil.which("dpkg-query"):
         raise LookupError("a Linux build needs Debian or Ubuntu, to learn where its libraries come from")
     # dpkg knows a file by the path in its package, which may or may not begin with /usr.
@@ -18,6 +18,7 @@ def owner_of(library: Path) -> str:
 
 
 def copyright_of(library: Path) -> str:
+    """Return the copyright notice of a library's package. Raises `LookupError` if it cannot be found."""
     package = owner_of(library)
     path = Path("/usr/share/doc", package, "copyright")
     if not path.is_file():

@@ -1,4 +1,4 @@
-"""The app's icon in each system's format, drawn from the one SVG."""
+"""Draw the app's icon in each system's format, from one SVG file."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ SOURCE = ROOT / "resources" / "icons" / "casework.svg"
 
 
 def draw(path: Path, size: int) -> None:
-    """The ending chooses the format."""
+    """Write the icon in the format that the path's extension names. Raises `OSError` if Qt cannot write it."""
     image = QImage(size, size, QImage.Format.Format_ARGB32)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:

@@ -1,4 +1,4 @@
-"""One build: where it works, and where its results go."""
+"""Describe one build, and provide the functions that the builds for all systems share."""
 
 import platform
 import subprocess
@@ -14,6 +14,8 @@ BUNDLE_TYPE = "application/x-casework-bundle"
 
 @dataclass(frozen=True)
 class Job:
+    """One build: the folder in which it works, and the folder for its results."""
+
     work: Path
     output: Path
     # Compress as little as possible.
@@ -28,9 +30,11 @@ class Job:
 
 
 def filled(template: str, **values: object) -> str:
+    """Return a file from `templates/` with its placeholders filled in."""
     text = (HERE / "templates" / template).read_text(encoding="utf-8")
     return Template(text).substitute(values, version=__version__, bundle_type=BUNDLE_TYPE)
 
 
 def run(*command: str | Path) -> str:
+    """Run a command and return its output. Raises `CalledProcessError` if it fails."""
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, errors="replace").stdout

@@ -1,4 +1,4 @@
-"""Tracing every file of the app to its owner and licence, and writing the notices that go with it."""
+"""Find the owner and licence of every file in the app, and write the notices that are shipped with it."""
 
 import json
 import os
@@ -22,18 +22,20 @@ _MICROSOFT = "Part of the Microsoft Visual C++ runtime, copyright Microsoft, whi
 
 
 class UnfitError(Exception):
-    """A file may not be shipped, or nothing says that it may."""
+    """A file's licence does not allow it to be shipped, or its licence is not known."""
 
 
 @dataclass(frozen=True)
 class Component:
+    """One third-party part of the app, with its licence and the texts of its notices."""
+
     name: str
     licence: str
     texts: tuple[str, ...]
 
 
 def notices(entries: Iterable[Entry]) -> str:
-    """Raises `UnfitError`, naming all that is unfit."""
+    """Return the text of all licence notices. Raises `UnfitError`, which lists everything that may not be shipped."""
     found: set[Component] = set()
     faults: set[str] = set()
     for place, source, kind in entries:
@@ -54,7 +56,7 @@ def notices(entries: Iterable[Entry]) -> str:
 
 
 def is_accepted(expression: str) -> bool:
-    """Whether an SPDX expression can be met with accepted licences alone."""
+    """Return whether an SPDX expression can be met with accepted licences alone."""
     expression = " ".join(expression.split())
     while inner := re.search(r"\(([^()]*)\)", expression):
         expression = expression.replace(inner[0], RULES["accepted"][0] if is_accepted(inner[1]) else "refused")
@@ -107,13 +109,13 @@ def _declared(owner: Distribution) -> str:
 
     classified = [each.rpartition(" :: ")[2] for each in field("Classifier") if each.startswith("License :: ")]
     written = [RULES["spellings"].get(text, text) for text in field("License")]
-    # The free-text field is the more exact of the older two, when it holds an expression and not a whole licence.
+    # The older `License` field is more exact than a classifier, if it holds an expression and not a whole licence.
     names = field("License-Expression") or list(filter(is_accepted, written)) or classified or written
     return " AND ".join(RULES["spellings"].get(name, name) for name in names)[:200]
 
 
 def _built_in(owner: Distribution) -> dict[str, str]:
-    """What a wheel's bill of materials says was compiled into it, as Rust crates are."""
+    """Return the licence of each part, such as a Rust crate, that a wheel's bill of materials says is compiled in."""
     bills = (file for file in owner.files or () if file.name.endswith((".cyclonedx.json", ".cdx.json")))
     parts = (part for bill in bills for part in json.loads(bill.read_binary()).get("components", ()))
     return {

@@ -1,4 +1,4 @@
-"""The .deb and the portable archive."""
+"""Build the .deb package and the portable archive for Linux."""
 
 import re
 import shutil
@@ -14,7 +14,8 @@ from job import BUNDLE_TYPE, Job, filled, run
 PROGRAMS = ("dpkg-deb", "objdump", "strip", "tar")
 ADVICE = "Build on Debian or Ubuntu, after: sudo apt-get install binutils"
 _ICON_SIZES = (16, 32, 48, 64, 128, 256)
-# A quarter of the app would be their debugging data. Stripping all would break libraries that wheels have patched.
+# These files' debugging data would be a quarter of the app.
+# Other files are not stripped, because that would break libraries that wheels have patched.
 _UNSTRIPPED = ("libpython3*", "xllamacpp/*.so", "python3*/lib-dynload/*.so")
 
 
@@ -25,7 +26,10 @@ def package(job: Job) -> list[Path]:
 
 
 def depends(folder: Path) -> list[str]:
-    """The packages of all that the app's files link to and do not find beside them."""
+    """Return the Debian packages of the libraries that the app links to but does not include.
+
+    Raises `LookupError` if this computer lacks one of those libraries.
+    """
     files = [path for path in folder.rglob("*") if path.is_file()]
     headers = run("objdump", "--private-headers", *filter(_is_program, files))
     outside = set(re.findall(r"NEEDED\s+(\S+)", headers)) - {path.name for path in files}
@@ -44,7 +48,10 @@ def _is_program(path: Path) -> bool:
 
 
 def _deb(job: Job) -> Path:
-    """It has no scripts: the desktop's own triggers renew its caches, on removal too."""
+    """Build the .deb and return its path.
+
+    It needs no scripts, because the desktop's own triggers refresh its caches on installation and on removal.
+    """
     root = job.work / "deb"
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(job.folder, root / "usr/lib/casework", symlinks=True)
@@ -83,7 +90,7 @@ def _archive(job: Job) -> Path:
 
 
 def _open_to_all(folder: Path) -> None:
-    """Whatever the builder's umask, every user must be able to run the app, and none to change it."""
+    """Let every user run the app and only its owner change it, whatever the builder's umask is."""
     run("chmod", "-R", "u+w,go-w,a+rX", folder)
 
 

@@ -1,4 +1,4 @@
-"""The macOS app's properties, and its disk image."""
+"""Define the macOS app's properties, and build its disk image."""
 
 import platform
 import shutil
@@ -50,7 +50,7 @@ def package(job: Job) -> list[Path]:
     # A signature allows only code and links beside the programs.
     shutil.copy(job.folder / licences.FILE_NAME, app / "Contents/Resources")
     (app / "Contents/MacOS" / licences.FILE_NAME).symlink_to(f"../Resources/{licences.FILE_NAME}")
-    # Ad hoc, which Apple silicon needs to run it at all. The added file broke PyInstaller's signature.
+    # The added file broke PyInstaller's signature. Apple silicon needs at least an ad hoc one to run the app.
     run("codesign", "--force", "--deep", "--sign", "-", app)
     run("codesign", "--verify", "--deep", "--strict", app)
     shutil.rmtree(disk, ignore_errors=True)
