@@ -33,7 +33,7 @@ async def main(work):
     else:
         await sealing.export_bundle(workspace, workspace.open_named("Test case"), Path("out/case.zip"))
 
-workers.compute, importing._adopt, writing.inspect = compute, pause, pause
+workers.compute, importing._record_import, writing.verify_stream = compute, pause, pause
 if sys.argv[1] == "export by name":
     temporary._open_nameless = lambda _: None
 asyncio.run(main(sys.argv[1]))

@@ -82,7 +82,7 @@ def test_a_secret_can_come_back_and_be_redacted_again_among_others(case):
 
 
 @pytest.mark.parametrize(
-    "spelled",
+    "encoded",
     [
         SECRET.encode("utf-16"),
         SECRET.encode("utf-16-be"),
@@ -94,10 +94,10 @@ def test_a_secret_can_come_back_and_be_redacted_again_among_others(case):
         f"{SECRET[:11]}…".encode(),
     ],
 )
-def test_other_spellings_are_masked_at_their_own_length(spelled):
-    masked = RedactionMask(f" {SECRET}\n").over_bytes(spelled)
+def test_other_spellings_are_masked_at_their_own_length(encoded):
+    masked = RedactionMask(f" {SECRET}\n").over_bytes(encoded)
 
-    assert len(masked) == len(spelled)
+    assert len(masked) == len(encoded)
     assert b"REDACTED" in masked.replace(b"\0", b"")
 
 
@@ -158,7 +158,7 @@ def test_a_redaction_does_not_launder_changed_bytes(case):
 
 def test_a_redaction_that_broke_off_after_its_commit_verifies_and_is_finished_by_another(case, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(redaction, "_scrub", lambda _: None)
+        patch.setattr(redaction, "_remove_old_copies", lambda _: None)
         redact(case)
     assert verified(case).problems == ()
     assert files_with(case.folder, "hunter2")

@@ -168,7 +168,7 @@ def test_a_packed_source_without_the_secret_is_not_named(packer):
 
     search.run(io.BytesIO(PACKERS[packer](LOG.replace(b"Xv9", b"---"))))
 
-    assert (search.found, search.obstacle) == (False, "")
+    assert (search.found, search.unchecked_because) == (False, "")
 
 
 @pytest.mark.parametrize(

@@ -54,8 +54,8 @@ def test_an_untouched_case_verifies_and_is_left_as_it_was(case, work):
 
 @pytest.mark.parametrize("table", FILLED)
 def test_a_change_to_any_column_and_an_added_or_missing_row_are_named(case, table):
-    layout = TABLE_SPECS[table]
-    item, columns = f"{layout.noun.capitalize()} {layout.prefix}", sorted(layout.columns)
+    spec = TABLE_SPECS[table]
+    item, columns = f"{spec.noun.capitalize()} {spec.prefix}", sorted(spec.columns)
     tamper(
         case, f"INSERT INTO {table} (number, {','.join(columns)}) SELECT 9, {','.join(columns)} FROM {table} LIMIT 1"
     )

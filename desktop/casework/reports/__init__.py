@@ -1,1 +1,1 @@
-"""One module for each export format."""
+"""Export a case as a report, as data for other programs, or as a sealed bundle. Each format has its own module."""

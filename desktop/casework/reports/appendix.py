@@ -1,4 +1,4 @@
-"""The evidence appendix: it collects a report's citations, then quotes the lines that they name."""
+"""Build a report's evidence appendix, which quotes the lines that the report cites."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -23,16 +23,20 @@ _MOST_CITATIONS_IN_A_CELL = 6
 
 
 def outcome(call: Call) -> TextSpan:
-    return TextSpan(f"{call.status}{', partial' * call.partial}", "good" if call.status.succeeded else "bad")
+    """Return a call's status, styled as a success or a failure."""
+    return TextSpan(f"{call.status}{', partial' if call.partial else ''}", "good" if call.status.succeeded else "bad")
 
 
 class EvidenceAppendix:
+    """Collects citations while a report is built, and then quotes the cited lines."""
+
     def __init__(self, snapshot: CaseSnapshot) -> None:
         self._snapshot = snapshot
         # In the order of citing, so that a finding's lines are quoted before an answer's.
         self._cited: dict[str, dict[Citation, None]] = {}
 
     def cite(self, citations: Iterable[Citation]) -> list[TextSpan]:
+        """Remember the citations, and return their links. A citation of evidence that does not exist is marked."""
         spans = []
         for citation in citations:
             if citation.evidence in self._snapshot.calls:
@@ -43,12 +47,14 @@ class EvidenceAppendix:
         return spans[1:]
 
     def cite_for(self, item: MemoryItem) -> list[TextSpan]:
+        """Cite an item's evidence: all of it for a finding, and only the first few citations for other items."""
         citations = [each for bracket in brackets(f"[{', '.join(item.evidence)}]") for each in bracket.citations]
         shown = citations if isinstance(item, Finding) else citations[:_MOST_CITATIONS_IN_A_CELL]
         rest = len(citations) - len(shown)
-        return self.cite(shown) + [TextSpan(f" and {rest:,} more", "muted")] * (rest > 0)
+        return self.cite(shown) + ([TextSpan(f" and {rest:,} more", "muted")] if rest > 0 else [])
 
     def blocks(self) -> Iterator[Block]:
+        """Yield the appendix. Call it after everything has been cited."""
         yield Heading("Evidence appendix", new_page=bool(self._cited))
         if not self._cited:
             yield sentence("Nothing in this report cites evidence.", "muted")
@@ -58,12 +64,12 @@ class EvidenceAppendix:
             "They are defanged here; each hash is of the whole output as it was saved.",
             "muted",
         )
-        room, quotes = MOST_LINES, {}
+        remaining, quotes = MOST_LINES, {}
         for evidence, citations in self._cited.items():
             call = self._snapshot.calls[evidence]
-            wanted = _numbers(call, citations)
-            numbers = set(islice(wanted, min(room, MOST_LINES_EACH)))
-            room -= len(numbers)
+            wanted = _cited_line_numbers(call, citations)
+            numbers = set(islice(wanted, min(remaining, MOST_LINES_EACH)))
+            remaining -= len(numbers)
             quotes[evidence] = list(self._quote(call, numbers, cut=next(wanted, None) is not None))
         for call in self._snapshot.calls.values():
             if call.id in quotes:
@@ -77,7 +83,10 @@ class EvidenceAppendix:
             return
         if lines:
             yield CodeListing(
-                [(str(each.number), inert(each.text.expandtabs(4)) + " … [cut]" * each.cut) for each in lines]
+                [
+                    (str(each.number), inert(each.text.expandtabs(4)) + (" … [cut]" if each.cut else ""))
+                    for each in lines
+                ]
             )
         if cut:
             yield sentence(f"Cut after {counted(len(lines), 'line')}: more are cited, and are in the case.", "warn")
@@ -87,8 +96,8 @@ class EvidenceAppendix:
             yield sentence(f"Shown: {len(lines):,} of {counted(call.lines, 'line')}.", "muted")
 
 
-def _numbers(call: Call, citations: Iterable[Citation]) -> Iterator[int]:
-    """Each cited line once. A citation of the whole output stands for its opening lines."""
+def _cited_line_numbers(call: Call, citations: Iterable[Citation]) -> Iterator[int]:
+    """Yield the number of each cited line once. A citation of the whole output gives its first lines."""
     seen = set()
     for citation in sorted(citations, key=lambda citation: citation.first is None):
         last = _OPENING_LINES if citation.last is None else citation.last
@@ -113,8 +122,8 @@ def _request(call: Call) -> Iterator[Block]:
 
 def _description(call: Call) -> Paragraph:
     spans = [outcome(call), TextSpan(f" · {byte_size(call.size) if call.sha256 else 'no output'}", "muted")]
-    if said := call.error or call.summary:
-        spans += [BREAK, TextSpan(inert(said, 400))]
+    if message := call.error or call.summary:
+        spans += [BREAK, TextSpan(inert(message, 400))]
     if call.sha256:
         spans += [BREAK, TextSpan("SHA-256 ", "muted"), TextSpan(inert(call.sha256), "code")]
     return Paragraph(spans)

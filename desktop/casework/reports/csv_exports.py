@@ -34,7 +34,7 @@ def render_indicators(snapshot: CaseSnapshot) -> Rendering:
         )
         for entity in snapshot.entities
     )
-    return sheet(snapshot, _INDICATOR_COLUMNS, rows)
+    return _render_csv(snapshot, _INDICATOR_COLUMNS, rows)
 
 
 def render_timeline(snapshot: CaseSnapshot) -> Rendering:
@@ -45,14 +45,14 @@ def render_timeline(snapshot: CaseSnapshot) -> Rendering:
         )
         for event in snapshot.events
     )
-    return sheet(snapshot, _TIMELINE_COLUMNS, rows)
+    return _render_csv(snapshot, _TIMELINE_COLUMNS, rows)
 
 
-def sheet(snapshot: CaseSnapshot, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Rendering:
-    """CSV has no heading, so every row carries the marking and says whether the record verified."""
-    standing = snapshot.marking, "yes" if snapshot.verification.ok else "NO"
+def _render_csv(snapshot: CaseSnapshot, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Rendering:
+    """Render rows as CSV. A CSV file has no title, so every row has the TLP marking and whether the case verified."""
+    status = snapshot.marking, "yes" if snapshot.verification.ok else "NO"
     names = (*columns, "tlp", "record_verified")
-    cells = [(*map(_cell, row), *standing) for row in rows]
+    cells = [(*map(_cell, row), *status) for row in rows]
     text = io.StringIO()
     csv.writer(text).writerows([names, *cells])
     return Rendering(text.getvalue().encode(), TextGrid(names, tuple(cells[:_PREVIEWED])), len(cells) > _PREVIEWED)

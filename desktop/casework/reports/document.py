@@ -1,4 +1,4 @@
-"""A report's content, apart from its format. Text in it is never markup: each format escapes all of it."""
+"""Describe a report's content independently of its format. Its text is never markup: each format escapes all of it."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -11,7 +11,7 @@ Tone = Literal["plain", "good", "warn", "bad"]
 
 
 class TextSpan(Struct, frozen=True):
-    """Holds no line break. A citation's text is as `E3:40`."""
+    """Text in one style, with no line break. The text of a citation has the form `E3:40`."""
 
     text: str
     style: Style = ""
@@ -26,17 +26,21 @@ BREAK = TextSpan("", "break")
 
 
 class Heading(Struct, frozen=True):
+    """The heading of a section."""
+
     text: str
     level: int = 2
     new_page: bool = False
 
     @property
     def anchor(self) -> str:
-        """As Markdown viewers derive it, so that one link serves every format."""
+        """Return the anchor that Markdown viewers derive from the heading, so that one link works in every format."""
         return self.text.lower().replace(" ", "-")
 
 
 class Paragraph(Struct, frozen=True):
+    """A paragraph, or one item of a list."""
+
     spans: Spans
     # For an item of a list: its bullet or number, and how many lists it is in.
     marker: str = ""
@@ -44,18 +48,22 @@ class Paragraph(Struct, frozen=True):
 
 
 class ReportTable(Struct, frozen=True):
+    """A table whose cells hold styled text."""
+
     # Each column's name, and its share of the width in percent.
     columns: Sequence[tuple[str, int]]
     rows: Sequence[Sequence[Spans]]
 
 
 class CodeListing(Struct, frozen=True):
-    """Lines in a fixed width, each with its number or with none."""
+    """Lines in a fixed-width font. Each is a pair of its number, which may be empty, and its text."""
 
     lines: Sequence[tuple[str, str]]
 
 
 class ReportCard(Struct, frozen=True):
+    """A group of blocks in a coloured box, such as one finding."""
+
     tone: Tone
     blocks: Sequence["Block"]
 
@@ -64,6 +72,8 @@ Block = Heading | Paragraph | ReportTable | CodeListing | ReportCard
 
 
 class ReportDocument(Struct, frozen=True):
+    """A whole report. `marking` is its TLP label, and `omissions` says what was left out of it."""
+
     title: str
     marking: str
     verified: bool
@@ -73,7 +83,7 @@ class ReportDocument(Struct, frozen=True):
     omissions: tuple[str, ...]
 
     def opening(self, size: int) -> "ReportDocument":
-        """About its first `size` paragraphs, rows and lines."""
+        """Return a copy with only about the first `size` paragraphs, rows and lines."""
         return replace(self, blocks=_first(self.blocks, size)[0])
 
 
@@ -81,19 +91,19 @@ def sentence(text: str, style: Style = "") -> Paragraph:
     return Paragraph([TextSpan(text, style)])
 
 
-def _first(blocks: Sequence[Block], room: int) -> tuple[list[Block], int]:
+def _first(blocks: Sequence[Block], remaining: int) -> tuple[list[Block], int]:
     kept: list[Block] = []
     for block in blocks:
-        if room <= 0:
+        if remaining <= 0:
             break
         match block:
             case ReportCard():
-                inner, room = _first(block.blocks, room)
+                inner, remaining = _first(block.blocks, remaining)
                 block = replace(block, blocks=inner)
             case ReportTable():
-                block, room = replace(block, rows=block.rows[:room]), room - len(block.rows)
+                block, remaining = replace(block, rows=block.rows[:remaining]), remaining - len(block.rows)
             case CodeListing():
-                block, room = CodeListing(block.lines[:room]), room - len(block.lines)
+                block, remaining = CodeListing(block.lines[:remaining]), remaining - len(block.lines)
         kept.append(block)
-        room -= 1
-    return kept, room
+        remaining -= 1
+    return kept, remaining

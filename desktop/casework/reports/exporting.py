@@ -1,4 +1,4 @@
-"""Rendering a case in one format, and writing the result where it harms nothing."""
+"""Render a case in one export format, and write the result to a checked destination."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -15,12 +15,12 @@ from casework.store.verification_log import VerificationLog
 
 
 def render(folder: Path, heads: Path, chosen: ExportFormat, credentials: Collection[str]) -> Export:
-    """A case that does not verify is rendered too, and marked so."""
-    findings, mask = VerificationLog(), CredentialMask(credentials)
-    with audited(folder, heads, findings) as database:
-        found = findings.result()
+    """Verify a case and render it, with the credentials masked. A case that does not verify is marked as such."""
+    log, mask = VerificationLog(), CredentialMask(credentials)
+    with audited(folder, heads, log) as database:
+        found = log.result()
         found = replace(found, problems=tuple(map(mask.over, found.problems)), notes=tuple(map(mask.over, found.notes)))
-        # Named as text, so that a format loads only its own libraries.
+        # The renderer is imported by name, so that a format loads only its own libraries.
         rendering = resolve_name(f"casework.reports.{chosen.renderer}")(CaseSnapshot(database, found, mask))
     return Export(chosen, rendering, found)
 

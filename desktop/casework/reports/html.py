@@ -1,4 +1,4 @@
-"""The report as one web page, which runs nothing and loads nothing."""
+"""Render the report as one web page, which runs no script and loads nothing."""
 
 import base64
 import hashlib
@@ -7,10 +7,10 @@ from casework.records.exports import HtmlPreview, Rendering
 from casework.reports.document import ReportDocument
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
-from casework.reports.templates import filled
+from casework.reports.templates import render_template
 from casework.system.home import resource_table
 
-# The window lays out this many paragraphs and rows with no stall to speak of.
+# The window lays out this many paragraphs and rows without a noticeable delay.
 _PREVIEWED = 400
 
 
@@ -20,6 +20,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
 
 
 def with_preview(content: bytes, document: ReportDocument) -> Rendering:
+    """Return a rendering of `content`, with the start of the document as its HTML preview."""
     opening = document.opening(_PREVIEWED)
     return Rendering(
         content, HtmlPreview(_page(opening, "report.css")), opening.blocks != document.blocks, document.omissions
@@ -29,6 +30,6 @@ def with_preview(content: bytes, document: ReportDocument) -> Rendering:
 def _page(document: ReportDocument, *sheets: str) -> str:
     colours = resource_table("themes/colours.toml")["light"]
     marking = resource_table("reports/styles.toml")["markings"][document.marking]
-    style = "".join(filled(sheet, marking=marking, **colours) for sheet in sheets)
+    style = "".join(render_template(sheet, marking=marking, **colours) for sheet in sheets)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return filled("report.html", document=document, style=style, style_digest=digest)
+    return render_template("report.html", document=document, style=style, style_digest=digest)

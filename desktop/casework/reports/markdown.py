@@ -1,4 +1,4 @@
-"""The report as Markdown, in GitHub's dialect."""
+"""Render the report as GitHub Flavored Markdown."""
 
 import re
 from collections.abc import Sequence
@@ -11,10 +11,10 @@ from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
 
 _SPECIAL = re.compile(
-    r"""(?P<fang>\[[.:@]\](?=[\w/]))  # Begins no link, and is easier to read bare.
+    r"""(?P<defanged>\[[.:@]\](?=[\w/]))  # This cannot begin a link, and is easier to read unescaped.
     | [\\`*\[\]<>|~\#$!{] | &(?=\#?\w+;|\w*$)
     | (?<![^\W_])_ | _(?![^\W_])
-    | \.(?=(?i:[a-z]{2}|com|zip|mov)\b)  # File names that a viewer takes for hosts.
+    | \.(?=(?i:[a-z]{2}|com|zip|mov)\b)  # File names that a viewer would link as hosts.
     """,
     re.VERBOSE,
 )
@@ -31,8 +31,8 @@ def render(snapshot: CaseSnapshot) -> Rendering:
 
 
 def escaped(text: str) -> str:
-    """One line of inert text, as Markdown that shows just that text."""
-    return _SPECIAL.sub(lambda found: found["fang"] or f"\\{found[0]}", text)
+    """Escape one line of text from `inert`, so that Markdown shows exactly that text."""
+    return _SPECIAL.sub(lambda found: found["defanged"] or f"\\{found[0]}", text)
 
 
 def _blocks(blocks: Sequence[Block]) -> str:
@@ -46,14 +46,15 @@ def _block(block: Block) -> str:
             return f"{'#' * block.level} {escaped(block.text)}"
         case Paragraph():
             text = _BEGINS_A_BLOCK.sub(r"\1\\", _line(block.spans).strip())
-            return f"{'   ' * (block.depth > 1)}{block.marker.replace('•', '-')} {text}" if block.marker else text
+            indent = "   " if block.depth > 1 else ""
+            return f"{indent}{block.marker.replace('•', '-')} {text}" if block.marker else text
         case ReportTable():
             head = [[escaped(name) for name, _ in block.columns], ["---"] * len(block.columns)]
             rows = [[_line(cell, in_table=True) for cell in row] for row in block.rows]
             return "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
         case CodeListing():
             text = "\n".join(f"{number}: {line}" if number else line for number, line in block.lines)
-            fence = _ticks(text, 3)
+            fence = _fence(text, 3)
             return f"{fence}text\n{text}\n{fence}"
         case ReportCard():
             return "\n".join(f"> {line}".rstrip() for line in _blocks(block.blocks).split("\n"))
@@ -61,7 +62,7 @@ def _block(block: Block) -> str:
 
 def _line(spans: Spans, *, in_table: bool = False) -> str:
     pieces = [_span(span, in_table) for span in spans]
-    # Two code spans that touched would read as one longer run of backticks, and so open neither.
+    # Without a space, the backticks of two adjacent code spans would be read as one longer run.
     return "".join(
         f" {b}" if a.endswith("`") and b.startswith("`") else b for a, b in zip(["", *pieces], pieces, strict=False)
     )
@@ -81,5 +82,6 @@ def _span(span: TextSpan, in_table: bool) -> str:
     return text
 
 
-def _ticks(text: str, fewest: int) -> str:
+def _fence(text: str, fewest: int) -> str:
+    """Return a code fence that is longer than any run of backticks in the text."""
     return "`" * max(fewest, *(len(run) + 1 for run in re.findall("`*", text)))

@@ -1,4 +1,4 @@
-"""Untrusted text as parts of a document: an answer keeps its lists and tables, and nothing in it can link or load."""
+"""Convert untrusted text to blocks of a report. Lists and tables are kept, but nothing can link or load anything."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,26 +15,29 @@ from casework.reports.appendix import EvidenceAppendix
 from casework.reports.document import Block, CodeListing, Paragraph, ReportTable, Style, TextSpan
 from casework.reports.phrases import inert
 
-# Private-use characters carry a doubt through the parser. `visible` spells out any in the text itself.
+# These private-use characters mark a doubtful value while it is parsed. `visible` escapes any in the text itself.
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _DOUBTED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _UNMARKED = str.maketrans("", "", _OPEN + _CLOSE)
 _LABELS = {Verdict.UNSUPPORTED: "unsupported", Verdict.SEPARATE: "not on one record"}
 _LONGEST_PARSED = 60_000
 _MOST_COLUMNS = 8
-_DEEPEST = 4
+_MOST_DEPTH = 4
 
 
 class MarkdownImporter:
+    """Converts answers and findings for a report. It marks their doubtful claims and collects their citations."""
+
     def __init__(self, appendix: EvidenceAppendix) -> None:
         self._appendix = appendix
 
     def plain(self, text: str, claims: Sequence[Claim] = ()) -> list[TextSpan]:
-        """Text that is not Markdown. A doubted value is marked where it first occurs."""
+        """Convert text that is not Markdown. A doubtful value is marked where it first occurs."""
         placed = [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
         return self._spans(_marked(text, placed))
 
     def answer(self, text: str, claims: Sequence[Claim]) -> list[Block]:
+        """Convert an answer from Markdown. A very long answer is not parsed, and each line becomes a paragraph."""
         source = _marked(text, claims)
         if len(source) > _LONGEST_PARSED:
             return [Paragraph(self._spans(line)) for line in source.split("\n") if line.strip()]
@@ -44,7 +47,7 @@ class MarkdownImporter:
         for node in parent.children:
             match node.type:
                 case "paragraph" | "heading":
-                    # An answer's heading must not pass for one of the report's own.
+                    # An answer's heading must not look like one of the report's own.
                     lines = self._lines(node.children[0], "strong" if node.type == "heading" else "")
                     yield from (Paragraph(line, depth=depth) for line in lines if line)
                 case "fence":
@@ -53,7 +56,7 @@ class MarkdownImporter:
                 case "table":
                     yield from self._table(node)
                 case "list_item":
-                    first, *rest = list(self._blocks(node, min(depth + 1, _DEEPEST))) or [Paragraph([])]
+                    first, *rest = list(self._blocks(node, min(depth + 1, _MOST_DEPTH))) or [Paragraph([])]
                     marker = f"{node.info}." if node.info else "•"
                     yield replace(first, marker=first.marker or marker) if isinstance(first, Paragraph) else first
                     yield from rest
@@ -93,19 +96,25 @@ class MarkdownImporter:
         spans: list[TextSpan] = []
         for index, piece in enumerate(_DOUBTED.split(source)):
             text, done = piece.translate(_UNMARKED), 0
-            look: Style = "doubt" if index % 2 else style
+            styled: Style = "doubt" if index % 2 else style
             for bracket in brackets(text):
-                spans += [TextSpan(inert(text[done : bracket.start]), look), *self._appendix.cite(bracket.citations)]
+                spans += [
+                    TextSpan(inert(text[done : bracket.start]), styled),
+                    *self._appendix.cite(bracket.citations),
+                ]
                 done = bracket.end
-            spans.append(TextSpan(inert(text[done:]), look))
+            spans.append(TextSpan(inert(text[done:]), styled))
         return [span for span in spans if span.text]
 
 
 def _marked(text: str, claims: Sequence[Claim]) -> str:
-    """Each doubted value gets its verdict in words, which outlasts any format and a monochrome printer."""
+    """Return the text with a verdict in words after each doubtful value.
+
+    Unlike a colour, words are kept in every format and on a black-and-white printer.
+    """
     pieces, done = [], 0
     for claim in sorted(claims, key=lambda claim: claim.start):
-        # A redaction can move the text from under a claim.
+        # After a redaction, the text at a claim's position may no longer be its value.
         placed = claim.start >= done and text[claim.start : claim.end] == claim.value
         if placed and claim.verdict.warns and claim.kind != "citation":
             doubt = f"{_OPEN}{_shown(claim.value)} [{_LABELS[claim.verdict]}]{_CLOSE}"

@@ -1,4 +1,4 @@
-"""A short, defanged note for a ticket, as plain text."""
+"""Render a short, defanged note for a ticket, as plain text."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from casework.records.memory import Entity, Finding, FindingState, MemoryItem
 from casework.reports import phrases, previews
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
-from casework.reports.templates import filled
+from casework.reports.templates import render_template
 
 T = TypeVar("T")
 
@@ -26,8 +26,8 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         return f"{each.id} ({facts}): {phrases.quoted(each, _LONGEST)}"
 
     def indicator(each: Entity) -> str:
-        judge = phrases.judged_by(snapshot, each)
-        return f"{inert(each.value, _LONGEST)} ({each.kind}, {each.verdict}{judge and f' by {judge}'})"
+        author = phrases.judged_by(snapshot, each)
+        return f"{inert(each.value, _LONGEST)} ({each.kind}, {each.verdict}{author and f' by {author}'})"
 
     open_items: list[MemoryItem] = [*snapshot.questions, *snapshot.todos]
     claims = [claim for each in snapshot.exchanges if each.assessment for claim in each.assessment.unsupported]
@@ -41,14 +41,14 @@ def render(snapshot: CaseSnapshot) -> Rendering:
             list(dict.fromkeys(claim.value for claim in claims)), lambda value: inert(value, _LONGEST)
         ),
     }
-    text = filled(
+    text = render_template(
         "note.txt",
         title=inert(snapshot.info.title),
         marking=snapshot.marking,
         verified=snapshot.verification.ok,
-        standing=phrases.standing(snapshot),
+        verification=phrases.verified_text(snapshot),
         sections=sections,
-        set_aside=phrases.set_aside(snapshot),
+        omitted=phrases.omitted_findings(snapshot),
         basis=f"{counted(len(snapshot.sources), 'source')} and {counted(len(snapshot.calls), 'tool call')}",
         exported=moment(snapshot.exported_at),
         head=phrases.ledger_head(snapshot),
@@ -56,6 +56,6 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     return previews.of_text(_OPENS_MARKUP.sub(r"\g<0> ", text))
 
 
-def _listed(items: Sequence[T], spell: Callable[[T], str]) -> list[str]:
+def _listed(items: Sequence[T], format_item: Callable[[T], str]) -> list[str]:
     rest = len(items) - _MOST_EACH
-    return [*map(spell, items[:_MOST_EACH]), *[f"And {rest:,} more."] * (rest > 0)]
+    return [*map(format_item, items[:_MOST_EACH]), *([f"And {rest:,} more."] if rest > 0 else [])]

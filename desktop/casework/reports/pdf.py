@@ -1,4 +1,4 @@
-"""The report as a PDF of A4 pages."""
+"""Render the report as a PDF with A4 pages."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     document, stream, page = compose(snapshot), io.BytesIO(), styles()["page"]
     width = A4[0] - 2 * page["side"]
     frame = platypus.Frame(page["side"], page["bottom"], width, A4[1] - page["top"] - page["bottom"], 0, 0, 0, 0)
-    template = platypus.PageTemplate(frames=[frame], onPage=partial(_decorate, document))
+    template = platypus.PageTemplate(frames=[frame], onPage=partial(_draw_header_and_footer, document))
     opening = [
         paragraph([TextSpan("INVESTIGATION REPORT")], "kicker"),
         paragraph([TextSpan(document.title)], "title"),
@@ -52,7 +52,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
 
 
 class _Bookmark(Flowable):
-    """The target of links to the heading that follows, and its place in the viewer's outline."""
+    """The target of links to the heading that follows, and that heading's entry in the viewer's outline."""
 
     def __init__(self, heading: Heading) -> None:
         super().__init__()
@@ -63,8 +63,12 @@ class _Bookmark(Flowable):
         self.canv.addOutlineEntry(self._heading.text, self._heading.anchor, self._heading.level - 2, closed=True)
 
 
-class _Tinted(Flowable):
-    """One part of a card. A table around the whole card could not break inside a table or a long paragraph."""
+class _CardPart(Flowable):
+    """One part of a card, on the card's background colour.
+
+    Each part is drawn separately, because a table around the whole card could not break across pages inside a table or
+    a long paragraph.
+    """
 
     def __init__(self, inner: Flowable, tone: str) -> None:
         super().__init__()
@@ -76,7 +80,7 @@ class _Tinted(Flowable):
 
     def split(self, width: float, height: float) -> list[Flowable]:
         parts = self._inner.split(width - 2 * _INSET, height - self._inner.getSpaceAfter())
-        return [_Tinted(part, self._tone) for part in parts]
+        return [_CardPart(part, self._tone) for part in parts]
 
     def draw(self) -> None:
         for name, width in zip(styles()["cards"][self._tone], (self.width, 2.5), strict=True):
@@ -95,7 +99,7 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
                 yield _Bookmark(block)
                 yield paragraph([TextSpan(block.text)], f"h{block.level}")
             case Paragraph():
-                # A line that is all bold leads in to the next, and so must not end a page.
+                # A line that is all bold introduces the next one, so it must not be the last on a page.
                 if all(span.style == "strong" for span in block.spans):
                     yield platypus.CondPageBreak(styles()["page"]["room_for_lead"])
                 yield paragraph(block.spans, "body", marker=block.marker, depth=block.depth)
@@ -107,7 +111,7 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
                 parts = [platypus.Spacer(0, _GAP), *_flowables(block.blocks, width - 2 * _INSET), platypus.Spacer(0, 3)]
                 yield platypus.CondPageBreak(styles()["page"]["room_for_card"])
                 for part in parts:
-                    yield part if isinstance(part, platypus.CondPageBreak) else _Tinted(part, block.tone)
+                    yield part if isinstance(part, platypus.CondPageBreak) else _CardPart(part, block.tone)
                 yield platypus.Spacer(0, _GAP)
 
 
@@ -133,12 +137,12 @@ def _grid(
     style = [("VALIGN", *whole, "TOP"), ("TOPPADDING", *whole, padding), ("BOTTOMPADDING", *whole, padding), *rules]
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         cells = head + rows[start : start + _ROWS_AT_ONCE]
-        # A row breaks only if it has no room otherwise, and then leaves no sliver behind.
+        # A row is split only if it cannot fit otherwise, and never into a very thin part.
         yield platypus.LongTable(cells, widths, style=style, repeatRows=len(head), splitInRow=60)
     yield platypus.Spacer(0, _GAP)
 
 
-def _decorate(document: ReportDocument, canvas: Canvas, _: object) -> None:
+def _draw_header_and_footer(document: ReportDocument, canvas: Canvas, _: object) -> None:
     side = styles()["page"]["side"]
     left, right, top = side, A4[0] - side, A4[1] - 40
     canvas.saveState()
@@ -151,7 +155,7 @@ def _decorate(document: ReportDocument, canvas: Canvas, _: object) -> None:
     canvas.setFont("regular", 7)
     canvas.setFillColor(colour("muted"))
     canvas.drawRightString(right, 30, f"Page {canvas.getPageNumber()}")
-    # As the TLP standard asks: at the right, in 12 points, in its colour on black.
+    # The TLP standard asks for the marking at the right, in 12 points, in its colour on black.
     width = canvas.stringWidth(document.marking, "bold", 12) + 10
     canvas.setFillColor(colour("#000000"))
     canvas.rect(right - width, top - 2, width, 17, stroke=0, fill=1)
@@ -162,7 +166,7 @@ def _decorate(document: ReportDocument, canvas: Canvas, _: object) -> None:
 
 
 def _fitted(lead: list[TextSpan], text: str, kind: str, width: float) -> Flowable:
-    """Shortened until it takes one line."""
+    """Return a paragraph of `lead` and `text`, with the text shortened until it fits on one line."""
     while (line := paragraph([*lead, TextSpan(text)], kind)).wrap(width, 0)[1] > line.style.leading:
         text = shortened(text, len(text) * 4 // 5)
     return line

@@ -1,4 +1,4 @@
-"""Setting a report's text in the PDF's fonts, so that no character is lost and none is read as markup."""
+"""Set a report's text in the PDF's fonts, so that no character is lost and none is read as markup."""
 
 from functools import cache
 from html import escape
@@ -36,7 +36,7 @@ def _hex(name: str) -> str:
 
 @cache
 def _glyphs() -> dict[str, frozenset[str]]:
-    """Registers the fonts, and gives the characters that each can draw."""
+    """Register the fonts, and return the characters that each one can draw."""
     found = {}
     for name, file in styles()["fonts"].items():
         pdfmetrics.registerFont(font := TTFont(name, str(resource(file))))
@@ -58,22 +58,28 @@ def _style(kind: str, depth: int) -> ParagraphStyle:
 def _markup(span: TextSpan, style: ParagraphStyle) -> str:
     if span.style == "break":
         return "<br/>"
-    look = styles()["spans"].get(span.style, {})
-    font = look.get("font", style.fontName)
-    attributes = f'size="{style.fontSize * look.get("scale", 1):.1f}"'
-    attributes += "".join(f' {name}="{_hex(look[name])}"' for name in ("color", "backColor") if name in look)
+    span_style = styles()["spans"].get(span.style, {})
+    font = span_style.get("font", style.fontName)
+    attributes = f'size="{style.fontSize * span_style.get("scale", 1):.1f}"'
+    attributes += "".join(
+        f' {name}="{_hex(span_style[name])}"' for name in ("color", "backColor") if name in span_style
+    )
     text = f"[{span.text}]" if span.style == "citation" else span.text
     runs = groupby(text, key=_glyphs()[font].__contains__)
     markup = "".join(
-        f'<font name="{font if drawn else "mono"}" {attributes}>{_spelled("".join(run), drawn)}</font>'
-        for drawn, run in runs
+        f'<font name="{font if in_font else "mono"}" {attributes}>{_escaped("".join(run), in_font)}</font>'
+        for in_font, run in runs
     )
     return f'<a href="#{span.anchor}">{markup}</a>' if span.style == "citation" else markup
 
 
-def _spelled(text: str, drawn: bool) -> str:
-    """What the span's own font lacks is set in the fixed-width one, or else spelled as its code point."""
-    if not drawn:
+def _escaped(text: str, in_font: bool) -> str:
+    """Escape text for reportlab.
+
+    If the span's own font lacks the characters, they are set in the fixed-width font, and any that this lacks too are
+    written as code points.
+    """
+    if not in_font:
         text = "".join(c if c in _glyphs()["mono"] else f"⟨U+{ord(c):04X}⟩" for c in text)
     # Runs of spaces would collapse, and in a log they can be the evidence.
     return escape(text, quote=False).replace("  ", " &#160;")

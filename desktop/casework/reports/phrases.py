@@ -1,4 +1,4 @@
-"""Wording that several formats share, and the spelling of untrusted text in all that people read."""
+"""Provide the wording that several formats share, and make untrusted text safe to show in a report."""
 
 import re
 
@@ -7,8 +7,8 @@ from casework.records.formatting import counted, shortened, visible
 from casework.records.memory import Entity, Finding, FindingState
 from casework.reports.snapshot import CaseSnapshot, role
 
-# What a ticket system or a viewer would still make a link of: other schemes, and hosts with no known suffix.
-_STILL_LIVE = re.compile(r"(?i)(?<!hxxp)(?<!hxxps)(?<!fxp)(?<!\[):(?=//)|(?<=www)\.|(?<=mailto):|(?<=xmpp):")
+# What a ticket system or a viewer would still link after defanging: other schemes, and hosts with no known suffix.
+_STILL_LINKED = re.compile(r"(?i)(?<!hxxp)(?<!hxxps)(?<!fxp)(?<!\[):(?=//)|(?<=www)\.|(?<=mailto):|(?<=xmpp):")
 _LINE_BREAKS = re.compile(r"[\r\n\t]+")
 
 
@@ -17,11 +17,12 @@ def one_line(text: str) -> str:
 
 
 def inert(text: str, limit: int = 0) -> str:
-    """On one line, with hidden characters spelled out and indicators defanged."""
-    return _STILL_LIVE.sub(r"[\g<0>]", defang(one_line(shortened(text, limit) if limit else text)))
+    """Return the text on one line, with hidden characters escaped and indicators defanged. `limit` shortens it."""
+    return _STILL_LINKED.sub(r"[\g<0>]", defang(one_line(shortened(text, limit) if limit else text)))
 
 
-def standing(snapshot: CaseSnapshot) -> str:
+def verified_text(snapshot: CaseSnapshot) -> str:
+    """Return a sentence that says whether the case verified."""
     if snapshot.verification.ok:
         return "The record verified at export."
     return "The record did NOT verify at export, so its contents may have been altered."
@@ -31,19 +32,20 @@ def ledger_head(snapshot: CaseSnapshot) -> str:
     return f"Ledger head: entry {snapshot.head.seq}, hash {snapshot.head.hash}"
 
 
-def set_aside(snapshot: CaseSnapshot) -> str:
-    """Counts the findings that no export shows, or is empty."""
+def omitted_findings(snapshot: CaseSnapshot) -> str:
+    """Return a sentence that counts the rejected and replaced findings, which exports omit, or "" if there are none."""
     states = (FindingState.REJECTED, FindingState.REPLACED)
     parts = [counted(len(found), f"{state} finding") for state in states if (found := snapshot.findings[state])]
     return f"Left out: {' and '.join(parts)}." if parts else ""
 
 
 def judged_by(snapshot: CaseSnapshot, entity: Entity) -> str:
-    return role(judge) if (judge := snapshot.judge(entity)) else ""
+    """Return the role of the author who gave an entity its verdict, or "" if there is none."""
+    return role(author) if (author := snapshot.verdict_author(entity)) else ""
 
 
-def doubts(finding: Finding) -> list[str]:
-    """What must go with a finding wherever it is quoted."""
+def _warnings(finding: Finding) -> list[str]:
+    """Return the warnings that must be shown wherever a finding is quoted."""
     if finding.assessment is None:
         return [] if finding.evidence else ["It cites no evidence."]
     claims = finding.assessment.claims
@@ -51,6 +53,6 @@ def doubts(finding: Finding) -> list[str]:
 
 
 def quoted(finding: Finding, limit: int = 0) -> str:
-    """A finding's observation with its citations and doubts, as inert text."""
+    """Return a finding's observation with its citations and warnings, as one line of defanged text."""
     cited = f"[{', '.join(finding.evidence)}]" if finding.evidence else ""
-    return " ".join(filter(None, [inert(finding.observation, limit), *map(inert, [cited, *doubts(finding)])]))
+    return " ".join(filter(None, [inert(finding.observation, limit), *map(inert, [cited, *_warnings(finding)])]))

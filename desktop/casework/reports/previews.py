@@ -1,4 +1,4 @@
-"""Renderings of text, with as much of it as the window shows at once."""
+"""Build the rendering of a text export, with as much of the text as the window previews."""
 
 import json
 

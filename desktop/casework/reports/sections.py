@@ -1,4 +1,4 @@
-"""What a report says, section by section. Every sentence is counted or quoted from the case."""
+"""Build the content of a report, section by section. Every statement is counted or quoted from the case."""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,8 +34,8 @@ _VERDICTS: dict[EntityVerdict, Style] = {EntityVerdict.MALICIOUS: "bad", EntityV
 
 
 def compose(snapshot: CaseSnapshot) -> ReportDocument:
-    outline = _Outline(snapshot)
-    blocks = [block for section in outline.sections() for block in section]
+    builder = _SectionBuilder(snapshot)
+    blocks = [block for section in builder.sections() for block in section]
     return ReportDocument(
         title=inert(snapshot.info.title),
         marking=snapshot.marking,
@@ -43,19 +43,19 @@ def compose(snapshot: CaseSnapshot) -> ReportDocument:
         subtitle=f"Case opened {moment(snapshot.info.created_at)} · Exported {moment(snapshot.exported_at)}",
         footer=phrases.ledger_head(snapshot),
         blocks=blocks,
-        omissions=tuple(outline.omissions),
+        omissions=tuple(builder.omissions),
     )
 
 
-class _Outline:
+class _SectionBuilder:
     def __init__(self, snapshot: CaseSnapshot) -> None:
         self._case = snapshot
         self._appendix = EvidenceAppendix(snapshot)
-        self._prose = MarkdownImporter(self._appendix)
+        self._importer = MarkdownImporter(self._appendix)
         self.omissions: list[str] = []
 
     def sections(self) -> list[Iterator[Block]]:
-        """To be read in order: the appendix holds what the others cited."""
+        """Return the sections. Consume them in order, because the appendix quotes what the earlier ones cited."""
         findings = self._summary(), self._findings(), self._timeline(), self._indicators(), self._open_items()
         return [*findings, self._answers(), self._sources(), self._calls(), self._record(), self._appendix.blocks()]
 
@@ -63,14 +63,14 @@ class _Outline:
         case = self._case
         if not case.verification.ok:
             yield ReportCard(
-                "bad", [sentence(phrases.standing(case), "bad"), sentence("The problems are under Record.")]
+                "bad", [sentence(phrases.verified_text(case), "bad"), sentence("The problems are under Record.")]
             )
         yield Heading("Summary")
         confirmed, drafts = case.findings[FindingState.CONFIRMED], case.findings[FindingState.DRAFT]
         lead = counted(len(confirmed), "confirmed finding") if confirmed else "No confirmed finding"
-        yield sentence(lead + f", and {counted(len(drafts), 'draft')}" * bool(drafts) + ".", "strong")
+        yield sentence(lead + (f", and {counted(len(drafts), 'draft')}" if drafts else "") + ".", "strong")
         for finding in confirmed[:_LEADING_FINDINGS]:
-            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *self._stated(finding, finding.observation)], "•", 1)
+            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *self._marked(finding, finding.observation)], "•", 1)
         yield ReportTable(
             [("Subject", 20), ("What the case holds", 80)], [[[TextSpan(name)], [fact]] for name, fact in self._facts()]
         )
@@ -86,15 +86,15 @@ class _Outline:
             TextSpan(f"{counted(len(case.questions), 'question')} and {counted(len(case.todos), 'to-do')}"),
         )
         failed = sum(not call.status.succeeded for call in case.calls.values())
-        calls = counted(len(case.calls), "tool call") + f", of which {failed:,} did not succeed" * bool(failed)
+        calls = counted(len(case.calls), "tool call") + (f", of which {failed:,} did not succeed" if failed else "")
         yield "Evidence", TextSpan(f"{counted(len(case.sources), 'source')} and {calls}")
         shown: list[Finding | QuestionAndAnswer] = [
             *case.findings[FindingState.CONFIRMED],
             *case.findings[FindingState.DRAFT],
         ]
-        if doubted := sum(len(each.assessment.unsupported) for each in shown + case.exchanges if each.assessment):
-            yield "Unsupported", TextSpan(f"{counted(doubted, 'value')} in findings and answers, in no evidence", "bad")
-        yield "Record", TextSpan(phrases.standing(case), "good" if case.verification.ok else "bad")
+        if count := sum(len(each.assessment.unsupported) for each in shown + case.exchanges if each.assessment):
+            yield "Unsupported", TextSpan(f"{counted(count, 'value')} in findings and answers, in no evidence", "bad")
+        yield "Record", TextSpan(phrases.verified_text(case), "good" if case.verification.ok else "bad")
 
     def _findings(self) -> Iterator[Block]:
         confirmed, drafts = self._case.findings[FindingState.CONFIRMED], self._case.findings[FindingState.DRAFT]
@@ -106,8 +106,8 @@ class _Outline:
             yield Heading("Draft findings")
             yield sentence("The analyst has not confirmed these. They are leads, and not conclusions.", "muted")
             yield from map(self._finding, drafts[:MOST_ROWS])
-            yield from self._cut(drafts, MOST_ROWS, "draft findings", "The case")
-        if left_out := phrases.set_aside(self._case):
+            yield from self._limit_warning(drafts, MOST_ROWS, "draft findings", "The case")
+        if left_out := phrases.omitted_findings(self._case):
             self.omissions.append(left_out)
             yield sentence(left_out, "muted")
 
@@ -116,20 +116,20 @@ class _Outline:
         facts = [f"{finding.confidence} confidence", finding.technique and f"ATT&CK {inert(finding.technique)}"]
         label = TextSpan(f"{finding.id} · {'Confirmed' if confirmed else 'DRAFT'}", "good" if confirmed else "warn")
         details = " · ".join(["", *filter(None, facts), f"written by {role(finding.author)}"])
-        observed = self._stated(finding, finding.observation)
+        observed = self._marked(finding, finding.observation)
         blocks = [Paragraph([label, TextSpan(details, "muted")]), Paragraph(observed)]
         if finding.interpretation:
             blocks.append(
-                Paragraph([TextSpan("Interpretation: ", "strong"), *self._stated(finding, finding.interpretation)])
+                Paragraph([TextSpan("Interpretation: ", "strong"), *self._marked(finding, finding.interpretation)])
             )
         if finding.evidence:
             blocks.append(Paragraph([TextSpan("Evidence: ", "strong"), *self._appendix.cite_for(finding)]))
         else:
             blocks.append(sentence("It cites no evidence.", "warn"))
-        return ReportCard("good" if confirmed else "warn", [*blocks, *_checked(finding.assessment or Assessment())])
+        return ReportCard("good" if confirmed else "warn", [*blocks, *_claim_notes(finding.assessment or Assessment())])
 
-    def _stated(self, finding: Finding, text: str) -> list[TextSpan]:
-        return self._prose.plain(text, finding.assessment.claims if finding.assessment else ())
+    def _marked(self, finding: Finding, text: str) -> list[TextSpan]:
+        return self._importer.plain(text, finding.assessment.claims if finding.assessment else ())
 
     def _timeline(self) -> Iterator[Block]:
         events = self._case.events
@@ -137,14 +137,14 @@ class _Outline:
             [
                 [TextSpan(inert(event.at[:19].replace("T", " ")))],
                 [TextSpan(inert(event.text, 1000))]
-                + [TextSpan(f" (zone assumed: {inert(event.assumed_zone)})", "muted")] * bool(event.assumed_zone),
+                + ([TextSpan(f" (zone assumed: {inert(zone)})", "muted")] if (zone := event.assumed_zone) else []),
                 self._appendix.cite_for(event),
             ]
             for event in events[:MOST_ROWS]
         ]
         yield Heading("Timeline")
         yield _table([("Time (UTC)", 22), ("Event", 62), ("Evidence", 16)], rows, "No event is recorded.")
-        yield from self._cut(events, MOST_ROWS, "events", "The timeline export")
+        yield from self._limit_warning(events, MOST_ROWS, "events", "The timeline export")
 
     def _indicators(self) -> Iterator[Block]:
         indicators = self._case.indicators
@@ -152,17 +152,17 @@ class _Outline:
         yield Heading("Indicators")
         rows = [self._entity(entity) for entity in indicators[:MOST_ROWS]]
         yield _table(columns, rows, "Nothing is judged suspicious or malicious.")
-        yield from self._cut(indicators, MOST_ROWS, "indicators", "The indicators export")
+        yield from self._limit_warning(indicators, MOST_ROWS, "indicators", "The indicators export")
         if others := self._case.entities[len(indicators) :]:
             yield Heading("Other entities seen", 3)
             yield ReportTable(columns, [self._entity(entity) for entity in others[:_MOST_OTHER_ENTITIES]])
-            yield from self._cut(others, _MOST_OTHER_ENTITIES, "other entities", "The indicators export")
+            yield from self._limit_warning(others, _MOST_OTHER_ENTITIES, "other entities", "The indicators export")
 
     def _entity(self, entity: Entity) -> list[list[TextSpan]]:
-        judge = phrases.judged_by(self._case, entity)
+        author = phrases.judged_by(self._case, entity)
         verdict = [
             TextSpan(entity.verdict, _VERDICTS.get(entity.verdict, "")),
-            TextSpan(judge and f" by {judge}", "muted"),
+            TextSpan(author and f" by {author}", "muted"),
         ]
         return [
             [TextSpan(inert(entity.value, 1000), "code")],
@@ -173,7 +173,7 @@ class _Outline:
 
     def _open_items(self) -> Iterator[Block]:
         items = [(each, "open question") for each in self._case.questions] + [
-            (each, f"{each.priority} priority, {each.state}" + f", due {each.due}" * bool(each.due))
+            (each, f"{each.priority} priority, {each.state}" + (f", due {each.due}" if each.due else ""))
             for each in self._case.todos
         ]
         rows = [
@@ -186,7 +186,7 @@ class _Outline:
         ]
         yield Heading("Open items")
         yield _table([("Id", 8), ("Item", 68), ("State", 24)], rows, "No question or to-do is open.")
-        yield from self._cut(items, MOST_ROWS, "open items", "The case")
+        yield from self._limit_warning(items, MOST_ROWS, "open items", "The case")
 
     def _answers(self) -> Iterator[Block]:
         yield Heading("Questions and answers")
@@ -204,11 +204,11 @@ class _Outline:
         blocks: list[Block] = [
             sentence(inert(exchange.question, 2000) or "Continued", "strong"),
             sentence(f"{moment(turn.started_at)} · {inert(turn.model) or 'no model'}", "muted"),
-            *[sentence("Superseded: the question was asked again.", "warn")] * exchange.replaced,
-            *self._prose.answer(exchange.answer, assessment.claims if assessment else ()),
+            *([sentence("Superseded: the question was asked again.", "warn")] if exchange.replaced else []),
+            *self._importer.answer(exchange.answer, assessment.claims if assessment else ()),
         ]
         if assessment:
-            blocks += _checked(assessment)
+            blocks += _claim_notes(assessment)
         elif exchange.answer:
             blocks.append(sentence("This answer was not checked against the evidence.", "warn"))
         if turn.stop_reason is not StopReason.COMPLETED:
@@ -222,7 +222,7 @@ class _Outline:
                 [TextSpan(source.id)],
                 [TextSpan(inert(source.name)), BREAK, TextSpan(inert(source.sha256), "code")],
                 [TextSpan(f"{byte_size(source.size)}, version {source.version}")]
-                + [BREAK, TextSpan("linked, not preserved", "warn")] * (not source.preserved),
+                + ([] if source.preserved else [BREAK, TextSpan("linked, not preserved", "warn")]),
             ]
             for source in self._case.sources
         ]
@@ -238,9 +238,9 @@ class _Outline:
         case, found = self._case, self._case.verification
         yield Heading("Record")
         head = [TextSpan(f"Ledger head, entry {case.head.seq}: "), BREAK, TextSpan(inert(case.head.hash), "code")]
-        blocks: list[Block] = [sentence(phrases.standing(case), "good" if found.ok else "bad"), Paragraph(head)]
+        blocks: list[Block] = [sentence(phrases.verified_text(case), "good" if found.ok else "bad"), Paragraph(head)]
         blocks += [Paragraph([TextSpan(inert(problem))], "•", 1) for problem in found.problems[:_MOST_PROBLEMS]]
-        blocks += self._cut(found.problems, _MOST_PROBLEMS, "problems", "Verifying the case")
+        blocks += self._limit_warning(found.problems, _MOST_PROBLEMS, "problems", "Verifying the case")
         notes = [*(notice.text for notice in case.notices), *found.notes[:MOST_ROWS]]
         blocks += [sentence(f"Note: {inert(note)}") for note in notes]
         yield ReportCard("good" if found.ok else "bad", blocks)
@@ -250,7 +250,8 @@ class _Outline:
             "muted",
         )
 
-    def _cut(self, whole: Sequence[object], limit: int, plural: str, where: str) -> Iterator[Block]:
+    def _limit_warning(self, whole: Sequence[object], limit: int, plural: str, where: str) -> Iterator[Block]:
+        """Yield a warning, and record an omission, if a list was longer than its limit."""
         if len(whole) > limit:
             self.omissions.append(text := f"Shown: the first {limit:,} of {len(whole):,} {plural}. {where} has all.")
             yield sentence(text, "warn")
@@ -260,7 +261,7 @@ def _table(columns: list[tuple[str, int]], rows: list[list[list[TextSpan]]], if_
     return ReportTable(columns, rows) if rows else sentence(if_empty, "muted")
 
 
-def _checked(assessment: Assessment) -> Iterator[Paragraph]:
+def _claim_notes(assessment: Assessment) -> Iterator[Paragraph]:
     warns = any(claim.verdict.warns for claim in assessment.claims)
     if count := tally(assessment):
         yield sentence(count, "bad" if warns else "muted")

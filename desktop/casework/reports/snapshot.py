@@ -1,4 +1,4 @@
-"""What every export reads: one verified state of a case, with the app's credentials masked."""
+"""Read one verified state of a case for an export, with the app's credentials masked."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -36,6 +36,8 @@ _ROLES = {Author.ANALYST: "analyst", Author.COMMAND: "triage", Author.MODEL: "mo
 
 
 class QuestionAndAnswer(Struct, frozen=True):
+    """One turn's question and answer, with the result of the answer's claim check."""
+
     turn: TurnRecord
     question: str
     answer: str
@@ -46,11 +48,15 @@ class QuestionAndAnswer(Struct, frozen=True):
 
 
 def role(author: Author) -> str:
+    """Return the word that a report uses for an author."""
     return _ROLES.get(author, author)
 
 
 class CaseSnapshot:
-    """Each part is read when it is first wanted, so it must be used inside the database's snapshot."""
+    """The content of a case, as every export reads it.
+
+    Each part is read when it is first needed, so the object must be used inside the database's snapshot.
+    """
 
     def __init__(self, database: Database, verification: Verification, mask: CredentialMask) -> None:
         self._database = database
@@ -81,7 +87,7 @@ class CaseSnapshot:
 
     @cached_property
     def indicators(self) -> list[Entity]:
-        """The entities that anyone, a model included, judged suspicious or malicious."""
+        """Return the entities that anyone, including a model, judged suspicious or malicious."""
         return [entity for entity in self.entities if entity.verdict in _ADVERSE]
 
     @cached_property
@@ -110,28 +116,31 @@ class CaseSnapshot:
 
     @cached_property
     def exchanges(self) -> list[QuestionAndAnswer]:
-        """Each turn's question, and the last version of its answer that was checked, or else its last words."""
+        """Return each turn's question, with the last checked version of its answer or else its last message."""
         messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command')")
         texts = {message.id: message.text for message in messages}
         asked = {message.turn: message.text for message in reversed(messages) if message.author is Author.ANALYST}
-        said = {message.turn: message.text for message in messages if message.author is not Author.ANALYST}
+        answered = {message.turn: message.text for message in messages if message.author is not Author.ANALYST}
         checks = {check.turn: check for check in self._read(table_specs.CHECKS)}
-        said |= {turn: texts.get(check.message, "") for turn, check in checks.items()}
+        answered |= {turn: texts.get(check.message, "") for turn, check in checks.items()}
         results = {turn: check.result for turn, check in checks.items()}
         turns = self._read(table_specs.TURNS)
         replaced = {turn.replaces for turn in turns}
         return [
             QuestionAndAnswer(
-                turn, asked.get(turn.id, ""), said.get(turn.id, ""), results.get(turn.id), turn.id in replaced
+                turn, asked.get(turn.id, ""), answered.get(turn.id, ""), results.get(turn.id), turn.id in replaced
             )
             for turn in turns
-            if turn.id in asked or turn.id in said
+            if turn.id in asked or turn.id in answered
         ]
 
-    def judge(self, entity: Entity) -> Author | None:
-        """Who gave this value this verdict. Adding a tag or a citation later does not make it one's own."""
+    def verdict_author(self, entity: Entity) -> Author | None:
+        """Return the author who gave this value this verdict, or None if there is none or the ledger is damaged.
+
+        An author who only adds a tag or a citation later does not count.
+        """
         if entity.verdict is not EntityVerdict.UNKNOWN:
-            # A damaged ledger names nobody. The verification reports the damage.
+            # The error can be ignored here, because the verification reports a damaged ledger.
             with suppress(StoreError, msgspec.MsgspecError):
                 for revision in reversed(revisions.history(self._items, entity.id)):
                     if _JUDGED_FIELDS.intersection(revision.changed) or revision.item.generation == 0:
@@ -139,7 +148,7 @@ class CaseSnapshot:
         return None
 
     def lines(self, call: Call, numbers: set[int], width: int) -> Iterator[TextLine]:
-        """Those lines of a call's raw output."""
+        """Yield the lines of a call's raw output that have these numbers, masked and cut to `width`."""
         first, last = min(numbers), max(numbers)
         with BlobStore(self._database.path.parent, self._database).get(call.sha256 or "").open() as stream:
             for line in lines_from(blocks(stream), first, width):
@@ -148,10 +157,10 @@ class CaseSnapshot:
                 if line.number >= last:
                     return
 
-    def _read(self, layout: TableSpec[R], condition: str = "1", order: str = "number") -> list[R]:
+    def _read(self, spec: TableSpec[R], condition: str = "1", order: str = "number") -> list[R]:
         records = []
-        for row in self._database.each(f"SELECT * FROM {layout.name} WHERE {condition} ORDER BY {order}"):
+        for row in self._database.each(f"SELECT * FROM {spec.name} WHERE {condition} ORDER BY {order}"):
             if self._mask.longest:
-                row |= {name: self._mask.over(row[name]) for name in layout.prose if isinstance(row[name], str)}
-            records.append(layout.load(row))
+                row |= {name: self._mask.over(row[name]) for name in spec.free_text if isinstance(row[name], str)}
+            records.append(spec.load(row))
         return records

@@ -1,4 +1,4 @@
-"""A STIX 2.1 bundle: a report, its indicators, and the confirmed findings with their techniques."""
+"""Export a STIX 2.1 bundle: a report, its indicators, and the confirmed findings with their techniques."""
 
 import uuid
 from collections.abc import Iterator
@@ -35,20 +35,20 @@ _CONFIDENCE = {Level.LOW: 15, Level.MEDIUM: 50, Level.HIGH: 85}
 
 
 def render(snapshot: CaseSnapshot) -> Rendering:
-    vouched = [each for each in snapshot.indicators if snapshot.judge(each) in (Author.ANALYST, Author.COMMAND)]
-    indicators = [_indicator(snapshot, entity, name) for entity in vouched if (name := _property(entity))]
+    judged = [each for each in snapshot.indicators if snapshot.verdict_author(each) in (Author.ANALYST, Author.COMMAND)]
+    indicators = [_indicator(snapshot, entity, name) for entity in judged if (name := _property(entity))]
     confirmed = snapshot.findings[FindingState.CONFIRMED]
     ids = dict.fromkeys(current_id(each.technique) for each in confirmed if each.technique)
     techniques = [_technique(snapshot, each) for each in ids]
     producer = _object(snapshot, "identity", name="Casework", identity_class="system")
     notes = [_note(snapshot, finding) for finding in confirmed]
     contents = [producer, *indicators, *techniques, *notes]
-    omissions = tuple(_omissions(snapshot, len(vouched), len(indicators)))
+    omissions = tuple(_omissions(snapshot, len(judged), len(indicators)))
     report = _object(
         snapshot,
         "report",
         name=inert(snapshot.info.title),
-        description=" ".join([phrases.standing(snapshot), f"{phrases.ledger_head(snapshot)}.", *omissions]),
+        description=" ".join([phrases.verified_text(snapshot), f"{phrases.ledger_head(snapshot)}.", *omissions]),
         published=snapshot.changed_at,
         object_refs=[each["id"] for each in contents],
     )
@@ -56,10 +56,10 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     return previews.of_json(bundle | {"objects": [report, *contents, _marking(snapshot)]}, omissions)
 
 
-def _omissions(snapshot: CaseSnapshot, vouched: int, expressed: int) -> Iterator[str]:
+def _omissions(snapshot: CaseSnapshot, judged: int, exported: int) -> Iterator[str]:
     for count, noun, reason in (
-        (len(snapshot.indicators) - vouched, "indicator", " that neither the analyst nor triage judged"),
-        (vouched - expressed, "indicator", " of a kind that STIX has no pattern for"),
+        (len(snapshot.indicators) - judged, "indicator", " that neither the analyst nor triage judged"),
+        (judged - exported, "indicator", " of a kind that STIX has no pattern for"),
         (len(snapshot.findings[FindingState.DRAFT]), "draft finding", ""),
     ):
         if count:
@@ -67,7 +67,7 @@ def _omissions(snapshot: CaseSnapshot, vouched: int, expressed: int) -> Iterator
 
 
 def _id(snapshot: CaseSnapshot, kind: str, key: str = "") -> str:
-    """The same in every export of a case, so that a platform updates what it took in before."""
+    """Return an id that is the same in every export of a case, so that a platform updates what it imported before."""
     return f"{kind}--{uuid.uuid5(_NAMESPACE, f'{snapshot.info.uid}/{kind}/{key}')}"
 
 
@@ -98,15 +98,15 @@ def _marking(snapshot: CaseSnapshot) -> Json:
 
 
 def _property(entity: Entity) -> str | None:
-    """What a pattern compares the value with."""
+    """Return the STIX property that a pattern compares the entity's value with, or None if there is none."""
     found = parse(entity.value)
     match entity.kind, found and found.kind:
         case EntityKind.ADDRESS, _:
             return "ipv6-addr:value" if ":" in entity.value else "ipv4-addr:value"
         case EntityKind.HASH, IndicatorKind.HASH:
             return f"file:hashes.'{_HASHES[len(entity.value)]}'"
-        case EntityKind.ACCOUNT, spelled:
-            return "email-addr:value" if spelled is IndicatorKind.EMAIL else "user-account:account_login"
+        case EntityKind.ACCOUNT, indicator_kind:
+            return "email-addr:value" if indicator_kind is IndicatorKind.EMAIL else "user-account:account_login"
         case EntityKind.HOST, IndicatorKind.DOMAIN:
             return _PROPERTIES[EntityKind.DOMAIN]
     return _PROPERTIES.get(entity.kind)
@@ -114,7 +114,7 @@ def _property(entity: Entity) -> str | None:
 
 def _indicator(snapshot: CaseSnapshot, entity: Entity, name: str) -> Json:
     literal = entity.value.replace("\\", "\\\\").replace("'", "\\'")
-    evidence = f" Evidence: {', '.join(entity.evidence)}." * bool(entity.evidence)
+    evidence = f" Evidence: {', '.join(entity.evidence)}." if entity.evidence else ""
     return _object(
         snapshot,
         "indicator",

@@ -1,4 +1,4 @@
-"""ATT&CK techniques as exports give them. A finding keeps the id that it was saved with, even a revoked one."""
+"""Look up ATT&CK techniques for exports. A finding keeps the id that it was saved with, even a revoked one."""
 
 from casework.system.home import resource_table
 

@@ -1,4 +1,4 @@
-"""The templates in `resources/reports/`. Whatever goes into an HTML one is escaped."""
+"""Fill the templates in `resources/reports/`. Every value that goes into an HTML template is escaped."""
 
 from functools import cache
 
@@ -7,7 +7,7 @@ import jinja2
 from casework.system.home import resource
 
 
-def filled(name: str, **values: object) -> str:
+def render_template(name: str, **values: object) -> str:
     return _environment().get_template(name).render(values)
 
 

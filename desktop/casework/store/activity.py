@@ -1,4 +1,4 @@
-"""A case's turns and calls, counted over time."""
+"""Count a case's turns and tool calls in equal periods of time."""
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
@@ -18,12 +18,13 @@ _Rows = list[dict[str, Any]]
 
 
 def activity(database: Database) -> CaseActivity:
+    """Return the counts for each period, using the shortest period that gives at most `MOST_BUCKETS` of them."""
     with database.snapshot():
         first, last = database.rows(resource_text("review/span.sql"))[0].values()
         if first is None:
             return CaseActivity(_WIDTHS[0], ())
-        enough = ((last - first) // (_DAY * (MOST_BUCKETS - 1)) + 1) * _DAY
-        width = next((each for each in _WIDTHS if last // each - first // each < MOST_BUCKETS), enough)
+        fallback_width = ((last - first) // (_DAY * (MOST_BUCKETS - 1)) + 1) * _DAY
+        width = next((each for each in _WIDTHS if last // each - first // each < MOST_BUCKETS), fallback_width)
         turns, calls = (_by_bucket(database, name, width) for name in ("turns", "calls"))
     numbers = range(first // width, last // width + 1)
     return CaseActivity(width, tuple(_bucket(number * width, turns[number], calls[number]) for number in numbers))

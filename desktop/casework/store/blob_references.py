@@ -1,4 +1,4 @@
-"""Which bytes a case must hold, going by its rows, and whether some bytes are those."""
+"""List the blobs that a case's rows refer to, and check bytes against their recorded hash and size."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -14,21 +14,24 @@ from casework.store.tables import TableSpec
 
 
 class BlobReference(Struct, frozen=True):
+    """A blob that the case must contain, with the sizes that its rows record for it."""
+
     sha256: str
     sizes: frozenset[int]
-    # The items that name the bytes.
+    # The table and the id of each row that refers to the blob.
     owners: tuple[tuple[TableSpec[Any], str], ...]
 
     @property
     def as_file(self) -> bool:
-        """Tools read a preserved source by its path, so it is never kept inside the database."""
-        return any("preserved" in layout.columns for layout, _ in self.owners)
+        """Return whether the blob must be a file. This is so for a preserved source, which tools read by its path."""
+        return any("preserved" in spec.columns for spec, _ in self.owners)
 
     @property
     def label(self) -> str:
-        return f"The bytes of {', '.join(f'{layout.noun} {item}' for layout, item in self.owners)} ({self.sha256})"
+        return f"The bytes of {', '.join(f'{spec.noun} {item}' for spec, item in self.owners)} ({self.sha256})"
 
     def matches(self, chunks: Iterable[bytes]) -> bool:
+        """Return whether the bytes have the recorded hash, and the size that every row records."""
         digest, size = hashlib.sha256(), 0
         for chunk in chunks:
             digest.update(chunk)
@@ -37,17 +40,17 @@ class BlobReference(Struct, frozen=True):
 
 
 def blob_references(database: Database) -> Iterator[BlobReference]:
-    """In the order of their hashes."""
-    for sha256, group in groupby(database.each(f"{_named()} ORDER BY 1, 2, 3"), key=itemgetter("sha256")):
-        rows = [(TABLE_SPECS[row["layout"]], row["number"], row["size"]) for row in group]
-        owners = tuple((layout, f"{layout.prefix}{number}") for layout, number, _ in rows)
+    """Yield each blob that a row refers to, in order of hash. Linked sources have no blob."""
+    for sha256, group in groupby(database.each(f"{_references_query()} ORDER BY 1, 2, 3"), key=itemgetter("sha256")):
+        rows = [(TABLE_SPECS[row["table_name"]], row["number"], row["size"]) for row in group]
+        owners = tuple((spec, f"{spec.prefix}{number}") for spec, number, _ in rows)
         yield BlobReference(sha256, frozenset(size for *_, size in rows), owners)
 
 
-def _named() -> str:
+def _references_query() -> str:
     return " UNION ALL ".join(
-        f"SELECT sha256, '{layout.name}' AS layout, number, size FROM {layout.name}"
-        f" WHERE sha256 IS NOT NULL{' AND preserved' * ('preserved' in layout.columns)}"
-        for layout in TABLE_SPECS.values()
-        if "sha256" in layout.columns
+        f"SELECT sha256, '{spec.name}' AS table_name, number, size FROM {spec.name}"
+        f" WHERE sha256 IS NOT NULL{' AND preserved' if 'preserved' in spec.columns else ''}"
+        for spec in TABLE_SPECS.values()
+        if "sha256" in spec.columns
     )

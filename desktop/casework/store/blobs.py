@@ -1,4 +1,4 @@
-"""Raw bytes, named by their SHA-256: small ones in the database, large ones in `evidence/`."""
+"""Store raw bytes under their SHA-256: small blobs in the database, and large ones as files in `evidence/`."""
 
 import errno
 import hashlib
@@ -24,17 +24,17 @@ from casework.system.text import StreamDigest
 
 EVIDENCE = "evidence"
 SCRATCH = "scratch"
-# What can be built again from the rest. A redaction empties it.
+# The folder for data that can be rebuilt from the rest of the case. A redaction empties it.
 CACHE = "cache"
 SHA256 = re.compile("[0-9a-f]{64}")
 INLINE_LIMIT = 128 * 1024
-# Large output stops short of a full disk, so that the record of its failure can still be written.
+# A large output must leave this much of the disk free, so that its failure can still be recorded.
 DISK_RESERVE = 16 * 2**20
-_WRITE_BEHIND = 8 * 2**20
+_FLUSH_EVERY_BYTES = 8 * 2**20
 
 
 class Blob(Struct, frozen=True):
-    """Where some bytes are. It can be sent to a worker process."""
+    """The size of some bytes, and either the bytes themselves or their file. It can be sent to a worker process."""
 
     size: int
     location: Path | bytes
@@ -43,7 +43,7 @@ class Blob(Struct, frozen=True):
         return io.BytesIO(self.location) if isinstance(self.location, bytes) else open_ordinary(self.location)
 
     def checked(self, sha256: str | None, name: str) -> Iterator[bytes]:
-        """Its blocks. Raises at the end if they are not those that were recorded."""
+        """Yield the bytes in blocks. Raises `StoreError` after the last block if their hash is not `sha256`."""
         digest = hashlib.sha256()
         with self.open() as stream:
             for block in blocks(stream):
@@ -54,7 +54,7 @@ class Blob(Struct, frozen=True):
 
 
 class BlobWriter:
-    """Bytes on their way into the case: in memory while few, then in a scratch file."""
+    """Collects the bytes of a new blob: in memory up to `INLINE_LIMIT`, and beyond that in a scratch file."""
 
     def __init__(self, scratch: Path, *, as_file: bool = False) -> None:
         self.tally = StreamDigest()
@@ -63,17 +63,18 @@ class BlobWriter:
         self._as_file = as_file
         self._file: io.FileIO | None = None
         self._lock: ProcessLock | None = None
-        self._guard = threading.Lock()
+        self._mutex = threading.Lock()
         self._sealed = False
-        self._handed_over = 0
+        self._flushed_size = 0
 
     @property
     def blob(self) -> Blob:
-        """Where the bytes are once they are sealed, and until they are kept."""
+        """Return the written bytes. The result is valid after `seal`, and until the `BlobStore` takes the file."""
         return Blob(self.tally.size, self.path if self.inline is None else bytes(self.inline))
 
     def write(self, chunk: bytes) -> None:
-        with self._guard:
+        """Append bytes. Raises `StoreError` after `seal`, and `OSError` if the disk is nearly full."""
+        with self._mutex:
             if self._sealed:
                 raise StoreError("The output has already been saved.")
             if self.inline is not None and len(self.inline) + len(chunk) <= INLINE_LIMIT:
@@ -83,8 +84,8 @@ class BlobWriter:
             self.tally.add(chunk)
 
     def seal(self) -> None:
-        """Take no more, and make what there is durable."""
-        with self._guard:
+        """Refuse further writes, and sync the scratch file to disk if there is one."""
+        with self._mutex:
             if self._sealed:
                 return
             self._sealed = True
@@ -97,7 +98,8 @@ class BlobWriter:
                 self._file.close()
 
     def discard(self) -> None:
-        with self._guard:
+        """Refuse further writes, and delete the scratch file if the `BlobStore` has not taken it."""
+        with self._mutex:
             self._sealed = True
             if self._file is not None:
                 self._file.close()
@@ -116,63 +118,74 @@ class BlobWriter:
         while pending:
             pending = pending[self._file.write(pending) :]
         self.inline = None
-        # Linux takes this as its cue to start writing, so that little is left for the sync at the end.
-        if sys.platform == "linux" and (waiting := self.tally.size - self._handed_over) > _WRITE_BEHIND:
-            os.posix_fadvise(self._file.fileno(), self._handed_over, waiting, os.POSIX_FADV_DONTNEED)
-            self._handed_over = self.tally.size
+        # This advice makes Linux start writing to disk, so that little is left for the final sync.
+        if sys.platform == "linux" and (unflushed := self.tally.size - self._flushed_size) > _FLUSH_EVERY_BYTES:
+            os.posix_fadvise(self._file.fileno(), self._flushed_size, unflushed, os.POSIX_FADV_DONTNEED)
+            self._flushed_size = self.tally.size
 
 
 class BlobStore:
+    """Reads, adds and removes the blobs of one case."""
+
     def __init__(self, folder: Path, database: Database) -> None:
         self._evidence = folder / EVIDENCE
         self._scratch = folder / SCRATCH
         self._database = database
 
     def spool(self, *, as_file: bool = False) -> BlobWriter:
+        """Return a writer for a new blob. Raises `StoreError` if the case is read-only."""
         self._database.require_writable()
         return BlobWriter(self._scratch, as_file=as_file)
 
     def path(self, sha256: str) -> Path:
+        """Return the path that a blob has as a file. Raises `StoreError` if the text is not a SHA-256."""
         if not SHA256.fullmatch(sha256):
             raise StoreError("The record names its bytes by something that is not a SHA-256.")
         return self._evidence / sha256
 
     def marker(self, sha256: str) -> Path:
-        """Exists while the file is on its way in or out, when no row may name it."""
+        """Return the path of the marker file that exists while a blob's file is being added or removed.
+
+        During that time, it is possible that no row refers to the blob.
+        """
         return self._scratch / f"{sha256}.unsettled"
 
     def get(self, sha256: str) -> Blob:
+        """Return the blob with this hash. Raises `StoreError` if the case does not have it."""
         rows = self._database.rows("SELECT size, data FROM blobs WHERE sha256 = ?", [sha256])
         if not rows:
             raise StoreError(f"The bytes with SHA-256 {sha256} are missing from the case.")
         data = rows[0]["data"]
         return Blob(rows[0]["size"], self.path(sha256) if data is None else data)
 
-    def keep(self, spool: BlobWriter) -> None:
-        """Take in a sealed spool, inside the transaction whose row names it."""
-        sha256 = spool.tally.sha256
-        if spool.inline is not None:
+    def keep(self, writer: BlobWriter) -> None:
+        """Add the bytes of a sealed writer. Call it inside the transaction that saves the row that refers to them."""
+        sha256 = writer.tally.sha256
+        if writer.inline is not None:
             self._database.sql.execute(
-                "INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", [sha256, spool.tally.size, bytes(spool.inline)]
+                "INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", [sha256, writer.tally.size, bytes(writer.inline)]
             )
             return
-        # If we die between the rename and the commit, the marker tells `sweep` that the file is ours.
+        # After a crash between the rename and the commit, the marker tells `sweep` that it may delete the file.
         marker = self.marker(sha256)
         marker.touch()
-        spool.path.replace(self.path(sha256))
+        writer.path.replace(self.path(sha256))
         sync_folder(self._evidence)
-        self._database.sql.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, NULL)", [sha256, spool.tally.size])
+        self._database.sql.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, NULL)", [sha256, writer.tally.size])
         self._database.after_commit(lambda: marker.unlink(missing_ok=True))
 
     def drop(self, sha256: str) -> None:
-        """Give up some bytes, inside the transaction after which no row names them. `sweep` removes their file."""
+        """Remove a blob, inside the transaction that removes the last reference to it. `sweep` deletes its file."""
         if self.path(sha256).exists():
             self.marker(sha256).touch()
             sync_folder(self._scratch)
         self._database.sql.execute("DELETE FROM blobs WHERE sha256 = ?", [sha256])
 
     def sweep(self) -> None:
-        """Clear away what dead processes left half written. None of it was ever acknowledged."""
+        """Delete the files of dropped blobs, and those that crashed processes left unfinished.
+
+        No unfinished file was ever reported as saved.
+        """
         for part in self._scratch.glob("*.part"):
             if not is_held(part.with_suffix(".lock")):
                 part.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""One open case: its folder, tables, ledger and bytes."""
+"""Create a case's folder, and open its tables, ledger and blobs."""
 
 import asyncio
 import time
@@ -27,7 +27,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 INFO_ID = "I1"
-_HEAD_LAG_SECONDS = 0.25
+_CHECKPOINT_INTERVAL_SECONDS = 0.25
 
 
 def is_case(folder: Path) -> bool:
@@ -35,7 +35,11 @@ def is_case(folder: Path) -> bool:
 
 
 def create_case(folder: Path, title: str) -> None:
-    """Make a case in a new or empty folder. Two processes that race to do so end up with the same one."""
+    """Create a case in a new or empty folder, or do nothing if the folder is a case already.
+
+    Two processes that do this at the same time get the same case. Raises `StoreError` if the folder holds other files
+    or cannot be written to.
+    """
     try:
         make_private_folder(folder)
         if any(not entry.name.startswith(".") for entry in folder.iterdir()):
@@ -51,15 +55,18 @@ def create_case(folder: Path, title: str) -> None:
 
 
 class Case:
-    """Methods block and may be called from any thread. From the event loop, change things through `write`."""
+    """The storage of one open case.
+
+    Its methods block, and may be called from any thread. From the event loop, make changes through `write`.
+    """
 
     def __init__(self, folder: Path, heads: Path) -> None:
         if not is_case(folder):
             raise NotFoundError(f"There is no case in {folder}.")
         self.folder = folder
-        self._head_written, self._may_lag = 0.0, 0
+        self._checkpoint_written_at, self._throttling = 0.0, 0
         self.database = database = Database(folder / FILE_NAME)
-        self.ledger = ledger = Ledger(database, self._note_commit)
+        self.ledger = ledger = Ledger(database, self._after_commit)
         self.blobs = BlobStore(folder, database)
         self.infos = RecordTable(table_specs.INFO, database, ledger)
         self.sources = RecordTable(table_specs.SOURCES, database, ledger)
@@ -73,19 +80,19 @@ class Case:
         self.notes = RecordTable(table_specs.NOTES, database, ledger)
         self.grants = RecordTable(table_specs.GRANTS, database, ledger)
         self.notices = RecordTable(table_specs.NOTICES, database, ledger)
-        # What was noticed on opening a read-only case, which cannot record it.
+        # The notices from opening a read-only case, where they cannot be stored.
         self.unsaved_notices: list[Notice] = []
         self.memory = MemoryTables(database, ledger)
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="case-writer")
         try:
             migrations.bring_up_to_date(database)
-            self.outside_head = LedgerCheckpoint(heads, self.info.uid, folder)
+            self.checkpoint = LedgerCheckpoint(heads, self.info.uid, folder)
             if not database.read_only:
                 with database.explaining():
                     make_private_folder(folder / EVIDENCE)
                     make_private_folder(folder / SCRATCH)
                     self.blobs.sweep()
-            self._notice_rollback()
+            self._check_for_rollback()
         except BaseException:
             self.close()
             raise
@@ -95,13 +102,13 @@ class Case:
         return self.infos.get(INFO_ID)
 
     def output(self, call: Call) -> Blob:
-        """A call's raw output."""
+        """Return a call's raw output. Raises `NotFoundError` if the call has none."""
         if call.sha256 is None:
             raise NotFoundError(f"{call.id} has no output: its status is {call.status}.")
         return self.blobs.get(call.sha256)
 
     async def write(self, change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Make a change in one transaction, off the event loop. Once begun, no cancellation stops it."""
+        """Run `change` in one transaction on the writer thread, and return its result. Cancelling does not stop it."""
 
         def commit() -> T:
             with self.database.transaction():
@@ -118,25 +125,29 @@ class Case:
 
     @contextmanager
     def head_lagging(self) -> Iterator[None]:
-        """For work that can commit by the hundred in a second. One more commit must follow, to catch the head up."""
-        self._may_lag += 1
+        """Write the ledger checkpoint less often inside the block, for work that can commit hundreds of times a second.
+
+        The caller must commit once more after the block, to bring the checkpoint up to date.
+        """
+        self._throttling += 1
         try:
             yield
         finally:
-            self._may_lag -= 1
+            self._throttling -= 1
 
-    def _note_commit(self) -> None:
-        if not self._may_lag or time.monotonic() - self._head_written > _HEAD_LAG_SECONDS:
-            self._remember_head()
+    def _after_commit(self) -> None:
+        if not self._throttling or time.monotonic() - self._checkpoint_written_at > _CHECKPOINT_INTERVAL_SECONDS:
+            self._write_checkpoint()
 
-    def _remember_head(self) -> None:
-        self._head_written = time.monotonic()
-        self.outside_head.write(self.ledger.head())
+    def _write_checkpoint(self) -> None:
+        self._checkpoint_written_at = time.monotonic()
+        self.checkpoint.write(self.ledger.head())
 
-    def _notice_rollback(self) -> None:
-        seen = self.outside_head.read()
+    def _check_for_rollback(self) -> None:
+        """Add a notice if the ledger lacks the entry that the checkpoint names. Otherwise update the checkpoint."""
+        seen = self.checkpoint.read()
         if seen is None or self.ledger.holds(seen):
-            self._remember_head()
+            self._write_checkpoint()
         else:
             text = (
                 f"This computer last saw this case at entry {seen.seq:,} (hash {seen.hash}), which its ledger of "

@@ -1,4 +1,4 @@
-"""The cases on this computer: finding, naming, listing and deleting their folders."""
+"""Find, name, list and delete the folders of the cases on this computer."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
 
 
 def folder_name(title: str) -> str:
-    """A title that is safe on every system names its folder as it is. Any other gets a slug and a hash."""
+    """Return the title itself if it is a safe folder name on every system, or else a slug with a hash."""
     plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}(?<!\.)", title)
     if plain and not _WINDOWS_DEVICES.fullmatch(title.partition(".")[0]):
         return title
@@ -33,12 +33,17 @@ def folder_name(title: str) -> str:
 
 
 class CaseList:
+    """The cases in the home's `cases/` folder, and those that were opened from other folders."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._elsewhere = home.root / "elsewhere.json"
+        self._external_list = home.root / "elsewhere.json"
 
     def locate(self, text: str) -> Path:
-        """The folder that CASE means on the command line. There may be no case in it yet."""
+        """Return the folder that a CASE argument of the command line means, which may not hold a case yet.
+
+        Raises `UsageError` if the text is empty, is ambiguous, or is a relative path with `..` that is not a case.
+        """
         if not text.strip():
             raise UsageError("A case needs a name.")
         named, folder = self._home.cases / folder_name(text), resolved(text)
@@ -62,43 +67,44 @@ class CaseList:
         return folder.with_name(f"{folder.name}-{secrets.token_hex(3)}") if folder.exists() else folder
 
     def entries(self) -> list[CaseEntry]:
-        """Every case, newest first."""
+        """Return every case, newest first. A case that cannot be read is listed with its problem."""
         return sorted(map(_entry, self.folders()), key=lambda entry: entry.created_at, reverse=True)
 
     def folders(self, but: Path | None = None) -> Iterator[Path]:
-        """Unlike `entries`, this opens no store."""
+        """Yield the folder of every case except `but`. Unlike `entries`, this opens no database."""
         here = sorted(folder for folder in self._home.cases.glob("*") if not folder.name.startswith("."))
         for folder in [*here, *self._remembered()]:
             if is_case(folder) and (but is None or resolved(folder) != but):
                 yield folder
 
     def remember(self, folder: Path) -> None:
-        """List a case from outside `cases/` with the others."""
+        """Add a case that is outside `cases/` to the list."""
         if folder.parent != self._home.cases and folder not in self._remembered():
             folders = [str(known) for known in [*self._remembered(), folder] if is_case(known)]
             make_private_folder(self._home.root)
-            with replacing(self._elsewhere) as stream:
+            with replacing(self._external_list) as stream:
                 stream.write(json.dumps(folders).encode())
 
     def require_idle(self, case: Case) -> None:
+        """Raise `BusyError` if a turn or a job is running in the case."""
         if not turns.is_idle(case):
             raise BusyError("A turn or a job is still running in this case, in another process. Stop it first.")
 
     def delete(self, case: Case) -> None:
-        """Close a case and remove all of it: evidence, caches, backups and its outside head."""
+        """Close a case and delete it with its evidence, caches, backups and checkpoint. Raises `StoreError`."""
         case.close()
         try:
             # Renamed first, so that a crash leaves no half of a case, and the next start removes the rest.
-            with staging_folder(self._home, case.folder.parent) as doomed:
-                case.folder.rename(doomed)
-                case.outside_head.forget()
-                shutil.rmtree(doomed)
+            with staging_folder(self._home, case.folder.parent) as staging:
+                case.folder.rename(staging)
+                case.checkpoint.delete()
+                shutil.rmtree(staging)
         except OSError as error:
             raise StoreError(f"Cannot delete the case. {explain(error)}") from error
 
     def _remembered(self) -> list[Path]:
         with suppress(OSError, ValueError, TypeError):
-            return [Path(folder) for folder in json.loads(self._elsewhere.read_bytes())]
+            return [Path(folder) for folder in json.loads(self._external_list.read_bytes())]
         return []
 
 

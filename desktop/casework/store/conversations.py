@@ -1,4 +1,4 @@
-"""Changes to a conversation."""
+"""Create a conversation and change its title, state and tools."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +12,7 @@ def start(case: Case) -> Conversation:
 
 
 def rename(case: Case, seen: Conversation, title: str) -> Conversation:
+    """Set the title. Raises `ConflictError` if the title has changed since `seen` was read."""
     return case.conversations.change("renamed", seen.id, expect={"title": seen.title}, title=title)
 
 
@@ -28,13 +29,14 @@ def set_archived(case: Case, conversation: str, archived: bool) -> Conversation:
 
 
 def call_off(case: Case, conversation: str) -> Conversation:
-    """Put whatever is running out of date, in this process or any other."""
+    """Increase the conversation's generation, which makes its running work out of date in every process."""
     with case.database.transaction():
         generation = case.conversations.get(conversation).generation + 1
         return case.conversations.change("called_off", conversation, generation=generation)
 
 
 def activate(case: Case, conversation: str, tools: Sequence[str]) -> Conversation:
+    """Move tools to the end of the list of activated tools, adding those that are new. Return the conversation."""
     with case.database.transaction():
         current = case.conversations.get(conversation)
         activated = (*(name for name in current.activated if name not in tools), *dict.fromkeys(tools))
@@ -44,7 +46,7 @@ def activate(case: Case, conversation: str, tools: Sequence[str]) -> Conversatio
 
 
 def switch(case: Case, conversation: str, wanted: Mapping[str, bool]) -> Conversation:
-    """Turn integrations or single tools on or off."""
+    """Turn integrations or single tools on or off, and return the conversation."""
     with case.database.transaction():
         current = case.conversations.get(conversation)
         changed = {

@@ -1,4 +1,4 @@
-"""`case.db`: one connection for each thread, and transactions that are on disk when they end."""
+"""Connect to `case.db`, with one connection for each thread and transactions that are on disk when they end."""
 
 import re
 import shutil
@@ -22,23 +22,25 @@ with hiding("numpy", "pandas"):
 FILE_NAME = "case.db"
 _WAIT_FOR_OTHER_WRITERS = 60
 _WAIT_FOR_OTHER_THREADS = 5
-_NO_ROOM = 2**16
+_FULL_DISK_BYTES = 2**16
 _WITHOUT_LOCKS = "&vfs=win32-none" if sys.platform == "win32" else "&vfs=unix-none"
 
 
 class Database:
+    """A case's SQLite database. Any thread may use it, and SQLite's errors are raised as `StoreError`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         # How many `explaining` blocks each thread is in.
         self._uses: Counter[threading.Thread] = Counter()
-        self._guard = threading.Condition()
+        self._condition = threading.Condition()
         self._closed = False
 
     @property
     def sql(self) -> sqlite_utils.Database:
-        """This thread's connection. Use it inside `explaining` or `transaction`, which keep it from being closed."""
+        """Return this thread's connection. Use it inside `explaining` or `transaction`, which keep it open."""
         if not hasattr(self._local, "database"):
             self._local.database = self._connect()
             self._local.after_commit = []
@@ -47,7 +49,7 @@ class Database:
 
     @cached_property
     def read_only(self) -> bool:
-        """Whether the store could not be written to when it was first used, as on read-only media."""
+        """Return whether the database could not be written to when it was first used, as on read-only media."""
         return is_read_only(self.path)
 
     def require_writable(self) -> None:
@@ -64,7 +66,7 @@ class Database:
             return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def each(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[dict[str, Any]]:
-        """Rows one at a time, for a result too large to hold."""
+        """Yield rows one at a time, for a result that is too large to keep in memory."""
         with self.explaining():
             cursor = self.sql.execute(query, parameters)
             names = [column[0] for column in cursor.description]
@@ -72,14 +74,18 @@ class Database:
                 yield dict(zip(names, row, strict=True))
 
     def value(self, query: str, parameters: Sequence[Any] = ()) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None if there is no row."""
         with self.explaining():
             rows = self.sql.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Take the write lock first, so that what the block reads stays true until it commits. Nests."""
+        """Run the block in a write transaction, or as part of the transaction that this thread has open.
+
+        The write lock is taken first, so what the block reads stays true until it commits. Raises `StoreError` if the
+        case is read-only.
+        """
         self.require_writable()
         with self.explaining():
             sql = self.sql
@@ -100,18 +106,20 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Have all reads in the block see one state of the case, whatever is written meanwhile."""
+        """Make all reads in the block see one state of the case, whatever is written meanwhile."""
         with self.explaining(), self.sql.atomic():
             yield
 
     def after_commit(self, action: Callable[[], object]) -> None:
+        """Run `action` once after the open transaction commits. It does not run after a rollback."""
         if action not in self._local.after_commit:
             self._local.after_commit.append(action)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
+        """Keep this thread's connection open in the block, and turn SQLite and system errors into `StoreError`."""
         thread = threading.current_thread()
-        with self._guard:
+        with self._condition:
             if thread not in self._uses:
                 self._require_open()
             self._uses[thread] += 1
@@ -122,7 +130,7 @@ class Database:
         except OSError as error:
             raise StoreError(f"Cannot save to the case. {explain(error)}") from error
         finally:
-            with self._guard:
+            with self._condition:
                 self._uses[thread] -= 1
                 if self._uses[thread] <= 0:
                     del self._uses[thread]
@@ -130,37 +138,40 @@ class Database:
                     self._close_unused()
 
     def close(self) -> None:
-        """Closing a connection under a query crashes the process, so a busy thread closes its own when it is done."""
-        with self._guard:
+        """Close every connection, waiting a few seconds for those that are in use.
+
+        Closing a connection during a query crashes the process, so a busy thread closes its own when it is done.
+        """
+        with self._condition:
             self._closed = True
             del self._uses[threading.current_thread()]
             self._close_unused()
-            self._guard.wait_for(lambda: not self._connections, _WAIT_FOR_OTHER_THREADS)
+            self._condition.wait_for(lambda: not self._connections, _WAIT_FOR_OTHER_THREADS)
 
     def _close_unused(self) -> None:
         for thread in self._connections.keys() - self._uses.keys():
             self._connections.pop(thread).close()
-        self._guard.notify_all()
+        self._condition.notify_all()
 
     def _require_open(self) -> None:
         if self._closed:
             raise StoreError(f"The case in {self.path.parent} has been closed.")
 
     def _cause(self, error: sqlite3.Error) -> str:
-        """When SQLite has no room for its own side files, all that it says is "disk I/O error"."""
+        """Return an error's cause. SQLite reports only "disk I/O error" when it has no room for its side files."""
         with suppress(OSError):
-            if "I/O" in str(error) and shutil.disk_usage(self.path.parent).free < _NO_ROOM:
+            if "I/O" in str(error) and shutil.disk_usage(self.path.parent).free < _FULL_DISK_BYTES:
                 return "the disk is full"
         return str(error)
 
     def _connect(self) -> sqlite_utils.Database:
-        with self._guard:
+        with self._condition:
             self._require_open()
             for thread in [thread for thread in self._connections if not thread.is_alive()]:
                 self._connections.pop(thread).close()
-            address = self._address()
-            connection = sqlite3.connect(address, uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False)
-            if address.endswith(_WITHOUT_LOCKS):
+            uri = self._connection_uri()
+            connection = sqlite3.connect(uri, uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False)
+            if uri.endswith(_WITHOUT_LOCKS):
                 # In this mode SQLite builds the WAL's index in memory, and needs no file for it.
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._connections[threading.current_thread()] = connection
@@ -169,13 +180,14 @@ class Database:
             database.execute(f"PRAGMA {setting}")
         return database
 
-    def _address(self) -> str:
+    def _connection_uri(self) -> str:
         if not self.read_only:
-            # `rw` and not `rwc`: a case deleted under us must not come back as an empty file.
+            # Not `rwc`, which would create an empty file if the case was deleted while it was open.
             return f"{self._uri}?mode=rw"
         if not self._has_side_file("wal"):
             return f"{self._uri}?mode=ro&immutable=1"
-        # A WAL holds committed work, which `immutable` would leave out. With its index, a writer may be alive.
+        # A WAL holds committed work, which `immutable` would leave out. If its `-shm` file exists, a
+        # writer may be running, so locks are needed.
         return f"{self._uri}?mode=ro{'' if self._has_side_file('shm') else _WITHOUT_LOCKS}"
 
     def _has_side_file(self, kind: str) -> bool:
@@ -188,7 +200,7 @@ class Database:
 
 
 class InspectedDatabase(Database):
-    """A store that may be damaged, and that is left exactly as it was found."""
+    """A database that is opened for verification. It may be damaged, and it is never changed."""
 
     def _connect(self) -> sqlite_utils.Database:
         database = super()._connect()
@@ -196,16 +208,21 @@ class InspectedDatabase(Database):
         database.conn.text_factory = lambda data: data.decode(errors="replace")
         return database
 
-    def _address(self) -> str:
-        # A writable connection would fold a crash's WAL into the file as it closes. Where there is no WAL,
+    def _connection_uri(self) -> str:
+        # A writable connection would merge a crash's WAL into the file when it closes. Where there is no WAL,
         # a read-only one would leave an empty one behind.
-        return f"{self._uri}?mode=ro" if self._has_side_file("wal") and not self.read_only else super()._address()
+        return (
+            f"{self._uri}?mode=ro" if self._has_side_file("wal") and not self.read_only else super()._connection_uri()
+        )
 
 
 class ScratchDatabase(Database):
-    """Spills to a nameless temporary file, which even a crash does not leave behind. `path` is for messages."""
+    """A temporary database that overflows into a nameless file, so that even a crash leaves nothing behind.
+
+    Its `path` is used only in messages.
+    """
 
     read_only = False
 
-    def _address(self) -> str:
+    def _connection_uri(self) -> str:
         return ""

@@ -1,4 +1,4 @@
-"""How two outputs differ, line by line, within limits."""
+"""Compare two outputs line by line, within limits."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from casework.store.blobs import Blob
 from casework.system.files import blocks
 from casework.system.text import TextLine, lines_from
 
-# Counted from the first line that differs, however deep that is.
+# Counted from the first line that differs, wherever that line is.
 LINES_COMPARED = 5000
 LINES_SHOWN = 2000
 WIDTH = 4000
@@ -19,34 +19,34 @@ _CONTEXT = 3
 
 
 def between(earlier: Blob, later: Blob) -> OutputDiff:
-    """For two outputs whose hashes differ."""
+    """Return the differences between two outputs whose hashes differ. It is marked partial if a limit was reached."""
     with ExitStack() as streams:
         old, new = (lines_from(blocks(streams.enter_context(blob.open())), width=WIDTH) for blob in (earlier, later))
-        lead: deque[tuple[TextLine | None, TextLine | None]] = deque(maxlen=_CONTEXT + 1)
+        context: deque[tuple[TextLine | None, TextLine | None]] = deque(maxlen=_CONTEXT + 1)
         partial = False
         for one, other in zip_longest(old, new):
-            lead.append((one, other))
+            context.append((one, other))
             if one != other:
                 break
             partial |= one.cut
-        before = [*(line for line, _ in lead if line), *islice(old, LINES_COMPARED)]
-        after = [*(line for _, line in lead if line), *islice(new, LINES_COMPARED)]
-        beyond = any(next(rest, None) for rest in (old, new))
-    lines = list(_changes(before, after, beyond))
+        before = [*(line for line, _ in context if line), *islice(old, LINES_COMPARED)]
+        after = [*(line for _, line in context if line), *islice(new, LINES_COMPARED)]
+        has_more = any(next(rest, None) for rest in (old, new))
+    lines = list(_changes(before, after, has_more))
     return OutputDiff(
         identical=False,
         lines=tuple(lines[:LINES_SHOWN]),
         added=sum(line.change is LineChange.ADDED for line in lines),
         removed=sum(line.change is LineChange.REMOVED for line in lines),
-        partial=partial or beyond or len(lines) > LINES_SHOWN or any(line.cut for line in before + after),
+        partial=partial or has_more or len(lines) > LINES_SHOWN or any(line.cut for line in before + after),
     )
 
 
-def _changes(before: list[TextLine], after: list[TextLine], beyond: bool) -> Iterator[DiffLine]:
+def _changes(before: list[TextLine], after: list[TextLine], has_more: bool) -> Iterator[DiffLine]:
     matcher = SequenceMatcher(None, [line.text for line in before], [line.text for line in after])
     groups = list(matcher.get_grouped_opcodes(_CONTEXT))
     # Lines that were only pushed past the limit by a change above them would look removed or added.
-    if beyond and sum(tag != "equal" for group in groups for tag, *_ in group) > 1 and groups[-1][-1][0] != "equal":
+    if has_more and sum(tag != "equal" for group in groups for tag, *_ in group) > 1 and groups[-1][-1][0] != "equal":
         groups[-1].pop()
     for group in groups:
         for tag, old_start, old_end, new_start, new_end in group:

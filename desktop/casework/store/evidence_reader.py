@@ -1,4 +1,4 @@
-"""A case's evidence for the claim check, which reads it from a worker process and writes nothing."""
+"""Read a case's evidence for the claim check, which runs in a worker process."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +15,8 @@ _PAGE = 200
 
 
 class StoredEvidenceReader:
+    """An `EvidenceReader` with its own connection to the case. It writes nothing."""
+
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / FILE_NAME)
         self._calls = RecordTable(table_specs.CALLS, self._database, Ledger(self._database))

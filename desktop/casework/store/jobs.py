@@ -1,4 +1,4 @@
-"""A job's life on record: its start, its end, and recovery after a crash."""
+"""Record the start and the end of a background job, and recover jobs after a crash."""
 
 from casework.records.calls import Author, Call, CallStatus
 from casework.records.formatting import now
@@ -10,7 +10,7 @@ _UNSAVED = "Casework ended, or could not save, before this job did. Its effect i
 
 
 def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, ProcessLock]:
-    """The lease shows other processes that the job is alive."""
+    """Record a call as a job. Return the job, and the lock that shows other processes that it is running."""
     with case.database.transaction():
         job = case.jobs.add(
             "began",
@@ -22,15 +22,17 @@ def begin(case: Case, call: Call, owner: Author, seconds: int) -> tuple[Job, Pro
 
 
 def running(case: Case) -> list[Job]:
+    """Return the jobs that have not ended. A read-only case has none."""
     return [] if case.database.read_only else case.jobs.where("ended_at IS NULL")
 
 
 def untold(case: Case, conversation: str) -> list[Job]:
+    """Return the conversation's jobs that have ended, but that no message has reported yet."""
     return case.jobs.where("message IS NULL AND conversation = ? AND ended_at IS NOT NULL", [conversation])
 
 
 def end(case: Case, job: Job) -> Job:
-    """Write its call's status. A call that has none by now was interrupted."""
+    """End a job with the status of its call, and return it. A call that is still running is marked as interrupted."""
     with case.database.transaction():
         call = case.calls.get(job.call)
         if call.status is CallStatus.RUNNING:
@@ -39,7 +41,7 @@ def end(case: Case, job: Job) -> Job:
 
 
 def recover(case: Case) -> None:
-    """End each job whose process is gone."""
+    """End each job whose process no longer exists."""
     if running(case):
         with case.database.transaction():
             for job in running(case):

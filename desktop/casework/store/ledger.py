@@ -1,6 +1,6 @@
-"""The append-only, hash-chained ledger. Each entry is one row's creation or change.
+"""Read and extend the append-only, hash-chained ledger. Each entry records the creation or change of one row.
 
-Free text enters the chain only by its hash, so that a recorded redaction can replace it.
+Free text is in the chain only as its hash, so that a recorded redaction can replace the text.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class RowChange(Struct, frozen=True):
-    """Which row an entry is about."""
+    """The table and the id of the row that a ledger entry changed."""
 
     seq: int
     table: str
@@ -29,7 +29,7 @@ class RowChange(Struct, frozen=True):
 
 
 class LedgerEntryBody(msgspec.Struct, forbid_unknown_fields=True):
-    """The chained part of an entry."""
+    """The part of a ledger entry that the hash chain covers."""
 
     seq: int
     at: str
@@ -39,7 +39,7 @@ class LedgerEntryBody(msgspec.Struct, forbid_unknown_fields=True):
     fields: dict[str, Cell]
     # The SHA-256 of each column's free text.
     hashes: dict[str, str]
-    # For those of them that hold JSON: what in it is not free text.
+    # For each free-text column that holds JSON: its structure, with the free text left out.
     frames: dict[str, Any] = {}
 
 
@@ -47,7 +47,8 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def chain(previous: str, body: str) -> str:
+def chained_hash(previous: str, body: str) -> str:
+    """Return an entry's hash, from the hash of the previous entry and the entry's own body."""
     return text_hash(f"{previous}\n{body}")
 
 
@@ -56,18 +57,22 @@ def compact_json(value: object) -> str:
 
 
 class Ledger:
+    """The ledger of one database. `on_commit` is called after each transaction that added an entry."""
+
     def __init__(self, database: Database, on_commit: Callable[[], object] = lambda: None) -> None:
         self._database = database
         self._on_commit = on_commit
 
     def head(self) -> LedgerHead:
+        """Return the number and hash of the last entry, or `GENESIS` if the ledger is empty."""
         rows = self._database.rows("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1")
         return LedgerHead(**rows[0]) if rows else GENESIS
 
     def holds(self, head: LedgerHead) -> bool:
+        """Return whether the ledger has an entry with this number and this hash."""
         return bool(self._database.value("SELECT hash FROM ledger WHERE seq = ?", [head.seq]) == head.hash)
 
-    def place_of(self, entry_hash: str) -> int | None:
+    def seq_of(self, entry_hash: str) -> int | None:
         """Return the number of the entry that has this hash, if there is one."""
         seq: int | None = self._database.value("SELECT seq FROM ledger WHERE hash = ?", [entry_hash])
         return seq
@@ -86,18 +91,18 @@ class Ledger:
         table: str,
         item: str,
         cells: Mapping[str, Cell],
-        prose: Collection[str],
+        free_text: Collection[str],
         frames: Mapping[str, Any],
     ) -> None:
         """Add an entry, inside the transaction that makes the change."""
         previous = self.head()
-        texts = {name: cell for name, cell in cells.items() if name in prose and isinstance(cell, str) and cell}
+        texts = {name: cell for name, cell in cells.items() if name in free_text and isinstance(cell, str) and cell}
         fields = {name: cell for name, cell in cells.items() if name not in texts}
         hashes = {name: text_hash(text) for name, text in texts.items()}
         entry = LedgerEntryBody(previous.seq + 1, now(), action, table, item, fields, hashes, dict(frames))
         body = msgspec.json.encode(entry).decode()
         self._database.sql.execute(
             "INSERT INTO ledger VALUES (?, ?, ?, ?)",
-            [previous.seq + 1, body, compact_json(texts), chain(previous.hash, body)],
+            [previous.seq + 1, body, compact_json(texts), chained_hash(previous.hash, body)],
         )
         self._database.after_commit(self._on_commit)

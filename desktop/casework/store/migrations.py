@@ -1,4 +1,4 @@
-"""The case format: making a new store, refusing a newer one, and migrating an older one."""
+"""Create a case's database, migrate one that has an older format, and refuse one that has a newer format."""
 
 import os
 import secrets
@@ -15,7 +15,7 @@ from casework.system.home import resource_text
 APPLICATION_ID = int.from_bytes(b"CWRK")
 BACKUPS = "backups"
 
-# The first entry turns format 1 into format 2, and so on. A new case is made in format 1 and takes them all.
+# The first entry turns format 1 into format 2, and so on. A new case starts in format 1 and runs them all.
 MIGRATIONS: list[Callable[[Database], None]] = []
 
 
@@ -25,13 +25,16 @@ def current_format() -> int:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Database]:
-    """A new store to fill. It appears at `path` whole or not at all, unless a rival got there first."""
+    """Yield a new database to fill, and move it to `path` when the block ends without an error.
+
+    It appears there complete or not at all. If another process has created `path` meanwhile, that file is kept.
+    """
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     database = Database(draft)
     try:
         with database.explaining():
             draft.touch(mode=0o600)
-            _lay_out(database)
+            _create_schema(database)
             yield database
             database.sql.enable_wal()
             database.close()
@@ -43,15 +46,15 @@ def drafting(path: Path) -> Iterator[Database]:
 
 @contextmanager
 def scratch(about: Path) -> Iterator[Database]:
-    """An empty store to replay a ledger into, which is gone after the block."""
+    """Yield an empty temporary database to replay a ledger into. `about` is the path that its errors name."""
     with closing(ScratchDatabase(about)) as database:
-        _lay_out(database)
+        _create_schema(database)
         with database.transaction():
             yield database
 
 
 def check(database: Database) -> int:
-    """The store's format, if this release can read it."""
+    """Return the database's format. Raises `StoreError` if it is not a case, or is from a newer release."""
     if database.value("PRAGMA application_id") != APPLICATION_ID:
         raise StoreError(f"{database.path} is not a Casework case.")
     found: int = database.value("PRAGMA user_version")
@@ -64,6 +67,7 @@ def check(database: Database) -> int:
 
 
 def bring_up_to_date(database: Database) -> None:
+    """Back up a database that has an older format, then migrate it in one transaction. Raises `StoreError`."""
     found = check(database)
     if found < current_format():
         backup = database.path.parent / BACKUPS / f"format-{found}-{secrets.token_hex(3)}.db"
@@ -74,7 +78,7 @@ def bring_up_to_date(database: Database) -> None:
         _migrate(database)
 
 
-def _lay_out(database: Database) -> None:
+def _create_schema(database: Database) -> None:
     database.sql.executescript(f"BEGIN; {resource_text('schema/1.sql')} COMMIT;")
     database.sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     database.sql.execute("PRAGMA user_version = 1")
@@ -93,7 +97,7 @@ def _publish(draft: Path, path: Path) -> None:
     try:
         os.link(draft, path)
     except OSError:
-        # Either a rival won, or the file system has no hard links, as on many removable drives.
+        # Either another process was first, or the file system has no hard links, as on many removable drives.
         if not path.exists():
             draft.rename(path)
     sync_folder(path.parent)

@@ -1,4 +1,4 @@
-"""Taking a secret out of a case, on the record, so that the case still verifies."""
+"""Remove a secret from a case, and store that in the ledger so that the case still verifies."""
 
 import shutil
 from collections.abc import Iterator
@@ -26,69 +26,74 @@ from casework.store.tables import RecordTable, TableSpec
 from casework.system.files import blocks, explain
 
 _ITEMS_IN_A_NOTICE = 600
-_AGAIN = "Close the case in other windows and programs, then redact the same text again."
+_RETRY_ADVICE = "Close the case in other windows and programs, then redact the same text again."
 
 
 def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) -> RedactionResult:
-    """Mask the secret wherever it can be, and name the sources and outputs where it is, or may be, left."""
+    """Mask the secret wherever possible, and return the sources and outputs where it is or may be left.
+
+    Raises `UsageError` if the text cannot be redacted or there is no reason, `BusyError` if a turn or a job is running,
+    `NotFoundError` if the text is not in the case, and `StoreError` if the case is damaged or cannot be changed.
+    """
     mask = RedactionMask(well_formed(secret))
     if not (reason := " ".join(well_formed(reason).split())):
         raise UsageError("A redaction needs a reason.")
     with closing(Case(folder, heads)) as case:
         case.database.require_writable()
-        with ExitStack() as spools, case.database.explaining():
-            redaction = _Redaction(case, mask, spools)
-            # The long search comes before the write lock, under which only newer bytes are left to search.
+        with ExitStack() as cleanup, case.database.explaining():
+            redaction = _Redaction(case, mask, cleanup)
+            # The long search runs without the write lock. With the lock, only newer blobs are left to search.
             _require_idle(case)
             redaction.search_bytes()
             redaction.search_linked()
             with case.database.transaction():
                 _require_idle(case)
                 redaction.search_bytes()
-                result = redaction.carry_out(analyst, reason)
-        # Also when nothing was found, since that is how a redaction that broke off here is finished.
-        _scrub(case)
+                result = redaction.apply(analyst, reason)
+        # This runs even if nothing was found, so that repeating a redaction finishes one that was interrupted here.
+        _remove_old_copies(case)
     if not (result.notice or result.still_held or result.unchecked):
         raise NotFoundError("That text is in no message, record, output or preserved source of this case.")
     return result
 
 
 class _Redaction:
-    def __init__(self, case: Case, mask: RedactionMask, spools: ExitStack) -> None:
-        self._case, self._mask, self._spools = case, mask, spools
+    def __init__(self, case: Case, mask: RedactionMask, cleanup: ExitStack) -> None:
+        self._case, self._mask, self._cleanup = case, mask, cleanup
         self._copies: dict[str, BlobWriter | None] = {}
         self._replaced: dict[str, str] = {}
         # Each item that loses the secret, by table and id, with its new hash if its bytes change.
         self._items: dict[tuple[str, str], str | None] = {}
-        # By the hash that the bytes had before, what is left in them afterwards.
-        self._remnants: dict[str, RemainingSecretSearch] = {}
+        # The search for the secret in each blob after masking, by the hash that the blob had before.
+        self._remaining: dict[str, RemainingSecretSearch] = {}
         self._still_held: list[str] = []
         self._unchecked: list[str] = []
 
     def search_bytes(self) -> None:
-        for holding in list(blob_references(self._case.database)):
-            if holding.sha256 not in self._copies:
-                self._copies[holding.sha256] = spool = self._masked_copy(holding)
-                blob = spool.blob if spool else self._case.blobs.get(holding.sha256)
-                self._remnants[holding.sha256] = self._search_remnants(blob)
+        """Make a masked copy of each blob that has not been searched yet, and look for the secret in the result."""
+        for reference in list(blob_references(self._case.database)):
+            if reference.sha256 not in self._copies:
+                self._copies[reference.sha256] = copy = self._masked_copy(reference)
+                blob = copy.blob if copy else self._case.blobs.get(reference.sha256)
+                self._remaining[reference.sha256] = self._search_remaining(blob)
 
     def search_linked(self) -> None:
-        """Look into the files of linked sources, which are the analyst's own and are never changed."""
+        """Search the files of linked sources. They are the analyst's own files, and are never changed."""
         for source in self._case.sources.where("NOT preserved"):
             name = f"{source.id} {source.name}, linked to {source.path}"
             try:
-                self._report(name, self._search_remnants(Blob(source.size, Path(source.path))))
+                self._report(name, self._search_remaining(Blob(source.size, Path(source.path))))
             except FileError:
                 self._unchecked.append(self._mask.over_text(f"{name} (the file cannot be read)"))
 
-    def carry_out(self, analyst: str, reason: str) -> RedactionResult:
-        for holding in list(blob_references(self._case.database)):
-            for layout, item in holding.owners:
-                name = f"{item} {self._case.sources.get(item).name}" if layout is SOURCES else item
-                self._report(name, self._remnants[holding.sha256])
+    def apply(self, analyst: str, reason: str) -> RedactionResult:
+        for reference in list(blob_references(self._case.database)):
+            for spec, item in reference.owners:
+                name = f"{item} {self._case.sources.get(item).name}" if spec is SOURCES else item
+                self._report(name, self._remaining[reference.sha256])
         return RedactionResult(self._record(analyst, reason), tuple(self._still_held), tuple(self._unchecked))
 
-    def _search_remnants(self, blob: Blob) -> RemainingSecretSearch:
+    def _search_remaining(self, blob: Blob) -> RemainingSecretSearch:
         search = RemainingSecretSearch(self._mask, blob.size)
         with blob.open() as stream:
             search.run(stream)
@@ -97,14 +102,15 @@ class _Redaction:
     def _report(self, name: str, search: RemainingSecretSearch) -> None:
         if search.found:
             self._still_held.append(self._mask.over_text(name))
-        elif search.obstacle:
-            self._unchecked.append(self._mask.over_text(f"{name} ({search.obstacle})"))
+        elif search.unchecked_because:
+            self._unchecked.append(self._mask.over_text(f"{name} ({search.unchecked_because})"))
 
     def _record(self, analyst: str, reason: str) -> Notice | None:
+        """Mask the ledger, tables and blobs. Return the stored notice, or None if nothing changed."""
         case = self._case
         self._mask_ledger()
-        for layout in TABLE_SPECS.values():
-            self._mask_table(layout)
+        for spec in TABLE_SPECS.values():
+            self._mask_table(spec)
         self._swap_bytes()
         if not self._items:
             return None
@@ -125,31 +131,32 @@ class _Redaction:
                 case.ledger.append(REDACTED, table, item, {}, (), {})
         return notice
 
-    def _masked_copy(self, holding: BlobReference) -> BlobWriter | None:
-        blob = self._case.blobs.get(holding.sha256)
+    def _masked_copy(self, reference: BlobReference) -> BlobWriter | None:
+        """Return a masked copy of a blob, or None if masking would change nothing or would break an archive."""
+        blob = self._case.blobs.get(reference.sha256)
 
         def chunks() -> Iterator[bytes]:
             with blob.open() as stream:
                 yield from blocks(stream)
 
-        if is_checksummed(next(chunks(), b"")) or holding.matches(self._mask.over_stream(chunks())):
+        if is_checksummed(next(chunks(), b"")) or reference.matches(self._mask.over_stream(chunks())):
             return None
-        if not holding.matches(chunks()):
-            raise StoreError(f"{holding.label} were changed, and a redaction would hide that. Nothing was redacted.")
-        spool = self._case.blobs.spool(as_file=isinstance(blob.location, Path))
-        self._spools.callback(spool.discard)
+        if not reference.matches(chunks()):
+            raise StoreError(f"{reference.label} were changed, and a redaction would hide that. Nothing was redacted.")
+        copy = self._case.blobs.spool(as_file=isinstance(blob.location, Path))
+        self._cleanup.callback(copy.discard)
         for chunk in self._mask.over_stream(chunks()):
-            spool.write(chunk)
-        spool.seal()
-        return spool
+            copy.write(chunk)
+        copy.seal()
+        return copy
 
     def _swap_bytes(self) -> None:
-        for holding in list(blob_references(self._case.database)):
-            if spool := self._copies[holding.sha256]:
-                self._case.blobs.keep(spool)
-                self._case.blobs.drop(holding.sha256)
-                self._replaced[holding.sha256] = new = spool.tally.sha256
-                self._items |= {(layout.name, item): new for layout, item in holding.owners}
+        for reference in list(blob_references(self._case.database)):
+            if copy := self._copies[reference.sha256]:
+                self._case.blobs.keep(copy)
+                self._case.blobs.drop(reference.sha256)
+                self._replaced[reference.sha256] = new = copy.tally.sha256
+                self._items |= {(spec.name, item): new for spec, item in reference.owners}
 
     def _mask_ledger(self) -> None:
         database = self._case.database
@@ -173,13 +180,13 @@ class _Redaction:
                 update = "UPDATE ledger SET texts = ? WHERE seq = ?"
                 database.sql.execute(update, [compact_json(texts | masked), entry["seq"]])
 
-    def _mask_table(self, layout: TableSpec[Any]) -> None:
-        """Masked in place and not copied from the ledger, so that a row which was tampered with still shows."""
+    def _mask_table(self, spec: TableSpec[Any]) -> None:
+        """Mask a table's rows in place. Copying them from the ledger would hide a row that was tampered with."""
         database = self._case.database
-        for row in database.each(f"SELECT {', '.join(['number', *layout.prose])} FROM {layout.name} ORDER BY number"):
+        for row in database.each(f"SELECT {', '.join(['number', *spec.free_text])} FROM {spec.name} ORDER BY number"):
             for name, text in row.items():
                 if isinstance(text, str) and (masked := self._mask.over_text(text)) != text:
-                    update = f"UPDATE {layout.name} SET {name} = ? WHERE number = ?"
+                    update = f"UPDATE {spec.name} SET {name} = ? WHERE number = ?"
                     database.sql.execute(update, [masked, row["number"]])
 
 
@@ -188,11 +195,11 @@ def _require_idle(case: Case) -> None:
         raise BusyError("A turn or a job is running in this case. Stop it, then redact.")
 
 
-def _scrub(case: Case) -> None:
-    """Leave no old page, file or cache."""
+def _remove_old_copies(case: Case) -> None:
+    """Remove the old database pages, blob files and caches that may still hold the secret. Raises `StoreError`."""
     try:
         case.database.value("VACUUM")
-        # This waits for readers of the old state, so their files are still there for them.
+        # This waits for readers of the old state, so that their files are not deleted while they need them.
         blocked = case.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
         with case.database.explaining():
             case.blobs.sweep()
@@ -200,7 +207,9 @@ def _scrub(case: Case) -> None:
         if blocked:
             raise StoreError("Something is still reading the case as it was.")
     except StoreError as error:
-        raise StoreError(f"The record is redacted, but old copies may remain on disk. {error} {_AGAIN}") from error
+        raise StoreError(
+            f"The record is redacted, but old copies may remain on disk. {error} {_RETRY_ADVICE}"
+        ) from error
 
 
 def _remove(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Looking for a secret where a redaction cannot replace it: in archives, in mail's encodings, and so on.
+"""Look for a secret in places where a redaction cannot replace it, such as archives and encoded mail.
 
 The bytes may be hostile. They are only read, within limits, and nothing is unpacked to disk.
 """
@@ -20,10 +20,10 @@ from casework.store.secret_mask import RedactionMask
 
 _WINDOW = 4 * 2**20
 _HEAD = 512
-_DEEPEST = 6
+_MOST_DEPTH = 6
 # An archive may unpack to the larger of these.
 _ALWAYS_UNPACKED = 500 * 10**6
-_GREATEST_GROWTH = 250
+_LARGEST_RATIO = 250
 _STREAMS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
     re.compile(rb"\x1f\x8b\x08"): gzip.open,
     re.compile(rb"BZh\d1AY"): bz2.open,
@@ -45,17 +45,17 @@ _UNREADABLE = (
 _PLAIN_STARTS = (b"\xff\xfe", b"\xfe\xff", b"ElfFile\0")
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 # The rest of a run of Base64, which may be wrapped, and may be inside JSON.
-_GOES_ON = rb"(?:(?:\r?\n|\\r|\\n|\\/)[\w+/-]*)*"
-_BASE64_RUN = re.compile(rb"[\w+/-]{20,}" + _GOES_ON)
+_BASE64_CONTINUATION = rb"(?:(?:\r?\n|\\r|\\n|\\/)[\w+/-]*)*"
+_BASE64_RUN = re.compile(rb"[\w+/-]{20,}" + _BASE64_CONTINUATION)
 # How gzip, ZIP, bzip2 and xz begin in Base64.
-_BASE64_ARCHIVE = re.compile(rb"(?:H4sI|UEsDB|Qlpo|/Td6WF)[\w+/-]*" + _GOES_ON)
+_BASE64_ARCHIVE = re.compile(rb"(?:H4sI|UEsDB|Qlpo|/Td6WF)[\w+/-]*" + _BASE64_CONTINUATION)
 _BASE64_BREAK = re.compile(rb"\\[rn]|[\r\n\\]")
 _MAIL_PART = re.compile(rb"(?i)transfer-encoding:\s*base64[^\n]*\n(?:[^\r\n][^\n]*\n){0,50}\r?\n([A-Za-z0-9+/\s]+)")
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
 def is_checksummed(head: bytes) -> bool:
-    """Tell whether bytes begin an archive that could not be unpacked any more if a part of it were masked."""
+    """Return whether the bytes are the start of an archive, which could not be unpacked if a part were masked."""
     return head.startswith(_ZIP) or any(magic.match(head) for magic in _STREAMS)
 
 
@@ -68,22 +68,22 @@ class RemainingSecretSearch:
 
     def __init__(self, mask: RedactionMask, size: int) -> None:
         self._mask = mask
-        self._bytes_left = max(_ALWAYS_UNPACKED, _GREATEST_GROWTH * size)
+        self._bytes_left = max(_ALWAYS_UNPACKED, _LARGEST_RATIO * size)
         self.found = False
         # Why the secret could be there though it was not found, or "" if all of the content was searched.
-        self.obstacle = ""
+        self.unchecked_because = ""
 
     def run(self, stream: IO[bytes]) -> None:
         try:
             self._search(stream, 0)
         except _TooLargeError:
-            self.obstacle = "it unpacks to more than the limit"
+            self.unchecked_because = "it unpacks to more than the limit"
 
     def _search(self, content: Any, depth: int) -> None:
         if self.found:
             return
-        if depth > _DEEPEST:
-            self.obstacle = "its archives are nested too deeply"
+        if depth > _MOST_DEPTH:
+            self.unchecked_because = "its archives are nested too deeply"
             return
         with self._noting_damage(), io.BufferedReader(content) as stream:
             head = stream.peek(_HEAD)[:_HEAD]
@@ -111,17 +111,19 @@ class RemainingSecretSearch:
 
     def _search_file(self, stream: IO[bytes], head: bytes, depth: int) -> None:
         if _is_opaque(head):
-            self.obstacle = "it has content that is not text, such as a PDF, a picture or another binary format"
+            self.unchecked_because = (
+                "it has content that is not text, such as a PDF, a picture or another binary format"
+            )
         for window in self._windows(stream):
             # Without its NULs, UTF-16 reads as ASCII.
             text = window.replace(b"\0", b"")
-            self.found = self._mask.is_in(window) or any(map(self._mask.is_in, self._readings(text, head)))
+            self.found = self._mask.is_in(window) or any(map(self._mask.is_in, self._variants(text, head)))
             self._search_base64(text, depth)
             if self.found:
                 return
 
-    def _readings(self, text: bytes, head: bytes) -> Iterator[bytes]:
-        """Undo what splits a secret: wrapped lines, quoted-printable, markup, and an older character set."""
+    def _variants(self, text: bytes, head: bytes) -> Iterator[bytes]:
+        """Yield variants that undo what can hide a secret: line wraps, quoted-printable, markup and Windows-1252."""
         yield text.translate(None, b" \t\r\n")
         if b"=" in text:
             yield (text := binascii.a2b_qp(text))
@@ -133,37 +135,37 @@ class RemainingSecretSearch:
     def _search_base64(self, text: bytes, depth: int) -> None:
         for part in _MAIL_PART.findall(text):
             self._search(io.BytesIO(_decoded(b"".join(part.split()))), depth + 1)
-        # Most other runs are not Base64 at all, so that they decode to binary data is no reason for doubt.
+        # Most other runs are not Base64 at all, so binary data from them is not reported as unchecked.
         self.found = self.found or self._mask.is_in(b"\n".join(map(_decoded, set(_BASE64_RUN.findall(text)))))
         for archive in filter(is_checksummed, map(_decoded, _BASE64_ARCHIVE.findall(text))):
             self._search(io.BytesIO(archive), depth + 1)
 
     def _windows(self, stream: IO[bytes]) -> Iterator[bytes]:
-        """Read in parts that overlap by more than any occurrence of the secret."""
-        held, overlap = b"", max(_WINDOW // 16, 2 * self._mask.longest)
+        """Yield the stream in parts that overlap by more than the longest occurrence of the secret."""
+        tail, overlap = b"", max(_WINDOW // 16, 2 * self._mask.longest)
         while block := stream.read(_WINDOW):
             self._bytes_left -= len(block)
             if self._bytes_left < 0:
                 raise _TooLargeError
-            yield (window := held + block)
-            held = window[-overlap:]
+            yield (window := tail + block)
+            tail = window[-overlap:]
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
         try:
             yield
         except _UNREADABLE:
-            self.obstacle = "a part of it is damaged, encrypted or packed by an unknown method"
+            self.unchecked_because = "a part of it is damaged, encrypted or packed by an unknown method"
 
 
 def _is_opaque(head: bytes) -> bool:
-    """Tell whether a file is in a format that can hold text in ways that are not searched."""
+    """Return whether a file has a format that can hold text in ways that are not searched."""
     if head.startswith(_PLAIN_STARTS):
         return False
     return head.lstrip().startswith((b"%PDF-", b"{\\rtf")) or head.translate(None, _CONTROL_BYTES) != head
 
 
 def _decoded(run: bytes) -> bytes:
-    letters = _BASE64_BREAK.sub(b"", run).translate(_FROM_URL_SAFE)
-    # One letter left over holds no whole byte.
-    return binascii.a2b_base64((letters[:-1] if len(letters) % 4 == 1 else letters) + b"==")
+    characters = _BASE64_BREAK.sub(b"", run).translate(_FROM_URL_SAFE)
+    # A single character left over does not hold a whole byte.
+    return binascii.a2b_base64((characters[:-1] if len(characters) % 4 == 1 else characters) + b"==")

@@ -1,6 +1,6 @@
-"""Checks a ledger, which may be hostile, and rebuilds the tables from it.
+"""Check a ledger, which may be hostile, and rebuild the tables from it.
 
-Only names from `TABLE_SPECS` are ever put into SQL. Whatever the ledger says is bound as a value.
+Only names from `TABLE_SPECS` are ever put into SQL. Everything from the ledger is bound as a value.
 """
 
 import sqlite3
@@ -15,10 +15,10 @@ from casework.records.errors import StoreError
 from casework.records.formatting import moment
 from casework.store.blobs import SHA256
 from casework.store.database import Database
-from casework.store.ledger import GENESIS, Cell, LedgerEntryBody, chain, text_hash
+from casework.store.ledger import GENESIS, Cell, LedgerEntryBody, chained_hash, text_hash
 from casework.store.table_specs import INFO, NOTICES, TABLE_SPECS
 from casework.store.tables import TableSpec
-from casework.store.value_structure import fits
+from casework.store.value_structure import has_structure
 from casework.store.verification_log import VerificationLog
 
 REDACTED = "redacted"
@@ -31,14 +31,14 @@ ENTRIES = (
 UNREADABLE = (ValueError, TypeError, RecursionError, msgspec.MsgspecError)
 
 
-class _FaultError(Exception):
-    """Completes "Ledger entry 7 …"."""
+class _EntryError(Exception):
+    """A problem with one ledger entry. Its text completes the sentence "Ledger entry 7 …"."""
 
 
-def replay(source: Database, target: Database, findings: VerificationLog) -> None:
-    """Fill the empty tables of `target` from the ledger of `source`."""
+def replay(source: Database, target: Database, log: VerificationLog) -> None:
+    """Fill the empty tables of `target` from the ledger of `source`, and add each problem to the log."""
     redactions = dict(_redactions(source))
-    # Listed from what the replay meets, because a notice says only what its writer chose to.
+    # Collected during the replay, because the writer of a notice could have left items out of it.
     redacted: dict[str, None] = {}
     previous = GENESIS
     for entry in source.each(ENTRIES):
@@ -47,31 +47,29 @@ def replay(source: Database, target: Database, findings: VerificationLog) -> Non
             body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
         except UNREADABLE:
             body = None
-        if body and (layout := TABLE_SPECS.get(body.table)):
-            label += f" ({layout.noun} {body.id})"
+        if body and (spec := TABLE_SPECS.get(body.table)):
+            label += f" ({spec.noun} {body.id})"
         if fault := _break_in_chain(previous, entry, body, label):
-            findings.problems.add(fault)
+            log.problems.add(fault)
         previous = LedgerHead(seq, entry["hash"])
-        findings.entries += 1
+        log.entries += 1
         try:
-            step = _Step(target, redactions, body)
-            step.take(entry["texts"], label, findings)
-            redacted |= dict.fromkeys(step.redacted)
-        except _FaultError as error:
-            findings.problems.add(f"{label} {error}.")
-    findings.head = previous
-    _read_back(target, findings)
+            replayed = _EntryReplay(target, redactions, body)
+            replayed.apply(entry["texts"], label, log)
+            redacted |= dict.fromkeys(replayed.redacted)
+        except _EntryError as error:
+            log.problems.add(f"{label} {error}.")
+    log.head = previous
+    _check_records(target, log)
     items = list(redacted)
     for start in range(0, len(items), _ITEMS_IN_A_NOTE):
-        findings.notes.add(
-            f"Not as first recorded, by redaction: {', '.join(items[start : start + _ITEMS_IN_A_NOTE])}."
-        )
+        log.notes.add(f"Not as first recorded, by redaction: {', '.join(items[start : start + _ITEMS_IN_A_NOTE])}.")
 
 
 def text_fits(body: LedgerEntryBody, column: str, text: str) -> bool:
-    """Whether a column's text keeps to the frame that its entry chained."""
+    """Return whether a column's text has the JSON structure that its ledger entry recorded, if it recorded one."""
     try:
-        return column not in body.frames or fits(msgspec.json.decode(text), body.frames[column])
+        return column not in body.frames or has_structure(msgspec.json.decode(text), body.frames[column])
     except UNREADABLE:
         return False
 
@@ -79,6 +77,7 @@ def text_fits(body: LedgerEntryBody, column: str, text: str) -> bool:
 def _break_in_chain(
     previous: LedgerHead, entry: dict[str, Any], body: LedgerEntryBody | None, label: str
 ) -> str | None:
+    """Return a description of how the entry breaks the hash chain, or None if it does not."""
     seq, wanted = entry["seq"], previous.seq + 1
     if seq > wanted + 1:
         return f"Ledger entries {wanted} to {seq - 1} are missing."
@@ -86,13 +85,13 @@ def _break_in_chain(
         return f"Ledger entry {wanted} is missing."
     if body and body.seq != seq:
         return f"{label} is out of order: it was written as entry {body.seq}."
-    if seq < wanted or chain(previous.hash, entry["body"]) != entry["hash"]:
+    if seq < wanted or chained_hash(previous.hash, entry["body"]) != entry["hash"]:
         return f"{label} was changed or added: its hash does not follow from its content and the entry before."
     return None
 
 
 def _redactions(source: Database) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each redaction's place in the ledger, and its old hashes with their new ones."""
+    """Yield the entry number of each redaction, with its map from old hashes to new hashes."""
     query = "SELECT seq, body FROM ledger WHERE instr(body, ?) ORDER BY seq"
     for entry in source.each(query, [NoticeKind.REDACTION]):
         with suppress(*UNREADABLE):
@@ -101,35 +100,35 @@ def _redactions(source: Database) -> Iterator[tuple[int, dict[str, str]]]:
                 yield entry["seq"], msgspec.json.decode(str(body.fields.get("details")), type=dict[str, str])
 
 
-class _Step:
-    """One entry's effect on its row."""
+class _EntryReplay:
+    """Checks one ledger entry and applies it to its row."""
 
     def __init__(self, target: Database, redactions: dict[int, dict[str, str]], body: LedgerEntryBody | None) -> None:
         if body is None:
-            raise _FaultError("cannot be read")
-        layout = TABLE_SPECS.get(body.table)
-        if layout is None or (number := layout.number(body.id)) is None:
-            raise _FaultError("is about nothing that a case can hold")
-        if body.fields.keys() - layout.columns.keys() or body.hashes.keys() - (layout.prose - body.fields.keys()):
-            raise _FaultError("sets a column that it cannot set")
+            raise _EntryError("cannot be read")
+        spec = TABLE_SPECS.get(body.table)
+        if spec is None or (number := spec.number(body.id)) is None:
+            raise _EntryError("is about nothing that a case can hold")
+        if body.fields.keys() - spec.columns.keys() or body.hashes.keys() - (spec.free_text - body.fields.keys()):
+            raise _EntryError("sets a column that it cannot set")
         self._sql, self._redactions = target.sql.conn, redactions
-        self._body, self._layout, self._number = body, layout, number
-        # What in this entry differs from its first recording, with a redaction to account for it.
+        self._body, self._layout, self._number = body, spec, number
+        # The parts of this entry that a recorded redaction has changed.
         self.redacted: list[str] = []
 
-    def take(self, stored_texts: str, label: str, findings: VerificationLog) -> None:
+    def apply(self, stored_texts: str, label: str, log: VerificationLog) -> None:
         body = self._body
         try:
             texts = msgspec.json.decode(stored_texts, type=dict[str, str])
         except UNREADABLE as error:
-            raise _FaultError("has free text that cannot be read") from error
+            raise _EntryError("has free text that cannot be read") from error
         for column in sorted(texts.keys() | body.hashes.keys()):
             if fault := self._fault_in_text(column, texts.get(column)):
-                findings.problems.add(f"{label}: its {column} {fault}.")
+                log.problems.add(f"{label}: its {column} {fault}.")
         try:
             self._write(body.fields | {column: texts.get(column, "") for column in body.hashes})
         except (sqlite3.Error, OverflowError) as error:
-            raise _FaultError(f"does not fit its table: {error}") from error
+            raise _EntryError(f"does not fit its table: {error}") from error
 
     def _fault_in_text(self, column: str, text: str | None) -> str | None:
         expected = self._body.hashes.get(column)
@@ -148,9 +147,9 @@ class _Step:
         table, number = self._layout.name, self._number
         cells = {column: given[column] for column in self._layout.columns if column in given}
         if self._body.action == REDACTED and cells.keys() - {"sha256"}:
-            raise _FaultError("changes what a redaction may not")
-        held = "sha256" if "sha256" in cells else "NULL"
-        row = self._sql.execute(f"SELECT {held} FROM {table} WHERE number = ?", [number]).fetchone()
+            raise _EntryError("changes what a redaction may not")
+        hash_column = "sha256" if "sha256" in cells else "NULL"
+        row = self._sql.execute(f"SELECT {hash_column} FROM {table} WHERE number = ?", [number]).fetchone()
         if "sha256" in cells:
             self._check_bytes(row[0] if row else None, cells["sha256"])
         if row is None:
@@ -163,29 +162,29 @@ class _Step:
 
     def _check_bytes(self, old: str | None, new: Cell) -> None:
         if new is not None and not (isinstance(new, str) and SHA256.fullmatch(new)):
-            raise _FaultError("names its bytes by something that is not a SHA-256")
+            raise _EntryError("names its bytes by something that is not a SHA-256")
         if old is not None and old != new:
             earlier = [replaced for seq, replaced in self._redactions.items() if seq < self._body.seq]
             if not earlier or earlier[-1].get(old, old) != new:
-                raise _FaultError("swaps the bytes with no redaction on record")
+                raise _EntryError("swaps the bytes with no redaction on record")
             self.redacted.append(f"{self._body.id} bytes")
 
 
-def _read_back(target: Database, findings: VerificationLog) -> None:
-    """See that each rebuilt row is a record that the app can load, and note those that a reader should know of."""
+def _check_records(target: Database, log: VerificationLog) -> None:
+    """Check that each rebuilt row loads as a record, and add a note for each notice and each linked source."""
     if target.rows(f"SELECT number FROM {INFO.name} LIMIT 2") != [{"number": 1}]:
-        findings.problems.add("The ledger does not describe exactly one case.")
-    for layout in TABLE_SPECS.values():
-        for record in _records(layout, target, findings):
+        log.problems.add("The ledger does not describe exactly one case.")
+    for spec in TABLE_SPECS.values():
+        for record in _records(spec, target, log):
             if isinstance(record, Notice):
-                findings.notes.add(f"{record.id}, {record.kind}, {moment(record.created_at)}: {record.text}")
+                log.notes.add(f"{record.id}, {record.kind}, {moment(record.created_at)}: {record.text}")
             elif isinstance(record, Source) and not record.preserved:
-                findings.notes.add(f"Source {record.id} ({record.name}) is linked, so its bytes were not checked.")
+                log.notes.add(f"Source {record.id} ({record.name}) is linked, so its bytes were not checked.")
 
 
-def _records(layout: TableSpec[Any], target: Database, findings: VerificationLog) -> Iterator[object]:
-    for row in target.each(f"SELECT * FROM {layout.name}"):
+def _records(spec: TableSpec[Any], target: Database, log: VerificationLog) -> Iterator[object]:
+    for row in target.each(f"SELECT * FROM {spec.name}"):
         try:
-            yield layout.load(row)
+            yield spec.load(row)
         except StoreError as error:
-            findings.problems.add(str(error))
+            log.problems.add(str(error))

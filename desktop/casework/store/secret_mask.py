@@ -1,7 +1,7 @@
-"""What takes the place of a redacted secret, in each of its spellings.
+"""Replace a redacted secret with a mask, in each of the secret's encodings.
 
-A mask is as long as what it hides, in characters and in bytes, so that sizes, line numbers,
-the positions of claims and the offsets inside binary files all stay true.
+A mask has as many characters and bytes as the text that it hides. Sizes, line numbers, the positions of claims and the
+offsets inside binary files therefore stay correct.
 """
 
 import re
@@ -15,14 +15,14 @@ from casework.system.secret_encodings import CHARSETS, EncodedSecret, spellings_
 SHORTEST = 8
 LONGEST = 20_000
 _WORD = "REDACTED"
-# By the number of bytes in UTF-8.
+# The replacement for a character outside ASCII, by its number of bytes in UTF-8.
 _WIDE_FILLERS = {2: "·", 3: "█", 4: "\U0001f512"}
 # Titles and errors are cut to length, which can leave the start of a secret before an ellipsis.
-_LONGEST_CUT = 1000
+_LONGEST_PREFIX = 1000
 
 
 class RedactionMask:
-    """Finds and replaces one secret."""
+    """Finds and replaces one secret. Raises `UsageError` if the secret is too short, too long or itself a mask."""
 
     def __init__(self, secret: str) -> None:
         whole = secret.strip().replace("\r\n", "\n")
@@ -34,54 +34,55 @@ class RedactionMask:
         self._masks: dict[str, str] = {}
         for text in {whole, whole.replace("\n", "\r\n")}:
             # The mask is encoded as the secret was, so that Base64 or hex around it still decodes.
-            for spelling, mask in zip(spellings_of(text), spellings_of(_masked(text)), strict=True):
-                found[spelling.text] = spelling
-                self._masks.setdefault(spelling.text, mask.text)
+            for encoded, mask in zip(spellings_of(text), spellings_of(_masked(text)), strict=True):
+                found[encoded.text] = encoded
+                self._masks.setdefault(encoded.text, mask.text)
         if any(text == _masked(text) for text in (whole, *lines)):
             raise UsageError("That text is what a redaction leaves behind.")
-        spellings = sorted(found.values(), key=lambda each: (-len(each.text), each.text))
-        self._searches = [(each.anchor.encode(charset), each, charset) for each in spellings for charset in CHARSETS]
+        encodings = sorted(found.values(), key=lambda each: (-len(each.text), each.text))
+        self._searches = [(each.anchor.encode(charset), each, charset) for each in encodings for charset in CHARSETS]
         self._needs_nul = any(character.isascii() for character in whole)
         self._start = whole[:SHORTEST].encode()
-        self._cuts = [whole[:length] for length in reversed(range(SHORTEST, min(len(whole), _LONGEST_CUT)))]
+        self._prefixes = [whole[:length] for length in reversed(range(SHORTEST, min(len(whole), _LONGEST_PREFIX)))]
         self.is_ascii = whole.isascii()
         # The most bytes that one occurrence can have.
-        self.longest = 2 * max(each.longest for each in spellings)
+        self.longest = 2 * max(each.longest for each in encodings)
 
     def is_in(self, data: bytes) -> bool:
-        return any(spelling.byte_pattern(charset).search(data) for spelling, charset in self._candidates(data))
+        return any(encoded.byte_pattern(charset).search(data) for encoded, charset in self._candidates(data))
 
     def over_bytes(self, data: bytes) -> bytes:
-        for spelling, charset in self._candidates(data):
-            data = spelling.byte_pattern(charset).sub(partial(self._cover, charset), data)
+        for encoded, charset in self._candidates(data):
+            data = encoded.byte_pattern(charset).sub(partial(self._replacement, charset), data)
         if self._start in data and "…".encode() in data:
-            for cut in self._cuts:
-                data = data.replace(f"{cut}…".encode(), f"{_masked(cut)}…".encode())
+            for prefix in self._prefixes:
+                data = data.replace(f"{prefix}…".encode(), f"{_masked(prefix)}…".encode())
         return data
 
     def over_text(self, text: str) -> str:
         return self.over_bytes(text.encode()).decode(errors="replace")
 
     def over_stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        overlap, held = self.longest, b""
+        """Yield the masked bytes. A secret that is split between two chunks is masked too."""
+        overlap, tail = self.longest, b""
         for chunk in chunks:
-            data = self.over_bytes(held + chunk)
+            data = self.over_bytes(tail + chunk)
             yield data[:-overlap]
-            held = data[-overlap:]
-        yield held
+            tail = data[-overlap:]
+        yield tail
 
     def _candidates(self, data: bytes) -> Iterator[tuple[EncodedSecret, str]]:
-        """Rule out most spellings by a plain search, which is far quicker than a pattern."""
+        """Yield the encodings that may occur. A substring test rules out most, and is much faster than a pattern."""
         may_be_wide = b"\0" in data or not self._needs_nul
-        for anchor, spelling, charset in self._searches:
+        for anchor, encoded, charset in self._searches:
             if (may_be_wide or charset == "utf-8") and anchor in data:
-                yield spelling, charset
+                yield encoded, charset
 
-    def _cover(self, charset: str, found: re.Match[bytes]) -> bytes:
+    def _replacement(self, charset: str, found: re.Match[bytes]) -> bytes:
         text = found[0].decode(charset)
         return (self._masks.get(text) or _masked(text)).encode(charset)
 
 
 def _masked(text: str) -> str:
-    letters = chain(_WORD, repeat("#"))
-    return "".join(c if c in "\r\n" else _WIDE_FILLERS.get(len(c.encode())) or next(letters) for c in text)
+    fillers = chain(_WORD, repeat("#"))
+    return "".join(c if c in "\r\n" else _WIDE_FILLERS.get(len(c.encode())) or next(fillers) for c in text)

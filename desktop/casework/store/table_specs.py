@@ -1,4 +1,4 @@
-"""Which record lives in which table of `resources/schema/`."""
+"""List the tables of `resources/schema/`, each with the type of record that it stores."""
 
 from typing import Any, TypeVar
 
@@ -24,9 +24,9 @@ R = TypeVar("R")
 TABLE_SPECS: dict[str, TableSpec[Any]] = {}
 
 
-def _spec(name: str, noun: str, prefix: str, record: type[R], prose: str) -> TableSpec[R]:
-    TABLE_SPECS[name] = layout = TableSpec(name, noun, prefix, record, frozenset(prose.split()))
-    return layout
+def _spec(name: str, noun: str, prefix: str, record: type[R], free_text: str) -> TableSpec[R]:
+    TABLE_SPECS[name] = spec = TableSpec(name, noun, prefix, record, frozenset(free_text.split()))
+    return spec
 
 
 INFO = _spec("info", "case", "I", CaseInfo, "title")

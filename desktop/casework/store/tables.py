@@ -1,4 +1,4 @@
-"""Typed records in readable tables. The only way to write a row is one that also writes the ledger."""
+"""Store typed records in readable tables. Every write to a row also adds an entry to the ledger."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,20 +21,25 @@ _NESTED = (msgspec.inspect.VarTupleType, msgspec.inspect.DictType, msgspec.inspe
 
 
 class TableSpec(Struct, Generic[R], frozen=True, dict=True):
-    """How a record is kept. Its id is `prefix` and its row's number; a nested field is a JSON column."""
+    """Describes how one type of record is stored.
+
+    A record's id is `prefix` followed by the number of its row. A nested field is stored as a JSON column.
+    """
 
     name: str
     noun: str
     prefix: str
     record: type[R]
     # The columns that can hold free text.
-    prose: frozenset[str]
+    free_text: frozenset[str]
 
     def number(self, item: str) -> int | None:
+        """Return the row number in an id such as `E12`, or None if it is not an id of this table."""
         found = _ID.fullmatch(item)
         return int(found[2]) if found and found[1] == self.prefix else None
 
     def load(self, row: dict[str, Any]) -> R:
+        """Convert a row to its record, changing `row` as it does so. Raises `StoreError` if the row is damaged."""
         row["id"] = f"{self.prefix}{row.pop('number')}"
         try:
             for name in self._nested:
@@ -44,15 +49,16 @@ class TableSpec(Struct, Generic[R], frozen=True, dict=True):
             raise StoreError(f"The record of {self.noun} {row['id']} is damaged: {error}.") from error
 
     def frames(self, cells: Mapping[str, Cell]) -> dict[str, Any]:
+        """Return the structure, without its free text, of each JSON cell that can hold free text."""
         return {
             name: without_free_text(msgspec.json.decode(cell), self._nested[name])
             for name, cell in cells.items()
-            if name in self.prose and name in self._nested and isinstance(cell, str)
+            if name in self.free_text and name in self._nested and isinstance(cell, str)
         }
 
     @cached_property
     def columns(self) -> dict[str, msgspec.inspect.Type]:
-        """Every column but `number`."""
+        """Return the type of every column except `number`."""
         shape = msgspec.inspect.type_info(self.record)
         assert isinstance(shape, msgspec.inspect.StructType)
         return {field.name: field.type for field in shape.fields if field.name != "id"}
@@ -67,8 +73,10 @@ class TableSpec(Struct, Generic[R], frozen=True, dict=True):
 
 
 class RecordTable(Generic[R]):
-    def __init__(self, layout: TableSpec[R], database: Database, ledger: Ledger) -> None:
-        self.layout = layout
+    """Reads and writes the records of one table. A `condition` or an `order` is SQL, and must be trusted text."""
+
+    def __init__(self, spec: TableSpec[R], database: Database, ledger: Ledger) -> None:
+        self.layout = spec
         self._database = database
         self._ledger = ledger
 
@@ -77,6 +85,7 @@ class RecordTable(Generic[R]):
         return self.layout.load(rows[0]) if rows else None
 
     def get(self, item: str) -> R:
+        """Return the record with this id. Raises `NotFoundError` if there is none."""
         if (record := self.find(item)) is None:
             raise NotFoundError(f"This case has no {self.layout.noun} {shortened(item, 40)}.")
         return record
@@ -98,7 +107,7 @@ class RecordTable(Generic[R]):
         return int(self._database.value(query, _bindable(parameters)))
 
     def add(self, action: str, record: R) -> R:
-        """Save a new record under the next id."""
+        """Save a new record under the next id, and return it. `action` names the change in the ledger."""
         cells = _cells(msgspec.to_builtins(record))
         del cells["id"]
         with self._database.transaction():
@@ -106,11 +115,15 @@ class RecordTable(Generic[R]):
                 f"INSERT INTO {self.layout.name} ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})",
                 list(cells.values()),
             )
-            self._enter(action, f"{self.layout.prefix}{cursor.lastrowid}", cells)
+            self._append_to_ledger(action, f"{self.layout.prefix}{cursor.lastrowid}", cells)
             return self.layout.load(cells | {"number": cursor.lastrowid})
 
     def change(self, action: str, item: str, *, expect: Mapping[str, Any] | None = None, **values: Any) -> R:
-        """Set some fields. `expect` names what the writer read; if that has moved on, nothing is written."""
+        """Set some fields, and return the changed record.
+
+        `expect` holds the values that the caller last read. If any of them has changed, nothing is written and
+        `ConflictError` is raised.
+        """
         cells = _cells(msgspec.to_builtins(values))
         with self._database.transaction():
             current = self.get(item) if expect else None
@@ -120,11 +133,11 @@ class RecordTable(Generic[R]):
                 f"UPDATE {self.layout.name} SET {', '.join(f'{name} = ?' for name in cells)} WHERE number = ?",
                 [*cells.values(), self.layout.number(item)],
             )
-            self._enter(action, item, cells)
+            self._append_to_ledger(action, item, cells)
             return self.get(item)
 
-    def _enter(self, action: str, item: str, cells: Mapping[str, Cell]) -> None:
-        self._ledger.append(action, self.layout.name, item, cells, self.layout.prose, self.layout.frames(cells))
+    def _append_to_ledger(self, action: str, item: str, cells: Mapping[str, Cell]) -> None:
+        self._ledger.append(action, self.layout.name, item, cells, self.layout.free_text, self.layout.frames(cells))
 
 
 def _cells(values: Mapping[str, Any]) -> dict[str, Cell]:

@@ -1,4 +1,4 @@
-"""A turn's life on record: admission, ending, and recovery after a crash."""
+"""Record the start and the end of a turn, and recover turns after a crash."""
 
 import textwrap
 from collections.abc import Collection
@@ -20,7 +20,11 @@ _CRASH = TurnOutcome(StopReason.INTERRUPTED, "Casework ended before this turn di
 def admit(
     case: Case, conversation: str | None, question: str | None = None, replaces: str | None = None
 ) -> tuple[TurnRecord, ProcessLock]:
-    """Begin a turn, unless the conversation has one. The lease shows other processes that it is alive."""
+    """Begin a turn.
+
+    Return it, and the lock that shows other processes that it is running. Raises `UsageError` if the conversation is
+    archived, `BusyError` if it has a running turn, and `ConflictError` if `replaces` is not its last turn.
+    """
     with case.database.transaction():
         generation = 0
         if conversation is not None:
@@ -45,7 +49,7 @@ def admit(
             )
             case.messages.add("said", asked)
             if not current.title:
-                # Whole words only: half of a pasted secret would slip past its redaction.
+                # Cut only between words, because a redaction would not find half of a pasted secret.
                 title = textwrap.shorten(question[:1000], _TITLE_LENGTH, placeholder="…", break_on_hyphens=False)
                 case.conversations.change("titled", conversation, title=title)
         lock = claim(case.lock_path(turn.id), f"turn {turn.id}")
@@ -53,41 +57,50 @@ def admit(
 
 
 def withdrawn(case: Case, conversation: str) -> set[str]:
-    """The replaced turns that a model need not be shown. It must know of one that did something beyond the case."""
+    """Return the ids of the replaced turns that the model does not need to see.
+
+    A turn that had an effect outside the case is not among them, because the model must know about that effect.
+    """
     replaced = {turn.replaces for turn in case.turns.where("conversation = ? AND replaces NOT NULL", [conversation])}
-    return {turn for turn in replaced if turn and not any(map(_reached_out, case.calls.where("turn = ?", [turn])))}
+    return {
+        turn for turn in replaced if turn and not any(map(_had_outside_effect, case.calls.where("turn = ?", [turn])))
+    }
 
 
 def running(case: Case) -> list[TurnRecord]:
-    """List the turns that have not ended. In a read-only case, one that was cut off can never be marked as ended."""
+    """Return the turns that have not ended. A read-only case has none, since it cannot mark a crashed turn as ended."""
     return [] if case.database.read_only else case.turns.where("stop_reason IS NULL")
 
 
 def end(
-    case: Case, turn: str, ending: TurnOutcome, begun: Collection[str] | None = None, **totals: int
+    case: Case, turn: str, outcome: TurnOutcome, begun: Collection[str] | None = None, **totals: int
 ) -> tuple[TurnRecord, list[Call]]:
-    """Write the stop reason, and give each call that is still open its result. After a crash, `begun` is unknown."""
-    status = CallStatus.INTERRUPTED if ending.reason is StopReason.INTERRUPTED else CallStatus.CANCELLED
+    """Record the stop reason and end each call that is still open.
+
+    Return the turn and those calls. `begun` holds the ids of the calls that started to run. It is None after a crash,
+    when that is not known.
+    """
+    status = CallStatus.INTERRUPTED if outcome.reason is StopReason.INTERRUPTED else CallStatus.CANCELLED
     with case.database.transaction():
         closed = [
-            case.calls.change("ended", call.id, status=status, error=_fate(call, ending, begun), ended_at=now())
+            case.calls.change("ended", call.id, status=status, error=_error_of(call, outcome, begun), ended_at=now())
             for call in case.calls.where("turn = ? AND status = ? AND job IS NULL", [turn, CallStatus.RUNNING])
         ]
         record = case.turns.change(
-            "stopped", turn, expect=None, stop_reason=ending.reason, cause=ending.cause, ended_at=now(), **totals
+            "stopped", turn, expect=None, stop_reason=outcome.reason, cause=outcome.cause, ended_at=now(), **totals
         )
     return record, closed
 
 
 def as_shown(case: Case, turn: TurnRecord) -> TurnRecord:
-    """Give a turn that was cut off in a read-only case the ending that `recover` would have recorded."""
+    """Return the turn. If it crashed in a read-only case, give it the outcome that `recover` would have recorded."""
     if turn.stop_reason is None and case.database.read_only:
         return replace(turn, stop_reason=_CRASH.reason, cause=_CRASH.cause)
     return turn
 
 
 def recover(case: Case) -> None:
-    """End, as interrupted, each turn and job whose process is gone. A living one is left alone."""
+    """Mark each turn and job whose process no longer exists as interrupted. Running ones are not changed."""
     jobs.recover(case)
     if running(case):
         with case.database.transaction():
@@ -98,17 +111,17 @@ def recover(case: Case) -> None:
 
 
 def is_idle(case: Case) -> bool:
-    """Whether no process has a turn or a job running in the case."""
+    """Return whether no process has a turn or a job running in the case. Crashed ones are recovered first."""
     recover(case)
     return not (running(case) or jobs.running(case))
 
 
-def _reached_out(call: Call) -> bool:
+def _had_outside_effect(call: Call) -> bool:
     ran = call.policy is not None and call.policy.permits
     return ran and not all(each.read_only or each.kind is EffectKind.WRITE_MEMORY for each in call.effects)
 
 
-def _fate(call: Call, ending: TurnOutcome, begun: Collection[str] | None) -> str:
-    cleared = call.policy is not None and call.policy.permits and (begun is None or call.id in begun)
-    effect = "The call may have run, so its effect is unknown." if cleared else "The call never ran."
-    return f"{ending.cause} {effect}".strip()
+def _error_of(call: Call, outcome: TurnOutcome, begun: Collection[str] | None) -> str:
+    may_have_run = call.policy is not None and call.policy.permits and (begun is None or call.id in begun)
+    effect = "The call may have run, so its effect is unknown." if may_have_run else "The call never ran."
+    return f"{outcome.cause} {effect}".strip()

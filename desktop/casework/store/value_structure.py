@@ -1,15 +1,18 @@
-"""The frame of a nested value: all of it but its free text. The ledger chains it, so no redaction can alter it."""
+"""Separate the structure of a nested value from its free text.
+
+The ledger's hash chain covers the structure, so a redaction can change only the free text.
+"""
 
 from typing import Any
 
 from msgspec import inspect
 
-# Fields that are typed as text, yet hold only a hash, an id or the program's own word.
+# These fields have the type `str`, but hold only a hash, an id or a word that Casework chose.
 _FIXED = frozenset({"sha256", "source", "evidence", "cited", "rule", "approver"})
 
 
 def without_free_text(value: Any, kind: inspect.Type) -> Any:
-    """The value with "" for each free text, and {} for each dictionary, whose keys may be free text too."""
+    """Return the value with "" for each free text, and {} for each dictionary, whose keys may be free text too."""
     kinds = {type(each): each for each in getattr(kind, "types", [kind])}
     if isinstance(value, str):
         return "" if inspect.StrType in kinds else value
@@ -24,11 +27,12 @@ def without_free_text(value: Any, kind: inspect.Type) -> Any:
     return value
 
 
-def fits(value: Any, outline: Any) -> bool:
-    if type(value) is not type(outline):
+def has_structure(value: Any, shape: Any) -> bool:
+    """Return whether a value has the structure that `without_free_text` gave."""
+    if type(value) is not type(shape):
         return False
-    if isinstance(outline, list):
-        return len(value) == len(outline) and all(map(fits, value, outline))
-    if isinstance(outline, dict) and outline:
-        return value.keys() == outline.keys() and all(fits(value[name], outline[name]) for name in outline)
-    return outline in ("", {}) or bool(value == outline)
+    if isinstance(shape, list):
+        return len(value) == len(shape) and all(map(has_structure, value, shape))
+    if isinstance(shape, dict) and shape:
+        return value.keys() == shape.keys() and all(has_structure(value[name], shape[name]) for name in shape)
+    return shape in ("", {}) or bool(value == shape)

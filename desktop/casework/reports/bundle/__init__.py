@@ -1,1 +1,1 @@
-"""A case as one sealed ZIP. `resources/docs/verification.md` gives the format."""
+"""Write, verify and import a bundle, which is a case in one sealed ZIP. See `resources/docs/verification.md`."""

@@ -1,6 +1,6 @@
-"""Holding a bundle against what is known outside it: what this computer sealed, and what the analyst expects.
+"""Compare a bundle with what is known outside it: what this computer sealed, and what the analyst expects.
 
-Anyone can strip a signature, or replace it with their own, and the bundle still agrees with itself.
+This is needed because anyone can remove a signature or replace it with their own, and the bundle is still consistent.
 """
 
 import hashlib
@@ -32,18 +32,18 @@ class SealHistory(Struct, frozen=True):
         make_private_folder(self.home.seals)
         self._record_of(database, seal, signer).touch()
 
-    def check(self, database: Database, seal: bytes, findings: VerificationLog) -> None:
+    def check(self, database: Database, seal: bytes, log: VerificationLog) -> None:
         """Add a problem if this computer signs the case's bundles, and this bundle lacks its signature."""
         signers = self._signers(database)
-        if not signers or findings.fingerprint in signers:
+        if not signers or log.fingerprint in signers:
             return
         # A bundle that was written here while the keyring was locked never had a signature.
-        if not self._record_of(database, seal, findings.fingerprint).exists():
-            fault = "is signed by another key" if findings.fingerprint else "is not signed"
-            findings.problems.add(
+        if not self._record_of(database, seal, log.fingerprint).exists():
+            fault = "is signed by another key" if log.fingerprint else "is not signed"
+            log.problems.add(
                 f"The bundle {fault}, but this computer signs that case's bundles as {' or '.join(sorted(signers))}. "
                 "The signature may have been removed or replaced, and the content changed. If you know that it was "
-                f"sealed so, use casework verify or import with --signer {findings.fingerprint or UNSIGNED}."
+                f"sealed so, use casework verify or import with --signer {log.fingerprint or UNSIGNED}."
             )
 
     def _signers(self, database: Database) -> set[str]:
@@ -60,15 +60,16 @@ class SealHistory(Struct, frozen=True):
 
 
 class BundleOrigin(Struct, frozen=True):
-    """All that is known of where a bundle should come from. It can be sent to a worker process."""
+    """What is known about where a bundle should come from. It can be sent to a worker process."""
 
     expected: ExpectedSeal
     history: SealHistory
 
-    def check(self, rebuilt: Database, seal: bytes, findings: VerificationLog) -> None:
-        check_expected(self.expected, Ledger(rebuilt), findings)
+    def check(self, rebuilt: Database, seal: bytes, log: VerificationLog) -> None:
+        """Add a problem for each difference. If the analyst names a signer, the seal history is not checked."""
+        check_expected(self.expected, Ledger(rebuilt), log)
         if self.expected.signer is None:
-            self.history.check(rebuilt, seal, findings)
+            self.history.check(rebuilt, seal, log)
 
 
 def _uid(database: Database) -> str:

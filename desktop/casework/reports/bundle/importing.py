@@ -1,4 +1,4 @@
-"""Making a case out of a bundle. It keeps its whole ledger, and none of its authority."""
+"""Create a case from a bundle. The case keeps its whole ledger, but its earlier approvals have no effect here."""
 
 import shutil
 import uuid
@@ -21,47 +21,50 @@ from casework.store.verification_log import VerificationLog
 from casework.system.files import make_private_folder, open_ordinary, sync_folder
 from casework.system.home import Home
 
-# Never made, so that reading a source which points below it finds nothing.
-_NOWHERE = "linked-source-not-in-bundle"
+# This folder is never created, so a linked source that points into it cannot be read.
+_MISSING_SOURCES_FOLDER = "linked-source-not-in-bundle"
 
 
 def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: BundleOrigin) -> Path:
-    """Build the case in an empty hidden folder, then move it among the others. Returns its folder."""
-    findings = VerificationLog()
+    """Build the case in the empty folder `staging`, move it among the other cases, and return its folder.
+
+    Raises `StoreError` if the bundle does not verify or the disk has too little room.
+    """
+    log = VerificationLog()
     with open_ordinary(path) as stream:
-        bundle = BundleReader(stream, findings)
+        bundle = BundleReader(stream, log)
         if bundle.size > (free := shutil.disk_usage(staging).free):
             raise StoreError(f"The bundle expands to {byte_size(bundle.size)}, and only {byte_size(free)} is free.")
         make_private_folder(staging / EVIDENCE)
         make_private_folder(staging / SCRATCH)
         with migrations.drafting(staging / FILE_NAME) as draft, draft.transaction():
             bundle.audit(draft, origin)
-            findings.require_sound("The bundle was not imported.")
-            for holding in blob_references(draft):
-                _take_in(bundle, holding, BlobStore(staging, draft))
+            log.require_no_problems("The bundle was not imported.")
+            for reference in blob_references(draft):
+                _copy_blob(bundle, reference, BlobStore(staging, draft))
             title = RecordTable(table_specs.INFO, draft, Ledger(draft)).get(INFO_ID).title
             folder = CaseList(home).unused_folder(title)
-            _adopt(draft, folder, f"{analyst} imported this case from {well_formed(path.name)}", findings)
+            _record_import(draft, folder, f"{analyst} imported this case from {well_formed(path.name)}", log)
     staging.rename(folder)
     sync_folder(folder.parent)
     return folder
 
 
-def _take_in(bundle: BundleReader, holding: BlobReference, blobs: BlobStore) -> None:
-    spool = blobs.spool(as_file=holding.as_file)
+def _copy_blob(bundle: BundleReader, reference: BlobReference, blobs: BlobStore) -> None:
+    writer = blobs.spool(as_file=reference.as_file)
     try:
-        for chunk in bundle.chunks(holding):
-            spool.write(chunk)
-        spool.seal()
-        if spool.tally.sha256 != holding.sha256:
+        for chunk in bundle.chunks(reference):
+            writer.write(chunk)
+        writer.seal()
+        if writer.tally.sha256 != reference.sha256:
             raise StoreError("The bundle changed while it was being imported.")
-        blobs.keep(spool)
+        blobs.keep(writer)
     finally:
-        spool.discard()
+        writer.discard()
 
 
-def _adopt(draft: Database, folder: Path, deed: str, findings: VerificationLog) -> None:
-    """Say on the record where the case came from, and cut what tied it to the other computer."""
+def _record_import(draft: Database, folder: Path, description: str, log: VerificationLog) -> None:
+    """Store in the ledger where the case came from, and replace its identifier and the paths of its linked sources."""
     ledger = Ledger(draft)
     infos, sources = RecordTable(table_specs.INFO, draft, ledger), RecordTable(table_specs.SOURCES, draft, ledger)
     info, head = infos.get(INFO_ID), ledger.head()
@@ -69,12 +72,12 @@ def _adopt(draft: Database, folder: Path, deed: str, findings: VerificationLog) 
     tlp = Tlp.RED if info.tlp is Tlp.RED else Tlp.AMBER
     infos.change("imported", INFO_ID, uid=uuid.uuid4().hex, tlp=tlp)
     for source in sources.where("NOT preserved"):
-        sources.change("unlinked", source.id, path=str(folder / _NOWHERE / source.id))
-    signer = f"signed by {findings.fingerprint}" if findings.fingerprint else "unsigned"
-    text = f"{deed}, {signer}, at ledger entry {head.seq:,}. Approvals given before then have no effect here."
+        sources.change("unlinked", source.id, path=str(folder / _MISSING_SOURCES_FOLDER / source.id))
+    signer = f"signed by {log.fingerprint}" if log.fingerprint else "unsigned"
+    text = f"{description}, {signer}, at ledger entry {head.seq:,}. Approvals given before then have no effect here."
     if tlp is not info.tlp:
         text += f" Its TLP level was raised from {info.tlp} to {tlp}."
-    details = {"uid": shortened(info.uid, 64), "head": head.hash, "fingerprint": findings.fingerprint or ""}
+    details = {"uid": shortened(info.uid, 64), "head": head.hash, "fingerprint": log.fingerprint or ""}
     details["calls"] = str(draft.value("SELECT coalesce(max(number), 0) FROM calls"))
     notice = Notice(kind=NoticeKind.IMPORT, text=text, details=details, created_at=now())
     RecordTable(table_specs.NOTICES, draft, ledger).add("noticed", notice)

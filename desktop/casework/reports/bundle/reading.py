@@ -1,4 +1,4 @@
-"""Verifying a bundle, which may be hostile. Nothing is ever extracted by the name that the ZIP gives it."""
+"""Verify a bundle, which may be hostile. Nothing is ever extracted under the name that the ZIP gives it."""
 
 import hashlib
 import os
@@ -33,49 +33,54 @@ LARGEST_RATIO = 300
 LONGEST_LEDGER_LINE = 100 * 10**6
 LARGEST_SEAL = 64 * 10**3
 # What `zipfile` raises on damage, encryption and features that it lacks.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
 
 
 def verify_bundle(path: Path, origin: BundleOrigin | None = None) -> Verification:
-    findings = VerificationLog()
+    """Verify a bundle, and return its problems and notes. Raises `FileError` if the file cannot be opened."""
+    log = VerificationLog()
     with open_ordinary(path) as stream:
-        inspect(stream, path, findings, origin)
-    return findings.result()
+        verify_stream(stream, path, log, origin)
+    return log.result()
 
 
 def lacks_signature(path: Path) -> bool:
-    """Tell whether a file is a bundle with no signature that holds. Only its seal is read."""
-    findings = VerificationLog()
+    """Return whether a file is a bundle that has no valid signature. Only its seal is read."""
+    log = VerificationLog()
     with suppress(StoreError), open_ordinary(path) as stream:
-        BundleReader(stream, findings).seal()
-    return findings.signed is False
+        BundleReader(stream, log).seal()
+    return log.signed is False
 
 
-def inspect(stream: BinaryIO, path: Path, findings: VerificationLog, origin: BundleOrigin | None = None) -> None:
+def verify_stream(stream: BinaryIO, path: Path, log: VerificationLog, origin: BundleOrigin | None = None) -> None:
+    """Verify a bundle that is already open, and add every problem to the log. `path` is used only in messages."""
     try:
         with migrations.scratch(path) as rebuilt:
-            BundleReader(stream, findings).audit(rebuilt, origin)
+            BundleReader(stream, log).audit(rebuilt, origin)
     except StoreError as error:
-        findings.problems.add(str(error))
+        log.problems.add(str(error))
 
 
 class BundleReader:
-    """Making one refuses, from the ZIP's directory alone, what is not safe to read."""
+    """Reads and verifies a bundle.
 
-    def __init__(self, stream: BinaryIO, findings: VerificationLog) -> None:
-        self._findings = findings
+    The constructor reads only the ZIP's directory, and raises `StoreError` if the bundle is not safe to read.
+    """
+
+    def __init__(self, stream: BinaryIO, log: VerificationLog) -> None:
+        self._log = log
         packed = stream.seek(0, os.SEEK_END)
         try:
             self._archive = ZipFile(stream)
-        except _DAMAGE as error:
+        except _ZIP_ERRORS as error:
             raise StoreError(f"This is not a bundle, or only a part of one: {error}.") from error
         entries = self._archive.infolist()
         self.size = sum(entry.file_size for entry in entries)
         if self.size > (limit := max(ALWAYS_ALLOWED, LARGEST_RATIO * packed)):
             raise StoreError(f"The bundle expands to {byte_size(self.size)}, past its limit of {byte_size(limit)}.")
         for entry in entries:
-            name, place = entry.orig_filename, PureWindowsPath(entry.orig_filename)
-            if place.anchor or ".." in place.parts or stat.S_ISLNK(entry.external_attr >> 16):
+            name, path = entry.orig_filename, PureWindowsPath(entry.orig_filename)
+            if path.anchor or ".." in path.parts or stat.S_ISLNK(entry.external_attr >> 16):
                 raise StoreError(f"The entry {name} would escape the bundle's folder.")
             if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                 raise StoreError(f"The entry {name} is compressed by another method than Deflate.")
@@ -87,55 +92,59 @@ class BundleReader:
 
     def seal(self) -> Seal:
         """Read the seal and check its proof."""
-        return open_seal(self._small(SEAL), self._small(PROOF), self._findings)
+        return open_seal(self._read_small(SEAL), self._read_small(PROOF), self._log)
 
     def audit(self, rebuilt: Database, origin: BundleOrigin | None) -> None:
-        """Check everything, leaving the ledger and its tables in an empty store."""
-        problems = self._findings.problems
+        """Verify the whole bundle, and load its ledger and tables into the empty database `rebuilt`.
+
+        Problems are added to the log. Raises `StoreError` if the check cannot continue.
+        """
+        problems = self._log.problems
         seal = self.seal()
         if self._load_ledger(rebuilt) != seal.ledger_sha256:
             problems.add(f"{LEDGER} was changed: it does not have the SHA-256 that the seal gives.")
-        replay(rebuilt, rebuilt, self._findings)
-        if self._findings.head != seal.head:
+        replay(rebuilt, rebuilt, self._log)
+        if self._log.head != seal.head:
             problems.add(f"The ledger does not end with the entry that was sealed, number {seal.head.seq}.")
         if origin:
-            origin.check(rebuilt, self._small(SEAL), self._findings)
-        unnamed = self._entries.keys() - {SEAL, PROOF, LEDGER}
-        for holding in blob_references(rebuilt):
-            unnamed.discard(name := f"{EVIDENCE}/{holding.sha256}")
+            origin.check(rebuilt, self._read_small(SEAL), self._log)
+        unreferenced = self._entries.keys() - {SEAL, PROOF, LEDGER}
+        for reference in blob_references(rebuilt):
+            unreferenced.discard(name := f"{EVIDENCE}/{reference.sha256}")
             try:
                 if name not in self._entries:
-                    problems.add(f"{holding.label} are missing.")
-                elif not holding.matches(self.chunks(holding)):
-                    problems.add(f"{holding.label} were changed.")
+                    problems.add(f"{reference.label} are missing.")
+                elif not reference.matches(self.chunks(reference)):
+                    problems.add(f"{reference.label} were changed.")
             except StoreError as error:
-                problems.add(f"{holding.label} were changed. {error}")
-        for name in sorted(unnamed):
+                problems.add(f"{reference.label} were changed. {error}")
+        for name in sorted(unreferenced):
             problems.add(f"The entry {name} was added: nothing names it.")
 
-    def chunks(self, holding: BlobReference) -> Iterator[bytes]:
-        with self._open(f"{EVIDENCE}/{holding.sha256}") as stream:
+    def chunks(self, reference: BlobReference) -> Iterator[bytes]:
+        with self._open(f"{EVIDENCE}/{reference.sha256}") as stream:
             while block := stream.read(BLOCK):
                 yield block
 
     @contextmanager
     def _open(self, name: str) -> Iterator[IO[bytes]]:
-        """`zipfile` gives no more bytes than the directory declared."""
+        """Open an entry, or raise `StoreError`. `zipfile` reads no more bytes than the ZIP's directory declares."""
         if name not in self._entries:
             raise StoreError(f"The entry {name} is missing.")
         try:
             with self._archive.open(self._entries[name]) as stream:
                 yield stream
-        except _DAMAGE as error:
+        except _ZIP_ERRORS as error:
             raise StoreError(f"The entry {name} cannot be read: {error}.") from error
 
-    def _small(self, name: str) -> bytes:
+    def _read_small(self, name: str) -> bytes:
         with self._open(name) as stream:
             if len(content := stream.read(LARGEST_SEAL + 1)) > LARGEST_SEAL:
                 raise StoreError(f"The entry {name} is past its limit of {byte_size(LARGEST_SEAL)}.")
         return content
 
     def _load_ledger(self, rebuilt: Database) -> str:
+        """Copy the bundle's ledger into the database, and return the SHA-256 of the ledger's file."""
         digest, previous = hashlib.sha256(), 0
         with self._open(LEDGER) as stream:
             for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LEDGER_LINE + 1), b""), 1):
@@ -146,10 +155,10 @@ class BundleReader:
                     entry = msgspec.json.decode(line, type=LedgerLine)
                     rebuilt.sql.conn.execute("INSERT INTO ledger VALUES (?, ?, ?, ?)", msgspec.structs.astuple(entry))
                 except sqlite3.IntegrityError:
-                    self._findings.problems.add(f"Ledger entry {entry.seq} was added a second time.")
+                    self._log.problems.add(f"Ledger entry {entry.seq} was added a second time.")
                 except UNREADABLE as error:
                     raise StoreError(f"Line {number} of {LEDGER} was changed: it is not a ledger entry.") from error
                 if entry.seq < previous:
-                    self._findings.problems.add(f"Ledger entry {entry.seq} is out of order, after entry {previous}.")
+                    self._log.problems.add(f"Ledger entry {entry.seq} is out of order, after entry {previous}.")
                 previous = entry.seq
         return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""A bundle's entries, and the seal that vouches for them."""
+"""Define the entries of a bundle, and create and check the proof of its seal."""
 
 import hashlib
 import re
@@ -17,6 +17,8 @@ LEDGER = "ledger.jsonl"
 
 
 class Seal(msgspec.Struct, forbid_unknown_fields=True):
+    """The content of `seal.json`: the ledger's head and hash, and the signer's public key if the bundle is signed."""
+
     format: Literal["casework-bundle-1"]
     sealed_at: str
     head: LedgerHead
@@ -25,6 +27,8 @@ class Seal(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class LedgerLine(msgspec.Struct, forbid_unknown_fields=True):
+    """One line of `ledger.jsonl`, which is one row of the ledger."""
+
     seq: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
     body: str
     texts: str
@@ -32,24 +36,28 @@ class LedgerLine(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def proof(seal: bytes, key: bytes | None) -> bytes:
-    """The seal's signature. With no key it is the seal's hash, which still shows accidental damage."""
+    """Return the seal's signature in hex. With no key, return its hash, which still shows accidental damage."""
     return (signing.sign(key, seal) if key else hashlib.sha256(seal).digest()).hex().encode()
 
 
-def open_seal(sealed: bytes, given: bytes, findings: VerificationLog) -> Seal:
-    findings.signed = False
+def open_seal(sealed: bytes, given: bytes, log: VerificationLog) -> Seal:
+    """Parse a seal, check its proof, and return it.
+
+    Raises `StoreError` if it cannot be parsed. A wrong proof is added to the log as a problem.
+    """
+    log.signed = False
     try:
         seal = msgspec.json.decode(sealed, type=Seal)
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise StoreError(f"{SEAL} was changed, or is from a newer release of Casework: {error}.") from error
     if seal.public_key is None:
-        findings.notes.add("The bundle is unsigned: anyone who changed it could also have sealed it again.")
+        log.notes.add("The bundle is unsigned: anyone who changed it could also have sealed it again.")
         if given != proof(sealed, None):
-            findings.problems.add(f"{SEAL} or {PROOF} was changed: the one is not the hash of the other.")
+            log.problems.add(f"{SEAL} or {PROOF} was changed: the one is not the hash of the other.")
         return seal
     public = bytes.fromhex(seal.public_key)
     if re.fullmatch(b"[0-9a-f]{128}", given) and signing.is_signed(public, sealed, bytes.fromhex(given.decode())):
-        findings.fingerprint, findings.signed = signing.fingerprint(public), True
+        log.fingerprint, log.signed = signing.fingerprint(public), True
     else:
-        findings.problems.add(f"{SEAL} or {PROOF} was changed: the signature does not hold.")
+        log.problems.add(f"{SEAL} or {PROOF} was changed: the signature does not hold.")
     return seal

@@ -1,4 +1,4 @@
-"""Sealing a case. Only one that verifies is sealed, and the bundle is read back before it takes its name."""
+"""Write a case as a sealed bundle."""
 
 import hashlib
 import shutil
@@ -10,7 +10,7 @@ from casework.records.errors import FileError
 from casework.records.formatting import now
 from casework.records.verification import Verification
 from casework.reports.bundle.expectations import SealHistory
-from casework.reports.bundle.reading import inspect
+from casework.reports.bundle.reading import verify_stream
 from casework.reports.bundle.seal import LEDGER, PROOF, SEAL, Seal, proof
 from casework.reports.destination import ExportTarget
 from casework.store.blob_references import blob_references
@@ -25,9 +25,14 @@ from casework.system.files import BLOCK, explain
 
 
 def write_bundle(target: ExportTarget, key: bytes | None) -> Verification:
-    of_case, of_bundle = VerificationLog(), VerificationLog()
-    with target.writing() as stream, audited(target.case_folder, target.home.heads, of_case) as database:
-        of_case.require_sound("The case was not sealed.")
+    """Write a bundle, signed if there is a key, and return its verification.
+
+    The case is verified first, and the bundle is verified before it gets its final name. Raises `StoreError` if either
+    has a problem, and `FileError` if the bundle cannot be written.
+    """
+    case_log, bundle_log = VerificationLog(), VerificationLog()
+    with target.writing() as stream, audited(target.case_folder, target.home.heads, case_log) as database:
+        case_log.require_no_problems("The case was not sealed.")
         try:
             # Level 1 is the quickest, and cannot reach the ratio at which a reader refuses a bundle.
             with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -35,13 +40,13 @@ def write_bundle(target: ExportTarget, key: bytes | None) -> Verification:
             stream.flush()
         except OSError as error:
             raise FileError(f"Cannot write the bundle to {target.path}. {explain(error)}") from error
-        inspect(stream, target.path, of_bundle)
-        of_bundle.require_sound("The bundle was not kept.")
+        verify_stream(stream, target.path, bundle_log)
+        bundle_log.require_no_problems("The bundle was not kept.")
         try:
-            SealHistory(target.home).add(database, seal, of_bundle.fingerprint)
+            SealHistory(target.home).add(database, seal, bundle_log.fingerprint)
         except OSError as error:
-            of_bundle.notes.add(f"This computer could not keep a record of the seal. {explain(error)}")
-    return of_bundle.result()
+            bundle_log.notes.add(f"This computer could not keep a record of the seal. {explain(error)}")
+    return bundle_log.result()
 
 
 def _fill(archive: ZipFile, database: Database, key: bytes | None) -> bytes:
@@ -52,9 +57,9 @@ def _fill(archive: ZipFile, database: Database, key: bytes | None) -> bytes:
             digest.update(line := msgspec.json.encode(entry) + b"\n")
             target.write(line)
     blobs = BlobStore(database.path.parent, database)
-    for holding in blob_references(database):
-        name = f"{EVIDENCE}/{holding.sha256}"
-        with blobs.get(holding.sha256).open() as source, archive.open(name, "w", force_zip64=True) as target:
+    for reference in blob_references(database):
+        name = f"{EVIDENCE}/{reference.sha256}"
+        with blobs.get(reference.sha256).open() as source, archive.open(name, "w", force_zip64=True) as target:
             shutil.copyfileobj(source, target, BLOCK)
     public = signing.public_key(key).hex() if key else None
     seal = msgspec.json.encode(Seal("casework-bundle-1", now(), Ledger(database).head(), digest.hexdigest(), public))

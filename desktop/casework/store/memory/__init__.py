@@ -1,1 +1,1 @@
-"""Case memory on disk: its tables, revisions and bounded reads."""
+"""Store case memory: its tables, the history of its items, and reads of bounded size."""

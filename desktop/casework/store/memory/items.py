@@ -1,4 +1,4 @@
-"""The tables of case memory, reached by an item's type or by its id."""
+"""Find the table of a memory item by the item's type or by its id."""
 
 from typing import Any, TypeVar
 
@@ -14,14 +14,16 @@ T = TypeVar("T", bound=MemoryItem)
 
 
 class MemoryTables:
+    """The tables of a case's memory: one for each type of item, and those for edit conflicts and memory prompts."""
+
     def __init__(self, database: Database, ledger: Ledger) -> None:
         self.database = database
         self.conflicts = RecordTable(table_specs.CONFLICTS, database, ledger)
         self.briefs = RecordTable(table_specs.BRIEFS, database, ledger)
         self.tables: dict[type[MemoryItem], RecordTable[Any]] = {
-            layout.record: RecordTable(layout, database, ledger)
-            for layout in table_specs.TABLE_SPECS.values()
-            if layout.record in NOUNS
+            spec.record: RecordTable(spec, database, ledger)
+            for spec in table_specs.TABLE_SPECS.values()
+            if spec.record in NOUNS
         }
 
     def of(self, kind: type[T]) -> RecordTable[T]:
@@ -31,6 +33,7 @@ class MemoryTables:
         return next((table.find(item) for table in self.tables.values() if table.layout.number(item)), None)
 
     def get(self, item: str) -> MemoryItem:
+        """Return the item with this id, of any type. Raises `NotFoundError` if there is none."""
         if (found := self.find(item)) is None:
             raise NotFoundError(f"The case's memory has no item {shortened(item, 40)}.")
         return found

@@ -1,4 +1,4 @@
-"""Bounded reads of case memory. Removed items are left out unless they are asked for."""
+"""Read case memory in results of bounded size. Removed items are left out unless the caller asks for them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -20,14 +20,14 @@ from casework.records.memory import (
 )
 from casework.store.ledger import compact_json
 from casework.store.memory.items import MemoryTables, T
-from casework.store.memory.matching import searched, words_in
+from casework.store.memory.matching import searchable_text, words_in
 
-# A plus before a column keeps SQLite from an index on it, where a plain scan is much the quicker.
+# In these queries, a `+` before a column stops SQLite from using its index, where a plain scan is much faster.
 LIVE = "removed = 0"
 _IN_RANGE = f"{LIVE} AND at >= ? AND at < ?"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_RELATIONS_EACH = 10
-# What matters most comes first.
+# The most important items come first.
 ORDERS: dict[type[MemoryItem], str] = {
     Finding: "state IN ('rejected', 'replaced'), state = 'draft', number DESC",
     OpenQuestion: "answer IS NOT NULL, number DESC",
@@ -39,6 +39,7 @@ ORDERS: dict[type[MemoryItem], str] = {
 
 
 def conversation_state(conversation: Conversation, last: TurnRecord | None) -> str:
+    """Return a word or two that describe a conversation, given its last turn."""
     if conversation.archived or last is None:
         return "archived" if conversation.archived else "not begun"
     return {None: "running", StopReason.COMPLETED: "answered"}.get(last.stop_reason, "incomplete")
@@ -58,15 +59,18 @@ def page(
     kind: type[T],
     limit: int,
     offset: int = 0,
-    spellings: Sequence[str] = (),
+    variants: Sequence[str] = (),
     removed: bool = False,
 ) -> list[T]:
+    """Return one page of the items of a type. With `variants`, an item must have every word of one of them."""
     table = items.of(kind)
-    matches, patterns = words_in(searched(table.layout), spellings)
-    return _page(items, kind, f"{'+' * bool(patterns)}removed = ? AND {matches}", [removed, *patterns], limit, offset)
+    matches, patterns = words_in(searchable_text(table.layout), variants)
+    condition = f"{'+' if patterns else ''}removed = ? AND {matches}"
+    return _page(items, kind, condition, [removed, *patterns], limit, offset)
 
 
 def citing(items: MemoryTables, evidence: str, limit: int) -> list[MemoryItem]:
+    """Return at most `limit` items that cite this evidence."""
     found: list[MemoryItem] = []
     cites = f"+{LIVE} AND (instr(evidence, ?) OR instr(evidence, ?))"
     for kind in ORDERS:
@@ -75,6 +79,7 @@ def citing(items: MemoryTables, evidence: str, limit: int) -> list[MemoryItem]:
 
 
 def span(items: MemoryTables) -> tuple[datetime, datetime] | None:
+    """Return the times of the first and the last event, or None if the timeline is empty."""
     events = items.of(TimelineEvent)
     first, last = events.first(LIVE, order="at"), events.first(LIVE, order="at DESC")
     return (datetime.fromisoformat(first.at), datetime.fromisoformat(last.at)) if first and last else None
@@ -94,15 +99,18 @@ def events(items: MemoryTables, start: datetime, end: datetime, limit: int, offs
 
 
 def graph(items: MemoryTables, limit: int, around: str | None) -> EntityGraph:
-    """Grown outwards from one entity, or else from the best connected ones."""
+    """Return at most `limit` entities with their relations.
+
+    The graph grows outwards from the entity `around`, or else from the entities that have the most relations.
+    """
     entities = items.of(Entity)
     with items.database.snapshot():
         chosen: dict[str, Entity] = {}
         for seed in [around] if around else _best_connected(items, limit):
             _grow(items, chosen, seed, limit)
         if not around:
-            loose = (entity for entity in page(items, Entity, limit) if entity.id not in chosen)
-            chosen |= {entity.id: entity for _, entity in zip(range(limit - len(chosen)), loose, strict=False)}
+            unconnected = (entity for entity in page(items, Entity, limit) if entity.id not in chosen)
+            chosen |= {entity.id: entity for _, entity in zip(range(limit - len(chosen)), unconnected, strict=False)}
         ids = compact_json(list(chosen))
         between = f"{LIVE} AND subject {_AMONG} AND +target {_AMONG}"
         relations = items.of(Relation).where(between, [ids, ids], limit=limit * _MOST_RELATIONS_EACH)

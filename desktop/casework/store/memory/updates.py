@@ -1,4 +1,7 @@
-"""The rules of writing to case memory, whoever writes. Each function runs inside the case's write transaction."""
+"""Apply the rules for changing case memory, which are the same for every writer.
+
+Each function must run inside the case's write transaction.
+"""
 
 from typing import Any, cast
 
@@ -32,8 +35,12 @@ _IDENTITY: dict[type[MemoryItem], tuple[str, ...]] = {
 
 
 def add(items: MemoryTables, item: T) -> T:
-    """An item that is there already gains the new one's evidence, links and tags, and is returned."""
-    if (known := _twin(items, item)) is None:
+    """Save a new item and return it.
+
+    If the same item exists, it gains the new one's evidence, links and tags, and is returned instead. Raises
+    `UsageError` if the two have different verdicts.
+    """
+    if (known := _find_duplicate(items, item)) is None:
         return items.of(type(item)).add("recorded", item)
     changes: dict[str, Any] = {
         name: tuple(dict.fromkeys(getattr(known, name) + getattr(item, name)))
@@ -48,7 +55,11 @@ def add(items: MemoryTables, item: T) -> T:
 
 
 def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer: ChangeAuthor) -> T | EditConflict:
-    """`wanted` is the item with `entry` applied. It is saved only if the writer had seen the present generation."""
+    """Save `wanted`, which is the item with `entry` applied, and return the saved item.
+
+    If `seen` is not the current generation, an `EditConflict` is stored and returned instead. A change to a protected
+    finding is saved as a new draft. Raises `UsageError` if the change is not allowed.
+    """
     current = items.of(type(wanted)).get(wanted.id)
     if not current.generation == wanted.generation == seen:
         refused = EditConflict(item=current.id, seen_generation=seen, entry=entry, writer=writer, created_at=now())
@@ -61,7 +72,10 @@ def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer
 
 
 def undo(items: MemoryTables, seen: T, writer: ChangeAuthor) -> T:
-    """Take back the last revision, as a new one. Taking back the first removes the item."""
+    """Undo the last revision by adding a new one, and return the item. Undoing the first revision removes the item.
+
+    Raises `ConflictError` if the item has changed since `seen` was read, and `UsageError` if it is a replaced finding.
+    """
     *earlier, last = (cast(T, revision.item) for revision in history(items, seen.id))
     if last.generation != seen.generation:
         raise ConflictError(f"{seen.id} was changed meanwhile, so nothing was undone. Look at it again first.")
@@ -71,7 +85,11 @@ def undo(items: MemoryTables, seen: T, writer: ChangeAuthor) -> T:
 
 
 def _is_proposal(current: Finding, wanted: Finding, writer: ChangeAuthor) -> bool:
-    """Only the analyst judges a finding, and what they have judged or written stays as they left it."""
+    """Return whether a change must be saved as a new draft, so that the current finding stays as it is.
+
+    This protects a finding that the analyst has judged, or that another author wrote. Raises `UsageError` if anyone but
+    the analyst changes a finding's state, or removes or restores a protected finding.
+    """
     if writer.call is None and writer.author is Author.ANALYST:
         return False
     protected = current.state is not FindingState.DRAFT or current.author is not writer.author
@@ -89,21 +107,21 @@ def _propose(items: MemoryTables, current: Finding, wanted: Finding, writer: Cha
 def _save(items: MemoryTables, action: str, current: T, wanted: T, writer: ChangeAuthor) -> T:
     if not (changes := differences(current, wanted)):
         return current
-    if not wanted.removed and (twin := _twin(items, wanted)):
-        raise UsageError(f"{current.id} would be the same as {twin.id}. Nothing was changed.")
+    if not wanted.removed and (duplicate := _find_duplicate(items, wanted)):
+        raise UsageError(f"{current.id} would be the same as {duplicate.id}. Nothing was changed.")
     saved = items.of(type(current)).change(
         action, current.id, generation=current.generation + 1, writer=writer, **changes
     )
     if isinstance(current, Finding) and isinstance(saved, Finding):
-        _follow(items, current, saved, writer)
+        _update_dependents(items, current, saved, writer)
     return saved
 
 
-def _follow(items: MemoryTables, before: Finding, after: Finding, writer: ChangeAuthor) -> None:
-    """Bring into line the finding that this one replaces, and the questions that either answers."""
-    if after.replaces and _stands(before) != _stands(after):
+def _update_dependents(items: MemoryTables, before: Finding, after: Finding, writer: ChangeAuthor) -> None:
+    """Update the finding that this one replaces, and the questions that either of them answers."""
+    if after.replaces and _is_accepted(before) != _is_accepted(after):
         old = items.of(Finding).get(after.replaces)
-        if _stands(after) and old.state is not FindingState.REJECTED:
+        if _is_accepted(after) and old.state is not FindingState.REJECTED:
             _save(items, "replaced", old, replace(old, state=FindingState.REPLACED), writer)
             _answer_with(items, old.id, after.id, writer)
         elif old.state is FindingState.REPLACED and not _has_successor(items, old):
@@ -115,12 +133,12 @@ def _follow(items: MemoryTables, before: Finding, after: Finding, writer: Change
         _answer_with(items, after.id, None, writer)
 
 
-def _stands(finding: Finding) -> bool:
+def _is_accepted(finding: Finding) -> bool:
     return finding.state in (FindingState.CONFIRMED, FindingState.REPLACED) and not finding.removed
 
 
 def _has_successor(items: MemoryTables, finding: Finding) -> bool:
-    return any(map(_stands, items.of(Finding).where("replaces = ?", [finding.id])))
+    return any(map(_is_accepted, items.of(Finding).where("replaces = ?", [finding.id])))
 
 
 def _answer_with(items: MemoryTables, old: str, new: str | None, writer: ChangeAuthor) -> None:
@@ -128,7 +146,7 @@ def _answer_with(items: MemoryTables, old: str, new: str | None, writer: ChangeA
         _save(items, "answered" if new else "reopened", question, replace(question, answer=new), writer)
 
 
-def _twin(items: MemoryTables, item: T) -> T | None:
+def _find_duplicate(items: MemoryTables, item: T) -> T | None:
     if not (names := _IDENTITY.get(type(item))):
         return None
     same = items.of(type(item)).where(
