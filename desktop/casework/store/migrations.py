@@ -1,4 +1,8 @@
-"""Create a case's database, migrate one that has an older format, and refuse one that has a newer format."""
+"""Create a case's database, migrate one that has an older format, and refuse one that has a newer format.
+
+The format is SQLite's `user_version`. `sqlite_utils.Migrations` would add a table of its own, which verification
+reports as tampering. A migration can use the table and index methods of `Database.sql`.
+"""
 
 import os
 import secrets

@@ -110,9 +110,9 @@ def _compare(spec: TableSpec[Any], database: Database, rebuilt: Database, log: V
 
 def _check_bytes(folder: Path, database: Database, rebuilt: Database, log: VerificationLog) -> None:
     blobs = BlobStore(folder, database)
-    rebuilt.sql.execute("CREATE TABLE named (sha256 TEXT PRIMARY KEY)")
+    named = rebuilt.sql.create_table("named", {"sha256": str}, pk="sha256")
+    named.insert_all({"sha256": reference.sha256} for reference in blob_references(rebuilt))
     for reference in blob_references(rebuilt):
-        rebuilt.sql.execute("INSERT INTO named VALUES (?)", [reference.sha256])
         if fault := _fault_in_bytes(blobs, reference):
             log.problems.add(f"{reference.label} {fault}.")
     for row in database.each("SELECT sha256 FROM blobs"):
