@@ -17,7 +17,7 @@ import asyncio, sys
 from pathlib import Path
 from casework.reports.bundle import importing, writing
 from casework.system import temporary, workers
-from casework.workspace import Workspace, sealing
+from casework.workspace import Workspace, exports
 
 def pause(*_):
     print("paused", flush=True)
@@ -29,9 +29,9 @@ async def compute(function, *arguments):
 async def main(work):
     workspace = Workspace()
     if work == "import":
-        await sealing.import_bundle(workspace, Path("case.zip"))
+        await exports.import_bundle(workspace, Path("case.zip"))
     else:
-        await sealing.export_bundle(workspace, workspace.open_named("Test case"), Path("out/case.zip"))
+        await exports.export_bundle(workspace, workspace.open_named("Test case"), Path("out/case.zip"))
 
 workers.compute, importing._record_import, writing.verify_stream = compute, pause, pause
 if sys.argv[1] == "export by name":
