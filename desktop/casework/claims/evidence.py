@@ -20,6 +20,7 @@ from casework.claims.provenance import (
     provenance_of,
 )
 from casework.claims.terms import SearchTerm
+from casework.claims.tool_traits import traits_of
 from casework.records.calls import Call, CallStatus
 from casework.records.claims import EvidenceReader
 from casework.records.errors import CaseworkError
@@ -154,7 +155,7 @@ class EvidenceSet:
         if not all(self._was_known(premise, call) for premise in found.premises):
             found = replace(found, excluded_because="which worked on text that is in no earlier evidence")
         origin = self.find(call.origin) if call.origin else None
-        numbered = call.tool == "files__search" or bool(origin and (found.searched_for or origin.output.numbered))
+        numbered = traits_of(call.tool).numbers_lines or bool(origin and (found.searched_for or origin.output.numbered))
         output = SearchableOutput(partial(self._evidence_reader.open, call), call.size, self._budget, numbered=numbered)
         self._known[call.id] = CallEvidence(call, copied(found, origin.provenance) if origin else found, output)
         return self._known[call.id]

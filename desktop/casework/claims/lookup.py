@@ -12,6 +12,7 @@ from casework.claims.evidence import CallEvidence, CitedEvidence, EvidenceSet
 from casework.claims.mentions import Mention
 from casework.claims.output import OutputLine
 from casework.claims.terms import SearchTerm
+from casework.claims.tool_traits import traits_of
 from casework.records.calls import CallStatus
 from casework.records.claims import Verdict
 
@@ -201,7 +202,7 @@ def _reports_the_call(mention: Mention, clause: Clause, evidence: CallEvidence) 
         return False
     if call.status is CallStatus.EMPTY and vocabulary.within("nothing", masked):
         return True
-    is_command = mention.kind == "code" and call.tool == "shell__run" and call.status.succeeded
+    is_command = mention.kind == "code" and traits_of(call.tool).command is not None and call.status.succeeded
     is_command = is_command and not mention.term.is_in(evidence.provenance.echoed)
     asked = vocabulary.closes("asked", clause.before(mention))
     return bool(asked) or clause.negated or mention.value == call.tool or is_command

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from casework.claims import vocabulary
 from casework.claims.terms import fold
+from casework.claims.tool_traits import ToolTraits, traits_of
 from casework.records.calls import Call, EffectKind
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\$`]|\\.|\$(?!\())*\""""
@@ -24,7 +25,6 @@ _CONDITION = re.compile(
     re.IGNORECASE,
 )
 _LONG_WORD = re.compile(r"""[^\s'"\\,;()<>]{8,}""")
-_PATH_ARGUMENTS = ("path", "id", "destination")
 
 
 class Provenance(Struct, frozen=True):
@@ -56,19 +56,20 @@ class ModelWrittenFile(Struct, frozen=True):
 
 def files_written_by(call: Call) -> Iterator[ModelWrittenFile]:
     """Yield the files whose text the model wrote in this call."""
-    arguments = _arguments(call)
-    if call.tool == "files__write" and call.status.succeeded:
-        yield ModelWrittenFile(_name(str(arguments.get("path"))), call.sha256, _folded(str(arguments.get("content"))))
-    elif call.tool == "shell__run" and call.sha256:
-        command = str(arguments.get("command"))
+    arguments, traits = _arguments(call), traits_of(call.tool)
+    if traits.writes_to and traits.writes and call.status.succeeded:
+        path, text = str(arguments.get(traits.writes_to)), str(arguments.get(traits.writes))
+        yield ModelWrittenFile(_name(path), call.sha256, _folded(text))
+    elif traits.command and call.sha256:
+        command = str(arguments.get(traits.command))
         if echoed := _of_command(command).echoed:
             yield from (ModelWrittenFile(_name(target), None, echoed) for target in _REDIRECTION.findall(command))
 
 
 def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
     """Return the provenance of a call. `files` are those that the model wrote before it."""
-    arguments = _arguments(call)
-    found = _of_arguments(call, arguments)
+    arguments, traits = _arguments(call), traits_of(call.tool)
+    found = _of_arguments(traits, arguments)
     sent = _folded("\n".join(_strings(arguments)) or call.arguments_raw)
     if not call.status.succeeded:
         return Provenance(f"which has the status {call.status}", sent)
@@ -76,7 +77,7 @@ def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
     if call.reads and call.size and all(read.sha256 in own for read in call.reads):
         return Provenance("which reads a file that the assistant wrote", sent)
     opened = [read.path for read in call.reads] + [each.target for each in call.effects if each.kind is EffectKind.READ]
-    paths = _folded("\n".join([found.paths, *opened, *(str(arguments.get(key, "")) for key in _PATH_ARGUMENTS)]))
+    paths = _folded("\n".join([found.paths, *opened, *(str(arguments.get(key, "")) for key in traits.paths)]))
     named, hashes = set(re.split(r"[\s/\\'\"<>;|]+", paths)), {read.sha256 for read in call.reads}
     written = "\n".join(file.text for file in files if file.name in named or file.sha256 in hashes)
     return replace(found, sent=f"{sent}\n{written}", echoed=f"{found.echoed}\n{written}", paths=paths)
@@ -84,7 +85,8 @@ def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
 
 def ends_in_search(call: Call) -> bool:
     """Tell whether a call is a command whose exit status is that of a search, and which hides no error message."""
-    command = str(_arguments(call).get("command", "")) if call.tool == "shell__run" else ""
+    argument = traits_of(call.tool).command
+    command = str(_arguments(call).get(argument, "")) if argument else ""
     segments = _SEGMENT.findall(command)
     is_plain = not re.search(r">|&&|\s-[a-z]*s|--no-messages", re.sub(_QUOTED, "", re.sub(r"^cd \S+ &&", "", command)))
     return bool(segments) and is_plain and vocabulary.is_one("greps", _program(_words(segments[-1])))
@@ -108,25 +110,25 @@ def copied(own: Provenance, origin: Provenance) -> Provenance:
     return replace(origin, excluded_because=excluded_because, sent=sent, searched_for=searched_for)
 
 
-def _of_arguments(call: Call, arguments: dict[str, Any]) -> Provenance:
-    if call.tool == "files__write" or vocabulary.is_one("notes", call.tool.partition("__")[0]):
+def _of_arguments(traits: ToolTraits, arguments: dict[str, Any]) -> Provenance:
+    if traits.writes or traits.own_words:
         return Provenance("which holds the assistant's own words")
-    if call.tool == "shell__run":
-        return _of_command(str(arguments.get("command")))
-    if call.tool.startswith("decode__"):
-        return _of_decoding(arguments)
-    if isinstance(sql := arguments.get("sql"), str):
+    if traits.command:
+        return _of_command(str(arguments.get(traits.command)))
+    if traits.echoes:
+        return _of_decoding(traits, arguments)
+    if isinstance(sql := arguments.get(traits.sql), str):
         conditions = " ".join(found[0] for found in _CONDITION.finditer(sql))
         excluded_because = (
             "" if re.search(r"\bfrom\s+[\"(\w]", sql, re.IGNORECASE) else "which only repeats its own query"
         )
         return Provenance(excluded_because, echoed=_folded(_CONDITION.sub(" ", sql)), searched_for=_folded(conditions))
-    return Provenance(searched_for=_folded(str(arguments.get("pattern", ""))))
+    return Provenance(searched_for=_folded(str(arguments.get(traits.searches_for, ""))))
 
 
-def _of_decoding(arguments: dict[str, Any]) -> Provenance:
-    echoed = _folded("\n".join(str(value) for key, value in arguments.items() if key not in _PATH_ARGUMENTS))
-    text = fold(str(arguments.get("text", ""))).strip()
+def _of_decoding(traits: ToolTraits, arguments: dict[str, Any]) -> Provenance:
+    echoed = _folded("\n".join(str(value) for key, value in arguments.items() if key in traits.echoes))
+    text = fold(str(arguments.get(traits.decodes, ""))).strip() if traits.decodes else ""
     # Word by word, since spacing and quoting differ between a log and a copy of it.
     premises = tuple(dict.fromkeys(_LONG_WORD.findall(text) or [text])) if text else ()
     return Provenance(echoed=echoed, premises=premises, extracts=True)
