@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from casework.records.errors import ConflictError, UsageError
-from casework.workspace import SCHEDULE_CHANGED, exports
+from casework.workspace import exports
 from tests.support.case_driver import until
 from tests.support.scripted_model import says
 
@@ -40,10 +40,12 @@ async def test_a_schedule_that_could_not_work_is_refused(desk, text):
         await desk.ask(f"/every {text}")
 
 
-async def run_after(desk, long_ago="2001-01-01T00:00:00.000Z"):
+async def run_after(desk, long_ago="2001-01-01T00:00:00.000Z", *, changes=False):
     desk.case.store.schedules.change("ran", "P1", last_run_at=long_ago)
     ((case, schedule),) = desk.workspace.due_schedules()
-    return desk.case.turn((await case.run_schedule(schedule, desk.frontend)).id)
+    run = await case.run_schedule(schedule, desk.frontend)
+    assert run.changed is changes
+    return desk.case.turn(run.turn.id)
 
 
 async def test_a_schedule_reports_what_changed_and_missed_runs_do_not_pile_up(desk, log):
@@ -51,13 +53,14 @@ async def test_a_schedule_reports_what_changed_and_missed_runs_do_not_pile_up(de
 
     first, same = await run_after(desk), await run_after(desk)
     log.write_text(log.read_text() + "Failed again\n")
-    changed = await run_after(desk)
+    changed = await run_after(desk, changes=True)
 
     assert ("first run" in first.answer, same.answer, same.turns[0].cause) == (True, "Nothing has changed.", "")
     assert changed.answer.startswith("[E3] differs from [E2]") and "+ 6: Failed again" in changed.answer
-    assert changed.turns[0].cause == SCHEDULE_CHANGED and desk.workspace.due_schedules() == []
+    assert changed.turns[0].cause == "Something has changed since the run before."
+    assert desk.workspace.due_schedules() == []
     log.unlink()
-    assert "now error" in (await run_after(desk)).answer
+    assert "now error" in (await run_after(desk, changes=True)).answer
     await desk.ask("/cancel P1")
     assert desk.case.schedules() == []
 

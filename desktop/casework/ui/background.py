@@ -13,7 +13,7 @@ from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.widgets.notifications import Notifier
 from casework.ui.widgets.statuses import STATUSES, STOP_REASONS
-from casework.workspace import SCHEDULE_CHANGED, OpenCase
+from casework.workspace import OpenCase
 
 # The first round comes after the first paint, since it loads the MCP library.
 _ROUND_SECONDS = 0.5
@@ -53,13 +53,12 @@ class BackgroundTasks:
     async def _run_schedule(self, case: OpenCase, schedule: Schedule) -> None:
         try:
             with suppress(BusyError, ConflictError):
-                turn = await case.run_schedule(
-                    schedule, self._session.frontend(ConversationRef(case.folder, schedule.conversation))
-                )
-                if turn.cause == SCHEDULE_CHANGED:
-                    self._notify(f"Schedule {schedule.id}: {turn.cause}")
-                elif turn.stop_reason and turn.stop_reason not in (StopReason.COMPLETED, StopReason.CANCELLED):
-                    self._notify(f"Schedule {schedule.id} did not complete: {STOP_REASONS[turn.stop_reason].lower()}.")
+                frontend = self._session.frontend(ConversationRef(case.folder, schedule.conversation))
+                run = await case.run_schedule(schedule, frontend)
+                if run.changed:
+                    self._notify(f"Schedule {schedule.id}: {run.turn.cause}")
+                elif (reason := run.turn.stop_reason) and reason not in (StopReason.COMPLETED, StopReason.CANCELLED):
+                    self._notify(f"Schedule {schedule.id} did not complete: {STOP_REASONS[reason].lower()}.")
         finally:
             self._running.discard((case.folder, schedule.id))
 

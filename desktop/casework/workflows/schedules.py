@@ -8,9 +8,11 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
+
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call
-from casework.records.conversations import Conversation, StopReason, TurnOutcome
+from casework.records.conversations import Conversation, StopReason, TurnOutcome, TurnRecord
 from casework.records.errors import FileError, UsageError
 from casework.records.formatting import counted, interval, now, shortened
 from casework.records.jobs import Schedule
@@ -23,11 +25,18 @@ from casework.system.files import explain, make_private_folder, replacing
 from casework.system.home import Home
 from casework.workflows.commands import DONE, Body, SlashCommand
 
-CHANGED = "Something has changed since the run before."
+_CHANGED = "Something has changed since the run before."
 SHORTEST_SECONDS = 10
 _EVERY = re.compile(r"(\d{1,6})\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)\s+(/.*)", re.DOTALL | re.I)
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LINES_QUOTED = 10
+
+
+class ScheduleRun(Struct, frozen=True):
+    """One run of a schedule. `changed` is true if it completed, and a result differs from that of the run before."""
+
+    turn: TurnRecord
+    changed: bool
 
 
 class Scheduler:
@@ -134,10 +143,10 @@ class Scheduler:
         return DONE
 
 
-async def run_and_compare(command: Body, turn: Turn) -> TurnOutcome:
+async def run_and_compare(command: Body, turn: Turn) -> tuple[TurnOutcome, bool]:
     """Run a command, and compare each call's result with that of the same call in the run before.
 
-    The outcome's cause is `CHANGED` if any result differs.
+    Returns the turn's outcome, and whether the command completed with a result that differs.
     """
     case, here = turn.setup.case, ("turn = ?", [turn.scope.turn.id])
     outcome = await command(turn)
@@ -149,7 +158,8 @@ async def run_and_compare(command: Body, turn: Turn) -> TurnOutcome:
     first = None in compared and not any(text is not None for text in compared)
     quiet = "This is the first run. Later ones are compared with it." if first else "Nothing has changed."
     await turn.answer(Author.COMMAND, "\n\n".join(changes) or quiet)
-    return TurnOutcome(StopReason.COMPLETED, CHANGED) if changes and outcome.reason is StopReason.COMPLETED else outcome
+    changed = bool(changes) and outcome.reason is StopReason.COMPLETED
+    return TurnOutcome(StopReason.COMPLETED, _CHANGED) if changed else outcome, changed
 
 
 async def _compare(case: Case, call: Call) -> str | None:

@@ -7,7 +7,6 @@ from casework.system.home import resource
 from casework.system.single_instance import LaunchRequest, SingleInstance
 from casework.system.threads import in_thread
 from casework.workflows.sample import QUESTION as SAMPLE_QUESTION
-from casework.workflows.schedules import CHANGED as SCHEDULE_CHANGED
 from casework.workflows.triage import triage_command
 from casework.workspace.evidence import EvidenceViewer, OutputPage
 from casework.workspace.models import ProviderRegistry
@@ -17,7 +16,6 @@ from casework.workspace.workspace import Workspace
 
 __all__ = [
     "SAMPLE_QUESTION",
-    "SCHEDULE_CHANGED",
     "Citation",
     "CitationBracket",
     "EvidenceViewer",

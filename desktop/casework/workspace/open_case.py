@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -29,7 +28,7 @@ from casework.system.home import Home
 from casework.system.threads import in_thread, stoppable
 from casework.workflows import schedules
 from casework.workflows.commands import Body, CommandRegistry
-from casework.workflows.schedules import Scheduler
+from casework.workflows.schedules import Scheduler, ScheduleRun
 from casework.workspace import transcripts
 from casework.workspace.evidence import EvidenceViewer
 from casework.workspace.preferences import Preferences
@@ -212,16 +211,23 @@ class OpenCase:
             raise UsageError("The question is empty.")
         return await self._run(conversation, frontend, self._services.commands.prepare(question), question, replaces)
 
-    async def run_schedule(self, due: Schedule, frontend: Frontend) -> TurnRecord:
+    async def run_schedule(self, due: Schedule, frontend: Frontend) -> ScheduleRun:
         """Run a schedule that is due. Raises `ConflictError` if another window has taken this run."""
         claim = {"last_run_at": due.last_run_at, "active": True}
         await self.store.write(self.store.schedules.change, "ran", due.id, expect=claim, last_run_at=now())
+        changed = False
 
         async def command(turn: Turn) -> TurnOutcome:
             # This is inside the turn, so that a command which no longer exists is stored in the ledger as a failed run.
             return await self._services.commands.prepare(due.command)(turn)
 
-        return await self._run(due.conversation, frontend, partial(schedules.run_and_compare, command), due.command)
+        async def body(turn: Turn) -> TurnOutcome:
+            nonlocal changed
+            outcome, changed = await schedules.run_and_compare(command, turn)
+            return outcome
+
+        turn = await self._run(due.conversation, frontend, body, due.command)
+        return ScheduleRun(turn, changed)
 
     def move_to_background(self, call: str) -> None:
         """Ask for a call to become a background job. This takes effect once the call is running in this process."""
