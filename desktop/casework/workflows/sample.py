@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 TITLE = "Sample: SSH alert on bastion"
+# An empty file in the sample case's folder. It is not part of the record, so it is neither verified nor exported.
+MARKER = ".sample"
 FILE_NAME = "auth.log"
 QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
 

@@ -144,9 +144,15 @@ class Workspace:
         return self.open(folder)
 
     async def sample_case(self) -> OpenCase:
-        existing = (entry for entry in self.cases() if entry.title == sample.TITLE and not entry.archived)
-        entry = next(existing, None)
-        case = self.open(entry.folder) if entry else await self.create_case(sample.TITLE)
+        """Open the sample case, whatever its title is now. Make a new one if there is none, or it is archived."""
+        usable = (entry.folder for entry in self.cases() if not (entry.archived or entry.problem))
+        if existing := next((folder for folder in usable if (folder / sample.MARKER).exists()), None):
+            case = self.open(existing)
+        else:
+            case = await self.create_case(sample.TITLE)
+            # Without its marker the case still works. The next request only makes another.
+            with suppress(OSError):
+                (case.folder / sample.MARKER).touch(mode=0o600)
         if not case.sources():
             with tempfile.TemporaryDirectory(prefix="casework-sample-") as folder:
                 log = Path(folder, sample.FILE_NAME)
