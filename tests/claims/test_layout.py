@@ -64,6 +64,29 @@ def test_numbering_advice_and_general_knowledge_are_left_unmarked(scene, text):
     assert scene.check(text).claims == ()
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("9731. That is the total [E1].", "9731"),
+        ("97.", "97"),
+        ("\xa0\nIt was 192.0.2.200.\n\xa0\nThat is all.", "192.0.2.200"),
+        ("[E1]: 192.0.2.200", "192.0.2.200"),
+        ("<div>\nIt was 192.0.2.200.\n</div>", "192.0.2.200"),
+        ("    There were 9731 failures [E1].", "9731"),
+        ("> " * 40 + "It was 192.0.2.200.", "192.0.2.200"),
+        ("| Address |\n|---|\n| none | 192.0.2.200 |", "192.0.2.200"),
+    ],
+)
+def test_text_that_markdown_would_drop_or_take_for_markup_is_still_checked(scene, text, value):
+    assert verdicts(scene.check(text)) == {value: "unsupported"}
+
+
+@pytest.mark.parametrize("layout", ["> ```\n> {}\n> ```", "- See:\n\n  ```log title\n  {}\n  ```"])
+def test_a_fenced_log_line_is_found_inside_a_quote_or_a_list(scene, layout):
+    real = "Mar 9 06:21:44 gate sshd[103]: Accepted password for deploy from 203.0.113.77"
+    assert verdicts(scene.check(f"[E2]:\n\n{layout.format(real)}")) == {real: "supported"}
+
+
 def test_an_invented_address_is_flagged_in_advice_too(scene):
     assert verdicts(scene.check("Block 192.0.2.200.")) == {"192.0.2.200": "unsupported"}
 

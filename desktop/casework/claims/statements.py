@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache
 from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from casework.analysis.citations import Citation, brackets
 from casework.claims import vocabulary
@@ -14,13 +18,15 @@ QUOTATION = re.compile(r"""(?<![\w"])"([^"\n]+)"|“([^”\n]+)”|(?<![\w'])'([
 
 _BARE_ID = re.compile(r"(?<![\w:.%-])E[1-9][0-9]{0,14}(?![\w-])")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
-_FENCE = re.compile(r"\s*(?:```+|~~~+)\s*([\w+-]*)\s*$")
-_MARKER = re.compile(r"[\s>]*(?:(?P<heading>#{1,6}\s+)?(?P<item>(?:[-*+•]|\**\(?\d{1,2}[.)]\**)\s+)?)")
-_RULER = re.compile(r"\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$")
+# Models also number items in ways that Markdown does not read as a list: "• ", "(1) ", "**1.** " and "### 1. ".
+_INFORMAL_MARKER = re.compile(r"(?:[-*+•]|\**\(?\d{1,2}[.)]\**)\s+")
+# The last character of a line and the first of the next, where a sentence goes on.
+_WRAPPED = re.compile(r"[a-z,][a-z]")
 _STOP = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!approx)[.!?][*_)]*(?:\s*\0+)*\.?(?=\s+[^a-z\s]|\s+\w|\s*$)")
 # Work on a sentence grows with the square of its values, so one that runs on is taken a piece at a time.
 _PIECE = re.compile(r".{1,500}(?:$|, |\s)|\S+")
 _SOURCE = re.compile(r"\W*(?:(?:sources?|evidence|see|from|references?|citations?|and)\W*)*", re.IGNORECASE)
+_LONGEST_ITEM_NUMBER = 2
 _OUTPUT_LANGUAGES = ("", "text", "txt", "log", "plaintext", "json", "jsonl", "output", "syslog")
 
 
@@ -60,6 +66,26 @@ class Statement:
     @property
     def introduces(self) -> bool:
         return self.kind is StatementKind.HEADING or self.text.rstrip("*_ .").endswith(":")
+
+
+@dataclass
+class _SourceLine:
+    """One line of the Markdown. Its kind is None if it holds nothing to check."""
+
+    start: int
+    text: str
+    kind: StatementKind | None = StatementKind.PROSE
+    # The length of the markers of lists, quotes and headings at the start of `text`.
+    indent: int = 0
+    columns: tuple[str, ...] = ()
+    ends_block: bool = False
+    # Whether it begins with a number that Markdown takes for a list marker, as in "404. That is the status."
+    begins_with_value: bool = False
+
+    def skip_to(self, content: str) -> None:
+        """Set `indent` to the start of the content that the parser found on this line."""
+        # The parser replaces each NUL, so do the same before searching.
+        self.indent = max(self.text.replace("\0", "\ufffd").rfind(content.strip()), 0)
 
 
 def statements(text: str) -> list[Statement]:
@@ -111,45 +137,89 @@ def _is_imperative(sentence: str) -> bool:
 
 
 def _blocks(text: str) -> Iterator[list[Statement]]:
-    """Yield the statements between blank lines. Commands in code blocks and table headers are left out."""
+    """Yield the statements between blank lines and fences. Commands in code blocks and table headers are left out."""
     block: list[Statement] = []
-    language: str | None = None
-    columns: tuple[str, ...] = ()
-    for (start, line), (_, following) in pairwise([*_lines(text), (0, "")]):
-        if fence := _FENCE.match(line):
-            language = fence[1].lower() if language is None else None
-        if fence or (language is None and not line.strip()):
+    for line in _lines(text):
+        if line.kind in (StatementKind.ROW, StatementKind.LISTING):
+            block.append(_statement(line.start + line.indent, line.text[line.indent :], line.kind, line.columns))
+        elif line.kind:
+            block += _sentences(line.start + line.indent, line.text[line.indent :], line.kind)
+        if line.ends_block:
             yield block
-            block, columns = [], ()
-        elif language is not None:
-            if language in _OUTPUT_LANGUAGES:
-                block.append(_statement(start, line, StatementKind.LISTING))
-        elif "|" in line and _RULER.match(following):
-            columns = tuple(cell.strip("*_` ") for cell in line.split("|"))
-        elif columns and "|" in line:
-            block.append(_statement(start, line, StatementKind.ROW, columns))
-        else:
-            block += _sentences(start, line)
+            block = []
     yield block
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    # A sentence that was wrapped by hand is one line. The offsets stay as they were.
-    parts = re.split(r"(```.*?```)", text, flags=re.DOTALL)
-    parts[::2] = [re.sub(r"(?<=[a-z,])\r?\n(?=[a-z])", lambda end: " " * len(end[0]), part) for part in parts[::2]]
-    return ((line.start(), line[0].rstrip("\r\n")) for line in _LINE.finditer("".join(parts)))
+@cache
+def _parser() -> MarkdownIt:
+    # These rules would hide text from the check, or take an indented or underlined sentence for something else.
+    unwanted = ["code", "html_block", "reference", "lheading"]
+    return MarkdownIt("commonmark").enable("table").disable([*unwanted, "inline"])
 
 
-def _sentences(start: int, line: str) -> Iterator[Statement]:
-    marker = _MARKER.match(line)
-    assert marker
-    kind = StatementKind.HEADING if marker["heading"] else StatementKind.ITEM if marker["item"] else StatementKind.PROSE
+def _lines(text: str) -> list[_SourceLine]:
+    """Return the lines of the text, each with its kind. A line that the parser does not report is checked as prose."""
+    lines = [_SourceLine(line.start(), line[0].rstrip("\r\n")) for line in _LINE.finditer(text)]
+    for line in lines:
+        line.ends_block = not line.text.strip()
+    columns: tuple[str, ...] = ()
+    for before, token in pairwise([Token("", "", 0), *_parser().parse(text)]):
+        covered = lines[slice(*token.map)] if token.map else []
+        if token.type == "fence":
+            _mark_code(covered, token)
+        elif token.type == "table_open":
+            header, ruler = covered[:2]
+            columns = tuple(cell.strip("*_` ") for cell in header.text.split("|"))
+            header.kind = ruler.kind = None
+        elif token.type == "tr_open" and covered[0].kind and "|" in covered[0].text:
+            covered[0].kind, covered[0].columns = StatementKind.ROW, columns
+        elif token.type == "list_item_open" and len(token.info) > _LONGEST_ITEM_NUMBER:
+            covered[0].begins_with_value = True
+        elif before.type == "heading_open":
+            covered[0].kind = StatementKind.HEADING
+            covered[0].skip_to(token.content)
+        elif before.type == "paragraph_open":
+            _mark_paragraph(covered, token.content)
+        elif before.type == "list_item_open" and token.type == "paragraph_open" and not covered[0].begins_with_value:
+            covered[0].kind = StatementKind.ITEM
+    return lines
+
+
+def _mark_code(lines: list[_SourceLine], fence: Token) -> None:
+    for line in lines:
+        line.kind, line.ends_block = None, False
+    language = "".join(fence.info.lower().split()[:1])
+    if fence.content and language in _OUTPUT_LANGUAGES:
+        for line, content in zip(lines[1:], fence.content.removesuffix("\n").split("\n"), strict=False):
+            line.kind = StatementKind.LISTING
+            line.skip_to(content)
+    lines[0].ends_block = lines[-1].ends_block = True
+
+
+def _mark_paragraph(lines: list[_SourceLine], content: str) -> None:
+    """Remove the markers of lists and quotes, and join the lines of a sentence that was wrapped by hand."""
+    contents = content.split("\n")
+    for line, own in zip(lines, contents, strict=False):
+        # The parser drops a first line that holds only a no-break space, and then the two lists are out of step.
+        if len(contents) == len(lines) and not line.begins_with_value:
+            line.skip_to(own)
+    for line, following in reversed(list(pairwise(lines))):
+        gap = following.start - line.start - len(line.text)
+        if not following.indent and _WRAPPED.fullmatch(line.text[-1:] + following.text[:1]):
+            # The line end becomes spaces, so that the offsets stay as they were.
+            line.text, following.kind = line.text + " " * gap + following.text, None
+
+
+def _sentences(start: int, line: str, kind: StatementKind) -> Iterator[Statement]:
+    if marker := _INFORMAL_MARKER.match(line):
+        start, line = start + marker.end(), line[marker.end() :]
+        kind = StatementKind.ITEM if kind is StatementKind.PROSE else kind
     masked = line
     for verbatim in (CODE, QUOTATION):
         masked = verbatim.sub(lambda found: "x" * len(found[0]), masked)
     for bracket in brackets(line):
         masked = masked[: bracket.start] + "\0" * (bracket.end - bracket.start) + masked[bracket.end :]
-    cuts = [marker.end(), *(stop.end() for stop in _STOP.finditer(masked, marker.end())), len(line)]
+    cuts = [0, *(stop.end() for stop in _STOP.finditer(masked)), len(line)]
     for begin, end in pairwise(cuts):
         for piece in _PIECE.finditer(masked, begin, end):
             if piece[0].strip():
