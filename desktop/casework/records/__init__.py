@@ -1,1 +1,1 @@
-"""Frozen records, enums, events and ports. Nothing here does I/O."""
+"""The data types that all layers share: frozen records, enums, errors and ports. Nothing here does I/O."""

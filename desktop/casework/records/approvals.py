@@ -1,4 +1,4 @@
-"""Questions for a person, and their answers."""
+"""Questions that Casework asks the analyst, and the answers."""
 
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ _READS_SHOWN = 5
 
 
 class ApprovalRequest(Struct, frozen=True):
-    """The calls of one reply that need a person. Each carries its effects and why policy asks."""
+    """The calls of one model reply that need approval. Each call holds its effects and the reason for asking."""
 
     case: str
     conversation: str | None
@@ -19,7 +19,7 @@ class ApprovalRequest(Struct, frozen=True):
 
 
 class Approval(Struct, frozen=True):
-    """The answer for one call: approved if it names an approver, otherwise refused, for `reason`."""
+    """The answer for one call. It is approved if `approver` is set, and otherwise refused for `reason`."""
 
     approver: str | None = None
     reason: str = ""
@@ -28,7 +28,7 @@ class Approval(Struct, frozen=True):
 
 
 class Confirmation(Struct, frozen=True):
-    """A yes or no that is not about a call, such as whether to download a model."""
+    """A yes-or-no question that is not about a call, such as whether to download a model."""
 
     title: str
     text: str
@@ -36,7 +36,7 @@ class Confirmation(Struct, frozen=True):
 
 
 class InputForm(Struct, frozen=True):
-    """What a running tool wants from the person: values that fit `schema`, or a visit to `url`."""
+    """A running tool's request that the analyst enter values that fit `schema`, or visit `url`."""
 
     asked_by: str
     message: str
@@ -56,6 +56,8 @@ class InputForm(Struct, frozen=True):
 
 
 class FormAnswer(Struct, frozen=True):
+    """The analyst's answer to an `InputForm`."""
+
     action: Literal["accept", "decline", "cancel"] = "decline"
     values: dict[str, Any] = {}
 

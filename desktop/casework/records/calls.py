@@ -1,4 +1,4 @@
-"""The execution record of a tool call, and its parts."""
+"""The stored record of a tool call, and its parts."""
 
 from enum import StrEnum
 
@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class CallStatus(StrEnum):
+    """Whether a tool call is still running, or how it ended."""
+
     RUNNING = "running"
     OK = "ok"
     EMPTY = "empty"
@@ -23,18 +25,22 @@ class CallStatus(StrEnum):
 
 
 class Author(StrEnum):
+    """Who wrote a message, asked for a call or changed an item. `HARNESS` is Casework itself."""
+
     ANALYST = "analyst"
     MODEL = "model"
     HARNESS = "harness"
-    # The fixed code of a slash command. What it says is made from evidence, and so holds untrusted data.
+    # The code of a slash command. Its text is built from evidence, so it holds untrusted data.
     COMMAND = "command"
-    # What stands in for earlier messages once they no longer fit the model's window.
+    # A summary that replaces earlier messages when they no longer fit the context window.
     SUMMARY = "summary"
     # The report of a background job, which holds untrusted data.
     JOB = "job"
 
 
 class EffectKind(StrEnum):
+    """The kinds of action that a tool call can take. Policy decides on each of them."""
+
     READ = "read"
     READ_CASE = "read_case"
     READ_OTHER_CASES = "read_other_cases"
@@ -47,24 +53,26 @@ class EffectKind(StrEnum):
     QUERY = "query"
     # A call of an MCP server's tool, which may do anything.
     SERVER = "server"
-    # A form that was put to the person while the call ran.
+    # A form that the analyst was asked to fill in while the call ran.
     ASK_PERSON = "ask_person"
 
 
 class Decision(StrEnum):
+    """Whether a call may run, needs approval first, or may not run."""
+
     ALLOW = "allow"
     ASK = "ask"
     DENY = "deny"
 
 
 class PolicyDecision(Struct, frozen=True):
-    """What policy decided, by which rule, and who approved if it asked."""
+    """The decision of policy on a call, the rule that gave it, and the approver if approval was needed."""
 
     decision: Decision
     rule: str
     reason: str
     approver: str | None = None
-    # Whether a grant of its hosts for the conversation would answer the question.
+    # Whether the analyst may approve the call's hosts for the rest of the conversation.
     grantable: bool = False
     # The grants that an approval gives for the rest of the conversation, so that the question is asked only once.
     grants: tuple[str, ...] = ()
@@ -79,15 +87,15 @@ class Effect(Struct, frozen=True):
 
     kind: EffectKind
     target: str
-    # What an approver should be told besides, such as the folder a command runs in.
+    # Extra information for the approver, such as the folder that a command runs in.
     note: str = ""
-    # For a send: the host that is connected to, in its one canonical spelling.
+    # For a send: the host to connect to, in canonical form.
     host: str = ""
-    # For a server's tool: the hash of its definition, to which a standing approval is pinned.
+    # For an MCP server's tool: the hash of its definition. A saved rule allows only that definition.
     definition: str = ""
-    # For an effect that came up while the call ran, such as a redirect: what was decided of it, and by whom.
+    # For an effect that came up while the call ran, such as a redirect: the decision on it, and its approver.
     ruling: PolicyDecision | None = None
-    # For a read: whether it is of a source of the case, and whether that source holds keys or passwords.
+    # For a read: whether the file is a source of the case, and whether it holds keys or passwords.
     attached: bool = False
     secret: bool = False
 
@@ -97,7 +105,7 @@ class Effect(Struct, frozen=True):
 
 
 class FileRead(Struct, frozen=True):
-    """The bytes that a call consumed from one file."""
+    """The hash and size of the bytes that a call read from one file."""
 
     path: str
     sha256: str
@@ -106,9 +114,9 @@ class FileRead(Struct, frozen=True):
 
 
 class ToolOutcome(Struct, frozen=True):
-    """What a tool says of its own run. The output itself goes to the sink."""
+    """A tool's report on its own run. The output itself is written with `CallContext.write`."""
 
-    # Shown to the model outside the untrusted boundary: the tool's own words and numbers, never data.
+    # The model sees this without the untrusted-data markers, so it may hold only the tool's own words and numbers.
     summary: str
     status: CallStatus = CallStatus.OK
     error: str | None = None
@@ -131,6 +139,11 @@ class CallRequest(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True, kw_only=True):
+    """The stored record of one tool call: its request, policy decision, outcome and preview.
+
+    Its `id` is the evidence id, such as E2. The raw output is stored separately, under `sha256`.
+    """
+
     id: str = ""
     turn: str
     conversation: str | None
@@ -168,10 +181,13 @@ class Call(Struct, frozen=True, kw_only=True):
 
     @property
     def reaches_model(self) -> bool:
-        """Whether a model is shown its output. Triage and `casework call` make calls that belong to no message."""
+        """Return whether a model is shown the output.
+
+        Triage and `casework call` make calls that belong to no message, which no model sees.
+        """
         return self.asked_by is Author.MODEL or self.message is not None
 
     @property
     def grantable(self) -> bool:
-        """Whether an approval may be given for the rest of the conversation, and not only this once."""
+        """Return whether the call can be approved for the rest of the conversation, and not only once."""
         return self.conversation is not None and self.policy is not None and self.policy.grantable

@@ -1,4 +1,4 @@
-"""A case, its sources, and what is noted about the case as a whole."""
+"""A case, its sources, and the other records that belong to the case as a whole."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Tlp(StrEnum):
-    """How far a case's data may travel."""
+    """A Traffic Light Protocol level, which limits where a case's data may be sent."""
 
     CLEAR = "CLEAR"
     GREEN = "GREEN"
@@ -16,8 +16,10 @@ class Tlp(StrEnum):
 
 
 class CaseInfo(Struct, frozen=True, kw_only=True):
+    """The title, TLP level and identity of a case."""
+
     id: str = ""
-    # Names this case to the computer that it is on: its outside head and its grants hang on it.
+    # Identifies the case on this computer. Its ledger checkpoint and its grants are tied to this value.
     uid: str
     title: str
     tlp: Tlp = Tlp.AMBER
@@ -27,7 +29,7 @@ class CaseInfo(Struct, frozen=True, kw_only=True):
 
 
 class CaseEntry(Struct, frozen=True):
-    """A case as a list shows it. One that cannot be read is still listed, with its problem."""
+    """One row in the list of cases. A case that cannot be read is still listed, with its problem."""
 
     folder: Path
     title: str
@@ -37,6 +39,8 @@ class CaseEntry(Struct, frozen=True):
 
 
 class Source(Struct, frozen=True, kw_only=True):
+    """One version of a file that is attached to a case. If `preserved` is set, the case holds a copy."""
+
     id: str = ""
     name: str
     version: int = 1
@@ -45,7 +49,7 @@ class Source(Struct, frozen=True, kw_only=True):
     lines: int
     sha256: str
     preserved: bool
-    # When the original was last changed, by its file system.
+    # When the original file was last changed, according to its file system.
     modified_at: str
     attached_at: str
 
@@ -62,13 +66,15 @@ class Grant(Struct, frozen=True, kw_only=True):
 
 
 class NoticeKind(StrEnum):
+    """The kinds of event that a `Notice` reports."""
+
     ROLLBACK = "rollback"
     REDACTION = "redaction"
     IMPORT = "import"
 
 
 class Notice(Struct, frozen=True, kw_only=True):
-    """Something that happened to the record itself."""
+    """A stored statement that the case itself was rolled back, redacted or imported."""
 
     id: str = ""
     kind: NoticeKind
@@ -88,7 +94,7 @@ class Note(Struct, frozen=True, kw_only=True):
 
 
 class LedgerHead(Struct, frozen=True):
-    """The newest entry of a ledger, which vouches for all before it."""
+    """The newest entry of a ledger. Its hash depends on every earlier entry."""
 
     seq: int
     hash: str

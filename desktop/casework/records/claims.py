@@ -1,4 +1,7 @@
-"""What the claim check finds. It says where values were found, never that a conclusion is true."""
+"""The results of the claim check, and their wording.
+
+The check says where values were found. It never says that a conclusion is true.
+"""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -11,6 +14,8 @@ from casework.records.formatting import counted, shortened
 
 
 class Verdict(StrEnum):
+    """Whether and where the claim check found a value."""
+
     SUPPORTED = "supported"
     DERIVED = "derived"
     SEPARATE = "separate"
@@ -32,20 +37,22 @@ class Claim(Struct, frozen=True, kw_only=True):
     evidence: tuple[str, ...] = ()
     start: int
     end: int
-    # Where it is in the raw output of the first of `evidence`, if it is on a line.
+    # The line that holds the value in the raw output of `evidence[0]`, if there is one.
     line: int | None = None
-    # What completes "<value> …" for a reader, such as "is in no evidence of this case".
+    # The rest of a sentence that begins with the value, such as "is in no evidence of this case".
     note: str = ""
 
 
 class Caveat(Struct, frozen=True):
-    """A cited call that was partial or did not succeed. `text` is a whole sentence."""
+    """A warning that a cited call was partial or did not succeed. `text` is a whole sentence."""
 
     evidence: str
     text: str
 
 
 class Assessment(Struct, frozen=True):
+    """Everything that the claim check found in one text."""
+
     claims: tuple[Claim, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     # The ids that the text cites and that exist.
@@ -57,7 +64,7 @@ class Assessment(Struct, frozen=True):
 
 
 class ClaimCheck(Struct, frozen=True, kw_only=True):
-    """The claim check of one answer."""
+    """The stored claim check of one answer."""
 
     id: str = ""
     turn: str
@@ -67,15 +74,16 @@ class ClaimCheck(Struct, frozen=True, kw_only=True):
 
 
 class EvidenceReader(Protocol):
-    """A case's evidence, as the claim check reads it."""
+    """The interface through which the claim check reads a case's evidence."""
 
-    def find(self, evidence: str) -> Call | None: ...
+    def find(self, evidence: str) -> Call | None:
+        """Return the call with this evidence id, or None if there is none."""
 
     def newest_first(self) -> Iterator[Call]:
-        """Every call of the case, fetched as it is needed."""
+        """Yield every call of the case, newest first. Calls are fetched only as they are needed."""
 
     def open(self, call: Call) -> BinaryIO:
-        """The raw output of a call whose `sha256` is set."""
+        """Open the raw output of a call whose `sha256` is set."""
 
 
 _LIMIT = "Finding values does not check the statements made with them."
@@ -95,15 +103,15 @@ def tally(assessment: Assessment) -> str:
 
 
 def remarks(assessment: Assessment) -> list[str]:
-    """A sentence for each value that was not simply found, worst first, and for each kind of caveat."""
+    """Return a sentence for each value that was not simply found, worst first, and one for each kind of caveat."""
     others = [claim for verdict in _WORST_FIRST for claim in assessment.claims if claim.verdict is verdict]
     sentences = list(dict.fromkeys(map(remark, others)))
     if (rest := len(sentences) - _MOST_REMARKS) > 1:
         sentences[_MOST_REMARKS:] = [f"There are {rest} more like these."]
-    alike: dict[str, list[Caveat]] = {}
+    similar: dict[str, list[Caveat]] = {}
     for caveat in assessment.caveats:
-        alike.setdefault(caveat.text.replace(caveat.evidence, ""), []).append(caveat)
-    for first, *more in alike.values():
+        similar.setdefault(caveat.text.replace(caveat.evidence, ""), []).append(caveat)
+    for first, *more in similar.values():
         others_too = f" The same goes for {', '.join(each.evidence for each in more)}." if more else ""
         sentences.append(first.text + others_too)
     return sentences

@@ -8,26 +8,28 @@ from casework.records.calls import Author
 
 
 class IntegrationSwitch(Struct, frozen=True):
-    """Whether an integration is on in a conversation. Each change raises the generation."""
+    """Whether an integration is on in a conversation. Each change increases `generation`."""
 
     on: bool = True
     generation: int = 0
 
 
 class Conversation(Struct, frozen=True, kw_only=True):
+    """One chat within a case, with its own choice of tools."""
+
     id: str = ""
     title: str = ""
     created_at: str
     archived: bool = False
-    # Rises on Stop and archive, so that work begun earlier can tell that it is out of date.
+    # Increases on Stop and on archiving, so that work begun earlier can tell that it is out of date.
     generation: int = 0
-    # A job survives Stop, but not this.
+    # A background job stays valid after Stop, but is out of date once this number changes.
     times_archived: int = 0
-    # By the name of an integration, or of a single tool.
+    # The key is the name of an integration or of a single tool.
     switches: dict[str, IntegrationSwitch] = {}
-    # The tools whose schemas have been sent beside the core set, the most recently wanted last.
+    # The tools whose schemas are sent in addition to the core tools. The most recently activated is last.
     activated: tuple[str, ...] = ()
-    # Up to this message, the model is sent pointers in place of previews.
+    # Up to this message, each preview is replaced by its evidence id when it is sent to the model.
     folded_through: str | None = None
 
     def switch(self, integration: str) -> IntegrationSwitch:
@@ -35,6 +37,8 @@ class Conversation(Struct, frozen=True, kw_only=True):
 
 
 class Message(Struct, frozen=True, kw_only=True):
+    """One stored message of a conversation."""
+
     id: str = ""
     conversation: str
     turn: str
@@ -42,14 +46,16 @@ class Message(Struct, frozen=True, kw_only=True):
     text: str
     reasoning: str = ""
     reasoning_ms: int = 0
-    # What the provider must be sent back, such as signed reasoning. Only that provider reads it.
+    # Data that must be sent back to the provider, such as signed reasoning. Only that provider reads it.
     opaque: str = ""
-    # For a summary: the last of the messages that it stands in for.
+    # For a summary: the id of the last message that it replaces.
     condenses: str | None = None
     created_at: str
 
 
 class StopReason(StrEnum):
+    """Why a turn ended."""
+
     COMPLETED = "completed"
     STEP_LIMIT = "step_limit"
     REPETITION = "repetition"
@@ -63,11 +69,15 @@ class StopReason(StrEnum):
 
 
 class TurnOutcome(Struct, frozen=True):
+    """How a turn ended: the stop reason, and a sentence that explains it to the analyst."""
+
     reason: StopReason
     cause: str = ""
 
 
 class TurnRecord(Struct, frozen=True, kw_only=True):
+    """The stored record of a turn, which is all the work done for one question or command."""
+
     id: str = ""
     # None for a single call that the analyst made outside any conversation.
     conversation: str | None

@@ -1,4 +1,4 @@
-"""What `casework doctor` finds."""
+"""The results of the checks that `casework doctor` runs."""
 
 from enum import StrEnum
 
@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class DiagnosticState(StrEnum):
+    """Whether a check passed, has a note, or found a fault."""
+
     OK = "ok"
     # Worth knowing, but nothing is wrong: not set up, switched off, or not contacted.
     NOTE = "note"
@@ -13,7 +15,9 @@ class DiagnosticState(StrEnum):
 
 
 class Diagnostic(Struct, frozen=True):
+    """The result of one check of `casework doctor`."""
+
     subject: str
     state: DiagnosticState
-    # Whole sentences. A fault's say what to do.
+    # Whole sentences. For a fault, they say what to do.
     text: str

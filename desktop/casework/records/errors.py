@@ -1,12 +1,12 @@
-"""The errors that cross module borders. Each message is fit to show to an analyst as it is."""
+"""The errors that modules raise to each other. Each message can be shown to an analyst as it is."""
 
 
 class CaseworkError(Exception):
-    """The root of every expected failure."""
+    """The base class of every expected failure."""
 
 
 class UsageError(CaseworkError):
-    """The request itself is wrong: an empty question, an unknown name."""
+    """The request itself is wrong, such as an empty question or an unknown name."""
 
 
 class NotFoundError(CaseworkError):
@@ -34,11 +34,11 @@ class ConflictError(CaseworkError):
 
 
 class BusyError(CaseworkError):
-    """A turn is already running where this one would."""
+    """A turn cannot start, because another one is already running."""
 
 
 class DeclinedError(CaseworkError):
-    """The analyst said no to something that the turn cannot do without."""
+    """The analyst refused something that the turn needs."""
 
 
 class ToolError(CaseworkError):
@@ -54,9 +54,9 @@ class ProviderError(CaseworkError):
 
 
 class ContextOverflowError(ProviderError):
-    """The request does not fit the model's window."""
+    """The request does not fit the model's context window."""
 
-    # The window, if the provider named it.
+    # The size of the context window in tokens, if the provider gave it.
     window: int | None = None
 
 

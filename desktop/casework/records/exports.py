@@ -1,4 +1,4 @@
-"""The forms in which a case can be written out, and what one export holds."""
+"""The formats in which a case can be exported, and the result of an export."""
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ from casework.records.verification import Verification
 
 
 class ExportFormat(Struct, frozen=True):
+    """One export format: its names, its file ending, and the function that renders it."""
+
     # As given on the command line.
     name: str
     title: str
@@ -67,12 +69,14 @@ FORMATS = {each.name: each for each in _ALL}
 
 
 class HtmlPreview(Struct, frozen=True):
-    """A report as HTML that holds only our own tags."""
+    """A preview of a report, as HTML that holds only tags that Casework wrote."""
 
     html: str
 
 
 class Rendering(Struct, frozen=True):
+    """The bytes of an exported file, with a preview of them."""
+
     content: bytes
     preview: HtmlPreview | TextGrid | str
     # Whether the file goes on beyond its preview.
@@ -82,9 +86,11 @@ class Rendering(Struct, frozen=True):
 
 
 class Export(Struct, frozen=True):
+    """A rendered export that is ready to be saved."""
+
     format: ExportFormat
     rendering: Rendering
-    # Of the very state of the case that was rendered.
+    # The verification of exactly the state of the case that was rendered.
     verification: Verification
 
 

@@ -1,34 +1,39 @@
-"""How times, sizes and untrusted text are spelled for people, in every face."""
+"""Format times, sizes and untrusted text for people. Both front ends use these functions."""
 
 import time
 import unicodedata
 from datetime import UTC, datetime
 
-# Letters that draw nothing, and so escape the test on Unicode categories.
+# These characters are invisible, but their Unicode categories count as printable.
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
 _YEAR_3000 = 32_503_680_000
 
 
 def now() -> str:
-    """The present moment as records keep it: ISO 8601 in UTC, to the millisecond."""
+    """Return the current time in the format of records: ISO 8601 in UTC, to the millisecond."""
     return stamp_of(time.time())
 
 
 def stamp_of(seconds: float) -> str:
-    """A file system can hold a time that no calendar has. It becomes the nearest that one does."""
+    """Format a Unix time as `stamp` does.
+
+    A file system can hold an impossible time, so the time is limited to the years 1970 to 3000.
+    """
     return stamp(datetime.fromtimestamp(min(max(seconds, 0), _YEAR_3000), UTC))
 
 
 def stamp(at: datetime) -> str:
-    """Spelled so, two times compare as text."""
+    """Format a time as ISO 8601 in UTC, to the millisecond. Two such times can be compared as text."""
     return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def moment(stamp: str) -> str:
+    """Format a stored time for people, as in "2026-03-09 14:05:00 UTC"."""
     return f"{stamp[:10]} {stamp[11:19]} UTC"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
+    """Return a count with its noun, as in "1 line" or "1,200 lines"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -47,16 +52,18 @@ def duration(milliseconds: int) -> str:
 
 
 def interval(seconds: int) -> str:
+    """Format seconds in the largest unit that divides them exactly, as in "90 min" or "2 h"."""
     unit, name = next(pair for pair in ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s")) if seconds % pair[0] == 0)
     return f"{seconds // unit} {name}"
 
 
 def shortened(text: str, limit: int) -> str:
+    """Return at most `limit` characters of the text, ending in "…" if it was cut."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def visible(text: str, *, keep: str = "") -> str:
-    """Spell out each character that hides, reorders or controls text, except those in `keep`."""
+    """Replace each character that hides, reorders or controls text by its code, except those in `keep`."""
     if text.isascii() and text.isprintable():
         return text
     return "".join(c if c in keep or not _is_hidden(c) else f"⟨U+{ord(c):04X}⟩" for c in text)

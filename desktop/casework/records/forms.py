@@ -1,4 +1,4 @@
-"""The fields of a form that a server puts to the person, and their values from typed text."""
+"""The fields of a form that an MCP server asks the analyst to fill in, and the conversion of typed values."""
 
 import math
 from typing import Any
@@ -9,11 +9,13 @@ from casework.records.approvals import InputForm
 from casework.records.errors import UsageError
 from casework.records.servers import as_text
 
-_TRUTHS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
+_BOOLEANS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 _BOUNDS = {"number": ("minimum", "maximum"), "string": ("minLength", "maxLength"), "array": ("minItems", "maxItems")}
 
 
 class FormField(Struct, frozen=True):
+    """One field of an `InputForm`, described by its JSON schema."""
+
     name: str
     required: bool
     schema: dict[str, Any]
@@ -33,7 +35,7 @@ class FormField(Struct, frozen=True):
 
     @property
     def choices(self) -> dict[str, str]:
-        """Each value that it may take, with its title."""
+        """Return the title of each value that the field allows, keyed by the value."""
         listed = self.schema.get("items", self.schema)
         titled = {each["const"]: each.get("title") for each in listed.get("oneOf") or listed.get("anyOf") or ()}
         plain = listed.get("enum", ())
@@ -41,7 +43,10 @@ class FormField(Struct, frozen=True):
         return {as_text(value): str(title or value) for value, title in titled.items()}
 
     def value(self, typed: str | list[str]) -> dict[str, Any]:
-        """The field by its name, or nothing if it was left empty. Raises `UsageError`."""
+        """Convert typed text and return `{name: value}`, or `{}` if an optional field was left empty.
+
+        Raises `UsageError` if a required field is empty or the value does not fit the schema.
+        """
         if not typed:
             if self.required:
                 raise UsageError(f"{self.title} is required.")
@@ -52,7 +57,7 @@ class FormField(Struct, frozen=True):
         least, most = (self.schema.get(key) for key in _BOUNDS.get(self.kind, _BOUNDS["number"]))
         size = len(value) if isinstance(value, str | list) else value
         if (least is not None and size < least) or (most is not None and size > most):
-            bounds = [f"at least {least}"] * (least is not None) + [f"at most {most}"] * (most is not None)
+            bounds = [f"at {word} {limit}" for word, limit in (("least", least), ("most", most)) if limit is not None]
             raise UsageError(
                 f"{self.title} must {'be' if size is value else 'have a length of'} {' and '.join(bounds)}."
             )
@@ -62,7 +67,7 @@ class FormField(Struct, frozen=True):
         try:
             match self.kind:
                 case "boolean":
-                    return _TRUTHS[typed.lower()]
+                    return _BOOLEANS[typed.lower()]
                 case "integer":
                     return int(typed)
                 case "number" if math.isfinite(float(typed)):

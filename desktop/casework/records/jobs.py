@@ -1,4 +1,4 @@
-"""Calls that go on in the background, and the schedules that repeat a command."""
+"""Calls that continue in the background, and schedules that repeat a command."""
 
 from msgspec import Struct
 
@@ -6,7 +6,7 @@ from casework.records.calls import Author, CallStatus
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """A call that outlives its turn."""
+    """A call that runs in the background and can continue after its turn has ended."""
 
     id: str = ""
     call: str
@@ -15,7 +15,7 @@ class Job(Struct, frozen=True, kw_only=True):
     owner: Author
     limit_seconds: int
     started_at: str
-    # Set by any process, and obeyed by the one that runs the job.
+    # Whether the job should be cancelled. Any process may set this, and the process that runs the job then stops it.
     called_off: bool = False
     status: CallStatus = CallStatus.RUNNING
     ended_at: str | None = None
@@ -24,10 +24,12 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 class Schedule(Struct, frozen=True, kw_only=True):
+    """A command that is repeated at a fixed interval."""
+
     id: str = ""
-    # Where its runs are shown.
+    # The conversation that shows its runs.
     conversation: str
-    # As it would be typed.
+    # The command as the analyst would type it.
     command: str
     every_seconds: int
     created_at: str

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 PAGE = 1000
-# SQL for each test, of a column and a value.
+# The SQL of each test. {0} is the column and {1} is the value.
 TESTS = {
     "contains": "contains(lower({0}::VARCHAR), lower({1}))",
     "is": "{0} = {1}",
@@ -17,7 +17,7 @@ TESTS = {
 
 
 class ParseOptions(Struct, frozen=True):
-    """What the analyst says of a log, where it does not say so itself."""
+    """Facts that the analyst gives about a log. They apply where the log does not state them itself."""
 
     year: int = 0
     time_zone: str = "UTC"
@@ -26,27 +26,34 @@ class ParseOptions(Struct, frozen=True):
 
 
 class TextGrid(Struct, frozen=True):
+    """A table of text: column names and rows."""
+
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
 
 class ColumnCondition(Struct, frozen=True):
+    """A filter on one column of a log. `test` is a key of `TESTS`."""
+
     column: str
     test: str
     value: str = ""
 
     @property
     def sql(self) -> str:
-        # SQL has no way to spell a zero byte inside quotes.
+        # SQL cannot hold a zero byte inside quotes.
         literal = " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in self.value.split("\0"))
         return TESTS[self.test].format(quoted(self.column), f"({literal})" if "\0" in self.value else literal)
 
     @property
     def sentence(self) -> str:
-        return f"{self.column} {self.test} {self.value * ('{1}' in TESTS[self.test])}".strip()
+        value = self.value if "{1}" in TESTS[self.test] else ""
+        return f"{self.column} {self.test} {value}".strip()
 
 
 class LogQuery(Struct, frozen=True):
+    """The filters, sort order and page of a view of a log. `sql` gives the query for them."""
+
     # A SELECT that the analyst wrote, or "" for the whole log.
     written: str = ""
     conditions: tuple[ColumnCondition, ...] = ()
@@ -58,10 +65,10 @@ class LogQuery(Struct, frozen=True):
     def sql(self) -> str:
         if self.written and not (self.conditions or self.order or self.page):
             return self.written
-        # Ties must fall the same way each time, or a row could be on two pages or none.
-        ties = ", record" * (not self.written and self.order != "record")
-        order = f" ORDER BY {quoted(self.order)}{' DESC' * self.descending}{ties}" * bool(self.order)
-        return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE}" + f" OFFSET {self.page * PAGE}" * bool(self.page)
+        # Equal rows must sort the same way each time, or a row could be on two pages or on none.
+        ties = ", record" if not self.written and self.order != "record" else ""
+        order = f" ORDER BY {quoted(self.order)}{' DESC' if self.descending else ''}{ties}" if self.order else ""
+        return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE}" + (f" OFFSET {self.page * PAGE}" if self.page else "")
 
     def narrowed(self, condition: ColumnCondition) -> "LogQuery":
         return replace(self, conditions=tuple(dict.fromkeys([*self.conditions, condition])), page=0)
@@ -70,20 +77,24 @@ class LogQuery(Struct, frozen=True):
         return replace(self, conditions=tuple(each for each in self.conditions if each != condition), page=0)
 
     def sorted_by(self, column: str) -> "LogQuery":
+        """Return the query sorted by a column. If it is already sorted by that column, reverse the order."""
         return replace(self, order=column, descending=column == self.order and not self.descending, page=0)
 
     def counted_by(self, column: str, *, repeats: bool) -> "LogQuery":
-        """`repeats` is for syslog, where one record can stand for many events."""
-        counts = "count(*) AS records" + ", sum(repeats) AS events" * repeats
+        """Return a query that counts the rows for each value of a column.
+
+        Set `repeats` for syslog, where one record can represent many events.
+        """
+        counts = "count(*) AS records" + (", sum(repeats) AS events" if repeats else "")
         return LogQuery(f"SELECT {quoted(column)}, {counts} FROM {self._rows} GROUP BY 1 ORDER BY 2 DESC, 1")
 
     @property
     def _rows(self) -> str:
         # The line end closes any comment that the written query ends in.
         table = f"({self.written.rstrip().rstrip(';')}\n)" if self.written else "log"
-        return table + f" WHERE {' AND '.join(each.sql for each in self.conditions)}" * bool(self.conditions)
+        return f"{table} WHERE {' AND '.join(each.sql for each in self.conditions)}" if self.conditions else table
 
 
 def quoted(name: str) -> str:
-    """Always, since a column can be called `order` or `from`."""
+    """Return a name as a quoted SQL identifier. It is always quoted, since a column can be called `order` or `from`."""
     return '"' + name.replace('"', '""') + '"'

@@ -1,4 +1,4 @@
-"""Case memory: what the analyst and the assistant have written down, apart from chat and tool output."""
+"""Case memory: the entities, findings and other items that the analyst and the assistant record."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -10,6 +10,8 @@ from casework.records.claims import Assessment
 
 
 class EntityKind(StrEnum):
+    """The type of an entity."""
+
     ADDRESS = "address"
     DOMAIN = "domain"
     URL = "url"
@@ -21,6 +23,8 @@ class EntityKind(StrEnum):
 
 
 class EntityVerdict(StrEnum):
+    """Whether an entity is judged to be harmful."""
+
     UNKNOWN = "unknown"
     BENIGN = "benign"
     SUSPICIOUS = "suspicious"
@@ -36,14 +40,18 @@ class Level(StrEnum):
 
 
 class FindingState(StrEnum):
+    """Where a finding is in the analyst's review."""
+
     DRAFT = "draft"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
-    # It was confirmed, until a draft that proposed to replace it was.
+    # It was confirmed, and then a draft that proposed to replace it was confirmed.
     REPLACED = "replaced"
 
 
 class TodoState(StrEnum):
+    """The progress of a to-do."""
+
     OPEN = "open"
     DOING = "doing"
     DONE = "done"
@@ -58,8 +66,10 @@ class ChangeAuthor(Struct, frozen=True):
 
 
 class MemoryItem(Struct, frozen=True, kw_only=True):
+    """The base class of all items in case memory."""
+
     id: str = ""
-    # Rises with every revision.
+    # Increases with every revision.
     generation: int = 0
     removed: bool = False
     # Citations without their brackets: E2, E2:8, E2:8-9.
@@ -74,10 +84,13 @@ class MemoryItem(Struct, frozen=True, kw_only=True):
 
     @property
     def headline(self) -> str:
+        """Return the text that represents the item in a list."""
         raise NotImplementedError
 
 
 class Entity(MemoryItem, frozen=True, kw_only=True):
+    """Something that the case is about, such as an address, an account or a file."""
+
     kind: EntityKind
     value: str
     verdict: EntityVerdict = EntityVerdict.UNKNOWN
@@ -89,7 +102,7 @@ class Entity(MemoryItem, frozen=True, kw_only=True):
 
 
 class Relation(MemoryItem, frozen=True, kw_only=True):
-    """Reads as a sentence: the entity `subject`, the label, the entity `target`."""
+    """A link between two entities. It reads as a sentence: `subject`, `label`, `target`."""
 
     subject: str
     label: str
@@ -101,6 +114,8 @@ class Relation(MemoryItem, frozen=True, kw_only=True):
 
 
 class Finding(MemoryItem, frozen=True, kw_only=True):
+    """An observation from the evidence, with its interpretation."""
+
     observation: str
     interpretation: str = ""
     confidence: Level = Level.MEDIUM
@@ -116,12 +131,14 @@ class Finding(MemoryItem, frozen=True, kw_only=True):
 
     @property
     def statement(self) -> str:
-        """The text that the claim check reads: each line, with the citations."""
+        """Return the text that the claim check reads: each line of the finding, followed by the citations."""
         lines = f"{self.observation}\n{self.interpretation}".split("\n")
         return "\n\n".join(f"{line.strip()} [{', '.join(self.evidence)}]" for line in lines if line.strip())
 
 
 class OpenQuestion(MemoryItem, frozen=True, kw_only=True):
+    """A question that the investigation needs to answer."""
+
     text: str
     # The id of the finding that answers it. None while it is open.
     answer: str | None = None
@@ -132,6 +149,8 @@ class OpenQuestion(MemoryItem, frozen=True, kw_only=True):
 
 
 class TimelineEvent(MemoryItem, frozen=True, kw_only=True):
+    """An event on the case's timeline. `time_text` is its time as it was given."""
+
     text: str
     # ISO 8601 in UTC, to the millisecond.
     at: str
@@ -145,9 +164,11 @@ class TimelineEvent(MemoryItem, frozen=True, kw_only=True):
 
 
 class Todo(MemoryItem, frozen=True, kw_only=True):
+    """A task on the case's to-do list."""
+
     title: str
     priority: Level = Level.MEDIUM
-    # As 2026-03-09.
+    # A date, such as 2026-03-09.
     due: str | None = None
     state: TodoState = TodoState.OPEN
 
@@ -157,37 +178,37 @@ class Todo(MemoryItem, frozen=True, kw_only=True):
 
 
 class MemoryEntry(Struct, frozen=True, kw_only=True):
-    """A new item or a change, as it was typed. None leaves a field alone, and "" clears it."""
+    """A new item or a change to one, as it was typed. None leaves a field unchanged, and "" clears it."""
 
     # The value, observation, question, description, title, or a relation's label.
     text: str | None = None
     # Ids of evidence and of other items, with commas or spaces between: "E2:8, F1".
     links: str | None = None
     removed: bool | None = None
-    # An entity's. With no kind, a new one's is read from its value. Tags have commas between.
+    # For an entity. If a new one has no kind, the kind is worked out from its value. Commas separate the tags.
     kind: str | None = None
     verdict: str | None = None
     tags: str | None = None
-    # A relation's: the ids or the values of two entities.
+    # For a relation: the ids or the values of two entities.
     subject: str | None = None
     target: str | None = None
-    # A finding's.
+    # For a finding.
     interpretation: str | None = None
     confidence: str | None = None
     technique: str | None = None
-    # A finding's or a to-do's.
+    # For a finding or a to-do.
     state: str | None = None
-    # A question's: the id of a finding.
+    # For a question: the id of a finding.
     answer: str | None = None
-    # An event's.
+    # For an event.
     time: str | None = None
-    # A to-do's.
+    # For a to-do.
     priority: str | None = None
     due: str | None = None
 
 
 class EditConflict(Struct, frozen=True, kw_only=True):
-    """A change that was refused because its item had moved on. It waits to be applied or dismissed."""
+    """A change that was refused because its item had changed meanwhile. It waits to be applied or dismissed."""
 
     id: str = ""
     item: str
@@ -199,7 +220,7 @@ class EditConflict(Struct, frozen=True, kw_only=True):
 
 
 class MemoryPrompt(Struct, frozen=True, kw_only=True):
-    """What the model was told of the case's memory in one turn, exactly as it was sent."""
+    """The text about case memory that the model was sent in one turn, exactly as it was sent."""
 
     id: str = ""
     turn: str
@@ -207,7 +228,7 @@ class MemoryPrompt(Struct, frozen=True, kw_only=True):
 
 
 class Revision(Struct, frozen=True):
-    """An item as one ledger entry left it."""
+    """The state of an item after one ledger entry."""
 
     seq: int
     at: str
@@ -218,7 +239,7 @@ class Revision(Struct, frozen=True):
 
 
 class MemoryCounts(Struct, frozen=True):
-    """Removed items are not counted."""
+    """The number of items of each kind in case memory. Removed items are not counted."""
 
     entities: int
     relations: int
@@ -231,7 +252,7 @@ class MemoryCounts(Struct, frozen=True):
 
 
 class HistogramBar(Struct, frozen=True):
-    """How many events lie at or after `start`, and before `end`."""
+    """The number of events at or after `start` and before `end`."""
 
     start: datetime
     end: datetime
@@ -239,8 +260,10 @@ class HistogramBar(Struct, frozen=True):
 
 
 class EntityGraph(Struct, frozen=True):
+    """The entities and relations to draw as a graph."""
+
     entities: tuple[Entity, ...]
-    # Only those between two of `entities`.
+    # Only the relations between two of `entities`.
     relations: tuple[Relation, ...]
     # How many of the case's entities are not in it.
     left_out: int

@@ -1,4 +1,4 @@
-"""What crosses the provider port."""
+"""The requests, replies and model descriptions that pass between the engine and a provider."""
 
 from enum import Enum, auto
 
@@ -8,7 +8,7 @@ from casework.records.calls import CallRequest
 from casework.records.settings import ProviderName
 from casework.records.tools import ToolSpec
 
-# Stands in for a host while a server has not said whether it passes requests on. It is treated as a hosted model.
+# Used as the host while a server has not said whether it forwards requests. It is treated as a hosted model.
 UNKNOWN_DESTINATION = "(unknown)"
 
 
@@ -20,26 +20,32 @@ def describe_destination(destination: str) -> str:
 
 
 class UserPart(Struct, frozen=True):
+    """A message in the user role of a model request."""
+
     text: str
 
 
 class ImagePart(Struct, frozen=True):
+    """An image from a call's output, to be sent to the model."""
+
     media_type: str
     data: bytes
 
 
 class ToolExchange(Struct, frozen=True):
-    """A call with its result. They travel as one, so that no edit of history can part them."""
+    """A call together with its result. They are one record, so that no change to the history can separate them."""
 
     evidence: str
     request: CallRequest
     result: str
     failed: bool
-    # Only for a model that takes them.
+    # Empty unless the model accepts images.
     images: tuple[ImagePart, ...] = ()
 
 
 class ModelPart(Struct, frozen=True):
+    """An earlier reply of the model, with the calls that it made."""
+
     text: str
     exchanges: tuple[ToolExchange, ...] = ()
     # As it came in `ReplyEnd`, perhaps from another provider.
@@ -47,15 +53,17 @@ class ModelPart(Struct, frozen=True):
 
 
 class ModelRequest(Struct, frozen=True):
+    """Everything that one request sends to a model, independent of the protocol."""
+
     instructions: str
     history: tuple[UserPart | ModelPart, ...]
     tools: tuple[ToolSpec, ...] = ()
-    # For a small model: the reply must be one line of text that begins so.
+    # For a small model: the reply must be one line of text that begins with this.
     opening: str = ""
 
 
 class StopSignal(Enum):
-    """Why the provider says that a reply ended."""
+    """The provider's reason for the end of a reply."""
 
     FINISHED = auto()
     LENGTH = auto()
@@ -67,6 +75,8 @@ class StopSignal(Enum):
 
 
 class TokenUsage(Struct, frozen=True):
+    """The tokens that the provider counted for a request and its reply."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     # The part of `input_tokens` that came from the provider's cache.
@@ -80,22 +90,24 @@ class ReplyEnd(Struct, frozen=True):
     calls: tuple[CallRequest, ...] = ()
     usage: TokenUsage = TokenUsage()
     problem: str = ""
-    # What the provider must be sent back with this reply, such as signed reasoning.
+    # Data that must be sent back to the provider with this reply, such as signed reasoning.
     opaque: str = ""
 
 
 class ModelFacts(Struct, frozen=True):
+    """What the engine needs to know about a model. `window` is the size of its context window in tokens."""
+
     name: str
     # The host that requests go to, or "" when they stay on this computer.
     destination: str
     window: int
     window_assumed: bool = False
     slow: bool = False
-    # It gets lost among tools and in long wording, so it is coached.
+    # Many tools and long instructions confuse a small model, so the engine guides it step by step.
     small: bool = False
     # Where `window` came from, as in "your setting" or "reported by the server".
     window_source: str = ""
-    # The most that the provider will ask for in one reply, if it asks. It counts against the window.
+    # The token limit that the provider sets for one reply, or 0 for none. It uses part of the context window.
     reply_tokens: int = 0
     takes_images: bool = False
     # The profile's own instructions, in place of the bundled ones.
@@ -103,23 +115,23 @@ class ModelFacts(Struct, frozen=True):
 
 
 class ProviderPreset(Struct, frozen=True):
-    """A service that models are known to be found at, and its quirks."""
+    """A known model service, with its address and the ways in which it differs from the protocol."""
 
     id: str = ""
     title: str = ""
     provider: ProviderName = "openai"
     base_url: str = ""
-    # The end of the host names that are this service, with or without its id in a profile.
+    # The domain of the service. A host in this domain gets the preset even if the profile does not name it.
     host: str = ""
     needs_key: bool = False
     key_header: str = ""
     reply_field: str = "max_tokens"
-    # The window to assume when the server gives none. Nearly all of the service's models have at least this.
+    # The context window to assume when the server gives none. Nearly all of the service's models have at least this.
     window: int = 0
     takes_images: bool = False
-    # It refuses an earlier reply that comes back with no `reasoning_content`, even an empty one.
+    # Whether each earlier reply must be sent back with `reasoning_content`, even if that is empty.
     wants_reasoning: bool = False
-    # What it takes in place of its own signature, on a call that another model made.
+    # The value that the service accepts in place of its own signature, on a call that another model made.
     foreign_signature: str = ""
     # Models with this in their name cache a prompt only when the request asks for it.
     cache_on_request: str = ""
@@ -132,6 +144,8 @@ class ProviderPreset(Struct, frozen=True):
 
 
 class ModelFile(Struct, frozen=True):
+    """One downloadable file of a catalogue entry."""
+
     name: str
     size: int
     sha256: str

@@ -1,4 +1,7 @@
-"""The four ports. `CaseT` stands for the store's case, which this layer cannot name."""
+"""The interfaces that the engine works through: the analyst, a model provider, a tool, and a tool's context.
+
+`CaseT` represents the store's `Case`, which this layer may not import.
+"""
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -22,14 +25,14 @@ CaseT_contra = TypeVar("CaseT_contra", contravariant=True)
 
 
 class UserPrompter(Protocol):
-    """The person. With nobody there, it declines."""
+    """Asks the analyst questions. If nobody is there to answer, it declines."""
 
     @property
     def name(self) -> str:
-        """Who answers, as the record should name them."""
+        """Return the name to store as the approver."""
 
     async def approve(self, request: ApprovalRequest) -> Sequence[Approval]:
-        """One answer for each call, in order."""
+        """Ask for approval, and return one answer for each call, in order."""
 
     async def confirm(self, question: Confirmation) -> bool: ...
 
@@ -37,65 +40,73 @@ class UserPrompter(Protocol):
 
 
 class Provider(Protocol):
+    """A connection to one model."""
+
     @property
     def destination(self) -> str:
-        """The host that requests go to, or "" when they stay on this computer. It may be `UNKNOWN_DESTINATION`."""
+        """Return the host that requests go to, "" if they stay on this computer, or `UNKNOWN_DESTINATION`."""
 
     async def check_destination(self) -> None:
-        """Bring `destination` up to date, since a server may pass requests on. No case data is sent."""
+        """Update `destination`, since a server may forward requests to another host. No case data is sent."""
 
     async def prepare(self, emit: Emit, prompter: UserPrompter) -> ModelFacts:
-        """Become ready to stream, which may mean a download and a start. No case data is sent."""
+        """Make the model ready and return its facts. This may download and start it. No case data is sent."""
 
     def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
-        """Deltas, then one `ReplyEnd`. Raises `ProviderError` if no reply began."""
+        """Send a request, and yield deltas and then one `ReplyEnd`. Raises `ProviderError` if no reply began."""
 
     async def close(self) -> None: ...
 
 
 class CallContext(Protocol[CaseT_co]):
-    """All that a running tool may use. Its plain methods may be called from any thread."""
+    """Everything that a running tool may use. The methods that are not async may be called from any thread."""
 
     @property
     def case(self) -> CaseT_co: ...
 
     @property
     def call(self) -> Call:
-        """The record of the running call."""
+        """Return the current record of the running call."""
 
     @property
     def effects(self) -> Sequence[Effect]:
-        """What policy judged, and so all that the tool may do."""
+        """Return the effects that policy allowed. The tool may do nothing else."""
 
     @property
     def output_limit(self) -> int: ...
 
     def settings(self) -> Settings:
-        """As they stand now. It may block."""
+        """Return the current settings. This may block."""
 
     async def permit(self, effect: Effect) -> None:
-        """Put a further effect, such as a redirect, to policy and the person. Raises `ToolError` if refused."""
+        """Ask policy, and if needed the analyst, to allow a further effect such as a redirect.
+
+        Raises `ToolError` if it is refused.
+        """
 
     def permit_blocking(self, effect: Effect) -> None:
-        """Do as `permit` does, from a tool's own thread."""
+        """Do the same as `permit`. Blocking: call it from a thread."""
 
     async def ask(self, form: InputForm) -> FormAnswer:
-        """Put a form to the person. The call's time limit pauses meanwhile."""
+        """Show the analyst a form and return the answer. The call's time limit is paused meanwhile."""
 
     async def credential(self) -> str:
-        """The one that its integration names, and no other. Raises `SecretsError` if it is not there."""
+        """Return the one credential that the tool's integration names. Raises `SecretsError` if it is missing."""
 
     def available(self) -> Sequence[ToolSpec]:
-        """The tools that are switched on in this conversation."""
+        """Return the tools that are switched on in this conversation."""
 
     async def activate(self, tools: Sequence[str]) -> None:
-        """Have these tools' schemas sent from the next request on."""
+        """Send the schemas of these tools to the model from the next request on."""
 
     def extended_timeout(self) -> AbstractContextManager[None]:
-        """For long groundwork, such as loading a log: it has a job's time limit, and the call's own waits."""
+        """Pause `call_timeout` inside this block and apply `job_timeout` instead.
+
+        Use it for long preparation, such as loading a log.
+        """
 
     def move_to_background(self) -> None:
-        """Become a job: the turn goes on, and the result reaches the conversation later."""
+        """Turn the call into a job. The turn continues, and the result reaches the conversation later."""
 
     def progress(self, text: str, fraction: float | None = None) -> None: ...
 
@@ -103,28 +114,33 @@ class CallContext(Protocol[CaseT_co]):
         """Raise `ToolError` if the call has been stopped."""
 
     def write(self, chunk: bytes) -> None:
-        """Append to the raw output. Raises once the call has been stopped, or past the output limit."""
+        """Append to the raw output. Raises `ToolError` if the call has been stopped or passes the output limit."""
 
     def written(self) -> tuple[str, int, int]:
-        """Once all is written: its SHA-256, its bytes and its lines."""
+        """Return the SHA-256, byte count and line count of the output. Call it after the last write."""
 
     def on_stop(self, action: Callable[[], object]) -> None:
-        """Have `action` run if the call is stopped; at once, if it already has been."""
+        """Run `action` when the call is stopped, or at once if it has already been stopped."""
 
-    def stop(self) -> None: ...
+    def stop(self) -> None:
+        """Mark the call as stopped, and run the actions given to `on_stop`."""
 
 
 class Tool(Protocol[CaseT_contra]):
+    """Something that the model or the analyst can call. It declares its effects before it runs."""
+
     @property
     def spec(self) -> ToolSpec: ...
 
     def effects(self, arguments: Arguments, case: CaseT_contra) -> Sequence[Effect]:
-        """What running would do, with paths resolved. Changes nothing."""
+        """Return what a run with these arguments would do, with paths resolved. This changes nothing."""
 
     async def run(self, arguments: Arguments, context: CallContext[CaseT_contra]) -> ToolOutcome: ...
 
 
 class Integration(Struct, Generic[CaseT], frozen=True):
+    """A named group of tools, either built in or from one MCP server."""
+
     name: str
     title: str
     # The system that its tools call, as the execution record names it.
@@ -135,7 +151,7 @@ class Integration(Struct, Generic[CaseT], frozen=True):
     state: Readiness = Readiness.READY
     # Why it is not ready, and what to do about it.
     problem: str = ""
-    # Changes with its configuration. A result that comes back under another is stale.
+    # Changes with the configuration. A result is stale if this changed while its call ran.
     revision: str = ""
     # The name, in the keyring, of the one credential that its tools may use.
     credential: str | None = None

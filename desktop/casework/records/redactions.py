@@ -6,7 +6,10 @@ from casework.records.cases import Notice
 
 
 class RedactionResult(Struct, frozen=True):
-    """Sources and outputs are each given as their id, their name if they have one, and the reason."""
+    """The result of a redaction.
+
+    Each source or output in `still_held` and `unchecked` is given as its id, its name if it has one, and the reason.
+    """
 
     # None if the secret was in nothing that could be changed.
     notice: Notice | None

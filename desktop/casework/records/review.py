@@ -1,4 +1,4 @@
-"""Looking back over a case's calls: which to list, how they went, and how two outputs differ."""
+"""Records for reviewing a case's calls: a filter, activity statistics, and the difference between two outputs."""
 
 from enum import StrEnum
 
@@ -9,7 +9,7 @@ from casework.records.conversations import StopReason
 
 
 class CallFilter(Struct, frozen=True, kw_only=True):
-    """A field that is None or empty lets every call through."""
+    """Conditions that choose which calls to list. A field that is None or empty matches every call."""
 
     # Found as typed, in any letter case, in the arguments, the error or the raw output.
     text: str | None = None
@@ -22,7 +22,7 @@ class CallFilter(Struct, frozen=True, kw_only=True):
 
 
 class ActivityBucket(Struct, frozen=True, kw_only=True):
-    """The turns and calls that began in one stretch of time."""
+    """Statistics of the turns and calls that began in one period."""
 
     start: str
     stop_reasons: dict[StopReason, int] = {}
@@ -32,24 +32,28 @@ class ActivityBucket(Struct, frozen=True, kw_only=True):
     calls: int = 0
     # By tool: its calls that ended as `error`, `timeout` or `invalid`.
     tool_errors: dict[str, int] = {}
-    # Of the calls that ran.
+    # Counts only the calls that ran.
     mean_call_ms: int = 0
 
 
 class CaseActivity(Struct, frozen=True):
-    """Equal stretches of time, oldest first, with the quiet ones in their places."""
+    """A case's activity in periods of equal length, oldest first. Periods with no activity are included."""
 
     bucket_seconds: int
     buckets: tuple[ActivityBucket, ...]
 
 
 class LineChange(StrEnum):
+    """Whether a line of a diff is unchanged, removed or added."""
+
     SAME = "same"
     REMOVED = "removed"
     ADDED = "added"
 
 
 class DiffLine(Struct, frozen=True):
+    """One line of the difference between two outputs."""
+
     change: LineChange
     # Its number in each output that has it.
     earlier: int | None
@@ -58,7 +62,9 @@ class DiffLine(Struct, frozen=True):
 
 
 class OutputDiff(Struct, frozen=True, kw_only=True):
-    # By hash. Outputs that differ only in encoding or line endings are not identical, yet have no `lines`.
+    """The difference between the outputs of two calls."""
+
+    # Compared by hash. Outputs that differ only in encoding or line endings are not identical, but have no `lines`.
     identical: bool
     # The changed lines, with a few unchanged ones around each run.
     lines: tuple[DiffLine, ...] = ()

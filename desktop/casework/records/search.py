@@ -1,4 +1,4 @@
-"""What a search over all cases finds, and where to go for it."""
+"""The results of a search over all cases."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from casework.records.cases import CaseEntry, Tlp
 
 
 class SearchHit(Struct, frozen=True):
+    """One match, with the ids that are needed to open it."""
+
     folder: Path
     case_title: str
     tlp: Tlp
@@ -23,6 +25,8 @@ class SearchHit(Struct, frozen=True):
 
 
 class SearchResults(Struct, frozen=True):
+    """The matches of one search, and the cases that it had to skip."""
+
     hits: tuple[SearchHit, ...] = ()
     # Whether there are matches beyond `hits`.
     more: bool = False
@@ -31,7 +35,7 @@ class SearchResults(Struct, frozen=True):
 
 
 class CrossCaseMatches(Struct, frozen=True):
-    """The same entities in other cases."""
+    """The other cases in which this case's entities also appear."""
 
     # By the entity's id in this case, one hit for each other case. An entity seen nowhere else is left out.
     hits: dict[str, tuple[SearchHit, ...]]

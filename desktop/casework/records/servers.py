@@ -1,4 +1,4 @@
-"""MCP servers: as `mcp.json` describes one, and as it stands now."""
+"""The configuration and the current state of MCP servers."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ Scalar = str | bool | int | float
 
 
 class OAuthClient(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """For an authorization server that does not register clients by itself."""
+    """The OAuth client details for an authorization server that does not register clients automatically."""
 
     issuer: str = ""
     client_id: str = ""
@@ -21,7 +21,7 @@ class OAuthClient(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 
 class ServerConfig(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """Unknown keys are passed over, since other programs add their own to the same form."""
+    """One server's entry in `mcp.json`. Unknown keys are ignored, since other programs add their own."""
 
     command: str = ""
     args: tuple[Scalar, ...] = ()
@@ -40,6 +40,8 @@ class ServerConfig(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 
 class ServerInfo(Struct, frozen=True):
+    """The configuration, current state and tools of one MCP server."""
+
     name: str
     # The name that its tools are published under.
     integration: str
@@ -52,4 +54,5 @@ class ServerInfo(Struct, frozen=True):
 
 
 def as_text(value: Scalar) -> str:
+    """Return a value as text, with booleans in lower case as in JSON."""
     return str(value).lower() if isinstance(value, bool) else str(value)

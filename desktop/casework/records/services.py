@@ -18,12 +18,16 @@ class OutOfBoundsError(CaseworkError):
 
 
 class KeyNeed(StrEnum):
+    """Whether a service needs an API key."""
+
     NONE = "none"
     OPTIONAL = "optional"
     REQUIRED = "required"
 
 
 class ServiceKind(Struct, frozen=True):
+    """The fixed description of a lookup service or of the SIEM."""
+
     # As `settings.toml` and the command line name it.
     name: str
     title: str
@@ -33,6 +37,8 @@ class ServiceKind(Struct, frozen=True):
 
 
 class ServiceInfo(Struct, frozen=True):
+    """A service together with the analyst's settings for it."""
+
     kind: ServiceKind
     saved: ServiceSettings
 
@@ -42,13 +48,16 @@ class ServiceInfo(Struct, frozen=True):
 
     @property
     def credential(self) -> str | None:
-        """The key's name in the keyring. It names the address, so a changed address never gets the old key."""
+        """Return the key's name in the keyring, or None if no key is used.
+
+        The name includes the address, so that the old key is never sent to a changed address.
+        """
         wanted = self.saved.has_key and self.kind.key is not KeyNeed.NONE
         return f"{self.kind.name}:{self.address}" if wanted else None
 
     @property
     def lacks(self) -> str:
-        """What it needs before it can be on, or ""."""
+        """Return a phrase for what the service needs before it can be switched on, or ""."""
         saved = self.saved
         needs = {"a key": self.kind.key is KeyNeed.REQUIRED and not saved.has_key}
         if isinstance(saved, SiemSettings):
@@ -65,7 +74,7 @@ class ServiceInfo(Struct, frozen=True):
 
     @property
     def without_key(self) -> ServiceSettings:
-        """Its settings once its key is forgotten: off, if it cannot do without."""
+        """Return the settings with the key removed. The service is switched off if it needs the key."""
         bare = ServiceInfo(self.kind, replace(self.saved, has_key=False))
         return replace(bare.saved, on=bare.ready)
 

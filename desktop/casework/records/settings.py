@@ -1,4 +1,4 @@
-"""What `settings.toml` holds. Unknown keys are errors, so that a typo cannot pass for a setting."""
+"""The contents of `settings.toml`. Unknown keys are errors, so that a typing mistake is noticed."""
 
 import re
 from contextlib import suppress
@@ -19,7 +19,7 @@ ThemeName = Literal["system", "light", "dark"]
 LookupName = Literal["dns", "rdap", "virustotal", "abuseipdb", "urlscan", "abusech"]
 
 EMBEDDED = "embedded"
-# A name, or a pattern with *. It leaves no room for an exclusion, date math, another cluster, `_all` or a path.
+# An index name, or a pattern with *. It cannot match an exclusion, date math, another cluster, `_all` or a path.
 INDEX_PATTERN = re.compile(r"(?!\.+$)[a-z0-9.*@][a-z0-9.*@_+-]{0,254}")
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]+__[A-Za-z0-9_-]+")
@@ -28,10 +28,12 @@ _HOST_NAME = re.compile(r"[\w-]+(\.[\w-]+)*\.?|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9
 
 
 class SettingsSection(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """The base class of each settings table. It rejects unknown keys, and default values are not written."""
 
 
 class Limits(SettingsSection, frozen=True):
+    """The limits on steps, time and size for turns and calls."""
+
     max_steps: Count = 15
     # None means 10 minutes, or 30 for a slow local model.
     time_budget: Seconds | None = None
@@ -44,15 +46,17 @@ class Limits(SettingsSection, frozen=True):
 
 
 class ModelProfile(SettingsSection, frozen=True):
+    """The settings of one model: its provider, its address and its options."""
+
     provider: ProviderName = "openai"
     base_url: str = ""
-    # For the embedded provider: a catalogue id, a GGUF file, or "" for the best that can be had.
+    # For the embedded provider: a catalogue id, a GGUF file, or "" for the best available model.
     model: str = ""
     context_window: Annotated[int, Meta(ge=256)] | None = None
     needs_key: bool = False
-    # The service whose quirks apply, where its address does not tell.
+    # The id of the preset to use, if the address does not identify the service.
     preset: str = ""
-    # The most that one reply may be, and whether the model takes images. None leaves it to the provider.
+    # The token limit of one reply, and whether the model accepts images. With None, the provider decides.
     reply_tokens: Count | None = None
     images: bool | None = None
     # In place of the bundled instructions.
@@ -62,7 +66,7 @@ class ModelProfile(SettingsSection, frozen=True):
 
 
 class SavedRule(SettingsSection, frozen=True):
-    """A standing rule. It applies where everything that it names matches."""
+    """A saved rule that allows, asks about or denies calls. It applies if all of its non-empty fields match."""
 
     decision: Decision
     tool: str = ""
@@ -79,7 +83,7 @@ class SavedRule(SettingsSection, frozen=True):
 
     @property
     def fault(self) -> str:
-        """Why the rule cannot mean what it seems to, or "". A deny rule that matched nothing would mislead."""
+        """Return why the rule is invalid, or "". A deny rule that could never match would mislead the analyst."""
         subjects = [text for text in (self.path, self.host, self.command) if text]
         if self.decision not in list(Decision):
             return "A rule must allow, ask or deny."
@@ -108,7 +112,7 @@ class SavedRule(SettingsSection, frozen=True):
             subject += f" to reach {self.host} and its subdomains"
         elif self.command:
             subject += f" to run commands that begin with “{self.command}”"
-        subject += ", while its definition is unchanged" * bool(self.definition)
+        subject += ", while its definition is unchanged" if self.definition else ""
         verb = {Decision.ALLOW: "Allow", Decision.ASK: "Always ask for", Decision.DENY: "Never allow"}[self.decision]
         if not self.after:
             return f"{verb} {subject}."
@@ -118,13 +122,16 @@ class SavedRule(SettingsSection, frozen=True):
 
 
 class AnalystSettings(SettingsSection, frozen=True):
-    """What holds across all cases. The model is told all but the domains, and no tool can write it."""
+    """The analyst's notes, networks and time zone, for all cases.
+
+    The model is told them, and no tool can write them.
+    """
 
     notes: str = ""
     address_ranges: tuple[str, ...] = ()
-    # Stands in where an event's time names no zone.
+    # Used when an event's time has no zone.
     time_zone: str = ""
-    # With their subdomains. Like the address ranges, they are never looked up.
+    # Each includes its subdomains. Like the address ranges, they are never looked up.
     domains: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -143,6 +150,7 @@ class AnalystSettings(SettingsSection, frozen=True):
             raise ValueError(f"{self.time_zone!r} is not a time zone, such as UTC or Europe/Berlin") from None
 
     def owns(self, address: str) -> bool:
+        """Return whether the text is an IP address in one of the analyst's own ranges."""
         with suppress(ValueError):
             return any(ip_address(address) in ip_network(text, strict=False) for text in self.address_ranges)
         return False
@@ -152,13 +160,15 @@ class ServiceSettings(SettingsSection, frozen=True):
     """A lookup or the SIEM, as the analyst set it up."""
 
     on: bool = False
-    # Empty for the service's own.
+    # Empty for the service's default address.
     address: str = ""
     # Whether the keyring holds a key for this address. The keyring is too slow to ask each time.
     has_key: bool = False
 
 
 class SiemSettings(ServiceSettings, frozen=True):
+    """The settings of the connection to the SIEM."""
+
     # With a user, the key is that user's password. With none, it is an API key.
     user: str = ""
     # Trusted in place of the system's certificates.
@@ -175,7 +185,7 @@ class SiemSettings(ServiceSettings, frozen=True):
 
 
 def resolver_at(address: str) -> tuple[str, int]:
-    """The IP address and port of a DNS resolver. Raises `ValueError`."""
+    """Return the IP address and port of a DNS resolver. Raises `ValueError` if the address is not valid."""
     with suppress(ValueError):
         return str(ip_address(address)), 53
     with suppress(ValueError):
@@ -195,11 +205,13 @@ def _check_web_address(name: str, address: str) -> None:
             and not re.search(r"[@?#\s]", address)
         ):
             return
-    # Not quoted, since it may hold a password.
+    # The message does not quote the address, since it may hold a password.
     raise ValueError(f"the address of {name} must be https:// or http:// and a host, with no password and no query")
 
 
 class Settings(SettingsSection, frozen=True):
+    """The whole of `settings.toml`."""
+
     theme: ThemeName = "system"
     model: str = EMBEDDED
     models: dict[str, ModelProfile] = field(default_factory=dict)
@@ -232,7 +244,7 @@ class Settings(SettingsSection, frozen=True):
 
 
 class SettingsOverrides(Struct, frozen=True):
-    """What the command line puts in place of the settings, for one run."""
+    """Values from the command line that replace the settings for one run."""
 
     provider: ProviderName | None = None
     base_url: str | None = None

@@ -1,4 +1,4 @@
-"""Tools and integrations, as the model and the analyst are told of them."""
+"""Descriptions of tools and integrations, for the model and for the analyst."""
 
 import hashlib
 import json
@@ -10,6 +10,8 @@ from msgspec import Struct
 
 
 class ToolSpec(Struct, frozen=True, dict=True):
+    """The description of one tool: its names, the schema of its arguments, and how the engine treats it."""
+
     name: str
     integration: str
     original_name: str
@@ -26,24 +28,29 @@ class ToolSpec(Struct, frozen=True, dict=True):
     hints: tuple[str, ...] = ()
     # A hash of the program or address behind a server's tool.
     origin: str = ""
-    # Whether the model is offered it. One that is not runs only for the analyst.
+    # Whether the tool is offered to the model. If not, only the analyst can run it.
     listed: bool = True
     # Whether its schema is sent even when there is no room for all.
     core: bool = False
 
     @cached_property
     def tokens(self) -> int:
-        """What its schema costs. JSON's punctuation merges into fewer tokens than the estimate for logs supposes."""
+        """Estimate the tokens that the schema uses in a request.
+
+        The general estimate is made for logs and is too high here, because JSON's punctuation merges into few tokens.
+        """
         return len(json.dumps([self.name, self.description, self.schema])) // 3
 
     @cached_property
     def definition(self) -> str:
-        """Changes whenever anything that a person may have judged the tool by does."""
+        """Return a hash of everything that the analyst may have considered when approving the tool."""
         told = [self.original_name, self.title, self.description, self.schema, self.hints, self.origin]
         return hashlib.sha256(json.dumps(told, sort_keys=True).encode()).hexdigest()
 
 
 class Readiness(StrEnum):
+    """Whether an integration can be used now, and if not, why."""
+
     READY = "ready"
     CONNECTING = "connecting"
     NEEDS_SETUP = "not set up"
@@ -53,6 +60,8 @@ class Readiness(StrEnum):
 
 
 class IntegrationInfo(Struct, frozen=True):
+    """An integration's state and tools, as a front end shows them."""
+
     name: str
     title: str
     server: bool

@@ -1,4 +1,4 @@
-"""The one union of events that the engine emits, and that the window and the terminal both render."""
+"""The updates that the engine emits while it works. The window and the terminal both display them."""
 
 from collections.abc import Callable
 
@@ -11,27 +11,33 @@ from casework.records.jobs import Job
 
 
 class TextDelta(Struct, frozen=True):
+    """The next piece of the model's reply."""
+
     text: str
 
 
 class ReasoningDelta(Struct, frozen=True):
+    """The next piece of the model's reasoning."""
+
     text: str
 
 
 class Progress(Struct, frozen=True):
-    """What is going on now. The next progress replaces it."""
+    """A status line about the current work. The next one replaces it."""
 
     text: str
     fraction: float | None = None
 
 
 class CallProgress(Struct, frozen=True):
+    """The progress of one running call."""
+
     call: str
     progress: Progress
 
 
 class Announcement(Struct, frozen=True):
-    """Something that the analyst should know, which stays in view."""
+    """A message for the analyst that stays visible."""
 
     text: str
 
@@ -56,26 +62,36 @@ class ContextUsed(Struct, frozen=True):
 
 
 class MessageSaved(Struct, frozen=True):
+    """A message has been stored."""
+
     message: Message
 
 
 class CallChanged(Struct, frozen=True):
+    """A call's record has been created or changed."""
+
     call: Call
 
 
 class AnswerChecked(Struct, frozen=True):
+    """The claim check of an answer has been stored."""
+
     check: ClaimCheck
 
 
 class JobChanged(Struct, frozen=True):
+    """A background job has begun or ended."""
+
     job: Job
 
 
 class TurnChanged(Struct, frozen=True):
+    """A turn's record has been created or changed."""
+
     turn: TurnRecord
 
 
-# Each of these is emitted once its record is on disk. The others pass, and are kept nowhere.
+# Each of these is emitted once its record is on disk. The other updates are not stored.
 Saved = MessageSaved | CallChanged | AnswerChecked | JobChanged | TurnChanged
 EngineUpdate = TextDelta | ReasoningDelta | Progress | CallProgress | Announcement | ContextUsed | Saved
 Emit = Callable[[EngineUpdate], None]

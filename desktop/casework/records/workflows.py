@@ -1,4 +1,4 @@
-"""Skills, which are instructions, and commands, which the analyst starts with a slash."""
+"""Skills, which are instructions for the model, and slash commands, which the analyst types."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class SkillOrigin(StrEnum):
-    """In order of precedence."""
+    """Where a skill comes from, in order of precedence."""
 
     OWN = "yours"
     SHARED = "shared"
@@ -15,13 +15,15 @@ class SkillOrigin(StrEnum):
 
 
 class Skill(Struct, frozen=True):
+    """A folder of instructions that the model can load for one kind of task."""
+
     name: str
     folder: Path
     origin: SkillOrigin
     description: str = ""
     # The tools that it expects. They are offered to the model with it, and gain no permission.
     tools: tuple[str, ...] = ()
-    # Why it cannot be used, and what is amiss although it can.
+    # A problem prevents the use of the skill. A warning does not.
     problem: str = ""
     warning: str = ""
     on: bool = True
@@ -32,6 +34,8 @@ class Skill(Struct, frozen=True):
 
 
 class CommandInfo(Struct, frozen=True):
+    """A slash command, as it is listed for the analyst."""
+
     name: str
     arguments: str
     description: str
