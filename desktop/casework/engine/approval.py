@@ -16,26 +16,30 @@ from casework.records.updates import CallChanged
 from casework.system.threads import in_thread
 
 
-async def ask(scope: TurnState, calls: Sequence[Call]) -> Sequence[Approval]:
-    conversation = scope.conversation()
+async def ask(state: TurnState, calls: Sequence[Call]) -> Sequence[Approval]:
+    """Ask the analyst about the calls, and return one answer for each. The turn's timer is paused meanwhile."""
+    conversation = state.conversation()
     request = ApprovalRequest(
-        case=scope.setup.case.info.title,
-        conversation=scope.turn.conversation,
+        case=state.setup.case.info.title,
+        conversation=state.turn.conversation,
         conversation_title=conversation.title if conversation else "",
         calls=tuple(calls),
     )
-    with scope.clock.paused():
-        return await scope.setup.prompter.approve(request)
+    with state.timer.paused():
+        return await state.setup.prompter.approve(request)
 
 
-def accept(scope: TurnState, call: Call, answer: Approval) -> PolicyDecision:
-    """Inside a transaction: the call's ruling with its approver, if any, and the grants that came with the answer."""
+def accept(state: TurnState, call: Call, answer: Approval) -> PolicyDecision:
+    """Store the grants that come with an answer, and return the call's policy decision with its approver, if any.
+
+    Call it inside a transaction.
+    """
     assert call.policy is not None
-    case = scope.setup.case
+    case = state.setup.case
     keys = list(call.policy.grants)
     if answer.for_conversation and call.grantable:
         keys += sorted({grant_key(effect.host) for effect in call.effects if effect.host})
-    if answer.approver and call.conversation and not scope.out_of_date():
+    if answer.approver and call.conversation and not state.out_of_date():
         for key in keys:
             grant = Grant(
                 case_uid=case.info.uid,
@@ -52,49 +56,55 @@ def refusal(answer: Approval) -> str:
     return f"Not approved. {answer.reason}".strip()
 
 
-async def permit(scope: TurnState, call: Call, effect: Effect) -> None:
-    """Returns only if the effect may go ahead. `call` is the record as it stands now."""
-    ruling = await _afresh(scope, call, effect)
-    if ruling.decision is Decision.ASK:
-        ruling = replace(ruling, approver=_approver_of(call, effect.host, ruling))
-    cause = ruling.reason
-    await _record(scope, call, "decided", effect, ruling)
-    if ruling.decision is Decision.ASK and not ruling.approver:
-        question = replace(call, effects=(effect,), policy=ruling)
-        (answer,) = await ask(scope, [question])
-        ruling, cause = await scope.setup.case.write(accept, scope, question, answer), refusal(answer)
-        await _record(scope, call, "approved" if ruling.permits else "refused", effect, ruling)
-        if ruling.permits and (objection := validation.objection(ruling, await _afresh(scope, call, effect))):
-            ruling, cause = objection, objection.reason
-            await _record(scope, call, "decided", effect, ruling)
-    if not ruling.permits:
+async def permit(state: TurnState, call: Call, effect: Effect) -> None:
+    """Decide on an effect that came up while a call runs, and ask the analyst if policy requires it.
+
+    `call` must be the current record. Raises `ToolError` if the effect is refused or the call has been stopped.
+    """
+    policy = await _current_decision(state, call, effect)
+    if policy.decision is Decision.ASK:
+        policy = replace(policy, approver=_approver_of(call, effect.host, policy))
+    cause = policy.reason
+    await _record(state, call, "decided", effect, policy)
+    if policy.decision is Decision.ASK and not policy.approver:
+        question = replace(call, effects=(effect,), policy=policy)
+        (answer,) = await ask(state, [question])
+        policy, cause = await state.setup.case.write(accept, state, question, answer), refusal(answer)
+        await _record(state, call, "approved" if policy.permits else "refused", effect, policy)
+        if policy.permits and (denial := validation.new_denial(policy, await _current_decision(state, call, effect))):
+            policy, cause = denial, denial.reason
+            await _record(state, call, "decided", effect, policy)
+    if not policy.permits:
         raise ToolError(f"The call stopped short of {effect.target}. {cause}")
-    if scope.halt or scope.out_of_date() or not scope.tool_config(call.tool).on:
+    if state.halt or state.out_of_date() or not state.tool_config(call.tool).on:
         raise ToolError(f"The call was called off before it reached {effect.target}.")
 
 
-async def fill_form(scope: TurnState, call: Call, form: InputForm) -> FormAnswer:
-    """The record says what was asked and how it was answered. The values go to the tool alone."""
-    with scope.clock.paused():
-        answer = await scope.setup.prompter.fill(form)
+async def fill_form(state: TurnState, call: Call, form: InputForm) -> FormAnswer:
+    """Show the analyst a tool's form and return the answer.
+
+    The call's record stores the question and the kind of answer. Only the tool gets the entered values.
+    """
+    with state.timer.paused():
+        answer = await state.setup.prompter.fill(form)
     asked = Effect(EffectKind.ASK_PERSON, f"{form.message} {form.url}".strip(), f"Answered with {answer.action}")
-    approver = scope.setup.prompter.name if answer.action == "accept" else None
+    approver = state.setup.prompter.name if answer.action == "accept" else None
     await _record(
-        scope, call, "answered", asked, PolicyDecision(Decision.ASK, "form", "It asked the person.", approver)
+        state, call, "answered", asked, PolicyDecision(Decision.ASK, "form", "It asked the person.", approver)
     )
     return answer
 
 
-async def _afresh(scope: TurnState, call: Call, effect: Effect) -> PolicyDecision:
-    return await in_thread(validation.decide_policy, scope, call, [effect])
+async def _current_decision(state: TurnState, call: Call, effect: Effect) -> PolicyDecision:
+    return await in_thread(validation.decide_policy, state, call, [effect])
 
 
 def _approver_of(call: Call, host: str, asked: PolicyDecision) -> str | None:
-    """Approval is per host: who has already answered this same question about it, in this call."""
+    """Return who has already approved the same question about this host during this call, or None."""
     earlier = (effect.ruling or call.policy for effect in call.effects if host and effect.host == host)
-    return next((ruling.approver for ruling in earlier if ruling and replace(ruling, approver=None) == asked), None)
+    return next((policy.approver for policy in earlier if policy and replace(policy, approver=None) == asked), None)
 
 
-async def _record(scope: TurnState, call: Call, action: str, effect: Effect, ruling: PolicyDecision) -> None:
-    case, effects = scope.setup.case, (*call.effects, replace(effect, ruling=ruling))
-    scope.setup.emit(CallChanged(await case.write(case.calls.change, action, call.id, effects=effects)))
+async def _record(state: TurnState, call: Call, action: str, effect: Effect, policy: PolicyDecision) -> None:
+    case, effects = state.setup.case, (*call.effects, replace(effect, ruling=policy))
+    state.setup.emit(CallChanged(await case.write(case.calls.change, action, call.id, effects=effects)))

@@ -1,4 +1,4 @@
-"""Validating a call's argument text. Invalid stays invalid: nothing is repaired or defaulted."""
+"""Parse and validate the arguments of a call. Invalid arguments are never repaired or given default values."""
 
 import json
 from collections import Counter
@@ -11,7 +11,7 @@ from casework.records.tools import ToolSpec
 
 
 def parse(raw: str) -> dict[str, Any]:
-    """The arguments as an object. No text at all means no arguments."""
+    """Parse the arguments as a JSON object. Empty text means no arguments. Raises `UsageError` if invalid."""
     try:
         arguments = json.loads(raw.strip() or "{}", object_pairs_hook=_unique, parse_constant=_not_json)
         json.dumps(arguments, ensure_ascii=False).encode()
@@ -23,6 +23,7 @@ def parse(raw: str) -> dict[str, Any]:
 
 
 def validate(raw: str, spec: ToolSpec) -> dict[str, Any]:
+    """Parse the arguments and return them. Raises `UsageError` if they do not fit the tool's schema."""
     arguments = parse(raw)
     try:
         validator = _validator(json.dumps(spec.schema))
@@ -39,7 +40,7 @@ def validate(raw: str, spec: ToolSpec) -> dict[str, Any]:
 
 
 def fingerprint(tool: str, raw: str) -> tuple[str, str]:
-    """Equal for two calls that differ only in spacing or the order of keys."""
+    """Return a key that is equal for two calls that differ only in spacing or in the order of keys."""
     try:
         return tool, json.dumps(parse(raw), sort_keys=True)
     except UsageError:

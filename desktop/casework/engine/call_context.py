@@ -1,4 +1,4 @@
-"""All that a running tool may use."""
+"""The context object through which a running tool writes output, reports progress and asks for permission."""
 
 import asyncio
 import threading
@@ -24,18 +24,18 @@ from casework.system.threads import in_thread
 class RunningCall:
     """The `CallContext` that a tool is given."""
 
-    def __init__(self, scope: TurnState, call: Call, effects: tuple[Effect, ...], spool: BlobWriter) -> None:
-        self.case = scope.setup.case
+    def __init__(self, state: TurnState, call: Call, effects: tuple[Effect, ...], writer: BlobWriter) -> None:
+        self.case = state.setup.case
         self.effects = effects
-        self.output_limit = scope.setup.limits.output_bytes
-        self.scope = scope
+        self.output_limit = state.setup.limits.output_bytes
+        self.state = state
         # Seconds that are added to the call's time limit.
-        self.grace = 0.0
+        self.extra_seconds = 0.0
         self._id = call.id
-        self._spool = spool
+        self._writer = writer
         self._loop = asyncio.get_running_loop()
         self._asked_by = call.asked_by
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._stopped = False
         self._on_stop: list[Callable[[], object]] = []
 
@@ -44,10 +44,10 @@ class RunningCall:
         return self.case.calls.get(self._id)
 
     def settings(self) -> Settings:
-        return self.scope.setup.policy.settings()
+        return self.state.setup.policy.settings()
 
     async def permit(self, effect: Effect) -> None:
-        await approval.permit(self.scope, self.call, effect)
+        await approval.permit(self.state, self.call, effect)
 
     def permit_blocking(self, effect: Effect) -> None:
         waiting = asyncio.run_coroutine_threadsafe(self.permit(effect), self._loop)
@@ -58,36 +58,36 @@ class RunningCall:
             raise ToolError("The call was stopped.") from None
 
     async def ask(self, form: InputForm) -> FormAnswer:
-        return await approval.fill_form(self.scope, self.call, form)
+        return await approval.fill_form(self.state, self.call, form)
 
     async def credential(self) -> str:
         name = self.call.credential
-        if not (value := name and await in_thread(self.scope.setup.secret, name)):
+        if not (value := name and await in_thread(self.state.setup.secret, name)):
             raise SecretsError("Its key is not in the keyring. Enter it in the settings.")
         return value
 
     def available(self) -> Sequence[ToolSpec]:
-        return self.scope.setup.catalog.specs(self.scope.conversation())
+        return self.state.setup.catalog.specs(self.state.conversation())
 
     async def activate(self, tools: Sequence[str]) -> None:
-        if conversation := self.scope.turn.conversation:
+        if conversation := self.state.turn.conversation:
             await self.case.write(conversations.activate, self.case, conversation, tools)
 
     @contextmanager
     def extended_timeout(self) -> Iterator[None]:
-        before, began = self.grace, time.monotonic()
-        self.grace += self.scope.setup.limits.job_timeout
+        before, began = self.extra_seconds, time.monotonic()
+        self.extra_seconds += self.state.setup.limits.job_timeout
         try:
             yield
         finally:
-            self.grace = before + time.monotonic() - began
+            self.extra_seconds = before + time.monotonic() - began
 
     def move_to_background(self) -> None:
-        self.scope.setup.background.wanted.setdefault(self._id, self._asked_by)
+        self.state.setup.background.wanted.setdefault(self._id, self._asked_by)
 
     def progress(self, text: str, fraction: float | None = None) -> None:
         if not self._stopped:
-            self._loop.call_soon_threadsafe(self.scope.setup.emit, CallProgress(self._id, Progress(text, fraction)))
+            self._loop.call_soon_threadsafe(self.state.setup.emit, CallProgress(self._id, Progress(text, fraction)))
 
     def check_cancelled(self) -> None:
         if self._stopped:
@@ -95,24 +95,24 @@ class RunningCall:
 
     def write(self, chunk: bytes) -> None:
         self.check_cancelled()
-        room = self.output_limit - self._spool.tally.size
-        self._spool.write(chunk[:room])
+        room = self.output_limit - self._writer.tally.size
+        self._writer.write(chunk[:room])
         if len(chunk) > room:
             raise ToolError(f"The output passed the limit of {byte_size(self.output_limit)}, so the call was ended.")
 
     def written(self) -> tuple[str, int, int]:
-        tally = self._spool.tally
-        return tally.sha256, tally.size, tally.lines
+        output = self._writer.tally
+        return output.sha256, output.size, output.lines
 
     def on_stop(self, action: Callable[[], object]) -> None:
-        with self._guard:
+        with self._lock:
             if not self._stopped:
                 self._on_stop.append(action)
                 return
         action()
 
     def stop(self) -> None:
-        with self._guard:
+        with self._lock:
             self._stopped = True
             actions, self._on_stop = self._on_stop, []
         for action in actions:

@@ -1,4 +1,4 @@
-"""The claim check of each answer, on the record, and the one request to repair it."""
+"""Run and store the claim check of each answer, and ask the model to repair an answer that fails it."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -25,7 +25,10 @@ _NAMED_IN_A_REPAIR = 12
 
 
 async def check_answer(turn: Turn, message: Message) -> list[Claim]:
-    """Returns the claims that are unsupported."""
+    """Check an answer against the evidence, store the result, and return the unsupported claims.
+
+    Raises `ToolError` if the check cannot run.
+    """
     if not message.text.strip():
         return []
     case = turn.setup.case
@@ -43,12 +46,15 @@ async def check_answer(turn: Turn, message: Message) -> list[Claim]:
 
 
 async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
-    """The request is Casework's own message, so the values in it never count as given by the analyst."""
+    """Store and return a message that asks the model to correct the unsupported claims.
+
+    Casework is its author, so the values in it never count as given by the analyst.
+    """
     faults = dict.fromkeys(f"- {remark(claim)}" for claim in unsupported)
     listed = "\n".join(list(faults)[:_NAMED_IN_A_REPAIR])
     text = Template(resource_text("prompts/repair.md").strip()).substitute(values=listed)
     if turn.scope.guide:
-        turn.scope.guide.doubt()
+        turn.scope.guide.require_new_answer()
     return (await turn.answer(Author.HARNESS, text))[0]
 
 

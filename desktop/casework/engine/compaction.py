@@ -1,8 +1,12 @@
-"""Making room in the model's window. It changes only what the model is sent, and leaves pointers to the rest."""
+"""Shorten the history so that it fits the context window.
+
+This changes only what the model is sent. Nothing stored is removed, and the model is given the ids of what it no longer
+sees.
+"""
 
 from casework.engine import summaries
 from casework.engine.context_window import ContextWindow
-from casework.engine.history import HistoryEntry, number
+from casework.engine.history import HistoryEntry, message_number
 from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.conversations import Message
@@ -11,34 +15,37 @@ from casework.records.ports import Provider
 from casework.records.updates import MessageSaved, Progress
 from casework.store import conversations
 
-# Parts of the room. Each compaction voids a server's cache, so one frees enough to last for a while.
+# Fractions of the room for history: for the recent messages, for the latest one, and the size above which a summary is
+# written. Each compaction invalidates the provider's prompt cache, so it frees enough to last for a while.
 _RECENT = 0.35
 _LATEST = 0.6
 _ENOUGH = 0.7
-_READING_BACK = ("history__search",)
+_HISTORY_TOOLS = ("history__search",)
 
 
 async def make_room(turn: Turn, provider: Provider, context: ContextWindow, *, refused: bool = False) -> bool:
-    """First fold old previews, then summarise. `refused` says that the provider found it too long, whatever we count.
+    """Shorten the history if it does not fit, and return whether it is shorter now.
 
-    Returns whether the history is shorter now.
+    Old previews are first replaced by their evidence ids. If that is not enough, old messages are summarised. `refused`
+    means that the provider rejected the request as too long, so it is shortened whatever the estimate says.
     """
     before = context.tokens(context.entries)
     room = min(context.room, round(before * _LATEST)) if refused else context.room
     question = [entry for entry in context.entries if _is_question(entry, turn)]
     if before <= room or (context.tokens(question) > context.room and not refused):
         return False
-    # A summary and the tool that reads behind it take room too, so in a small window even the latest may have to go.
+    # A summary and the history search tool need room too. In a small context window, the second pass may therefore
+    # remove even the latest message.
     for kept in (room, 0):
         room = min(room, context.room)
-        if context.tokens(context.entries) > room and (through := _last_of_the_old(context, kept, question)):
+        if context.tokens(context.entries) > room and (through := _newest_to_compact(context, kept, question)):
             await _shrink(turn, provider, context, through, room)
     return context.tokens(context.entries) < before
 
 
 async def _shrink(turn: Turn, provider: Provider, context: ContextWindow, through: str, room: int) -> None:
     case, conversation = turn.setup.case, context.history.conversation
-    if number(through) > number(case.conversations.get(conversation).folded_through):
+    if message_number(through) > message_number(case.conversations.get(conversation).folded_through):
         await case.write(case.conversations.change, "folded", conversation, folded_through=through)
         await context.load()
     if context.tokens(context.entries) > room * _ENOUGH:
@@ -46,12 +53,12 @@ async def _shrink(turn: Turn, provider: Provider, context: ContextWindow, throug
 
 
 async def summarise(turn: Turn, provider: Provider, context: ContextWindow, through: str, tokens: int) -> None:
-    """Put a summary in the place of every message up to `through`."""
+    """Store a summary that replaces, for the model, every message up to the id `through`."""
     case, conversation = turn.setup.case, context.history.conversation
     old = [
         each
         for each in context.entries
-        if each.message and (_is_summary(each) or number(each.message.id) <= number(through))
+        if each.message and (_is_summary(each) or message_number(each.message.id) <= message_number(through))
     ]
     turn.setup.emit(Progress("Condensing earlier messages"))
     text = await summaries.write(turn, provider, context, old, through, tokens)
@@ -65,16 +72,19 @@ async def summarise(turn: Turn, provider: Provider, context: ContextWindow, thro
     )
 
     def save() -> Message:
-        conversations.activate(case, conversation, _READING_BACK)
+        conversations.activate(case, conversation, _HISTORY_TOOLS)
         return case.messages.add("condensed", summary)
 
     turn.setup.emit(MessageSaved(await case.write(save)))
     await context.load()
-    context.take_stock()
+    context.refresh_tools()
 
 
-def _last_of_the_old(context: ContextWindow, room: int, question: list[HistoryEntry]) -> str | None:
-    """The newest message before those that stay word for word. The latest stays if it can: it may be unread."""
+def _newest_to_compact(context: ContextWindow, room: int, question: list[HistoryEntry]) -> str | None:
+    """Return the id of the newest message to compact, or None.
+
+    Later messages stay word for word. The latest message stays if possible, because the model may not have read it yet.
+    """
     spent = 0
     room -= context.tokens(question)
     for entry in reversed(context.entries):

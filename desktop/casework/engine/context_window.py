@@ -1,4 +1,4 @@
-"""The next request of a turn, and its cost against the model's window."""
+"""Build the next request of a turn, and estimate how much of the context window it uses."""
 
 import math
 from collections.abc import Sequence
@@ -18,37 +18,45 @@ from casework.system.threads import in_thread
 
 _SLOW_PREVIEW = 250
 _SMALLEST_PREVIEW = 100
-# What a chat template adds around the tools.
+# The tokens that a chat template adds around the tools.
 _FRAMING = 80
 _MARGIN = 1.03
-# A count further than this from the estimate is of something else, such as only the part that was not cached.
-_BELIEVABLE = (0.55, 4)
+# The accepted range of the provider's count divided by the estimate. A count outside it measures something else, such
+# as only the part that was not cached.
+_PLAUSIBLE = (0.55, 4)
 
 
 def preview_tokens(model: ModelFacts, setting: int, calls: int = 1) -> int:
-    """Less for a slow model, for a small window, and for each of many calls in one reply."""
+    """Return the token limit of one preview.
+
+    It is lower than the setting for a slow model, for a small context window, and when one reply has many calls.
+    """
     share = min(setting, model.window // 8, model.window // (3 * max(calls, 1)))
     return max(_SMALLEST_PREVIEW, min(share, _SLOW_PREVIEW) if model.slow else share)
 
 
 class ContextWindow:
-    """Its counts are estimates, times `scale`, which the provider's own counts correct."""
+    """The instructions, tools and history that the next request will send, with their token counts.
 
-    def __init__(self, scope: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
-        assert scope.turn.conversation is not None
+    The counts are estimates multiplied by `scale`, which is corrected from the provider's own counts.
+    """
+
+    def __init__(self, state: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
+        assert state.turn.conversation is not None
         self.model, self.scale = model, scale
-        self.history = ConversationHistory(scope.setup.case, scope.turn.conversation, model.takes_images)
+        self.history = ConversationHistory(state.setup.case, state.turn.conversation, model.takes_images)
         self.entries: list[HistoryEntry] = []
-        self.offer = ToolSelection(())
-        self.instructions = self._opening = instructions
+        self.selection = ToolSelection(())
+        self.instructions = self._base_instructions = instructions
         self._instruction_tokens = estimate(instructions)
-        self._stock: object = None
-        self._scope = scope
+        self._selected_from: object = None
+        self._state = state
         self._window = model.window
 
     async def load(self) -> None:
+        """Read the history from the case, replacing `entries`."""
         entries = await in_thread(self.history.load)
-        # Each keeps its count, so that a long history is not gone through on the window's thread.
+        # Each entry caches its count. Count here, so that a long history does not block the window's thread.
         await in_thread(self.tokens, entries)
         self.entries = entries
 
@@ -58,15 +66,15 @@ class ContextWindow:
         elif message.text.strip() or calls:
             self.entries.append(self.history.entry(message, calls))
 
-    def take_stock(self) -> None:
-        """Follow the switches and servers as they are now."""
-        catalog, conversation = self._scope.setup.catalog, self._scope.conversation()
+    def refresh_tools(self) -> None:
+        """Update the offered tools and the instructions from the current switches and servers."""
+        catalog, conversation = self._state.setup.catalog, self._state.conversation()
         enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
-        if self._scope.guide:
-            self.offer = self._scope.guide.offer(enabled, activated)
-        elif (stock := (enabled, activated, catalog.guidance(conversation))) != self._stock:
-            self._stock, self.offer = stock, tool_selection.offer(enabled, activated, self.model)
-            self.instructions = "\n".join(filter(None, [self._opening, *stock[2], self.offer.index]))
+        if self._state.guide:
+            self.selection = self._state.guide.select(enabled, activated)
+        elif (inputs := (enabled, activated, catalog.guidance(conversation))) != self._selected_from:
+            self._selected_from, self.selection = inputs, tool_selection.select(enabled, activated, self.model)
+            self.instructions = "\n".join(filter(None, [self._base_instructions, *inputs[2], self.selection.index]))
             self._instruction_tokens = estimate(self.instructions)
 
     def tokens(self, entries: Sequence[HistoryEntry]) -> int:
@@ -77,7 +85,7 @@ class ContextWindow:
         memory = self.tokens([entry for entry in self.entries if entry.message is None])
         return ContextUsed(
             instructions=self._scaled(self._instruction_tokens),
-            tools=self._scaled(self.offer.tokens + _FRAMING * bool(self.offer.tools)),
+            tools=self._scaled(self.selection.tokens + (_FRAMING if self.selection.tools else 0)),
             memory=memory,
             history=self.tokens(self.entries) - memory,
             reserve=max(self.model.reply_tokens, min(self._window // 8, 4096)),
@@ -88,31 +96,35 @@ class ContextWindow:
 
     @property
     def room(self) -> int:
-        """For the entries."""
+        """Return the tokens that are left for the history entries."""
         used = self.used
         return used.window - used.reserve - used.instructions - used.tools
 
     def request(self) -> ModelRequest:
-        # A window that is only assumed refuses nothing: the server knows better.
+        """Return the next request. Raises `ContextOverflowError` if it cannot fit the context window."""
+        # If the size of the context window is only assumed, send the request and let the server decide.
         if (used := self.used).total + used.reserve > self.model.window and not used.assumed:
             raise ContextOverflowError(
                 f"The request needs about {used.total:,} tokens and room for a reply, but the model's window is "
                 f"{self.model.window:,}. Ask in fewer words, attach long text as a file, or choose a larger model."
             )
-        parts, guide = [entry.part for entry in self.entries], self._scope.guide
+        parts, guide = [entry.part for entry in self.entries], self._state.guide
         if guide:
             parts = [UserPart(without_marks(part.text)) if isinstance(part, UserPart) else part for part in parts]
-        return ModelRequest(self.instructions, tuple(parts), self.offer.tools, guide.opening if guide else "")
+        return ModelRequest(self.instructions, tuple(parts), self.selection.tools, guide.opening if guide else "")
 
-    def correct(self, usage: TokenUsage) -> bool:
-        """From what the provider counted of the request as it stands. Returns whether it was believed."""
+    def calibrate(self, usage: TokenUsage) -> bool:
+        """Adjust `scale` from the provider's count of the current request. Return whether the count was plausible."""
         ratio = usage.input_tokens / (self.used.total / self.scale)
-        if believed := _BELIEVABLE[0] <= ratio <= _BELIEVABLE[1]:
+        if plausible := _PLAUSIBLE[0] <= ratio <= _PLAUSIBLE[1]:
             self.scale = ratio * _MARGIN
-        return believed
+        return plausible
 
-    def overflowed(self, named: int | None) -> None:
-        """The provider has refused the request as it stands, so for this turn the window is taken to be smaller."""
+    def shrink_after_overflow(self, named: int | None) -> None:
+        """Use a smaller context window for the rest of the turn, since the provider rejected the current request.
+
+        `named` is the size that the provider gave, if any.
+        """
         self._window = min(self._window, named or self._window, self.used.total)
 
     def _scaled(self, tokens: int) -> int:

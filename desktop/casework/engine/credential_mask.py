@@ -1,4 +1,4 @@
-"""Keeping the app's own credentials out of what the model, the log and the record's prose are given."""
+"""Hide Casework's own credentials in text that goes to the model, the error log or the fields of a record."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from casework.system.secret_encodings import EncodedSecret, spellings_of
 
-# Local servers take placeholders such as "none" for a key. Masking those would only blot out evidence.
+# Local servers accept placeholders such as "none" as a key. Masking such short values would only hide evidence.
 _SHORTEST = 8
 # A shorter piece matches by chance too often.
 _SHORTEST_PIECE = 4
@@ -17,35 +17,41 @@ _LINE_NUMBER = re.compile(r"(?:\d+[:-] )*")
 
 
 class CredentialMask:
-    """A mask is as long as what it hides, so that columns still count as they do in the raw output."""
+    """Hides credentials in text, in their plain and encoded forms.
+
+    The replacement is as long as the hidden text, so that column numbers match those of the raw output.
+    """
 
     def __init__(self, credentials: Iterable[str]) -> None:
         values = {line.strip() for value in credentials for line in value.splitlines()}
         self._values = {value for value in values if len(value) >= _SHORTEST}
-        self._spellings = [spelling for value in self._values for spelling in _distinct_spellings(value)]
+        self._encodings = [encoding for value in self._values for encoding in _distinct_encodings(value)]
         # Twice, for UTF-16.
-        self.longest = 2 * max((spelling.longest for spelling in self._spellings), default=0)
+        self.longest = 2 * max((encoding.longest for encoding in self._encodings), default=0)
 
     def over(self, text: str, *, excerpt: bool = False) -> str:
-        """`excerpt` says that the text is a line which may have been cut at either end, through a credential."""
-        if not self._spellings:
+        """Return the text with every credential hidden.
+
+        Set `excerpt` if the text is a line that may have been cut at either end, in the middle of a credential.
+        """
+        if not self._encodings:
             return text
         # UTF-16 that came with no byte-order mark reads as text with a NUL beside each character.
         plain = text.replace("\0", "")
         spans = sorted([*self._whole(plain), *self._pieces(plain, excerpt)])
         if spans and plain != text:
-            places = [place for place, character in enumerate(text) if character != "\0"]
-            spans = [(places[start], places[end - 1] + 1) for start, end in spans]
+            positions = [position for position, character in enumerate(text) if character != "\0"]
+            spans = [(positions[start], positions[end - 1] + 1) for start, end in spans]
         for start, end in _merged(spans):
-            cover = _LABEL.ljust(end - start, "*") if end - start >= len(_LABEL) else "*" * (end - start)
-            text = text[:start] + cover + text[end:]
+            replacement = _LABEL.ljust(end - start, "*") if end - start >= len(_LABEL) else "*" * (end - start)
+            text = text[:start] + replacement + text[end:]
         return text
 
     def _whole(self, text: str) -> Iterator[tuple[int, int]]:
-        for spelling in self._spellings:
+        for encoding in self._encodings:
             # From the next character and not from the end of a match, since two matches can overlap.
             start = 0
-            while spelling.anchor in text and (found := spelling.pattern.search(text, start)):
+            while encoding.anchor in text and (found := encoding.pattern.search(text, start)):
                 yield found.span()
                 start = found.start() + 1
 
@@ -53,34 +59,34 @@ class CredentialMask:
         """Find the start of a credential at the end of the line, and the rest of one at its start."""
         numbered = _LINE_NUMBER.match(line)
         starts = {0, numbered.end() if numbered else 0}
-        for spelling in self._spellings:
-            encoded = spelling.text not in self._values
+        for encoding in self._encodings:
+            encoded = encoding.text not in self._values
             shortest = _SHORTEST_ENCODED_PIECE if encoded else _SHORTEST_PIECE
             if excerpt:
-                for value in spelling.uniformly_escaped:
+                for value in encoding.uniformly_escaped:
                     yield from _at_edges(value, line, starts, shortest)
             elif encoded:
                 # Base64 and hex are often wrapped, so any line may hold a piece.
-                yield from _at_edges(spelling.text, line, starts, shortest)
+                yield from _at_edges(encoding.text, line, starts, shortest)
 
 
 @lru_cache(maxsize=256)
-def _distinct_spellings(value: str) -> list[EncodedSecret]:
-    return list({spelling.text: spelling for spelling in spellings_of(value)}.values())
+def _distinct_encodings(value: str) -> list[EncodedSecret]:
+    return list({encoding.text: encoding for encoding in spellings_of(value)}.values())
 
 
 def _at_edges(value: str, line: str, starts: Iterable[int], shortest: int) -> Iterator[tuple[int, int]]:
-    for at in _places(line, value[:shortest], max(0, len(line) - len(value))):
+    for at in _positions(line, value[:shortest], max(0, len(line) - len(value))):
         if value.startswith(line[at:]):
             yield at, len(line)
     for start in starts:
         if len(opening := line[start : start + shortest]) == shortest:
-            for at in _places(value, opening, 0):
+            for at in _positions(value, opening, 0):
                 if value.startswith(piece := line[start : start + len(value) - at], at):
                     yield start, start + len(piece)
 
 
-def _places(text: str, part: str, start: int) -> Iterator[int]:
+def _positions(text: str, part: str, start: int) -> Iterator[int]:
     while (start := text.find(part, start)) >= 0:
         yield start
         start += 1

@@ -22,56 +22,62 @@ log = logging.getLogger(__name__)
 
 
 class ToolExecution:
-    """A tool at work, from the moment that this is made."""
+    """One run of a tool. The tool starts as soon as this object is created."""
 
-    def __init__(self, scope: TurnState, call: Call, judgement: CheckedCall) -> None:
+    def __init__(self, state: TurnState, call: Call, checked: CheckedCall) -> None:
         self.call = call
-        self._case = scope.setup.case
-        self._judgement = judgement
-        self._spool = self._case.blobs.spool()
-        self._context = RunningCall(scope, call, judgement.effects, self._spool)
-        self._began = scope.clock.read()
+        self._case = state.setup.case
+        self._checked = checked
+        self._writer = self._case.blobs.spool()
+        self._context = RunningCall(state, call, checked.effects, self._writer)
+        self._began = state.timer.read()
         self._work = asyncio.create_task(self._attempt())
 
     @property
-    def scope(self) -> TurnState:
-        return self._context.scope
+    def state(self) -> TurnState:
+        return self._context.state
 
-    def move_to(self, scope: TurnState) -> None:
-        self._began = scope.clock.read() - self._elapsed
-        self._context.scope = scope
+    def move_to(self, state: TurnState) -> None:
+        """Continue under another state, such as a job's, keeping the time already spent."""
+        self._began = state.timer.read() - self._elapsed
+        self._context.state = state
 
-    async def see_through(self, seconds: float, let_go: Callable[[], bool], if_stopped: str = "Stopped.") -> bool:
-        """Wait for the end and save it, also when cancelled. On `let_go`, return False with the tool still at work."""
+    async def wait(self, seconds: float, stop_waiting: Callable[[], bool], if_stopped: str = "Stopped.") -> bool:
+        """Wait up to `seconds` for the tool to end, save the result, and return True.
+
+        The result is also saved if the waiting task is cancelled. If `stop_waiting` returns true first, return False
+        and leave the tool running.
+        """
         cut_short = None
         try:
             while not (await asyncio.wait([self._work], timeout=TICK))[0] and not self._is_late(seconds):
-                if let_go():
+                if stop_waiting():
                     return False
             if not self._work.done():
                 cut_short = _failure(CallStatus.TIMEOUT, f"The call passed its time limit of {seconds:g} s.")
         except BaseException:
-            halt = self.scope.halt
+            halt = self.state.halt
             status = CallStatus.TIMEOUT if halt and halt.reason is StopReason.TIME_BUDGET else CallStatus.CANCELLED
             await self.end(status, halt.cause if halt else if_stopped)
             raise
-        await to_the_end(asyncio.create_task(self._wind_up(cut_short)))
+        await to_the_end(asyncio.create_task(self._finish(cut_short)))
         return True
 
     async def end(self, status: CallStatus, cause: str) -> None:
+        """Stop the tool, and save its output so far with this status. If it has already ended, save its own result."""
         failure = _failure(status, f"{cause} The call had begun, so its effect is unknown.")
-        await to_the_end(asyncio.create_task(self._wind_up(failure)))
+        await to_the_end(asyncio.create_task(self._finish(failure)))
 
     @property
     def _elapsed(self) -> float:
-        return self.scope.clock.read() - self._began
+        return self.state.timer.read() - self._began
 
     def _is_late(self, seconds: float) -> bool:
-        return self._elapsed >= seconds + self._context.grace
+        return self._elapsed >= seconds + self._context.extra_seconds
 
     async def _attempt(self) -> ToolOutcome:
         try:
-            outcome = await self._judgement.published.tool.run(self._judgement.arguments, self._context)
+            outcome = await self._checked.registered.tool.run(self._checked.arguments, self._context)
         except CaseworkError as error:
             outcome = _failure(CallStatus.ERROR, str(error))
         except OSError as error:
@@ -82,46 +88,46 @@ class ToolExecution:
         return replace(outcome, error=await self._masked(outcome.error)) if outcome.error else outcome
 
     async def _masked(self, text: str) -> str:
-        """An error can quote a credential, and unlike raw output it goes into the record's fields."""
+        """Return an error text with credentials hidden. Unlike raw output, an error is stored in the call's fields."""
         try:
-            return await in_thread(lambda: CredentialMask(self.scope.setup.credentials()).over(text))
+            return await in_thread(lambda: CredentialMask(self.state.setup.credentials()).over(text))
         except CaseworkError as error:
             return f"The tool's error is withheld, since it could not be checked for credentials. {error}"
 
-    async def _wind_up(self, cut_short: ToolOutcome | None) -> None:
+    async def _finish(self, cut_short: ToolOutcome | None) -> None:
         if cut_short and self._work.cancel():
             await asyncio.wait([self._work])
             outcome = cut_short
         else:
             outcome = self._work.result()
-        elapsed, spool = round(self._elapsed * 1000), self._spool
+        elapsed, writer = round(self._elapsed * 1000), self._writer
         try:
-            if spool.inline is None:
+            if writer.inline is None:
                 with self._case.database.explaining():
-                    await in_thread(spool.seal)
+                    await in_thread(writer.seal)
             else:
-                spool.seal()
+                writer.seal()
             await self._case.write(self._save, outcome, elapsed)
         finally:
-            spool.discard()
+            writer.discard()
 
     def _save(self, outcome: ToolOutcome, elapsed: int) -> None:
-        tally = self._spool.tally
-        moved_on = self.scope.out_of_date() or self.scope.tool_config(self.call.tool) != self._judgement.tool_config
-        if moved_on and (outcome.status.succeeded or outcome.status is CallStatus.ERROR):
+        output = self._writer.tally
+        is_stale = self.state.out_of_date() or self.state.tool_config(self.call.tool) != self._checked.tool_config
+        if is_stale and (outcome.status.succeeded or outcome.status is CallStatus.ERROR):
             cause = "It finished after the conversation was stopped or archived, or its integration was changed."
             outcome = replace(outcome, status=CallStatus.STALE, error=f"{cause} {outcome.error or ''}".strip())
-        # A call that broke off has kept only the start of what it would have said.
-        broke_off = not outcome.summary and tally.size > 0
-        self._case.blobs.keep(self._spool)
+        # A call that ended early has written only the start of its output.
+        ended_early = not outcome.summary and output.size > 0
+        self._case.blobs.keep(self._writer)
         self._case.calls.change(
             "ended",
             self.call.id,
             expect={"status": CallStatus.RUNNING},
-            **asdict(replace(outcome, partial=outcome.partial or broke_off)),
-            sha256=tally.sha256,
-            size=tally.size,
-            lines=tally.lines,
+            **asdict(replace(outcome, partial=outcome.partial or ended_early)),
+            sha256=output.sha256,
+            size=output.size,
+            lines=output.lines,
             ended_at=now(),
             duration_ms=elapsed,
         )

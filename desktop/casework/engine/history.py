@@ -1,4 +1,4 @@
-"""A conversation as the model is sent it. Stored messages become request parts only here."""
+"""Turn a conversation's stored messages into the parts of a model request. No other module does this."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,7 +26,10 @@ _OPAQUE_CHARACTERS_A_TOKEN = 5
 
 
 class HistoryEntry(Struct, frozen=True, dict=True):
-    """A message with its calls and their results, which therefore cannot be parted. A brief has no message."""
+    """One message with its calls and their results, kept together so that compaction cannot separate them.
+
+    The entry for a memory prompt has no message.
+    """
 
     part: UserPart | ModelPart
     message: Message | None = None
@@ -43,22 +46,28 @@ class HistoryEntry(Struct, frozen=True, dict=True):
         return total
 
 
-def number(message: str | None) -> int:
+def message_number(message: str | None) -> int:
+    """Return the number in a message id such as M12, or 0 for None."""
     return int(message[1:]) if message else 0
 
 
 class ConversationHistory(Struct, frozen=True):
+    """Reads one conversation in the form in which the model is sent it."""
+
     case: Case
     conversation: str
     takes_images: bool
 
     def load(self) -> list[HistoryEntry]:
-        """Blocks. Until the next compaction, what this gives only ever grows at its end."""
+        """Return the entries of the conversation, oldest first.
+
+        Blocking: call it from a thread. Until the next compaction, later results only add entries at the end.
+        """
         case, here = self.case, self.conversation
         with case.database.snapshot():
             summary = case.messages.last("conversation = ? AND author = ?", [here, Author.SUMMARY])
-            start = number(summary.condenses) if summary else 0
-            folded = max(number(case.conversations.get(here).folded_through), start)
+            start = message_number(summary.condenses) if summary else 0
+            folded = max(message_number(case.conversations.get(here).folded_through), start)
             later = "conversation = ? AND number > ? AND author != ?"
             messages = case.messages.where(later, [here, start, Author.SUMMARY])
             calls = defaultdict(list)
@@ -67,19 +76,22 @@ class ConversationHistory(Struct, frozen=True):
             # The question that was being worked on stays word for word.
             asked = "turn = ? AND author = ? AND number <= ?"
             pinned = case.messages.where(asked, [summary.turn, Author.ANALYST, start]) if summary else []
-            briefs, withdrawn = self._briefs(messages, folded), turns.withdrawn(case, here)
+            prompts, withdrawn = self._memory_prompts(messages, folded), turns.withdrawn(case, here)
         entries = [self.entry(summary)] if summary else []
-        entries += [HistoryEntry(UserPart(briefs[0]))] if 0 in briefs else []
+        entries += [HistoryEntry(UserPart(prompts[0]))] if 0 in prompts else []
         for message in [*pinned, *messages]:
-            place = number(message.id)
-            entries += [HistoryEntry(UserPart(briefs[place]))] if place in briefs else []
+            position = message_number(message.id)
+            entries += [HistoryEntry(UserPart(prompts[position]))] if position in prompts else []
             is_withdrawn = message.turn in withdrawn and message.author is not Author.JOB
             if (message.text.strip() or calls[message.id]) and not is_withdrawn:
-                entries.append(self.entry(message, calls[message.id], folded=place <= folded))
+                entries.append(self.entry(message, calls[message.id], folded=position <= folded))
         return entries
 
     def entry(self, message: Message, calls: Sequence[Call] = (), *, folded: bool = False) -> HistoryEntry:
-        """Blocks if there are images to read."""
+        """Return the entry for a message and its calls.
+
+        This blocks if there are images to read. With `folded`, previews are replaced by their evidence ids.
+        """
         exchanges = tuple(self._exchange(call, folded) for call in calls)
         if message.author is Author.MODEL:
             return HistoryEntry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
@@ -87,25 +99,30 @@ class ConversationHistory(Struct, frozen=True):
         text = preview.of_command(message.text, [each.result for each in exchanges]) if is_command else message.text
         return HistoryEntry(UserPart(text), message, tuple(calls))
 
-    def _briefs(self, messages: Sequence[Message], folded: int) -> dict[int, str]:
-        """By the message that each comes before. None repeats the one before, and of the folded only the last stays."""
-        opening = {
-            message.turn: number(message.id) for message in reversed(messages) if message.author is Author.ANALYST
+    def _memory_prompts(self, messages: Sequence[Message], folded: int) -> dict[int, str]:
+        """Return the memory prompts, keyed by the number of the message that each comes before.
+
+        A prompt equal to the one before it is left out. Of those in the compacted part, only the last is kept.
+        """
+        questions = {
+            message.turn: message_number(message.id)
+            for message in reversed(messages)
+            if message.author is Author.ANALYST
         }
         ours = "turn IN (SELECT 'T' || number FROM turns WHERE conversation = ?)"
         placed: dict[int, str] = {}
-        for brief in self.case.memory.briefs.where(ours, [self.conversation]):
-            if brief.text != next(reversed(placed.values()), None):
-                place = opening.get(brief.turn, 0)
-                placed = {place: brief.text} if place <= folded else placed | {place: brief.text}
+        for prompt in self.case.memory.briefs.where(ours, [self.conversation]):
+            if prompt.text != next(reversed(placed.values()), None):
+                position = questions.get(prompt.turn, 0)
+                placed = {position: prompt.text} if position <= folded else placed | {position: prompt.text}
         return placed
 
     def _exchange(self, call: Call, folded: bool) -> ToolExchange:
-        assert call.preview is not None, "A result reaches the model only once its preview is on record."
+        assert call.preview is not None, "A result reaches the model only once its preview is stored."
         folded = folded and bool(call.size) and call.job is None
-        result = min(call.preview, preview.pointer(call), key=len) if folded else call.preview
-        runaway = call.valid is False and len(call.arguments_raw) > _LONGEST_INVALID
-        request = CallRequest(call.tool, "{}" if runaway else call.arguments_raw, call.wire_id)
+        result = min(call.preview, preview.reference(call), key=len) if folded else call.preview
+        oversized = call.valid is False and len(call.arguments_raw) > _LONGEST_INVALID
+        request = CallRequest(call.tool, "{}" if oversized else call.arguments_raw, call.wire_id)
         failed = not (call.status.succeeded or call.job)
         return ToolExchange(call.id, request, result, failed, () if folded else self._images(call))
 

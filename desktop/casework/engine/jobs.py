@@ -1,4 +1,4 @@
-"""A call that moves to the background, and the report of its end to the conversation."""
+"""Move a call to the background as a job, and report its result to the conversation when it ends."""
 
 import asyncio
 import logging
@@ -23,24 +23,27 @@ log = logging.getLogger(__name__)
 _CLOSED = "Casework was closed or told to stop."
 
 
-async def run_or_background(run: ToolExecution) -> None:
-    """Returns once the call has ended on the record, or has become a job."""
-    setup, call = run.scope.setup, run.call.id
+async def run_or_background(execution: ToolExecution) -> None:
+    """Wait until the call has ended and its result is stored, or until it has become a job."""
+    setup, call = execution.state.setup, execution.call.id
     try:
-        if not await run.see_through(setup.limits.call_timeout, lambda: call in setup.background.wanted):
-            await to_the_end(asyncio.create_task(_adopt(run, setup.background.wanted[call])))
+        if not await execution.wait(setup.limits.call_timeout, lambda: call in setup.background.wanted):
+            await to_the_end(asyncio.create_task(_start_job(execution, setup.background.wanted[call])))
     finally:
         setup.background.wanted.pop(call, None)
 
 
-async def report(scope: TurnState, *, in_turn: bool) -> list[Message]:
-    """Append the result of each job that has ended. While a turn runs, only that turn may, between its requests."""
-    setup, conversation = scope.setup, scope.turn.conversation
+async def report(state: TurnState, *, in_turn: bool) -> list[Message]:
+    """Add a message to the conversation for each job that has ended, and return the messages.
+
+    While a turn runs, only that turn may add them (`in_turn`), and it does so between its requests.
+    """
+    setup, conversation = state.setup, state.turn.conversation
     if conversation is None or not (ended := jobs.untold(setup.case, conversation)):
         return []
-    case, tokens = setup.case, scope.preview_tokens or setup.limits.preview_tokens
+    case, tokens = setup.case, state.preview_tokens or setup.limits.preview_tokens
 
-    def write_up() -> list[preview.OutputPreview]:
+    def build_previews() -> list[preview.OutputPreview]:
         mask = CredentialMask(setup.credentials())
         return [preview.of_job(case, case.calls.get(job.call), tokens, mask) for job in ended]
 
@@ -54,50 +57,52 @@ async def report(scope: TurnState, *, in_turn: bool) -> list[Message]:
         case.calls.change("shown", job.call, truncated=built.truncated)
         return said
 
-    previews = await in_thread(write_up)
+    previews = await in_thread(build_previews)
     messages = await case.write(lambda: list(filter(None, map(append, ended, previews))))
     for message in messages:
         setup.emit(MessageSaved(message))
     return messages
 
 
-async def _adopt(run: ToolExecution, owner: Author) -> None:
-    turn_scope, setup = run.scope, run.scope.setup
-    case, conversation = setup.case, turn_scope.conversation()
+async def _start_job(execution: ToolExecution, owner: Author) -> None:
+    turn_state, setup = execution.state, execution.state.setup
+    case, conversation = setup.case, turn_state.conversation()
 
     def begin() -> tuple[Job, ProcessLock]:
-        job, lock = jobs.begin(case, run.call, owner, setup.limits.job_timeout)
+        job, lock = jobs.begin(case, execution.call, owner, setup.limits.job_timeout)
         case.calls.change("shown", job.call, preview=preview.job_notice(job))
         return job, lock
 
     try:
         job, lock = await case.write(begin)
     except CaseworkError as error:
-        await run.end(CallStatus.ERROR, str(error))
+        await execution.end(CallStatus.ERROR, str(error))
         raise
-    archivings = conversation.times_archived if conversation else 0
-    run.move_to(JobState(setup, turn_scope.turn, preview_tokens=turn_scope.preview_tokens, times_archived=archivings))
-    setup.background.tasks[job.call] = task = asyncio.create_task(_carry_on(run, job, lock))
+    archived = conversation.times_archived if conversation else 0
+    execution.move_to(
+        JobState(setup, turn_state.turn, preview_tokens=turn_state.preview_tokens, times_archived=archived)
+    )
+    setup.background.tasks[job.call] = task = asyncio.create_task(_watch_job(execution, job, lock))
     task.add_done_callback(lambda _: setup.background.tasks.pop(job.call))
     setup.emit(JobChanged(job))
     # A task that is cancelled before its first step would never clean up.
     await asyncio.sleep(0)
 
 
-async def _carry_on(run: ToolExecution, job: Job, lock: ProcessLock) -> None:
-    case = run.scope.setup.case
+async def _watch_job(execution: ToolExecution, job: Job, lock: ProcessLock) -> None:
+    case = execution.state.setup.case
     try:
-        if not await run.see_through(job.limit_seconds, lambda: case.jobs.get(job.id).called_off, _CLOSED):
-            await run.end(CallStatus.CANCELLED, "The analyst cancelled the job.")
+        if not await execution.wait(job.limit_seconds, lambda: case.jobs.get(job.id).called_off, _CLOSED):
+            await execution.end(CallStatus.CANCELLED, "The analyst cancelled the job.")
     except CaseworkError:
         log.exception("The output of a job could not be saved")
     finally:
-        await to_the_end(asyncio.create_task(_conclude(run.scope, job, lock)))
+        await to_the_end(asyncio.create_task(_end_job(execution.state, job, lock)))
 
 
-async def _conclude(scope: TurnState, job: Job, lock: ProcessLock) -> None:
-    case, emit = scope.setup.case, scope.setup.emit
-    # If this cannot be written, the free lease has recovery write it later.
+async def _end_job(state: TurnState, job: Job, lock: ProcessLock) -> None:
+    case, emit = state.setup.case, state.setup.emit
+    # If this write fails, recovery later finds the lock free and stores the end of the job.
     with suppress(CaseworkError):
         try:
             job = await case.write(jobs.end, case, job)
@@ -105,4 +110,4 @@ async def _conclude(scope: TurnState, job: Job, lock: ProcessLock) -> None:
             lock.release()
         emit(CallChanged(case.calls.get(job.call)))
         emit(JobChanged(job))
-        await report(scope, in_turn=False)
+        await report(state, in_turn=False)

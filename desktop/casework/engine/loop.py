@@ -1,4 +1,4 @@
-"""The agent loop."""
+"""The agent loop: send a request, run the calls in the reply, and repeat until the model answers."""
 
 from casework.engine import jobs, validation
 from casework.engine.claim_check import check_answer, request_repair
@@ -12,7 +12,10 @@ from casework.records.ports import Provider
 
 
 async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
-    """Ask the model, run its calls, and go round until it answers or a limit is reached."""
+    """Ask the model and run its calls until it answers or a limit is reached.
+
+    Return how the turn ended. If the answer has unsupported claims, the model is asked once to repair it.
+    """
     pipeline, limits = turn.pipeline, turn.setup.limits
     context = await open_context(turn, provider)
     repaired = False
@@ -28,9 +31,9 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
         if reply.calls or reply.paused:
             calls = await pipeline.carry_out(reply.calls)
             calls = await pipeline.show(calls, preview_tokens(context.model, limits.preview_tokens, len(calls)))
-            if any(call.policy == validation.REPETITION for call in calls):
+            if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
                 return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
-            # It may have had only the tool's name to go by.
+            # A call may be invalid because the model knew only the tool's name, so send it the schema.
             await turn.activate([call.tool for call in calls if call.status is CallStatus.INVALID])
             await context.add(reply.message, calls)
             continue

@@ -1,4 +1,4 @@
-"""What the model is told of the case's memory in each turn, within a fixed budget."""
+"""Write the text that tells the model about case memory in each turn, within a token budget."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from casework.analysis.tokens import estimate
 from casework.engine.credential_mask import CredentialMask
-from casework.engine.preview import steadily_fenced
+from casework.engine.preview import stably_fenced
 from casework.records.conversations import Conversation
 from casework.records.formatting import counted, shortened
 from casework.records.memory import (
@@ -48,45 +48,46 @@ class _Section(Struct, frozen=True):
 
 
 def budget(model: ModelFacts) -> int:
+    """Return the number of tokens that the memory prompt may use for this model."""
     return max(_SMALLEST, min(SLOW_TOKENS if model.slow else TOKENS, model.window // 12))
 
 
 def compose(case: Case, conversation: str | None, analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
-    """Blocks. It is "" where there is nothing to say."""
+    """Return the memory prompt, or "" if there is nothing to say. Blocking: call it from a thread."""
 
     def clip(text: str) -> str:
-        # On one line, or the rest of a draft could pass for a confirmed finding.
+        # Keep each item on one line. Otherwise a later line of a draft could look like a confirmed finding.
         return shortened(" ".join(mask.over(text).split()), tokens // 3)
 
-    standing = _standing(analyst, tokens // 3, mask)
+    analyst_text = _analyst_text(analyst, tokens // 3, mask)
     with case.database.snapshot():
         sections = _sections(case, conversation, analyst, clip)
     # A line of each kind in turn, so that a thousand entities cannot crowd out one to-do.
-    rounds = zip_longest(*([(place, line) for line in each.lines] for place, each in enumerate(sections)))
+    rounds = zip_longest(*([(index, line) for line in each.lines] for index, each in enumerate(sections)))
     chosen: list[tuple[int, str]] = []
-    text = _written(standing, sections, chosen)
+    text = _render(analyst_text, sections, chosen)
     for candidate in (each for row in rounds for each in row if each):
         if estimate(text) + estimate(candidate[1]) <= tokens:
-            longer = _written(standing, sections, [*chosen, candidate])
+            longer = _render(analyst_text, sections, [*chosen, candidate])
             if estimate(longer) <= tokens:
                 chosen, text = [*chosen, candidate], longer
     return text
 
 
-def _written(standing: str, sections: Sequence[_Section], chosen: Sequence[tuple[int, str]]) -> str:
-    places = [place for place, _ in chosen]
-    missing = [(each, each.total - places.count(place)) for place, each in enumerate(sections)]
+def _render(analyst_text: str, sections: Sequence[_Section], chosen: Sequence[tuple[int, str]]) -> str:
+    indexes = [index for index, _ in chosen]
+    missing = [(each, each.total - indexes.count(index)) for index, each in enumerate(sections)]
     left_out = ", ".join(counted(count, each.noun, each.plural) for each, count in missing if count)
     data = "\n".join(line for _, line in sorted(chosen, key=lambda pair: pair[0]))
     parts = [
-        standing,
-        data and _wording("memory", data=steadily_fenced(data)),
+        analyst_text,
+        data and _wording("memory", data=stably_fenced(data)),
         left_out and _wording("left_out", text=left_out),
     ]
     return "\n".join(filter(None, parts))
 
 
-def _standing(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
+def _analyst_text(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
     given = {
         "time_zone": analyst.time_zone,
         "address_ranges": ", ".join(analyst.address_ranges),
@@ -98,15 +99,15 @@ def _standing(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> st
         return text
     rest = f"\n{_wording('notes_cut')}"
     length = bisect_right(range(1, len(text)), tokens, key=lambda end: estimate(text[:end] + rest))
-    # Never through a word: half of an address range would be another range.
+    # Cut between words, because half of an address range would be another range.
     return text[:length].rpartition(" ")[0] + rest
 
 
 def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, clip: _Clip) -> list[_Section]:
-    def section(kind: type[MemoryItem], condition: str, marks: Callable[[Any], list[str]]) -> _Section:
+    def section(kind: type[MemoryItem], condition: str, labels: Callable[[Any], list[str]]) -> _Section:
         table, condition = case.memory.of(kind), f"{LIVE} AND {condition}"
         items = table.where(condition, order=ORDERS[kind], limit=_MOST_OF_A_KIND)
-        lines = [_line(item, marks(item), clip) for item in items]
+        lines = [_line(item, labels(item), clip) for item in items]
         return _Section(table.layout.noun, "entities" if kind is Entity else "", table.count(condition), lines)
 
     return [
@@ -114,21 +115,21 @@ def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, cl
         section(Todo, "state != 'done'", _of_todo),
         section(OpenQuestion, "answer IS NULL", lambda _: ["open question"]),
         section(Entity, "1", lambda entity: _of_entity(entity, analyst)),
-        _siblings(case, conversation, clip),
+        _other_conversations(case, conversation, clip),
         _Section("event", "", case.memory.of(TimelineEvent).count(LIVE)),
         _Section("relation", "", case.memory.of(Relation).count(LIVE)),
     ]
 
 
-def _line(item: MemoryItem, marks: Sequence[str], clip: _Clip) -> str:
+def _line(item: MemoryItem, labels: Sequence[str], clip: _Clip) -> str:
     cited = f" [{', '.join(item.evidence[:_MOST_CITED])}]" if item.evidence else ""
-    return f"{item.id} {', '.join(filter(None, marks))}: {clip(item.headline)}{cited}"
+    return f"{item.id} {', '.join(filter(None, labels))}: {clip(item.headline)}{cited}"
 
 
 def _of_finding(finding: Finding) -> list[str]:
-    doubted = finding.assessment and any(claim.verdict.warns for claim in finding.assessment.claims)
+    has_warning = finding.assessment and any(claim.verdict.warns for claim in finding.assessment.claims)
     replaces = f"would replace {finding.replaces}" if finding.replaces and finding.state == "draft" else ""
-    return [f"{finding.state} finding", replaces, "not all in its evidence" if doubted else ""]
+    return [f"{finding.state} finding", replaces, "not all in its evidence" if has_warning else ""]
 
 
 def _of_todo(todo: Todo) -> list[str]:
@@ -141,7 +142,7 @@ def _of_entity(entity: Entity, analyst: AnalystSettings) -> list[str]:
     return [entity.kind, verdict, "ours" if analyst.owns(entity.value) else ""]
 
 
-def _siblings(case: Case, conversation: str | None, clip: _Clip) -> _Section:
+def _other_conversations(case: Case, conversation: str | None, clip: _Clip) -> _Section:
     def line(other: Conversation) -> str:
         state = conversation_state(other, case.turns.last("conversation = ?", [other.id]))
         return f"{other.id} conversation, {state}: {shortened(clip(other.title), _LONGEST_TITLE)}"

@@ -30,6 +30,8 @@ CUT_SHORT = {
 
 
 class ModelReply(Struct, frozen=True):
+    """A stored reply of the model, with the calls that it asks for."""
+
     message: Message
     calls: list[Call]
     # How the turn must end, if the provider did not say that the reply was finished.
@@ -39,16 +41,21 @@ class ModelReply(Struct, frozen=True):
 
 
 async def next_reply(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
+    """Send the next request of the turn, compacting the history if needed, and return the stored reply.
+
+    Raises `ContextOverflowError` if the request cannot be made to fit, `ProviderError` if no reply began, and
+    `DeclinedError` if the case may not be sent to this model.
+    """
     require_may_send(turn, provider)
-    context.take_stock()
+    context.refresh_tools()
     await make_room(turn, provider, context)
-    # Raises, with no step counted, if it still cannot fit.
+    # This raises before the step is counted if the request still does not fit.
     context.request()
     turn.totals.steps += 1
     try:
         return await _send(turn, provider, context)
     except ContextOverflowError as error:
-        context.overflowed(error.window)
+        context.shrink_after_overflow(error.window)
         if not await make_room(turn, provider, context, refused=True):
             raise
     return await _send(turn, provider, context)
@@ -63,14 +70,15 @@ async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> Model
         )
     require_may_send(turn, provider)
     turn.setup.emit(context.used)
-    reply = await listen(turn, provider, request)
-    if context.correct(reply.usage):
+    reply = await _stream_reply(turn, provider, request)
+    if context.calibrate(reply.usage):
         turn.totals.token_scale = round(context.scale * 100)
     turn.totals.schema_tokens += context.used.tools
     return reply
 
 
-async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> ModelReply:
+async def _stream_reply(turn: Turn, provider: Provider, request: ModelRequest) -> ModelReply:
+    """Stream one reply, emit its pieces, and store it. If the turn is cancelled, store the text so far."""
     text, reasoning, pieces = "", "", count(1)
     began = thought_until = time.monotonic()
     end = ReplyEnd(StopSignal.BROKEN)
@@ -91,18 +99,18 @@ async def listen(turn: Turn, provider: Provider, request: ModelRequest) -> Model
                     reasoning += item.text
                     thought_until = time.monotonic()
                 turn.setup.emit(item)
-                # Hundreds can come in one packet, and the window runs only while we wait.
+                # Hundreds of pieces can arrive in one packet, and the window can redraw only while this task waits.
                 if next(pieces) % _PIECES_AT_A_TIME == 0:
                     await asyncio.sleep(0)
                 if len(text) + len(reasoning) > _LONGEST:
                     end = ReplyEnd(StopSignal.LENGTH, problem=f"The reply passed {_LONGEST:,} characters.")
                     break
     except asyncio.CancelledError:
-        # What the analyst has already read stays on record.
+        # Store what the analyst has already read.
         if text or reasoning:
             await save()
         raise
     turn.totals.add(end.usage)
-    ending = CUT_SHORT.get(end.signal)
-    cut_short = ending and TurnOutcome(ending.reason, end.problem or ending.cause)
+    outcome = CUT_SHORT.get(end.signal)
+    cut_short = outcome and TurnOutcome(outcome.reason, end.problem or outcome.cause)
     return ModelReply(*await save(), cut_short, end.signal is StopSignal.PAUSED, end.usage)

@@ -1,4 +1,13 @@
-"""The one path of a tool call, from its recorded request to the preview that the model sees."""
+"""The path that every tool call takes, from its request to the preview that the model sees.
+
+1. Record the request.
+2. Find the tool and validate the arguments (`validation.py`).
+3. Decide policy (`policy.py`).
+4. Ask the analyst, if policy requires it (`approval.py`).
+5. Run the tool (`execution.py`).
+6. Save its output and outcome (`execution.py`).
+7. Build and save the preview (`preview.py`).
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -18,24 +27,29 @@ from casework.records.formatting import now
 from casework.records.updates import CallChanged
 from casework.system.threads import in_thread
 
-_SIDE_BY_SIDE = 8
+_MOST_IN_PARALLEL = 8
 
 
-class _Cleared(Struct, frozen=True):
+class _PendingCall(Struct, frozen=True):
     call: Call
-    judgement: CheckedCall
+    checked: CheckedCall
 
 
 class CallPipeline:
-    def __init__(self, scope: TurnState) -> None:
-        self._scope = scope
-        self._case = scope.setup.case
+    """Takes the calls of one turn through the seven steps."""
+
+    def __init__(self, state: TurnState) -> None:
+        self._state = state
+        self._case = state.setup.case
         self._previous: list[tuple[str, str]] = []
-        self._slots = asyncio.Semaphore(_SIDE_BY_SIDE)
+        self._slots = asyncio.Semaphore(_MOST_IN_PARALLEL)
 
     def record(self, requests: Sequence[CallRequest], asked_by: Author, message: str | None) -> list[Call]:
-        """Step 1, inside the caller's transaction: every request gets its id, whatever becomes of it."""
-        turn = self._scope.turn
+        """Store each request and return the new calls (step 1).
+
+        Call it inside a transaction. Every request gets an evidence id, even if it never runs.
+        """
+        turn = self._state.turn
         calls = (
             Call(
                 turn=turn.id,
@@ -51,35 +65,38 @@ class CallPipeline:
         return [self._case.calls.add("requested", call) for call in calls]
 
     async def carry_out(self, calls: Sequence[Call]) -> list[Call]:
-        """Steps 2 to 6 for the calls of one reply. Returns their records as they ended."""
+        """Validate, approve, run and save the calls of one reply (steps 2 to 6), and return their updated records.
+
+        Consecutive read-only calls run in parallel. Every other call runs alone, in order.
+        """
         repeats = self._repeats(calls)
-        judged = await in_thread(lambda: [validation.check_call(self._scope, call) for call in calls])
-        decided = await self._case.write(lambda: list(map(self._decide, calls, judged, repeats)))
+        checks = await in_thread(lambda: [validation.check_call(self._state, call) for call in calls])
+        decided = await self._case.write(lambda: list(map(self._decide, calls, checks, repeats)))
         self.announce(decided)
         waiting = [
-            _Cleared(call, judgement)
-            for call, judgement in zip(decided, judged, strict=True)
-            if call.status is CallStatus.RUNNING and isinstance(judgement, CheckedCall)
+            _PendingCall(call, checked)
+            for call, checked in zip(decided, checks, strict=True)
+            if call.status is CallStatus.RUNNING and isinstance(checked, CheckedCall)
         ]
-        cleared = await self._ask(waiting)
-        # Once a person has been waited for, or anything has run, an earlier judgement may no longer hold.
-        judge_again = any(entry.judgement.ruling.decision is Decision.ASK for entry in waiting)
+        allowed = await self._ask(waiting)
+        # After waiting for the analyst, or after any call has run, an earlier check may be out of date.
+        recheck = any(entry.checked.policy.decision is Decision.ASK for entry in waiting)
         written: set[str] = set()
-        for read_only, group in groupby(cleared, key=lambda entry: entry.judgement.read_only):
+        for read_only, group in groupby(allowed, key=lambda entry: entry.checked.read_only):
             for batch in [list(group)] if read_only else [[entry] for entry in group]:
-                await self._run_together(batch, judge_again, written)
-                written |= {each.target for each in batch[0].judgement.effects if each.kind is EffectKind.WRITE}
-                judge_again = True
+                await self._run_together(batch, recheck, written)
+                written |= {each.target for each in batch[0].checked.effects if each.kind is EffectKind.WRITE}
+                recheck = True
         return [self._case.calls.get(call.id) for call in calls]
 
     async def discard(self, calls: Sequence[Call], problem: str) -> list[Call]:
-        """End calls that came in a reply which was cut off. However whole they look, none runs."""
+        """End the calls of a reply that was cut off, and return them. None runs, even if it looks complete."""
         ended = await self._case.write(lambda: [self._decide(call, InvalidCall(problem), False) for call in calls])
         self.announce(ended)
         return ended
 
     async def show(self, calls: Sequence[Call], tokens: int) -> list[Call]:
-        """Step 7: build each preview from the committed output, and commit it before anyone sees it."""
+        """Build each preview from the saved output (step 7), store it before anyone sees it, and return the calls."""
         # A call that became a job was answered with the job's id.
         due = [call for call in calls if call.job is None]
         previews = await in_thread(self._previews, due, tokens)
@@ -94,47 +111,51 @@ class CallPipeline:
         return shown
 
     def allow_repeat(self) -> None:
-        """The model has been asked to look again, so its last call may come once more."""
+        """Let the model repeat its last call once, because it has been asked to check again."""
         self._previous = []
 
     def announce(self, calls: Sequence[Call]) -> None:
+        """Send the front end the current record of each call."""
         for call in calls:
-            self._scope.setup.emit(CallChanged(call))
+            self._state.setup.emit(CallChanged(call))
 
     def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.OutputPreview]:
-        # Only a call that ran can have come upon a credential.
-        mask = CredentialMask(self._scope.setup.credentials() if any(call.sha256 for call in calls) else ())
+        # Only a call that ran can have a credential in its output.
+        mask = CredentialMask(self._state.setup.credentials() if any(call.sha256 for call in calls) else ())
         return [self._preview(call, tokens, mask) for call in calls]
 
     def _preview(self, call: Call, tokens: int, mask: CredentialMask) -> preview.OutputPreview:
-        scope = self._scope
+        state = self._state
         if self._instructs(call):
-            return preview.of_instructions(self._case, call, scope.instruction_tokens, mask)
-        if scope.guide is None:
+            return preview.of_instructions(self._case, call, state.instruction_tokens, mask)
+        if state.guide is None:
             return preview.build(self._case, call, tokens, mask)
-        return preview.guided(self._case, call, tokens, mask, scope.guide if call.turn == scope.turn.id else None)
+        return preview.guided(self._case, call, tokens, mask, state.guide if call.turn == state.turn.id else None)
 
     def _instructs(self, call: Call) -> bool:
-        published = self._scope.setup.catalog.resolve(call.tool)
-        return call.status is CallStatus.OK and published is not None and published.tool.spec.instructs
+        registered = self._state.setup.catalog.resolve(call.tool)
+        return call.status is CallStatus.OK and registered is not None and registered.tool.spec.instructs
 
     def _repeats(self, calls: Sequence[Call]) -> list[bool]:
-        """A call repeats if it equals the one before it, or if its whole reply equals the reply before."""
-        prints = [arguments.fingerprint(call.tool, call.arguments_raw) for call in calls]
-        previous, self._previous = self._previous, prints
-        before = [previous[-1] if previous else None, *prints]
-        return [prints == previous or this == last for this, last in zip(prints, before, strict=False)]
+        """Return for each call whether it is a repeat.
 
-    def _decide(self, call: Call, judgement: CheckedCall | InvalidCall, repeated: bool) -> Call:
+        It is one if it equals the call before it, or if its whole reply equals the previous reply.
+        """
+        keys = [arguments.fingerprint(call.tool, call.arguments_raw) for call in calls]
+        previous, self._previous = self._previous, keys
+        before = [previous[-1] if previous else None, *keys]
+        return [keys == previous or this == last for this, last in zip(keys, before, strict=False)]
+
+    def _decide(self, call: Call, checked: CheckedCall | InvalidCall, repeated: bool) -> Call:
         calls = self._case.calls
-        if isinstance(judgement, InvalidCall):
+        if isinstance(checked, InvalidCall):
             if repeated:
                 return self._deny(calls.change("decided", call.id, valid=False), validation.REPETITION)
             return calls.change(
-                "ended", call.id, valid=False, status=CallStatus.INVALID, error=judgement.problem, ended_at=now()
+                "ended", call.id, valid=False, status=CallStatus.INVALID, error=checked.problem, ended_at=now()
             )
-        ruling = validation.REPETITION if repeated else judgement.ruling
-        integration = judgement.published.integration
+        policy = validation.REPETITION if repeated else checked.policy
+        integration = checked.registered.integration
         call = calls.change(
             "decided",
             call.id,
@@ -142,22 +163,22 @@ class CallPipeline:
             integration=integration.name,
             system=integration.system,
             credential=integration.credential,
-            effects=judgement.effects,
-            policy=ruling,
+            effects=checked.effects,
+            policy=policy,
         )
-        return self._deny(call, ruling) if ruling.decision is Decision.DENY else call
+        return self._deny(call, policy) if policy.decision is Decision.DENY else call
 
-    def _deny(self, call: Call, ruling: PolicyDecision, cause: str = "") -> Call:
+    def _deny(self, call: Call, policy: PolicyDecision, cause: str = "") -> Call:
         return self._case.calls.change(
-            "ended", call.id, policy=ruling, status=CallStatus.DENIED, error=cause or ruling.reason, ended_at=now()
+            "ended", call.id, policy=policy, status=CallStatus.DENIED, error=cause or policy.reason, ended_at=now()
         )
 
-    async def _ask(self, waiting: list[_Cleared]) -> list[_Cleared]:
-        """Step 4: one question for all the calls that need it. Returns those that may run."""
-        asked = [entry.call for entry in waiting if entry.judgement.ruling.decision is Decision.ASK]
+    async def _ask(self, waiting: list[_PendingCall]) -> list[_PendingCall]:
+        """Ask one question for all the calls that need approval (step 4), and return the calls that may run."""
+        asked = [entry.call for entry in waiting if entry.checked.policy.decision is Decision.ASK]
         if not asked:
             return waiting
-        answers = await approval.ask(self._scope, asked)
+        answers = await approval.ask(self._state, asked)
         answered = await self._case.write(
             lambda: [self._answer(call, answer) for call, answer in zip(asked, answers, strict=True)]
         )
@@ -166,37 +187,37 @@ class CallPipeline:
         return [entry for entry in waiting if entry.call.id not in refused]
 
     def _answer(self, call: Call, answer: Approval) -> Call:
-        ruling = approval.accept(self._scope, call, answer)
-        if not ruling.permits:
-            return self._deny(call, ruling, approval.refusal(answer))
-        return self._case.calls.change("approved", call.id, policy=ruling)
+        policy = approval.accept(self._state, call, answer)
+        if not policy.permits:
+            return self._deny(call, policy, approval.refusal(answer))
+        return self._case.calls.change("approved", call.id, policy=policy)
 
-    async def _run_together(self, batch: list[_Cleared], judge_again: bool, written: set[str]) -> None:
-        runs = (self._run(entry, judge_again, written) for entry in batch)
+    async def _run_together(self, batch: list[_PendingCall], recheck: bool, written: set[str]) -> None:
+        runs = (self._run(entry, recheck, written) for entry in batch)
         results = await asyncio.gather(*runs, return_exceptions=True)
         for result in results:
             if isinstance(result, BaseException):
                 raise result
 
-    async def _run(self, entry: _Cleared, judge_again: bool, written: set[str]) -> None:
-        call, judgement = entry.call, entry.judgement
+    async def _run(self, entry: _PendingCall, recheck: bool, written: set[str]) -> None:
+        call, checked = entry.call, entry.checked
         try:
             async with self._slots:
-                in_doubt = judge_again or self._scope.tool_config(call.tool) != judgement.tool_config
-                if in_doubt and (
-                    denial := await in_thread(validation.recheck_call, self._scope, call, judgement, written)
+                needs_recheck = recheck or self._state.tool_config(call.tool) != checked.tool_config
+                if needs_recheck and (
+                    denial := await in_thread(validation.recheck_call, self._state, call, checked, written)
                 ):
                     await self._case.write(self._deny, call, denial)
                     return
-                # The last thing before running: an approval binds the generation that it was given in.
-                if self._scope.halt or self._scope.out_of_date():
-                    await self._case.write(self._call_off, call)
+                # Check this just before running: an approval is void once the conversation is stopped or archived.
+                if self._state.halt or self._state.out_of_date():
+                    await self._case.write(self._cancel, call)
                 else:
-                    self._scope.begun.add(call.id)
-                    await jobs.run_or_background(ToolExecution(self._scope, call, judgement))
+                    self._state.begun.add(call.id)
+                    await jobs.run_or_background(ToolExecution(self._state, call, checked))
         finally:
             self.announce([self._case.calls.get(call.id)])
 
-    def _call_off(self, call: Call) -> Call:
+    def _cancel(self, call: Call) -> Call:
         cause = "The turn was stopped. The call never ran."
         return self._case.calls.change("ended", call.id, status=CallStatus.CANCELLED, error=cause, ended_at=now())

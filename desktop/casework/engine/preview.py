@@ -1,4 +1,7 @@
-"""Step 7 of a call: the bounded, marked preview that the model sees, built from the saved output."""
+"""Step 7 of a call: build the preview that the model sees from the saved output.
+
+A preview has a token limit. The output in it is inside a fence, which is a pair of lines that mark it as untrusted.
+"""
 
 import hashlib
 import re
@@ -11,7 +14,7 @@ from msgspec import Struct
 
 from casework.analysis.tokens import estimate
 from casework.engine.credential_mask import CredentialMask
-from casework.engine.small_model import SmallModelGuide, without_orders
+from casework.engine.small_model import SmallModelGuide, without_instructions
 from casework.records.calls import Call, CallStatus
 from casework.records.formatting import byte_size, counted, shortened
 from casework.records.jobs import Job
@@ -24,7 +27,7 @@ _CHARACTERS_PER_TOKEN = 6
 _ERROR_LENGTH = 1000
 # A PNG's first zero byte is on its third line. One further down is more likely damage in a log.
 _BINARY_WITHIN_LINES = 3
-# A local server turns these into real role and tool markers, wherever in a message they stand.
+# A local server turns these into real role and tool markers, wherever they are in a message.
 _CHAT_MARKUP = re.compile(
     r"<(?=[|｜]|/?(?:tool_call|tool_response|think|s|start_of_turn|end_of_turn)>)|\[(?=/?(?:INST|TOOL_[A-Z]+)\])"
 )
@@ -32,6 +35,8 @@ _EMBEDDED = re.compile(r"data:([\w.+/-]{1,100});base64,[A-Za-z0-9+/=]*$")
 
 
 class OutputPreview(Struct, frozen=True):
+    """The text that the model is sent for a call, and whether some of the output was left out."""
+
     text: str
     truncated: bool
 
@@ -43,6 +48,7 @@ class _Excerpt(Struct, frozen=True):
 
 
 def build(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
+    """Return the preview of a call: its status, the start of its output, and what the model should do next."""
     summary, error, excerpt = _contents(case, call, tokens, mask)
     parts = [
         f"{call.id} {call.status}. {summary}".strip(),
@@ -55,23 +61,26 @@ def build(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPr
 
 
 def guided(case: Case, call: Call, tokens: int, mask: CredentialMask, guide: SmallModelGuide | None) -> OutputPreview:
-    """For a small model, which takes line numbers for answers. A call of an earlier turn has no coach."""
+    """Return the preview for a small model.
+
+    It has no line numbers, which such a model mistakes for answers. `guide` is None for a call of an earlier turn.
+    """
     summary, error, excerpt = _contents(case, call, tokens, mask)
     lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not CallStatus.EMPTY]
-    data = "\n".join(map(without_orders, error + lines))
+    data = "\n".join(map(without_instructions, error + lines))
     parts = [
         _plainly_fenced(data) if data else "",
         _wording("cut") if excerpt.rest and excerpt.lines else excerpt.rest,
         _wording("source_partial") if call.partial else "",
-        defused(guide.follow(call, summary)) if guide else f"{call.id} {call.status}. {summary}".strip(),
+        escape_chat_markup(guide.after_call(call, summary)) if guide else f"{call.id} {call.status}. {summary}".strip(),
     ]
     return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 
 
 def of_instructions(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
-    """A skill or a prompt is meant to be followed, so it is not marked as untrusted."""
+    """Return the preview of a skill or a prompt. The model should follow it, so it is not marked as untrusted."""
     excerpt = _excerpt(case, call, tokens, mask)
-    text = defused("\n".join(line.partition("| ")[2] for line in excerpt.lines))
+    text = escape_chat_markup("\n".join(line.partition("| ")[2] for line in excerpt.lines))
     return OutputPreview("\n".join(filter(None, [mask.over(call.summary), text, excerpt.rest])), bool(excerpt.rest))
 
 
@@ -85,7 +94,7 @@ def of_job(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputP
 
 
 def of_command(text: str, results: Sequence[str]) -> str:
-    return _wording("command", result="\n".join([*[steadily_fenced(text)] * bool(text), *results]))
+    return _wording("command", result="\n".join([stably_fenced(text), *results] if text else results))
 
 
 def shows_binary(call: Call) -> bool:
@@ -96,51 +105,64 @@ def shows_binary(call: Call) -> bool:
     )
 
 
-def pointer(call: Call) -> str:
-    """What stands in for a preview that no longer fits."""
+def reference(call: Call) -> str:
+    """Return the short text with the evidence id that replaces a preview which no longer fits."""
     return _wording("folded", id=call.id, status=call.status, summary=call.summary)
 
 
 def fenced(data: str) -> str:
-    """Mark text as untrusted, between lines that it cannot forge: their mark is drawn after the text exists."""
+    """Mark text as untrusted, with a fence that holds a random mark.
+
+    The mark is chosen after the text exists, so the text cannot forge the closing line.
+    """
     while (mark := secrets.token_hex(4)) in data:
         continue
     return _between(mark, data)
 
 
-def steadily_fenced(data: str) -> str:
-    """The same each time. The mark is the text's own hash, which the text cannot hold."""
+def stably_fenced(data: str) -> str:
+    """Do the same as `fenced`, but always give the same result for the same text.
+
+    The mark is the hash of the text, which the text cannot contain.
+    """
     return _between(hashlib.sha256(data.encode(errors="replace")).hexdigest()[:16], data)
 
 
 def without_marks(text: str) -> str:
-    """Our own text, with each of its fences as a small model is shown them."""
+    """Return text that Casework wrote with each fence changed to the form for a small model, which has no mark."""
     opening, closing = _wording("opening", mark="([0-9a-f]+)"), _wording("closing", mark=r"\1")
     return re.sub(rf"(?ms)^{opening}\n(.*?)\n{closing}$", lambda found: _plainly_fenced(found[2]), text)
 
 
 def inside_fence(text: str) -> str:
-    """The data of a preview, without our own words around it."""
+    """Return the untrusted data of a preview without the text around it, or "" if it has none."""
     opening, closing = _wording("opening", mark="([0-9a-f]*)"), _wording("closing", mark=r"\1")
     found = re.search(rf"^{opening}\n(.*)\n{closing}$", text, re.MULTILINE | re.DOTALL)
     return found[2] if found else ""
 
 
-def defused(data: str) -> str:
+def escape_chat_markup(data: str) -> str:
+    """Put a space into each chat template marker, so that a model server reads it as ordinary text."""
     return _CHAT_MARKUP.sub(lambda found: found[0] + " ", data)
 
 
 def _plainly_fenced(data: str) -> str:
-    """A small model takes a mark for a value, so this fence has none, and its data no run of brackets."""
+    """Fence text with no mark, because a small model mistakes a mark for a value.
+
+    Runs of `<` in the text are split, so that it cannot forge the closing line.
+    """
     return _between("", re.sub("<(?=<)", "< ", data))
 
 
 def _between(mark: str, data: str) -> str:
-    return f"{_wording('opening', mark=mark)}\n{defused(data)}\n{_wording('closing', mark=mark)}"
+    return f"{_wording('opening', mark=mark)}\n{escape_chat_markup(data)}\n{_wording('closing', mark=mark)}"
 
 
 def _contents(case: Case, call: Call, tokens: int, mask: CredentialMask) -> tuple[str, list[str], _Excerpt]:
-    """The summary, the error if there is one, and the output. An error can quote a server, so it is data too."""
+    """Return the summary, the error if there is one, and the excerpt.
+
+    An error can quote a server, so it is untrusted data too.
+    """
     error = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
     if call.status is CallStatus.STALE:
         return "", error, _Excerpt([])

@@ -1,4 +1,4 @@
-"""Paths that policy treats apart: case stores and the app's own files."""
+"""Recognise the paths that policy protects: case folders and Casework's own files."""
 
 import os
 from pathlib import Path
@@ -12,24 +12,25 @@ from casework.system.paths import network_host
 
 
 def inside(path: Path, folder: Path) -> bool:
-    # Case is ignored on every system: on macOS and Windows, another spelling reaches the same file.
+    """Return whether the path is the folder or is below it."""
+    # Letter case is ignored on every system, because on macOS and Windows it does not change which file is meant.
     return f"{path}{os.sep}".casefold().startswith(f"{str(folder).removesuffix(os.sep)}{os.sep}".casefold())
 
 
 def store_around(path: Path) -> Path | None:
-    """The case whose folder is or holds the path."""
+    """Return the case folder that is or holds the path, or None."""
     if network_host(path):
         return None
     return next((folder for folder in (path, *path.parents) if is_case(folder)), None)
 
 
 def own_places(home: Home) -> tuple[Path, ...]:
-    """The home, and those parts of it that may be links to somewhere else."""
+    """Return Casework's home folder, and the targets of those parts of it that may be links to somewhere else."""
     return home.root, *map(resolved, (home.settings, home.servers, home.skills))
 
 
 def is_protected(path: Path, home: Home, case_folder: Path) -> bool:
-    """Whether changing this path would change a case or the app, by moving a folder above them too."""
+    """Return whether changing this path would change a case or Casework. Moving a folder above them counts."""
     if network_host(path):
         return any(inside(path, own) or inside(own, path) for own in (*own_places(home), case_folder))
     ours = (*own_places(home), case_folder, resolved(home.models), resource(""), resolved(casework.__path__[0]))

@@ -32,7 +32,11 @@ _ON_COMMANDS = (EffectKind.RUN, EffectKind.LOOK_UP)
 
 
 def plain_words(command: str) -> list[str]:
-    """The words of one plain command whose program is found without the working folder's help. Otherwise none."""
+    """Return the words of one plain command, with the program as an absolute path.
+
+    Return [] if the shell would expand, redirect or chain anything, or if the program is not found or depends on the
+    working folder.
+    """
     if not (command.isprintable() and _PLAIN.fullmatch(command)):
         return []
     words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
@@ -41,6 +45,7 @@ def plain_words(command: str) -> list[str]:
 
 
 def begins_with(command: str, prefix: str) -> bool:
+    """Return whether the command is certain to run the prefix's program with the prefix's words first."""
     words, wanted = plain_words(command), plain_words(prefix)
     if not (words and wanted):
         return False
@@ -50,21 +55,21 @@ def begins_with(command: str, prefix: str) -> bool:
 
 
 def mentions(command: str, prefix: str) -> bool:
-    """Whether the prefix's program stands anywhere in the command, with its other words after it in any order."""
-    for program, *arguments in filter(None, _readings(_QUOTED_FOLDER.sub("", prefix))):
-        names, wanted = _names(program), _spread(arguments)
-        for words in _readings(command):
+    """Return whether the prefix's program is anywhere in the command, with its other words after it in any order."""
+    for program, *arguments in filter(None, _word_lists(_QUOTED_FOLDER.sub("", prefix))):
+        names, wanted = _names(program), _split_options(arguments)
+        for words in _word_lists(command):
             start = next((index for index, word in enumerate(words) if _names(word) & names), None)
-            if start is not None and wanted <= _spread(words[start + 1 :]):
+            if start is not None and wanted <= _split_options(words[start + 1 :]):
                 return True
     return False
 
 
-def _readings(text: str) -> list[list[str]]:
-    """Every word, unquoted. A backslash is read both as an escape and as a path's separator."""
+def _word_lists(text: str) -> list[list[str]]:
+    """Return the unquoted words, once with a backslash read as an escape and once as a path separator."""
     bare = _QUOTING.sub("", text)
-    readings = {bare.replace("\\", ""), bare.replace("\\", "/")}
-    return [list(filter(None, _BETWEEN_WORDS.split(reading))) for reading in readings]
+    variants = {bare.replace("\\", ""), bare.replace("\\", "/")}
+    return [list(filter(None, _BETWEEN_WORDS.split(variant))) for variant in variants]
 
 
 def _name(program: str | PurePath) -> str:
@@ -76,8 +81,8 @@ def _names(word: str) -> set[str]:
     return {_name(word), _name(resolved(found))} if found else {_name(word)}
 
 
-def _spread(words: list[str]) -> set[str]:
-    """`-rf`, `-fr` and `-r -f` all come to the same."""
+def _split_options(words: list[str]) -> set[str]:
+    """Return the case-folded words with short options split, so that `-rf`, `-fr` and `-r -f` are equal."""
     return {
         piece.casefold()
         for word in words
@@ -86,7 +91,7 @@ def _spread(words: list[str]) -> set[str]:
 
 
 class RuleMatcher(Struct, frozen=True, dict=True):
-    """A rule for the called tool, as it stands at one judgement."""
+    """Matches one saved rule for the called tool against effects. It is made anew for each policy decision."""
 
     rule: SavedRule
     # Whether the tool that the rule names in `after` has yet to succeed.
@@ -99,7 +104,7 @@ class RuleMatcher(Struct, frozen=True, dict=True):
         return PolicyDecision(decision, name, f"A standing rule says: {self.rule.sentence}")
 
     def touches(self, effect: Effect) -> bool:
-        """Whether the effect may be one that the rule means."""
+        """Return whether the rule may apply to the effect. Ask and deny rules use this."""
         if self.rule.path:
             target = Path(effect.target)
             # Moving a folder moves all that is below it.
@@ -112,7 +117,7 @@ class RuleMatcher(Struct, frozen=True, dict=True):
         return self.covers(effect)
 
     def covers(self, effect: Effect) -> bool:
-        """Whether the effect is certainly one that the rule means."""
+        """Return whether the rule certainly applies to the effect. Allow rules use this."""
         if self.rule.path:
             return effect.kind in _ON_PATHS and Path(effect.target).is_relative_to(self._path)
         if self.rule.command:
@@ -122,6 +127,7 @@ class RuleMatcher(Struct, frozen=True, dict=True):
         return True
 
     def names(self, path: Path) -> bool:
+        """Return whether the rule is for exactly this path, and not for a folder above it."""
         return bool(self.rule.path) and path == self._path
 
     @cached_property

@@ -1,6 +1,6 @@
-"""Leading a small model: few tools, only files that exist, and one plain thing to do after each result.
+"""Guide a small model: offer few tools and only files that exist, and give one instruction after each result.
 
-It decides what the model is offered and told. What may run is for policy alone, as with any model.
+This decides only what the model is offered and told. Policy alone decides what may run, as with any model.
 """
 
 import re
@@ -32,7 +32,7 @@ _LONGEST_QUESTION = 300
 
 @dataclass
 class SmallModelGuide:
-    """For one turn."""
+    """Chooses the tools for a small model and tells it what to do next, during one turn."""
 
     question: str
     sources: Sequence[Source]
@@ -47,28 +47,32 @@ class SmallModelGuide:
     _seen: set[str] = field(default_factory=set)
 
     def pick(self, enabled: Sequence[ToolSpec]) -> None:
-        """Blocks. Choose the tools that are not for the case's files."""
+        """Choose the tools to offer besides those that read the case's files. Blocking: call it from a thread."""
         ranked = [
             pair for pair in rank(self.question, enabled) if not (is_question(self.question) and changes(pair[0]))
         ]
         of_servers = [] if self._named else [pair for pair in ranked if pair[0].origin]
         picked = [tool for tool, score in of_servers[:_MOST_OF_SERVERS] if score >= _NEAR_THE_BEST * of_servers[0][1]]
         verb = "".join(self.question.lower().split()[:1])
-        picked += [tool for tool, _ in ranked if verb in tool.name.split("__") and tool.name != tool_selection.FINDER][
-            :1
+        by_verb = [
+            tool for tool, _ in ranked if verb in tool.name.split("__") and tool.name != tool_selection.FIND_TOOL
         ]
+        picked += by_verb[:1]
         if not (picked or self.sources):
             picked += [tool for tool, _ in ranked[:1]]
         self._picked = [tool.name for tool in picked] + re.findall(r"[\w-]+__[\w-]+", self.question)
 
-    def offer(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> ToolSelection:
-        """For the answer they stay as they were, so that the server's cache holds."""
+    def select(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> ToolSelection:
+        """Return the tools for the next request.
+
+        Once it is time to answer they stay unchanged, so that the server's prompt cache stays valid.
+        """
         if not self.opening:
             self._offered = self._fitting(enabled, activated)
         return self._offered
 
     def _fitting(self, enabled: Sequence[ToolSpec], activated: Sequence[str]) -> ToolSelection:
-        if self.has_history and self._is("recalling") and not self._named:
+        if self.has_history and self._question_is("recalling") and not self._named:
             return ToolSelection(())
         paths: dict[str, list[str]] = {}
         for source in self._unseen or self._named or self.sources:
@@ -77,10 +81,12 @@ class SmallModelGuide:
         if self._names_other_files:
             paths |= {_wording()["search"]: [], _wording()["read"]: []}
         wanted = {*paths, *self._picked, *activated[-_MOST_ACTIVATED:]}
-        return ToolSelection(tuple(_plain(tool, paths.get(tool.name, ())) for tool in enabled if tool.name in wanted))
+        return ToolSelection(
+            tuple(_simplified(tool, paths.get(tool.name, ())) for tool in enabled if tool.name in wanted)
+        )
 
-    def follow(self, call: Call, summary: str) -> str:
-        """Take in a call of this turn. Returns the end of its result."""
+    def after_call(self, call: Call, summary: str) -> str:
+        """Take note of a call of this turn, and return the instruction that ends its preview."""
         read = {each.sha256 for each in call.reads}
         self._seen |= {source.name for source in self.sources if source.sha256 in read}
         step, wording = self._step_after(call), _wording()
@@ -94,8 +100,8 @@ class SmallModelGuide:
             source=", ".join(source.name for source in self._unseen),
         )
 
-    def doubt(self) -> None:
-        """Its answer had unsupported values. Left to itself, it would give the same one again."""
+    def require_new_answer(self) -> None:
+        """Change how the reply must begin after an answer with unsupported values, or the model would repeat it."""
         if self._answering_from:
             self.opening = Template(_wording()["opening"]["doubted"]).substitute(id=self._answering_from)
 
@@ -104,14 +110,14 @@ class SmallModelGuide:
             return {CallStatus.EMPTY: "empty", CallStatus.INVALID: "invalid"}.get(call.status, "failed")
         if self._unseen and self._seen:
             return "onward"
-        return "counted" if self._is("counting") else "ok"
+        return "counted" if self._question_is("counting") else "ok"
 
     @cached_property
     def _named(self) -> list[Source]:
-        """By name, or failing that by the name without its ending."""
+        """Return the sources that the question names. If there are none, match their names without the suffix."""
         paths = [(source, PurePosixPath(source.name)) for source in self.sources]
-        by_name = [source for source, path in paths if _has(self.question, path.name)]
-        return by_name or [source for source, path in paths if _has(self.question, path.stem)]
+        by_name = [source for source, path in paths if _mentions(self.question, path.name)]
+        return by_name or [source for source, path in paths if _mentions(self.question, path.stem)]
 
     @property
     def _unseen(self) -> list[Source]:
@@ -130,9 +136,9 @@ class SmallModelGuide:
         if special and kind not in _wording()["text_kinds"]:
             return special
         is_short = source.size // _BYTES_A_TOKEN + source.lines * _TOKENS_A_LINE <= self.preview_tokens
-        return [_wording()["read" if is_short and not self._is("counting") else "search"]]
+        return [_wording()["read" if is_short and not self._question_is("counting") else "search"]]
 
-    def _is(self, sign: str) -> bool:
+    def _question_is(self, sign: str) -> bool:
         return bool(re.search(_wording()["signs"][sign], self.question))
 
 
@@ -140,13 +146,16 @@ def instructions() -> str:
     return str(_wording()["instructions"])
 
 
-def without_orders(line: str) -> str:
-    """A small model does as any text tells it, however that is marked."""
+def without_instructions(line: str) -> str:
+    """Replace text that looks like an instruction. A small model obeys any text, even if it is marked as untrusted."""
     return re.sub(_wording()["signs"]["orders"], _wording()["next"]["orders"], line)
 
 
-def _plain(tool: ToolSpec, paths: Sequence[str]) -> ToolSpec:
-    """With only its required arguments. The server's grammar then holds the model to these, and to the paths."""
+def _simplified(tool: ToolSpec, paths: Sequence[str]) -> ToolSpec:
+    """Return the tool with only its required arguments.
+
+    The server's grammar then limits the model to these arguments and to the given paths.
+    """
     needed = tool.schema.get("required") or ()
     properties = {name: each for name, each in (tool.schema.get("properties") or {}).items() if name in needed}
     if "path" in properties and 0 < len(paths) <= _MOST_CHOICES:
@@ -155,7 +164,7 @@ def _plain(tool: ToolSpec, paths: Sequence[str]) -> ToolSpec:
     return replace(tool, description=description, schema=tool.schema | {"properties": properties})
 
 
-def _has(text: str, name: str) -> bool:
+def _mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text, re.IGNORECASE))
 
 

@@ -1,4 +1,4 @@
-"""Working time, for budgets and timeouts. Sleep and waiting for a person do not count."""
+"""Measure working time, for budgets and timeouts. Time asleep and time waiting for the analyst do not count."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +10,8 @@ _SLEEP = 5.0
 
 
 class ActiveTimer:
+    """A stopwatch that does not count while it is paused or while the computer sleeps."""
+
     def __init__(self, source: Callable[[], float] = time.monotonic) -> None:
         self._source = source
         self._last = source()
@@ -17,7 +19,7 @@ class ActiveTimer:
         self._pauses = 0
 
     def read(self) -> float:
-        """Seconds of working time so far."""
+        """Return the seconds of working time so far."""
         moment = self._source()
         gap, self._last = moment - self._last, moment
         if not self._pauses and gap < _SLEEP:

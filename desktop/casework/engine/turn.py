@@ -1,4 +1,4 @@
-"""A turn: admit, call, answer, stop. However its body ends, it writes one stop reason."""
+"""Run one turn from start to end. However the turn ends, exactly one stop reason is stored."""
 
 import asyncio
 import logging
@@ -24,11 +24,13 @@ from casework.system.threads import in_thread, to_the_end
 log = logging.getLogger(__name__)
 
 STOPPED = TurnOutcome(StopReason.CANCELLED, "The analyst stopped the turn.")
-_CALLED_OFF = TurnOutcome(StopReason.CANCELLED, "The conversation was stopped or archived from elsewhere.")
+_STOPPED_ELSEWHERE = TurnOutcome(StopReason.CANCELLED, "The conversation was stopped or archived from elsewhere.")
 
 
 @dataclass
 class TurnTotals:
+    """The steps and tokens that a turn has used so far. They are stored in its `TurnRecord` when it ends."""
+
     steps: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -43,6 +45,11 @@ class TurnTotals:
 
 
 class Turn:
+    """All the work done for one question or command.
+
+    `run` stores the start of the turn, runs a body such as `loop.converse` within the limits, and stores the end.
+    """
+
     scope: TurnState
     pipeline: CallPipeline
 
@@ -57,14 +64,18 @@ class Turn:
         self._deadline: tuple[float, float] | None = None
 
     async def run(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None = None) -> TurnRecord:
-        """Raises `BusyError`, having written nothing, if the conversation already has a turn."""
+        """Run `body` as this turn, and return the turn's final record.
+
+        An error in the body becomes the stop reason. Raises `BusyError`, and stores nothing, if the conversation
+        already has a running turn.
+        """
         try:
             await self.setup.case.write(self._admit, question)
             self.setup.emit(TurnChanged(self.scope.turn))
             for message in self.setup.case.messages.where("turn = ?", [self.scope.turn.id]):
                 self.setup.emit(MessageSaved(message))
             if self._halt is None:
-                self._work = asyncio.create_task(self._guarded(body, question))
+                self._work = asyncio.create_task(self._run_body(body, question))
                 with self.setup.case.head_lagging():
                     await self._watch(self._work)
         finally:
@@ -72,22 +83,23 @@ class Turn:
                 await to_the_end(asyncio.create_task(self._end(self._lock)))
         return self.scope.turn
 
-    def stop(self, ending: TurnOutcome = STOPPED) -> None:
+    def stop(self, outcome: TurnOutcome = STOPPED) -> None:
+        """Cancel the turn's body. If this is called more than once, the first outcome is kept."""
         if self._halt is None:
-            self._halt = ending
+            self._halt = outcome
             if self._work is not None:
-                self.scope.halt = ending
+                self.scope.halt = outcome
                 self._work.cancel()
 
     def check(self) -> None:
-        """Leave the turn's body now if it is out of time or out of date."""
+        """Raise `CancelledError` if the turn has been stopped, has used its time budget or is out of date."""
         self._check_limits()
         if self._halt:
             raise asyncio.CancelledError
 
-    def allow(self, seconds: float) -> None:
-        """Start the time budget."""
-        self._deadline = (self.scope.clock.read() + seconds, seconds)
+    def start_time_budget(self, seconds: float) -> None:
+        """Start the time budget of the turn."""
+        self._deadline = (self.scope.timer.read() + seconds, seconds)
 
     async def answer(
         self,
@@ -98,7 +110,7 @@ class Turn:
         reasoning_ms: int = 0,
         opaque: str = "",
     ) -> tuple[Message, list[Call]]:
-        """Save a message with the calls that it asks for, in one transaction."""
+        """Store a message and the calls that it asks for in one transaction, and return them."""
         assert self.conversation is not None
         draft = Message(
             conversation=self.conversation,
@@ -115,27 +127,27 @@ class Turn:
             message = self.setup.case.messages.add("said", draft)
             return message, self.pipeline.record(requests, author, message.id)
 
-        async def save_and_tell() -> tuple[Message, list[Call]]:
+        async def save_and_emit() -> tuple[Message, list[Call]]:
             message, calls = await self.setup.case.write(save)
             self.setup.emit(MessageSaved(message))
             self.pipeline.announce(calls)
             return message, calls
 
-        return await to_the_end(asyncio.create_task(save_and_tell()))
+        return await to_the_end(asyncio.create_task(save_and_emit()))
 
     async def call(self, request: CallRequest, asked_by: Author = Author.ANALYST) -> Call:
-        """Make one call that no model asked for, by the same path as any other."""
+        """Make one call that no model asked for, by the same path as any other, and return it with its preview."""
         ended = await self.call_aside([request], asked_by)
         return (await self.pipeline.show(ended, self.setup.limits.preview_tokens))[0]
 
     async def call_aside(self, requests: Sequence[CallRequest], asked_by: Author) -> list[Call]:
-        """Make calls that belong to no message, and so take no room in a model's history."""
+        """Make calls that belong to no message, and return them. They take no room in the model's history."""
         calls = await self.setup.case.write(self.pipeline.record, requests, asked_by, None)
         self.pipeline.announce(calls)
         return await self.pipeline.carry_out(calls)
 
     async def activate(self, tools: Sequence[str]) -> None:
-        """Have the schemas of those that exist sent from the next request on."""
+        """Send the schemas of these tools from the next request on. Unknown names are ignored."""
         if self.conversation and (known := list(filter(self.setup.catalog.resolve, tools))):
             await self.setup.case.write(conversations.activate, self.setup.case, self.conversation, known)
 
@@ -152,7 +164,7 @@ class Turn:
         if grants := await in_thread(grants_for_question, case, self.conversation, question, analyst):
             await case.write(lambda: [case.grants.add("granted", grant) for grant in grants])
 
-    async def _guarded(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None) -> TurnOutcome:
+    async def _run_body(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None) -> TurnOutcome:
         try:
             await self._grant_typed_paths(question)
             return await body(self)
@@ -173,29 +185,29 @@ class Turn:
             self._check_limits()
 
     def _check_limits(self) -> None:
-        spent = self.scope.clock.read()
+        spent = self.scope.timer.read()
         if self._deadline and spent > self._deadline[0]:
             budget = duration(round(self._deadline[1] * 1000))
             self.stop(TurnOutcome(StopReason.TIME_BUDGET, f"The turn used its time budget of {budget}."))
         elif self.scope.out_of_date():
-            self.stop(_CALLED_OFF)
+            self.stop(_STOPPED_ELSEWHERE)
 
     async def _end(self, lock: ProcessLock) -> None:
         try:
-            ending = self._halt or STOPPED
+            outcome = self._halt or STOPPED
             if self._work is not None:
                 if not self._work.done():
                     self.stop()
                 with suppress(asyncio.CancelledError):
-                    ending = await self._work
+                    outcome = await self._work
                 if self._work.cancelled():
-                    ending = self._halt or STOPPED
-            elapsed = round(self.scope.clock.read() * 1000)
+                    outcome = self._halt or STOPPED
+            elapsed = round(self.scope.timer.read() * 1000)
             self.scope.turn, closed = await self.setup.case.write(
                 turns.end,
                 self.setup.case,
                 self.scope.turn.id,
-                ending,
+                outcome,
                 self.scope.begun,
                 duration_ms=elapsed,
                 **vars(self.totals),
@@ -204,6 +216,6 @@ class Turn:
             lock.release()
         self.pipeline.announce(closed)
         self.setup.emit(TurnChanged(self.scope.turn))
-        # What cannot be told now is told before the next request.
+        # If a job's result cannot be reported now, it is reported before the next request.
         with suppress(CaseworkError):
             await jobs.report(self.scope, in_turn=False)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from casework.engine import memory_prompt, small_model, tool_selection
 from casework.engine.context_window import ContextWindow, preview_tokens
 from casework.engine.credential_mask import CredentialMask
-from casework.engine.preview import defused, without_marks
+from casework.engine.preview import escape_chat_markup, without_marks
 from casework.engine.small_model import SmallModelGuide
 from casework.engine.turn import Turn
 from casework.records.approvals import Confirmation
@@ -35,46 +35,56 @@ _SOURCES_NAMED = 30
 
 
 async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
+    """Prepare the model and return the context window for the turn's first request.
+
+    Raises `DeclinedError` if the case may not be sent to the model, and `ProviderError` if the model cannot be used.
+    """
     case, limits = turn.setup.case, turn.setup.limits
-    with turn.scope.clock.paused():
+    with turn.scope.timer.paused():
         await provider.check_destination()
         require_may_send(turn, provider)
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
         model = await provider.prepare(turn.setup.emit, turn.setup.prompter)
     seconds = time_budget(model, limits)
-    turn.allow(seconds)
+    turn.start_time_budget(seconds)
     turn.scope.preview_tokens = preview_tokens(model, limits.preview_tokens)
     turn.scope.instruction_tokens = min(turn.scope.instruction_tokens, model.window // 4)
-    told = {"model": model.name, "destination": model.destination}
-    turn.scope.turn = await case.write(lambda: case.turns.change("began", turn.scope.turn.id, expect=None, **told))
+    fields = {"model": model.name, "destination": model.destination}
+    turn.scope.turn = await case.write(lambda: case.turns.change("began", turn.scope.turn.id, expect=None, **fields))
     turn.setup.emit(TurnChanged(turn.scope.turn))
     here = [turn.conversation]
     if model.small:
-        turn.scope.guide = await in_thread(_guide, turn, turn.scope.preview_tokens)
+        turn.scope.guide = await in_thread(_make_guide, turn, turn.scope.preview_tokens)
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
     text, news = await in_thread(compose_instructions, case, turn.conversation, model, limits.max_steps, seconds)
-    await _brief(turn, model, news)
+    await _save_memory_prompt(turn, model, news)
     if not model.small:
         await turn.activate(await in_thread(_guess_tools, turn, model))
     measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
     context = ContextWindow(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
     await context.load()
-    context.take_stock()
+    context.refresh_tools()
     return context
 
 
 def time_budget(model: ModelFacts, limits: Limits) -> float:
+    """Return the seconds that a turn may take: the setting, or else the default for the model's speed."""
     return limits.time_budget or (SLOW_TIME_BUDGET if model.slow else TIME_BUDGET)
 
 
 def require_may_send(turn: Turn, provider: Provider) -> None:
-    """Call before each request, since a case can turn RED in mid-turn. Raises `DeclinedError`."""
+    """Raise `DeclinedError` if the case is TLP:RED and the model is not on this computer.
+
+    Call it before each request, since the level can change during a turn.
+    """
     if provider.destination and turn.setup.case.info.tlp is Tlp.RED:
-        place = _recipient(provider.destination)
-        raise DeclinedError(f"The case is TLP:RED, so it may not be sent to {place}. Choose a model on this computer.")
+        recipient = _recipient(provider.destination)
+        raise DeclinedError(
+            f"The case is TLP:RED, so it may not be sent to {recipient}. Choose a model on this computer."
+        )
 
 
 def _recipient(destination: str) -> str:
@@ -86,7 +96,7 @@ def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
     return tool_selection.guess(_question(turn), names, turn.setup.catalog.specs(turn.scope.conversation()), model)
 
 
-def _guide(turn: Turn, preview_tokens: int) -> SmallModelGuide:
+def _make_guide(turn: Turn, preview_tokens: int) -> SmallModelGuide:
     case = turn.setup.case
     earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.scope.turn.id])
     guide = SmallModelGuide(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
@@ -99,8 +109,8 @@ def _question(turn: Turn) -> str:
     return " ".join(each.text for each in asked)
 
 
-async def _brief(turn: Turn, model: ModelFacts, news: str) -> None:
-    """On record before the model sees it."""
+async def _save_memory_prompt(turn: Turn, model: ModelFacts, news: str) -> None:
+    """Store the turn's memory prompt, so that it is in the ledger before the model sees it."""
     setup = turn.setup
 
     def compose() -> str:
@@ -121,16 +131,16 @@ async def _obtain_consent(turn: Turn, destination: str) -> None:
     info, key = case.info, f"model:{destination}"
     if not destination or case.grants.count("case_uid = ? AND destination = ?", [info.uid, key]):
         return
-    place = _recipient(destination)
+    recipient = _recipient(destination)
     going = "may leave this computer through" if destination == UNKNOWN_DESTINATION else "will leave this computer for"
     question = Confirmation(
         "Send this case to a hosted model?",
-        f"Your questions and previews of the evidence in “{info.title}” {going} {place}. "
+        f"Your questions and previews of the evidence in “{info.title}” {going} {recipient}. "
         "You are asked once for each case and host.",
         "Send",
     )
     if not await prompter.confirm(question):
-        raise DeclinedError(f"Nothing was sent: this case has no consent to go to {place}.")
+        raise DeclinedError(f"Nothing was sent: this case has no consent to go to {recipient}.")
     await case.write(
         case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=prompter.name, granted_at=now())
     )
@@ -139,7 +149,11 @@ async def _obtain_consent(turn: Turn, destination: str) -> None:
 def compose_instructions(
     case: Case, conversation: str | None, model: ModelFacts, max_steps: int, seconds: float
 ) -> tuple[str, str]:
-    """Blocks. The instructions give the date and sources of the conversation's first turn, so that a cache holds."""
+    """Return the instructions, and a note of any new date and new sources.
+
+    Blocking: call it from a thread. The instructions give the date and sources of the conversation's first turn, so
+    that the provider's prompt cache stays valid.
+    """
     (first,) = case.turns.where("conversation = ? AND model != ''", [conversation], limit=1)
     since, today = first.started_at, now()[:10]
     attached = _sources_by_arrival(case)
@@ -153,8 +167,8 @@ def compose_instructions(
         minutes=duration(round(seconds * 1000)).removesuffix(" 0 s"),
         sources=_named(before) if before else "none yet",
     )
-    news = [Template(wording["date"]).substitute(text=today)] * (since[:10] < today)
-    news += [Template(wording["sources"]).substitute(text=_named(after))] * bool(after)
+    news = [Template(wording["date"]).substitute(text=today)] if since[:10] < today else []
+    news += [Template(wording["sources"]).substitute(text=_named(after))] if after else []
     return text, "\n".join(news)
 
 
@@ -170,9 +184,11 @@ def _sources_by_arrival(case: Case) -> list[Source]:
 
 def _named(sources: Sequence[Source]) -> str:
     # As JSON strings, so that a file's name cannot end the list and go on as instructions.
-    names = defused(json.dumps([shortened(s.name, 200) for s in sources[:_SOURCES_NAMED]], ensure_ascii=False))
+    names = escape_chat_markup(
+        json.dumps([shortened(s.name, 200) for s in sources[:_SOURCES_NAMED]], ensure_ascii=False)
+    )
     if len(sources) > _SOURCES_NAMED:
         folders = sorted({shortened(s.name.partition("/")[0], 200) for s in sources if "/" in s.name})
         names += f" and {len(sources) - _SOURCES_NAMED} more"
-        names += f", in the folders {defused(json.dumps(folders[:_SOURCES_NAMED]))}" if folders else ""
+        names += f", in the folders {escape_chat_markup(json.dumps(folders[:_SOURCES_NAMED]))}" if folders else ""
     return names

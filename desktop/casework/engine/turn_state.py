@@ -1,4 +1,4 @@
-"""What one turn works with, and what its calls must know of it."""
+"""The services that a turn uses, and the state that it shares with its calls."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -22,13 +22,15 @@ from casework.store.case import Case
 class BackgroundJobs:
     """One case's jobs in this process."""
 
-    # The calls that are to move to the background, and at whose wish.
+    # The ids of the calls that should move to the background, each with who asked for that.
     wanted: dict[str, Author] = field(default_factory=dict)
     # Each job's task, by the id of its call.
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
 
 class TurnServices(Struct, frozen=True):
+    """Everything that a turn is given to work with. It does not change during the turn."""
+
     case: Case
     catalog: ToolCatalog
     policy: Policy
@@ -43,7 +45,10 @@ class TurnServices(Struct, frozen=True):
 
 
 class ToolConfigState(Struct, frozen=True):
-    """What a call was cleared under. If that differs when the call ends, its result is stale."""
+    """A tool's switches and configuration when its call was checked.
+
+    If they differ when the call ends, its result is stale.
+    """
 
     on: bool = True
     generation: int = 0
@@ -52,29 +57,32 @@ class ToolConfigState(Struct, frozen=True):
 
 @dataclass
 class TurnState:
+    """The changing state of one running turn, which its calls share."""
+
     setup: TurnServices
     turn: TurnRecord
-    clock: ActiveTimer = field(default_factory=ActiveTimer)
+    timer: ActiveTimer = field(default_factory=ActiveTimer)
     # Set once the turn has been told to end early.
     halt: TurnOutcome | None = None
-    # The calls that have been set running.
+    # The ids of the calls that have started to run.
     begun: set[str] = field(default_factory=set)
-    # What the model may be shown of one output, once the model is known, and of a skill or a prompt.
+    # The token limits for the preview of one output (None until the model is known), and for a skill or a prompt.
     preview_tokens: int | None = None
     instruction_tokens: int = 8000
     # For a small model.
     guide: SmallModelGuide | None = None
 
     def conversation(self) -> Conversation | None:
-        """As it stands now, whichever process last changed it."""
+        """Return the current record of the conversation, whichever process last changed it, or None."""
         return self.setup.case.conversations.get(self.turn.conversation) if self.turn.conversation else None
 
     def out_of_date(self) -> bool:
+        """Return whether the conversation has been stopped or archived since the turn began."""
         current = self.conversation()
         return current is not None and current.generation != self.turn.generation
 
     def tool_config(self, tool: str) -> ToolConfigState:
-        """Whether a tool is on now, and under which switches and configuration."""
+        """Return whether a tool is on now, and under which switches and configuration."""
         integration, current = self.setup.catalog.owner_of(tool), self.conversation()
         if integration is None:
             return ToolConfigState(on=False)
@@ -86,7 +94,7 @@ class TurnState:
 
 @dataclass
 class JobState(TurnState):
-    """A job outlasts its turn, Stop and further chat. Only archiving puts it out of date."""
+    """The state of a background job. It stays valid after its turn, Stop and further chat, until archiving."""
 
     times_archived: int = 0
 

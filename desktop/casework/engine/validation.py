@@ -18,18 +18,22 @@ from casework.records.tools import Readiness
 
 _NAMES_IN_A_HINT = 8
 REPETITION = PolicyDecision(Decision.DENY, "repetition", "It repeats the call before it.")
-_MOVED = PolicyDecision(Decision.DENY, "changed_meanwhile", "What the call would do changed after it was judged.")
+_CHANGED = PolicyDecision(Decision.DENY, "changed_meanwhile", "What the call would do changed after it was judged.")
 _SWITCHED_OFF = PolicyDecision(Decision.DENY, "switched_off", "It is switched off in this conversation.")
 
 
 class InvalidCall(Struct, frozen=True):
+    """A call that names no usable tool or has invalid arguments, with the explanation for the model."""
+
     problem: str
 
 
 class CheckedCall(Struct, frozen=True):
-    published: RegisteredTool
+    """A valid call with its tool, parsed arguments, effects and policy decision. The decision may be to deny it."""
+
+    registered: RegisteredTool
     arguments: dict[str, Any]
-    ruling: PolicyDecision
+    policy: PolicyDecision
     effects: tuple[Effect, ...] = ()
     tool_config: ToolConfigState = ToolConfigState()
 
@@ -38,78 +42,79 @@ class CheckedCall(Struct, frozen=True):
         return all(effect.read_only for effect in self.effects)
 
 
-def check_call(scope: TurnState, call: Call) -> CheckedCall | InvalidCall:
-    """Blocks, since resolving a path touches the disk."""
-    setup = scope.setup
-    published = setup.catalog.resolve(call.tool)
-    owner = published.integration if published else setup.catalog.owner_of(call.tool)
+def check_call(state: TurnState, call: Call) -> CheckedCall | InvalidCall:
+    """Find a call's tool, validate its arguments and decide policy. Blocking: call it from a thread."""
+    setup = state.setup
+    registered = setup.catalog.resolve(call.tool)
+    owner = registered.integration if registered else setup.catalog.owner_of(call.tool)
     unready = f"{owner.title} is not ready ({owner.state}). {owner.problem}".strip() if owner else ""
-    if published is None or (call.asked_by is Author.MODEL and not published.tool.spec.listed):
+    if registered is None or (call.asked_by is Author.MODEL and not registered.tool.spec.listed):
         if owner and owner.state is not Readiness.READY:
             return InvalidCall(unready)
-        known = [spec.name for spec in setup.catalog.specs(scope.conversation())]
+        known = [spec.name for spec in setup.catalog.specs(state.conversation())]
         names = ", ".join(get_close_matches(call.tool[:100], known, _NAMES_IN_A_HINT, cutoff=0))
         return InvalidCall(f"There is no tool {shortened(call.tool, 80)!r}. The nearest are: {names}.")
     try:
-        parsed = arguments.validate(call.arguments_raw, published.tool.spec)
+        parsed = arguments.validate(call.arguments_raw, registered.tool.spec)
     except UsageError as error:
         return InvalidCall(str(error))
-    tool_config = scope.tool_config(call.tool)
+    tool_config = state.tool_config(call.tool)
     if not tool_config.on:
-        return CheckedCall(published, parsed, _SWITCHED_OFF)
-    if published.integration.state is not Readiness.READY:
-        return CheckedCall(published, parsed, PolicyDecision(Decision.DENY, "not_ready", unready))
-    if published.tool.spec.recovery and _recoveries_before(scope, call) >= setup.limits.recovery_reads:
+        return CheckedCall(registered, parsed, _SWITCHED_OFF)
+    if registered.integration.state is not Readiness.READY:
+        return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "not_ready", unready))
+    if registered.tool.spec.recovery and _recoveries_before(state, call) >= setup.limits.recovery_reads:
         reason = f"This turn has used its {setup.limits.recovery_reads} attempts to read more of earlier evidence."
-        return CheckedCall(published, parsed, PolicyDecision(Decision.DENY, "recovery_limit", reason))
+        return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "recovery_limit", reason))
     try:
-        effects = tuple(published.tool.effects(parsed, setup.case))
+        effects = tuple(registered.tool.effects(parsed, setup.case))
     except UsageError as error:
         return InvalidCall(str(error))
     except OutOfBoundsError as error:
-        return CheckedCall(published, parsed, PolicyDecision(Decision.DENY, error.rule, str(error)))
+        return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, error.rule, str(error)))
     except Exception as error:
-        return CheckedCall(published, parsed, _unfinished(error))
-    return CheckedCall(published, parsed, decide_policy(scope, call, effects), effects, tool_config)
+        return CheckedCall(registered, parsed, _policy_failed(error))
+    return CheckedCall(registered, parsed, decide_policy(state, call, effects), effects, tool_config)
 
 
-def decide_policy(scope: TurnState, call: Call, effects: Sequence[Effect]) -> PolicyDecision:
-    """Blocks. If policy cannot finish, it denies."""
+def decide_policy(state: TurnState, call: Call, effects: Sequence[Effect]) -> PolicyDecision:
+    """Return the policy decision for the effects, or a denial if policy fails. Blocking: call it from a thread."""
     try:
-        return scope.setup.policy.decide(call, effects)
+        return state.setup.policy.decide(call, effects)
     except Exception as error:
-        return _unfinished(error)
+        return _policy_failed(error)
 
 
-def recheck_call(scope: TurnState, call: Call, earlier: CheckedCall, written: Collection[str]) -> PolicyDecision | None:
-    """Blocks. The denial of a call that was cleared to run, if what it was cleared for no longer holds.
+def recheck_call(state: TurnState, call: Call, earlier: CheckedCall, written: Collection[str]) -> PolicyDecision | None:
+    """Check an allowed call again, and return a denial if the earlier check no longer holds, or else None.
 
-    `written` are the targets of the calls before it in its reply. That those have changed is no surprise.
+    Blocking: call it from a thread. `written` holds the targets that earlier calls of the same reply wrote, which are
+    expected to have changed.
     """
 
-    def gist(judgement: CheckedCall) -> object:
-        effects = [replace(effect, note="") if effect.target in written else effect for effect in judgement.effects]
-        return judgement.published.tool.spec, judgement.tool_config, effects
+    def comparable(checked: CheckedCall) -> object:
+        effects = [replace(effect, note="") if effect.target in written else effect for effect in checked.effects]
+        return checked.registered.tool.spec, checked.tool_config, effects
 
-    fresh = check_call(scope, call)
+    fresh = check_call(state, call)
     if isinstance(fresh, InvalidCall):
-        return _MOVED
-    return objection(earlier.ruling, fresh.ruling) or (None if gist(fresh) == gist(earlier) else _MOVED)
+        return _CHANGED
+    return new_denial(earlier.policy, fresh.policy) or (None if comparable(fresh) == comparable(earlier) else _CHANGED)
 
 
-def objection(earlier: PolicyDecision, fresh: PolicyDecision) -> PolicyDecision | None:
-    """A new denial stands, and so does a question other than the one that was answered."""
+def new_denial(earlier: PolicyDecision, fresh: PolicyDecision) -> PolicyDecision | None:
+    """Return a denial if policy now denies the call or asks a different question, and otherwise None."""
     if fresh.decision is Decision.DENY:
         return fresh
-    return _MOVED if fresh.decision is Decision.ASK and fresh != replace(earlier, approver=None) else None
+    return _CHANGED if fresh.decision is Decision.ASK and fresh != replace(earlier, approver=None) else None
 
 
-def _unfinished(error: Exception) -> PolicyDecision:
+def _policy_failed(error: Exception) -> PolicyDecision:
     return PolicyDecision(Decision.DENY, "policy_error", f"Policy could not finish: {error}")
 
 
-def _recoveries_before(scope: TurnState, call: Call) -> int:
-    calls = scope.setup.case.calls
+def _recoveries_before(state: TurnState, call: Call) -> int:
+    calls = state.setup.case.calls
     return calls.count(
         "turn = ? AND tool = ? AND asked_by = ? AND number < ?",
         [call.turn, call.tool, Author.MODEL, calls.layout.number(call.id)],
