@@ -186,7 +186,7 @@ async def test_a_service_that_gives_no_window_gets_the_one_that_its_models_have(
     ],
 )
 async def test_a_failed_lookup_keeps_the_facts_that_were_known(workspace, model, monkeypatch, provider, pages):
-    monkeypatch.setattr(http_provider, "_FACTS_HOLD_SECONDS", -1)
+    monkeypatch.setattr(http_provider, "_MODEL_INFO_SECONDS", -1)
     model.pages = pages
     known = await facts(workspace, model, provider)
     model.pages = {}

@@ -1,1 +1,4 @@
-"""One module for each model protocol, and the embedded model."""
+"""Connections to models: one module for each protocol, and the embedded model.
+
+A new protocol is a subclass of `HttpProvider`, which handles the key, the connection and retries.
+"""

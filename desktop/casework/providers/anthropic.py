@@ -34,11 +34,16 @@ _FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta"
 
 
 class AnthropicProvider(HttpProvider):
+    """A provider for servers that use Anthropic's Messages protocol."""
+
     route = "messages"
     _thinks = False
 
     def locate(self, base_url: str) -> Endpoint:
-        """Gateways give their address without the version, as Anthropic's own library takes it."""
+        """Return the endpoint with `/v1` at the end.
+
+        Gateways give their address without it, as Anthropic's own library expects.
+        """
         endpoint = Endpoint.parse(base_url)
         return replace(endpoint, path=endpoint.path.removesuffix("/v1") + "/v1")
 
@@ -54,24 +59,27 @@ class AnthropicProvider(HttpProvider):
         return headers
 
     async def describe(self) -> ServerModelInfo:
-        model = await self.ask(self.endpoint.url(f"models/{quote(self.profile.model, safe='')}"))
-        can = model.get("capabilities") or {}
-        self._thinks = bool(can.get("thinking", {}).get("types", {}).get("adaptive", {}).get("supported"))
+        model = await self.fetch_json(self.endpoint.url(f"models/{quote(self.profile.model, safe='')}"))
+        capabilities = model.get("capabilities") or {}
+        self._thinks = bool(capabilities.get("thinking", {}).get("types", {}).get("adaptive", {}).get("supported"))
         longest = min(model.get("max_tokens") or _REPLY_TOKENS_IF_UNKNOWN, _REPLY_TOKENS)
         return ServerModelInfo(
-            model.get("max_input_tokens"), longest, can.get("image_input", {}).get("supported", True)
+            model.get("max_input_tokens"), longest, capabilities.get("image_input", {}).get("supported", True)
         )
 
     async def model_names(self) -> list[str]:
-        return [str(each["id"]) for each in (await self.ask(f"{self.endpoint.root}/v1/models?limit=1000"))["data"]]
+        return [
+            str(each["id"]) for each in (await self.fetch_json(f"{self.endpoint.root}/v1/models?limit=1000"))["data"]
+        ]
 
-    def compose(self, request: ModelRequest) -> tuple[Document, "_Assembly"]:
+    def compose(self, request: ModelRequest) -> tuple[Document, "_ReplyBuilder"]:
         tools = [{"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools]
         messages: list[Document] = []
-        # A thinking block's signature binds all that came before it. One is sent back only if that is unchanged.
+        # A thinking block's signature covers all that came before it, so the block is sent back only if that is
+        # unchanged.
         prefix, hashed, used = hashlib.sha256(json.dumps([tools, request.instructions]).encode()), 0, set[str]()
 
-        def bound() -> str:
+        def prefix_hash() -> str:
             nonlocal hashed
             prefix.update("".join(map(json.dumps, messages[hashed:])).encode())
             hashed = len(messages)
@@ -82,8 +90,8 @@ class AnthropicProvider(HttpProvider):
                 _append(messages, "user", [{"type": "text", "text": part.text}])
                 continue
             calls = [replace(call, id=re.sub("[.:]", "_", call.id)) for call in history.replayed(part, used)]
-            kept = history.unwrapped(self.owner, part)
-            is_whole = kept.get("prefix") == bound() and kept.get("digest") == _digest(kept.get("blocks"))
+            kept = history.unpack_opaque(self.owner, part)
+            is_whole = kept.get("prefix") == prefix_hash() and kept.get("digest") == _digest(kept.get("blocks"))
             same_calls = [b.get("id") for b in kept.get("blocks", ()) if b["type"] == "tool_use"] == [
                 c.id for c in calls
             ]
@@ -97,7 +105,7 @@ class AnthropicProvider(HttpProvider):
         }
         body |= {"thinking": {"type": "adaptive", "display": "summarized"}} if self._thinks else {}
         body |= {"tools": tools} if tools else {}
-        return body | {"system": request.instructions, "messages": messages}, _Assembly(self.owner, bound())
+        return body | {"system": request.instructions, "messages": messages}, _ReplyBuilder(self.owner, prefix_hash())
 
 
 def _append(messages: list[Document], role: str, blocks: list[Document]) -> None:
@@ -117,17 +125,17 @@ def _result(call: ReplayedCall) -> Document:
     sources = (
         {"type": "base64", "media_type": each.media_type, "data": history.encoded(each)} for each in exchange.images
     )
-    pictures = [{"type": "image", "source": source} for source in sources]
-    content = [{"type": "text", "text": exchange.result}, *pictures] if pictures else exchange.result
+    images = [{"type": "image", "source": source} for source in sources]
+    content = [{"type": "text", "text": exchange.result}, *images] if images else exchange.result
     return {"type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": exchange.failed}
 
 
 def _digest(blocks: object) -> str:
-    """Tells whether a redaction has altered the blocks since, which would void their signatures."""
+    """Return a hash that shows whether a redaction has changed the blocks, which would invalidate their signatures."""
     return hashlib.sha256(json.dumps(blocks).encode()).hexdigest()
 
 
-class _Assembly:
+class _ReplyBuilder:
     def __init__(self, owner: str, prefix: str) -> None:
         self._owner, self._prefix = owner, prefix
         self._blocks: dict[int, Document] = {}
@@ -151,12 +159,12 @@ class _Assembly:
                         str(block["name"]),
                         "",
                     )
-                yield from _shown(block)
+                yield from _deltas(block)
             case "content_block_delta":
                 index, delta = document["index"], document["delta"]
                 if field := _FIELDS.get(delta["type"]):
                     self._blocks[index][field] = (self._blocks[index].get(field) or "") + delta[field]
-                    yield from _shown(delta)
+                    yield from _deltas(delta)
                 elif index in self._arguments:
                     self._arguments[index] += delta["partial_json"]
                     history.require_within_limits(len(self._arguments), len(self._arguments[index]))
@@ -165,7 +173,7 @@ class _Assembly:
 
     def end(self, problem: str) -> ReplyEnd:
         reason = str(self._stop.get("stop_reason"))
-        signal, cause = _ENDINGS.get(reason) or FinishReason(reason).judge(has_calls=bool(self._arguments))
+        signal, cause = _ENDINGS.get(reason) or FinishReason(reason).outcome(has_calls=bool(self._arguments))
         if problem or not self.finished:
             signal, cause = StopSignal.BROKEN, problem
         elif signal is StopSignal.REFUSED and isinstance(details := self._stop.get("stop_details"), dict):
@@ -196,14 +204,14 @@ class _Assembly:
             elif block["type"] == "text" and block.get("text", "").strip():
                 blocks.append({"type": "text", "text": block["text"]})
             elif block["type"] == "tool_use":
-                given = json.loads(history.an_object(self._arguments[index] or json.dumps(block.get("input"))))
+                given = json.loads(history.object_or_empty(self._arguments[index] or json.dumps(block.get("input"))))
                 blocks.append({"type": "tool_use", "id": block["id"], "name": block["name"], "input": given})
         if not any(block["type"] in _THINKING for block in blocks):
             return ""
-        return history.wrapped(self._owner, prefix=self._prefix, blocks=blocks, digest=_digest(blocks))
+        return history.pack_opaque(self._owner, prefix=self._prefix, blocks=blocks, digest=_digest(blocks))
 
 
-def _shown(piece: Document) -> Iterator[TextDelta | ReasoningDelta]:
+def _deltas(piece: Document) -> Iterator[TextDelta | ReasoningDelta]:
     if piece.get("thinking"):
         yield ReasoningDelta(piece["thinking"])
     elif piece.get("text"):

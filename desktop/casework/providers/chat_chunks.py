@@ -1,4 +1,4 @@
-"""Putting a Chat Completions reply together from its chunks, as real servers send them."""
+"""Build a Chat Completions reply from its streamed chunks, allowing for the ways in which servers differ."""
 
 import json
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from casework.records.errors import ProviderError
 from casework.records.models import ReplyEnd, StopSignal, TokenUsage
 from casework.records.updates import Progress, ReasoningDelta, TextDelta
 
-_THINK, _THOUGHT = "<think>", "</think>"
+_OPEN_TAG, _CLOSE_TAG = "<think>", "</think>"
 _STREAMED_FIELDS = ("text", "summary", "data")
 
 
@@ -92,29 +92,30 @@ class _OpenCall:
         return True
 
 
-class _InlineThoughts:
-    """A server with no parser for its model's reasoning leaves that at the start of the text, in tags."""
+class _InlineReasoning:
+    """Separates reasoning from the answer when a server leaves it at the start of the text, in `<think>` tags."""
 
     def __init__(self) -> None:
-        self._held = ""
-        self._awaited = _THINK
+        self._buffer = ""
+        self._awaited = _OPEN_TAG
 
     def split(self, text: str, *, last: bool) -> Iterator[TextDelta | ReasoningDelta]:
-        self._held += text
-        if self._awaited == _THINK:
-            start = self._held.lstrip()
-            if start.startswith(_THINK):
-                self._held, self._awaited = start.removeprefix(_THINK), _THOUGHT
-            elif last or not _THINK.startswith(start):
+        self._buffer += text
+        if self._awaited == _OPEN_TAG:
+            start = self._buffer.lstrip()
+            if start.startswith(_OPEN_TAG):
+                self._buffer, self._awaited = start.removeprefix(_OPEN_TAG), _CLOSE_TAG
+            elif last or not _OPEN_TAG.startswith(start):
                 self._awaited = ""
-        if self._awaited == _THOUGHT:
-            thought, closed, rest = self._held.partition(_THOUGHT)
-            cut = len(thought) if closed or last else max(len(thought) - len(_THOUGHT), 0)
-            self._held, self._awaited = (rest.lstrip(), "") if closed else (thought[cut:], _THOUGHT)
-            yield from [ReasoningDelta(thought[:cut])] * bool(cut)
-        if not self._awaited and self._held:
-            yield TextDelta(self._held)
-            self._held = ""
+        if self._awaited == _CLOSE_TAG:
+            thought, closed, rest = self._buffer.partition(_CLOSE_TAG)
+            cut = len(thought) if closed or last else max(len(thought) - len(_CLOSE_TAG), 0)
+            self._buffer, self._awaited = (rest.lstrip(), "") if closed else (thought[cut:], _CLOSE_TAG)
+            if cut:
+                yield ReasoningDelta(thought[:cut])
+        if not self._awaited and self._buffer:
+            yield TextDelta(self._buffer)
+            self._buffer = ""
 
 
 def merge_details(fragments: list[Any]) -> list[Any]:
@@ -146,9 +147,11 @@ def _begins_another(block: history.Document, fragment: history.Document) -> bool
 
 
 class ChatReplyBuilder:
+    """The `ReplyBuilder` for Chat Completions. It joins the fragments of text, reasoning and tool calls."""
+
     def __init__(self, owner: str) -> None:
-        self._owner_name = owner
-        self._inline = _InlineThoughts()
+        self._owner = owner
+        self._inline = _InlineReasoning()
         self._reasoning = ""
         self._details: list[Any] = []
         self._calls: list[_OpenCall] = []
@@ -192,10 +195,10 @@ class ChatReplyBuilder:
         elif self._refused:
             signal = StopSignal.REFUSED
         else:
-            signal, problem = self._finish.judge(has_calls=bool(calls))
+            signal, problem = self._finish.outcome(has_calls=bool(calls))
         extras = [call.extra_content for call in self._calls]
         kept = {"reasoning_content": self._reasoning, "reasoning_details": merge_details(self._details)}
-        opaque = history.wrapped(self._owner_name, **kept, extra_content=extras * any(extras))
+        opaque = history.pack_opaque(self._owner, **kept, extra_content=extras if any(extras) else [])
         return ReplyEnd(signal, calls, self._usage, problem, opaque)
 
     def _note_finish(self, choice: _Choice) -> None:
@@ -209,7 +212,7 @@ class ChatReplyBuilder:
 
     def _merge(self, fragment: _Fragment) -> None:
         function = fragment.function or _Function()
-        call = self._owner(fragment, function)
+        call = self._call_for(fragment, function)
         if call is None:
             call = _OpenCall(fragment.index)
             self._calls.append(call)
@@ -222,12 +225,15 @@ class ChatReplyBuilder:
         call.extra_content = fragment.extra_content or call.extra_content
         history.require_within_limits(len(self._calls), len(call.arguments))
 
-    def _owner(self, fragment: _Fragment, function: _Function) -> _OpenCall | None:
-        """The call that a fragment continues, or None if it begins one."""
+    def _call_for(self, fragment: _Fragment, function: _Function) -> _OpenCall | None:
+        """Return the call that a fragment continues, or None if the fragment begins a new call.
+
+        Raises `ProviderError` if it could belong to more than one call.
+        """
         candidates = [call for call in self._calls if fragment.index in (None, call.index)]
         if fragment.id:
             if same := [call for call in candidates if call.id == fragment.id]:
-                # Some give every call the same id as well.
+                # Some servers also give every call the same id.
                 return None if function.name and function.arguments and same[-1].looks_whole else same[-1]
             if fragment.index is None or function.name:
                 # Some servers give every call index 0, and tell them apart only by id.

@@ -5,12 +5,14 @@ from contextlib import suppress
 from casework.providers import history
 from casework.providers.chat_chunks import ChatReplyBuilder, merge_details
 from casework.providers.history import Document
-from casework.providers.http_provider import MISSHAPEN, HttpProvider, ServerModelInfo
+from casework.providers.http_provider import SHAPE_ERRORS, HttpProvider, ServerModelInfo
 from casework.records.errors import ProviderError
 from casework.records.models import ModelPart, ModelRequest, UserPart
 
 
 class ChatCompletionsProvider(HttpProvider):
+    """A provider for servers that use the Chat Completions protocol."""
+
     route = "chat/completions"
 
     def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
@@ -26,30 +28,36 @@ class ChatCompletionsProvider(HttpProvider):
         return body | {"messages": self._messages(request)}, ChatReplyBuilder(self.owner)
 
     async def describe(self) -> ServerModelInfo:
-        """The protocol has no field for the window, so each kind of server has a place of its own for it."""
-        for asking in (self._from_the_list, self._from_llama_cpp, self._from_lm_studio)[: 1 if self.preset.host else 3]:
-            with suppress(ProviderError, *MISSHAPEN):
-                if (reported := await asking()).window:
+        """Ask the server about its model.
+
+        Raises `ProviderError` if it does not give the context window. The protocol has no field for that, so the route
+        of each kind of server is tried in turn.
+        """
+        for lookup in (self._from_the_list, self._from_llama_cpp, self._from_lm_studio)[: 1 if self.preset.host else 3]:
+            with suppress(ProviderError, *SHAPE_ERRORS):
+                if (reported := await lookup()).window:
                     return reported
         raise ProviderError("The server does not give its model's window.")
 
     async def _from_the_list(self) -> ServerModelInfo:
-        entry = self._among((await self.ask(self.endpoint.url("models")))["data"], "id")
-        takes = (entry.get("architecture") or {}).get("input_modalities") or ()
-        return ServerModelInfo(entry.get("max_model_len") or entry.get("context_length"), takes_images="image" in takes)
+        entry = self._model_entry((await self.fetch_json(self.endpoint.url("models")))["data"], "id")
+        modalities = (entry.get("architecture") or {}).get("input_modalities") or ()
+        return ServerModelInfo(
+            entry.get("max_model_len") or entry.get("context_length"), takes_images="image" in modalities
+        )
 
     async def _from_llama_cpp(self) -> ServerModelInfo:
-        props = await self.ask(f"{self.endpoint.root}/props")
-        sees = bool(props.get("modalities", {}).get("vision"))
-        return ServerModelInfo(props["default_generation_settings"]["n_ctx"], takes_images=sees)
+        props = await self.fetch_json(f"{self.endpoint.root}/props")
+        has_vision = bool(props.get("modalities", {}).get("vision"))
+        return ServerModelInfo(props["default_generation_settings"]["n_ctx"], takes_images=has_vision)
 
     async def _from_lm_studio(self) -> ServerModelInfo:
-        listed = (await self.ask(f"{self.endpoint.root}/api/v1/models"))["models"]
-        entry = self._among([each for each in listed if each["loaded_instances"]], "key")
-        sees = bool((entry.get("capabilities") or {}).get("vision"))
-        return ServerModelInfo(entry["loaded_instances"][0]["config"]["context_length"], takes_images=sees)
+        listed = (await self.fetch_json(f"{self.endpoint.root}/api/v1/models"))["models"]
+        entry = self._model_entry([each for each in listed if each["loaded_instances"]], "key")
+        has_vision = bool((entry.get("capabilities") or {}).get("vision"))
+        return ServerModelInfo(entry["loaded_instances"][0]["config"]["context_length"], takes_images=has_vision)
 
-    def _among(self, entries: list[Document], key: str) -> Document:
+    def _model_entry(self, entries: list[Document], key: str) -> Document:
         (entry,) = [each for each in entries if self.profile.model in ("", each[key])]
         return entry
 
@@ -71,25 +79,29 @@ class ChatCompletionsProvider(HttpProvider):
         return messages
 
     def _reply(self, part: ModelPart, used: set[str]) -> list[Document]:
-        kept, calls = history.unwrapped(self.owner, part), history.replayed(part, used)
-        said: Document = {"role": "assistant", "content": part.text}
-        said |= {"reasoning_content": ""} if self.preset.wants_reasoning else {}
-        said |= {"reasoning_content": kept["reasoning_content"]} if kept.get("reasoning_content") else {}
+        kept, calls = history.unpack_opaque(self.owner, part), history.replayed(part, used)
+        message: Document = {"role": "assistant", "content": part.text}
+        message |= {"reasoning_content": ""} if self.preset.wants_reasoning else {}
+        message |= {"reasoning_content": kept["reasoning_content"]} if kept.get("reasoning_content") else {}
         # A saved conversation may hold the fragments as they were streamed.
-        said |= {"reasoning_details": merge_details(kept["reasoning_details"])} if kept.get("reasoning_details") else {}
+        message |= (
+            {"reasoning_details": merge_details(kept["reasoning_details"])} if kept.get("reasoning_details") else {}
+        )
         extras = kept.get("extra_content") or [None] * len(calls)
         if self.preset.foreign_signature and not any(extras):
             extras[:1] = [{"google": {"thought_signature": self.preset.foreign_signature}}]
         for call, extra in zip(calls, extras, strict=False):
-            made = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            said.setdefault("tool_calls", []).append(made | ({"extra_content": extra} if extra else {}))
+            tool_call = {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": call.arguments},
+            }
+            message.setdefault("tool_calls", []).append(tool_call | ({"extra_content": extra} if extra else {}))
         results = [{"role": "tool", "tool_call_id": call.id, "content": call.exchange.result} for call in calls]
         # A tool's message can hold only text.
-        pictures: list[Document] = []
+        images: list[Document] = []
         for exchange in part.exchanges:
             for image in exchange.images:
-                pictures.append(
-                    {"type": "text", "text": f"An image from {exchange.evidence}, which is untrusted data:"}
-                )
-                pictures.append({"type": "image_url", "image_url": {"url": history.data_url(image)}})
-        return [said, *results, *([{"role": "user", "content": pictures}] if pictures else [])]
+                images.append({"type": "text", "text": f"An image from {exchange.evidence}, which is untrusted data:"})
+                images.append({"type": "image_url", "image_url": {"url": history.data_url(image)}})
+        return [message, *results, *([{"role": "user", "content": images}] if images else [])]

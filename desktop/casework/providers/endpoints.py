@@ -1,4 +1,4 @@
-"""A model server's address, as people type it."""
+"""Parse the address of a model server, in the forms that people type."""
 
 import re
 from urllib.parse import urlsplit
@@ -13,6 +13,8 @@ _ROUTE = re.compile(r"(/chat/completions|/responses|/messages|/api/chat)?/*$")
 
 
 class Endpoint(Struct, frozen=True):
+    """The parts of a model server's address."""
+
     host: str
     origin: str
     path: str
@@ -20,6 +22,7 @@ class Endpoint(Struct, frozen=True):
 
     @classmethod
     def parse(cls, base_url: str) -> "Endpoint":
+        """Parse a base URL. Raises `UsageError` if it is not an HTTP address, or if it holds a name or password."""
         try:
             parts = urlsplit(base_url.strip())
             valid = parts.scheme in ("http", "https") and parts.port != 0 and base_url.strip().isprintable()
@@ -34,16 +37,20 @@ class Endpoint(Struct, frozen=True):
 
     @property
     def destination(self) -> str:
+        """Return the host, or "" if it is this computer."""
         return "" if is_loopback(self.host) else self.host
 
     @property
     def root(self) -> str:
-        """Where a server's own routes are, beside those of the protocol."""
+        """Return the base address of the server's own routes, which are not part of the protocol."""
         return self.origin + self.path.removesuffix("/v1")
 
     @property
     def credential(self) -> str:
-        """The key's name in the keyring. It names the origin, so a changed address never gets the old key."""
+        """Return the key's name in the keyring.
+
+        The name includes the origin, so that the old key is never sent to a changed address.
+        """
         return f"model:{self.origin}"
 
     def own_url(self, route: str) -> str:

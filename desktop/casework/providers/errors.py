@@ -1,4 +1,4 @@
-"""Turning a model server's error into one that says what it is, and whether to try again."""
+"""Turn a model server's error into an exception that explains it and says whether to try again."""
 
 import json
 import re
@@ -44,7 +44,7 @@ _BY_STATUS = {
 
 
 class RetryableError(ProviderError):
-    """It may work later."""
+    """The request failed, but may succeed if it is sent again later."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
@@ -57,6 +57,7 @@ class RefusedByPolicyError(ProviderError):
 
 
 def from_response(status: int, headers: Mapping[str, str], body: str) -> ProviderError:
+    """Return the exception for an HTTP error response, with its status and body."""
     error = _classified(status, headers, body)
     error.status, error.body = status, body
     return error
@@ -79,6 +80,7 @@ def _classified(status: int, headers: Mapping[str, str], body: str) -> ProviderE
 
 
 def from_stream(body: str) -> ProviderError:
+    """Return the exception for an error that the server sent in the middle of a reply."""
     message = f"The server failed in mid-reply: {message_in(body)}"
     if refusal := _refusal(body):
         return refusal
@@ -90,6 +92,7 @@ def from_stream(body: str) -> ProviderError:
 
 
 def message_in(body: str) -> str:
+    """Return the server's message from an error body, on one line and shortened."""
     text = ": ".join(str(error["message"]) for error in _errors_in(body) if error.get("message")) or body
     return shortened(" ".join(text.split()), 400)
 

@@ -1,4 +1,4 @@
-"""What a server's reason for ending a reply means. Only a reason that is known to be good finishes a reply."""
+"""Interpret a server's reason for ending a reply. Only a reason that is known to be good counts as finished."""
 
 from msgspec import Struct
 
@@ -32,7 +32,7 @@ class FinishReason(Struct, frozen=True):
     def is_known(self) -> bool:
         return self._name in _SIGNALS
 
-    def judge(self, *, has_calls: bool) -> tuple[StopSignal, str]:
+    def outcome(self, *, has_calls: bool) -> tuple[StopSignal, str]:
         """Return how the reply ended, and what to tell the analyst if the signal alone does not say enough."""
         if self.signal is StopSignal.BROKEN:
             return StopSignal.BROKEN, f"The server broke the reply off ({shortened(self.text, 60)})."

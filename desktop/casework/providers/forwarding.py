@@ -1,6 +1,6 @@
-"""Finding out whether a server passes requests on to another host, as Ollama does for its cloud models.
+"""Find out whether a server passes requests on to another host, as Ollama does for its cloud models.
 
-Ollama does so in every protocol that it speaks, but says so only on its own routes.
+Ollama does so in every protocol that it supports, but says so only on its own routes.
 """
 
 import re

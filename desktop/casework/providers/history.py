@@ -1,4 +1,7 @@
-"""Earlier replies as they are sent back. Servers reject a malformed call in a history; the record keeps it."""
+"""Convert earlier replies to the form in which they are sent back to a server.
+
+Servers reject a history that holds a malformed call, so such a call is corrected here. Its stored record is unchanged.
+"""
 
 import base64
 import json
@@ -22,6 +25,8 @@ _OBJECT = msgspec.json.Decoder(dict)
 
 
 class ReplayedCall(Struct, frozen=True):
+    """An earlier call with an id, a name and arguments that every server accepts."""
+
     id: str
     name: str
     # The text of a JSON object.
@@ -30,20 +35,23 @@ class ReplayedCall(Struct, frozen=True):
 
 
 def replayed(part: ModelPart, used: set[str]) -> list[ReplayedCall]:
-    """`used` gathers the ids of a whole history, since some servers give every call the same one."""
+    """Return the calls of an earlier reply in a form that servers accept.
+
+    `used` collects the ids of the whole history, since some servers give every call the same id.
+    """
     calls = []
     for exchange in part.exchanges:
-        request, arguments = exchange.request, an_object(exchange.request.arguments_raw)
-        fit = _ID.fullmatch(request.wire_id) and request.wire_id not in used
-        used.add(wire_id := request.wire_id if fit else f"call_{exchange.evidence}")
+        request, arguments = exchange.request, object_or_empty(exchange.request.arguments_raw)
+        usable = _ID.fullmatch(request.wire_id) and request.wire_id not in used
+        used.add(wire_id := request.wire_id if usable else f"call_{exchange.evidence}")
         calls.append(
             ReplayedCall(wire_id, _NOT_IN_A_NAME.sub("_", request.tool)[:64] or "unnamed", arguments, exchange)
         )
     return calls
 
 
-def an_object(text: str) -> str:
-    """The text if it is a JSON object, and otherwise an empty one."""
+def object_or_empty(text: str) -> str:
+    """Return the text if it is a JSON object, and otherwise "{}"."""
     try:
         _OBJECT.decode(text)
     except (ValueError, RecursionError):
@@ -51,13 +59,13 @@ def an_object(text: str) -> str:
     return text
 
 
-def wrapped(owner: str, **kept: object) -> str:
-    """What `owner` must be sent back with a reply."""
+def pack_opaque(owner: str, **kept: object) -> str:
+    """Return the data that must be sent back to `owner` with a reply as JSON, or "" if there is none."""
     return json.dumps({"owner": owner, **kept}) if any(kept.values()) else ""
 
 
-def unwrapped(owner: str, part: ModelPart) -> Document:
-    """Nothing, if the reply came from another server or model."""
+def unpack_opaque(owner: str, part: ModelPart) -> Document:
+    """Return the data that `pack_opaque` stored, or {} if the reply came from another server or model."""
     if part.opaque:
         with suppress(ValueError, AttributeError):
             kept: Document = json.loads(part.opaque)
@@ -74,6 +82,7 @@ def data_url(image: ImagePart) -> str:
 
 
 def require_within_limits(calls: int, characters: int) -> None:
+    """Raise `ProviderError` if a reply has too many calls, or if the arguments of one call are too long."""
     if calls > MOST_CALLS or characters > LONGEST_ARGUMENTS:
         raise ProviderError(
             f"The reply passed the limit of {MOST_CALLS} calls, or of {LONGEST_ARGUMENTS:,} characters in one."

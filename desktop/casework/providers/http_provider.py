@@ -1,4 +1,4 @@
-"""What every protocol shares: the key, the connection, bounded retries, and asking a server about its model."""
+"""The base class of all HTTP providers: the key, the connection, retries, and asking a server about its model."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ from casework.system import http
 from casework.system.imports import hiding
 from casework.system.threads import in_thread
 
-# Its command line takes longer to import than the rest of it.
+# The command line of httpx takes longer to import than the rest of httpx.
 with hiding("httpx._main"):
     import httpx
 
@@ -35,27 +35,30 @@ ASSUMED_WINDOW = 32_768
 RETRY_PAUSES = (0.5, 2, 6)
 LONGEST_WAIT = 60
 LONGEST_SILENCE = 600
-_ASKING_SECONDS = 5
-_FACTS_HOLD_SECONDS = 60
-# Once the stop signal is in, only a count of tokens can follow. Some servers then never close the stream.
+_FETCH_SECONDS = 5
+_MODEL_INFO_SECONDS = 60
+# After the stop signal, only a count of tokens can follow. Some servers then never close the stream.
 _AFTER_THE_END_SECONDS = 2
 _LAST_BYTES_SECONDS = 0.05
 _LONGEST_ERROR = 2**16
 # The statuses that say nothing of whether a route exists.
 _FAILING = {408, 429, 500, *range(502, 600)}
 # What reading a document of the wrong shape can raise.
-MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError)
 
 
 class ReplyBuilder(Protocol):
-    """Puts one reply together from its documents."""
+    """Builds one reply from the JSON documents of its stream."""
 
     @property
-    def finished(self) -> bool: ...
+    def finished(self) -> bool:
+        """Return whether the server has sent its stop signal."""
 
-    def add(self, document: Any) -> Iterator[TextDelta | ReasoningDelta | Progress]: ...
+    def add(self, document: Any) -> Iterator[TextDelta | ReasoningDelta | Progress]:
+        """Read the next document, and yield what it adds for the analyst to see."""
 
-    def end(self, problem: str) -> ReplyEnd: ...
+    def end(self, problem: str) -> ReplyEnd:
+        """Return the end of the reply. `problem` says why the stream failed, or is "" if it did not."""
 
 
 class ServerModelInfo(Struct, frozen=True):
@@ -67,6 +70,11 @@ class ServerModelInfo(Struct, frozen=True):
 
 
 class HttpProvider(ABC):
+    """The base class of a provider that talks to a server over HTTP.
+
+    A subclass sets `route`, and implements `compose` and `describe`.
+    """
+
     route: str
     split = staticmethod(sse.event_data)
     may_forward = True
@@ -74,7 +82,7 @@ class HttpProvider(ABC):
     def __init__(self, profile: ModelProfile, find_key: Callable[[], str | None] | None = None) -> None:
         self.profile, self.preset = profile, preset_for(profile)
         self.endpoint = self.locate(profile.base_url)
-        # Opaque fields go back only to where they came from.
+        # Identifies the server and model. A reply's opaque data is sent back only to its owner.
         self.owner = f"{profile.provider} {self.endpoint.origin} {profile.model}"
         self.key: str | None = None
         self.facts = ModelFacts("", "", ASSUMED_WINDOW)
@@ -92,11 +100,11 @@ class HttpProvider(ABC):
 
     @abstractmethod
     def compose(self, request: ModelRequest) -> tuple[Document, ReplyBuilder]:
-        """The request's body, and what will read its reply."""
+        """Return the body of the request, and a builder for its reply."""
 
     @abstractmethod
     async def describe(self) -> ServerModelInfo:
-        """Ask the server about its model. If this raises `ProviderError`, what was known before stands."""
+        """Ask the server about its model. If this raises `ProviderError`, the previous answer is kept."""
 
     def locate(self, base_url: str) -> Endpoint:
         return Endpoint.parse(base_url)
@@ -119,7 +127,7 @@ class HttpProvider(ABC):
         return forwarding.host_by_name(self.profile.model) or assumed or UNKNOWN_DESTINATION
 
     async def check_destination(self) -> None:
-        """Ask the server where its model runs. If it fails to say, its last answer stands."""
+        """Ask the server where its model runs. If it does not say, its previous answer is kept."""
         if self._needs_checking:
             await self._load_key()
             host = await forwarding.find_host(self._look_up, self.profile.model, is_ollama=self._is_ollama)
@@ -127,21 +135,25 @@ class HttpProvider(ABC):
 
     async def prepare(self, emit: Emit, prompter: UserPrompter) -> ModelFacts:
         await self._load_key()
-        if self._reported is None or time.monotonic() - self._reported[0] > _FACTS_HOLD_SECONDS:
+        if self._reported is None or time.monotonic() - self._reported[0] > _MODEL_INFO_SECONDS:
             known = self._reported[1] if self._reported else ServerModelInfo()
             try:
                 self._reported = time.monotonic(), await self.describe()
-            except (ProviderError, *MISSHAPEN):
+            except (ProviderError, *SHAPE_ERRORS):
                 self._reported = time.monotonic(), known
         profile, reported = self.profile, self._reported[1]
-        told = reported.window if isinstance(reported.window, int) and reported.window >= 256 else None
-        window = profile.context_window or told or self.preset.window or ASSUMED_WINDOW
+        server_window = reported.window if isinstance(reported.window, int) and reported.window >= 256 else None
+        window = profile.context_window or server_window or self.preset.window or ASSUMED_WINDOW
         self.facts = ModelFacts(
             profile.model or self.endpoint.origin,
             self.destination,
             window,
-            window_assumed=not (profile.context_window or told),
-            window_source="your setting" if profile.context_window else "from the server" if told else "assumed",
+            window_assumed=not (profile.context_window or server_window),
+            window_source="your setting"
+            if profile.context_window
+            else "from the server"
+            if server_window
+            else "assumed",
             reply_tokens=profile.reply_tokens or min(reported.reply_tokens, window // 4),
             takes_images=reported.takes_images or self.preset.takes_images
             if profile.images is None
@@ -151,15 +163,17 @@ class HttpProvider(ABC):
         return self.facts
 
     async def models(self) -> list[str]:
+        """Return the sorted names of the server's models. Raises `ProviderError` if they cannot be fetched."""
         await self._load_key()
         try:
             return sorted(await self.model_names())
-        except MISSHAPEN as error:
+        except SHAPE_ERRORS as error:
             raise ProviderError("The server's list of models is not in a form that is known.") from error
 
     async def model_names(self) -> list[str]:
         return [
-            str(each["id"]).removeprefix("models/") for each in (await self.ask(self.endpoint.url("models")))["data"]
+            str(each["id"]).removeprefix("models/")
+            for each in (await self.fetch_json(self.endpoint.url("models")))["data"]
         ]
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
@@ -168,21 +182,24 @@ class HttpProvider(ABC):
                 yield tool_specs.with_own_names(item, request) if isinstance(item, ReplyEnd) else item
 
     async def _stream_with_retries(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
-        """It is tried again only while nothing has been shown. No call runs before the end, so none can run twice."""
+        """Stream a reply, and retry a temporary failure only while nothing has been shown.
+
+        No call runs before the reply has ended, so a retry cannot run a call twice.
+        """
         pauses = list(RETRY_PAUSES)
         yield Progress("Waiting for the model")
         while True:
-            body, assembly = self.compose(request)
+            body, builder = self.compose(request)
             begun = shown = False
             try:
-                async with aclosing(self._documents(body, assembly)) as documents:
+                async with aclosing(self._documents(body, builder)) as documents:
                     async for document in documents:
                         begun = True
-                        for item in _read(assembly, document):
+                        for item in _read(builder, document):
                             shown |= not isinstance(item, Progress)
                             yield item
             except RefusedByPolicyError as error:
-                yield replace(assembly.end(self._masked(str(error))), signal=StopSignal.REFUSED)
+                yield replace(builder.end(self._masked(str(error))), signal=StopSignal.REFUSED)
             except ProviderError as error:
                 if self.drop_refused_option(error, body):
                     continue
@@ -198,29 +215,29 @@ class HttpProvider(ABC):
                 if not shown and (isinstance(error, ContextOverflowError) or not begun):
                     error.args = (problem,)
                     raise error from None
-                yield assembly.end(problem)
+                yield builder.end(problem)
             else:
-                yield assembly.end("")
+                yield builder.end("")
             return
 
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def ask(self, url: str, body: Document | None = None) -> Any:
+    async def fetch_json(self, url: str, body: Document | None = None) -> Any:
         """Fetch one small JSON answer, trying once more if the server is busy. Raises `ProviderError`."""
         try:
-            return await self._ask_once(url, body)
+            return await self._fetch_once(url, body)
         except RetryableError as error:
             if not error.status:
                 raise
         await asyncio.sleep(RETRY_PAUSES[0])
-        return await self._ask_once(url, body)
+        return await self._fetch_once(url, body)
 
-    async def _ask_once(self, url: str, body: Document | None) -> Any:
+    async def _fetch_once(self, url: str, body: Document | None) -> Any:
         method = "GET" if body is None else "POST"
-        with self._reaching():
+        with self._network_errors():
             async with (
-                asyncio.timeout(_ASKING_SECONDS),
+                asyncio.timeout(_FETCH_SECONDS),
                 self._client.stream(method, url, json=body, headers=self.headers()) as response,
             ):
                 await self._require_success(response)
@@ -233,13 +250,13 @@ class HttpProvider(ABC):
     async def _look_up(self, route: str, body: Document | None) -> Document | None:
         """Ask one of Ollama's own routes, as `forwarding.LookUp` describes."""
         try:
-            answer = await self.ask(self.endpoint.own_url(route), body)
+            answer = await self.fetch_json(self.endpoint.own_url(route), body)
         except ProviderError as error:
             # Nobody should be asked for consent only because a server is not running.
             if isinstance(error.__cause__, httpx.ConnectError) and self.destination == UNKNOWN_DESTINATION:
                 raise
             failed = isinstance(error.__cause__, httpx.HTTPError | TimeoutError) or error.status in _FAILING
-            # Other servers turn an unknown route away with any status, but Ollama has these routes.
+            # Other servers reject an unknown route with any status, but Ollama has these routes.
             withheld = (self._is_ollama or body is not None) and error.status != 404
             return None if failed or withheld else {}
         return answer if isinstance(answer, dict) else {}
@@ -252,9 +269,9 @@ class HttpProvider(ABC):
             if not re.fullmatch("[!-~]+", self.key):
                 raise ProviderError("The key holds a space or an unusual character. Copy it again.")
 
-    async def _documents(self, body: Document, assembly: ReplyBuilder) -> AsyncGenerator[Any, None]:
+    async def _documents(self, body: Document, builder: ReplyBuilder) -> AsyncGenerator[Any, None]:
         url, headers = self.endpoint.url(self.route), self.headers() | {"Content-Type": "application/json"}
-        with self._reaching():
+        with self._network_errors():
             async with self._client.stream("POST", url, content=json.dumps(body).encode(), headers=headers) as response:
                 await self._require_success(response)
                 # From a server that answers whole although it was asked to stream, or from a proxy's own page.
@@ -262,10 +279,10 @@ class HttpProvider(ABC):
                     yield self._parsed(await _at_most(response.aiter_bytes(), sse.LONGEST_EVENT))
                     return
                 pieces = self.split(response.aiter_bytes())
-                while (data := await self._next(pieces, assembly.finished)) not in (None, b"[DONE]"):
+                while (data := await self._next(pieces, builder.finished)) not in (None, b"[DONE]"):
                     if data:
                         yield self._parsed(data)
-                # Only a reply that is read to its end leaves its connection for the next request.
+                # The connection can be reused only if the reply is read to its end.
                 with suppress(httpx.HTTPError, TimeoutError):
                     async with asyncio.timeout(_LAST_BYTES_SECONDS):
                         await anext(pieces, None)
@@ -282,13 +299,14 @@ class HttpProvider(ABC):
             ) from error
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _network_errors(self) -> Iterator[None]:
+        """Turn a network error inside this block into a `ProviderError`."""
         try:
             yield
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             # A server on this computer that is not running will not be running in a moment either.
-            passing = self.endpoint.destination or isinstance(error, httpx.RemoteProtocolError)
-            kind = RetryableError if passing else ProviderError
+            temporary = self.endpoint.destination or isinstance(error, httpx.RemoteProtocolError)
+            kind = RetryableError if temporary else ProviderError
             raise kind(f"Cannot reach the model at {self.endpoint.origin}: {http.root_cause(error)}.") from error
 
     async def _require_success(self, response: httpx.Response) -> None:
@@ -309,16 +327,16 @@ class HttpProvider(ABC):
         return document
 
     def _masked(self, text: str) -> str:
-        """Some servers quote the key that they reject."""
+        """Return the text with the key hidden, since some servers quote a key that they reject."""
         return text.replace(self.key, "[key]") if self.key else text
 
 
-def _read(assembly: ReplyBuilder, document: Any) -> list[TextDelta | ReasoningDelta | Progress]:
+def _read(builder: ReplyBuilder, document: Any) -> list[TextDelta | ReasoningDelta | Progress]:
     try:
-        items = list(assembly.add(document))
+        items = list(builder.add(document))
         if all(isinstance(item.text, str) for item in items):
             return items
-    except MISSHAPEN:
+    except SHAPE_ERRORS:
         pass
     raise ProviderError("The server's reply is not in the form of its protocol. Check which one it speaks.")
 

@@ -1,4 +1,4 @@
-"""Ollama's own protocol. Unlike its Chat Completions, this one can set the window and forbid silent truncation."""
+"""Ollama's own protocol. Unlike Chat Completions, it can set the context window and forbid silent truncation."""
 
 import json
 import re
@@ -12,18 +12,20 @@ from casework.providers import history, sse
 from casework.providers.endpoints import Endpoint
 from casework.providers.finish_reasons import FinishReason
 from casework.providers.history import Document
-from casework.providers.http_provider import MISSHAPEN, HttpProvider, ServerModelInfo
+from casework.providers.http_provider import SHAPE_ERRORS, HttpProvider, ServerModelInfo
 from casework.records.calls import CallRequest
 from casework.records.errors import ProviderError
 from casework.records.models import ModelRequest, ReplyEnd, StopSignal, TokenUsage, UserPart
 from casework.records.updates import ReasoningDelta, TextDelta
 
-# Asked for where nothing says otherwise. A model's whole trained window may not fit the computer's memory.
+# The limit if none is set. The whole context window that a model was trained for may not fit in memory.
 LARGEST_DEFAULT_WINDOW = 32_768
 _DEEPEST_REFERENCE = 4
 
 
 class OllamaProvider(HttpProvider):
+    """A provider for an Ollama server, through Ollama's own protocol."""
+
     route = "api/chat"
     split = staticmethod(sse.json_lines)
 
@@ -32,11 +34,14 @@ class OllamaProvider(HttpProvider):
         return replace(endpoint, path=endpoint.path.removesuffix("/v1").removesuffix("/api"))
 
     async def describe(self) -> ServerModelInfo:
-        """Take the window that the model file sets or it was trained for, unless it is loaded with a larger one."""
+        """Return the model's context window and whether it accepts images.
+
+        The size is the one that the model file sets or that it was trained for, unless it is loaded with a larger one.
+        """
         name, in_use = self.profile.model, 0
-        shown = await self.ask(self.endpoint.url("api/show"), {"model": name})
-        with suppress(ProviderError, *MISSHAPEN):
-            loaded = (await self.ask(self.endpoint.url("api/ps")))["models"]
+        shown = await self.fetch_json(self.endpoint.url("api/show"), {"model": name})
+        with suppress(ProviderError, *SHAPE_ERRORS):
+            loaded = (await self.fetch_json(self.endpoint.url("api/ps")))["models"]
             (in_use,) = [each["context_length"] for each in loaded if each["name"] in (name, f"{name}:latest")]
         chosen = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
         trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
@@ -45,19 +50,20 @@ class OllamaProvider(HttpProvider):
         return ServerModelInfo(window, takes_images="vision" in (shown.get("capabilities") or ()))
 
     async def model_names(self) -> list[str]:
-        return [str(each["name"]) for each in (await self.ask(self.endpoint.url("api/tags")))["models"]]
+        return [str(each["name"]) for each in (await self.fetch_json(self.endpoint.url("api/tags")))["models"]]
 
-    def compose(self, request: ModelRequest) -> tuple[Document, "_Assembly"]:
+    def compose(self, request: ModelRequest) -> tuple[Document, "_ReplyBuilder"]:
         messages: list[Document] = [{"role": "system", "content": request.instructions}]
         used: set[str] = set()
         for part in request.history:
             if isinstance(part, UserPart):
                 messages.append({"role": "user", "content": part.text})
                 continue
-            calls, said = history.replayed(part, used), dict[str, Any](role="assistant", content=part.text)
-            said |= {"thinking": kept["thinking"]} if (kept := history.unwrapped(self.owner, part)) else {}
-            made = [{"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in calls]
-            messages.append(said | ({"tool_calls": made} if made else {}))
+            calls, message = history.replayed(part, used), dict[str, Any](role="assistant", content=part.text)
+            if kept := history.unpack_opaque(self.owner, part):
+                message["thinking"] = kept["thinking"]
+            uses = [{"id": c.id, "function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in calls]
+            messages.append(message | ({"tool_calls": uses} if uses else {}))
             for call in calls:
                 result = {
                     "role": "tool",
@@ -65,8 +71,8 @@ class OllamaProvider(HttpProvider):
                     "tool_call_id": call.id,
                     "content": call.exchange.result,
                 }
-                pictures = list(map(history.encoded, call.exchange.images))
-                messages.append({**result, **({"images": pictures} if pictures else {})})
+                images = list(map(history.encoded, call.exchange.images))
+                messages.append({**result, **({"images": images} if images else {})})
         options = {"num_ctx": self.facts.window} | (
             {"num_predict": self.facts.reply_tokens} if self.facts.reply_tokens else {}
         )
@@ -82,25 +88,28 @@ class OllamaProvider(HttpProvider):
             for tool in request.tools
         ]
         body |= {"tools": [{"type": "function", "function": each} for each in functions]} if functions else {}
-        return body | {"messages": messages}, _Assembly(self.owner)
+        return body | {"messages": messages}, _ReplyBuilder(self.owner)
 
 
 def _inlined(node: Any, schema: Document, depth: int = 0) -> Any:
-    """Ollama drops `$ref`, which would leave the model an argument with no shape."""
+    """Return the schema with each `$ref` replaced by its target.
+
+    Ollama drops `$ref`, so the model would not see the type of the argument.
+    """
     if isinstance(node, list):
         return [_inlined(each, schema, depth) for each in node]
     if not isinstance(node, dict):
         return node
     if isinstance(pointer := node.get("$ref"), str):
-        place, _, name = pointer.removeprefix("#/").partition("/")
-        target = schema.get(place, {}).get(name) if depth < _DEEPEST_REFERENCE else None
+        section, _, name = pointer.removeprefix("#/").partition("/")
+        target = schema.get(section, {}).get(name) if depth < _DEEPEST_REFERENCE else None
         rest = {key: value for key, value in node.items() if key != "$ref"}
         return _inlined((target if isinstance(target, dict) else {"type": "object"}) | rest, schema, depth + 1)
     kept = (key for key in node if node is not schema or key not in ("$defs", "definitions"))
     return {key: _inlined(node[key], schema, depth) for key in kept}
 
 
-class _Assembly:
+class _ReplyBuilder:
     def __init__(self, owner: str) -> None:
         self._owner = owner
         self._thinking = ""
@@ -132,7 +141,7 @@ class _Assembly:
         if problem or self._reason is None:
             signal = StopSignal.BROKEN
         else:
-            signal, problem = FinishReason(self._reason).judge(has_calls=bool(self._calls))
+            signal, problem = FinishReason(self._reason).outcome(has_calls=bool(self._calls))
         return ReplyEnd(
-            signal, tuple(self._calls), self._usage, problem, history.wrapped(self._owner, thinking=self._thinking)
+            signal, tuple(self._calls), self._usage, problem, history.pack_opaque(self._owner, thinking=self._thinking)
         )

@@ -1,4 +1,4 @@
-"""The services in `resources/models/presets.toml`."""
+"""Load the presets of known model services from `resources/models/presets.toml`."""
 
 from casework.providers.endpoints import Endpoint
 from casework.records.errors import UsageError
@@ -12,7 +12,10 @@ def presets() -> dict[str, ProviderPreset]:
 
 
 def preset_for(profile: ModelProfile) -> ProviderPreset:
-    """The one that a profile names, or else the one of its host, or else none in particular."""
+    """Return the preset that the profile names, or else the preset for its host, or else the default one.
+
+    Raises `UsageError` if the named preset does not exist or the address is not valid.
+    """
     known = presets()
     if profile.preset:
         if profile.preset not in known:

@@ -1,4 +1,4 @@
-"""OpenAI's Responses protocol. Nothing is stored there, so each reply's items are sent back whole."""
+"""OpenAI's Responses protocol. The server is told to store nothing, so each reply's items are sent back whole."""
 
 import json
 import re
@@ -20,18 +20,20 @@ _ABOUT_SUMMARIES = re.compile("reasoning|summar", re.IGNORECASE)
 
 
 class ResponsesProvider(HttpProvider):
+    """A provider for servers that use OpenAI's Responses protocol."""
+
     route = "responses"
     _asks_for_summaries = True
 
     async def describe(self) -> ServerModelInfo:
-        """OpenAI gives no window. Other servers that speak the protocol list theirs."""
+        """Return the context window from the server's list of models. OpenAI and Azure do not give one."""
         if self.preset.id in ("openai", "azure"):
             return ServerModelInfo()
-        listed = (await self.ask(self.endpoint.url("models")))["data"]
+        listed = (await self.fetch_json(self.endpoint.url("models")))["data"]
         (entry,) = [each for each in listed if each["id"] == self.profile.model]
         return ServerModelInfo(entry.get("max_model_len") or entry.get("context_length"))
 
-    def compose(self, request: ModelRequest) -> tuple[Document, "_Assembly"]:
+    def compose(self, request: ModelRequest) -> tuple[Document, "_ReplyBuilder"]:
         items, used = list[Document](), set[str]()
         for part in request.history:
             items += [{"role": "user", "content": part.text}] if isinstance(part, UserPart) else self._reply(part, used)
@@ -52,7 +54,7 @@ class ResponsesProvider(HttpProvider):
                 }
                 for t in request.tools
             ]
-        return body | {"instructions": request.instructions, "input": items}, _Assembly(self.owner)
+        return body | {"instructions": request.instructions, "input": items}, _ReplyBuilder(self.owner)
 
     def drop_refused_option(self, error: ProviderError, body: Document) -> bool:
         """Go on without summaries of reasoning, which some models and unverified organisations cannot have."""
@@ -62,7 +64,7 @@ class ResponsesProvider(HttpProvider):
         return True
 
     def _reply(self, part: ModelPart, used: set[str]) -> list[Document]:
-        calls, items = history.replayed(part, used), history.unwrapped(self.owner, part).get("items", [])
+        calls, items = history.replayed(part, used), history.unpack_opaque(self.owner, part).get("items", [])
         if not items or [each["call_id"] for each in items if each["type"] == "function_call"] != [c.id for c in calls]:
             items = [{"role": "assistant", "content": part.text}] if part.text else []
             items += [
@@ -73,16 +75,16 @@ class ResponsesProvider(HttpProvider):
 
 def _result(call: ReplayedCall) -> Document:
     text = call.exchange.result
-    pictures = [{"type": "input_image", "image_url": history.data_url(each)} for each in call.exchange.images]
-    output = [{"type": "input_text", "text": text}, *pictures] if pictures else text
+    images = [{"type": "input_image", "image_url": history.data_url(each)} for each in call.exchange.images]
+    output = [{"type": "input_text", "text": text}, *images] if images else text
     return {"type": "function_call_output", "call_id": call.id, "output": output}
 
 
-class _Assembly:
+class _ReplyBuilder:
     def __init__(self, owner: str) -> None:
         self._owner = owner
         self._items: list[Document] = []
-        # By their place in the output, as far as they have come.
+        # The calls as received so far, by their index in the output.
         self._calls: dict[int, CallRequest] = {}
         self._ending: tuple[StopSignal, str] | None = None
         self._refused = False
@@ -106,7 +108,8 @@ class _Assembly:
             if item["type"] == "function_call":
                 request = CallRequest(str(item["name"]), str(item.get("arguments") or ""), str(item["call_id"]))
                 self._calls[document.get("output_index", len(self._calls))] = request
-            self._items += [item] * kind.endswith("done")
+            if kind.endswith("done"):
+                self._items.append(item)
         elif kind == "response.function_call_arguments.delta" and (
             call := self._calls.get(document.get("output_index"))
         ):
@@ -122,7 +125,7 @@ class _Assembly:
         # The server refuses reasoning that it cannot decrypt, or that nothing follows.
         items = [each for each in self._items if each["type"] != "reasoning" or each.get("encrypted_content")]
         is_whole = signal is StopSignal.FINISHED and items and items[-1]["type"] != "reasoning"
-        opaque = history.wrapped(self._owner, items=items) if is_whole else ""
+        opaque = history.pack_opaque(self._owner, items=items) if is_whole else ""
         return ReplyEnd(signal, tuple(self._calls.values()), self._usage, cause, opaque)
 
     def _conclude(self, kind: str, response: Document) -> None:
@@ -133,7 +136,7 @@ class _Assembly:
         self._usage = TokenUsage(
             int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0), int(cached or 0)
         )
-        # Some servers end every stream with `response.completed`, and tell the truth only inside it.
+        # Some servers end every stream with `response.completed`, and give the real status only inside it.
         items = [*self._items, *(response.get("output") or ())]
         parts = [part for item in items if item["type"] == "message" for part in item.get("content") or ()]
         statuses = [kind.removeprefix("response."), response.get("status")]
@@ -145,6 +148,6 @@ class _Assembly:
         elif not reason.text:
             self._ending = StopSignal.FINISHED, ""
         elif reason.signal in (StopSignal.LENGTH, StopSignal.REFUSED):
-            self._ending = reason.judge(has_calls=bool(self._calls))
+            self._ending = reason.outcome(has_calls=bool(self._calls))
         else:
             self._ending = StopSignal.BROKEN, f"The provider left the reply incomplete ({reason.text[:60]})."

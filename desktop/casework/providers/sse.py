@@ -8,7 +8,10 @@ LONGEST_EVENT = 16 * 2**20
 
 
 async def event_data(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-    """The data of each event. A last line that the stream did not finish is dropped."""
+    """Yield the data of each event.
+
+    An unfinished last line is dropped. Raises `ProviderError` if an event is longer than `LONGEST_EVENT`.
+    """
     pending, data = b"", list[bytes]()
     async for chunk in chunks:
         *lines, pending = (pending + chunk).split(b"\n")
@@ -25,6 +28,7 @@ async def event_data(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
 
 
 async def json_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    """Yield each line, stripped. Raises `ProviderError` if a line is longer than `LONGEST_EVENT`."""
     pending = b""
     async for chunk in chunks:
         *lines, pending = (pending + chunk).split(b"\n")

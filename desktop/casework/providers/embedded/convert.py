@@ -1,4 +1,4 @@
-"""Making an 8-bit GGUF from a SmolLM2 checkpoint. It runs in a worker process."""
+"""Convert a SmolLM2 checkpoint to an 8-bit GGUF file. This runs in a worker process."""
 
 import json
 import math
@@ -52,7 +52,7 @@ def _describe_tokenizer(writer: "GGUFWriter", config: dict[str, Any], tokenizer:
 
 
 def _write_tensors(writer: "GGUFWriter", config: dict[str, Any], weights: Path) -> None:
-    """One at a time, since together they would pass a worker's limit of memory."""
+    """Write the tensors one at a time, since together they would exceed a worker's memory limit."""
     import gguf
     import ml_dtypes  # noqa: F401 (gives NumPy the checkpoint's bfloat16)
     import numpy as np

@@ -1,4 +1,4 @@
-"""Fetching one model file from the hub, with progress, resume and a check of its hash."""
+"""Download one model file from the hub. A download reports progress, can resume, and is checked by its hash."""
 
 import hashlib
 import os
@@ -18,12 +18,15 @@ _SILENCE_SECONDS = 300
 
 
 def hub() -> str:
-    """`HF_ENDPOINT` names a mirror, as it does for the hub's own clients."""
+    """Return the address of the model hub. `HF_ENDPOINT` names a mirror, as it does for the hub's own clients."""
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 
 
 async def check_served(entry: CatalogueEntry) -> None:
-    """Raise if the hub refuses, before anyone is asked to agree to a download."""
+    """Check that the hub serves the model, before the analyst is asked to agree to a download.
+
+    Raises `DownloadRefusedError` if the hub refuses, and `ProviderError` if it fails or cannot be reached.
+    """
     try:
         async with http.client_for(hub(), read_seconds=_SILENCE_SECONDS) as client:
             _check(await client.head(_url(entry, entry.files[-1]), follow_redirects=True), entry)
@@ -35,7 +38,11 @@ async def check_served(entry: CatalogueEntry) -> None:
 
 
 async def fetch(entry: CatalogueEntry, file: ModelFile, folder: Path, progress: Callable[[int], None]) -> None:
-    """Leave the verified file in `folder`. What a stopped attempt received is kept for the next."""
+    """Download a file into `folder` and verify it.
+
+    An unfinished download is kept, and resumed the next time. Raises `ProviderError` if the download fails or has the
+    wrong hash.
+    """
     target, part = folder / file.name, folder / f"{file.name}.part"
     if target.exists():
         return

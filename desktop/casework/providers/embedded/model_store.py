@@ -1,4 +1,4 @@
-"""The catalogue of models, and getting one of them onto this computer."""
+"""Read the catalogue of models, and install one of them on this computer."""
 
 import asyncio
 import shutil
@@ -26,6 +26,8 @@ def catalogue() -> tuple[CatalogueEntry, ...]:
 
 
 class ModelStore:
+    """The folder of installed models. It downloads a catalogue entry, and converts it if necessary."""
+
     def __init__(self, folder: Path, entries: tuple[CatalogueEntry, ...]) -> None:
         self.folder = folder
         self.entries = entries
@@ -37,7 +39,11 @@ class ModelStore:
         return self.path(entry).is_file()
 
     async def obtain(self, wanted: CatalogueEntry | None, emit: Emit, prompter: UserPrompter) -> CatalogueEntry:
-        """The wanted model, or the best one. If its download is refused, say so and take the next."""
+        """Install the wanted model if needed, or with None the best one, and return its entry.
+
+        If the hub refuses a download, announce that and try the next entry. Raises `DeclinedError` if the analyst
+        declines the download, and `ProviderError` if no model can be installed.
+        """
         import psutil
 
         if wanted is None:

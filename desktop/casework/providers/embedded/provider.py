@@ -23,7 +23,7 @@ from casework.system.threads import in_thread, stoppable
 
 _LONGEST_REPLY = 4096
 _LONGEST_LINE = 200
-# Sampling makes it misspell names and numbers, and after two calls at once it repeats both.
+# With sampling, a small model gets names and numbers wrong. After two calls at once, it repeats both.
 _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
 
@@ -32,17 +32,19 @@ class _Chat(ChatCompletionsProvider):
     may_forward = False
 
     def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
-        body, assembly = super().compose(request)
+        body, builder = super().compose(request)
         if request.opening:
             grammar = f'root ::= {json.dumps(request.opening)} " " [^\\n]+'
             body |= {"tool_choice": "none", "grammar": grammar, "max_tokens": _LONGEST_LINE}
-        return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, assembly
+        return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, builder
 
     async def describe(self) -> ServerModelInfo:
         return ServerModelInfo(self.window)
 
 
 class EmbeddedProvider:
+    """A provider that runs a model on this computer. It starts llama.cpp's server when it is first needed."""
+
     destination = ""
 
     def __init__(self, model_store: ModelStore, profile: ModelProfile) -> None:
@@ -83,11 +85,11 @@ class EmbeddedProvider:
         )
 
     async def _start(
-        self, name: str, launch: LlamaServerOptions, emit: Emit, prompter: UserPrompter
+        self, name: str, options: LlamaServerOptions, emit: Emit, prompter: UserPrompter
     ) -> tuple[LlamaServer, ChatCompletionsProvider, ModelFacts]:
         emit(Progress(f"Starting {name}"))
         try:
-            server = LlamaServer(launch)
+            server = LlamaServer(options)
         except FileError as error:
             known = ", ".join(entry.id for entry in self._model_store.entries)
             raise ProviderError(f"{error} The model must be a GGUF file or one of: {known}.") from error
@@ -96,11 +98,11 @@ class EmbeddedProvider:
             longest = self._profile.reply_tokens or min(_LONGEST_REPLY, listening.window // 8)
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             chat = _Chat(profile, lambda: server.key)
-            chat.small, chat.window = not launch.own_template, listening.window
+            chat.small, chat.window = not options.own_template, listening.window
             facts = await chat.prepare(emit, prompter)
         except BaseException:
             server.stop()
             raise
         # A model that needs our template echoes a long preview instead of answering, however fast it runs.
-        small = launch.own_template is False
+        small = options.own_template is False
         return server, chat, replace(facts, slow=small or not listening.accelerated, small=small)

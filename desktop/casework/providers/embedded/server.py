@@ -1,4 +1,4 @@
-"""llama.cpp's server as a child process: on loopback, behind a random key, and gone when we are."""
+"""Run llama.cpp's server as a child process. It listens on loopback, needs a random key, and exits with Casework."""
 
 import os
 import secrets
@@ -19,13 +19,17 @@ _LARGEST_DEFAULT_WINDOW = 32_768
 
 
 class LlamaServerOptions(Struct, frozen=True):
+    """The model file and settings with which to start the server."""
+
     path: str
-    # None for what the file itself says.
+    # None means that the value is read from the model file.
     window: int | None = None
     own_template: bool | None = None
 
 
 class LlamaServerAddress(Struct, frozen=True):
+    """The child's report after starting: where it listens and with what context window, or why it failed."""
+
     address: str = ""
     window: int = 0
     accelerated: bool = False
@@ -33,12 +37,14 @@ class LlamaServerAddress(Struct, frozen=True):
 
 
 class LlamaServer:
-    def __init__(self, launch: LlamaServerOptions) -> None:
-        with open_ordinary(Path(launch.path)) as stream:
+    """The parent's handle on the server process. The process starts when this object is created."""
+
+    def __init__(self, options: LlamaServerOptions) -> None:
+        with open_ordinary(Path(options.path)) as stream:
             if stream.read(4) != b"GGUF":
-                raise ProviderError(f"{launch.path} is not a GGUF model file.")
+                raise ProviderError(f"{options.path} is not a GGUF model file.")
         self.key = secrets.token_urlsafe(32)
-        self._launch = launch
+        self._options = options
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the child)
         self._child = subprocesses.start("model", stderr=self._log)
 
@@ -47,10 +53,14 @@ class LlamaServer:
         return self._child.poll() is None
 
     def wait_until_listening(self) -> LlamaServerAddress:
-        orders, replies = subprocesses.pipes(self._child)
+        """Send the child its options and return its address.
+
+        Blocking: call it from a thread. Raises `ProviderError` if the model cannot be started.
+        """
+        requests, replies = subprocesses.pipes(self._child)
         # The key goes by pipe: other users can read a command line.
-        orders.write(msgspec.json.encode((self._launch, self.key)) + b"\n")
-        orders.flush()
+        requests.write(msgspec.json.encode((self._options, self.key)) + b"\n")
+        requests.flush()
         line = replies.readline()
         listening = (
             msgspec.json.decode(line, type=LlamaServerAddress)
@@ -61,7 +71,7 @@ class LlamaServer:
             self._log.seek(0)
             errors = [line for line in self._log.read().decode(errors="replace").splitlines() if " E " in line]
             detail = f" ({errors[0].partition(' E ')[2].strip()})" if errors else ""
-            raise ProviderError(f"Cannot start the model in {self._launch.path}: {listening.problem}{detail}.")
+            raise ProviderError(f"Cannot start the model in {self._options.path}: {listening.problem}{detail}.")
         return listening
 
     def interrupt(self) -> None:
@@ -73,14 +83,14 @@ class LlamaServer:
 
 
 def serve() -> int:
-    """The child's side."""
-    launch, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[LlamaServerOptions, str])
+    """Run the server in the child process, until the parent exits."""
+    options, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[LlamaServerOptions, str])
     subprocesses.on_parent_exit(lambda: os._exit(0))
-    # llama.cpp prints where it likes, so the one line for the parent goes by a descriptor of its own.
+    # llama.cpp prints to standard output too, so the line for the parent uses a separate descriptor.
     replies = os.dup(1)
     os.dup2(2, 1)
     try:
-        _server, listening = _listen(launch, key)
+        _server, listening = _listen(options, key)
     except Exception as error:
         listening = LlamaServerAddress(problem=str(error))
     os.write(replies, msgspec.json.encode(listening) + b"\n")
@@ -88,15 +98,15 @@ def serve() -> int:
     return 0
 
 
-def _listen(launch: LlamaServerOptions, key: str) -> tuple[object, LlamaServerAddress]:
+def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerAddress]:
     import xllamacpp
 
-    window, own_template = launch.window, launch.own_template
+    window, own_template = options.window, options.own_template
     if window is None or own_template is None:
-        trained, own_template = _inspect(launch.path)
+        trained, own_template = _inspect(options.path)
         window = window or min(trained, _LARGEST_DEFAULT_WINDOW)
     params = xllamacpp.CommonParams()
-    params.model.path = launch.path
+    params.model.path = options.path
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [key]
     params.n_ctx = window
@@ -119,7 +129,10 @@ def has_gpu() -> bool:
 
 
 def _inspect(path: str) -> tuple[int, bool]:
-    """The window that a model was trained for, and whether its own chat template takes tools."""
+    """Return the context window that a model was trained for, and whether its own chat template supports tools.
+
+    Raises `ProviderError` if neither that template nor the bundled one can be used.
+    """
     from gguf import GGUFReader
 
     fields = GGUFReader(path).fields
