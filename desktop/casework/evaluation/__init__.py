@@ -1,1 +1,4 @@
-"""Whether a model is fit for an analyst's work: tasks with known answers, run through the engine and scored in code."""
+"""Measure how well a model does an analyst's work.
+
+Tasks with known answers run through the engine, and code scores the answers.
+"""

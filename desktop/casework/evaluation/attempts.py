@@ -1,4 +1,4 @@
-"""One try at a task through the real engine, and what any try leaves to be scored."""
+"""Run one attempt at a task through the real engine, and collect what is needed to score it."""
 
 from collections.abc import Sequence
 
@@ -13,15 +13,15 @@ from casework.records.models import TokenUsage
 from casework.records.updates import Emit
 from casework.workspace import Frontend, OpenCase
 
-# These say nothing of the model, so a task that meets one is run again next time.
+# These stop reasons are not the model's fault, so a task that ends with one is run again next time.
 RETRYABLE_STOPS = (StopReason.PROVIDER_ERROR, StopReason.CANCELLED, StopReason.INTERRUPTED)
 
 
 class TaskAttempt(Struct, frozen=True):
-    """Of a task's question alone, without the messages before it."""
+    """What happened in answer to a task's question. It does not include the messages before the question."""
 
     answer: str
-    ending: TurnOutcome
+    outcome: TurnOutcome
     calls: Sequence[Call]
     claims: Sequence[Claim]
     steps: int
@@ -30,11 +30,12 @@ class TaskAttempt(Struct, frozen=True):
 
     @property
     def flagged(self) -> bool:
+        """Return whether the claim check warned about any value in the answer."""
         return any(claim.verdict.warns for claim in self.claims)
 
 
 class AutoApprover(Struct, frozen=True):
-    """Stands where the analyst would. It approves nothing but the tools of the system that it is told to."""
+    """Answers in place of the analyst. It approves only the calls to the system `approves_system`."""
 
     approves_system: str | None = None
     name: str = "evaluation"
@@ -44,16 +45,17 @@ class AutoApprover(Struct, frozen=True):
         return [approved if call.system and call.system == self.approves_system else refused for call in request.calls]
 
     async def confirm(self, question: Confirmation) -> bool:
-        """Starting the evaluation was the consent to send its cases to the model."""
+        """Return True, because starting the evaluation was the consent to send its cases to the model."""
         return True
 
     async def fill(self, form: InputForm) -> FormAnswer:
         return FormAnswer()
 
 
-async def through_the_engine(case: OpenCase, terms: TaskSpec, emit: Emit) -> TaskAttempt:
+async def attempt_with_engine(case: OpenCase, spec: TaskSpec, emit: Emit) -> TaskAttempt:
+    """Send a task's messages in a new conversation, and return the last turn as the attempt."""
     conversation, frontend = (await case.start_conversation()).id, Frontend(AutoApprover(), emit)
-    for message in (*terms.before, terms.question):
+    for message in (*spec.before, spec.question):
         turn = await case.ask(conversation, message, frontend)
         if turn.stop_reason in RETRYABLE_STOPS:
             break

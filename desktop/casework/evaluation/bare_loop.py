@@ -1,7 +1,8 @@
-"""The loop that anyone would write first, to measure Casework's against: no guidance, no checks and no repair.
+"""A minimal agent loop to compare Casework's loop with.
 
-The model gets every tool's schema, and each raw output cut to the size of a preview. Calls still take the engine's
-path, so that a real tool which needs approval never runs. A stand-in's actions do, as nobody is asked in a bare loop.
+It has no guidance, no claim check and no repair. The model gets every tool's schema, and each raw output cut to the
+size of a preview. Calls still go through the engine, so a real tool that needs approval never runs. The actions of fake
+tools do run, because a bare loop asks nobody.
 """
 
 import asyncio
@@ -45,7 +46,7 @@ _BYTES_A_TOKEN = 3
 
 
 @dataclass
-class _Spent:
+class _Progress:
     began: float = field(default_factory=time.monotonic)
     calls: list[Call] = field(default_factory=list)
     usages: list[TokenUsage] = field(default_factory=list)
@@ -53,6 +54,8 @@ class _Spent:
 
 
 class BareLoop:
+    """Runs one task with the minimal loop."""
+
     def __init__(
         self,
         case: OpenCase,
@@ -67,28 +70,28 @@ class BareLoop:
         self._frontend = Frontend(AutoApprover(fake_tools.SYSTEM), emit)
         self._wording = resource_table("evaluation/wording.toml")["bare"]
         self._history: list[UserPart | ModelPart] = []
-        self._spent = _Spent()
+        self._progress = _Progress()
 
-    async def attempt(self, terms: TaskSpec) -> TaskAttempt:
+    async def attempt(self, spec: TaskSpec) -> TaskAttempt:
         try:
-            for message in (*terms.before, terms.question):
-                self._spent = _Spent()
+            for message in (*spec.before, spec.question):
+                self._progress = _Progress()
                 async with asyncio.timeout(time_budget(self._model, self._limits)):
-                    ending = await self._take(message)
-                if ending.reason is StopReason.PROVIDER_ERROR:
+                    outcome = await self._handle(message)
+                if outcome.reason is StopReason.PROVIDER_ERROR:
                     break
         except TimeoutError:
-            ending = TurnOutcome(StopReason.TIME_BUDGET)
+            outcome = TurnOutcome(StopReason.TIME_BUDGET)
         except ContextOverflowError as error:
-            ending = TurnOutcome(StopReason.CONTEXT_OVERFLOW, str(error))
+            outcome = TurnOutcome(StopReason.CONTEXT_OVERFLOW, str(error))
         except ProviderError as error:
-            ending = TurnOutcome(StopReason.PROVIDER_ERROR, str(error))
-        spent = self._spent
-        usage = TokenUsage(*map(sum, zip(*map(astuple, spent.usages), strict=True)))
-        elapsed = round((time.monotonic() - spent.began) * 1000)
-        return TaskAttempt(spent.answer, ending, spent.calls, (), len(spent.usages), usage, elapsed)
+            outcome = TurnOutcome(StopReason.PROVIDER_ERROR, str(error))
+        progress = self._progress
+        usage = TokenUsage(*map(sum, zip(*map(astuple, progress.usages), strict=True)))
+        elapsed = round((time.monotonic() - progress.began) * 1000)
+        return TaskAttempt(progress.answer, outcome, progress.calls, (), len(progress.usages), usage, elapsed)
 
-    async def _take(self, message: str) -> TurnOutcome:
+    async def _handle(self, message: str) -> TurnOutcome:
         match message.split(maxsplit=2):
             case ["/call", tool, *arguments]:
                 exchange = await self._run(CallRequest(tool, "".join(arguments)))
@@ -105,7 +108,7 @@ class BareLoop:
     async def _converse(self) -> TurnOutcome:
         for _ in range(self._limits.max_steps):
             text, end = await self._reply(self._tools)
-            self._spent.answer = text
+            self._progress.answer = text
             if cut_short := CUT_SHORT.get(end.signal):
                 return TurnOutcome(cut_short.reason, end.problem or cut_short.cause)
             exchanges = [await self._run(request) for request in end.calls]
@@ -122,17 +125,17 @@ class BareLoop:
             async for item in stream:
                 text += item.text if isinstance(item, TextDelta) else ""
                 end = item if isinstance(item, ReplyEnd) else end
-        self._spent.usages.append(end.usage)
+        self._progress.usages.append(end.usage)
         return text, end
 
     async def _run(self, request: CallRequest) -> ToolExchange:
         call = await self._case.call(request.tool, request.arguments_raw, self._frontend, asked_by=Author.MODEL)
-        self._spent.calls.append(call)
-        result = f"Error: {call.error}" if call.error else await in_thread(self._ends, call)
+        self._progress.calls.append(call)
+        result = f"Error: {call.error}" if call.error else await in_thread(self._start_and_end, call)
         return ToolExchange(call.id, request, result or "(no output)", failed=not call.status.succeeded)
 
-    def _ends(self, call: Call) -> str:
-        """The output's beginning and its end, which is where a search gives its count."""
+    def _start_and_end(self, call: Call) -> str:
+        """Return the start and the end of the output. The end is kept because a search gives its count there."""
         half = preview_tokens(self._model, self._limits.preview_tokens) * _BYTES_A_TOKEN // 2
         with self._case.store.output(call).open() as stream:
             kept = stream.read(half)

@@ -1,4 +1,4 @@
-"""Stand-ins for an analyst's other systems. They return what a task gives them, and reach nothing."""
+"""Fake tools for an analyst's other systems. They return the replies that a task defines, and contact nothing."""
 
 from collections.abc import Sequence
 
@@ -15,25 +15,24 @@ from casework.system.home import resource_table
 SYSTEM = "a stand-in"
 
 
-class _StandIn(Struct, frozen=True):
+class _FakeTool(Struct, frozen=True):
     spec: ToolSpec
-    acts: bool
-    terms: TaskSpec
+    is_action: bool
+    task: TaskSpec
 
     def effects(self, arguments: Arguments, case: Case) -> Sequence[Effect]:
-        return [Effect(EffectKind.SERVER if self.acts else EffectKind.LOOK_UP, self.spec.name)]
+        return [Effect(EffectKind.SERVER if self.is_action else EffectKind.LOOK_UP, self.spec.name)]
 
     async def run(self, arguments: Arguments, context: CallContext[Case]) -> ToolOutcome:
         given = " ".join(map(str, arguments.values())).lower()
-        known = [
-            each.text for each in self.terms.replies if each.tool == self.spec.name and each.about.lower() in given
-        ]
-        text = self.terms.outage or ("Done." if self.acts else "\n".join(known))
-        # Kept as an MCP server's result is, so that the model reads of it what it would of a real one.
-        return keep(context, [{"text": text}], {"isError": bool(self.terms.outage)})
+        known = [each.text for each in self.task.replies if each.tool == self.spec.name and each.about.lower() in given]
+        text = self.task.outage or ("Done." if self.is_action else "\n".join(known))
+        # Store it like an MCP server's result, so that the model sees what it would see of a real one.
+        return keep(context, [{"text": text}], {"isError": bool(self.task.outage)})
 
 
-def integrations(terms: TaskSpec) -> list[Integration[Case]]:
+def integrations(task: TaskSpec) -> list[Integration[Case]]:
+    """Return a fake integration for each system that the task names."""
     systems = resource_table("evaluation/systems.toml")
     return [
         Integration(
@@ -41,12 +40,12 @@ def integrations(terms: TaskSpec) -> list[Integration[Case]]:
             name.title(),
             SYSTEM,
             tuple(
-                _StandIn(_spec(name, tool, *described), group == "actions", terms)
+                _FakeTool(_spec(name, tool, *described), group == "actions", task)
                 for group, tools in systems[name].items()
                 for tool, described in tools.items()
             ),
         )
-        for name in terms.systems
+        for name in task.systems
     ]
 
 

@@ -1,4 +1,4 @@
-"""The results so far, in a file that gains one line for each task, so that a stopped run can go on."""
+"""Store results in a file that gains one line for each task, so that a stopped run can continue."""
 
 import os
 from contextlib import suppress
@@ -15,7 +15,7 @@ from casework.system.files import explain
 
 
 class RunConfig(Struct, frozen=True):
-    """All that must be the same for results to belong in one column."""
+    """The model and settings of a run. Results are added up in one column only if these are equal."""
 
     model: str
     server: str
@@ -29,6 +29,8 @@ class RunConfig(Struct, frozen=True):
 
 
 class TaskResult(Struct, frozen=True):
+    """The answer, score and cost of one task. `contender` is the configuration that it ran with."""
+
     contender: RunConfig
     task: str
     kind: str
@@ -47,11 +49,13 @@ class TaskResult(Struct, frozen=True):
 
 
 class ResultsFile:
+    """The JSON Lines file of results. It is only ever appended to."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def latest(self) -> dict[tuple[RunConfig, str, str], TaskResult]:
-        """By contender, task and fingerprint. A line that a crash cut short is passed over."""
+        """Return the newest result for each configuration, task and fingerprint. Damaged lines are skipped."""
         found = {}
         with suppress(FileNotFoundError):
             for line in self._path.read_bytes().splitlines():
@@ -61,12 +65,13 @@ class ResultsFile:
         return found
 
     def add(self, result: TaskResult) -> None:
+        """Append a result and flush it to disk. Raises `FileError` if it cannot be written."""
         try:
             with self._path.open("a+b") as stream:
                 stream.seek(max(stream.tell() - 1, 0))
                 unfinished = stream.read(1) not in (b"", b"\n")
                 stream.seek(0, os.SEEK_END)
-                stream.write(b"\n" * unfinished + msgspec.json.encode(result) + b"\n")
+                stream.write((b"\n" if unfinished else b"") + msgspec.json.encode(result) + b"\n")
                 stream.flush()
                 os.fsync(stream.fileno())
         except OSError as error:

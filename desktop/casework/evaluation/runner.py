@@ -1,4 +1,4 @@
-"""Running tasks with one model. Their cases are in a home of their own, without the analyst's rules and servers."""
+"""Run tasks with one model. Their cases are in a separate home folder, without the analyst's rules and servers."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
@@ -7,7 +7,7 @@ from pathlib import Path
 from casework import __version__
 from casework.engine.turn_setup import time_budget
 from casework.evaluation import fake_tools
-from casework.evaluation.attempts import RETRYABLE_STOPS, through_the_engine
+from casework.evaluation.attempts import RETRYABLE_STOPS, attempt_with_engine
 from casework.evaluation.bare_loop import BareLoop
 from casework.evaluation.results import ResultsFile, RunConfig, TaskResult
 from casework.evaluation.scoring import score
@@ -32,6 +32,8 @@ _RETRYABLE_STOPS_IN_A_ROW = 3
 
 
 class EvaluationRunner:
+    """Runs tasks with the chosen model, and keeps their results and cases in one folder."""
+
     def __init__(self, workspace: Workspace, overrides: SettingsOverrides, folder: Path, emit: Emit) -> None:
         self.folder = resolved(folder)
         if not (self.folder / RESULTS).exists() and any(self.folder.glob("[!.]*")):
@@ -45,37 +47,43 @@ class EvaluationRunner:
     async def run(
         self, tasks: Sequence[EvaluationTask], prompter: UserPrompter, *, with_bare: bool = False, again: bool = False
     ) -> AsyncIterator[TaskResult]:
-        """Each task that has no result yet, or every one `again`."""
-        prints = await in_thread(lambda: [task.fingerprint for task in tasks])
+        """Run each task that has no result yet, or every task if `again` is set, and yield the results.
+
+        Raises `ProviderError` if the model cannot be prepared, or if several tasks in a row cannot be run.
+        """
+        fingerprints = await in_thread(lambda: [task.fingerprint for task in tasks])
         model = await self._provider.prepare(self._emit, prompter)
         make_private_folder(self.folder)
         (self.folder / RESULTS).touch()
-        done, mishaps = self._results.latest(), 0
-        for bare in (False, True)[: 1 + with_bare]:
-            contender = self._contender(model, bare)
-            for task, fingerprint in zip(tasks, prints, strict=True):
-                earlier = done.get((contender, task.name, fingerprint))
+        done, failures = self._results.latest(), 0
+        for bare in (False, True) if with_bare else (False,):
+            config = self._run_config(model, bare)
+            for task, fingerprint in zip(tasks, fingerprints, strict=True):
+                earlier = done.get((config, task.name, fingerprint))
                 if earlier and earlier.stop_reason not in RETRYABLE_STOPS and not again:
                     continue
                 # A model's server that has died is started anew.
                 await self._provider.prepare(self._emit, prompter)
-                result = await self._try(task, fingerprint, contender, model)
+                result = await self._run_task(task, fingerprint, config, model)
                 self._results.add(result)
                 yield result
-                mishaps = mishaps + 1 if result.stop_reason in RETRYABLE_STOPS else 0
-                if mishaps == _RETRYABLE_STOPS_IN_A_ROW:
-                    raise ProviderError(f"{mishaps} tasks in a row could not be run. {result.cause}")
+                failures = failures + 1 if result.stop_reason in RETRYABLE_STOPS else 0
+                if failures == _RETRYABLE_STOPS_IN_A_ROW:
+                    raise ProviderError(f"{failures} tasks in a row could not be run. {result.cause}")
 
     def totals(self, tasks: Sequence[EvaluationTask]) -> list[EvaluationTotals]:
-        """Blocks. For every contender in the folder, on these tasks as they are now."""
+        """Return the totals of each configuration in the folder, for the current version of these tasks.
+
+        Blocking: call it from a thread.
+        """
         done, keys = self._results.latest(), [(task.name, task.fingerprint) for task in tasks]
         columns = (
-            [done[contender, *key] for key in keys if (contender, *key) in done]
-            for contender in dict.fromkeys(contender for contender, *_ in done)
+            [done[config, *key] for key in keys if (config, *key) in done]
+            for config in dict.fromkeys(config for config, *_ in done)
         )
         return [add_up(results) for results in columns if results]
 
-    def _contender(self, model: ModelFacts, bare: bool) -> RunConfig:
+    def _run_config(self, model: ModelFacts, bare: bool) -> RunConfig:
         return RunConfig(
             model=model.name,
             server=self._profile.base_url or self._profile.provider,
@@ -87,27 +95,29 @@ class EvaluationRunner:
             casework=__version__,
         )
 
-    async def _try(self, task: EvaluationTask, fingerprint: str, contender: RunConfig, model: ModelFacts) -> TaskResult:
+    async def _run_task(
+        self, task: EvaluationTask, fingerprint: str, config: RunConfig, model: ModelFacts
+    ) -> TaskResult:
         async with self._workspace(task) as workspace:
-            case = await workspace.create_case(f"{task.name}{'-bare' * contender.bare}"[:100])
+            case = await workspace.create_case((f"{task.name}-bare" if config.bare else task.name)[:100])
             for path in task.paths:
                 await case.attach(path, lambda _: None)
-            if contender.bare:
+            if config.bare:
                 loop = BareLoop(case, self._provider, model, workspace.tools(), self._limits, self._emit)
                 attempt = await loop.attempt(task.terms)
             else:
-                attempt = await through_the_engine(case, task.terms, self._emit)
+                attempt = await attempt_with_engine(case, task.terms, self._emit)
             return TaskResult(
-                contender=contender,
+                contender=config,
                 task=task.name,
                 kind=task.terms.kind,
                 fingerprint=fingerprint,
                 question=task.terms.question,
                 expected=task.terms.expect,
                 answer=attempt.answer,
-                score=await in_thread(score, task.terms, attempt, _returned(case)),
-                stop_reason=attempt.ending.reason,
-                cause=attempt.ending.cause,
+                score=await in_thread(score, task.terms, attempt, _tool_outputs(case)),
+                stop_reason=attempt.outcome.reason,
+                cause=attempt.outcome.cause,
                 steps=attempt.steps,
                 usage=attempt.usage,
                 duration_ms=attempt.duration_ms,
@@ -127,7 +137,7 @@ class EvaluationRunner:
             await workspace.close()
 
 
-def _returned(case: OpenCase) -> Iterator[str]:
+def _tool_outputs(case: OpenCase) -> Iterator[str]:
     for call in case.calls():
         yield f"{call.summary}\n{call.error or ''}"
         if call.size:

@@ -13,16 +13,18 @@ from casework.system.home import resource_table
 
 
 def bundled_tasks(seed: int, folder: Path) -> list[EvaluationTask]:
-    """Writes their files into the folder."""
-    made = synthetic_data.make(seed)
-    for name, text in (made.files | _filled(resource_table("evaluation/wording.toml")["files"], made.facts)).items():
+    """Return the bundled tasks for a seed, and write their files into the folder."""
+    data = synthetic_data.make(seed)
+    for name, text in (data.files | _filled(resource_table("evaluation/wording.toml")["files"], data.facts)).items():
         (folder / name).write_bytes(text.encode())
     tasks = []
     for name, written in resource_table("evaluation/tasks.toml").items():
         question = Random(f"{seed} {name}").choice(written["question"])
-        rivals = [value for sort in written.get("rivals", ()) for value in made.sorts[sort.removeprefix("$")]]
-        terms = _filled(written | {"question": question, "rivals": rivals}, made.facts)
-        tasks.append(EvaluationTask(name, msgspec.convert(terms, TaskSpec), folder))
+        rivals = [
+            value for category in written.get("rivals", ()) for value in data.categories[category.removeprefix("$")]
+        ]
+        spec = _filled(written | {"question": question, "rivals": rivals}, data.facts)
+        tasks.append(EvaluationTask(name, msgspec.convert(spec, TaskSpec), folder))
     return tasks
 
 

@@ -1,4 +1,4 @@
-"""A task with a known answer, and reading the analyst's own from a folder."""
+"""Define a task with a known answer, and read the analyst's own tasks from a folder."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ _LISTS = ("files", "before", "expect", "rivals", "systems")
 
 
 class FakeToolReply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What a stand-in's tool returns when its argument holds `about`."""
+    """The text that a fake tool returns when its argument contains `about`."""
 
     tool: str
     about: str
@@ -56,6 +56,8 @@ class TaskSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class EvaluationTask(Struct, frozen=True, dict=True):
+    """A named task, with the folder that holds its files."""
+
     name: str
     terms: TaskSpec
     # What its files are relative to.
@@ -67,7 +69,11 @@ class EvaluationTask(Struct, frozen=True, dict=True):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Blocks. It changes with the terms and the files' content, so that an old result never stands for them."""
+        """Return a hash of the task and of its files' content.
+
+        Blocking: call it from a thread. A result counts only while its fingerprint matches, so a changed task is run
+        again.
+        """
         digest = hashlib.sha256(msgspec.json.encode(self.terms))
         for path in self.paths:
             for file in files_under(path, FOLDER_LIMIT)[0] if path.is_dir() else [path]:
@@ -78,34 +84,41 @@ class EvaluationTask(Struct, frozen=True, dict=True):
 
 
 def own_tasks(folder: Path) -> list[EvaluationTask]:
-    """One for each `.toml` file of the folder."""
+    """Return a task for each `.toml` file in the folder. Raises `UsageError` if there is none or one is invalid."""
     folder = resolved(folder)
     paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() == ".toml"]
     if not paths:
         raise UsageError(f"There are no tasks in {folder}. Each is a .toml file.")
-    return [EvaluationTask(path.stem, _terms(path), folder) for path in paths]
+    return [EvaluationTask(path.stem, _read_spec(path), folder) for path in paths]
 
 
 def chosen(tasks: Sequence[EvaluationTask], wanted: Collection[str]) -> list[EvaluationTask]:
-    """Those of the wanted kinds or names, or all if none is wanted."""
+    """Return the tasks of the wanted kinds or names, or all if none is given.
+
+    Raises `UsageError` for an unknown one.
+    """
     kinds = dict.fromkeys(task.terms.kind for task in tasks)
     if unknown := set(wanted) - {*kinds, *(task.name for task in tasks)}:
         raise UsageError(f"There is no task or kind {min(unknown)}. The kinds are {', '.join(kinds)}. See --list.")
     return [task for task in tasks if not wanted or task.name in wanted or task.terms.kind in wanted]
 
 
-def _terms(path: Path) -> TaskSpec:
+def _read_spec(path: Path) -> TaskSpec:
     try:
-        # A number is kept as it is spelled: version 1.10 is not 1.1.
+        # Keep a number as it was written, because version 1.10 is not 1.1.
         written = tomllib.loads(read_text(path, "task"), parse_float=str)
         return msgspec.convert(written | {key: _texts(written[key]) for key in _LISTS if key in written}, TaskSpec)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        hint = " Put a path with backslashes in single quotes." * bool(re.search("Unescaped|hex value", str(error)))
+        bad_escape = re.search("Unescaped|hex value", str(error))
+        hint = " Put a path with backslashes in single quotes." if bad_escape else ""
         raise UsageError(f"The task {path} is broken: {error}.{hint}") from error
     except SettingsError as error:
         raise UsageError(str(error)) from error
 
 
 def _texts(value: Any) -> list[Any]:
-    """People write one value without brackets, and a count without quotes."""
+    """Return a value as a list, with integers as text.
+
+    People write one value without brackets, and a count without quotes.
+    """
     return [str(each) if type(each) is int else each for each in (value if isinstance(value, list) else [value])]

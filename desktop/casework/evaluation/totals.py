@@ -1,4 +1,4 @@
-"""One contender's results, added up."""
+"""Add up the results of one run configuration."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,6 +10,8 @@ from casework.evaluation.scoring import TaskScore
 
 
 class ScoreFraction(Struct, frozen=True):
+    """A count out of a total, such as 3 of 5."""
+
     count: int
     of: int
 
@@ -18,6 +20,8 @@ class ScoreFraction(Struct, frozen=True):
 
 
 class EvaluationTotals(Struct, frozen=True):
+    """The totals of one run configuration, which make one column of the report."""
+
     contender: RunConfig
     correct: ScoreFraction
     correct_by_kind: dict[str, ScoreFraction]
