@@ -7,6 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from casework.analysis.tokens import estimate
+from casework.engine import preview
 from casework.engine.credential_mask import CredentialMask
 from casework.records.settings import ModelProfile
 from tests.support.scripted_model import call, says
@@ -118,3 +119,21 @@ async def test_a_credential_in_a_basic_header_or_with_escaped_slashes_is_masked(
 def test_a_placeholder_key_masks_nothing_and_overlapping_keys_are_both_masked():
     assert CredentialMask(["none"]).over("none of it") == "none of it"
     assert CredentialMask(["abcdefgh", "efghijkl"]).over("<abcdefghijkl>") == "<[credential]>"
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", True),
+        (b"a\nb\nc\nd\ndata:image/png;base64,AAAA", True),
+        (b"a\nb\nc\nd\ndata:image/png;base64," + b"A" * 50_000 + b"\n" + b"a line\n" * 5000, True),
+        (b"a line\n" * 5000 + b"data:image/png;base64,AAAA\n", False),
+        (b"The output is binary (1 kB), so it is not shown.\n", False),
+        (b"", False),
+    ],
+    ids=["binary", "embedded", "embedded before the cut", "embedded after the cut", "only the sentence", "empty"],
+)
+async def test_binary_data_is_recognised_from_the_saved_output(desk, work, data, expected):
+    record = await read(desk, work, data)
+
+    assert preview.omits_binary(desk.case.store, record) is expected

@@ -90,7 +90,7 @@ class ConversationHistory(Struct, frozen=True):
     def entry(self, message: Message, calls: Sequence[Call] = (), *, folded: bool = False) -> HistoryEntry:
         """Return the entry for a message and its calls.
 
-        This blocks if there are images to read. With `folded`, previews are replaced by their evidence ids.
+        This reads from disk if the model accepts images. With `folded`, previews are replaced by their evidence ids.
         """
         exchanges = tuple(self._exchange(call, folded) for call in calls)
         if message.author is Author.MODEL:
@@ -128,8 +128,10 @@ class ConversationHistory(Struct, frozen=True):
 
     def _images(self, call: Call) -> tuple[ImagePart, ...]:
         fits = call.size <= 2 * MOST_IMAGES * LARGEST_IMAGE
-        if self.takes_images and call.status is CallStatus.OK and fits and preview.shows_binary(call):
-            with suppress(CaseworkError), self.case.output(call).open() as stream:
-                found = media.images(stream.read())
-                return tuple(image for image in found if len(image.data) <= LARGEST_IMAGE)[:MOST_IMAGES]
+        if self.takes_images and call.status is CallStatus.OK and fits:
+            with suppress(CaseworkError):
+                if preview.omits_binary(self.case, call):
+                    with self.case.output(call).open() as stream:
+                        found = media.images(stream.read())
+                    return tuple(image for image in found if len(image.data) <= LARGEST_IMAGE)[:MOST_IMAGES]
         return ()

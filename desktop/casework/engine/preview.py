@@ -8,6 +8,7 @@ import re
 import secrets
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import islice
 from string import Template
 
 from msgspec import Struct
@@ -27,6 +28,8 @@ _CHARACTERS_PER_TOKEN = 6
 _ERROR_LENGTH = 1000
 # A PNG's first zero byte is on its third line. One further down is more likely damage in a log.
 _BINARY_WITHIN_LINES = 3
+_BINARY_WITHIN_COLUMNS = 600
+_NUMBERED_LINE = re.compile(r"^\d+\| ", re.MULTILINE)
 # A local server turns these into real role and tool markers, wherever they are in a message.
 _CHAT_MARKUP = re.compile(
     r"<(?=[|｜]|/?(?:tool_call|tool_response|think|s|start_of_turn|end_of_turn)>)|\[(?=/?(?:INST|TOOL_[A-Z]+)\])"
@@ -97,12 +100,18 @@ def of_command(text: str, results: Sequence[str]) -> str:
     return _wording("command", result="\n".join([stably_fenced(text), *results] if text else results))
 
 
-def shows_binary(call: Call) -> bool:
-    """Whether its preview passed over bytes that may be a picture."""
-    return any(
-        _wording(name, size="\0", kind="\0").partition("\0")[0] in (call.preview or "")
-        for name in ("binary", "embedded")
-    )
+def omits_binary(case: Case, call: Call) -> bool:
+    """Return whether the part of the saved output that the preview covers has binary data, which may be an image.
+
+    Blocking: call it from a thread.
+    """
+    # The preview of a job only says that it began.
+    if call.job or not call.size:
+        return False
+    covered = len(_NUMBERED_LINE.findall(call.preview or "")) if call.truncated else call.lines
+    with case.output(call).open() as stream:
+        lines = islice(lines_from(blocks(stream), width=_BINARY_WITHIN_COLUMNS), max(covered, _BINARY_WITHIN_LINES))
+        return any(_is_binary(line) or (line.number <= covered and _EMBEDDED.match(line.text)) for line in lines)
 
 
 def reference(call: Call) -> str:
@@ -176,7 +185,7 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Exce
     with case.output(call).open() as stream:
         # Read past what can be shown, so that a credential is masked whole before the line is cut through it.
         for line in lines_from(blocks(stream), width=widest + mask.longest):
-            if line.number <= _BINARY_WITHIN_LINES and "\0" in line.text:
+            if _is_binary(line):
                 return _Excerpt([], _wording("binary", size=byte_size(call.size)))
             if embedded := _EMBEDDED.match(line.text):
                 line = TextLine(line.number, _wording("embedded", kind=embedded[1]))
@@ -194,6 +203,10 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Exce
                 rest = _wording("partial", id=call.id, shown=span, total=total, how=how)
                 return _Excerpt([f"1| {text[:width]}"], rest)
     return _Excerpt(shown)
+
+
+def _is_binary(line: TextLine) -> bool:
+    return line.number <= _BINARY_WITHIN_LINES and "\0" in line.text
 
 
 def _cost(line: str) -> int:
