@@ -101,7 +101,7 @@ class RuleMatcher(Struct, frozen=True, dict=True):
     def ruling(self) -> PolicyDecision:
         decision = Decision.DENY if self.waiting else self.rule.decision
         name = "prerequisite" if self.waiting else "standing_rule"
-        return PolicyDecision(decision, name, f"A standing rule says: {self.rule.sentence}")
+        return PolicyDecision(decision, name, f"A saved rule says: {self.rule.sentence}")
 
     def touches(self, effect: Effect) -> bool:
         """Return whether the rule may apply to the effect. Ask and deny rules use this."""
