@@ -1,4 +1,4 @@
-"""Gestures on the Timeline and the Graph."""
+"""Mouse actions for tests of the Timeline and the Graph."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -9,7 +9,7 @@ from tests.support.window_driver import LEFT
 
 
 def open_tab(hands, desk, kind):
-    """Returns the tab, and the memory of the desk's case."""
+    """Open a tab, and return it with the memory of the driver's case."""
     hands.session.go(desk.case)
     view = hands.window.findChild(kind)
     hands.window.tabs.setCurrentWidget(view)

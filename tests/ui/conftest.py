@@ -38,7 +38,7 @@ pytestqt.plugin._process_events = lambda: None
 
 @pytest.fixture(autouse=True)
 def collected():
-    """Qt's objects must be freed on this thread, and not by whichever thread of a later test sets the collector off."""
+    """Collect garbage after each test, so that Qt's objects are not freed by another thread in a later test."""
     gc.freeze()
     yield
     gc.collect()
@@ -47,7 +47,7 @@ def collected():
 
 @pytest.fixture
 def launch(qapp, qtbot):
-    """Opens a window on a workspace. Afterwards no widget may be left, and no unexpected failure shown."""
+    """Open a window on a workspace. Afterwards no widget may be left, and no unexpected failure shown."""
     qapp.setQuitOnLastWindowClosed(False)
 
     @asynccontextmanager

@@ -16,7 +16,7 @@ STORY = [
 
 
 async def record(memory, relations, links=""):
-    """Returns the id of each entity by its value."""
+    """Save the relations, and return the id of each entity by its value."""
     ids = {}
     for subject, label, target in relations:
         for value in (subject, target):

@@ -1,4 +1,4 @@
-"""The page for what holds across all cases."""
+"""The Preferences page, whose settings apply to all cases."""
 
 import pytest
 

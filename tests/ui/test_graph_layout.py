@@ -11,7 +11,7 @@ ORIGIN = {"author": Author.ANALYST, "writer": ChangeAuthor(Author.ANALYST), "cre
 
 
 def drawn(count, ties, places=None):
-    """`ties` are a number, a label and a number."""
+    """Build a graph. Each edge is a number, a label and a number."""
     entities = [Entity(id=f"X{n}", kind=EntityKind.HOST, value=f"host-{n}", **ORIGIN) for n in range(count)]
     relations = [
         Relation(id=f"L{n}", subject=f"X{a}", label=label, target=f"X{b}", **ORIGIN)
@@ -23,7 +23,7 @@ def drawn(count, ties, places=None):
 
 
 def typical(count, seed):
-    """A tree with some hubs, and a few more ties across it."""
+    """Return a tree with some hubs, and a few more edges across it."""
     chance, labels = random.Random(seed), ["ran", "contacted", "resolves to", "logged in as"]
     pairs = [(n, int(n * chance.random() ** 2)) for n in range(1, count)]
     pairs += [chance.sample(range(count), 2) for _ in range(count // 8)]

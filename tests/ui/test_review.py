@@ -30,7 +30,7 @@ async def opened(hands, model, request):
 
 
 def answering(monkeypatch, module, name, value):
-    """Stands in for a native file dialog."""
+    """Replace the native file dialog with a fake."""
 
     async def chosen(*_):
         return value

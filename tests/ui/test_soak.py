@@ -1,4 +1,4 @@
-"""The window stays whole, and lets go of its widgets, while twenty conversations run and the analyst flits about."""
+"""The window keeps working and frees its widgets while twenty conversations run and the analyst switches views."""
 
 import asyncio
 

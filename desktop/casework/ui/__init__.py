@@ -1,1 +1,1 @@
-"""The window: a thin face on the workspace, and the only code that imports Qt."""
+"""The desktop window. It is a front end to the workspace, and the only code that imports Qt."""

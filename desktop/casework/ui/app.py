@@ -1,4 +1,4 @@
-"""Starts Qt on asyncio, and ends it in order whichever way the analyst quits."""
+"""Run the Qt application on asyncio, and shut it down cleanly however the analyst quits."""
 
 import asyncio
 import gc
@@ -22,7 +22,10 @@ _LISTEN_SECONDS = 0.25
 
 
 class _Application(QApplication):
-    """Qt's own quit would stop the event loop before turns could write their stop reasons."""
+    """An application that passes a quit request to a callback.
+
+    Qt's own quit would stop the event loop before turns could write their stop reasons.
+    """
 
     on_quit: Callable[[], object] | None = None
     # macOS hands over a file that was opened from the Finder as an event, and not as an argument.
@@ -41,7 +44,8 @@ class _Application(QApplication):
 def run_window(
     overrides: SettingsOverrides, launch_request: LaunchRequest, single_instance: SingleInstance | None
 ) -> int:
-    # What importing made lasts as long as the app, so no collection need ever stall the window over it.
+    """Show the main window until it is closed, and return the exit code."""
+    # Objects made by imports live as long as the app. Freezing them keeps garbage collection from stalling on them.
     gc.freeze()
     application = _Application(sys.argv[:1])
     application.setApplicationName("Casework")

@@ -1,4 +1,4 @@
-"""The approval dialog: exactly what will run, where, why it asks, and which conversation wants it."""
+"""The approval dialog. It shows exactly what will run, where, why it needs approval, and who asked for it."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextOption
@@ -17,7 +17,7 @@ _ROWS = 9
 
 
 class VerbatimText(QPlainTextEdit):
-    """Text with nothing hidden: control characters are spelled out, and a line feed has a sign."""
+    """A text box that hides nothing. Control characters are shown as codes, and each line feed has a sign."""
 
     def __init__(self, name: str, text: str) -> None:
         super().__init__(visible(text, keep="\n").replace("\n", "↵\n"))
@@ -78,7 +78,10 @@ class _Choice(QFrame):
 
 
 class ApprovalDialog(QDialog):
-    """Enter, Escape and closing all deny. It is not modal, so that the evidence can be read first."""
+    """Asks the analyst to approve one or more calls.
+
+    Enter, Escape and closing the dialog all deny. It is not modal, so that the analyst can read the evidence first.
+    """
 
     def __init__(self, parent: QWidget, request: ApprovalRequest, titles: dict[str, str]) -> None:
         super().__init__(parent)
@@ -103,10 +106,11 @@ class ApprovalDialog(QDialog):
         self.ensurePolished()
         needed = sum(choice.heightForWidth(_WIDTH - 44) + 8 for choice in self._choices)
         self.resize(_WIDTH, min(needed + 160, 660))
-        # Keys meant for the composer land here, where they can approve nothing.
+        # The focus starts here, so that keys typed for the composer cannot approve anything.
         self._reason.setFocus(Qt.FocusReason.OtherFocusReason)
 
     def answers(self, approver: str) -> list[Approval]:
+        """Return an approval or a denial for each call, in the order of the request."""
         accepted = self.result() == QDialog.DialogCode.Accepted
         reason = self._reason.text().strip()
         denial = Approval(reason=f"The analyst said: {reason}" if reason else "The analyst said no.")
@@ -118,7 +122,7 @@ class ApprovalDialog(QDialog):
         ]
 
     def marked_safe(self) -> dict[str, str]:
-        """The approved tools that are not to ask again, each with the definition that was shown."""
+        """Return the approved tools that were marked as safe, each with the definition that was shown."""
         approved = [each for each in self._choices if each.approved.isChecked() and self.result()]
         return {each.tool: each.definition for each in approved if each.safe.isChecked()}
 

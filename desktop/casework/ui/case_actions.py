@@ -1,4 +1,4 @@
-"""What can be done to a case or a conversation, for the menu bar, the header and the sidebar alike."""
+"""Actions on a case or a conversation. The menu bar, the chat header and the sidebar share them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -27,6 +27,8 @@ _TLP = {
 
 
 class CaseActions:
+    """Runs actions on the open case and its conversations, and fills the menus that offer them."""
+
     def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window = window
         self._session = session
@@ -46,6 +48,7 @@ class CaseActions:
     def offer(
         self, menu: QMenu, text: str, action: Callable[[], Work], *, checked: bool | None = None, keys: str = ""
     ) -> QAction:
+        """Add a menu item that runs an async action, and return the item."""
         return add_action(menu, text, partial(self.start, action), checked=checked, keys=keys)
 
     def fill_case_menu(self, menu: QMenu) -> None:
@@ -90,14 +93,14 @@ class CaseActions:
             await self._session.attach(paths)
 
     async def open_settings(self, page: str = "", service: str = "") -> None:
-        """With a service, the page of models is ready for one of that kind."""
+        """Show the settings dialog. If `service` is given, prepare the Models page for that service."""
         dialog = SettingsDialog(self._window, self._session, page)
         if service:
             dialog.models.begin_with(service)
         await answered(dialog)
 
     async def open_paths(self, paths: Sequence[Path]) -> None:
-        """What the system or the command line hands over: bundles, cases' folders, and files to attach."""
+        """Open paths from the system or the command line: bundles, case folders, and files to attach."""
         others = []
         for path in paths:
             if path.name.lower().endswith(BUNDLE_ENDING):
@@ -107,7 +110,7 @@ class CaseActions:
             else:
                 others.append(path)
         if others:
-            # Not into whichever case happens to be in view.
+            # The files go into a case that was opened with them, or into a new one. Never into an unrelated case.
             self._session.go(self._session.case if len(others) < len(paths) else None)
             await self._session.attach(others)
 
@@ -116,6 +119,7 @@ class CaseActions:
             await self.record.verify(self._session.case)
 
     async def demo(self) -> None:
+        """Open the sample case, triage it, and put a sample question in the composer."""
         self._session.go(await self._session.workspace.sample_case())
         await self._session.refresh()
         await self._session.ask("/triage")

@@ -1,4 +1,4 @@
-"""asyncio's event loop, running on Qt's."""
+"""An asyncio event loop that runs on Qt's event loop."""
 
 import gc
 import sys
@@ -9,15 +9,15 @@ import qasync
 from PySide6.QtCore import QTimer
 
 _COLLECT_EVERY_MS = 100
-# After each call into Qt or SQLite, this thread waits so long for a busy one to let it go on.
+# After each call into Qt or SQLite, this thread waits this long for a busy thread to release the interpreter lock.
 _SWITCH_SECONDS = 0.0002
 
 
 class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
-    """qasync's loop, with two things that it lacks.
+    """The event loop of qasync, with two additions.
 
-    It finalises abandoned async generators, as asyncio's own does and as httpx needs to close a stream. And it
-    keeps the garbage collector on this thread: on any other, destroying a Qt object can crash the app.
+    It finalises abandoned async generators, as asyncio's own loop does. httpx needs this to close a stream. It also
+    keeps the garbage collector on this thread, because destroying a Qt object on another thread can crash the app.
     """
 
     def run_forever(self) -> Any:

@@ -1,4 +1,4 @@
-"""Help: the manual, with its contents beside it and a search of every page."""
+"""The window that shows the manual."""
 
 import re
 from itertools import pairwise
@@ -13,7 +13,7 @@ from casework.workspace import manual
 
 
 def anchor(heading: str) -> str:
-    """As GitHub makes them, so that the same links work there."""
+    """Return the anchor of a heading. It is the same as on GitHub, so that the same links work there."""
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
@@ -31,6 +31,8 @@ def _html(markdown: str) -> str:
 
 
 class ManualWindow(QDialog):
+    """Shows the manual with its table of contents and a search of every page."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("The Casework manual")

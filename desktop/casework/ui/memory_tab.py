@@ -1,4 +1,4 @@
-"""What the Timeline and the Graph share: they follow the case's memory while they are on screen."""
+"""The base class of the Timeline and Graph tabs."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,8 +19,13 @@ from casework.workspace.memory import CaseMemory, citations
 
 
 class MemoryTab(QWidget):
+    """A tab that reloads when the case's memory changes, but only while it is visible."""
+
     def __init__(self, session: WindowSession, name: str, invitation: tuple[str, str], first: type[MemoryItem]) -> None:
-        """With nothing to show, the tab has the two lines of `invitation`, and offers to add a `first` item."""
+        """Set up the tab.
+
+        While it is empty, it shows the two lines of `empty_text` and offers to add a `first` item.
+        """
         super().__init__()
         self.setAccessibleName(name)
         self.session = session
@@ -42,11 +47,11 @@ class MemoryTab(QWidget):
         session.rewritten.connect(self._start_over)
 
     async def load(self, memory: CaseMemory) -> bool:
-        """Read and show. Returns whether there was anything."""
+        """Read the memory and show it. Return whether there was anything to show."""
         raise NotImplementedError
 
     def forget(self) -> None:
-        """Drop what belongs to the case that was in view."""
+        """Clear everything that belongs to the case that was shown."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -63,7 +68,7 @@ class MemoryTab(QWidget):
         self.session.tasks.start(edit_item(self, self.session, item))
 
     def evidence_of(self, item: MemoryItem) -> tuple[list[FlowItem], list[CardAction]]:
-        """A chip for each citation, and the same as commands for the keyboard."""
+        """Return a chip for each citation of an item, and a keyboard command for each."""
         chips, commands = [], []
         for cited, key in zip(citations(item), chain("E23456789", repeat("")), strict=False):
             show = partial(self.session.evidence_wanted.emit, cited.evidence, cited.first, cited.last)
@@ -76,7 +81,10 @@ class MemoryTab(QWidget):
             self._start_over()
 
     def _start_over(self) -> None:
-        """Also after a redaction: a hidden tab reads nothing, and would keep the text until it is next opened."""
+        """Clear the tab and reload it, after a change of case or a redaction.
+
+        A hidden tab does not reload, so without this it would keep redacted text until it is next opened.
+        """
         self._case = self.session.case
         self._round += 1
         self.content.hide()
@@ -84,7 +92,7 @@ class MemoryTab(QWidget):
         self.refresh()
 
     def _check(self) -> None:
-        # A load under way is left to finish: cancelling it at each write would show nothing while a turn writes.
+        # A running load is not cancelled. Otherwise the tab would show nothing while a turn keeps writing.
         self._unchecked = True
         if self.isVisible() and not self._busy:
             self._busy = True

@@ -1,4 +1,4 @@
-"""The menu bar, and the keys that go with it."""
+"""The menu bar and its keyboard shortcuts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -38,6 +38,8 @@ _EDITING = {
 
 
 class MenuBar:
+    """Builds the menus of the main window, and the menu of models in the chat header."""
+
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
 
@@ -82,7 +84,7 @@ class MenuBar:
 
     def _fill_edit(self, menu: QMenu) -> None:
         for text, (method, key) in _EDITING.items():
-            # Only named here: each field answers its own keys, and so do the lists.
+            # The keys are only shown here. Each field and each list handles them itself.
             keys = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
             add_action(menu, f"{text}\t{keys}", partial(_in_focused_field, method))
         menu.addSeparator()
@@ -151,12 +153,14 @@ def _in_focused_field(method: str) -> None:
 
 
 class HelpActions:
+    """The actions of the Help menu."""
+
     def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window, self._session = window, session
         self._manual: ManualWindow | None = None
 
     async def manual(self, page: str = "") -> None:
-        """`page` is as a link gives it, such as window.md#keys."""
+        """Show the manual. `page` is a link to open in it, such as window.md#keys."""
         dialog, opened_here = self._manual or ManualWindow(self._window), self._manual is None
         dialog.show()
         dialog.activateWindow()

@@ -1,4 +1,4 @@
-"""The person at the window. A question waits, marked "needs you", until its conversation is in view."""
+"""Ask the analyst questions in the window. A question waits, marked "needs you", until its conversation is shown."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -16,6 +16,8 @@ from casework.workspace import Workspace, rules
 
 
 class PromptQueue(QObject):
+    """Tracks the questions that wait for the analyst, and holds each until its conversation is shown."""
+
     changed = Signal()
     # A question has begun to wait.
     asked = Signal()
@@ -33,6 +35,7 @@ class PromptQueue(QObject):
 
     @asynccontextmanager
     async def turn_of(self, conversation_ref: ConversationRef) -> AsyncIterator[None]:
+        """Mark a conversation as waiting for an answer, and enter the block once that conversation is shown."""
         self.waiting.append(conversation_ref)
         self.changed.emit()
         self.asked.emit()
@@ -48,6 +51,8 @@ class PromptQueue(QObject):
 
 
 class WindowPrompter:
+    """The window's `UserPrompter`. It shows approvals, forms and confirmations as dialogs."""
+
     def __init__(self, questions: PromptQueue, conversation_ref: ConversationRef) -> None:
         self.name = f"{questions.workspace.analyst} (window)"
         self._questions = questions

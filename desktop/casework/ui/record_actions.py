@@ -1,4 +1,4 @@
-"""What can be done to a case's record: verify it, seal it, open a sealed one, and redact a secret."""
+"""Actions on a case's record: verify it, export or open a bundle, and redact a secret."""
 
 from pathlib import Path
 
@@ -25,6 +25,8 @@ _REDACTION = Confirmation(
 
 
 class VerificationDialog(QDialog):
+    """Shows a coloured title above lines of text, such as the result of a verification."""
+
     def __init__(self, parent: QWidget, title: str, tone: str, lines: list[str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title.lstrip("✓✗ "))
@@ -39,6 +41,8 @@ class VerificationDialog(QDialog):
 
 
 class RecordActions:
+    """Runs verification, bundle export, bundle import and redaction, and shows each result."""
+
     def __init__(self, window: QWidget, session: WindowSession) -> None:
         self._window = window
         self._session = session

@@ -1,4 +1,4 @@
-"""Asking where to save an export, and whether it may replace a file that is not an earlier export."""
+"""Ask where to save an export, and whether it may replace a file that is not an earlier export."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -29,7 +29,7 @@ async def save_export(
 async def choose_export_path(parent: QWidget, title: str, name: str) -> Path | None:
     chooser = QFileDialog(parent, title)
     chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    # The chooser's own question would be the same for an earlier export as for the only copy of a log.
+    # The dialog's own question would be the same for an earlier export as for the only copy of a log.
     chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
     chooser.selectFile(name)
     return Path(chooser.selectedFiles()[0]) if await answered(chooser) else None

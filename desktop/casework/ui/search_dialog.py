@@ -1,4 +1,4 @@
-"""Search all cases: type, move with the arrows, and press Enter to go there."""
+"""The dialog that searches all cases."""
 
 import asyncio
 
@@ -23,6 +23,7 @@ _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
 async def find(parent: QWidget, session: WindowSession) -> SearchHit | None:
+    """Show the search dialog. Return the hit that the analyst chose, or None."""
     palette = SearchDialog(parent, session)
     session.tasks.replace(palette, search.warm_up(session.workspace))
     try:
@@ -32,6 +33,8 @@ async def find(parent: QWidget, session: WindowSession) -> SearchHit | None:
 
 
 class SearchDialog(QDialog):
+    """Searches all cases as the analyst types. The arrow keys select a result, and Enter opens it."""
+
     def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent)
         self.setWindowTitle("Search all cases")
@@ -40,7 +43,7 @@ class SearchDialog(QDialog):
         self.resize(680, 420)
         self._session = session
         self.hits: tuple[SearchHit, ...] = ()
-        # Enter may come before the results of what was typed, and must not open one of the old ones.
+        # Enter may be pressed before the new results arrive, and must not open one of the old results.
         self._searching = self._entered = False
         self.input = line_edit("Search all cases", "Search all cases", "search")
         self.input.textChanged.connect(self._begin)
@@ -61,7 +64,7 @@ class SearchDialog(QDialog):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _MOVES:
-            # Not sent as an event: at either end the list ignores the key, and Qt would bring it back here for ever.
+            # Call the handler directly. The list ignores the key at either end, and Qt would send it back here forever.
             self.results.keyPressEvent(event)
             event.accept()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

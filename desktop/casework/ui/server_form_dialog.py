@@ -1,4 +1,4 @@
-"""A server's question to the analyst: a form to fill, or an address to visit."""
+"""The dialog for a question from an MCP server."""
 
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +22,8 @@ Reader = Callable[[], str | list[str]]
 
 
 class FormDialog(QDialog):
+    """Asks the analyst to fill in a server's form or to open its address. The result is in `answer`."""
+
     def __init__(self, parent: QWidget, form: InputForm) -> None:
         super().__init__(parent)
         self.setWindowTitle("A server asks")
@@ -45,7 +47,7 @@ class FormDialog(QDialog):
         body.addStretch(1)
         accept = button("Open in browser" if form.url else "Send", self._send, "primary")
         accept.setEnabled(not form.url or self._url.scheme() in ("http", "https"))
-        # Neither is the default, so an Enter that was meant for the composer does nothing.
+        # Neither button is the default, so an Enter that was meant for the composer does nothing.
         decline = button("Decline", self._decline)
         advice = Label(_VISIT if form.url else _WARNING, tone="muted", wrap=True)
         foot = row(STRETCH, decline, accept)

@@ -1,4 +1,4 @@
-"""What the window is looking at and what is going on, with no widgets. Panes subscribe to its signals."""
+"""The state of the window, without any widgets."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -25,29 +25,31 @@ _VERIFY_AFTER = 2
 
 
 class ConversationRef(Struct, frozen=True):
-    """A conversation of a case. With no conversation, it is the blank page of the next one."""
+    """Identifies a conversation of a case. If `conversation` is None, it is the empty page for a new one."""
 
     folder: Path | None
     conversation: str | None
 
 
 class WindowSession(QObject):
-    # Another case or conversation came into view.
+    """Holds the open case and conversation, and runs work on them. The panes subscribe to its signals."""
+
+    # Another case or conversation is now shown.
     moved = Signal()
     # Something was saved, here or by another process, or a turn began or ended.
     changed = Signal()
-    # An engine event for the case in view.
+    # An `EngineUpdate` for the open case.
     happened = Signal(object)
     # The conversation in view has streamed something.
     streamed = Signal()
     # What is already on screen may be out of date: a redaction changed the text of old records.
     rewritten = Signal()
-    # Slow work outside any turn, as `Progress`, or None when it is over.
+    # The `Progress` of slow work outside any turn, or None when the work has ended.
     progressed = Signal(object)
     failed = Signal(str)
-    # A running call of any conversation has said how far it is.
+    # A running call of any conversation has reported progress.
     advanced = Signal()
-    # A job of this process, in any case.
+    # A job of this process has ended, in any of the cases.
     job_ended = Signal(object)
     # An evidence id, and the first and last line to highlight or None.
     evidence_wanted = Signal(str, object, object)
@@ -59,7 +61,7 @@ class WindowSession(QObject):
     drafted = Signal(str)
     # A question to edit and send again, and the turn that it would replace or None.
     edit_wanted = Signal(str, object)
-    # A context menu that is opening on selected text, the text, and the `Citation` behind it or None.
+    # A context menu is opening on selected text. The values are the menu, the text, and its `Citation` or None.
     selected = Signal(object, str, object)
 
     def __init__(self, workspace: Workspace, prompter_for: Callable[[ConversationRef], UserPrompter]) -> None:
@@ -69,7 +71,7 @@ class WindowSession(QObject):
         self.cases: list[CaseEntry] = []
         self.case: OpenCase | None = None
         self.conversation: str | None = None
-        # Whether the last move only gave the blank page a case or a conversation, so that its draft stays.
+        # Whether the last move only created a case or a conversation for the empty page. If so, the draft stays.
         self.same_page = False
         self._prompter_for = prompter_for
         self._live: dict[ConversationRef, StreamBuffer] = {}
@@ -96,6 +98,7 @@ class WindowSession(QObject):
         ).calls.get(job.call)
 
     def go(self, case: OpenCase | None, conversation: str | None = None, *, same_page: bool = False) -> None:
+        """Show an open case at a conversation. With no conversation, show the empty page for a new one."""
         self.same_page = same_page
         if case is not self.case:
             self._seen, self._notices = (case.head().seq, len(case.notices())) if case else (0, 0)
@@ -123,7 +126,7 @@ class WindowSession(QObject):
         self.changed.emit()
 
     def catch_up(self) -> None:
-        """Take in what has been saved to the case in view, by any process."""
+        """Emit signals for everything that any process has saved to the open case since the last call."""
         if self.case is not None:
             before = self._seen
             self._seen, events = self.case.events_after(before)
@@ -137,6 +140,7 @@ class WindowSession(QObject):
 
     @contextmanager
     def working(self, text: str) -> Iterator[None]:
+        """Show a progress bar with this text while the block runs."""
         self.progressed.emit(Progress(text))
         try:
             yield
@@ -150,6 +154,7 @@ class WindowSession(QObject):
         return found
 
     async def keep_up(self) -> None:
+        """Poll the open case for changes by other processes, until cancelled."""
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             try:
@@ -163,7 +168,7 @@ class WindowSession(QObject):
                 self.failed.emit(str(error))
 
     async def require_case(self, title: str = "New case") -> OpenCase:
-        """The case in view. With none, one is made, so that a first drop or question just works."""
+        """Return the open case. If there is none, create one, so that a first drop or question needs no set-up."""
         async with self._creating:
             if self.case is None:
                 case = await self.workspace.create_case(shortened(title, 60))
@@ -173,7 +178,7 @@ class WindowSession(QObject):
             return self.case
 
     async def require_conversation(self) -> tuple[OpenCase, str]:
-        # Never named after the question: a folder's name would keep a pasted secret through any redaction.
+        # The case is never named after the question. A secret in a folder's name could not be redacted.
         case = await self.require_case()
         async with self._creating:
             conversation = self.conversation if self.case is case else None
@@ -214,7 +219,7 @@ class WindowSession(QObject):
             await self.case.stop(self.conversation)
 
     async def _verify_quietly(self, case: OpenCase) -> None:
-        """Once for each case in a run of the app, after it has been on screen for a moment."""
+        """Verify a case in the background, shortly after it is opened and only once in each run of the app."""
         if case.folder not in self.verified:
             await asyncio.sleep(_VERIFY_AFTER)
             self.verified[case.folder] = await exports.verify_case(self.workspace, case.folder)

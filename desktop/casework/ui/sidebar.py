@@ -1,4 +1,4 @@
-"""The left pane: cases, their conversations, and the sources and jobs of the one in view."""
+"""The left pane of the main window."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -26,6 +26,8 @@ _PROGRESS_MS = 300
 
 
 class Sidebar(QListWidget):
+    """Lists the cases, and the conversations, sources and jobs of the open case."""
+
     def __init__(
         self, session: WindowSession, questions: PromptQueue, actions: CaseActions, find: Callable[[], Work]
     ) -> None:
@@ -59,7 +61,7 @@ class Sidebar(QListWidget):
             self.rows = rows
         else:
             place, current = self.verticalScrollBar().value(), self._current_among(rows)
-            # In this order: Qt measures the old items while it removes them.
+            # Clear the items before replacing the rows, because Qt measures the old items while it removes them.
             self.clear()
             self.rows = rows
             for row in self.rows:
@@ -72,7 +74,10 @@ class Sidebar(QListWidget):
             self.verticalScrollBar().setValue(place)
 
     def _current_among(self, rows: list[SidebarRow]) -> int:
-        """Find the current row in a new list. If it is gone, or the analyst went elsewhere, take the one in view."""
+        """Return the index of the row to select in a new list, or -1.
+
+        Keep the current row. If it is gone, or the analyst opened another conversation, use that conversation's row.
+        """
         places = {row.identity: place for place, row in enumerate(rows)}
         before, after = ([row.identity for row in each if row.chosen] for each in (self.rows, rows))
         kept = [self.rows[self.currentRow()].identity] if self.currentRow() >= 0 else []

@@ -1,4 +1,4 @@
-"""A row of the left pane, and how it is drawn."""
+"""The rows of the sidebar, and how they are drawn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ from casework.ui.widgets.grid import Index
 
 @dataclass(frozen=True)
 class SidebarRow:
+    """The content of one sidebar row. A row without `activate` cannot be selected."""
+
     text: str
     # One of: search, heading, case, open case, conversation, source, job, action.
     kind: str
@@ -29,13 +31,15 @@ class SidebarRow:
 
     @property
     def identity(self) -> object:
-        """Return what tells this row from the others, even after it is renamed or moved."""
+        """Return a value that identifies this row, even after it is renamed or moved."""
         if isinstance(self.key, CaseEntry):
             return self.key.folder
         return self.kind, getattr(self.key, "id", self.text)
 
 
 class RowPainter(QStyledItemDelegate):
+    """Paints the rows of the sidebar."""
+
     def __init__(self, parent: QWidget, row_at: Callable[[int], SidebarRow]) -> None:
         super().__init__(parent)
         self._row_at = row_at
@@ -73,7 +77,7 @@ class RowPainter(QStyledItemDelegate):
         painter.restore()
 
     def _paint_aside(self, painter: QPainter, row: SidebarRow, box: QRect) -> int:
-        """Returns the width that it took."""
+        """Paint the short text at the right of a row, and return the width that it used."""
         if not row.aside:
             return 0
         pill = row.kind == "open case"

@@ -1,4 +1,4 @@
-"""The foot of the window: the state of the record, where case data goes, and what waits for a person."""
+"""The status bar at the bottom of the main window."""
 
 from contextlib import suppress
 
@@ -15,6 +15,8 @@ from casework.ui.widgets.controls import STRETCH, Handler, Label, button, frame,
 
 
 class StatusBar(QStatusBar):
+    """Shows whether the record is verified, where case data is sent, and how many approvals are waiting."""
+
     def __init__(self, session: WindowSession, questions: PromptQueue, verify: Handler) -> None:
         super().__init__()
         self.setSizeGripEnabled(False)
@@ -51,7 +53,7 @@ class StatusBar(QStatusBar):
         self._destination.say(describe_destination(host), "warn" if host else "muted")
         if profile != self._profile:
             self._profile = profile
-            # Reading a key may make the keyring prompt, so a server that needs one is first asked by a question.
+            # Reading a key may open a keyring prompt, so a server that needs a key is not contacted until a question.
             wanted = host == UNKNOWN_DESTINATION and not profile.needs_key
             self._session.tasks.replace(self, self._check_destination(profile) if wanted else None)
 
@@ -72,7 +74,7 @@ class StatusBar(QStatusBar):
 
 
 def _state_of_record(found: Verification | None, entries: int) -> tuple[str, str]:
-    """It vouches only for the entries that were checked."""
+    """Return the text and the tone for the record's state. Only the checked entries are called intact."""
     if found is None:
         return f"{counted(entries, 'entry', 'entries')}, not verified yet", "muted"
     if not found.ok:

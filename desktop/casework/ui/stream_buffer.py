@@ -1,4 +1,4 @@
-"""What a turn has streamed and not yet saved."""
+"""The part of a turn that has been streamed but not yet saved."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,10 @@ from casework.records.updates import (
 
 @dataclass
 class StreamBuffer:
-    """The session keeps one for each conversation, so that it survives looking away."""
+    """Collects a turn's streamed updates.
+
+    The session keeps one for each conversation, so that nothing is lost while another conversation is shown.
+    """
 
     turn: str = ""
     text: str = ""
@@ -27,7 +30,7 @@ class StreamBuffer:
     progress: Progress | None = None
     announcements: list[str] = field(default_factory=list)
     context: ContextUsed | None = None
-    # What each running call last said of itself.
+    # The latest progress of each running call.
     calls: dict[str, Progress] = field(default_factory=dict)
 
     def take(self, event: EngineUpdate) -> None:

@@ -1,4 +1,4 @@
-"""The main window: three panes, the menus, and files dropped anywhere on it."""
+"""The main window."""
 
 import asyncio
 import os
@@ -36,6 +36,8 @@ from casework.workspace.ui_state import UiStateStore, WindowLayout
 
 
 class MainWindow(QMainWindow):
+    """Holds the three panes, the menus and the status bar, and accepts files dropped anywhere on it."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setWindowTitle("Casework")
@@ -84,7 +86,7 @@ class MainWindow(QMainWindow):
         self.chat.composer.setFocus()
 
     async def begin(self, launch_request: LaunchRequest | None = None) -> None:
-        """Take up the case that was in view last, and then do what the launch was for."""
+        """Start background work, reopen the case that was last shown, and then run the launch request."""
         await self.session.refresh()
         self.session.tasks.start(self.session.keep_up())
         self.session.tasks.start(self.background_tasks.run())
@@ -112,7 +114,7 @@ class MainWindow(QMainWindow):
         self.activateWindow()
 
     async def end(self) -> None:
-        """Stop every turn on the record, and every child process."""
+        """Save the layout, stop every turn and store its stop reason, and end every child process."""
         self._ui_state.keep_layout(self._layout())
         self.hide()
         self.background_tasks.stop()
@@ -131,14 +133,14 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def changeEvent(self, event: QEvent) -> None:
-        # The command line may have made a case, or an editor changed the settings, while we were behind.
+        # The command line may have created a case, or an editor changed the settings, while the window was inactive.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and not self.closing.is_set():
             self.session.tasks.replace(self, self.session.refresh())
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):
-            # Never the proposed action: a move would have the file manager delete the original.
+            # Always copy. If the drop were a move, the file manager would delete the original.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             restyle(self.chat.composer, chosen=True)
@@ -155,7 +157,10 @@ class MainWindow(QMainWindow):
             self.session.tasks.start(self.case_actions.open_paths(paths) if bundles else self.session.attach(paths))
 
     def settings(self) -> Settings:
-        """For looks only. The chat pane says what is wrong with a broken file."""
+        """Return the settings, or the defaults if the file is broken.
+
+        Use the result only for display. The chat pane reports what is wrong with a broken file.
+        """
         with suppress(SettingsError):
             return self.session.workspace.preferences.read()
         return Settings()

@@ -1,1 +1,1 @@
-"""The middle pane: the transcript and the composer."""
+"""The middle pane, which holds the transcript and the composer."""

@@ -1,4 +1,4 @@
-"""One tool call in the transcript."""
+"""The cards that show tool calls in the transcript."""
 
 from collections.abc import Callable
 from itertools import takewhile
@@ -15,8 +15,10 @@ from casework.ui.widgets.statuses import gist, look_of
 
 
 class CallCard(QFrame):
+    """One line that shows a tool call and its status. A click opens the call's evidence."""
+
     opened = Signal(str)
-    # A call's id to move to the background, or a job's to cancel.
+    # `backgrounded` carries the id of a call, and `cancelled` carries the id of a job.
     backgrounded = Signal(str)
     cancelled = Signal(str)
 
@@ -58,6 +60,7 @@ class CallCard(QFrame):
         self.setAccessibleName(f"{call.id}, {self._title}, {look.words}")
 
     def advance(self, progress: Progress) -> None:
+        """Show the progress of the call, if it is still running."""
         if self._call.status is CallStatus.RUNNING:
             share = "" if progress.fraction is None else f" {progress.fraction:.0%}"
             self._result.say(f"{shortened(progress.text, 36)}{share}", "muted")
@@ -80,6 +83,8 @@ class CallCard(QFrame):
 
 
 class CallGroup(QWidget):
+    """The calls of one command, collapsed to one line. Calls that have not succeeded stay visible."""
+
     def __init__(self, card_for: Callable[[Call], CallCard]) -> None:
         super().__init__()
         self._card_for = card_for
@@ -97,7 +102,7 @@ class CallGroup(QWidget):
             self._entitle()
 
     def _place(self, call: Call) -> None:
-        """A card is made only once it is to be seen, since there can be hundreds."""
+        """Update the card of a call. Create it only when it must be visible, because there can be hundreds."""
         wanted = self._open or not call.status.succeeded
         if card := self._cards.get(call.id):
             card.present(call)

@@ -1,4 +1,4 @@
-"""The list that opens in the composer on a slash: commands, skills and servers' prompts."""
+"""The list of commands, skills and server prompts that opens when the analyst types a slash."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _ROWS, _ROW_HEIGHT = 7, 28
 
 
 class CommandCompleter(QTreeWidget):
-    """It never takes the focus: the keys that steer it are caught on their way to the input."""
+    """Suggests commands for the composer. It never takes the focus, and reads its keys with an event filter."""
 
     def __init__(self, field: QPlainTextEdit, commands: Callable[[], list[CommandInfo]]) -> None:
         super().__init__()
@@ -46,7 +46,7 @@ class CommandCompleter(QTreeWidget):
         elif key == Qt.Key.Key_Escape:
             self.hide()
         elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            # Enter on a name that is typed out in full sends it.
+            # If the full name is already typed, Enter sends it.
             if key != Qt.Key.Key_Tab and self._field.toPlainText() == f"/{self._offered[at].name}":
                 return False
             self._complete()

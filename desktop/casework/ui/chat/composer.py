@@ -1,4 +1,4 @@
-"""Where the analyst types, attaches files and switches integrations."""
+"""The box where the analyst types a question, attaches files and switches integrations on or off."""
 
 from functools import partial
 from pathlib import Path
@@ -36,7 +36,7 @@ class _Input(QPlainTextEdit):
         self.setAccessibleName("Question")
         self.setPlaceholderText("Ask about this case, or type / for commands")
         self.setTabChangesFocus(True)
-        # A drop falls through to the window, which attaches it.
+        # The main window handles drops, and attaches the files.
         self.setAcceptDrops(False)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.blockCountChanged.connect(self._fit)
@@ -67,6 +67,8 @@ class _Input(QPlainTextEdit):
 
 
 class Composer(QFrame):
+    """The question field with its controls: Attach, Integrations, the context meter, Send and Stop."""
+
     def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         restyle(self, role="composer")
@@ -109,19 +111,19 @@ class Composer(QFrame):
         try:
             await self._session.ask(text, replacing)
         except CaseworkError:
-            # The turn never began, so the question is in no record. Give it back.
+            # The turn never began, so the question was not saved. Put it back in the field.
             self.input.setPlainText(f"{text}\n{self.input.toPlainText()}".strip())
             raise
 
     def add(self, text: str) -> None:
-        """Below whatever is being typed, which is never thrown away."""
+        """Add text below what is already typed, unless the field contains it already."""
         if text not in self.input.toPlainText():
             self.input.appendPlainText(text)
         self.input.moveCursor(QTextCursor.MoveOperation.End)
         self.input.setFocus()
 
     def _edit(self, question: str, replacing: str | None) -> None:
-        """A draft gives way to the question that is edited, and comes back afterwards."""
+        """Put an earlier question in the field. If it replaces a turn, set the draft aside until editing ends."""
         if replacing:
             self._stop_editing()
             self._replacing, self._before_editing = replacing, self.input.toPlainText()

@@ -1,4 +1,4 @@
-"""What is typed in each conversation and not sent. It outlasts looking away, a restart and a crash."""
+"""Save the unsent text of each conversation, so that it survives a change of view, a restart and a crash."""
 
 from pathlib import Path
 
@@ -13,6 +13,8 @@ _SAVE_AFTER_MS = 700
 
 
 class DraftKeeper:
+    """Saves the composer's text shortly after each change, and restores it when its conversation is shown."""
+
     def __init__(self, session: WindowSession, field: QPlainTextEdit) -> None:
         self._session, self._field = session, field
         self._ui_state = UiStateStore(session.workspace.home)
@@ -54,5 +56,5 @@ class DraftKeeper:
         self._field.moveCursor(QTextCursor.MoveOperation.End)
 
     def _forget(self) -> None:
-        """A redaction has removed the saved drafts, which must not be written back."""
+        """Drop the cached drafts. A redaction has removed the saved ones, and they must not be written back."""
         self._held.pop(self._conversation_ref.folder, None)

@@ -1,4 +1,4 @@
-"""The Integrations menu: what is on in this conversation, in what state, and at what cost."""
+"""The Integrations menu. It shows which tools are on in this conversation, their state and their token cost."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +12,8 @@ from casework.ui.widgets.controls import add_action, as_tip, literal, menu_butto
 
 
 class IntegrationsMenu(QWidget):
+    """A button whose menu switches integrations and single tools on or off for the conversation."""
+
     def __init__(self, session: WindowSession, open_settings: Callable[[str], object]) -> None:
         super().__init__()
         self._session, self._open_settings = session, open_settings
@@ -26,7 +28,7 @@ class IntegrationsMenu(QWidget):
         return {name for name, switch in switches.items() if not switch.on}
 
     def _known(self) -> list[IntegrationInfo]:
-        """A lookup that is not set up has nothing to switch, so it is left to the settings."""
+        """Return the integrations to list. A lookup that is not set up appears only in the settings."""
         everything = self._session.workspace.integrations()
         return [each for each in everything if each.server or each.state is not Readiness.NEEDS_SETUP]
 

@@ -1,7 +1,7 @@
-"""A model's Markdown as HTML that holds only our own tags.
+"""Convert a model's Markdown to HTML that contains only Casework's own tags.
 
-HTML, links, images, escapes and entities stay as they were typed: in an investigation a URL's target,
-a backslash in a path and `__init__` are the content.
+HTML, links, images, escapes and entities stay as they were typed. In an investigation, the target of a URL, a backslash
+in a path and `__init__` are content that must not change.
 """
 
 import html
@@ -19,7 +19,7 @@ from casework.workspace import Citation, CitationBracket, brackets
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-# Private-use characters carry the marks through the parser. `visible` spells out any in the text itself.
+# Private-use characters carry the marks through the parser. `visible` escapes any that the text itself contains.
 _CLOSE, _FIRST_OPEN, _MOST_MARKS = "\ue000", 0xE001, 6000
 _MARKED = re.compile("([\ue001-\uf8ff])([^\ue000]*)\ue000")
 _HARMLESS = "\n\t\u00a0\u202f\ufe0f"
@@ -29,12 +29,15 @@ Mark = Citation | Claim
 
 
 class RenderedMarkdown(Struct, frozen=True):
+    """The HTML of an answer, with the citations and claims that its links refer to."""
+
     html: str
-    # A link's address is its mark's place in this list.
+    # The address of each link is an index into this list.
     marks: list[Mark]
 
 
 def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
+    """Convert Markdown to HTML, with a link for each citation and each checked value."""
     marks: list[Mark] = []
 
     def marked(mark: Mark, shown: str) -> str:
@@ -43,7 +46,7 @@ def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
         marks.append(mark)
         return f"{chr(_FIRST_OPEN + len(marks) - 1)}{shown}{_CLOSE}"
 
-    # A redaction can move the text from under a claim.
+    # A redaction can shift the text, so a claim's position may no longer hold its value.
     placed = [claim for claim in claims if claim.kind != "citation" and text[claim.start : claim.end] == claim.value]
     spans: list[CitationBracket | Claim] = [*brackets(text), *placed]
     pieces, position = [], 0
@@ -61,7 +64,7 @@ def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
         index = ord(found[1]) - _FIRST_OPEN
         if isinstance(mark := marks[index], Claim):
             return f'<a href="{index}">{found[2]}</a>'
-        # The brackets pad the chip unseen, and come along when the answer is copied.
+        # The brackets are invisible padding for the chip, and are included when the answer is copied.
         return (
             f'<a class="citation" href="{index}"><span class="bracket">[</span>{mark}<span class="bracket">]</span></a>'
         )

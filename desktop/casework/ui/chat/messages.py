@@ -1,4 +1,4 @@
-"""The analyst's question, the model's reply, and text that stays folded until it is wanted."""
+"""Widgets for the analyst's question, the model's reply, and collapsed text."""
 
 import math
 
@@ -17,7 +17,7 @@ _PADDING = 12
 
 
 class QuestionBubble(QWidget):
-    """What the analyst typed, as wide as it needs, up to most of the pane."""
+    """Shows the analyst's question. It is as wide as its text, up to most of the pane's width."""
 
     def __init__(self, text: str) -> None:
         super().__init__()
@@ -38,6 +38,8 @@ class QuestionBubble(QWidget):
 
 
 class Collapsible(QWidget):
+    """A title that shows or hides a widget when it is clicked. The widget starts hidden."""
+
     def __init__(self, content: QWidget) -> None:
         super().__init__()
         self._title = ""
@@ -56,7 +58,7 @@ class Collapsible(QWidget):
 
 
 class CollapsedNote(Collapsible):
-    """Plain text that is on the record but seldom wanted, such as the model's reasoning."""
+    """Collapsed plain text that is stored in the ledger but seldom read, such as the model's reasoning."""
 
     def __init__(self, title: str, text: str) -> None:
         self._prose, self._text = TextView(title), ""
@@ -71,7 +73,7 @@ class CollapsedNote(Collapsible):
 
 
 class ReplyView(QWidget):
-    """One message of the model: its reasoning, its text, what the check found, and the cards of its calls."""
+    """Shows one message of the model: its reasoning, its text, the result of the claim check, and its calls."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,7 +108,7 @@ class ReplyView(QWidget):
             self._summary.addWidget(Banner(tone, tally(assessment), *remarks(assessment), action=action))
 
     def supersede(self, assessment: Assessment) -> None:
-        """Fold this version away under a later one. It stays on record, and one click opens it."""
+        """Collapse this answer because a later one replaces it. It stays in the ledger, and one click opens it."""
         if self._superseded is None:
             self._lines.removeItem(self._summary)
             self._superseded = Collapsible(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
@@ -117,6 +119,8 @@ class ReplyView(QWidget):
 
 
 class StreamingView(QWidget):
+    """Shows the reply that is still arriving, with the turn's announcements and progress."""
+
     def __init__(self) -> None:
         super().__init__()
         self.reply = ReplyView()
@@ -129,6 +133,7 @@ class StreamingView(QWidget):
         self.setLayout(column(self._announcements, self.reply, self._progress, spacing=6))
 
     def present(self, live: StreamBuffer | None) -> None:
+        """Show what has been streamed so far. None means that another process is running the turn."""
         elsewhere = live is None
         live = live or StreamBuffer()
         self._announcements.say("\n".join(live.announcements))

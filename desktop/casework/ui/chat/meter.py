@@ -1,4 +1,4 @@
-"""The composer's meter of the model's window."""
+"""The meter in the composer that shows how full the context window is."""
 
 from itertools import accumulate
 
@@ -11,7 +11,7 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Label, as_tip, row
 
-# Each part of a request, with its words and its colour.
+# The label and the colour of each part of a request.
 _PARTS = {
     "instructions": ("Instructions", "muted"),
     "tools": ("Tool schemas", "violet"),
@@ -40,6 +40,8 @@ class _Bar(QWidget):
 
 
 class ContextMeter(QWidget):
+    """A bar and a percentage that show how much of the context window the last request used."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session

@@ -1,4 +1,4 @@
-"""The middle pane: its header, any notices, the transcript or a blank page, and the composer."""
+"""The middle pane of the main window."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +24,8 @@ _MOST_ERRORS = 4
 
 
 class ChatPane(QWidget):
+    """Holds the header, any notices, the transcript or an empty page, and the composer."""
+
     def __init__(self, session: WindowSession, actions: CaseActions, fill_models: Callable[[QMenu], None]) -> None:
         super().__init__()
         self.setMinimumWidth(480)

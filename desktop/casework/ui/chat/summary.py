@@ -1,4 +1,4 @@
-"""A summary in the transcript. It opens to what the model is told, and then to the messages that it condenses."""
+"""The view of a conversation summary in the transcript."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,8 @@ _AT_A_TIME = 40
 
 
 class SummaryView(Collapsible):
+    """A collapsed summary. It opens to show the text that the model is sent, and then the original messages."""
+
     def __init__(
         self, summary: Message, condensed: Callable[[], Transcript], cited: Callable[[Citation], None]
     ) -> None:

@@ -1,4 +1,4 @@
-"""Selectable text that is as tall as its content, and that loads and opens nothing."""
+"""Selectable text views that are as tall as their content."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ _UNDERLINES = {
 
 
 class TextView(QTextBrowser):
+    """Read-only text that grows to fit its content. It never loads a resource or opens a link."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -52,7 +54,7 @@ class TextView(QTextBrowser):
 
 
 class AnswerView(TextView):
-    """A model's text, with a chip for each citation and a mark on each value that was checked."""
+    """Shows a model's text, with a chip for each citation and an underline for each value that was checked."""
 
     cited = Signal(object)
 
@@ -70,7 +72,7 @@ class AnswerView(TextView):
             self._render()
 
     def citation_of_selection(self) -> Citation | None:
-        """The first citation from the selection on, within its paragraph."""
+        """Return the first citation from the start of the selection to the end of its paragraph, or None."""
         start = self.textCursor().selectionStart()
         block = self.document().findBlock(start)
         runs = [run for run in block.textFormats() if run.format.anchorHref() and block.position() + run.start >= start]
@@ -78,7 +80,7 @@ class AnswerView(TextView):
         return next((mark for mark in marks if isinstance(mark, Citation)), None)
 
     def boxes(self) -> Iterator[tuple[markdown.Mark, QRectF]]:
-        """Where each mark is drawn. One that wraps has a box on each line."""
+        """Yield each mark with the rectangle where it is drawn. A mark that wraps has one for each line."""
         block = self.document().begin()
         while block.isValid():
             spans: dict[str, tuple[int, int]] = {}

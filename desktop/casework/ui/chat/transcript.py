@@ -1,4 +1,4 @@
-"""The scrolling transcript. It builds only the latest turns, and pages older ones in on request."""
+"""The scrolling transcript of a conversation."""
 
 import time
 
@@ -16,6 +16,8 @@ _FRAME_MS = 40
 
 
 class TranscriptView(QScrollArea):
+    """Shows the turns of the conversation. It builds only the latest ones, and loads older ones on request."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self.setAccessibleName("Transcript")
@@ -25,7 +27,7 @@ class TranscriptView(QScrollArea):
         self._views: dict[str, TurnView] = {}
         self._stale: dict[str, None] = {}
         self._chosen = ""
-        # How far the view is from the end, while that distance should be kept as the content grows.
+        # The distance from the end to keep while the content grows. None after the analyst has scrolled up.
         self._anchor: int | None = 0
         self._earlier = button("Show earlier turns", self._page_in, "link")
         self._turns = column(spacing=22)

@@ -1,4 +1,4 @@
-"""After files are attached: an offer of the first pass, until it is taken or declined."""
+"""The banner that offers triage after files are attached."""
 
 from functools import partial
 
@@ -12,6 +12,8 @@ from casework.ui.widgets.controls import ElidedLabel, button, restyle, row
 
 
 class TriageOffer(QFrame):
+    """Offers to triage the newly attached sources, until the analyst accepts or declines."""
+
     def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         restyle(self, role="banner")
@@ -38,7 +40,7 @@ class TriageOffer(QFrame):
     def _update(self) -> None:
         if self._session.case is not self._case:
             self._names = []
-        # While a turn runs, another cannot begin. The offer is there again afterwards.
+        # A second turn cannot begin while one is running, so the offer is hidden until it ends.
         self.setVisible(bool(self._names) and not self._session.running)
 
     def _notice_triage(self, event: EngineUpdate) -> None:

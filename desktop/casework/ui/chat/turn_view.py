@@ -1,4 +1,4 @@
-"""One turn in the transcript: the question, each reply with its calls, and how the turn ended."""
+"""The view of one turn in the transcript."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -30,11 +30,13 @@ from casework.ui.widgets.statuses import STOP_REASONS
 from casework.workspace import Citation, Transcript
 
 CONTINUE = "Continue."
-# It names no value: one that the analyst had typed would count as given, and no longer be flagged.
+# This names no value. A value in the analyst's message would count as given, and would no longer be flagged.
 CHECK_AGAIN = "Check the values of your last answer with tools, and correct whatever the evidence does not show."
 
 
 class TurnView(QWidget):
+    """Shows the question of a turn, each reply with its calls, and how the turn ended."""
+
     def __init__(self, session: WindowSession, turn: str) -> None:
         super().__init__()
         self.turn = turn
@@ -56,13 +58,13 @@ class TurnView(QWidget):
 
     @property
     def is_report(self) -> bool:
-        """Whether it is written all at once, with what matters first, and so is read from its top."""
+        """Return whether this is a command's report. A report appears all at once and is read from the top."""
         return self._group is not None
 
     def present(self, transcript: Transcript, *, last: bool) -> None:
-        """Bring the view up to date with what is saved of this turn."""
+        """Update the view from the saved records of this turn."""
         self._shown, turn = transcript, transcript.turns[0]
-        # A command that never reached a model is continued by giving it again.
+        # To continue a command that never reached a model, the command is sent again.
         self._command = self._question if self._question.startswith("/") and not turn.model else ""
         claims = {check.message: check.result.claims for check in transcript.checks}
         for message in transcript.messages:
@@ -101,14 +103,14 @@ class TurnView(QWidget):
             self._streaming.present(live if live.turn == self.turn else None)
 
     def fold_away(self) -> None:
-        """Its question was sent again. It stays on record, and one click opens it."""
+        """Collapse this turn because its question was sent again. It stays in the ledger, and one click opens it."""
         if self._fold is None:
             self._fold = Collapsible(self._whole)
             self._fold.entitle("An earlier try, which you sent again")
             self._outer.addWidget(self._fold)
 
     def copy(self) -> None:
-        """The answer, and with it what the check could not find: the underlines do not come along."""
+        """Copy the answer to the clipboard. Add the claim check's warnings, because underlines are not copied."""
         if self._shown and self._shown.answer:
             doubts = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
             QApplication.clipboard().setText(
@@ -116,7 +118,7 @@ class TurnView(QWidget):
             )
 
     def edit(self, *, last: bool = True) -> None:
-        """Later turns build on an earlier one, so only the last can be replaced."""
+        """Put the question in the composer. Only the last turn is replaced, because later turns use earlier ones."""
         self._session.edit_wanted.emit(self._question, self.turn if last else None)
 
     def retry(self) -> None:
@@ -154,7 +156,7 @@ class TurnView(QWidget):
         if call.message is None:
             if self._group is None:
                 self._group = CallGroup(self._card_for)
-                # Below the command, and above what it says.
+                # The group goes below the command and above its report.
                 self._body.insertWidget(1, self._group)
             self._group.present(call)
         elif call.id in self._cards:

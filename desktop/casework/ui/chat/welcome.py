@@ -1,4 +1,4 @@
-"""The middle pane with no conversation to show: the welcome, or what to do first in a case."""
+"""The pages that the middle pane shows when there is no conversation."""
 
 from functools import partial
 
@@ -31,6 +31,8 @@ class _Choice(QWidget):
 
 
 class WelcomePage(QWidget):
+    """Shown when no case is open. It offers the sample case and three ways to choose a model."""
+
     def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         self._session = session
@@ -99,6 +101,8 @@ class WelcomePage(QWidget):
 
 
 class BlankPage(QWidget):
+    """Shown for an empty conversation. It tells the analyst what to do first in the case."""
+
     def __init__(self, actions: CaseActions) -> None:
         super().__init__()
         self._headline, self._advice = Label(role="headline"), Label(tone="muted", wrap=True)

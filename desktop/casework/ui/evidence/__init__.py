@@ -1,1 +1,1 @@
-"""The right pane: one piece of evidence, the list of all, and the charts."""
+"""Views of evidence in the right pane: one call or source, the list of all calls, and the activity charts."""

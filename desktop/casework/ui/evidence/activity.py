@@ -1,4 +1,4 @@
-"""How the case's turns and calls have gone over time."""
+"""The Activity tab, which charts the case's turns and calls over time."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ _TOOLS_APART = 5
 
 
 class ActivityView(QWidget):
+    """Shows charts of stop reasons, tool errors, durations and tokens. It loads data only while it is visible."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session

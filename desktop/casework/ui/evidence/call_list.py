@@ -1,4 +1,4 @@
-"""Every call of the case, filtered and searched."""
+"""The Calls tab, which lists every call of the case."""
 
 import asyncio
 from collections.abc import Iterable
@@ -45,6 +45,8 @@ def _offer(combo: QComboBox, everything: str, choices: Iterable[tuple[str, str]]
 
 
 class CallList(QWidget):
+    """A list of calls with a search field and filters for tool, status, conversation and time."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session

@@ -16,6 +16,8 @@ _AXIS = 58
 
 
 class ChartSeries(Struct, frozen=True):
+    """One named, coloured series of a chart, with a value for each bar."""
+
     name: str
     colour: str
     values: Sequence[int]
@@ -24,6 +26,8 @@ class ChartSeries(Struct, frozen=True):
 
 
 class BarChart(QWidget):
+    """Draws series as stacked bars with a legend. Series that are all zero are left out."""
+
     def __init__(
         self, title: str, series: Sequence[ChartSeries], times: Sequence[str], spell: Callable[[int], str]
     ) -> None:

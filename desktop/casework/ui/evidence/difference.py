@@ -1,4 +1,4 @@
-"""How the output of Run again differs from the first."""
+"""The Changes tab, which compares the output of a repeated call with the earlier output."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +13,8 @@ _LOOKS = {LineChange.SAME: (" ", ""), LineChange.REMOVED: ("-", "bad_soft"), Lin
 
 
 class DifferenceView(QWidget):
+    """Shows a one-line summary of how two outputs differ, and the added and removed lines."""
+
     def __init__(self) -> None:
         super().__init__()
         self.verdict, self.view = Label(wrap=True), LineView("Difference")

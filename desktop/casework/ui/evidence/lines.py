@@ -1,4 +1,4 @@
-"""Read-only text with line numbers, and lines picked out by a citation."""
+"""A read-only text view with line numbers."""
 
 from collections.abc import Sequence
 
@@ -32,6 +32,8 @@ class _Gutter(QWidget):
 
 
 class LineView(QPlainTextEdit):
+    """Shows lines of text with their numbers, and can highlight the lines of a citation."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         restyle(self, role="output")
@@ -53,7 +55,7 @@ class LineView(QPlainTextEdit):
     def present(self, lines: Sequence[str], first: int | None = None) -> None:
         self.first, self._cited = first if lines else None, None
         self.setExtraSelections([])
-        # One block for each line: a stray separator inside one would put every later number out.
+        # Each line must be one block. A separator inside a line would make all later line numbers wrong.
         self.setPlainText("\n".join(visible(line, keep="\t") for line in lines))
         self._place_gutter()
 
@@ -62,7 +64,7 @@ class LineView(QPlainTextEdit):
         self._scroll_to_citation()
 
     def highlight(self, first: int, last: int) -> None:
-        """Pick out lines by their numbers, and bring the first of them into view."""
+        """Highlight a range of line numbers, and scroll to it."""
         begin, end = (min(line - (self.first or 1), self.blockCount() - 1) for line in (first, max(first, last)))
         self.tint(dict.fromkeys(range(begin, end + 1), "highlight"))
         self.setTextCursor(QTextCursor(self.document().findBlockByNumber(begin)))
@@ -75,7 +77,7 @@ class LineView(QPlainTextEdit):
         return first.blockNumber() + (self.first or 1), last.blockNumber() + (self.first or 1)
 
     def tint(self, colours: dict[int, str]) -> None:
-        """Colour the background of lines, given by their places in the view."""
+        """Colour the background of lines. The keys are positions in the view, counted from 0."""
         selections = []
         for place, colour in colours.items():
             selection = QTextEdit.ExtraSelection()
@@ -97,7 +99,7 @@ class LineView(QPlainTextEdit):
         self._cited = None
 
     def _scroll_to_citation(self) -> None:
-        """Centre the cited lines if they fit. Earlier lines are shown only whole, and only in room that is left."""
+        """Centre the cited lines if they fit. Show only whole earlier lines, and only if there is room."""
         if self._cited is None:
             return
         top = block = self.document().findBlockByNumber(self._cited[0])

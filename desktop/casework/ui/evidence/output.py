@@ -1,4 +1,4 @@
-"""The raw output, in whichever view the analyst chooses."""
+"""The Raw output tab of the evidence pane."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
@@ -14,13 +14,15 @@ _TEXT = "Text"
 
 
 class OutputView(QStackedWidget):
+    """Shows raw output as text, or in another view that the analyst chooses."""
+
     def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
         self._tasks = tasks
         self._evidence: EvidenceViewer | None = None
         self.text = TextPages(tasks)
         self.addWidget(self.text)
-        # For the owner to place.
+        # The parent widget adds this to its own layout.
         self.chooser = QComboBox()
         restyle(self.chooser, role="small")
         self.chooser.setAccessibleName("View the output as")

@@ -1,4 +1,4 @@
-"""Raw output a page at a time, with find. Only the page in view is ever in memory."""
+"""The text view of raw output."""
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -13,6 +13,8 @@ _LEAD = 20
 
 
 class TextPages(QWidget):
+    """Shows raw output one page at a time, with a search field. Only the visible page is held in memory."""
+
     def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
         self._tasks = tasks
@@ -36,6 +38,7 @@ class TextPages(QWidget):
         self.setLayout(column(self.view, foot, spacing=6))
 
     def present(self, evidence: EvidenceViewer | None, cited: tuple[int, int] | None = None, absent: str = "") -> None:
+        """Show the evidence and highlight the `cited` lines. Show the text `absent` if there is no output."""
         self._evidence, self._found = evidence, 0
         self.view.present([])
         self.view.setPlaceholderText(absent)

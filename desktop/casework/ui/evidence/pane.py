@@ -1,4 +1,4 @@
-"""One piece of evidence: its record, its raw output, what the model saw of it, and the request."""
+"""The pane that shows one piece of evidence."""
 
 import asyncio
 import json
@@ -41,6 +41,8 @@ _ITEMS_NAMED = 12
 
 
 class EvidencePane(QStackedWidget):
+    """Shows a call or a source: its record, its raw output, what the model saw of it, and the request."""
+
     def __init__(self, session: WindowSession, actions: RecordActions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
@@ -93,7 +95,7 @@ class EvidencePane(QStackedWidget):
         session.evidence_wanted.connect(self.open)
 
     def open(self, item: str, first: int | None = None, last: int | None = None) -> None:
-        """Show a call by its evidence id, or a source by its own."""
+        """Show a call or a source by its id, and highlight the lines from `first` to `last`."""
         case = self._case = self._session.case
         if case is None:
             return

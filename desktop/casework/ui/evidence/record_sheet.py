@@ -1,4 +1,4 @@
-"""The execution record of a call, or the record of a source, as labelled lines."""
+"""Show the record of a call or a source as labelled lines."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -21,10 +21,12 @@ _ASKERS = {Author.MODEL: "the model", Author.ANALYST: "the analyst", Author.COMM
 
 
 class RecordField(Struct, frozen=True):
+    """One labelled line of a record."""
+
     name: str
     text: str
     tone: str = ""
-    # The whole of what `text` abbreviates.
+    # The full text, if `text` is shortened. It is shown as a tooltip.
     detail: str = ""
     wraps: bool = False
 
@@ -63,7 +65,7 @@ def of_call(call: Call) -> list[RecordField]:
 
 
 def of_use(case: OpenCase, call: Call, items: Sequence[MemoryItem]) -> list[RecordField]:
-    """What has been made of a call since it ended."""
+    """Return the fields that show later use of a call: what cites it, and the notes on it."""
     answers = Counter(case.conversation(message.conversation).title for message in case.citing(call.id))
     citing = [f"{counted(count, 'answer')} in “{title}”" for title, count in answers.items()]
     citing += [f"{NOUNS[type(item)]} {item.id}" for item in items]
@@ -90,6 +92,7 @@ def of_source(source: Source) -> list[RecordField]:
 
 
 def of_bytes(size: int, sha256: str, intact: bool | None) -> RecordField:
+    """Return the field for the size and hash of an output. `intact` is None while the hash is being checked."""
     state, tone = {None: ("checking…", ""), True: ("✓ hash verified", "good"), False: ("✗ hash differs", "bad")}[intact]
     return RecordField(
         "Output", f"{byte_size(size)}  {short_hash(sha256)}  {state}", tone, f"{size:,} bytes\nSHA-256 {sha256}"
@@ -104,6 +107,8 @@ def _ruling(ruling: PolicyDecision) -> str:
 
 
 class RecordSheet(QWidget):
+    """A two-column grid of field names and values."""
+
     def __init__(self) -> None:
         super().__init__()
         self.facts: list[RecordField] = []

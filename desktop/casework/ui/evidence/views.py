@@ -1,4 +1,4 @@
-"""Raw output as a table, a JSON tree, an image or hex. Each is built only when it is chosen."""
+"""Show raw output as a table, a JSON tree, an image or hex. Each view is built only when it is chosen."""
 
 import json
 from typing import Any
@@ -17,7 +17,7 @@ from casework.ui.widgets.tasks import TaskRunner
 from casework.workspace import EvidenceViewer, in_thread
 
 _LARGEST_IMAGE = 50 * 10**6
-# Raster formats only: an SVG can name other files.
+# Only raster formats are allowed, because an SVG can refer to other files.
 _IMAGE_FORMATS = (b"png", b"jpeg", b"gif", b"bmp")
 _HEX_ROW, _HEX_PAGE = 8, 8192
 
@@ -60,6 +60,7 @@ async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
 
 
 async def image(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
+    """Return a view of the output as an image. Raise `UsageError` if it is too large or not an image."""
     if evidence.blob.size > _LARGEST_IMAGE:
         raise UsageError(f"This output is over the limit of {byte_size(_LARGEST_IMAGE)} for an image.")
     picture = await in_thread(_decode_image, await evidence.picture())

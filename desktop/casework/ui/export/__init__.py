@@ -1,4 +1,4 @@
-"""Exporting the open case: the menu of formats, and the dialog that previews and saves them."""
+"""The Export menu, and the dialog that previews and saves an export of the open case."""
 
 from casework.ui.export.dialog import export_case, fill_export_menu
 

@@ -1,4 +1,4 @@
-"""Choosing a format, looking at the export, and saving it."""
+"""The Export dialog and the menu that opens it."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -28,6 +28,8 @@ _ABOUT_THE_PDF = "This is the PDF's content. The file sets it on A4 pages, and s
 
 
 class ExportDialog(QDialog):
+    """Lets the analyst choose a format, preview the export and save it."""
+
     def __init__(self, parent: QWidget, session: WindowSession, case: OpenCase, first: ExportFormat) -> None:
         super().__init__(parent)
         self._session, self._case = session, case
@@ -136,6 +138,7 @@ def fill_export_menu(menu: QMenu, window: QWidget, session: WindowSession) -> No
 
 
 async def export_case(window: QWidget, session: WindowSession, name: str = "pdf") -> None:
+    """Show the Export dialog with the named format selected. Raise `UsageError` if no case is open."""
     if session.case is None:
         raise UsageError("Open a case to export it.")
     await answered(ExportDialog(window, session, session.case, FORMATS[name]))

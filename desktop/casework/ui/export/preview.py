@@ -1,4 +1,4 @@
-"""An export as its reader will see it: a page, a table or text."""
+"""The preview in the Export dialog."""
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage
@@ -31,6 +31,8 @@ class _Paper(QTextBrowser):
 
 
 class ExportPreview(QStackedWidget):
+    """Shows an export as its reader will see it: as a page, a table or text."""
+
     def __init__(self) -> None:
         super().__init__()
         self._message = Label(wrap=True)

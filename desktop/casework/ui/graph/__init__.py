@@ -1,1 +1,1 @@
-"""The case's entities and their relations, drawn as cards and arrows that lead to evidence."""
+"""The Graph tab. It draws the case's entities as cards and their relations as arrows, with links to evidence."""

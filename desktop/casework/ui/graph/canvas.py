@@ -1,4 +1,4 @@
-"""The picture under a camera: pan, zoom, drag and choose, by mouse or keyboard."""
+"""The widget that draws the graph and handles the mouse and the keyboard."""
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
@@ -21,18 +21,20 @@ _HELP = (
 
 
 class GraphCanvas(QWidget):
+    """Draws a `GraphScene`, and lets the analyst pan, zoom, drag cards and select items."""
+
     chose = Signal()
-    # A card or a frame was put down elsewhere.
+    # The analyst has finished dragging.
     rearranged = Signal()
     activated = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.picture = GraphScene()
-        # The id of an entity or a relation.
+        # The id of the selected entity or relation.
         self.chosen: str | None = None
         self.zoom, self._origin = 1.0, 0j
-        # Until the analyst moves the camera, it keeps the whole picture in view.
+        # The whole scene is kept in view until the analyst pans or zooms.
         self._fitting = True
         self._pressed: complex | None = None
         self._held: str | None = None
@@ -74,6 +76,7 @@ class GraphCanvas(QWidget):
         self._pan((self._origin - pivot) * (self.zoom / before - 1))
 
     def reveal(self, item: str) -> None:
+        """Select an item, and pan just far enough to make it visible."""
         self.choose(item)
         box = self.picture.box_of(item).grown(_MARGIN)
         near, far = self.on_screen(box.corner), self.on_screen(complex(box.right, box.bottom))
@@ -81,7 +84,7 @@ class GraphCanvas(QWidget):
         self._origin += complex(across, max(-near.imag, 0) or min(self.height() - far.imag, 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # The details open under a click, and what was clicked must not jump away.
+        # A click opens the details, which makes the canvas shorter. The clicked item must not move because of that.
         if self._fitting and (not self.chosen or event.size().width() != event.oldSize().width()):
             self.fit()
         elif self.chosen and event.size().height() < event.oldSize().height():
@@ -110,7 +113,7 @@ class GraphCanvas(QWidget):
         self._pressed = _complex(event.position())
         self._held = self._item_at(self._pressed) if event.button() != Qt.MouseButton.MiddleButton else None
         if event.button() == Qt.MouseButton.RightButton:
-            # The menu that follows takes the release.
+            # The context menu that opens next receives the release event.
             self._pressed = None
             self.choose(self._held)
 
@@ -166,7 +169,7 @@ class GraphCanvas(QWidget):
         return self.picture.at((point - self._origin) / self.zoom, 4 / self.zoom)
 
     def _towards(self, way: complex) -> str:
-        """The nearest entity that way. Straight ahead counts as nearer than aside."""
+        """Return the nearest entity in a direction. Distance to the side counts twice as much as distance ahead."""
         if self.chosen is None:
             return next(iter(self.picture.entities))
         here = self.picture.box_of(self.chosen).centre

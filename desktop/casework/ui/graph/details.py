@@ -1,4 +1,4 @@
-"""An entity or a relation in words."""
+"""Describe an entity or a relation in words."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +15,7 @@ _LONGEST_VALUE, _LONGEST_NAME, _MOST_TAGS = 300, 44, 8
 
 
 def sentence(picture: GraphScene, item: str) -> str:
+    """Return a one-line description of the entity or relation with this id."""
     if entity := picture.entities.get(item):
         return visible(f"{defanged(entity)} ({nature(entity)})")
     relation = picture.relations[item]
@@ -34,7 +35,7 @@ def entity_pieces(entity: Entity) -> list[FlowItem]:
 def relation_pieces(
     picture: GraphScene, relation: Relation, seen_from: str, go: Callable[[str], None]
 ) -> list[FlowItem]:
-    """Each end is a link, except the entity that it is `seen_from`."""
+    """Return the items that describe a relation. Each end is a link, except the entity `seen_from`."""
 
     def end(name: str) -> FlowItem:
         if name == seen_from:

@@ -1,4 +1,4 @@
-"""Boxes and arrows in the plane. A point is a complex number, with y growing downwards."""
+"""Geometry of boxes and arrows. A point is a complex number, and y grows downwards."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -7,6 +7,8 @@ from msgspec import Struct
 
 
 class Box:
+    """An axis-aligned rectangle, given by its centre and its size."""
+
     __slots__ = ("bottom", "centre", "left", "right", "size", "top")
 
     def __init__(self, centre: complex, size: complex) -> None:
@@ -38,7 +40,7 @@ class Box:
         return any(o.top < bottom and top < o.bottom and o.left < right and left < o.right for o in others)
 
     def is_cut(self, start: complex, end: complex) -> bool:
-        """Whether a straight line passes through, by the separating axis test."""
+        """Return whether the line from `start` to `end` passes through the box, by the separating axis test."""
         if (start.imag < self.top and end.imag < self.top) or (start.imag > self.bottom and end.imag > self.bottom):
             return False
         if (start.real < self.left and end.real < self.left) or (start.real > self.right and end.real > self.right):
@@ -48,7 +50,7 @@ class Box:
         return abs(_cross(along, self.centre - start)) <= reach
 
     def rim(self, towards: complex) -> complex:
-        """Where a line from the centre leaves the box."""
+        """Return the point where a line from the centre to `towards` leaves the box."""
         way = (towards - self.centre) or 1
         return self.centre + way / (2 * max(abs(way.real) / self.size.real, abs(way.imag) / self.size.imag))
 
@@ -62,13 +64,15 @@ class GraphEdge(Struct, frozen=True):
 
 
 class Curve(Struct, frozen=True):
+    """A quadratic Bézier curve."""
+
     start: complex
     control: complex
     end: complex
 
     @classmethod
     def between(cls, start: Box, end: Box, bend: float) -> Self:
-        """`bend` is how far the middle swings to one side. From a box to itself, it is a hoop on top."""
+        """Return a curve whose middle is `bend` pixels to one side. From a box to itself, return a loop on top."""
         if start is end:
             top = complex(start.centre.real, start.top)
             return cls(top - 22, top - 2j * (30 + abs(bend)), top + 22)
@@ -84,7 +88,7 @@ class Curve(Struct, frozen=True):
 
 
 def crossing(a: complex, b: complex, c: complex, d: complex) -> bool:
-    """Whether the line from a to b crosses the one from c to d. Sharing an end is no crossing."""
+    """Return whether the line from a to b crosses the line from c to d. A shared end does not count."""
     return _cross(b - a, c - a) * _cross(b - a, d - a) < -1 and _cross(d - c, a - c) * _cross(d - c, b - c) < -1
 
 

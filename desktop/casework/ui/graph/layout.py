@@ -1,4 +1,8 @@
-"""Where each box goes. Boxes that have a place keep it, and each other takes the best free one near its sketch."""
+"""Choose a position for each box of the graph.
+
+A box that already has a position keeps it. Every other box takes the best free position near its point in a rough
+layout, which is called the sketch.
+"""
 
 import cmath
 import random
@@ -10,14 +14,14 @@ from casework.ui.graph.geometry import Box, Curve, GraphEdge, crossing
 _GAP = 14
 _ISLAND_GAP = 26
 _PANE = 440
-# One unit of the sketch, across and down.
+# The size in pixels of one unit of the sketch, horizontally and vertically.
 _ACROSS, _DOWN = 118, 88
-# A sketch is squeezed to this width, times the root of its count of boxes, to suit a narrow pane.
+# To suit a narrow pane, a sketch is at most this wide, times the square root of its number of boxes.
 _BREADTH = 88
 _NUDGES = sorted((complex(x * 30, y * 22) for x, y in product(range(-8, 9), range(-12, 13))), key=abs)
-# What each fault costs, in pixels of distance from the wanted place.
+# The penalty for each kind of overlap, in pixels of distance from the wanted position.
 _HIDDEN_LABEL, _THROUGH_BOX, _THROUGH_LABEL, _CROSSING = 400, 170, 70, 45
-# These bound the work on a dense graph.
+# These limit the work on a dense graph.
 _LINKS_WEIGHED, _PLACES_WEIGHED = 3, 40
 _ROUNDS = 24
 _GENTLEST = 0.05
@@ -26,6 +30,7 @@ Neighbours = Mapping[str, Sequence[str]]
 
 
 def arrange(sizes: Mapping[str, complex], links: Sequence[GraphEdge], kept: Mapping[str, complex]) -> dict[str, Box]:
+    """Return a box for each name in `sizes`. The boxes in `kept` stay at the given centres."""
     neighbours: dict[str, list[str]] = {name: [] for name in sizes}
     for link in links:
         neighbours[link.start].append(link.end)
@@ -51,7 +56,7 @@ def _island(names: list[str], neighbours: Mapping[str, Sequence[str]], sheet: "_
     across = min(_ACROSS, max(_PANE, _BREADTH * len(names) ** 0.5) / ((right - left) or 1))
     wanted = {name: complex((at.real - (left + right) / 2) * across, at.imag * _DOWN) for name, at in points.items()}
     for name in hops_from(min(names, key=lambda name: abs(points[name])), neighbours):
-        # A box follows its neighbours, wherever they were pushed.
+        # If a box's neighbours were moved from their wanted positions, the box moves with them.
         pushed = [sheet.boxes[other].centre - wanted[other] for other in neighbours[name] if other in sheet.boxes]
         drift = sum(pushed) / max(len(pushed), 1)
         sheet.place(name, wanted[name] + complex(drift.real / 2, drift.imag))
@@ -59,7 +64,7 @@ def _island(names: list[str], neighbours: Mapping[str, Sequence[str]], sheet: "_
 
 
 def _stacked(islands: list[dict[str, Box]], above: list[Box]) -> dict[str, Box]:
-    """In centred rows, under what is there."""
+    """Arrange the connected components in centred rows below the existing boxes, and return their boxes."""
     before = Box.around(above or [Box(0, 0)])
     bounds = [Box.around(island.values()).grown(_ISLAND_GAP / 2) for island in islands]
     widest = max([_PANE, before.size.real, *(bound.size.real for bound in bounds)])
@@ -81,7 +86,7 @@ def _stacked(islands: list[dict[str, Box]], above: list[Box]) -> dict[str, Box]:
 
 
 class _Sheet:
-    """The boxes placed so far, with the straight lines and the labels that they would have."""
+    """Holds the boxes placed so far, with the straight lines and the labels that they would have."""
 
     def __init__(self, sizes: Mapping[str, complex], links: Sequence[GraphEdge]) -> None:
         self._sizes, self._links = sizes, links
@@ -100,7 +105,7 @@ class _Sheet:
         size, ties = self._sizes[name], self._ties(name)
         taken = [box.grown(_GAP) for box in self.boxes.values()] + [label.grown(4) for label in self._labels]
         best, lowest, weighed = None, float("inf"), 0
-        # The nudges widen until there is room, as a large box needs.
+        # The search widens until there is room, which a large box may need.
         for nudge in (nudge * reach for reach in count(1) for nudge in _NUDGES):
             if best and (abs(nudge) >= lowest or weighed >= _PLACES_WEIGHED):
                 self.put(name, best)
@@ -141,7 +146,7 @@ class _Sheet:
 
 
 def hops_from(start: str, neighbours: Neighbours) -> dict[str, int]:
-    """Nearest first."""
+    """Return the number of edges from `start` to each node that can be reached, nearest first."""
     hops, queue = {start: 0}, [start]
     for name in queue:
         for other in neighbours[name]:
@@ -152,7 +157,11 @@ def hops_from(start: str, neighbours: Neighbours) -> dict[str, int]:
 
 
 def sketch(names: Sequence[str], neighbours: Neighbours) -> dict[str, complex]:
-    """Stress is lowered pair by pair, in ever smaller steps. The seed is fixed, so a graph always looks the same."""
+    """Return a rough position for each node of a connected graph.
+
+    This minimises stress one pair of nodes at a time, in ever smaller steps. The random seed is fixed, so a graph
+    always looks the same.
+    """
     chance = random.Random(0)
     hops = [hops_from(name, neighbours) for name in names]
     pairs = [(a, b, hops[a][names[b]]) for a, b in combinations(range(len(names)), 2)]
@@ -171,7 +180,7 @@ def sketch(names: Sequence[str], neighbours: Neighbours) -> dict[str, complex]:
 
 
 def _upright(points: list[complex]) -> list[complex]:
-    """Turned so that the long side runs down the narrow pane, from the first point."""
+    """Return the points rotated so that their long side is vertical, with the first point in the upper half."""
     middle = sum(points) / len(points)
     turn = 1j * cmath.rect(1, -cmath.phase(sum((point - middle) ** 2 for point in points)) / 2)
     if ((points[0] - middle) * turn).imag > 0:

@@ -1,4 +1,4 @@
-"""How cards, frames and arrows look. A kind and a verdict are written out, so colour only repeats them."""
+"""Paint the cards, frames and arrows of the graph. Kinds and verdicts are shown as text as well as colour."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
@@ -11,7 +11,7 @@ from casework.ui.memory.forms import KINDS
 from casework.ui.memory.phrases import defanged
 from casework.ui.widgets import theme
 
-# A sign, the colour of the words and the border, and the fill.
+# For each verdict: a sign, the colour of the text and the border, and the fill colour.
 VERDICTS = {
     EntityVerdict.UNKNOWN: ("", "muted", "page"),
     EntityVerdict.BENIGN: ("✓", "good", "good_soft"),
@@ -19,7 +19,7 @@ VERDICTS = {
     EntityVerdict.MALICIOUS: ("✗", "bad", "bad_soft"),
 }
 _CARD_HEIGHT, _WIDEST_CARD, _LABEL_HEIGHT, _WIDEST_LABEL, _PAD = 38, 148, 16, 104, 8
-# Below this zoom two lines could not be read, so a card has one, in larger letters.
+# Below this zoom two lines are too small to read, so a card has one line in a larger font.
 _TERSE_BELOW = 0.68
 _FADED = 0.45
 
@@ -45,7 +45,7 @@ def to_point(point: complex) -> QPointF:
 
 
 def paint(painter: QPainter, picture: GraphScene, zoom: float, chosen: str | None) -> None:
-    """What does not touch the chosen entity or relation fades."""
+    """Paint the scene. Fade everything that is not connected to the selected entity or relation."""
     touching = {each.id: each for each in picture.relations.values() if chosen in (each.id, each.subject, each.target)}
     near = {chosen, *(end for each in touching.values() for end in (each.subject, each.target))}
     lit = [arrow for arrow in picture.arrows if any(each.id in touching for each in arrow.relations)]
@@ -71,7 +71,7 @@ def paint(painter: QPainter, picture: GraphScene, zoom: float, chosen: str | Non
 
 def _line(text: str) -> str:
     text = " ".join(text.split())
-    # The end of a path or a domain tells the most, so it is the middle that goes.
+    # The end of a path or a domain is the most useful part, so the middle is removed.
     return visible(text if len(text) <= 80 else shortened(text, 40) + text[-40:])
 
 
@@ -86,7 +86,7 @@ def _plate(painter: QPainter, box: Box, fill: str, border: QPen | Qt.PenStyle, r
 
 
 def _write(painter: QPainter, area: QRectF, text: str, font: QFont, colour: str, *, centred: bool = False) -> None:
-    # Hinted letters keep their spacing at one size only.
+    # Font hinting gives correct spacing at only one zoom level.
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     painter.setFont(font)
     painter.setPen(theme.colour(colour))

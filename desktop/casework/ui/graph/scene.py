@@ -13,27 +13,30 @@ from casework.ui.graph.layout import arrange
 
 _BENDS = (0, 22, -22, 44, -44, 70, -70, 100, -100)
 _LABEL_SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
-# Beyond so many, arrows stay straight: no bend would make that legible, and looking for one takes long.
+# With more arrows than this, they stay straight. Bending would not make them readable, and the search is slow.
 _MOST_BENT = 120
 UNRELATED = "unrelated"
-# So many entities that hang from the same one by the same label share a frame and an arrow.
+# When this many entities link only to the same entity with the same label, they share one frame and one arrow.
 _FRAMED_FROM = 5
 _PAD, _CAPTION = 7, 18
 _PANE = 470
 
 
 class ArrowRoute(Struct, frozen=True):
+    """How far an arrow bends, and where its label goes."""
+
     bend: float
-    # How far along the label is. None where it would cover a box or another label.
+    # The label's position along the arrow, from 0 to 1. None if it would cover a box or another label.
     label_at: float | None
 
 
 def route(boxes: Mapping[str, Box], links: Sequence[GraphEdge]) -> list[ArrowRoute]:
+    """Return a route for each link, chosen to avoid boxes and labels where possible."""
     obstacles = {name: box.grown(3) for name, box in boxes.items()}
     taken = list(obstacles.values())
     used: defaultdict[frozenset[str], set[float]] = defaultdict(set)
     routes = {}
-    # Short arrows have the least choice, so they choose first.
+    # Short arrows have the fewest possible routes, so they are routed first.
     for index, link in sorted(enumerate(links), key=lambda e: abs(boxes[e[1].start].centre - boxes[e[1].end].centre)):
         side, twins = 1 if link.start < link.end else -1, used[frozenset((link.start, link.end))]
         bends = [bend for bend in _BENDS if bend * side not in twins] or [_BENDS[-2] + 22 * len(twins)]
@@ -56,13 +59,15 @@ def route(boxes: Mapping[str, Box], links: Sequence[GraphEdge]) -> list[ArrowRou
 
 
 class NodeSizes(Struct, frozen=True):
-    """As the fonts have it: of each entity's card by id, and of each label by its text."""
+    """The measured sizes of each entity's card, by id, and of each label, by its text."""
 
     cards: Mapping[str, complex]
     labels: Mapping[str, complex]
 
 
 class Arrow(Struct, frozen=True):
+    """One drawn arrow. It represents several relations if it starts or ends at a frame."""
+
     relations: tuple[Relation, ...]
     link: GraphEdge
     route: ArrowRoute
@@ -74,11 +79,13 @@ class Arrow(Struct, frozen=True):
 
 @dataclass
 class GraphScene:
+    """Everything that the graph canvas draws, with its positions."""
+
     entities: dict[str, Entity] = field(default_factory=dict)
     relations: dict[str, Relation] = field(default_factory=dict)
     # The ids of the entities in each frame.
     frames: dict[str, list[str]] = field(default_factory=dict)
-    # Of cards and frames.
+    # The box of each card and each frame.
     boxes: dict[str, Box] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
     # The cards and frames that stay where they are when the graph changes.
@@ -94,11 +101,11 @@ class GraphScene:
         return Box.around([*self.boxes.values(), *map(self.label, self.arrows)] or [Box(0, 1 + 1j)])
 
     def box_of(self, item: str) -> Box:
-        """An entity's card, or a relation's label."""
+        """Return the box of an entity's card or of a relation's label."""
         return self.boxes.get(item) or next(self.label(a) for a in self.arrows if self.relations[item] in a.relations)
 
     def at(self, point: complex, slack: float) -> str | None:
-        """The card, relation or frame that is uppermost there."""
+        """Return the id of the topmost card, relation or frame at a point, or None."""
         near = Box(point, complex(slack, slack) * 2)
         found = (
             *(name for name in reversed(self.entities) if self.boxes[name].holds(point)),
@@ -118,6 +125,7 @@ class GraphScene:
 
 
 def compose(graph: EntityGraph, sizes: NodeSizes, places: Mapping[str, Box]) -> GraphScene:
+    """Lay out a graph and return its scene. Cards and frames in `places` keep their positions where they can."""
     entities = {entity.id: entity for entity in sorted(graph.entities, key=lambda entity: int(entity.id[1:]))}
     frames = _frames(entities, graph.relations, places)
     frame_of = {member: name for name, members in frames.items() for member in members}
@@ -132,7 +140,7 @@ def compose(graph: EntityGraph, sizes: NodeSizes, places: Mapping[str, Box]) -> 
             each
         )
     links = [GraphEdge(start, end, sizes.labels[label]) for start, end, label in bundles]
-    # A frame grows from its corner, so that the cards in it stay put.
+    # A frame grows from its top left corner, so that the cards in it do not move.
     before = {
         name: Box(places[name].corner + size / 2, size) if name in frames else Box(places[name].centre, size)
         for name, size in outer.items()
@@ -142,7 +150,7 @@ def compose(graph: EntityGraph, sizes: NodeSizes, places: Mapping[str, Box]) -> 
     boxes = arrange(
         outer, links, {name: box.centre for name, box in before.items() if not _outgrown(name, box, places)}
     )
-    # Unrelated entities keep their place only until the graph needs it.
+    # The frame of unrelated entities keeps its position only until the rest of the graph needs that space.
     if model_store and not model_store.meets(_covered(boxes, links)):
         boxes[UNRELATED] = model_store
     arrows = list(map(Arrow, map(tuple, bundles.values()), links, route(boxes, links)))
@@ -158,7 +166,7 @@ def _outgrown(name: str, box: Box, places: Mapping[str, Box]) -> bool:
 
 
 def _covered(boxes: Mapping[str, Box], links: list[GraphEdge]) -> list[Box]:
-    """What the related entities and their arrows take up."""
+    """Return the areas that the related entities and their arrows cover."""
     spans = [Box.around((boxes[link.start], boxes[link.end])) for link in links]
     return spans + [box for name, box in boxes.items() if name != UNRELATED]
 
@@ -181,7 +189,7 @@ def _frames(
 
 
 def _grid(cards: list[complex], wide: bool) -> tuple[complex, list[Box]]:
-    """A frame's size, and its cards from its corner."""
+    """Return the size of a frame, and the boxes of its cards relative to its top left corner."""
     card = complex(max(each.real for each in cards), cards[0].imag)
     across, down = card.real + _PAD, card.imag + _PAD
     squarish = max(1, round(math.sqrt(len(cards) * down / across)))

@@ -31,11 +31,13 @@ _EMPTY = (
 
 
 class GraphView(MemoryTab):
+    """Shows the graph with a search field, zoom buttons and the details of the selected item."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__(session, "Graph", _EMPTY, Entity)
-        # The entity whose neighbours alone are shown, or None for the whole case.
+        # The entity that is shown with only its neighbours, or None for the whole case.
         self._focus: str | None = None
-        # The focus that the canvas has, and how the whole case looked before it.
+        # The focus that is currently drawn, and the scene of the whole case from before that focus.
         self._drawn: str | None = None
         self._whole = GraphScene()
         self._tidying = False
@@ -101,7 +103,7 @@ class GraphView(MemoryTab):
         tidying, self._tidying = self._tidying, False
         places = {} if tidying else self._places(focus)
         picture = await in_thread(compose, graph, measure(graph), places)
-        # Putting a card down loads again.
+        # Skip this result if the analyst has moved a card. The end of a drag starts another load.
         if self.canvas.dragging or (not tidying and places != self._places(focus)):
             return True
         if self._drawn is None:
@@ -163,7 +165,7 @@ class GraphView(MemoryTab):
         self._size_details()
 
     def _size_details(self) -> None:
-        # It has no width of its own until it has been shown.
+        # The list has no width until it has been shown.
         self.details.resize(self.width(), self.details.height())
         needed = sum(map(self.details.sizeHintForRow, range(len(self.details.cards[:_DETAILS_MEASURED]))))
         self.details.setFixedHeight(min(needed, round(self.height() * _DETAILS_SHARE)))

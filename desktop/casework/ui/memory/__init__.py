@@ -1,1 +1,1 @@
-"""Case memory and to-dos in the window: the lists, the editor, and each item's history."""
+"""The widgets for case memory and to-dos: the lists, the editor, and the history of an item."""

@@ -1,4 +1,4 @@
-"""What the analyst can do to an item, and the one line that says what was done and offers to take it back."""
+"""The analyst's actions on memory items."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -28,17 +28,19 @@ _FROM_SELECTION: dict[type[MemoryItem], str] = {
 
 
 class MemoryActions(QObject):
-    # What was done or refused, and its tone.
+    """Adds, edits and restores memory items. It reports each result in one line, and can undo the last change."""
+
+    # A message that says what was done or refused, and its tone.
     said = Signal(str, str)
     # The id of an item or a conflict to bring into view.
     wanted = Signal(str)
-    # A message for the assistant, which the analyst has yet to send.
+    # A message for the assistant, to put in the composer without sending it.
     drafted = Signal(str)
 
     def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent)
         self._parent, self._session = parent, session
-        # The item as the analyst's last change here left it.
+        # The item after the analyst's last change here, if that change can be undone.
         self.undoable: MemoryItem | None = None
         self._spent: set[tuple[str, int]] = set()
         self._case = session.case
@@ -96,6 +98,7 @@ class MemoryActions(QObject):
         menu.popup(QCursor.pos())
 
     def visit(self, hit: SearchHit) -> None:
+        """Open the case and the conversation of a search hit, and show its item."""
         if hit.conversation or hit.folder != self._session.conversation_ref.folder:
             self._session.open(hit.folder, hit.conversation)
         if hit.noun in NOUNS.values() and self._session.conversation_ref.folder == hit.folder:
@@ -118,7 +121,7 @@ class MemoryActions(QObject):
             self.wanted.emit(item.id)
 
     def _write(self, seen: MemoryItem, verb: str, change: Callable[[CaseMemory], Awaitable[MemoryItem]]) -> None:
-        # A second press before the list has caught up would conflict with the analyst's own first.
+        # Ignore a second press before the list has reloaded. It would conflict with the analyst's own first change.
         mark = (seen.id, seen.generation)
 
         async def run(memory: CaseMemory) -> None:

@@ -1,4 +1,4 @@
-"""A card, and the model that holds a list of them."""
+"""The data of a card, and the Qt model that holds a list of cards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,16 +15,20 @@ ENTER = "Enter"
 
 @dataclass(frozen=True)
 class CardAction:
+    """A command that a card offers, with its menu text and its key."""
+
     text: str
     run: Handler = field(compare=False)
     key: str = ""
 
 
 class MemoryCard(Struct, frozen=True):
+    """The content and the commands of one row of a `CardList`."""
+
     key: str
     lines: Sequence[FlowLine]
     commands: Sequence[CardAction] = ()
-    # Neighbours with the same frame share one border. "" is none.
+    # Adjacent cards with the same frame share one border. An empty string means no border.
     frame: str = ""
     warns: bool = False
     tip: str = ""
@@ -37,7 +41,10 @@ class MemoryCard(Struct, frozen=True):
 
 
 class CardModel(QAbstractListModel):
-    """The only list of the cards. Qt measures rows while it removes them, and a row with no card would crash it."""
+    """Holds the only list of the cards.
+
+    Qt measures rows while it removes them, and a row with no card would crash it.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

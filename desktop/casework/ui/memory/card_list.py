@@ -1,4 +1,4 @@
-"""A painted list of cards. Whatever a card offers can be clicked, chosen from its menu, or reached by a key."""
+"""A list view that paints cards."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,9 @@ _MENU = FlowItem("···", "link", "muted", "All that can be done with it")
 
 
 class CardList(QListView):
-    # The analyst has gone on to another control.
+    """Shows cards. Each command of a card can be clicked, chosen from its menu, or run with a key."""
+
+    # The focus has moved to another control after the analyst used this list.
     left = Signal()
 
     def __init__(self, name: str) -> None:
@@ -38,9 +40,9 @@ class CardList(QListView):
         self._model = CardModel(self)
         self.setModel(self._model)
         self.setItemDelegate(_CardPainter(self))
-        # Those that need no card.
+        # The commands that do not need a current card.
         self.commands: Sequence[CardAction] = ()
-        # Whether another control holds the focus and steers this list.
+        # Whether another control has the focus and moves the selection in this list.
         self.led = False
         # Room above the first card, which scrolls away with it.
         self.top_margin = 0
@@ -57,7 +59,7 @@ class CardList(QListView):
 
     @property
     def row(self) -> int:
-        """The current one, or -1."""
+        """Return the index of the current row, or -1."""
         return self.currentIndex().row()
 
     @property
@@ -65,7 +67,10 @@ class CardList(QListView):
         return self.cards[self.row] if self.row >= 0 else None
 
     def present(self, cards: list[MemoryCard], *, hand_on: bool = True) -> None:
-        """The current card stays current. If it is gone, the next takes its place only with `hand_on`."""
+        """Show the cards and keep the current one selected.
+
+        If the current card is gone, select the next one if `select_next` is true, and otherwise select none.
+        """
         before, row, place = self.current, self.row, self.verticalScrollBar().value()
         self._flows = {}
         if cards == self.cards:
@@ -94,7 +99,8 @@ class CardList(QListView):
         return self.visualRect(self._model.index(row))
 
     def placed(self, row: int) -> list[PlacedItem]:
-        # As if the scroll bar were always there, so that its coming and going moves nothing.
+        """Return the items of a row with their positions."""
+        # The width always leaves room for the scroll bar, so that nothing moves when the bar appears.
         if self._flowed_for != (width := self.width() - 2 * (_SIDE + _INSET)):
             self._flows, self._flowed_for = {}, width
         if row not in self._flows:
@@ -105,7 +111,7 @@ class CardList(QListView):
         return self._flows[row]
 
     def edges(self, row: int) -> tuple[bool, bool]:
-        """Whether the row opens a frame, and whether it closes one."""
+        """Return whether the row is the first of a frame, and whether it is the last."""
         frame = self.cards[row].frame
         opens = row == 0 or self.cards[row - 1].frame != frame
         closes = row + 1 == len(self.cards) or self.cards[row + 1].frame != frame
@@ -140,7 +146,7 @@ class CardList(QListView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        # The list is live, so another card may have slid under the pointer since the press.
+        # The list updates itself, so another card may have moved under the pointer since the press.
         pressed, self._pressed = self._pressed, None
         if pressed and pressed == self._clicked(event):
             if pressed[1] is _MENU:
@@ -189,7 +195,7 @@ class CardList(QListView):
         return None
 
     def open_menu(self, where: QPoint) -> None:
-        """Offer the commands of the current card, and those of the list, at a point of the screen."""
+        """Open a menu with the commands of the current card and of the list, at a position on the screen."""
         self.in_use = True
         menu = passing_menu(self)
         for commands in (self.current.commands if self.current else (), self.commands):

@@ -1,4 +1,4 @@
-"""What each kind of item shows in a list, and what can be done with it there."""
+"""Build the card for each kind of memory item, with its text and its commands."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""One dialog that adds or edits any kind of item. It closes only once what was typed has been kept."""
+"""The dialog that adds or edits any kind of memory item."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
@@ -28,7 +28,7 @@ _FINDINGS_OFFERED = 500
 async def add_item(
     parent: QWidget, session: WindowSession, kind: type[T], start: MemoryEntry | None = None
 ) -> T | None:
-    """Returns the saved item, or None if the analyst gave up. `start` fills the form."""
+    """Show a form for a new item, filled from `start`. Return the saved item, or None if it was cancelled."""
     case, conversation = session.case, session.conversation
 
     async def save(entry: MemoryEntry) -> MemoryItem:
@@ -42,7 +42,11 @@ async def add_item(
 
 
 async def edit_item(parent: QWidget, session: WindowSession, item: T, *, focus: str = "") -> T | None:
-    """If the item changes meanwhile, the edit is kept as a conflict and `ConflictError` is raised."""
+    """Show a form to edit an item.
+
+    Return the saved item, or None if it was cancelled. If someone else changed the item meanwhile, store the edit as a
+    conflict and raise `ConflictError`.
+    """
     case, conversation = session.case, session.conversation
     if case is None:
         return None
@@ -74,7 +78,11 @@ async def _fields(session: WindowSession, case: OpenCase | None, kind: type[Memo
 
 
 class MemoryEditor(FieldsDialog):
-    """Unless `whole`, only the fields that were touched are saved, so a conflict holds just the change."""
+    """A form for one memory item.
+
+    After Save, it closes only when the input has been stored. Unless `whole` is true, only the changed fields are
+    saved, so that a conflict holds only the change.
+    """
 
     def __init__(
         self,
@@ -105,6 +113,7 @@ class MemoryEditor(FieldsDialog):
         inputs[fields[0].name].setFocus()
 
     async def outcome(self) -> MemoryItem | None:
+        """Show the dialog and return the saved item, or None. Raise `ConflictError` if the edit conflicted."""
         await answered(self)
         self._session.catch_up()
         if isinstance(self._result, ConflictError):
@@ -150,7 +159,7 @@ class _Prose(QPlainTextEdit):
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.insertPlainText("\n")
         else:
-            # It goes on to the dialog's default button.
+            # The ignored event goes to the dialog's default button.
             event.ignore()
 
 

@@ -1,4 +1,4 @@
-"""Lines of text, pills and chips, flowed into a width and painted. A widget for each would be far slower."""
+"""Lay out and paint lines of text, pills and chips within a width. A widget for each would be much slower."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,10 @@ _TICK = ((3.5, 7.3), (6.0, 9.8), (10.5, 4.6))
 
 @dataclass(frozen=True)
 class FlowItem:
-    """An "offer" is a link that shows only on the row in hand."""
+    """A piece of text with its style and an optional action.
+
+    The style "offer" is a link that is visible only on the row that has the focus or the pointer.
+    """
 
     text: str
     look: Look = "text"
@@ -36,15 +39,19 @@ class FlowItem:
 
 
 class FlowLine(Struct, frozen=True):
+    """A line of items, which wraps if it is too long."""
+
     pieces: Sequence[FlowItem]
-    # At the right end of the first row.
+    # The items at the right end of the first row.
     aside: Sequence[FlowItem] = ()
 
 
 class PlacedItem(Struct, frozen=True):
+    """An item with the rectangle that the layout gave it."""
+
     piece: FlowItem
     box: QRectF
-    # For text that wraps.
+    # Set only for text that wraps.
     layout: QTextLayout | None = None
 
 
@@ -86,7 +93,7 @@ def _flow(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
     for piece in reversed(line.aside):
         yield PlacedItem(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
         edge -= _width(piece) + 10
-    # What follows a tick box hangs clear of it.
+    # Text that follows a checkbox is indented past it on every row.
     margin = _width(line.pieces[0]) + _GAP if line.pieces[0].look in _BOXES else 0
     x, y = 0.0, top
     for piece in line.pieces:

@@ -1,4 +1,4 @@
-"""The fields that each kind of item has, and an item spelled as the analyst would type it."""
+"""The form fields of each kind of memory item, and an item's values as text for those fields."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,9 @@ KINDS = {kind: kind.capitalize() for kind in EntityKind} | {EntityKind.ADDRESS: 
 
 
 class EditorField(Struct, frozen=True):
-    # As in `Entry`.
+    """One field of the memory editor."""
+
+    # The name of a field of `MemoryEntry`.
     name: str
     label: str
     hint: str = ""
@@ -82,7 +84,7 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
 
 
 def typed(item: MemoryItem) -> dict[str, str]:
-    """By the names in `Entry`."""
+    """Return an item's values as the analyst would type them, keyed by the field names of `MemoryEntry`."""
     text = {"text": item.headline, "links": ", ".join(item.evidence + item.links)}
     match item:
         case Entity():

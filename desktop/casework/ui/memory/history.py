@@ -1,4 +1,4 @@
-"""Who wrote an item, and each of its revisions."""
+"""The dialog that shows the history of a memory item."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ _MOST = 100
 
 
 class HistoryDialog(QDialog):
-    """Accepting it asks for the last change to be undone."""
+    """Lists each revision of an item and who wrote it. Accepting the dialog asks to undo the last change."""
 
     def __init__(self, parent: QWidget, session: WindowSession, revisions: Sequence[Revision]) -> None:
         super().__init__(parent)

@@ -1,4 +1,4 @@
-"""The Evidence tab: the evidence in view, over the case's memory and its to-dos."""
+"""The Evidence tab, which shows the selected evidence above the case's memory and its to-dos."""
 
 from functools import partial
 
@@ -20,6 +20,8 @@ _ROOM_FOR_TWO = 280
 
 
 class MemoryPanel(QWidget):
+    """Stacks the evidence pane, the memory list and the to-do list, and divides the height between them."""
+
     def __init__(self, session: WindowSession, evidence: QStackedWidget) -> None:
         super().__init__()
         self._session, self._evidence = session, evidence
@@ -27,7 +29,7 @@ class MemoryPanel(QWidget):
         self.memory = MemorySection(session, actions, "Case memory", (Finding, Entity, OpenQuestion), _NO_MEMORY)
         self.todos = MemorySection(session, actions, "To-do", (Todo,), _NO_TODOS)
         self._dragged = False
-        # The section that was folded for want of room, not by the analyst.
+        # The section that was collapsed automatically because there was too little room.
         self._squeezed: MemorySection | None = None
         self._panes = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for pane in (evidence, self.memory, self.todos):
@@ -58,7 +60,7 @@ class MemoryPanel(QWidget):
         self._dragged = True
 
     def _share_afresh(self, touched: MemorySection | None = None) -> None:
-        """Evidence takes little room while there is none to show, and never too little to be read."""
+        """Divide the height again. The evidence pane is small while it is empty, and otherwise tall enough to read."""
         self._dragged = False
         showing = self._evidence.currentIndex() > 0
         self._evidence.setMinimumHeight(_LEAST_EVIDENCE - 60 if showing else _BLANK_EVIDENCE)
@@ -70,7 +72,7 @@ class MemoryPanel(QWidget):
         self._panes.setSizes([self.height() - sum(below) - 2, *below])
 
     def _squeeze(self, cramped: bool, touched: MemorySection | None) -> None:
-        """In a low window, one list that can be read is better than two that cannot."""
+        """Collapse one of the two lists if the window is too short for both to be readable."""
         if cramped and self.memory.is_open and self.todos.is_open:
             todos_lead = touched is self.todos or (touched is None and self.todos.list.hasFocus())
             self._squeezed = self.memory if todos_lead else self.todos

@@ -1,4 +1,4 @@
-"""Memory in words, for the lists, the history and the finder."""
+"""Format the authors and the values of memory items for display."""
 
 from casework.records.calls import Author
 from casework.records.memory import ChangeAuthor, Entity, EntityKind
@@ -12,7 +12,7 @@ def who(writer: ChangeAuthor) -> str:
 
 
 def defanged(entity: Entity) -> str:
-    """Spelled so that no program that it is pasted into makes a link of it."""
+    """Return an entity's value in a form that other programs do not turn into a link when it is pasted."""
     value = entity.value
     if entity.kind is EntityKind.URL:
         return defanged_url(value)

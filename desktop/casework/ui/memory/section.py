@@ -1,4 +1,4 @@
-"""A heading, a filter and a live list of some kinds of item. It reads a page of each kind, and more on request."""
+"""One collapsible list of memory items in the Evidence tab."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -63,6 +63,8 @@ class _Contents(Struct, frozen=True):
 
 
 class MemorySection(QWidget):
+    """A heading, a filter and a list that updates itself. It reads one page of each kind, and more on request."""
+
     folded = Signal()
 
     def __init__(
@@ -116,6 +118,7 @@ class MemorySection(QWidget):
             self.folded.emit()
 
     def enter(self) -> None:
+        """Expand the section and give its list the focus."""
         self.fold(False)
         self.list.setFocus(Qt.FocusReason.ShortcutFocusReason)
         if self.list.row < 0:
@@ -127,7 +130,7 @@ class MemorySection(QWidget):
         self.enter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The keys that the filter has no use for."""
+        """Handle the keys that the filter field does not use."""
         if event.key() == Qt.Key.Key_Escape:
             self.filter.clear()
         if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -185,10 +188,10 @@ class MemorySection(QWidget):
     async def _in_same_places(
         self, memory: CaseMemory, shown: list[MemoryItem], page: list[MemoryItem]
     ) -> list[MemoryItem]:
-        """Bring the shown items up to date without moving them, and put the page's other items after them.
+        """Return the shown items, updated but in the same order, followed by the page's other items.
 
-        A change of state sorts an item elsewhere, even off the page. The next key or click would then act on
-        another item than the one that the analyst saw coming.
+        A change of state can sort an item to another position, or off the page. The next key or click would then act on
+        a different item than the analyst expected.
         """
         fresh = {item.id: item for item in page}
         kept = [fresh.pop(item.id) if item.id in fresh else await memory.get(item.id) for item in shown]

@@ -1,1 +1,1 @@
-"""The settings dialog."""
+"""The settings dialog and its pages."""

@@ -1,4 +1,4 @@
-"""What holds across all cases: the analyst's preferences, address ranges, domains and time zone."""
+"""The Preferences page of the settings."""
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -16,6 +16,8 @@ _NOTES = "For example: bastion is our only way in over SSH. Keep answers short."
 
 
 class AnalystPage(QWidget):
+    """Edits the settings that apply to all cases: the analyst's notes, address ranges, domains and time zone."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._preferences = session.workspace.preferences

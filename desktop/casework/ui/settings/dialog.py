@@ -1,4 +1,4 @@
-"""The settings dialog, a tab for each page."""
+"""The settings dialog."""
 
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
@@ -13,6 +13,8 @@ from casework.ui.widgets.controls import column
 
 
 class SettingsDialog(QDialog):
+    """Shows a tab for each page of settings. `page` is the title of the tab to open first."""
+
     def __init__(self, parent: QWidget, session: WindowSession, page: str = "") -> None:
         # A broken settings file raises here, before there is any widget to clean up.
         session.workspace.preferences.read()

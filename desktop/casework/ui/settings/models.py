@@ -1,4 +1,4 @@
-"""Model settings: the embedded model or a server, its key, and a test of the connection."""
+"""The Models page of the settings."""
 
 from functools import partial
 
@@ -28,6 +28,8 @@ _ABOUT_DESTINATIONS = {
 
 
 class ModelsPage(QWidget):
+    """Lets the analyst choose the embedded model or a server, enter its key, and test the connection."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session = session
@@ -80,7 +82,7 @@ class ModelsPage(QWidget):
         self._session.tasks.replace(self, None)
 
     def begin_with(self, service: str) -> None:
-        """The embedded model, or a new server of one of the presets."""
+        """Select the embedded model, or start a new server from the preset with this id."""
         self.profiles.setCurrentIndex(self.profiles.findData(EMBEDDED if service == EMBEDDED else _NEW))
         if service != EMBEDDED:
             self.service.setCurrentIndex(self.service.findData(service))

@@ -1,4 +1,4 @@
-"""Standing rules: see, add and revoke."""
+"""The Rules page of the settings."""
 
 from functools import partial
 
@@ -39,6 +39,8 @@ _TONES = {Decision.ALLOW: "good", Decision.ASK: "warn", Decision.DENY: "bad"}
 
 
 class RulesPage(QWidget):
+    """Lists the saved rules, and lets the analyst add and revoke them."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._preferences = session.workspace.preferences
@@ -46,7 +48,7 @@ class RulesPage(QWidget):
         self._list = column(spacing=6)
         self.decision, self.tool, self.subject, self.after = QComboBox(), QComboBox(), QComboBox(), QComboBox()
         self.value = line_edit("Path, host or command")
-        # Asking comes first, so that a hasty Add gives nothing away.
+        # Ask is the default, so that a rule added in a hurry allows nothing.
         for decision in (Decision.ASK, Decision.DENY, Decision.ALLOW):
             self.decision.addItem(decision.capitalize(), decision.value)
         for combo, none in ((self.tool, "Any tool"), (self.after, "No condition")):
@@ -94,7 +96,7 @@ class RulesPage(QWidget):
         self.outcome.say("")
         restyle(sentence, tone="muted")
         revoke.setText("Revoked")
-        # Disabling a button that has the focus would hand the focus to the next rule's button.
+        # Disabling a button that has the focus would move the focus to the next rule's button.
         self.decision.setFocus()
         revoke.setEnabled(False)
 

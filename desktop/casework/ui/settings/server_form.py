@@ -1,4 +1,4 @@
-"""The fields of one server, as people type them."""
+"""The form for one MCP server."""
 
 import re
 import shlex
@@ -16,6 +16,8 @@ _PAIR = re.compile(r"\s*([^\s=:]+)\s*[=:]\s*(.*?)\s*")
 
 
 class ServerForm(QWidget):
+    """Edits a server's name, its command or address, and its environment or headers."""
+
     def __init__(self) -> None:
         super().__init__()
         self._config: ServerConfig | None = None
@@ -45,7 +47,7 @@ class ServerForm(QWidget):
         self._follow_target()
 
     def entered(self) -> tuple[str, ServerConfig]:
-        """What the form has no field for stays as it was. Raises `UsageError`."""
+        """Return the name and the configuration, or raise `UsageError`. Settings with no field are unchanged."""
         name, target, values = self.name.text().strip(), self.target.text().strip(), dict[str, Scalar]()
         if not (name and target):
             raise UsageError("Give the server a name, and a command or an address.")

@@ -1,4 +1,4 @@
-"""MCP servers: add, edit, test, sign in to, import and remove them, and read each one's log."""
+"""The Servers page of the settings."""
 
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,8 @@ _REFRESH_MS = 300
 
 
 class ServersPage(QWidget):
+    """Lets the analyst add, edit, test, sign in to, import and remove MCP servers, and read their logs."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._servers = session, session.workspace.servers
@@ -33,7 +35,7 @@ class ServersPage(QWidget):
         self._infos: list[ServerInfo] = []
         self._chosen = next((each.name for each in self._servers.infos()), "")
         self._shown: object = None
-        # The log of a test, which stands in for the server's own.
+        # The log of the last test, which is shown in place of the server's own log.
         self._trial_log: str | None = None
         self.status_list, self.form, self.log = StatusList("Servers"), ServerForm(), LineView("The server's log")
         self.log.setPlaceholderText("The server's log")
@@ -69,7 +71,7 @@ class ServersPage(QWidget):
         self._chosen, self._trial_log = name, None
         self.form.present(name, next((each.config for each in self._servers.infos() if each.name == name), None))
         self.outcome.say("")
-        # Later than the roster's own signal, since this rebuilds it.
+        # Wait until the list's signal has been handled, because refreshing rebuilds the list.
         QTimer.singleShot(0, self, self._refresh)
 
     def _refresh(self) -> None:

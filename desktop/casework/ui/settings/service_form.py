@@ -1,4 +1,4 @@
-"""The fields of one lookup, or of the SIEM."""
+"""The form for one lookup service or for the SIEM."""
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
@@ -13,7 +13,9 @@ _ADDRESSES = {"dns": "This computer's resolver, or an IP address", "siem": "http
 
 
 class ServiceForm(QWidget):
-    # By the analyst, not by `present`.
+    """Edits a service's address and key. For the SIEM it also has a user, a CA file, indices and a time field."""
+
+    # Emitted when the analyst changes a field, and not by `present`.
     edited = Signal()
 
     def __init__(self, info: ServiceInfo, choose_ca_file: Handler) -> None:
@@ -62,7 +64,10 @@ class ServiceForm(QWidget):
         self._name_key()
 
     def entered(self) -> tuple[ServiceSettings, str]:
-        """The settings, and the key if one was typed. What has no field stays as it was. Raises `UsageError`."""
+        """Return the settings and any key that was typed, or raise `UsageError`.
+
+        Settings with no field are unchanged.
+        """
         service = replace(self._info.saved, on=self.on.isChecked(), address=self.address.text().strip())
         if not isinstance(service, SiemSettings):
             return service, self.key.text().strip()
@@ -83,6 +88,6 @@ class ServiceForm(QWidget):
         self._key_label.setText("Password" if self.user.text().strip() else "API key")
 
     def _switch_on_if_new(self) -> None:
-        """Whoever enters a first key means to use it."""
+        """Switch the service on when its first key is typed, because the analyst then intends to use it."""
         if not self._info.saved.has_key:
             self.on.setChecked(True)

@@ -1,4 +1,4 @@
-"""The lookups and the SIEM: switch each on, give it its key, and say where it is."""
+"""The Lookups and SIEM page of the settings."""
 
 from contextlib import suppress
 
@@ -22,6 +22,8 @@ _ABOUT = (
 
 
 class ServicesPage(QWidget):
+    """Lets the analyst switch each lookup and the SIEM on or off, and enter its key and address."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._services = session, session.workspace.services
@@ -52,7 +54,7 @@ class ServicesPage(QWidget):
     def _pick(self) -> None:
         self.abandon()
         self._chosen = self.status_list.currentIndex().row()
-        # An abandoned save is still finished, on its thread.
+        # A cancelled save still finishes on its thread, so read the settings again.
         with suppress(SettingsError):
             self._infos = self._services.infos()
         self._present()

@@ -1,4 +1,4 @@
-"""Skills: list, switch, create and edit them, and see why one cannot be used."""
+"""The Skills page of the settings."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
@@ -14,6 +14,8 @@ _ABOUT = "A skill is instructions that the assistant loads when they fit, or whe
 
 
 class SkillsPage(QWidget):
+    """Lets the analyst list, create, edit and switch off skills, and shows why a skill cannot be used."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__()
         self._session, self._library = session, session.workspace.skills

@@ -1,1 +1,1 @@
-"""The case's events over time: a histogram to zoom, and the events that it covers."""
+"""The Timeline tab: a histogram of the case's events that can be zoomed, and a list of those events."""

@@ -1,4 +1,4 @@
-"""Bars of events over a UTC axis. It asks for other periods, and draws whichever it is given."""
+"""The histogram of the Timeline tab."""
 
 from collections.abc import Sequence
 
@@ -19,6 +19,8 @@ _HELP = "Scroll, or drag across the bars, to zoom. Drag the axis to pan. Keys: +
 
 
 class Histogram(QWidget):
+    """Draws event counts over a UTC axis. To zoom or pan it emits `wanted`, and its parent sets the period."""
+
     wanted = Signal(TimeRange)
 
     def __init__(self) -> None:
@@ -45,7 +47,7 @@ class Histogram(QWidget):
         self.update()
 
     def zoom(self, factor: float) -> None:
-        """Towards the selected event, or else the bar nearest the middle: never into an empty stretch."""
+        """Zoom towards the selected event, or else the bar nearest the middle, so that the view is not empty."""
         middle = self.period.at(0.5)
         near = [bar.at(0.5) for bar, _ in self.bars] if self._marked is None else [self._marked]
         inside = [at for at in near if self.period.start <= at < self.period.end and factor > 1]
@@ -161,7 +163,7 @@ class Histogram(QWidget):
         painter.drawText(0, 10, caption)
         for bar, count in self.bars:
             left, right = round(self.x_of(bar.start)), round(self.x_of(bar.end))
-            # One event beside a thousand must still be seen.
+            # A bar of one event must be visible next to a bar of a thousand.
             height = max(3, round(count / top * (_BASE - _TOP - 2)))
             colour = theme.colour("text" if (bar, count) == pointed else "accent_fill")
             painter.fillRect(left, _BASE - height, max(right - left - 1, 1), height, colour)

@@ -1,4 +1,4 @@
-"""A stretch of time, and the round steps that its bars and its axis take. No widgets."""
+"""Time ranges, and the round steps for the bars and the axis of the histogram. This module has no widgets."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Self
@@ -34,21 +34,23 @@ def from_time(time: datetime) -> int:
 
 
 class AxisTick(Struct, frozen=True):
+    """One labelled tick on the time axis."""
+
     at: int
     text: str
-    # The day or year, where it differs from the tick before.
+    # The day or the year, if it differs from that of the previous tick.
     context: str
 
 
 class TimeRange(Struct, frozen=True):
-    """Milliseconds since 1970 in UTC. It includes its start and not its end."""
+    """A range of milliseconds since 1970 in UTC. It includes its start and excludes its end."""
 
     start: int
     end: int
 
     @classmethod
     def covering(cls, first: datetime, last: datetime) -> Self:
-        """With a margin, so that the first and the last bar stand clear of the edges."""
+        """Return a range around two times, with a margin that keeps the first and last bars away from the edges."""
         start, end = from_time(first), from_time(last)
         margin = max((end - start) // 25, _NARROWEST) if end > start else 30 * MINUTE
         return cls(max(start - margin, _EARLIEST), min(end + margin, _LATEST))
@@ -64,7 +66,7 @@ class TimeRange(Struct, frozen=True):
         return (at - self.start) / self.length
 
     def zoomed(self, factor: float, pivot: int) -> "TimeRange":
-        """`pivot` stays where it is on the screen."""
+        """Return the range zoomed in by `factor`. The time `pivot` keeps its position on the screen."""
         length = max(round(self.length / factor), _NARROWEST)
         start = pivot - (pivot - self.start) * length // self.length
         return TimeRange(start, start + length)
@@ -78,7 +80,10 @@ class TimeRange(Struct, frozen=True):
         return TimeRange(start, start + length)
 
     def bars(self, most: int) -> tuple["TimeRange", int]:
-        """The period widened to whole bars of a round length, and that length. The calendar's ends allow neither."""
+        """Return the range widened to whole bars of a round length, and that length.
+
+        Near the earliest or latest possible date, return the range unchanged with a length that is not round.
+        """
         step = _step(self.length / most)
         start, end = self.start // step * step, -(-self.end // step) * step
         if start < _EARLIEST or end > _LATEST:

@@ -28,9 +28,11 @@ _LONGEST = 280
 
 
 class TimelineView(MemoryTab):
+    """Shows the histogram above one page of the events in its period."""
+
     def __init__(self, session: WindowSession) -> None:
         super().__init__(session, "Timeline", _EMPTY, TimelineEvent)
-        # None shows every event, and so grows with the case.
+        # None shows every event, so the period grows as events are added.
         self._zoom: TimeRange | None = None
         self._offset = 0
         self._listed: tuple[TimeRange | None, int] = (None, 0)

@@ -1,1 +1,1 @@
-"""Parts that every pane uses: the theme, plain-text controls, dialogs and background tasks."""
+"""Parts that every pane uses: the theme, plain-text controls, dialogs and the task runner."""

@@ -1,4 +1,4 @@
-"""A message that stays in view, with the action that answers it."""
+"""A banner for messages that stay visible."""
 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
@@ -8,6 +8,8 @@ _MOST_LINES = 5
 
 
 class Banner(QFrame):
+    """Shows a headline and details in a coloured box, with an optional action link."""
+
     def __init__(self, tone: str, headline: str, *details: str, action: tuple[str, Handler] | None = None) -> None:
         super().__init__()
         restyle(self, role="banner", tone=tone)

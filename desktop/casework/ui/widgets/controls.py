@@ -1,4 +1,7 @@
-"""Controls that show text as text. Qt's own guess that a string is HTML, and then load its images."""
+"""Plain-text controls, and functions that build layouts and menus.
+
+Qt's own controls guess whether a string is HTML, and then load its images. These controls never do.
+"""
 
 import html
 import re
@@ -42,17 +45,19 @@ def restyle(widget: QWidget, **properties: str | bool) -> None:
 
 
 def as_tip(text: str) -> str:
-    """A tooltip cannot be told to stay plain, so its text is escaped."""
+    """Return text escaped for a tooltip. Qt has no plain-text mode for tooltips."""
     escaped = html.escape(visible(shortened(text, 1500), keep="\n"))
     return f"<p style='white-space: pre-wrap'>{escaped}</p>" if text else ""
 
 
 def literal(text: str) -> str:
-    """For a button or a menu item, where an ampersand would vanish into a shortcut."""
+    """Return text escaped for a button or a menu item, where Qt would treat an ampersand as a shortcut."""
     return visible(text).replace("&", "&&")
 
 
 class Label(QLabel):
+    """A label that always shows plain text. `role` and `tone` select its style."""
+
     def __init__(self, text: str = "", role: str = "", tone: str = "", *, wrap: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -64,13 +69,14 @@ class Label(QLabel):
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
     def say(self, text: str, tone: str | None = None) -> None:
+        """Set the text with its control characters made visible, and change the tone if one is given."""
         self.setText(visible(text, keep="\n"))
         if tone is not None:
             restyle(self, tone=tone)
 
 
 class ElidedLabel(Label):
-    """One line that gives way when there is no room. Its tooltip has the whole text."""
+    """A one-line label that is cut short when there is no room. Its tooltip has the whole text."""
 
     def __init__(self, text: str = "", role: str = "", tone: str = "") -> None:
         super().__init__("", role, tone)
@@ -103,7 +109,7 @@ def button(text: str, on_click: Handler | None = None, role: str = "", tone: str
 
 
 def menu_button(text: str, fill: Callable[[QMenu], None]) -> QPushButton:
-    """A button whose menu is filled each time it opens. It pops up with no nested event loop."""
+    """Return a button whose menu is filled each time it opens. It uses no nested event loop."""
     made = button(text)
     restyle(made, menu=True)
     menu = QMenu(made)
@@ -136,6 +142,7 @@ def add_action(menu: QMenu, text: str, on_trigger: Handler, *, checked: bool | N
 
 
 def passing_menu(parent: QWidget) -> QMenu:
+    """Return a menu that deletes itself when it closes."""
     menu = QMenu(parent)
     menu.aboutToHide.connect(menu.deleteLater)
     return menu
@@ -189,6 +196,7 @@ def scrolling(name: str, layout: QLayout) -> QScrollArea:
 
 
 def empty(layout: QLayout) -> None:
+    """Remove and delete everything in a layout."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
@@ -211,4 +219,5 @@ def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: 
 
 
 def listed(text: str) -> tuple[str, ...]:
+    """Split text at commas, semicolons and white space. Return the values in order, without duplicates."""
     return tuple(dict.fromkeys(re.findall(r"[^\s,;]+", text)))

@@ -1,4 +1,4 @@
-"""Dialogs as coroutines. `exec()` is never used: its nested event loop would freeze every other task."""
+"""Dialogs that can be awaited. `exec()` is never used, because its nested event loop would freeze other tasks."""
 
 import asyncio
 from pathlib import Path
@@ -13,7 +13,7 @@ MARGINS = (22, 20, 22, 18)
 
 
 async def answered(dialog: QDialog, *, modal: bool = True) -> bool:
-    """Show a dialog until it is accepted or dismissed. Cancelling the wait dismisses it."""
+    """Show a dialog until it closes, and return whether it was accepted. Cancelling the wait closes it."""
     result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(
         lambda code: None if result.done() else result.set_result(code == QDialog.DialogCode.Accepted)
@@ -26,12 +26,12 @@ async def answered(dialog: QDialog, *, modal: bool = True) -> bool:
         return await result
     finally:
         dialog.hide()
-        # Later than the caller, who has yet to read what was typed.
+        # Delete it later, because the caller still has to read what was typed.
         asyncio.get_running_loop().call_soon(dialog.deleteLater)
 
 
 class FieldsDialog(QDialog):
-    """A question with some fields, and two buttons. Enter accepts, unless accepting is the risky choice."""
+    """A dialog with a question, some fields and two buttons. Enter accepts, unless `risky` is true."""
 
     def __init__(self, parent: QWidget, question: Confirmation, *fields: Item, risky: bool = False) -> None:
         super().__init__(parent)

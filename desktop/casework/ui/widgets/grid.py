@@ -1,4 +1,4 @@
-"""Rows of text under named columns, as a table."""
+"""A table view of text."""
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QTableView, QWidget
@@ -17,6 +17,8 @@ def cell_text(text: str) -> str:
 
 
 class GridView(QTableView):
+    """Shows a `TextGrid` as a read-only table."""
+
     def __init__(self, name: str) -> None:
         super().__init__(wordWrap=False)
         restyle(self, role="boxed")

@@ -1,4 +1,4 @@
-"""A notification on the desktop."""
+"""Desktop notifications."""
 
 import sys
 from contextlib import suppress
@@ -11,6 +11,8 @@ _BUS_SECONDS = 3
 
 
 class Notifier:
+    """Shows a desktop notification, through D-Bus on Linux and through the system tray elsewhere."""
+
     def __init__(self, window: QWidget) -> None:
         self._window = window
         self._tray: QSystemTrayIcon | None = None
@@ -26,7 +28,11 @@ class Notifier:
 
 
 def _on_the_bus(text: str) -> None:
-    """Qt's own way needs a tray, which GNOME lacks. With no bus, the window's call for attention has to do."""
+    """Send a notification through D-Bus, and ignore any failure.
+
+    Blocking: call it from a thread. Qt's own notifications need a tray, which GNOME lacks. Without a bus, the window's
+    alert is the only signal.
+    """
     from jeepney import DBusAddress, new_method_call
     from jeepney.io.blocking import open_dbus_connection
 

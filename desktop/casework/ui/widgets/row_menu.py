@@ -1,4 +1,4 @@
-"""Context menus of lists and tables, which the Menu key opens on the current row."""
+"""Context menus for lists and tables. The Menu key opens them on the current row."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ def on_row_menu(view: QAbstractItemView, offer: Callable[[QPoint], None]) -> Non
 
 
 class _MenuKeyFilter(QObject):
-    """Replaces Qt's position for the Menu key, which is off by the headers and may be on any row."""
+    """Corrects Qt's position for the Menu key, which ignores the headers and may be on any row."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QContextMenuEvent) or event.reason() == QContextMenuEvent.Reason.Mouse:

@@ -1,4 +1,4 @@
-"""A short list of named things, each with a word on its state, from which one is chosen."""
+"""The list that settings pages show beside a form."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from casework.records.formatting import visible
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import column, restyle, row
 
-# A name, its state, and the tone of that.
+# A name, its state, and the tone of the state.
 Entry = tuple[str, str, str]
 
 
@@ -20,7 +20,9 @@ def beside(status_list: "StatusList", buttons: QLayout, details: QLayout) -> QLa
 
 
 class StatusList(QTreeWidget):
-    # By the analyst, not by `present`.
+    """A short list of names, each with a word for its state. One of them can be selected."""
+
+    # Emitted when the analyst selects a row, and not by `present`.
     picked = Signal()
 
     def __init__(self, name: str) -> None:

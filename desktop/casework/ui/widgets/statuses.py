@@ -1,4 +1,4 @@
-"""Each call status and stop reason in words, with a sign, so that none is told by colour alone."""
+"""The words and signs for call statuses and stop reasons, so that none is shown by colour alone."""
 
 import json
 from contextlib import suppress
@@ -10,6 +10,8 @@ from casework.records.conversations import StopReason
 
 
 class StatusStyle(Struct, frozen=True):
+    """The sign, the words and the colour tone that show a call's status."""
+
     sign: str
     words: str
     tone: str
@@ -52,7 +54,7 @@ def look_of(call: Call) -> StatusStyle:
 
 
 def named_arguments(call: Call) -> dict[str, str]:
-    """A call's arguments as text by name, or its raw text if that is no JSON object."""
+    """Return a call's arguments as text by name, or its raw text if that is not a JSON object."""
     with suppress(ValueError, RecursionError, AttributeError):
         parsed = json.loads(call.arguments_raw.strip() or "{}")
         return {name: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for name, v in parsed.items()}
@@ -60,6 +62,6 @@ def named_arguments(call: Call) -> dict[str, str]:
 
 
 def gist(call: Call) -> str:
-    """The arguments on one line, the first bare and the rest quoted."""
+    """Return a call's argument values on one line. All but the first are in quotes."""
     values = list(named_arguments(call).values())
     return " ".join(f'"{value}"' if index else value for index, value in enumerate(values))

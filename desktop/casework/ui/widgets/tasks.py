@@ -1,4 +1,4 @@
-"""A page's own failures are told on the page."""
+"""Run the window's asyncio tasks, and show their errors to the analyst."""
 
 import asyncio
 import logging
@@ -15,6 +15,7 @@ Work = Coroutine[Any, Any, object]
 
 
 async def reporting(work: Work, outcome: Label) -> None:
+    """Await `work`. If it raises `CaseworkError`, show the message in the label instead of raising."""
     try:
         await work
     except CaseworkError as error:
@@ -22,6 +23,8 @@ async def reporting(work: Work, outcome: Label) -> None:
 
 
 class TaskRunner:
+    """Starts tasks, passes their error messages to `report`, and cancels the tasks when the window closes."""
+
     def __init__(self, report: Callable[[str], None]) -> None:
         self._report = report
         self._running: set[asyncio.Task[object]] = set()
@@ -34,7 +37,7 @@ class TaskRunner:
         return task
 
     def replace(self, key: object, work: Work | None) -> None:
-        """Start work that makes earlier work under the same key pointless, such as loading another page."""
+        """Cancel the earlier task with this key, and start `work` unless it is None."""
         if earlier := self._latest.pop(key, None):
             earlier.cancel()
         if work is not None:

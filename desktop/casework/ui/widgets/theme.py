@@ -1,4 +1,4 @@
-"""Light and dark, from the files in `resources/themes/`."""
+"""The light and dark themes, which are read from `resources/themes/`."""
 
 import tomllib
 from functools import cache

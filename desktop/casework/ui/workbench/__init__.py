@@ -1,1 +1,1 @@
-"""A log as a table, to filter and query with no model."""
+"""The table window, where the analyst filters and queries a log without a model."""

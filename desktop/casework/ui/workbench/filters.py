@@ -1,4 +1,4 @@
-"""The row that adds a filter, and the filters that are on."""
+"""The filter bar and the parsing options of the table window."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,6 +15,8 @@ _ORDERS = {"Dates as they show": "", "Day first": "day", "Month first": "month"}
 
 
 class FilterBar(QWidget):
+    """A row of controls that adds a filter, and a chip for each active filter."""
+
     added = Signal(object)
     removed = Signal(object)
 
@@ -53,6 +55,8 @@ class FilterBar(QWidget):
 
 
 class ParseOptionsForm(QWidget):
+    """Fields for the year, time zone, encoding and date order with which a log is read."""
+
     changed = Signal()
 
     def __init__(self, given: dict[str, Any]) -> None:
@@ -76,7 +80,7 @@ class ParseOptionsForm(QWidget):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """A year that is no number goes as it was typed, and the call says what is wrong with it."""
+        """Return the options as tool arguments. A year that is not a number is passed on for the tool to reject."""
         typed = {name: field.text().strip() for name, field in self._texts.items()}
         typed["date_order"] = self._order.currentData()
         return {

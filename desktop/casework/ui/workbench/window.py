@@ -1,4 +1,4 @@
-"""The table window. Every view of the log is a call of logs__query, and so evidence that can be cited."""
+"""The table window."""
 
 import asyncio
 import json
@@ -29,7 +29,7 @@ _LONGEST_DETAIL = 20_000
 
 
 async def open_table(parent: QWidget, session: WindowSession, arguments: dict[str, Any]) -> None:
-    """`arguments` are those of a log tool: the path, and perhaps a query and assumptions."""
+    """Show the table window until it closes. `arguments` hold a log's path, and optionally SQL and options."""
     if session.case:
         window = TableWindow(parent, session, session.case, arguments)
         try:
@@ -39,6 +39,8 @@ async def open_table(parent: QWidget, session: WindowSession, arguments: dict[st
 
 
 class TableWindow(QDialog):
+    """Shows a log as a table. Each view is a call of `logs__query`, so it is evidence that can be cited."""
+
     def __init__(self, parent: QWidget, session: WindowSession, case: OpenCase, arguments: dict[str, Any]) -> None:
         super().__init__(parent)
         self._session, self._case, self._path = session, case, str(arguments["path"])
@@ -94,7 +96,7 @@ class TableWindow(QDialog):
         on_row_menu(self.rows, self._offer_menu)
         self.rows.selectionModel().currentRowChanged.connect(self._show_row)
         QShortcut(QKeySequence(_RUN_KEYS), self).activated.connect(self._run_typed)
-        # Its rows must not outlast their case, or show a secret that has been redacted.
+        # Close when the case changes, and after a redaction, because the rows may show the redacted secret.
         self._session.moved.connect(self._follow_case)
         self._session.rewritten.connect(self.reject)
 
@@ -106,7 +108,7 @@ class TableWindow(QDialog):
         self._session.tasks.replace(self, None)
 
     def abandon(self) -> None:
-        """The query takes a moment to end, and by then there is no window to tell."""
+        """Stop the query and ignore its result, because the window is deleted before the query ends."""
         self._running = None
         self.stop()
 
@@ -194,7 +196,7 @@ class TableWindow(QDialog):
     def _show_row(self, index: QModelIndex) -> None:
         grid = self.rows.grid
         cells = zip(grid.columns, grid.rows[index.row()], strict=True) if index.isValid() else ()
-        # The raw record comes last in a row, and is what is wanted first.
+        # The raw record is the last column, but it is the most useful, so it is shown first.
         filled = sorted(((name, value) for name, value in cells if value), key=lambda cell: cell[0] != "raw")
         self._detail.present([f"{name}: {shortened(value, _LONGEST_DETAIL)}" for name, value in filled])
 
