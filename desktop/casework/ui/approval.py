@@ -67,11 +67,13 @@ class _Choice(QFrame):
         box = VerbatimText(name, text)
         self._lines.addWidget(Label(visible(name), tone="muted", wrap=True))
         self._lines.addWidget(box)
+        non_ascii = any(not c.isascii() and c.isalpha() for c in text)
         warnings = [
-            f"It goes on: {counted(len(text), 'character')} in all. Scroll to read the rest." * (box.rows > _ROWS),
-            "It holds hidden characters, shown as ⟨U+…⟩." * (visible(text, keep="\n") != text),
-            "It holds letters from outside ASCII, which can imitate others."
-            * any(not c.isascii() and c.isalpha() for c in text),
+            f"It goes on: {counted(len(text), 'character')} in all. Scroll to read the rest."
+            if box.rows > _ROWS
+            else "",
+            "It holds hidden characters, shown as ⟨U+…⟩." if visible(text, keep="\n") != text else "",
+            "It holds letters from outside ASCII, which can imitate others." if non_ascii else "",
         ]
         for warning in filter(None, warnings):
             self._lines.addWidget(Label(f"! {warning}", tone="warn", wrap=True))

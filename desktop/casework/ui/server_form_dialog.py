@@ -38,11 +38,11 @@ class FormDialog(QDialog):
             body.addWidget(VerbatimText("Address", form.url))
         for field in forms.fields(form):
             name, about = Label(role="strong", wrap=True), Label(tone="muted", wrap=True)
-            name.say(field.title + " (required)" * field.required)
+            name.say(f"{field.title} (required)" if field.required else field.title)
             about.say(shortened(str(field.schema.get("description", "")), 600))
             widget, read = _input_for(field)
             widget.setAccessibleName(field.title)
-            body.addLayout(column(name, *[about] * bool(about.text()), widget, spacing=3))
+            body.addLayout(column(name, *([about] if about.text() else []), widget, spacing=3))
             self._readers.append((field, read))
         body.addStretch(1)
         accept = button("Open in browser" if form.url else "Send", self._send, "primary")

@@ -150,7 +150,7 @@ class Sidebar(QListWidget):
             )
 
     def _case_row(self, entry: CaseEntry) -> SidebarRow:
-        aside, tone = "archived" * entry.archived, "muted"
+        aside, tone = "archived" if entry.archived else "", "muted"
         if entry.problem:
             aside, tone = "cannot be read", "bad"
         elif any(conversation_ref.folder == entry.folder for conversation_ref in self._questions.waiting):
@@ -163,7 +163,7 @@ class Sidebar(QListWidget):
         for each in conversations:
             chosen = each.id == session.conversation
             if self._archived or chosen or not each.archived:
-                aside, tone = "running" if each.id in running else "archived" * each.archived, "muted"
+                aside, tone = "running" if each.id in running else "archived" if each.archived else "", "muted"
                 if ConversationRef(case.folder, each.id) in self._questions.waiting:
                     aside, tone = "needs you", "warn"
                 show = partial(session.go, case, each.id)

@@ -63,7 +63,7 @@ class RowPainter(QStyledItemDelegate):
             painter.setPen(theme.colour("accent") if focused else Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("accent_soft" if row.chosen else "pill"))
             painter.drawRoundedRect(box, 6, 6)
-        box.adjust(8, 14 * (row.kind == "heading"), -8, 0)
+        box.adjust(8, 14 if row.kind == "heading" else 0, -8, 0)
         box.setRight(box.right() - self._paint_aside(painter, row, box))
         font = theme.font(11 if row.kind == "heading" else 13, bold=row.chosen or row.kind in ("heading", "open case"))
         painter.setFont(font)
@@ -82,8 +82,8 @@ class RowPainter(QStyledItemDelegate):
             return 0
         pill = row.kind == "open case"
         painter.setFont(theme.font(10 if pill else 12))
-        width = painter.fontMetrics().horizontalAdvance(row.aside) + 14 * pill + 1
-        place = QRect(box.right() - width + 6 * pill, box.center().y() - 8, width, 19)
+        width = painter.fontMetrics().horizontalAdvance(row.aside) + (14 if pill else 0) + 1
+        place = QRect(box.right() - width + (6 if pill else 0), box.center().y() - 8, width, 19)
         tone = {"RED": "bad", "AMBER": "warn", "GREEN": "good"}.get(row.aside, "") if pill else ""
         if pill:
             painter.setPen(Qt.PenStyle.NoPen)

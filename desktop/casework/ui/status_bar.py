@@ -79,5 +79,5 @@ def _state_of_record(found: Verification | None, entries: int) -> tuple[str, str
         return f"{counted(entries, 'entry', 'entries')}, not verified yet", "muted"
     if not found.ok:
         return f"✗ Record does not verify: {counted(len(found.problems), 'problem')}", "bad"
-    since = f", and {entries - found.entries:,} since" * (entries > found.entries)
+    since = f", and {entries - found.entries:,} since" if entries > found.entries else ""
     return f"✓ Record intact, {counted(found.entries, 'entry', 'entries')}{since}", "good"

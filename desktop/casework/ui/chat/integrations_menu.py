@@ -43,7 +43,7 @@ class IntegrationsMenu(QWidget):
         for servers in (False, True):
             for each in (each for each in known if each.server is servers):
                 costs = [cost for spec, cost in each.tools if spec.name not in off]
-                tools = f"{len(costs)} of " * (len(costs) < len(each.tools)) + counted(len(each.tools), "tool")
+                tools = (f"{len(costs)} of " if len(costs) < len(each.tools) else "") + counted(len(each.tools), "tool")
                 state = (
                     f"{tools}, about {counted(sum(costs), 'token')}" if each.state is Readiness.READY else each.state
                 )
@@ -54,7 +54,7 @@ class IntegrationsMenu(QWidget):
             if each.tools:
                 refill_on_show(single.addMenu(literal(shortened(each.title, 40))), partial(self._fill_tools, each))
         waiting = len(self._session.workspace.integrations()) - len(known)
-        services = "Lookups and SIEM…" + f"\t{waiting} not set up" * bool(waiting)
+        services = "Lookups and SIEM…" + (f"\t{waiting} not set up" if waiting else "")
         add_action(menu, services, partial(self._open_settings, "Lookups and SIEM"))
         add_action(menu, "Servers and skills…", partial(self._open_settings, "Servers"))
 
@@ -62,7 +62,7 @@ class IntegrationsMenu(QWidget):
         menu.setToolTipsVisible(True)
         off = self._off()
         for spec, cost in integration.tools:
-            hints = f"\nThe server calls it {', '.join(spec.hints)}." * bool(spec.hints)
+            hints = f"\nThe server calls it {', '.join(spec.hints)}." if spec.hints else ""
             text = f"{visible(shortened(spec.title, 48))}\t{counted(cost, 'token')}"
             self._offer(menu, spec.name, text, f"{spec.name}\n{spec.description}{hints}", off)
 

@@ -60,9 +60,10 @@ class ContextMeter(QWidget):
             self._metered = used
             self._bar.shares = [getattr(used, part) / used.window for part in _PARTS]
             self._bar.update()
-            self._usage.say(f"{used.total / used.window:.0%} of {used.window / 1024:.0f}k" + ", assumed" * used.assumed)
+            assumed = ", assumed" if used.assumed else ""
+            self._usage.say(f"{used.total / used.window:.0%} of {used.window / 1024:.0f}k{assumed}")
             lines = [f"{words}: {getattr(used, part):,}" for part, (words, _) in _PARTS.items()]
             lines += [f"Kept for the reply: {used.reserve:,}", f"Window: {used.window:,}, {used.source}"]
-            lines += ["Set the real one in the model settings."] * used.assumed
+            lines += ["Set the real one in the model settings."] if used.assumed else []
             self.setToolTip(as_tip("\n".join(["Tokens of the last request, estimated", *lines])))
             self.setAccessibleDescription(". ".join(lines))

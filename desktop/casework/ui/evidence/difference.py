@@ -28,7 +28,9 @@ class DifferenceView(QWidget):
             return
         self.verdict.say("Comparing…", "muted")
         difference = await search.difference(case, earlier, later)
-        status = f" The status was {earlier.status}, and is now {later.status}." * (earlier.status != later.status)
+        status = (
+            f" The status was {earlier.status}, and is now {later.status}." if earlier.status != later.status else ""
+        )
         self.verdict.say(
             _in_words(difference, earlier) + status, "good" if difference.identical and not status else "warn"
         )
@@ -42,5 +44,5 @@ def _in_words(difference: OutputDiff, earlier: Call) -> str:
         return f"✓ The same bytes as {earlier.id}."
     if not (difference.lines or difference.partial):
         return f"The same lines as {earlier.id}, in another encoding or with other line ends."
-    limit = " A limit was reached, so there may be more." * difference.partial
+    limit = " A limit was reached, so there may be more." if difference.partial else ""
     return f"Against {earlier.id}: {counted(difference.added, 'line')} added, {difference.removed:,} removed.{limit}"

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from casework.records.formatting import counted
 from casework.ui.evidence.lines import LineView
 from casework.ui.widgets.controls import ElidedLabel, button, column, line_edit, row
 from casework.ui.widgets.tasks import TaskRunner
@@ -10,6 +11,7 @@ from casework.workspace import EvidenceViewer
 PAGE = 1000
 _WIDTH = 2000
 _LEAD = 20
+_CUT_NOTE = " …(cut here; save a copy for the rest)"
 
 
 class TextPages(QWidget):
@@ -62,14 +64,10 @@ class TextPages(QWidget):
         assert self._evidence is not None
         self.status.say("Reading…", "muted")
         page = await self._evidence.page(first, PAGE, _WIDTH)
-        self.view.present(
-            [line.text + " …(cut here; save a copy for the rest)" * line.cut for line in page.lines], first
-        )
+        self.view.present([line.text + _CUT_NOTE if line.cut else line.text for line in page.lines], first)
         last = first + len(page.lines) - 1
         whole = first == 1 and last >= page.total
-        self.status.say(
-            f"{page.total:,} line{'s' * (page.total != 1)}" if whole else f"{first:,}–{last:,} of {page.total:,}"
-        )
+        self.status.say(counted(page.total, "line") if whole else f"{first:,}–{last:,} of {page.total:,}")
         for control, usable in ((self._back, first > 1), (self._forward, last < page.total)):
             control.setVisible(not whole)
             control.setEnabled(usable)

@@ -122,7 +122,7 @@ class EvidencePane(QStackedWidget):
     def _present_call(self, case: OpenCase, call: Call) -> None:
         self.call, self._evidence = call, case.evidence(call) if call.sha256 else None
         look = look_of(call)
-        extent = ", partial" * call.partial
+        extent = ", partial" if call.partial else ""
         self._status.say(f"{look.sign} {look.words}{extent}", "warn" if call.partial else look.tone)
         shown = "\n\n".join(filter(None, [call.preview, case.report_of(call)]))
         self.preview.present(shown.split("\n") if shown else [])

@@ -53,7 +53,7 @@ def of_call(call: Call) -> list[RecordField]:
         facts.append(RecordField("Key used", call.credential))
     if call.reads:
         first, more = call.reads[0], len(call.reads) - 1
-        text = f"{PurePath(first.path).name}  {short_hash(first.sha256)}" + f", and {more:,} more" * bool(more)
+        text = f"{PurePath(first.path).name}  {short_hash(first.sha256)}" + (f", and {more:,} more" if more else "")
         facts.append(
             RecordField("Source", text, detail="\n".join(f"{read.path}\n{read.sha256}" for read in call.reads[:8]))
         )
@@ -78,13 +78,14 @@ def of_use(case: OpenCase, call: Call, items: Sequence[MemoryItem]) -> list[Reco
 
 
 def of_source(source: Source) -> list[RecordField]:
+    version = f", version {source.version}" if source.version > 1 else ""
     kept = (
         RecordField("Copy", "Preserved in the case")
         if source.preserved
         else RecordField("Copy", "Linked, not preserved", "warn")
     )
     return [
-        RecordField("Attached", moment(source.attached_at) + f", version {source.version}" * (source.version > 1)),
+        RecordField("Attached", moment(source.attached_at) + version),
         RecordField("From", source.path),
         kept,
         RecordField("Lines", counted(source.lines, "line")),

@@ -20,6 +20,7 @@ _LARGEST_IMAGE = 50 * 10**6
 # Only raster formats are allowed, because an SVG can refer to other files.
 _IMAGE_FORMATS = (b"png", b"jpeg", b"gif", b"bmp")
 _HEX_ROW, _HEX_PAGE = 8, 8192
+_ONLY_THE_START = ", from the start of a longer output"
 
 
 def _captioned(view: QWidget, caption: str) -> QWidget:
@@ -30,7 +31,7 @@ async def table(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     grid, whole = await evidence.table()
     view = GridView("Output as a table")
     view.present(grid)
-    return _captioned(view, counted(len(grid.rows), "row") + ", from the start of a longer output" * (not whole))
+    return _captioned(view, counted(len(grid.rows), "row") + ("" if whole else _ONLY_THE_START))
 
 
 async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
@@ -56,7 +57,7 @@ async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     view.itemExpanded.connect(lambda item: fill(item, folded.pop(item, ())))
     single = len(documents) == 1 and isinstance(documents[0], dict | list)
     fill(view.invisibleRootItem(), documents[0] if single else documents)
-    return _captioned(view, counted(len(documents), "document") + ", from the start of a longer output" * (not whole))
+    return _captioned(view, counted(len(documents), "document") + ("" if whole else _ONLY_THE_START))
 
 
 async def image(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:

@@ -85,8 +85,8 @@ class ExportDialog(QDialog):
         rendering = export.rendering
         self.preview.present(rendering.preview)
         remarks = [
-            _ABOUT_THE_PDF * (chosen == _PDF),
-            "The preview shows only the beginning." * rendering.preview_cut,
+            _ABOUT_THE_PDF if chosen == _PDF else "",
+            "The preview shows only the beginning." if rendering.preview_cut else "",
             *rendering.omissions,
         ]
         self._remarks.say(" ".join(filter(None, remarks)))

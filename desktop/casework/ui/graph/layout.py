@@ -131,7 +131,7 @@ class _Sheet:
             hidden = (
                 label.grown(11).meets((box, other)) or label.meets(self.boxes.values()) or label.meets(self._labels)
             )
-            cost += _HIDDEN_LABEL * hidden
+            cost += _HIDDEN_LABEL if hidden else 0
         if cost < enough:
             cost += _THROUGH_BOX * sum(box.grown(5).is_cut(*each) for each in self._lines)
         for line, label, (other, _) in zip(lines, labels, ties, strict=True):
@@ -139,9 +139,8 @@ class _Sheet:
                 ends = line.start, line.end
                 cost += _THROUGH_BOX * sum(each.is_cut(*ends) for each in self.boxes.values() if each is not other)
                 cost += _THROUGH_LABEL * sum(each.is_cut(*ends) for each in self._labels)
-                cost += sum(
-                    _THROUGH_LABEL * label.is_cut(*each) + _CROSSING * crossing(*ends, *each) for each in self._lines
-                )
+                cost += _THROUGH_LABEL * sum(label.is_cut(*each) for each in self._lines)
+                cost += _CROSSING * sum(crossing(*ends, *each) for each in self._lines)
         return cost
 
 

@@ -47,7 +47,7 @@ def route(boxes: Mapping[str, Box], links: Sequence[GraphEdge]) -> list[ArrowRou
             blocked = [*taken, Box(curve.end, 12 + 12j)]
             share = next((at for at in _LABEL_SHARES if not Box(curve.at(at), link.label).meets(blocked)), None)
             pieces = curve.pieces(4 if bend else 1)
-            faults = 2 * (share is None) + sum(any(box.is_cut(*piece) for piece in pieces) for box in others)
+            faults = (2 if share is None else 0) + sum(any(box.is_cut(*piece) for piece in pieces) for box in others)
             options.append((faults, ArrowRoute(bend, share), curve))
             if not faults:
                 break
@@ -193,7 +193,7 @@ def _grid(cards: list[complex], wide: bool) -> tuple[complex, list[Box]]:
     card = complex(max(each.real for each in cards), cards[0].imag)
     across, down = card.real + _PAD, card.imag + _PAD
     squarish = max(1, round(math.sqrt(len(cards) * down / across)))
-    columns = min(len(cards), max(squarish, int(_PANE // across) * wide))
+    columns = min(len(cards), max(squarish, int(_PANE // across) if wide else 0))
     first = complex(_PAD, _PAD + _CAPTION) + card / 2
     cells = [Box(first + complex(at % columns * across, at // columns * down), card) for at in range(len(cards))]
     return complex(cells[columns - 1].right + _PAD, cells[-1].bottom + _PAD), cells

@@ -177,7 +177,8 @@ class GraphView(MemoryTab):
             pieces = details.relation_pieces(self.canvas.picture, item, chosen, self.canvas.reveal)
         else:
             pieces = details.entity_pieces(item)
-            offered += [CardAction("Neighbours only", partial(self.focus_on, item.id), "F")] * (item.id != self._drawn)
+            if item.id != self._drawn:
+                offered.append(CardAction("Neighbours only", partial(self.focus_on, item.id), "F"))
         lines = [FlowLine([*pieces, *chips])]
         if item.id == chosen:
             lines.append(

@@ -106,7 +106,7 @@ class CardList(QListView):
         if row not in self._flows:
             card = self.cards[row]
             first, *rest = card.lines
-            menu = [_MENU] * (len(card.commands) > 1)
+            menu = [_MENU] if len(card.commands) > 1 else []
             self._flows[row] = flow_layout.flow([FlowLine(first.pieces, [*first.aside, *menu]), *rest], width)
         return self._flows[row]
 
@@ -122,7 +122,7 @@ class CardList(QListView):
 
     def origin(self, row: int) -> QPointF:
         top = self.box(row).top()
-        return QPointF(_SIDE + _INSET, top + self.above(row) + 3 + _PAD * self.edges(row)[0])
+        return QPointF(_SIDE + _INSET, top + self.above(row) + 3 + (_PAD if self.edges(row)[0] else 0))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.in_use = True
@@ -213,14 +213,14 @@ class _CardPainter(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         view, row = self._view, index.row()
         opens, closes = view.edges(row)
-        padding = view.above(row) + 6 + _PAD * opens + (_PAD + _GAP) * closes
+        padding = view.above(row) + 6 + (_PAD if opens else 0) + (_PAD + _GAP if closes else 0)
         return QSize(0, round(flow_layout.height(view.placed(row))) + padding)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, row = self._view, index.row()
         card, (opens, closes) = view.cards[row], view.edges(row)
         box = QRectF(_SIDE + 0.5, option.rect.top() + 0.5, view.width() - 2 * _SIDE - 1, option.rect.height() - 1)
-        box.adjust(0, view.above(row), 0, -_GAP * closes)
+        box.adjust(0, view.above(row), 0, -_GAP if closes else 0)
         focused = (view.hasFocus() or view.led) and row == view.row
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -232,7 +232,7 @@ class _CardPainter(QStyledItemDelegate):
         if focused:
             painter.setPen(theme.colour("accent_soft" if view.led else "accent"))
             painter.setBrush(theme.colour("accent_soft") if view.led else Qt.BrushStyle.NoBrush)
-            shared = box.adjusted(4, _PAD * opens, -4, -_PAD * closes) if card.frame else box
+            shared = box.adjusted(4, _PAD if opens else 0, -4, -_PAD if closes else 0) if card.frame else box
             painter.drawRoundedRect(*((box, 8, 8) if opens and closes else (shared, 6, 6)))
         painter.translate(view.origin(row))
         for placed in view.placed(row):

@@ -210,7 +210,7 @@ def _item_chip(item: str, actions: MemoryActions) -> FlowItem:
 def _first(pieces: list[FlowItem]) -> list[FlowItem]:
     rest = pieces[_MOST_CHIPS:]
     more = FlowItem(f"and {len(rest)} more", tone="muted", tip="\n".join(each.text for each in rest))
-    return pieces[:_MOST_CHIPS] + [more] * bool(rest)
+    return [*pieces[:_MOST_CHIPS], more] if rest else pieces
 
 
 def _text(text: str, look: Look = "text", tone: str = "text") -> FlowItem:

@@ -67,7 +67,7 @@ class MemoryPanel(QWidget):
         top = max(_LEAST_EVIDENCE, self.height() * 0.47) if showing else _BLANK_EVIDENCE
         spare = max(self.height() - top - 2 * HEADING_HEIGHT, 0)
         self._squeeze(showing and spare < _ROOM_FOR_TWO, touched)
-        weights = (0.62 * self.memory.is_open, 0.38 * self.todos.is_open)
+        weights = (0.62 if self.memory.is_open else 0, 0.38 if self.todos.is_open else 0)
         below = [HEADING_HEIGHT + round(spare * weight / (sum(weights) or 1)) for weight in weights]
         self._panes.setSizes([self.height() - sum(below) - 2, *below])
 

@@ -80,7 +80,7 @@ class SkillsPage(QWidget):
         if skill := self._skill:
             try:
                 others = [name for name in preferences.read().skills_off if name != skill.name]
-                preferences.update(skills_off=(*others, *[skill.name] * (not on)))
+                preferences.update(skills_off=tuple(others) if on else (*others, skill.name))
             except CaseworkError as error:
                 self.outcome.say(f"✗ {error}", "bad")
             else:

@@ -126,7 +126,8 @@ class TableWindow(QDialog):
         self._show(replace(self._query, page=self._query.page + by))
 
     def _go(self, query: LogQuery) -> None:
-        self._earlier += [self._query] * (query != self._query)
+        if query != self._query:
+            self._earlier.append(self._query)
         self._show(query)
 
     def _go_back(self) -> None:
@@ -156,7 +157,7 @@ class TableWindow(QDialog):
             )
             if call.status.succeeded and call.size:
                 grid, whole = await self._case.evidence(call).table()
-                said += f" The first {len(grid.rows):,} rows are shown." * (not whole)
+                said += "" if whole else f" The first {len(grid.rows):,} rows are shown."
         finally:
             if self._running is mine:
                 self._running = None
