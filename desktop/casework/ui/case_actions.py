@@ -12,7 +12,7 @@ from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
 from casework.ui.session import WindowSession
-from casework.ui.settings.dialog import SettingsDialog
+from casework.ui.settings.dialog import SettingsDialog, SettingsTab
 from casework.ui.widgets.controls import add_action
 from casework.ui.widgets.dialogs import answered, ask_text, choose_files, confirm
 from casework.ui.widgets.tasks import Work
@@ -92,9 +92,9 @@ class CaseActions:
         if paths := await choose_files(self._window, "Attach to the case", mode):
             await self._session.attach(paths)
 
-    async def open_settings(self, page: str = "", service: str = "") -> None:
+    async def open_settings(self, tab: SettingsTab = SettingsTab.MODELS, service: str = "") -> None:
         """Show the settings dialog. If `service` is given, prepare the Models page for that service."""
-        dialog = SettingsDialog(self._window, self._session, page)
+        dialog = SettingsDialog(self._window, self._session, tab)
         if service:
             dialog.models.begin_with(service)
         await answered(dialog)

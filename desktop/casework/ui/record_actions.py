@@ -49,7 +49,8 @@ class RecordActions:
 
     async def verify(self, case: OpenCase) -> None:
         found = await self._session.verify(case)
-        await self._report("✓ The record is intact" if found.ok else "✗ The record does not verify", found)
+        title, tone = ("✓ The record is intact", "good") if found.ok else ("✗ The record does not verify", "bad")
+        await self._report(title, tone, found)
 
     async def export_bundle(self, case: OpenCase) -> None:
         async def write(path: Path, force: bool) -> Verification:
@@ -58,11 +59,8 @@ class RecordActions:
 
         if saved := await save_export(self._window, "Export a sealed bundle", case.folder.name + BUNDLE_ENDING, write):
             path, found = saved
-            await self._report(
-                "✓ The bundle is sealed" if found.fingerprint else "The bundle is written, but not signed",
-                found,
-                str(path),
-            )
+            title = "✓ The bundle is sealed" if found.fingerprint else "The bundle is written, but not signed"
+            await self._report(title, "good" if found.fingerprint else "warn", found, str(path))
 
     async def open_bundle(self) -> None:
         kinds = "Casework bundles (*.casework *.zip);;All files (*)"
@@ -98,11 +96,10 @@ class RecordActions:
             lines = [line for each in result.lines for line in (each, "")]
             await answered(VerificationDialog(self._window, sign + result.headline, tone, lines))
 
-    async def _report(self, title: str, found: Verification, *first: str) -> None:
+    async def _report(self, title: str, tone: str, found: Verification, *first: str) -> None:
         lines = [*first, *(f"Problem: {problem}" for problem in found.problems)]
         lines.append(f"Checked: {counted(found.entries, 'ledger entry', 'ledger entries')}")
         lines += [f"Head: {found.head.hash}"] if found.head else []
         lines += [f"Signer: {found.fingerprint}"] if found.fingerprint else []
         lines += [f"Note: {note}" for note in found.notes]
-        tone = {"✓": "good", "✗": "bad"}.get(title[0], "warn")
         await answered(VerificationDialog(self._window, title, tone, [line for each in lines for line in (each, "")]))

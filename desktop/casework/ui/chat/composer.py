@@ -87,7 +87,7 @@ class Composer(QFrame):
         self.input.files_pasted.connect(lambda paths: session.tasks.start(session.attach(paths)))
         self.input.textChanged.connect(self._update_send)
         self.completion = CommandCompleter(self.input, session.workspace.commands.listed)
-        toggles = IntegrationsMenu(session, lambda page: actions.start(partial(actions.open_settings, page)))
+        toggles = IntegrationsMenu(session, lambda tab: actions.start(partial(actions.open_settings, tab)))
         self._send_button = button("Send", self._send, "primary")
         self._stop_button = button("Stop", lambda: session.tasks.start(session.stop()), "primary")
         attach = menu_button("Attach", self._fill_attach)

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 from casework.records.formatting import counted, shortened, visible
 from casework.records.tools import IntegrationInfo, Readiness
 from casework.ui.session import WindowSession
+from casework.ui.settings.dialog import SettingsTab
 from casework.ui.widgets.controls import add_action, as_tip, literal, menu_button, refill_on_show, row
 
 
 class IntegrationsMenu(QWidget):
     """A button whose menu switches integrations and single tools on or off for the conversation."""
 
-    def __init__(self, session: WindowSession, open_settings: Callable[[str], object]) -> None:
+    def __init__(self, session: WindowSession, open_settings: Callable[[SettingsTab], object]) -> None:
         super().__init__()
         self._session, self._open_settings = session, open_settings
         self._button = menu_button("Integrations", self._fill)
@@ -55,8 +56,8 @@ class IntegrationsMenu(QWidget):
                 refill_on_show(single.addMenu(literal(shortened(each.title, 40))), partial(self._fill_tools, each))
         waiting = len(self._session.workspace.integrations()) - len(known)
         services = "Lookups and SIEM…" + (f"\t{waiting} not set up" if waiting else "")
-        add_action(menu, services, partial(self._open_settings, "Lookups and SIEM"))
-        add_action(menu, "Servers and skills…", partial(self._open_settings, "Servers"))
+        add_action(menu, services, partial(self._open_settings, SettingsTab.SERVICES))
+        add_action(menu, "Servers and skills…", partial(self._open_settings, SettingsTab.SERVERS))
 
     def _fill_tools(self, integration: IntegrationInfo, menu: QMenu) -> None:
         menu.setToolTipsVisible(True)

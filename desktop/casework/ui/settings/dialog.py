@@ -1,5 +1,7 @@
 """The settings dialog."""
 
+from enum import Enum
+
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from casework.ui.session import WindowSession
@@ -12,10 +14,21 @@ from casework.ui.settings.skills import SkillsPage
 from casework.ui.widgets.controls import column
 
 
-class SettingsDialog(QDialog):
-    """Shows a tab for each page of settings. `page` is the title of the tab to open first."""
+class SettingsTab(Enum):
+    """The tabs of the settings dialog. Each value is the tab's title."""
 
-    def __init__(self, parent: QWidget, session: WindowSession, page: str = "") -> None:
+    MODELS = "Models"
+    SERVICES = "Lookups and SIEM"
+    SERVERS = "Servers"
+    SKILLS = "Skills"
+    RULES = "Rules"
+    PREFERENCES = "Preferences"
+
+
+class SettingsDialog(QDialog):
+    """Shows a tab for each page of settings. `tab` is the one to open first."""
+
+    def __init__(self, parent: QWidget, session: WindowSession, tab: SettingsTab = SettingsTab.MODELS) -> None:
         # A broken settings file raises here, before there is any widget to clean up.
         session.workspace.preferences.read()
         super().__init__(parent)
@@ -24,16 +37,17 @@ class SettingsDialog(QDialog):
         self.models, self.servers, self.skills = ModelsPage(session), ServersPage(session), SkillsPage(session)
         self.services, self.rules, self.standing = ServicesPage(session), RulesPage(session), AnalystPage(session)
         pages = {
-            "Models": self.models,
-            "Lookups and SIEM": self.services,
-            "Servers": self.servers,
-            "Skills": self.skills,
-            "Rules": self.rules,
+            SettingsTab.MODELS: self.models,
+            SettingsTab.SERVICES: self.services,
+            SettingsTab.SERVERS: self.servers,
+            SettingsTab.SKILLS: self.skills,
+            SettingsTab.RULES: self.rules,
+            SettingsTab.PREFERENCES: self.standing,
         }
         self.tabs = QTabWidget()
-        for title, each in (pages | {"Preferences": self.standing}).items():
-            self.tabs.addTab(each, title)
-        self.tabs.setCurrentWidget(pages.get(page, self.models))
+        for name, page in pages.items():
+            self.tabs.addTab(page, name.value)
+        self.tabs.setCurrentWidget(pages[tab])
         self.setLayout(column(self.tabs))
         for each in (self.models, self.services, self.servers):
             self.finished.connect(each.abandon)

@@ -37,6 +37,7 @@ class ServersPage(QWidget):
         self._shown: object = None
         # The log of the last test, which is shown in place of the server's own log.
         self._trial_log: str | None = None
+        self._needs_sign_in = False
         self.status_list, self.form, self.log = StatusList("Servers"), ServerForm(), LineView("The server's log")
         self.log.setPlaceholderText("The server's log")
         self.state, self.outcome = Label(wrap=True), Label(wrap=True)
@@ -86,7 +87,8 @@ class ServersPage(QWidget):
         self.state.say(_described(info) if info else "", _TONES.get(info.state, "warn") if info else "")
         self.log.present(log.splitlines())
         self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
-        self._again.setText("Sign in" if info and info.state is Readiness.NEEDS_SIGN_IN else "Reconnect")
+        self._needs_sign_in = info is not None and info.state is Readiness.NEEDS_SIGN_IN
+        self._again.setText("Sign in" if self._needs_sign_in else "Reconnect")
         for each in (self._again, self._remove, self.state):
             each.setVisible(info is not None)
 
@@ -115,7 +117,7 @@ class ServersPage(QWidget):
             QDesktopServices.openUrl(QUrl(url))
 
         self._trial_log = None
-        await self._servers.reconnect(self._chosen, open_url if self._again.text() == "Sign in" else None)
+        await self._servers.reconnect(self._chosen, open_url if self._needs_sign_in else None)
         self.outcome.say("")
 
     async def _remove_server(self) -> None:
@@ -132,9 +134,13 @@ class ServersPage(QWidget):
     async def _import(self, known: Path | None) -> None:
         mode = QFileDialog.FileMode.ExistingFile
         for path in [known] if known else await choose_files(self, "Import servers", mode, "JSON (*.json)"):
+            self._servers.read()
+            before = len(self._servers.infos())
+            # There is one line for each server in the file, and an import never replaces a server.
             lines = await self._servers.import_from(path)
+            complete = len(self._servers.infos()) - before >= len(lines)
             self._servers.start()
-            self.outcome.say("\n".join(lines), "warn" if any("not imported" in line for line in lines) else "good")
+            self.outcome.say("\n".join(lines), "good" if complete else "warn")
 
 
 def _described(info: ServerInfo) -> str:
