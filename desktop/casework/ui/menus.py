@@ -2,29 +2,28 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QTabWidget, QWidget
 
 from casework import __version__
 from casework.records.errors import NotFoundError
-from casework.records.settings import EMBEDDED, ThemeName
+from casework.records.settings import ThemeName
+from casework.ui.case_actions import CaseActions
+from casework.ui.chat.pane import ChatPane
 from casework.ui.chat.turn_view import TurnView
 from casework.ui.export import export_case
 from casework.ui.manual import ManualWindow
+from casework.ui.memory.panel import MemoryPanel
 from casework.ui.memory.section import MemorySection
 from casework.ui.record_actions import VerificationDialog
-from casework.ui.search_dialog import find
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, refill_on_show
 from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.tasks import Work
 from casework.workspace import in_thread, manual
-
-if TYPE_CHECKING:
-    from casework.ui.window import MainWindow
-
 
 _Key, _Role, _BY_KEY = QKeySequence.StandardKey, QAction.MenuRole, Qt.FocusReason.ShortcutFocusReason
 _EDITING = {
@@ -38,34 +37,44 @@ _EDITING = {
 
 
 class MenuBar:
-    """Builds the menus of the main window, and the menu of models in the chat header."""
+    """Builds the menus of the main window. It is given the parts of the window that the menus act on."""
 
-    def __init__(self, window: "MainWindow") -> None:
-        self._window = window
+    def __init__(
+        self,
+        window: QMainWindow,
+        session: WindowSession,
+        actions: CaseActions,
+        *,
+        sidebar: QWidget,
+        chat: ChatPane,
+        tabs: QTabWidget,
+        panel: MemoryPanel,
+        search: Callable[[], Work],
+        apply_theme: Callable[[], None],
+    ) -> None:
+        self._window, self._session, self._actions = window, session, actions
+        self._sidebar, self._chat, self._tabs, self._panel = sidebar, chat, tabs, panel
+        self._search, self._apply_theme = search, apply_theme
 
     def _enter(self, section: MemorySection) -> None:
-        self._window.tabs.setCurrentWidget(self._window.panel)
+        self._tabs.setCurrentWidget(self._panel)
         section.enter()
 
     def _enter_tab(self, index: int) -> None:
-        self._window.tabs.setCurrentIndex(index)
-        self._window.tabs.currentWidget().setFocus(_BY_KEY)
-
-    async def find(self) -> None:
-        if hit := await find(self._window, self._window.session):
-            self._window.panel.memory_actions.visit(hit)
+        self._tabs.setCurrentIndex(index)
+        self._tabs.currentWidget().setFocus(_BY_KEY)
 
     def build(self) -> None:
         bar = self._window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
-        refill_on_show(bar.addMenu("&Case"), self._window.chat.fill_case_menu)
+        refill_on_show(bar.addMenu("&Case"), self._chat.fill_case_menu)
         self._fill_go(bar.addMenu("&Go"))
         refill_on_show(bar.addMenu("&View"), self._fill_themes)
         self._fill_help(bar.addMenu("&Help"))
 
     def _fill_file(self, menu: QMenu) -> None:
-        actions, session = self._window.case_actions, self._window.session
+        actions, session = self._actions, self._session
         actions.offer(menu, "New case…", actions.new_case, keys="Ctrl+Shift+N")
         add_action(menu, "New conversation", self._new_conversation, keys="Ctrl+N")
         actions.offer(menu, "Open a case's folder…", actions.open_folder)
@@ -93,58 +102,44 @@ class MenuBar:
         add_action(menu, "Retry the last question", partial(self._on_last_turn, TurnView.retry), keys="Ctrl+R")
 
     def _fill_go(self, menu: QMenu) -> None:
-        window = self._window
-        window.case_actions.offer(menu, "Search all cases…", self.find, keys="Ctrl+K")
-        add_action(menu, "Cases and sources", partial(window.sidebar.setFocus, _BY_KEY), keys="Ctrl+0")
-        add_action(menu, "Question", window.chat.composer.setFocus, keys="Ctrl+L")
-        add_action(menu, "Case memory", partial(self._enter, window.panel.memory), keys="Ctrl+E")
-        add_action(menu, "To-do", partial(self._enter, window.panel.todos), keys="Ctrl+T")
+        self._actions.offer(menu, "Search all cases…", self._search, keys="Ctrl+K")
+        add_action(menu, "Cases and sources", partial(self._sidebar.setFocus, _BY_KEY), keys="Ctrl+0")
+        add_action(menu, "Question", self._chat.composer.setFocus, keys="Ctrl+L")
+        add_action(menu, "Case memory", partial(self._enter, self._panel.memory), keys="Ctrl+E")
+        add_action(menu, "To-do", partial(self._enter, self._panel.todos), keys="Ctrl+T")
         menu.addSeparator()
-        for index in range(window.tabs.count()):
-            add_action(menu, window.tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
+        for index in range(self._tabs.count()):
+            add_action(menu, self._tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
 
     def _fill_help(self, menu: QMenu) -> None:
-        offer, helping = self._window.case_actions.offer, HelpActions(self._window, self._window.session)
+        offer, helping = self._actions.offer, HelpActions(self._window, self._session)
         offer(menu, "The manual", helping.manual).setShortcuts(
             [QKeySequence(_Key.HelpContents), QKeySequence("Ctrl+/")]
         )
         offer(menu, "Keys", partial(helping.manual, "window.md#keys"))
-        add_action(menu, "Welcome", partial(self._window.session.go, None))
+        add_action(menu, "Welcome", partial(self._session.go, None))
         menu.addSeparator()
         offer(menu, "Check this installation", helping.check)
         offer(menu, "Show the error log", helping.show_log)
         offer(menu, "About Casework", helping.about).setMenuRole(_Role.AboutRole)
 
     def _new_conversation(self) -> None:
-        self._window.session.go(self._window.session.case)
-        self._window.chat.composer.setFocus()
+        self._session.go(self._session.case)
+        self._chat.composer.setFocus()
 
     def _on_last_turn(self, action: Callable[[TurnView], object]) -> None:
-        if (last := self._window.chat.transcript.last) and not self._window.session.running:
+        if (last := self._chat.transcript.last) and not self._session.running:
             action(last)
 
     def _fill_themes(self, menu: QMenu) -> None:
+        current = self._session.settings_or_defaults().theme
         for name in get_args(ThemeName):
             text = "Match the system" if name == "system" else name.capitalize()
-            self._window.case_actions.offer(
-                menu, text, partial(self._set_theme, name), checked=name == self._window.settings().theme
-            )
-
-    def fill_models(self, menu: QMenu) -> None:
-        settings = self._window.settings()
-        for name in settings.profiles:
-            text = "Local model" if name == EMBEDDED else name
-            self._window.case_actions.offer(menu, text, partial(self._set_model, name), checked=name == settings.model)
-        menu.addSeparator()
-        self._window.case_actions.offer(menu, "Model settings…", self._window.case_actions.open_settings)
+            self._actions.offer(menu, text, partial(self._set_theme, name), checked=name == current)
 
     async def _set_theme(self, name: ThemeName) -> None:
-        self._window.session.workspace.preferences.update(theme=name)
-        self._window.apply_theme()
-
-    async def _set_model(self, name: str) -> None:
-        self._window.session.workspace.preferences.update(model=name)
-        await self._window.session.workspace.release_unused_models()
+        self._session.workspace.preferences.update(theme=name)
+        self._apply_theme()
 
 
 def _in_focused_field(method: str) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,11 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from casework.records.cases import CaseEntry
-from casework.records.errors import CaseworkError
+from casework.records.errors import CaseworkError, SettingsError
 from casework.records.formatting import shortened
 from casework.records.jobs import Job
 from casework.records.ports import UserPrompter
+from casework.records.settings import Settings
 from casework.records.updates import Announcement, CallProgress, EngineUpdate, JobChanged, Progress, Saved, TurnChanged
 from casework.records.verification import Verification
 from casework.ui.stream_buffer import StreamBuffer
@@ -91,6 +92,15 @@ class WindowSession(QObject):
     @property
     def running(self) -> bool:
         return bool(self.case and self.conversation and self.conversation in self.case.running())
+
+    def settings_or_defaults(self) -> Settings:
+        """Return the settings, or the defaults if the file is broken.
+
+        Use the result only for display. The chat pane reports what is wrong with a broken file.
+        """
+        with suppress(SettingsError):
+            return self.workspace.preferences.read()
+        return Settings()
 
     def progress_of(self, job: Job) -> Progress | None:
         return self._live.get(

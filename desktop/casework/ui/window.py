@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
 
-from casework.records.errors import SettingsError
-from casework.records.settings import Settings
 from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
@@ -24,6 +21,7 @@ from casework.ui.memory.panel import MemoryPanel
 from casework.ui.menus import MenuBar
 from casework.ui.prompts import PromptQueue, WindowPrompter
 from casework.ui.record_actions import BUNDLE_ENDING
+from casework.ui.search_dialog import find
 from casework.ui.session import WindowSession
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
@@ -49,10 +47,9 @@ class MainWindow(QMainWindow):
         self.apply_theme()
         self.background_tasks = BackgroundTasks(self, session, self.questions)
         self.case_actions = actions = CaseActions(self, session)
-        self.menus = menus = MenuBar(self)
-        self.sidebar = Sidebar(session, self.questions, actions, menus.find)
+        self.sidebar = Sidebar(session, self.questions, actions, self._search_all_cases)
         self.sidebar.setMinimumWidth(180)
-        self.chat = ChatPane(session, actions, menus.fill_models)
+        self.chat = ChatPane(session, actions)
         self.evidence = EvidencePane(session, actions.record)
         self.panel = MemoryPanel(session, self.evidence)
         self.timeline, self.graph = TimelineView(session), GraphView(session)
@@ -71,7 +68,18 @@ class MainWindow(QMainWindow):
         panes.setSizes([240, 730, 470] if self.width() >= 1400 else [210, 600, 420])
         self.setCentralWidget(panes)
         self.setStatusBar(StatusBar(session, self.questions, partial(actions.start, actions.verify)))
-        menus.build()
+        self.menus = MenuBar(
+            self,
+            session,
+            actions,
+            sidebar=self.sidebar,
+            chat=self.chat,
+            tabs=self.tabs,
+            panel=self.panel,
+            search=self._search_all_cases,
+            apply_theme=self.apply_theme,
+        )
+        self.menus.build()
         session.moved.connect(self.questions.look_again)
         session.changed.connect(self._entitle)
         for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
@@ -124,7 +132,7 @@ class MainWindow(QMainWindow):
         await self.session.workspace.close()
 
     def apply_theme(self) -> None:
-        theme.apply(self.settings().theme)
+        theme.apply(self.session.settings_or_defaults().theme)
         if (sheet := theme.sheet("memory.qss")) != self.styleSheet():
             self.setStyleSheet(sheet)
 
@@ -156,14 +164,9 @@ class MainWindow(QMainWindow):
             bundles = all(path.name.lower().endswith(BUNDLE_ENDING) for path in paths)
             self.session.tasks.start(self.case_actions.open_paths(paths) if bundles else self.session.attach(paths))
 
-    def settings(self) -> Settings:
-        """Return the settings, or the defaults if the file is broken.
-
-        Use the result only for display. The chat pane reports what is wrong with a broken file.
-        """
-        with suppress(SettingsError):
-            return self.session.workspace.preferences.read()
-        return Settings()
+    async def _search_all_cases(self) -> None:
+        if hit := await find(self, self.session):
+            self.panel.memory_actions.visit(hit)
 
     def _entitle(self) -> None:
         case = self.session.case

@@ -1,6 +1,5 @@
 """The middle pane of the main window."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QWidget
@@ -26,14 +25,14 @@ _MOST_ERRORS = 4
 class ChatPane(QWidget):
     """Holds the header, any notices, the transcript or an empty page, and the composer."""
 
-    def __init__(self, session: WindowSession, actions: CaseActions, fill_models: Callable[[QMenu], None]) -> None:
+    def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
         self.setMinimumWidth(480)
         self._session, self._actions = session, actions
         self._errors: list[str] = []
         self._noticed: object = None
         self._title = ElidedLabel(role="title")
-        self._model = menu_button("Model", fill_models)
+        self._model = menu_button("Model", self._fill_model_menu)
         self._case = menu_button("Case", self.fill_case_menu)
         self._export = menu_button("Export", partial(fill_export_menu, window=self, session=session))
         header = row(margins=(24, 0, 24, 0))
@@ -87,6 +86,18 @@ class ChatPane(QWidget):
             self._actions.fill_conversation_menu(menu, case.conversation(conversation))
             menu.addSeparator()
         self._actions.fill_case_menu(menu)
+
+    def _fill_model_menu(self, menu: QMenu) -> None:
+        settings = self._session.settings_or_defaults()
+        for name in settings.profiles:
+            text = "Local model" if name == EMBEDDED else name
+            self._actions.offer(menu, text, partial(self._set_model, name), checked=name == settings.model)
+        menu.addSeparator()
+        self._actions.offer(menu, "Model settings…", self._actions.open_settings)
+
+    async def _set_model(self, name: str) -> None:
+        self._session.workspace.preferences.update(model=name)
+        await self._session.workspace.release_unused_models()
 
     def _turn_page(self) -> None:
         in_a_case = self._blank if self.transcript.blank else self.transcript
