@@ -28,8 +28,8 @@ def scroll(widget, point, notches):
     QApplication.sendEvent(widget, QWheelEvent(*where, QPoint(), QPoint(0, 120 * notches), *plain))
 
 
-def spoken(cards):
-    return "\n".join(card.spoken for card in cards.cards)
+def accessible_text(cards):
+    return "\n".join(card.accessible_text for card in cards.cards)
 
 
 def click_piece(hands, cards, text):

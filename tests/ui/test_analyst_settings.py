@@ -10,9 +10,9 @@ from tests.support.scripted_model import says
 @pytest.fixture
 async def page(hands):
     dialog = SettingsDialog(hands.window, hands.session)
-    dialog.tabs.setCurrentWidget(dialog.standing)
+    dialog.tabs.setCurrentWidget(dialog.analyst)
     dialog.show()
-    return dialog.standing
+    return dialog.analyst
 
 
 async def test_saved_preferences_reach_the_model(hands, page, workspace, model):

@@ -6,7 +6,7 @@ from casework.ui.graph.view import MOST_ENTITIES, GraphView
 from casework.ui.memory.editor import MemoryEditor
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
-from tests.ui.charting import click_piece, drag, open_tab, requests_for_evidence, scroll, spoken
+from tests.ui.charting import accessible_text, click_piece, drag, open_tab, requests_for_evidence, scroll
 from tests.ui.intrusion import STORY, record
 
 pytestmark = pytest.mark.slow
@@ -21,11 +21,11 @@ async def story(hands, desk, links=""):
 
 
 def point(view, item):
-    at = view.canvas.on_screen(view.canvas.picture.box_of(item).centre)
+    at = view.canvas.on_screen(view.canvas.scene.box_of(item).centre)
     return QPoint(round(at.real), round(at.imag))
 
 
-def places(view, ids):
+def positions(view, ids):
     return {value: point(view, item) for value, item in ids.items()}
 
 
@@ -44,7 +44,7 @@ async def test_an_empty_graph_leads_to_a_first_entity_and_a_relation_starts_at_t
     hands.type(editor.inputs["target"], "deploy", enter=True)
 
     await hands.sees("2 entities, 1 relation", view)
-    assert "It <i>used</i> deploy" in spoken(view.details)
+    assert "It <i>used</i> deploy" in accessible_text(view.details)
 
 
 async def test_a_card_and_an_arrow_each_lead_to_their_evidence(hands, desk, log):
@@ -55,11 +55,11 @@ async def test_a_card_and_an_arrow_each_lead_to_their_evidence(hands, desk, log)
     wanted = requests_for_evidence(hands)
 
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, ids["203.0.113.77"]))
-    await until(lambda: "IP 203.0.113[.]77 Malicious" in spoken(view.details))
+    await until(lambda: "IP 203.0.113[.]77 Malicious" in accessible_text(view.details))
     click_piece(hands, view.details, "E1:4-5")
     hands.window.tabs.setCurrentWidget(view)
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, "L2"))
-    assert "198.51.100[.]9 guessed deploy" in spoken(view.details)
+    assert "198.51.100[.]9 guessed deploy" in accessible_text(view.details)
     click_piece(hands, view.details, "E1:5")
 
     assert wanted == [("E1", 4, 5), ("E1", 5, 5)]
@@ -91,47 +91,47 @@ async def test_a_write_keeps_the_zoom_the_choice_and_every_place_even_a_dragged_
     start = point(view, ids["deploy"])
     drag(hands, view.canvas, start, start + QPoint(60, -30))
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, ids["bastion"]))
-    before = places(view, ids)
+    before = positions(view, ids)
     assert before["deploy"] == start + QPoint(60, -30)
 
     await record(memory, [("bastion", "connected to", "10.0.0.5")])
     hands.session.catch_up()
     await hands.sees("9 entities, 9 relations", view)
 
-    assert places(view, ids) == before
-    assert "It connected to 10.0.0[.]5" in spoken(view.details)
+    assert positions(view, ids) == before
+    assert "It connected to 10.0.0[.]5" in accessible_text(view.details)
 
 
 async def test_the_background_pans_the_wheel_zooms_about_the_pointer_and_fit_undoes_both(hands, desk):
     view, _, ids = await story(hands, desk)
     await hands.press("Fit", view)
-    fitted = places(view, ids)
+    fitted = positions(view, ids)
 
     drag(hands, view.canvas, QPoint(3, 3), QPoint(43, 23))
-    assert places(view, ids) == {value: at + QPoint(40, 20) for value, at in fitted.items()}
+    assert positions(view, ids) == {value: at + QPoint(40, 20) for value, at in fitted.items()}
     pivot, zoom = point(view, ids["deploy"]), view.canvas.zoom
     scroll(view.canvas, pivot, 2)
     assert view.canvas.zoom > zoom
     assert (point(view, ids["deploy"]) - pivot).manhattanLength() <= 2
 
     await hands.press("Fit", view)
-    assert places(view, ids) == fitted
+    assert positions(view, ids) == fitted
 
 
 async def test_focus_shows_only_the_neighbours_and_ends_when_its_entity_is_removed(hands, desk):
     view, memory, ids = await story(hands, desk)
-    whole = {name: box.centre for name, box in view.canvas.picture.boxes.items()}
+    whole = {name: box.centre for name, box in view.canvas.scene.boxes.items()}
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, ids["deploy"]))
 
     click_piece(hands, view.details, "Neighbours only")
     await hands.sees("3 neighbours", view)
-    shown = {entity.value for entity in view.canvas.picture.entities.values()}
+    shown = {entity.value for entity in view.canvas.scene.entities.values()}
     assert shown == {"deploy", "bastion", "203.0.113.77", "198.51.100.9"}
 
     await memory.remove(await memory.get(ids["deploy"]))
     hands.session.catch_up()
     await hands.sees("7 entities", view)
-    assert view.canvas.picture.boxes[ids["bastion"]].centre == whole[ids["bastion"]]
+    assert view.canvas.scene.boxes[ids["bastion"]].centre == whole[ids["bastion"]]
 
 
 async def test_the_bound_is_stated_and_an_entity_beyond_it_can_be_found(hands, desk):
@@ -140,7 +140,7 @@ async def test_the_bound_is_stated_and_an_entity_beyond_it_can_be_found(hands, d
         await memory.add(Entity, MemoryEntry(text=f"192.0.2.{number}"))
     hands.session.catch_up()
     await hands.sees(f"At most {MOST_ENTITIES} entities are drawn: 3 left out", view)
-    assert "X1" not in view.canvas.picture.entities
+    assert "X1" not in view.canvas.scene.entities
 
     hands.type(view.search, "192.0.2[.]1", enter=True)
     await until(lambda: view.canvas.chosen == "X1")

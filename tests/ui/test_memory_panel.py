@@ -38,7 +38,7 @@ class Cards:
         self.hands, self.section, self.list = hands, section, section.list
 
     def text(self):
-        return "\n".join(card.spoken for card in self.list.cards)
+        return "\n".join(card.accessible_text for card in self.list.cards)
 
     async def shows(self, text):
         try:
@@ -59,7 +59,7 @@ class Cards:
         if on:
             await self.shows(on)
             self.hands.qtbot.keyClick(self.list, Key.Key_Home)
-            for _ in range(next(row for row, card in enumerate(self.list.cards) if on in card.spoken)):
+            for _ in range(next(row for row, card in enumerate(self.list.cards) if on in card.accessible_text)):
                 self.hands.qtbot.keyClick(self.list, Key.Key_Down)
         self.hands.qtbot.keyClick(self.list, key, *modifiers)
 
@@ -217,7 +217,7 @@ async def test_a_wrong_value_keeps_the_editor_open_with_all_that_was_typed(
     editor.inputs[name].selectAll()
     hands.type(editor.inputs[name], right, enter=True)
 
-    await until(lambda: notes.list.current and "was used" in notes.list.current.spoken)
+    await until(lambda: notes.list.current and "was used" in notes.list.current.accessible_text)
     assert len(await memory.page(kind, 5)) == 1
 
 
@@ -271,7 +271,7 @@ async def test_an_entity_leads_to_the_other_case_that_has_it(hands, notes, recor
     await notes.click("also in 1 other case")
     pick(hands, "Phishing")
 
-    await until(lambda: notes.list.current and "#sender" in notes.list.current.spoken)
+    await until(lambda: notes.list.current and "#sender" in notes.list.current.accessible_text)
     assert hands.session.case is other
 
 

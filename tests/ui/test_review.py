@@ -73,8 +73,8 @@ async def test_find_and_go_to_line_reach_beyond_the_first_page(hands, model, wor
     await hands.sees("1–1,000 of 5,000")
 
     for typed, expected in (("LINE 4321", "line 4321"), (":2,500", "line 2500")):
-        text.finder.clear()
-        hands.type(text.finder, typed, enter=True)
+        text.find_field.clear()
+        hands.type(text.find_field, typed, enter=True)
         await until(lambda e=expected: [s.cursor.selectedText().strip() for s in text.view.extraSelections()] == [e])
 
     assert text.view.first + text.view.textCursor().blockNumber() == 2500

@@ -67,7 +67,7 @@ async def test_the_siem_is_tested_before_it_is_saved_and_its_words_stay_text(han
 
 async def test_the_analyst_s_domains_are_checked_and_saved(hands, workspace):
     dialog = (await page_of(hands, "DNS")).window()
-    dialog.tabs.setCurrentWidget(page := dialog.standing)
+    dialog.tabs.setCurrentWidget(page := dialog.analyst)
     hands.type(page.domains, "*.ours.example", enter=True)
     await hands.sees("is not a domain")
     page.domains.clear()

@@ -10,7 +10,7 @@ from casework.ui.timeline.view import PAGE, TimelineView
 from casework.workspace import exports
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
-from tests.ui.charting import click_piece, drag, open_tab, requests_for_evidence, scroll, spoken
+from tests.ui.charting import accessible_text, click_piece, drag, open_tab, requests_for_evidence, scroll
 
 pytestmark = pytest.mark.slow
 
@@ -47,12 +47,12 @@ async def test_an_empty_timeline_leads_to_a_first_event_which_is_then_edited_by_
 
     await hands.sees("1 event", view)
     for part in ("2026-03-09 06:21:44 UTC", "<b>Logged</b> in", "“2026-03-09 08:21:44 +02:00”", "by the analyst"):
-        assert part in spoken(view.list)
+        assert part in accessible_text(view.list)
 
     view.list.choose("V1")
     hands.qtbot.keyClick(view.list, Qt.Key.Key_Return)
     hands.type((await hands.finds(MemoryEditor)).inputs["text"], " again", enter=True)
-    await until(lambda: "in again" in spoken(view.list))
+    await until(lambda: "in again" in accessible_text(view.list))
 
 
 async def test_a_chip_or_a_key_opens_the_cited_lines(hands, desk, log):
@@ -149,5 +149,5 @@ async def test_a_hidden_tab_drops_redacted_text_at_once(hands, desk, workspace):
     hands.window.tabs.setCurrentWidget(view)
     assert not view.list.isVisible()
     await until(view.list.isVisible)
-    assert "Typed" in spoken(view.list)
-    assert "hunter2secret" not in spoken(view.list)
+    assert "Typed" in accessible_text(view.list)
+    assert "hunter2secret" not in accessible_text(view.list)

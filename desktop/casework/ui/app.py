@@ -18,7 +18,7 @@ from casework.ui.window import MainWindow
 from casework.workspace import LaunchRequest, SingleInstance, Workspace
 from casework.workspace.errors import logging_errors
 
-_LISTEN_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 
 
 class _Application(QApplication):
@@ -73,16 +73,16 @@ async def _serve(
         try:
             await asyncio.wait([window.session.tasks.start(window.begin(launch_request))])
             if single_instance:
-                window.session.tasks.start(_answer(single_instance, window))
+                window.session.tasks.start(_handle_later_launches(single_instance, window))
             await window.closing.wait()
         finally:
             await window.end()
             application.on_quit = application.on_launch_request = None
 
 
-async def _answer(single_instance: SingleInstance, window: MainWindow) -> None:
+async def _handle_later_launches(single_instance: SingleInstance, window: MainWindow) -> None:
     while not window.closing.is_set():
         for launch_request in single_instance.errands():
-            window.come_forward()
+            window.bring_to_front()
             window.run_launch_request(launch_request)
-        await asyncio.sleep(_LISTEN_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)

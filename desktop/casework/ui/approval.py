@@ -12,7 +12,7 @@ from casework.ui.widgets.dialogs import MARGINS
 from casework.ui.widgets.statuses import named_arguments
 
 _WIDTH = 660
-_CHARACTERS_A_ROW = 74
+_CHARACTERS_PER_ROW = 74
 _ROWS = 9
 
 
@@ -25,11 +25,11 @@ class VerbatimText(QPlainTextEdit):
         self.setAccessibleName(name)
         self.setReadOnly(True)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
-        self.rows = sum(len(line) // _CHARACTERS_A_ROW + 1 for line in self.toPlainText().split("\n"))
+        self.rows = sum(len(line) // _CHARACTERS_PER_ROW + 1 for line in self.toPlainText().split("\n"))
         self.setFixedHeight(min(self.rows, _ROWS) * 17 + 16)
 
 
-class _Choice(QFrame):
+class _CallChoice(QFrame):
     def __init__(self, call: Call, title: str, *, alone: bool) -> None:
         super().__init__()
         restyle(self, role="card")
@@ -47,11 +47,11 @@ class _Choice(QFrame):
         self._lines.addWidget(Label(f"Why it asks: {call.policy.reason if call.policy else ''}", wrap=True))
         arguments = named_arguments(call)
         for name, value in arguments.items():
-            self._add_exact(name.replace("_", " ").capitalize(), value)
+            self._add_verbatim(name.replace("_", " ").capitalize(), value)
         effects, further = effects_to_show(call)
         for effect in effects:
             if effect.target not in arguments.values():
-                self._add_exact(effect.note or "Resolves to", effect.target)
+                self._add_verbatim(effect.note or "Resolves to", effect.target)
             elif effect.note:
                 self._lines.addWidget(Label(visible(effect.note), tone="muted", wrap=True))
         if further:
@@ -63,7 +63,7 @@ class _Choice(QFrame):
         self.approved.setVisible(not alone)
         self.remembered.setVisible(call.grantable)
 
-    def _add_exact(self, name: str, text: str) -> None:
+    def _add_verbatim(self, name: str, text: str) -> None:
         box = VerbatimText(name, text)
         self._lines.addWidget(Label(visible(name), tone="muted", wrap=True))
         self._lines.addWidget(box)
@@ -89,14 +89,14 @@ class ApprovalDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Approval needed")
         alone = len(request.calls) == 1
-        self._choices = [_Choice(call, titles.get(call.tool, "Tool"), alone=alone) for call in request.calls]
+        self._choices = [_CallChoice(call, titles.get(call.tool, "Tool"), alone=alone) for call in request.calls]
         self._reason = line_edit("Reason for denying", "If you deny, you can tell the model why")
         self._approve = button("Approve" if alone else "Run the approved", self.accept)
         deny = button("Deny" if alone else "Deny all", self.reject, "primary")
         deny.setDefault(True)
         origin = Label(tone="muted", wrap=True)
         wanted_by = f"the conversation “{request.conversation_title}”" if request.conversation else "you"
-        origin.say(f"Asked for by {wanted_by}, in the case “{request.case}”. Nothing runs until you approve.")
+        origin.set_text(f"Asked for by {wanted_by}, in the case “{request.case}”. Nothing runs until you approve.")
         cards = scrolling("Calls to approve", column(*self._choices, STRETCH))
         title = Label("Approve this call?" if alone else f"Approve these {len(request.calls)} calls?", "title")
         self.setLayout(

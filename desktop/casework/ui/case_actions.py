@@ -14,7 +14,7 @@ from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
 from casework.ui.session import WindowSession
 from casework.ui.settings.dialog import SettingsDialog, SettingsTab
 from casework.ui.widgets.controls import add_action
-from casework.ui.widgets.dialogs import answered, ask_text, choose_files, confirm
+from casework.ui.widgets.dialogs import ask_text, choose_files, confirm, run_dialog
 from casework.ui.widgets.tasks import Work
 from casework.workspace import SAMPLE_QUESTION, OpenCase, is_case, triage_command
 
@@ -96,8 +96,8 @@ class CaseActions:
         """Show the settings dialog. If `service` is given, prepare the Models page for that service."""
         dialog = SettingsDialog(self._window, self._session, tab)
         if service:
-            dialog.models.begin_with(service)
-        await answered(dialog)
+            dialog.models.select_service(service)
+        await run_dialog(dialog)
 
     async def open_paths(self, paths: Sequence[Path]) -> None:
         """Open paths from the system or the command line: bundles, case folders, and files to attach."""

@@ -55,7 +55,7 @@ class ManualWindow(QDialog):
         self._none.hide()
         self.contents.currentRowChanged.connect(self._show)
         self.page.anchorClicked.connect(self._follow)
-        self.search.textChanged.connect(self._narrow)
+        self.search.textChanged.connect(self._filter_pages)
         self.search.returnPressed.connect(self._find_next)
         self.contents.setCurrentRow(0)
 
@@ -74,13 +74,13 @@ class ManualWindow(QDialog):
             self.contents.setCurrentRow([page.name for page in self._pages].index(address.path()))
         self.page.scrollToAnchor(address.fragment())
 
-    def _narrow(self, text: str) -> None:
-        holding = [text.strip().lower() in " ".join(page.markdown.lower().split()) for page in self._pages]
-        for number, holds in enumerate(holding):
-            self.contents.setRowHidden(number, not holds)
-        self._none.setVisible(not any(holding))
-        if any(holding) and not holding[self.contents.currentRow()]:
-            self.contents.setCurrentRow(holding.index(True))
+    def _filter_pages(self, text: str) -> None:
+        matching = [text.strip().lower() in " ".join(page.markdown.lower().split()) for page in self._pages]
+        for number, matches in enumerate(matching):
+            self.contents.setRowHidden(number, not matches)
+        self._none.setVisible(not any(matching))
+        if any(matching) and not matching[self.contents.currentRow()]:
+            self.contents.setCurrentRow(matching.index(True))
         elif text.strip():
             self.page.moveCursor(QTextCursor.MoveOperation.Start)
             self._find_next()

@@ -21,7 +21,7 @@ from casework.workspace.memory import CaseMemory, citations
 class MemoryTab(QWidget):
     """A tab that reloads when the case's memory changes, but only while it is visible."""
 
-    def __init__(self, session: WindowSession, name: str, invitation: tuple[str, str], first: type[MemoryItem]) -> None:
+    def __init__(self, session: WindowSession, name: str, empty_text: tuple[str, str], first: type[MemoryItem]) -> None:
         """Set up the tab.
 
         While it is empty, it shows the two lines of `empty_text` and offers to add a `first` item.
@@ -34,17 +34,17 @@ class MemoryTab(QWidget):
         self._stale = self._unchecked = self._busy = False
         self.content = QWidget()
         self.setFocusProxy(self.content)
-        lines = Label(invitation[0], "strong"), Label(invitation[1], tone="muted", wrap=True)
+        lines = Label(empty_text[0], "strong"), Label(empty_text[1], tone="muted", wrap=True)
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         offer = row(STRETCH, button(f"Add {NOUNS[first]}…", lambda: self.add(first)), STRETCH)
-        self._invitation = frame(column(STRETCH, *lines, offer, STRETCH, STRETCH, spacing=10, margins=(40, 16, 40, 16)))
-        self.setLayout(column(self.content, self._invitation))
+        self._empty_page = frame(column(STRETCH, *lines, offer, STRETCH, STRETCH, spacing=10, margins=(40, 16, 40, 16)))
+        self.setLayout(column(self.content, self._empty_page))
         self.content.hide()
-        self._invitation.hide()
+        self._empty_page.hide()
         session.moved.connect(self._move)
         session.changed.connect(self._check)
-        session.rewritten.connect(self._start_over)
+        session.rewritten.connect(self._reset)
 
     async def load(self, memory: CaseMemory) -> bool:
         """Read the memory and show it. Return whether there was anything to show."""
@@ -78,9 +78,9 @@ class MemoryTab(QWidget):
 
     def _move(self) -> None:
         if self.session.case is not self._case:
-            self._start_over()
+            self._reset()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         """Clear the tab and reload it, after a change of case or a redaction.
 
         A hidden tab does not reload, so without this it would keep redacted text until it is next opened.
@@ -121,7 +121,7 @@ class MemoryTab(QWidget):
             if began == self._round:
                 raise
         if began == self._round:
-            self._invitation.setVisible(not filled)
+            self._empty_page.setVisible(not filled)
             self.content.setVisible(filled)
         else:
             self.forget()

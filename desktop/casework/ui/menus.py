@@ -21,7 +21,7 @@ from casework.ui.memory.section import MemorySection
 from casework.ui.record_actions import VerificationDialog
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, refill_on_show
-from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.dialogs import run_dialog
 from casework.ui.widgets.tasks import Work
 from casework.workspace import in_thread, manual
 
@@ -164,7 +164,7 @@ class HelpActions:
         if opened_here:
             self._manual = dialog
             try:
-                await answered(dialog, modal=False)
+                await run_dialog(dialog, modal=False)
             finally:
                 self._manual = None
 
@@ -176,7 +176,7 @@ class HelpActions:
         signs, faulty = {"ok": "✓", "note": "·", "fault": "✗"}, any(each.state == "fault" for each in found)
         lines = [f"{signs[each.state]} {each.subject}: {each.text}" for each in found]
         title, tone = ("✗ Something needs mending", "bad") if faulty else ("✓ Nothing is wrong", "good")
-        await answered(VerificationDialog(self._window, title, tone, lines))
+        await run_dialog(VerificationDialog(self._window, title, tone, lines))
 
     async def show_log(self) -> None:
         if not (log := self._session.workspace.home.error_log).exists():
@@ -185,7 +185,7 @@ class HelpActions:
 
     async def about(self) -> None:
         lead = ["Casework sends no telemetry. It is built with the following, under their own licences.", ""]
-        await answered(
+        await run_dialog(
             VerificationDialog(
                 self._window, f"Casework {__version__}", "", lead + (await in_thread(manual.licences)).splitlines()
             )

@@ -11,7 +11,7 @@ from casework.records.approvals import Approval, ApprovalRequest, Confirmation, 
 from casework.ui.approval import ApprovalDialog
 from casework.ui.server_form_dialog import FormDialog
 from casework.ui.session import ConversationRef
-from casework.ui.widgets.dialogs import answered, confirm
+from casework.ui.widgets.dialogs import confirm, run_dialog
 from casework.workspace import Workspace, rules
 
 
@@ -30,11 +30,11 @@ class PromptQueue(QObject):
         self._in_view = in_view
         self._moved = asyncio.Event()
 
-    def look_again(self) -> None:
+    def recheck(self) -> None:
         self._moved.set()
 
     @asynccontextmanager
-    async def turn_of(self, conversation_ref: ConversationRef) -> AsyncIterator[None]:
+    async def wait_until_shown(self, conversation_ref: ConversationRef) -> AsyncIterator[None]:
         """Mark a conversation as waiting for an answer, and enter the block once that conversation is shown."""
         self.waiting.append(conversation_ref)
         self.changed.emit()
@@ -59,21 +59,21 @@ class WindowPrompter:
         self._conversation_ref = conversation_ref
 
     async def approve(self, request: ApprovalRequest) -> list[Approval]:
-        async with self._questions.turn_of(self._conversation_ref):
+        async with self._questions.wait_until_shown(self._conversation_ref):
             titles = {spec.name: spec.title for spec in self._questions.workspace.tools()}
             dialog = ApprovalDialog(self._questions.window, request, titles)
-            await answered(dialog, modal=False)
+            await run_dialog(dialog, modal=False)
             for tool, definition in dialog.marked_safe().items():
                 rules.mark_as_safe(self._questions.workspace.preferences, tool, definition)
             return dialog.answers(self.name)
 
     async def fill(self, form: InputForm) -> FormAnswer:
-        async with self._questions.turn_of(self._conversation_ref):
+        async with self._questions.wait_until_shown(self._conversation_ref):
             dialog = FormDialog(self._questions.window, form)
-            await answered(dialog, modal=False)
+            await run_dialog(dialog, modal=False)
             return dialog.answer
 
     async def confirm(self, question: Confirmation) -> bool:
-        async with self._questions.turn_of(self._conversation_ref):
+        async with self._questions.wait_until_shown(self._conversation_ref):
             parent = QApplication.activeModalWidget() or self._questions.window
             return await confirm(parent, question, risky=True)

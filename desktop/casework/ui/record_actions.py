@@ -11,7 +11,7 @@ from casework.ui.evidence.lines import LineView
 from casework.ui.saving import save_export
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, button, column, line_edit, row
-from casework.ui.widgets.dialogs import MARGINS, FieldsDialog, answered, choose_files
+from casework.ui.widgets.dialogs import MARGINS, FieldsDialog, choose_files, run_dialog
 from casework.workspace import OpenCase, exports
 
 BUNDLE_ENDING = ".casework"
@@ -75,10 +75,10 @@ class RecordActions:
         notice = case.notices()[-1]
         lines = [notice.text, "", f"Head: {notice.details['head']}"]
         if notice.details["fingerprint"]:
-            await answered(VerificationDialog(self._window, "The bundle is open as a new case", "", lines))
+            await run_dialog(VerificationDialog(self._window, "The bundle is open as a new case", "", lines))
         else:
             warning = "The bundle is open as a new case. Anyone who changed it could also have sealed it again."
-            await answered(VerificationDialog(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
+            await run_dialog(VerificationDialog(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
 
     async def redact(self, case: OpenCase, selected: str = "") -> None:
         secret, reason = (
@@ -87,14 +87,14 @@ class RecordActions:
         )
         secret.setEchoMode(QLineEdit.EchoMode.PasswordEchoOnEdit)
         secret.setText(selected)
-        if await answered(FieldsDialog(self._window, _REDACTION, secret, reason, risky=True)):
+        if await run_dialog(FieldsDialog(self._window, _REDACTION, secret, reason, risky=True)):
             texts = secret.text(), reason.text()
             with self._session.working("Redacting"):
                 result = await exports.redact(self._session.workspace, case, *texts)
             await self._session.refresh()
             sign, tone = ("✓ ", "good") if result.complete else ("✗ ", "bad") if result.still_held else ("", "warn")
             lines = [line for each in result.lines for line in (each, "")]
-            await answered(VerificationDialog(self._window, sign + result.headline, tone, lines))
+            await run_dialog(VerificationDialog(self._window, sign + result.headline, tone, lines))
 
     async def _report(self, title: str, tone: str, found: Verification, *first: str) -> None:
         lines = [*first, *(f"Problem: {problem}" for problem in found.problems)]
@@ -102,4 +102,4 @@ class RecordActions:
         lines += [f"Head: {found.head.hash}"] if found.head else []
         lines += [f"Signer: {found.fingerprint}"] if found.fingerprint else []
         lines += [f"Note: {note}" for note in found.notes]
-        await answered(VerificationDialog(self._window, title, tone, [line for each in lines for line in (each, "")]))
+        await run_dialog(VerificationDialog(self._window, title, tone, [line for each in lines for line in (each, "")]))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from casework.records.approvals import Confirmation
 from casework.records.exports import ExistingFileError
-from casework.ui.widgets.dialogs import answered, confirm
+from casework.ui.widgets.dialogs import confirm, run_dialog
 
 T = TypeVar("T")
 
@@ -32,4 +32,4 @@ async def choose_export_path(parent: QWidget, title: str, name: str) -> Path | N
     # The dialog's own question would be the same for an earlier export as for the only copy of a log.
     chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
     chooser.selectFile(name)
-    return Path(chooser.selectedFiles()[0]) if await answered(chooser) else None
+    return Path(chooser.selectedFiles()[0]) if await run_dialog(chooser) else None

@@ -14,7 +14,7 @@ from casework.ui.memory.card_list import CardList
 from casework.ui.memory.flow_layout import FlowItem, FlowLine
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import ElidedLabel, Label, button, column, frame, line_edit, restyle, row
-from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.dialogs import run_dialog
 from casework.workspace import search
 
 _PAUSE_SECONDS = 0.08
@@ -24,12 +24,12 @@ _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 async def find(parent: QWidget, session: WindowSession) -> SearchHit | None:
     """Show the search dialog. Return the hit that the analyst chose, or None."""
-    palette = SearchDialog(parent, session)
-    session.tasks.replace(palette, search.warm_up(session.workspace))
+    dialog = SearchDialog(parent, session)
+    session.tasks.replace(dialog, search.warm_up(session.workspace))
     try:
-        return palette.chosen if await answered(palette) else None
+        return dialog.chosen if await run_dialog(dialog) else None
     finally:
-        session.tasks.replace(palette, None)
+        session.tasks.replace(dialog, None)
 
 
 class SearchDialog(QDialog):
@@ -48,7 +48,7 @@ class SearchDialog(QDialog):
         self.input = line_edit("Search all cases", "Search all cases", "search")
         self.input.textChanged.connect(self._begin)
         self.results = CardList("Results")
-        self.results.led, self.results.top_margin = True, 8
+        self.results.externally_focused, self.results.top_margin = True, 8
         self.results.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.results.clicked.connect(self.accept)
         self._summary = ElidedLabel(_ADVICE, tone="muted")
@@ -95,7 +95,7 @@ class SearchDialog(QDialog):
         self.hits = hits
         self.results.present([_card(hit) for hit in hits])
         self.results.go_to(0)
-        self._summary.say(summary, tone)
+        self._summary.set_text(summary, tone)
 
 
 def _card(hit: SearchHit) -> MemoryCard:

@@ -12,7 +12,17 @@ from casework.records.approvals import FormAnswer, InputForm
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened, visible
 from casework.ui.approval import VerbatimText
-from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, line_edit, literal, row, scrolling
+from casework.ui.widgets.controls import (
+    STRETCH,
+    Label,
+    button,
+    column,
+    escape_mnemonics,
+    frame,
+    line_edit,
+    row,
+    scrolling,
+)
 from casework.ui.widgets.dialogs import MARGINS
 
 _WARNING = "What you enter goes to that server, not to the model. Never give it a password or a key here."
@@ -30,16 +40,16 @@ class FormDialog(QDialog):
         self.answer = FormAnswer("cancel")
         self._url = QUrl(form.url)
         self._readers: list[tuple[forms.FormField, Reader]] = []
-        title, message, self._fault = Label(role="title"), Label(wrap=True), Label(tone="bad", wrap=True)
-        title.say(f"The server {shortened(form.asked_by, 40)} asks")
-        message.say(shortened(form.message, 4000))
+        title, message, self._error = Label(role="title"), Label(wrap=True), Label(tone="bad", wrap=True)
+        title.set_text(f"The server {shortened(form.asked_by, 40)} asks")
+        message.set_text(shortened(form.message, 4000))
         body = column(message, spacing=10)
         if form.url:
             body.addWidget(VerbatimText("Address", form.url))
         for field in forms.fields(form):
             name, about = Label(role="strong", wrap=True), Label(tone="muted", wrap=True)
-            name.say(f"{field.title} (required)" if field.required else field.title)
-            about.say(shortened(str(field.schema.get("description", "")), 600))
+            name.set_text(f"{field.title} (required)" if field.required else field.title)
+            about.set_text(shortened(str(field.schema.get("description", "")), 600))
             widget, read = _input_for(field)
             widget.setAccessibleName(field.title)
             body.addLayout(column(name, *([about] if about.text() else []), widget, spacing=3))
@@ -51,7 +61,7 @@ class FormDialog(QDialog):
         decline = button("Decline", self._decline)
         advice = Label(_VISIT if form.url else _WARNING, tone="muted", wrap=True)
         foot = row(STRETCH, decline, accept)
-        self.setLayout(column(title, scrolling("Fields", body), self._fault, advice, foot, spacing=10, margins=MARGINS))
+        self.setLayout(column(title, scrolling("Fields", body), self._error, advice, foot, spacing=10, margins=MARGINS))
         self.resize(520, min(250 + 70 * len(self._readers), 660))
 
     def _send(self) -> None:
@@ -60,7 +70,7 @@ class FormDialog(QDialog):
             for field, read in self._readers:
                 values |= field.value(read())
         except UsageError as error:
-            self._fault.say(str(error))
+            self._error.set_text(str(error))
             return
         if not self._url.isEmpty():
             QDesktopServices.openUrl(self._url)
@@ -78,7 +88,7 @@ def _input_for(field: forms.FormField) -> tuple[QWidget, Reader]:
         box.setChecked(field.default == "true")
         return box, lambda: str(box.isChecked())
     if field.kind == "array" and field.choices:
-        boxes = {value: QCheckBox(literal(title)) for value, title in field.choices.items()}
+        boxes = {value: QCheckBox(escape_mnemonics(title)) for value, title in field.choices.items()}
         for value, each in boxes.items():
             each.setChecked(value in field.schema.get("default", ()))
         return frame(column(*boxes.values(), spacing=4)), lambda: [v for v, each in boxes.items() if each.isChecked()]

@@ -112,7 +112,7 @@ class WindowSession(QObject):
         self.same_page = same_page
         if case is not self.case:
             self._seen, self._notices = (case.head().seq, len(case.notices())) if case else (0, 0)
-            self.tasks.replace(self, self._verify_quietly(case) if case else None)
+            self.tasks.replace(self, self._verify_in_background(case) if case else None)
         self.case, self.conversation = case, conversation
         self.moved.emit()
         self.changed.emit()
@@ -128,7 +128,7 @@ class WindowSession(QObject):
             self.go(case, conversation if conversation in current else next(reversed(current), None))
 
     def frontend(self, conversation_ref: ConversationRef) -> Frontend:
-        return Frontend(self._prompter_for(conversation_ref), partial(self._take, conversation_ref))
+        return Frontend(self._prompter_for(conversation_ref), partial(self._handle_update, conversation_ref))
 
     async def refresh(self) -> None:
         self.cases = await in_thread(self.workspace.cases)
@@ -163,7 +163,7 @@ class WindowSession(QObject):
         self.changed.emit()
         return found
 
-    async def keep_up(self) -> None:
+    async def poll_for_changes(self) -> None:
         """Poll the open case for changes by other processes, until cancelled."""
         while True:
             await asyncio.sleep(_POLL_SECONDS)
@@ -205,7 +205,7 @@ class WindowSession(QObject):
             try:
                 for path in paths:
                     try:
-                        names.append((await case.attach(path, self._tell_of_attaching))[0].name.partition("/")[0])
+                        names.append((await case.attach(path, self._report_attach_progress))[0].name.partition("/")[0])
                     except CaseworkError as error:
                         self.failed.emit(str(error))
             finally:
@@ -228,21 +228,21 @@ class WindowSession(QObject):
         if self.case and self.conversation and self.running:
             await self.case.stop(self.conversation)
 
-    async def _verify_quietly(self, case: OpenCase) -> None:
+    async def _verify_in_background(self, case: OpenCase) -> None:
         """Verify a case in the background, shortly after it is opened and only once in each run of the app."""
         if case.folder not in self.verified:
             await asyncio.sleep(_VERIFY_AFTER)
             self.verified[case.folder] = await exports.verify_case(self.workspace, case.folder)
             self.changed.emit()
 
-    def _tell_of_attaching(self, event: EngineUpdate) -> None:
+    def _report_attach_progress(self, event: EngineUpdate) -> None:
         if isinstance(event, Announcement):
             self.failed.emit(event.text)
         else:
             self.progressed.emit(event)
 
-    def _take(self, conversation_ref: ConversationRef, event: EngineUpdate) -> None:
-        self._live.setdefault(conversation_ref, StreamBuffer()).take(event)
+    def _handle_update(self, conversation_ref: ConversationRef, event: EngineUpdate) -> None:
+        self._live.setdefault(conversation_ref, StreamBuffer()).apply(event)
         saved = isinstance(event, Saved)
         if saved and conversation_ref.folder == self.conversation_ref.folder:
             self.happened.emit(event)

@@ -15,9 +15,9 @@ from casework.ui.case_actions import CaseActions
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.sidebar_rows import RowPainter, SidebarRow
-from casework.ui.widgets.controls import as_tip, passing_menu, restyle
+from casework.ui.widgets.controls import as_tooltip, restyle, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
-from casework.ui.widgets.statuses import gist
+from casework.ui.widgets.statuses import argument_summary
 from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase
 
@@ -60,29 +60,29 @@ class Sidebar(QListWidget):
         if rows == self.rows:
             self.rows = rows
         else:
-            place, current = self.verticalScrollBar().value(), self._current_among(rows)
+            scroll, current = self.verticalScrollBar().value(), self._current_among(rows)
             # Clear the items before replacing the rows, because Qt measures the old items while it removes them.
             self.clear()
             self.rows = rows
             for row in self.rows:
                 item = QListWidgetItem(f"{row.text} {row.aside}".strip(), self)
-                item.setToolTip(as_tip(row.tip))
+                item.setToolTip(as_tooltip(row.tip))
                 if row.activate is None:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
             self.setCurrentRow(current)
             self.doItemsLayout()
-            self.verticalScrollBar().setValue(place)
+            self.verticalScrollBar().setValue(scroll)
 
     def _current_among(self, rows: list[SidebarRow]) -> int:
         """Return the index of the row to select in a new list, or -1.
 
         Keep the current row. If it is gone, or the analyst opened another conversation, use that conversation's row.
         """
-        places = {row.identity: place for place, row in enumerate(rows)}
+        indexes = {row.identity: index for index, row in enumerate(rows)}
         before, after = ([row.identity for row in each if row.chosen] for each in (self.rows, rows))
         kept = [self.rows[self.currentRow()].identity] if self.currentRow() >= 0 else []
         wanted = kept + after if before == after else after + kept
-        return next((places[identity] for identity in wanted if identity in places), -1)
+        return next((indexes[identity] for identity in wanted if identity in indexes), -1)
 
     def _rows(self) -> Iterator[SidebarRow]:
         session, case = self._session, self._session.case
@@ -138,7 +138,7 @@ class Sidebar(QListWidget):
             call, progress = case.record(job.call), session.progress_of(job)
             aside = f"{progress.fraction:.0%}" if progress and progress.fraction is not None else "running"
             show = partial(session.evidence_wanted.emit, call.id, None, None)
-            text = f"{job.id} {titles.get(call.tool, call.tool)} {shortened(gist(call), 200)}"
+            text = f"{job.id} {titles.get(call.tool, call.tool)} {shortened(argument_summary(call), 200)}"
             yield SidebarRow(
                 text, "job", job, "stopping" if job.called_off else aside, tip=f"{call.tool} {text}", activate=show
             )
@@ -187,13 +187,13 @@ class Sidebar(QListWidget):
         if isinstance(key, CaseEntry) and self._session.conversation_ref.folder != key.folder:
             self._session.open(key.folder)
         if isinstance(key, Conversation):
-            self._actions.fill_conversation_menu(menu := passing_menu(self), key)
+            self._actions.fill_conversation_menu(menu := temporary_menu(self), key)
         elif isinstance(key, CaseEntry) and self._session.conversation_ref.folder == key.folder:
-            self._actions.fill_case_menu(menu := passing_menu(self))
+            self._actions.fill_case_menu(menu := temporary_menu(self))
         elif isinstance(key, Source):
-            self._actions.fill_source_menu(menu := passing_menu(self), key.name)
+            self._actions.fill_source_menu(menu := temporary_menu(self), key.name)
         elif isinstance(key, Job | Schedule) and (case := self._session.case):
-            self._actions.offer(menu := passing_menu(self), f"Cancel {key.id}", partial(case.cancel, key.id))
+            self._actions.offer(menu := temporary_menu(self), f"Cancel {key.id}", partial(case.cancel, key.id))
         else:
             return
         menu.popup(self.viewport().mapToGlobal(position))

@@ -83,12 +83,12 @@ class RowPainter(QStyledItemDelegate):
         pill = row.kind == "open case"
         painter.setFont(theme.font(10 if pill else 12))
         width = painter.fontMetrics().horizontalAdvance(row.aside) + (14 if pill else 0) + 1
-        place = QRect(box.right() - width + (6 if pill else 0), box.center().y() - 8, width, 19)
+        area = QRect(box.right() - width + (6 if pill else 0), box.center().y() - 8, width, 19)
         tone = {"RED": "bad", "AMBER": "warn", "GREEN": "good"}.get(row.aside, "") if pill else ""
         if pill:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour(f"{tone}_soft" if tone else "pill"))
-            painter.drawRoundedRect(place, 9, 9)
+            painter.drawRoundedRect(area, 9, 9)
         painter.setPen(theme.colour(tone or row.tone))
-        painter.drawText(place, Qt.AlignmentFlag.AlignCenter, row.aside)
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, row.aside)
         return width + 4

@@ -48,9 +48,9 @@ class StatusBar(QStatusBar):
             profile = workspace.preferences.profile()
             host = workspace.models.destination(profile)
         except CaseworkError:
-            self._destination.say("No usable model", "bad")
+            self._destination.set_text("No usable model", "bad")
             return
-        self._destination.say(describe_destination(host), "warn" if host else "muted")
+        self._destination.set_text(describe_destination(host), "warn" if host else "muted")
         if profile != self._profile:
             self._profile = profile
             # Reading a key may open a keyring prompt, so a server that needs a key is not contacted until a question.

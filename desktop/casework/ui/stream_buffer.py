@@ -33,7 +33,7 @@ class StreamBuffer:
     # The latest progress of each running call.
     calls: dict[str, Progress] = field(default_factory=dict)
 
-    def take(self, event: EngineUpdate) -> None:
+    def apply(self, event: EngineUpdate) -> None:
         match event:
             case TurnChanged(turn) if turn.id != self.turn:
                 self.turn, self.announcements = turn.id, []

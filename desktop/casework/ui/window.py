@@ -80,32 +80,32 @@ class MainWindow(QMainWindow):
             apply_theme=self.apply_theme,
         )
         self.menus.build()
-        session.moved.connect(self.questions.look_again)
-        session.changed.connect(self._entitle)
+        session.moved.connect(self.questions.recheck)
+        session.changed.connect(self._update_title)
         for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
             wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.panel))
         self.panel.memory_actions.drafted.connect(session.drafted)
         session.drafted.connect(self.chat.composer.add)
         session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
         self._ui_state = UiStateStore(workspace.home)
-        self._left = self._ui_state.layout()
-        self._restore(self._left)
+        self._saved_layout = self._ui_state.layout()
+        self._restore(self._saved_layout)
         session.changed.emit()
         self.chat.composer.setFocus()
 
     async def begin(self, launch_request: LaunchRequest | None = None) -> None:
         """Start background work, reopen the case that was last shown, and then run the launch request."""
         await self.session.refresh()
-        self.session.tasks.start(self.session.keep_up())
+        self.session.tasks.start(self.session.poll_for_changes())
         self.session.tasks.start(self.background_tasks.run())
         usable = [entry for entry in self.session.cases if not entry.archived and not entry.problem]
         if usable and self.session.case is None:
-            if self._left.case not in [str(entry.folder) for entry in usable]:
+            if self._saved_layout.case not in [str(entry.folder) for entry in usable]:
                 self.session.open(self.session.workspace.last_used(usable).folder)
-            elif self._left.conversation:
-                self.session.open(Path(self._left.case), self._left.conversation)
+            elif self._saved_layout.conversation:
+                self.session.open(Path(self._saved_layout.case), self._saved_layout.conversation)
             else:
-                self.session.go(self.session.workspace.open(Path(self._left.case)))
+                self.session.go(self.session.workspace.open(Path(self._saved_layout.case)))
         self.run_launch_request(launch_request or LaunchRequest())
 
     def run_launch_request(self, launch_request: LaunchRequest) -> None:
@@ -116,7 +116,7 @@ class MainWindow(QMainWindow):
                 partial(self.case_actions.open_paths, [Path(os.fsdecode(each)) for each in launch_request.paths])
             )
 
-    def come_forward(self) -> None:
+    def bring_to_front(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.raise_()
         self.activateWindow()
@@ -168,7 +168,7 @@ class MainWindow(QMainWindow):
         if hit := await find(self, self.session):
             self.panel.memory_actions.visit(hit)
 
-    def _entitle(self) -> None:
+    def _update_title(self) -> None:
         case = self.session.case
         self.setWindowTitle(f"{case.info.title.replace('[*]', '[*][*]')} – Casework" if case else "Casework")
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame, QWidget
 from casework.records.calls import Call, CallStatus
 from casework.records.formatting import counted, duration, shortened
 from casework.records.updates import Progress
-from casework.ui.widgets.controls import ElidedLabel, Label, button, column, literal, restyle, row
-from casework.ui.widgets.statuses import gist, look_of
+from casework.ui.widgets.controls import ElidedLabel, Label, button, column, escape_mnemonics, restyle, row
+from casework.ui.widgets.statuses import argument_summary, style_of
 
 
 class CallCard(QFrame):
@@ -34,8 +34,8 @@ class CallCard(QFrame):
         self._result = ElidedLabel()
         self._result.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         name = Label(role="strong")
-        name.say(self._title)
-        arguments = ElidedLabel(gist(call), "mono", "muted")
+        name.set_text(self._title)
+        arguments = ElidedLabel(argument_summary(call), "mono", "muted")
         arguments.setMinimumWidth(90)
         layout = row(self._sign, Label(call.id, "chip"), name, margins=(10, 6, 10, 6))
         layout.addWidget(arguments, 1)
@@ -46,24 +46,24 @@ class CallCard(QFrame):
         self.present(call)
 
     def present(self, call: Call) -> None:
-        self._call, look = call, look_of(call)
+        self._call, style = call, style_of(call)
         self._action.setText("Cancel" if call.job else "Move to background")
         self._action.setVisible(call.status is CallStatus.RUNNING and bool(call.policy and call.policy.permits))
-        self._sign.say(look.sign, look.tone)
+        self._sign.set_text(style.sign, style.tone)
         if call.status.succeeded:
             summary = shortened(call.summary.partition(". ")[0].rstrip("."), 44)
             cut = ", partial" if call.partial else ", preview only" if call.truncated else ""
-            self._result.say(f"{summary}{cut} · {duration(call.duration_ms)}", "warn" if call.partial else "muted")
+            self._result.set_text(f"{summary}{cut} · {duration(call.duration_ms)}", "warn" if call.partial else "muted")
         else:
             cause = f": {shortened(call.error, 44)}" if call.error and call.status is CallStatus.ERROR else ""
-            self._result.say(look.words + cause, look.tone)
-        self.setAccessibleName(f"{call.id}, {self._title}, {look.words}")
+            self._result.set_text(style.words + cause, style.tone)
+        self.setAccessibleName(f"{call.id}, {self._title}, {style.words}")
 
     def advance(self, progress: Progress) -> None:
         """Show the progress of the call, if it is still running."""
         if self._call.status is CallStatus.RUNNING:
             share = "" if progress.fraction is None else f" {progress.fraction:.0%}"
-            self._result.say(f"{shortened(progress.text, 36)}{share}", "muted")
+            self._result.set_text(f"{shortened(progress.text, 36)}{share}", "muted")
 
     def _act(self) -> None:
         (self.cancelled if self._call.job else self.backgrounded).emit(self._call.job or self._id)
@@ -91,17 +91,17 @@ class CallGroup(QWidget):
         self._calls: dict[str, Call] = {}
         self._cards: dict[str, CallCard] = {}
         self._open = False
-        self._toggle = button("", self._flip, "link", "muted")
+        self._toggle = button("", self._toggle_open, "link", "muted")
         self._lines = column(self._toggle, spacing=6)
         self.setLayout(self._lines)
 
     def present(self, call: Call) -> None:
         if self._calls.get(call.id) != call:
             self._calls[call.id] = call
-            self._place(call)
-            self._entitle()
+            self._update_card(call)
+            self._update_title()
 
-    def _place(self, call: Call) -> None:
+    def _update_card(self, call: Call) -> None:
         """Update the card of a call. Create it only when it must be visible, because there can be hundreds."""
         wanted = self._open or not call.status.succeeded
         if card := self._cards.get(call.id):
@@ -112,13 +112,15 @@ class CallGroup(QWidget):
             self._cards[call.id] = card = self._card_for(call)
             self._lines.insertWidget(before + 1, card)
 
-    def _entitle(self) -> None:
+    def _update_title(self) -> None:
         first, last = next(iter(self._calls)), next(reversed(self._calls))
         span = first if first == last else f"{first} to {last}"
-        self._toggle.setText(literal(f"{'▾' if self._open else '▸'} {counted(len(self._calls), 'call')}, {span}"))
+        self._toggle.setText(
+            escape_mnemonics(f"{'▾' if self._open else '▸'} {counted(len(self._calls), 'call')}, {span}")
+        )
 
-    def _flip(self) -> None:
+    def _toggle_open(self) -> None:
         self._open = not self._open
         for call in self._calls.values():
-            self._place(call)
-        self._entitle()
+            self._update_card(call)
+        self._update_title()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWid
 from casework.records.formatting import shortened, visible
 from casework.records.workflows import CommandInfo
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tip, restyle
+from casework.ui.widgets.controls import as_tooltip, restyle
 
 _ROWS, _ROW_HEIGHT = 7, 28
 
@@ -33,7 +33,7 @@ class CommandCompleter(QTreeWidget):
         self._field, self._commands = field, commands
         self._offered: list[CommandInfo] = []
         self.hide()
-        field.textChanged.connect(self._follow)
+        field.textChanged.connect(self._update_matches)
         field.installEventFilter(self)
         self.itemClicked.connect(lambda *_: self._complete())
 
@@ -54,7 +54,7 @@ class CommandCompleter(QTreeWidget):
             return False
         return True
 
-    def _follow(self) -> None:
+    def _update_matches(self) -> None:
         typed = re.fullmatch(r"/([\w:.-]*)", self._field.toPlainText().lower())
         found = [each for each in self._commands() if typed[1] in each.name.lower()] if typed else []
         self._offered = sorted(found, key=lambda each: typed is None or not each.name.lower().startswith(typed[1]))
@@ -64,7 +64,7 @@ class CommandCompleter(QTreeWidget):
             item = QTreeWidgetItem(self, [visible(shortened(text, 200)) for text in texts])
             item.setFont(0, theme.font(12, mono=True))
             item.setForeground(2, QColor(theme.colour("muted")))
-            item.setToolTip(1, as_tip(each.description))
+            item.setToolTip(1, as_tooltip(each.description))
         self._choose(0)
         self.setFixedHeight(min(len(found), _ROWS) * _ROW_HEIGHT + 8)
         self.setVisible(bool(found))

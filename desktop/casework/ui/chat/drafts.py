@@ -19,42 +19,42 @@ class DraftKeeper:
         self._session, self._field = session, field
         self._ui_state = UiStateStore(session.workspace.home)
         self._conversation_ref = session.conversation_ref
-        self._held: dict[Path | None, dict[str, str]] = {}
+        self._cache: dict[Path | None, dict[str, str]] = {}
         self._timer = QTimer(field, singleShot=True, interval=_SAVE_AFTER_MS)
         self._timer.timeout.connect(self.save)
         self._restore()
         field.textChanged.connect(self._timer.start)
-        session.moved.connect(self._follow)
-        session.rewritten.connect(self._forget)
+        session.moved.connect(self._switch_conversation)
+        session.rewritten.connect(self._drop_cache)
 
     def save(self) -> None:
-        self._keep(self._field.toPlainText())
+        self._store(self._field.toPlainText())
 
-    def _keep(self, text: str) -> None:
+    def _store(self, text: str) -> None:
         self._timer.stop()
-        drafts, key = self._of_case(), self._conversation_ref.conversation or ""
+        drafts, key = self._case_drafts(), self._conversation_ref.conversation or ""
         if drafts.get(key, "") != text:
             drafts[key] = text
             self._ui_state.keep_drafts(self._conversation_ref.folder, drafts)
 
-    def _of_case(self) -> dict[str, str]:
-        if (folder := self._conversation_ref.folder) not in self._held:
-            self._held[folder] = self._ui_state.drafts(folder)
-        return self._held[folder]
+    def _case_drafts(self) -> dict[str, str]:
+        if (folder := self._conversation_ref.folder) not in self._cache:
+            self._cache[folder] = self._ui_state.drafts(folder)
+        return self._cache[folder]
 
-    def _follow(self) -> None:
-        goes_along = self._session.same_page
-        self._keep("" if goes_along else self._field.toPlainText())
+    def _switch_conversation(self) -> None:
+        keep_text = self._session.same_page
+        self._store("" if keep_text else self._field.toPlainText())
         self._conversation_ref = self._session.conversation_ref
-        if goes_along:
+        if keep_text:
             self.save()
         else:
             self._restore()
 
     def _restore(self) -> None:
-        self._field.setPlainText(self._of_case().get(self._conversation_ref.conversation or "", ""))
+        self._field.setPlainText(self._case_drafts().get(self._conversation_ref.conversation or "", ""))
         self._field.moveCursor(QTextCursor.MoveOperation.End)
 
-    def _forget(self) -> None:
+    def _drop_cache(self) -> None:
         """Drop the cached drafts. A redaction has removed the saved ones, and they must not be written back."""
-        self._held.pop(self._conversation_ref.folder, None)
+        self._cache.pop(self._conversation_ref.folder, None)

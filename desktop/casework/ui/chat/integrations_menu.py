@@ -9,7 +9,7 @@ from casework.records.formatting import counted, shortened, visible
 from casework.records.tools import IntegrationInfo, Readiness
 from casework.ui.session import WindowSession
 from casework.ui.settings.dialog import SettingsTab
-from casework.ui.widgets.controls import add_action, as_tip, literal, menu_button, refill_on_show, row
+from casework.ui.widgets.controls import add_action, as_tooltip, escape_mnemonics, menu_button, refill_on_show, row
 
 
 class IntegrationsMenu(QWidget):
@@ -53,7 +53,9 @@ class IntegrationsMenu(QWidget):
         single = menu.addMenu("Single tools")
         for each in known:
             if each.tools:
-                refill_on_show(single.addMenu(literal(shortened(each.title, 40))), partial(self._fill_tools, each))
+                refill_on_show(
+                    single.addMenu(escape_mnemonics(shortened(each.title, 40))), partial(self._fill_tools, each)
+                )
         waiting = len(self._session.workspace.integrations()) - len(known)
         services = "Lookups and SIEM…" + (f"\t{waiting} not set up" if waiting else "")
         add_action(menu, services, partial(self._open_settings, SettingsTab.SERVICES))
@@ -74,4 +76,4 @@ class IntegrationsMenu(QWidget):
             self._session.catch_up()
 
         action = add_action(menu, text, lambda: self._session.tasks.start(toggle()), checked=name not in off)
-        action.setToolTip(as_tip(tip or text.partition("\t")[0]))
+        action.setToolTip(as_tooltip(tip or text.partition("\t")[0]))

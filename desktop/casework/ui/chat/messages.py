@@ -11,7 +11,17 @@ from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets import theme
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, empty, frame, literal, row
+from casework.ui.widgets.controls import (
+    STRETCH,
+    Handler,
+    Label,
+    button,
+    clear_layout,
+    column,
+    escape_mnemonics,
+    frame,
+    row,
+)
 
 _PADDING = 12
 
@@ -21,20 +31,20 @@ class QuestionBubble(QWidget):
 
     def __init__(self, text: str) -> None:
         super().__init__()
-        prose = TextView("Question")
-        prose.document().setDefaultFont(theme.font(14))
-        prose.say(text)
-        measure = prose.document().clone(self)
+        text_view = TextView("Question")
+        text_view.document().setDefaultFont(theme.font(14))
+        text_view.set_text(text)
+        measure = text_view.document().clone(self)
         measure.setTextWidth(-1)
-        self._natural = math.ceil(measure.idealWidth()) + 2 * _PADDING + 4
-        self._box = frame(row(prose, margins=(_PADDING, 9, _PADDING, 9)), "bubble")
-        self._box.setMaximumWidth(self._natural)
+        self._natural_width = math.ceil(measure.idealWidth()) + 2 * _PADDING + 4
+        self._box = frame(row(text_view, margins=(_PADDING, 9, _PADDING, 9)), "bubble")
+        self._box.setMaximumWidth(self._natural_width)
         self._row = row(STRETCH, margins=(0, 0, 0, 2))
         self._row.addWidget(self._box, 1000)
         self.setLayout(self._row)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._box.setMaximumWidth(min(self._natural, self.width() * 85 // 100))
+        self._box.setMaximumWidth(min(self._natural_width, self.width() * 85 // 100))
 
 
 class Collapsible(QWidget):
@@ -44,32 +54,32 @@ class Collapsible(QWidget):
         super().__init__()
         self._title = ""
         self._content = content
-        self._toggle = button("", self._flip, "link", "muted")
+        self._toggle = button("", self._toggle_open, "link", "muted")
         self.setLayout(column(self._toggle, content, spacing=4))
         content.hide()
 
-    def entitle(self, title: str) -> None:
+    def set_title(self, title: str) -> None:
         self._title = title
-        self._toggle.setText(literal(f"{'▸' if self._content.isHidden() else '▾'} {title}"))
+        self._toggle.setText(escape_mnemonics(f"{'▸' if self._content.isHidden() else '▾'} {title}"))
 
-    def _flip(self) -> None:
+    def _toggle_open(self) -> None:
         self._content.setVisible(self._content.isHidden())
-        self.entitle(self._title)
+        self.set_title(self._title)
 
 
 class CollapsedNote(Collapsible):
     """Collapsed plain text that is stored in the ledger but seldom read, such as the model's reasoning."""
 
     def __init__(self, title: str, text: str) -> None:
-        self._prose, self._text = TextView(title), ""
-        super().__init__(frame(row(self._prose, margins=(12, 8, 12, 8)), "banner"))
+        self._text_view, self._text = TextView(title), ""
+        super().__init__(frame(row(self._text_view, margins=(12, 8, 12, 8)), "banner"))
         self.present(title, text)
 
     def present(self, title: str, text: str) -> None:
-        self.entitle(title)
+        self.set_title(title)
         if text != self._text:
             self._text = text
-            self._prose.say(text)
+            self._text_view.set_text(text)
 
 
 class ReplyView(QWidget):
@@ -81,25 +91,25 @@ class ReplyView(QWidget):
         self.cards: QBoxLayout = column(spacing=6)
         self._summary = column()
         self._checked: object = None
-        self._thoughts: CollapsedNote | None = None
+        self._reasoning: CollapsedNote | None = None
         self._superseded: Collapsible | None = None
         self._lines = column(self.answer, self._summary, self.cards, spacing=6)
         self.setLayout(self._lines)
 
-    def think(self, title: str, reasoning: str) -> None:
-        if reasoning and self._thoughts is None:
-            self._thoughts = CollapsedNote(title, "")
-            self._lines.insertWidget(0, self._thoughts)
-        if self._thoughts is not None:
-            self._thoughts.present(title, reasoning)
-            self._thoughts.setVisible(bool(reasoning))
+    def show_reasoning(self, title: str, reasoning: str) -> None:
+        if reasoning and self._reasoning is None:
+            self._reasoning = CollapsedNote(title, "")
+            self._lines.insertWidget(0, self._reasoning)
+        if self._reasoning is not None:
+            self._reasoning.present(title, reasoning)
+            self._reasoning.setVisible(bool(reasoning))
 
     def present_check(self, text: str, assessment: Assessment, follow_up: Handler | None) -> None:
         if self._checked == (assessment, follow_up is None):
             return
         self._checked = (assessment, follow_up is None)
         self.answer.present(text, assessment.claims)
-        empty(self._summary)
+        clear_layout(self._summary)
         verdicts = {claim.verdict for claim in assessment.claims}
         warns = any(verdict.warns for verdict in verdicts)
         if verdicts or assessment.caveats:
@@ -112,7 +122,7 @@ class ReplyView(QWidget):
         if self._superseded is None:
             self._lines.removeItem(self._summary)
             self._superseded = Collapsible(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
-            self._superseded.entitle(
+            self._superseded.set_title(
                 f"An earlier answer had {counted(len(assessment.unsupported), 'value')} in no evidence"
             )
             self._lines.addWidget(self._superseded)
@@ -136,15 +146,15 @@ class StreamingView(QWidget):
         """Show what has been streamed so far. None means that another process is running the turn."""
         elsewhere = live is None
         live = live or StreamBuffer()
-        self._announcements.say("\n".join(live.announcements))
+        self._announcements.set_text("\n".join(live.announcements))
         self._announcements.setVisible(bool(live.announcements))
-        self.reply.think("Thought" if live.text else "Thinking…", live.reasoning)
+        self.reply.show_reasoning("Thought" if live.text else "Thinking…", live.reasoning)
         self.reply.answer.present(live.text)
         self.reply.answer.setVisible(bool(live.text))
         self.reply.setVisible(bool(live.text or live.reasoning))
         fraction = live.progress.fraction if live.progress else None
         status = live.progress.text if live.progress else "Running in another process" if elsewhere else "Working"
-        self._status.say(f"{status}…" if fraction is None else f"{status}, {fraction:.0%}")
+        self._status.set_text(f"{status}…" if fraction is None else f"{status}, {fraction:.0%}")
         self._bar.setVisible(fraction is not None)
         self._bar.setValue(round((fraction or 0) * 1000))
         self._progress.setVisible(not (live.text or live.reasoning or self.busy_with_calls))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from casework.records.updates import ContextUsed
 from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import Label, as_tip, row
+from casework.ui.widgets.controls import Label, as_tooltip, row
 
 # The label and the colour of each part of a request.
 _PARTS = {
@@ -61,9 +61,9 @@ class ContextMeter(QWidget):
             self._bar.shares = [getattr(used, part) / used.window for part in _PARTS]
             self._bar.update()
             assumed = ", assumed" if used.assumed else ""
-            self._usage.say(f"{used.total / used.window:.0%} of {used.window / 1024:.0f}k{assumed}")
+            self._usage.set_text(f"{used.total / used.window:.0%} of {used.window / 1024:.0f}k{assumed}")
             lines = [f"{words}: {getattr(used, part):,}" for part, (words, _) in _PARTS.items()]
             lines += [f"Kept for the reply: {used.reserve:,}", f"Window: {used.window:,}, {used.source}"]
             lines += ["Set the real one in the model settings."] if used.assumed else []
-            self.setToolTip(as_tip("\n".join(["Tokens of the last request, estimated", *lines])))
+            self.setToolTip(as_tooltip("\n".join(["Tokens of the last request, estimated", *lines])))
             self.setAccessibleDescription(". ".join(lines))

@@ -17,7 +17,16 @@ from casework.ui.chat.welcome import BlankPage, WelcomePage
 from casework.ui.export import fill_export_menu
 from casework.ui.session import WindowSession
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import STRETCH, ElidedLabel, column, empty, frame, literal, menu_button, row
+from casework.ui.widgets.controls import (
+    STRETCH,
+    ElidedLabel,
+    clear_layout,
+    column,
+    escape_mnemonics,
+    frame,
+    menu_button,
+    row,
+)
 
 _MOST_ERRORS = 4
 
@@ -30,7 +39,7 @@ class ChatPane(QWidget):
         self.setMinimumWidth(480)
         self._session, self._actions = session, actions
         self._errors: list[str] = []
-        self._noticed: object = None
+        self._shown_notices: object = None
         self._title = ElidedLabel(role="title")
         self._model = menu_button("Model", self._fill_model_menu)
         self._case = menu_button("Case", self.fill_case_menu)
@@ -46,9 +55,12 @@ class ChatPane(QWidget):
         self._pages = QStackedWidget()
         for page in (self._welcome, self._blank, self.transcript):
             self._pages.addWidget(page)
-        self._doing, self._done = ElidedLabel(tone="muted"), QProgressBar(textVisible=False, maximum=1000)
-        self._done.setFixedWidth(140)
-        self._progress = frame(row(self._doing, self._done, STRETCH))
+        self._progress_text, self._progress_bar = (
+            ElidedLabel(tone="muted"),
+            QProgressBar(textVisible=False, maximum=1000),
+        )
+        self._progress_bar.setFixedWidth(140)
+        self._progress = frame(row(self._progress_text, self._progress_bar, STRETCH))
         self.composer = Composer(session, actions)
         self.composer.input.paged.connect(self.transcript.page)
         layout = column(bar, self._notices, spacing=6)
@@ -57,22 +69,22 @@ class ChatPane(QWidget):
         self.setLayout(layout)
         self._progress.hide()
         session.changed.connect(self._update)
-        session.happened.connect(self._turn_page)
+        session.happened.connect(self._choose_page)
         session.failed.connect(self._report)
         session.progressed.connect(self._show_progress)
 
     def _update(self) -> None:
         case, conversation = self._session.case, self._session.conversation
         title = case.conversation(conversation).title if case and conversation else ""
-        self._title.say(title or ("New conversation" if case else "No case is open"))
+        self._title.set_text(title or ("New conversation" if case else "No case is open"))
         self._case.setVisible(case is not None)
         self._export.setVisible(case is not None)
         self._blank.present([source.name for source in case.sources()] if case else [])
-        self._turn_page()
+        self._choose_page()
         broken = ""
         try:
             chosen = self._session.workspace.preferences.read().model
-            self._model.setText(literal("Local model" if chosen == EMBEDDED else shortened(chosen, 24)))
+            self._model.setText(escape_mnemonics("Local model" if chosen == EMBEDDED else shortened(chosen, 24)))
         except CaseworkError as error:
             broken = str(error)
         rollbacks = [n.text for n in case.notices() if n.kind is NoticeKind.ROLLBACK] if case else []
@@ -99,15 +111,15 @@ class ChatPane(QWidget):
         self._session.workspace.preferences.update(model=name)
         await self._session.workspace.release_unused_models()
 
-    def _turn_page(self) -> None:
+    def _choose_page(self) -> None:
         in_a_case = self._blank if self.transcript.blank else self.transcript
         self._pages.setCurrentWidget(in_a_case if self._session.case else self._welcome)
 
     def _show_notices(self, broken: str, rollbacks: list[str], servers: str) -> None:
         errors = [error for error in self._errors if error != broken]
-        if self._noticed != (broken, rollbacks, servers, errors):
-            self._noticed = (broken, rollbacks, servers, errors)
-            empty(self._notices)
+        if self._shown_notices != (broken, rollbacks, servers, errors):
+            self._shown_notices = (broken, rollbacks, servers, errors)
+            clear_layout(self._notices)
             if broken:
                 self._notices.addWidget(Banner("bad", "Nothing can run until the settings are mended", broken))
             for text in rollbacks:
@@ -129,6 +141,6 @@ class ChatPane(QWidget):
     def _show_progress(self, progress: Progress | None) -> None:
         self._progress.setVisible(progress is not None)
         if progress is not None:
-            self._doing.say(progress.text)
-            self._done.setMaximum(0 if progress.fraction is None else 1000)
-            self._done.setValue(round((progress.fraction or 0) * 1000))
+            self._progress_text.set_text(progress.text)
+            self._progress_bar.setMaximum(0 if progress.fraction is None else 1000)
+            self._progress_bar.setValue(round((progress.fraction or 0) * 1000))

@@ -9,7 +9,7 @@ from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.widgets.controls import button, column, frame
 from casework.workspace import Citation, Transcript
 
-_AT_A_TIME = 40
+_PAGE_SIZE = 40
 
 
 class SummaryView(Collapsible):
@@ -19,20 +19,20 @@ class SummaryView(Collapsible):
         self, summary: Message, condensed: Callable[[], Transcript], cited: Callable[[Citation], None]
     ) -> None:
         self._condensed, self._cited, self._shown = condensed, cited, 0
-        told = TextView("Summary")
-        told.say(summary.text)
+        text_view = TextView("Summary")
+        text_view.set_text(summary.text)
         self._messages = column(spacing=6)
         self._more = button("Show the messages", self._expand, "link")
-        super().__init__(frame(column(told, self._messages, self._more, margins=(12, 8, 12, 8)), "banner"))
-        self.entitle(f"Messages up to {summary.condenses} were condensed for the model")
+        super().__init__(frame(column(text_view, self._messages, self._more, margins=(12, 8, 12, 8)), "banner"))
+        self.set_title(f"Messages up to {summary.condenses} were condensed for the model")
 
     def _expand(self) -> None:
         transcript = self._condensed()
         paragraphs = []
-        for message in transcript.messages[self._shown : self._shown + _AT_A_TIME]:
+        for message in transcript.messages[self._shown : self._shown + _PAGE_SIZE]:
             calls = " ".join(f"[{call.id}]" for call in transcript.calls if call.message == message.id)
             paragraphs.append(f"**{message.id} {message.author}** {calls}\n\n{shortened(message.text, 4000)}")
-        self._shown += _AT_A_TIME
+        self._shown += _PAGE_SIZE
         page = AnswerView()
         page.present("\n\n".join(paragraphs))
         page.cited.connect(self._cited)

@@ -12,7 +12,7 @@ from casework.records.claims import Claim, Verdict, explanation
 from casework.records.formatting import visible
 from casework.ui.chat import markdown
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tip
+from casework.ui.widgets.controls import as_tooltip
 from casework.workspace import Citation
 
 # These are all grey, because a value that was found can still be part of a false statement.
@@ -38,7 +38,7 @@ class TextView(QTextBrowser):
         self.document().setIndentWidth(22)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
-    def say(self, text: str) -> None:
+    def set_text(self, text: str) -> None:
         self.setPlainText(visible(text.replace("\r\n", "\n"), keep="\n\t\ufe0f"))
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
@@ -118,7 +118,7 @@ class AnswerView(TextView):
         if isinstance(event, QHelpEvent) and (href := self.anchorAt(event.pos())):
             mark = self._marks[int(href)]
             text = explanation(mark) if isinstance(mark, Claim) else f"Open the evidence {mark}"
-            QToolTip.showText(event.globalPos(), as_tip(text), self)
+            QToolTip.showText(event.globalPos(), as_tooltip(text), self)
             return True
         return super().viewportEvent(event)
 

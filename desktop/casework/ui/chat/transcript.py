@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea
 from casework.records.updates import AnswerChecked, CallChanged, EngineUpdate, MessageSaved, TurnChanged
 from casework.ui.chat.turn_view import TurnView
 from casework.ui.session import WindowSession
-from casework.ui.widgets.controls import STRETCH, button, column, empty, frame, row
+from casework.ui.widgets.controls import STRETCH, button, clear_layout, column, frame, row
 from casework.workspace import Transcript
 
 _PAGE = 8
@@ -29,18 +29,18 @@ class TranscriptView(QScrollArea):
         self._chosen = ""
         # The distance from the end to keep while the content grows. None after the analyst has scrolled up.
         self._anchor: int | None = 0
-        self._earlier = button("Show earlier turns", self._page_in, "link")
+        self._earlier = button("Show earlier turns", self._load_earlier, "link")
         self._turns = column(spacing=22)
         self.setWidget(
             frame(column(row(STRETCH, self._earlier, STRETCH), self._turns, STRETCH, margins=(24, 10, 24, 16)))
         )
         self._timer = QTimer(self, singleShot=True, interval=_FRAME_MS)
         self._timer.timeout.connect(self._draw)
-        self.verticalScrollBar().rangeChanged.connect(self._keep_place)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_position)
         self.verticalScrollBar().actionTriggered.connect(self._scrolled)
         session.moved.connect(self.reload)
         session.rewritten.connect(self.reload)
-        session.happened.connect(self._take)
+        session.happened.connect(self._handle_update)
         session.streamed.connect(self._schedule)
         session.evidence_wanted.connect(self._choose)
 
@@ -57,13 +57,13 @@ class TranscriptView(QScrollArea):
         bar.triggerAction(bar.SliderAction.SliderPageStepAdd if direction > 0 else bar.SliderAction.SliderPageStepSub)
 
     def reload(self) -> None:
-        empty(self._turns)
+        clear_layout(self._turns)
         self._views, self._stale, self._chosen = {}, {}, ""
         self._earlier.hide()
-        self._page_in()
+        self._load_earlier()
         self._anchor = 0
 
-    def _page_in(self) -> None:
+    def _load_earlier(self) -> None:
         case, conversation = self._session.case, self._session.conversation
         if case is None or conversation is None:
             return
@@ -76,10 +76,10 @@ class TranscriptView(QScrollArea):
             self._turns.insertWidget(index, view)
             self._present(view, page.of(view.turn))
         if page.turns and oldest and case.turn(oldest).turns[0].replaces:
-            earlier[page.turns[-1].id].fold_away()
+            earlier[page.turns[-1].id].collapse()
         self._earlier.setVisible(page.more_before)
 
-    def _take(self, event: EngineUpdate) -> None:
+    def _handle_update(self, event: EngineUpdate) -> None:
         match event:
             case TurnChanged(turn) if turn.conversation and turn.conversation == self._session.conversation:
                 self._stale[turn.id] = None
@@ -114,7 +114,7 @@ class TranscriptView(QScrollArea):
     def _present(self, view: TurnView, transcript: Transcript) -> None:
         view.present(transcript, last=view is self.last)
         if replaced := self._views.get(transcript.turns[0].replaces or ""):
-            replaced.fold_away()
+            replaced.collapse()
         view.choose(self._chosen)
 
     def _choose(self, evidence: str) -> None:
@@ -122,7 +122,7 @@ class TranscriptView(QScrollArea):
         for view in self._views.values():
             view.choose(evidence)
 
-    def _keep_place(self, _: int, maximum: int) -> None:
+    def _keep_position(self, _: int, maximum: int) -> None:
         if self._anchor == 0 and (last := self.last) and last.is_report:
             self.verticalScrollBar().setValue(min(maximum, last.y() - 10))
         elif self._anchor is not None:

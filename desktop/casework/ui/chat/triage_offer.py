@@ -21,20 +21,20 @@ class TriageOffer(QFrame):
         self._names: list[str] = []
         self._case = session.case
         self._text = ElidedLabel()
-        self._accept = button("Triage", self._take, "primary")
+        self._accept = button("Triage", self._start_triage, "primary")
         layout = row(spacing=12, margins=(12, 6, 8, 6))
         layout.addWidget(self._text, 1)
-        layout.addLayout(row(button("Not now", self._withdraw, "link", "muted"), self._accept, spacing=12))
+        layout.addLayout(row(button("Not now", self._dismiss, "link", "muted"), self._accept, spacing=12))
         self.setLayout(layout)
         self.hide()
         session.attached.connect(self._offer)
         session.changed.connect(self._update)
-        session.happened.connect(self._notice_triage)
+        session.happened.connect(self._dismiss_on_triage)
 
     def _offer(self, names: list[str]) -> None:
         self._names, self._case = list(dict.fromkeys([*self._names, *names])), self._session.case
         what = shortened(self._names[0], 40) if len(self._names) == 1 else counted(len(self._names), "new source")
-        self._text.say(f"Make a first pass over {what}? It needs no model.")
+        self._text.set_text(f"Make a first pass over {what}? It needs no model.")
         self._update()
 
     def _update(self) -> None:
@@ -43,14 +43,14 @@ class TriageOffer(QFrame):
         # A second turn cannot begin while one is running, so the offer is hidden until it ends.
         self.setVisible(bool(self._names) and not self._session.running)
 
-    def _notice_triage(self, event: EngineUpdate) -> None:
+    def _dismiss_on_triage(self, event: EngineUpdate) -> None:
         if isinstance(event, MessageSaved) and event.message.text.strip().lower().startswith("/triage"):
-            self._withdraw()
+            self._dismiss()
 
-    def _take(self) -> None:
+    def _start_triage(self) -> None:
         self._actions.start(partial(self._actions.triage, self._names))
-        self._withdraw()
+        self._dismiss()
 
-    def _withdraw(self) -> None:
+    def _dismiss(self) -> None:
         self._names = []
         self.hide()

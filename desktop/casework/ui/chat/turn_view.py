@@ -19,8 +19,8 @@ from casework.ui.widgets.controls import (
     ElidedLabel,
     Handler,
     button,
+    clear_layout,
     column,
-    empty,
     frame,
     on_selection_menu,
     restyle,
@@ -51,7 +51,7 @@ class TurnView(QWidget):
         self._body = column(spacing=10)
         self._foot = column(spacing=8)
         self._shown: Transcript | None = None
-        self._fold: Collapsible | None = None
+        self._collapsed: Collapsible | None = None
         self._whole = frame(column(self._body, self._foot, spacing=6))
         self._outer = column(self._whole)
         self.setLayout(self._outer)
@@ -93,8 +93,8 @@ class TurnView(QWidget):
             self.stream(self._session.live)
         elif self._ended != (turn, last):
             self._ended, self._streaming = (turn, last), None
-            empty(self._foot)
-            self._conclude(turn, last)
+            clear_layout(self._foot)
+            self._add_footer(turn, last)
 
     def stream(self, live: StreamBuffer) -> None:
         for call in live.calls.keys() & self._cards.keys():
@@ -102,19 +102,19 @@ class TurnView(QWidget):
         if self._streaming is not None:
             self._streaming.present(live if live.turn == self.turn else None)
 
-    def fold_away(self) -> None:
+    def collapse(self) -> None:
         """Collapse this turn because its question was sent again. It stays in the ledger, and one click opens it."""
-        if self._fold is None:
-            self._fold = Collapsible(self._whole)
-            self._fold.entitle("An earlier try, which you sent again")
-            self._outer.addWidget(self._fold)
+        if self._collapsed is None:
+            self._collapsed = Collapsible(self._whole)
+            self._collapsed.set_title("An earlier try, which you sent again")
+            self._outer.addWidget(self._collapsed)
 
     def copy(self) -> None:
         """Copy the answer to the clipboard. Add the claim check's warnings, because underlines are not copied."""
         if self._shown and self._shown.answer:
-            doubts = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
+            warnings = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
             QApplication.clipboard().setText(
-                "\n\n".join([self._shown.answer, *(f"Claim check: {each}" for each in doubts)])
+                "\n\n".join([self._shown.answer, *(f"Claim check: {each}" for each in warnings)])
             )
 
     def edit(self, *, last: bool = True) -> None:
@@ -142,7 +142,7 @@ class TurnView(QWidget):
         if message.author is Author.SUMMARY and (case := self._session.case):
             return SummaryView(message, partial(case.condensed, message), self._open)
         reply = ReplyView()
-        reply.think(f"Thought for {duration(message.reasoning_ms)}", message.reasoning)
+        reply.show_reasoning(f"Thought for {duration(message.reasoning_ms)}", message.reasoning)
         reply.answer.present(message.text, claims)
         reply.answer.setVisible(bool(message.text.strip()))
         reply.answer.cited.connect(self._open)
@@ -173,7 +173,7 @@ class TurnView(QWidget):
             card.cancelled.connect(lambda job: self._session.tasks.start(case.cancel(job)))
         return card
 
-    def _conclude(self, turn: TurnRecord, last: bool) -> None:
+    def _add_footer(self, turn: TurnRecord, last: bool) -> None:
         assert turn.stop_reason is not None
         completed = turn.stop_reason is StopReason.COMPLETED
         if not completed:

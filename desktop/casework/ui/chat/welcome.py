@@ -13,7 +13,7 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column, frame, row, scrolling
 
 
-class _Choice(QWidget):
+class _OptionCard(QWidget):
     def __init__(self, title: str, about: str, data: str, action: tuple[str, Handler], *, main: bool = False) -> None:
         super().__init__()
         self._in_use = Label("✓ In use", tone="good")
@@ -40,26 +40,26 @@ class WelcomePage(QWidget):
         def settings(service: str) -> Handler:
             return partial(actions.start, partial(actions.open_settings, service=service))
 
-        sample = _Choice(
+        sample = _OptionCard(
             "The sample case",
             "A break-in over SSH, worked through in seconds.",
             "It needs no model or download.",
             ("Try the sample case", partial(actions.start, actions.demo)),
             main=True,
         )
-        self._embedded = _Choice(
+        self._embedded = _OptionCard(
             "The built-in model",
             "No account. It downloads 3 to 6 GB at your first question.",
             "Case data stays on this computer.",
             ("Choose the model…", settings(EMBEDDED)),
         )
-        self._local = _Choice(
+        self._local = _OptionCard(
             "A local server",
             "Ollama, LM Studio, llama.cpp or the like.",
             "Case data goes to that server. Ollama's cloud models ask first.",
             ("Connect a server…", settings("ollama")),
         )
-        self._hosted = _Choice(
+        self._hosted = _OptionCard(
             "A hosted model",
             "Anthropic, OpenAI and others, with your own key.",
             "Case data goes to that company, once you agree for each case.",
@@ -67,11 +67,11 @@ class WelcomePage(QWidget):
         )
         grid = QGridLayout()
         grid.setSpacing(12)
-        for place, choice in enumerate((sample, self._embedded, self._local, self._hosted)):
-            grid.addWidget(choice, *divmod(place, 2))
-            grid.setColumnStretch(place % 2, 1)
+        for index, choice in enumerate((sample, self._embedded, self._local, self._hosted)):
+            grid.addWidget(choice, *divmod(index, 2))
+            grid.setColumnStretch(index % 2, 1)
         self._kept = Label(tone="muted", wrap=True)
-        self._kept.say(f"Cases are kept in {session.workspace.home.cases}. Casework sends no telemetry.")
+        self._kept.set_text(f"Cases are kept in {session.workspace.home.cases}. Casework sends no telemetry.")
         lead = Label("Drop a log or a message anywhere on this window to begin a case.", wrap=True)
         page = column(
             STRETCH,
@@ -115,15 +115,15 @@ class BlankPage(QWidget):
     def present(self, sources: list[str]) -> None:
         self._attach.setVisible(not sources)
         if sources:
-            self._headline.say("Ask about this case")
+            self._headline.set_text("Ask about this case")
             held = shortened(sources[0], 60) if len(sources) == 1 else counted(len(sources), "source")
-            self._advice.say(
+            self._advice.set_text(
                 f"The case holds {held}. Type a question, or /triage for a first pass. "
                 "Each answer cites its evidence; click a citation to see the raw output."
             )
         else:
-            self._headline.say("Drop a log here to begin")
-            self._advice.say(
+            self._headline.set_text("Drop a log here to begin")
+            self._advice.set_text(
                 "Casework keeps a copy of each file, saves every tool result as evidence, "
                 "and asks you before it changes or runs anything."
             )

@@ -12,12 +12,12 @@ from casework.records.review import ActivityBucket
 from casework.records.updates import EngineUpdate, TurnChanged
 from casework.ui.evidence.chart import BarChart, ChartSeries
 from casework.ui.session import WindowSession
-from casework.ui.widgets.controls import STRETCH, Label, column, empty, scrolling
+from casework.ui.widgets.controls import STRETCH, Label, clear_layout, column, scrolling
 from casework.ui.widgets.statuses import STOP_REASONS
 from casework.workspace import search
 
 _COLOURS = ("bad", "warn", "violet", "accent", "muted", "edge", "warn_edge", "accent_fill", "text")
-_TOOLS_APART = 5
+_MAX_TOOLS = 5
 
 
 class ActivityView(QWidget):
@@ -29,12 +29,12 @@ class ActivityView(QWidget):
         self._charts = column(spacing=14)
         self.setLayout(column(scrolling("Charts", column(self._charts, STRETCH, margins=(16, 12, 18, 12)))))
         session.moved.connect(self._refresh)
-        session.happened.connect(self._take)
+        session.happened.connect(self._handle_update)
 
     def showEvent(self, _: QShowEvent) -> None:
         self._refresh()
 
-    def _take(self, event: EngineUpdate) -> None:
+    def _handle_update(self, event: EngineUpdate) -> None:
         if isinstance(event, TurnChanged) and event.turn.stop_reason:
             self._refresh()
 
@@ -43,7 +43,7 @@ class ActivityView(QWidget):
 
     async def _load(self) -> None:
         activity = await search.activity(self._session.case) if self._session.case else None
-        empty(self._charts)
+        clear_layout(self._charts)
         if activity is None or not activity.buckets:
             self._charts.addWidget(
                 Label("Nothing has run yet. Ask a question, and its cost shows here.", tone="muted", wrap=True)
@@ -72,7 +72,7 @@ def _charts(buckets: Sequence[ActivityBucket]) -> Iterator[BarChart]:
     yield BarChart("Turns, by how they ended", stops, times, "{:,}".format)
 
     failing = [tool for tool, _ in sum((Counter(b.tool_errors) for b in buckets), Counter()).most_common()]
-    groups = {tool: [tool] for tool in failing[:_TOOLS_APART]} | {"Other tools": failing[_TOOLS_APART:]}
+    groups = {tool: [tool] for tool in failing[:_MAX_TOOLS]} | {"Other tools": failing[_MAX_TOOLS:]}
     errors = [
         summed(name, colour, [sum(b.tool_errors.get(tool, 0) for tool in tools) for b in buckets])
         for (name, tools), colour in zip(groups.items(), _COLOURS, strict=False)

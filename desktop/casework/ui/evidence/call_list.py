@@ -16,8 +16,8 @@ from casework.records.review import CallFilter
 from casework.records.updates import CallChanged, EngineUpdate
 from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import ElidedLabel, as_tip, button, column, line_edit, restyle, row
-from casework.ui.widgets.statuses import STATUSES, gist, look_of
+from casework.ui.widgets.controls import ElidedLabel, as_tooltip, button, column, line_edit, restyle, row
+from casework.ui.widgets.statuses import STATUSES, argument_summary, style_of
 from casework.workspace import search
 
 _PAGE = 200
@@ -55,7 +55,7 @@ class CallList(QWidget):
         self.tool, self.status, self.conversation, self.period = map(_combo, ("Tool", "Status", "Conversation", "Time"))
         self.since = line_edit("From", "From 2026-03-09 06:00 UTC", "small")
         self.until = line_edit("Until", "Until 2026-03-10", "small")
-        _offer(self.status, "Any status", ((look.words, status.value) for status, look in STATUSES.items()))
+        _offer(self.status, "Any status", ((style.words, status.value) for status, style in STATUSES.items()))
         for text, hours in _PERIODS.items():
             self.period.addItem(text, hours)
         filters = QGridLayout()
@@ -83,7 +83,7 @@ class CallList(QWidget):
         self.table.itemActivated.connect(self._open)
         session.moved.connect(self.refresh)
         session.rewritten.connect(self.refresh)
-        session.happened.connect(self._take)
+        session.happened.connect(self._handle_update)
         self.refresh()
 
     def showEvent(self, _: QShowEvent) -> None:
@@ -94,7 +94,7 @@ class CallList(QWidget):
             field.setVisible(self.period.currentData() == _CUSTOM)
         self._session.tasks.replace(self, self._load() if self.isVisible() else None)
 
-    def _take(self, event: EngineUpdate) -> None:
+    def _handle_update(self, event: EngineUpdate) -> None:
         if isinstance(event, CallChanged):
             self.refresh()
 
@@ -128,7 +128,7 @@ class CallList(QWidget):
             if case is not None:
                 found = await search.find_calls(case, wanted, _PAGE + 1, kept[-1].id if kept else None)
         except CaseworkError as error:
-            self.count.say(str(error), "bad")
+            self.count.set_text(str(error), "bad")
             return
         self._calls = kept + found[:_PAGE]
         current = item.text(1) if (item := self.table.currentItem()) else ""
@@ -144,19 +144,19 @@ class CallList(QWidget):
             if any(astuple(wanted))
             else "No calls yet. Ask a question to make some."
         )
-        self.count.say(counted(len(self._calls), "call") if self._calls else none, "muted")
+        self.count.set_text(counted(len(self._calls), "call") if self._calls else none, "muted")
 
     def _open(self, item: QTreeWidgetItem) -> None:
         self._session.evidence_wanted.emit(item.text(1), None, None)
 
 
 def _item(call: Call) -> QTreeWidgetItem:
-    look, request = look_of(call), visible(shortened(f"{call.tool} {gist(call)}", 300))
-    item = QTreeWidgetItem([look.sign, call.id, moment(call.started_at)[5:-4], request])
-    item.setForeground(0, theme.colour(look.tone))
-    item.setData(0, Qt.ItemDataRole.AccessibleTextRole, look.words)
+    style, request = style_of(call), visible(shortened(f"{call.tool} {argument_summary(call)}", 300))
+    item = QTreeWidgetItem([style.sign, call.id, moment(call.started_at)[5:-4], request])
+    item.setForeground(0, theme.colour(style.tone))
+    item.setData(0, Qt.ItemDataRole.AccessibleTextRole, style.words)
     item.setForeground(1, theme.colour("accent"))
     item.setForeground(2, theme.colour("muted"))
     for index in range(item.columnCount()):
-        item.setToolTip(index, as_tip(f"{request}\n{look.words}. {call.error or call.summary}"))
+        item.setToolTip(index, as_tooltip(f"{request}\n{style.words}. {call.error or call.summary}"))
     return item

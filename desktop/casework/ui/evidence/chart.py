@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from casework.records.formatting import shortened, visible
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tip
+from casework.ui.widgets.controls import as_tooltip
 
 _TITLE, _PLOT, _LINE = 26, 84, 19
 _AXIS = 58
@@ -22,22 +22,24 @@ class ChartSeries(Struct, frozen=True):
     colour: str
     values: Sequence[int]
     # What the legend says beside the name, such as a total.
-    figure: str = ""
+    legend_value: str = ""
 
 
 class BarChart(QWidget):
     """Draws series as stacked bars with a legend. Series that are all zero are left out."""
 
     def __init__(
-        self, title: str, series: Sequence[ChartSeries], times: Sequence[str], spell: Callable[[int], str]
+        self, title: str, series: Sequence[ChartSeries], times: Sequence[str], formatter: Callable[[int], str]
     ) -> None:
         super().__init__()
-        self._title, self._times, self._spell = title, times, spell
+        self._title, self._times, self._formatter = title, times, formatter
         self.series = [each for each in series if any(each.values)]
         self.setFixedHeight(
             _TITLE + _PLOT + _LINE * (1 + (len(self.series) + 1) // 2) + 4 if self.series else _TITLE + _LINE
         )
-        self.setAccessibleName(f"{title}: {', '.join(f'{each.name} {each.figure}' for each in self.series) or 'none'}")
+        self.setAccessibleName(
+            f"{title}: {', '.join(f'{each.name} {each.legend_value}' for each in self.series) or 'none'}"
+        )
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -54,8 +56,8 @@ class BarChart(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.series and event.pos().x() >= _AXIS:
             at = min(len(self._times) - 1, int((event.pos().x() - _AXIS) / self._step))
-            lines = [f"{each.name}: {self._spell(each.values[at])}" for each in self.series if each.values[at]]
-            QToolTip.showText(event.globalPos(), as_tip("\n".join([self._times[at], *lines])), self)
+            lines = [f"{each.name}: {self._formatter(each.values[at])}" for each in self.series if each.values[at]]
+            QToolTip.showText(event.globalPos(), as_tooltip("\n".join([self._times[at], *lines])), self)
             return True
         return super().event(event)
 
@@ -65,7 +67,7 @@ class BarChart(QWidget):
 
     def _paint_bars(self, painter: QPainter) -> None:
         top = max(map(sum, zip(*(each.values for each in self.series), strict=True)))
-        for level, text in ((_TITLE, self._spell(top)), (_TITLE + _PLOT, "0")):
+        for level, text in ((_TITLE, self._formatter(top)), (_TITLE + _PLOT, "0")):
             painter.fillRect(_AXIS, level, self.width(), 1, theme.colour("border"))
             painter.drawText(QRectF(0, level - 7, _AXIS - 6, 14), Qt.AlignmentFlag.AlignRight, text)
         below = QRectF(_AXIS, _TITLE + _PLOT + 3, self.width() - _AXIS, 14)
@@ -86,4 +88,4 @@ class BarChart(QWidget):
             x = _AXIS + index % 2 * (self.width() - _AXIS) // 2
             y = _TITLE + _PLOT + _LINE * (index // 2 + 2)
             painter.fillRect(x, y - 9, 9, 9, theme.colour(each.colour))
-            painter.drawText(x + 14, y, f"{visible(shortened(each.name, 22))}  {each.figure}")
+            painter.drawText(x + 14, y, f"{visible(shortened(each.name, 22))}  {each.legend_value}")

@@ -9,7 +9,7 @@ from casework.ui.evidence.lines import LineView
 from casework.ui.widgets.controls import Label, column
 from casework.workspace import OpenCase, search
 
-_LOOKS = {LineChange.SAME: (" ", ""), LineChange.REMOVED: ("-", "bad_soft"), LineChange.ADDED: ("+", "good_soft")}
+_STYLES = {LineChange.SAME: (" ", ""), LineChange.REMOVED: ("-", "bad_soft"), LineChange.ADDED: ("+", "good_soft")}
 
 
 class DifferenceView(QWidget):
@@ -24,22 +24,22 @@ class DifferenceView(QWidget):
         self.view.present([])
         self.view.setPlaceholderText("")
         if later.sha256 is None:
-            self.verdict.say(f"{later.id} has no output to compare with {earlier.id}.", "muted")
+            self.verdict.set_text(f"{later.id} has no output to compare with {earlier.id}.", "muted")
             return
-        self.verdict.say("Comparing…", "muted")
+        self.verdict.set_text("Comparing…", "muted")
         difference = await search.difference(case, earlier, later)
         status = (
             f" The status was {earlier.status}, and is now {later.status}." if earlier.status != later.status else ""
         )
-        self.verdict.say(
-            _in_words(difference, earlier) + status, "good" if difference.identical and not status else "warn"
+        self.verdict.set_text(
+            _describe(difference, earlier) + status, "good" if difference.identical and not status else "warn"
         )
-        self.view.present([f"{_LOOKS[line.change][0]} {line.text}" for line in difference.lines])
+        self.view.present([f"{_STYLES[line.change][0]} {line.text}" for line in difference.lines])
         self.view.setPlaceholderText("No line differs.")
-        self.view.tint({at: tint for at, line in enumerate(difference.lines) if (tint := _LOOKS[line.change][1])})
+        self.view.tint({at: tint for at, line in enumerate(difference.lines) if (tint := _STYLES[line.change][1])})
 
 
-def _in_words(difference: OutputDiff, earlier: Call) -> str:
+def _describe(difference: OutputDiff, earlier: Call) -> str:
     if difference.identical:
         return f"✓ The same bytes as {earlier.id}."
     if not (difference.lines or difference.partial):

@@ -79,9 +79,9 @@ class LineView(QPlainTextEdit):
     def tint(self, colours: dict[int, str]) -> None:
         """Colour the background of lines. The keys are positions in the view, counted from 0."""
         selections = []
-        for place, colour in colours.items():
+        for index, colour in colours.items():
             selection = QTextEdit.ExtraSelection()
-            cursor = QTextCursor(self.document().findBlockByNumber(place))
+            cursor = QTextCursor(self.document().findBlockByNumber(index))
             if not cursor.movePosition(QTextCursor.MoveOperation.NextBlock, QTextCursor.MoveMode.KeepAnchor):
                 cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
             selection.cursor = cursor

@@ -44,7 +44,7 @@ class OutputView(QStackedWidget):
             view = await VIEWS[name](evidence, self._tasks)
         except CaseworkError as error:
             view = label = Label(tone="muted", wrap=True)
-            label.say(str(error))
+            label.set_text(str(error))
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._replace_view(view)
 

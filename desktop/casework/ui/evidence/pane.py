@@ -31,7 +31,7 @@ from casework.ui.widgets.controls import (
     row,
 )
 from casework.ui.widgets.dialogs import ask_text, choose_destination
-from casework.ui.widgets.statuses import look_of
+from casework.ui.widgets.statuses import style_of
 from casework.workspace import Citation, EvidenceViewer, OpenCase
 from casework.workspace.memory import CaseMemory
 
@@ -89,7 +89,7 @@ class EvidencePane(QStackedWidget):
         self.addWidget(self._record)
         on_selection_menu(self.output.text.view, self._extend_menu)
         session.moved.connect(self._follow_case)
-        session.happened.connect(self._take)
+        session.happened.connect(self._handle_update)
         session.changed.connect(self._present_facts)
         session.rewritten.connect(lambda: self._clear(_ADVICE))
         session.evidence_wanted.connect(self.open)
@@ -109,7 +109,7 @@ class EvidencePane(QStackedWidget):
             self._clear(str(error))
             return
         call, tasks = self.call, self._session.tasks
-        absent = "It has no output." if call is None or call.sha256 else f"{look_of(call).words}."
+        absent = "It has no output." if call is None or call.sha256 else f"{style_of(call).words}."
         self.output.present(self._evidence, (first, last or first) if first is not None else None, absent)
         tasks.replace(self, self._verify(self._evidence) if self._evidence else None)
         tasks.replace(self.sheet, self._find_citing(case, call) if call else None)
@@ -121,9 +121,9 @@ class EvidencePane(QStackedWidget):
 
     def _present_call(self, case: OpenCase, call: Call) -> None:
         self.call, self._evidence = call, case.evidence(call) if call.sha256 else None
-        look = look_of(call)
+        style = style_of(call)
         extent = ", partial" if call.partial else ""
-        self._status.say(f"{look.sign} {look.words}{extent}", "warn" if call.partial else look.tone)
+        self._status.set_text(f"{style.sign} {style.words}{extent}", "warn" if call.partial else style.tone)
         shown = "\n\n".join(filter(None, [call.preview, case.report_of(call)]))
         self.preview.present(shown.split("\n") if shown else [])
         self.preview.setPlaceholderText("The model has been shown nothing of this call.")
@@ -134,12 +134,12 @@ class EvidencePane(QStackedWidget):
     def _present_source(self, case: OpenCase, item: str) -> None:
         source, self._evidence = case.source(item)
         self.call = None
-        self._status.say("")
+        self._status.set_text("")
         self._present("Source", source.name, record_sheet.of_source(source))
 
     def _present(self, chip: str, name: str, known: list[record_sheet.RecordField]) -> None:
-        self._id.say(chip)
-        self._name.say(name)
+        self._id.set_text(chip)
+        self._name.set_text(name)
         self._facts = known
         for control in (self.tabs, self._again):
             control.setVisible(self.call is not None)
@@ -222,7 +222,7 @@ class EvidencePane(QStackedWidget):
         if self._session.case is case:
             self._session.evidence_wanted.emit(again.id, None, None)
 
-    def _take(self, event: EngineUpdate) -> None:
+    def _handle_update(self, event: EngineUpdate) -> None:
         if isinstance(event, CallChanged) and self._case and self.call and event.call.id == self.call.id:
             current = self._case.record(self.call.id)
             if current.sha256 != self.call.sha256:
@@ -239,5 +239,5 @@ class EvidencePane(QStackedWidget):
         self.output.present(None)
         for key in (self, self.difference, self.sheet):
             self._session.tasks.replace(key, None)
-        self._advice.say(message)
+        self._advice.set_text(message)
         self.setCurrentWidget(self._advice)

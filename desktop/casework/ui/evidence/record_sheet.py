@@ -12,7 +12,7 @@ from casework.records.calls import Author, Call, Decision, PolicyDecision
 from casework.records.cases import Source
 from casework.records.formatting import byte_size, counted, duration, moment, shortened
 from casework.records.memory import NOUNS, MemoryItem
-from casework.ui.widgets.controls import ElidedLabel, Label, as_tip, empty
+from casework.ui.widgets.controls import ElidedLabel, Label, as_tooltip, clear_layout
 from casework.workspace import OpenCase
 
 _NOTES_SHOWN = 3
@@ -40,7 +40,9 @@ def of_call(call: Call) -> list[RecordField]:
     facts = [RecordField("When", f"{moment(call.started_at)}{took}, by {_ASKERS.get(call.asked_by, 'Casework')}")]
     if call.policy:
         facts.append(
-            RecordField("Policy", _ruling(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}")
+            RecordField(
+                "Policy", _describe_decision(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}"
+            )
         )
     if call.rerun_of:
         facts.append(RecordField("Repeats", call.rerun_of))
@@ -48,7 +50,7 @@ def of_call(call: Call) -> list[RecordField]:
         facts.append(RecordField("Job", f"{call.job}, in the background"))
     for effect in call.effects:
         if effect.ruling:
-            facts.append(RecordField("Then", f"{_ruling(effect.ruling)}, {effect.target}"))
+            facts.append(RecordField("Then", f"{_describe_decision(effect.ruling)}, {effect.target}"))
     if call.credential:
         facts.append(RecordField("Key used", call.credential))
     if call.reads:
@@ -100,11 +102,11 @@ def of_bytes(size: int, sha256: str, intact: bool | None) -> RecordField:
     )
 
 
-def _ruling(ruling: PolicyDecision) -> str:
-    rule = ruling.rule.replace("_", " ")
-    if ruling.decision is Decision.ASK:
-        return f"Approved by {ruling.approver}: {rule}" if ruling.approver else f"Asked, not approved: {rule}"
-    return f"{'Allowed' if ruling.decision is Decision.ALLOW else 'Denied'}: {rule}"
+def _describe_decision(policy: PolicyDecision) -> str:
+    rule = policy.rule.replace("_", " ")
+    if policy.decision is Decision.ASK:
+        return f"Approved by {policy.approver}: {rule}" if policy.approver else f"Asked, not approved: {rule}"
+    return f"{'Allowed' if policy.decision is Decision.ALLOW else 'Denied'}: {rule}"
 
 
 class RecordSheet(QWidget):
@@ -123,10 +125,10 @@ class RecordSheet(QWidget):
         if facts == self.facts:
             return
         self.facts = facts
-        empty(self._grid)
+        clear_layout(self._grid)
         for index, fact in enumerate(facts):
             value = Label(wrap=True) if fact.wraps else ElidedLabel()
-            value.say(fact.text, fact.tone)
-            value.setToolTip(as_tip(fact.detail or fact.text))
+            value.set_text(fact.text, fact.tone)
+            value.setToolTip(as_tooltip(fact.detail or fact.text))
             self._grid.addWidget(Label(fact.name, tone="muted"), index, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(value, index, 1)

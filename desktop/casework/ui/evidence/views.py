@@ -43,7 +43,7 @@ async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
     view.setFont(theme.font(12, mono=True))
     view.setHeaderLabels(["Key", "Value"])
     view.setColumnWidth(0, 170)
-    folded: dict[QTreeWidgetItem, Any] = {}
+    unexpanded: dict[QTreeWidgetItem, Any] = {}
 
     def fill(parent: QTreeWidgetItem, value: Any) -> None:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
@@ -51,10 +51,10 @@ async def json_tree(evidence: EvidenceViewer, _: TaskRunner) -> QWidget:
             text = counted(len(inner), "item") if nested else inner if isinstance(inner, str) else json.dumps(inner)
             item = QTreeWidgetItem(parent, [cell_text(str(key)), cell_text(text)])
             if nested:
-                folded[item] = inner
+                unexpanded[item] = inner
                 item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
-    view.itemExpanded.connect(lambda item: fill(item, folded.pop(item, ())))
+    view.itemExpanded.connect(lambda item: fill(item, unexpanded.pop(item, ())))
     single = len(documents) == 1 and isinstance(documents[0], dict | list)
     fill(view.invisibleRootItem(), documents[0] if single else documents)
     return _captioned(view, counted(len(documents), "document") + ("" if whole else _ONLY_THE_START))
@@ -93,7 +93,7 @@ async def hex_dump(evidence: EvidenceViewer, tasks: TaskRunner) -> QWidget:
         data = await evidence.bytes_at(offset + by, _HEX_PAGE)
         offset += by
         view.present([_hex_line(offset + at, data[at : at + _HEX_ROW]) for at in range(0, len(data), _HEX_ROW)])
-        status.say(f"Bytes {offset:,}–{offset + len(data):,} of {evidence.blob.size:,}")
+        status.set_text(f"Bytes {offset:,}–{offset + len(data):,} of {evidence.blob.size:,}")
         back.setEnabled(offset > 0)
         forward.setEnabled(offset + len(data) < evidence.blob.size)
 

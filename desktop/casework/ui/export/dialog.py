@@ -15,14 +15,14 @@ from casework.ui.record_actions import RecordActions
 from casework.ui.saving import save_export
 from casework.ui.session import WindowSession
 from casework.ui.widgets.banner import Banner
-from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, column, empty, frame, row
-from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, clear_layout, column, frame, row
+from casework.ui.widgets.dialogs import run_dialog
 from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase, exports
 
 _FORMATS = list(FORMATS.values())
 _SIZE = QSize(1040, 760)
-_CLEARANCE = QSize(40, 60)
+_SCREEN_MARGIN = QSize(40, 60)
 _NOTE, _PDF = FORMATS["note"], FORMATS["pdf"]
 _ABOUT_THE_PDF = "This is the PDF's content. The file sets it on A4 pages, and spells out what its fonts cannot draw."
 
@@ -35,7 +35,7 @@ class ExportDialog(QDialog):
         self._session, self._case = session, case
         self._export: Export | None = None
         self.setWindowTitle("Export")
-        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _CLEARANCE))
+        self.resize(_SIZE.boundedTo(self.screen().availableSize() - _SCREEN_MARGIN))
         self.formats = QListWidget()
         self.formats.setAccessibleName("Format")
         for each in _FORMATS:
@@ -57,22 +57,22 @@ class ExportDialog(QDialog):
         self.formats.currentRowChanged.connect(lambda index: self._choose(_FORMATS[index]))
         self.formats.setCurrentRow(_FORMATS.index(first))
         self.formats.setFocus()
-        self.finished.connect(self._abandon)
+        self.finished.connect(self._cancel_tasks)
 
     def _choose(self, chosen: ExportFormat) -> None:
         self._export = None
-        self._title.say(chosen.title)
-        self._purpose.say(chosen.purpose)
+        self._title.set_text(chosen.title)
+        self._purpose.set_text(chosen.purpose)
         self._copy.setVisible(chosen == _NOTE)
         for action in (self._copy, self._save):
             action.setEnabled(False)
         for label in (self._remarks, self._outcome):
-            label.say("")
-        empty(self._alerts)
-        self.preview.say("Verifying the record and preparing the export…")
+            label.set_text("")
+        clear_layout(self._alerts)
+        self.preview.set_text("Verifying the record and preparing the export…")
         self._session.tasks.replace((self, "render"), self._render(chosen))
 
-    def _abandon(self) -> None:
+    def _cancel_tasks(self) -> None:
         for work in ("render", "save"):
             self._session.tasks.replace((self, work), None)
 
@@ -80,7 +80,7 @@ class ExportDialog(QDialog):
         try:
             self._export = export = await exports.render(self._session.workspace, self._case, chosen)
         except CaseworkError as error:
-            self.preview.say(f"✗ The export could not be made. {error}", "bad")
+            self.preview.set_text(f"✗ The export could not be made. {error}", "bad")
             return
         rendering = export.rendering
         self.preview.present(rendering.preview)
@@ -89,9 +89,9 @@ class ExportDialog(QDialog):
             "The preview shows only the beginning." if rendering.preview_cut else "",
             *rendering.omissions,
         ]
-        self._remarks.say(" ".join(filter(None, remarks)))
+        self._remarks.set_text(" ".join(filter(None, remarks)))
         if export.verification.ok:
-            self._outcome.say(f"✓ The record verified · {byte_size(len(rendering.content))}", "good")
+            self._outcome.set_text(f"✓ The record verified · {byte_size(len(rendering.content))}", "good")
         else:
             headline = "✗ The record does not verify, and the export says so"
             self._alerts.addWidget(Banner("bad", headline, export.verification.problems[0][:300]))
@@ -101,7 +101,7 @@ class ExportDialog(QDialog):
     def _copy_note(self) -> None:
         if self._export:
             QApplication.clipboard().setText(self._export.rendering.content.decode())
-            self._outcome.say("✓ Copied to the clipboard", "good")
+            self._outcome.set_text("✓ Copied to the clipboard", "good")
 
     def _begin_saving(self) -> None:
         if self._export:
@@ -115,13 +115,13 @@ class ExportDialog(QDialog):
         try:
             saved = await save_export(self, f"Save the {export.format.title}", name, write)
         except CaseworkError as error:
-            self._outcome.say(f"✗ Not saved. {error}", "bad")
+            self._outcome.set_text(f"✗ Not saved. {error}", "bad")
             return
         if saved is None:
             return
         if copied := export.format == _NOTE:
             self._copy_note()
-        self._outcome.say(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {saved[0]}", "good")
+        self._outcome.set_text(f"✓ {'Copied to the clipboard, and saved' if copied else 'Saved'} as {saved[0]}", "good")
 
 
 def fill_export_menu(menu: QMenu, window: QWidget, session: WindowSession) -> None:
@@ -141,4 +141,4 @@ async def export_case(window: QWidget, session: WindowSession, name: str = "pdf"
     """Show the Export dialog with the named format selected. Raise `UsageError` if no case is open."""
     if session.case is None:
         raise UsageError("Open a case to export it.")
-    await answered(ExportDialog(window, session, session.case, FORMATS[name]))
+    await run_dialog(ExportDialog(window, session, session.case, FORMATS[name]))

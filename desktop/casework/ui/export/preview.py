@@ -12,7 +12,7 @@ from casework.ui.widgets.controls import Label, restyle
 from casework.ui.widgets.grid import GridView
 
 
-class _Paper(QTextBrowser):
+class _PageView(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Preview of the report")
@@ -39,26 +39,26 @@ class ExportPreview(QStackedWidget):
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._message.setMargin(40)
         restyle(self._message, role="card")
-        self._paper, self._table, self._text = (
-            _Paper(),
+        self._page, self._table, self._text = (
+            _PageView(),
             GridView("Preview of the table"),
             LineView("Preview of the text"),
         )
         self._table.setTabKeyNavigation(False)
-        for page in (self._message, self._paper, self._table, self._text):
+        for page in (self._message, self._page, self._table, self._text):
             self.addWidget(page)
 
-    def say(self, text: str, tone: str = "muted") -> None:
-        self._message.say(text, tone)
+    def set_text(self, text: str, tone: str = "muted") -> None:
+        self._message.set_text(text, tone)
         self.setCurrentWidget(self._message)
 
     def present(self, preview: HtmlPreview | TextGrid | str) -> None:
         match preview:
             case HtmlPreview():
-                self._paper.setHtml(preview.html)
-                self.setCurrentWidget(self._paper)
+                self._page.setHtml(preview.html)
+                self.setCurrentWidget(self._page)
             case TextGrid(rows=()):
-                self.say("The case holds nothing for this table yet. The file would have only the columns' names.")
+                self.set_text("The case holds nothing for this table yet. The file would have only the columns' names.")
             case TextGrid():
                 self._table.present(preview)
                 self.setCurrentWidget(self._table)

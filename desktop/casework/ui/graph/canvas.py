@@ -8,12 +8,12 @@ from casework.ui.graph import painting
 from casework.ui.graph.details import sentence
 from casework.ui.graph.scene import GraphScene
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tip
+from casework.ui.widgets.controls import as_tooltip
 
 ZOOM_STEP = 1.25
-_FARTHEST, _NEAREST = 0.1, 3.0
-_MARGIN, _STRIDE = 14, 40
-_WAYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1j, Qt.Key.Key_Down: 1j}
+_MIN_ZOOM, _MAX_ZOOM = 0.1, 3.0
+_MARGIN, _PAN_STEP = 14, 40
+_DIRECTIONS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1j, Qt.Key.Key_Down: 1j}
 _HELP = (
     "Arrow keys choose an entity, and Space steps through its relations. E opens the evidence, Enter edits, "
     "and F shows only the neighbours. + and − zoom, 0 fits, and Shift with an arrow key pans."
@@ -30,7 +30,7 @@ class GraphCanvas(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture = GraphScene()
+        self.scene = GraphScene()
         # The id of the selected entity or relation.
         self.chosen: str | None = None
         self.zoom, self._origin = 1.0, 0j
@@ -45,17 +45,17 @@ class GraphCanvas(QWidget):
         self.setAccessibleDescription(_HELP)
         self.choose(None)
 
-    def present(self, picture: GraphScene) -> None:
-        self.picture = picture
+    def present(self, scene: GraphScene) -> None:
+        self.scene = scene
         if self._fitting and not self.chosen:
             self.fit()
         self.choose(self.chosen)
 
     def choose(self, item: str | None) -> None:
-        self.chosen = item if item in self.picture.entities or item in self.picture.relations else None
-        if self.chosen not in self.picture.relations:
+        self.chosen = item if item in self.scene.entities or item in self.scene.relations else None
+        if self.chosen not in self.scene.relations:
             self._entity = self.chosen
-        self.setAccessibleName(f"Graph: {sentence(self.picture, self.chosen)}" if self.chosen else "Graph of entities")
+        self.setAccessibleName(f"Graph: {sentence(self.scene, self.chosen)}" if self.chosen else "Graph of entities")
         self.chose.emit()
         self.update()
 
@@ -63,22 +63,22 @@ class GraphCanvas(QWidget):
         return self._origin + point * self.zoom
 
     def fit(self) -> None:
-        bounds = self.picture.bounds()
+        bounds = self.scene.bounds()
         room = (self.width() - 2 * _MARGIN) / bounds.size.real, (self.height() - 2 * _MARGIN) / bounds.size.imag
-        self.zoom = max(min(*room, 1.0), _FARTHEST)
+        self.zoom = max(min(*room, 1.0), _MIN_ZOOM)
         self._origin, self._fitting = self._middle - bounds.centre * self.zoom, True
         self.update()
 
     def magnify(self, factor: float, pivot: complex | None = None) -> None:
         if pivot is None:
-            pivot = self.on_screen(self.picture.box_of(self.chosen).centre) if self.chosen else self._middle
-        before, self.zoom = self.zoom, min(max(self.zoom * factor, _FARTHEST), _NEAREST)
+            pivot = self.on_screen(self.scene.box_of(self.chosen).centre) if self.chosen else self._middle
+        before, self.zoom = self.zoom, min(max(self.zoom * factor, _MIN_ZOOM), _MAX_ZOOM)
         self._pan((self._origin - pivot) * (self.zoom / before - 1))
 
     def reveal(self, item: str) -> None:
         """Select an item, and pan just far enough to make it visible."""
         self.choose(item)
-        box = self.picture.box_of(item).grown(_MARGIN)
+        box = self.scene.box_of(item).grown(_MARGIN)
         near, far = self.on_screen(box.corner), self.on_screen(complex(box.right, box.bottom))
         across = max(-near.real, 0) or min(self.width() - far.real, 0)
         self._origin += complex(across, max(-near.imag, 0) or min(self.height() - far.imag, 0))
@@ -96,13 +96,13 @@ class GraphCanvas(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(painting.to_point(self._origin))
             painter.scale(self.zoom, self.zoom)
-            painting.paint(painter, self.picture, self.zoom, self.chosen)
+            painting.paint(painter, self.scene, self.zoom, self.chosen)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             item = self._item_at(_complex(QPointF(event.pos())))
-            text = sentence(self.picture, item) if item and item not in self.picture.frames else ""
-            QToolTip.showText(event.globalPos(), as_tip(text), self)
+            text = sentence(self.scene, item) if item and item not in self.scene.frames else ""
+            QToolTip.showText(event.globalPos(), as_tooltip(text), self)
             return True
         return super().event(event)
 
@@ -124,8 +124,8 @@ class GraphCanvas(QWidget):
         if self.dragging or abs(by) >= QApplication.startDragDistance():
             self.dragging, self._pressed = True, self._pressed + by
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
-            if self._held and self._held in self.picture.boxes:
-                self.picture.move(self._held, by / self.zoom)
+            if self._held and self._held in self.scene.boxes:
+                self.scene.move(self._held, by / self.zoom)
                 by = 0
             self._pan(by)
 
@@ -144,10 +144,10 @@ class GraphCanvas(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         match Qt.Key(event.key()):
-            case key if key in _WAYS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._pan(-_WAYS[key] * _STRIDE)
-            case key if key in _WAYS and self.picture.entities:
-                self.reveal(self._towards(_WAYS[key]))
+            case key if key in _DIRECTIONS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._pan(-_DIRECTIONS[key] * _PAN_STEP)
+            case key if key in _DIRECTIONS and self.scene.entities:
+                self.reveal(self._nearest_entity(_DIRECTIONS[key]))
             case Qt.Key.Key_Space:
                 self._next_relation()
             case Qt.Key.Key_Plus | Qt.Key.Key_Equal | Qt.Key.Key_Minus as key:
@@ -166,20 +166,20 @@ class GraphCanvas(QWidget):
         self.update()
 
     def _item_at(self, point: complex) -> str | None:
-        return self.picture.at((point - self._origin) / self.zoom, 4 / self.zoom)
+        return self.scene.at((point - self._origin) / self.zoom, 4 / self.zoom)
 
-    def _towards(self, way: complex) -> str:
+    def _nearest_entity(self, direction: complex) -> str:
         """Return the nearest entity in a direction. Distance to the side counts twice as much as distance ahead."""
         if self.chosen is None:
-            return next(iter(self.picture.entities))
-        here = self.picture.box_of(self.chosen).centre
-        offsets = {name: (self.picture.boxes[name].centre - here) / way for name in self.picture.entities}
+            return next(iter(self.scene.entities))
+        here = self.scene.box_of(self.chosen).centre
+        offsets = {name: (self.scene.boxes[name].centre - here) / direction for name in self.scene.entities}
         ahead = {name: offset.real + 2 * abs(offset.imag) for name, offset in offsets.items() if offset.real > 1}
         return min(ahead, key=ahead.__getitem__, default=self.chosen)
 
     def _next_relation(self) -> None:
-        if self._entity in self.picture.entities:
-            own = [r.id for r in self.picture.relations.values() if self._entity in (r.subject, r.target)]
+        if self._entity in self.scene.entities:
+            own = [r.id for r in self.scene.relations.values() if self._entity in (r.subject, r.target)]
             ring = [self._entity, *own]
             self.reveal(ring[(ring.index(self.chosen) + 1) % len(ring) if self.chosen in ring else 0])
 

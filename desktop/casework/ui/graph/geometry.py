@@ -32,14 +32,14 @@ class Box:
     def grown(self, margin: float) -> "Box":
         return Box(self.centre, self.size + complex(2 * margin, 2 * margin))
 
-    def holds(self, point: complex) -> bool:
+    def contains(self, point: complex) -> bool:
         return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom
 
-    def meets(self, others: Iterable["Box"]) -> bool:
+    def overlaps_any(self, others: Iterable["Box"]) -> bool:
         left, top, right, bottom = self.left, self.top, self.right, self.bottom
         return any(o.top < bottom and top < o.bottom and o.left < right and left < o.right for o in others)
 
-    def is_cut(self, start: complex, end: complex) -> bool:
+    def crosses_line(self, start: complex, end: complex) -> bool:
         """Return whether the line from `start` to `end` passes through the box, by the separating axis test."""
         if (start.imag < self.top and end.imag < self.top) or (start.imag > self.bottom and end.imag > self.bottom):
             return False
@@ -49,10 +49,12 @@ class Box:
         reach = (self.size.real * abs(along.imag) + self.size.imag * abs(along.real)) / 2
         return abs(_cross(along, self.centre - start)) <= reach
 
-    def rim(self, towards: complex) -> complex:
+    def edge_point(self, towards: complex) -> complex:
         """Return the point where a line from the centre to `towards` leaves the box."""
-        way = (towards - self.centre) or 1
-        return self.centre + way / (2 * max(abs(way.real) / self.size.real, abs(way.imag) / self.size.imag))
+        direction = (towards - self.centre) or 1
+        return self.centre + direction / (
+            2 * max(abs(direction.real) / self.size.real, abs(direction.imag) / self.size.imag)
+        )
 
 
 class GraphEdge(Struct, frozen=True):
@@ -76,9 +78,11 @@ class Curve(Struct, frozen=True):
         if start is end:
             top = complex(start.centre.real, start.top)
             return cls(top - 22, top - 2j * (30 + abs(bend)), top + 22)
-        way = (end.centre - start.centre) or 1
-        control = (start.rim(end.centre) + end.rim(start.centre)) / 2 + 2j * bend * way / abs(way)
-        return cls(start.rim(control), control, end.rim(control))
+        direction = (end.centre - start.centre) or 1
+        control = (start.edge_point(end.centre) + end.edge_point(start.centre)) / 2 + 2j * bend * direction / abs(
+            direction
+        )
+        return cls(start.edge_point(control), control, end.edge_point(control))
 
     def at(self, share: float) -> complex:
         return (1 - share) ** 2 * self.start + 2 * share * (1 - share) * self.control + share**2 * self.end

@@ -38,21 +38,23 @@ def route(boxes: Mapping[str, Box], links: Sequence[GraphEdge]) -> list[ArrowRou
     routes = {}
     # Short arrows have the fewest possible routes, so they are routed first.
     for index, link in sorted(enumerate(links), key=lambda e: abs(boxes[e[1].start].centre - boxes[e[1].end].centre)):
-        side, twins = 1 if link.start < link.end else -1, used[frozenset((link.start, link.end))]
-        bends = [bend for bend in _BENDS if bend * side not in twins] or [_BENDS[-2] + 22 * len(twins)]
+        side, used_bends = 1 if link.start < link.end else -1, used[frozenset((link.start, link.end))]
+        bends = [bend for bend in _BENDS if bend * side not in used_bends] or [_BENDS[-2] + 22 * len(used_bends)]
         others = [box for name, box in obstacles.items() if name not in (link.start, link.end)]
         options = []
         for bend in bends if len(links) <= _MOST_BENT else bends[:1]:
             curve = Curve.between(boxes[link.start], boxes[link.end], bend)
             blocked = [*taken, Box(curve.end, 12 + 12j)]
-            share = next((at for at in _LABEL_SHARES if not Box(curve.at(at), link.label).meets(blocked)), None)
+            share = next((at for at in _LABEL_SHARES if not Box(curve.at(at), link.label).overlaps_any(blocked)), None)
             pieces = curve.pieces(4 if bend else 1)
-            faults = (2 if share is None else 0) + sum(any(box.is_cut(*piece) for piece in pieces) for box in others)
-            options.append((faults, ArrowRoute(bend, share), curve))
-            if not faults:
+            penalty = (2 if share is None else 0) + sum(
+                any(box.crosses_line(*piece) for piece in pieces) for box in others
+            )
+            options.append((penalty, ArrowRoute(bend, share), curve))
+            if not penalty:
                 break
         _, routes[index], curve = min(options, key=lambda option: option[0])
-        twins.add(routes[index].bend * side)
+        used_bends.add(routes[index].bend * side)
         if (share := routes[index].label_at) is not None:
             taken.append(Box(curve.at(share), link.label).grown(1))
     return [routes[index] for index in range(len(links))]
@@ -108,10 +110,10 @@ class GraphScene:
         """Return the id of the topmost card, relation or frame at a point, or None."""
         near = Box(point, complex(slack, slack) * 2)
         found = (
-            *(name for name in reversed(self.entities) if self.boxes[name].holds(point)),
-            *(a.id for a in self.arrows if a.route.label_at and self.label(a).holds(point)),
-            *(a.id for a in self.arrows if any(near.is_cut(*piece) for piece in self.curve(a).pieces(6))),
-            *(name for name in self.frames if self.boxes[name].holds(point)),
+            *(name for name in reversed(self.entities) if self.boxes[name].contains(point)),
+            *(a.id for a in self.arrows if a.route.label_at and self.label(a).contains(point)),
+            *(a.id for a in self.arrows if any(near.crosses_line(*piece) for piece in self.curve(a).pieces(6))),
+            *(name for name in self.frames if self.boxes[name].contains(point)),
         )
         return found[0] if found else None
 
@@ -120,49 +122,49 @@ class GraphScene:
         for each in (name, *self.frames.get(name, ())):
             self.boxes[each] = self.boxes[each].moved(by)
 
-    def places(self) -> dict[str, Box]:
+    def positions(self) -> dict[str, Box]:
         return {name: self.boxes[name] for name in self.settled}
 
 
-def compose(graph: EntityGraph, sizes: NodeSizes, places: Mapping[str, Box]) -> GraphScene:
-    """Lay out a graph and return its scene. Cards and frames in `places` keep their positions where they can."""
+def compose(graph: EntityGraph, sizes: NodeSizes, positions: Mapping[str, Box]) -> GraphScene:
+    """Lay out a graph and return its scene. Cards and frames in `positions` keep their positions where they can."""
     entities = {entity.id: entity for entity in sorted(graph.entities, key=lambda entity: int(entity.id[1:]))}
-    frames = _frames(entities, graph.relations, places)
+    frames = _frames(entities, graph.relations, positions)
     frame_of = {member: name for name, members in frames.items() for member in members}
     grids = {
         name: _grid([sizes.cards[each] for each in members], name == UNRELATED) for name, members in frames.items()
     }
     outer = {name: sizes.cards[name] for name in entities if name not in frame_of}
     outer |= {name: size for name, (size, _) in grids.items()}
-    bundles: defaultdict[tuple[str, str, str], list[Relation]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str, str], list[Relation]] = defaultdict(list)
     for each in graph.relations:
-        bundles[frame_of.get(each.subject, each.subject), frame_of.get(each.target, each.target), each.label].append(
+        groups[frame_of.get(each.subject, each.subject), frame_of.get(each.target, each.target), each.label].append(
             each
         )
-    links = [GraphEdge(start, end, sizes.labels[label]) for start, end, label in bundles]
+    links = [GraphEdge(start, end, sizes.labels[label]) for start, end, label in groups]
     # A frame grows from its top left corner, so that the cards in it do not move.
     before = {
-        name: Box(places[name].corner + size / 2, size) if name in frames else Box(places[name].centre, size)
+        name: Box(positions[name].corner + size / 2, size) if name in frames else Box(positions[name].centre, size)
         for name, size in outer.items()
-        if name in places
+        if name in positions
     }
-    model_store = before.pop(UNRELATED, None)
+    unrelated_box = before.pop(UNRELATED, None)
     boxes = arrange(
-        outer, links, {name: box.centre for name, box in before.items() if not _outgrown(name, box, places)}
+        outer, links, {name: box.centre for name, box in before.items() if not _outgrown(name, box, positions)}
     )
     # The frame of unrelated entities keeps its position only until the rest of the graph needs that space.
-    if model_store and not model_store.meets(_covered(boxes, links)):
-        boxes[UNRELATED] = model_store
-    arrows = list(map(Arrow, map(tuple, bundles.values()), links, route(boxes, links)))
+    if unrelated_box and not unrelated_box.overlaps_any(_covered(boxes, links)):
+        boxes[UNRELATED] = unrelated_box
+    arrows = list(map(Arrow, map(tuple, groups.values()), links, route(boxes, links)))
     settled = set(boxes)
     for name, (_, cells) in grids.items():
         boxes |= {member: cell.moved(boxes[name].corner) for member, cell in zip(frames[name], cells, strict=True)}
     return GraphScene(entities, {each.id: each for each in graph.relations}, frames, boxes, arrows, settled)
 
 
-def _outgrown(name: str, box: Box, places: Mapping[str, Box]) -> bool:
-    others = (place for other, place in places.items() if other not in (name, UNRELATED))
-    return box.size != places[name].size and box.meets(others)
+def _outgrown(name: str, box: Box, positions: Mapping[str, Box]) -> bool:
+    others = (position for other, position in positions.items() if other not in (name, UNRELATED))
+    return box.size != positions[name].size and box.overlaps_any(others)
 
 
 def _covered(boxes: Mapping[str, Box], links: list[GraphEdge]) -> list[Box]:
@@ -172,19 +174,19 @@ def _covered(boxes: Mapping[str, Box], links: list[GraphEdge]) -> list[Box]:
 
 
 def _frames(
-    entities: Mapping[str, Entity], relations: tuple[Relation, ...], places: Mapping[str, Box]
+    entities: Mapping[str, Entity], relations: tuple[Relation, ...], positions: Mapping[str, Box]
 ) -> dict[str, list[str]]:
     degrees = Counter(end for each in relations for end in (each.subject, each.target))
-    ties = {each.subject: f"{each.label}\n{each.target}" for each in relations}
-    ties |= {each.target: f"{each.subject}\n{each.label}\n" for each in relations}
+    frame_keys = {each.subject: f"{each.label}\n{each.target}" for each in relations}
+    frame_keys |= {each.target: f"{each.subject}\n{each.label}\n" for each in relations}
     alike = defaultdict(list)
     for name in entities:
-        if degrees[name] <= 1 and name not in places:
-            alike[ties.get(name, UNRELATED)].append(name)
+        if degrees[name] <= 1 and name not in positions:
+            alike[frame_keys.get(name, UNRELATED)].append(name)
     return {
-        tie: members
-        for tie, members in sorted(alike.items(), key=lambda pair: pair[0] == UNRELATED)
-        if tie == UNRELATED or tie in places or len(members) >= _FRAMED_FROM
+        key: members
+        for key, members in sorted(alike.items(), key=lambda pair: pair[0] == UNRELATED)
+        if key == UNRELATED or key in positions or len(members) >= _FRAMED_FROM
     }
 
 

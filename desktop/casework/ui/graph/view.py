@@ -89,7 +89,7 @@ class GraphView(MemoryTab):
         self._focus, self._drawn, self._whole = None, None, GraphScene()
         self.session.tasks.replace(self.search, None)
         self.search.clear()
-        self._status.say("")
+        self._status.set_text("")
         self.canvas.present(GraphScene())
         self.canvas.fit()
 
@@ -101,38 +101,38 @@ class GraphView(MemoryTab):
             return True
         graph = _neighbourhood(graph, focus) if focus else graph
         tidying, self._tidying = self._tidying, False
-        places = {} if tidying else self._places(focus)
-        picture = await in_thread(compose, graph, measure(graph), places)
+        positions = {} if tidying else self._positions(focus)
+        scene = await in_thread(compose, graph, measure(graph), positions)
         # Skip this result if the analyst has moved a card. The end of a drag starts another load.
-        if self.canvas.dragging or (not tidying and places != self._places(focus)):
+        if self.canvas.dragging or (not tidying and positions != self._positions(focus)):
             return True
         if self._drawn is None:
-            self._whole = self.canvas.picture
+            self._whole = self.canvas.scene
         afresh, self._drawn = tidying or focus != self._drawn, focus
-        self.canvas.present(picture)
+        self.canvas.present(scene)
         if afresh:
             self.canvas.choose(focus)
             self._layout.activate()
             self.canvas.fit()
-        self._status.say(_summary(graph, focus), "muted")
+        self._status.set_text(_summary(graph, focus), "muted")
         self._all.setVisible(focus is not None)
         return bool(graph.entities)
 
-    def _places(self, focus: str | None) -> dict[str, Box]:
+    def _positions(self, focus: str | None) -> dict[str, Box]:
         if focus == self._drawn:
-            return self.canvas.picture.places()
-        return {} if focus else self._whole.places()
+            return self.canvas.scene.positions()
+        return {} if focus else self._whole.positions()
 
     async def _find(self) -> None:
         if self.session.case and (text := self.search.text().strip()):
             found = await CaseMemory(self.session.workspace, self.session.case).page(Entity, MOST_ENTITIES, text=text)
             best = min(found, key=lambda entity: len(entity.value), default=None)
             if best is None:
-                self._status.say(f"No entity matches “{text}”.", "warn")
+                self._status.set_text(f"No entity matches “{text}”.", "warn")
                 return
             self.canvas.setFocus()
-            self.focus_on(self._focus if best.id in self.canvas.picture.entities else best.id)
-            if best.id in self.canvas.picture.entities:
+            self.focus_on(self._focus if best.id in self.canvas.scene.entities else best.id)
+            if best.id in self.canvas.scene.entities:
                 self.canvas.reveal(best.id)
 
     def _tidy(self) -> None:
@@ -140,25 +140,25 @@ class GraphView(MemoryTab):
         self.refresh()
 
     def _relate(self) -> None:
-        chosen = self.canvas.picture.entities.get(self.canvas.chosen or "")
+        chosen = self.canvas.scene.entities.get(self.canvas.chosen or "")
         self.add(Relation, MemoryEntry(subject=chosen.value if chosen else None))
 
     def _activate(self) -> None:
-        if relation := self.canvas.picture.relations.get(self.canvas.chosen or ""):
+        if relation := self.canvas.scene.relations.get(self.canvas.chosen or ""):
             self.edit(relation)
         else:
             self.focus_on(self.canvas.chosen)
 
     def _describe(self) -> None:
-        picture, chosen = self.canvas.picture, self.canvas.chosen or ""
-        items: list[Entity | Relation] = [r for r in picture.relations.values() if chosen in (r.subject, r.target)]
-        if entity := picture.entities.get(chosen):
+        scene, chosen = self.canvas.scene, self.canvas.chosen or ""
+        items: list[Entity | Relation] = [r for r in scene.relations.values() if chosen in (r.subject, r.target)]
+        if entity := scene.entities.get(chosen):
             items.insert(0, entity)
         elif chosen:
-            items = [picture.relations[chosen]]
-            items += [r for a in picture.arrows if items[0] in a.relations for r in a.relations if r.id != chosen]
+            items = [scene.relations[chosen]]
+            items += [r for a in scene.arrows if items[0] in a.relations for r in a.relations if r.id != chosen]
         same = bool(self.details.cards) and self.details.cards[0].key == chosen
-        self.details.present([self._card(item, chosen) for item in items], hand_on=False)
+        self.details.present([self._card(item, chosen) for item in items], select_next=False)
         self.details.setVisible(bool(items))
         if not same:
             self.details.choose(chosen)
@@ -174,7 +174,7 @@ class GraphView(MemoryTab):
         chips, commands = self.evidence_of(item)
         offered = [CardAction("Edit", partial(self.edit, item), ENTER)]
         if isinstance(item, Relation):
-            pieces = details.relation_pieces(self.canvas.picture, item, chosen, self.canvas.reveal)
+            pieces = details.relation_pieces(self.canvas.scene, item, chosen, self.canvas.reveal)
         else:
             pieces = details.entity_pieces(item)
             if item.id != self._drawn:

@@ -14,8 +14,8 @@ from casework.records.search import SearchHit
 from casework.ui.memory.editor import add_item, edit_item
 from casework.ui.memory.history import HistoryDialog
 from casework.ui.session import WindowSession
-from casework.ui.widgets.controls import add_action, passing_menu
-from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.controls import add_action, temporary_menu
+from casework.ui.widgets.dialogs import run_dialog
 from casework.workspace import Citation
 from casework.workspace.memory import CaseMemory, hand_over, suggest
 
@@ -31,7 +31,7 @@ class MemoryActions(QObject):
     """Adds, edits and restores memory items. It reports each result in one line, and can undo the last change."""
 
     # A message that says what was done or refused, and its tone.
-    said = Signal(str, str)
+    reported = Signal(str, str)
     # The id of an item or a conflict to bring into view.
     wanted = Signal(str)
     # A message for the assistant, to put in the composer without sending it.
@@ -42,7 +42,7 @@ class MemoryActions(QObject):
         self._parent, self._session = parent, session
         # The item after the analyst's last change here, if that change can be undone.
         self.undoable: MemoryItem | None = None
-        self._spent: set[tuple[str, int]] = set()
+        self._submitted: set[tuple[str, int]] = set()
         self._case = session.case
         session.moved.connect(self._follow_case)
         session.selected.connect(self._extend_menu)
@@ -75,12 +75,12 @@ class MemoryActions(QObject):
         if seen := item or self.undoable:
             self._write(seen, "Undid the last change to", lambda memory: memory.undo(seen))
         else:
-            self.said.emit("Nothing to undo here. An item's history can take back its last change.", "muted")
+            self.reported.emit("Nothing to undo here. An item's history can take back its last change.", "muted")
 
     def show_history(self, item: MemoryItem) -> None:
         async def run(memory: CaseMemory) -> None:
             revisions = await memory.history(item.id)
-            if await answered(HistoryDialog(self._parent.window(), self._session, revisions)):
+            if await run_dialog(HistoryDialog(self._parent.window(), self._session, revisions)):
                 self.undo(revisions[-1].item)
 
         self._on_memory(run)
@@ -91,8 +91,8 @@ class MemoryActions(QObject):
     def hand_over(self, todo: Todo) -> None:
         self.drafted.emit(hand_over(todo))
 
-    def list_sightings(self, hits: Sequence[SearchHit]) -> None:
-        menu = passing_menu(self._parent)
+    def list_other_cases(self, hits: Sequence[SearchHit]) -> None:
+        menu = temporary_menu(self._parent)
         for hit in hits:
             add_action(menu, visible(shortened(hit.case_title, 60)), partial(self.visit, hit))
         menu.popup(QCursor.pos())
@@ -130,13 +130,13 @@ class MemoryActions(QObject):
                 saved = await change(memory)
             finally:
                 if saved == seen:
-                    self._spent.discard(mark)
+                    self._submitted.discard(mark)
             if case is self._session.case:
                 self._done(f"{verb} {saved.id}.", saved if saved != seen else None)
 
         case = self._session.case
-        if mark not in self._spent:
-            self._spent.add(mark)
+        if mark not in self._submitted:
+            self._submitted.add(mark)
             self._on_memory(run)
 
     def _on_memory(self, work: Callable[[CaseMemory], Awaitable[None]]) -> None:
@@ -149,16 +149,16 @@ class MemoryActions(QObject):
                 await work()
             except CaseworkError as error:
                 self.undoable = None
-                self.said.emit(str(error), "bad")
+                self.reported.emit(str(error), "bad")
             self._session.catch_up()
 
         self._session.tasks.start(run())
 
     def _done(self, text: str, undoable: MemoryItem | None) -> None:
         self.undoable = undoable
-        self.said.emit(text, "muted")
+        self.reported.emit(text, "muted")
 
     def _follow_case(self) -> None:
         if self._case is not self._session.case:
-            self._case, self._spent = self._session.case, set()
+            self._case, self._submitted = self._session.case, set()
             self._done("", None)

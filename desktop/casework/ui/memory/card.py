@@ -34,9 +34,9 @@ class MemoryCard(Struct, frozen=True):
     tip: str = ""
 
     @property
-    def spoken(self) -> str:
+    def accessible_text(self) -> str:
         return " ".join(
-            each.text for line in self.lines for each in (*line.pieces, *line.aside) if each.look != "offer"
+            each.text for line in self.lines for each in (*line.pieces, *line.aside) if each.style != "offer"
         )
 
 
@@ -59,4 +59,4 @@ class CardModel(QAbstractListModel):
         return 0 if parent is not None and parent.isValid() else len(self.cards)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        return self.cards[index.row()].spoken if role == Qt.ItemDataRole.AccessibleTextRole else None
+        return self.cards[index.row()].accessible_text if role == Qt.ItemDataRole.AccessibleTextRole else None

@@ -10,12 +10,12 @@ from casework.ui.memory import flow_layout
 from casework.ui.memory.card import ENTER, CardAction, CardModel, MemoryCard
 from casework.ui.memory.flow_layout import FlowItem, FlowLine, PlacedItem
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import add_action, as_tip, passing_menu
+from casework.ui.widgets.controls import add_action, as_tooltip, temporary_menu
 from casework.ui.widgets.grid import Index
 
 _SIDE, _INSET, _GAP, _PAD = 16, 10, 8, 5
 _SAME_KEYS = {"Return": ENTER, "F2": ENTER, "Backspace": "Del"}
-_PASSING_FOCUS = (
+_TEMPORARY_FOCUS_LOSS = (
     Qt.FocusReason.PopupFocusReason,
     Qt.FocusReason.MenuBarFocusReason,
     Qt.FocusReason.ActiveWindowFocusReason,
@@ -43,7 +43,7 @@ class CardList(QListView):
         # The commands that do not need a current card.
         self.commands: Sequence[CardAction] = ()
         # Whether another control has the focus and moves the selection in this list.
-        self.led = False
+        self.externally_focused = False
         # Room above the first card, which scrolls away with it.
         self.top_margin = 0
         # Whether the analyst has pressed a key or a button here, and not left since.
@@ -66,23 +66,23 @@ class CardList(QListView):
     def current(self) -> MemoryCard | None:
         return self.cards[self.row] if self.row >= 0 else None
 
-    def present(self, cards: list[MemoryCard], *, hand_on: bool = True) -> None:
+    def present(self, cards: list[MemoryCard], *, select_next: bool = True) -> None:
         """Show the cards and keep the current one selected.
 
         If the current card is gone, select the next one if `select_next` is true, and otherwise select none.
         """
-        before, row, place = self.current, self.row, self.verticalScrollBar().value()
+        before, row, scroll = self.current, self.row, self.verticalScrollBar().value()
         self._flows = {}
         if cards == self.cards:
             # They look the same, but their commands hold newer items.
             self._model.cards = cards
             return
         self._model.replace(cards)
-        heir = min(row, len(cards) - 1) if hand_on else -1
-        kept = next((index for index, card in enumerate(cards) if before and card.key == before.key), heir)
+        fallback = min(row, len(cards) - 1) if select_next else -1
+        kept = next((index for index, card in enumerate(cards) if before and card.key == before.key), fallback)
         self.doItemsLayout()
         self.setCurrentIndex(self._model.index(kept))
-        self.verticalScrollBar().setValue(place)
+        self.verticalScrollBar().setValue(scroll)
         if kept != row and self.hasFocus():
             self.scrollTo(self.currentIndex())
 
@@ -171,7 +171,7 @@ class CardList(QListView):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         # A menu or a dialog gives the focus back when it closes.
-        if self.in_use and event.reason() not in _PASSING_FOCUS:
+        if self.in_use and event.reason() not in _TEMPORARY_FOCUS_LOSS:
             self.in_use = False
             self.left.emit()
 
@@ -179,7 +179,7 @@ class CardList(QListView):
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
             row, found = self.indexAt(event.pos()).row(), self._at(QPointF(event.pos()))
             tip = (found and found.piece.tip) or (self.cards[row].tip if row >= 0 else "")
-            QToolTip.showText(event.globalPos(), as_tip(tip), self)
+            QToolTip.showText(event.globalPos(), as_tooltip(tip), self)
             return True
         return super().viewportEvent(event)
 
@@ -197,7 +197,7 @@ class CardList(QListView):
     def open_menu(self, where: QPoint) -> None:
         """Open a menu with the commands of the current card and of the list, at a position on the screen."""
         self.in_use = True
-        menu = passing_menu(self)
+        menu = temporary_menu(self)
         for commands in (self.current.commands if self.current else (), self.commands):
             for command in commands:
                 add_action(menu, f"{command.text}\t{command.key}", command.run)
@@ -221,7 +221,7 @@ class _CardPainter(QStyledItemDelegate):
         card, (opens, closes) = view.cards[row], view.edges(row)
         box = QRectF(_SIDE + 0.5, option.rect.top() + 0.5, view.width() - 2 * _SIDE - 1, option.rect.height() - 1)
         box.adjust(0, view.above(row), 0, -_GAP if closes else 0)
-        focused = (view.hasFocus() or view.led) and row == view.row
+        focused = (view.hasFocus() or view.externally_focused) and row == view.row
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(option.rect)
@@ -230,13 +230,13 @@ class _CardPainter(QStyledItemDelegate):
             painter.setBrush(theme.colour("warn_soft" if card.warns else "page"))
             painter.drawRoundedRect(box.adjusted(0, 0 if opens else -20, 0, 0 if closes else 20), 8, 8)
         if focused:
-            painter.setPen(theme.colour("accent_soft" if view.led else "accent"))
-            painter.setBrush(theme.colour("accent_soft") if view.led else Qt.BrushStyle.NoBrush)
+            painter.setPen(theme.colour("accent_soft" if view.externally_focused else "accent"))
+            painter.setBrush(theme.colour("accent_soft") if view.externally_focused else Qt.BrushStyle.NoBrush)
             shared = box.adjusted(4, _PAD if opens else 0, -4, -_PAD if closes else 0) if card.frame else box
             painter.drawRoundedRect(*((box, 8, 8) if opens and closes else (shared, 6, 6)))
         painter.translate(view.origin(row))
         for placed in view.placed(row):
             pointed = bool(option.state & QStyle.StateFlag.State_MouseOver)
-            if placed.piece.look != "offer" or focused or pointed:
+            if placed.piece.style != "offer" or focused or pointed:
                 flow_layout.paint(painter, placed, hovered=pointed and placed is view.hovered)
         painter.restore()

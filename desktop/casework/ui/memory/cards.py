@@ -28,8 +28,8 @@ from casework.records.memory import (
 from casework.records.search import SearchHit
 from casework.ui.memory.actions import MemoryActions
 from casework.ui.memory.card import ENTER, CardAction, MemoryCard
-from casework.ui.memory.flow_layout import FlowItem, FlowLine, Look
-from casework.ui.memory.forms import KINDS, label, typed
+from casework.ui.memory.flow_layout import FlowItem, FlowLine, ItemStyle
+from casework.ui.memory.forms import KINDS, form_values, label
 from casework.ui.memory.phrases import defanged, who
 from casework.workspace.memory import citations
 
@@ -78,7 +78,7 @@ def of_conflict(conflict: EditConflict, item: MemoryItem, actions: MemoryActions
         FlowItem(shortened(item.headline, 28)),
     ]
     lines = [FlowLine(about, [_link(apply), _link(dismiss, "muted")])]
-    now = typed(item)
+    now = form_values(item)
     for name, value in asdict(conflict.entry).items():
         if value is not None:
             refused = ("yes" if value else "no") if isinstance(value, bool) else value
@@ -100,10 +100,10 @@ def _entity(entity: Entity, actions: MemoryActions, chips: list[FlowItem], elsew
     shown = [FlowItem(KINDS[entity.kind], "pill"), _text(defanged(entity), "mono")]
     if entity.verdict in _VERDICTS:
         shown.append(FlowItem(entity.verdict.capitalize(), "pill", _VERDICTS[entity.verdict]))
-    shown += _first([FlowItem(f"#{tag}", "link", "muted") for tag in entity.tags])
+    shown += _limited([FlowItem(f"#{tag}", "link", "muted") for tag in entity.tags])
     also = f"also in {counted(len(elsewhere), 'other case')}"
     titles = "\n".join(hit.case_title for hit in elsewhere)
-    aside = [FlowItem(also, "link", "muted", titles, partial(actions.list_sightings, elsewhere))] if elsewhere else []
+    aside = [FlowItem(also, "link", "muted", titles, partial(actions.list_other_cases, elsewhere))] if elsewhere else []
     commands = [CardAction("Copy, defanged", partial(QGuiApplication.clipboard().setText, defanged(entity)), "Ctrl+C")]
     for hit in elsewhere[:_MOST_CHIPS]:
         commands.append(
@@ -129,10 +129,10 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
         )
         if finding.state not in (state, FindingState.REPLACED)
     ]
-    stands = draft or finding.state is FindingState.CONFIRMED
+    active = draft or finding.state is FindingState.CONFIRMED
     lines = [
         FlowLine(head, [_link(commands[0], "good"), _link(commands[1], "bad")] if draft else []),
-        FlowLine([_text(finding.observation, tone="text" if stands else "muted"), *chips]),
+        FlowLine([_text(finding.observation, tone="text" if active else "muted"), *chips]),
     ]
     if finding.interpretation:
         lines.append(
@@ -141,16 +141,16 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
     if finding.replaces:
         verb = "Would replace" if draft else "Proposed in place of"
         lines.append(FlowLine([FlowItem(verb, tone="muted"), _item_chip(finding.replaces, actions)]))
-    return lines + [FlowLine([doubt]) for doubt in _doubts(finding) if stands], commands
+    return lines + [FlowLine([warning]) for warning in _warnings(finding) if active], commands
 
 
-def _doubts(finding: Finding) -> Iterator[FlowItem]:
+def _warnings(finding: Finding) -> Iterator[FlowItem]:
     if not finding.evidence:
         yield FlowItem("Cites no evidence, so nothing in it was checked.", tone="warn")
     elif found := finding.assessment:
-        doubted = {claims.remark(claim): claim for claim in found.claims if claim.verdict.warns}
-        yield from _first([FlowItem(f"✗ {text}", tone="bad", tip=claims.tally(found)) for text in doubted])
-        yield from _first([FlowItem(caveat.text, tone="warn") for caveat in found.caveats])
+        flagged = {claims.remark(claim): claim for claim in found.claims if claim.verdict.warns}
+        yield from _limited([FlowItem(f"✗ {text}", tone="bad", tip=claims.tally(found)) for text in flagged])
+        yield from _limited([FlowItem(caveat.text, tone="warn") for caveat in found.caveats])
 
 
 def _question(question: OpenQuestion, actions: MemoryActions, chips: list[FlowItem]) -> Parts:
@@ -200,21 +200,21 @@ def _references(item: MemoryItem, actions: MemoryActions) -> tuple[list[FlowItem
         for chip, key in zip(chips, keys, strict=False)
         if chip.action
     ]
-    return _first(chips), jumps
+    return _limited(chips), jumps
 
 
 def _item_chip(item: str, actions: MemoryActions) -> FlowItem:
     return FlowItem(item, "chip", "accent", "Go to this item", partial(actions.wanted.emit, item))
 
 
-def _first(pieces: list[FlowItem]) -> list[FlowItem]:
+def _limited(pieces: list[FlowItem]) -> list[FlowItem]:
     rest = pieces[_MOST_CHIPS:]
     more = FlowItem(f"and {len(rest)} more", tone="muted", tip="\n".join(each.text for each in rest))
     return [*pieces[:_MOST_CHIPS], more] if rest else pieces
 
 
-def _text(text: str, look: Look = "text", tone: str = "text") -> FlowItem:
-    return FlowItem(shortened(text, _LONGEST), look, tone, text if len(text) > _LONGEST else "")
+def _text(text: str, style: ItemStyle = "text", tone: str = "text") -> FlowItem:
+    return FlowItem(shortened(text, _LONGEST), style, tone, text if len(text) > _LONGEST else "")
 
 
 def _link(command: CardAction, tone: str = "accent") -> FlowItem:

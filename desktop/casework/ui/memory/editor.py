@@ -12,10 +12,10 @@ from casework.records import approvals
 from casework.records.errors import CaseworkError, ConflictError
 from casework.records.formatting import shortened, visible
 from casework.records.memory import NOUNS, Finding, FindingState, MemoryEntry, MemoryItem, OpenQuestion, Relation
-from casework.ui.memory.forms import FORMS, EditorField, typed
+from casework.ui.memory.forms import FORMS, EditorField, form_values
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, line_edit
-from casework.ui.widgets.dialogs import FieldsDialog, answered
+from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
 from casework.workspace import OpenCase
 from casework.workspace.memory import CaseMemory
 
@@ -50,7 +50,7 @@ async def edit_item(parent: QWidget, session: WindowSession, item: T, *, focus: 
     case, conversation = session.case, session.conversation
     if case is None:
         return None
-    memory, values = CaseMemory(session.workspace, case), typed(item)
+    memory, values = CaseMemory(session.workspace, case), form_values(item)
     if isinstance(item, Relation):
         values |= {end: (await memory.get(values[end])).headline for end in ("subject", "target")}
 
@@ -114,7 +114,7 @@ class MemoryEditor(FieldsDialog):
 
     async def outcome(self) -> MemoryItem | None:
         """Show the dialog and return the saved item, or None. Raise `ConflictError` if the edit conflicted."""
-        await answered(self)
+        await run_dialog(self)
         self._session.catch_up()
         if isinstance(self._result, ConflictError):
             raise self._result
@@ -123,20 +123,20 @@ class MemoryEditor(FieldsDialog):
     def accept(self) -> None:
         if not self._saving:
             self._saving = True
-            self._session.tasks.start(self._keep())
+            self._session.tasks.start(self._store())
 
     def reject(self) -> None:
         if not self._saving:
             super().reject()
 
-    async def _keep(self) -> None:
+    async def _store(self) -> None:
         changes: dict[str, Any] = {k: text for k, text in self._read().items() if text != self._untouched.get(k)}
         try:
             self._result = await self._save(MemoryEntry(**changes))
         except ConflictError as error:
             self._result = error
         except CaseworkError as error:
-            self.problem.say(str(error))
+            self.problem.set_text(str(error))
             return
         finally:
             self._saving = False
@@ -146,7 +146,7 @@ class MemoryEditor(FieldsDialog):
         return {name: _text(widget) for name, widget in self.inputs.items()}
 
 
-class _Prose(QPlainTextEdit):
+class _MultilineField(QPlainTextEdit):
     def __init__(self, field: EditorField, value: str) -> None:
         super().__init__(value, placeholderText=field.hint, tabChangesFocus=True)
         self.setAccessibleName(field.label)
@@ -164,8 +164,8 @@ class _Prose(QPlainTextEdit):
 
 
 def _input(field: EditorField, value: str) -> QComboBox | QLineEdit | QPlainTextEdit:
-    if field.prose:
-        return _Prose(field, value)
+    if field.multiline:
+        return _MultilineField(field, value)
     if not field.choices:
         line = line_edit(field.label, field.hint)
         line.setText(value)

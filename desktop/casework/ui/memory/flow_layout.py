@@ -13,7 +13,7 @@ from casework.records.formatting import visible
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Handler
 
-Look = Literal["text", "strong", "mono", "struck", "link", "offer", "pill", "chip", "box", "ticked"]
+ItemStyle = Literal["text", "strong", "mono", "struck", "link", "offer", "pill", "chip", "box", "ticked"]
 
 LINE = 22
 _GAP = 6
@@ -32,7 +32,7 @@ class FlowItem:
     """
 
     text: str
-    look: Look = "text"
+    style: ItemStyle = "text"
     tone: str = "text"
     tip: str = ""
     action: Handler | None = field(default=None, compare=False)
@@ -68,11 +68,11 @@ def height(placed: Sequence[PlacedItem]) -> float:
 
 def paint(painter: QPainter, placed: PlacedItem, *, hovered: bool) -> None:
     piece, box = placed.piece, placed.box
-    if piece.look in _BOXES:
-        _paint_box(painter, QRectF(box.left() + 0.5, box.center().y() - 7.5, 14, 14), piece.look == "ticked", hovered)
+    if piece.style in _BOXES:
+        _paint_box(painter, QRectF(box.left() + 0.5, box.center().y() - 7.5, 14, 14), piece.style == "ticked", hovered)
         return
-    if piece.look in _PADDING:
-        radius = 9 if piece.look == "pill" else 4
+    if piece.style in _PADDING:
+        radius = 9 if piece.style == "pill" else 4
         painter.setPen(theme.colour(piece.tone) if hovered else Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour("pill" if piece.tone in ("text", "muted") else f"{piece.tone}_soft"))
         painter.drawRoundedRect(box.adjusted(0, 2, 0, -2), radius, radius)
@@ -80,10 +80,10 @@ def paint(painter: QPainter, placed: PlacedItem, *, hovered: bool) -> None:
     if placed.layout:
         placed.layout.draw(painter, QPointF())
     else:
-        font = QFont(_font(piece.look))
-        font.setUnderline(hovered and piece.look not in _PADDING)
+        font = QFont(_font(piece.style))
+        font.setUnderline(hovered and piece.style not in _PADDING)
         painter.setFont(font)
-        room = box.width() - _PADDING.get(piece.look, 0) + 1
+        room = box.width() - _PADDING.get(piece.style, 0) + 1
         text = painter.fontMetrics().elidedText(visible(piece.text), Qt.TextElideMode.ElideRight, round(room))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
@@ -94,13 +94,13 @@ def _flow(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
         yield PlacedItem(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
         edge -= _width(piece) + 10
     # Text that follows a checkbox is indented past it on every row.
-    margin = _width(line.pieces[0]) + _GAP if line.pieces[0].look in _BOXES else 0
+    margin = _width(line.pieces[0]) + _GAP if line.pieces[0].style in _BOXES else 0
     x, y = 0.0, top
     for piece in line.pieces:
-        wanted = min(_width(piece), _LEAST_RUN if piece.look in _WRAPPED else width - margin)
+        wanted = min(_width(piece), _LEAST_RUN if piece.style in _WRAPPED else width - margin)
         if x + wanted > edge:
             x, y, edge = margin, y + LINE, width
-        if piece.look not in _WRAPPED:
+        if piece.style not in _WRAPPED:
             yield PlacedItem(piece, QRectF(x, y, wanted, LINE))
             x += wanted + _GAP
             continue
@@ -119,7 +119,7 @@ def _flow(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
 
 
 def _layout(piece: FlowItem) -> QTextLayout:
-    layout = QTextLayout(visible(piece.text, keep="\n").replace("\n", "\u2028"), _font(piece.look))
+    layout = QTextLayout(visible(piece.text, keep="\n").replace("\n", "\u2028"), _font(piece.style))
     option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
@@ -127,17 +127,17 @@ def _layout(piece: FlowItem) -> QTextLayout:
 
 
 def _width(piece: FlowItem) -> float:
-    if piece.look in _BOXES:
+    if piece.style in _BOXES:
         return 17
     text = visible(piece.text[:200])
-    return QFontMetricsF(_font(piece.look)).horizontalAdvance(text) + _PADDING.get(piece.look, 0) + 1
+    return QFontMetricsF(_font(piece.style)).horizontalAdvance(text) + _PADDING.get(piece.style, 0) + 1
 
 
 @cache
-def _font(look: Look) -> QFont:
-    mono = look in ("mono", "chip")
-    font = theme.font(11 if look == "pill" else 12 if mono else 13, bold=look == "strong", mono=mono)
-    font.setStrikeOut(look == "struck")
+def _font(style: ItemStyle) -> QFont:
+    mono = style in ("mono", "chip")
+    font = theme.font(11 if style == "pill" else 12 if mono else 13, bold=style == "strong", mono=mono)
+    font.setStrikeOut(style == "struck")
     return font
 
 

@@ -30,7 +30,7 @@ class EditorField(Struct, frozen=True):
     hint: str = ""
     # Each value with its text. The first is the default.
     choices: tuple[tuple[str, str], ...] = ()
-    prose: bool = False
+    multiline: bool = False
 
 
 def _choices(values: Iterable[str]) -> tuple[tuple[str, str], ...]:
@@ -57,24 +57,24 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
         _LINKS,
     ),
     Finding: (
-        EditorField("text", "Observation", "What the evidence shows", prose=True),
-        EditorField("interpretation", "Interpretation", "What you take it to mean", prose=True),
+        EditorField("text", "Observation", "What the evidence shows", multiline=True),
+        EditorField("interpretation", "Interpretation", "What you take it to mean", multiline=True),
         EditorField("confidence", "Confidence", choices=_LEVELS),
         EditorField("technique", "Technique", "An ATT&CK id, such as T1110.001"),
         _LINKS,
     ),
     OpenQuestion: (
-        EditorField("text", "Question", "What is not known yet?", prose=True),
+        EditorField("text", "Question", "What is not known yet?", multiline=True),
         EditorField("answer", "Answered by", choices=(("", "Nothing yet"),)),
         _LINKS,
     ),
     TimelineEvent: (
-        EditorField("text", "What happened", prose=True),
+        EditorField("text", "What happened", multiline=True),
         EditorField("time", "When", "2026-03-09 06:21:44 UTC"),
         _LINKS,
     ),
     Todo: (
-        EditorField("text", "Title", prose=True),
+        EditorField("text", "Title", multiline=True),
         EditorField("priority", "Priority", choices=_LEVELS),
         EditorField("due", "Due", "2026-03-09"),
         EditorField("state", "State", choices=_choices(TodoState)),
@@ -83,7 +83,7 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
 }
 
 
-def typed(item: MemoryItem) -> dict[str, str]:
+def form_values(item: MemoryItem) -> dict[str, str]:
     """Return an item's values as the analyst would type them, keyed by the field names of `MemoryEntry`."""
     text = {"text": item.headline, "links": ", ".join(item.evidence + item.links)}
     match item:

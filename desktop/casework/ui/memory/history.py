@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QWidget
 
 from casework.records.formatting import moment, shortened
 from casework.records.memory import NOUNS, MemoryItem, Revision
-from casework.ui.memory.forms import label, typed
+from casework.ui.memory.forms import form_values, label
 from casework.ui.memory.phrases import who
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Label, button, column, frame, row, scrolling
@@ -53,8 +53,8 @@ class HistoryDialog(QDialog):
         head.addStretch(1)
         head.addWidget(Label(moment(revision.at), tone="muted"))
         form = QFormLayout(verticalSpacing=4, horizontalSpacing=14)
-        old = typed(before) if before else {"removed": "no"}
-        for name, text in typed(revision.item).items():
+        old = form_values(before) if before else {"removed": "no"}
+        for name, text in form_values(revision.item).items():
             if text != (was := old.get(name, "")):
                 values = column(_wrapped(text or "(cleared)"), spacing=1)
                 if was:
@@ -70,5 +70,5 @@ class HistoryDialog(QDialog):
 
 def _wrapped(text: str, tone: str = "") -> Label:
     made = Label(tone=tone, wrap=True)
-    made.say(text)
+    made.set_text(text)
     return made

@@ -30,14 +30,14 @@ class MemoryPanel(QWidget):
         self.todos = MemorySection(session, actions, "To-do", (Todo,), _NO_TODOS)
         self._dragged = False
         # The section that was collapsed automatically because there was too little room.
-        self._squeezed: MemorySection | None = None
+        self._auto_collapsed: MemorySection | None = None
         self._panes = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         for pane in (evidence, self.memory, self.todos):
             self._panes.addWidget(pane)
-        self._said, self._undo = Label(wrap=True), button("Undo", actions.undo, "link")
+        self._message, self._undo = Label(wrap=True), button("Undo", actions.undo, "link")
         line = row(spacing=12, margins=(16, 4, 16, 4))
-        line.addWidget(self._said, 1)
-        line.addLayout(row(self._undo, button("Hide", lambda: self._say("", ""), "link", "muted"), spacing=12))
+        line.addWidget(self._message, 1)
+        line.addLayout(row(self._undo, button("Hide", lambda: self._show_message("", ""), "link", "muted"), spacing=12))
         self._notice = frame(line, "panel")
         self._notice.hide()
         layout = column(spacing=0)
@@ -45,44 +45,44 @@ class MemoryPanel(QWidget):
         layout.addWidget(self._notice)
         self.setLayout(layout)
         self._panes.splitterMoved.connect(self._keep_sizes)
-        evidence.currentChanged.connect(lambda: self._share_afresh())
+        evidence.currentChanged.connect(lambda: self._divide_height())
         for section in (self.memory, self.todos):
-            section.folded.connect(partial(self._share_afresh, section))
-        actions.said.connect(self._say)
+            section.folded.connect(partial(self._divide_height, section))
+        actions.reported.connect(self._show_message)
         actions.wanted.connect(lambda item: session.tasks.replace(self, self._reveal(item)))
-        self._share_afresh()
+        self._divide_height()
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         if not self._dragged:
-            self._share_afresh()
+            self._divide_height()
 
     def _keep_sizes(self) -> None:
         self._dragged = True
 
-    def _share_afresh(self, touched: MemorySection | None = None) -> None:
+    def _divide_height(self, touched: MemorySection | None = None) -> None:
         """Divide the height again. The evidence pane is small while it is empty, and otherwise tall enough to read."""
         self._dragged = False
         showing = self._evidence.currentIndex() > 0
         self._evidence.setMinimumHeight(_LEAST_EVIDENCE - 60 if showing else _BLANK_EVIDENCE)
         top = max(_LEAST_EVIDENCE, self.height() * 0.47) if showing else _BLANK_EVIDENCE
         spare = max(self.height() - top - 2 * HEADING_HEIGHT, 0)
-        self._squeeze(showing and spare < _ROOM_FOR_TWO, touched)
+        self._collapse_if_short(showing and spare < _ROOM_FOR_TWO, touched)
         weights = (0.62 if self.memory.is_open else 0, 0.38 if self.todos.is_open else 0)
         below = [HEADING_HEIGHT + round(spare * weight / (sum(weights) or 1)) for weight in weights]
         self._panes.setSizes([self.height() - sum(below) - 2, *below])
 
-    def _squeeze(self, cramped: bool, touched: MemorySection | None) -> None:
+    def _collapse_if_short(self, short: bool, touched: MemorySection | None) -> None:
         """Collapse one of the two lists if the window is too short for both to be readable."""
-        if cramped and self.memory.is_open and self.todos.is_open:
+        if short and self.memory.is_open and self.todos.is_open:
             todos_lead = touched is self.todos or (touched is None and self.todos.list.hasFocus())
-            self._squeezed = self.memory if todos_lead else self.todos
-            self._squeezed.fold(True)
-        elif not cramped and (section := self._squeezed):
-            self._squeezed = None
+            self._auto_collapsed = self.memory if todos_lead else self.todos
+            self._auto_collapsed.fold(True)
+        elif not short and (section := self._auto_collapsed):
+            self._auto_collapsed = None
             section.fold(False)
 
-    def _say(self, text: str, tone: str) -> None:
-        self._said.say(text, tone)
+    def _show_message(self, text: str, tone: str) -> None:
+        self._message.set_text(text, tone)
         self._undo.setVisible(self.memory_actions.undoable is not None)
         self._notice.setVisible(bool(text))
 

@@ -86,7 +86,7 @@ class MemorySection(QWidget):
         self.heading.setFixedHeight(HEADING_HEIGHT - 1)
         self.filter = line_edit(f"Filter {title.lower()}", "Filter", "small")
         self.filter.setMaximumWidth(130)
-        self.filter.textChanged.connect(self._start_over)
+        self.filter.textChanged.connect(self._reset)
         self._add = menu_button("Add", self._fill_menu)
         restyle(self._add, role="small")
         self._add.setAccessibleName(f"Add to {title.lower()}")
@@ -144,13 +144,13 @@ class MemorySection(QWidget):
             self._case, self._contents, self._elsewhere, self._removed = case, None, {}, False
             self.list.present([])
             self.filter.clear()
-            self._start_over()
+            self._reset()
         elif case and case.head().seq != self._read_at:
             self._reload()
         if case and self._known_cases is not self._session.cases:
-            self._look_again(case)
+            self._start_cross_case_search(case)
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self._limits, self._pinned = dict.fromkeys(self._kinds, _FIRST_PAGE), ""
         self.list.in_use = False
         self.list.scrollToTop()
@@ -165,7 +165,7 @@ class MemorySection(QWidget):
             earlier = [(each.id, each.value) for each in self._entities()]
             self._contents = await self._fetch(CaseMemory(self._session.workspace, case))
             if earlier != [(each.id, each.value) for each in self._entities()]:
-                self._look_again(case)
+                self._start_cross_case_search(case)
         self._present()
         self.list.choose(self._wanted)
         self._wanted = ""
@@ -180,12 +180,12 @@ class MemorySection(QWidget):
         counts = await memory.counts()
         if self.list.in_use and self._contents:
             for kind, page in pages.items():
-                pages[kind] = await self._in_same_places(memory, self._contents.pages[kind], page)
+                pages[kind] = await self._keep_order(memory, self._contents.pages[kind], page)
         listed = {item.id for page in pages.values() for item in page}
         pinned = [await memory.get(self._pinned)] if self._pinned and self._pinned not in listed else []
         return _Contents(counts, ours, pages, longer, pinned)
 
-    async def _in_same_places(
+    async def _keep_order(
         self, memory: CaseMemory, shown: list[MemoryItem], page: list[MemoryItem]
     ) -> list[MemoryItem]:
         """Return the shown items, updated but in the same order, followed by the page's other items.
@@ -203,11 +203,11 @@ class MemorySection(QWidget):
         held = [*self._contents.pinned, *self._contents.pages.get(Entity, [])] if self._contents else []
         return [item for item in held if isinstance(item, Entity)]
 
-    def _look_again(self, case: OpenCase) -> None:
+    def _start_cross_case_search(self, case: OpenCase) -> None:
         self._known_cases = self._session.cases
-        self._session.tasks.replace(self.list, self._look_elsewhere(case) if self._entities() else None)
+        self._session.tasks.replace(self.list, self._search_other_cases(case) if self._entities() else None)
 
-    async def _look_elsewhere(self, case: OpenCase) -> None:
+    async def _search_other_cases(self, case: OpenCase) -> None:
         found = await search.also_in(self._session.workspace, case, self._entities())
         if case is self._case:
             self._elsewhere = found.hits
@@ -254,7 +254,7 @@ class MemorySection(QWidget):
 
     def _toggle_removed(self) -> None:
         self._removed = not self._removed
-        self._start_over()
+        self._reset()
 
     def _fill_menu(self, menu: QMenu) -> None:
         others: list[type[MemoryItem]] = [] if Todo in self._kinds else [TimelineEvent, Relation]

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from casework.records.errors import CaseworkError
 from casework.records.settings import AnalystSettings
 from casework.ui.session import WindowSession
-from casework.ui.widgets.controls import Label, button, column, line_edit, listed, row
+from casework.ui.widgets.controls import Label, button, column, line_edit, row, split_values
 from casework.ui.widgets.dialogs import MARGINS
 
 _ABOUT = (
@@ -30,7 +30,7 @@ class AnalystPage(QWidget):
         layout = column(Label(_ABOUT, tone="muted", wrap=True), spacing=12, margins=MARGINS)
         for field in (self.notes, self.ranges, self.domains, self.zone):
             layout.addLayout(column(Label(field.accessibleName()), field, spacing=5))
-            field.textChanged.connect(lambda *_: self.outcome.say("Not saved yet.", "warn"))
+            field.textChanged.connect(lambda *_: self.outcome.set_text("Not saved yet.", "warn"))
         for line in (self.ranges, self.domains, self.zone):
             line.returnPressed.connect(self._save)
         foot = row()
@@ -45,14 +45,14 @@ class AnalystPage(QWidget):
         self.ranges.setText(", ".join(analyst.address_ranges))
         self.domains.setText(", ".join(analyst.domains))
         self.zone.setText(analyst.time_zone)
-        self.outcome.say(outcome, "good")
+        self.outcome.set_text(outcome, "good")
 
     def _save(self) -> None:
-        ranges, domains = listed(self.ranges.text()), listed(self.domains.text().lower())
+        ranges, domains = split_values(self.ranges.text()), split_values(self.domains.text().lower())
         try:
             analyst = AnalystSettings(self.notes.toPlainText().strip(), ranges, self.zone.text().strip(), domains)
             self._preferences.update(analyst=analyst)
         except (ValueError, CaseworkError) as error:
-            self.outcome.say(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")
+            self.outcome.set_text(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")
         else:
             self._present(analyst, "Saved. They apply from the next question.")

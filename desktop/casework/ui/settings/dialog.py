@@ -35,14 +35,14 @@ class SettingsDialog(QDialog):
         self.setWindowTitle("Settings")
         self.resize(800, 620)
         self.models, self.servers, self.skills = ModelsPage(session), ServersPage(session), SkillsPage(session)
-        self.services, self.rules, self.standing = ServicesPage(session), RulesPage(session), AnalystPage(session)
+        self.services, self.rules, self.analyst = ServicesPage(session), RulesPage(session), AnalystPage(session)
         pages = {
             SettingsTab.MODELS: self.models,
             SettingsTab.SERVICES: self.services,
             SettingsTab.SERVERS: self.servers,
             SettingsTab.SKILLS: self.skills,
             SettingsTab.RULES: self.rules,
-            SettingsTab.PREFERENCES: self.standing,
+            SettingsTab.PREFERENCES: self.analyst,
         }
         self.tabs = QTabWidget()
         for name, page in pages.items():
@@ -50,4 +50,4 @@ class SettingsDialog(QDialog):
         self.tabs.setCurrentWidget(pages[tab])
         self.setLayout(column(self.tabs))
         for each in (self.models, self.services, self.servers):
-            self.finished.connect(each.abandon)
+            self.finished.connect(each.cancel_tasks)

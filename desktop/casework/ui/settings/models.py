@@ -12,7 +12,7 @@ from casework.records.models import UNKNOWN_DESTINATION, ProviderPreset
 from casework.records.settings import EMBEDDED, ModelProfile
 from casework.records.updates import Announcement, EngineUpdate, Progress
 from casework.ui.session import ConversationRef, WindowSession
-from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, line_edit, passing_menu, row
+from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, line_edit, row, temporary_menu
 from casework.ui.widgets.dialogs import MARGINS, choose_files
 from casework.ui.widgets.tasks import Work
 
@@ -45,7 +45,7 @@ class ModelsPage(QWidget):
         for preset in self._presets.values():
             self.service.addItem(preset.title, preset.id)
         self.model = line_edit("Model", "As the server names it")
-        self._model_row = row(self.model, button("List…", lambda: self._try(self._list_models())))
+        self._model_row = row(self.model, button("List…", lambda: self._start(self._list_models())))
         self.instructions = QPlainTextEdit(placeholderText=_OWN_INSTRUCTIONS, tabChangesFocus=True)
         self.instructions.setAccessibleName("Instructions")
         self.instructions.setFixedHeight(90)
@@ -65,35 +65,35 @@ class ModelsPage(QWidget):
         for other in (self.tokens, self.instructions):
             self._form.addRow(other.accessibleName(), other)
         self._form.addRow("", self._about)
-        self._remove = button("Remove", lambda: self._try(self._remove_profile()), tone="bad")
-        test = button("Test connection", lambda: self._try(self._test()))
-        save = button("Save and use", lambda: self._try(self._save()), "primary")
+        self._remove = button("Remove", lambda: self._start(self._remove_profile()), tone="bad")
+        test = button("Test connection", lambda: self._start(self._test()))
+        save = button("Save and use", lambda: self._start(self._save()), "primary")
         self.setLayout(
             column(self._form, self.outcome, STRETCH, row(self._remove, STRETCH, test, save), margins=MARGINS)
         )
         self._list_profiles()
         self.profiles.currentIndexChanged.connect(self._load)
         self.catalogue.currentIndexChanged.connect(self._describe)
-        self.service.activated.connect(self._take_preset)
+        self.service.activated.connect(self._apply_preset)
         self.address.textChanged.connect(self._describe)
         self.model.textChanged.connect(self._describe)
 
-    def abandon(self) -> None:
+    def cancel_tasks(self) -> None:
         self._session.tasks.replace(self, None)
 
-    def begin_with(self, service: str) -> None:
+    def select_service(self, service: str) -> None:
         """Select the embedded model, or start a new server from the preset with this id."""
         self.profiles.setCurrentIndex(self.profiles.findData(EMBEDDED if service == EMBEDDED else _NEW))
         if service != EMBEDDED:
             self.service.setCurrentIndex(self.service.findData(service))
-            self._take_preset()
+            self._apply_preset()
             self.service.setFocus()
 
     @property
     def _embedded(self) -> bool:
-        return self._saved().provider == "embedded"
+        return self._saved_profile().provider == "embedded"
 
-    def _saved(self) -> ModelProfile:
+    def _saved_profile(self) -> ModelProfile:
         return self._known.get(self.profiles.currentData(), ModelProfile())
 
     def _list_profiles(self) -> None:
@@ -109,8 +109,8 @@ class ModelsPage(QWidget):
         self._load()
 
     def _load(self) -> None:
-        self.abandon()
-        profile, chosen = self._saved(), self.profiles.currentData()
+        self.cancel_tasks()
+        profile, chosen = self._saved_profile(), self.profiles.currentData()
         self._form.setRowVisible(self._file_row, self._embedded)
         for field, text in (
             (self.name, chosen),
@@ -138,10 +138,10 @@ class ModelsPage(QWidget):
                 f"{entry.title}, {'installed' if present else byte_size(entry.size) + ' to download'}", entry.id
             )
         self._select_model(profile.model if self._embedded else "")
-        self.outcome.say("")
+        self.outcome.set_text("")
         self._describe()
 
-    def _take_preset(self) -> None:
+    def _apply_preset(self) -> None:
         preset = self._presets.get(self.service.currentData(), ProviderPreset())
         self._protocol = preset.provider
         self.address.setText(preset.base_url)
@@ -149,14 +149,14 @@ class ModelsPage(QWidget):
             self.name.setText(preset.title)
 
     async def _list_models(self) -> None:
-        if self._models.takes_deployments(self._entered()):
-            self._tell("Type the name of your deployment. This service does not list deployments.", "warn")
+        if self._models.takes_deployments(self._entered_profile()):
+            self._show_status("Type the name of your deployment. This service does not list deployments.", "warn")
             return
-        self._tell("Asking the server…", "muted")
-        names = await self._models.listed(self._entered(), self.key.text())
-        self._tell("" if names else "The server lists no models.", "warn")
+        self._show_status("Asking the server…", "muted")
+        names = await self._models.listed(self._entered_profile(), self.key.text())
+        self._show_status("" if names else "The server lists no models.", "warn")
         matching = [name for name in names if self.model.text().strip().lower() in name.lower()]
-        menu = passing_menu(self)
+        menu = temporary_menu(self)
         for name in names if self.model.text() in names or not matching else matching:
             add_action(menu, visible(name), partial(self.model.setText, name))
         menu.popup(self.model.mapToGlobal(self.model.rect().bottomLeft()))
@@ -171,24 +171,26 @@ class ModelsPage(QWidget):
             about = [
                 entry.description for entry, _ in self._models.catalogue() if entry.id == self.catalogue.currentData()
             ]
-            self._about.say(" ".join([*about, "It runs on this computer, so case data stays here."]))
+            self._about.set_text(" ".join([*about, "It runs on this computer, so case data stays here."]))
             return
         try:
             host = self._models.destination(
-                replace(self._saved(), base_url=self.address.text().strip(), model=self.model.text().strip())
+                replace(self._saved_profile(), base_url=self.address.text().strip(), model=self.model.text().strip())
             )
         except UsageError:
-            self._about.say("Choose a service, or type a server's address.")
+            self._about.set_text("Choose a service, or type a server's address.")
         else:
             going = f"Case data will go to {host}, once you agree for each case."
-            self._about.say(_ABOUT_DESTINATIONS.get(host, going))
+            self._about.set_text(_ABOUT_DESTINATIONS.get(host, going))
 
-    def _entered(self) -> ModelProfile:
+    def _entered_profile(self) -> ModelProfile:
         typed = self.tokens.text().strip().replace(",", "").replace(" ", "")
         if typed and not (typed.isdecimal() and int(typed) >= _SMALLEST_WINDOW):
             raise UsageError(f"The context window must be a whole number of tokens, {_SMALLEST_WINDOW} or more.")
         window = int(typed) if typed else None
-        kept = replace(self._saved(), context_window=window, instructions=self.instructions.toPlainText().strip())
+        kept = replace(
+            self._saved_profile(), context_window=window, instructions=self.instructions.toPlainText().strip()
+        )
         if self._embedded:
             return replace(kept, model=self.catalogue.currentData())
         profile = replace(
@@ -197,37 +199,41 @@ class ModelsPage(QWidget):
             preset=self.service.currentData(),
             base_url=self.address.text().strip(),
             model=self.model.text().strip(),
-            needs_key=bool(self.key.text().strip()) or self._models.keeps_key(self._saved(), self.address.text()),
+            needs_key=bool(self.key.text().strip())
+            or self._models.keeps_key(self._saved_profile(), self.address.text()),
         )
         self._models.destination(profile)
         return profile
 
-    def _try(self, work: Work) -> None:
-        async def reporting() -> None:
+    def _start(self, work: Work) -> None:
+        async def run() -> None:
             try:
                 await work
             except CaseworkError as error:
-                self._tell(f"✗ {error}", "bad")
+                self._show_status(f"✗ {error}", "bad")
 
         self._announced = []
-        self._session.tasks.replace(self, reporting())
+        self._session.tasks.replace(self, run())
 
-    def _tell(self, text: str, tone: str) -> None:
-        self.outcome.say("\n".join([*self._announced, text]), tone)
+    def _show_status(self, text: str, tone: str) -> None:
+        self.outcome.set_text("\n".join([*self._announced, text]), tone)
 
-    def _take(self, event: EngineUpdate) -> None:
+    def _handle_update(self, event: EngineUpdate) -> None:
         if isinstance(event, Announcement):
             self._announced.append(event.text)
         elif isinstance(event, Progress):
-            self._tell(event.text + ("…" if event.fraction is None else f", {event.fraction:.0%}"), "muted")
+            self._show_status(event.text + ("…" if event.fraction is None else f", {event.fraction:.0%}"), "muted")
 
     async def _test(self) -> None:
-        self._tell("Testing…", "muted")
+        self._show_status("Testing…", "muted")
         prompter = self._session.frontend(ConversationRef(None, None)).prompter
-        self._tell(f"✓ {await self._models.test(self._entered(), self.key.text(), self._take, prompter)}", "good")
+        self._show_status(
+            f"✓ {await self._models.test(self._entered_profile(), self.key.text(), self._handle_update, prompter)}",
+            "good",
+        )
 
     async def _save(self) -> None:
-        profile, name, warning = self._entered(), self.name.text().strip(), ""
+        profile, name, warning = self._entered_profile(), self.name.text().strip(), ""
         name = name or profile.model
         if not name or (self.profiles.currentData() == _NEW and name in self._known):
             raise UsageError("Give the server a name that no other has.")
@@ -239,11 +245,11 @@ class ModelsPage(QWidget):
         self._preferences.update(models=self._preferences.read().models | {name: profile}, model=name)
         self._session.tasks.start(self._session.workspace.release_unused_models())
         self._list_profiles()
-        self._tell(warning or "✓ Saved. The next question goes to this model.", "warn" if warning else "good")
+        self._show_status(warning or "✓ Saved. The next question goes to this model.", "warn" if warning else "good")
         self._session.changed.emit()
 
     async def _remove_profile(self) -> None:
-        settings, name, profile = self._preferences.read(), self.profiles.currentData(), self._saved()
+        settings, name, profile = self._preferences.read(), self.profiles.currentData(), self._saved_profile()
         rest = {other: each for other, each in settings.models.items() if other != name}
         self._preferences.update(models=rest, model=EMBEDDED if settings.model == name else settings.model)
         self._session.tasks.start(self._models.forget_key(profile))

@@ -13,8 +13,8 @@ from casework.ui.widgets.controls import (
     Handler,
     Label,
     button,
+    clear_layout,
     column,
-    empty,
     frame,
     line_edit,
     restyle,
@@ -91,9 +91,9 @@ class RulesPage(QWidget):
         try:
             rules.revoke_rule(self._preferences, rule)
         except CaseworkError as error:
-            self.outcome.say(str(error))
+            self.outcome.set_text(str(error))
             return
-        self.outcome.say("")
+        self.outcome.set_text("")
         restyle(sentence, tone="muted")
         revoke.setText("Revoked")
         # Disabling a button that has the focus would move the focus to the next rule's button.
@@ -103,15 +103,15 @@ class RulesPage(QWidget):
     def _change(self, change: Handler) -> None:
         try:
             change()
-            standing = self._preferences.read().rules
+            saved_rules = self._preferences.read().rules
         except CaseworkError as error:
-            self.outcome.say(str(error))
+            self.outcome.set_text(str(error))
             return
-        self.outcome.say("")
-        empty(self._list)
-        for rule in standing:
+        self.outcome.set_text("")
+        clear_layout(self._list)
+        for rule in saved_rules:
             sentence = Label(wrap=True)
-            sentence.say(rule.sentence)
+            sentence.set_text(rule.sentence)
             line = row(
                 Label(rule.decision.upper(), "strong", _TONES[rule.decision]), spacing=10, margins=(12, 7, 12, 7)
             )
@@ -120,5 +120,5 @@ class RulesPage(QWidget):
             revoke.clicked.connect(partial(self._revoke, rule, revoke, sentence))
             line.addWidget(revoke)
             self._list.addWidget(frame(line, "card"))
-        if not standing:
+        if not saved_rules:
             self._list.addWidget(Label("There are no standing rules."))

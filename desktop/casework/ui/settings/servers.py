@@ -16,8 +16,8 @@ from casework.ui.session import WindowSession
 from casework.ui.settings.server_form import ServerForm
 from casework.ui.widgets.controls import STRETCH, Label, add_action, button, column, menu_button, row
 from casework.ui.widgets.dialogs import MARGINS, choose_files, confirm
-from casework.ui.widgets.status_list import StatusList, beside
-from casework.ui.widgets.tasks import Work, reporting
+from casework.ui.widgets.status_list import StatusList, list_with_details
+from casework.ui.widgets.tasks import Work, show_errors_in
 from casework.workspace import other_programs_files
 
 _TONES = {Readiness.READY: "good", Readiness.FAILED: "bad", Readiness.CONNECTING: "muted", Readiness.DISABLED: "muted"}
@@ -41,11 +41,11 @@ class ServersPage(QWidget):
         self.status_list, self.form, self.log = StatusList("Servers"), ServerForm(), LineView("The server's log")
         self.log.setPlaceholderText("The server's log")
         self.state, self.outcome = Label(wrap=True), Label(wrap=True)
-        self._remove = button("Remove", lambda: self._try(self._remove_server()), tone="bad")
-        self._again = button("Reconnect", lambda: self._try(self._reconnect()))
+        self._remove = button("Remove", lambda: self._start(self._remove_server()), tone="bad")
+        self._again = button("Reconnect", lambda: self._start(self._reconnect()))
         test, save = (
-            button("Test", lambda: self._try(self._test())),
-            button("Save", lambda: self._try(self._save()), "primary"),
+            button("Test", lambda: self._start(self._test())),
+            button("Save", lambda: self._start(self._save()), "primary"),
         )
         buttons = row(button("New", partial(self._choose, "")), menu_button("Import", self._fill_import), STRETCH)
         right = column(
@@ -54,7 +54,7 @@ class ServersPage(QWidget):
         self.setLayout(
             column(
                 Label(_ABOUT, tone="muted", wrap=True),
-                beside(self.status_list, buttons, right),
+                list_with_details(self.status_list, buttons, right),
                 spacing=12,
                 margins=MARGINS,
             )
@@ -65,13 +65,13 @@ class ServersPage(QWidget):
         timer.start()
         self._choose(self._chosen)
 
-    def abandon(self) -> None:
+    def cancel_tasks(self) -> None:
         self._session.tasks.replace(self, None)
 
     def _choose(self, name: str) -> None:
         self._chosen, self._trial_log = name, None
         self.form.present(name, next((each.config for each in self._servers.infos() if each.name == name), None))
-        self.outcome.say("")
+        self.outcome.set_text("")
         # Wait until the list's signal has been handled, because refreshing rebuilds the list.
         QTimer.singleShot(0, self, self._refresh)
 
@@ -84,7 +84,7 @@ class ServersPage(QWidget):
         self._shown = infos, info, log
         entries = [(each.name, str(each.state), _TONES.get(each.state, "warn")) for each in infos]
         self.status_list.present(entries, infos.index(info) if info else -1)
-        self.state.say(_described(info) if info else "", _TONES.get(info.state, "warn") if info else "")
+        self.state.set_text(_described(info) if info else "", _TONES.get(info.state, "warn") if info else "")
         self.log.present(log.splitlines())
         self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
         self._needs_sign_in = info is not None and info.state is Readiness.NEEDS_SIGN_IN
@@ -92,33 +92,33 @@ class ServersPage(QWidget):
         for each in (self._again, self._remove, self.state):
             each.setVisible(info is not None)
 
-    def _try(self, work: Work) -> None:
-        self._session.tasks.replace(self, reporting(work, self.outcome))
+    def _start(self, work: Work) -> None:
+        self._session.tasks.replace(self, show_errors_in(work, self.outcome))
 
     async def _test(self) -> None:
         name, config = self.form.entered()
-        self.outcome.say("Testing…", "muted")
+        self.outcome.set_text("Testing…", "muted")
         info, self._trial_log = await self._servers.test(name, config)
-        self.outcome.say(f"Test: {_described(info)}", _TONES.get(info.state, "warn"))
+        self.outcome.set_text(f"Test: {_described(info)}", _TONES.get(info.state, "warn"))
 
     async def _save(self) -> None:
         name, config = self.form.entered()
         if not self._chosen and name in [each.name for each in self._infos]:
-            self.outcome.say("✗ There is a server of that name already.", "bad")
+            self.outcome.set_text("✗ There is a server of that name already.", "bad")
             return
         await self._servers.save(name, config)
         self._servers.start()
         self._choose(name)
-        self.outcome.say("✓ Saved.", "good")
+        self.outcome.set_text("✓ Saved.", "good")
 
     async def _reconnect(self) -> None:
         async def open_url(url: str) -> None:
-            self.outcome.say(f"Sign in in your browser. If it did not open, go to {url}", "warn")
+            self.outcome.set_text(f"Sign in in your browser. If it did not open, go to {url}", "warn")
             QDesktopServices.openUrl(QUrl(url))
 
         self._trial_log = None
         await self._servers.reconnect(self._chosen, open_url if self._needs_sign_in else None)
-        self.outcome.say("")
+        self.outcome.set_text("")
 
     async def _remove_server(self) -> None:
         text = f"“{self._chosen}” is stopped, and its secrets are deleted from the keyring. Its evidence stays."
@@ -128,8 +128,8 @@ class ServersPage(QWidget):
 
     def _fill_import(self, menu: QMenu) -> None:
         for program, path in other_programs_files().items():
-            add_action(menu, f"From {program}", partial(lambda file: self._try(self._import(file)), path))
-        add_action(menu, "From a file…", lambda: self._try(self._import(None)))
+            add_action(menu, f"From {program}", partial(lambda file: self._start(self._import(file)), path))
+        add_action(menu, "From a file…", lambda: self._start(self._import(None)))
 
     async def _import(self, known: Path | None) -> None:
         mode = QFileDialog.FileMode.ExistingFile
@@ -140,7 +140,7 @@ class ServersPage(QWidget):
             lines = await self._servers.import_from(path)
             complete = len(self._servers.infos()) - before >= len(lines)
             self._servers.start()
-            self.outcome.say("\n".join(lines), "good" if complete else "warn")
+            self.outcome.set_text("\n".join(lines), "good" if complete else "warn")
 
 
 def _described(info: ServerInfo) -> str:

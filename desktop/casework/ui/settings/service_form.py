@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 from casework.records.errors import UsageError
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.records.settings import ServiceSettings, SiemSettings
-from casework.ui.widgets.controls import Handler, Label, button, line_edit, listed, row
+from casework.ui.widgets.controls import Handler, Label, button, line_edit, row, split_values
 
 _ADDRESSES = {"dns": "This computer's resolver, or an IP address", "siem": "https://siem.example.org:9200"}
 
@@ -76,7 +76,7 @@ class ServiceForm(QWidget):
                 service,
                 user=self.user.text().strip(),
                 ca_file=self.ca_file.text().strip(),
-                indices=listed(self.indices.text()),
+                indices=split_values(self.indices.text()),
                 time_field=self.time_field.text().strip() or SiemSettings().time_field,
             )
         except ValueError as error:

@@ -12,8 +12,8 @@ from casework.ui.session import WindowSession
 from casework.ui.settings.service_form import ServiceForm
 from casework.ui.widgets.controls import STRETCH, Label, button, column, row
 from casework.ui.widgets.dialogs import MARGINS, choose_files
-from casework.ui.widgets.status_list import StatusList, beside
-from casework.ui.widgets.tasks import Work, reporting
+from casework.ui.widgets.status_list import StatusList, list_with_details
+from casework.ui.widgets.tasks import Work, show_errors_in
 
 _ABOUT = (
     "A lookup sends one indicator to a third party, and asks you first. It never submits anything, "
@@ -32,19 +32,19 @@ class ServicesPage(QWidget):
         self.form = ServiceForm(self._info, lambda: session.tasks.start(self._choose_ca_file()))
         self._title, self._about = Label(role="title"), Label(tone="muted", wrap=True)
         self.outcome = Label(wrap=True)
-        self._forget = button("Forget key", lambda: self._try(self._forget_key()), tone="bad")
-        self._test = button("Test", lambda: self._try(self._test_siem()))
-        buttons = row(self._forget, STRETCH, self._test, button("Save", lambda: self._try(self._save()), "primary"))
+        self._forget = button("Forget key", lambda: self._start(self._forget_key()), tone="bad")
+        self._test = button("Test", lambda: self._start(self._test_siem()))
+        buttons = row(self._forget, STRETCH, self._test, button("Save", lambda: self._start(self._save()), "primary"))
         heading = column(self._title, self._about, spacing=4)
         details = column(heading, self.form, self.outcome, STRETCH, buttons, spacing=14)
         about = Label(_ABOUT, tone="muted", wrap=True)
-        self.setLayout(column(about, beside(self.status_list, row(), details), spacing=12, margins=MARGINS))
+        self.setLayout(column(about, list_with_details(self.status_list, row(), details), spacing=12, margins=MARGINS))
         self.status_list.picked.connect(self._pick)
-        self.form.edited.connect(lambda: self.outcome.say("Not saved yet.", "warn"))
+        self.form.edited.connect(lambda: self.outcome.set_text("Not saved yet.", "warn"))
         self._list()
         self._present()
 
-    def abandon(self) -> None:
+    def cancel_tasks(self) -> None:
         self._session.tasks.replace(self, None)
 
     @property
@@ -52,7 +52,7 @@ class ServicesPage(QWidget):
         return self._infos[self._chosen]
 
     def _pick(self) -> None:
-        self.abandon()
+        self.cancel_tasks()
         self._chosen = self.status_list.currentIndex().row()
         # A cancelled save still finishes on its thread, so read the settings again.
         with suppress(SettingsError):
@@ -64,26 +64,26 @@ class ServicesPage(QWidget):
 
     def _present(self) -> None:
         info = self._info
-        self._title.say(info.kind.title)
-        self._about.say(info.kind.about)
+        self._title.set_text(info.kind.title)
+        self._about.set_text(info.kind.about)
         self.form.present(info)
         self._forget.setVisible(info.credential is not None)
         self._test.setVisible(isinstance(info.saved, SiemSettings))
-        self.outcome.say(f"It still needs {info.lacks}." if info.saved.on and info.lacks else "", "warn")
+        self.outcome.set_text(f"It still needs {info.lacks}." if info.saved.on and info.lacks else "", "warn")
 
-    def _try(self, work: Work) -> None:
-        self._session.tasks.replace(self, reporting(work, self.outcome))
+    def _start(self, work: Work) -> None:
+        self._session.tasks.replace(self, show_errors_in(work, self.outcome))
 
     async def _save(self) -> None:
         saved = await self._store(*self.form.entered())
-        self.outcome.say("✓ Saved. It can be used from now on." if saved.ready else "✓ Saved. It is off.", "good")
+        self.outcome.set_text("✓ Saved. It can be used from now on." if saved.ready else "✓ Saved. It is off.", "good")
 
     async def _forget_key(self) -> None:
         await self._store(self._info.without_key, "")
-        self.outcome.say("✓ The key is deleted from the keyring.", "good")
+        self.outcome.set_text("✓ The key is deleted from the keyring.", "good")
 
     async def _store(self, service: ServiceSettings, key: str) -> ServiceInfo:
-        self.outcome.say("Saving…", "muted")
+        self.outcome.set_text("Saving…", "muted")
         self._infos[self._chosen] = saved = await self._services.save(self._info.kind.name, service, key)
         self._list()
         self._present()
@@ -93,9 +93,9 @@ class ServicesPage(QWidget):
     async def _test_siem(self) -> None:
         entered, key = self.form.entered()
         assert isinstance(entered, SiemSettings)
-        self.outcome.say("Testing…", "muted")
+        self.outcome.set_text("Testing…", "muted")
         names = await self._services.test(entered, key)
-        self.outcome.say(f"✓ It answers, with {counted(names, 'index', 'indices')} to search.", "good")
+        self.outcome.set_text(f"✓ It answers, with {counted(names, 'index', 'indices')} to search.", "good")
 
     async def _choose_ca_file(self) -> None:
         kinds = "Certificates (*.pem *.crt *.cer);;All files (*)"

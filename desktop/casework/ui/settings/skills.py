@@ -8,7 +8,7 @@ from casework.records.workflows import Skill, SkillOrigin
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, ElidedLabel, Label, button, column, restyle, row
 from casework.ui.widgets.dialogs import MARGINS
-from casework.ui.widgets.status_list import StatusList, beside
+from casework.ui.widgets.status_list import StatusList, list_with_details
 
 _ABOUT = "A skill is instructions that the assistant loads when they fit, or when you type its name after a slash."
 
@@ -31,26 +31,26 @@ class SkillsPage(QWidget):
         )
         restyle(self.editor, role="output")
         self.editor.setAccessibleName("SKILL.md")
-        self._place, self.outcome = ElidedLabel(tone="muted"), Label(wrap=True)
+        self._folder, self.outcome = ElidedLabel(tone="muted"), Label(wrap=True)
         self._save_button = button("Save", self._save, "primary")
         foot = row()
         foot.addWidget(self.outcome, 1)
         foot.addWidget(self._save_button)
         buttons = row(button("New", lambda: self._choose(None)), STRETCH)
-        right = column(row(self.on, self._place, STRETCH), self.editor, foot)
+        right = column(row(self.on, self._folder, STRETCH), self.editor, foot)
         self.setLayout(
             column(
                 Label(_ABOUT, tone="muted", wrap=True),
-                beside(self.status_list, buttons, right),
+                list_with_details(self.status_list, buttons, right),
                 spacing=12,
                 margins=MARGINS,
             )
         )
-        self.status_list.picked.connect(lambda: QTimer.singleShot(0, self, self._take_pick))
+        self.status_list.picked.connect(lambda: QTimer.singleShot(0, self, self._choose_current))
         self.on.clicked.connect(self._switch)
         self._choose(next(iter(self._skills), None))
 
-    def _take_pick(self) -> None:
+    def _choose_current(self) -> None:
         self._choose(self._skills[self.status_list.currentIndex().row()])
 
     def _choose(self, wanted: Skill | None) -> None:
@@ -68,12 +68,12 @@ class SkillsPage(QWidget):
         self.editor.document().setModified(draft is not None)
         self.on.setVisible(skill is not None)
         self.on.setChecked(bool(skill and skill.on))
-        self._place.say(str(skill.folder) if skill else "A new skill")
+        self._folder.set_text(str(skill.folder) if skill else "A new skill")
         self._save_button.setText("Save" if not skill or skill.origin is SkillOrigin.OWN else "Save as my own")
         if skill and skill.problem:
-            self.outcome.say(f"✗ {skill.problem}", "bad")
+            self.outcome.set_text(f"✗ {skill.problem}", "bad")
         else:
-            self.outcome.say(skill.warning if skill else "", "warn")
+            self.outcome.set_text(skill.warning if skill else "", "warn")
 
     def _switch(self, on: bool) -> None:
         preferences = self._session.workspace.preferences
@@ -82,7 +82,7 @@ class SkillsPage(QWidget):
                 others = [name for name in preferences.read().skills_off if name != skill.name]
                 preferences.update(skills_off=tuple(others) if on else (*others, skill.name))
             except CaseworkError as error:
-                self.outcome.say(f"✗ {error}", "bad")
+                self.outcome.set_text(f"✗ {error}", "bad")
             else:
                 self._changed(skill)
 
@@ -90,11 +90,11 @@ class SkillsPage(QWidget):
         try:
             saved = self._library.save(self.editor.toPlainText(), self._skill, self._seen)
         except CaseworkError as error:
-            self.outcome.say(f"✗ {error}", "bad")
+            self.outcome.set_text(f"✗ {error}", "bad")
         else:
             self.editor.document().setModified(False)
             self._changed(saved)
-            self.outcome.say(f"✓ Saved. {saved.warning}".strip(), "warn" if saved.warning else "good")
+            self.outcome.set_text(f"✓ Saved. {saved.warning}".strip(), "warn" if saved.warning else "good")
 
     def _changed(self, skill: Skill) -> None:
         self._choose(skill)

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.formatting import counted
 from casework.records.memory import HistogramBar
-from casework.ui.timeline.scale import TimeRange, from_time, spelled
+from casework.ui.timeline.scale import TimeRange, format_step, from_time
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tip
+from casework.ui.widgets.controls import as_tooltip
 
 _TOP, _BASE, _HEIGHT = 16, 76, 114
 _TICK_ROOM = 84
@@ -89,7 +89,7 @@ class Histogram(QWidget):
         if self._pressed is None:
             on_axis = event.position().y() > _BASE
             self.setCursor(Qt.CursorShape.OpenHandCursor if on_axis else Qt.CursorShape.CrossCursor)
-            self.setToolTip(as_tip(_HELP) if on_axis or not self._bar_at(x) else "")
+            self.setToolTip(as_tooltip(_HELP) if on_axis or not self._bar_at(x) else "")
         elif self._held:
             self.wanted.emit(self._held.panned((self._pressed - x) / self.width()))
         self.update()
@@ -148,7 +148,7 @@ class Histogram(QWidget):
     def _paint_bars(self, painter: QPainter) -> None:
         top = max((count for _, count in self.bars), default=0)
         caption = (
-            f"Each bar covers {spelled(self.bars[0][0].length)}. The tallest has {counted(top, 'event')}."
+            f"Each bar covers {format_step(self.bars[0][0].length)}. The tallest has {counted(top, 'event')}."
             if top
             else ""
         )

@@ -126,7 +126,7 @@ class TimeRange(Struct, frozen=True):
         return found
 
 
-def spelled(step: int) -> str:
+def format_step(step: int) -> str:
     if step >= DAY:
         return counted(step // DAY, "day")
     unit, size = next(pair for pair in (("h", HOUR), ("min", MINUTE), ("s", SECOND), ("ms", 1)) if step >= pair[1])

@@ -41,8 +41,8 @@ class TimelineView(MemoryTab):
         self._period, self._count = ElidedLabel(), ElidedLabel(tone="muted")
         self._all = button("All", lambda: self._go(self.histogram.whole), "small")
         self._all.setAccessibleName("Show all events")
-        self._earlier = button("Earlier", partial(self._turn, -PAGE), "link")
-        self._later = button("Later", partial(self._turn, PAGE), "link")
+        self._earlier = button("Earlier", partial(self._move_by, -PAGE), "link")
+        self._later = button("Later", partial(self._move_by, PAGE), "link")
         add = button("Add event…", partial(self.add, TimelineEvent), "link")
         self.content.setLayout(
             column(
@@ -89,7 +89,7 @@ class TimelineView(MemoryTab):
         self._listed = asked
         shown = f"{offset + 1:,}–{offset + len(events):,} of " if total > PAGE else ""
         count = f"{shown}{counted(total, 'event')}"
-        self._count.say(count if total else "No events here. Zoom out to find some.")
+        self._count.set_text(count if total else "No events here. Zoom out to find some.")
         for link, possible in ((self._earlier, offset > 0), (self._later, offset + PAGE < total)):
             link.setVisible(total > PAGE)
             link.setEnabled(possible)
@@ -105,18 +105,18 @@ class TimelineView(MemoryTab):
             self.refresh()
 
     def _caption(self) -> None:
-        self._period.say(str(self.histogram.period))
+        self._period.set_text(str(self.histogram.period))
         self._all.setEnabled(self._zoom is not None)
         self.histogram.update()
 
-    def _turn(self, by: int) -> None:
+    def _move_by(self, by: int) -> None:
         self._offset = max(0, self._offset + by)
         self.refresh()
 
     def _list(self, events: list[TimelineEvent], *, elsewhere: bool) -> None:
         chosen = self.list.current
         self._times = {event.id: from_time(datetime.fromisoformat(event.at)) for event in events}
-        self.list.present([self._card(event) for event in events], hand_on=False)
+        self.list.present([self._card(event) for event in events], select_next=False)
         if elsewhere:
             self.list.scrollToTop()
             self.list.choose(chosen.key if chosen else "")

@@ -21,7 +21,7 @@ class Banner(QFrame):
                 lines.addWidget(_scrolling_list(text, listed))
                 continue
             label = Label("", *(("strong", tone) if headline and not index else ()), wrap=True)
-            label.say(text)
+            label.set_text(text)
             lines.addWidget(label)
         layout = row(spacing=12, margins=(12, 8, 12, 8))
         layout.addLayout(lines, 1)

@@ -44,13 +44,13 @@ def restyle(widget: QWidget, **properties: str | bool) -> None:
         widget.style().polish(widget)
 
 
-def as_tip(text: str) -> str:
+def as_tooltip(text: str) -> str:
     """Return text escaped for a tooltip. Qt has no plain-text mode for tooltips."""
     escaped = html.escape(visible(shortened(text, 1500), keep="\n"))
     return f"<p style='white-space: pre-wrap'>{escaped}</p>" if text else ""
 
 
-def literal(text: str) -> str:
+def escape_mnemonics(text: str) -> str:
     """Return text escaped for a button or a menu item, where Qt would treat an ampersand as a shortcut."""
     return visible(text).replace("&", "&&")
 
@@ -68,7 +68,7 @@ class Label(QLabel):
             self.setMinimumWidth(1)
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
-    def say(self, text: str, tone: str | None = None) -> None:
+    def set_text(self, text: str, tone: str | None = None) -> None:
         """Set the text with its control characters made visible, and change the tone if one is given."""
         self.setText(visible(text, keep="\n"))
         if tone is not None:
@@ -80,11 +80,11 @@ class ElidedLabel(Label):
 
     def __init__(self, text: str = "", role: str = "", tone: str = "") -> None:
         super().__init__("", role, tone)
-        self.say(text)
+        self.set_text(text)
 
-    def say(self, text: str, tone: str | None = None) -> None:
-        super().say(shortened(" ".join(text[:2000].split()), 400), tone)
-        self.setToolTip(as_tip(text))
+    def set_text(self, text: str, tone: str | None = None) -> None:
+        super().set_text(shortened(" ".join(text[:2000].split()), 400), tone)
+        self.setToolTip(as_tooltip(text))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
@@ -97,7 +97,7 @@ class ElidedLabel(Label):
 
 
 def button(text: str, on_click: Handler | None = None, role: str = "", tone: str = "") -> QPushButton:
-    made = QPushButton(literal(text))
+    made = QPushButton(escape_mnemonics(text))
     made.setAutoDefault(False)
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -141,7 +141,7 @@ def add_action(menu: QMenu, text: str, on_trigger: Handler, *, checked: bool | N
     return action
 
 
-def passing_menu(parent: QWidget) -> QMenu:
+def temporary_menu(parent: QWidget) -> QMenu:
     """Return a menu that deletes itself when it closes."""
     menu = QMenu(parent)
     menu.aboutToHide.connect(menu.deleteLater)
@@ -195,14 +195,14 @@ def scrolling(name: str, layout: QLayout) -> QScrollArea:
     return area
 
 
-def empty(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     """Remove and delete everything in a layout."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
         elif inner := item.layout():
-            empty(inner)
+            clear_layout(inner)
 
 
 def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: Margins) -> QBoxLayout:
@@ -218,6 +218,6 @@ def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: 
     return layout
 
 
-def listed(text: str) -> tuple[str, ...]:
+def split_values(text: str) -> tuple[str, ...]:
     """Split text at commas, semicolons and white space. Return the values in order, without duplicates."""
     return tuple(dict.fromkeys(re.findall(r"[^\s,;]+", text)))

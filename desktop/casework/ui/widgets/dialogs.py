@@ -12,7 +12,7 @@ from casework.ui.widgets.controls import STRETCH, Item, Label, button, column, l
 MARGINS = (22, 20, 22, 18)
 
 
-async def answered(dialog: QDialog, *, modal: bool = True) -> bool:
+async def run_dialog(dialog: QDialog, *, modal: bool = True) -> bool:
     """Show a dialog until it closes, and return whether it was accepted. Cancelling the wait closes it."""
     result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(
@@ -40,7 +40,7 @@ class FieldsDialog(QDialog):
         cancel = button("Cancel", self.reject)
         accept = button(question.accept, self.accept, "primary")
         text = Label(wrap=True)
-        text.say(question.text)
+        text.set_text(question.text)
         layout = column(Label(question.title, "title"), text, *fields, spacing=12, margins=MARGINS)
         layout.addLayout(row(STRETCH, cancel, accept))
         self.setLayout(layout)
@@ -50,24 +50,24 @@ class FieldsDialog(QDialog):
 
 
 async def confirm(parent: QWidget, question: Confirmation, *, risky: bool = False) -> bool:
-    return await answered(FieldsDialog(parent, question, risky=risky))
+    return await run_dialog(FieldsDialog(parent, question, risky=risky))
 
 
 async def ask_text(parent: QWidget, question: Confirmation, initial: str = "") -> str | None:
     field = line_edit(question.title)
     field.setText(initial)
     field.selectAll()
-    return field.text() if await answered(FieldsDialog(parent, question, field)) else None
+    return field.text() if await run_dialog(FieldsDialog(parent, question, field)) else None
 
 
 async def choose_files(parent: QWidget, title: str, mode: QFileDialog.FileMode, kinds: str = "") -> list[Path]:
     dialog = QFileDialog(parent, title, "", kinds)
     dialog.setFileMode(mode)
-    return [Path(name) for name in dialog.selectedFiles()] if await answered(dialog) else []
+    return [Path(name) for name in dialog.selectedFiles()] if await run_dialog(dialog) else []
 
 
 async def choose_destination(parent: QWidget, title: str, name: str) -> Path | None:
     dialog = QFileDialog(parent, title)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.selectFile(name)
-    return Path(dialog.selectedFiles()[0]) if await answered(dialog) else None
+    return Path(dialog.selectedFiles()[0]) if await run_dialog(dialog) else None

@@ -13,7 +13,7 @@ from casework.ui.widgets.controls import column, restyle, row
 Entry = tuple[str, str, str]
 
 
-def beside(status_list: "StatusList", buttons: QLayout, details: QLayout) -> QLayout:
+def list_with_details(status_list: "StatusList", buttons: QLayout, details: QLayout) -> QLayout:
     layout = row(column(status_list, buttons), spacing=16)
     layout.addLayout(details, 1)
     return layout

@@ -44,9 +44,9 @@ STOP_REASONS = {
 }
 
 
-def look_of(call: Call) -> StatusStyle:
-    ruling = call.policy
-    if call.status is CallStatus.RUNNING and ruling and ruling.decision is Decision.ASK and not ruling.approver:
+def style_of(call: Call) -> StatusStyle:
+    policy = call.policy
+    if call.status is CallStatus.RUNNING and policy and policy.decision is Decision.ASK and not policy.approver:
         return _WAITING
     if call.status is CallStatus.RUNNING and call.job:
         return StatusStyle("…", f"Running as job {call.job}", "accent")
@@ -61,7 +61,7 @@ def named_arguments(call: Call) -> dict[str, str]:
     return {"arguments": call.arguments_raw}
 
 
-def gist(call: Call) -> str:
+def argument_summary(call: Call) -> str:
     """Return a call's argument values on one line. All but the first are in quotes."""
     values = list(named_arguments(call).values())
     return " ".join(f'"{value}"' if index else value for index, value in enumerate(values))

@@ -14,12 +14,12 @@ log = logging.getLogger(__name__)
 Work = Coroutine[Any, Any, object]
 
 
-async def reporting(work: Work, outcome: Label) -> None:
+async def show_errors_in(work: Work, outcome: Label) -> None:
     """Await `work`. If it raises `CaseworkError`, show the message in the label instead of raising."""
     try:
         await work
     except CaseworkError as error:
-        outcome.say(f"✗ {error}", "bad")
+        outcome.set_text(f"✗ {error}", "bad")
 
 
 class TaskRunner:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from casework.records.formatting import shortened, visible
 from casework.records.logs import TESTS, ColumnCondition
-from casework.ui.widgets.controls import STRETCH, Label, as_tip, button, column, empty, line_edit, row
+from casework.ui.widgets.controls import STRETCH, Label, as_tooltip, button, clear_layout, column, line_edit, row
 
 _ORDERS = {"Dates as they show": "", "Day first": "day", "Month first": "month"}
 
@@ -39,11 +39,11 @@ class FilterBar(QWidget):
         for name in columns:
             self.column.addItem(visible(name), name)
         self.column.setCurrentIndex(max(0, self.column.findData(chosen)))
-        empty(self._chips)
+        clear_layout(self._chips)
         for condition in conditions:
             chip = button(f"{shortened(condition.sentence, 36)}  ✕", partial(self.removed.emit, condition), "chip")
             chip.setAccessibleName(f"Remove the filter {visible(condition.sentence)}")
-            chip.setToolTip(as_tip(condition.sentence))
+            chip.setToolTip(as_tooltip(condition.sentence))
             self._chips.addWidget(chip)
         self._chips.addLayout(row(STRETCH), 1)
 

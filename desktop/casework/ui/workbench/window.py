@@ -16,11 +16,11 @@ from casework.records.logs import PAGE, ColumnCondition, LogQuery, TextGrid
 from casework.records.updates import CallProgress, EngineUpdate
 from casework.ui.evidence.lines import LineView
 from casework.ui.session import ConversationRef, WindowSession
-from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, column, passing_menu, restyle, row
-from casework.ui.widgets.dialogs import answered
+from casework.ui.widgets.controls import ElidedLabel, Label, add_action, button, column, restyle, row, temporary_menu
+from casework.ui.widgets.dialogs import run_dialog
 from casework.ui.widgets.grid import GridView
 from casework.ui.widgets.row_menu import on_row_menu
-from casework.ui.widgets.statuses import look_of
+from casework.ui.widgets.statuses import style_of
 from casework.ui.workbench.filters import FilterBar, ParseOptionsForm
 from casework.workspace import Citation, Frontend, OpenCase
 
@@ -33,9 +33,9 @@ async def open_table(parent: QWidget, session: WindowSession, arguments: dict[st
     if session.case:
         window = TableWindow(parent, session, session.case, arguments)
         try:
-            await answered(window, modal=False)
+            await run_dialog(window, modal=False)
         finally:
-            window.abandon()
+            window.cancel_tasks()
 
 
 class TableWindow(QDialog):
@@ -50,7 +50,7 @@ class TableWindow(QDialog):
         self.setWindowTitle(f"{self._path.replace('[*]', '[*][*]')} – Table")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
         self.resize(min(1180, parent.width()), min(720, parent.height()))
-        self.filters, self.assumptions = FilterBar(), ParseOptionsForm(arguments)
+        self.filters, self.parse_options = FilterBar(), ParseOptionsForm(arguments)
         self.sql = QPlainTextEdit(tabChangesFocus=True)
         restyle(self.sql, role="output")
         self.sql.setAccessibleName("SQL")
@@ -81,14 +81,14 @@ class TableWindow(QDialog):
         query = row(self.sql, self._back, self._run)
         layout = column(ElidedLabel(self._path, "title"), self.filters, query, spacing=8, margins=(18, 14, 18, 14))
         layout.addWidget(panes, 1)
-        layout.addLayout(column(foot, self.assumptions))
+        layout.addLayout(column(foot, self.parse_options))
         self.setLayout(layout)
         self.filters.value.setFocus()
 
     def _connect(self) -> None:
         self.filters.added.connect(lambda condition: self._go(self._query.narrowed(condition)))
         self.filters.removed.connect(lambda condition: self._go(self._query.without(condition)))
-        self.assumptions.changed.connect(lambda: self._show(self._query))
+        self.parse_options.changed.connect(lambda: self._show(self._query))
         self.rows.setTabKeyNavigation(False)
         self.rows.horizontalHeader().sectionClicked.connect(
             lambda number: self._go(self._query.sorted_by(self.rows.grid.columns[number]))
@@ -107,7 +107,7 @@ class TableWindow(QDialog):
     def stop(self) -> None:
         self._session.tasks.replace(self, None)
 
-    def abandon(self) -> None:
+    def cancel_tasks(self) -> None:
         """Stop the query and ignore its result, because the window is deleted before the query ends."""
         self._running = None
         self.stop()
@@ -144,43 +144,45 @@ class TableWindow(QDialog):
         self._running = mine = asyncio.current_task()
         self._present(None, TextGrid((), ()), "Running the query…")
         frontend = self._session.frontend(ConversationRef(self._case.folder, None))
-        arguments = json.dumps({"path": self._path, "sql": query.sql} | self.assumptions.arguments, ensure_ascii=False)
-        call, grid, said = None, TextGrid((), ()), "Stopped."
+        arguments = json.dumps(
+            {"path": self._path, "sql": query.sql} | self.parse_options.arguments, ensure_ascii=False
+        )
+        call, grid, status = None, TextGrid((), ()), "Stopped."
         try:
             call = await self._case.call(
-                "logs__query", arguments, Frontend(frontend.prompter, partial(self._take, frontend))
+                "logs__query", arguments, Frontend(frontend.prompter, partial(self._handle_update, frontend))
             )
-            said = (
-                f"{look_of(call).words}. {call.error}"
+            status = (
+                f"{style_of(call).words}. {call.error}"
                 if call.error
                 else f"{call.summary} {duration(call.duration_ms)}."
             )
             if call.status.succeeded and call.size:
                 grid, whole = await self._case.evidence(call).table()
-                said += "" if whole else f" The first {len(grid.rows):,} rows are shown."
+                status += "" if whole else f" The first {len(grid.rows):,} rows are shown."
         finally:
             if self._running is mine:
                 self._running = None
-                self._present(call, grid, said)
+                self._present(call, grid, status)
             self._session.catch_up()
 
-    def _take(self, frontend: Frontend, event: EngineUpdate) -> None:
+    def _handle_update(self, frontend: Frontend, event: EngineUpdate) -> None:
         frontend.emit(event)
         if isinstance(event, CallProgress) and self._running:
             fraction = event.progress.fraction
-            self._status.say(event.progress.text + ("…" if fraction is None else f", {fraction:.0%}"))
+            self._status.set_text(event.progress.text + ("…" if fraction is None else f", {fraction:.0%}"))
             self._bar.setMaximum(0 if fraction is None else 1000)
             self._bar.setValue(round((fraction or 0) * 1000))
 
-    def _present(self, call: Call | None, grid: TextGrid, said: str) -> None:
+    def _present(self, call: Call | None, grid: TextGrid, status: str) -> None:
         self.call, query = call, self._query
         self._run.setText("Stop" if self._running else "Run")
         self._bar.setVisible(bool(self._running))
         self._bar.setMaximum(0)
         self._chip.setVisible(call is not None)
         self._chip.setText(call.id if call else "")
-        self._status.say(
-            shortened(said, 900), "bad" if call and call.error else "warn" if call and call.partial else "muted"
+        self._status.set_text(
+            shortened(status, 900), "bad" if call and call.error else "warn" if call and call.partial else "muted"
         )
         self._previous.setEnabled(query.page > 0)
         self._next.setEnabled(len(grid.rows) == PAGE and query.sql != query.written)
@@ -204,7 +206,7 @@ class TableWindow(QDialog):
     def _offer_menu(self, position: QPoint) -> None:
         if not (index := self.rows.indexAt(position)).isValid() or self.call is None:
             return
-        grid, query, menu = self.rows.grid, self._query, passing_menu(self)
+        grid, query, menu = self.rows.grid, self._query, temporary_menu(self)
         name, value = grid.columns[index.column()], grid.rows[index.row()][index.column()]
         only, others = ("is", "is not") if value else ("is empty", "is not empty")
         add_action(
