@@ -50,7 +50,7 @@ async def test_the_menu_lists_every_format_once_a_case_is_open(hands, desk):
 async def test_a_note_is_saved_and_copied_as_previewed_but_never_over_a_source(hands, desk, log, work):
     await investigate(desk, log)
     dialog = await opened(hands, desk, "Ticket note")
-    await hands.sees("✓ The record verified", dialog)
+    await hands.sees("✓ The record is intact", dialog)
 
     await save_as(hands, dialog, log)
     await hands.sees("is a source of this case", dialog)
@@ -84,7 +84,7 @@ async def test_a_record_that_does_not_verify_is_announced(hands, desk):
 
     dialog = await opened(hands, desk, "HTML report")
 
-    await hands.sees("✗ The record does not verify", dialog)
+    await hands.sees("✗ The record failed verification", dialog)
     assert "RECORD NOT VERIFIED" in hands.text(dialog) and "✓" not in hands.text(dialog)
 
 

@@ -50,7 +50,7 @@ async def test_a_question_is_edited_retried_and_its_answer_copied_with_what_the_
     await hands.press("Copy")
 
     assert re.fullmatch(r"It was 192.0.2.99.\n\nClaim check: 192.0.2.99 is .*", QApplication.clipboard().text())
-    assert hands.text().count("An earlier try") == 2 and "First." not in hands.text()
+    assert hands.text().count("An earlier attempt") == 2 and "First." not in hands.text()
     record = hands.session.case.transcript(hands.session.conversation, 9)
     assert [each.text for each in record.messages if each.author == "analyst"] == ["Who", "Who was it?", "Who was it?"]
 
@@ -89,7 +89,7 @@ async def test_a_later_launch_hands_its_files_to_the_open_window_and_ends(hands,
     hands.window.run_launch_request(launch_request)
 
     await hands.press("Close", await hands.finds(VerificationDialog))
-    await hands.sees("Make a first pass over auth.log?")
+    await hands.sees("Run triage on auth.log?")
     assert hands.session.case.info.title == "Test case" and hands.session.case is not desk.case
 
 
@@ -138,7 +138,7 @@ async def test_every_screen_fits_1280_by_720_and_every_stop_of_the_tab_key_has_a
 
 
 async def test_the_manual_follows_its_links_and_is_searched(hands):
-    pick(hands, "Keys")
+    pick(hands, "Keyboard shortcuts")
     dialog = await hands.finds(ManualWindow)
     assert dialog.contents.currentItem().text() == "The window"
 

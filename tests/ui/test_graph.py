@@ -139,7 +139,7 @@ async def test_the_bound_is_stated_and_an_entity_beyond_it_can_be_found(hands, d
     for number in range(1, MOST_ENTITIES + 4):
         await memory.add(Entity, MemoryEntry(text=f"192.0.2.{number}"))
     hands.session.catch_up()
-    await hands.sees(f"At most {MOST_ENTITIES} entities are drawn: 3 left out", view)
+    await hands.sees(f"At most {MOST_ENTITIES} entities are drawn: 3 not shown", view)
     assert "X1" not in view.canvas.scene.entities
 
     hands.type(view.search, "192.0.2[.]1", enter=True)

@@ -63,7 +63,7 @@ async def test_approving_shows_what_will_happen_and_then_does_it(hands, model, w
     await hands.press("Approve", dialog)
 
     await hands.sees("Completed")
-    for expected in (str(work / "note.txt"), "exe.⟨U+202E⟩txt", "“Write a note”", "Why it asks: It writes"):
+    for expected in (str(work / "note.txt"), "exe.⟨U+202E⟩txt", "“Write a note”", "Why approval is needed: It writes"):
         assert expected in shown
     assert (work / "note.txt").read_text(encoding="utf-8") == "exe.\u202etxt"
     assert hands.session.case.calls()[0].policy.approver.endswith("(window)")
@@ -95,7 +95,7 @@ async def test_the_calls_of_one_reply_share_a_dialog_with_a_choice_for_each(hand
     dialog = await hands.finds(ApprovalDialog)
 
     hands.visible(QCheckBox, dialog)[1].click()
-    await hands.press("Run the approved", dialog)
+    await hands.press("Run approved calls", dialog)
 
     await hands.sees("Completed")
     assert [path.name for path in work.iterdir()] == ["b"]

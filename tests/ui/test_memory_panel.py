@@ -98,8 +98,8 @@ def pick(hands, text):
 
 
 async def test_with_no_case_the_lists_say_what_to_do_and_a_first_to_do_makes_one(hands, notes, todos):
-    await notes.shows("Select text in evidence")
-    await todos.press(Key.Key_N, on="Nothing to do yet")
+    await notes.shows("Select text in the evidence")
+    await todos.press(Key.Key_N, on="No to-dos yet")
 
     hands.type((await hands.finds(MemoryEditor)).inputs["text"], "Call the owner", enter=True)
 
@@ -132,7 +132,7 @@ async def test_keys_reject_remove_and_undo(notes, memory, record):
     entity = await record(Entity, "HTTP://Evil.example.org/a.sh", verdict="malicious", tags="c2")
     await notes.shows("URL hxxp://evil[.]example[.]org/a.sh Malicious #c2")
 
-    await notes.press(Key.Key_R, on="Cites no evidence")
+    await notes.press(Key.Key_R, on="cites no evidence")
     await notes.shows("F1 Rejected")
     await notes.press(Key.Key_Delete, on="hxxp")
     await until(lambda: "hxxp" not in notes.text())
@@ -278,7 +278,7 @@ async def test_an_entity_leads_to_the_other_case_that_has_it(hands, notes, recor
 async def test_a_long_list_is_paged_and_filtered(hands, notes, record):
     for number in range(20):
         await record(Entity, f"user_{number:02}")
-    await notes.shows("Of 20 entities, the first 15.")
+    await notes.shows("20 entities. Showing the first 15.")
     assert "user_00" not in notes.text()
 
     await notes.press(Key.Key_Return, on="Show more")

@@ -50,7 +50,7 @@ async def test_an_unsupported_value_is_named_and_a_found_one_leads_to_its_line(h
     assert "for deploy from 203.0.113.77" in line.cursor.selectedText()
     await hands.sees("2 answers in “Who failed in auth.log?”")
 
-    await hands.press("▸ An earlier answer had 1 value in no evidence")
+    await hands.press("▸ An earlier answer had 1 value not found in the evidence")
     assert hands.text().count(INVENTED) == 2
     await hands.press("Ask to check it")
     await hands.sees("Corrected.")
@@ -205,7 +205,7 @@ async def test_a_changed_table_is_reported_at_the_foot_of_the_window(hands, mode
     hands.choose("Case", "Verify the record")
 
     assert "M2" in hands.text(await hands.finds(VerificationDialog))
-    await hands.sees("✗ Record does not verify", hands.window.statusBar())
+    await hands.sees("✗ Record failed verification", hands.window.statusBar())
 
 
 async def test_a_bundle_is_sealed_and_opens_as_a_new_case(hands, model, log, work, monkeypatch):

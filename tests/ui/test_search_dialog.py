@@ -70,5 +70,5 @@ async def test_a_search_from_the_sidebar_that_finds_nothing_says_so_and_stays_op
 
     hands.type(palette.input, '100% "<b>', enter=True)
 
-    await hands.sees("Nothing holds all of these words", palette)
+    await hands.sees("Nothing contains all of these words", palette)
     assert palette.isVisible()

@@ -56,7 +56,7 @@ async def test_the_siem_is_tested_before_it_is_saved_and_its_words_stay_text(han
     await hands.sees("<img src=x> no")
     api.answers["*"] = {"indices": [{"name": "logs-a"}, {"name": "alerts"}, {"name": "alerts-old"}]}
     await hands.press("Test", page)
-    await hands.sees("with 2 indices")
+    await hands.sees("search 2 indices")
     assert not workspace.preferences.read().siem.on
 
     await hands.press("Save", page)

@@ -74,7 +74,7 @@ async def test_dragging_a_range_zooms_and_dragging_the_axis_pans(hands, desk):
     drag(hands, view.histogram, point(view, "14:00"), point(view, "10:00"))
     await lists(view, "V2")
     drag(hands, view.histogram, point(view, "13:50", 90), point(view, "10:50", 90))
-    await hands.sees("No events here", view)
+    await hands.sees("No events in this period", view)
     await hands.press("All", view)
     await lists(view, "V1", "V2", "V3")
 

@@ -92,12 +92,12 @@ async def test_it_pages_and_sorts_and_a_query_can_be_stopped(hands, work):
 
 async def test_a_drop_offers_triage_whose_calls_are_folded_away(hands, log):
     await hands.drop(log)
-    await hands.sees("Make a first pass over auth.log?")
+    await hands.sees("Run triage on auth.log?")
 
     await hands.press("Triage")
 
     await hands.sees("Completed · no model")
-    assert "3 logins failed" in hands.text() and "Make a first pass" not in hands.text() and not hands.visible(CallCard)
+    assert "3 logins failed" in hands.text() and "Run triage on" not in hands.text() and not hands.visible(CallCard)
     count = len(hands.session.case.calls())
     await hands.press(f"▸ {count} calls, E1 to E{count}")
     await until(lambda: len(hands.visible(CallCard)) == count)

@@ -44,7 +44,7 @@ class _CallChoice(QFrame):
         heading.addWidget(self.approved)
         self._lines = column(heading, spacing=6, margins=(12, 10, 12, 12))
         self.setLayout(self._lines)
-        self._lines.addWidget(Label(f"Why it asks: {call.policy.reason if call.policy else ''}", wrap=True))
+        self._lines.addWidget(Label(f"Why approval is needed: {call.policy.reason if call.policy else ''}", wrap=True))
         arguments = named_arguments(call)
         for name, value in arguments.items():
             self._add_verbatim(name.replace("_", " ").capitalize(), value)
@@ -69,11 +69,9 @@ class _CallChoice(QFrame):
         self._lines.addWidget(box)
         non_ascii = any(not c.isascii() and c.isalpha() for c in text)
         warnings = [
-            f"It goes on: {counted(len(text), 'character')} in all. Scroll to read the rest."
-            if box.rows > _ROWS
-            else "",
-            "It holds hidden characters, shown as ⟨U+…⟩." if visible(text, keep="\n") != text else "",
-            "It holds letters from outside ASCII, which can imitate others." if non_ascii else "",
+            f"The text has {counted(len(text), 'character')}. Scroll to read the rest." if box.rows > _ROWS else "",
+            "The text contains hidden characters, shown as ⟨U+…⟩." if visible(text, keep="\n") != text else "",
+            "The text contains non-ASCII letters, which can look like other letters." if non_ascii else "",
         ]
         for warning in filter(None, warnings):
             self._lines.addWidget(Label(f"! {warning}", tone="warn", wrap=True))
@@ -91,12 +89,12 @@ class ApprovalDialog(QDialog):
         alone = len(request.calls) == 1
         self._choices = [_CallChoice(call, titles.get(call.tool, "Tool"), alone=alone) for call in request.calls]
         self._reason = line_edit("Reason for denying", "If you deny, you can tell the model why")
-        self._approve = button("Approve" if alone else "Run the approved", self.accept)
+        self._approve = button("Approve" if alone else "Run approved calls", self.accept)
         deny = button("Deny" if alone else "Deny all", self.reject, "primary")
         deny.setDefault(True)
         origin = Label(tone="muted", wrap=True)
         wanted_by = f"the conversation “{request.conversation_title}”" if request.conversation else "you"
-        origin.set_text(f"Asked for by {wanted_by}, in the case “{request.case}”. Nothing runs until you approve.")
+        origin.set_text(f"Requested by {wanted_by}, in the case “{request.case}”. Nothing runs until you approve.")
         cards = scrolling("Calls to approve", column(*self._choices, STRETCH))
         title = Label("Approve this call?" if alone else f"Approve these {len(request.calls)} calls?", "title")
         self.setLayout(

@@ -19,9 +19,9 @@ from casework.ui.widgets.tasks import Work
 from casework.workspace import SAMPLE_QUESTION, OpenCase, is_case, triage_command
 
 _TLP = {
-    Tlp.CLEAR: "Standing rules may let lookups run",
-    Tlp.GREEN: "Standing rules may let lookups run",
-    Tlp.AMBER: "Lookups ask in each conversation",
+    Tlp.CLEAR: "Saved rules can allow lookups",
+    Tlp.GREEN: "Saved rules can allow lookups",
+    Tlp.AMBER: "Lookups need approval in each conversation",
     Tlp.RED: "Nothing leaves this computer",
 }
 
@@ -80,7 +80,9 @@ class CaseActions:
             self.offer(menu, f"Triage {what}", partial(self.triage, [each]))
 
     async def new_case(self) -> None:
-        if (title := await ask_text(self._window, Confirmation("New case", "What is it about?", "Create"))) is not None:
+        if (
+            title := await ask_text(self._window, Confirmation("New case", "Enter a title for the case.", "Create"))
+        ) is not None:
             self._session.go(await self._session.workspace.create_case(title))
 
     async def open_folder(self) -> None:
@@ -134,9 +136,7 @@ class CaseActions:
             await case.amend(seen, title=title)
 
     async def _delete_case(self, case: OpenCase) -> None:
-        text = (
-            f"“{case.info.title}” will be removed for good, with its evidence, its copies of sources and its backups."
-        )
+        text = f"“{case.info.title}” will be deleted permanently, with its evidence, source copies and backups."
         if await confirm(self._window, Confirmation("Delete this case?", text, "Delete"), risky=True):
             self._session.go(None)
             await self._session.workspace.delete_case(case)

@@ -44,7 +44,7 @@ class ManualWindow(QDialog):
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for page in self._pages:
             QListWidgetItem(page.title, self.contents).setSizeHint(QSize(0, 30))
-        self._none = Label("No page has that. Try fewer words.", tone="muted", wrap=True)
+        self._none = Label("No page contains this text. Try fewer words.", tone="muted", wrap=True)
         self.page = QTextBrowser(openLinks=False)
         self.page.setAccessibleName("Page")
         self.page.document().setDocumentMargin(26)

@@ -116,7 +116,7 @@ class MenuBar:
         offer(menu, "The manual", helping.manual).setShortcuts(
             [QKeySequence(_Key.HelpContents), QKeySequence("Ctrl+/")]
         )
-        offer(menu, "Keys", partial(helping.manual, "window.md#keys"))
+        offer(menu, "Keyboard shortcuts", partial(helping.manual, "window.md#keys"))
         add_action(menu, "Welcome", partial(self._session.go, None))
         menu.addSeparator()
         offer(menu, "Check this installation", helping.check)
@@ -175,16 +175,16 @@ class HelpActions:
             found = await doctor.examine(self._session.workspace)
         signs, faulty = {"ok": "✓", "note": "·", "fault": "✗"}, any(each.state == "fault" for each in found)
         lines = [f"{signs[each.state]} {each.subject}: {each.text}" for each in found]
-        title, tone = ("✗ Something needs mending", "bad") if faulty else ("✓ Nothing is wrong", "good")
+        title, tone = ("✗ Problems were found", "bad") if faulty else ("✓ No problems were found", "good")
         await run_dialog(VerificationDialog(self._window, title, tone, lines))
 
     async def show_log(self) -> None:
         if not (log := self._session.workspace.home.error_log).exists():
-            raise NotFoundError("There is no error log, since nothing has failed unexpectedly.")
+            raise NotFoundError("There is no error log, because nothing has failed unexpectedly.")
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(log.parent)))
 
     async def about(self) -> None:
-        lead = ["Casework sends no telemetry. It is built with the following, under their own licences.", ""]
+        lead = ["Casework sends no telemetry. It uses the following components, each under its own licence.", ""]
         await run_dialog(
             VerificationDialog(
                 self._window, f"Casework {__version__}", "", lead + (await in_thread(manual.licences)).splitlines()

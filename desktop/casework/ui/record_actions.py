@@ -17,9 +17,9 @@ from casework.workspace import OpenCase, exports
 BUNDLE_ENDING = ".casework"
 _REDACTION = Confirmation(
     "Redact a secret",
-    "This text is removed for good from the case's messages, evidence and sources. You will be told of any source "
-    "where it cannot be, such as an archive. The record will show that you redacted something, and why. Bundles "
-    "made earlier, and models that saw it, still have it.",
+    "This text is removed permanently from the case's messages, evidence and sources. You will be told if it cannot be "
+    "removed from a source, such as an archive. The record will show that you redacted something, and why. Bundles "
+    "that you exported earlier, and model providers that received the text, still have it.",
     "Redact",
 )
 
@@ -49,7 +49,7 @@ class RecordActions:
 
     async def verify(self, case: OpenCase) -> None:
         found = await self._session.verify(case)
-        title, tone = ("✓ The record is intact", "good") if found.ok else ("✗ The record does not verify", "bad")
+        title, tone = ("✓ The record is intact", "good") if found.ok else ("✗ The record failed verification", "bad")
         await self._report(title, tone, found)
 
     async def export_bundle(self, case: OpenCase) -> None:
@@ -73,17 +73,17 @@ class RecordActions:
         await self._session.refresh()
         self._session.open(case.folder)
         notice = case.notices()[-1]
-        lines = [notice.text, "", f"Head: {notice.details['head']}"]
+        lines = [notice.text, "", f"Head (hash of the last entry): {notice.details['head']}"]
         if notice.details["fingerprint"]:
             await run_dialog(VerificationDialog(self._window, "The bundle is open as a new case", "", lines))
         else:
-            warning = "The bundle is open as a new case. Anyone who changed it could also have sealed it again."
+            warning = "The bundle is open as a new case. It is not signed, so it may have been changed."
             await run_dialog(VerificationDialog(self._window, INTACT_BUT_UNSIGNED, "warn", [warning, "", *lines]))
 
     async def redact(self, case: OpenCase, selected: str = "") -> None:
         secret, reason = (
             line_edit("The secret", "The secret, exactly as it appears"),
-            line_edit("Reason", "Why, for the record"),
+            line_edit("Reason", "The reason, which is saved in the record"),
         )
         secret.setEchoMode(QLineEdit.EchoMode.PasswordEchoOnEdit)
         secret.setText(selected)
@@ -99,7 +99,7 @@ class RecordActions:
     async def _report(self, title: str, tone: str, found: Verification, *first: str) -> None:
         lines = [*first, *(f"Problem: {problem}" for problem in found.problems)]
         lines.append(f"Checked: {counted(found.entries, 'ledger entry', 'ledger entries')}")
-        lines += [f"Head: {found.head.hash}"] if found.head else []
+        lines += [f"Head (hash of the last entry): {found.head.hash}"] if found.head else []
         lines += [f"Signer: {found.fingerprint}"] if found.fingerprint else []
         lines += [f"Note: {note}" for note in found.notes]
         await run_dialog(VerificationDialog(self._window, title, tone, [line for each in lines for line in (each, "")]))

@@ -105,9 +105,13 @@ def _card(hit: SearchHit) -> MemoryCard:
 
 
 def _summary(found: SearchResults) -> str:
-    text = f"{counted(len(found.hits), 'result')}." if found.hits else "Nothing holds all of these words. Try fewer."
+    text = (
+        f"{counted(len(found.hits), 'result')}."
+        if found.hits
+        else "Nothing contains all of these words. Try fewer words."
+    )
     if found.more:
-        text = f"The first {len(found.hits)}. Add a word to narrow them."
+        text = f"Showing the first {len(found.hits)} results. Add a word to get fewer."
     if found.skipped:
-        text += f" Could not be searched: {', '.join(entry.title for entry in found.skipped)}."
+        text += f" These cases could not be searched: {', '.join(entry.title for entry in found.skipped)}."
     return text

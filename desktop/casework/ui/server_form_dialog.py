@@ -36,12 +36,12 @@ class FormDialog(QDialog):
 
     def __init__(self, parent: QWidget, form: InputForm) -> None:
         super().__init__(parent)
-        self.setWindowTitle("A server asks")
+        self.setWindowTitle("Question from a server")
         self.answer = FormAnswer("cancel")
         self._url = QUrl(form.url)
         self._readers: list[tuple[forms.FormField, Reader]] = []
         title, message, self._error = Label(role="title"), Label(wrap=True), Label(tone="bad", wrap=True)
-        title.set_text(f"The server {shortened(form.asked_by, 40)} asks")
+        title.set_text(f"The server {shortened(form.asked_by, 40)} has a question")
         message.set_text(shortened(form.message, 4000))
         body = column(message, spacing=10)
         if form.url:

@@ -78,6 +78,6 @@ def _state_of_record(found: Verification | None, entries: int) -> tuple[str, str
     if found is None:
         return f"{counted(entries, 'entry', 'entries')}, not verified yet", "muted"
     if not found.ok:
-        return f"✗ Record does not verify: {counted(len(found.problems), 'problem')}", "bad"
-    since = f", and {entries - found.entries:,} since" if entries > found.entries else ""
+        return f"✗ Record failed verification: {counted(len(found.problems), 'problem')}", "bad"
+    since = f", {entries - found.entries:,} newer not checked" if entries > found.entries else ""
     return f"✓ Record intact, {counted(found.entries, 'entry', 'entries')}{since}", "good"

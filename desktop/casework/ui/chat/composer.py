@@ -17,7 +17,7 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, ElidedLabel, button, column, frame, menu_button, restyle, row
 
 _MOST_LINES = 9
-_EDITING = "Editing your last question. Its first version stays on record."
+_EDITING = "You are editing your last question. The original stays in the record."
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:

@@ -65,7 +65,7 @@ class IntegrationsMenu(QWidget):
         menu.setToolTipsVisible(True)
         off = self._off()
         for spec, cost in integration.tools:
-            hints = f"\nThe server calls it {', '.join(spec.hints)}." if spec.hints else ""
+            hints = f"\nThe server describes it as {', '.join(spec.hints)}." if spec.hints else ""
             text = f"{visible(shortened(spec.title, 48))}\t{counted(cost, 'token')}"
             self._offer(menu, spec.name, text, f"{spec.name}\n{spec.description}{hints}", off)
 

@@ -123,7 +123,7 @@ class ReplyView(QWidget):
             self._lines.removeItem(self._summary)
             self._superseded = Collapsible(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
             self._superseded.set_title(
-                f"An earlier answer had {counted(len(assessment.unsupported), 'value')} in no evidence"
+                f"An earlier answer had {counted(len(assessment.unsupported), 'value')} not found in the evidence"
             )
             self._lines.addWidget(self._superseded)
 

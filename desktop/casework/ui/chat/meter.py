@@ -63,7 +63,7 @@ class ContextMeter(QWidget):
             assumed = ", assumed" if used.assumed else ""
             self._usage.set_text(f"{used.total / used.window:.0%} of {used.window / 1024:.0f}k{assumed}")
             lines = [f"{words}: {getattr(used, part):,}" for part, (words, _) in _PARTS.items()]
-            lines += [f"Kept for the reply: {used.reserve:,}", f"Window: {used.window:,}, {used.source}"]
-            lines += ["Set the real one in the model settings."] if used.assumed else []
-            self.setToolTip(as_tooltip("\n".join(["Tokens of the last request, estimated", *lines])))
+            lines += [f"Reserved for the reply: {used.reserve:,}", f"Context window: {used.window:,}, {used.source}"]
+            lines += ["Set the real size of the context window in the model settings."] if used.assumed else []
+            self.setToolTip(as_tooltip("\n".join(["Estimated tokens in the last request", *lines])))
             self.setAccessibleDescription(". ".join(lines))

@@ -121,11 +121,11 @@ class ChatPane(QWidget):
             self._shown_notices = (broken, rollbacks, servers, errors)
             clear_layout(self._notices)
             if broken:
-                self._notices.addWidget(Banner("bad", "Nothing can run until the settings are mended", broken))
+                self._notices.addWidget(Banner("bad", "Nothing can run until the settings are fixed", broken))
             for text in rollbacks:
-                self._notices.addWidget(Banner("warn", "This case may have been rolled back", text))
+                self._notices.addWidget(Banner("warn", "This case may have been replaced by an older copy", text))
             if servers:
-                self._notices.addWidget(Banner("warn", "The servers run on as they were before this edit", servers))
+                self._notices.addWidget(Banner("warn", "The servers still use their previous settings", servers))
             if errors:
                 self._notices.addWidget(Banner("bad", "", *errors, action=("Dismiss", self._dismiss)))
 

@@ -24,7 +24,7 @@ class SummaryView(Collapsible):
         self._messages = column(spacing=6)
         self._more = button("Show the messages", self._expand, "link")
         super().__init__(frame(column(text_view, self._messages, self._more, margins=(12, 8, 12, 8)), "banner"))
-        self.set_title(f"Messages up to {summary.condenses} were condensed for the model")
+        self.set_title(f"Messages up to {summary.condenses} were summarised for the model")
 
     def _expand(self) -> None:
         transcript = self._condensed()

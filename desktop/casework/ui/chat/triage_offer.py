@@ -34,7 +34,7 @@ class TriageOffer(QFrame):
     def _offer(self, names: list[str]) -> None:
         self._names, self._case = list(dict.fromkeys([*self._names, *names])), self._session.case
         what = shortened(self._names[0], 40) if len(self._names) == 1 else counted(len(self._names), "new source")
-        self._text.set_text(f"Make a first pass over {what}? It needs no model.")
+        self._text.set_text(f"Run triage on {what}? This first check needs no model.")
         self._update()
 
     def _update(self) -> None:

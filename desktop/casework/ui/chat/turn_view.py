@@ -106,7 +106,7 @@ class TurnView(QWidget):
         """Collapse this turn because its question was sent again. It stays in the ledger, and one click opens it."""
         if self._collapsed is None:
             self._collapsed = Collapsible(self._whole)
-            self._collapsed.set_title("An earlier try, which you sent again")
+            self._collapsed.set_title("An earlier attempt at this question")
             self._outer.addWidget(self._collapsed)
 
     def copy(self) -> None:
@@ -136,9 +136,9 @@ class TurnView(QWidget):
         if message.author is Author.ANALYST:
             return QuestionBubble(message.text)
         if message.author is Author.HARNESS:
-            return CollapsedNote("Casework asked the model once to repair that answer", message.text)
+            return CollapsedNote("Casework asked the model once to correct that answer", message.text)
         if message.author is Author.JOB:
-            return CollapsedNote("A background job has ended. This is what the model is told", message.text)
+            return CollapsedNote("A background job has ended. The model was sent this message", message.text)
         if message.author is Author.SUMMARY and (case := self._session.case):
             return SummaryView(message, partial(case.condensed, message), self._open)
         reply = ReplyView()
@@ -182,7 +182,7 @@ class TurnView(QWidget):
             headline = f"Incomplete: {STOP_REASONS[turn.stop_reason].lower()}"
             self._foot.addWidget(Banner(tone, headline, turn.cause, action=action))
         tokens = turn.input_tokens + turn.output_tokens
-        parts = {"on schemas": min(turn.schema_tokens, turn.input_tokens), "cached": turn.cached_tokens}
+        parts = {"for tool schemas": min(turn.schema_tokens, turn.input_tokens), "cached": turn.cached_tokens}
         shares = [f"{count:,} {words}" for words, count in parts.items() if count]
         facts = (
             "Completed" if completed else "",

@@ -42,27 +42,27 @@ class WelcomePage(QWidget):
 
         sample = _OptionCard(
             "The sample case",
-            "A break-in over SSH, worked through in seconds.",
+            "An example attack over SSH, analysed in seconds.",
             "It needs no model or download.",
             ("Try the sample case", partial(actions.start, actions.demo)),
             main=True,
         )
         self._embedded = _OptionCard(
             "The built-in model",
-            "No account. It downloads 3 to 6 GB at your first question.",
+            "No account is needed. Your first question starts a download of 3 to 6 GB.",
             "Case data stays on this computer.",
             ("Choose the model…", settings(EMBEDDED)),
         )
         self._local = _OptionCard(
             "A local server",
-            "Ollama, LM Studio, llama.cpp or the like.",
-            "Case data goes to that server. Ollama's cloud models ask first.",
+            "Ollama, LM Studio, llama.cpp or a similar server.",
+            "Case data goes to that server. You are asked before an Ollama cloud model is used.",
             ("Connect a server…", settings("ollama")),
         )
         self._hosted = _OptionCard(
             "A hosted model",
             "Anthropic, OpenAI and others, with your own key.",
-            "Case data goes to that company, once you agree for each case.",
+            "Case data goes to that company, after you agree for each case.",
             ("Enter a key…", settings("anthropic")),
         )
         grid = QGridLayout()
@@ -72,7 +72,7 @@ class WelcomePage(QWidget):
             grid.setColumnStretch(index % 2, 1)
         self._kept = Label(tone="muted", wrap=True)
         self._kept.set_text(f"Cases are kept in {session.workspace.home.cases}. Casework sends no telemetry.")
-        lead = Label("Drop a log or a message anywhere on this window to begin a case.", wrap=True)
+        lead = Label("Drop a log or an email anywhere on this window to start a case.", wrap=True)
         page = column(
             STRETCH,
             Label("Welcome to Casework", "headline"),
@@ -118,8 +118,8 @@ class BlankPage(QWidget):
             self._headline.set_text("Ask about this case")
             held = shortened(sources[0], 60) if len(sources) == 1 else counted(len(sources), "source")
             self._advice.set_text(
-                f"The case holds {held}. Type a question, or /triage for a first pass. "
-                "Each answer cites its evidence; click a citation to see the raw output."
+                f"The case has {held}. Type a question, or type /triage for a first check. "
+                "Each answer cites its evidence. Click a citation to see the raw output."
             )
         else:
             self._headline.set_text("Drop a log here to begin")

@@ -46,7 +46,11 @@ class ActivityView(QWidget):
         clear_layout(self._charts)
         if activity is None or not activity.buckets:
             self._charts.addWidget(
-                Label("Nothing has run yet. Ask a question, and its cost shows here.", tone="muted", wrap=True)
+                Label(
+                    "Nothing has run yet. After you ask a question, its time and tokens are shown here.",
+                    tone="muted",
+                    wrap=True,
+                )
             )
             return
         self._charts.addWidget(Label(f"Each bar covers {_span(activity.bucket_seconds)}. Times are UTC.", tone="muted"))
@@ -56,7 +60,7 @@ class ActivityView(QWidget):
 
 def _span(seconds: int) -> str:
     unit, size = next(pair for pair in (("days", 86400), ("h", 3600), ("min", 60), ("s", 1)) if seconds >= pair[1])
-    return f"{seconds / size:g} {unit}".replace("1 days", "1 day")
+    return "1 day" if seconds == 86400 else f"{seconds / size:g} {unit}"
 
 
 def _charts(buckets: Sequence[ActivityBucket]) -> Iterator[BarChart]:
@@ -79,12 +83,12 @@ def _charts(buckets: Sequence[ActivityBucket]) -> Iterator[BarChart]:
     ]
     yield BarChart("Tool errors", errors, times, "{:,}".format)
     yield BarChart(
-        "Duration of a turn", [ChartSeries("Mean", "accent", [b.mean_turn_ms for b in buckets])], times, duration
+        "Duration of a turn", [ChartSeries("Average", "accent", [b.mean_turn_ms for b in buckets])], times, duration
     )
     yield BarChart(
-        "Duration of a call", [ChartSeries("Mean", "accent", [b.mean_call_ms for b in buckets])], times, duration
+        "Duration of a call", [ChartSeries("Average", "accent", [b.mean_call_ms for b in buckets])], times, duration
     )
-    read = summed("Read", "accent", [b.input_tokens for b in buckets])
+    read = summed("Input", "accent", [b.input_tokens for b in buckets])
     yield BarChart(
-        "Tokens", [read, summed("Written", "violet", [b.output_tokens for b in buckets])], times, "{:,}".format
+        "Tokens", [read, summed("Output", "violet", [b.output_tokens for b in buckets])], times, "{:,}".format
     )

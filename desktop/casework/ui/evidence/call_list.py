@@ -142,7 +142,7 @@ class CallList(QWidget):
         none = (
             "No call matches. Try fewer filters."
             if any(astuple(wanted))
-            else "No calls yet. Ask a question to make some."
+            else "No calls yet. They appear when a tool runs."
         )
         self.count.set_text(counted(len(self._calls), "call") if self._calls else none, "muted")
 

@@ -41,8 +41,10 @@ class DifferenceView(QWidget):
 
 def _describe(difference: OutputDiff, earlier: Call) -> str:
     if difference.identical:
-        return f"✓ The same bytes as {earlier.id}."
+        return f"✓ The output is identical to {earlier.id}."
     if not (difference.lines or difference.partial):
-        return f"The same lines as {earlier.id}, in another encoding or with other line ends."
-    limit = " A limit was reached, so there may be more." if difference.partial else ""
-    return f"Against {earlier.id}: {counted(difference.added, 'line')} added, {difference.removed:,} removed.{limit}"
+        return f"The lines are the same as in {earlier.id}, but the encoding or the line endings differ."
+    limit = " A limit was reached, so there may be more changes." if difference.partial else ""
+    return (
+        f"Compared with {earlier.id}: {counted(difference.added, 'line')} added, {difference.removed:,} removed.{limit}"
+    )

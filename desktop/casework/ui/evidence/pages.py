@@ -58,7 +58,7 @@ class TextPages(QWidget):
             self.view.highlight(*cited)
         else:
             await self._load(1)
-            self.status.set_text(f"No line {cited[0]:,}: it has {self._evidence.lines:,}", "warn")
+            self.status.set_text(f"No line {cited[0]:,}: the last is {self._evidence.lines:,}", "warn")
 
     async def _load(self, first: int) -> None:
         assert self._evidence is not None

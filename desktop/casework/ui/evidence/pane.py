@@ -126,7 +126,7 @@ class EvidencePane(QStackedWidget):
         self._status.set_text(f"{style.sign} {style.words}{extent}", "warn" if call.partial else style.tone)
         shown = "\n\n".join(filter(None, [call.preview, case.report_of(call)]))
         self.preview.present(shown.split("\n") if shown else [])
-        self.preview.setPlaceholderText("The model has been shown nothing of this call.")
+        self.preview.setPlaceholderText("The model has not seen any output of this call.")
         effects = [f"{effect.kind}: {effect.target}" for effect in call.effects[:200]]
         self.request.present([call.tool, *call.arguments_raw.split("\n"), "", *effects])
         self._present(call.id, call.tool, record_sheet.of_call(call))
@@ -193,13 +193,17 @@ class EvidencePane(QStackedWidget):
             await evidence.save_copy(path)
 
     async def _annotate(self, case: OpenCase, call: Call) -> None:
-        question = Confirmation(f"Add a note to {call.id}", "It goes on the record, with your name.", "Add")
+        question = Confirmation(
+            f"Add a note to {call.id}", "The note is saved in the case's record, with your name.", "Add"
+        )
         if (text := await ask_text(self.window(), question)) is not None:
             await case.annotate(call, text, self._session.workspace.analyst)
             self._session.catch_up()
 
     async def _schedule(self, call: Call) -> None:
-        text = "How often, such as 30s, 15m or 2h? It runs while the window is open, and tells you what changed."
+        text = (
+            "Enter an interval, such as 30s, 15m or 2h. The call repeats while the window is open, and reports changes."
+        )
         if (
             every := await ask_text(self.window(), Confirmation(f"Repeat {call.id}", text, "Repeat"), "15m")
         ) is not None:

@@ -50,7 +50,7 @@ def of_call(call: Call) -> list[RecordField]:
         facts.append(RecordField("Job", f"{call.job}, in the background"))
     for effect in call.effects:
         if effect.ruling:
-            facts.append(RecordField("Then", f"{_describe_decision(effect.ruling)}, {effect.target}"))
+            facts.append(RecordField("Later step", f"{_describe_decision(effect.ruling)}, {effect.target}"))
     if call.credential:
         facts.append(RecordField("Key used", call.credential))
     if call.reads:

@@ -24,7 +24,7 @@ _FORMATS = list(FORMATS.values())
 _SIZE = QSize(1040, 760)
 _SCREEN_MARGIN = QSize(40, 60)
 _NOTE, _PDF = FORMATS["note"], FORMATS["pdf"]
-_ABOUT_THE_PDF = "This is the PDF's content. The file sets it on A4 pages, and spells out what its fonts cannot draw."
+_ABOUT_THE_PDF = "This is the PDF's content. The file has A4 pages, and shows a code for each character its fonts lack."
 
 
 class ExportDialog(QDialog):
@@ -91,9 +91,9 @@ class ExportDialog(QDialog):
         ]
         self._remarks.set_text(" ".join(filter(None, remarks)))
         if export.verification.ok:
-            self._outcome.set_text(f"✓ The record verified · {byte_size(len(rendering.content))}", "good")
+            self._outcome.set_text(f"✓ The record is intact · {byte_size(len(rendering.content))}", "good")
         else:
-            headline = "✗ The record does not verify, and the export says so"
+            headline = "✗ The record failed verification. The export includes this warning"
             self._alerts.addWidget(Banner("bad", headline, export.verification.problems[0][:300]))
         for action in (self._copy, self._save):
             action.setEnabled(True)

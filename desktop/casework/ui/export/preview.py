@@ -58,7 +58,7 @@ class ExportPreview(QStackedWidget):
                 self._page.setHtml(preview.html)
                 self.setCurrentWidget(self._page)
             case TextGrid(rows=()):
-                self.set_text("The case holds nothing for this table yet. The file would have only the columns' names.")
+                self.set_text("The case has no data for this table yet. The file would contain only the column names.")
             case TextGrid():
                 self._table.present(preview)
                 self.setCurrentWidget(self._table)

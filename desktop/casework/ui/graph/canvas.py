@@ -15,8 +15,8 @@ _MIN_ZOOM, _MAX_ZOOM = 0.1, 3.0
 _MARGIN, _PAN_STEP = 14, 40
 _DIRECTIONS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -1j, Qt.Key.Key_Down: 1j}
 _HELP = (
-    "Arrow keys choose an entity, and Space steps through its relations. E opens the evidence, Enter edits, "
-    "and F shows only the neighbours. + and − zoom, 0 fits, and Shift with an arrow key pans."
+    "Arrow keys select an entity, and Space moves through its relations. E opens the evidence, Enter edits, "
+    "and F shows only the neighbours. + and − zoom, 0 shows everything, and Shift with an arrow key moves the view."
 )
 
 

@@ -26,7 +26,7 @@ MOST_ENTITIES = 50
 _DETAILS_SHARE, _DETAILS_MEASURED = 0.36, 20
 _EMPTY = (
     "No entities yet",
-    "Select an address, account or hash in evidence and make it an entity, or ask the assistant to record some.",
+    "Select an address, account or hash in the evidence and right-click it, or ask the assistant to add entities.",
 )
 
 
@@ -41,13 +41,13 @@ class GraphView(MemoryTab):
         self._drawn: str | None = None
         self._whole = GraphScene()
         self._tidying = False
-        self.canvas, self.details = GraphCanvas(), CardList("Details of the chosen entity or relation")
+        self.canvas, self.details = GraphCanvas(), CardList("Details of the selected entity or relation")
         self.search = line_edit("Find an entity", "Find an entity", "small")
         self._status = ElidedLabel(tone="muted")
         self._all = button("Show all", partial(self.focus_on, None), "link")
         add = button("Add relation…", self._relate, "link")
         tidy, fit = button("Tidy", self._tidy, "small"), button("Fit", self.canvas.fit, "small")
-        tidy.setToolTip("Lay the graph out afresh")
+        tidy.setToolTip("Arrange the graph again")
         zoom = zoom_buttons(self.canvas.magnify, ZOOM_STEP)
         tools = row(self.search, *zoom, fit, tidy, spacing=4, margins=(16, 10, 16, 6))
         foot = row(self._status, STRETCH, self._all, add, spacing=12, margins=(16, 0, 16, 8))
@@ -200,7 +200,7 @@ def _summary(graph: EntityGraph, focus: str | None) -> str:
     shown = len(graph.entities)
     if focus:
         neighbours = f"First {shown - 1} neighbours" if shown == MOST_ENTITIES else counted(shown - 1, "neighbour")
-        return f"{neighbours}: {graph.left_out:,} left out"
+        return f"{neighbours}: {graph.left_out:,} not shown"
     if graph.left_out:
-        return f"At most {MOST_ENTITIES} entities are drawn: {graph.left_out:,} left out"
+        return f"At most {MOST_ENTITIES} entities are drawn: {graph.left_out:,} not shown"
     return f"{counted(shown, 'entity', 'entities')}, {counted(len(graph.relations), 'relation')}"

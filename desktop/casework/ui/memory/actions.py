@@ -75,7 +75,7 @@ class MemoryActions(QObject):
         if seen := item or self.undoable:
             self._write(seen, "Undid the last change to", lambda memory: memory.undo(seen))
         else:
-            self.reported.emit("Nothing to undo here. An item's history can take back its last change.", "muted")
+            self.reported.emit("Nothing to undo here. Open an item's history to undo its last change.", "muted")
 
     def show_history(self, item: MemoryItem) -> None:
         async def run(memory: CaseMemory) -> None:
@@ -116,7 +116,7 @@ class MemoryActions(QObject):
         if item := await add_item(self._parent.window(), self._session, kind, start):
             new = item.created_at >= began
             self._done(
-                f"Added {item.id}." if new else f"The case had that already, as {item.id}.", item if new else None
+                f"Added {item.id}." if new else f"This is already in the case, as {item.id}.", item if new else None
             )
             self.wanted.emit(item.id)
 

@@ -20,7 +20,7 @@ _TEMPORARY_FOCUS_LOSS = (
     Qt.FocusReason.MenuBarFocusReason,
     Qt.FocusReason.ActiveWindowFocusReason,
 )
-_MENU = FlowItem("···", "link", "muted", "All that can be done with it")
+_MENU = FlowItem("···", "link", "muted", "Show all actions")
 
 
 class CardList(QListView):
@@ -32,7 +32,7 @@ class CardList(QListView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setAccessibleDescription("Enter edits an item, N adds one, and the menu key lists all that can be done.")
+        self.setAccessibleDescription("Enter edits an item, N adds one, and the menu key lists all actions.")
         self.setMouseTracking(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)

@@ -87,7 +87,7 @@ def of_conflict(conflict: EditConflict, item: MemoryItem, actions: MemoryActions
                 (refused, f"{who(conflict.writer).capitalize()} wanted:"),
             ):
                 lines.append(FlowLine([FlowItem(heading, tone="muted"), FlowItem(text or "(nothing)")]))
-    tip = f"This change was not made, because {who(item.writer)} had changed {item.id} meanwhile."
+    tip = f"This change was not made, because {who(item.writer)} changed {item.id} first."
     return MemoryCard(conflict.id, lines, [apply, dismiss], conflict.id, warns=True, tip=tip)
 
 
@@ -146,7 +146,7 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
 
 def _warnings(finding: Finding) -> Iterator[FlowItem]:
     if not finding.evidence:
-        yield FlowItem("Cites no evidence, so nothing in it was checked.", tone="warn")
+        yield FlowItem("This finding cites no evidence, so it was not checked.", tone="warn")
     elif found := finding.assessment:
         flagged = {claims.remark(claim): claim for claim in found.claims if claim.verdict.warns}
         yield from _limited([FlowItem(f"✗ {text}", tone="bad", tip=claims.tally(found)) for text in flagged])
@@ -172,7 +172,7 @@ def _todo(todo: Todo, actions: MemoryActions, chips: list[FlowItem]) -> Parts:
             reopen
         ]
     tick = CardAction(
-        "Tick off", partial(actions.change, todo, "Ticked off", MemoryEntry(state=TodoState.DONE)), "Space"
+        "Mark as done", partial(actions.change, todo, "Completed", MemoryEntry(state=TodoState.DONE)), "Space"
     )
     hand = CardAction("Hand to the assistant", partial(actions.hand_over, todo), "A")
     shown = [FlowItem("To do:", "box", action=tick.run), _text(todo.title)]

@@ -44,10 +44,10 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
     Entity: (
         EditorField("text", "Value", "203.0.113.7, evil[.]example, an account, a hash…"),
         EditorField(
-            "kind", "Kind", choices=(("", "Tell from the value"), *((k.value, text) for k, text in KINDS.items()))
+            "kind", "Kind", choices=(("", "Detect from the value"), *((k.value, text) for k, text in KINDS.items()))
         ),
         EditorField("verdict", "Verdict", choices=_choices(EntityVerdict)),
-        EditorField("tags", "Tags", "With commas between"),
+        EditorField("tags", "Tags", "Separate tags with commas"),
         _LINKS,
     ),
     Relation: (
@@ -58,7 +58,7 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
     ),
     Finding: (
         EditorField("text", "Observation", "What the evidence shows", multiline=True),
-        EditorField("interpretation", "Interpretation", "What you take it to mean", multiline=True),
+        EditorField("interpretation", "Interpretation", "What you think it means", multiline=True),
         EditorField("confidence", "Confidence", choices=_LEVELS),
         EditorField("technique", "Technique", "An ATT&CK id, such as T1110.001"),
         _LINKS,

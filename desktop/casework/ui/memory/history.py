@@ -28,7 +28,7 @@ class HistoryDialog(QDialog):
         steps = list(zip([None, *(each.item for each in revisions)], revisions, strict=False))
         listed = column(*(self._card(*step) for step in reversed(steps[-_MOST:])))
         if len(steps) > _MOST:
-            listed.addWidget(Label(f"The case's ledger keeps the {len(steps) - _MOST:,} before these.", tone="muted"))
+            listed.addWidget(Label(f"Earlier revisions in the case's ledger: {len(steps) - _MOST:,}.", tone="muted"))
         close = button("Close", self.reject, "primary")
         foot = row(button("Undo the last change", self.accept), STRETCH, close)
         self.setLayout(

@@ -13,8 +13,8 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, button, column, frame, row
 from casework.workspace.memory import CaseMemory
 
-_NO_MEMORY = "Nothing is written down yet. Select text in evidence or an answer and right-click it, or press Add."
-_NO_TODOS = "Nothing to do yet. Press Add, or ask the assistant to keep a list."
+_NO_MEMORY = "Case memory is empty. Select text in the evidence or an answer and right-click it, or press Add."
+_NO_TODOS = "No to-dos yet. Press Add, or ask the assistant to keep a list."
 _BLANK_EVIDENCE, _LEAST_EVIDENCE = 100, 340
 _ROOM_FOR_TWO = 280
 

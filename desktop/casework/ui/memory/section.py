@@ -82,7 +82,7 @@ class MemorySection(QWidget):
         self._known_cases = session.cases
         self._removed = False
         self.heading = button(title, lambda: self.fold(self.is_open), "heading")
-        self.heading.setToolTip("Fold or unfold")
+        self.heading.setToolTip("Collapse or expand")
         self.heading.setFixedHeight(HEADING_HEIGHT - 1)
         self.filter = line_edit(f"Filter {title.lower()}", "Filter", "small")
         self.filter.setMaximumWidth(130)
@@ -246,7 +246,11 @@ class MemorySection(QWidget):
         total = {Finding: counts.findings, Entity: counts.entities, OpenQuestion: counts.questions}.get(
             kind, counts.todos
         )
-        extent = "The first" if self.filter.text() or self._removed else f"Of {total:,} {_PLURALS[kind]}, the first"
+        extent = (
+            "Showing the first"
+            if self.filter.text() or self._removed
+            else f"{total:,} {_PLURALS[kind]}. Showing the first"
+        )
         limit = self._limits[kind]
         return cards.of_advice(
             f"{_PLURALS[kind]} {limit}", f"{extent} {limit:,}.", CardAction("Show more", widen, ENTER)

@@ -9,10 +9,10 @@ from casework.ui.widgets.controls import Label, button, column, line_edit, row, 
 from casework.ui.widgets.dialogs import MARGINS
 
 _ABOUT = (
-    "The assistant is told your notes, ranges and time zone in every case, and so is a hosted model if you use one. "
-    "Your ranges and domains are never sent to a lookup. Only you can change these."
+    "Your notes, ranges and time zone are sent to the model in every case, even if it is a hosted model. "
+    "Your ranges and domains are never sent to a lookup. Only you can change these settings."
 )
-_NOTES = "For example: bastion is our only way in over SSH. Keep answers short."
+_NOTES = "For example: all SSH access goes through the host bastion. Keep answers short."
 
 
 class AnalystPage(QWidget):
@@ -24,8 +24,8 @@ class AnalystPage(QWidget):
         self.notes = QPlainTextEdit(placeholderText=_NOTES, tabChangesFocus=True)
         self.notes.setAccessibleName("Preferences and notes on your environment")
         self.ranges = line_edit("Your address ranges", "10.0.0.0/8, 2001:db8::/32")
-        self.domains = line_edit("Your domains, each with its subdomains", "example.org, example.net")
-        self.zone = line_edit("Your time zone, for an event whose time names none", "Europe/Berlin")
+        self.domains = line_edit("Your domains (subdomains are included)", "example.org, example.net")
+        self.zone = line_edit("Your time zone, used when an event's time has no zone", "Europe/Berlin")
         self.outcome = Label(wrap=True)
         layout = column(Label(_ABOUT, tone="muted", wrap=True), spacing=12, margins=MARGINS)
         for field in (self.notes, self.ranges, self.domains, self.zone):
@@ -55,4 +55,4 @@ class AnalystPage(QWidget):
         except (ValueError, CaseworkError) as error:
             self.outcome.set_text(f"{str(error).removesuffix('.')}. Nothing was saved.", "bad")
         else:
-            self._present(analyst, "Saved. They apply from the next question.")
+            self._present(analyst, "Saved. The changes apply from the next question.")

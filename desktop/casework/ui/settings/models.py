@@ -17,12 +17,12 @@ from casework.ui.widgets.dialogs import MARGINS, choose_files
 from casework.ui.widgets.tasks import Work
 
 _NEW = ""
-_OWN_INSTRUCTIONS = "Leave empty for Casework's own. Yours may use $sources, $date, $system, $steps and $minutes."
+_OWN_INSTRUCTIONS = "Leave empty to use the default. You can use $sources, $date, $system, $steps and $minutes."
 _SMALLEST_WINDOW = 256
 _ABOUT_DESTINATIONS = {
     "": "Case data stays on this computer.",
     UNKNOWN_DESTINATION: (
-        "Case data goes to this server. If it is an Ollama that runs the model elsewhere, you are asked first."
+        "Case data goes to this server. If it is Ollama and the model runs in the cloud, you are asked first."
     ),
 }
 
@@ -37,21 +37,21 @@ class ModelsPage(QWidget):
         self._announced: list[str] = []
         self.profiles, self.catalogue = QComboBox(), QComboBox()
         self.catalogue.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.name = line_edit("Name", "What to call it here")
+        self.name = line_edit("Name", "A name to show in Casework")
         self.address = line_edit("Address", "http://localhost:1234/v1")
         self.service = QComboBox()
         self.service.addItem("Any Chat Completions server", "")
         self._presets = self._models.presets()
         for preset in self._presets.values():
             self.service.addItem(preset.title, preset.id)
-        self.model = line_edit("Model", "As the server names it")
+        self.model = line_edit("Model", "The model's name on the server")
         self._model_row = row(self.model, button("List…", lambda: self._start(self._list_models())))
         self.instructions = QPlainTextEdit(placeholderText=_OWN_INSTRUCTIONS, tabChangesFocus=True)
         self.instructions.setAccessibleName("Instructions")
         self.instructions.setFixedHeight(90)
         self.key = line_edit("API key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.tokens = line_edit("Context window", "Tokens; leave empty to ask the model")
+        self.tokens = line_edit("Context window", "Size in tokens. Leave empty to detect it")
         self.outcome, self._about = Label(wrap=True), Label(tone="muted", wrap=True)
         self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._file_row = row(self.catalogue, button("GGUF file…", lambda: session.tasks.start(self._choose_file())))
@@ -132,7 +132,7 @@ class ModelsPage(QWidget):
         self.tokens.setText(str(profile.context_window or ""))
         self._remove.setVisible(chosen not in (_NEW, EMBEDDED))
         self.catalogue.clear()
-        self.catalogue.addItem("The best that fits this computer", "")
+        self.catalogue.addItem("The best model that fits this computer", "")
         for entry, present in self._models.catalogue():
             self.catalogue.addItem(
                 f"{entry.title}, {'installed' if present else byte_size(entry.size) + ' to download'}", entry.id
@@ -180,7 +180,7 @@ class ModelsPage(QWidget):
         except UsageError:
             self._about.set_text("Choose a service, or type a server's address.")
         else:
-            going = f"Case data will go to {host}, once you agree for each case."
+            going = f"Case data will go to {host}, after you agree for each case."
             self._about.set_text(_ABOUT_DESTINATIONS.get(host, going))
 
     def _entered_profile(self) -> ModelProfile:
@@ -236,12 +236,12 @@ class ModelsPage(QWidget):
         profile, name, warning = self._entered_profile(), self.name.text().strip(), ""
         name = name or profile.model
         if not name or (self.profiles.currentData() == _NEW and name in self._known):
-            raise UsageError("Give the server a name that no other has.")
+            raise UsageError("Give the server a name that is not already in use.")
         if self.key.text().strip():
             try:
                 await self._models.save_key(profile.base_url, self.key.text())
             except SecretsError as error:
-                warning = f"Saved, but the key will last only until you quit. {error}"
+                warning = f"Saved, but the key is kept only until you quit. {error}"
         self._preferences.update(models=self._preferences.read().models | {name: profile}, model=name)
         self._session.tasks.start(self._session.workspace.release_unused_models())
         self._list_profiles()

@@ -25,15 +25,15 @@ from casework.ui.widgets.dialogs import MARGINS
 from casework.workspace import rules
 
 _ABOUT = (
-    "With no rule, the assistant reads the case's files and the paths that you type, and writes drafts into the "
-    "case; all else asks. "
-    "Deny beats ask, and ask beats allow. No rule opens a case's store or lifts its TLP level."
+    "Without any rule, the assistant can read the case's files and the paths that you type, and write drafts into "
+    "the case. Everything else needs your approval. If several rules match, Deny comes first, then Ask, then Allow. "
+    "No rule can give access to a case's internal files or override its TLP level."
 )
 _SUBJECTS = {
-    "": ("Whatever it does", ""),
-    "path": ("On the path", "A file, or a folder with all below it"),
+    "": ("Anywhere", ""),
+    "path": ("On the path", "A file, or a folder and everything in it"),
     "host": ("To the host", "example.org, with its subdomains"),
-    "command": ("Commands that begin", "git status"),
+    "command": ("Commands that start with", "git status"),
 }
 _TONES = {Decision.ALLOW: "good", Decision.ASK: "warn", Decision.DENY: "bad"}
 
@@ -67,7 +67,7 @@ class RulesPage(QWidget):
         foot = row()
         foot.addWidget(self.outcome, 1)
         foot.addWidget(button("Add rule", partial(self._change, self._add), "primary"))
-        listed = scrolling("Standing rules", column(self._list, STRETCH))
+        listed = scrolling("Saved rules", column(self._list, STRETCH))
         self.setLayout(column(Label(_ABOUT, tone="muted", wrap=True), listed, form, foot, spacing=10, margins=MARGINS))
         self._describe_subject()
         self._change(lambda: None)
@@ -121,4 +121,4 @@ class RulesPage(QWidget):
             line.addWidget(revoke)
             self._list.addWidget(frame(line, "card"))
         if not saved_rules:
-            self._list.addWidget(Label("There are no standing rules."))
+            self._list.addWidget(Label("There are no saved rules."))

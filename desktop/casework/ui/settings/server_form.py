@@ -21,10 +21,10 @@ class ServerForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._config: ServerConfig | None = None
-        self.name = line_edit("Name", "Its tools are published under this")
-        self.target = line_edit("Runs", "A command, such as uvx mcp-server-time, or an https address")
+        self.name = line_edit("Name", "Used as the prefix of its tool names")
+        self.target = line_edit("Command or URL", "uvx mcp-server-time, or https://example.org/mcp")
         self.arguments = _lines("Arguments", "One on each line")
-        self.values = _lines("Environment", "NAME=value, one on each line. Secrets go to the keyring")
+        self.values = _lines("Environment", "NAME=value, one on each line. Secrets are stored in the keyring")
         self.enabled = QCheckBox("Connect when Casework starts")
         self._values_label = Label()
         self._form = QFormLayout(self, verticalSpacing=7, horizontalSpacing=12)

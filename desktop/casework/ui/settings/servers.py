@@ -21,7 +21,9 @@ from casework.ui.widgets.tasks import Work, show_errors_in
 from casework.workspace import other_programs_files
 
 _TONES = {Readiness.READY: "good", Readiness.FAILED: "bad", Readiness.CONNECTING: "muted", Readiness.DISABLED: "muted"}
-_ABOUT = "A local server is a program that runs as you. Its tools ask before each call until you mark them as safe."
+_ABOUT = (
+    "A local server is a program that runs with your permissions. Each tool needs approval until you mark it as safe."
+)
 _REFRESH_MS = 300
 
 
@@ -104,7 +106,7 @@ class ServersPage(QWidget):
     async def _save(self) -> None:
         name, config = self.form.entered()
         if not self._chosen and name in [each.name for each in self._infos]:
-            self.outcome.set_text("✗ There is a server of that name already.", "bad")
+            self.outcome.set_text("✗ A server with that name already exists.", "bad")
             return
         await self._servers.save(name, config)
         self._servers.start()
@@ -121,7 +123,7 @@ class ServersPage(QWidget):
         self.outcome.set_text("")
 
     async def _remove_server(self) -> None:
-        text = f"“{self._chosen}” is stopped, and its secrets are deleted from the keyring. Its evidence stays."
+        text = f"“{self._chosen}” will be stopped, and its secrets deleted from the keyring. Its evidence is kept."
         if await confirm(self, Confirmation("Remove this server?", text, "Remove"), risky=True):
             await self._servers.remove(self._chosen)
             self._choose("")

@@ -16,8 +16,8 @@ from casework.ui.widgets.status_list import StatusList, list_with_details
 from casework.ui.widgets.tasks import Work, show_errors_in
 
 _ABOUT = (
-    "A lookup sends one indicator to a third party, and asks you first. It never submits anything, "
-    "and refuses private addresses and the ranges and domains that you list under Preferences."
+    "A lookup sends one indicator to a third party, and asks you first. It never submits anything for analysis. "
+    "It refuses private addresses, and the ranges and domains that you list under Preferences."
 )
 
 
@@ -95,7 +95,7 @@ class ServicesPage(QWidget):
         assert isinstance(entered, SiemSettings)
         self.outcome.set_text("Testing…", "muted")
         names = await self._services.test(entered, key)
-        self.outcome.set_text(f"✓ It answers, with {counted(names, 'index', 'indices')} to search.", "good")
+        self.outcome.set_text(f"✓ Connected. You can search {counted(names, 'index', 'indices')}.", "good")
 
     async def _choose_ca_file(self) -> None:
         kinds = "Certificates (*.pem *.crt *.cer);;All files (*)"

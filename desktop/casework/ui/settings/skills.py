@@ -10,7 +10,9 @@ from casework.ui.widgets.controls import STRETCH, ElidedLabel, Label, button, co
 from casework.ui.widgets.dialogs import MARGINS
 from casework.ui.widgets.status_list import StatusList, list_with_details
 
-_ABOUT = "A skill is instructions that the assistant loads when they fit, or when you type its name after a slash."
+_ABOUT = (
+    "A skill is a set of instructions. The assistant loads it when it is relevant, or when you type / and its name."
+)
 
 
 class SkillsPage(QWidget):

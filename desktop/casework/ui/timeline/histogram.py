@@ -15,7 +15,7 @@ from casework.ui.widgets.controls import as_tooltip
 _TOP, _BASE, _HEIGHT = 16, 76, 114
 _TICK_ROOM = 84
 _NOTCH = 120
-_HELP = "Scroll, or drag across the bars, to zoom. Drag the axis to pan. Keys: + and −, Left and Right, 0 for all."
+_HELP = "Scroll, or drag across the bars, to zoom. Drag the axis to move. Keys: +, −, Left, Right, and 0 to show all."
 
 
 class Histogram(QWidget):

@@ -22,7 +22,7 @@ PAGE = 50
 _BAR_ROOM = 5
 _EMPTY = (
     "No events yet",
-    "Select a line of evidence and make it an event, ask the assistant for a timeline, or add one yourself.",
+    "Select a line of evidence and right-click it, ask the assistant for a timeline, or add an event here.",
 )
 _LONGEST = 280
 
@@ -89,7 +89,7 @@ class TimelineView(MemoryTab):
         self._listed = asked
         shown = f"{offset + 1:,}–{offset + len(events):,} of " if total > PAGE else ""
         count = f"{shown}{counted(total, 'event')}"
-        self._count.set_text(count if total else "No events here. Zoom out to find some.")
+        self._count.set_text(count if total else "No events in this period. Zoom out to see more.")
         for link, possible in ((self._earlier, offset > 0), (self._later, offset + PAGE < total)):
             link.setVisible(total > PAGE)
             link.setEnabled(possible)
@@ -143,5 +143,5 @@ def event_lines(event: TimelineEvent, chips: list[FlowItem]) -> list[FlowLine]:
     text = FlowItem(shortened(event.text, _LONGEST), tip=event.text if len(event.text) > _LONGEST else "")
     origin = [FlowItem(f"Written as “{event.time_text}”", tone="muted")]
     if event.assumed_zone:
-        origin.append(FlowItem(f"{event.assumed_zone} assumed", "pill", "warn", "The original time names no zone."))
+        origin.append(FlowItem(f"{event.assumed_zone} assumed", "pill", "warn", "The original time has no time zone."))
     return [FlowLine([utc, byline]), FlowLine([text, *chips]), FlowLine(origin)]

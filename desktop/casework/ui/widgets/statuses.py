@@ -34,7 +34,7 @@ STOP_REASONS = {
     StopReason.COMPLETED: "Completed",
     StopReason.STEP_LIMIT: "Step limit",
     StopReason.REPETITION: "Repeated call",
-    StopReason.TIME_BUDGET: "Out of time",
+    StopReason.TIME_BUDGET: "Time limit",
     StopReason.OUTPUT_LIMIT: "Reply cut off",
     StopReason.REFUSED: "Refused",
     StopReason.CONTEXT_OVERFLOW: "Too long for the model",

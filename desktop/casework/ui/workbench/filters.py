@@ -11,7 +11,7 @@ from casework.records.formatting import shortened, visible
 from casework.records.logs import TESTS, ColumnCondition
 from casework.ui.widgets.controls import STRETCH, Label, as_tooltip, button, clear_layout, column, line_edit, row
 
-_ORDERS = {"Dates as they show": "", "Day first": "day", "Month first": "month"}
+_ORDERS = {"Detect the date order": "", "Day first": "day", "Month first": "month"}
 
 
 class FilterBar(QWidget):
@@ -62,9 +62,9 @@ class ParseOptionsForm(QWidget):
     def __init__(self, given: dict[str, Any]) -> None:
         super().__init__()
         self._texts = {
-            "year": line_edit("Year", "Year that it ends in", "small"),
-            "time_zone": line_edit("Time zone", "Time zone, as Europe/Berlin", "small"),
-            "encoding": line_edit("Encoding", "Encoding, as windows-1252", "small"),
+            "year": line_edit("Year", "Year of the last entry", "small"),
+            "time_zone": line_edit("Time zone", "Time zone, such as Europe/Berlin", "small"),
+            "encoding": line_edit("Encoding", "Encoding, such as windows-1252", "small"),
         }
         for name, field in self._texts.items():
             field.setText(str(given.get(name, "")))

@@ -57,7 +57,7 @@ class TableWindow(QDialog):
         self.sql.setFixedHeight(58)
         self._run, self._back = button("Run", self._run_or_stop, "primary"), button("Back", self._go_back)
         self._run.setToolTip(QKeySequence(_RUN_KEYS).toString(QKeySequence.SequenceFormat.NativeText))
-        self.rows, self._detail = GridView("Rows"), LineView("The chosen row")
+        self.rows, self._detail = GridView("Rows"), LineView("The selected row")
         self._detail.setPlaceholderText("Click a row to see all of it.")
         self._chip, self._status = button("", self._show_evidence, "chip"), Label(tone="muted", wrap=True)
         self._bar = QProgressBar(textVisible=False)
