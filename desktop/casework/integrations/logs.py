@@ -164,7 +164,7 @@ def _description(loaded: _LoadedLog) -> Iterator[dict[str, Any]]:
         for column in table.columns:
             yield {"column": column.name, **of} | {k: v for k, v in asdict(column).items() if v and k != "name"}
     for file in report.files if len(report.files) > 1 else ():
-        yield {"file": file.name} | ({"skipped": file.skipped} if file.skipped else {"of": file.table})
+        yield {"file": file.name} | ({"skipped": file.skipped.text} if file.skipped else {"of": file.table})
 
 
 def _assumptions(context: ToolContext, year: int, time_zone: str, date_order: str, encoding: str) -> ParseOptions:

@@ -17,6 +17,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from casework.logs.parser import LogFile
+from casework.logs.report import SkipReason
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, stamp_of, well_formed
 from casework.system.files import BLOCK
@@ -53,7 +54,7 @@ class ArchiveUnpacker:
         self._limit = min(MOST_BYTES, max(_UNSUSPICIOUS_BYTES, _GREATEST_GROWTH * packed_bytes))
         self._written = 0
         self._files = 0
-        self.skipped: dict[str, str] = {}
+        self.skipped: dict[str, SkipReason] = {}
 
     def members(self, member: LogFile, depth: int = 0) -> Iterator[LogFile]:
         """The file itself, or every file inside it."""
@@ -69,7 +70,7 @@ class ArchiveUnpacker:
             for each in inner:
                 yield from self.members(each, depth + 1)
         except _BROKEN:
-            self.skipped[member.name] = "a damaged archive"
+            self.skipped[member.name] = SkipReason.DAMAGED_ARCHIVE
 
     def _inside(self, member: LogFile) -> Iterator[LogFile] | None:
         with member.path.open("rb") as stream:
@@ -97,7 +98,7 @@ class ArchiveUnpacker:
                 try:
                     stream = archive.open(entry)
                 except (RuntimeError, NotImplementedError):
-                    self.skipped[inner.name] = "encrypted, or compressed by an unknown method"
+                    self.skipped[inner.name] = SkipReason.ENCRYPTED
                     continue
                 with stream:
                     yield self._extract(stream, inner)

@@ -1,11 +1,37 @@
 """The progress of loading a log, and the report of what the load found."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from casework.records.formatting import counted
 
-# Leaving these out of a folder's table loses no record.
-OTHER_KINDS = {"mail": "mail or an Office document (try mail__read)", "pdf": "a PDF (use pdf__read)"}
+
+class SkipReason(StrEnum):
+    """Why a file was left out of a log's table. Each value completes the sentence "The file is ..."."""
+
+    MAIL = "mail or an Office document (try mail__read)"
+    PDF = "a PDF (use pdf__read)"
+    NOT_TEXT = "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
+    DAMAGED_ARCHIVE = "a damaged archive"
+    ENCRYPTED = "encrypted, or compressed by an unknown method"
+    UNREADABLE = "unreadable"
+
+    @property
+    def may_lose_records(self) -> bool:
+        """Return whether the file could be a log. Mail and PDF files hold no records."""
+        return self not in (SkipReason.MAIL, SkipReason.PDF)
+
+
+class SkippedFile(Struct, frozen=True):
+    """The reason why a file was left out, with the parser's own message if it gave one."""
+
+    reason: SkipReason
+    message: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.message or self.reason.value
 
 
 class LoadProgress(Struct, frozen=True):
@@ -39,7 +65,7 @@ class FileResult(Struct, frozen=True):
     name: str
     # The table that its records are in. With none, `skipped` says why.
     table: str = ""
-    skipped: str = ""
+    skipped: SkippedFile | None = None
     # The archive that it came out of, if it holds keys or passwords.
     secret_in: str = ""
 
@@ -60,11 +86,11 @@ class LoadReport(Struct, frozen=True):
 
     @property
     def skipped(self) -> int:
-        return sum(bool(file.skipped) for file in self.files)
+        return sum(file.skipped is not None for file in self.files)
 
     @property
     def partial(self) -> bool:
-        return bool(self.damaged) or any(file.skipped not in ("", *OTHER_KINDS.values()) for file in self.files)
+        return bool(self.damaged) or any(file.skipped and file.skipped.reason.may_lose_records for file in self.files)
 
     @property
     def extent(self) -> str:

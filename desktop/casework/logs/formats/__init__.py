@@ -5,7 +5,7 @@ import re
 from casework.documents.file_types import kind_of
 from casework.logs.formats import access, auditd, delimited, evtx, iis, json_text, pcap, plain, syslog, workbook, zeek
 from casework.logs.parser import LogFile, ParseResult
-from casework.logs.report import OTHER_KINDS
+from casework.logs.report import SkippedFile, SkipReason
 from casework.records.errors import FileError
 
 _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise)
@@ -22,22 +22,22 @@ _TEXT = (
 )
 
 
-def recognise(member: LogFile) -> ParseResult | str:
-    """Or else what the file is instead: "" if it is empty."""
+def recognise(member: LogFile) -> ParseResult | SkippedFile | None:
+    """Return the file's format and records, or the reason why it is not read as a log, or None if it is empty."""
     try:
         return _recognise(member)
     except FileError as error:
-        return str(error)
+        return SkippedFile(SkipReason.UNREADABLE, str(error))
 
 
-def _recognise(member: LogFile) -> ParseResult | str:
+def _recognise(member: LogFile) -> ParseResult | SkippedFile | None:
     if reading := next(filter(None, (each(member) for each in _BINARY)), None):
         return reading
     if (kind := kind_of(member.head)) != "log":
-        return OTHER_KINDS[kind]
+        return SkippedFile(SkipReason.MAIL if kind == "mail" else SkipReason.PDF)
     # A crash leaves a run of zeros in a log. In other files they are scattered.
     if len(re.findall("\0+", member.head_text[:4000])) > 10:
-        return "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
+        return SkippedFile(SkipReason.NOT_TEXT)
     if not member.sample:
-        return ""
+        return None
     return next(filter(None, (each(member) for each in _TEXT)), None) or plain.recognise(member)

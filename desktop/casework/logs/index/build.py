@@ -17,7 +17,7 @@ from casework.logs.index.sources import SourceFile
 from casework.logs.index.staging import StagingFile
 from casework.logs.index.store import SourceIndex
 from casework.logs.parser import LoadContext, LogFile, LogFormat, ParseResult
-from casework.logs.report import ColumnInfo, FileResult, LoadProgress, LoadReport, TableInfo
+from casework.logs.report import ColumnInfo, FileResult, LoadProgress, LoadReport, SkippedFile, TableInfo
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, shortened
 from casework.records.logs import ParseOptions, quoted
@@ -49,7 +49,7 @@ def load(
         unpacked = (each for each in inside if each.path != path)
         secrets |= {each.path: original.name for each in unpacked if holds_secret(each.name, each.path)}
         members += inside
-    files = [FileResult(name, skipped=why) for name, why in unpacker.skipped.items()]
+    files = [FileResult(name, skipped=SkippedFile(reason)) for name, reason in unpacker.skipped.items()]
     groups: dict[str, list[tuple[LogFile, ParseResult]]] = {}
     for member in members:
         if isinstance(found := recognise(member), ParseResult):
@@ -59,7 +59,7 @@ def load(
             files.append(FileResult(member.name, skipped=found))
         member.forget()
     if not groups:
-        reasons = "; ".join(dict.fromkeys(file.skipped for file in files)) or "empty"
+        reasons = "; ".join(dict.fromkeys(file.skipped.text for file in files if file.skipped)) or "empty"
         raise FileError(f"There is no log to read: {'the file is' if len(files) < 2 else 'the files are'} {reasons}.")
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
     with chdir(work), connect(work) as connection:

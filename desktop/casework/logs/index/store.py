@@ -20,7 +20,7 @@ from casework.system.files import make_private_folder, replacing
 from casework.system.locks import ProcessLock, claim, is_held
 
 # Raise it whenever a file would be parsed or reported differently.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 MOST_BYTES = 20 * 10**9
 _MOST_ENTRIES = 500
 _WAIT_SECONDS = 0.05
