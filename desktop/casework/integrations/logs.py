@@ -56,7 +56,7 @@ class _LoadedLog(Struct, frozen=True):
     @property
     def caveats(self) -> str:
         missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
-        return "".join(f" {each}" for each in self.report.caveats) + missed * bool(self.left_out) + self.changed
+        return "".join(f" {each.text}" for each in self.report.caveats) + missed * bool(self.left_out) + self.changed
 
 
 def _load(context: ToolContext, path: str, assumed: ParseOptions) -> _LoadedLog:
@@ -157,7 +157,8 @@ def _description(loaded: _LoadedLog) -> Iterator[dict[str, Any]]:
     for table in report.tables:
         counts = {"records": table.records, "unparsed": table.unparsed, "first": table.first, "last": table.last}
         yield {"table": table.name, "format": table.title, **counts}
-    yield from ({"note": note} for note in report.caveats)
+    for note in report.caveats:
+        yield {"note": note.text} | ({"assumed": note.assumed} if note.assumed else {})
     yield from ({"skipped": entry} for entry in loaded.left_out)
     for table in report.tables:
         of = {"of": table.name} if len(report.tables) > 1 else {}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from casework.documents.file_types import HEAD
+from casework.logs.report import LoadNote
 from casework.logs.timestamps import Time, TimestampParser
 from casework.records.formatting import counted
 from casework.records.logs import ParseOptions
@@ -57,20 +58,20 @@ class LoadContext:
         self.clock = TimestampParser(assumed)
         self.damaged = 0
         self.bytes_read = 0
-        self._notes: dict[str, None] = {}
+        self._notes: dict[LoadNote, None] = {}
         self._lines: Counter[str] = Counter()
 
-    def note(self, sentence: str) -> None:
-        self._notes[sentence] = None
+    def note(self, sentence: str, assumed: str = "") -> None:
+        self._notes[LoadNote(sentence, assumed)] = None
 
     def pass_over(self, what: str) -> None:
         """Count a line that is not a record, such as a title."""
         self._lines[what] += 1
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[LoadNote, ...]:
         passed = (f"Not taken as records: {counted(count, 'line')} {what}." for what, count in self._lines.items())
-        return (*self._notes, *self.clock.notes, *passed)
+        return (*self._notes, *self.clock.notes, *map(LoadNote, passed))
 
 
 class LogFile(Struct, frozen=True, dict=True):

@@ -34,6 +34,19 @@ class SkippedFile(Struct, frozen=True):
         return self.message or self.reason.value
 
 
+class LoadNote(Struct, frozen=True):
+    """A sentence about how a log was read. It never quotes the log, so a tool's summary may hold it."""
+
+    text: str
+    # The parse option whose value had to be assumed, if any. The text then holds its `correction_hint`.
+    assumed: str = ""
+
+
+def correction_hint(option: str) -> str:
+    """Return the words in a note that tell the analyst which option corrects an assumption."""
+    return f" (correct it with {option}=)"
+
+
 class LoadProgress(Struct, frozen=True):
     """How far a load has come."""
 
@@ -73,8 +86,7 @@ class FileResult(Struct, frozen=True):
 class LoadReport(Struct, frozen=True):
     tables: tuple[TableInfo, ...]
     files: tuple[FileResult, ...]
-    # Sentences in Casework's own words. They never quote the log, so a summary may hold them.
-    notes: tuple[str, ...]
+    notes: tuple[LoadNote, ...]
     # Stretches of a binary log in which no record could be made out.
     damaged: int = 0
     # Why `timestamp` cannot be relied on, if it cannot.
@@ -100,12 +112,12 @@ class LoadReport(Struct, frozen=True):
         return f"{counted(self.records, 'record')} ({titles}{span})"
 
     @property
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[LoadNote]:
         counts = {
             "{} could not be parsed: see raw and parse_error.": (sum(t.unparsed for t in self.tables), "record"),
             "No time could be read in {}.": (sum(table.untimed for table in self.tables), "record"),
             "Records may be missing from {} that could not be read.": (self.damaged, "damaged part"),
             "Left out, as no log could be read there: {}.": (self.skipped, "file"),
         }
-        said = [text.format(counted(count, noun)) for text, (count, noun) in counts.items() if count]
-        return [*said, *self.notes, *filter(None, [self.ambiguity])]
+        problems = [LoadNote(text.format(counted(count, noun))) for text, (count, noun) in counts.items() if count]
+        return [*problems, *self.notes, *([LoadNote(self.ambiguity)] if self.ambiguity else [])]

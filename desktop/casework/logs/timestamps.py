@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from casework.analysis.times import readings
+from casework.logs.report import LoadNote, correction_hint
 from casework.records.logs import ParseOptions
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,6 +20,10 @@ _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d.])(.*)", re.ASCII)
 _SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d)(?:[.,](\d+))?(?![\d:])", re.ASCII)
 _LONGEST = 64
+_SERIAL_NOTE = LoadNote("Times are read as a spreadsheet's serial numbers, which count days from 1900.")
+_CLOCK_CHANGE_NOTE = LoadNote("Some times fall in an hour when the clocks changed, and may be an hour off.")
+_SHORT_YEAR_NOTE = LoadNote("A date that ends in two digits is taken to end in its year, from 2000 on.")
+_OTHER_ORDER_NOTE = LoadNote("Some dates can only be read in the other order than date_order, and were.")
 
 
 class AmbiguousDate(NamedTuple):
@@ -39,7 +44,9 @@ class TimestampParser:
         self._zone = ZoneInfo(assumed.time_zone)
         self._orders: set[str] = set()
         self._in_doubt: AmbiguousDate | None = None
-        self.notes: dict[str, None] = {}
+        hint = correction_hint("time_zone")
+        self._zone_note = LoadNote(f"Times with no zone are taken as {assumed.time_zone}{hint}.", "time_zone")
+        self.notes: dict[LoadNote, None] = {}
 
     def read(self, value: object, zone: tzinfo | None = None) -> Time:
         """`zone` is what the format says of a time that names none."""
@@ -52,7 +59,7 @@ class TimestampParser:
             if epoch := _EPOCH.fullmatch(text):
                 return _UNIX + timedelta(seconds=int(epoch[1]), microseconds=_microseconds(epoch[2].lstrip(".,")))
             if _SERIAL.fullmatch(text):
-                self.notes["Times are read as a spreadsheet's serial numbers, which count days from 1900."] = None
+                self.notes[_SERIAL_NOTE] = None
                 elapsed = timedelta(milliseconds=round(float(text.replace(",", ".")) * 86_400_000, -1))
                 return self.place((_SPREADSHEET + elapsed).replace(tzinfo=None), zone)
             if numeric := _NUMERIC_DATE.fullmatch(text):
@@ -64,11 +71,10 @@ class TimestampParser:
         if time.tzinfo is None:
             if zone is None:
                 zone = self._zone
-                note = f"Times with no zone are taken as {self._assumed.time_zone} (correct it with time_zone=)."
-                self.notes[note] = None
+                self.notes[self._zone_note] = None
             time = time.replace(tzinfo=zone)
             if zone is not UTC and time.utcoffset() != time.replace(fold=1).utcoffset():
-                self.notes["Some times fall in an hour when the clocks changed, and may be an hour off."] = None
+                self.notes[_CLOCK_CHANGE_NOTE] = None
         return time.astimezone(UTC)
 
     @property
@@ -90,7 +96,7 @@ class TimestampParser:
         first, mark, second, year, rest = date.groups()
         if len(year) == 2:
             year = f"20{year}"
-            self.notes["A date that ends in two digits is taken to end in its year, from 2000 on."] = None
+            self.notes[_SHORT_YEAR_NOTE] = None
         by_day = self._spelled(f"{year}-{second}-{first}{rest}", zone)
         if mark == "." and self._assumed.date_order != "month":
             return by_day
@@ -105,7 +111,7 @@ class TimestampParser:
             order = "day" if by_day else "month"
             self._orders.add(order)
             if self._assumed.date_order not in ("", order):
-                self.notes["Some dates can only be read in the other order than date_order, and were."] = None
+                self.notes[_OTHER_ORDER_NOTE] = None
         return by_month or by_day
 
     def _spelled(self, text: str, zone: tzinfo | None) -> datetime | None:

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from casework.logs.formats import unix_messages
 from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
+from casework.logs.report import correction_hint
 from casework.logs.timestamps import Time
 
 FORMAT = LogFormat("syslog", "syslog", unix_messages.COLUMNS)
@@ -112,8 +113,9 @@ class _Calendar:
         if not member.account.assumed.year:
             while leap_days and not isleap(ending - turns + min(leap_days)):
                 ending -= 1
-        source = "as given" if member.account.assumed.year else "going by the file's date (correct it with year=)"
-        member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.")
+        guessed = "" if member.account.assumed.year else "year"
+        source = f"going by the file's date{correction_hint(guessed)}" if guessed else "as given"
+        member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.", guessed)
         if turns > 0:
             member.account.note("Where its months go back, a new year is taken to begin.")
         return ending - turns

@@ -1,11 +1,11 @@
 """What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from casework.logs.report import correction_hint
 from casework.memory.writer import MemoryWriter
 from casework.records.errors import UsageError
 from casework.records.memory import (
@@ -23,9 +23,6 @@ from casework.system.threads import in_thread
 from casework.workflows.triage.playbooks import PlaybookCheck, SummarySection
 from casework.workflows.triage.runner import ResultRow, SourceResults
 from casework.workflows.triage.templates import filled
-
-# How a reader's note tells the analyst to overrule it. Memory goes into reports, whose readers cannot.
-_HINT = re.compile(r" \(correct it with (\w+)=\)")
 
 
 @dataclass
@@ -52,8 +49,8 @@ class TriageWriter:
                 )
             links = " ".join([cited, *(entity.id for entity in entities if entity)])
             # An item is read apart from the summary, so it carries what was assumed, such as the year.
-            notes = " ".join(note.values["note"] for note in survey.notes)
-            assumed = " and ".join(dict.fromkeys(_HINT.findall(notes))).replace("_", " ")
+            notes = " ".join(map(_without_hint, survey.notes))
+            assumed = " and ".join(survey.assumed_options).replace("_", " ")
             for time, text in check.events.items():
                 happened = filled(text, values) + f" ({assumed} assumed)" * bool(assumed)
                 await self._add(TimelineEvent, MemoryEntry(text=happened, links=links, time=values.get(time)))
@@ -61,7 +58,7 @@ class TriageWriter:
                 entry = MemoryEntry(
                     text=filled(check.say, values),
                     links=links,
-                    interpretation=f"{filled(check.interpretation, values)} {_HINT.sub('', notes)}".strip(),
+                    interpretation=f"{filled(check.interpretation, values)} {notes}".strip(),
                     confidence=check.confidence,
                     technique=values.get("technique") or check.technique,
                 )
@@ -111,3 +108,9 @@ class TriageWriter:
             self.items[item.id] = item
             return item
         return None
+
+
+def _without_hint(note: ResultRow) -> str:
+    """Return a note's text without its hint. Memory goes into reports, whose readers cannot change an option."""
+    text: str = note.values["note"]
+    return text.replace(correction_hint(option), "") if (option := note.values.get("assumed")) else text

@@ -59,6 +59,11 @@ class SourceResults:
         return [row for row in self.described if "note" in row.values]
 
     @property
+    def assumed_options(self) -> list[str]:
+        """Return the parse options, such as `year`, whose values had to be assumed."""
+        return list(dict.fromkeys(note.values["assumed"] for note in self.notes if "assumed" in note.values))
+
+    @property
     def was_read(self) -> bool:
         return bool(self.described or self.answers)
 
