@@ -3,11 +3,24 @@
 import json
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeGuard
+
+from msgspec import Struct
 
 from casework.records.formatting import visible, well_formed
 
 _PASSAGE = 600
+
+
+class ReportLine(Struct, frozen=True):
+    """A value of a report, with the number of the line that it is on."""
+
+    number: int
+    key: str
+    value: Any
+    # Whether the value is one item of the list under `key`.
+    is_item: bool
 
 
 def one_line(value: object) -> str:
@@ -20,11 +33,28 @@ def laid_out(report: Mapping[str, object]) -> bytes:
     """One object, with a line for each key and for each item of a list."""
 
     def spelled(value: object) -> str:
-        if isinstance(value, list) and value:
+        if _has_item_lines(value):
             return "[\n" + ",\n".join(map(one_line, value)) + "\n]"
         return one_line(value)
 
     return ("{\n" + ",\n".join(f'"{key}": {spelled(value)}' for key, value in report.items()) + "\n}\n").encode()
+
+
+def report_lines(output: bytes) -> Iterator[ReportLine]:
+    """Parse what `laid_out` wrote, and yield each value in it with its line. A list yields its items."""
+    number = 1
+    for key, value in json.loads(output).items():
+        number += 1
+        if _has_item_lines(value):
+            yield from (ReportLine(line, key, item, True) for line, item in enumerate(value, number + 1))
+            # The closing bracket has a line of its own.
+            number += len(value) + 1
+        elif value != []:
+            yield ReportLine(number, key, value, False)
+
+
+def _has_item_lines(value: object) -> TypeGuard[list[Any]]:
+    return isinstance(value, list) and bool(value)
 
 
 def passages(text: str) -> list[str]:

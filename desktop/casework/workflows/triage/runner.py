@@ -1,16 +1,17 @@
 """Running the playbooks on one source, and gathering what came back."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
 from casework.analysis.citations import Citation
 from casework.documents.file_types import FileKind
+from casework.documents.output import report_lines
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call, CallRequest
 from casework.system.files import blocks
@@ -27,6 +28,10 @@ class ResultRow(Struct, frozen=True):
     citation: Citation
     # In the output of mail or a PDF, the list that it is an item of.
     of: str = ""
+
+
+# Turns a call's output into rows, given the id of the call.
+_RowParser = Callable[[BinaryIO, str], Iterator[ResultRow]]
 
 
 class CheckResult(Struct, frozen=True):
@@ -79,13 +84,13 @@ class PlaybookRunner(Struct, frozen=True):
         return found
 
     async def _document(self, found: SourceResults, kind: FileKind) -> None:
-        [(call, rows)] = await self._ask(found, [("the file", f"{kind}__read", {})])
+        [(call, rows)] = await self._ask(found, [("the file", f"{kind}__read", {})], _document_rows)
         for check in [check for playbook in suited_to(kind) for check in playbook.checks] if rows else []:
             fitting = (row for row in rows if all(row.values.get(name) in some for name, some in check.where.items()))
             found.answers.append(CheckResult(check, call.id, [row for row in fitting if row.of == check.rows]))
 
     async def _log(self, found: SourceResults) -> None:
-        [(_, found.described)] = await self._ask(found, [("the file", "logs__describe", self.assumptions)])
+        [(_, found.described)] = await self._ask(found, [("the file", "logs__describe", self.assumptions)], _log_rows)
         tables = [row.values["table"] for row in found.described if row.values.get("records")]
         for kind in tables:
             for playbook in suited_to(kind):
@@ -95,7 +100,8 @@ class PlaybookRunner(Struct, frozen=True):
         def asking(about: str, sql: str) -> tuple[str, str, Mapping[str, Any]]:
             return about, "logs__query", {"sql": playbook.query(sql, kind, table), **self.assumptions}
 
-        [(call, coverage)] = await self._ask(found, [asking(", ".join(playbook.counts.values()), playbook.coverage)])
+        question = asking(", ".join(playbook.counts.values()), playbook.coverage)
+        [(call, coverage)] = await self._ask(found, [question], _log_rows)
         if not coverage:
             return
         counts = coverage[0].values
@@ -103,14 +109,15 @@ class PlaybookRunner(Struct, frozen=True):
         where = "" if table == "log" else f" (in {kind})"
         found.not_logged |= {what + where: call.id for count, what in playbook.counts.items() if not counts[count]}
         checks = [check for check in playbook.checks if all(counts[count] for count in check.needs.split())]
-        results = iter(await self._ask(found, [asking(check.about, check.sql) for check in checks if check.sql]))
+        questions = [asking(check.about, check.sql) for check in checks if check.sql]
+        results = iter(await self._ask(found, questions, _log_rows))
         for check in checks:
             asked, rows = next(results) if check.sql else (call, coverage)
             if asked.status.succeeded:
                 found.answers.append(CheckResult(check, asked.id, rows))
 
     async def _ask(
-        self, found: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]]
+        self, found: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]], parse: _RowParser
     ) -> list[tuple[Call, list[ResultRow]]]:
         """Each question is what it is about, a tool, and the arguments besides the path."""
         self.turn.check()
@@ -124,21 +131,25 @@ class PlaybookRunner(Struct, frozen=True):
         found.unanswered += [
             (about, call) for (about, *_), call in zip(questions, calls, strict=True) if not call.status.succeeded
         ]
-        return [(call, await in_thread(list, self._rows(call)) if call.status.succeeded else []) for call in calls]
+        return [(call, await in_thread(self._rows, call, parse) if call.status.succeeded else []) for call in calls]
 
-    def _rows(self, call: Call) -> Iterator[ResultRow]:
-        """From the saved output, which is JSON Lines or an object with a line for each key and each item."""
-        head: dict[str, Any] = {}
-        listed, last = "", 1
+    def _rows(self, call: Call, parse: _RowParser) -> list[ResultRow]:
         with self.turn.setup.case.output(call).open() as stream:
-            for line in islice(lines_from(blocks(stream)), _MOST_LINES):
-                text = line.text.removesuffix(",")
-                if text.endswith("["):
-                    listed = text.split('"')[1]
-                with suppress(ValueError):
-                    if text.startswith("{"):
-                        yield ResultRow(json.loads(text), Citation(call.id, line.number, line.number), listed)
-                    elif not listed and not text.endswith("[]"):
-                        head, last = head | json.loads(f"{{{text}}}"), line.number
-        if head:
-            yield ResultRow(head, Citation(call.id, 2, last))
+            return list(parse(stream, call.id))
+
+
+def _log_rows(output: BinaryIO, evidence: str) -> Iterator[ResultRow]:
+    """Yield a row for each line of a log tool's output, which is JSON Lines."""
+    for line in islice(lines_from(blocks(output)), _MOST_LINES):
+        with suppress(ValueError):
+            yield ResultRow(json.loads(line.text), Citation(evidence, line.number, line.number))
+
+
+def _document_rows(output: BinaryIO, evidence: str) -> Iterator[ResultRow]:
+    """Yield a row for each list item of a mail or PDF report, and then one row with all its single values."""
+    lines = list(islice(report_lines(output.read()), _MOST_LINES))
+    for line in lines:
+        if line.is_item:
+            yield ResultRow(line.value, Citation(evidence, line.number, line.number), line.key)
+    if head := [line for line in lines if not line.is_item]:
+        yield ResultRow({line.key: line.value for line in head}, Citation(evidence, head[0].number, head[-1].number))
