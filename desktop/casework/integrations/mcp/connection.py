@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from itertools import count
 from typing import TYPE_CHECKING
 
 from casework.integrations.mcp import importing, naming
 from casework.integrations.mcp.credentials import REFERENCE, ServerCredentials
-from casework.integrations.mcp.tools import OpenUrl, ServerHandle, ServerListing, ServerTool, SignInError, published
+from casework.integrations.mcp.interface import OpenUrl, ServerListing, SignInError
+from casework.integrations.mcp.tools import ServerHandle, ServerTool, published
 from casework.records.errors import CaseworkError, SecretsError, ToolError
 from casework.records.formatting import shortened
 from casework.records.ports import Integration
@@ -29,6 +29,13 @@ RETRY_PAUSES = (0.5, 3, 15)
 _HEALTHY_SECONDS = 60
 _LOG_BYTES = 64_000
 _revisions = count(1)
+
+
+def _import_session_class() -> "type[McpSession]":
+    """Import and return `McpSession`. Blocking: call it from a thread, since the SDK is slow to load."""
+    from casework.integrations.mcp.session import McpSession
+
+    return McpSession
 
 
 class ServerConnection:
@@ -86,12 +93,12 @@ class ServerConnection:
         self._settled.set()
 
     async def _keep_up(self, config: ServerConfig, open_url: OpenUrl | None, earlier: "McpSession | None") -> None:
-        sdk = await in_thread(import_module, "casework.integrations.mcp.session")
+        session_class = await in_thread(_import_session_class)
         await in_thread(self._note_secrets, config)
         pauses: list[float] = []
         while not self._closed.is_set():
-            self._session = session = sdk.McpSession(self.name, config, self.vault, self._append_to_log)
-            session.challenge, earlier = earlier and earlier.challenge, None
+            self._session = session = session_class(self.name, config, self.vault, self._append_to_log)
+            session.challenge, earlier = earlier.challenge if earlier else None, None
             began, was_new = time.monotonic(), not self._protocol
             try:
                 await session.hold(lambda listing: self._publish(config, listing), open_url)

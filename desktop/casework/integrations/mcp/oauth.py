@@ -15,7 +15,7 @@ from mcp.client.oauth import (
 )
 
 from casework.integrations.mcp.credentials import ServerCredentials
-from casework.integrations.mcp.tools import OpenUrl
+from casework.integrations.mcp.interface import OpenUrl
 from casework.records.servers import OAuthClient
 from casework.system.threads import in_thread, to_the_end
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from casework.integrations.mcp import config, importing
 from casework.integrations.mcp.connection import ServerConnection
 from casework.integrations.mcp.credentials import ServerCredentials
-from casework.integrations.mcp.tools import OpenUrl
+from casework.integrations.mcp.interface import OpenUrl
 from casework.records.errors import NotFoundError, SecretsError, SettingsError, UsageError
 from casework.records.ports import Integration
 from casework.records.servers import ServerConfig, ServerInfo

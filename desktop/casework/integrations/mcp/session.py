@@ -20,7 +20,7 @@ from casework import __version__
 from casework.integrations.definition import ToolContext
 from casework.integrations.mcp import transports
 from casework.integrations.mcp.credentials import ServerCredentials
-from casework.integrations.mcp.tools import Document, OpenUrl, ServerListing, ServerRefusedError, SignInError
+from casework.integrations.mcp.interface import Document, OpenUrl, ServerListing, ServerRefusedError, SignInError
 from casework.records.approvals import InputForm
 from casework.records.errors import CaseworkError, ToolError
 from casework.records.formatting import shortened
@@ -30,7 +30,6 @@ from casework.system import http
 T = TypeVar("T")
 
 MOST_PAGES = 1000
-_CLOSED = "The connection to the server closed."
 _SIGN_IN_SECONDS = 300
 _RELIST_PAUSE = 0.2
 _RELISTEN_PAUSE = 5
@@ -38,6 +37,10 @@ _RELISTEN_PAUSE = 5
 # The SDK's own log can quote a message, and so a secret. Each server's log is ours to show.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
+
+
+class _DisconnectedError(ToolError):
+    """The connection closed, and the SDK does not know why."""
 
 
 @dataclass(eq=False)
@@ -76,7 +79,7 @@ class McpSession:
                         self._outdated.clear()
         except Exception as error:
             found = self._translated(error)
-            raise (self._ending if self._ending and str(found) == _CLOSED else found) from error
+            raise (self._ending if self._ending and isinstance(found, _DisconnectedError) else found) from error
         finally:
             self._client = None
         if self._ending or self._scope.deadline <= anyio.current_time():
@@ -204,7 +207,7 @@ class McpSession:
             self.challenge = error.challenge
             return SignInError("Sign in to it, in the settings or with casework servers --sign-in.")
         if isinstance(error, ConnectionClosedError):
-            return ToolError(_CLOSED)
+            return _DisconnectedError("The connection to the server closed.")
         if isinstance(error, MCPError):
             return ServerRefusedError(f"The server answered with error {error.code}: {shortened(error.message, 2000)}")
         return ToolError(f"The connection failed: {shortened(http.root_cause(error), 600)}.")

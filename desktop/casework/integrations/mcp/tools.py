@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from casework.integrations.definition import ToolContext
 from casework.integrations.mcp import naming, results
+from casework.integrations.mcp.interface import Document, ServerListing, ServerRefusedError
 from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
-from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened, well_formed
 from casework.records.ports import Arguments
 from casework.records.servers import ServerConfig
@@ -25,8 +25,6 @@ from casework.system.threads import in_thread, stoppable
 if TYPE_CHECKING:
     from casework.integrations.mcp.session import McpSession
 
-Document = dict[str, Any]
-OpenUrl = Callable[[str], Awaitable[object]]
 Action = Callable[["McpSession", Document, ToolContext], Awaitable[ToolOutcome]]
 
 LONGEST_DESCRIPTION = 2000
@@ -37,21 +35,6 @@ _HINTS = {
     ("idempotentHint", True): "safe to repeat",
     ("openWorldHint", True): "able to reach other systems",
 }
-
-
-class ServerRefusedError(ToolError):
-    """The server answered a request with an error."""
-
-
-class SignInError(ToolError):
-    """The server wants the analyst to sign in."""
-
-
-class ServerListing(Struct, frozen=True):
-    protocol: str = ""
-    tools: Sequence[Document] = ()
-    prompts: Sequence[Document] = ()
-    has_resources: bool = False
 
 
 class ServerHandle(Struct, frozen=True):

@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from casework import __version__
 from casework.integrations.mcp import oauth
 from casework.integrations.mcp.credentials import ServerCredentials
-from casework.integrations.mcp.tools import OpenUrl
+from casework.integrations.mcp.interface import OpenUrl
 from casework.records.errors import ToolError
 from casework.records.servers import ServerConfig
 from casework.system import http, subprocesses, supervisor
