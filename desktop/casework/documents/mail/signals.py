@@ -17,7 +17,7 @@ from casework.documents.mail.links import MailLink
 from casework.documents.mail.mailboxes import author, mailboxes
 from casework.documents.mail.message import MailMessage, decoded
 from casework.documents.mail.received import addresses_in
-from casework.documents.pdf.actions import RUNNING
+from casework.documents.pdf.actions import RUNNING, ActiveKind
 from casework.records.formatting import shortened, visible
 from casework.system.home import resource_table
 
@@ -127,7 +127,7 @@ def _of_file(attachment: Attachment) -> Iterator[PhishingSignal]:
 
 def _of_content(attachment: Attachment) -> Iterator[PhishingSignal]:
     name = attachment.label
-    embedded = [each.detail for each in attachment.active if each.kind == "embedded file"]
+    embedded = [each.detail for each in attachment.active if each.kind is ActiveKind.EMBEDDED_FILE]
     risky = rules.listed("running") | rules.listed("with_macros")
     if held := [each for each in (*attachment.contains, *embedded) if rules.ending(each) in risky]:
         yield _signal("attachment_holds_program", name=name, held=", ".join(held))

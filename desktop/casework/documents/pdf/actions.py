@@ -1,6 +1,7 @@
 """What a PDF would do in a viewer, found by reading its objects."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 
 from msgspec import Struct
 from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, PdfObject, StreamObject
@@ -10,19 +11,32 @@ from casework.system.text import decode
 
 MOST_OBJECTS = 500_000
 
+
+class ActiveKind(StrEnum):
+    """The kinds of active content. Each value is the name that a report gives it."""
+
+    JAVASCRIPT = "JavaScript"
+    LAUNCH = "launch action"
+    SUBMIT_FORM = "form submission"
+    OPEN_FILE = "other file opened"
+    EMBEDDED_FILE = "embedded file"
+    XFA_FORM = "XFA form"
+    EMBEDDED_MEDIA = "embedded media"
+
+
 _ACTIONS = {
-    "/Launch": "launch action",
-    "/SubmitForm": "form submission",
-    "/ImportData": "other file opened",
-    "/GoToR": "other file opened",
-    "/GoToE": "other file opened",
+    "/Launch": ActiveKind.LAUNCH,
+    "/SubmitForm": ActiveKind.SUBMIT_FORM,
+    "/ImportData": ActiveKind.OPEN_FILE,
+    "/GoToR": ActiveKind.OPEN_FILE,
+    "/GoToE": ActiveKind.OPEN_FILE,
 }
 # The kinds that run code.
-RUNNING = ("JavaScript", "launch action")
+RUNNING = (ActiveKind.JAVASCRIPT, ActiveKind.LAUNCH)
 
 
 class ActiveContent(Struct, frozen=True):
-    kind: str
+    kind: ActiveKind
     # The script, or the name of the program or file.
     detail: str
 
@@ -62,12 +76,12 @@ def dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
 
 def active_in(holder: DictionaryObject) -> Iterator[ActiveContent]:
     if "/JS" in holder:
-        yield ActiveContent("JavaScript", text_of(holder["/JS"]))
+        yield ActiveContent(ActiveKind.JAVASCRIPT, text_of(holder["/JS"]))
     if kind := _ACTIONS.get(text_of(entry(holder, "/S"))):
         yield ActiveContent(kind, text_of(entry(holder, "/Win") or entry(holder, "/F")))
     if "/EF" in holder:
-        yield ActiveContent("embedded file", text_of(holder))
+        yield ActiveContent(ActiveKind.EMBEDDED_FILE, text_of(holder))
     if "/XFA" in holder:
-        yield ActiveContent("XFA form", "")
+        yield ActiveContent(ActiveKind.XFA_FORM, "")
     if "/RichMediaContent" in holder:
-        yield ActiveContent("embedded media", "")
+        yield ActiveContent(ActiveKind.EMBEDDED_MEDIA, "")
