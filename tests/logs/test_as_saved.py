@@ -119,6 +119,14 @@ async def test_dates_that_could_be_read_either_way_stop_only_a_query_that_uses_t
     path = logs.write(dated("09/03/2026 06:20:11", "10/03/2026 16:20:15"))
 
     assert "could be 2026-09-03 or 2026-03-09" in await logs.refusal(path, "SELECT min(timestamp) FROM log")
+    for sql in (
+        'FROM log WHERE log."TimeStamp" IS NULL',
+        "FROM log a JOIN log b USING (timestamp)",
+        "SELECT COLUMNS('^timestamp$') FROM log",
+        "SELECT * RENAME (timestamp AS t) FROM log",
+    ):
+        assert "ambiguous" in await logs.refusal(path, sql)
+    assert await logs.rows(path, "SELECT count('2026-01-01'::TIMESTAMP) FROM log WHERE raw != 'timestamp'") == [(2,)]
     assert await logs.rows(path, "SELECT count(*) FROM log") == [(2,)] and "ambiguous" in logs.call.summary
     assert await logs.rows(path, "SELECT min(timestamp) FROM log", date_order="day") == [(RIGHT[0][0],)]
 

@@ -90,6 +90,22 @@ async def test_a_query_joins_the_cases_sources_and_no_other_file(logs, desk, log
     assert len(logs.call.reads) == len(logs.call.effects) == 2
 
 
+@pytest.mark.parametrize(
+    ("sql", "joined"),
+    [
+        ("SELECT 'ü' FROM log, /* the list */ 'syslog'", True),
+        ('FROM log WHERE EXISTS (FROM ("syslog" a CROSS JOIN log b))', True),
+        ('SELECT 1 AS syslog, "syslog" FROM log', False),
+        ('FROM log -- JOIN "syslog"', False),
+        ("FROM syslog", False),
+    ],
+)
+async def test_a_source_is_read_only_where_its_quoted_name_is_a_table(logs, desk, log, sql, joined):
+    await desk.attach(logs.write("a,b\n1,2\n", "syslog"))
+    await logs.rows(log, sql)
+    assert len(logs.call.reads) == len(logs.call.effects) == 1 + joined
+
+
 @pytest.mark.slow
 async def test_a_file_of_keys_is_not_read_without_approval(desk, logs):
     logs.write("-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n", "keys/id_ed25519")

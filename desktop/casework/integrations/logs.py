@@ -1,6 +1,5 @@
 """The tools that describe and query logs."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -20,7 +19,7 @@ from casework.integrations.files.paths import (
 from casework.integrations.files.versions import version_note
 from casework.logs.index.sources import SourceFile, hashed_file, preserved_file
 from casework.logs.index.store import SourceIndex
-from casework.logs.loader import LogLoader
+from casework.logs.loader import LogLoader, names_in_query
 from casework.logs.report import LoadReport
 from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError, ToolError
@@ -35,9 +34,6 @@ LONGEST_SQL = 50_000
 Year = Annotated[int, msgspec.Meta(ge=1970, le=2999)]
 Order = Literal["", "day", "month"]
 
-_NAMED_TABLE = re.compile(
-    r"""(?:\b(?:from|join)|,)\s*"((?:[^"]|"")+)"|\b(?:from|join)\s*'((?:[^']|'')+)'""", re.IGNORECASE
-)
 _KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zip"
 
 
@@ -82,15 +78,13 @@ def _source_file(context: ToolContext, place: ResolvedPath) -> SourceFile:
 
 def _joined(case: Case, sql: str) -> list[str]:
     """The case's sources and attached folders that a query names as tables."""
-    names = (
-        each[1].replace('""', '"') if each[1] else each[2].replace("''", "'") for each in _NAMED_TABLE.finditer(sql)
-    )
-    by_key = {name.lower(): name for name in map(well_formed, names) if name.lower() != "log"}
+    names = names_in_query(well_formed(sql)).quoted_tables if 0 < len(sql) <= LONGEST_SQL else ()
+    by_key = {name.lower(): name for name in names if name.lower() != "log"}
     return [name for name in by_key.values() if sources.by_name(case, name) or sources_below(case, name)]
 
 
 def _reads(arguments: Arguments, case: Case) -> list[Effect]:
-    paths = [arguments["path"], *_joined(case, arguments.get("sql", "")[:LONGEST_SQL])]
+    paths = [arguments["path"], *_joined(case, arguments.get("sql", ""))]
     return reads_all(case, paths)
 
 
@@ -116,7 +110,7 @@ def query(
     paths = {"log": path} | {name: name for name in _joined(context.case, sql)}
     loaded = {name: _load(context, each, assumed) for name, each in paths.items()}
     for each in loaded.values():
-        if each.report.ambiguity and re.search(r"\btimestamp\b", sql, re.IGNORECASE):
+        if each.report.ambiguity and "timestamp" in names_in_query(well_formed(sql)).columns:
             raise ToolError(each.report.ambiguity)
     indexes = {name: each.entry for name, each in loaded.items()}
     rows = LogLoader(context.case.folder, context).select(indexes, well_formed(sql), context.write)

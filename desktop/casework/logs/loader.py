@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from casework.logs.index.sources import SourceFile
 from casework.logs.index.store import IndexStore, SourceIndex
-from casework.logs.report import LoadProgress, LoadReport
+from casework.logs.report import LoadProgress, LoadReport, QueryNames
 from casework.records.errors import ToolError
 from casework.records.logs import ParseOptions
 from casework.system import workers
@@ -20,6 +20,7 @@ Chunk = TypeVar("Chunk")
 # Each worker may take a gigabyte of memory, and all the cores.
 _worker_slots = threading.BoundedSemaphore(2)
 _WAIT_SECONDS = 0.05
+_PARSE_SECONDS = 30
 
 
 class TaskControl(Protocol):
@@ -89,6 +90,32 @@ class LogLoader:
 
     def _show_progress(self, step: LoadProgress) -> None:
         self._control.progress(step.text, step.fraction)
+
+
+# A call asks more than once: when policy checks it, and again when it runs.
+@lru_cache(maxsize=64)
+def names_in_query(sql: str) -> QueryNames:
+    """Return the tables and columns that a query names. Blocking: call it from a thread.
+
+    Raises `ToolError` if the worker that parses it dies or takes too long.
+    """
+    with ExitStack() as cleanup:
+        # Policy asks before the call runs, so neither Stop nor the call's time limit applies yet.
+        def kill_if_late(kill: Callable[[], object]) -> None:
+            timer = threading.Timer(_PARSE_SECONDS, kill)
+            timer.daemon = True
+            timer.start()
+            cleanup.callback(timer.cancel)
+
+        return workers.stream(partial(_names_in, sql), lambda _: None, kill_if_late)
+
+
+def _names_in(sql: str) -> Generator[None, None, QueryNames]:
+    from casework.logs import query
+
+    # `workers.stream` takes a generator, and this job has only a result.
+    yield from ()
+    return query.names_in(sql)
 
 
 def _build(

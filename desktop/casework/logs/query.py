@@ -1,15 +1,18 @@
 """One SELECT, on a fresh connection that can only read, and only the parsed tables. Runs in a worker."""
 
 import json
+import re
 from collections.abc import Generator, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import msgspec
 
-from casework.logs.index.connection import Connection, connect, literal
+from casework.logs.index.connection import Connection, connect, literal, new_connection
 from casework.logs.index.store import SourceIndex
+from casework.logs.report import QueryNames
 from casework.records.errors import ToolError
 from casework.records.formatting import shortened
 from casework.records.logs import quoted
@@ -40,6 +43,41 @@ def select(tables: Mapping[str, SourceIndex], sql: str, work: Path) -> Generator
             raise ToolError(_first_lines(error)) from error
 
 
+def names_in(sql: str) -> QueryNames:
+    """Return the tables and columns that a query names, without running it. Invalid SQL names none."""
+    try:
+        nodes = list(_nodes(_parse_tree(_parsing_connection(), sql)))
+    except (duckdb.Error, RecursionError):
+        return QueryNames()
+    # The tree drops the quotes around a name, but gives the offset of its first byte.
+    encoded = sql.encode()
+    tables = sorted((node["query_location"], node["table_name"]) for node in nodes if node.get("type") == "BASE_TABLE")
+    return QueryNames(
+        tuple(name for offset, name in tables if encoded[offset : offset + 1] in (b'"', b"'")),
+        frozenset(name.lower() for node in nodes for name in _column_names(node)),
+    )
+
+
+@cache
+def _parsing_connection() -> Connection:
+    """Return this worker's connection for parsing. It never runs a query, so it is safe to use again."""
+    return new_connection().execute("SET threads = 1; SET enable_external_access = false")
+
+
+def _parse_tree(connection: Connection, sql: str) -> Any:
+    return msgspec.json.decode(connection.execute(f"SELECT json_serialize_sql({literal(sql)})").fetchall()[0][0])
+
+
+def _column_names(node: dict[str, Any]) -> Iterator[str]:
+    """Yield the names in a column reference, a USING clause, a RENAME clause or the text given to COLUMNS."""
+    yield from node.get("column_names", ())
+    yield from node.get("using_columns", ())
+    yield from (each["key"]["column"] for each in node.get("rename_list", ()))
+    if node.get("type") == "STAR":
+        for inner in _nodes(node.get("expr")):
+            yield from re.findall(r"\w+", inner.get("text", ""))
+
+
 def _attach(connection: Connection, tables: Mapping[str, SourceIndex]) -> None:
     for number, (name, entry) in enumerate(tables.items()):
         try:
@@ -55,8 +93,7 @@ def _attach(connection: Connection, tables: Mapping[str, SourceIndex]) -> None:
 
 def _only_select(connection: Connection, sql: str) -> str:
     statements = connection.extract_statements(sql)
-    parsed = connection.execute(f"SELECT json_serialize_sql({literal(sql)})").fetchall()[0][0]
-    tree = msgspec.json.decode(parsed)
+    tree = _parse_tree(connection, sql)
     if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
         raise ToolError("Give exactly one SELECT. Nothing else runs here, and nothing can be changed.")
     for node in _nodes(tree):

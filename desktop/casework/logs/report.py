@@ -54,6 +54,15 @@ class LoadProgress(Struct, frozen=True):
     fraction: float | None = None
 
 
+class QueryNames(Struct, frozen=True):
+    """The names that a query uses, taken from its parse tree."""
+
+    # In the order of the query. A name without quotes is a table of the log itself, such as syslog.
+    quoted_tables: tuple[str, ...] = ()
+    # In lower case, since SQL ignores case.
+    columns: frozenset[str] = frozenset()
+
+
 class ColumnInfo(Struct, frozen=True):
     name: str
     type: str

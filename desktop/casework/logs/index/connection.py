@@ -27,17 +27,17 @@ _spares: list[Future[Connection]] = []
 def connect(work: Path) -> Iterator[Connection]:
     """Never used twice. Starting one takes as long as a query does, so the next is started when this one is done."""
     try:
-        with closing(_spares.pop().result() if _spares else _fresh()) as connection:
+        with closing(_spares.pop().result() if _spares else new_connection()) as connection:
             connection.execute(f"SET temp_directory = {literal(work / 'spill')}")
             yield connection
     except duckdb.OutOfMemoryException as error:
         limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
         raise ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.") from error
     finally:
-        _spares.append(_opener.submit(_fresh))
+        _spares.append(_opener.submit(new_connection))
 
 
-def _fresh() -> Connection:
+def new_connection() -> Connection:
     config: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
