@@ -216,7 +216,7 @@ async def test_a_rule_raises_an_alarm_only_for_what_worked(desk, write, rule):
 
 def windows(events):
     """The alarms, and what was not logged. Nothing can write an .evtx file, so events begin as parsed JSON."""
-    member = LogFile("a", Path(), date.min, LoadContext(ParseOptions()))
+    log_file = LogFile("a", Path(), date.min, LoadContext(ParseOptions()))
     columns = {"record": "BIGINT", "timestamp": "TIMESTAMP", "raw": "VARCHAR", **evtx.FORMAT.columns}
     said, not_logged = [], []
     with duckdb.connect() as db:
@@ -227,7 +227,7 @@ def windows(events):
                 "TimeCreated": {"#attributes": {"SystemTime": f"2026-03-09T06:20:{number:02}Z"}},
                 "Keywords": hex(1 << (52 if event_id == 4625 else 53)),
             } | {"EventID": event_id, "EventRecordID": number, "Channel": channel, "Computer": "pc"}
-            row = evtx._row(json.dumps({"Event": {"System": system, "EventData": data}}), member)
+            row = evtx._row(json.dumps({"Event": {"System": system, "EventData": data}}), log_file)
             values = [number, row.time.replace(tzinfo=None), row.raw, *map(row.fields.get, evtx.FORMAT.columns)]
             db.execute(f"INSERT INTO log VALUES ({', '.join('?' * len(values))})", values)
 

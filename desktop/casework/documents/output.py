@@ -29,15 +29,15 @@ def one_line(value: object) -> str:
     return re.sub(r"[^ -~]", lambda found: c if visible(c := found[0]) == c else json.dumps(c)[1:-1], text)
 
 
-def laid_out(report: Mapping[str, object]) -> bytes:
+def format_report(report: Mapping[str, object]) -> bytes:
     """One object, with a line for each key and for each item of a list."""
 
-    def spelled(value: object) -> str:
+    def format_value(value: object) -> str:
         if _has_item_lines(value):
             return "[\n" + ",\n".join(map(one_line, value)) + "\n]"
         return one_line(value)
 
-    return ("{\n" + ",\n".join(f'"{key}": {spelled(value)}' for key, value in report.items()) + "\n}\n").encode()
+    return ("{\n" + ",\n".join(f'"{key}": {format_value(value)}' for key, value in report.items()) + "\n}\n").encode()
 
 
 def report_lines(output: bytes) -> Iterator[ReportLine]:

@@ -25,18 +25,18 @@ LARGEST_PDF = 200 * 10**6
 
 
 def parse_file(context: ToolContext, path: str, parser: Parser, largest: int) -> ToolOutcome:
-    place = locate(context.case, path)
-    place.require(context.case)
-    if (size := place.location.stat().st_size) > largest:
+    resolved = locate(context.case, path)
+    resolved.require(context.case)
+    if (size := resolved.location.stat().st_size) > largest:
         raise FileError(f"The file is {byte_size(size)}, over this tool's limit of {byte_size(largest)}.")
-    outcome = workers.stream(partial(_parse, place, parser), context.write, context.on_stop)
-    return replace(outcome, summary=outcome.summary + version_note(context.case, [place], outcome.reads))
+    outcome = workers.stream(partial(_parse, resolved, parser), context.write, context.on_stop)
+    return replace(outcome, summary=outcome.summary + version_note(context.case, [resolved], outcome.reads))
 
 
-def _parse(place: ResolvedPath, parser: Parser) -> Generator[bytes, None, ToolOutcome]:
-    with open_ordinary(place.location) as stream:
+def _parse(resolved: ResolvedPath, parser: Parser) -> Generator[bytes, None, ToolOutcome]:
+    with open_ordinary(resolved.location) as stream:
         data = stream.read()
-    consumed = place.consumed(hashlib.sha256(data).hexdigest(), len(data))
+    consumed = resolved.consumed(hashlib.sha256(data).hexdigest(), len(data))
     output, outcome = parser(data)
     yield output
     return replace(outcome, reads=(consumed,))

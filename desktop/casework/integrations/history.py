@@ -45,9 +45,8 @@ def search(context: ToolContext, query: str) -> ToolOutcome:
         if text and wanted and (found := found + 1) <= MOST_FOUND:
             shown = {"id": message.id, "author": message.author, "text": message.text, "calls": calls}
             context.write(f"{compact_json({key: value for key, value in shown.items() if value})}\n".encode())
-    summary = f"{found:,} of {counted(len(messages), 'message')}." + f" The first {MOST_FOUND} are given." * (
-        found > MOST_FOUND
-    )
+    summary = f"{found:,} of {counted(len(messages), 'message')}."
+    summary += f" The first {MOST_FOUND} are given." if found > MOST_FOUND else ""
     return ToolOutcome(summary, CallStatus.OK if found else CallStatus.EMPTY, partial=found > MOST_FOUND)
 
 

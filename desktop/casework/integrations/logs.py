@@ -38,7 +38,7 @@ _KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zip"
 
 
 class _LoadedLog(Struct, frozen=True):
-    entry: SourceIndex
+    index: SourceIndex
     report: LoadReport
     reads: tuple[FileRead, ...]
     # What of a folder could not be opened.
@@ -51,32 +51,34 @@ class _LoadedLog(Struct, frozen=True):
 
     @property
     def caveats(self) -> str:
-        missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
-        return "".join(f" {each.text}" for each in self.report.caveats) + missed * bool(self.left_out) + self.changed
+        missed = f" {counted(len(self.left_out), 'index', 'entries')} of the folder could not be opened."
+        return (
+            "".join(f" {each.text}" for each in self.report.caveats) + (missed if self.left_out else "") + self.changed
+        )
 
 
-def _load(context: ToolContext, path: str, assumed: ParseOptions) -> _LoadedLog:
-    places, left_out = expand_as_judged(context, path)
-    if not places:
+def _load(context: ToolContext, path: str, options: ParseOptions) -> _LoadedLog:
+    resolved_paths, left_out = expand_as_judged(context, path)
+    if not resolved_paths:
         raise FileError("The folder holds no file that can be read.")
     with context.extended_timeout():
-        originals = [_source_file(context, place) for place in places]
-        entry, report = LogLoader(context.case.folder, context).load(originals, assumed)
+        files = [_source_file(context, resolved) for resolved in resolved_paths]
+        index, report = LogLoader(context.case.folder, context).load(files, options)
     with_secrets = {file.secret_in for file in report.files}
-    for place, each in zip(places, originals, strict=True):
+    for resolved, each in zip(resolved_paths, files, strict=True):
         if each.name in with_secrets:
-            permit_secret_inside(context, place)
-    reads = [place.consumed(each.sha256, each.size) for place, each in zip(places, originals, strict=True)]
-    return _LoadedLog(entry, report, tuple(reads), left_out, version_note(context.case, places, reads))
+            permit_secret_inside(context, resolved)
+    reads = [resolved.consumed(each.sha256, each.size) for resolved, each in zip(resolved_paths, files, strict=True)]
+    return _LoadedLog(index, report, tuple(reads), left_out, version_note(context.case, resolved_paths, reads))
 
 
-def _source_file(context: ToolContext, place: ResolvedPath) -> SourceFile:
-    if place.source and place.source.preserved:
-        return preserved_file(place.source, place.location)
-    return hashed_file(place.name, place.location, context.check_cancelled)
+def _source_file(context: ToolContext, resolved: ResolvedPath) -> SourceFile:
+    if resolved.source and resolved.source.preserved:
+        return preserved_file(resolved.source, resolved.location)
+    return hashed_file(resolved.name, resolved.location, context.check_cancelled)
 
 
-def _joined(case: Case, sql: str) -> list[str]:
+def _joined_sources(case: Case, sql: str) -> list[str]:
     """The case's sources and attached folders that a query names as tables."""
     names = names_in_query(well_formed(sql)).quoted_tables if 0 < len(sql) <= LONGEST_SQL else ()
     by_key = {name.lower(): name for name in names if name.lower() != "log"}
@@ -84,7 +86,7 @@ def _joined(case: Case, sql: str) -> list[str]:
 
 
 def _reads(arguments: Arguments, case: Case) -> list[Effect]:
-    paths = [arguments["path"], *_joined(case, arguments.get("sql", ""))]
+    paths = [arguments["path"], *_joined_sources(case, arguments.get("sql", ""))]
     return reads_all(case, paths)
 
 
@@ -106,13 +108,13 @@ def query(
     """Run one DuckDB SELECT on a log, as the table log. Use it to group, rank or join. Not for plain text search."""
     if len(sql) > LONGEST_SQL:
         raise ToolError(f"The query is longer than the limit of {LONGEST_SQL:,} characters.")
-    assumed = _assumptions(context, year, time_zone, date_order, encoding)
-    paths = {"log": path} | {name: name for name in _joined(context.case, sql)}
-    loaded = {name: _load(context, each, assumed) for name, each in paths.items()}
+    options = _parse_options(context, year, time_zone, date_order, encoding)
+    paths = {"log": path} | {name: name for name in _joined_sources(context.case, sql)}
+    loaded = {name: _load(context, each, options) for name, each in paths.items()}
     for each in loaded.values():
         if each.report.ambiguity and "timestamp" in names_in_query(well_formed(sql)).columns:
             raise ToolError(each.report.ambiguity)
-    indexes = {name: each.entry for name, each in loaded.items()}
+    indexes = {name: each.index for name, each in loaded.items()}
     rows = LogLoader(context.case.folder, context).select(indexes, well_formed(sql), context.write)
     origins = " Joined with ".join(f"{each.report.extent}.{each.caveats}" for each in loaded.values())
     return ToolOutcome(
@@ -134,7 +136,7 @@ def describe(
     encoding: str = "utf-8",
 ) -> ToolOutcome:
     """Give a log's format, time span and columns. Use it before logs__query. Not for its records."""
-    loaded = _load(context, path, _assumptions(context, year, time_zone, date_order, encoding))
+    loaded = _load(context, path, _parse_options(context, year, time_zone, date_order, encoding))
     context.write(msgspec.json.Encoder().encode_lines(_description(loaded)))
     report = loaded.report
     return ToolOutcome(
@@ -162,7 +164,7 @@ def _description(loaded: _LoadedLog) -> Iterator[dict[str, Any]]:
         yield {"file": file.name} | ({"skipped": file.skipped.text} if file.skipped else {"of": file.table})
 
 
-def _assumptions(context: ToolContext, year: int, time_zone: str, date_order: str, encoding: str) -> ParseOptions:
+def _parse_options(context: ToolContext, year: int, time_zone: str, date_order: str, encoding: str) -> ParseOptions:
     zone = time_zone or context.settings().analyst.time_zone or "UTC"
     try:
         ZoneInfo(zone)

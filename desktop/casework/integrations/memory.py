@@ -34,7 +34,7 @@ from casework.store.case import Case
 from casework.store.case_list import CaseList
 from casework.store.ledger import compact_json
 from casework.store.memory import queries, revisions
-from casework.store.memory import search as finder
+from casework.store.memory import search as memory_search
 from casework.system.home import Home
 from casework.system.threads import in_thread
 
@@ -44,7 +44,7 @@ _FIELDS = [field.name for field in fields(MemoryEntry)]
 # What an item calls the fields that an entry calls otherwise. The model reads items, and so uses these names too.
 _ALIASES = dict.fromkeys(("value", "label", "observation", "title"), "text") | {"time_text": "time"}
 MOST_OF_A_KIND = 200
-MOST_ELSEWHERE = 50
+MOST_IN_OTHER_CASES = 50
 _LEVELS = list(Tlp)
 
 
@@ -182,7 +182,7 @@ def _effects(arguments: Arguments, case: Case) -> list[Effect]:
 def search(context: ToolContext, query: str, other_cases: bool = False) -> ToolOutcome:
     """Search notes, not files. An id, as F1 or C2, reads that item or conversation."""
     if other_cases:
-        return _elsewhere(context, query)
+        return _search_other_cases(context, query)
     memory, wanted = context.case.memory, query.strip().upper()
     if conversation := context.case.conversations.find(wanted):
         return _conversation(context, conversation)
@@ -196,7 +196,7 @@ def search(context: ToolContext, query: str, other_cases: bool = False) -> ToolO
     total = sum(table.count(queries.LIVE) for table in memory.tables.values())
     summary = f"{len(found):,} of {counted(total, 'item')} in this case's memory."
     more = any(len(page) > MOST_OF_A_KIND for page in pages)
-    summary += f" Only the first {MOST_OF_A_KIND} of a kind are given." * more
+    summary += f" Only the first {MOST_OF_A_KIND} of a kind are given." if more else ""
     return ToolOutcome(summary, CallStatus.OK if found else CallStatus.EMPTY, partial=more, counts=(len(found), total))
 
 
@@ -210,13 +210,15 @@ def _conversation(context: ToolContext, conversation: Conversation) -> ToolOutco
     return ToolOutcome(summary, CallStatus.OK if messages else CallStatus.EMPTY, counts=(len(messages),))
 
 
-def _elsewhere(context: ToolContext, query: str) -> ToolOutcome:
+def _search_other_cases(context: ToolContext, query: str) -> ToolOutcome:
     if not query.strip():
         raise ToolError("Say what to search other cases for.")
     tlp = context.case.info.tlp
     folders = CaseList(Home.locate()).folders(but=context.case.folder)
     allowed = _LEVELS[: _LEVELS.index(tlp) + 1]
-    found = finder.search(folders, [query, refang(query)], MOST_ELSEWHERE, lambda other: other.tlp in allowed)
+    found = memory_search.search(
+        folders, [query, refang(query)], MOST_IN_OTHER_CASES, lambda other: other.tlp in allowed
+    )
     for hit in found.hits:
         shown = {"case": hit.case_title, "tlp": hit.tlp, "kind": hit.noun, "text": hit.excerpt}
         context.write(f"{compact_json(shown)}\n".encode())

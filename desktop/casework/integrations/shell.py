@@ -64,7 +64,7 @@ def run_program(context: ToolContext, command: str | list[str]) -> ToolOutcome:
         last = chunk[-1:]
 
     status = supervisor.run_command(command, write, context.on_stop)
-    context.write(b"\n" * (last != b"\n") + b"[exit status %d]\n" % status)
+    context.write((b"" if last == b"\n" else b"\n") + b"[exit status %d]\n" % status)
     if status:
         failure = f"The command ended with exit status {status}."
         return ToolOutcome(f"Exit status {status}.", CallStatus.ERROR, error=failure, error_flag=True)

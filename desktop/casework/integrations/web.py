@@ -45,7 +45,7 @@ async def fetch(context: ToolContext, url: str) -> ToolOutcome:
                 ) as response,
             ):
                 if not response.has_redirect_location:
-                    return await _keep(context, response, redirects)
+                    return await _save_response(context, response, redirects)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise ToolError(f"Fetching {address} failed: {http.root_cause(error)}.") from error
         if redirects < MOST_REDIRECTS:
@@ -62,7 +62,7 @@ async def _follow(context: ToolContext, origin: "httpx.URL", location: str) -> "
     return target
 
 
-async def _keep(context: ToolContext, response: "httpx.Response", redirects: int) -> ToolOutcome:
+async def _save_response(context: ToolContext, response: "httpx.Response", redirects: int) -> ToolOutcome:
     size = 0
     async for chunk in response.aiter_raw():
         await stoppable(in_thread(context.write, chunk), context.stop)

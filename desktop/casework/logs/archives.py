@@ -26,7 +26,7 @@ DEEPEST = 5
 MOST_FILES = 10_000
 MOST_BYTES = 50 * 10**9
 # Logs shrink 10 to 50 times. Past this size, an archive may not grow by more than this factor.
-_UNSUSPICIOUS_BYTES = 500 * 10**6
+_ALWAYS_ALLOWED_BYTES = 500 * 10**6
 _GREATEST_GROWTH = 250
 
 _STREAMS: dict[bytes, Callable[..., Any]] = {
@@ -51,48 +51,48 @@ def is_archive(head: bytes) -> bool:
 class ArchiveUnpacker:
     def __init__(self, folder: Path, packed_bytes: int) -> None:
         self._paths = (folder / f"member-{number}" for number in count())
-        self._limit = min(MOST_BYTES, max(_UNSUSPICIOUS_BYTES, _GREATEST_GROWTH * packed_bytes))
+        self._limit = min(MOST_BYTES, max(_ALWAYS_ALLOWED_BYTES, _GREATEST_GROWTH * packed_bytes))
         self._written = 0
         self._files = 0
         self.skipped: dict[str, SkipReason] = {}
 
-    def members(self, member: LogFile, depth: int = 0) -> Iterator[LogFile]:
+    def members(self, log_file: LogFile, depth: int = 0) -> Iterator[LogFile]:
         """The file itself, or every file inside it."""
-        if _is_finder_file(member):
+        if _is_finder_file(log_file):
             return
         try:
-            if (inner := self._inside(member)) is None:
+            if (inner := self._inside(log_file)) is None:
                 self._count_files(1)
-                yield member
+                yield log_file
                 return
             if depth == DEEPEST:
                 raise FileError(f"The archives are nested more than the limit of {DEEPEST} deep.")
             for each in inner:
                 yield from self.members(each, depth + 1)
         except _BROKEN:
-            self.skipped[member.name] = SkipReason.DAMAGED_ARCHIVE
+            self.skipped[log_file.name] = SkipReason.DAMAGED_ARCHIVE
 
-    def _inside(self, member: LogFile) -> Iterator[LogFile] | None:
-        with member.path.open("rb") as stream:
+    def _inside(self, log_file: LogFile) -> Iterator[LogFile] | None:
+        with log_file.path.open("rb") as stream:
             start = stream.read(262)
         if opener := next((each for magic, each in _STREAMS.items() if re.match(magic, start)), None):
-            return self._from_stream(member, opener)
+            return self._from_stream(log_file, opener)
         if start.startswith(_ZIP):
-            with zipfile.ZipFile(member.path) as archive:
+            with zipfile.ZipFile(log_file.path) as archive:
                 self._require_room(sum(entry.file_size for entry in archive.infolist()))
-                return None if is_workbook(archive) else self._from_zip(member)
-        return self._from_tar(member) if _is_tar(start) else None
+                return None if is_workbook(archive) else self._from_zip(log_file)
+        return self._from_tar(log_file) if _is_tar(start) else None
 
-    def _from_stream(self, member: LogFile, opener: Callable[..., Any]) -> Iterator[LogFile]:
-        with opener(member.path) as stream:
-            yield self._extract(stream, member)
+    def _from_stream(self, log_file: LogFile, opener: Callable[..., Any]) -> Iterator[LogFile]:
+        with opener(log_file.path) as stream:
+            yield self._extract(stream, log_file)
 
-    def _from_zip(self, member: LogFile) -> Iterator[LogFile]:
-        with zipfile.ZipFile(member.path) as archive:
+    def _from_zip(self, log_file: LogFile) -> Iterator[LogFile]:
+        with zipfile.ZipFile(log_file.path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir()]
             self._count_files(len(entries), keep=False)
             for entry in entries:
-                inner = replace(member, name=f"{member.name}/{well_formed(entry.filename)}")
+                inner = replace(log_file, name=f"{log_file.name}/{well_formed(entry.filename)}")
                 with suppress(ValueError):
                     inner = replace(inner, modified=date(*entry.date_time[:3]))
                 try:
@@ -103,15 +103,15 @@ class ArchiveUnpacker:
                 with stream:
                     yield self._extract(stream, inner)
 
-    def _from_tar(self, member: LogFile) -> Iterator[LogFile]:
-        with tarfile.open(member.path, "r:") as archive:
+    def _from_tar(self, log_file: LogFile) -> Iterator[LogFile]:
+        with tarfile.open(log_file.path, "r:") as archive:
             for entry in archive:
                 if entry.isfile() and (stream := archive.extractfile(entry)):
                     self._require_room(entry.size)
-                    name, day = f"{member.name}/{well_formed(entry.name)}", stamp_of(entry.mtime)[:10]
-                    yield self._extract(stream, replace(member, name=name, modified=date.fromisoformat(day)))
+                    name, day = f"{log_file.name}/{well_formed(entry.name)}", stamp_of(entry.mtime)[:10]
+                    yield self._extract(stream, replace(log_file, name=name, modified=date.fromisoformat(day)))
 
-    def _extract(self, stream: Any, member: LogFile) -> LogFile:
+    def _extract(self, stream: Any, log_file: LogFile) -> LogFile:
         """What comes before a break is kept, since a log that was copied while it grew is still worth reading."""
         with (path := next(self._paths)).open("xb") as copy:
             try:
@@ -119,8 +119,8 @@ class ArchiveUnpacker:
                     self._require_room(len(block))
                     self._written += copy.write(block)
             except _BROKEN:
-                member.account.damaged += 1
-        return replace(member, path=path)
+                log_file.context.damaged += 1
+        return replace(log_file, path=path)
 
     def _require_room(self, size: int) -> None:
         if self._written + size > self._limit:
@@ -132,13 +132,13 @@ class ArchiveUnpacker:
     def _count_files(self, number: int, *, keep: bool = True) -> None:
         if self._files + number > MOST_FILES:
             raise FileError(f"There are more than the limit of {MOST_FILES:,} files in it. Choose a part of them.")
-        self._files += number * keep
+        self._files += number if keep else 0
 
 
 def _is_tar(head: bytes) -> bool:
     return head[257:262] == b"ustar"
 
 
-def _is_finder_file(member: LogFile) -> bool:
+def _is_finder_file(log_file: LogFile) -> bool:
     """A name alone is not enough: an intruder can give a script such a name."""
-    return bool(_FINDER_NAME.search(member.name)) and member.head.startswith(b"\0")
+    return bool(_FINDER_NAME.search(log_file.name)) and log_file.head.startswith(b"\0")

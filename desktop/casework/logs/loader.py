@@ -52,11 +52,11 @@ class LogLoader:
         Raises `FileError` if the files hold no log that can be read.
         """
         store = IndexStore(self._case_folder)
-        index = store.entry(files, options)
+        index = store.index_for(files, options)
         if (report := index.report()) is None:
-            with index.held(self._wait):
+            with index.locked(self._wait):
                 if index.report() is None:
-                    store.tidy()
+                    store.evict()
                     self._run(partial(_build, files, options, index), self._show_progress)
             report = index.report()
         if report is None:

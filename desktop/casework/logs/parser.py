@@ -53,25 +53,27 @@ class ParseResult(Struct, frozen=True):
 class LoadContext:
     """What one load has assumed, passed over and got through so far."""
 
-    def __init__(self, assumed: ParseOptions) -> None:
-        self.assumed = assumed
-        self.clock = TimestampParser(assumed)
+    def __init__(self, options: ParseOptions) -> None:
+        self.options = options
+        self.timestamps = TimestampParser(options)
         self.damaged = 0
         self.bytes_read = 0
         self._notes: dict[LoadNote, None] = {}
-        self._lines: Counter[str] = Counter()
+        self._skipped_lines: Counter[str] = Counter()
 
     def note(self, sentence: str, assumed: str = "") -> None:
         self._notes[LoadNote(sentence, assumed)] = None
 
-    def pass_over(self, what: str) -> None:
+    def skip_line(self, what: str) -> None:
         """Count a line that is not a record, such as a title."""
-        self._lines[what] += 1
+        self._skipped_lines[what] += 1
 
     @property
     def notes(self) -> tuple[LoadNote, ...]:
-        passed = (f"Not taken as records: {counted(count, 'line')} {what}." for what, count in self._lines.items())
-        return (*self._notes, *self.clock.notes, *map(LoadNote, passed))
+        skipped = (
+            f"Not taken as records: {counted(count, 'line')} {what}." for what, count in self._skipped_lines.items()
+        )
+        return (*self._notes, *self.timestamps.notes, *map(LoadNote, skipped))
 
 
 class LogFile(Struct, frozen=True, dict=True):
@@ -80,7 +82,7 @@ class LogFile(Struct, frozen=True, dict=True):
     name: str
     path: Path
     modified: date
-    account: LoadContext
+    context: LoadContext
 
     @cached_property
     def head(self) -> bytes:
@@ -89,7 +91,7 @@ class LogFile(Struct, frozen=True, dict=True):
 
     @cached_property
     def head_text(self) -> str:
-        return "".join(map(self._ended, whole_lines([self.head], self.account.assumed.encoding)))
+        return "".join(map(self._with_newlines, whole_lines([self.head], self.context.options.encoding)))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -97,36 +99,36 @@ class LogFile(Struct, frozen=True, dict=True):
         lines = self.head_text.split("\n")[: -2 if len(self.head) == HEAD else None] or [self.head_text]
         return [line for line in map(str.strip, lines) if line][:_SAMPLED]
 
-    def mostly(self, fits: Callable[[str], object]) -> bool:
+    def most_lines_match(self, fits: Callable[[str], object]) -> bool:
         """Whether a test passes for half of the first lines. The others may be a heading, or wrapped messages."""
         return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
 
-    def texts(self, *, counting: bool = True) -> Iterator[str]:
+    def text_blocks(self, *, counting: bool = True) -> Iterator[str]:
         """Blocks of whole lines."""
         with self.path.open("rb") as stream:
             done = 0
-            for text in whole_lines(blocks(stream), self.account.assumed.encoding):
+            for text in whole_lines(blocks(stream), self.context.options.encoding):
                 if counting:
-                    self.account.bytes_read += stream.tell() - done
+                    self.context.bytes_read += stream.tell() - done
                     done = stream.tell()
                 if "\ufffd" in text:
-                    self.account.note(
+                    self.context.note(
                         "Some bytes are not text, and show as \ufffd (set encoding, such as windows-1252)."
                     )
-                yield self._ended(text)
+                yield self._with_newlines(text)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number, empty ones too."""
         first = 1
-        for text in self.texts():
+        for text in self.text_blocks():
             lines = text.split("\n")[:-1]
             yield from enumerate(lines, first)
             first += len(lines)
 
-    def filled_lines(self) -> Iterator[tuple[int, str]]:
+    def non_blank_lines(self) -> Iterator[tuple[int, str]]:
         return ((number, line) for number, line in self.lines() if line and not line.isspace())
 
-    def forget(self) -> None:
+    def drop_head(self) -> None:
         """Let go of its first bytes, since there may be thousands of members."""
         for name in ("head", "head_text", "sample"):
             vars(self).pop(name, None)
@@ -135,6 +137,6 @@ class LogFile(Struct, frozen=True, dict=True):
     def _ends_in_returns(self) -> bool:
         return b"\n" not in self.head.rstrip(b"\n\0")
 
-    def _ended(self, text: str) -> str:
+    def _with_newlines(self, text: str) -> str:
         """Elsewhere a carriage return is data: were it a line end, whoever can write to a log could forge a record."""
         return text.replace("\r", "\n") if self._ends_in_returns else text

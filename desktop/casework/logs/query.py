@@ -24,7 +24,7 @@ _BATCH = 2048
 _COLUMNS_IN_A_HINT = 600
 # Others read files, or change how DuckDB logs and stores.
 _TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree")
-_AS_THEY_ARE = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
+_JSON_TYPES = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
 _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant")
 
 
@@ -79,11 +79,11 @@ def _column_names(node: dict[str, Any]) -> Iterator[str]:
 
 
 def _attach(connection: Connection, tables: Mapping[str, SourceIndex]) -> None:
-    for number, (name, entry) in enumerate(tables.items()):
+    for number, (name, index) in enumerate(tables.items()):
         try:
-            connection.execute(f"ATTACH {literal(entry.database)} AS parsed{number} (READ_ONLY)")
+            connection.execute(f"ATTACH {literal(index.database)} AS parsed{number} (READ_ONLY)")
         except duckdb.Error as error:
-            entry.remove()
+            index.remove()
             raise ToolError("The log's parsed form was damaged, and has been removed. Run the call again.") from error
         if number:
             connection.execute(f"CREATE VIEW {quoted(name)} AS FROM parsed{number}.log")
@@ -118,8 +118,8 @@ def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
     planned = connection.sql(sql)
     names, kinds = _distinct(planned.columns), [each.id for each in planned.types]
     nested = [name for name, kind in zip(names, kinds, strict=True) if kind in _NESTED]
-    spelled = ", ".join(_spelling(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
-    result = connection.execute(f"SELECT {spelled} FROM query({literal(sql)})")
+    expressions = ", ".join(_json_expression(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
+    result = connection.execute(f"SELECT {expressions} FROM query({literal(sql)})")
     encoder, count = msgspec.json.Encoder(), 0
     while batch := result.fetchmany(_BATCH):
         if count + len(batch) > MOST_ROWS:
@@ -134,7 +134,7 @@ def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
     return count
 
 
-def _spelling(column: str, kind: str) -> str:
+def _json_expression(column: str, kind: str) -> str:
     """SQL for a value as JSON will have it."""
     if kind.startswith("timestamp"):
         return f"replace({column}::TIMESTAMP::VARCHAR, ' ', 'T') || 'Z'"
@@ -142,7 +142,7 @@ def _spelling(column: str, kind: str) -> str:
         return f"{column}::DOUBLE"
     if kind in _NESTED:
         return f"to_json({column})"
-    return column if kind.removeprefix("u") in _AS_THEY_ARE else f"{column}::VARCHAR"
+    return column if kind.removeprefix("u") in _JSON_TYPES else f"{column}::VARCHAR"
 
 
 def _distinct(names: list[str]) -> list[str]:

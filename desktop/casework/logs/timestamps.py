@@ -39,13 +39,13 @@ Time = datetime | AmbiguousDate | None
 class TimestampParser:
     """Reads the times of one load, and remembers what it had to assume."""
 
-    def __init__(self, assumed: ParseOptions) -> None:
-        self._assumed = assumed
-        self._zone = ZoneInfo(assumed.time_zone)
+    def __init__(self, options: ParseOptions) -> None:
+        self._options = options
+        self._zone = ZoneInfo(options.time_zone)
         self._orders: set[str] = set()
-        self._in_doubt: AmbiguousDate | None = None
+        self._first_ambiguous: AmbiguousDate | None = None
         hint = correction_hint("time_zone")
-        self._zone_note = LoadNote(f"Times with no zone are taken as {assumed.time_zone}{hint}.", "time_zone")
+        self._zone_note = LoadNote(f"Times with no zone are taken as {options.time_zone}{hint}.", "time_zone")
         self.notes: dict[LoadNote, None] = {}
 
     def read(self, value: object, zone: tzinfo | None = None) -> Time:
@@ -55,19 +55,19 @@ class TimestampParser:
         with suppress(ValueError, OverflowError):
             if text[4:5] == "-":
                 with suppress(ValueError):
-                    return self.place(datetime.fromisoformat(text), zone)
+                    return self.to_utc(datetime.fromisoformat(text), zone)
             if epoch := _EPOCH.fullmatch(text):
                 return _UNIX + timedelta(seconds=int(epoch[1]), microseconds=_microseconds(epoch[2].lstrip(".,")))
             if _SERIAL.fullmatch(text):
                 self.notes[_SERIAL_NOTE] = None
                 elapsed = timedelta(milliseconds=round(float(text.replace(",", ".")) * 86_400_000, -1))
-                return self.place((_SPREADSHEET + elapsed).replace(tzinfo=None), zone)
+                return self.to_utc((_SPREADSHEET + elapsed).replace(tzinfo=None), zone)
             if numeric := _NUMERIC_DATE.fullmatch(text):
-                return self._numeric(numeric, zone)
-            return self._spelled(text, zone)
+                return self._parse_numeric_date(numeric, zone)
+            return self._parse_formatted(text, zone)
         return None
 
-    def place(self, time: datetime, zone: tzinfo | None = None) -> datetime:
+    def to_utc(self, time: datetime, zone: tzinfo | None = None) -> datetime:
         if time.tzinfo is None:
             if zone is None:
                 zone = self._zone
@@ -80,47 +80,47 @@ class TimestampParser:
     @property
     def order(self) -> str:
         """Whether the "day" or the "month" comes first in a date that allows both. "" if that is not known."""
-        return self._assumed.date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
+        return self._options.date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
 
     @property
     def ambiguity(self) -> str:
-        if self.order or self._in_doubt is None:
+        if self.order or self._first_ambiguous is None:
             return ""
-        first, second = self._in_doubt
+        first, second = self._first_ambiguous
         return (
             f"The dates are ambiguous: one could be {first:%Y-%m-%d} or {second:%Y-%m-%d}, so they have no "
             'timestamp. Give date_order: "day" or "month", whichever comes first.'
         )
 
-    def _numeric(self, date: re.Match[str], zone: tzinfo | None) -> Time:
+    def _parse_numeric_date(self, date: re.Match[str], zone: tzinfo | None) -> Time:
         first, mark, second, year, rest = date.groups()
         if len(year) == 2:
             year = f"20{year}"
             self.notes[_SHORT_YEAR_NOTE] = None
-        by_day = self._spelled(f"{year}-{second}-{first}{rest}", zone)
-        if mark == "." and self._assumed.date_order != "month":
+        by_day = self._parse_formatted(f"{year}-{second}-{first}{rest}", zone)
+        if mark == "." and self._options.date_order != "month":
             return by_day
-        by_month = self._spelled(f"{year}-{first}-{second}{rest}", zone)
+        by_month = self._parse_formatted(f"{year}-{first}-{second}{rest}", zone)
         if by_month and by_day:
             if int(first) == int(second):
                 return by_day
             either = AmbiguousDate(by_month, by_day)
-            self._in_doubt = self._in_doubt or either
+            self._first_ambiguous = self._first_ambiguous or either
             return either
         if by_month or by_day:
             order = "day" if by_day else "month"
             self._orders.add(order)
-            if self._assumed.date_order not in ("", order):
+            if self._options.date_order not in ("", order):
                 self.notes[_OTHER_ORDER_NOTE] = None
         return by_month or by_day
 
-    def _spelled(self, text: str, zone: tzinfo | None) -> datetime | None:
+    def _parse_formatted(self, text: str, zone: tzinfo | None) -> datetime | None:
         # Many records share a minute, so with the seconds taken out few texts are ever parsed.
         seconds = _SECONDS.search(text)
         minute = _minute(f"{text[: seconds.start()]}00{text[seconds.end() :]}" if seconds else text)
         if minute and seconds:
             minute = minute.replace(second=int(seconds[1]), microsecond=_microseconds(seconds[2] or ""))
-        return minute and self.place(minute, zone)
+        return minute and self.to_utc(minute, zone)
 
 
 @lru_cache(maxsize=4096)

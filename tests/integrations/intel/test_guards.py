@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from casework.integrations.intel.indicators import LookupKind, subject_of
+from casework.integrations.intel.indicators import LookupKind, checked_indicator
 from casework.integrations.mcp import naming
 from casework.records.errors import UsageError
 from casework.records.services import OutOfBoundsError
@@ -38,7 +38,7 @@ https://evil.example/?ip=2606:2800::1 http://ours.example@s.example/
 
 def refusal(text):
     try:
-        return subject_of(text, list(LookupKind), ANALYST)
+        return checked_indicator(text, list(LookupKind), ANALYST)
     except OutOfBoundsError as error:
         return error.rule
     except UsageError:

@@ -17,7 +17,7 @@ from casework.documents.mail.message import (
     MailLimitError,
     MailMessage,
     PartCounter,
-    hold,
+    check_limit,
 )
 from casework.documents.mail.msg import is_msg, read_msg
 from casework.documents.mail.received import ReceivedHop
@@ -27,7 +27,7 @@ from casework.records.errors import FileError
 class MailAnalysis(Struct, frozen=True):
     # "1" for the outer message, "1.2" for the second one attached to it.
     number: str
-    letter: MailMessage
+    mail: MailMessage
     hops: list[ReceivedHop]
     checks: list[AuthenticationResult]
     # The plain texts, and then the texts of the pages.
@@ -41,39 +41,39 @@ class MailAnalysis(Struct, frozen=True):
     @property
     def body(self) -> str:
         """What the reader saw: the HTML if there is any, since the plain text beside it can say something else."""
-        return "\n\n".join([page.text for page in self.pages if page.text] or self.letter.texts).strip()
+        return "\n\n".join([page.text for page in self.pages if page.text] or self.mail.texts).strip()
 
 
 def examine_file(data: bytes) -> list[MailAnalysis]:
-    allowance = PartCounter()
-    return list(_with_attached(_open(data, allowance), "1", allowance))
+    part_counter = PartCounter()
+    return list(_with_attached(_open(data, part_counter), "1", part_counter))
 
 
-def _open(data: bytes, allowance: PartCounter) -> MailMessage:
+def _open(data: bytes, part_counter: PartCounter) -> MailMessage:
     if is_msg(data):
-        return read_msg(data, allowance)
+        return read_msg(data, part_counter)
     if is_eml(data):
-        return read_eml(data, allowance)
+        return read_eml(data, part_counter)
     if not data:
         raise FileError("The file is empty.")
     raise FileError("This is not a saved message: it neither begins with mail headers nor is an Outlook .msg file.")
 
 
-def _with_attached(letter: MailMessage, number: str, allowance: PartCounter) -> Iterator[MailAnalysis]:
-    hold(number.count("."), DEEPEST_MESSAGE, "levels of messages within messages")
-    yield (outer := _examined(letter, number))
-    inner = [found for each in outer.attachments if (found := _letter_in(each, allowance))]
-    for place, found in enumerate(inner, 1):
-        yield from _with_attached(found, f"{number}.{place}", allowance)
+def _with_attached(mail: MailMessage, number: str, part_counter: PartCounter) -> Iterator[MailAnalysis]:
+    check_limit(number.count("."), DEEPEST_MESSAGE, "levels of messages within messages")
+    yield (outer := _analyse(mail, number))
+    inner = [found for each in outer.attachments if (found := _mail_in(each, part_counter))]
+    for position, found in enumerate(inner, 1):
+        yield from _with_attached(found, f"{number}.{position}", part_counter)
 
 
-def _letter_in(attachment: Attachment, allowance: PartCounter) -> MailMessage | None:
+def _mail_in(attachment: Attachment, part_counter: PartCounter) -> MailMessage | None:
     part = attachment.part
     try:
         if part.data and attachment.type in (EML, MSG):
-            return _open(part.data, allowance)
+            return _open(part.data, part_counter)
         # A mail program shows it as a message, however few headers it has.
-        return read_eml(part.data, allowance) if part.data and part.declared_type == EML else part.letter
+        return read_eml(part.data, part_counter) if part.data and part.declared_type == EML else part.letter
     except MailLimitError:
         raise
     except FileError as error:
@@ -81,10 +81,10 @@ def _letter_in(attachment: Attachment, allowance: PartCounter) -> MailMessage | 
         return None
 
 
-def _examined(letter: MailMessage, number: str) -> MailAnalysis:
-    pages = [HtmlBody(markup[:TEXT_SEARCHED]) for markup in letter.pages]
-    texts = [*(text[:TEXT_SEARCHED] for text in letter.texts), *(page.text for page in pages)]
-    attachments = [examine(part) for part in letter.parts]
+def _analyse(mail: MailMessage, number: str) -> MailAnalysis:
+    pages = [HtmlBody(markup[:TEXT_SEARCHED]) for markup in mail.pages]
+    texts = [*(text[:TEXT_SEARCHED] for text in mail.texts), *(page.text for page in pages)]
+    attachments = [examine(part) for part in mail.parts]
     found = [link for page in pages for link in links.in_page(page, "body")]
     # An address that is only an anchor's text is not somewhere that the message leads.
     shown = {each.target for anchor in found for each in links.in_text(anchor.text, "body")}
@@ -93,9 +93,9 @@ def _examined(letter: MailMessage, number: str) -> MailAnalysis:
     found += [link for attachment in attachments for link in attachment.links]
     found = sorted(dict.fromkeys(found), key=lambda link: link.kind == "image")
     left_out = []
-    if any(len(text) > TEXT_SEARCHED for text in (*letter.texts, *letter.pages)):
+    if any(len(text) > TEXT_SEARCHED for text in (*mail.texts, *mail.pages)):
         left_out.append(f"Only the first {TEXT_SEARCHED:,} characters of the body were searched for links.")
     if len(found) > MOST_LINKS:
         left_out.append(f"Only the first {MOST_LINKS:,} of {len(found):,} links are listed and judged.")
-    hops, checks = received.hops(letter), authentication.checks(letter)
-    return MailAnalysis(number, letter, hops, checks, texts, pages, found[:MOST_LINKS], attachments, left_out)
+    hops, checks = received.hops(mail), authentication.checks(mail)
+    return MailAnalysis(number, mail, hops, checks, texts, pages, found[:MOST_LINKS], attachments, left_out)

@@ -24,10 +24,10 @@ class AuthenticationResult(Struct, frozen=True):
     header: str
 
 
-def checks(letter: MailMessage) -> list[AuthenticationResult]:
+def checks(mail: MailMessage) -> list[AuthenticationResult]:
     """Each kind of header from the top down, and so from the last receiver back."""
-    found = [check for header in letter.all("authentication-results") for check in _results(header)]
-    for header in map(without_comments, letter.all("received-spf")):
+    found = [check for header in mail.all("authentication-results") for check in _results(header)]
+    for header in map(without_comments, mail.all("received-spf")):
         if result := re.match(r"\s*([A-Za-z]+)", header):
             receiver = re.search(r"receiver=([\w.-]+)", header)
             found.append(
@@ -49,8 +49,8 @@ def verdicts(recorded: list[AuthenticationResult]) -> dict[str, AuthenticationRe
     return {method: next((check for check in trusted if check.method == method), None) for method in METHODS}
 
 
-def signers(letter: MailMessage) -> list[str]:
-    named = (re.search(r"(?:^|;)\s*d\s*=\s*([\w.-]+)", header) for header in letter.all("dkim-signature"))
+def signers(mail: MailMessage) -> list[str]:
+    named = (re.search(r"(?:^|;)\s*d\s*=\s*([\w.-]+)", header) for header in mail.all("dkim-signature"))
     return list(dict.fromkeys(found[1].lower() for found in named if found))
 
 

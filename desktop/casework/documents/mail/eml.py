@@ -15,8 +15,8 @@ from casework.documents.mail.message import (
     MailMessage,
     MailPart,
     PartCounter,
+    check_limit,
     decoded,
-    hold,
 )
 from casework.records.errors import FileError
 from casework.system.text import decode
@@ -37,7 +37,7 @@ _FAULTS = {
 
 class _AsWritten(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        hold(len(value), LONGEST_HEADER, "characters in a header")
+        check_limit(len(value), LONGEST_HEADER, "characters in a header")
         return re.sub(r"\r?\n|\r", "", decode(value.encode(errors="surrogateescape"))).strip()
 
 
@@ -54,7 +54,7 @@ class _Entity(Message):
 
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
-        hold(payload.depth, DEEPEST_PART, "levels of parts within parts")
+        check_limit(payload.depth, DEEPEST_PART, "levels of parts within parts")
         super().attach(payload)
 
 
@@ -67,9 +67,9 @@ def headers_of(text: str) -> list[tuple[str, str]]:
     return _headers(BytesParser(policy=_AsWritten()).parsebytes(text.encode(errors="replace"), headersonly=True))
 
 
-def read_eml(data: bytes, allowance: PartCounter) -> MailMessage:
+def read_eml(data: bytes, part_counter: PartCounter) -> MailMessage:
     def entity(policy: Any) -> _Entity:
-        allowance.take_part()
+        part_counter.add_part()
         return _Entity(policy)
 
     # Each part names its own encoding, so bytes that are not UTF-8 pass through as they are.
@@ -80,25 +80,25 @@ def read_eml(data: bytes, allowance: PartCounter) -> MailMessage:
     if data.startswith(b"From ") and _NEXT_IN_A_MAILBOX.search(data):
         raise FileError("This is a mailbox with several messages. Save the one that is wanted as a file of its own.")
     root: Any = BytesParser(policy=_AsWritten(message_factory=entity)).parsebytes(data)
-    letter = MailMessage("eml", _headers(root))
+    mail = MailMessage("eml", _headers(root))
     for each in root.walk():
         if not each.is_multipart():
-            _add(letter, each)
-        letter.faults += [_FAULTS[type(defect)] for defect in each.defects if type(defect) in _FAULTS]
-    return letter
+            _add(mail, each)
+        mail.faults += [_FAULTS[type(defect)] for defect in each.defects if type(defect) in _FAULTS]
+    return mail
 
 
 def _headers(message: Message) -> list[tuple[str, str]]:
     return [(name.lower(), value) for name, value in message.items()]
 
 
-def _add(letter: MailMessage, entity: _Entity) -> None:
+def _add(mail: MailMessage, entity: _Entity) -> None:
     payload, kind = entity.get_payload(decode=True), entity.declared_type
     data = payload if isinstance(payload, bytes) else b""
     name = decoded(entity.get_filename() or "") or None
     attached = entity.get_content_disposition() == "attachment"
     if name or attached or not kind.startswith(("text/plain", "text/html", "multipart/")):
-        letter.parts.append(MailPart(name, kind, data, inline=not attached))
+        mail.parts.append(MailPart(name, kind, data, inline=not attached))
     else:
         text = webencodings.decode(data, webencodings.lookup(entity.get_content_charset() or "") or "utf-8")[0]
-        (letter.pages if kind == "text/html" else letter.texts).append(text)
+        (mail.pages if kind == "text/html" else mail.texts).append(text)

@@ -29,12 +29,12 @@ class Mailbox(Struct, frozen=True):
 NOBODY = Mailbox("", "")
 
 
-def mailboxes(letter: MailMessage, header: str) -> list[Mailbox]:
-    return [mailbox for value in letter.all(header) for mailbox in _split(value)]
+def mailboxes(mail: MailMessage, header: str) -> list[Mailbox]:
+    return [mailbox for value in mail.all(header) for mailbox in _split(value)]
 
 
-def author(letter: MailMessage) -> Mailbox:
-    return next(iter(mailboxes(letter, "from")), NOBODY)
+def author(mail: MailMessage) -> Mailbox:
+    return next(iter(mailboxes(mail, "from")), NOBODY)
 
 
 def _split(value: str) -> list[Mailbox]:
@@ -53,9 +53,9 @@ def _split(value: str) -> list[Mailbox]:
 
 
 def _mailbox(tokens: list[str]) -> Mailbox:
-    places = [n for n, token in enumerate(tokens) if _is_angled(token)]
-    places = places or [n for n, token in enumerate(tokens) if _is_bare_address(token)]
-    address = tokens.pop(places[-1]).strip("<> ") if places else ""
+    positions = [n for n, token in enumerate(tokens) if _is_angled(token)]
+    positions = positions or [n for n, token in enumerate(tokens) if _is_bare_address(token)]
+    address = tokens.pop(positions[-1]).strip("<> ") if positions else ""
     words = (re.sub(r"\\(.)", r"\1", token[1:-1]) if token[0] in '"(' else token for token in tokens)
     return Mailbox(decoded("".join(words)).strip(",; "), address)
 

@@ -32,7 +32,7 @@ class MailLimitError(FileError):
     """Unlike damage, which spoils one attachment, it refuses the whole file."""
 
 
-def hold(amount: int, limit: int, what: str) -> None:
+def check_limit(amount: int, limit: int, what: str) -> None:
     if amount > limit:
         raise MailLimitError(f"The message is over the limit of {limit:,} {what}. Nothing of it is reported.")
 
@@ -43,9 +43,9 @@ class PartCounter:
     def __init__(self) -> None:
         self._parts = 0
 
-    def take_part(self) -> None:
+    def add_part(self) -> None:
         self._parts += 1
-        hold(self._parts, MOST_PARTS, "parts")
+        check_limit(self._parts, MOST_PARTS, "parts")
 
 
 class MailPart(Struct, frozen=True):
@@ -70,7 +70,7 @@ class MailMessage:
     faults: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        hold(len(self.headers), MOST_HEADERS, "headers")
+        check_limit(len(self.headers), MOST_HEADERS, "headers")
 
     def all(self, name: str) -> list[str]:
         return [value for each, value in self.headers if each == name]

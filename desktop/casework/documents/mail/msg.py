@@ -10,7 +10,7 @@ from oxmsg.storage import Storage
 
 from casework.documents.mail import rtf
 from casework.documents.mail.eml import headers_of
-from casework.documents.mail.message import LARGEST, MailMessage, MailPart, PartCounter, hold
+from casework.documents.mail.message import LARGEST, MailMessage, MailPart, PartCounter, check_limit
 from casework.records.errors import FileError
 
 _PROPERTIES = "__properties_version1.0"
@@ -31,24 +31,24 @@ def is_msg(data: bytes) -> bool:
     return data.startswith(olefile.MAGIC) and "__substg1.0_".encode("utf-16-le") in data
 
 
-def read_msg(data: bytes, allowance: PartCounter) -> MailMessage:
+def read_msg(data: bytes, part_counter: PartCounter) -> MailMessage:
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as file:
             streams = [each for each in file.direntries if each and each.entry_type == olefile.STGTY_STREAM]
-            hold(sum(each.size for each in streams), LARGEST, "bytes")
+            check_limit(sum(each.size for each in streams), LARGEST, "bytes")
             storage = Storage.from_ole(file)
-            faults = ["its container is damaged, so parts may be missing or cut short"] * bool(file.parsing_issues)
-        letter = _letter(storage, _OUTER, allowance)
+            faults = ["its container is damaged, so parts may be missing or cut short"] if file.parsing_issues else []
+        mail = _read_storage(storage, _OUTER, part_counter)
     except FileError:
         raise
     except Exception as error:
         # On a broken file these libraries raise built-in errors of every kind, and bare `Exception`.
         raise FileError(f"The Outlook file is damaged and cannot be read ({type(error).__name__}: {error}).") from error
-    letter.faults += faults
-    return letter
+    mail.faults += faults
+    return mail
 
 
-def _letter(storage: Storage, offset: int, allowance: PartCounter) -> MailMessage:
+def _read_storage(storage: Storage, offset: int, part_counter: PartCounter) -> MailMessage:
     properties = Properties(storage, offset)
     headers = headers_of(
         _text(properties, _HEADERS).removeprefix("Microsoft Mail Internet Headers Version 2.0").strip()
@@ -56,17 +56,17 @@ def _letter(storage: Storage, offset: int, allowance: PartCounter) -> MailMessag
     # A draft, a sent item or mail within one Exchange system has no internet headers.
     present = {name for name, _ in headers}
     headers += [(name, value) for name, value in _own_headers(storage, properties) if value and name not in present]
-    letter = MailMessage("msg", headers)
+    mail = MailMessage("msg", headers)
     if text := _text(properties, _TEXT):
-        letter.texts.append(text)
+        mail.texts.append(text)
     if page := properties.binary_prop_value(_HTML):
-        letter.pages.append(page.decode(properties.body_encoding, "replace"))
+        mail.pages.append(page.decode(properties.body_encoding, "replace"))
     elif markup := _text(properties, _HTML):
-        letter.pages.append(markup)
+        mail.pages.append(markup)
     elif packed := properties.binary_prop_value(_RTF):
-        letter.pages.append(rtf.as_html(compressed_rtf.decompress(packed)))
-    letter.parts += [_part(each, allowance) for each in storage.iter_attachment_storages()]
-    return letter
+        mail.pages.append(rtf.as_html(compressed_rtf.decompress(packed)))
+    mail.parts += [_part(each, part_counter) for each in storage.iter_attachment_storages()]
+    return mail
 
 
 def _own_headers(storage: Storage, properties: Properties) -> list[tuple[str, str]]:
@@ -88,14 +88,14 @@ def _own_headers(storage: Storage, properties: Properties) -> list[tuple[str, st
     ]
 
 
-def _part(storage: Storage, allowance: PartCounter) -> MailPart:
-    allowance.take_part()
+def _part(storage: Storage, part_counter: PartCounter) -> MailPart:
+    part_counter.add_part()
     properties = Properties(storage, _ITEM)
     name, declared = _text(properties, *_FILE_NAMES) or None, _text(properties, _MEDIA_TYPE).lower() or None
     for inner in storage.storages:
         # An embedded OLE object lies in the same place, but has no properties.
         if inner.name == _ATTACHED and any(stream.name == _PROPERTIES for stream in inner.streams):
-            return MailPart(name, declared, None, letter=_letter(inner, _INNER, allowance))
+            return MailPart(name, declared, None, letter=_read_storage(inner, _INNER, part_counter))
     inline = bool((properties.int_prop_value(_FLAGS) or 0) & _SHOWN_IN_BODY)
     return MailPart(name, declared, properties.binary_prop_value(_DATA), inline)
 

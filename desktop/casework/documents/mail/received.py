@@ -25,14 +25,14 @@ class ReceivedHop(Struct, frozen=True):
     time: datetime | None
 
 
-def hops(letter: MailMessage) -> list[ReceivedHop]:
+def hops(mail: MailMessage) -> list[ReceivedHop]:
     """From the first. Each server adds its header above the others."""
-    return [_hop(header) for header in reversed(letter.all("received"))]
+    return [_hop(header) for header in reversed(mail.all("received"))]
 
 
-def sending_ip(letter: MailMessage, route: list[ReceivedHop]) -> tuple[str | None, str | None]:
+def sending_ip(mail: MailMessage, route: list[ReceivedHop]) -> tuple[str | None, str | None]:
     """The address, and where it was read. What a receiver checked comes first, as a sender can invent early hops."""
-    for name, value in letter.headers:
+    for name, value in mail.headers:
         if name in ("received-spf", "authentication-results") and (client := _CHECKED_CLIENT.search(value)):
             for address in filter(is_outside, addresses_in(client[1])):
                 return str(address), "the receiver's SPF check"

@@ -10,7 +10,7 @@ from casework.documents.mail.mailboxes import author, mailboxes
 from casework.documents.mail.message import BODY_SHOWN, MOST_ARCHIVE_NAMES, decoded, moment, stamp
 from casework.documents.mail.received import addresses_in, sending_ip
 from casework.documents.mail.signals import signals
-from casework.documents.output import laid_out, passages
+from casework.documents.output import format_report, passages
 from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted, shortened
 
@@ -36,7 +36,7 @@ def describe(data: bytes) -> tuple[bytes, ToolOutcome]:
         "links": listed(_links),
         "body": listed(lambda each: ({"text": piece} for piece in passages(each.body[:BODY_SHOWN]))),
     }
-    return laid_out(_facts(messages[0]) | lists), _outcome(messages, lists)
+    return format_report(_facts(messages[0]) | lists), _outcome(messages, lists)
 
 
 def _outcome(messages: list[MailAnalysis], lists: dict[str, list[Row]]) -> ToolOutcome:
@@ -50,23 +50,23 @@ def _outcome(messages: list[MailAnalysis], lists: dict[str, list[Row]]) -> ToolO
     if unread := sum(bool(each.unread) for message in messages for each in message.attachments):
         gaps.append(f"{counted(unread, 'attachment was', 'attachments were')} not examined in full.")
     gaps += dict.fromkeys(sentence for message in messages for sentence in message.left_out)
-    tally = ", ".join(counted(count, noun) for noun, count in counts.items())
-    summary = " ".join([f"{tally}. Nothing was opened or visited.", *gaps])
+    totals = ", ".join(counted(count, noun) for noun, count in counts.items())
+    summary = " ".join([f"{totals}. Nothing was opened or visited.", *gaps])
     if any((each.type or "").startswith("image/") for message in messages for each in message.attachments):
         summary += " Pictures were not searched for QR codes or text."
     return ToolOutcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
 
 
 def _facts(message: MailAnalysis) -> Row:
-    letter, sender = message.letter, author(message.letter)
+    mail, sender = message.mail, author(message.mail)
 
     def addresses(header: str) -> str | None:
-        return ", ".join(dict.fromkeys(each.address for each in mailboxes(letter, header) if each.address)) or None
+        return ", ".join(dict.fromkeys(each.address for each in mailboxes(mail, header) if each.address)) or None
 
-    address, source = sending_ip(letter, message.hops)
+    address, source = sending_ip(mail, message.hops)
     return {
-        "format": letter.format,
-        "subject": decoded(letter.first("subject")) or None,
+        "format": mail.format,
+        "subject": decoded(mail.first("subject")) or None,
         "from": sender.address or None,
         "from_name": sender.name or None,
         "from_domain": sender.domain or None,
@@ -75,14 +75,14 @@ def _facts(message: MailAnalysis) -> Row:
         "sender": addresses("sender"),
         "to": addresses("to"),
         "cc": addresses("cc"),
-        "date": stamp(moment(letter.first("date"))),
-        "date_as_written": letter.first("date") or None,
-        "message_id": letter.first("message-id").strip("<>") or None,
+        "date": stamp(moment(mail.first("date"))),
+        "date_as_written": mail.first("date") or None,
+        "message_id": mail.first("message-id").strip("<>") or None,
         "sending_ip": address,
         "sending_ip_from": source,
-        "originating_ip": next(map(str, addresses_in(letter.first("x-originating-ip"))), None),
+        "originating_ip": next(map(str, addresses_in(mail.first("x-originating-ip"))), None),
         **{method: check and check.result for method, check in verdicts(message.checks).items()},
-        "dkim_signed_by": ", ".join(signers(letter)) or None,
+        "dkim_signed_by": ", ".join(signers(mail)) or None,
         "body_cut": len(message.body) > BODY_SHOWN,
     }
 
@@ -129,5 +129,5 @@ def _links(message: MailAnalysis) -> Iterator[Row]:
 
 def _signals(message: MailAnalysis) -> Iterable[Row]:
     """Each sentence may be read by itself, so it says which message it is about."""
-    lead = "In an attached message: " * (message.number != "1")
+    lead = "In an attached message: " if message.number != "1" else ""
     return (asdict(signal) | {"text": lead + signal.text} for signal in signals(message))

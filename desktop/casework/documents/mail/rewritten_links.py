@@ -43,13 +43,13 @@ _WRAPPERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
 def unwrap(url: str) -> tuple[str, list[str]]:
     """The address inside, and the wrappers around it from the outside in. A broken wrapper is left as it is."""
     layers: list[str] = []
-    while len(layers) < _MOST_LAYERS and (inner := _peeled(url)):
+    while len(layers) < _MOST_LAYERS and (inner := _unwrap_once(url)):
         layers.append(inner[0])
         url = inner[1]
     return url, layers
 
 
-def _peeled(url: str) -> tuple[str, str] | None:
+def _unwrap_once(url: str) -> tuple[str, str] | None:
     for name, pattern, restore in _WRAPPERS:
         if found := re.match(pattern, url, re.IGNORECASE):
             try:

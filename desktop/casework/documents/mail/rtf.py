@@ -25,7 +25,7 @@ class _Group:
     # Whether this is there only for readers of RTF, and was not in the HTML.
     added: bool = False
     # How many characters after a Unicode one stand in for it.
-    stand_ins: int = 1
+    fallback_length: int = 1
     closing: str = ""
 
 
@@ -66,10 +66,10 @@ class _Reader:
             group.closing = "\x03"
             self._write("\x02")
         elif word == "uc":
-            group.stand_ins = number
+            group.fallback_length = number
         elif word == "u":
             self._write(chr(number % 0x10000))
-            self._to_drop = group.stand_ins
+            self._to_drop = group.fallback_length
         else:
             group.skipped |= word in _NOT_BODY
             self._write(_CHARACTERS.get(word, ""))

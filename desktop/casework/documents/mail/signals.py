@@ -33,37 +33,37 @@ class PhishingSignal(Struct, frozen=True):
 
 
 def signals(message: MailAnalysis) -> list[PhishingSignal]:
-    found = [*_of_sender(message.letter), *_of_authentication(message)]
+    found = [*_of_sender(message.mail), *_of_authentication(message)]
     # Whoever forges a sender can add a newsletter's headers too.
-    mailers = set() if any(each.weight == "alarm" for each in found) else _mailers(message.letter)
-    owner = author(message.letter).owner
+    mailers = set() if any(each.weight == "alarm" for each in found) else _mailers(message.mail)
+    owner = author(message.mail).owner
     found += [each for link in message.links for each in _of_link(link, mailers, owner)]
     found += [each for attachment in message.attachments for each in (*_of_file(attachment), *_of_content(attachment))]
     found += _removals([*message.texts, *(attachment.text for attachment in message.attachments)])
     found += [_signal("password_form", place="The body") for page in message.pages if page.asks_for_password]
-    found += [_signal("malformed", fault=fault) for fault in message.letter.faults]
+    found += [_signal("malformed", fault=fault) for fault in message.mail.faults]
     found += [_signal("left_out", sentence=sentence) for sentence in message.left_out]
     return list(dict.fromkeys(found))
 
 
 def _signal(kind: str, **values: object) -> PhishingSignal:
     entry = resource_table("mail/signals.toml")[kind]
-    spelled = {name: visible(shortened(str(value), _LONGEST_VALUE)) for name, value in values.items()}
-    return PhishingSignal(kind, entry["weight"], Template(entry["text"]).substitute(spelled))
+    shown = {name: visible(shortened(str(value), _LONGEST_VALUE)) for name, value in values.items()}
+    return PhishingSignal(kind, entry["weight"], Template(entry["text"]).substitute(shown))
 
 
-def _of_sender(letter: MailMessage) -> Iterator[PhishingSignal]:
-    sender = author(letter)
+def _of_sender(mail: MailMessage) -> Iterator[PhishingSignal]:
+    sender = author(mail)
     for found in indicators.find(sender.name):
         if found.kind is IndicatorKind.EMAIL and registered_domain(found.value.rpartition("@")[2]) != sender.owner:
             yield _signal("address_in_name", shown=found.value, sender=sender.address or "missing")
-    if len(authors := dict.fromkeys(each.address.lower() for each in mailboxes(letter, "from") if each.domain)) > 1:
+    if len(authors := dict.fromkeys(each.address.lower() for each in mailboxes(mail, "from") if each.domain)) > 1:
         yield _signal("several_senders", senders=", ".join(authors))
     if not sender.domain:
         yield _signal("no_sender")
         return
     for header in ("reply-to", "return-path", "sender"):
-        for other in mailboxes(letter, header):
+        for other in mailboxes(mail, header):
             if other.domain and other.owner != sender.owner:
                 yield _signal(f"{header.replace('-', '_')}_elsewhere", other=other.address, sender=sender.address)
             elif other.domain and header == "reply-to" and other.address.lower() != sender.address.lower():
@@ -75,18 +75,18 @@ def _of_authentication(message: MailAnalysis) -> Iterator[PhishingSignal]:
     if missing := [method.upper() for method, check in recorded.items() if check is None]:
         yield _signal("authentication_not_recorded", methods=" or ".join(", ".join(missing).rsplit(", ", 1)))
     # Forwarding breaks SPF, and DMARC then passes on the signature.
-    vouched = recorded["dmarc"] is not None and recorded["dmarc"].result == "pass"
+    dmarc_passed = recorded["dmarc"] is not None and recorded["dmarc"].result == "pass"
     for check in recorded.values():
         if check and check.result != "pass":
-            failed = check.result in ("fail", "hardfail") and check.method != "dkim" and not vouched
+            failed = check.result in ("fail", "hardfail") and check.method != "dkim" and not dmarc_passed
             kind = f"{check.method}_failed" if failed else "authentication_not_passed"
             about = f" for {check.domain}" if check.domain else ""
             yield _signal(kind, method=check.method.upper(), result=check.result, about=about)
 
 
-def _mailers(letter: MailMessage) -> set[str]:
+def _mailers(mail: MailMessage) -> set[str]:
     """Where bulk mail takes requests to unsubscribe. The same service counts its clicks."""
-    found = links.in_text(decoded(letter.first("list-unsubscribe")), "")
+    found = links.in_text(decoded(mail.first("list-unsubscribe")), "")
     return {registered_domain(link.host) for link in found if link.host}
 
 

@@ -41,8 +41,8 @@ class ActiveContent(Struct, frozen=True):
     detail: str
 
 
-def entry(holder: object, key: str) -> PdfObject | None:
-    return holder[key] if isinstance(holder, DictionaryObject) and key in holder else None
+def entry(dictionary: object, key: str) -> PdfObject | None:
+    return dictionary[key] if isinstance(dictionary, DictionaryObject) and key in dictionary else None
 
 
 def text_of(value: object) -> str:
@@ -74,14 +74,14 @@ def dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
             waiting += reversed(value)
 
 
-def active_in(holder: DictionaryObject) -> Iterator[ActiveContent]:
-    if "/JS" in holder:
-        yield ActiveContent(ActiveKind.JAVASCRIPT, text_of(holder["/JS"]))
-    if kind := _ACTIONS.get(text_of(entry(holder, "/S"))):
-        yield ActiveContent(kind, text_of(entry(holder, "/Win") or entry(holder, "/F")))
-    if "/EF" in holder:
-        yield ActiveContent(ActiveKind.EMBEDDED_FILE, text_of(holder))
-    if "/XFA" in holder:
+def active_in(dictionary: DictionaryObject) -> Iterator[ActiveContent]:
+    if "/JS" in dictionary:
+        yield ActiveContent(ActiveKind.JAVASCRIPT, text_of(dictionary["/JS"]))
+    if kind := _ACTIONS.get(text_of(entry(dictionary, "/S"))):
+        yield ActiveContent(kind, text_of(entry(dictionary, "/Win") or entry(dictionary, "/F")))
+    if "/EF" in dictionary:
+        yield ActiveContent(ActiveKind.EMBEDDED_FILE, text_of(dictionary))
+    if "/XFA" in dictionary:
         yield ActiveContent(ActiveKind.XFA_FORM, "")
-    if "/RichMediaContent" in holder:
+    if "/RichMediaContent" in dictionary:
         yield ActiveContent(ActiveKind.EMBEDDED_MEDIA, "")

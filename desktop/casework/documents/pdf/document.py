@@ -53,10 +53,10 @@ def read_document(data: bytes, text_of_pages: range) -> PdfDocument:
     if not is_pdf(data):
         raise FileError("This is not a PDF: it has no PDF header." if data else "The file is empty.")
     try:
-        with _Complaints("pypdf") as complaints:
+        with _WarningDetector("pypdf") as warnings:
             reader = _opened(data)
-            document = _outline(reader)
-        document.damaged = complaints.heard
+            document = _read_structure(reader)
+        document.damaged = warnings.logged
     except FileError:
         raise
     except Exception as error:
@@ -81,7 +81,7 @@ def _opened(data: bytes) -> PdfReader:
     return reader
 
 
-def _outline(reader: PdfReader) -> PdfDocument:
+def _read_structure(reader: PdfReader) -> PdfDocument:
     document = PdfDocument(len(reader.pages), reader.is_encrypted)
     for name in ("Title", "Author", "Creator", "Producer"):
         document.properties[name.lower()] = text_of(entry(entry(reader.trailer, "/Info"), f"/{name}")) or None
@@ -91,9 +91,9 @@ def _outline(reader: PdfReader) -> PdfDocument:
             if target := text_of(entry(entry(annotation.get_object(), "/A"), "/URI")):
                 document.links.setdefault(target, number)
     active: list[ActiveContent] = []
-    for holder in dictionaries(reader.trailer):
-        active += active_in(holder)
-        if target := text_of(entry(holder, "/URI")):
+    for dictionary in dictionaries(reader.trailer):
+        active += active_in(dictionary)
+        if target := text_of(entry(dictionary, "/URI")):
             document.links.setdefault(target, None)
     document.active = list(dict.fromkeys(active))
     return document
@@ -101,24 +101,24 @@ def _outline(reader: PdfReader) -> PdfDocument:
 
 def _page(page: PageObject, number: int) -> PdfPage:
     try:
-        with _Complaints("pypdf.filters") as complaints:
+        with _WarningDetector("pypdf.filters") as warnings:
             text = page.extract_text().strip()
             drawn = not text and (contents := page.get_contents()) is not None and bool(contents.get_data().strip())
     except Exception:
         return PdfPage(number, "", PageProblem.DAMAGED)
-    return PdfPage(number, text, PageProblem.DAMAGED if complaints.heard else PageProblem.PICTURES if drawn else None)
+    return PdfPage(number, text, PageProblem.DAMAGED if warnings.logged else PageProblem.PICTURES if drawn else None)
 
 
-class _Complaints(logging.Handler):
+class _WarningDetector(logging.Handler):
     """The parser tells of what it passes over only through its log."""
 
     def __init__(self, source: str) -> None:
         super().__init__(logging.WARNING)
         self._logger = logging.getLogger(source)
-        self.heard = False
+        self.logged = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.heard = True
+        self.logged = True
 
     def __enter__(self) -> Self:
         self._logger.addHandler(self)

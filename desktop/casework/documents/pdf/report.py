@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from casework.documents.output import laid_out, passages
+from casework.documents.output import format_report, passages
 from casework.documents.pdf.document import PageProblem, PdfDocument, read_document
 from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import FileError
@@ -34,12 +34,12 @@ def describe(data: bytes, first_page: int) -> tuple[bytes, ToolOutcome]:
     sentences = [
         f"{counted(document.page_count, 'page')}, {counted(len(document.links), 'link')}.",
         f"Active content, none of it run: {kinds}." if kinds else "No active content was noticed.",
-        *["It is encrypted, but opens without a password."] * document.encrypted,
-        *["Its pages are blank."] * blank,
+        *(["It is encrypted, but opens without a password."] if document.encrypted else []),
+        *(["Its pages are blank."] if blank else []),
         *gaps,
     ]
     status, counts = CallStatus.EMPTY if blank else CallStatus.OK, (document.page_count, len(document.links))
-    return laid_out(report), ToolOutcome(" ".join(sentences), status, partial=bool(gaps), counts=counts)
+    return format_report(report), ToolOutcome(" ".join(sentences), status, partial=bool(gaps), counts=counts)
 
 
 def _gaps(document: PdfDocument) -> list[str]:
@@ -49,6 +49,6 @@ def _gaps(document: PdfDocument) -> list[str]:
         gaps.append("The file is damaged. It was read as far as it could be, and something may be missing.")
     if len(document.pages) < document.page_count:
         first, last = document.pages[0].number, document.pages[-1].number
-        rest = f"; give first_page {last + 1} for more" * (last < document.page_count)
+        rest = f"; give first_page {last + 1} for more" if last < document.page_count else ""
         gaps.append(f"The text is that of pages {first}-{last}{rest}.")
     return gaps

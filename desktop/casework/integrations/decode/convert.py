@@ -20,7 +20,7 @@ from casework.system.home import resource_table
 
 _UNIX, _WINDOWS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1601, 1, 1, tzinfo=UTC)
 # Each is where its count starts, and its steps in a second.
-_CLOCKS = {
+_EPOCHS = {
     "Windows FILETIME": (_WINDOWS, 10**7),
     "WebKit (Chrome)": (_WINDOWS, 10**6),
     "Unix seconds": (_UNIX, 1),
@@ -59,7 +59,7 @@ def convert_timestamp(
 
 def _readings(number: Fraction) -> dict[str, datetime]:
     found = {}
-    for name, (start, steps) in _CLOCKS.items():
+    for name, (start, steps) in _EPOCHS.items():
         elapsed = number * 10**6 // steps
         if (_EARLIEST - start) // _MICROSECOND <= elapsed < (_LATEST - start) // _MICROSECOND:
             found[name] = start + elapsed * _MICROSECOND
@@ -91,7 +91,7 @@ def classify_addresses(
         rows.append({"address": bare, "class": classify(address), "own": own})
     context.write("".join(f"{one_line(row)}\n" for row in rows).encode())
     unset = " The analyst has listed no address ranges, so which are their own is unknown."
-    summary = f"Classified {counted(len(rows), 'address', 'addresses')}.{unset * (not analyst.address_ranges)}"
+    summary = f"Classified {counted(len(rows), 'address', 'addresses')}.{'' if analyst.address_ranges else unset}"
     return ToolOutcome(summary, counts=(len(rows),))
 
 
@@ -111,7 +111,7 @@ def explain_windows_code(
         return ToolOutcome(
             "That code is unknown to Casework's list. This says nothing of its importance.", CallStatus.EMPTY
         )
-    which = " The log that the event came from decides which applies." * (kind == "event" and not found["hex"])
+    which = " The log that the event came from decides which applies." if kind == "event" and not found["hex"] else ""
     return ToolOutcome(f"{counted(len(rows), 'meaning')}, from Casework's list and not from the case.{which}")
 
 

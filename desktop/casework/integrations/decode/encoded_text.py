@@ -49,10 +49,10 @@ def decode_text(
 ) -> ToolOutcome:
     """Decode base64, hex, URL encoding or an encoded PowerShell command, layer by layer. Not for hashes or ciphers."""
     text = text.strip()
-    outermost = _inside(text) if encoding == "auto" else _whole(text, encoding)
+    outermost = _layers_in(text) if encoding == "auto" else _decode_whole(text, encoding)
     if not outermost and encoding == "auto" and "%" not in text:
         # Shellcode is neither text nor a known kind of file.
-        outermost = _whole(text, "auto")[:1]
+        outermost = _decode_whole(text, "auto")[:1]
     if not outermost and encoding != "auto":
         raise ToolError(f"The text is not valid {encoding}.")
     if not outermost:
@@ -61,27 +61,27 @@ def decode_text(
     kept = [(number, layer) for number, layer in found[:MOST_RESULTS] if number.count(".") < DEEPEST]
     context.write("".join(f"[layer {number}: {layer.steps}]\n{_shown(layer)}\n" for number, layer in kept).encode())
     cut = len(kept) < len(found)
-    limit = f" More is encoded, past the limit of {DEEPEST} layers deep or {MOST_RESULTS} in all." * cut
+    limit = f" More is encoded, past the limit of {DEEPEST} layers deep or {MOST_RESULTS} in all." if cut else ""
     return ToolOutcome(
         f"Decoded {counted(len(kept), 'layer')}. Nothing was run.{limit}", partial=cut, counts=(len(kept),)
     )
 
 
 def _descend(layers: list[EncodingLayer], prefix: str) -> Iterator[tuple[str, EncodingLayer]]:
-    for place, layer in enumerate(layers, 1):
-        yield f"{prefix}{place}", layer
+    for position, layer in enumerate(layers, 1):
+        yield f"{prefix}{position}", layer
         if layer.text and prefix.count(".") < DEEPEST:
-            yield from _descend(_inside(layer.text.strip()), f"{prefix}{place}.")
+            yield from _descend(_layers_in(layer.text.strip()), f"{prefix}{position}.")
 
 
-def _inside(text: str) -> list[EncodingLayer]:
+def _layers_in(text: str) -> list[EncodingLayer]:
     """What decodes to text or a known kind of file. Any word is valid base64, so validity alone says nothing."""
     inner, wrappers = unwrap(text)
     if wrappers:
         return [EncodingLayer(", ".join(wrappers), b"", inner)]
-    if whole := [layer for layer in _whole(text, "auto") if _makes_sense(layer)]:
+    if whole := [layer for layer in _decode_whole(text, "auto") if _is_recognisable(layer)]:
         return whole[:1]
-    return list(islice(filter(_makes_sense, _embedded(text)), MOST_RESULTS + 1))
+    return list(islice(filter(_is_recognisable, _embedded(text)), MOST_RESULTS + 1))
 
 
 def _embedded(text: str) -> Iterator[EncodingLayer]:
@@ -91,10 +91,10 @@ def _embedded(text: str) -> Iterator[EncodingLayer]:
                 data = _from_base64(found["command"])
                 yield EncodingLayer("encoded PowerShell", data, data.decode("utf-16-le"))
         else:
-            yield from islice(filter(_makes_sense, _whole(found[0].strip(), "auto")), 1)
+            yield from islice(filter(_is_recognisable, _decode_whole(found[0].strip(), "auto")), 1)
 
 
-def _whole(text: str, encoding: Encoding) -> list[EncodingLayer]:
+def _decode_whole(text: str, encoding: Encoding) -> list[EncodingLayer]:
     """The readings of the text as a whole."""
     readings = []
     if encoding in ("auto", "url") and re.search(r"%[0-9a-fA-F]{2}", text):
@@ -116,9 +116,9 @@ def _from_base64(text: str) -> bytes:
 def _layer(step: str, data: bytes) -> EncodingLayer:
     for name, window in (("", None), (", gzip or zlib", 47), (", deflate", -15)):
         plain = data if window is None else _unpacked(data, window)
-        for spelled, codec in (("", "utf-8-sig"), (", UTF-16", "utf-16-le")):
+        for suffix, codec in (("", "utf-8-sig"), (", UTF-16", "utf-16-le")):
             if text := _as_text(plain, codec):
-                return EncodingLayer(step + name + spelled, plain, text)
+                return EncodingLayer(step + name + suffix, plain, text)
         if window and type_by_signature(plain):
             return EncodingLayer(step + name, plain, None)
     return EncodingLayer(step, data, None)
@@ -146,7 +146,7 @@ def _as_text(data: bytes, codec: str) -> str | None:
     return None if re.search(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]", text) else text
 
 
-def _makes_sense(layer: EncodingLayer) -> bool:
+def _is_recognisable(layer: EncodingLayer) -> bool:
     return layer.text is not None or type_by_signature(layer.data) is not None
 
 

@@ -65,7 +65,7 @@ def extract(
 def _of_evidence(call: Call, blob: Blob) -> Generator[bytes, None, ToolOutcome]:
     output, outcome = _listing(b"".join(blob.checked(call.sha256, call.id)))
     yield output
-    summary = outcome.summary + f" The status of {call.id} is {call.status}." * (not call.status.succeeded)
+    summary = outcome.summary + ("" if call.status.succeeded else f" The status of {call.id} is {call.status}.")
     return replace(outcome, summary=summary, partial=outcome.partial or call.partial, origin=call.id)
 
 
@@ -86,9 +86,9 @@ def _listing(data: bytes) -> tuple[bytes, ToolOutcome]:
         for (kind, value), count in counts.most_common()
     )
     kinds = Counter(kind for kind, _ in counts)
-    by_kind = f": {', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())}" * bool(counts)
+    by_kind = f": {', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())}" if counts else ""
     binary = "\0" in text
-    doubts = _NOT_TEXT * binary + BARE_RETURNS * (text.count("\r") > len(lines))
+    doubts = (_NOT_TEXT if binary else "") + (BARE_RETURNS if text.count("\r") > len(lines) else "")
     outcome = ToolOutcome(
         f"{counted(len(counts), 'different indicator')} in {counted(len(lines), 'line')}{by_kind}.{doubts}",
         CallStatus.OK if counts else CallStatus.EMPTY,

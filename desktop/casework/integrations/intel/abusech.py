@@ -7,7 +7,7 @@ from typing import Any
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient
 from casework.integrations.intel.indicators import HASHES, HOSTS, LookupKind, kind_of
-from casework.integrations.intel.replies import LookupReply, failed, nothing, number
+from casework.integrations.intel.replies import LookupReply, failed, not_found, number
 from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
@@ -31,43 +31,43 @@ _URLHAUS = {
 }
 _THREATFOX_MONTHS = 6
 _THREATFOX_LIMIT = f"Its API leaves out indicators that are more than {_THREATFOX_MONTHS} months old."
-_NO_ENTRY = nothing(f"ThreatFox does not list it now. {_THREATFOX_LIMIT}", _THREATFOX_MONTHS)
-_NO_SAMPLE = nothing("MalwareBazaar does not list it.")
+_NO_ENTRY = not_found(f"ThreatFox does not list it now. {_THREATFOX_LIMIT}", _THREATFOX_MONTHS)
+_NO_SAMPLE = not_found("MalwareBazaar does not list it.")
 _LEADING = ("query_status", "signature", "threat", "url_status", "tags", "first_seen", "file_name")
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
-    haus, bazaar, fox = (link.info.address.replace("{service}", name) for name in ("urlhaus", "mb", "threatfox"))
+def tools(client: LookupClient) -> list[FunctionTool]:
+    haus, bazaar, fox = (client.info.address.replace("{service}", name) for name in ("urlhaus", "mb", "threatfox"))
 
     @tool(
         "lookup_abusech__urlhaus",
         "URLhaus",
-        link.sends(_URLHAUS, address=haus),
+        client.sends(_URLHAUS, address=haus),
         keywords="urlhaus abuse.ch payload distribution reputation enrich ioc",
     )
     async def urlhaus(context: ToolContext, indicator: str) -> ToolOutcome:
         """Ask URLhaus whether one URL, domain, public IP or hash has served malware. Not for phishing pages."""
         subject = context.effects[0].target
         route, field = _URLHAUS[kind_of(subject)]
-        read = partial(_read, "URLhaus", _of_urls, nothing("URLhaus does not list it."))
-        return await link.ask(context, f"{haus}/v1/{route}/", _KEY, read, _LEADING, data={field: subject})
+        read = partial(_read, "URLhaus", _of_urls, not_found("URLhaus does not list it."))
+        return await client.ask(context, f"{haus}/v1/{route}/", _KEY, read, _LEADING, data={field: subject})
 
     @tool(
         "lookup_abusech__malwarebazaar",
         "MalwareBazaar",
-        link.sends(HASHES, address=bazaar),
+        client.sends(HASHES, address=bazaar),
         keywords="malwarebazaar abuse.ch family signature reputation enrich ioc",
     )
     async def malwarebazaar(context: ToolContext, indicator: str) -> ToolOutcome:
         """Ask MalwareBazaar whether one file hash is a known malware sample. Only for hashes."""
         form = {"query": "get_info", "hash": context.effects[0].target}
         read = partial(_read, "MalwareBazaar", _of_samples, _NO_SAMPLE)
-        return await link.ask(context, f"{bazaar}/api/v1/", _KEY, read, _LEADING, data=form)
+        return await client.ask(context, f"{bazaar}/api/v1/", _KEY, read, _LEADING, data=form)
 
     @tool(
         "lookup_abusech__threatfox",
         "ThreatFox",
-        link.sends([*HOSTS, LookupKind.URL, LookupKind.MD5, LookupKind.SHA256], address=fox),
+        client.sends([*HOSTS, LookupKind.URL, LookupKind.MD5, LookupKind.SHA256], address=fox),
         keywords="threatfox abuse.ch c2 botnet family reputation enrich ioc",
     )
     async def threatfox(context: ToolContext, indicator: str) -> ToolOutcome:
@@ -76,7 +76,7 @@ def tools(link: LookupClient) -> list[FunctionTool]:
         # Not an exact match, since it lists an address together with a port.
         query = {"query": "search_ioc", "search_term": subject}
         read = partial(_read, "ThreatFox", partial(_of_entries, subject), _NO_ENTRY)
-        return await link.ask(context, f"{fox}/api/v1/", _KEY, read, _LEADING, json=query)
+        return await client.ask(context, f"{fox}/api/v1/", _KEY, read, _LEADING, json=query)
 
     return [urlhaus, malwarebazaar, threatfox]
 
@@ -92,7 +92,7 @@ def _of_urls(found: Any) -> ToolOutcome:
     if "url_count" not in found:
         return ToolOutcome("URLhaus lists this URL.")
     total, shown = number(found["url_count"]), len(found.get("urls") or ())
-    cut = f" The reply holds {shown} of them." * (shown < total)
+    cut = f" The reply holds {shown} of them." if shown < total else ""
     return ToolOutcome(
         f"URLhaus lists it, with {counted(total, 'URL')}.{cut}", partial=bool(cut), counts=(total, shown)
     )

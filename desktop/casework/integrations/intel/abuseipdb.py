@@ -3,7 +3,7 @@
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient
 from casework.integrations.intel.indicators import LookupKind
-from casework.integrations.intel.replies import LookupReply, nothing, number
+from casework.integrations.intel.replies import LookupReply, not_found, number
 from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
@@ -19,17 +19,17 @@ KIND = ServiceKind(
 _DAYS = 365
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
+def tools(client: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_abuseipdb__check",
         "AbuseIPDB",
-        link.sends([LookupKind.IP]),
+        client.sends([LookupKind.IP]),
         keywords="abuseipdb reputation reported blocklist scanner enrich ioc",
     )
     async def check(context: ToolContext, indicator: str) -> ToolOutcome:
         """Get AbuseIPDB's abuse reports and score for one public IP address. Not for domains or hashes."""
         query = {"ipAddress": context.effects[0].target, "maxAgeInDays": _DAYS}
-        return await link.ask(context, f"{link.info.address}/check", "Key", _read, params=query)
+        return await client.ask(context, f"{client.info.address}/check", "Key", _read, params=query)
 
     return [check]
 
@@ -40,5 +40,5 @@ def _read(reply: LookupReply) -> ToolOutcome:
     fact = f"{counted(reports, 'report')} in {_DAYS} days, and an abuse score of {score} out of 100."
     counts = (reports, _DAYS, score, 100)
     if not (reports or score):
-        return nothing(fact, *counts)
-    return ToolOutcome(fact + " A score of 0 does not mean that it is clean." * (not score), counts=counts)
+        return not_found(fact, *counts)
+    return ToolOutcome(fact if score else f"{fact} A score of 0 does not mean that it is clean.", counts=counts)

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from casework.integrations.definition import Effects, ToolContext
-from casework.integrations.intel.indicators import LookupKind, subject_of
-from casework.integrations.intel.replies import LookupReply, Reading, keep
+from casework.integrations.intel.indicators import LookupKind, checked_indicator
+from casework.integrations.intel.replies import LookupReply, ReplyReader, save_reply
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.ports import Arguments
 from casework.records.services import ServiceInfo
@@ -31,7 +31,7 @@ class LookupClient(Struct, frozen=True):
         """The effect's target is the indicator as it will be sent, and a tool sends nothing else."""
 
         def effects(arguments: Arguments, _: Case) -> list[Effect]:
-            subject = subject_of(arguments["indicator"], takes, self.analyst())
+            subject = checked_indicator(arguments["indicator"], takes, self.analyst())
             host = http.parse_url(address or self.info.address).raw_host.decode()
             told = note or f"Sent to {host}, which learns that you are looking into it. Nothing is submitted"
             return [Effect(EffectKind.SEND, subject, told, host)]
@@ -43,7 +43,7 @@ class LookupClient(Struct, frozen=True):
         context: ToolContext,
         url: str,
         key_header: str,
-        read: Reading,
+        read: ReplyReader,
         leading: Sequence[str] = (),
         **content: Any,
     ) -> ToolOutcome:
@@ -52,7 +52,7 @@ class LookupClient(Struct, frozen=True):
         if len(key) >= _SHORTEST_KEY:
             # A service may quote the key in a complaint, and evidence is passed on to others.
             reply = LookupReply(reply.status, reply.headers, reply.body.replace(key.encode(), b"[credential]"))
-        return await keep(context, reply, read, leading, self.info)
+        return await save_reply(context, reply, read, leading, self.info)
 
 
 async def fetch(url: str, headers: dict[str, str], **content: Any) -> LookupReply:

@@ -42,7 +42,7 @@ def kind_of(subject: str) -> LookupKind:
     return _BY_LENGTH[len(subject)] if _HEX.fullmatch(subject) else LookupKind.DOMAIN
 
 
-def subject_of(typed: str, takes: Collection[LookupKind], analyst: AnalystSettings) -> str:
+def checked_indicator(typed: str, takes: Collection[LookupKind], analyst: AnalystSettings) -> str:
     """Of an e-mail address, and of a URL where none is taken, only the host. Raises `UsageError` or refuses."""
     if len(typed) > http.LONGEST_URL:
         raise UsageError(f"The indicator is longer than the limit of {http.LONGEST_URL:,} characters.")
@@ -50,7 +50,7 @@ def subject_of(typed: str, takes: Collection[LookupKind], analyst: AnalystSettin
     if not text or " " in text or not text.isprintable():
         raise UsageError("Give one indicator, with no space or hidden character in it.")
     if not _HEX.fullmatch(text):
-        subject = _place(text, analyst, whole=LookupKind.URL in takes)
+        subject = _host_or_url(text, analyst, whole=LookupKind.URL in takes)
     elif len(text) in _BY_LENGTH:
         subject = text.lower()
     else:
@@ -60,18 +60,20 @@ def subject_of(typed: str, takes: Collection[LookupKind], analyst: AnalystSettin
     return subject
 
 
-def _place(text: str, analyst: AnalystSettings, *, whole: bool) -> str:
+def _host_or_url(text: str, analyst: AnalystSettings, *, whole: bool) -> str:
     bare = text if _SCHEME.match(text) else f"//{text}"
     try:
         # An IPv6 address comes without brackets, unless it has a port.
         is_bare_address = not _SCHEME.match(text) and text.count(":") > 1 and not re.search(r"[\[@?]", text)
-        spelled = text.partition("/")[0] if is_bare_address else urlsplit(bare).hostname or ""
-        host = http.canonical_host(private_indicators.plain(spelled.partition("%")[0] if ":" in spelled else spelled))
+        written_host = text.partition("/")[0] if is_bare_address else urlsplit(bare).hostname or ""
+        host = http.canonical_host(
+            private_indicators.plain(written_host.partition("%")[0] if ":" in written_host else written_host)
+        )
     except (ValueError, UsageError):
         private_indicators.check_text(text, analyst)
         raise UsageError("That is not an IP address in its usual form, a domain, a URL or a hash.") from None
     private_indicators.check_host(host, analyst)
-    as_host = rf"(?i)(?<![^/@\[]){re.escape(spelled)}(?![^:/?#\]])"
+    as_host = rf"(?i)(?<![^/@\[]){re.escape(written_host)}(?![^:/?#\]])"
     private_indicators.check_text(re.sub(as_host, "/", text, count=1), analyst)
     if _RANGE.fullmatch(text):
         raise UsageError("Give one address, and not a range.")

@@ -50,9 +50,9 @@ def check_host(host: str, analyst: AnalystSettings) -> None:
 def check_text(text: str, analyst: AnalystSettings) -> None:
     """For the parts around a host, such as a URL's query. Raises `OutOfBoundsError`."""
     domains = _own_domains(analyst)
-    for reading in _readings(text):
-        _check_addresses_in(reading, analyst)
-        for name in map(_in_ascii, _NAME.findall(reading)):
+    for form in _decoded_forms(text):
+        _check_addresses_in(form, analyst)
+        for name in map(_in_ascii, _NAME.findall(form)):
             for domain in domains:
                 if re.search(rf"(?<![a-z0-9]){re.escape(domain)}(?![a-z0-9])", name):
                     raise _own(f"It holds your own domain {domain}")
@@ -60,7 +60,7 @@ def check_text(text: str, analyst: AnalystSettings) -> None:
                 raise _private(f"It holds the internal name {name}")
 
 
-def _readings(text: str) -> Iterator[str]:
+def _decoded_forms(text: str) -> Iterator[str]:
     yield (text := plain(text)).lower()
     for run in _BASE64.findall(text):
         with suppress(ValueError):

@@ -8,7 +8,7 @@ from casework.analysis.indicators import suffixes
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient, fetch
 from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of
-from casework.integrations.intel.replies import LookupReply, keep, nothing
+from casework.integrations.intel.replies import LookupReply, not_found, save_reply
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.services import KeyNeed, ServiceKind
@@ -32,11 +32,11 @@ class _Registries(msgspec.Struct):
     services: list[tuple[list[str], list[str]]]
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
+def tools(client: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_rdap__registration",
         "Registration (RDAP)",
-        link.sends(HOSTS, _NOTE),
+        client.sends(HOSTS, _NOTE),
         keywords="rdap whois registrar registered owner age netblock enrich",
     )
     async def registration(context: ToolContext, indicator: str) -> ToolOutcome:
@@ -44,7 +44,7 @@ def tools(link: LookupClient) -> list[FunctionTool]:
         subject = context.effects[0].target
         is_address = kind_of(subject) is LookupKind.IP
         listing = f"ipv{ip_address(subject).version}" if is_address else "dns"
-        listed = await fetch(f"{link.info.address}/{listing}.json", {})
+        listed = await fetch(f"{client.info.address}/{listing}.json", {})
         registry = await in_thread(_registry, listed, subject)
         route = f"ip/{subject}" if is_address else f"domain/{await in_thread(_registered, subject)}"
         url = http.parse_url(f"{registry.rstrip('/')}/{route}")
@@ -53,7 +53,7 @@ def tools(link: LookupClient) -> list[FunctionTool]:
             await context.permit(Effect(EffectKind.SEND, str(url), note, url.raw_host.decode()))
             reply = await fetch(str(url), {"Accept": "application/rdap+json, application/json"})
             if not (300 <= reply.status < 400 and "Location" in reply.headers):
-                return await keep(context, reply, _read, _LEADING, link.info)
+                return await save_reply(context, reply, _read, _LEADING, client.info)
             url = http.parse_url(reply.headers["Location"], base=url)
         raise ToolError(f"It was still being redirected after {MOST_REDIRECTS} redirects.")
 
@@ -64,7 +64,10 @@ def _registry(listed: LookupReply, subject: str) -> str:
     try:
         services = msgspec.json.decode(listed.body, type=_Registries).services
         fits = [
-            (_fit(entry, subject), url.startswith("https:"), url) for e, urls in services for entry in e for url in urls
+            (_specificity(entry, subject), url.startswith("https:"), url)
+            for e, urls in services
+            for entry in e
+            for url in urls
         ]
     except ValueError as error:
         raise ToolError(f"The list of registries could not be read (HTTP {listed.status}).") from error
@@ -74,12 +77,12 @@ def _registry(listed: LookupReply, subject: str) -> str:
     return url
 
 
-def _fit(entry: str, subject: str) -> int:
+def _specificity(entry: str, subject: str) -> int:
     """0 if the entry does not cover the subject, and more for a narrower one that does."""
     if kind_of(subject) is LookupKind.IP:
         network = ip_network(entry, strict=False)
-        return (network.prefixlen + 1) * (ip_address(subject) in network)
-    return len(entry) * f".{subject}".endswith(f".{entry.lower()}")
+        return network.prefixlen + 1 if ip_address(subject) in network else 0
+    return len(entry) if f".{subject}".endswith(f".{entry.lower()}") else 0
 
 
 def _registered(name: str) -> str:
@@ -89,6 +92,6 @@ def _registered(name: str) -> str:
 
 def _read(reply: LookupReply) -> ToolOutcome:
     if reply.status == 404:
-        return nothing("The registry has no record of it.")
+        return not_found("The registry has no record of it.")
     kind = {"domain": "registered domain", "ip network": "network"}[reply.json()["objectClassName"]]
     return ToolOutcome(f"The registry's record of the {kind}.")

@@ -22,7 +22,7 @@ _DEEPEST = 6
 _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
 
 
-def laid_out(body: bytes, leading: Sequence[str]) -> bytes:
+def format_reply(body: bytes, leading: Sequence[str]) -> bytes:
     """Members named in `leading` come first, at any depth. What is not JSON is returned as it is."""
     try:
         return _block(msgspec.json.format(body, indent=0), leading, 0, _LINE) + b"\n"
@@ -60,19 +60,19 @@ class LookupReply(Struct, frozen=True):
 
 
 # Is given replies with the status 200 or 404. It may fail in any way on one that it does not know.
-Reading = Callable[[LookupReply], ToolOutcome]
+ReplyReader = Callable[[LookupReply], ToolOutcome]
 
 
-async def keep(
-    context: ToolContext, reply: LookupReply, read: Reading, leading: Sequence[str], service: ServiceInfo
+async def save_reply(
+    context: ToolContext, reply: LookupReply, read: ReplyReader, leading: Sequence[str], service: ServiceInfo
 ) -> ToolOutcome:
-    return await stoppable(in_thread(_keep, context, reply, read, leading, service), context.stop)
+    return await stoppable(in_thread(_save_reply, context, reply, read, leading, service), context.stop)
 
 
-def _keep(
-    context: ToolContext, reply: LookupReply, read: Reading, leading: Sequence[str], service: ServiceInfo
+def _save_reply(
+    context: ToolContext, reply: LookupReply, read: ReplyReader, leading: Sequence[str], service: ServiceInfo
 ) -> ToolOutcome:
-    context.write(laid_out(reply.body, leading))
+    context.write(format_reply(reply.body, leading))
     if reply.status == 429:
         return failed(f"Rate limited, {_wait(reply.headers)}.")
     if reply.status in (401, 403):
@@ -97,7 +97,7 @@ def _advice_on_refusal(service: ServiceInfo) -> str:
     return "No key was sent. Add one in the settings, or try again later."
 
 
-def nothing(fact: str, *counts: int) -> ToolOutcome:
+def not_found(fact: str, *counts: int) -> ToolOutcome:
     return ToolOutcome(f"{fact} That does not mean that it is clean.", CallStatus.EMPTY, counts=counts)
 
 
@@ -118,5 +118,5 @@ def _wait(headers: Mapping[str, str]) -> str:
             hours, minutes = divmod(math.ceil(seconds / 60), 60)
             if seconds < 120:
                 return f"retry in {seconds} s"
-            return "retry in" + f" {hours} h" * bool(hours) + f" {minutes} min" * bool(minutes)
+            return "retry in" + (f" {hours} h" if hours else "") + (f" {minutes} min" if minutes else "")
     return "and the service did not say for how long. A quota may last a minute or a day"

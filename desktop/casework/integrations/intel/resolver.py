@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal
 
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient
-from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of, subject_of
-from casework.integrations.intel.replies import failed, nothing
+from casework.integrations.intel.indicators import HOSTS, LookupKind, checked_indicator, kind_of
+from casework.integrations.intel.replies import failed, not_found
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted
@@ -35,11 +35,11 @@ _NOTE = (
 Record = Literal["A", "AAAA", "MX", "NS", "TXT", "CNAME", "SOA"]
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
-    address = link.info.address
+def tools(client: LookupClient) -> list[FunctionTool]:
+    address = client.info.address
 
     def effects(arguments: Arguments, _: Case) -> list[Effect]:
-        subject = subject_of(arguments["indicator"], HOSTS, link.analyst())
+        subject = checked_indicator(arguments["indicator"], HOSTS, client.analyst())
         resolver = http.canonical_host(resolver_at(address)[0].partition("%")[0]) if address else ""
         nearby = not resolver or http.is_private(resolver)
         return [Effect(EffectKind.SEND, subject, _NOTE, _ANY_NAME_SERVER if nearby else resolver)]
@@ -76,7 +76,7 @@ def _query(context: ToolContext, resolver: "dns.resolver.Resolver", subject: str
         answer = resolver.resolve(name, record, raise_on_no_answer=False, lifetime=SECONDS)
     except dns.resolver.NXDOMAIN as error:
         context.write("".join(f"{response}\n" for response in error.kwargs["responses"].values()).encode())
-        return nothing("The resolver says that the name does not exist now.")
+        return not_found("The resolver says that the name does not exist now.")
     except dns.resolver.LifetimeTimeout as error:
         raise ToolError(f"The resolver did not answer within {SECONDS} s.") from error
     except dns.resolver.NoNameservers as error:
@@ -85,5 +85,5 @@ def _query(context: ToolContext, resolver: "dns.resolver.Resolver", subject: str
         return failed("The resolver failed, or refused the query.")
     context.write(f"{answer.response}\n".encode())
     if not len(answer):
-        return nothing(f"The name has no {record} record now.")
+        return not_found(f"The name has no {record} record now.")
     return ToolOutcome(f"{counted(len(answer), f'{record} record')}.", counts=(len(answer),))

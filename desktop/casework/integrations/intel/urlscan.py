@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient
 from casework.integrations.intel.indicators import HOSTS, LookupKind, kind_of
-from casework.integrations.intel.replies import LookupReply, nothing, number
+from casework.integrations.intel.replies import LookupReply, not_found, number
 from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
@@ -29,11 +29,11 @@ _FIELDS = {
 _MOST_SCANS = 100
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
+def tools(client: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_urlscan__search",
         "urlscan search",
-        link.sends([*HOSTS, LookupKind.URL, LookupKind.SHA256]),
+        client.sends([*HOSTS, LookupKind.URL, LookupKind.SHA256]),
         keywords="urlscan phishing site screenshot reputation enrich ioc",
     )
     async def search(context: ToolContext, indicator: str) -> ToolOutcome:
@@ -41,7 +41,7 @@ def tools(link: LookupClient) -> list[FunctionTool]:
         subject = context.effects[0].target
         phrase = re.sub(r'["\\]', r"\\\g<0>", subject)
         query = {"q": " OR ".join(f'{field}:"{phrase}"' for field in _FIELDS[kind_of(subject)]), "size": _MOST_SCANS}
-        return await link.ask(context, f"{link.info.address}/search/", "API-Key", _read, params=query)
+        return await client.ask(context, f"{client.info.address}/search/", "API-Key", _read, params=query)
 
     return [search]
 
@@ -56,9 +56,9 @@ def _read(reply: LookupReply) -> ToolOutcome:
     searched = (days,) if days else ()
     if not total:
         fact = f"urlscan has no scan of it.{limit}"
-        return replace(nothing(fact, *searched), partial=bool(days))
+        return replace(not_found(fact, *searched), partial=bool(days))
     # It stops counting at some point, and then sets `has_more`.
-    more = " or more" * bool(found.get("has_more"))
+    more = " or more" if found.get("has_more") else ""
     if more or shown < total:
         summary = f"The newest {shown} of {counted(total, 'scan')}{more}.{limit}"
         return ToolOutcome(summary, partial=True, counts=(shown, total, *searched))

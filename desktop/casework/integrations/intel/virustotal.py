@@ -5,7 +5,7 @@ import base64
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient
 from casework.integrations.intel.indicators import LookupKind, kind_of
-from casework.integrations.intel.replies import LookupReply, failed, nothing, number
+from casework.integrations.intel.replies import LookupReply, failed, not_found, number
 from casework.records.calls import ToolOutcome
 from casework.records.formatting import counted
 from casework.records.services import KeyNeed, ServiceKind
@@ -25,11 +25,11 @@ _LEADING = (
 )
 
 
-def tools(link: LookupClient) -> list[FunctionTool]:
+def tools(client: LookupClient) -> list[FunctionTool]:
     @tool(
         "lookup_virustotal__report",
         "VirusTotal",
-        link.sends(list(LookupKind)),
+        client.sends(list(LookupKind)),
         keywords="virustotal vt reputation malicious malware antivirus detections enrich ioc",
     )
     async def report(context: ToolContext, indicator: str) -> ToolOutcome:
@@ -37,8 +37,8 @@ def tools(link: LookupClient) -> list[FunctionTool]:
         subject = context.effects[0].target
         kind = kind_of(subject)
         name = base64.urlsafe_b64encode(subject.encode()).decode().rstrip("=") if kind is LookupKind.URL else subject
-        url = f"{link.info.address}/{_COLLECTIONS.get(kind, 'files')}/{name}"
-        return await link.ask(context, url, "x-apikey", _read, _LEADING)
+        url = f"{client.info.address}/{_COLLECTIONS.get(kind, 'files')}/{name}"
+        return await client.ask(context, url, "x-apikey", _read, _LEADING)
 
     return [report]
 
@@ -46,13 +46,13 @@ def tools(link: LookupClient) -> list[FunctionTool]:
 def _read(reply: LookupReply) -> ToolOutcome:
     if reply.status == 404:
         missing = reply.json()["error"]["code"] == "NotFoundError"
-        return nothing("VirusTotal has no report on it.") if missing else failed("The service answered HTTP 404.")
-    tally = reply.json()["data"]["attributes"].get("last_analysis_stats")
-    malicious, suspicious, *others = (number((tally or {}).get(name, 0)) for name in _VERDICTS)
+        return not_found("VirusTotal has no report on it.") if missing else failed("The service answered HTTP 404.")
+    stats = reply.json()["data"]["attributes"].get("last_analysis_stats")
+    malicious, suspicious, *others = (number((stats or {}).get(name, 0)) for name in _VERDICTS)
     engines = malicious + suspicious + sum(others)
     if not engines:
-        return nothing("VirusTotal knows of it, but no engine has given a verdict.")
+        return not_found("VirusTotal knows of it, but no engine has given a verdict.")
     if not (malicious or suspicious):
-        return nothing(f"0 of {counted(engines, 'engine')} flagged it.", 0, engines)
+        return not_found(f"0 of {counted(engines, 'engine')} flagged it.", 0, engines)
     summary = f"{malicious} of {counted(engines, 'engine')} called it malicious, and {suspicious} suspicious."
     return ToolOutcome(summary, counts=(malicious, engines, suspicious))

@@ -44,10 +44,10 @@ class ServerConnection:
     integration: Integration[Case]
 
     def __init__(
-        self, name: str, config: ServerConfig | str, vault: ServerCredentials, changed: Callable[[], object]
+        self, name: str, config: ServerConfig | str, credentials: ServerCredentials, changed: Callable[[], object]
     ) -> None:
         """In place of a `config`, give what is wrong with it."""
-        self.name, self.vault = name, vault
+        self.name, self.credentials = name, credentials
         self.config = None if isinstance(config, str) else config
         self.prompts: list[ServerPrompt] = []
         self._changed = changed
@@ -60,9 +60,9 @@ class ServerConnection:
         self._closed = asyncio.Event()
         self._settled = asyncio.Event()
         if isinstance(config, str):
-            self._become(Readiness.FAILED, config)
+            self._set_state(Readiness.FAILED, config)
         else:
-            self._become(Readiness.DISABLED if config.disabled else Readiness.CONNECTING)
+            self._set_state(Readiness.DISABLED if config.disabled else Readiness.CONNECTING)
 
     @property
     def info(self) -> ServerInfo:
@@ -77,7 +77,7 @@ class ServerConnection:
         """With `open_url`, it signs in if the server asks for that, or has asked `earlier`."""
         if self._task is None and self.config and not self.config.disabled:
             self._task = asyncio.create_task(
-                self._keep_up(self.config, open_url, earlier._session if earlier else None)
+                self._stay_connected(self.config, open_url, earlier._session if earlier else None)
             )
 
     async def settled(self) -> ServerInfo:
@@ -92,19 +92,21 @@ class ServerConnection:
             await asyncio.wait([self._task])
         self._settled.set()
 
-    async def _keep_up(self, config: ServerConfig, open_url: OpenUrl | None, earlier: "McpSession | None") -> None:
+    async def _stay_connected(
+        self, config: ServerConfig, open_url: OpenUrl | None, earlier: "McpSession | None"
+    ) -> None:
         session_class = await in_thread(_import_session_class)
         await in_thread(self._note_secrets, config)
         pauses: list[float] = []
         while not self._closed.is_set():
-            self._session = session = session_class(self.name, config, self.vault, self._append_to_log)
+            self._session = session = session_class(self.name, config, self.credentials, self._append_to_log)
             session.challenge, earlier = earlier.challenge if earlier else None, None
             began, was_new = time.monotonic(), not self._protocol
             try:
-                await session.hold(lambda listing: self._publish(config, listing), open_url)
+                await session.run(lambda listing: self._publish(config, listing), open_url)
                 return
             except (SignInError, SecretsError) as error:
-                self._become(
+                self._set_state(
                     Readiness.NEEDS_SIGN_IN if isinstance(error, SignInError) else Readiness.NEEDS_SETUP, error
                 )
                 return
@@ -112,7 +114,7 @@ class ServerConnection:
                 # Only a server that has worked is tried again unasked.
                 if self._protocol and (was_new or time.monotonic() - began > _HEALTHY_SECONDS):
                     pauses = list(RETRY_PAUSES)
-                self._become(Readiness.CONNECTING if pauses else Readiness.FAILED, await self._explained(error))
+                self._set_state(Readiness.CONNECTING if pauses else Readiness.FAILED, await self._explained(error))
             if not pauses:
                 return
             with suppress(TimeoutError):
@@ -127,24 +129,24 @@ class ServerConnection:
 
     def _note_secrets(self, config: ServerConfig) -> None:
         with suppress(SecretsError):
-            self.vault.note(*map(self.vault.expand, importing.named_secrets(config)))
+            self.credentials.note(*map(self.credentials.expand, importing.named_secrets(config)))
 
     def _publish(self, config: ServerConfig, listing: ServerListing) -> None:
-        reach = ServerHandle(self.name, config, self._connected, lambda: self.vault.expand(config.url.strip()))
+        server = ServerHandle(self.name, config, self._connected, lambda: self.credentials.expand(config.url.strip()))
         self._protocol = listing.protocol
-        self._tools, self.prompts = published(reach, listing)
-        self._become(Readiness.READY)
+        self._tools, self.prompts = published(server, listing)
+        self._set_state(Readiness.READY)
 
     def _connected(self) -> "McpSession":
         if self._session is None or self._closed.is_set():
             raise ToolError("The server has been changed or removed.")
         return self._session
 
-    def _become(self, state: Readiness, problem: object = "") -> None:
+    def _set_state(self, state: Readiness, problem: object = "") -> None:
         config = self.config
         values = [*config.args, *config.env.values(), *config.headers.values(), config.url] if config else []
-        refers = any(place == "keyring" for value in values for place, _ in REFERENCE.findall(as_text(value)))
-        has_tokens = bool(config and config.url and self.vault.seen)
+        refers = any(origin == "keyring" for value in values for origin, _ in REFERENCE.findall(as_text(value)))
+        has_tokens = bool(config and config.url and self.credentials.seen)
         self.integration = Integration(
             name=naming.integration_name(self.name),
             title=self.name,
@@ -154,7 +156,7 @@ class ServerConnection:
             state=state,
             problem=self._masked(str(problem)),
             revision=self._revision,
-            credential=self.vault.credential if refers or has_tokens else None,
+            credential=self.credentials.credential if refers or has_tokens else None,
         )
         (self._settled.clear if state is Readiness.CONNECTING else self._settled.set)()
         self._changed()
@@ -163,6 +165,6 @@ class ServerConnection:
         self._log = (self._log + chunk)[-_LOG_BYTES:]
 
     def _masked(self, text: str) -> str:
-        for secret in sorted(self.vault.seen, key=len, reverse=True):
+        for secret in sorted(self.credentials.seen, key=len, reverse=True):
             text = text.replace(secret, "[credential]") if len(secret) >= 4 else text
         return text

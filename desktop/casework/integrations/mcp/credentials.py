@@ -34,10 +34,10 @@ class ServerCredentials:
         """Fill in `${keyring:NAME}` and `${env:NAME}`. Raises `SecretsError` if one is not there."""
 
         def fill(reference: re.Match[str]) -> str:
-            place, name = reference.groups()
-            found = self._read()["values"].get(name) if place == "keyring" else os.environ.get(name)
-            if found is None and place:
-                where = "the keyring. Enter it in the settings" if place == "keyring" else "the environment"
+            origin, name = reference.groups()
+            found = self._read()["values"].get(name) if origin == "keyring" else os.environ.get(name)
+            if found is None and origin:
+                where = "the keyring. Enter it in the settings" if origin == "keyring" else "the environment"
                 raise SecretsError(f"Its value {name} is not in {where}.")
             return reference[0] if found is None else found
 
@@ -48,8 +48,8 @@ class ServerCredentials:
         self.seen |= {*values, *(word for value in values for word in value.split()[1:][-1:])}
 
     def keep(self, values: Mapping[str, str]) -> None:
-        with self._changing() as held:
-            held["values"] |= values
+        with self._changing() as entry:
+            entry["values"] |= values
 
     def token(self, key: str) -> str | None:
         with suppress(SecretsError), self._locked():
@@ -60,10 +60,10 @@ class ServerCredentials:
     def swap_token(self, key: str, expected: str | None, value: str | None) -> bool:
         """Atomic across processes, so that a rotated refresh token is never overwritten by the one before."""
         # With no keyring, a sign-in lasts until the app quits.
-        with suppress(SecretsError), self._changing() as held:
-            if held["oauth"].get(key) != expected:
+        with suppress(SecretsError), self._changing() as entry:
+            if entry["oauth"].get(key) != expected:
                 return False
-            held["oauth"][key] = value
+            entry["oauth"][key] = value
             self.note(*_TOKEN.findall(value or ""))
         return True
 
@@ -72,28 +72,28 @@ class ServerCredentials:
 
     def _read(self) -> dict[str, Any]:
         try:
-            held: dict[str, Any] = json.loads(self._secrets.get(self.credential, fresh=True) or "{}")
+            entry: dict[str, Any] = json.loads(self._secrets.get(self.credential, fresh=True) or "{}")
         except ValueError as error:
             raise SecretsError(f"The keyring's entry {self.credential} is damaged. Remove the server.") from error
-        held = {"values": {}, "oauth": {}} | held
-        self.note(*held["values"].values(), *_TOKEN.findall(" ".join(filter(None, held["oauth"].values()))))
-        return held
+        entry = {"values": {}, "oauth": {}} | entry
+        self.note(*entry["values"].values(), *_TOKEN.findall(" ".join(filter(None, entry["oauth"].values()))))
+        return entry
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Any]]:
         with self._locked():
             try:
-                held, unreachable = self._read(), None
+                entry, unreachable = self._read(), None
             except SecretsError as error:
-                held, unreachable = {"values": {}, "oauth": {}}, error
-            before = json.dumps(held)
-            yield held
+                entry, unreachable = {"values": {}, "oauth": {}}, error
+            before = json.dumps(entry)
+            yield entry
             if unreachable:
                 # Storing would replace what could not be read.
-                self._secrets.hold(self.credential, json.dumps(held))
+                self._secrets.hold(self.credential, json.dumps(entry))
                 raise unreachable
-            if json.dumps(held) != before:
-                self._secrets.set(self.credential, json.dumps(held))
+            if json.dumps(entry) != before:
+                self._secrets.set(self.credential, json.dumps(entry))
 
     def _locked(self) -> FileLock:
         make_private_folder(self._lock_path.parent)

@@ -25,12 +25,12 @@ def known_files() -> dict[str, Path]:
     from platformdirs import user_config_path
 
     settings = user_config_path(roaming=True)
-    places = {
+    paths = {
         "Claude Desktop": settings / "Claude" / "claude_desktop_config.json",
         "Cursor": Path.home() / ".cursor" / "mcp.json",
         "VS Code": settings / "Code" / "User" / "mcp.json",
     }
-    return {program: path for program, path in places.items() if path.is_file()}
+    return {program: path for program, path in paths.items() if path.is_file()}
 
 
 def servers_in(path: Path) -> Iterator[tuple[str, ServerConfig | str]]:

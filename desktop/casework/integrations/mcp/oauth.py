@@ -21,37 +21,37 @@ from casework.system.threads import in_thread, to_the_end
 
 
 class _KeyringStore:
-    def __init__(self, vault: ServerCredentials) -> None:
-        self._vault = vault
+    def __init__(self, credentials: ServerCredentials) -> None:
+        self._credentials = credentials
         self._pending = InMemoryOAuthStore()
 
     async def get(self, key: StoreKey, /) -> str | None:
-        return await (in_thread(self._vault.token, str(key)) if key.context else self._pending.get(key))
+        return await (in_thread(self._credentials.token, str(key)) if key.context else self._pending.get(key))
 
     async def compare_and_set(self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /) -> bool:
         if key.context is None:
             return await self._pending.compare_and_set(key, expected, value, ttl)
-        return await to_the_end(in_thread(self._vault.swap_token, str(key), expected, value))
+        return await to_the_end(in_thread(self._credentials.swap_token, str(key), expected, value))
 
 
 def auth_for(
     url: str,
     given: OAuthClient,
-    vault: ServerCredentials,
+    credentials: ServerCredentials,
     new_client: Callable[[], httpx2.AsyncClient],
     open_url: OpenUrl | None,
 ) -> UserAuth:
     """Blocks. With no `open_url`, a request that needs a sign-in raises instead of opening a browser."""
     client = None
     if given.client_id:
-        secret = vault.expand(given.client_secret) or None
+        secret = credentials.expand(given.client_secret) or None
         client = RegisteredClient(issuer=given.issuer, client_id=given.client_id, client_secret=secret)
     settings = ServerSettings(
         client=client, redirect_uri=given.redirect_uri or None, allow_fixed_redirect_uri=bool(given.client_id)
     )
     app = OAuthApp(
         "Casework",
-        store=_KeyringStore(vault),
+        store=_KeyringStore(credentials),
         authorization_handler=partial(authorize_in_browser, open_url=open_url) if open_url else None,
         client_metadata_url=given.client_metadata_url or None,
         server_settings={url: settings},

@@ -26,7 +26,7 @@ def keep(context: ToolContext, parts: Iterable[dict[str, Any]], result: dict[str
     if structured is not None and not any(_says(text, structured) for text in texts):
         pieces.append(("structured", _json(structured)))
     for number, (_, text) in enumerate(pieces, 1):
-        context.write(well_formed(text).encode() + b"\n" * (number < len(pieces) and not text.endswith("\n")))
+        context.write(well_formed(text).encode() + (b"\n" if number < len(pieces) and not text.endswith("\n") else b""))
     if result.get("isError"):
         cause = shortened(" ".join(" ".join(texts).split()), _ERROR_LENGTH) or "It gave no reason."
         return ToolOutcome("The server reported an error.", CallStatus.ERROR, error=cause, error_flag=True)

@@ -30,7 +30,7 @@ class ServerRegistry:
         self._home, self._secrets = home, secrets
         # Replaced and never changed, since other threads read it.
         self._connections: dict[str, ServerConnection] = {}
-        self._vaults: dict[str, ServerCredentials] = {}
+        self._credentials: dict[str, ServerCredentials] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._stamp: object = None
 
@@ -45,7 +45,7 @@ class ServerRegistry:
         return [prompt for each in ready for prompt in each.prompts]
 
     def secrets(self) -> set[str]:
-        return {secret for vault in list(self._vaults.values()) for secret in vault.seen}
+        return {secret for credentials in list(self._credentials.values()) for secret in credentials.seen}
 
     def log(self, name: str) -> str:
         return self._connection(name).log
@@ -62,7 +62,7 @@ class ServerRegistry:
             self.problem = str(error)
         else:
             self.problem = " ".join(entry for entry in entries.values() if isinstance(entry, str))
-            self._become({name: self._for(name, entry) for name, entry in entries.items()})
+            self._replace_connections({name: self._connection_for(name, entry) for name, entry in entries.items()})
         self.on_change()
 
     def start(self, integrations: Collection[str] | None = None) -> list[ServerConnection]:
@@ -83,7 +83,7 @@ class ServerRegistry:
         if earlier.config is None:
             return earlier.info
         fresh = self._new(name, earlier.config)
-        self._become(self._connections | {name: fresh})
+        self._replace_connections(self._connections | {name: fresh})
         fresh.start(open_url, earlier)
         self.on_change()
         info = await fresh.settled()
@@ -94,12 +94,12 @@ class ServerRegistry:
 
     async def test(self, name: str, entry: ServerConfig) -> tuple[ServerInfo, str]:
         """Connect once to a server that need not be saved. Returns how that went, and its log."""
-        trial = ServerConnection(name, replace(entry, disabled=False), self._vault(name), lambda: None)
+        trial = ServerConnection(name, replace(entry, disabled=False), self._credentials_for(name), lambda: None)
         trial.start()
         try:
             return await trial.settled(), trial.log
         finally:
-            self._retire(trial)
+            self._close_in_background(trial)
 
     async def save(self, name: str, entry: ServerConfig) -> None:
         """Its secrets go into the keyring. With no keyring it raises `SecretsError`, and the file is not changed."""
@@ -108,17 +108,17 @@ class ServerRegistry:
         await in_thread(config.load, self._home.servers)
         cleaned, secrets = importing.without_secrets(entry)
         if secrets:
-            await in_thread(self._vault(name).keep, secrets)
+            await in_thread(self._credentials_for(name).keep, secrets)
         await in_thread(config.save, self._home.servers, {name: cleaned})
         if secrets and name in self._connections:
-            self._become(self._connections | {name: self._new(name, cleaned)})
+            self._replace_connections(self._connections | {name: self._new(name, cleaned)})
         self.read()
 
     async def remove(self, name: str) -> None:
         await in_thread(config.save, self._home.servers, {name: None})
         self.read()
         with suppress(SecretsError):
-            await in_thread(self._vault(name).forget)
+            await in_thread(self._credentials_for(name).forget)
 
     async def import_from(self, path: Path) -> list[str]:
         """Returns a line for each server of another program's file. One that is here already is never replaced."""
@@ -130,13 +130,13 @@ class ServerRegistry:
                     raise UsageError(entry if isinstance(entry, str) else "A server of that name is here already.")
                 await self.save(name, entry)
                 moved = ", ".join(importing.without_secrets(entry)[1])
-                lines.append(f"{name}: imported." + f" In the keyring: {moved}." * bool(moved))
+                lines.append(f"{name}: imported." + (f" In the keyring: {moved}." if moved else ""))
             except (UsageError, SecretsError) as error:
                 lines.append(f"{name}: not imported. {error}")
         return lines
 
     async def close(self) -> None:
-        self._become({})
+        self._replace_connections({})
         if self._closing:
             await asyncio.wait(self._closing)
 
@@ -145,24 +145,24 @@ class ServerRegistry:
             raise NotFoundError(f"There is no server {name}.")
         return self._connections[name]
 
-    def _for(self, name: str, entry: ServerConfig | str) -> ServerConnection:
+    def _connection_for(self, name: str, entry: ServerConfig | str) -> ServerConnection:
         known = self._connections.get(name)
         if known and known.config and (isinstance(entry, str) or entry == known.config):
             return known
         return self._new(name, entry)
 
     def _new(self, name: str, entry: ServerConfig | str) -> ServerConnection:
-        return ServerConnection(name, entry, self._vault(name), lambda: self.on_change())
+        return ServerConnection(name, entry, self._credentials_for(name), lambda: self.on_change())
 
-    def _vault(self, name: str) -> ServerCredentials:
-        return self._vaults.setdefault(name, ServerCredentials(self._secrets, self._home.locks, f"server:{name}"))
+    def _credentials_for(self, name: str) -> ServerCredentials:
+        return self._credentials.setdefault(name, ServerCredentials(self._secrets, self._home.locks, f"server:{name}"))
 
-    def _become(self, connections: dict[str, ServerConnection]) -> None:
+    def _replace_connections(self, connections: dict[str, ServerConnection]) -> None:
         earlier, self._connections = self._connections, connections
         for connection in earlier.values():
             if connection not in connections.values():
-                self._retire(connection)
+                self._close_in_background(connection)
 
-    def _retire(self, connection: ServerConnection) -> None:
+    def _close_in_background(self, connection: ServerConnection) -> None:
         self._closing.add(task := asyncio.create_task(connection.close()))
         task.add_done_callback(self._closing.discard)

@@ -53,60 +53,62 @@ _caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
 
 
 class McpSession:
-    def __init__(self, name: str, config: ServerConfig, vault: ServerCredentials, log: Callable[[bytes], None]) -> None:
-        self._name, self._config, self._vault, self._log = name, config, vault, log
+    def __init__(
+        self, name: str, config: ServerConfig, credentials: ServerCredentials, log: Callable[[bytes], None]
+    ) -> None:
+        self._name, self._config, self._credentials, self._log = name, config, credentials, log
         self._client: Client | None = None
-        self._scope = anyio.CancelScope()
+        self._cancel_scope = anyio.CancelScope()
         self._callers: list[_Caller] = []
         self._outdated = asyncio.Event()
-        self._ending: CaseworkError | None = None
+        self._stop_error: CaseworkError | None = None
         self.challenge: Challenge | None = None
 
-    async def hold(self, listed: Callable[[ServerListing], None], open_url: OpenUrl | None) -> None:
+    async def run(self, listed: Callable[[ServerListing], None], open_url: OpenUrl | None) -> None:
         """Stay connected until `stop`. Raises `CaseworkError` if it ends in any other way."""
-        seconds = self._config.connect_timeout + _SIGN_IN_SECONDS * bool(open_url)
-        self._scope.deadline = anyio.current_time() + seconds
+        seconds = self._config.connect_timeout + (_SIGN_IN_SECONDS if open_url else 0)
+        self._cancel_scope.deadline = anyio.current_time() + seconds
         try:
-            with self._scope:
+            with self._cancel_scope:
                 async with self._new_client(open_url) as self._client, anyio.create_task_group() as group:
                     group.start_soon(self._listen_for_changes, self._client)
                     while True:
                         listing = await self._list(self._client)
-                        self._scope.deadline = math.inf
+                        self._cancel_scope.deadline = math.inf
                         listed(listing)
                         await self._outdated.wait()
                         await asyncio.sleep(_RELIST_PAUSE)
                         self._outdated.clear()
         except Exception as error:
             found = self._translated(error)
-            raise (self._ending if self._ending and isinstance(found, _DisconnectedError) else found) from error
+            raise (self._stop_error if self._stop_error and isinstance(found, _DisconnectedError) else found) from error
         finally:
             self._client = None
-        if self._ending or self._scope.deadline <= anyio.current_time():
-            raise self._ending or ToolError(f"It did not answer within {seconds:g} s.")
+        if self._stop_error or self._cancel_scope.deadline <= anyio.current_time():
+            raise self._stop_error or ToolError(f"It did not answer within {seconds:g} s.")
 
-    def stop(self, ending: CaseworkError | None = None) -> None:
+    def stop(self, stop_error: CaseworkError | None = None) -> None:
         """By the SDK's own means: cancelling the task would cut its clean-up short."""
-        if not self._scope.cancel_called:
-            self._ending = ending
-            self._scope.cancel()
+        if not self._cancel_scope.cancel_called:
+            self._stop_error = stop_error
+            self._cancel_scope.cancel()
 
     async def call_tool(self, name: str, arguments: Document, context: ToolContext) -> Document:
         async def progress(progress: float, total: float | None, message: str | None) -> None:
             context.progress(shortened(message or "Working", 200), min(progress / total, 1) if total else None)
 
-        return _plain(await self._for(context, lambda c: c.call_tool(name, arguments, progress_callback=progress)))
+        return _plain(await self._request(context, lambda c: c.call_tool(name, arguments, progress_callback=progress)))
 
     async def get_prompt(self, name: str, arguments: Document, context: ToolContext) -> Document:
-        return _plain(await self._for(context, lambda client: client.get_prompt(name, arguments)))
+        return _plain(await self._request(context, lambda client: client.get_prompt(name, arguments)))
 
     async def read_resource(self, uri: str, context: ToolContext) -> Document:
-        return _plain(await self._for(context, lambda client: client.read_resource(uri)))
+        return _plain(await self._request(context, lambda client: client.read_resource(uri)))
 
     async def resources(self, context: ToolContext) -> list[Document]:
-        return await self._for(context, _resources)
+        return await self._request(context, _resources)
 
-    async def _for(self, context: ToolContext, request: Callable[[Client], Awaitable[T]]) -> T:
+    async def _request(self, context: ToolContext, request: Callable[[Client], Awaitable[T]]) -> T:
         if self._client is None:
             raise ToolError("The server is not connected.")
         caller = _Caller(context)
@@ -133,14 +135,14 @@ class McpSession:
                 with suppress(RuntimeError):
                     loop.call_soon_threadsafe(self.stop, ToolError("The server has ended."))
 
-        config, vault = self._config, self._vault
+        config, credentials = self._config, self._credentials
         return Client(
-            transports.to_program(config, vault, log)
+            transports.to_program(config, credentials, log)
             if config.command
-            else transports.to_address(config, vault, open_url, self.challenge),
+            else transports.to_address(config, credentials, open_url, self.challenge),
             client_info=types.Implementation(name="casework", version=__version__),
             elicitation_callback=self._elicit,
-            message_handler=self._take,
+            message_handler=self._handle_message,
             # A result that breaks its own schema is still evidence, and a cached one would not be.
             validate_tool_results=False,
             cache=None,
@@ -148,10 +150,10 @@ class McpSession:
 
     async def _list(self, client: Client) -> ServerListing:
         offers = client.server_capabilities
-        tools = await _every(client.list_tools, "tools") if offers.tools else []
+        tools = await _all_pages(client.list_tools, "tools") if offers.tools else []
         prompts, has_resources = [], False
         with suppress(MCPError):
-            prompts = await _every(client.list_prompts, "prompts") if offers.prompts else []
+            prompts = await _all_pages(client.list_prompts, "prompts") if offers.prompts else []
         with suppress(MCPError):
             has_resources = bool(offers.resources and await _resources(client, first_page=True))
         return ServerListing(client.protocol_version, tools, prompts, has_resources)
@@ -175,7 +177,7 @@ class McpSession:
                 again = True
                 await asyncio.sleep(_RELISTEN_PAUSE)
 
-    async def _take(self, message: Any) -> None:
+    async def _handle_message(self, message: Any) -> None:
         if isinstance(message, Exception):
             self._log(f"Not understood: {shortened(str(message), 300)}\n".encode(errors="replace"))
         elif message.method.endswith("/list_changed"):
@@ -218,7 +220,7 @@ def _plain(model: Any) -> Document:
     return document
 
 
-async def _every(page_at: Callable[..., Awaitable[Any]], name: str, *, first_page: bool = False) -> list[Document]:
+async def _all_pages(page_at: Callable[..., Awaitable[Any]], name: str, *, first_page: bool = False) -> list[Document]:
     items, cursor = list[Document](), None
     for _ in range(MOST_PAGES):
         page = await page_at(cursor=cursor)
@@ -229,7 +231,7 @@ async def _every(page_at: Callable[..., Awaitable[Any]], name: str, *, first_pag
 
 
 async def _resources(client: Client, *, first_page: bool = False) -> list[Document]:
-    every = partial(_every, first_page=first_page)
+    every = partial(_all_pages, first_page=first_page)
     found = await every(client.list_resources, "resources")
     with suppress(MCPError):
         found += await every(client.list_resource_templates, "resource_templates")

@@ -50,7 +50,7 @@ class ServerHandle(Struct, frozen=True):
 
 class ServerTool(Struct, frozen=True):
     spec: ToolSpec
-    reach: ServerHandle
+    server: ServerHandle
     action: Action
 
     def effects(self, arguments: Arguments, case: Case) -> list[Effect]:
@@ -58,28 +58,28 @@ class ServerTool(Struct, frozen=True):
         # An unlisted tool fetches a prompt, which the analyst has just asked for by name.
         if spec.listed:
             said = f"The server calls it {', '.join(spec.hints)}; that is not checked." if spec.hints else "Calls"
-            target = f"{spec.original_name} on the server {self.reach.name}"
+            target = f"{spec.original_name} on the server {self.server.name}"
             effects.append(Effect(EffectKind.SERVER, target, said, definition=spec.definition))
-        if self.reach.config.url:
-            host, written = http.parse_url(self.reach.url()).raw_host.decode(), urlsplit(self.reach.config.url)
+        if self.server.config.url:
+            host, written = http.parse_url(self.server.url()).raw_host.decode(), urlsplit(self.server.config.url)
             effects.append(Effect(EffectKind.SEND, f"{written.scheme}://{written.netloc}", "Sends it to", host))
         return effects
 
     async def run(self, arguments: Arguments, context: ToolContext) -> ToolOutcome:
         try:
-            return await self.action(self.reach.session(), dict(arguments), context)
+            return await self.action(self.server.session(), dict(arguments), context)
         except ServerRefusedError as error:
             return ToolOutcome("", CallStatus.ERROR, error=str(error), error_flag=True)
 
 
-def published(reach: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
-    prefix, config = naming.integration_name(reach.name), reach.config
+def published(server: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
+    prefix, config = naming.integration_name(server.name), server.config
     origin = hashlib.sha256(msgspec.json.encode([config.command, config.args, config.cwd, config.url])).hexdigest()
 
     def make(name: str, title: str, text: str, schema: Document, action: Action, **more: Any) -> ServerTool:
         title, text = shortened(well_formed(title), 80), shortened(well_formed(text), LONGEST_DESCRIPTION)
         spec = ToolSpec(naming.tool_name(prefix, name), prefix, name, title, text, schema, origin=origin, **more)
-        return ServerTool(spec, reach, action)
+        return ServerTool(spec, server, action)
 
     tools = [
         make(
@@ -124,26 +124,26 @@ def _strings(required: dict[str, bool]) -> Document:
     }
 
 
-async def _kept(context: ToolContext, parts: Sequence[Document], result: Document | None = None) -> ToolOutcome:
+async def _save_parts(context: ToolContext, parts: Sequence[Document], result: Document | None = None) -> ToolOutcome:
     return await stoppable(in_thread(results.keep, context, parts, result), context.stop)
 
 
 async def _call(name: str, session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
     result = await session.call_tool(name, arguments, context)
-    return await _kept(context, result.get("content", ()), result)
+    return await _save_parts(context, result.get("content", ()), result)
 
 
 async def _get_prompt(name: str, session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
     messages = (await session.get_prompt(name, arguments, context))["messages"]
-    status = (await _kept(context, [message["content"] for message in messages])).status
+    status = (await _save_parts(context, [message["content"] for message in messages])).status
     return ToolOutcome("The analyst chose this prompt. Do what it says.", status)
 
 
 async def _read_resource(session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:
-    return await _kept(context, (await session.read_resource(arguments["uri"], context))["contents"])
+    return await _save_parts(context, (await session.read_resource(arguments["uri"], context))["contents"])
 
 
 async def _list_resources(session: "McpSession", _: Document, context: ToolContext) -> ToolOutcome:
     found = await session.resources(context)
-    status = (await _kept(context, found)).status
+    status = (await _save_parts(context, found)).status
     return ToolOutcome(f"{counted(len(found), 'resource')}.", status, counts=(len(found),))

@@ -24,18 +24,18 @@ from casework.system.threads import in_thread
 
 @asynccontextmanager
 async def to_program(
-    config: ServerConfig, vault: ServerCredentials, log: Callable[[bytes], None]
+    config: ServerConfig, credentials: ServerCredentials, log: Callable[[bytes], None]
 ) -> AsyncIterator[Any]:
     """`log` is called from a thread, and last with no bytes: the program has ended."""
 
     def prepare() -> StdioServerParameters:
-        program = os.path.expanduser(vault.expand(config.command))  # noqa: PTH111 (Path would drop a leading ./)
-        own = {name: vault.expand(value) for name, value in config.env.items()}
-        folder = str(Path(vault.expand(config.cwd)).expanduser()) if config.cwd else None
-        command = [program, *map(vault.expand, config.args)]
+        program = os.path.expanduser(credentials.expand(config.command))  # noqa: PTH111 (Path would drop a leading ./)
+        own = {name: credentials.expand(value) for name, value in config.env.items()}
+        folder = str(Path(credentials.expand(config.cwd)).expanduser()) if config.cwd else None
+        command = [program, *map(credentials.expand, config.args)]
         ours, *arguments = subprocesses.command_for("server-supervisor")
-        order = supervisor.server_environment(command, subprocesses.server_environment(program) | own, folder)
-        return StdioServerParameters(command=ours, args=arguments, env=order)
+        environment = supervisor.server_environment(command, subprocesses.server_environment(program) | own, folder)
+        return StdioServerParameters(command=ours, args=arguments, env=environment)
 
     def listen(descriptor: int) -> None:
         with os.fdopen(descriptor, "rb", buffering=0) as stream:
@@ -55,12 +55,12 @@ async def to_program(
 
 @asynccontextmanager
 async def to_address(
-    config: ServerConfig, vault: ServerCredentials, open_url: OpenUrl | None, challenge: Challenge | None
+    config: ServerConfig, credentials: ServerCredentials, open_url: OpenUrl | None, challenge: Challenge | None
 ) -> AsyncIterator[Any]:
     """`challenge` is the refusal that a sign-in is to answer."""
     if config.type == "sse":
         raise ToolError("It is set to the old SSE transport. Give its Streamable HTTP address, and remove `type`.")
-    url = await in_thread(vault.expand, config.url.strip())
+    url = await in_thread(credentials.expand, config.url.strip())
     host = http.parse_url(url).host
 
     def new_client(**options: Any) -> httpx2.AsyncClient:
@@ -68,9 +68,9 @@ async def to_address(
         return httpx2.AsyncClient(headers=headers, trust_env=not http.is_loopback(host), **options)
 
     def prepare() -> httpx2.AsyncClient:
-        headers = {name: vault.expand(value) for name, value in config.headers.items()}
+        headers = {name: credentials.expand(value) for name, value in config.headers.items()}
         has_own = "authorization" in map(str.lower, headers)
-        auth = None if has_own else oauth.auth_for(url, config.oauth, vault, new_client, open_url)
+        auth = None if has_own else oauth.auth_for(url, config.oauth, credentials, new_client, open_url)
         return new_client(headers=headers, auth=auth, timeout=httpx2.Timeout(None, connect=http.CONNECT_SECONDS))
 
     async with await in_thread(prepare) as client:

@@ -22,56 +22,56 @@ async def write_rows(context: ToolContext, rows: Iterable[Mapping[str, Any]]) ->
 
 
 async def write_counts(
-    context: ToolContext, cluster: SiemClient, ground: ResolvedQuery, by: str, per: str, limit: int
+    context: ToolContext, cluster: SiemClient, resolved: ResolvedQuery, by: str, per: str, limit: int
 ) -> ToolOutcome:
-    grouping = _by_time(ground, per) if per else _by_value(ground, by, limit) if by else {}
-    results = await cluster.search(ground.reach.names, {"query": ground.clause, "size": 0, "aggs": grouping})
-    ground.report.take(results)
+    grouping = _by_time(resolved, per) if per else _by_value(resolved, by, limit) if by else {}
+    results = await cluster.search(resolved.indices.names, {"query": resolved.clause, "size": 0, "aggs": grouping})
+    resolved.report.check_response(results)
     total = results.hits.total.value
     if not total:
-        return ground.report.outcome("No document matches.", 0, found=False)
+        return resolved.report.outcome("No document matches.", 0, found=False)
     fact = counted(total, "matching document")
     if not grouping:
         await write_rows(context, [{"count": total}])
-        return ground.report.outcome(f"{fact}.", total, found=True)
+        return resolved.report.outcome(f"{fact}.", total, found=True)
     if results.aggregations is None:
         raise ToolError("The cluster's reply holds no counts.")
-    buckets = _buckets(ground, results.aggregations)
+    buckets = _buckets(resolved, results.aggregations)
     label = per or (by if by not in ("count", "first", "last") else "value")
     await write_rows(context, (_row(label, bucket) for bucket in buckets))
-    return ground.report.outcome(f"{fact}, in {counted(len(buckets), 'group')}.", total, len(buckets), found=True)
+    return resolved.report.outcome(f"{fact}, in {counted(len(buckets), 'group')}.", total, len(buckets), found=True)
 
 
-def _by_time(ground: ResolvedQuery, per: str) -> dict[str, Any]:
-    if not (field := ground.time_field):
+def _by_time(resolved: ResolvedQuery, per: str) -> dict[str, Any]:
+    if not (field := resolved.time_field):
         raise ToolError("These indices have no time field to count by. It can be changed in the settings.")
     histogram = {"field": field, "calendar_interval": per, "min_doc_count": 1, "format": "strict_date_optional_time"}
     return {"groups": {"date_histogram": histogram}, "without": {"missing": {"field": field}}}
 
 
-def _by_value(ground: ResolvedQuery, by: str, limit: int) -> dict[str, Any]:
+def _by_value(resolved: ResolvedQuery, by: str, limit: int) -> dict[str, Any]:
     # Text cannot be counted, but by default it has a twin that can.
-    field = next(filter(ground.capabilities.is_countable, (by, f"{by}.keyword")), None)
+    field = next(filter(resolved.capabilities.is_countable, (by, f"{by}.keyword")), None)
     if field is None:
-        fault = "cannot be counted in all of these indices" if ground.capabilities.types(by) else "is in no index"
+        fault = "cannot be counted in all of these indices" if resolved.capabilities.types(by) else "is in no index"
         raise ToolError(f"The field {by} {fault}. Use siem__fields to choose another.")
-    when = {"field": ground.time_field, "format": "strict_date_optional_time"}
-    span = {"aggs": {"first": {"min": when}, "last": {"max": when}}} if ground.time_field else {}
+    when = {"field": resolved.time_field, "format": "strict_date_optional_time"}
+    span = {"aggs": {"first": {"min": when}, "last": {"max": when}}} if resolved.time_field else {}
     return {
         "groups": {"terms": {"field": field, "size": limit}, **span},
         "without": {"missing": {"field": field}, **span},
     }
 
 
-def _buckets(ground: ResolvedQuery, found: Aggregations) -> list[AggregationBucket]:
-    groups, report = found.groups, ground.report
+def _buckets(resolved: ResolvedQuery, found: Aggregations) -> list[AggregationBucket]:
+    groups, report = found.groups, resolved.report
     if groups.sum_other_doc_count:
-        report.gap(f"the groups leave out {counted(groups.sum_other_doc_count, 'document')} with rarer values")
+        report.add_gap(f"the groups leave out {counted(groups.sum_other_doc_count, 'document')} with rarer values")
     if groups.doc_count_error_upper_bound:
-        report.gap("the shards' counts were merged inexactly, so a count may be too low")
+        report.add_gap("the shards' counts were merged inexactly, so a count may be too low")
     if found.without.doc_count:
         report.notes.append("The group null holds those with no value.")
-    return groups.buckets + [found.without] * bool(found.without.doc_count)
+    return groups.buckets + ([found.without] if found.without.doc_count else [])
 
 
 def _row(label: str, bucket: AggregationBucket) -> dict[str, Any]:

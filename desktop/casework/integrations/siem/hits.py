@@ -19,7 +19,7 @@ PAGE = 1000
 async def write_hits(
     context: ToolContext,
     cluster: SiemClient,
-    ground: ResolvedQuery,
+    resolved: ResolvedQuery,
     wanted: range,
     fields: Sequence[str],
     *,
@@ -27,16 +27,16 @@ async def write_hits(
 ) -> ToolOutcome:
     order = {"order": "asc" if oldest_first else "desc", "unmapped_type": "date"}
     body: dict[str, Any] = {
-        "query": ground.clause,
+        "query": resolved.clause,
         "size": min(wanted.stop, PAGE),
-        "sort": [{ground.time_field: order}] if ground.time_field else ["_doc"],
+        "sort": [{resolved.time_field: order}] if resolved.time_field else ["_doc"],
         "_source": list(fields) or True,
     }
-    page = await cluster.search(ground.reach.names, body, paged=wanted.stop > PAGE)
+    page = await cluster.search(resolved.indices.names, body, paged=wanted.stop > PAGE)
     total, cursor, seen, written = page.hits.total, page.cursor, 0, 0
     try:
         while True:
-            ground.report.take(page)
+            resolved.report.check_response(page)
             taken = page.hits.hits[max(wanted.start - seen, 0) : wanted.stop - seen]
             await stoppable(in_thread(_write, context, taken), context.stop)
             seen, written = seen + len(page.hits.hits), written + len(taken)
@@ -49,7 +49,7 @@ async def write_hits(
     finally:
         if cursor:
             await cluster.release(cursor)
-    return _outcome(ground, wanted, written, total.value, "oldest" if oldest_first else "newest")
+    return _outcome(resolved, wanted, written, total.value, "oldest" if oldest_first else "newest")
 
 
 def _write(context: ToolContext, hits: Sequence[SiemHit]) -> None:
@@ -57,20 +57,20 @@ def _write(context: ToolContext, hits: Sequence[SiemHit]) -> None:
 
 
 def _line(hit: SiemHit) -> bytes:
-    place = msgspec.json.encode({"_index": hit.index, "_id": hit.id})
+    identity = msgspec.json.encode({"_index": hit.index, "_id": hit.id})
     source = msgspec.json.format(hit.source, indent=-1)
-    joined = place[:-1] + b"," + source[1:] if source.startswith(b'{"') else place
+    joined = identity[:-1] + b"," + source[1:] if source.startswith(b'{"') else identity
     return msgspec.json.format(joined, indent=0) + b"\n"
 
 
-def _outcome(ground: ResolvedQuery, wanted: range, written: int, total: int, first: str) -> ToolOutcome:
-    report, reached = ground.report, wanted.start + written
+def _outcome(resolved: ResolvedQuery, wanted: range, written: int, total: int, first: str) -> ToolOutcome:
+    report, reached = resolved.report, wanted.start + written
     if not (total or written):
         return report.outcome("No document matches.", 0, found=False)
     if wanted.start:
-        report.gap(f"the first {min(wanted.start, total):,} were skipped")
+        report.add_gap(f"the first {min(wanted.start, total):,} were skipped")
     if reached < total:
-        report.gap(f"there are more, from skip {reached}")
-    order = f"{first} first" if ground.time_field else "in no order"
-    fact = f"{written:,} of " * (written < total) + f"{counted(total, 'matching document')}, {order}."
+        report.add_gap(f"there are more, from skip {reached}")
+    order = f"{first} first" if resolved.time_field else "in no order"
+    fact = (f"{written:,} of " if written < total else "") + f"{counted(total, 'matching document')}, {order}."
     return report.outcome(fact, max(total, written), written, found=True)

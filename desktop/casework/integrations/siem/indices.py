@@ -21,7 +21,7 @@ class AllowedIndices:
     # Each index, alias and data stream in that, with its kind.
     members: dict[str, str] = field(default_factory=dict)
     # Aliases that a pattern matched, but that lead to an index which is not allowed.
-    strays: set[str] = field(default_factory=set)
+    excluded_aliases: set[str] = field(default_factory=set)
 
 
 def requested(text: str, allowed: Sequence[str]) -> list[str]:
@@ -52,7 +52,7 @@ async def reach(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
     groups = {"index": resolved.indices, "alias": resolved.aliases, "data stream": resolved.data_streams}
     kinds = {each.name: kind for kind, group in groups.items() for each in group}
     # An alias that the analyst listed by its very name is allowed, wherever it leads.
-    strays = {
+    excluded_aliases = {
         alias.name
         for alias in resolved.aliases
         if alias.name not in allowed and not all(_matches(index, allowed) for index in alias.indices)
@@ -64,13 +64,13 @@ async def reach(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
         matched = {name for name in kinds if _matches(name, [pattern])}
         if not pattern.startswith("."):
             matched -= internal
-        usable = sorted(matched - strays)
+        usable = sorted(matched - excluded_aliases)
         if not usable and list(patterns) != list(allowed):
             fault = "leads to an index that is not allowed" if matched else "matches no open index"
             raise ToolError(f"{pattern} {fault}. Use siem__indices to see what there is.")
-        found.names += usable if matched & strays or not usable else [pattern]
+        found.names += usable if matched & excluded_aliases or not usable else [pattern]
         found.members |= {name: kinds[name] for name in usable}
-        found.strays |= matched & strays
+        found.excluded_aliases |= matched & excluded_aliases
     if not expands_to_hidden(found.names):
         found.names += sorted((hidden & found.members.keys()) - set(found.names))
     if not found.names:

@@ -50,7 +50,7 @@ class SiemQuery(Struct, frozen=True):
         checks: list[dict[str, Any]] = []
         if self.query:
             # Left side by side, two words are found only where one field holds both.
-            joined = _WORD_BEFORE_WORD.sub(lambda found: found[0] + " AND" * bool(found[1]), self.query)
+            joined = _WORD_BEFORE_WORD.sub(lambda found: f"{found[0]} AND" if found[1] else found[0], self.query)
             filters.append({"query_string": {"query": joined, "default_operator": "AND"}})
             # A query that may search every field is lenient: source.ip:10.* then finds nothing, with no complaint.
             # This optional copy changes no result, but fails where a named field cannot take its value.
@@ -63,7 +63,7 @@ class SiemQuery(Struct, frozen=True):
 class ResolvedQuery(Struct, frozen=True):
     """A question, checked against what the cluster has."""
 
-    reach: AllowedIndices
+    indices: AllowedIndices
     capabilities: FieldCapabilities
     clause: dict[str, Any]
     # "" unless it is a date in each index that has it.
@@ -71,22 +71,22 @@ class ResolvedQuery(Struct, frozen=True):
     report: SiemResultNotes
 
 
-async def survey(cluster: SiemClient, patterns: list[str], question: SiemQuery, *also: str) -> ResolvedQuery:
+async def resolve_query(cluster: SiemClient, patterns: list[str], query: SiemQuery, *also: str) -> ResolvedQuery:
     """A cluster answers a question about a field that it lacks with no hits, and no complaint."""
-    within, field = await reach(cluster, patterns), cluster.settings.time_field
-    known = await cluster.fields(within.names, [field, *also, *question.fields])
+    allowed, field = await reach(cluster, patterns), cluster.settings.time_field
+    known = await cluster.fields(allowed.names, [field, *also, *query.fields])
     is_dated = bool(known.types(field)) and known.types(field).keys() <= {"date", "date_nanos"}
-    report = SiemResultNotes.on(within)
-    if question.start or question.end:
+    report = SiemResultNotes.on(allowed)
+    if query.start or query.end:
         if not is_dated:
             raise ToolError(
                 f"{field} is not a date in these indices. Leave out start and end, or change the time field."
             )
         if lacking := known.lacking(field):
-            report.gap(f"the time range leaves out {counted(lacking, 'index', 'indices')} with no time field")
-    if unknown := sum(not known.types(name) for name in question.fields):
+            report.add_gap(f"the time range leaves out {counted(lacking, 'index', 'indices')} with no time field")
+    if unknown := sum(not known.types(name) for name in query.fields):
         report.notes.append(f"The query names {counted(unknown, 'field')} that no index lists: see siem__fields.")
-    return ResolvedQuery(within, known, question.clause(field), field if is_dated else "", report)
+    return ResolvedQuery(allowed, known, query.clause(field), field if is_dated else "", report)
 
 
 def _instant(text: str) -> str:

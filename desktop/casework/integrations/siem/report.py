@@ -16,30 +16,31 @@ class SiemResultNotes:
     _failure: str = ""
 
     @classmethod
-    def on(cls, reach: AllowedIndices) -> "SiemResultNotes":
-        strays = counted(len(reach.strays), "alias", "aliases")
-        return cls([f"Left out for leading past the allowed indices: {strays}."] * bool(reach.strays))
+    def on(cls, indices: AllowedIndices) -> "SiemResultNotes":
+        count = counted(len(indices.excluded_aliases), "alias", "aliases")
+        return cls([f"Left out for leading past the allowed indices: {count}."] if indices.excluded_aliases else [])
 
-    def gap(self, words: str) -> None:
+    def add_gap(self, words: str) -> None:
         if words not in self._gaps:
             self._gaps.append(words)
 
-    def take(self, results: SearchResponse) -> None:
+    def check_response(self, results: SearchResponse) -> None:
         """`terminated_early` is passed over: no such limit is asked for, and OpenSearch sets it on complete counts."""
         shards = results.shards
         if results.timed_out:
-            self.gap("the cluster ran out of time")
+            self.add_gap("the cluster ran out of time")
         # A shard that is not available is counted neither as successful nor as failed.
         if failed := max(shards.total - shards.successful, 0) or len(shards.failures):
-            self.gap(f"{failed:,} of {counted(shards.total, 'shard')} failed")
+            self.add_gap(f"{failed:,} of {counted(shards.total, 'shard')} failed")
         if shards.failures and not self._failure:
             first = shards.failures[0]
             self._failure = shortened(f"A shard of {first.index or 'an index'} failed: {first.reason.text}", 600)
         if results.hits.total.relation != "eq":
-            self.gap("the total is a lower bound")
+            self.add_gap("the total is a lower bound")
 
     def outcome(self, fact: str, *counts: int, found: bool) -> ToolOutcome:
-        gaps = [f"Partial: {'; '.join(self._gaps)}.", *["So there may be matches."] * (not found)] if self._gaps else []
+        gaps = [f"Partial: {'; '.join(self._gaps)}."] if self._gaps else []
+        gaps += ["So there may be matches."] if gaps and not found else []
         summary = " ".join([fact, *gaps, *self.notes])
         return ToolOutcome(
             summary,

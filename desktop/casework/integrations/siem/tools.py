@@ -9,7 +9,7 @@ from casework.integrations.siem.buckets import write_counts, write_rows
 from casework.integrations.siem.cluster import SiemClient, connected
 from casework.integrations.siem.hits import write_hits
 from casework.integrations.siem.indices import reach, requested
-from casework.integrations.siem.query import SiemQuery, survey
+from casework.integrations.siem.query import SiemQuery, resolve_query
 from casework.integrations.siem.report import SiemResultNotes
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import UsageError
@@ -47,22 +47,22 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
     async def indices(context: ToolContext) -> ToolOutcome:
         """List the SIEM's indices that may be searched. Not for local files."""
         async with opened(context) as (cluster, patterns):
-            within = await reach(cluster, patterns)
-        await write_rows(context, ({"name": name, "kind": kind} for name, kind in sorted(within.members.items())))
-        count = len(within.members)
-        return SiemResultNotes.on(within).outcome(f"{counted(count, 'name')} that may be searched.", count, found=True)
+            allowed = await reach(cluster, patterns)
+        await write_rows(context, ({"name": name, "kind": kind} for name, kind in sorted(allowed.members.items())))
+        count = len(allowed.members)
+        return SiemResultNotes.on(allowed).outcome(f"{counted(count, 'name')} that may be searched.", count, found=True)
 
     @tool("siem__fields", "List SIEM fields", effects, keywords=f"{_WORDS} mapping schema")
     async def fields(context: ToolContext, index: Index = "", containing: str = "") -> ToolOutcome:
         """List the SIEM's field names and types. Use it before writing a SIEM query."""
         async with opened(context) as (cluster, patterns):
-            within = await reach(cluster, patterns)
-            known = await cluster.fields(within.names, ["*"])
+            allowed = await reach(cluster, patterns)
+            known = await cluster.fields(allowed.names, ["*"])
         names = [name for name in sorted(known.fields) if name[:1] != "_" and known.types(name).keys() - {"object"}]
         chosen = [name for name in names if containing.lower() in name.lower()]
         await write_rows(context, ({"field": name, "type": " or ".join(sorted(known.types(name)))} for name in chosen))
-        fact = f"{len(chosen):,} of " * (len(chosen) < len(names)) + f"{counted(len(names), 'field')}."
-        return SiemResultNotes.on(within).outcome(fact, len(chosen), len(names), found=bool(chosen))
+        fact = (f"{len(chosen):,} of " if len(chosen) < len(names) else "") + f"{counted(len(names), 'field')}."
+        return SiemResultNotes.on(allowed).outcome(fact, len(chosen), len(names), found=bool(chosen))
 
     @tool("siem__search", "Search SIEM", effects, keywords=f"{_WORDS} hunt fleet")
     async def search(
@@ -78,9 +78,9 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
     ) -> ToolOutcome:
         """Get matching events from the SIEM, newest first. Not for counting, or for local files."""
         async with opened(context) as (cluster, patterns):
-            ground = await survey(cluster, patterns, SiemQuery.of(query, start, end))
+            resolved = await resolve_query(cluster, patterns, SiemQuery.of(query, start, end))
             names, wanted = fields.replace(",", " ").split(), range(skip, skip + limit)
-            return await write_hits(context, cluster, ground, wanted, names, oldest_first=oldest_first)
+            return await write_hits(context, cluster, resolved, wanted, names, oldest_first=oldest_first)
 
     @tool("siem__count", "Count in SIEM", effects, keywords=f"{_WORDS} aggregate top histogram fleet")
     async def count(
@@ -95,7 +95,8 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
     ) -> ToolOutcome:
         """Count the SIEM's matching events: in all, by a field, or per unit of time. Not for local files."""
         async with opened(context) as (cluster, patterns):
-            ground = await survey(cluster, patterns, SiemQuery.of(query, start, end), *[by, f"{by}.keyword"] * bool(by))
-            return await write_counts(context, cluster, ground, by, "" if per == "total" else per, limit)
+            group_fields = [by, f"{by}.keyword"] if by else []
+            resolved = await resolve_query(cluster, patterns, SiemQuery.of(query, start, end), *group_fields)
+            return await write_counts(context, cluster, resolved, by, "" if per == "total" else per, limit)
 
     return [indices, fields, search, count]

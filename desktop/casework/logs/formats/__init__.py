@@ -22,22 +22,22 @@ _TEXT = (
 )
 
 
-def recognise(member: LogFile) -> ParseResult | SkippedFile | None:
+def recognise(log_file: LogFile) -> ParseResult | SkippedFile | None:
     """Return the file's format and records, or the reason why it is not read as a log, or None if it is empty."""
     try:
-        return _recognise(member)
+        return _recognise(log_file)
     except FileError as error:
         return SkippedFile(SkipReason.UNREADABLE, str(error))
 
 
-def _recognise(member: LogFile) -> ParseResult | SkippedFile | None:
-    if reading := next(filter(None, (each(member) for each in _BINARY)), None):
-        return reading
-    if (kind := kind_of(member.head)) != "log":
+def _recognise(log_file: LogFile) -> ParseResult | SkippedFile | None:
+    if result := next(filter(None, (each(log_file) for each in _BINARY)), None):
+        return result
+    if (kind := kind_of(log_file.head)) != "log":
         return SkippedFile(SkipReason.MAIL if kind == "mail" else SkipReason.PDF)
     # A crash leaves a run of zeros in a log. In other files they are scattered.
-    if len(re.findall("\0+", member.head_text[:4000])) > 10:
+    if len(re.findall("\0+", log_file.head_text[:4000])) > 10:
         return SkippedFile(SkipReason.NOT_TEXT)
-    if not member.sample:
+    if not log_file.sample:
         return None
-    return next(filter(None, (each(member) for each in _TEXT)), None) or plain.recognise(member)
+    return next(filter(None, (each(log_file) for each in _TEXT)), None) or plain.recognise(log_file)

@@ -8,5 +8,5 @@ FORMAT = LogFormat("access", "web access log")
 _LINE = re.compile(r'\S+ \S+ [^\[]{1,200} \[[^]]{20,35}\] ".*" \d{3} ')
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    return ParseResult(FORMAT) if member.mostly(_LINE.match) else None
+def recognise(log_file: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT) if log_file.most_lines_match(_LINE.match) else None

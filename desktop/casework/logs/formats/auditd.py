@@ -24,20 +24,20 @@ _ARGUMENT = re.compile(r"a\d+")
 _OUTCOMES = dict.fromkeys(("success", "yes", "1"), "success") | dict.fromkeys(("failed", "no", "0"), "failure")
 
 
-def recognise(member: LogFile) -> ParseResult | None:
+def recognise(log_file: LogFile) -> ParseResult | None:
     # ausearch parts its events with a rule and a time.
-    fits = member.mostly(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
-    return ParseResult(FORMAT, _rows(member)) if fits and any(map(_LINE.match, member.sample)) else None
+    fits = log_file.most_lines_match(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
+    return ParseResult(FORMAT, _rows(log_file)) if fits and any(map(_LINE.match, log_file.sample)) else None
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
-    for number, line in member.filled_lines():
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
+    for number, line in log_file.non_blank_lines():
         if found := _LINE.match(line):
             host, kind, time, serial, rest = found.groups()
             fields = _fields(kind, rest, decoded=" " in time) | {"type": kind, "serial": serial, "host": host}
-            yield LogRecord(number, line, member.account.clock.read(time), fields)
+            yield LogRecord(number, line, log_file.context.timestamps.read(time), fields)
         elif line.startswith(("----", "time->")):
-            member.account.pass_over("between events")
+            log_file.context.skip_line("between events")
         else:
             yield unparsed(number, line, "not an audit record")
 

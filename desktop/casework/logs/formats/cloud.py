@@ -20,26 +20,26 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def known_by(names: Collection[str], clock: TimestampParser) -> "CloudService | None":
+def known_by(names: Collection[str], timestamps: TimestampParser) -> "CloudService | None":
     keys = set(map(key, names))
     for name, rules in resource_table("logs/services.toml")["service"].items():
         if any(set(map(key, signs.split())) <= keys for signs in rules["known_by"]):
-            return CloudService(name, rules, clock)
+            return CloudService(name, rules, timestamps)
     return None
 
 
 class CloudService:
-    def __init__(self, name: str, rules: dict[str, Any], clock: TimestampParser) -> None:
+    def __init__(self, name: str, rules: dict[str, Any], timestamps: TimestampParser) -> None:
         self.format = LogFormat(name, rules["title"], _COLUMNS)
-        self._rules, self._clock = rules, clock
+        self._rules, self._timestamps = rules, timestamps
         self._words = resource_table("logs/services.toml")["results"]
         self._seen: set[str] = set()
         # For each thing that is sought, the fields that may hold it, as this log spells them, with their ranks.
-        self._holders: dict[str, list[tuple[int, str]]] = {thing: [] for thing in rules["fields"]}
-        self._wanted = {thing: list(map(key, names)) for thing, names in rules["fields"].items()}
+        self._candidates: dict[str, list[tuple[int, str]]] = {column: [] for column in rules["fields"]}
+        self._wanted = {column: list(map(key, names)) for column, names in rules["fields"].items()}
 
     def time(self, fields: Fields) -> Time:
-        return self._clock.read(self._find(fields, "time"), UTC)
+        return self._timestamps.read(self._find(fields, "time"), UTC)
 
     def interpret(self, fields: Fields) -> Fields:
         shared = {column: self._find(fields, column) for column in _COPIED}
@@ -57,22 +57,22 @@ class CloudService:
             return None
         if (result := self._find(fields, "result")) is None:
             only_begun = self._find(fields, "begun") and not self._find(fields, "ended")
-            unsaid = only_begun or action in self._rules.get("never_silent", ())
-            return "success" if self._rules.get("silence_is_success") and not unsaid else None
+            unknown = only_begun or action in self._rules.get("never_silent", ())
+            return "success" if self._rules.get("silence_is_success") and not unknown else None
         if (word := key(str(result))) in self._words["undecided"]:
             return None
         return "success" if word in self._words["success"] else "failure"
 
-    def _find(self, fields: Fields, sought: str) -> Any:
+    def _find(self, fields: Fields, column: str) -> Any:
         if not self._seen.issuperset(fields):
             for name in fields.keys() - self._seen:
-                self._meet(name)
-        values = (fields.get(name) for _, name in self._holders.get(sought, ()))
+                self._register_field(name)
+        values = (fields.get(name) for _, name in self._candidates.get(column, ()))
         return next((value for value in values if value not in (None, "")), None)
 
-    def _meet(self, name: str) -> None:
+    def _register_field(self, name: str) -> None:
         self._seen.add(name)
         found = key(name)
-        for thing, wanted in self._wanted.items():
+        for column, wanted in self._wanted.items():
             if found in wanted:
-                insort(self._holders[thing], (wanted.index(found), name))
+                insort(self._candidates[column], (wanted.index(found), name))

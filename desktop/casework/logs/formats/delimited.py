@@ -18,20 +18,20 @@ _MOST_LINES_IN_A_RECORD = 2000
 _ONLY_NAMES = re.compile(r'[\w ."@-]+(?:[\t;,|][\w ."@-]*)+')
 
 
-def recognise_by_header(member: LogFile) -> ParseResult | None:
+def recognise_by_header(log_file: LogFile) -> ParseResult | None:
     """A SIEM's export has another log's lines in a column, and would pass for that log."""
-    return recognise(member) if _ONLY_NAMES.fullmatch(member.sample[0]) else None
+    return recognise(log_file) if _ONLY_NAMES.fullmatch(log_file.sample[0]) else None
 
 
-def recognise(member: LogFile) -> ParseResult | None:
+def recognise(log_file: LogFile) -> ParseResult | None:
     csv.field_size_limit(LONGEST_LINE)
-    fit, separator = max(((_fit(member, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
-    return structured.reading(member, FORMAT, partial(_rows, separator)) if fit[0] else None
+    score, separator = max(((_score(log_file, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
+    return structured.parse(log_file, FORMAT, partial(_rows, separator)) if score[0] else None
 
 
-def _fit(member: LogFile, separator: str) -> tuple[int, float, int]:
+def _score(log_file: LogFile, separator: str) -> tuple[int, float, int]:
     """2 with a header, 1 without, 0 for no table. Then how many lines have the usual width, and that width."""
-    head = member.head_text.split("\n")
+    head = log_file.head_text.split("\n")
     sample = [each for each in islice(_lines(enumerate(head, 1), separator), tabular.SAMPLED) if each.cells]
     header = tabular.header_of(sample)
     body = [each for each in sample if not header or each.number >= header.number]
@@ -56,8 +56,8 @@ def _width(line: tabular.TableLine, separator: str) -> int:
     return len(line.cells or ()) + line.raw[len(line.raw.rstrip(f'{separator} "')) :].count(separator)
 
 
-def _rows(separator: str, member: LogFile) -> Iterator[LogRecord]:
-    return tabular.rows(_lines(member.lines(), separator), member.account)
+def _rows(separator: str, log_file: LogFile) -> Iterator[LogRecord]:
+    return tabular.rows(_lines(log_file.lines(), separator), log_file.context)
 
 
 def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular.TableLine]:

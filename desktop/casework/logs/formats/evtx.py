@@ -21,24 +21,24 @@ _AUDITED = {1 << 53: "success", 1 << 52: "failure"}
 _MOST_ERRORS_IN_A_ROW = 100_000
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    if not member.head.startswith(b"ElfFile\0"):
+def recognise(log_file: LogFile) -> ParseResult | None:
+    if not log_file.head.startswith(b"ElfFile\0"):
         return None
     from evtx import PyEvtxParser
 
     try:
-        PyEvtxParser(str(member.path))
+        PyEvtxParser(str(log_file.path))
     except (OSError, RuntimeError) as error:
         raise FileError("an event log with a damaged header") from error
-    return ParseResult(FORMAT, _rows(member))
+    return ParseResult(FORMAT, _rows(log_file))
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
     from evtx import PyEvtxParser
 
-    account, errors = member.account, 0
-    with member.path.open("rb") as stream:
-        records, before = PyEvtxParser(stream, indent=False).records_json(), account.bytes_read
+    context, errors = log_file.context, 0
+    with log_file.path.open("rb") as stream:
+        records, before = PyEvtxParser(stream, indent=False).records_json(), context.bytes_read
         while errors < _MOST_ERRORS_IN_A_ROW:
             try:
                 record: Any = next(records)
@@ -46,22 +46,22 @@ def _rows(member: LogFile) -> Iterator[LogRecord]:
                 return
             # It raises on ordinary files, and then goes on with the next chunk.
             except RuntimeError:
-                account.damaged, errors = account.damaged + 1, errors + 1
+                context.damaged, errors = context.damaged + 1, errors + 1
                 continue
-            account.bytes_read, errors = before + stream.tell(), 0
+            context.bytes_read, errors = before + stream.tell(), 0
             try:
-                yield _row(record["data"], member)
+                yield _row(record["data"], log_file)
             except (LookupError, TypeError, ValueError, AttributeError):
                 yield unparsed(record["event_record_id"], record["data"], "not an event with a System part")
 
 
-def _row(raw: str, member: LogFile) -> LogRecord:
+def _row(raw: str, log_file: LogFile) -> LogRecord:
     event = msgspec.json.decode(raw)["Event"]
     system, provider = event["System"], event["System"]["Provider"]["#attributes"].get("Name")
     # User data has one more level, named after the event.
-    data = event.get("EventData") or next(iter(_bare(event.get("UserData") or {}).values()), None)
-    fields = flattened(data if isinstance(data := _bare(data or {}), dict) else {"Data": data})
-    event_id, keywords = _bare(system["EventID"]), int(str(system.get("Keywords") or 0), 16)
+    data = event.get("EventData") or next(iter(_without_attributes(event.get("UserData") or {}).values()), None)
+    fields = flattened(data if isinstance(data := _without_attributes(data or {}), dict) else {"Data": data})
+    event_id, keywords = _without_attributes(system["EventID"]), int(str(system.get("Keywords") or 0), 16)
     shared = _shared(fields, f"{provider}:{event_id}") | {
         "event_id": event_id,
         "provider": provider,
@@ -72,7 +72,7 @@ def _row(raw: str, member: LogFile) -> LogRecord:
     }
     # Sysmon's own `User` is the shared column already.
     fields.pop("User", None)
-    time = member.account.clock.read(system["TimeCreated"]["#attributes"]["SystemTime"])
+    time = log_file.context.timestamps.read(system["TimeCreated"]["#attributes"]["SystemTime"])
     return LogRecord(int(system["EventRecordID"]), raw, time, fields | shared)
 
 
@@ -85,10 +85,10 @@ def _shared(fields: Fields, event: str) -> Fields:
     return shared
 
 
-def _bare(value: Any) -> Any:
+def _without_attributes(value: Any) -> Any:
     """Without the wrapping that XML's attributes need in JSON. Even `EventID` sometimes has it."""
     if not isinstance(value, dict):
         return value
     if "#text" in value:
         return value["#text"]
-    return {name: _bare(inner) for name, inner in value.items() if name != "#attributes"}
+    return {name: _without_attributes(inner) for name, inner in value.items() if name != "#attributes"}

@@ -22,16 +22,18 @@ _NUMBERS = {"status": "INTEGER", "bytes": "BIGINT"}
 FORMAT = LogFormat("iis", "W3C or IIS log", {name: _NUMBERS.get(name, "VARCHAR") for name in _SHARED.values()})
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    fits = member.sample[0].startswith(("#", "`")) and any(line.startswith("#Fields:") for line in member.sample[:10])
-    return ParseResult(FORMAT, _rows(member)) if fits else None
+def recognise(log_file: LogFile) -> ParseResult | None:
+    fits = log_file.sample[0].startswith(("#", "`")) and any(
+        line.startswith("#Fields:") for line in log_file.sample[:10]
+    )
+    return ParseResult(FORMAT, _rows(log_file)) if fits else None
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
     names: list[str] = []
     zone: tzinfo | None = UTC
     day = ""
-    for number, line in member.filled_lines():
+    for number, line in log_file.non_blank_lines():
         if (text := line.strip()).startswith("#"):
             directive, _, value = text.partition(":")
             if directive == "#Fields":
@@ -48,5 +50,5 @@ def _rows(member: LogFile) -> Iterator[LogRecord]:
         fields: Fields = {name: value for name, value in zip(names, values, strict=True) if value != "-"}
         if agent := fields.get("user_agent"):
             fields["user_agent"] = agent.replace("+", " ")
-        time = member.account.clock.read(f"{fields.pop('date', day)} {fields.pop('time', '')}", zone)
+        time = log_file.context.timestamps.read(f"{fields.pop('date', day)} {fields.pop('time', '')}", zone)
         yield LogRecord(number, line, time, fields)

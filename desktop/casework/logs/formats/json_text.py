@@ -29,19 +29,19 @@ _NOT_JSON = "not a JSON object"
 _ERRORS = (ValueError, RecursionError)
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    text = member.head_text
-    starts_well = _BEGINNING.match(text, _skipped(text, 0)) or text.strip() == "[]"
-    by_line = member.mostly(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
-    if by_line and not text.lstrip().startswith("[") and not _has_several(member):
-        return structured.reading(member, FORMAT, _lines)
-    return structured.reading(member, FORMAT, _values) if starts_well or by_line else None
+def recognise(log_file: LogFile) -> ParseResult | None:
+    text = log_file.head_text
+    starts_well = _BEGINNING.match(text, _skip_separators(text, 0)) or text.strip() == "[]"
+    by_line = log_file.most_lines_match(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
+    if by_line and not text.lstrip().startswith("[") and not _has_several(log_file):
+        return structured.parse(log_file, FORMAT, _lines)
+    return structured.parse(log_file, FORMAT, _values) if starts_well or by_line else None
 
 
-def _lines(member: LogFile) -> Iterator[LogRecord]:
-    for number, line in member.filled_lines():
+def _lines(log_file: LogFile) -> Iterator[LogRecord]:
+    for number, line in log_file.non_blank_lines():
         if line.lstrip().startswith(("//", "```")):
-            member.account.pass_over("of comment")
+            log_file.context.skip_line("of comment")
             continue
         yield _row(number, line)
 
@@ -50,19 +50,19 @@ def _decoded(text: str) -> Any:
     try:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:
-        return _mended(json.loads(text))
+        return _repaired(json.loads(text))
 
 
-def _mended(value: Any) -> Any:
+def _repaired(value: Any) -> Any:
     """Programs write NaN and halves of characters, which JSON does not allow and a table cannot hold."""
     return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=lambda _: None)
 
 
-def _values(member: LogFile) -> Iterator[LogRecord]:
+def _values(log_file: LogFile) -> Iterator[LogRecord]:
     """A record's number is its place among the others, and its raw text is itself on one line."""
     numbers = count(1)
-    alone = not member.head_text.lstrip().startswith("[")
-    for this, following in pairwise(chain(_scanned(member), [None])):
+    alone = not log_file.head_text.lstrip().startswith("[")
+    for this, following in pairwise(chain(_scanned(log_file), [None])):
         assert this is not None
         (value, broken), alone = this, alone and (following is None or bool(following[1]))
         if broken:
@@ -73,10 +73,10 @@ def _values(member: LogFile) -> Iterator[LogRecord]:
             yield _row(next(numbers), raw)
 
 
-def _scanned(member: LogFile) -> Iterator[tuple[Any, str]]:
+def _scanned(log_file: LogFile) -> Iterator[tuple[Any, str]]:
     """Each value outside any object, or else the text from where that fails to where the next seems to begin."""
-    texts, decoder, buffer, at, ended = member.texts(), json.JSONDecoder(), "", 0, False
-    while (at := _skipped(buffer, at)) < len(buffer) or not ended:
+    texts, decoder, buffer, at, ended = log_file.text_blocks(), json.JSONDecoder(), "", 0, False
+    while (at := _skip_separators(buffer, at)) < len(buffer) or not ended:
         try:
             value, at = decoder.raw_decode(buffer, at)
         except _ERRORS as error:
@@ -104,17 +104,17 @@ def _extended(text: str, texts: Iterator[str]) -> tuple[str, int, bool]:
     return "".join(parts), 0, not size
 
 
-def _skipped(text: str, at: int) -> int:
+def _skip_separators(text: str, at: int) -> int:
     return found.end() if (found := _BETWEEN.match(text, at)) else at
 
 
-def _has_several(member: LogFile) -> bool:
+def _has_several(log_file: LogFile) -> bool:
     """Whether the first line may hold more than one record."""
-    line = member.sample[0]
+    line = log_file.sample[0]
     with suppress(*_ERRORS):
         value, end = json.JSONDecoder().raw_decode(line)
-        return "{" in line[end:] or _unwrapped(value, alone=len(member.sample) == 1) != [value]
-    return len(member.head) == HEAD and len(member.sample) == 1
+        return "{" in line[end:] or _unwrapped(value, alone=len(log_file.sample) == 1) != [value]
+    return len(log_file.head) == HEAD and len(log_file.sample) == 1
 
 
 def _unwrapped(value: Any, alone: bool) -> list[Any]:

@@ -31,8 +31,8 @@ _SYN, _RESET, _ACK = 0x02, 0x04, 0x10
 End = tuple[str, int | None]
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    return ParseResult(FORMAT, _rows(member)) if member.head.startswith(_MAGIC) else None
+def recognise(log_file: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT, _rows(log_file)) if log_file.head.startswith(_MAGIC) else None
 
 
 @dataclass
@@ -62,9 +62,9 @@ class _Flow:
         yield from self.waiting
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
     flows: dict[object, _Flow] = {}
-    for number, time, frame, packet in _packets(member):
+    for number, time, frame, packet in _packets(log_file):
         if packet is None:
             yield unparsed(number, frame[:200].hex(), "a packet that cannot be decoded")
             continue
@@ -75,17 +75,18 @@ def _rows(member: LogFile) -> Iterator[LogRecord]:
                 yield from flows.pop(next(iter(flows))).rows()
         outward = source == flow.client
         flow.packets, flow.last = flow.packets + 1, time
-        flow.sent, flow.received = flow.sent + len(frame) * outward, flow.received + len(frame) * (not outward)
+        flow.sent += len(frame) if outward else 0
+        flow.received += 0 if outward else len(frame)
         flow.answered |= not outward and not (protocol == "tcp" and segment and segment.flags & _RESET)
         if segment and segment.data and 53 in (source[1], dest[1]):
-            yield from _dns(number, time, flow, bytes(segment.data)[2 * (protocol == "tcp") :])
+            yield from _dns(number, time, flow, bytes(segment.data)[2 if protocol == "tcp" else 0 :])
         elif segment and protocol == "tcp":
             yield from _http(number, time, flow, (outward, segment.seq), bytes(segment.data))
     for flow in flows.values():
         yield from flow.rows()
 
 
-def _packets(member: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
+def _packets(log_file: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
     """Each with what its link layer carries, or None."""
     import dpkt
 
@@ -93,19 +94,19 @@ def _packets(member: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
         return dpkt.ip6.IP6(frame) if frame[0] >> 4 == 6 else dpkt.ip.IP(frame)
 
     links = {0: dpkt.loopback.Loopback, 1: dpkt.ethernet.Ethernet, 113: dpkt.sll.SLL, 276: dpkt.sll2.SLL2}
-    with member.path.open("rb") as stream:
-        before = member.account.bytes_read
+    with log_file.path.open("rb") as stream:
+        before = log_file.context.bytes_read
         try:
             reader = dpkt.pcap.UniversalReader(stream)
             for number, (time, frame) in enumerate(reader, 1):
-                member.account.bytes_read = before + stream.tell()
+                log_file.context.bytes_read = before + stream.tell()
                 packet = None
                 with suppress(*_undecodable()):
                     link = reader.datalink()
                     packet = raw(frame) if link in (12, 101, 228, 229) else links[link](frame).data
                 yield number, float(time), frame, packet
         except _undecodable():
-            member.account.damaged += 1
+            log_file.context.damaged += 1
 
 
 def _undecodable() -> tuple[type[Exception], ...]:
@@ -153,12 +154,12 @@ def _dns(number: int, time: float, flow: _Flow, payload: bytes) -> Iterator[LogR
     yield _row(number, time, fields)
 
 
-def _http(number: int, time: float, flow: _Flow, place: tuple[bool, int], payload: bytes) -> Iterator[LogRecord]:
+def _http(number: int, time: float, flow: _Flow, position: tuple[bool, int], payload: bytes) -> Iterator[LogRecord]:
     """Streams are not put together again, so only the headers in a request's first packet are seen."""
-    if place in flow.seen:
+    if position in flow.seen:
         return
     if request := _REQUEST.match(payload):
-        flow.seen.add(place)
+        flow.seen.add(position)
         head = payload.partition(b"\r\n\r\n")[0].decode(errors="replace")
         headers = {
             name.lower(): value.strip() for name, _, value in (line.partition(":") for line in head.split("\r\n"))
@@ -171,7 +172,7 @@ def _http(number: int, time: float, flow: _Flow, place: tuple[bool, int], payloa
         row = _row(number, time, {"kind": "http"} | flow.ends | fields | {"user_agent": headers.get("user-agent")})
         flow.waiting.append(row._replace(raw=head))
     elif (response := _RESPONSE.match(payload)) and flow.waiting:
-        flow.seen.add(place)
+        flow.seen.add(position)
         row = flow.waiting.popleft()
         yield row._replace(fields=row.fields | {"status": int(response[1])})
 

@@ -11,11 +11,11 @@ _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M\b)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d)
 _TIME = re.compile(rf"\[?((?:{_DATE})[T :]{_CLOCK}(?: \d{{4}}(?=\]))?)")
 
 
-def recognise(member: LogFile) -> ParseResult:
-    return ParseResult(FORMAT, _rows(member))
+def recognise(log_file: LogFile) -> ParseResult:
+    return ParseResult(FORMAT, _rows(log_file))
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
-    read = member.account.clock.read
-    for number, line in member.filled_lines():
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
+    read = log_file.context.timestamps.read
+    for number, line in log_file.non_blank_lines():
         yield LogRecord(number, line, read(found[1]) if (found := _TIME.match(line)) else None, {})

@@ -34,29 +34,33 @@ def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields
     return fields
 
 
-def reading(member: LogFile, otherwise: LogFormat, read: Callable[[LogFile], Iterator[LogRecord]]) -> ParseResult:
+def parse(log_file: LogFile, default_format: LogFormat, read: Callable[[LogFile], Iterator[LogRecord]]) -> ParseResult:
     """`read` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
 
     def rows(source: LogFile) -> Iterator[LogRecord]:
-        return map(_opened, read(source))
+        return map(_unwrap_envelope, read(source))
 
-    trial = replace(member, account=LoadContext(member.account.assumed))
+    trial = replace(log_file, context=LoadContext(log_file.context.options))
     sample = [row.fields for row in islice(rows(trial), _SAMPLED) if row.fields]
-    names, clock = {name for fields in sample for name in fields}, member.account.clock
+    names, timestamps = {name for fields in sample for name in fields}, log_file.context.timestamps
     if journal.TIME in names:
         return ParseResult(
-            journal.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(journal.TIME, None)), journal.interpret)
+            journal.FORMAT,
+            _with_times(rows(log_file), lambda f: timestamps.read(f.pop(journal.TIME, None)), journal.interpret),
         )
     if zeek.TIME in names and names & {"id.orig_h", "_path", "fuid"}:
         return ParseResult(
-            zeek.FORMAT, _timed(rows(member), lambda f: clock.read(f.pop(zeek.TIME, None)), zeek.interpret)
+            zeek.FORMAT, _with_times(rows(log_file), lambda f: timestamps.read(f.pop(zeek.TIME, None)), zeek.interpret)
         )
-    if service := cloud.known_by(names, clock):
-        return ParseResult(service.format, _timed(rows(member), service.time, service.interpret))
-    return ParseResult(otherwise, _timed(rows(member), _time_finder(sample, trial.account.clock, clock), lambda f: f))
+    if service := cloud.known_by(names, timestamps):
+        return ParseResult(service.format, _with_times(rows(log_file), service.time, service.interpret))
+    return ParseResult(
+        default_format,
+        _with_times(rows(log_file), _time_finder(sample, trial.context.timestamps, timestamps), lambda f: f),
+    )
 
 
-def _opened(row: LogRecord) -> LogRecord:
+def _unwrap_envelope(row: LogRecord) -> LogRecord:
     for name in _ENVELOPES:
         if isinstance(inner := row.fields.get(name), str) and inner.startswith("{"):
             try:
@@ -67,14 +71,16 @@ def _opened(row: LogRecord) -> LogRecord:
     return row
 
 
-def _timed(
+def _with_times(
     rows: Iterable[LogRecord], time: Callable[[Fields], Time], interpret: Callable[[Fields], Fields]
 ) -> Iterator[LogRecord]:
     for row in rows:
         yield row if row.parse_error else LogRecord(row.record, row.raw, time(row.fields), interpret(row.fields))
 
 
-def _time_finder(sample: Sequence[Fields], trial: TimestampParser, clock: TimestampParser) -> Callable[[Fields], Time]:
+def _time_finder(
+    sample: Sequence[Fields], trial: TimestampParser, timestamps: TimestampParser
+) -> Callable[[Fields], Time]:
     names = list(dict.fromkeys(name for fields in sample for name in fields))
     dates, clocks = ([name for name in names if key(name).removesuffix("utc") == part] for part in ("date", "time"))
     choices: list[tuple[str, ...]] = [(dates[0], clocks[0])] if dates and clocks else []
@@ -92,7 +98,7 @@ def _time_finder(sample: Sequence[Fields], trial: TimestampParser, clock: Timest
 
     chosen = next(filter(fits, choices), ())
     zone = UTC if any("utc" in key(part) for part in chosen) else None
-    return lambda fields: clock.read(text(fields, chosen), zone) if chosen else None
+    return lambda fields: timestamps.read(text(fields, chosen), zone) if chosen else None
 
 
 def _rank(name: str) -> int:

@@ -37,14 +37,14 @@ _RFC_5424 = re.compile(
     r'\s*<\d{1,3}>1 (\S+) (\S+) (\S+) (\S+) \S+ (?:-|(?:\[(?:[^]"]|"(?:[^"\\]|\\.)*")*\])+)(?: \ufeff?(.*))?'
 )
 _DATES = re.compile(f"^{_START}".replace(r"\s*", " *"), re.MULTILINE)
-_AGAIN = re.compile(r"(?:--- )?last message repeated (\d{1,9}) times?(?: ---)?")
+_REPEATED = re.compile(r"(?:--- )?last message repeated (\d{1,9}) times?(?: ---)?")
 _JOURNAL_MARK = re.compile(r"-- (?:Logs begin|Journal begins|Boot|Reboot|No entries)\b.*--")
 # An application's log can look like syslog, with its level where the host would be.
 _LEVELS = re.compile(r"\W*(?:trace|debug|info|notice|warn|warning|error|fatal|critical)\W*", re.IGNORECASE)
 
 
-def recognise(member: LogFile) -> ParseResult | None:
-    return ParseResult(FORMAT, _rows(member)) if member.mostly(_is_syslog) else None
+def recognise(log_file: LogFile) -> ParseResult | None:
+    return ParseResult(FORMAT, _rows(log_file)) if log_file.most_lines_match(_is_syslog) else None
 
 
 def _is_syslog(line: str) -> bool:
@@ -55,72 +55,72 @@ def _is_syslog(line: str) -> bool:
     return bool(_TRADITIONAL.fullmatch(line) or _RFC_5424.fullmatch(line))
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
-    clock, calendar = member.account.clock, _Calendar(member)
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
+    timestamps, years = log_file.context.timestamps, _YearGuesser(log_file)
     last: dict[str | None, Fields] = {}
-    for number, raw in member.filled_lines():
+    for number, raw in log_file.non_blank_lines():
         line = raw.rstrip().lstrip("\0")
         if found := _TRADITIONAL.fullmatch(line):
             month, day, year, of_day, host, program, pid, message = found.groups()
-            time = calendar.time(_MONTHS[month], day, year, of_day)
+            time = years.time(_MONTHS[month], day, year, of_day)
         elif found := _DATED.fullmatch(line) or _RFC_5424.fullmatch(line):
             stamp, host, program, pid, message = (None if each == "-" else each for each in found.groups())
-            time = clock.read(stamp)
+            time = timestamps.read(stamp)
         elif _JOURNAL_MARK.fullmatch(line):
-            member.account.pass_over("of journalctl's own")
+            log_file.context.skip_line("of journalctl's own")
             continue
         else:
             yield unparsed(number, raw, "not a syslog line")
             continue
         # The older form stands for the line before, and may leave out the host.
-        hostless = None if program else _AGAIN.fullmatch(f"{host} {message}")
-        again = hostless or (None if program else _AGAIN.fullmatch(message or ""))
-        if again and (before := last.get(None if hostless else host)):
-            fields = before | {"repeats": int(again[1])}
+        hostless = None if program else _REPEATED.fullmatch(f"{host} {message}")
+        repeated = hostless or (None if program else _REPEATED.fullmatch(message or ""))
+        if repeated and (before := last.get(None if hostless else host)):
+            fields = before | {"repeats": int(repeated[1])}
         else:
             fields = last[host] = last[None] = unix_messages.interpret(host, program, pid, message or "")
         yield LogRecord(number, raw, time, fields)
 
 
-class _Calendar:
+class _YearGuesser:
     """Gives each line a year. The log ends in the year that is given, or else before its file was last changed."""
 
-    def __init__(self, member: LogFile) -> None:
-        self._member = member
+    def __init__(self, log_file: LogFile) -> None:
+        self._log_file = log_file
         self._year = 0
         self._month = 0
 
     def time(self, month: int, day: str, year: str | None, of_day: str) -> Time:
         if not year:
-            self._year = (self._year or self._first_year()) + _turn(self._month, month)
+            self._year = (self._year or self._first_year()) + _year_change(self._month, month)
             self._month = month
         with suppress(ValueError, OverflowError):
-            return self._member.account.clock.place(
+            return self._log_file.context.timestamps.to_utc(
                 datetime.fromisoformat(f"{year or self._year}-{month:02}-{day:0>2}T{of_day}")
             )
         return None
 
     def _first_year(self) -> int:
-        member, turns, last, leap_days = self._member, 0, (0, 0), set()
-        for text in member.texts(counting=False):
+        log_file, new_years, last, leap_days = self._log_file, 0, (0, 0), set()
+        for text in log_file.text_blocks(counting=False):
             for (name, day, year), _ in groupby(_DATES.findall(text)):
                 if not year:
-                    turns, last = turns + _turn(last[0], _MONTHS[name]), (_MONTHS[name], int(day))
-                    leap_days |= {turns} if last == (2, 29) else set()
+                    new_years, last = new_years + _year_change(last[0], _MONTHS[name]), (_MONTHS[name], int(day))
+                    leap_days |= {new_years} if last == (2, 29) else set()
         # A day's grace, since the file's time is in UTC and the log's may not be.
-        changed = min(member.modified, date(2999, 1, 1)) + timedelta(days=1)
-        ending = member.account.assumed.year or changed.year - (last > (changed.month, changed.day))
-        if not member.account.assumed.year:
-            while leap_days and not isleap(ending - turns + min(leap_days)):
+        changed = min(log_file.modified, date(2999, 1, 1)) + timedelta(days=1)
+        ending = log_file.context.options.year or changed.year - (last > (changed.month, changed.day))
+        if not log_file.context.options.year:
+            while leap_days and not isleap(ending - new_years + min(leap_days)):
                 ending -= 1
-        guessed = "" if member.account.assumed.year else "year"
+        guessed = "" if log_file.context.options.year else "year"
         source = f"going by the file's date{correction_hint(guessed)}" if guessed else "as given"
-        member.account.note(f"The log has no year. It is taken to end in {ending}, {source}.", guessed)
-        if turns > 0:
-            member.account.note("Where its months go back, a new year is taken to begin.")
-        return ending - turns
+        log_file.context.note(f"The log has no year. It is taken to end in {ending}, {source}.", guessed)
+        if new_years > 0:
+            log_file.context.note("Where its months go back, a new year is taken to begin.")
+        return ending - new_years
 
 
-def _turn(before: int, month: int) -> int:
+def _year_change(before: int, month: int) -> int:
     """1 where a new year begins, and -1 for a late line of the old one. Lines are not always in order."""
     return 1 if before - month > 1 else -1 if before and month - before == 11 else 0

@@ -55,7 +55,7 @@ def _usual_width(sample: Sequence[TableLine]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def rows(lines: Iterator[TableLine], account: LoadContext, *, aligned: bool = False) -> Iterator[LogRecord]:
+def rows(lines: Iterator[TableLine], context: LoadContext, *, aligned: bool = False) -> Iterator[LogRecord]:
     """Unless cells are `aligned`, as a sheet's are, one too many may be a stray separator that shifts the others."""
     sample = list(islice(lines, SAMPLED))
     widest = max((len(each.cells or ()) for each in sample), default=0)
@@ -63,15 +63,15 @@ def rows(lines: Iterator[TableLine], account: LoadContext, *, aligned: bool = Fa
         # Event Viewer gives its last column no name.
         names = _names(header.cells or [], widest if aligned else _usual_width(sample))
         if len(names) > len(header.cells or ()):
-            account.note("The rows have more cells than the header, so the last columns are numbered.")
+            context.note("The rows have more cells than the header, so the last columns are numbered.")
     else:
         names = _names([], widest)
-        account.note("No header was found, so the columns are numbered.")
+        context.note("No header was found, so the columns are numbered.")
     body = (each for each in chain(sample, lines) if each.cells != [])
-    for place, (this, following) in enumerate(pairwise(chain(_below(body, header, account), [None]))):
+    for position, (this, following) in enumerate(pairwise(chain(_below(body, header, context), [None]))):
         assert this is not None
-        if (what := _furniture(this, following, header, place)) is not None:
-            account.pass_over(what)
+        if (what := _non_record_reason(this, following, header, position)) is not None:
+            context.skip_line(what)
         elif this.cells is None:
             yield unparsed(this.number, this.raw, "a quote that is never closed")
         elif len(this.cells) > len(names):
@@ -81,22 +81,24 @@ def rows(lines: Iterator[TableLine], account: LoadContext, *, aligned: bool = Fa
             yield LogRecord(this.number, this.raw, None, fields)
 
 
-def _below(lines: Iterable[TableLine], header: TableLine | None, account: LoadContext) -> Iterator[TableLine]:
+def _below(lines: Iterable[TableLine], header: TableLine | None, context: LoadContext) -> Iterator[TableLine]:
     for each in lines:
         if header and each.number < header.number:
-            account.pass_over("above the header")
+            context.skip_line("above the header")
         elif each is not header:
             yield each
 
 
-def _furniture(this: TableLine, following: TableLine | None, header: TableLine | None, place: int) -> str | None:
+def _non_record_reason(
+    this: TableLine, following: TableLine | None, header: TableLine | None, position: int
+) -> str | None:
     """What a line is, if it is no record. It takes care, since a record may say "total" too."""
     cells = this.cells or []
     if header and cells == header.cells:
         return "repeating the header"
     if following is None and (this.raw.strip() == "```" or _is_total(cells)):
         return "below the table, such as a total"
-    if place == 0 and header and following and cells and not any(re.search(r"\d", cell) for cell in cells):
+    if position == 0 and header and following and cells and not any(re.search(r"\d", cell) for cell in cells):
         return "of units below the header" if any(map(_TIME.match, following.cells or ())) else None
     return None
 

@@ -33,9 +33,9 @@ def interpret(host: str | None, program: str | None, pid: object, message: str) 
     fields = {"host": host, "program": program, "pid": pid, "repeats": repeats, "message": message}
     # Some systems log a program by its path.
     name = (program or "").rpartition("/")[2]
-    for pattern, said in _patterns().get(name, ()) if len(message) < _LONGEST else ():
+    for pattern, constants in _patterns().get(name, ()) if len(message) < _LONGEST else ():
         if found := pattern.fullmatch(message):
-            return fields | said | found.groupdict()
+            return fields | constants | found.groupdict()
     return fields
 
 
@@ -43,7 +43,7 @@ def interpret(host: str | None, program: str | None, pid: object, message: str) 
 def _patterns() -> dict[str, list[tuple[re.Pattern[str], dict[str, str]]]]:
     by_program: dict[str, list[tuple[re.Pattern[str], dict[str, str]]]] = {}
     for rule in resource_table("logs/messages.toml")["message"]:
-        said = {name: value for name, value in rule.items() if name in COLUMNS}
+        constants = {name: value for name, value in rule.items() if name in COLUMNS}
         for program in rule["programs"].split():
-            by_program.setdefault(program, []).append((re.compile(rule["pattern"]), said))
+            by_program.setdefault(program, []).append((re.compile(rule["pattern"]), constants))
     return by_program

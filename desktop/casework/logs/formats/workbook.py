@@ -11,35 +11,35 @@ from casework.records.errors import FileError
 FORMAT = LogFormat("xlsx", "spreadsheet", localised=True)
 
 
-def recognise(member: LogFile) -> ParseResult | None:
+def recognise(log_file: LogFile) -> ParseResult | None:
     # Any other ZIP has been unpacked by now.
-    return structured.reading(member, FORMAT, _rows) if member.head.startswith(b"PK\x03\x04") else None
+    return structured.parse(log_file, FORMAT, _rows) if log_file.head.startswith(b"PK\x03\x04") else None
 
 
-def read_sheets(member: LogFile) -> list[Any]:
+def read_sheets(log_file: LogFile) -> list[Any]:
     """Return the sheets that hold anything. Raises `FileError` if the workbook cannot be read."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with member.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+        with log_file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
     except CalamineError as error:
         too_wide = "a workbook whose cells lie too far apart (save the sheet as CSV)"
         raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
-    sheets = read_sheets(member)
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
+    sheets = read_sheets(log_file)
     # Beside a table, a sheet of one column is a note on it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
-        member.account.note("A sheet with only one column is taken for a note, and left out.")
+        log_file.context.note("A sheet with only one column is taken for a note, and left out.")
         sheets = tables
     if len(sheets) > 1:
-        member.account.note("The rows are of several sheets, which the column sheet names.")
+        log_file.context.note("The rows are of several sheets, which the column sheet names.")
     for sheet in sheets:
-        for row in tabular.rows(_lines(sheet.iter_rows()), member.account, aligned=True):
+        for row in tabular.rows(_lines(sheet.iter_rows()), log_file.context, aligned=True):
             yield row._replace(fields=row.fields | {"sheet": sheet.name}) if len(sheets) > 1 else row
-    member.account.bytes_read += member.path.stat().st_size
+    log_file.context.bytes_read += log_file.path.stat().st_size
 
 
 def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.TableLine]:

@@ -16,9 +16,11 @@ _STREAMS = {"conn_state": "conn", "trans_id": "dns", "uri": "http", "cipher": "s
 _ESCAPE = re.compile(r"\\x([0-7][0-9a-f])")
 
 
-def recognise(member: LogFile) -> ParseResult | None:
+def recognise(log_file: LogFile) -> ParseResult | None:
     return (
-        ParseResult(FORMAT, _rows(member)) if any(line.startswith("#separator") for line in member.sample[:2]) else None
+        ParseResult(FORMAT, _rows(log_file))
+        if any(line.startswith("#separator") for line in log_file.sample[:2])
+        else None
     )
 
 
@@ -28,26 +30,26 @@ def interpret(fields: Fields) -> Fields:
     return fields | {"stream": stream} | {name: fields.get(own) for name, own in ends.items()}
 
 
-def _rows(member: LogFile) -> Iterator[LogRecord]:
-    separator, told = "\t", dict[str, list[str]]()
-    for number, line in member.filled_lines():
+def _rows(log_file: LogFile) -> Iterator[LogRecord]:
+    separator, directives = "\t", dict[str, list[str]]()
+    for number, line in log_file.non_blank_lines():
         if line.startswith("#separator"):
             separator = _unescaped(line.split()[-1])
         elif line.startswith("#"):
             name, *values = line[1:].rstrip().split(separator)
-            told[name] = values
-        elif len(values := line.rstrip(" ").split(separator)) != len(told.get("fields", ())):
+            directives[name] = values
+        elif len(values := line.rstrip(" ").split(separator)) != len(directives.get("fields", ())):
             yield unparsed(number, line, "not as many fields as the #fields line names")
         else:
-            fields = _fields(values, told)
-            yield LogRecord(number, line, member.account.clock.read(fields.pop(TIME, None)), interpret(fields))
+            fields = _fields(values, directives)
+            yield LogRecord(number, line, log_file.context.timestamps.read(fields.pop(TIME, None)), interpret(fields))
 
 
-def _fields(values: list[str], told: dict[str, list[str]]) -> Fields:
-    nothing = (*told.get("unset_field", ["-"]), *told.get("empty_field", ["(empty)"]))
-    fields: Fields = {"_path": "".join(told.get("path", ()))}
-    for name, kind, value in zip_longest(told["fields"], told.get("types", ())[: len(values)], values):
-        if value in nothing:
+def _fields(values: list[str], directives: dict[str, list[str]]) -> Fields:
+    null_markers = (*directives.get("unset_field", ["-"]), *directives.get("empty_field", ["(empty)"]))
+    fields: Fields = {"_path": "".join(directives.get("path", ()))}
+    for name, kind, value in zip_longest(directives["fields"], directives.get("types", ())[: len(values)], values):
+        if value in null_markers:
             fields[name] = None
         else:
             fields[name] = value == "T" if kind == "bool" else _unescaped(value) if "\\" in value else value

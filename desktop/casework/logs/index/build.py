@@ -35,100 +35,101 @@ _COLUMN_NOTES = 3
 
 
 def load(
-    originals: Sequence[SourceFile], assumed: ParseOptions, entry: SourceIndex, work: Path
+    sources: Sequence[SourceFile], options: ParseOptions, index: SourceIndex, work: Path
 ) -> Generator[LoadProgress, None, None]:
-    if (size := sum(each.size for each in originals)) > MOST_BYTES:
+    if (size := sum(each.size for each in sources)) > MOST_BYTES:
         raise FileError(f"That is {byte_size(size)}, over the limit of {byte_size(MOST_BYTES)} for one table.")
-    account, unpacker = LoadContext(assumed), ArchiveUnpacker(work, size)
-    members: list[LogFile] = []
+    context, unpacker = LoadContext(options), ArchiveUnpacker(work, size)
+    log_files: list[LogFile] = []
     secrets: dict[Path, str] = {}
-    for number, original in enumerate(originals):
-        yield LoadProgress("Opening the log", number / len(originals))
-        path = _checked(original, work / f"original-{number}")
-        inside = list(unpacker.members(LogFile(original.name, path, date.fromisoformat(original.modified), account)))
+    for number, source in enumerate(sources):
+        yield LoadProgress("Opening the log", number / len(sources))
+        path = _verified_path(source, work / f"original-{number}")
+        inside = list(unpacker.members(LogFile(source.name, path, date.fromisoformat(source.modified), context)))
         unpacked = (each for each in inside if each.path != path)
-        secrets |= {each.path: original.name for each in unpacked if holds_secret(each.name, each.path)}
-        members += inside
+        secrets |= {each.path: source.name for each in unpacked if holds_secret(each.name, each.path)}
+        log_files += inside
     files = [FileResult(name, skipped=SkippedFile(reason)) for name, reason in unpacker.skipped.items()]
     groups: dict[str, list[tuple[LogFile, ParseResult]]] = {}
-    for member in members:
-        if isinstance(found := recognise(member), ParseResult):
-            groups.setdefault(found.format.name, []).append((member, found))
-            files.append(FileResult(member.name, found.format.name, secret_in=secrets.get(member.path, "")))
+    for log_file in log_files:
+        if isinstance(found := recognise(log_file), ParseResult):
+            groups.setdefault(found.format.name, []).append((log_file, found))
+            files.append(FileResult(log_file.name, found.format.name, secret_in=secrets.get(log_file.path, "")))
         elif found:
-            files.append(FileResult(member.name, skipped=found))
-        member.forget()
+            files.append(FileResult(log_file.name, skipped=found))
+        log_file.drop_head()
     if not groups:
         reasons = "; ".join(dict.fromkeys(file.skipped.text for file in files if file.skipped)) or "empty"
         raise FileError(f"There is no log to read: {'the file is' if len(files) < 2 else 'the files are'} {reasons}.")
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
     with chdir(work), connect(work) as connection:
-        total = sum(member.path.stat().st_size for member in members)
+        total = sum(log_file.path.stat().st_size for log_file in log_files)
         try:
-            tables = yield from _Builder(connection, account, total, with_file=len(files) > 1).build(groups)
+            tables = yield from _Builder(connection, context, total, with_file=len(files) > 1).build(groups)
         except duckdb.IOException as error:
             raise FileError(f"The table could not be written. {error}") from error
-    entry.store(
-        work / "log.duckdb", LoadReport(tables, tuple(files), account.notes, account.damaged, account.clock.ambiguity)
+    index.store(
+        work / "log.duckdb",
+        LoadReport(tables, tuple(files), context.notes, context.damaged, context.timestamps.ambiguity),
     )
 
 
-def _checked(original: SourceFile, copy: Path) -> Path:
+def _verified_path(source: SourceFile, copy: Path) -> Path:
     """A file outside the case may grow meanwhile, so it is the bytes that were hashed that are copied and read."""
-    digest, left = hashlib.sha256(), original.size
-    with open_ordinary(original.path) as stream, copy.open("xb") as kept:
+    digest, left = hashlib.sha256(), source.size
+    with open_ordinary(source.path) as stream, copy.open("xb") as kept:
         for block in blocks(stream):
             digest.update(block := block[:left])
-            kept.write(b"" if original.preserved else block)
+            kept.write(b"" if source.preserved else block)
             if not (left := left - len(block)):
                 break
-    if digest.hexdigest() != original.sha256:
-        if original.preserved:
-            raise FileError(f"The case's copy of {original.name} no longer has the hash that it was attached with.")
-        raise FileError(f"{original.name} changed while it was being read. Attach it, so that it holds still.")
-    return original.path if original.preserved else copy
+    if digest.hexdigest() != source.sha256:
+        if source.preserved:
+            raise FileError(f"The case's copy of {source.name} no longer has the hash that it was attached with.")
+        raise FileError(f"{source.name} changed while it was being read. Attach it, so that it holds still.")
+    return source.path if source.preserved else copy
 
 
 class _Builder(Struct, frozen=True):
     connection: Connection
-    account: LoadContext
+    context: LoadContext
     total_bytes: int
     with_file: bool
 
     def build(
         self, groups: dict[str, list[tuple[LogFile, ParseResult]]]
     ) -> Generator[LoadProgress, None, tuple[TableInfo, ...]]:
-        stages = {}
+        staging_files = {}
         for name, group in groups.items():
             if group[0][1].rows is not None:
-                stages[name] = StagingFile(group[0][1].format, Path(f"{name}.jsonl"), self.account)
-            for member, reading in group:
-                if reading.rows is not None:
-                    yield from (self._step() for _ in stages[name].add(member.name, reading.rows))
-                    member.forget()
-        widest = max([stage.width for stage in stages.values()], default=0)
+                staging_files[name] = StagingFile(group[0][1].format, Path(f"{name}.jsonl"), self.context)
+            for log_file, result in group:
+                if result.rows is not None:
+                    yield from (self._step() for _ in staging_files[name].add(log_file.name, result.rows))
+                    log_file.drop_head()
+        widest = max([staging.width for staging in staging_files.values()], default=0)
         rows = 2048 * min(60, max(1, _CELLS_IN_A_GROUP // 2048 // (widest + 1)))
         self.connection.execute(f"ATTACH 'log.duckdb' AS parsed (ROW_GROUP_SIZE {rows}); USE parsed")
         tables = []
         for name, group in groups.items():
             notes: dict[str, str] = {}
-            if name in stages:
+            if name in staging_files:
                 yield LoadProgress("Building the table")
-                select, notes = stages[name].select(self.with_file)
+                select, notes = staging_files[name].select(self.with_file)
                 self.connection.execute(f"CREATE TABLE {name} AS {select}")
             else:
-                yield from self._from_lines(name, [member for member, _ in group])
+                yield from self._from_lines(name, [log_file for log_file, _ in group])
             tables.append(self._describe(group[0][1].format, notes))
-        each = (f"SELECT {f'{literal(name)} AS format, ' * (len(groups) > 1)}* FROM {name}" for name in groups)
+        each = (f"SELECT {f'{literal(name)} AS format, ' if len(groups) > 1 else ''}* FROM {name}" for name in groups)
         self.connection.execute(f"CREATE VIEW log AS {' UNION ALL BY NAME '.join(each)}; USE memory; DETACH parsed")
         return tuple(tables)
 
-    def _from_lines(self, name: str, members: Sequence[LogFile]) -> Iterator[LoadProgress]:
+    def _from_lines(self, name: str, log_files: Sequence[LogFile]) -> Iterator[LoadProgress]:
         parsing = resource_text(f"logs/{name}.sql").replace("$lines", resource_text("logs/lines.sql"))
-        select = f"SELECT * {'EXCLUDE (file)' * (not self.with_file)} FROM ({parsing})"
-        statement, parts = f"CREATE TABLE {name} AS", _parts(members)
+        select = f"SELECT * {'' if self.with_file else 'EXCLUDE (file)'} FROM ({parsing})"
+        statement, parts = f"CREATE TABLE {name} AS", _parts(log_files)
         while batch := list(islice(parts, _PARTS_AT_ONCE)):
-            files = [member.name for member in members]
+            files = [log_file.name for log_file in log_files]
             self.connection.execute(f"{statement} {select}", {"parts": batch, "files": files})
             statement = f"INSERT INTO {name}"
             for part in batch:
@@ -152,17 +153,17 @@ class _Builder(Struct, frozen=True):
             if each.remark
         ]
         for sentence in noted[:_COLUMN_NOTES] if log_format.localised else []:
-            self.account.note(sentence)
+            self.context.note(sentence)
         return TableInfo(log_format.name, log_format.title, records, unparsed, untimed, first, last, columns)
 
     def _step(self) -> LoadProgress:
-        return LoadProgress("Reading the log", min(1, self.account.bytes_read / max(1, self.total_bytes)))
+        return LoadProgress("Reading the log", min(1, self.context.bytes_read / max(1, self.total_bytes)))
 
 
-def _parts(members: Sequence[LogFile]) -> Iterator[str]:
+def _parts(log_files: Sequence[LogFile]) -> Iterator[str]:
     """Files of whole lines, each named after its member and its first line."""
-    for number, member in enumerate(members, 1):
-        first, texts = 1, member.texts()
+    for number, log_file in enumerate(log_files, 1):
+        first, texts = 1, log_file.text_blocks()
         for text in texts:
             part, size = Path(f"{number}-{first}"), 0
             with part.open("xb") as stream:

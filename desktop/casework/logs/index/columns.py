@@ -11,7 +11,7 @@ from msgspec import Struct
 _BLANKS = ("", "-", "n/a", "na", "nan", "null", "none", "#n/a", "inf", "-inf", "infinity", "-infinity")
 _WHOLE = r"[+-]?(?:0|[1-9]\d{0,17})"
 _GROUPED = "[+-]?[1-9]\\d{{0,2}}(?:[{} '\xa0\u202f]\\d{{3}}){{1,5}}"
-_SPELLINGS = {
+_FORMATS = {
     "bare": _WHOLE,
     "whole": rf"{_WHOLE}(?:\.0+)?",
     "plain": rf"{_WHOLE}(?:\.\d+)?|[+-]?\d(?:\.\d+)?[eE][+-]?\d\d?",
@@ -20,46 +20,46 @@ _SPELLINGS = {
     "comma": rf"(?!(?:\d+\.){{3}}\d+$)(?:{_WHOLE}|{_GROUPED.format('.')})(?:,\d+)?",
     "truth": r"(?i:true|false)",
 }
-_PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in _SPELLINGS.items()}
+_PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in _FORMATS.items()}
 _RESERVED = ("record", "timestamp", "raw", "file", "format", "parse_error")
 _LONGEST_NAME = 100
 # After so many values that are not numbers, a column is text and no longer looked at.
-_PATIENCE = 5
+_MOST_MISMATCHES = 5
 
 
 @dataclass
 class ColumnValues:
     """The spellings that every value of a column has fitted so far."""
 
-    spellings: set[str]
+    formats: set[str]
     numbers: int = 0
-    misfits: int = 0
-    first_misfit: int = 0
+    mismatches: int = 0
+    first_mismatch: int = 0
     filled: bool = False
 
     def add(self, values: Sequence[object], records: Sequence[int]) -> None:
-        if self.misfits > _PATIENCE:
+        if self.mismatches > _MOST_MISMATCHES:
             return
         # A dictionary would take true for 1.
         for text in dict.fromkeys(map(str, values)):
             if (bare := text.strip()).lower() in _BLANKS:
                 continue
             self.filled = True
-            if fitted := {name for name in self.spellings if _PATTERNS[name].fullmatch(bare)}:
-                self.spellings, self.numbers = fitted, self.numbers + 1
+            if fitted := {name for name in self.formats if _PATTERNS[name].fullmatch(bare)}:
+                self.formats, self.numbers = fitted, self.numbers + 1
                 continue
-            self.misfits += 1
-            self.first_misfit = self.first_misfit or records[list(map(str, values)).index(text)]
-            if self.misfits > _PATIENCE:
+            self.mismatches += 1
+            self.first_mismatch = self.first_mismatch or records[list(map(str, values)).index(text)]
+            if self.mismatches > _MOST_MISMATCHES:
                 return
 
     @property
     def fitting(self) -> set[str]:
-        return self.spellings if self.filled and not self.misfits else set()
+        return self.formats if self.filled and not self.mismatches else set()
 
 
-def new_values(localised: bool) -> ColumnValues:
-    return ColumnValues(set(_SPELLINGS) - (set() if localised else {"point", "comma"}))
+def new_column_values(localised: bool) -> ColumnValues:
+    return ColumnValues(set(_FORMATS) - (set() if localised else {"point", "comma"}))
 
 
 class ColumnType(Struct, frozen=True):
@@ -69,18 +69,18 @@ class ColumnType(Struct, frozen=True):
     note: str = ""
 
 
-def typings(columns: Sequence[ColumnValues]) -> list[ColumnType]:
+def column_types(columns: Sequence[ColumnValues]) -> list[ColumnType]:
     """Whether 1,234 is about one or a thousand is settled by the table's other numbers, or else left open."""
     allowed = [each.fitting & {"point", "comma"} for each in columns]
     shown = {mark for marks in allowed if len(marks) == 1 for mark in marks}
-    return [_typing(each, min(shown) if len(shown) == 1 else "") for each in columns]
+    return [_column_type(each, min(shown) if len(shown) == 1 else "") for each in columns]
 
 
-def _typing(values: ColumnValues, usual_mark: str) -> ColumnType:
+def _column_type(values: ColumnValues, usual_mark: str) -> ColumnType:
     fitting = values.fitting
     if not fitting:
-        if 0 < values.misfits <= min(_PATIENCE, values.numbers) and "truth" not in values.spellings:
-            return ColumnType(note=f"is text, since record {values.first_misfit} has no number there")
+        if 0 < values.mismatches <= min(_MOST_MISMATCHES, values.numbers) and "truth" not in values.formats:
+            return ColumnType(note=f"is text, since record {values.first_mismatch} has no number there")
         return ColumnType()
     if "truth" in fitting:
         return ColumnType("try_cast(trim({}) AS BOOLEAN)")

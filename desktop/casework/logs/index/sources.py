@@ -15,7 +15,7 @@ from casework.system.files import blocks, open_ordinary
 # A file that changed more recently could change again within the same tick of its file system's clock.
 _SETTLED_SECONDS = 3
 # The hash and size of files outside the case, by all that changes when one is written to.
-_known: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
+_hash_cache: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
 
 
 class SourceFile(Struct, frozen=True):
@@ -36,15 +36,15 @@ def preserved_file(source: Source, copy: Path) -> SourceFile:
 def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) -> SourceFile:
     """Hash a file outside the case and return it. Raises `FileError` if it cannot be read."""
     with open_ordinary(path) as stream:
-        facts = os.fstat(stream.fileno())
-        state = (path, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-        if (found := _known.get(state)) is None:
-            settled = time.time() - max(facts.st_mtime, facts.st_ctime) > _SETTLED_SECONDS
+        stat = os.fstat(stream.fileno())
+        state = (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        if (found := _hash_cache.get(state)) is None:
+            settled = time.time() - max(stat.st_mtime, stat.st_ctime) > _SETTLED_SECONDS
             digest = hashlib.sha256()
             for block in blocks(stream):
                 check_cancelled()
                 digest.update(block)
             found = digest.hexdigest(), stream.tell()
             if settled:
-                _known[state] = found
-    return SourceFile(well_formed(name), path, *found, stamp_of(facts.st_mtime)[:10], False)
+                _hash_cache[state] = found
+    return SourceFile(well_formed(name), path, *found, stamp_of(stat.st_mtime)[:10], False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from casework.logs.index.columns import ColumnValues, new_values, plain_names, typings
+from casework.logs.index.columns import ColumnValues, column_types, new_column_values, plain_names
 from casework.logs.index.connection import literal
 from casework.logs.parser import LoadContext, LogFormat, LogRecord
 from casework.logs.timestamps import AmbiguousDate
@@ -22,8 +22,8 @@ _SMALLEST_BUFFER = 1 << 24
 
 
 class StagingFile:
-    def __init__(self, log_format: LogFormat, path: Path, account: LoadContext) -> None:
-        self._format, self._path, self._account = log_format, path, account
+    def __init__(self, log_format: LogFormat, path: Path, context: LoadContext) -> None:
+        self._format, self._path, self._context = log_format, path, context
         self._own: dict[str, ColumnValues] = {}
         self._longest = 0
         self._encoder = msgspec.json.Encoder()
@@ -45,18 +45,18 @@ class StagingFile:
     def select(self, with_file: bool) -> tuple[str, dict[str, str]]:
         """The SQL that gives the table, and a note for each column that needs one."""
         fixed = self._format.columns
-        names, typed = plain_names(self._own, fixed), typings(list(self._own.values()))
+        names, typed = plain_names(self._own, fixed), column_types(list(self._own.values()))
         expressions = [f"try_cast({{}} AS {kind})" for kind in fixed.values()] + [each.expression for each in typed]
         fields = [
-            f"{expression.format(f'r[{place}]')} AS {quoted(name)}"
-            for place, (name, expression) in enumerate(zip([*fixed, *names], expressions, strict=True), _FIRST_FIELD)
+            f"{expression.format(f'r[{position}]')} AS {quoted(name)}"
+            for position, (name, expression) in enumerate(zip([*fixed, *names], expressions, strict=True), _FIRST_FIELD)
         ]
         time = {
             "month": f"r[{_TIME}]",
             "day": f"coalesce(r[{_TIME_DAY_FIRST}], r[{_TIME}])",
             "": f"CASE WHEN r[{_TIME_DAY_FIRST}] IS NULL THEN r[{_TIME}] END",
-        }[self._account.clock.order]
-        columns = [*[f"r[{_FILE}] AS file"] * with_file, f"r[{_RECORD}]::BIGINT AS record"]
+        }[self._context.timestamps.order]
+        columns = [*([f"r[{_FILE}] AS file"] if with_file else []), f"r[{_RECORD}]::BIGINT AS record"]
         columns += [f"({time})::TIMESTAMP AS timestamp", *fields, f"r[{_PARSE_ERROR}] AS parse_error, r[{_RAW}] AS raw"]
         staged = (
             f"read_json({literal(self._path.name)}, format = 'newline_delimited', records = false, "
@@ -71,9 +71,9 @@ class StagingFile:
         for name in present:
             if name not in self._own and name not in self._format.columns:
                 if self.width < MOST_COLUMNS:
-                    self._own[name] = new_values(self._format.localised)
+                    self._own[name] = new_column_values(self._format.localised)
                 else:
-                    self._account.note(f"Fields past the limit of {MOST_COLUMNS} columns are only in raw.")
+                    self._context.note(f"Fields past the limit of {MOST_COLUMNS} columns are only in raw.")
         absent = [None] * len(batch)
         first = [time.month_first if isinstance(time, AmbiguousDate) else time for time in times]
         second = [time.day_first if isinstance(time, AmbiguousDate) else None for time in times]

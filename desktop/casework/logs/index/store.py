@@ -22,7 +22,7 @@ from casework.system.locks import ProcessLock, claim, is_held
 # Raise it whenever a file would be parsed or reported differently.
 INDEX_VERSION = 3
 MOST_BYTES = 20 * 10**9
-_MOST_ENTRIES = 500
+_MOST_INDEXES = 500
 _WAIT_SECONDS = 0.05
 
 
@@ -49,7 +49,7 @@ class SourceIndex(Struct, frozen=True):
             self.database.unlink()
 
     @contextmanager
-    def held(self, waiting: Callable[[], object]) -> Iterator[None]:
+    def locked(self, waiting: Callable[[], object]) -> Iterator[None]:
         """One load at a time, across processes, so that those who come later find it done."""
         lock = ProcessLock(self.database.with_suffix(".lock"))
         while not lock.take():
@@ -66,8 +66,8 @@ class IndexStore:
         self._folder = case_folder / CACHE / "logs"
         make_private_folder(self._folder)
 
-    def entry(self, originals: Sequence[SourceFile], assumed: ParseOptions) -> SourceIndex:
-        made_from = [INDEX_VERSION, assumed, [(each.name, each.sha256, each.modified) for each in originals]]
+    def index_for(self, sources: Sequence[SourceFile], options: ParseOptions) -> SourceIndex:
+        made_from = [INDEX_VERSION, options, [(each.name, each.sha256, each.modified) for each in sources]]
         return SourceIndex(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
 
     @contextmanager
@@ -81,7 +81,7 @@ class IndexStore:
             shutil.rmtree(folder, ignore_errors=True)
             lock.release()
 
-    def tidy(self) -> None:
+    def evict(self) -> None:
         """Remove what crashes left, and the entries that were used longest ago."""
         for folder in self._folder.glob("*.work"):
             if not is_held(folder.with_suffix(".lock")):
@@ -89,6 +89,6 @@ class IndexStore:
         with suppress(FileNotFoundError):
             found = [(path.stat(), path) for path in self._folder.glob("*.duckdb")]
             size = 0
-            for number, (facts, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime)):
-                if (size := size + facts.st_size) > MOST_BYTES or number >= _MOST_ENTRIES:
+            for number, (stat, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime)):
+                if (size := size + stat.st_size) > MOST_BYTES or number >= _MOST_INDEXES:
                     SourceIndex(path).remove()

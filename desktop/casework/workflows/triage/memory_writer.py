@@ -34,9 +34,9 @@ class TriageWriter:
     # Every item that stands for something triage saw, new or not.
     items: dict[str, MemoryItem] = field(default_factory=dict)
 
-    async def take_down(self, survey: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
+    async def take_down(self, source: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
         """Returns the finding, if the row makes one."""
-        values, cited = {"source": survey.name, **row.values}, str(row.citation)
+        values, cited = {"source": source.name, **row.values}, str(row.citation)
         entities, finding = [], None
         if self.keeps_memory:
             entities = [
@@ -49,10 +49,10 @@ class TriageWriter:
                 )
             links = " ".join([cited, *(entity.id for entity in entities if entity)])
             # An item is read apart from the summary, so it carries what was assumed, such as the year.
-            notes = " ".join(map(_without_hint, survey.notes))
-            assumed = " and ".join(survey.assumed_options).replace("_", " ")
+            notes = " ".join(map(_without_hint, source.notes))
+            assumed = " and ".join(source.assumed_options).replace("_", " ")
             for time, text in check.events.items():
-                happened = filled(text, values) + f" ({assumed} assumed)" * bool(assumed)
+                happened = filled(text, values) + (f" ({assumed} assumed)" if assumed else "")
                 await self._add(TimelineEvent, MemoryEntry(text=happened, links=links, time=values.get(time)))
             if check.interpretation:
                 entry = MemoryEntry(
@@ -62,7 +62,7 @@ class TriageWriter:
                     confidence=check.confidence,
                     technique=values.get("technique") or check.technique,
                 )
-                finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, survey))
+                finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, source))
         for title in check.todos if self.keeps_todos else ():
             priority = "high" if check.section is SummarySection.ALARM else "medium"
             entry = MemoryEntry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
@@ -78,10 +78,10 @@ class TriageWriter:
             )
         return entity
 
-    def _is_same_finding(self, survey: SourceResults, known: MemoryItem) -> bool:
+    def _is_same_finding(self, source: SourceResults, known: MemoryItem) -> bool:
         """Equal sentences are not enough: it must be about the same file, and stand for no other row of this run."""
         calls = (self.memory_writer.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
-        return known.id not in self.items and any(read.path in survey.paths for call in calls for read in call.reads)
+        return known.id not in self.items and any(read.path in source.paths for call in calls for read in call.reads)
 
     def _is_same_todo(self, finding: MemoryItem | None, known: MemoryItem) -> bool:
         return finding is None or finding.id in known.links or not known.links

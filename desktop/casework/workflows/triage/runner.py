@@ -79,56 +79,58 @@ class PlaybookRunner(Struct, frozen=True):
     assumptions: Mapping[str, Any]
 
     async def survey(self, name: str, kind: FileKind) -> SourceResults:
-        found = SourceResults(name)
-        await (self._log(found) if kind == "log" else self._document(found, kind))
-        return found
+        source = SourceResults(name)
+        await (self._log(source) if kind == "log" else self._document(source, kind))
+        return source
 
-    async def _document(self, found: SourceResults, kind: FileKind) -> None:
-        [(call, rows)] = await self._ask(found, [("the file", f"{kind}__read", {})], _document_rows)
+    async def _document(self, source: SourceResults, kind: FileKind) -> None:
+        [(call, rows)] = await self._call_tools(source, [("the file", f"{kind}__read", {})], _document_rows)
         for check in [check for playbook in suited_to(kind) for check in playbook.checks] if rows else []:
             fitting = (row for row in rows if all(row.values.get(name) in some for name, some in check.where.items()))
-            found.answers.append(CheckResult(check, call.id, [row for row in fitting if row.of == check.rows]))
+            source.answers.append(CheckResult(check, call.id, [row for row in fitting if row.of == check.rows]))
 
-    async def _log(self, found: SourceResults) -> None:
-        [(_, found.described)] = await self._ask(found, [("the file", "logs__describe", self.assumptions)], _log_rows)
-        tables = [row.values["table"] for row in found.described if row.values.get("records")]
+    async def _log(self, source: SourceResults) -> None:
+        [(_, source.described)] = await self._call_tools(
+            source, [("the file", "logs__describe", self.assumptions)], _log_rows
+        )
+        tables = [row.values["table"] for row in source.described if row.values.get("records")]
         for kind in tables:
             for playbook in suited_to(kind):
-                await self._play(found, playbook, kind, "log" if len(tables) == 1 else kind)
+                await self._run_playbook(source, playbook, kind, "log" if len(tables) == 1 else kind)
 
-    async def _play(self, found: SourceResults, playbook: Playbook, kind: str, table: str) -> None:
+    async def _run_playbook(self, source: SourceResults, playbook: Playbook, kind: str, table: str) -> None:
         def asking(about: str, sql: str) -> tuple[str, str, Mapping[str, Any]]:
             return about, "logs__query", {"sql": playbook.query(sql, kind, table), **self.assumptions}
 
         question = asking(", ".join(playbook.counts.values()), playbook.coverage)
-        [(call, coverage)] = await self._ask(found, [question], _log_rows)
+        [(call, coverage)] = await self._call_tools(source, [question], _log_rows)
         if not coverage:
             return
         counts = coverage[0].values
         # What one log of a folder lacks, another may have.
         where = "" if table == "log" else f" (in {kind})"
-        found.not_logged |= {what + where: call.id for count, what in playbook.counts.items() if not counts[count]}
+        source.not_logged |= {what + where: call.id for count, what in playbook.counts.items() if not counts[count]}
         checks = [check for check in playbook.checks if all(counts[count] for count in check.needs.split())]
         questions = [asking(check.about, check.sql) for check in checks if check.sql]
-        results = iter(await self._ask(found, questions, _log_rows))
+        results = iter(await self._call_tools(source, questions, _log_rows))
         for check in checks:
             asked, rows = next(results) if check.sql else (call, coverage)
             if asked.status.succeeded:
-                found.answers.append(CheckResult(check, asked.id, rows))
+                source.answers.append(CheckResult(check, asked.id, rows))
 
-    async def _ask(
-        self, found: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]], parse: _RowParser
+    async def _call_tools(
+        self, source: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]], parse: _RowParser
     ) -> list[tuple[Call, list[ResultRow]]]:
         """Each question is what it is about, a tool, and the arguments besides the path."""
         self.turn.check()
         requests = [
-            CallRequest(tool, json.dumps({"path": found.name, **arguments}, ensure_ascii=False))
+            CallRequest(tool, json.dumps({"path": source.name, **arguments}, ensure_ascii=False))
             for _, tool, arguments in questions
         ]
         calls = await self.turn.call_aside(requests, Author.COMMAND) if requests else []
-        found.paths |= {read.path for call in calls for read in call.reads}
-        found.partial |= any(call.partial for call in calls)
-        found.unanswered += [
+        source.paths |= {read.path for call in calls for read in call.reads}
+        source.partial |= any(call.partial for call in calls)
+        source.unanswered += [
             (about, call) for (about, *_), call in zip(questions, calls, strict=True) if not call.status.succeeded
         ]
         return [(call, await in_thread(self._rows, call, parse) if call.status.succeeded else []) for call in calls]

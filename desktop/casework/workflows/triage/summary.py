@@ -13,57 +13,57 @@ from casework.workflows.triage.templates import filled, verbatim
 Findings = Mapping[tuple[str, Citation], MemoryItem]
 
 
-def compose(surveys: Sequence[SourceResults], findings: Findings, items: Iterable[MemoryItem]) -> str:
+def compose(sources: Sequence[SourceResults], findings: Findings, items: Iterable[MemoryItem]) -> str:
     wording = resource_table("prompts/triage.toml")
     alarmed = any(
-        each.rows for survey in surveys for each in survey.answers if each.check.section is SummarySection.ALARM
+        each.rows for source in sources for each in source.answers if each.check.section is SummarySection.ALARM
     )
-    gaps = any(survey.unanswered for survey in surveys)
-    in_part = any(survey.partial for survey in surveys)
-    opening = wording["alarmed" if alarmed else "calm" if any(each.was_read for each in surveys) else "unread"]
-    parts = [" ".join([opening, *[wording["gaps"]] * gaps, *[wording["in_part"]] * in_part])]
+    gaps = any(source.unanswered for source in sources)
+    in_part = any(source.partial for source in sources)
+    opening = wording["alarmed" if alarmed else "calm" if any(each.was_read for each in sources) else "unread"]
+    parts = [" ".join([opening, *([wording["gaps"]] if gaps else []), *([wording["in_part"]] if in_part else [])])]
     # What needs a look comes first.
-    for survey in sorted(surveys, key=lambda each: not any(_lines(each, SummarySection.ALARM, findings))):
-        parts += _of_source(survey, findings, wording)
+    for source in sorted(sources, key=lambda each: not any(_lines(each, SummarySection.ALARM, findings))):
+        parts += _of_source(source, findings, wording)
     if kinds := set(map(type, items)):
-        parts.append(wording["remembered"] + wording["drafts"] * (Finding in kinds))
+        parts.append(wording["remembered"] + (wording["drafts"] if Finding in kinds else ""))
     return "\n\n".join(parts)
 
 
-def _of_source(survey: SourceResults, findings: Findings, wording: Mapping[str, str]) -> Iterator[str]:
-    if not survey.was_read:
-        yield wording["not_read"].format(name=verbatim(survey.name), evidence=survey.unanswered[0][1].id)
+def _of_source(source: SourceResults, findings: Findings, wording: Mapping[str, str]) -> Iterator[str]:
+    if not source.was_read:
+        yield wording["not_read"].format(name=verbatim(source.name), evidence=source.unanswered[0][1].id)
         return
-    yield f"### {verbatim(survey.name)}"
-    tables = [row for row in survey.described if "table" in row.values]
+    yield f"### {verbatim(source.name)}"
+    tables = [row for row in source.described if "table" in row.values]
     if tables:
         sentences = [(filled(wording["table"], row.values, markdown=True), row) for row in tables]
-        sentences += [(row.values["note"], row) for row in survey.notes]
+        sentences += [(row.values["note"], row) for row in source.notes]
         yield " ".join(_cited(text, row.citation) for text, row in sentences)
     for section in SummarySection:
-        if lines := list(_lines(survey, section, findings)):
+        if lines := list(_lines(source, section, findings)):
             yield "\n".join([f"**{wording[section]}**", *lines])
-    silent = [each for each in survey.answers if each.check.section is SummarySection.ALARM and not each.rows]
+    silent = [each for each in source.answers if each.check.section is SummarySection.ALARM and not each.rows]
     if silent:
         yield f"{wording['not_found']} {'; '.join(f'{each.check.about} [{each.evidence}]' for each in silent)}."
-    if survey.not_logged:
-        evidence = ", ".join(dict.fromkeys(survey.not_logged.values()))
-        yield f"{wording['not_logged']} {'; '.join(survey.not_logged)} [{evidence}]."
-    if survey.unanswered:
+    if source.not_logged:
+        evidence = ", ".join(dict.fromkeys(source.not_logged.values()))
+        yield f"{wording['not_logged']} {'; '.join(source.not_logged)} [{evidence}]."
+    if source.unanswered:
         failures = (
-            f"- Checking {about}: the call ended as {call.status} [{call.id}]." for about, call in survey.unanswered
+            f"- Checking {about}: the call ended as {call.status} [{call.id}]." for about, call in source.unanswered
         )
         yield "\n".join([wording["unanswered"], *failures])
 
 
-def _lines(survey: SourceResults, section: SummarySection, findings: Findings) -> Iterator[str]:
-    for answer in survey.answers:
+def _lines(source: SourceResults, section: SummarySection, findings: Findings) -> Iterator[str]:
+    for answer in source.answers:
         for row in answer.shown if answer.check.section is section else ():
             line = _cited(filled(answer.check.say, row.values, markdown=True), row.citation)
             if finding := findings.get((answer.check.say, row.citation)):
                 line += f" See {finding.id}."
             more = row is answer.shown[-1] and len(answer.rows) > len(answer.shown)
-            yield f"- {line}" + f" More are in [{answer.evidence}]." * more
+            yield f"- {line}" + (f" More are in [{answer.evidence}]." if more else "")
 
 
 def _cited(text: str, citation: Citation) -> str:

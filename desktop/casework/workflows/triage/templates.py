@@ -13,7 +13,7 @@ from casework.records.formatting import counted, moment, visible
 
 Values = Mapping[str, Any]
 
-_PLACE = re.compile(r"\{(\w+)(?::([^}]+))?\}")
+_PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]+))?\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\]")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _LONGEST_VALUE, _LONGEST_WORDS = 160, 500
@@ -21,17 +21,17 @@ _LONGEST_VALUE, _LONGEST_WORDS = 160, 500
 
 def filled(template: str, values: Values, *, markdown: bool = False) -> str:
     def optional(part: re.Match[str]) -> str:
-        return part[1] if all(values.get(name) for name, _ in _PLACE.findall(part[1])) else ""
+        return part[1] if all(values.get(name) for name, _ in _PLACEHOLDER.findall(part[1])) else ""
 
     kept = _OPTIONAL.sub(optional, " ".join(template.split())).strip()
-    return _PLACE.sub(lambda place: _spelled(values.get(place[1]), place[2] or "", markdown), kept)
+    return _PLACEHOLDER.sub(lambda match: _format_value(values.get(match[1]), match[2] or "", markdown), kept)
 
 
 def verbatim(text: str, *, markdown: bool = True) -> str:
     """Cut where it would pass for a citation or end its own quoting. Altered, it could not be checked."""
     text = " ".join(text.split())
     ends = [each.start for each in brackets(text)] + [found.start() for found in re.finditer("[`“”]", text)]
-    ends += [place for place, character in enumerate(text[:_LONGEST_VALUE]) if visible(character) != character]
+    ends += [position for position, character in enumerate(text[:_LONGEST_VALUE]) if visible(character) != character]
     if (end := min([*ends, _LONGEST_VALUE])) < len(text):
         text = f"{text[:end]}…"
     return f"`{text}`" if markdown else f"“{text}”" if " " in text else text
@@ -45,7 +45,7 @@ def words(text: str) -> str:
     return text
 
 
-def _spelled(value: Any, form: str, markdown: bool) -> str:
+def _format_value(value: Any, form: str, markdown: bool) -> str:
     if value is None or value == "":
         return "(not recorded)"
     if form == "words":
