@@ -1,4 +1,4 @@
-"""Telling mail and PDFs from logs, by how a file begins."""
+"""Tell mail and PDF files from logs by their first bytes."""
 
 from typing import Literal
 
@@ -9,6 +9,7 @@ FileKind = Literal["mail", "pdf", "log"]
 
 
 def kind_of(head: bytes) -> FileKind:
+    """Return the kind of a file that begins with `head`. Anything that is not mail or a PDF counts as a log."""
     from casework.documents.mail.eml import is_eml
 
     if head.lstrip().startswith(b"%PDF-"):

@@ -24,13 +24,16 @@ class ReportLine(Struct, frozen=True):
 
 
 def one_line(value: object) -> str:
-    """JSON in which letters of any script stay readable, and characters that hide or reorder text are escaped."""
+    """Return JSON on one line.
+
+    Letters of any script stay readable, and characters that hide or reorder text are escaped.
+    """
     text = well_formed(json.dumps(value, ensure_ascii=False))
     return re.sub(r"[^ -~]", lambda found: c if visible(c := found[0]) == c else json.dumps(c)[1:-1], text)
 
 
 def format_report(report: Mapping[str, object]) -> bytes:
-    """One object, with a line for each key and for each item of a list."""
+    """Return a report as one JSON object, with a line for each key and for each item of a list."""
 
     def format_value(value: object) -> str:
         if _has_item_lines(value):
@@ -41,7 +44,7 @@ def format_report(report: Mapping[str, object]) -> bytes:
 
 
 def report_lines(output: bytes) -> Iterator[ReportLine]:
-    """Parse what `laid_out` wrote, and yield each value in it with its line. A list yields its items."""
+    """Parse the output of `format_report`, and yield each value with its line. A list yields only its items."""
     number = 1
     for key, value in json.loads(output).items():
         number += 1
@@ -58,7 +61,7 @@ def _has_item_lines(value: object) -> TypeGuard[list[Any]]:
 
 
 def passages(text: str) -> list[str]:
-    """Running text in pieces short enough to cite. No word, and so no address, is split."""
+    """Return running text in pieces that are short enough to cite. No word, and so no address, is split."""
     paragraphs = (" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))
     wrapper = textwrap.TextWrapper(_PASSAGE, break_long_words=False, break_on_hyphens=False)
     return [piece for paragraph in paragraphs for piece in wrapper.wrap(paragraph)]

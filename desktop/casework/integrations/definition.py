@@ -1,4 +1,4 @@
-"""A built-in tool is one typed function: its signature gives the schema, its docstring the description."""
+"""Define a built-in tool from one typed function: its signature gives the schema, its docstring the description."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
@@ -20,7 +20,7 @@ Function = Callable[..., ToolOutcome | Awaitable[ToolOutcome]]
 
 
 class FunctionTool(Struct, frozen=True, dict=True):
-    """A plain function runs on a thread of its own; a coroutine function runs on the event loop."""
+    """A tool made from a function. A plain function runs on its own thread, and a coroutine on the event loop."""
 
     integration: str
     name: str
@@ -81,6 +81,7 @@ def tool(
     core: bool = False,
     keywords: str = "",
 ) -> Callable[[Function], FunctionTool]:
+    """Return a decorator that makes a function into a tool. `effects` tells policy what a call would do."""
     integration, _, original = name.partition("__")
     return lambda function: FunctionTool(
         integration, original, title, function, effects, recovery, instructs, core, keywords
@@ -88,5 +89,5 @@ def tool(
 
 
 def about(description: str, **bounds: Any) -> msgspec.Meta:
-    """For `Annotated`: a parameter's description, and any of msgspec's bounds on it."""
+    """Return a parameter's description, and any of msgspec's bounds on it, for use in `Annotated`."""
     return msgspec.Meta(description=description, **bounds)

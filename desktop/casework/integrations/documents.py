@@ -1,4 +1,4 @@
-"""The tools that read mail and PDF files, and the worker that any reader of a whole file runs in."""
+"""The tools that read mail and PDF files, and the function that parses a whole file in a worker."""
 
 import hashlib
 from collections.abc import Callable, Generator
@@ -18,13 +18,17 @@ from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary
 
-# From a file's bytes to the raw output. It runs in a worker, so it is a module-level function.
+# Turns a file's bytes into the raw output. It runs in a worker, so it must be a module-level function.
 Parser = Callable[[bytes], tuple[bytes, ToolOutcome]]
 
 LARGEST_PDF = 200 * 10**6
 
 
 def parse_file(context: ToolContext, path: str, parser: Parser, largest: int) -> ToolOutcome:
+    """Parse a file in a worker, write the output, and return the outcome. Blocking: call it from a thread.
+
+    Raises `FileError` if the file cannot be read or has more than `largest` bytes.
+    """
     resolved = locate(context.case, path)
     resolved.require(context.case)
     if (size := resolved.location.stat().st_size) > largest:
@@ -52,7 +56,7 @@ def read_mail(context: ToolContext, path: str) -> ToolOutcome:
 
 
 def _describe_mail(data: bytes) -> tuple[bytes, ToolOutcome]:
-    # Here, so that only the worker loads the parsers.
+    # Imported here, so that only the worker loads the parsers.
     from casework.documents.mail.report import describe
 
     return describe(data)
@@ -65,7 +69,7 @@ def read_pdf(context: ToolContext, path: str, first_page: Annotated[int, about("
 
 
 def _describe_pdf(first_page: int, data: bytes) -> tuple[bytes, ToolOutcome]:
-    # Here, so that only the worker loads the parser.
+    # Imported here, so that only the worker loads the parser.
     from casework.documents.pdf.report import describe
 
     return describe(data, first_page)

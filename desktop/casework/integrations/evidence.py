@@ -1,4 +1,4 @@
-"""Reading back what a preview left out."""
+"""The tool that reads the parts of an earlier output that its preview left out."""
 
 from collections import deque
 from collections.abc import Generator

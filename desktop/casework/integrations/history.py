@@ -1,4 +1,4 @@
-"""Reading back the messages of this conversation that a summary has taken the place of."""
+"""The tool that searches the earlier messages of a conversation, including those that a summary has replaced."""
 
 import re
 

@@ -41,7 +41,7 @@ class _LoadedLog(Struct, frozen=True):
     index: SourceIndex
     report: LoadReport
     reads: tuple[FileRead, ...]
-    # What of a folder could not be opened.
+    # The entries of a folder that could not be opened.
     left_out: list[str]
     changed: str
 
@@ -79,7 +79,7 @@ def _source_file(context: ToolContext, resolved: ResolvedPath) -> SourceFile:
 
 
 def _joined_sources(case: Case, sql: str) -> list[str]:
-    """The case's sources and attached folders that a query names as tables."""
+    """Return the case's sources and attached folders that a query names, in quotes, as tables."""
     names = names_in_query(well_formed(sql)).quoted_tables if 0 < len(sql) <= LONGEST_SQL else ()
     by_key = {name.lower(): name for name in names if name.lower() != "log"}
     return [name for name in by_key.values() if sources.by_name(case, name) or sources_below(case, name)]

@@ -41,7 +41,7 @@ from casework.system.threads import in_thread
 _UNSHOWN = ("writer", "created_at", "conversation", "assessment")
 _KINDS = {noun: kind for kind, noun in NOUNS.items()} | dict.fromkeys(EntityKind, Entity)
 _FIELDS = [field.name for field in fields(MemoryEntry)]
-# What an item calls the fields that an entry calls otherwise. The model reads items, and so uses these names too.
+# An item's names for the fields of an entry. The model reads items, and so uses these names too.
 _ALIASES = dict.fromkeys(("value", "label", "observation", "title"), "text") | {"time_text": "time"}
 MOST_OF_A_KIND = 200
 MOST_IN_OTHER_CASES = 50
@@ -49,7 +49,7 @@ _LEVELS = list(Tlp)
 
 
 class _OutOfDateError(CaseworkError):
-    pass
+    """The conversation changed after the call began, so the call must not write."""
 
 
 def writes(arguments: Arguments, _: Case) -> list[Effect]:
@@ -57,7 +57,7 @@ def writes(arguments: Arguments, _: Case) -> list[Effect]:
 
 
 def line(item: MemoryItem) -> bytes:
-    """One item as a line of JSON, with no empty field. It begins with the id and the generation."""
+    """Return an item as a line of JSON without empty fields. It begins with the id and the generation."""
     fields: dict[str, Any] = msgspec.to_builtins(item)
     if isinstance(item, Finding) and item.assessment:
         fields["not_found"] = [f"{claim.value} {claim.note}" for claim in item.assessment.claims if claim.verdict.warns]
@@ -128,7 +128,10 @@ def _saved(context: ToolContext, item: MemoryItem, summary: str) -> ToolOutcome:
 
 
 def _generation_seen(case: Case, call: Call, item: MemoryItem) -> int:
-    """A small model cannot be trusted to quote a generation, so it is taken from what the model was shown."""
+    """Return the generation of an item that the caller last saw.
+
+    A small model cannot be trusted to quote a generation, so it is taken from what the model was shown.
+    """
     earlier = case.calls.where("turn = ? AND integration IN (?, ?)", [call.turn, *OWN_NOTES])
     if call.asked_by is not Author.MODEL or item.writer.call in {each.id for each in earlier}:
         return item.generation

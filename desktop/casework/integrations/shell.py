@@ -1,4 +1,4 @@
-"""Commands. All of them ask, except the plain lookups in `resources/policy/lookups.toml`."""
+"""The tool that runs commands. Each needs approval, except the lookups in `resources/policy/lookups.toml`."""
 
 import os
 import re
@@ -26,7 +26,7 @@ else:
 
 
 def _lookup(command: str) -> list[str] | None:
-    """The exact program and arguments to run, if the command is one of the listed lookups."""
+    """Return the exact program and arguments to run if the command is a listed lookup, or else None."""
     words = command.split() if _PLAIN.fullmatch(command) else []
     found = shutil.which(words[0]) if words and not network_host(words[0]) else None
     if found is None:
@@ -55,7 +55,10 @@ def run(context: ToolContext, command: str, background: bool = False) -> ToolOut
 
 
 def run_program(context: ToolContext, command: str | list[str]) -> ToolOutcome:
-    """A string runs in the shell, and a list with none."""
+    """Run a command and write its output. Blocking: call it from a thread.
+
+    A string runs in the shell, and a list runs without one. The outcome is an error unless the exit status is 0.
+    """
     last = b"\n"
 
     def write(chunk: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Finding a tool whose schema the model has not been sent."""
+"""The tool that finds other tools, whose schemas the model has not been sent."""
 
 from casework.analysis.tool_ranking import rank
 from casework.integrations.definition import ToolContext, tool

@@ -1,4 +1,4 @@
-"""Fetching one web address: a bare GET, with each redirect put to policy before it is followed."""
+"""The tool that fetches one web address with a plain GET. Policy checks each redirect before it is followed."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -79,9 +79,9 @@ async def _save_response(context: ToolContext, response: "httpx.Response", redir
 
 
 class _PeerCheck:
-    """Puts to policy a public name that leads to a private address, after connecting and before any request.
+    """Asks policy when a public name leads to a private address, after connecting and before any request.
 
-    Looking the name up beforehand would itself tip off its owner, who could then change the answer.
+    Looking the name up first would itself alert its owner, who could then change the answer.
     """
 
     def __init__(self, context: ToolContext, url: "httpx.URL") -> None:

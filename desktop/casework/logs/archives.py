@@ -1,4 +1,4 @@
-"""Opening archives into a working folder, within limits. No name inside one is ever used as a path."""
+"""Unpack archives into a working folder, within limits. A name inside an archive is never used as a path."""
 
 import bz2
 import gzip
@@ -25,7 +25,7 @@ from casework.system.files import BLOCK
 DEEPEST = 5
 MOST_FILES = 10_000
 MOST_BYTES = 50 * 10**9
-# Logs shrink 10 to 50 times. Past this size, an archive may not grow by more than this factor.
+# Logs shrink 10 to 50 times. Above the first limit, an archive may grow only by the second.
 _ALWAYS_ALLOWED_BYTES = 500 * 10**6
 _GREATEST_GROWTH = 250
 
@@ -44,11 +44,13 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def is_archive(head: bytes) -> bool:
-    """Return whether a file that begins so is one that `ArchiveUnpacker` opens."""
+    """Return whether a file that begins with these bytes is one that `ArchiveUnpacker` opens."""
     return head.startswith(_ZIP) or _is_tar(head) or any(re.match(magic, head) for magic in _STREAMS)
 
 
 class ArchiveUnpacker:
+    """Unpacks the archives of one load, with limits on their depth, total size and number of files."""
+
     def __init__(self, folder: Path, packed_bytes: int) -> None:
         self._paths = (folder / f"member-{number}" for number in count())
         self._limit = min(MOST_BYTES, max(_ALWAYS_ALLOWED_BYTES, _GREATEST_GROWTH * packed_bytes))
@@ -57,7 +59,10 @@ class ArchiveUnpacker:
         self.skipped: dict[str, SkipReason] = {}
 
     def members(self, log_file: LogFile, depth: int = 0) -> Iterator[LogFile]:
-        """The file itself, or every file inside it."""
+        """Yield the file itself, or every file inside it if it is an archive.
+
+        A file that cannot be unpacked is listed in `skipped`. Raises `FileError` if a limit is passed.
+        """
         if _is_finder_file(log_file):
             return
         try:
@@ -112,7 +117,11 @@ class ArchiveUnpacker:
                     yield self._extract(stream, replace(log_file, name=name, modified=date.fromisoformat(day)))
 
     def _extract(self, stream: Any, log_file: LogFile) -> LogFile:
-        """What comes before a break is kept, since a log that was copied while it grew is still worth reading."""
+        """Copy a stream into the working folder, and return the copy.
+
+        If the stream is damaged, the part before the damage is kept. A log that was copied while it grew is still worth
+        reading.
+        """
         with (path := next(self._paths)).open("xb") as copy:
             try:
                 while block := stream.read1(BLOCK):
@@ -140,5 +149,8 @@ def _is_tar(head: bytes) -> bool:
 
 
 def _is_finder_file(log_file: LogFile) -> bool:
-    """A name alone is not enough: an intruder can give a script such a name."""
+    """Return whether this is a macOS metadata file.
+
+    The name is not enough, since an intruder can give a script such a name.
+    """
     return bool(_FINDER_NAME.search(log_file.name)) and log_file.head.startswith(b"\0")

@@ -1,4 +1,4 @@
-"""What a format is given, and what it gives back."""
+"""The types that a log format's parser receives and returns."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -23,6 +23,8 @@ Fields = dict[str, Any]
 
 
 class LogRecord(NamedTuple):
+    """One record of a log: its number, its original text, its time and its fields."""
+
     record: int
     raw: str
     time: Time
@@ -31,27 +33,32 @@ class LogRecord(NamedTuple):
 
 
 def unparsed(record: int, raw: str, why: str) -> LogRecord:
+    """Return a record that could not be parsed. It keeps its raw text, and `why` becomes its `parse_error`."""
     return LogRecord(record, raw, None, {}, why)
 
 
 class LogFormat(Struct, frozen=True):
+    """The name, title and fixed columns of a log format."""
+
     # Also the name of its table.
     name: str
     title: str
     # The columns that the table always has, with their types. The types of others follow from their values.
     columns: Mapping[str, str] = {}
-    # Whether people format its numbers, as in 1.234,5.
+    # Whether its numbers may be in a regional format, such as 1.234,5.
     localised: bool = False
 
 
 class ParseResult(Struct, frozen=True):
+    """The format that a file was recognised as, and its records, which are parsed as they are read."""
+
     format: LogFormat
     # None where `resources/logs/NAME.sql` parses the lines, which is several times quicker.
     rows: Iterator[LogRecord] | None = None
 
 
 class LoadContext:
-    """What one load has assumed, passed over and got through so far."""
+    """The options of one load, with its progress, its notes and its counts of damage and of skipped lines."""
 
     def __init__(self, options: ParseOptions) -> None:
         self.options = options
@@ -62,10 +69,11 @@ class LoadContext:
         self._skipped_lines: Counter[str] = Counter()
 
     def note(self, sentence: str, assumed: str = "") -> None:
+        """Add a note to the report, once. `assumed` names the option whose value had to be assumed, if any."""
         self._notes[LoadNote(sentence, assumed)] = None
 
     def skip_line(self, what: str) -> None:
-        """Count a line that is not a record, such as a title."""
+        """Count a line that is not a record, such as a title. `what` follows the count in a note."""
         self._skipped_lines[what] += 1
 
     @property
@@ -77,7 +85,7 @@ class LoadContext:
 
 
 class LogFile(Struct, frozen=True, dict=True):
-    """One file, out of any archive that it came in."""
+    """One file to parse, already unpacked from any archive that it came in."""
 
     name: str
     path: Path
@@ -95,16 +103,16 @@ class LogFile(Struct, frozen=True, dict=True):
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first lines that hold anything."""
+        """Return the first lines that are not blank."""
         lines = self.head_text.split("\n")[: -2 if len(self.head) == HEAD else None] or [self.head_text]
         return [line for line in map(str.strip, lines) if line][:_SAMPLED]
 
     def most_lines_match(self, fits: Callable[[str], object]) -> bool:
-        """Whether a test passes for half of the first lines. The others may be a heading, or wrapped messages."""
+        """Return whether at least half of the sample fits. The other lines may be a heading, or wrapped messages."""
         return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
 
     def text_blocks(self, *, counting: bool = True) -> Iterator[str]:
-        """Blocks of whole lines."""
+        """Yield the text in blocks of whole lines. With `counting`, they count towards the load's progress."""
         with self.path.open("rb") as stream:
             done = 0
             for text in whole_lines(blocks(stream), self.context.options.encoding):
@@ -118,7 +126,7 @@ class LogFile(Struct, frozen=True, dict=True):
                 yield self._with_newlines(text)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number, empty ones too."""
+        """Yield each line with its number, including empty lines."""
         first = 1
         for text in self.text_blocks():
             lines = text.split("\n")[:-1]
@@ -129,7 +137,7 @@ class LogFile(Struct, frozen=True, dict=True):
         return ((number, line) for number, line in self.lines() if line and not line.isspace())
 
     def drop_head(self) -> None:
-        """Let go of its first bytes, since there may be thousands of members."""
+        """Free the cached start of the file, since an archive may hold thousands of files."""
         for name in ("head", "head_text", "sample"):
             vars(self).pop(name, None)
 
@@ -138,5 +146,9 @@ class LogFile(Struct, frozen=True, dict=True):
         return b"\n" not in self.head.rstrip(b"\n\0")
 
     def _with_newlines(self, text: str) -> str:
-        """Elsewhere a carriage return is data: were it a line end, whoever can write to a log could forge a record."""
+        """Return the text with carriage returns as line ends, if the file has no other line ends.
+
+        In any other file a carriage return is data. If it ended a line, anyone who can write to a log could forge a
+        record.
+        """
         return text.replace("\r", "\n") if self._ends_in_returns else text

@@ -1,4 +1,4 @@
-"""One SELECT, on a fresh connection that can only read, and only the parsed tables. Runs in a worker."""
+"""Run one SELECT on a new, read-only connection that can reach only the log indexes. This runs in a worker."""
 
 import json
 import re
@@ -22,14 +22,17 @@ MOST_ROWS = 1_000_000
 WIDE = 30
 _BATCH = 2048
 _COLUMNS_IN_A_HINT = 600
-# Others read files, or change how DuckDB logs and stores.
+# Other table functions read files, or change how DuckDB logs and stores.
 _TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree")
 _JSON_TYPES = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
 _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant")
 
 
 def select(tables: Mapping[str, SourceIndex], sql: str, work: Path) -> Generator[bytes, None, int]:
-    """Yields JSON Lines, and returns how many. `tables` begins with `log`."""
+    """Yield the rows of a query as JSON Lines, and return how many there are.
+
+    The first of `tables` must be `log`. Raises `ToolError` if the query is refused or fails.
+    """
     with connect(work) as connection:
         _attach(connection, tables)
         try:
@@ -135,7 +138,7 @@ def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
 
 
 def _json_expression(column: str, kind: str) -> str:
-    """SQL for a value as JSON will have it."""
+    """Return the SQL that converts a column to a value that JSON can hold."""
     if kind.startswith("timestamp"):
         return f"replace({column}::TIMESTAMP::VARCHAR, ' ', 'T') || 'Z'"
     if kind == "decimal":
@@ -146,7 +149,7 @@ def _json_expression(column: str, kind: str) -> str:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """A join can give two columns one name, and an object would keep only the second."""
+    """Return the names made unique. A join can give two columns one name, and JSON would keep only the second."""
     chosen: list[str] = []
     for name in names:
         while name in chosen:
@@ -156,5 +159,5 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _first_lines(error: duckdb.Error) -> str:
-    """Without the picture of the query that DuckDB draws below."""
+    """Return DuckDB's message on one line, without the excerpt of the query that follows it."""
     return " ".join(str(error).partition("\n\n")[0].split())

@@ -1,4 +1,4 @@
-"""The progress of loading a log, and the report of what the load found."""
+"""The results that workers send back: the progress and report of a load, and the names in a query."""
 
 from enum import StrEnum
 
@@ -64,14 +64,18 @@ class QueryNames(Struct, frozen=True):
 
 
 class ColumnInfo(Struct, frozen=True):
+    """The name and type of a table's column, with an example value."""
+
     name: str
     type: str
     example: str | None = None
-    # How its type came about, where that may surprise.
+    # Why it has this type, if that may be a surprise.
     remark: str = ""
 
 
 class TableInfo(Struct, frozen=True):
+    """The table of one format: its counts of records, its time span and its columns."""
+
     name: str
     title: str
     records: int
@@ -84,6 +88,8 @@ class TableInfo(Struct, frozen=True):
 
 
 class FileResult(Struct, frozen=True):
+    """What happened to one file: the table that holds its records, or the reason why it was skipped."""
+
     name: str
     # The table that its records are in. With none, `skipped` says why.
     table: str = ""
@@ -93,10 +99,12 @@ class FileResult(Struct, frozen=True):
 
 
 class LoadReport(Struct, frozen=True):
+    """What a load found. It is cached beside the index, so raise `INDEX_VERSION` when its fields change."""
+
     tables: tuple[TableInfo, ...]
     files: tuple[FileResult, ...]
     notes: tuple[LoadNote, ...]
-    # Stretches of a binary log in which no record could be made out.
+    # The number of damaged parts in which no record could be read.
     damaged: int = 0
     # Why `timestamp` cannot be relied on, if it cannot.
     ambiguity: str = ""
@@ -111,10 +119,12 @@ class LoadReport(Struct, frozen=True):
 
     @property
     def partial(self) -> bool:
+        """Return whether records may be missing from the tables."""
         return bool(self.damaged) or any(file.skipped and file.skipped.reason.may_lose_records for file in self.files)
 
     @property
     def extent(self) -> str:
+        """Return the number of records, their formats and their time span, as a phrase."""
         titles = ", ".join(table.title for table in self.tables)
         times = sorted(time for table in self.tables for time in (table.first, table.last) if time)
         span = f", {times[0][:19]}Z to {times[-1][:19]}Z" if times else ""
@@ -122,6 +132,7 @@ class LoadReport(Struct, frozen=True):
 
     @property
     def caveats(self) -> list[LoadNote]:
+        """Return every note on what could not be read, was left out or was assumed."""
         counts = {
             "{} could not be parsed: see raw and parse_error.": (sum(t.unparsed for t in self.tables), "record"),
             "No time could be read in {}.": (sum(table.untimed for table in self.tables), "record"),

@@ -1,4 +1,4 @@
-"""A record's time, however it is spelled, as an instant in UTC."""
+"""Parse a record's time, in any of the usual formats, to an instant in UTC."""
 
 import re
 from contextlib import suppress
@@ -14,7 +14,7 @@ from casework.records.logs import ParseOptions
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET = datetime(1899, 12, 30, tzinfo=UTC)
 # Seconds, milliseconds, microseconds or nanoseconds from 1979 on, bare or as PowerShell wraps them.
-# Earlier ones look like a Windows FILETIME, or like a date with no punctuation.
+# Earlier values look like a Windows FILETIME, or like a date with no punctuation.
 _EPOCH = re.compile(r"(?:/Date\()?([3-9]\d{8}|\d{10})((?:\d{3}){0,3}|[.,]\d+)(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d.])(.*)", re.ASCII)
@@ -27,7 +27,7 @@ _OTHER_ORDER_NOTE = LoadNote("Some dates can only be read in the other order tha
 
 
 class AmbiguousDate(NamedTuple):
-    """03/09/2026, until the rest of the log shows which is meant."""
+    """Both meanings of a date such as 03/09/2026. The rest of the log may show which is right."""
 
     month_first: datetime
     day_first: datetime
@@ -37,7 +37,7 @@ Time = datetime | AmbiguousDate | None
 
 
 class TimestampParser:
-    """Reads the times of one load, and remembers what it had to assume."""
+    """Parses the times of one load, and keeps notes of what it had to assume."""
 
     def __init__(self, options: ParseOptions) -> None:
         self._options = options
@@ -49,7 +49,7 @@ class TimestampParser:
         self.notes: dict[LoadNote, None] = {}
 
     def read(self, value: object, zone: tzinfo | None = None) -> Time:
-        """`zone` is what the format says of a time that names none."""
+        """Return the time in a value, or None. `zone` is the format's own zone for a time that names none."""
         if value is None or len(text := str(value).strip()) > _LONGEST:
             return None
         with suppress(ValueError, OverflowError):
@@ -68,6 +68,7 @@ class TimestampParser:
         return None
 
     def to_utc(self, time: datetime, zone: tzinfo | None = None) -> datetime:
+        """Return a time in UTC. A time with no zone is taken to be in `zone`, or else in the zone of the options."""
         if time.tzinfo is None:
             if zone is None:
                 zone = self._zone
@@ -79,11 +80,12 @@ class TimestampParser:
 
     @property
     def order(self) -> str:
-        """Whether the "day" or the "month" comes first in a date that allows both. "" if that is not known."""
+        """Return "day" or "month", whichever comes first in a date that allows both, or "" if that is unknown."""
         return self._options.date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
 
     @property
     def ambiguity(self) -> str:
+        """Return a message that asks for `date_order` if some dates are still ambiguous, or else ""."""
         if self.order or self._first_ambiguous is None:
             return ""
         first, second = self._first_ambiguous

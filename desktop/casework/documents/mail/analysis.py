@@ -1,4 +1,4 @@
-"""A file's messages, the attached ones too, each with all that was found in it."""
+"""Analyse the message in a file, and every message attached to it."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,8 @@ from casework.records.errors import FileError
 
 
 class MailAnalysis(Struct, frozen=True):
+    """One message with its route, authentication results, bodies, links and attachments."""
+
     # "1" for the outer message, "1.2" for the second one attached to it.
     number: str
     mail: MailMessage
@@ -40,11 +42,18 @@ class MailAnalysis(Struct, frozen=True):
 
     @property
     def body(self) -> str:
-        """What the reader saw: the HTML if there is any, since the plain text beside it can say something else."""
+        """Return the text that the reader saw.
+
+        That is the HTML if there is any, since the plain text can say something else.
+        """
         return "\n\n".join([page.text for page in self.pages if page.text] or self.mail.texts).strip()
 
 
 def examine_file(data: bytes) -> list[MailAnalysis]:
+    """Return the analysis of the outer message, and then of each attached one.
+
+    Raises `FileError` if the file is not mail or is over a limit.
+    """
     part_counter = PartCounter()
     return list(_with_attached(_open(data, part_counter), "1", part_counter))
 

@@ -1,4 +1,4 @@
-"""What an attachment is by its bytes, and what it holds. Nothing is written to disk or run."""
+"""Identify an attachment by its bytes, and find what it holds. Nothing is written to disk or run."""
 
 import hashlib
 import io
@@ -26,6 +26,8 @@ _ENCRYPTED = ("application/pkcs7-mime", "application/x-pkcs7-mime", "application
 
 @dataclass
 class Attachment:
+    """An attachment with its real type and hash, and the links, files and active content found in it."""
+
     part: MailPart
     type: str | None
     sha256: str | None
@@ -45,9 +47,10 @@ class Attachment:
 
 
 def type_of(data: bytes) -> str:
+    """Return the media type of a file, going by its bytes."""
     if is_msg(data):
         return MSG
-    # Before the signatures, since a short message can show its attachment's.
+    # This comes first, since the start of a short message can hold the signature of its attachment.
     if is_eml(data):
         return EML
     if kind := rules.type_by_signature(data):

@@ -1,4 +1,4 @@
-"""SPF, DKIM and DMARC as the receiving servers recorded them. Nothing is checked again."""
+"""Read the SPF, DKIM and DMARC results that the receiving servers recorded. Nothing is checked again."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ _SUBJECT = re.compile(
 
 
 class AuthenticationResult(Struct, frozen=True):
+    """The result of one SPF, DKIM or DMARC check, and the server and header that recorded it."""
+
     method: str
     result: str
     domain: str | None
@@ -25,7 +27,7 @@ class AuthenticationResult(Struct, frozen=True):
 
 
 def checks(mail: MailMessage) -> list[AuthenticationResult]:
-    """Each kind of header from the top down, and so from the last receiver back."""
+    """Return the recorded results. Each kind of header is read from the top down, so the last receiver comes first."""
     found = [check for header in mail.all("authentication-results") for check in _results(header)]
     for header in map(without_comments, mail.all("received-spf")):
         if result := re.match(r"\s*([A-Za-z]+)", header):
@@ -39,7 +41,10 @@ def checks(mail: MailMessage) -> list[AuthenticationResult]:
 
 
 def verdicts(recorded: list[AuthenticationResult]) -> dict[str, AuthenticationResult | None]:
-    """The last receiver's. A header further down, from elsewhere, could be the sender's own work."""
+    """Return the last receiver's result for each method.
+
+    A lower header from another domain could be forged by the sender.
+    """
     last = registered_domain(recorded[0].recorded_by or "") if recorded else ""
     trusted = [
         check
@@ -50,6 +55,7 @@ def verdicts(recorded: list[AuthenticationResult]) -> dict[str, AuthenticationRe
 
 
 def signers(mail: MailMessage) -> list[str]:
+    """Return the domains that the DKIM signatures name."""
     named = (re.search(r"(?:^|;)\s*d\s*=\s*([\w.-]+)", header) for header in mail.all("dkim-signature"))
     return list(dict.fromkeys(found[1].lower() for found in named if found))
 

@@ -1,4 +1,4 @@
-"""Mail as it travels: headers and MIME parts."""
+"""Parse mail in its internet format (.eml): headers and MIME parts."""
 
 import re
 from email import errors
@@ -68,6 +68,8 @@ def headers_of(text: str) -> list[tuple[str, str]]:
 
 
 def read_eml(data: bytes, part_counter: PartCounter) -> MailMessage:
+    """Return the message in an .eml file. Raises `FileError` if it holds several messages or is over a limit."""
+
     def entity(policy: Any) -> _Entity:
         part_counter.add_part()
         return _Entity(policy)

@@ -1,4 +1,4 @@
-"""Where a message's links lead, against where they seem to."""
+"""Find a message's links, the hosts that they lead to, and the hosts that they appear to lead to."""
 
 import re
 import socket
@@ -22,6 +22,8 @@ _NUMERIC = re.compile(r"[0-9][0-9a-fx.]*")
 
 
 class MailLink(Struct, frozen=True):
+    """A link in a message or an attachment, with any gateway's rewriting undone."""
+
     kind: str
     text: str
     target: str
@@ -35,12 +37,12 @@ class MailLink(Struct, frozen=True):
 
     @property
     def user(self) -> str | None:
-        """What stands before an `@`, where a reader expects the host."""
+        """Return the text before an `@` in the address, which a reader may mistake for the host."""
         return found["user"] if (found := _AUTHORITY.match(self.target)) else None
 
     @property
     def shown_host(self) -> str | None:
-        """The host that the text names, if the text is an address, or holds a whole URL."""
+        """Return the host that the link's text names, if the text is an address or holds a whole URL."""
         text = "".join(c for c in self.text if unicodedata.category(c) != "Cf").strip("<>[]() .")
         for found in indicators.find(text):
             if found.kind is IndicatorKind.URL:
@@ -60,13 +62,16 @@ def in_page(page: HtmlBody, found_in: str) -> list[MailLink]:
 
 
 def in_text(text: str, found_in: str) -> list[MailLink]:
-    # Not `indicators.find`: that ends a URL at `*`, which Proofpoint's hold.
+    # `indicators.find` would end a URL at `*`, and Proofpoint's links hold that character.
     targets = re.findall(r"(?i)\b(?:https?|ftp)://[^\s<>\"“”]+", text)
     return [link("link", _trimmed(target), "", found_in) for target in targets]
 
 
 def host_of(url: str) -> str | None:
-    """In ASCII, so that a letter from another script cannot pass for a Latin one."""
+    """Return a URL's host, or None.
+
+    It is in ASCII, so that a character of another script cannot look like a Latin one.
+    """
     if not (found := _AUTHORITY.match(url)):
         return None
     host = unquote(found["v6"] or found["host"] or "").lower().rstrip(".")
@@ -80,7 +85,7 @@ def host_of(url: str) -> str | None:
 
 
 def _trimmed(url: str) -> str:
-    """Without the punctuation of the sentence around it."""
+    """Return a URL without the punctuation of the sentence around it."""
     # The semicolon that closes a Proofpoint link is part of it.
     core = url if url.endswith("__;") else url.rstrip(".,;:!?'*)]")
     return core + ")" * min(core.count("(") - core.count(")"), url[len(core) :].count(")"))

@@ -1,6 +1,6 @@
-"""The names and addresses in a header, read as a mail program shows them.
+"""Read the names and addresses in a header as a mail program shows them.
 
-The standard library gives up on, or splits in two, just the headers that matter: `boss@a.example <x@b.example>`.
+The standard library rejects or splits exactly the headers that matter here, such as `boss@a.example <x@b.example>`.
 """
 
 import re
@@ -14,6 +14,8 @@ _TOKEN = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"|\([^()]*\)|<[^<>]*>|=\?[^?\s]+\?
 
 
 class Mailbox(Struct, frozen=True):
+    """A display name and an address. Its `owner` is the registered domain of the address."""
+
     name: str
     address: str
 

@@ -1,4 +1,4 @@
-"""An HTML body's text and links. Nothing is rendered or fetched."""
+"""Extract the text and links of an HTML body. Nothing is rendered or fetched."""
 
 import re
 from contextlib import suppress
@@ -22,6 +22,8 @@ _TARGETS = {
 
 
 class HtmlBody(HTMLParser):
+    """A parsed HTML body: its visible text, its links, and whether it has a script or asks for a password."""
+
     def __init__(self, markup: str) -> None:
         super().__init__()
         # Each is a kind, a target, and the text shown for it.

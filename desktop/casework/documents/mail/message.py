@@ -24,15 +24,16 @@ TEXT_SEARCHED = 5_000_000
 MOST_LINKS = 2000
 MOST_ARCHIVE_NAMES = 100
 PDF_PAGES_SEARCHED = 20
-# Every header as plain text: the parsers for particular headers raise on much that spam holds.
+# Treats every header as plain text, since the parsers for particular headers often raise on spam.
 _UNSTRUCTURED = HeaderRegistry(use_default_map=False)
 
 
 class MailLimitError(FileError):
-    """Unlike damage, which spoils one attachment, it refuses the whole file."""
+    """A message is over a limit, so the whole file is refused. Damage, in contrast, affects only one attachment."""
 
 
 def check_limit(amount: int, limit: int, what: str) -> None:
+    """Raise `MailLimitError` if `amount` is over the limit. `what` names the unit."""
     if amount > limit:
         raise MailLimitError(f"The message is over the limit of {limit:,} {what}. Nothing of it is reported.")
 
@@ -49,7 +50,10 @@ class PartCounter:
 
 
 class MailPart(Struct, frozen=True):
-    """An attachment. Outlook keeps an attached message as a `letter`, and a file on a share as neither."""
+    """An attachment.
+
+    In an Outlook file, an attached message has `letter` instead of `data`, and a link to a shared file has neither.
+    """
 
     name: str | None
     declared_type: str | None
@@ -60,6 +64,8 @@ class MailPart(Struct, frozen=True):
 
 @dataclass
 class MailMessage:
+    """A parsed message: its headers, its plain bodies (`texts`), its HTML bodies (`pages`) and its attachments."""
+
     format: str
     # From the top down, unfolded, with the names in lower case.
     headers: list[tuple[str, str]]
@@ -80,12 +86,12 @@ class MailMessage:
 
 
 def decoded(header: str) -> str:
-    """With its encoded words, such as `=?utf-8?Q?caf=C3=A9?=`, spelled out."""
+    """Return a header with its encoded words, such as `=?utf-8?Q?caf=C3=A9?=`, decoded."""
     return str(_UNSTRUCTURED("", header)).strip() if "=?" in header else header.strip()
 
 
 def without_comments(header: str) -> str:
-    """Blanks out what is in round brackets, so that everything else keeps its place."""
+    """Return a header with spaces in place of its comments, so that all other text keeps its position."""
     kept, depth = [], 0
     for token in re.findall(r'\\.|"[^"\\]*"|[^()"\\]+|.', header):
         depth += token == "("
@@ -95,7 +101,7 @@ def without_comments(header: str) -> str:
 
 
 def moment(text: str) -> datetime | None:
-    """A header's date in UTC. One that names no known zone is no instant, and so is None."""
+    """Return a header's date in UTC, or None if it is invalid or names no known zone."""
     try:
         parsed = parsedate_to_datetime(re.sub(r"(?<=:\d\d)\.\d+", "", text))
         if parsed.tzinfo is None:

@@ -1,4 +1,4 @@
-"""Mail as Outlook saves it: properties in a compound file (MS-OXMSG)."""
+"""Parse mail as Outlook saves it: properties in a compound file (MS-OXMSG)."""
 
 import io
 from email.utils import format_datetime, quote
@@ -32,6 +32,7 @@ def is_msg(data: bytes) -> bool:
 
 
 def read_msg(data: bytes, part_counter: PartCounter) -> MailMessage:
+    """Return the message in an Outlook file. Raises `FileError` if it is damaged or over a limit."""
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as file:
             streams = [each for each in file.direntries if each and each.entry_type == olefile.STGTY_STREAM]
@@ -106,5 +107,5 @@ def _mailbox(properties: Properties, ids: tuple[int, int, int]) -> str:
 
 
 def _text(properties: Properties, *ids: int) -> str:
-    """The first of these that has a value."""
+    """Return the first of these properties that has a value, or ""."""
     return next(filter(None, ((properties.str_prop_value(each) or "").rstrip("\0") for each in ids)), "")

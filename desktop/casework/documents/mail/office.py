@@ -1,4 +1,4 @@
-"""The outside addresses that a Word, Excel or PowerPoint file refers to: links, remote templates and the like."""
+"""Find the outside addresses that a Word, Excel or PowerPoint file refers to, such as links and remote templates."""
 
 import zipfile
 import zlib
@@ -11,7 +11,7 @@ _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeE
 
 
 def is_office_file(archive: zipfile.ZipFile) -> bool:
-    """Tell whether a ZIP file is in the Office Open XML format."""
+    """Return whether a ZIP file is in the Office Open XML format."""
     return _CONTENT_TYPES in archive.namelist()
 
 

@@ -1,4 +1,4 @@
-"""The way that a message came, by its Received headers."""
+"""Read the route of a message from its Received headers."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ _CHECKED_CLIENT = re.compile(r"(?i)\b(?:client-ip=|sender ip is |smtp\.remote-ip
 
 
 class ReceivedHop(Struct, frozen=True):
+    """One step of a message's route, from one Received header."""
+
     from_host: str | None
     from_ip: Address | None
     by: str | None
@@ -26,12 +28,15 @@ class ReceivedHop(Struct, frozen=True):
 
 
 def hops(mail: MailMessage) -> list[ReceivedHop]:
-    """From the first. Each server adds its header above the others."""
+    """Return the hops from first to last. Each server adds its header above the others."""
     return [_hop(header) for header in reversed(mail.all("received"))]
 
 
 def sending_ip(mail: MailMessage, route: list[ReceivedHop]) -> tuple[str | None, str | None]:
-    """The address, and where it was read. What a receiver checked comes first, as a sender can invent early hops."""
+    """Return the sender's IP address and where it was found, or two Nones.
+
+    An address that a receiver checked is preferred, since a sender can forge early hops.
+    """
     for name, value in mail.headers:
         if name in ("received-spf", "authentication-results") and (client := _CHECKED_CLIENT.search(value)):
             for address in filter(is_outside, addresses_in(client[1])):

@@ -1,4 +1,4 @@
-"""The raw output of `mail__read`."""
+"""Build the output of `mail__read`."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -21,6 +21,7 @@ _LONGEST_TEXT = 300
 
 
 def describe(data: bytes) -> tuple[bytes, ToolOutcome]:
+    """Return the report on a saved message, and the call's outcome. Raises `FileError` if it cannot be read."""
     messages = examine_file(data)
 
     def listed(rows: Callable[[MailAnalysis], Iterable[Row]]) -> list[Row]:
@@ -128,6 +129,9 @@ def _links(message: MailAnalysis) -> Iterator[Row]:
 
 
 def _signals(message: MailAnalysis) -> Iterable[Row]:
-    """Each sentence may be read by itself, so it says which message it is about."""
+    """Return the rows of a message's signals.
+
+    Each says if it is about an attached message, since it may be read alone.
+    """
     lead = "In an attached message: " if message.number != "1" else ""
     return (asdict(signal) | {"text": lead + signal.text} for signal in signals(message))

@@ -1,4 +1,4 @@
-"""The links that mail gateways rewrite, turned back without asking the gateway."""
+"""Restore the links that mail gateways rewrite, without contacting the gateway."""
 
 import base64
 import re
@@ -17,7 +17,10 @@ def _version_2(found: re.Match[str]) -> str:
 
 
 def _version_3(found: re.Match[str]) -> str:
-    """Each `*` stands for one character of the base64 at the end, and `**X` for a run of its bytes."""
+    """Return the address in a Proofpoint v3 link.
+
+    Each `*` stands for one character of the base64 at the end, and `**X` for a run of its bytes.
+    """
     taken_out = base64.urlsafe_b64decode(found[2] + "==")
     restored, used = bytearray(), 0
     for token in re.findall(r"\*\*[A-Za-z0-9_-]|\*|[^*]+", found[1]):
@@ -41,7 +44,10 @@ _WRAPPERS: list[tuple[str, str, Callable[[re.Match[str]], str]]] = [
 
 
 def unwrap(url: str) -> tuple[str, list[str]]:
-    """The address inside, and the wrappers around it from the outside in. A broken wrapper is left as it is."""
+    """Return the original address, and the names of its wrappers from the outside in.
+
+    A broken wrapper is left as it is.
+    """
     layers: list[str] = []
     while len(layers) < _MOST_LAYERS and (inner := _unwrap_once(url)):
         layers.append(inner[0])

@@ -1,4 +1,4 @@
-"""The body that Outlook keeps as RTF. Usually that wraps the HTML which was sent (MS-OXRTFEX)."""
+"""Convert a body that Outlook keeps as RTF to HTML. The RTF usually wraps the HTML that was sent (MS-OXRTFEX)."""
 
 import html
 import re
@@ -24,7 +24,7 @@ class _Group:
     skipped: bool = False
     # Whether this is there only for readers of RTF, and was not in the HTML.
     added: bool = False
-    # How many characters after a Unicode one stand in for it.
+    # How many characters follow a Unicode character as its fallback for old readers.
     fallback_length: int = 1
     closing: str = ""
 

@@ -1,4 +1,4 @@
-"""The lists and patterns of `resources/mail/rules.toml`."""
+"""Read the lists and patterns of `resources/mail/rules.toml`."""
 
 import re
 from functools import cache
@@ -20,11 +20,12 @@ def listed(name: str) -> frozenset[str]:
 
 
 def type_by_signature(data: bytes) -> str | None:
+    """Return the media type that a file's first bytes show, or None."""
     opening = data[:_OPENING].decode("latin-1")
     return next((kind for kind, facts in table("types").items() if re.match(facts["start"], opening, re.DOTALL)), None)
 
 
 def ending(name: str | None) -> str:
-    """As Windows takes it, which drops dots and spaces at the end."""
+    """Return a file name's extension in lower case. Dots and spaces at the end are dropped first, as Windows does."""
     _, dot, last = (name or "").rstrip(". \0").rpartition(".")
     return last.lower() if dot else ""

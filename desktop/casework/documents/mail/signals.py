@@ -1,4 +1,4 @@
-"""The signs in a message that an analyst would point to. An alarm is rare in honest mail; a note is common."""
+"""Find the signs of phishing in a message. An alarm is rare in honest mail, and a note is common."""
 
 import re
 from collections.abc import Iterator
@@ -27,6 +27,8 @@ _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 class PhishingSignal(Struct, frozen=True):
+    """One sign of phishing. Its weight is "alarm" or "note", and its text comes from `resources/mail/signals.toml`."""
+
     kind: str
     weight: str
     text: str
@@ -85,7 +87,7 @@ def _of_authentication(message: MailAnalysis) -> Iterator[PhishingSignal]:
 
 
 def _mailers(mail: MailMessage) -> set[str]:
-    """Where bulk mail takes requests to unsubscribe. The same service counts its clicks."""
+    """Return the domains at which bulk mail takes requests to unsubscribe. The same service tracks its clicks."""
     found = links.in_text(decoded(mail.first("list-unsubscribe")), "")
     return {registered_domain(link.host) for link in found if link.host}
 
@@ -97,7 +99,7 @@ def _of_link(link: MailLink, mailers: set[str], sender_domain: str | None) -> It
     if link.kind == "image" or not (host := link.host):
         return
     if (shown := link.shown_host) and registered_domain(shown) != registered_domain(host):
-        # Anyone can name their own site as the one to unsubscribe at, so that excuses only the sender's own name.
+        # Anyone can give their own site for unsubscribing, so the link must also show the sender's own domain.
         tracked = registered_domain(host) in mailers and registered_domain(shown) == sender_domain
         kind = "link_tracked" if tracked else "link_text_mismatch"
         yield _signal(kind, place=place, shown=shown, host=host)

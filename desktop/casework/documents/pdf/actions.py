@@ -1,4 +1,4 @@
-"""What a PDF would do in a viewer, found by reading its objects."""
+"""Find what a PDF would do in a viewer, by reading its objects."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -36,6 +36,8 @@ RUNNING = (ActiveKind.JAVASCRIPT, ActiveKind.LAUNCH)
 
 
 class ActiveContent(Struct, frozen=True):
+    """Something in a PDF that a viewer would run or open, such as a script or an embedded file."""
+
     kind: ActiveKind
     # The script, or the name of the program or file.
     detail: str
@@ -57,7 +59,10 @@ def text_of(value: object) -> str:
 
 
 def dictionaries(root: PdfObject) -> Iterator[DictionaryObject]:
-    """All that can be reached from the root: an action may hang on a page, a field, a bookmark or another action."""
+    """Yield every dictionary that can be reached from the root. Raises `FileError` if there are too many objects.
+
+    An action can belong to a page, a field, a bookmark or another action, so all are searched.
+    """
     waiting: list[PdfObject | None] = [root]
     seen: set[tuple[int, int]] = set()
     while waiting:

@@ -1,4 +1,4 @@
-"""A PDF's pages, links and active content."""
+"""Read a PDF's pages, links and active content."""
 
 import io
 import logging
@@ -25,6 +25,8 @@ class PageProblem(StrEnum):
 
 
 class PdfPage(Struct, frozen=True):
+    """The text of one page, and the reason if some of it may be missing."""
+
     number: int
     text: str
     gap: PageProblem | None
@@ -32,9 +34,11 @@ class PdfPage(Struct, frozen=True):
 
 @dataclass
 class PdfDocument:
+    """A parsed PDF: its properties, its links and active content, and the pages that were asked for."""
+
     page_count: int
     encrypted: bool
-    # Whether the parser had to mend or pass over part of the file's structure.
+    # Whether the parser had to repair or skip part of the file's structure.
     damaged: bool = False
     properties: dict[str, str | None] = field(default_factory=dict)
     pages: list[PdfPage] = field(default_factory=list)
@@ -49,7 +53,10 @@ def is_pdf(data: bytes) -> bool:
 
 
 def read_document(data: bytes, text_of_pages: range) -> PdfDocument:
-    """Links and active content are those of the whole file, whichever pages' text is wanted."""
+    """Return a PDF with the text of some pages, and the clickable links and active content of the whole file.
+
+    Raises `FileError` if it is not a PDF, needs a password, is too damaged to read or is over a limit.
+    """
     if not is_pdf(data):
         raise FileError("This is not a PDF: it has no PDF header." if data else "The file is empty.")
     try:
@@ -110,7 +117,7 @@ def _page(page: PageObject, number: int) -> PdfPage:
 
 
 class _WarningDetector(logging.Handler):
-    """The parser tells of what it passes over only through its log."""
+    """Notices a warning from the parser, which reports what it skips only in its log."""
 
     def __init__(self, source: str) -> None:
         super().__init__(logging.WARNING)

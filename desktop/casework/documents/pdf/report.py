@@ -1,4 +1,4 @@
-"""The raw output of `pdf__read`."""
+"""Build the output of `pdf__read`."""
 
 from collections import Counter
 
@@ -13,6 +13,7 @@ _LONGEST_DETAIL = 2000
 
 
 def describe(data: bytes, first_page: int) -> tuple[bytes, ToolOutcome]:
+    """Return the report on a PDF, and the call's outcome. Raises `FileError` if it cannot be read."""
     document = read_document(data, range(first_page, first_page + PAGES_IN_A_CALL))
     if not document.pages:
         raise FileError(f"The PDF has only {counted(document.page_count, 'page')}.")

@@ -1,4 +1,4 @@
-"""Small conversions that an analyst would otherwise do on a web site, done on this computer."""
+"""Tools for small conversions, done on this computer so that the analyst need not use a web site."""
 
 from casework.integrations.decode import convert, encoded_text, indicators
 from casework.records.ports import Integration

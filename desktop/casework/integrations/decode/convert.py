@@ -19,7 +19,7 @@ from casework.records.formatting import counted, shortened
 from casework.system.home import resource_table
 
 _UNIX, _WINDOWS = datetime(1970, 1, 1, tzinfo=UTC), datetime(1601, 1, 1, tzinfo=UTC)
-# Each is where its count starts, and its steps in a second.
+# For each format, the time at which its count starts, and its number of steps in a second.
 _EPOCHS = {
     "Windows FILETIME": (_WINDOWS, 10**7),
     "WebKit (Chrome)": (_WINDOWS, 10**6),
@@ -28,7 +28,7 @@ _EPOCHS = {
     "Unix microseconds": (_UNIX, 10**6),
     "Unix nanoseconds": (_UNIX, 10**9),
 }
-# Every small number is some moment of 1970 by one of the finer clocks.
+# 1970 is left out, since every small number is a time in that year in one of the finer formats.
 _EARLIEST, _LATEST = datetime(1971, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"(?i)0x[0-9a-f]+|-?[0-9]+(?:\.[0-9]+)?(?:e\+?[0-9]{1,2})?")
 _MICROSECOND = timedelta(microseconds=1)

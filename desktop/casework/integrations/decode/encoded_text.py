@@ -1,4 +1,4 @@
-"""Encoded text, decoded layer by layer. The result is only ever shown."""
+"""The tool that decodes encoded text, layer by layer. The result is only shown, and never run."""
 
 import base64
 import hashlib
@@ -37,6 +37,8 @@ _SHOWN_BYTES = 64
 
 
 class EncodingLayer(Struct, frozen=True):
+    """The result of one decoding, and the steps that gave it."""
+
     steps: str
     data: bytes
     # None if the bytes are not text.
@@ -75,7 +77,7 @@ def _descend(layers: list[EncodingLayer], prefix: str) -> Iterator[tuple[str, En
 
 
 def _layers_in(text: str) -> list[EncodingLayer]:
-    """What decodes to text or a known kind of file. Any word is valid base64, so validity alone says nothing."""
+    """Return what decodes to text or a known kind of file. Any word is valid base64, so being valid is not enough."""
     inner, wrappers = unwrap(text)
     if wrappers:
         return [EncodingLayer(", ".join(wrappers), b"", inner)]
@@ -95,7 +97,7 @@ def _embedded(text: str) -> Iterator[EncodingLayer]:
 
 
 def _decode_whole(text: str, encoding: Encoding) -> list[EncodingLayer]:
-    """The readings of the text as a whole."""
+    """Return each way in which the text as a whole can be decoded."""
     readings = []
     if encoding in ("auto", "url") and re.search(r"%[0-9a-fA-F]{2}", text):
         readings.append(_layer("URL encoding", unquote_to_bytes(text.encode(errors="replace"))))

@@ -1,4 +1,4 @@
-"""The indicators in a text, a file or earlier evidence."""
+"""The tool that extracts the indicators from a text, a file or earlier evidence."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Lookups of one indicator at a third party. They search, and never submit."""
+"""Tools that look up one indicator at a third party. They only search, and never submit anything."""
 
 from casework.integrations.intel import abusech, abuseipdb, rdap, resolver, urlscan, virustotal
 

@@ -1,4 +1,4 @@
-"""URLhaus, MalwareBazaar and ThreatFox, which share one key."""
+"""Look up indicators at URLhaus, MalwareBazaar and ThreatFox, which share one key."""
 
 from collections.abc import Callable
 from functools import partial
@@ -106,7 +106,10 @@ def _of_samples(found: Any) -> ToolOutcome:
 
 
 def _of_entries(subject: str, found: Any) -> ToolOutcome:
-    """The search is for text, so 1.2.3.4 also finds 11.2.3.45. That must not pass for a listing."""
+    """Return the outcome of a ThreatFox search.
+
+    It matches text, so 1.2.3.4 also finds 11.2.3.45, which must not count as a listing.
+    """
     listed = [entry["ioc"].lower() for entry in found["data"]]
     exact = sum(subject.lower() in (ioc, ioc.rpartition(":")[0].strip("[]")) for ioc in listed)
     if not listed:

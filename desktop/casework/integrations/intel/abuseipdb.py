@@ -1,4 +1,4 @@
-"""AbuseIPDB's reports on an address."""
+"""Look up AbuseIPDB's reports on an IP address."""
 
 from casework.integrations.definition import FunctionTool, ToolContext, tool
 from casework.integrations.intel.client import LookupClient

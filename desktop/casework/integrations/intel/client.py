@@ -1,4 +1,4 @@
-"""One lookup as it is set up: what policy is told of a call, and the request that follows."""
+"""Send the requests of a lookup service, and tell policy what each call would send."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -23,12 +23,17 @@ _SHORTEST_KEY = 8
 
 
 class LookupClient(Struct, frozen=True):
+    """The client of one lookup service, as it is set up in the settings."""
+
     info: ServiceInfo
-    # As the settings stand at each call. It may block.
+    # Returns the current settings. It may block.
     analyst: Callable[[], AnalystSettings]
 
     def sends(self, takes: Collection[LookupKind], note: str = "", address: str = "") -> Effects:
-        """The effect's target is the indicator as it will be sent, and a tool sends nothing else."""
+        """Return the function that gives a call's effects, for a tool that takes these kinds of indicator.
+
+        The effect's target is the indicator exactly as it will be sent. A tool must send nothing else.
+        """
 
         def effects(arguments: Arguments, _: Case) -> list[Effect]:
             subject = checked_indicator(arguments["indicator"], takes, self.analyst())
@@ -47,6 +52,7 @@ class LookupClient(Struct, frozen=True):
         leading: Sequence[str] = (),
         **content: Any,
     ) -> ToolOutcome:
+        """Send a request with the service's key, save the reply with the key masked, and return the outcome."""
         key = await context.credential() if self.info.credential else ""
         reply = await fetch(url, {key_header: key} if key else {}, **content)
         if len(key) >= _SHORTEST_KEY:
@@ -56,7 +62,7 @@ class LookupClient(Struct, frozen=True):
 
 
 async def fetch(url: str, headers: dict[str, str], **content: Any) -> LookupReply:
-    """A POST if there is `data` or `json`, and otherwise a GET."""
+    """Send a request and return the reply. It is a POST if there is `data` or `json`, and otherwise a GET."""
     method = "POST" if content.keys() & {"data", "json"} else "GET"
     async with await in_thread(http.client_for, url, read_seconds=_SILENT_SECONDS) as client:
         request = client.build_request(

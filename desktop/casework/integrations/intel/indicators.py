@@ -1,4 +1,4 @@
-"""What a lookup is asked about, in the one spelling that is sent."""
+"""Check the indicator of a lookup, and convert it to the one format that is sent."""
 
 import re
 from collections.abc import Collection
@@ -15,6 +15,8 @@ from casework.system import http
 
 
 class LookupKind(StrEnum):
+    """The kinds of indicator that can be looked up. Each value is the phrase that messages use."""
+
     IP = "an IP address"
     DOMAIN = "a domain"
     URL = "a URL"
@@ -43,7 +45,11 @@ def kind_of(subject: str) -> LookupKind:
 
 
 def checked_indicator(typed: str, takes: Collection[LookupKind], analyst: AnalystSettings) -> str:
-    """Of an e-mail address, and of a URL where none is taken, only the host. Raises `UsageError` or refuses."""
+    """Return an indicator as it will be sent.
+
+    An e-mail address is reduced to its host, and so is a URL if the lookup takes no URLs. Raises `UsageError` if the
+    indicator is invalid, or `OutOfBoundsError` if it is private or the analyst's own.
+    """
     if len(typed) > http.LONGEST_URL:
         raise UsageError(f"The indicator is longer than the limit of {http.LONGEST_URL:,} characters.")
     text = refang(typed.strip())

@@ -1,4 +1,4 @@
-"""What is never looked up: private addresses and names, and the analyst's own, in whatever spelling."""
+"""Refuse to look up private addresses and names, and the analyst's own, however they are written or encoded."""
 
 import base64
 import html
@@ -15,7 +15,7 @@ from casework.records.services import OutOfBoundsError
 from casework.records.settings import AnalystSettings
 from casework.system import http
 
-# A name under .arpa can spell a private address backwards.
+# A name under .arpa can hold a private address written backwards.
 _INTERNAL = (".arpa", ".lan", ".corp", ".home", ".intranet", ".private", ".localdomain")
 # IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
 _WRAPPERS = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96")))
@@ -28,14 +28,14 @@ _LAYERS = 4
 
 
 def plain(text: str) -> str:
-    """With escapes, defanging and look-alike forms of letters and dots undone, layer by layer."""
+    """Return the text with escapes, defanging and look-alike characters undone, layer by layer."""
     for _ in range(_LAYERS):
         text = refang(unicodedata.normalize("NFKC", html.unescape(unquote(text)))).replace("\u3002", ".")
     return text
 
 
 def check_host(host: str, analyst: AnalystSettings) -> None:
-    """`host` is in its canonical spelling. Raises `OutOfBoundsError`."""
+    """Raise `OutOfBoundsError` if a host is private or the analyst's own. `host` must be in its canonical format."""
     if _check_address(host, analyst):
         return
     for domain in _own_domains(analyst):
@@ -48,7 +48,7 @@ def check_host(host: str, analyst: AnalystSettings) -> None:
 
 
 def check_text(text: str, analyst: AnalystSettings) -> None:
-    """For the parts around a host, such as a URL's query. Raises `OutOfBoundsError`."""
+    """Raise `OutOfBoundsError` if text, such as a URL's query, holds a private or own address or name."""
     domains = _own_domains(analyst)
     for form in _decoded_forms(text):
         _check_addresses_in(form, analyst)
@@ -75,7 +75,7 @@ def _check_addresses_in(text: str, analyst: AnalystSettings) -> None:
 
 
 def _check_address(text: str, analyst: AnalystSettings) -> bool:
-    """Returns whether the text is an IP address at all."""
+    """Return whether the text is an IP address. Raises `OutOfBoundsError` if it is private or the analyst's own."""
     try:
         outer = ip_address(text)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Who registered a domain or holds an address. IANA's list names the registry, which is then asked."""
+"""Look up who registered a domain or holds an address. IANA's list names the registry, which is then asked."""
 
 from ipaddress import ip_address, ip_network
 
@@ -78,7 +78,7 @@ def _registry(listed: LookupReply, subject: str) -> str:
 
 
 def _specificity(entry: str, subject: str) -> int:
-    """0 if the entry does not cover the subject, and more for a narrower one that does."""
+    """Return 0 if the entry does not cover the subject. Otherwise a narrower entry gives a higher number."""
     if kind_of(subject) is LookupKind.IP:
         network = ip_network(entry, strict=False)
         return network.prefixlen + 1 if ip_address(subject) in network else 0
@@ -86,7 +86,7 @@ def _specificity(entry: str, subject: str) -> int:
 
 
 def _registered(name: str) -> str:
-    """A registry knows example.co.uk, and nothing of www.example.co.uk."""
+    """Return the registered domain of a name. A registry knows example.co.uk, but not www.example.co.uk."""
     return suffixes()(name).top_domain_under_public_suffix or ".".join(name.split(".")[-2:])
 
 

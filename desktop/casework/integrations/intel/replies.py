@@ -1,4 +1,4 @@
-"""A service's reply as evidence and an outcome. One that is not understood is an error, and never a miss."""
+"""Save a service's reply as evidence, and derive the outcome. A reply that is not understood is always an error."""
 
 import math
 import time
@@ -23,7 +23,10 @@ _WAIT_HEADERS = ("Retry-After", "X-Rate-Limit-Reset-After")
 
 
 def format_reply(body: bytes, leading: Sequence[str]) -> bytes:
-    """Members named in `leading` come first, at any depth. What is not JSON is returned as it is."""
+    """Return JSON split into lines that can be cited, with the keys in `leading` first at any depth.
+
+    Anything that is not JSON is returned unchanged.
+    """
     try:
         return _block(msgspec.json.format(body, indent=0), leading, 0, _LINE) + b"\n"
     except (ValueError, RecursionError):
@@ -51,6 +54,8 @@ def _block(line: bytes, leading: Sequence[str], depth: int, width: int) -> bytes
 
 
 class LookupReply(Struct, frozen=True):
+    """The HTTP reply of a lookup service."""
+
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -59,13 +64,14 @@ class LookupReply(Struct, frozen=True):
         return msgspec.json.decode(self.body)
 
 
-# Is given replies with the status 200 or 404. It may fail in any way on one that it does not know.
+# Gives the outcome of a reply with the status 200 or 404. It may raise on a reply that it does not understand.
 ReplyReader = Callable[[LookupReply], ToolOutcome]
 
 
 async def save_reply(
     context: ToolContext, reply: LookupReply, read: ReplyReader, leading: Sequence[str], service: ServiceInfo
 ) -> ToolOutcome:
+    """Write a reply as the call's output, and return the outcome that its status or `read` gives."""
     return await stoppable(in_thread(_save_reply, context, reply, read, leading, service), context.stop)
 
 
@@ -98,6 +104,7 @@ def _advice_on_refusal(service: ServiceInfo) -> str:
 
 
 def not_found(fact: str, *counts: int) -> ToolOutcome:
+    """Return the outcome for an indicator that the service does not list. It warns that this does not mean clean."""
     return ToolOutcome(f"{fact} That does not mean that it is clean.", CallStatus.EMPTY, counts=counts)
 
 
@@ -106,7 +113,10 @@ def failed(cause: str) -> ToolOutcome:
 
 
 def number(value: object) -> int:
-    """A summary is not marked as untrusted, so nothing of a reply but a number may enter it."""
+    """Return a value of a reply as an integer, or raise `ValueError`.
+
+    A summary is not marked as untrusted, so only numbers may enter it from a reply.
+    """
     return msgspec.convert(value, int, strict=False)
 
 

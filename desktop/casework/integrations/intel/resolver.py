@@ -1,4 +1,4 @@
-"""DNS queries, through this computer's resolver or a chosen one."""
+"""Look up DNS records, through this computer's resolver or a chosen one."""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -25,7 +25,7 @@ KIND = ServiceKind(
     KeyNeed.NONE,
 )
 SECONDS = 10
-# A resolver nearby passes the query on, so for policy it goes to the DNS root: a public host that is no web site.
+# A local resolver forwards the query, so policy is told that it goes to the DNS root, which is public and no web site.
 _ANY_NAME_SERVER = "."
 _NOTE = (
     "The resolver passes this on. It can reach the attacker's own name server, and tip them off. "

@@ -1,4 +1,4 @@
-"""A search of the scans that others have made on urlscan.io."""
+"""Search the scans that others have made on urlscan.io."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""VirusTotal's existing reports."""
+"""Look up VirusTotal's existing report on an indicator."""
 
 import base64
 

@@ -1,4 +1,4 @@
-"""Reading and writing `mcp.json`."""
+"""Read and write `mcp.json`."""
 
 import json
 import re
@@ -17,7 +17,10 @@ SECTION = "mcpServers"
 
 
 def load(path: Path) -> dict[str, ServerConfig | str]:
-    """Each server, or what is wrong with its entry. Raises `SettingsError` if the file as a whole is broken."""
+    """Return each server's configuration, or a message if its entry is invalid.
+
+    Raises `SettingsError` if the file as a whole is invalid.
+    """
     text = read_text(path, "servers")
     servers: dict[str, ServerConfig | str] = {}
     for name, entry in _parsed(path, text)[SECTION].items():
@@ -29,7 +32,10 @@ def load(path: Path) -> dict[str, ServerConfig | str]:
 
 
 def save(path: Path, changes: Mapping[str, ServerConfig | None]) -> None:
-    """Set servers, or with None remove them. All else in the file stays, and so does a broken file."""
+    """Set servers, or remove those given as None, and keep everything else in the file.
+
+    Raises `SettingsError`, and changes nothing, if the file is invalid.
+    """
     document = _parsed(path, read_text(path, "servers"))
     known = {field.encode_name for field in msgspec.structs.fields(ServerConfig)}
     for name, config in changes.items():
@@ -63,7 +69,7 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
 
 
 def _line_of(text: str, key: str, fault: str = "") -> int:
-    """The line of a key, or of the key inside it that a validation error names."""
+    """Return the line number of a key, or of the key inside it that a validation error names."""
     position = 0
     for name in [key, *re.findall(r"`\$\.(\w+)", fault)]:
         found = re.compile(re.escape(json.dumps(name, ensure_ascii=False)) + r"\s*:").search(text, position)

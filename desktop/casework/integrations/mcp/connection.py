@@ -1,4 +1,4 @@
-"""One server under one configuration: its state, its log, and the task that keeps it connected."""
+"""Keep one MCP server connected, and track its state and its log."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 RETRY_PAUSES = (0.5, 3, 15)
-# After this long in good health, a server has earned its retries back.
+# A server that stays connected for this long gets a new set of retries.
 _HEALTHY_SECONDS = 60
 _LOG_BYTES = 64_000
 _revisions = count(1)
@@ -39,14 +39,17 @@ def _import_session_class() -> "type[McpSession]":
 
 
 class ServerConnection:
-    """It changes only itself. One that has been replaced can therefore never overwrite newer state."""
+    """The connection to one server under one configuration.
+
+    It changes only its own state, so a connection that has been replaced can never overwrite newer state.
+    """
 
     integration: Integration[Case]
 
     def __init__(
         self, name: str, config: ServerConfig | str, credentials: ServerCredentials, changed: Callable[[], object]
     ) -> None:
-        """In place of a `config`, give what is wrong with it."""
+        """Set the initial state. If `config` is a string, it says why the server's entry is invalid."""
         self.name, self.credentials = name, credentials
         self.config = None if isinstance(config, str) else config
         self.prompts: list[ServerPrompt] = []
@@ -74,13 +77,17 @@ class ServerConnection:
         return self._masked(decode(self._log))
 
     def start(self, open_url: OpenUrl | None = None, earlier: "ServerConnection | None" = None) -> None:
-        """With `open_url`, it signs in if the server asks for that, or has asked `earlier`."""
+        """Start connecting in the background.
+
+        With `open_url`, sign in if the server asks for that, or has asked `earlier`.
+        """
         if self._task is None and self.config and not self.config.disabled:
             self._task = asyncio.create_task(
                 self._stay_connected(self.config, open_url, earlier._session if earlier else None)
             )
 
     async def settled(self) -> ServerInfo:
+        """Wait until the server is no longer connecting, and return its state."""
         await self._settled.wait()
         return self.info
 
@@ -111,7 +118,7 @@ class ServerConnection:
                 )
                 return
             except CaseworkError as error:
-                # Only a server that has worked is tried again unasked.
+                # Only a server that has worked before is retried automatically.
                 if self._protocol and (was_new or time.monotonic() - began > _HEALTHY_SECONDS):
                     pauses = list(RETRY_PAUSES)
                 self._set_state(Readiness.CONNECTING if pauses else Readiness.FAILED, await self._explained(error))
@@ -121,7 +128,7 @@ class ServerConnection:
                 await asyncio.wait_for(self._closed.wait(), pauses.pop(0))
 
     async def _explained(self, error: CaseworkError) -> str:
-        # The last words of a program that has just died may still be in the pipe.
+        # The last output of a program that has just ended may still be in the pipe.
         await asyncio.sleep(0.05)
         last = " ".join(self.log.strip().splitlines()[-2:])
         self._append_to_log(f"{error}\n".encode(errors="replace"))

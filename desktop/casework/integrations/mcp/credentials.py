@@ -1,4 +1,4 @@
-"""A server's one credential in the keyring: the secrets that its entry refers to, and its OAuth tokens."""
+"""Keep a server's secrets and OAuth tokens in the keyring, together in one entry."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _TOKEN = re.compile(r'"(?:access_token|refresh_token|id_token|client_secret)": ?
 
 
 class ServerCredentials:
-    """Every method may block."""
+    """The keyring entry of one server. Every method may block, so call it from a thread."""
 
     def __init__(self, secrets: CredentialStore, locks: Path, credential: str) -> None:
         self.credential = credential
@@ -31,7 +31,10 @@ class ServerCredentials:
         self._lock_path = locks / f"{hashlib.sha256(credential.encode(errors='replace')).hexdigest()[:32]}.lock"
 
     def expand(self, value: Scalar) -> str:
-        """Fill in `${keyring:NAME}` and `${env:NAME}`. Raises `SecretsError` if one is not there."""
+        """Return a value with `${keyring:NAME}` and `${env:NAME}` filled in.
+
+        Raises `SecretsError` if one is missing.
+        """
 
         def fill(reference: re.Match[str]) -> str:
             origin, name = reference.groups()
@@ -44,10 +47,12 @@ class ServerCredentials:
         return REFERENCE.sub(fill, as_text(value))
 
     def note(self, *values: str) -> None:
-        # "Bearer abc" is also given away by "abc".
+        """Remember secrets, so that they are masked wherever they appear."""
+        # In "Bearer abc", the word "abc" alone is the secret too.
         self.seen |= {*values, *(word for value in values for word in value.split()[1:][-1:])}
 
     def keep(self, values: Mapping[str, str]) -> None:
+        """Store named secrets. Raises `SecretsError` if the keyring cannot be used."""
         with self._changing() as entry:
             entry["values"] |= values
 
@@ -58,7 +63,10 @@ class ServerCredentials:
         return None
 
     def swap_token(self, key: str, expected: str | None, value: str | None) -> bool:
-        """Atomic across processes, so that a rotated refresh token is never overwritten by the one before."""
+        """Store a token if the stored one is `expected`, and return whether it was.
+
+        This is atomic across processes, so that a new refresh token is never overwritten by the one before it.
+        """
         # With no keyring, a sign-in lasts until the app quits.
         with suppress(SecretsError), self._changing() as entry:
             if entry["oauth"].get(key) != expected:

@@ -1,4 +1,4 @@
-"""Taking servers over from other programs' files, and telling the secrets in an entry from the rest."""
+"""Import servers from other programs' files, and find the secrets in a server's entry."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _QUERY = re.compile(r"(?<=[?&])([^=&]+)=([^&#]*)")
 
 
 def known_files() -> dict[str, Path]:
-    """The other programs' files that this computer has."""
+    """Return the server files of other programs that exist on this computer, by program."""
     from platformdirs import user_config_path
 
     settings = user_config_path(roaming=True)
@@ -34,7 +34,11 @@ def known_files() -> dict[str, Path]:
 
 
 def servers_in(path: Path) -> Iterator[tuple[str, ServerConfig | str]]:
-    """Each server of a file, or what is wrong with its entry. VS Code's has comments and trailing commas."""
+    """Yield each server's name with its configuration, or with a message if its entry is invalid.
+
+    Comments and trailing commas are allowed, since VS Code's file has them. Raises `SettingsError` if the file cannot
+    be read.
+    """
     import json5
 
     if not path.is_file():
@@ -67,7 +71,10 @@ def servers_in(path: Path) -> Iterator[tuple[str, ServerConfig | str]]:
 
 
 def without_secrets(config: ServerConfig) -> tuple[ServerConfig, dict[str, str]]:
-    """The entry with a reference in place of each secret, and those secrets. In doubt, a variable's value is one."""
+    """Return the entry with a keyring reference in place of each secret, and those secrets by name.
+
+    An environment variable counts as a secret unless its value is clearly harmless.
+    """
     secrets: dict[str, str] = {}
     taken = {name for _, name in REFERENCE.findall(msgspec.json.encode(config).decode())}
 
@@ -104,7 +111,7 @@ def without_secrets(config: ServerConfig) -> tuple[ServerConfig, dict[str, str]]
 
 
 def named_secrets(config: ServerConfig) -> list[Scalar]:
-    """The values that are secrets by their names. Masking any more would blot harmless words out of evidence."""
+    """Return the values whose names show that they are secrets. Masking more would hide harmless words in evidence."""
     named = [*config.env.items(), *config.headers.items(), *_QUERY.findall(config.url)]
     return [value for name, value in named if _SECRET_NAME.search(name)]
 

@@ -1,11 +1,11 @@
-"""Published names. Each follows from the server's and the tool's own names alone."""
+"""Derive the published names of servers and their tools. Each depends only on the server's and the tool's own names."""
 
 import hashlib
 import re
 
 from casework.records.formatting import well_formed
 
-# Begins the name of each lookup, so that a server called `virustotal` keeps its own.
+# Begins the name of each built-in lookup, so that a server called `virustotal` can keep that name.
 LOOKUP_PREFIX = "lookup_"
 
 _LONGEST = 64

@@ -1,4 +1,4 @@
-"""Signing in to a server through the browser, with the tokens in its credential."""
+"""Sign in to a server through the browser, and keep the tokens in its keyring entry."""
 
 from collections.abc import Callable
 from functools import partial
@@ -41,7 +41,10 @@ def auth_for(
     new_client: Callable[[], httpx2.AsyncClient],
     open_url: OpenUrl | None,
 ) -> UserAuth:
-    """Blocks. With no `open_url`, a request that needs a sign-in raises instead of opening a browser."""
+    """Return the OAuth handler for a server. Blocking: call it from a thread.
+
+    Without `open_url`, a request that needs a sign-in raises instead of opening a browser.
+    """
     client = None
     if given.client_id:
         secret = credentials.expand(given.client_secret) or None

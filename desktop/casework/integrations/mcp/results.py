@@ -1,6 +1,6 @@
-"""A server's result as raw output: every part of it, whole, in order.
+"""Save a server's result as raw output, with every part whole and in order.
 
-Text stands as it is. Binary data is a `data:` line, and anything else a line of JSON.
+Text is saved unchanged. Binary data becomes a `data:` line, and anything else a line of JSON.
 """
 
 import json
@@ -18,7 +18,7 @@ _ERROR_LENGTH = 300
 
 
 def keep(context: ToolContext, parts: Iterable[dict[str, Any]], result: dict[str, Any] | None = None) -> ToolOutcome:
-    """Blocks."""
+    """Write the parts of a result as the call's output, and return its outcome. Blocking: call it from a thread."""
     result = result or {}
     pieces = [piece for part in parts for piece in _pieces(part)]
     texts = [text for kind, text in pieces if kind == "text"]

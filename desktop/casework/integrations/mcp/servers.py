@@ -1,4 +1,4 @@
-"""All the servers of `mcp.json`, kept in step with the file."""
+"""Manage the servers of `mcp.json`, and follow changes to the file."""
 
 import asyncio
 from collections.abc import Callable, Collection
@@ -23,8 +23,10 @@ from casework.system.threads import in_thread
 
 
 class ServerRegistry:
+    """Holds a connection for each server in `mcp.json`, and adds, changes and removes servers."""
+
     def __init__(self, home: Home, secrets: CredentialStore) -> None:
-        # What is wrong with the file now. The servers run on as it last described them.
+        # What is wrong with the file now. The servers keep their last valid configuration.
         self.problem = ""
         self.on_change: Callable[[], object] = lambda: None
         self._home, self._secrets = home, secrets
@@ -51,7 +53,10 @@ class ServerRegistry:
         return self._connection(name).log
 
     def read(self) -> None:
-        """Take in the file if it has changed. A server whose entry is the same is left alone; none is started."""
+        """Reload the file if it has changed.
+
+        A server whose entry is the same keeps its connection, and none is started.
+        """
         path = self._home.servers
         if (current := stamp(path)) == self._stamp:
             return
@@ -66,7 +71,7 @@ class ServerRegistry:
         self.on_change()
 
     def start(self, integrations: Collection[str] | None = None) -> list[ServerConnection]:
-        """Connect the servers with these published names, or all, each on its own."""
+        """Start connecting the servers with these published names, or all of them, and return their connections."""
         self.read()
         chosen = [c for c in self._connections.values() if integrations is None or c.integration.name in integrations]
         for connection in chosen:
@@ -74,11 +79,11 @@ class ServerRegistry:
         return chosen
 
     async def ready(self, integrations: Collection[str] | None = None) -> list[ServerInfo]:
-        """Start them, and wait until each is ready or has failed, which its own time limit ensures."""
+        """Start the servers, and return their states when each is ready or has failed. Each has its own time limit."""
         return [await connection.settled() for connection in self.start(integrations)]
 
     async def reconnect(self, name: str, open_url: OpenUrl | None = None) -> ServerInfo:
-        """With `open_url`, sign in through the browser if the server wants that."""
+        """Connect a server again and return its state. With `open_url`, sign in through the browser if it asks."""
         earlier = self._connection(name)
         if earlier.config is None:
             return earlier.info
@@ -87,13 +92,13 @@ class ServerRegistry:
         fresh.start(open_url, earlier)
         self.on_change()
         info = await fresh.settled()
-        # Once more without it, so that no later request can open the browser unasked.
+        # Connect again without `open_url`, so that no later request can open the browser unasked.
         if open_url and info.state is Readiness.READY and self._connections.get(name) is fresh:
             return await self.reconnect(name)
         return info
 
     async def test(self, name: str, entry: ServerConfig) -> tuple[ServerInfo, str]:
-        """Connect once to a server that need not be saved. Returns how that went, and its log."""
+        """Connect once to a server, which need not be saved, and return its state and its log."""
         trial = ServerConnection(name, replace(entry, disabled=False), self._credentials_for(name), lambda: None)
         trial.start()
         try:
@@ -102,7 +107,11 @@ class ServerRegistry:
             self._close_in_background(trial)
 
     async def save(self, name: str, entry: ServerConfig) -> None:
-        """Its secrets go into the keyring. With no keyring it raises `SecretsError`, and the file is not changed."""
+        """Save a server's entry, and put its secrets in the keyring.
+
+        Raises `UsageError` for an invalid name. Raises `SecretsError`, and leaves the file unchanged, if there is no
+        keyring.
+        """
         if not name.strip() or not name.isprintable():
             raise UsageError("A server needs a name, on one line.")
         await in_thread(config.load, self._home.servers)
@@ -121,7 +130,10 @@ class ServerRegistry:
             await in_thread(self._credentials_for(name).forget)
 
     async def import_from(self, path: Path) -> list[str]:
-        """Returns a line for each server of another program's file. One that is here already is never replaced."""
+        """Import the servers of another program's file, and return a line about each.
+
+        An existing server is never replaced.
+        """
         self.read()
         lines = []
         for name, entry in await in_thread(lambda: list(importing.servers_in(path))):

@@ -1,4 +1,4 @@
-"""One connection to a server, from its start to its end. What leaves here is plain JSON, not the SDK's types."""
+"""Talk to one MCP server through the SDK. Results leave this module as plain JSON, never as the SDK's types."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ _SIGN_IN_SECONDS = 300
 _RELIST_PAUSE = 0.2
 _RELISTEN_PAUSE = 5
 
-# The SDK's own log can quote a message, and so a secret. Each server's log is ours to show.
+# The SDK's own log can quote a message, and so a secret. Casework keeps a masked log for each server instead.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
 
@@ -53,6 +53,8 @@ _caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
 
 
 class McpSession:
+    """One session with a server, from connecting until it ends. A reconnection uses a new session."""
+
     def __init__(
         self, name: str, config: ServerConfig, credentials: ServerCredentials, log: Callable[[bytes], None]
     ) -> None:
@@ -65,7 +67,10 @@ class McpSession:
         self.challenge: Challenge | None = None
 
     async def run(self, listed: Callable[[ServerListing], None], open_url: OpenUrl | None) -> None:
-        """Stay connected until `stop`. Raises `CaseworkError` if it ends in any other way."""
+        """Stay connected until `stop`, passing each new listing to `listed`.
+
+        Raises `CaseworkError` if the session ends in any other way.
+        """
         seconds = self._config.connect_timeout + (_SIGN_IN_SECONDS if open_url else 0)
         self._cancel_scope.deadline = anyio.current_time() + seconds
         try:
@@ -88,7 +93,7 @@ class McpSession:
             raise self._stop_error or ToolError(f"It did not answer within {seconds:g} s.")
 
     def stop(self, stop_error: CaseworkError | None = None) -> None:
-        """By the SDK's own means: cancelling the task would cut its clean-up short."""
+        """End the session through its cancel scope, since cancelling the task would interrupt the SDK's clean-up."""
         if not self._cancel_scope.cancel_called:
             self._stop_error = stop_error
             self._cancel_scope.cancel()
@@ -159,7 +164,7 @@ class McpSession:
         return ServerListing(client.protocol_version, tools, prompts, has_resources)
 
     async def _listen_for_changes(self, client: Client) -> None:
-        """In the older protocol the same news comes unasked, to `_take`."""
+        """Subscribe to changes of the server's lists. The older protocol sends them to `_handle_message` instead."""
         offers = client.server_capabilities
         wanted: dict[str, Any] = {
             f"{kind}_list_changed": bool(getattr(getattr(offers, kind), "list_changed", False))

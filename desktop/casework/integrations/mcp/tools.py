@@ -1,4 +1,4 @@
-"""What a server lists, made into tools that take the same path as any other."""
+"""Turn what a server lists into tools, whose calls go through the same checks as any other tool's."""
 
 import hashlib
 import re
@@ -38,17 +38,19 @@ _HINTS = {
 
 
 class ServerHandle(Struct, frozen=True):
-    """What a server's tools need of its connection."""
+    """The parts of a server's connection that its tools use."""
 
     name: str
     config: ServerConfig
     # Raises `ToolError` if there is none now.
     session: Callable[[], "McpSession"]
-    # With its references filled in. Blocks.
+    # Returns the address with its references filled in. Blocking: call it from a thread.
     url: Callable[[], str]
 
 
 class ServerTool(Struct, frozen=True):
+    """A tool of an MCP server, or a tool that fetches one of its prompts or resources."""
+
     spec: ToolSpec
     server: ServerHandle
     action: Action
@@ -73,6 +75,7 @@ class ServerTool(Struct, frozen=True):
 
 
 def published(server: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
+    """Return the tools and prompts that Casework offers for a server's listing."""
     prefix, config = naming.integration_name(server.name), server.config
     origin = hashlib.sha256(msgspec.json.encode([config.command, config.args, config.cwd, config.url])).hexdigest()
 
@@ -107,7 +110,7 @@ def published(server: ServerHandle, listing: ServerListing) -> tuple[list[Server
         )
         command = f"{prefix}:" + re.sub(r"[^\w.-]+", "-", name)
         prompts.append(ServerPrompt(command, tools[-1].spec.name, text, tuple(wanted.items())))
-    # Of two with one name the first stands, so a server's own tool is never hidden by ours.
+    # If two tools have one name, the first is kept, so a tool that Casework adds never hides the server's own.
     return list({tool.spec.name: tool for tool in reversed(tools)}.values())[::-1], prompts
 
 

@@ -1,4 +1,4 @@
-"""The two ways to a server: a program's standard streams, and Streamable HTTP."""
+"""The two transports to a server: a program's standard streams, and Streamable HTTP."""
 
 import os
 import threading
@@ -26,7 +26,10 @@ from casework.system.threads import in_thread
 async def to_program(
     config: ServerConfig, credentials: ServerCredentials, log: Callable[[bytes], None]
 ) -> AsyncIterator[Any]:
-    """`log` is called from a thread, and last with no bytes: the program has ended."""
+    """Start a server's program and yield its streams.
+
+    `log` is called from a thread with the program's error output, and with no bytes when the program has ended.
+    """
 
     def prepare() -> StdioServerParameters:
         program = os.path.expanduser(credentials.expand(config.command))  # noqa: PTH111 (Path would drop a leading ./)
@@ -48,7 +51,7 @@ async def to_program(
     threading.Thread(target=listen, args=(reading,), daemon=True).start()
     with os.fdopen(writing, "w") as errors:
         async with stdio_client(parameters, errors) as streams:
-            # Or the log would never end.
+            # While this process holds the pipe open, the log would never reach its end.
             errors.close()
             yield streams
 
@@ -57,7 +60,7 @@ async def to_program(
 async def to_address(
     config: ServerConfig, credentials: ServerCredentials, open_url: OpenUrl | None, challenge: Challenge | None
 ) -> AsyncIterator[Any]:
-    """`challenge` is the refusal that a sign-in is to answer."""
+    """Connect over HTTP and yield the streams. `challenge` is the server's earlier request for a sign-in, if any."""
     if config.type == "sse":
         raise ToolError("It is set to the old SSE transport. Give its Streamable HTTP address, and remove `type`.")
     url = await in_thread(credentials.expand, config.url.strip())

@@ -1,4 +1,4 @@
-"""The analyst's own OpenSearch or Elasticsearch, read-only."""
+"""Tools that search the analyst's own OpenSearch or Elasticsearch cluster, and never change it."""
 
 from casework.records.services import KeyNeed, ServiceKind
 

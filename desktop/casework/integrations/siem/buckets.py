@@ -1,4 +1,4 @@
-"""Counting in the cluster, with one bucket on each line."""
+"""Count documents in the cluster, and write one line for each group."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -50,7 +50,7 @@ def _by_time(resolved: ResolvedQuery, per: str) -> dict[str, Any]:
 
 
 def _by_value(resolved: ResolvedQuery, by: str, limit: int) -> dict[str, Any]:
-    # Text cannot be counted, but by default it has a twin that can.
+    # A text field cannot be aggregated, but by default it has a `.keyword` field that can.
     field = next(filter(resolved.capabilities.is_countable, (by, f"{by}.keyword")), None)
     if field is None:
         fault = "cannot be counted in all of these indices" if resolved.capabilities.types(by) else "is in no index"

@@ -1,4 +1,4 @@
-"""The requests that can be made of a cluster. There are these five and no other, and none changes data."""
+"""The HTTP client of a cluster."""
 
 import asyncio
 import base64
@@ -50,6 +50,11 @@ def _authorization(user: str, key: str) -> tuple[str, str]:
 
 
 class SiemClient:
+    """Makes the five requests that Casework can send to a cluster.
+
+    None changes data, and each raises `ToolError` if it fails.
+    """
+
     def __init__(self, client: "httpx.AsyncClient", settings: SiemSettings, secrets: Sequence[str]) -> None:
         self.settings = settings
         self._client = client
@@ -69,13 +74,13 @@ class SiemClient:
         return await self._send("POST", f"{_in_path(indices)}/_search", SearchResponse, params, {**body, **limits})
 
     async def next_page(self, cursor: str) -> SearchResponse:
-        """By scrolling, which both products spell alike. Their points in time differ."""
+        """Return the next page of a search. It uses scrolling, since the two products' point-in-time APIs differ."""
         return await self._send(
             "POST", "_search/scroll", SearchResponse, body={"scroll": _KEEP_ALIVE, "scroll_id": cursor}
         )
 
     async def release(self, cursor: str) -> None:
-        """If this fails, the cursor expires by itself."""
+        """Close a cursor. A failure is ignored, since the cursor expires by itself."""
         with suppress(ToolError, TimeoutError):
             async with asyncio.timeout(_RELEASE_SECONDS):
                 await self._send("DELETE", "_search/scroll", object, body={"scroll_id": [cursor]})
@@ -108,7 +113,7 @@ class SiemClient:
 
 
 def expands_to_hidden(names: Sequence[str]) -> bool:
-    """Tell whether these patterns are sent to match hidden indices. A leading * would match the cluster's own too."""
+    """Return whether these patterns may match hidden indices. A leading * would also match the cluster's own."""
     return not any(name.startswith("*") for name in names)
 
 

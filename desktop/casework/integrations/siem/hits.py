@@ -1,4 +1,4 @@
-"""A search, page after page, with one hit on each line."""
+"""Run a search page by page, and write one line for each hit."""
 
 from collections.abc import Sequence
 from typing import Any

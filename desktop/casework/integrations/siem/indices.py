@@ -1,4 +1,4 @@
-"""Which indices a call may reach: first by their names, and then by where the cluster says that those lead."""
+"""Decide which indices a call may search: first by their names, and then by what the cluster resolves them to."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _MOST_NAMED = 50
 
 @dataclass
 class AllowedIndices:
+    """The indices that a call's patterns resolve to and that it may search."""
+
     # What the cluster is asked to search.
     names: list[str] = field(default_factory=list)
     # Each index, alias and data stream in that, with its kind.
@@ -25,7 +27,10 @@ class AllowedIndices:
 
 
 def requested(text: str, allowed: Sequence[str]) -> list[str]:
-    """No name, or a lone *, means all that are allowed. Raises `UsageError` or `OutOfBoundsError`."""
+    """Return the names and patterns in `text`. No name, or a lone *, means all that are allowed.
+
+    Raises `UsageError` if a name is invalid, or `OutOfBoundsError` if it is not allowed.
+    """
     if text.strip() in ("", "*"):
         return list(allowed)
     names = list(dict.fromkeys(name.strip() for name in text.split(",")))
@@ -37,7 +42,7 @@ def requested(text: str, allowed: Sequence[str]) -> list[str]:
                 f"{shortened(name, 80)!r} is not an index's name or a pattern with *, in lower case. "
                 "Exclusions, date math and other clusters cannot be named."
             )
-        # The name's own * is matched only by a * of the allowed pattern, so all that it can stand for is allowed.
+        # The name's own * is matched only by a * of the allowed pattern, so every index that it matches is allowed.
         if not _matches(name, allowed):
             reason = f"{name} is not within the allowed indices, which are {', '.join(allowed)}."
             raise OutOfBoundsError("index_not_allowed", reason)
@@ -45,7 +50,10 @@ def requested(text: str, allowed: Sequence[str]) -> list[str]:
 
 
 async def reach(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
-    """Raises `ToolError` rather than let a search of no index pass for one that found nothing."""
+    """Ask the cluster to resolve the patterns, and return the indices that may be searched.
+
+    Raises `ToolError` if there are none, so that a search of no index cannot look like a search that found nothing.
+    """
     allowed, found = cluster.settings.indices, AllowedIndices()
     # Always as patterns, since versions differ on whether a missing name is an error.
     resolved = await cluster.resolve([re.sub(r"\*+$|$", "*", pattern, count=1) for pattern in patterns])

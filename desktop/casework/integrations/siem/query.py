@@ -1,4 +1,7 @@
-"""Which documents a call is about. Its text only becomes a query string or a date, which reach no other index."""
+"""Build the query of a call.
+
+The caller's text becomes only a query string or a date, so it cannot reach other indices.
+"""
 
 import re
 from datetime import UTC, datetime
@@ -25,13 +28,15 @@ _FIELD = re.compile(r"(?<![^\s(])[+!-]?([A-Za-z@][\w.@-]{0,80}):")
 
 
 class SiemQuery(Struct, frozen=True):
+    """A query string and a time range, as a call gives them."""
+
     query: str = ""
     start: str = ""
     end: str = ""
 
     @classmethod
     def of(cls, query: str, start: str, end: str) -> "SiemQuery":
-        """Raises `UsageError`."""
+        """Return the query with its times normalised. Raises `UsageError` if it is invalid."""
         if len(query) > LONGEST_QUERY:
             raise UsageError(f"The query is longer than the limit of {LONGEST_QUERY:,} characters.")
         if query.lstrip().startswith("{"):
@@ -49,7 +54,7 @@ class SiemQuery(Struct, frozen=True):
         filters: list[dict[str, Any]] = []
         checks: list[dict[str, Any]] = []
         if self.query:
-            # Left side by side, two words are found only where one field holds both.
+            # Without an explicit AND, two words are found only where one field holds both.
             joined = _WORD_BEFORE_WORD.sub(lambda found: f"{found[0]} AND" if found[1] else found[0], self.query)
             filters.append({"query_string": {"query": joined, "default_operator": "AND"}})
             # A query that may search every field is lenient: source.ip:10.* then finds nothing, with no complaint.
@@ -61,7 +66,7 @@ class SiemQuery(Struct, frozen=True):
 
 
 class ResolvedQuery(Struct, frozen=True):
-    """A question, checked against what the cluster has."""
+    """A query that has been checked against the cluster's indices and fields."""
 
     indices: AllowedIndices
     capabilities: FieldCapabilities
@@ -72,7 +77,11 @@ class ResolvedQuery(Struct, frozen=True):
 
 
 async def resolve_query(cluster: SiemClient, patterns: list[str], query: SiemQuery, *also: str) -> ResolvedQuery:
-    """A cluster answers a question about a field that it lacks with no hits, and no complaint."""
+    """Check a query against the cluster's indices and fields, and return it ready to send.
+
+    A cluster answers a query about an unknown field with no hits and no error, so such fields are noted here. Raises
+    `ToolError` if there is no index, or no time field for a time range.
+    """
     allowed, field = await reach(cluster, patterns), cluster.settings.time_field
     known = await cluster.fields(allowed.names, [field, *also, *query.fields])
     is_dated = bool(known.types(field)) and known.types(field).keys() <= {"date", "date_nanos"}

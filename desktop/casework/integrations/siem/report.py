@@ -1,4 +1,4 @@
-"""What must be said of an answer besides its size: above all, each way in which it is not the whole."""
+"""Build the summary of a SIEM result, above all every way in which it is incomplete."""
 
 from dataclasses import dataclass, field
 
@@ -10,6 +10,8 @@ from casework.records.formatting import counted, shortened
 
 @dataclass
 class SiemResultNotes:
+    """Collects the notes and gaps of one call, and builds its outcome."""
+
     notes: list[str] = field(default_factory=list)
     _gaps: list[str] = field(default_factory=list)
     # The cluster's own words, which are data, and so stay out of the summary.
@@ -25,7 +27,10 @@ class SiemResultNotes:
             self._gaps.append(words)
 
     def check_response(self, results: SearchResponse) -> None:
-        """`terminated_early` is passed over: no such limit is asked for, and OpenSearch sets it on complete counts."""
+        """Note the gaps that a response shows, such as failed shards.
+
+        `terminated_early` is ignored: no such limit is asked for, and OpenSearch sets it on complete counts.
+        """
         shards = results.shards
         if results.timed_out:
             self.add_gap("the cluster ran out of time")

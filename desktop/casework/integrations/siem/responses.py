@@ -1,4 +1,4 @@
-"""The parts of a cluster's replies that are read."""
+"""The parts of a cluster's replies that Casework reads."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from msgspec import Raw, Struct, field
 
 
 class ErrorCause(Struct):
+    """An error from the cluster, with the errors that caused it."""
+
     type: str = ""
     reason: str | None = None
     root_cause: list["ErrorCause"] = []
@@ -13,12 +15,14 @@ class ErrorCause(Struct):
 
     @property
     def text(self) -> str:
-        """The outermost is often only "all shards failed"."""
+        """Return the reasons from the outside in. The outermost is often only "all shards failed"."""
         inner = next(iter(self.root_cause), self.caused_by)
         return ": ".join(dict.fromkeys(filter(None, [self.reason or self.type, inner.text if inner else ""])))
 
 
 class ErrorResponse(Struct):
+    """The body of a reply to a request that failed."""
+
     error: ErrorCause | str
 
     @property
@@ -27,6 +31,8 @@ class ErrorResponse(Struct):
 
 
 class NamedIndex(Struct):
+    """An index, alias or data stream that a pattern resolved to."""
+
     name: str
     # Of an alias: where it leads.
     indices: list[str] = []
@@ -35,18 +41,24 @@ class NamedIndex(Struct):
 
 
 class ResolvedIndices(Struct):
+    """The reply of `_resolve/index`."""
+
     indices: list[NamedIndex]
     aliases: list[NamedIndex] = []
     data_streams: list[NamedIndex] = []
 
 
 class FieldCapability(Struct):
+    """What can be done with a field in the indices where it has one type."""
+
     aggregatable: bool = False
     # Given only where the indices differ.
     indices: list[str] = []
 
 
 class FieldCapabilities(Struct):
+    """The reply of `_field_caps`."""
+
     # By a field's name, and then by its type.
     fields: dict[str, dict[str, FieldCapability]]
 
@@ -57,43 +69,57 @@ class FieldCapabilities(Struct):
         return bool(types := self.types(name)) and all(each.aggregatable for each in types.values())
 
     def lacking(self, name: str) -> int:
-        """How many of the indices do not have a field that others have."""
+        """Return how many of the indices lack a field that others have."""
         return len(self.fields.get(name, {}).get("unmapped", FieldCapability()).indices)
 
 
 class ShardFailure(Struct):
+    """The failure of one shard during a search."""
+
     index: str | None = None
     reason: ErrorCause = field(default_factory=ErrorCause)
 
 
 class ShardStatus(Struct):
+    """How many shards a search used, and which of them failed."""
+
     total: int
     successful: int
     failures: list[ShardFailure] = []
 
 
 class SiemHit(Struct, rename={"index": "_index", "id": "_id", "source": "_source"}):
+    """One document that a search found."""
+
     index: str
     id: str = ""
-    # Left as text, so that every value keeps its spelling.
+    # Left as text, so that every value keeps its original format.
     source: Raw = Raw(b"{}")
 
 
 class HitTotal(Struct):
+    """The number of matching documents. It is a lower bound unless `relation` is "eq"."""
+
     value: int
     relation: str = "eq"
 
 
 class SiemHits(Struct):
+    """One page of hits, and the total of all pages."""
+
     total: HitTotal
     hits: list[SiemHit] = []
 
 
 class MinMaxValue(Struct):
+    """The earliest or latest time in a bucket."""
+
     value_as_string: str | None = None
 
 
 class AggregationBucket(Struct):
+    """One group of documents, with its key, count and time span."""
+
     doc_count: int
     key: Any = None
     key_as_string: str | None = None
@@ -102,17 +128,23 @@ class AggregationBucket(Struct):
 
 
 class AggregationBuckets(Struct):
+    """The groups of an aggregation, and how much they leave out."""
+
     buckets: list[AggregationBucket]
     sum_other_doc_count: int = 0
     doc_count_error_upper_bound: int = 0
 
 
 class Aggregations(Struct):
+    """The groups that were asked for, and the group of documents that lack the field."""
+
     groups: AggregationBuckets
     without: AggregationBucket
 
 
 class SearchResponse(Struct, rename={"shards": "_shards", "cursor": "_scroll_id"}):
+    """The reply of `_search`, or of a scroll."""
+
     shards: ShardStatus
     hits: SiemHits
     timed_out: bool = False

@@ -1,4 +1,4 @@
-"""The four tools. None takes a request's body or path: every request is built here, from plain values."""
+"""The four SIEM tools. None takes a request's body or path: every request is built from plain values."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -39,7 +39,7 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
 
     @asynccontextmanager
     async def opened(context: ToolContext) -> AsyncIterator[tuple[SiemClient, list[str]]]:
-        """The cluster, and the indices that policy was told of."""
+        """Yield a client of the cluster, and the indices that policy checked."""
         async with connected(settings, await context.credential() if settings.has_key else "") as cluster:
             yield cluster, context.effects[0].target.split(",")
 

@@ -1,4 +1,8 @@
-"""One module for each format. Each looks at a file's content, never at its name, and gives a `ParseResult` or None."""
+"""The log formats, one in each module.
+
+Each module's `recognise` looks at a file's content, never at its name, and returns a `ParseResult` or None. To add a
+format, write such a module and list it here.
+"""
 
 import re
 
@@ -9,7 +13,7 @@ from casework.logs.report import SkippedFile, SkipReason
 from casework.records.errors import FileError
 
 _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise)
-# The surest signs first.
+# The first match wins, so the formats that are easiest to tell apart come first.
 _TEXT = (
     zeek.recognise,
     iis.recognise,

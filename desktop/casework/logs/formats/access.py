@@ -1,4 +1,4 @@
-"""Apache's and nginx's access logs. `resources/logs/access.sql` parses them."""
+"""Recognise the access logs of Apache and nginx. `resources/logs/access.sql` parses them."""
 
 import re
 

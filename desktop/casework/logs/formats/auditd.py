@@ -1,4 +1,4 @@
-"""Linux audit records, raw or enriched. Each line is a row, and the lines of one event share a `serial`."""
+"""Parse Linux audit records, raw or enriched. Each line is a row, and the lines of one event share a `serial`."""
 
 import re
 from collections.abc import Iterator
@@ -18,14 +18,14 @@ _DECODED = {
     "EXECVE": re.compile(r"\b(a\d+)=(.*?)(?= a\d+=|$)"),
 }
 _HEX = re.compile(r"(?:[0-9A-F]{2})+")
-# The kernel writes these in hexadecimal, with no quotes, if they hold a space or worse.
+# The kernel writes these in hexadecimal, with no quotes, if they hold a space or a special character.
 _ENCODED = re.compile(r"proctitle|cmd|comm|exe|name|cwd|acct|key|path")
 _ARGUMENT = re.compile(r"a\d+")
 _OUTCOMES = dict.fromkeys(("success", "yes", "1"), "success") | dict.fromkeys(("failed", "no", "0"), "failure")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    # ausearch parts its events with a rule and a time.
+    # ausearch separates its events with a line of dashes and a time.
     fits = log_file.most_lines_match(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
     return ParseResult(FORMAT, _rows(log_file)) if fits and any(map(_LINE.match, log_file.sample)) else None
 

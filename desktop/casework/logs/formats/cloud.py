@@ -1,4 +1,4 @@
-"""Cloud audit logs, by `resources/logs/services.toml`: who did what, from where, and whether it worked."""
+"""Interpret cloud audit logs by `resources/logs/services.toml`: who did what, from where, and whether it worked."""
 
 import re
 from bisect import insort
@@ -16,11 +16,12 @@ _COLUMNS = dict.fromkeys((*_COPIED, "outcome", "error"), "VARCHAR") | {"sign_in"
 
 
 def key(name: str) -> str:
-    """Each export spells a name its own way: `eventName`, `event_name`, `Event name`."""
+    """Return a field's name in a form that is the same for `eventName`, `event_name` and `Event name`."""
     return re.sub(r"[\W_]", "", name).lower()
 
 
 def known_by(names: Collection[str], timestamps: TimestampParser) -> "CloudService | None":
+    """Return the service whose records have these fields, or None."""
     keys = set(map(key, names))
     for name, rules in resource_table("logs/services.toml")["service"].items():
         if any(set(map(key, signs.split())) <= keys for signs in rules["known_by"]):
@@ -29,12 +30,14 @@ def known_by(names: Collection[str], timestamps: TimestampParser) -> "CloudServi
 
 
 class CloudService:
+    """Finds the time and the shared columns in the records of one cloud service."""
+
     def __init__(self, name: str, rules: dict[str, Any], timestamps: TimestampParser) -> None:
         self.format = LogFormat(name, rules["title"], _COLUMNS)
         self._rules, self._timestamps = rules, timestamps
         self._words = resource_table("logs/services.toml")["results"]
         self._seen: set[str] = set()
-        # For each thing that is sought, the fields that may hold it, as this log spells them, with their ranks.
+        # For each column, the rank and name of each field of this log that may hold its value.
         self._candidates: dict[str, list[tuple[int, str]]] = {column: [] for column in rules["fields"]}
         self._wanted = {column: list(map(key, names)) for column, names in rules["fields"].items()}
 

@@ -1,4 +1,4 @@
-"""CSV and TSV, with whichever of the usual separators."""
+"""Parse CSV and TSV files, whichever of the usual separators they use."""
 
 import csv
 import re
@@ -19,7 +19,11 @@ _ONLY_NAMES = re.compile(r'[\w ."@-]+(?:[\t;,|][\w ."@-]*)+')
 
 
 def recognise_by_header(log_file: LogFile) -> ParseResult | None:
-    """A SIEM's export has another log's lines in a column, and would pass for that log."""
+    """Recognise a table only if its first line is clearly a header.
+
+    This is tried before the formats of lines. A SIEM's export has another log's lines in a column, and would be
+    mistaken for that log.
+    """
     return recognise(log_file) if _ONLY_NAMES.fullmatch(log_file.sample[0]) else None
 
 
@@ -30,7 +34,10 @@ def recognise(log_file: LogFile) -> ParseResult | None:
 
 
 def _score(log_file: LogFile, separator: str) -> tuple[int, float, int]:
-    """2 with a header, 1 without, 0 for no table. Then how many lines have the usual width, and that width."""
+    """Return how well a separator fits, as a grade, the share of lines with the usual width, and that width.
+
+    The grade is 2 for a table with a header, 1 for a table without one, and 0 for no table.
+    """
     head = log_file.head_text.split("\n")
     sample = [each for each in islice(_lines(enumerate(head, 1), separator), tabular.SAMPLED) if each.cells]
     header = tabular.header_of(sample)
@@ -52,7 +59,7 @@ def _is_prose(header: tabular.TableLine) -> bool:
 
 
 def _width(line: tabular.TableLine, separator: str) -> int:
-    """With the empty cells at its end."""
+    """Return the number of cells in a line, including the empty ones at its end."""
     return len(line.cells or ()) + line.raw[len(line.raw.rstrip(f'{separator} "')) :].count(separator)
 
 
@@ -61,7 +68,10 @@ def _rows(separator: str, log_file: LogFile) -> Iterator[LogRecord]:
 
 
 def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular.TableLine]:
-    """One stray quote must not swallow the records after it, so the lines that it took are read again."""
+    """Yield each record split into cells.
+
+    After a quote that is never closed, the following lines are read again, so that no record is lost.
+    """
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 
@@ -94,7 +104,7 @@ def _lines(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tabular
 
 
 def _leniently(number: int, text: str, separator: str) -> tabular.TableLine:
-    """For a space after a closing quote, or a carriage return inside a line."""
+    """Split a line that has a space after a closing quote, or a carriage return inside it."""
     return tabular.line(
         number, text, next(csv.reader([text.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
     )

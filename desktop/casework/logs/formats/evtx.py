@@ -1,4 +1,4 @@
-"""Windows event logs."""
+"""Parse Windows event logs (.evtx)."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -44,7 +44,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
                 record: Any = next(records)
             except StopIteration:
                 return
-            # It raises on ordinary files, and then goes on with the next chunk.
+            # The parser raises on ordinary files too, and can then go on with the next chunk.
             except RuntimeError:
                 context.damaged, errors = context.damaged + 1, errors + 1
                 continue
@@ -86,7 +86,7 @@ def _shared(fields: Fields, event: str) -> Fields:
 
 
 def _without_attributes(value: Any) -> Any:
-    """Without the wrapping that XML's attributes need in JSON. Even `EventID` sometimes has it."""
+    """Return a value without the wrappers that hold XML attributes in JSON. Even `EventID` sometimes has one."""
     if not isinstance(value, dict):
         return value
     if "#text" in value:

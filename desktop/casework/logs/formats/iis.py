@@ -1,4 +1,4 @@
-"""IIS and other logs in the W3C extended format, whose `#Fields` line may change in mid-file."""
+"""Parse IIS and other logs in the W3C extended format. The `#Fields` line may change in the middle of a file."""
 
 from collections.abc import Iterator
 from datetime import UTC, tzinfo

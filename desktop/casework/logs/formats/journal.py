@@ -1,4 +1,4 @@
-"""The systemd journal, as `journalctl -o json` writes it."""
+"""Interpret the systemd journal, as `journalctl -o json` writes it."""
 
 from contextlib import suppress
 

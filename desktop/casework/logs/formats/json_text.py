@@ -1,4 +1,4 @@
-"""JSON: a record on each line, an array of them, one after another, or a list inside a wrapper."""
+"""Parse JSON records: one on each line, in an array, one after another, or in a list inside a wrapper object."""
 
 import json
 import re
@@ -54,12 +54,15 @@ def _decoded(text: str) -> Any:
 
 
 def _repaired(value: Any) -> Any:
-    """Programs write NaN and halves of characters, which JSON does not allow and a table cannot hold."""
+    """Return the value without NaN and lone surrogates. Programs write them, but JSON and tables do not allow them."""
     return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=lambda _: None)
 
 
 def _values(log_file: LogFile) -> Iterator[LogRecord]:
-    """A record's number is its place among the others, and its raw text is itself on one line."""
+    """Yield the records of a file that is not JSON Lines.
+
+    A record's number is its position, and its raw text is its JSON on one line.
+    """
     numbers = count(1)
     alone = not log_file.head_text.lstrip().startswith("[")
     for this, following in pairwise(chain(_scanned(log_file), [None])):
@@ -74,7 +77,10 @@ def _values(log_file: LogFile) -> Iterator[LogRecord]:
 
 
 def _scanned(log_file: LogFile) -> Iterator[tuple[Any, str]]:
-    """Each value outside any object, or else the text from where that fails to where the next seems to begin."""
+    """Yield each top-level value with "", or None with the text that could not be parsed.
+
+    After an error, parsing goes on where the next value seems to begin.
+    """
     texts, decoder, buffer, at, ended = log_file.text_blocks(), json.JSONDecoder(), "", 0, False
     while (at := _skip_separators(buffer, at)) < len(buffer) or not ended:
         try:
@@ -94,7 +100,10 @@ def _scanned(log_file: LogFile) -> Iterator[tuple[Any, str]]:
 
 
 def _extended(text: str, texts: Iterator[str]) -> tuple[str, int, bool]:
-    """Twice as much, so that a long value is parsed only a few times over."""
+    """Return a buffer of twice the length, the position 0, and whether the file has ended.
+
+    Doubling means that a long value is parsed only a few times. Raises `FileError` if the value is too long.
+    """
     if len(text) > LONGEST_VALUE:
         raise FileError(f"One JSON value is longer than the limit of {LONGEST_VALUE:,} characters. Use JSON Lines.")
     parts, size = [text], 0
@@ -109,7 +118,7 @@ def _skip_separators(text: str, at: int) -> int:
 
 
 def _has_several(log_file: LogFile) -> bool:
-    """Whether the first line may hold more than one record."""
+    """Return whether the first line may hold more than one record."""
     line = log_file.sample[0]
     with suppress(*_ERRORS):
         value, end = json.JSONDecoder().raw_decode(line)
@@ -118,7 +127,7 @@ def _has_several(log_file: LogFile) -> bool:
 
 
 def _unwrapped(value: Any, alone: bool) -> list[Any]:
-    """The records in {"Records": [...]} and its like.
+    """Return the records inside a wrapper such as {"Records": [...]}, or else the value itself.
 
     An object is a record itself if it has a time, or if it has fields of its own and is not `alone` in its file.
     """

@@ -1,4 +1,4 @@
-"""Packet captures, as three kinds of row: a flow, a DNS message, an HTTP request. A record is a packet's number."""
+"""Parse packet captures into rows of flows, DNS messages and HTTP requests. A row's `record` is a packet's number."""
 
 import re
 import struct
@@ -46,7 +46,7 @@ class _Flow:
     sent: int = 0
     received: int = 0
     answered: bool = False
-    # Requests that have no response yet, and the places in the stream that have been seen, against retransmissions.
+    # Requests that have no response yet, and the stream positions already seen, so that retransmissions are ignored.
     waiting: deque[LogRecord] = field(default_factory=deque)
     seen: set[tuple[bool, int]] = field(default_factory=set)
 
@@ -87,7 +87,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
 
 
 def _packets(log_file: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
-    """Each with what its link layer carries, or None."""
+    """Yield each packet's number, time, frame and payload. The payload is None if the frame cannot be decoded."""
     import dpkt
 
     def raw(frame: bytes) -> Any:
@@ -116,7 +116,7 @@ def _undecodable() -> tuple[type[Exception], ...]:
 
 
 def _ends(packet: Any) -> tuple[str, End, End, Any]:
-    """The protocol, both ends, and the TCP or UDP segment if there is one."""
+    """Return the protocol, both ends, and the TCP or UDP segment if there is one."""
     if type(packet).__name__ not in ("IP", "IP6"):
         return "arp" if type(packet).__name__ == "ARP" else "other", ("", None), ("", None), None
     number = getattr(packet, "p", None)
@@ -127,7 +127,7 @@ def _ends(packet: Any) -> tuple[str, End, End, Any]:
 
 
 def _begin(number: int, time: float, protocol: str, source: End, dest: End, segment: Any) -> _Flow:
-    """A capture can begin in mid-flow, with a packet from the server."""
+    """Return a new flow. A capture can start with a packet from the server, so the client is inferred."""
     flags = segment.flags & (_SYN | _ACK) if segment and protocol == "tcp" else 0
     if flags == _SYN | _ACK or (flags != _SYN and segment and segment.sport < 1024 <= segment.dport):
         source, dest = dest, source
@@ -155,7 +155,10 @@ def _dns(number: int, time: float, flow: _Flow, payload: bytes) -> Iterator[LogR
 
 
 def _http(number: int, time: float, flow: _Flow, position: tuple[bool, int], payload: bytes) -> Iterator[LogRecord]:
-    """Streams are not put together again, so only the headers in a request's first packet are seen."""
+    """Keep an HTTP request, and yield it when its response comes.
+
+    Streams are not reassembled, so only the headers in a request's first packet are seen.
+    """
     if position in flow.seen:
         return
     if request := _REQUEST.match(payload):

@@ -1,4 +1,4 @@
-"""Any other text: a row for each line, with its time if it begins with one."""
+"""Parse any other text: each line is a row, with a time if the line begins with one."""
 
 import re
 from collections.abc import Iterator

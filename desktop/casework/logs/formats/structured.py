@@ -1,4 +1,4 @@
-"""Records with named fields, from JSON or a table: which service wrote them, and which field is their time."""
+"""Find the service that wrote records with named fields, from JSON or a table, and the field that is their time."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ _ENVELOPES = ("AuditData", "CloudTrailEvent")
 
 
 def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields:
-    """{"a": {"b": 1}} as {"a.b": 1}. Lists, and what is nested too deep, stay JSON."""
+    """Return {"a": {"b": 1}} as {"a.b": 1}. Lists, and objects that are nested too deep, stay JSON."""
     fields: Fields = {}
     for name, inner in value.items():
         if type(inner) is dict and depth < _DEEPEST:
@@ -35,7 +35,11 @@ def flattened(value: dict[str, Any], prefix: str = "", depth: int = 1) -> Fields
 
 
 def parse(log_file: LogFile, default_format: LogFormat, read: Callable[[LogFile], Iterator[LogRecord]]) -> ParseResult:
-    """`read` gives them with no time yet. It is called twice, first on a copy whose notes count for nothing."""
+    """Return the format that the records show, or else `default_format`, and the records with their times.
+
+    `read` yields the records without times. It is called twice: first for a sample, on a copy whose notes are
+    discarded.
+    """
 
     def rows(source: LogFile) -> Iterator[LogRecord]:
         return map(_unwrap_envelope, read(source))
@@ -91,7 +95,7 @@ def _time_finder(
 
     def fits(parts: tuple[str, ...]) -> bool:
         values = [value for fields in sample if (value := text(fields, parts))]
-        # Any number could pass for a time, so a bare one counts only under a name that says so.
+        # Any number could be read as a time, so a bare number counts only if the field's name suggests a time.
         may_be_numbers = _rank(parts[0]) < _UNNAMED
         read = [value for value in values if (may_be_numbers or not _is_number(value)) and trial.read(value)]
         return 2 * len(read) >= len(values) > 0

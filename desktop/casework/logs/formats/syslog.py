@@ -1,4 +1,4 @@
-"""Syslog and auth.log: traditional, with ISO times, and RFC 5424."""
+"""Parse syslog and auth.log, in the traditional format, with ISO times, or as RFC 5424."""
 
 import re
 from calendar import isleap
@@ -72,7 +72,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
         else:
             yield unparsed(number, raw, "not a syslog line")
             continue
-        # The older form stands for the line before, and may leave out the host.
+        # "last message repeated" refers to the line before, and may leave out the host.
         hostless = None if program else _REPEATED.fullmatch(f"{host} {message}")
         repeated = hostless or (None if program else _REPEATED.fullmatch(message or ""))
         if repeated and (before := last.get(None if hostless else host)):
@@ -83,7 +83,10 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
 
 
 class _YearGuesser:
-    """Gives each line a year. The log ends in the year that is given, or else before its file was last changed."""
+    """Gives a year to each line that has none.
+
+    The log ends in the year that the options give, or else before its file was last changed.
+    """
 
     def __init__(self, log_file: LogFile) -> None:
         self._log_file = log_file
@@ -107,7 +110,7 @@ class _YearGuesser:
                 if not year:
                     new_years, last = new_years + _year_change(last[0], _MONTHS[name]), (_MONTHS[name], int(day))
                     leap_days |= {new_years} if last == (2, 29) else set()
-        # A day's grace, since the file's time is in UTC and the log's may not be.
+        # One day is added, since the file's time is in UTC and the log's may not be.
         changed = min(log_file.modified, date(2999, 1, 1)) + timedelta(days=1)
         ending = log_file.context.options.year or changed.year - (last > (changed.month, changed.day))
         if not log_file.context.options.year:
@@ -122,5 +125,8 @@ class _YearGuesser:
 
 
 def _year_change(before: int, month: int) -> int:
-    """1 where a new year begins, and -1 for a late line of the old one. Lines are not always in order."""
+    """Return 1 where a new year begins, -1 for a late line of the old year, and else 0.
+
+    Lines are not always in order.
+    """
     return 1 if before - month > 1 else -1 if before and month - before == 11 else 0

@@ -1,4 +1,4 @@
-"""Rows of cells as people leave them, with a title above and a total below: which is the header, which a record."""
+"""Find the header and the records in rows of cells, which may have a title above them and a total below."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from casework.logs.parser import Fields, LoadContext, LogRecord, unparsed
 
 SAMPLED = 200
 _HEADER_WITHIN = 30
-# A number, a date, a time or an address: what no one would call a column.
+# A number, a date, a time or an address: text that is never the name of a column.
 _VALUE = re.compile(
     r"[+-]?\d[\d\s.,:/+TZ-]*(?:[AP]M|UTC)?|[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}"
     r"|(?:\d\d?[ /-]\w{3,9}[ /-]\d{4}|\w{3,9} \d\d?, \d{4}|(?:\w{3} ){0,2}[\d /.-]{1,10}[ T]\d\d?:\d\d:\d\d).*"
@@ -20,6 +20,8 @@ _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECAS
 
 
 class TableLine(NamedTuple):
+    """One line of a table, split into cells."""
+
     number: int
     raw: str
     # Stripped, and with no empty ones at the end. None if the line could not be split.
@@ -27,6 +29,7 @@ class TableLine(NamedTuple):
 
 
 def line(number: int, raw: str, cells: Iterable[str]) -> TableLine:
+    """Return a `TableLine` whose cells are stripped, without the empty cells at its end."""
     stripped = [cell.replace("\xa0", " ").strip() for cell in cells]
     while stripped and not stripped[-1]:
         stripped.pop()
@@ -34,7 +37,10 @@ def line(number: int, raw: str, cells: Iterable[str]) -> TableLine:
 
 
 def header_of(sample: Sequence[TableLine]) -> TableLine | None:
-    """Of the lines of words above the first values, the one with the most different words. Titles have fewer."""
+    """Return the header, or None.
+
+    Of the lines of words above the first values, it has the most different words. A title has fewer.
+    """
     usual = _usual_width(sample)
     candidates = []
     for each in sample[:_HEADER_WITHIN]:
@@ -45,7 +51,7 @@ def header_of(sample: Sequence[TableLine]) -> TableLine | None:
         elif candidates or (len(each.cells or ()) >= usual > 2):
             break
     else:
-        # Where all is words, a record may well have more of them than the header.
+        # If every line has only words, a record may have more of them than the header, so take the first full line.
         candidates = [each for each in candidates if len(each.cells or ()) >= usual][:1] or candidates
     return max(candidates, key=lambda each: len(set(filter(None, each.cells or ()))), default=None)
 
@@ -56,7 +62,11 @@ def _usual_width(sample: Sequence[TableLine]) -> int:
 
 
 def rows(lines: Iterator[TableLine], context: LoadContext, *, aligned: bool = False) -> Iterator[LogRecord]:
-    """Unless cells are `aligned`, as a sheet's are, one too many may be a stray separator that shifts the others."""
+    """Yield the records of a table, without their times.
+
+    `aligned` means that cells cannot shift, as in a spreadsheet. Otherwise an extra cell may come from a stray
+    separator, so that row is left unparsed.
+    """
     sample = list(islice(lines, SAMPLED))
     widest = max((len(each.cells or ()) for each in sample), default=0)
     if header := header_of(sample):
@@ -92,7 +102,10 @@ def _below(lines: Iterable[TableLine], header: TableLine | None, context: LoadCo
 def _non_record_reason(
     this: TableLine, following: TableLine | None, header: TableLine | None, position: int
 ) -> str | None:
-    """What a line is, if it is no record. It takes care, since a record may say "total" too."""
+    """Return why a line is not a record, or None if it is one.
+
+    The tests are strict, since a record may say "total" too.
+    """
     cells = this.cells or []
     if header and cells == header.cells:
         return "repeating the header"

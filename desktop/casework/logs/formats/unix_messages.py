@@ -1,4 +1,4 @@
-"""What a line of a Unix log says happened, by the patterns of `resources/logs/messages.toml`."""
+"""Interpret the message of a Unix log line by the patterns of `resources/logs/messages.toml`."""
 
 import re
 from functools import cache
@@ -22,11 +22,12 @@ COLUMNS = {
 }
 
 _REPEATED = re.compile(r"message repeated (\d{1,9}) times: \[ ?(.*)\]", re.DOTALL)
-# Beyond this a message is no ordinary one, and trying patterns on it could take long.
+# No ordinary message is this long, and matching patterns against one could be slow.
 _LONGEST = 20_000
 
 
 def interpret(host: str | None, program: str | None, pid: object, message: str) -> Fields:
+    """Return the columns of a line, with those of the first pattern that matches its message."""
     repeats = 1
     if message.startswith("message repeated") and (repeated := _REPEATED.fullmatch(message)):
         repeats, message = int(repeated[1]), repeated[2]

@@ -1,4 +1,4 @@
-"""Excel workbooks. A record is a row, and formulas are never worked out."""
+"""Parse Excel workbooks. Each row is a record, and formulas are never evaluated."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -30,7 +30,7 @@ def read_sheets(log_file: LogFile) -> list[Any]:
 
 def _rows(log_file: LogFile) -> Iterator[LogRecord]:
     sheets = read_sheets(log_file)
-    # Beside a table, a sheet of one column is a note on it.
+    # If another sheet holds a table, a sheet with one column is usually a note about it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
         log_file.context.note("A sheet with only one column is taken for a note, and left out.")
         sheets = tables

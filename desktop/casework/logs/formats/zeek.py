@@ -1,4 +1,4 @@
-"""Zeek's logs. This reads the tab-separated form, and gives the JSON form the same columns."""
+"""Parse Zeek's tab-separated logs, and give its JSON logs the same columns."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Files into a database of tables, one for each format. Runs in a worker."""
+"""Parse log files into a DuckDB database with one table for each format. This runs in a worker."""
 
 import hashlib
 from collections.abc import Generator, Iterator, Sequence
@@ -25,7 +25,7 @@ from casework.system.files import blocks, open_ordinary
 from casework.system.home import resource_text
 from casework.system.secret_files import holds_secret
 
-# Lines go to DuckDB in parts of about this many characters, which its threads share out, so many at a time.
+# Lines go to DuckDB in parts of about this size, several at a time, so that its threads can share the work.
 _PART = 1 << 22
 _PARTS_AT_ONCE = 32
 # A group of rows is held in memory whole, so a wide table needs small ones.
@@ -37,6 +37,10 @@ _COLUMN_NOTES = 3
 def load(
     sources: Sequence[SourceFile], options: ParseOptions, index: SourceIndex, work: Path
 ) -> Generator[LoadProgress, None, None]:
+    """Build and store the index of these files, yielding progress.
+
+    Raises `FileError` if they hold no log, pass a limit, or no longer match their hashes.
+    """
     if (size := sum(each.size for each in sources)) > MOST_BYTES:
         raise FileError(f"That is {byte_size(size)}, over the limit of {byte_size(MOST_BYTES)} for one table.")
     context, unpacker = LoadContext(options), ArchiveUnpacker(work, size)
@@ -75,7 +79,10 @@ def load(
 
 
 def _verified_path(source: SourceFile, copy: Path) -> Path:
-    """A file outside the case may grow meanwhile, so it is the bytes that were hashed that are copied and read."""
+    """Return the path of a file whose bytes match the source's hash. Raises `FileError` if they differ.
+
+    A file outside the case may grow at any time, so the bytes that were hashed are copied, and the copy is read.
+    """
     digest, left = hashlib.sha256(), source.size
     with open_ordinary(source.path) as stream, copy.open("xb") as kept:
         for block in blocks(stream):
@@ -146,7 +153,7 @@ class _Builder(Struct, frozen=True):
             ColumnInfo(name, str(kind), example and shortened(example, _EXAMPLE_LENGTH), notes.get(name, ""))
             for name, kind, example in zip(table.columns, table.types, examples, strict=True)
         )
-        # By its number, since a column's name is the log's own text.
+        # A note gives the column's number, since its name is untrusted text from the log.
         noted = [
             f"Column {number} of {log_format.name} {each.remark}."
             for number, each in enumerate(columns, 1)
@@ -161,7 +168,7 @@ class _Builder(Struct, frozen=True):
 
 
 def _parts(log_files: Sequence[LogFile]) -> Iterator[str]:
-    """Files of whole lines, each named after its member and its first line."""
+    """Split the logs into files of whole lines, and yield their names: the log's number and the first line's."""
     for number, log_file in enumerate(log_files, 1):
         first, texts = 1, log_file.text_blocks()
         for text in texts:

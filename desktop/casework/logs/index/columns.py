@@ -1,4 +1,4 @@
-"""The columns that a log brings along: a plain name for each, and the type that all its values fit."""
+"""Choose a name and a type for each column that comes from the log itself."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ _MOST_MISMATCHES = 5
 
 @dataclass
 class ColumnValues:
-    """The spellings that every value of a column has fitted so far."""
+    """Tracks the number and boolean formats that the values of a column have matched so far."""
 
     formats: set[str]
     numbers: int = 0
@@ -40,7 +40,7 @@ class ColumnValues:
     def add(self, values: Sequence[object], records: Sequence[int]) -> None:
         if self.mismatches > _MOST_MISMATCHES:
             return
-        # A dictionary would take true for 1.
+        # The values become text first, since a dictionary treats True and 1 as one key.
         for text in dict.fromkeys(map(str, values)):
             if (bare := text.strip()).lower() in _BLANKS:
                 continue
@@ -63,14 +63,19 @@ def new_column_values(localised: bool) -> ColumnValues:
 
 
 class ColumnType(Struct, frozen=True):
+    """The SQL that converts a column's text to its type, and a note if the type may be a surprise."""
+
     # SQL, in which {} stands for the column's text.
     expression: str = "{}"
-    # Goes on from "Column 5".
+    # Completes a sentence that begins like "Column 5".
     note: str = ""
 
 
 def column_types(columns: Sequence[ColumnValues]) -> list[ColumnType]:
-    """Whether 1,234 is about one or a thousand is settled by the table's other numbers, or else left open."""
+    """Return the type of each column.
+
+    The table's other numbers decide whether 1,234 is about one or about a thousand. If they do not, it stays text.
+    """
     allowed = [each.fitting & {"point", "comma"} for each in columns]
     shown = {mark for marks in allowed if len(marks) == 1 for mark in marks}
     return [_column_type(each, min(shown) if len(shown) == 1 else "") for each in columns]
@@ -99,7 +104,10 @@ def _column_type(values: ColumnValues, usual_mark: str) -> ColumnType:
 
 
 def plain_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """`id.orig_h` as `id_orig_h`, so that SQL needs no quotes. SQL ignores letter case, and so must uniqueness."""
+    """Return names that need no quotes in SQL, such as `id_orig_h` for `id.orig_h`.
+
+    They are unique whatever their case, since SQL ignores case.
+    """
     used, chosen = {name.lower() for name in (*_RESERVED, *taken)}, []
     fixed = used.copy()
     for name in names:

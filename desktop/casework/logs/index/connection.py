@@ -1,4 +1,4 @@
-"""DuckDB, with nothing left to its defaults that could reach the network, the working folder or all the memory."""
+"""Open DuckDB connections that cannot reach the network, write to the current folder or take all the memory."""
 
 import os
 from collections.abc import Iterator
@@ -25,7 +25,11 @@ _spares: list[Future[Connection]] = []
 
 @contextmanager
 def connect(work: Path) -> Iterator[Connection]:
-    """Never used twice. Starting one takes as long as a query does, so the next is started when this one is done."""
+    """Yield a new connection that puts its temporary files in `work`. Raises `ToolError` if it runs out of memory.
+
+    No connection is used twice. Opening one takes as long as a query, so the next is opened in the background
+    afterwards.
+    """
     try:
         with closing(_spares.pop().result() if _spares else new_connection()) as connection:
             connection.execute(f"SET temp_directory = {literal(work / 'spill')}")
@@ -38,6 +42,7 @@ def connect(work: Path) -> Iterator[Connection]:
 
 
 def new_connection() -> Connection:
+    """Return an in-memory connection that loads no extensions and has limits on memory and threads."""
     config: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -52,4 +57,5 @@ def new_connection() -> Connection:
 
 
 def literal(text: str | Path) -> str:
+    """Return the text as a SQL string literal."""
     return "'" + str(text).replace("'", "''") + "'"

@@ -1,4 +1,4 @@
-"""The files that a table is made from, each known by its hash."""
+"""The files that an index is built from, each identified by its hash."""
 
 import hashlib
 import os
@@ -14,11 +14,13 @@ from casework.system.files import blocks, open_ordinary
 
 # A file that changed more recently could change again within the same tick of its file system's clock.
 _SETTLED_SECONDS = 3
-# The hash and size of files outside the case, by all that changes when one is written to.
+# The hash and size of files outside the case. The key holds every attribute that a write changes.
 _hash_cache: dict[tuple[Path, int, int, int, int], tuple[str, int]] = {}
 
 
 class SourceFile(Struct, frozen=True):
+    """A file to index. It is `preserved` if it is the case's own copy, which does not change."""
+
     name: str
     path: Path
     sha256: str

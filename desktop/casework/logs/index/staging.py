@@ -1,4 +1,4 @@
-"""Parsed rows on their way into a table: first into a file, since only the last row settles the columns."""
+"""Collect parsed records in a file before they go into a table, since the columns are known only after the last one."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,14 @@ from casework.records.logs import quoted
 MOST_COLUMNS = 500
 _BATCH = 2000
 _BATCH_CHARACTERS = 1 << 23
-# The places, in a staged row, of what every row has.
+# The positions, in a staged row, of the values that every row has.
 _FILE, _RECORD, _RAW, _PARSE_ERROR, _TIME, _TIME_DAY_FIRST, _FIRST_FIELD = range(1, 8)
 _SMALLEST_BUFFER = 1 << 24
 
 
 class StagingFile:
+    """The parsed records of one format, in a JSON Lines file from which DuckDB builds the table."""
+
     def __init__(self, log_format: LogFormat, path: Path, context: LoadContext) -> None:
         self._format, self._path, self._context = log_format, path, context
         self._own: dict[str, ColumnValues] = {}
@@ -34,7 +36,7 @@ class StagingFile:
         return len(self._format.columns) + len(self._own)
 
     def add(self, file: str, rows: Iterator[LogRecord]) -> Iterator[None]:
-        """Yields after each batch, so that the caller can report progress."""
+        """Append the records of one file. Yield after each batch, so that the caller can report progress."""
         with self._path.open("ab") as stream:
             for batch in _batches(rows):
                 encoded = self._encoder.encode_lines(zip(*self._columns(file, batch), strict=True))
@@ -43,7 +45,7 @@ class StagingFile:
                 yield
 
     def select(self, with_file: bool) -> tuple[str, dict[str, str]]:
-        """The SQL that gives the table, and a note for each column that needs one."""
+        """Return the SQL that produces the table, and a note for each column that needs one."""
         fixed = self._format.columns
         names, typed = plain_names(self._own, fixed), column_types(list(self._own.values()))
         expressions = [f"try_cast({{}} AS {kind})" for kind in fixed.values()] + [each.expression for each in typed]
@@ -88,7 +90,10 @@ class StagingFile:
 
 
 def _composed(values: Sequence[object]) -> list[object]:
-    """macOS stores ü as two characters, which a query for the one that is typed would miss."""
+    """Return the values with their accents composed.
+
+    macOS stores ü as two characters, so a query for the single character would miss it.
+    """
     return [unicodedata.normalize("NFC", value) if type(value) is str else value for value in values]
 
 

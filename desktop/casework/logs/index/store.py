@@ -1,4 +1,4 @@
-"""The parsed form of logs, kept in the case under the hash of what it was made from. It can always be made again."""
+"""Keep log indexes in the case's cache, each named by a hash of its inputs. An index can always be built again."""
 
 import hashlib
 import os
@@ -27,10 +27,12 @@ _WAIT_SECONDS = 0.05
 
 
 class SourceIndex(Struct, frozen=True):
+    """The index of one set of files: a DuckDB file, and the report of its load beside it."""
+
     database: Path
 
     def report(self) -> LoadReport | None:
-        """None unless the entry is whole. Asking marks it as used."""
+        """Return the report and mark the index as used, or return None if the index is missing or incomplete."""
         try:
             os.utime(self.database)
             return msgspec.json.decode(self.database.with_suffix(".json").read_bytes(), type=LoadReport)
@@ -38,19 +40,20 @@ class SourceIndex(Struct, frozen=True):
             return None
 
     def store(self, built: Path, report: LoadReport) -> None:
+        """Move a newly built database into place, and write its report."""
         built.replace(self.database)
         with replacing(self.database.with_suffix(".json"), durable=False) as stream:
             stream.write(msgspec.json.encode(report))
 
     def remove(self) -> None:
-        # Windows keeps a file that a query has open.
+        # Windows cannot delete a file that a query has open.
         with suppress(OSError):
             self.database.with_suffix(".json").unlink(missing_ok=True)
             self.database.unlink()
 
     @contextmanager
     def locked(self, waiting: Callable[[], object]) -> Iterator[None]:
-        """One load at a time, across processes, so that those who come later find it done."""
+        """Hold this index's lock across processes, so that it is built only once. Call `waiting` during the wait."""
         lock = ProcessLock(self.database.with_suffix(".lock"))
         while not lock.take():
             waiting()
@@ -62,16 +65,20 @@ class SourceIndex(Struct, frozen=True):
 
 
 class IndexStore:
+    """The folder that holds a case's log indexes."""
+
     def __init__(self, case_folder: Path) -> None:
         self._folder = case_folder / CACHE / "logs"
         make_private_folder(self._folder)
 
     def index_for(self, sources: Sequence[SourceFile], options: ParseOptions) -> SourceIndex:
+        """Return the index for these files and options. It may not have been built yet."""
         made_from = [INDEX_VERSION, options, [(each.name, each.sha256, each.modified) for each in sources]]
         return SourceIndex(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
 
     @contextmanager
     def working_folder(self) -> Iterator[Path]:
+        """Yield a temporary folder for one worker's job, and remove it afterwards."""
         folder = self._folder / f"{secrets.token_hex(8)}.work"
         lock = claim(folder.with_suffix(".lock"), "a working folder")
         try:
@@ -82,7 +89,7 @@ class IndexStore:
             lock.release()
 
     def evict(self) -> None:
-        """Remove what crashes left, and the entries that were used longest ago."""
+        """Remove the working folders that crashes left, and the least recently used indexes beyond the limits."""
         for folder in self._folder.glob("*.work"):
             if not is_held(folder.with_suffix(".lock")):
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""/triage: the first pass over a case's sources, by fixed calls and with no model."""
+"""The /triage command, which makes a first pass over a case's sources with fixed tool calls and no model."""
 
 from casework.workflows.triage.command import TRIAGE, triage_command
 

@@ -1,4 +1,4 @@
-"""What triage writes into case memory. Run again, it adds nothing twice and overrules nothing that the analyst did."""
+"""Write triage's results into case memory. A second run adds nothing twice, and keeps the analyst's changes."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,15 +27,17 @@ from casework.workflows.triage.templates import filled
 
 @dataclass
 class TriageWriter:
+    """Turns the rows of triage's checks into entities, relations, events, findings and to-dos."""
+
     memory_writer: MemoryWriter
     # Which of memory and the to-do list are switched on.
     keeps_memory: bool
     keeps_todos: bool
-    # Every item that stands for something triage saw, new or not.
+    # Every item for something that this run saw, whether it is new or not.
     items: dict[str, MemoryItem] = field(default_factory=dict)
 
     async def take_down(self, source: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
-        """Returns the finding, if the row makes one."""
+        """Write the items for one row of a check, and return the finding if the row makes one."""
         values, cited = {"source": source.name, **row.values}, str(row.citation)
         entities, finding = [], None
         if self.keeps_memory:
@@ -48,7 +50,7 @@ class TriageWriter:
                     MemoryEntry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id),
                 )
             links = " ".join([cited, *(entity.id for entity in entities if entity)])
-            # An item is read apart from the summary, so it carries what was assumed, such as the year.
+            # An item may be read without the summary, so it says what was assumed, such as the year.
             notes = " ".join(map(_without_hint, source.notes))
             assumed = " and ".join(source.assumed_options).replace("_", " ")
             for time, text in check.events.items():
@@ -79,7 +81,10 @@ class TriageWriter:
         return entity
 
     def _is_same_finding(self, source: SourceResults, known: MemoryItem) -> bool:
-        """Equal sentences are not enough: it must be about the same file, and stand for no other row of this run."""
+        """Return whether an earlier finding with the same text is this one.
+
+        It must be about the same file, and not belong to another row of this run.
+        """
         calls = (self.memory_writer.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
         return known.id not in self.items and any(read.path in source.paths for call in calls for read in call.reads)
 
@@ -89,7 +94,10 @@ class TriageWriter:
     async def _once(
         self, kind: type[MemoryItem], column: str, entry: MemoryEntry, same: Callable[[MemoryItem], bool]
     ) -> MemoryItem | None:
-        """Add an item unless an earlier run did. One that was rejected or removed counts as there."""
+        """Add an item unless an earlier run did, and return it.
+
+        An item that was rejected or removed is not added again.
+        """
 
         def earlier() -> MemoryItem | None:
             return next(
@@ -102,7 +110,7 @@ class TriageWriter:
         return await self._add(kind, entry)
 
     async def _add(self, kind: type[MemoryItem], entry: MemoryEntry) -> MemoryItem | None:
-        # A log can have a name where an address belongs, or no time. The summary has the row all the same.
+        # A log can have a name where an address belongs, or no time. The summary still shows the row.
         with suppress(UsageError):
             item = await self.memory_writer.add(kind, entry)
             self.items[item.id] = item

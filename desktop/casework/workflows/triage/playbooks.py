@@ -1,4 +1,4 @@
-"""What `resources/triage/` holds."""
+"""Load the playbooks in `resources/triage/`, which define the checks that triage runs."""
 
 from enum import StrEnum
 from functools import cache
@@ -12,7 +12,7 @@ from casework.system.home import resource
 
 
 class SummarySection(StrEnum):
-    """In the order of the summary."""
+    """The sections of the summary, in their order."""
 
     ALARM = "alarm"
     SUCCEEDED = "succeeded"
@@ -27,11 +27,11 @@ class PlaybookCheck(SettingsSection, frozen=True, kw_only=True):
     say: str
     # What was looked for, to be named if no row comes back.
     about: str = ""
-    # For a log: a query. With none, the playbook's coverage is the row.
+    # For a log: a query. If it is empty, the check uses the row of the playbook's coverage query.
     sql: str = ""
-    # The count in the coverage without which the log cannot answer.
+    # The coverage counts that must not be 0 for the check to run.
     needs: str = ""
-    # For mail or a PDF: the list whose items are the rows, and the values that they may have. With none, its head.
+    # For mail or a PDF: the list that holds the rows ("" for the report's single values), and a filter on them.
     rows: str = ""
     where: dict[str, list[str]] = field(default_factory=dict)
     most: int = 3
@@ -39,7 +39,7 @@ class PlaybookCheck(SettingsSection, frozen=True, kw_only=True):
     interpretation: str = ""
     confidence: Level = Level.MEDIUM
     technique: str = ""
-    # By column. The relation's label joins the first two.
+    # The kind of entity in each column. `relation` is the label that joins the first two.
     entities: dict[str, EntityKind] = field(default_factory=dict)
     relation: str = ""
     # The timeline's events, by the column that holds each one's time.
@@ -48,16 +48,19 @@ class PlaybookCheck(SettingsSection, frozen=True, kw_only=True):
 
 
 class Playbook(SettingsSection, frozen=True, kw_only=True):
+    """A group of checks, and the kinds of source that they apply to."""
+
     # For each kind of source that it suits, the SELECT that its queries know as `events`. $table is the table.
     sources: dict[str, str]
-    # A query for one row of counts, and what each counts. What counts none is reported as not logged.
+    # A query for one row of counts, and what each counts. A count of 0 is reported as not logged.
     coverage: str = ""
     counts: dict[str, str] = field(default_factory=dict)
     checks: tuple[PlaybookCheck, ...]
 
     def query(self, sql: str, kind: str, table: str) -> str:
+        """Return a check's SQL with the definition of `events` for this kind of source in front of it."""
         events = " ".join(self.sources[kind].split()).replace("$table", table)
-        # A query that has a WITH of its own goes on from this one.
+        # A query's own WITH clause is merged with this one.
         rest = f",{body[4:]}" if (body := sql.strip()).startswith("WITH") else f"\n{body}"
         return f"WITH events AS ({events}){rest}"
 

@@ -1,4 +1,4 @@
-"""Running the playbooks on one source, and gathering what came back."""
+"""Run the playbooks on one source, and collect the results."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -24,6 +24,8 @@ _MOST_LINES = 10_000
 
 
 class ResultRow(Struct, frozen=True):
+    """One row of a call's output, with the citation of its lines."""
+
     values: Values
     citation: Citation
     # In the output of mail or a PDF, the list that it is an item of.
@@ -35,6 +37,8 @@ _RowParser = Callable[[BinaryIO, str], Iterator[ResultRow]]
 
 
 class CheckResult(Struct, frozen=True):
+    """The rows that one check found, and the id of the call that gave them."""
+
     check: PlaybookCheck
     evidence: str
     rows: list[ResultRow]
@@ -46,6 +50,8 @@ class CheckResult(Struct, frozen=True):
 
 @dataclass
 class SourceResults:
+    """Everything that triage learned about one source, including what it could not check."""
+
     name: str
     # The rows of logs__describe: its tables and its notes.
     described: list[ResultRow] = field(default_factory=list)
@@ -60,7 +66,7 @@ class SourceResults:
 
     @property
     def notes(self) -> list[ResultRow]:
-        """What was assumed or passed over in reading it."""
+        """Return the rows that say what was assumed or skipped in reading the source."""
         return [row for row in self.described if "note" in row.values]
 
     @property
@@ -74,11 +80,14 @@ class SourceResults:
 
 
 class PlaybookRunner(Struct, frozen=True):
+    """Runs the playbooks on a source through ordinary tool calls, so that every result is evidence."""
+
     turn: Turn
     # Arguments for the log tools, such as the year.
     assumptions: Mapping[str, Any]
 
     async def survey(self, name: str, kind: FileKind) -> SourceResults:
+        """Run every playbook that suits a source, and return the results."""
         source = SourceResults(name)
         await (self._log(source) if kind == "log" else self._document(source, kind))
         return source
@@ -121,7 +130,10 @@ class PlaybookRunner(Struct, frozen=True):
     async def _call_tools(
         self, source: SourceResults, questions: Sequence[tuple[str, str, Mapping[str, Any]]], parse: _RowParser
     ) -> list[tuple[Call, list[ResultRow]]]:
-        """Each question is what it is about, a tool, and the arguments besides the path."""
+        """Make one call for each question, and return each call with its rows.
+
+        A question holds what it is about, a tool, and the arguments besides the path.
+        """
         self.turn.check()
         requests = [
             CallRequest(tool, json.dumps({"path": source.name, **arguments}, ensure_ascii=False))

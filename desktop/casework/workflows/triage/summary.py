@@ -1,4 +1,4 @@
-"""The message that triage ends with."""
+"""Compose the message that triage ends with."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""A playbook's sentence, filled from a row. Whatever the row holds stays text.
+"""Fill a playbook's sentence from a row. A value never becomes formatting or a citation.
 
 `{user}` is a value, `{n:login}` a count with its noun, `{n:address|addresses}` the same with its plural, `{port:bare}`
 a number with no commas, and `{label:words}` running text. A part in `[[ ]]` is dropped if a value in it is null or 0.
@@ -20,6 +20,8 @@ _LONGEST_VALUE, _LONGEST_WORDS = 160, 500
 
 
 def filled(template: str, values: Values, *, markdown: bool = False) -> str:
+    """Return a template with its placeholders filled from `values`."""
+
     def optional(part: re.Match[str]) -> str:
         return part[1] if all(values.get(name) for name, _ in _PLACEHOLDER.findall(part[1])) else ""
 
@@ -28,7 +30,11 @@ def filled(template: str, values: Values, *, markdown: bool = False) -> str:
 
 
 def verbatim(text: str, *, markdown: bool = True) -> str:
-    """Cut where it would pass for a citation or end its own quoting. Altered, it could not be checked."""
+    """Return text from evidence, in quotes where needed.
+
+    It is cut where it would look like a citation or end its own quotes. It is not otherwise altered, since a claim
+    could then not be checked against the evidence.
+    """
     text = " ".join(text.split())
     ends = [each.start for each in brackets(text)] + [found.start() for found in re.finditer("[`“”]", text)]
     ends += [position for position, character in enumerate(text[:_LONGEST_VALUE]) if visible(character) != character]
@@ -38,7 +44,7 @@ def verbatim(text: str, *, markdown: bool = True) -> str:
 
 
 def words(text: str) -> str:
-    """Running text that quotes evidence. It keeps all its letters, and loses what Markdown would act on."""
+    """Return running text that quotes evidence. Every letter is kept, and marks that Markdown acts on are replaced."""
     text = visible(" ".join(text.split()))[:_LONGEST_WORDS].translate(str.maketrans("`*", "'∗"))
     for each in brackets(text):
         text = f"{text[: each.start]}⟦{text[each.start + 1 : each.end - 1]}⟧{text[each.end :]}"
