@@ -5,6 +5,7 @@ import compressed_rtf
 import pytest
 
 from casework.documents.mail import message
+from casework.documents.output import format_report, report_lines
 from tests.documents.making import compound_file, kinds, mail, pdf, properties, read, words
 
 ROUTE = """\
@@ -37,6 +38,20 @@ async def test_each_key_and_each_item_has_a_line_and_hidden_characters_are_escap
     assert [json.loads(line) for line in lines if line.startswith('{"')] == items
     assert [line.split('"')[1] for line in lines if line.startswith('"')] == list(report)
     assert '{"message": "1", "text": "café \\u202e one"}' in lines
+
+
+def test_each_value_of_a_report_is_known_by_the_line_that_holds_it():
+    output = format_report({"a": "x[\n", "b": [], "c": [{"d": [1, 2]}, {}], "e": None, "f": ["g"]})
+    found, lines = list(report_lines(output)), output.decode().split("\n")
+
+    assert [each.key for each in found if each.is_item] == ["c", "c", "f"]
+    assert [lines[each.number - 1].rstrip(",") for each in found] == [
+        '"a": "x[\\n"',
+        '{"d": [1, 2]}',
+        "{}",
+        '"e": null',
+        '"g"',
+    ]
 
 
 @pytest.mark.slow

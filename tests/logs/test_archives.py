@@ -8,7 +8,7 @@ import pytest
 
 from tests.conftest import LOG
 
-pytestmark = pytest.mark.slow
+slow = pytest.mark.slow
 
 DATA = LOG.encode()
 
@@ -30,8 +30,8 @@ def tarred(name):
 @pytest.mark.parametrize(
     "packed",
     [
-        gzip.compress(DATA),
-        lzma.compress(DATA),
+        pytest.param(gzip.compress(DATA), marks=slow),
+        pytest.param(lzma.compress(DATA), marks=slow),
         tarred("../../out"),
         zipped({"../../out": gzip.compress(DATA), "__MACOSX/._x": b"\0"}),
     ],
@@ -42,6 +42,7 @@ async def test_a_packed_log_gives_the_same_table_and_writes_nothing_by_a_name_in
     assert list(tmp_path.rglob("out")) == []
 
 
+@slow
 async def test_a_folder_and_a_glob_are_one_table_whose_rows_name_their_file(logs, desk):
     for name, content in {"auth.log": DATA, "auth.log.1.gz": gzip.compress(DATA), "old/web.csv": b"a,b\n1,2"}.items():
         logs.write(content, f"host/{name}")
@@ -54,6 +55,7 @@ async def test_a_folder_and_a_glob_are_one_table_whose_rows_name_their_file(logs
     assert len(logs.call.reads) == 3 and await logs.rows("host/*.gz", "SELECT count(*) FROM syslog") == [(5,)]
 
 
+@slow
 async def test_what_comes_before_a_break_is_read_and_the_result_is_partial(logs):
     packed = gzip.compress("".join(f"Mar  9 06:20:11 gate a: {number}\n" for number in range(50_000)).encode())
     [(count,)] = await logs.rows(logs.write(packed[: len(packed) // 2]), "SELECT count(*) FROM log")
@@ -66,6 +68,12 @@ async def test_a_file_that_cannot_be_read_is_named_and_the_rest_are(logs, desk):
     assert call.partial and call.counts == (5,) and b'a.zip/photo","skipped":"not text' in desk.output(call)
 
 
+async def test_mail_among_the_logs_is_left_out_and_the_result_is_still_whole(logs, desk):
+    path = logs.write(zipped({"auth.log": DATA, "m": b"From: a@example.org\nSubject: b\n\nc"}), "a.zip")
+    call = await desk.call("logs__describe", path=path)
+    assert not call.partial and b'a.zip/m","skipped":"mail' in desk.output(call)
+
+
 def nested(depth):
     return zipped({"inner": nested(depth - 1)}) if depth else DATA
 
@@ -74,8 +82,8 @@ def nested(depth):
     ("make", "limit"),
     [
         (lambda: nested(6), "limit of 5 deep"),
-        (lambda: zipped(dict.fromkeys(map(str, range(10_001)), b"x")), "limit of 10,000 files"),
-        (lambda: gzip.compress(bytes(10**7)) * 60, "more than 500.0 MB"),
+        pytest.param(lambda: zipped(dict.fromkeys(map(str, range(10_001)), b"x")), "limit of 10,000 files", marks=slow),
+        pytest.param(lambda: gzip.compress(bytes(10**7)) * 60, "more than 500.0 MB", marks=slow),
     ],
     ids=["nesting", "files", "size"],
 )

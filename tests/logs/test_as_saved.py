@@ -9,7 +9,7 @@ import pytest
 
 from casework.documents.file_types import HEAD
 
-pytestmark = pytest.mark.slow
+slow = pytest.mark.slow
 
 ROWS = [("2026-03-09 06:20:11", "müller", "1234.5"), ("2026-03-19 16:20:15", "a, b", "2")]
 CLEAN = 'time,source_name,size\n2026-03-09 06:20:11,müller,1234.5\n2026-03-19 16:20:15,"a, b",2\n'
@@ -71,13 +71,15 @@ SAVED = {
     "as objects in a row": "\n".join(json.dumps(each, indent=1) for each in OBJECTS),
     "as a workbook": workbook([["Read me"], ["Exported today"]], [["Logins"], ["time", "Source Name", "size"], *ROWS]),
 }
+QUICK = ("clean", "as JSON Lines", "as a workbook")
 
 
-@pytest.mark.parametrize("form", SAVED)
+@pytest.mark.parametrize("form", [pytest.param(form, marks=() if form in QUICK else slow) for form in SAVED])
 async def test_the_table_is_the_same(logs, form):
     assert await logs.read(SAVED[form], COLUMNS) == RIGHT
 
 
+@slow
 @pytest.mark.parametrize(
     ("text", "column", "values"),
     [
@@ -96,11 +98,13 @@ async def test_each_record_is_one_row(logs, text, column, values):
     assert await logs.read(text, column) == [(value,) for value in values]
 
 
+@slow
 async def test_a_wrapper_is_known_wherever_its_head_ends(logs):
     text = '{"Records": [' + '{"n": 1}'.rjust(HEAD - 13) + ', {"n": 2}]}'
     assert await logs.read(text, "n") == [(1,), (2,)]
 
 
+@slow
 async def test_a_sheet_keeps_its_row_numbers_and_one_too_sparse_to_read_says_so(logs):
     def row(number, *columns):
         cells = "".join(f'<c r="{each}{number}" t="inlineStr"><is><t>{each}</t></is></c>' for each in columns)
@@ -110,6 +114,7 @@ async def test_a_sheet_keeps_its_row_numbers_and_one_too_sparse_to_read_says_so(
     assert "too far apart" in await logs.refusal(logs.write(workbook([row(1, "A"), row(1_000_000, "XFD")])))
 
 
+@slow
 async def test_lines_that_are_not_records_are_counted(logs):
     await logs.read(SAVED["with a title and a total"], COLUMNS)
     assert "2 lines above the header" in logs.call.summary and "1 line below the table" in logs.call.summary
@@ -131,6 +136,7 @@ async def test_dates_that_could_be_read_either_way_stop_only_a_query_that_uses_t
     assert await logs.rows(path, "SELECT min(timestamp) FROM log", date_order="day") == [(RIGHT[0][0],)]
 
 
+@slow
 @pytest.mark.parametrize(
     ("cells", "values", "said"),
     [
@@ -147,29 +153,34 @@ async def test_a_value_becomes_a_number_only_where_that_is_sure(logs, cells, val
     assert said in logs.call.summary
 
 
+@slow
 async def test_another_encoding_is_noticed_and_can_be_named(logs):
     await logs.read(CLEAN.encode("cp1252"), COLUMNS)
     assert "set encoding" in logs.call.summary
     assert await logs.read(CLEAN.encode("cp1252"), COLUMNS, encoding="windows-1252") == RIGHT
 
 
+@slow
 async def test_a_stray_quote_spoils_only_its_own_row_and_a_quoted_line_break_none(logs):
     text = 'n,note\n1,"open\n2,plain\n3,"two\nlines"\n4,a,b\n'
     found = await logs.read(text, "record, note, parse_error IS NOT NULL")
     assert found == [(2, None, True), (3, "plain", False), (4, "two\nlines", False), (6, None, True)]
 
 
+@slow
 async def test_a_broken_object_in_an_array_spoils_only_itself(logs):
     text = json.dumps([{"n": 1}, {"n": 2}, {"n": 3}], indent=2).replace('"n": 2', '"n": two')
     assert await logs.read(text, "n, contains(raw, 'two')") == [(1, False), (None, True), (3, False)]
 
 
+@slow
 async def test_columns_that_clash_are_all_kept_and_a_name_is_never_sql(logs):
     text = 'raw,a b,A_B,"x"" FROM log; --",\n1,2,3,4,\n'
     (row,) = await logs.objects(logs.write(text), "SELECT * EXCLUDE (record, timestamp, parse_error, raw) FROM log")
     assert row == {"own_raw": 1, "a_b": 2, "A_B_2": 3, "x_FROM_log": 4}
 
 
+@slow
 async def test_fields_past_the_limit_of_columns_stay_in_raw(logs):
     (row,) = await logs.objects(logs.write(json.dumps({f"k{n}": n for n in range(600)})), "FROM log")
     assert "k499" in row and "k500" not in row and '"k599"' in row["raw"] and "limit of 500" in logs.call.summary

@@ -10,6 +10,8 @@ from casework.records.updates import CallProgress
 from tests.conftest import LOG
 from tests.support.case_driver import until
 
+slow = pytest.mark.slow
+
 COUNT = "SELECT count(*) FROM log"
 
 
@@ -64,12 +66,12 @@ async def test_nothing_but_one_select_of_the_tables_runs(logs, desk, log, work):
     assert await logs.rows(log, COUNT) == [(5,)] and database.read_bytes() == before and not out.exists()
 
 
-@pytest.mark.slow
+@slow
 async def test_a_wrong_column_is_answered_with_the_right_ones(logs, log):
     assert "The table is log, with the columns record, timestamp, host" in await logs.refusal(log, "SELECT ip FROM log")
 
 
-@pytest.mark.slow
+@slow
 async def test_every_kind_of_value_comes_out_as_json(logs, log):
     sql = "SELECT 1 a, 2 a, 1.50 b, 'nan'::DOUBLE c, [1] d, {e: true} e, "
     sql += "'2026-03-09 07:00+01'::TIMESTAMPTZ f, INTERVAL 1 DAY g"
@@ -78,7 +80,6 @@ async def test_every_kind_of_value_comes_out_as_json(logs, log):
     ]
 
 
-@pytest.mark.slow
 async def test_a_query_joins_the_cases_sources_and_no_other_file(logs, desk, log):
     await desk.attach(log)
     owners = logs.write("address,owner\n203.0.113.77,nobody known\n", "who's who.csv")
@@ -94,9 +95,9 @@ async def test_a_query_joins_the_cases_sources_and_no_other_file(logs, desk, log
     ("sql", "joined"),
     [
         ("SELECT 'ü' FROM log, /* the list */ 'syslog'", True),
-        ('FROM log WHERE EXISTS (FROM ("syslog" a CROSS JOIN log b))', True),
-        ('SELECT 1 AS syslog, "syslog" FROM log', False),
-        ('FROM log -- JOIN "syslog"', False),
+        pytest.param('FROM log WHERE EXISTS (FROM ("syslog" a CROSS JOIN log b))', True, marks=slow),
+        pytest.param('SELECT 1 AS syslog, "syslog" FROM log', False, marks=slow),
+        pytest.param('FROM log -- JOIN "syslog"', False, marks=slow),
         ("FROM syslog", False),
     ],
 )
@@ -106,7 +107,6 @@ async def test_a_source_is_read_only_where_its_quoted_name_is_a_table(logs, desk
     assert len(logs.call.reads) == len(logs.call.effects) == 1 + joined
 
 
-@pytest.mark.slow
 async def test_a_file_of_keys_is_not_read_without_approval(desk, logs):
     logs.write("-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n", "keys/id_ed25519")
     assert [(await desk.call("logs__query", path=path, sql="FROM log")).status for path in ("keys", "keys/*")] == [
@@ -114,7 +114,7 @@ async def test_a_file_of_keys_is_not_read_without_approval(desk, logs):
     ] * 2
 
 
-@pytest.mark.slow
+@slow
 async def test_the_cache_follows_the_bytes_and_is_made_again_when_damaged(logs, desk, log):
     assert await logs.rows(log, COUNT) == [(5,)]
     log.write_text(LOG * 2)
@@ -126,7 +126,7 @@ async def test_the_cache_follows_the_bytes_and_is_made_again_when_damaged(logs, 
     assert await logs.rows(log, COUNT) == [(10,)]
 
 
-@pytest.mark.slow
+@slow
 async def test_a_source_whose_copy_was_altered_is_refused(logs, desk, log):
     (source,) = await desk.attach(log)
     copy = desk.case.store.blobs.path(source.sha256)
@@ -135,21 +135,20 @@ async def test_a_source_whose_copy_was_altered_is_refused(logs, desk, log):
     assert "no longer has the hash" in await logs.refusal("auth.log")
 
 
-@pytest.mark.slow
+@slow
 async def test_calls_at_the_same_time_load_a_log_once(logs, desk, log):
     await desk.attach(log)
     calls = await asyncio.gather(*(desk.call("logs__query", path="auth.log", sql=COUNT) for _ in range(4)))
     assert [call.status for call in calls] == ["ok"] * 4 and loads(desk) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sql", "limit"),
     [
         ("SELECT " + "1 + " * 20_000 + "1", "limit of 50,000 characters"),
-        ("FROM range(1000000000000)", "limit of 1,000,000 rows"),
-        ("SELECT list(range) FROM range(1000000000000)", "of memory"),
-        ("SELECT repeat('x', 1000000000 + record) FROM log", "of memory"),
+        pytest.param("FROM range(1000000000000)", "limit of 1,000,000 rows", marks=slow),
+        pytest.param("SELECT list(range) FROM range(1000000000000)", "of memory", marks=slow),
+        pytest.param("SELECT repeat('x', 1000000000 + record) FROM log", "of memory", marks=slow),
     ],
     ids=["length", "rows", "memory", "one value"],
 )
@@ -158,7 +157,7 @@ async def test_a_query_past_a_limit_is_refused(logs, log, sql, limit):
     assert await logs.rows(log, COUNT) == [(5,)]
 
 
-@pytest.mark.slow
+@slow
 async def test_loading_does_not_count_against_the_time_limit_but_the_query_does(logs, desk):
     path = logs.write(LOG * 40_000)
     desk.limit(call_timeout=1)
@@ -168,7 +167,7 @@ async def test_loading_does_not_count_against_the_time_limit_but_the_query_does(
     assert endless.status == "timeout"
 
 
-@pytest.mark.slow
+@slow
 async def test_a_load_reports_progress_and_can_be_stopped(logs, desk):
     path = logs.write(LOG * 400_000)
     arguments = json.dumps({"path": str(path), "sql": COUNT})
