@@ -19,12 +19,12 @@ from casework.analysis import indicators
         ("cve‑2024‑3094", "cve", "CVE-2024-3094"),
     ],
 )
-def test_each_spelling_is_found_in_prose_and_has_one_normal_form(spelled, kind, value):
-    text = f"Seen (at {spelled}), twice."
+def test_each_spelling_is_found_in_prose_and_has_one_normal_form(written, kind, value):
+    text = f"Seen (at {written}), twice."
     assert [(each.kind, each.value, text[each.start : each.end]) for each in indicators.find(text)] == [
-        (kind, value, spelled)
+        (kind, value, written)
     ]
-    assert indicators.parse(f" {spelled}\n").value == value
+    assert indicators.parse(f" {written}\n").value == value
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,9 @@ from casework.analysis.times import PartialTime
         ("1773100800", PartialTime(2026, 3, 10, 0, 0, 0, 0)),
     ],
 )
-def test_a_time_is_read_with_only_the_parts_that_were_written(spelled, moment):
-    text = f"Seen {spelled} there"
-    assert [(text[each.start : each.end], each.readings) for each in times.find(text)] == [(spelled, (moment,))]
+def test_a_time_is_read_with_only_the_parts_that_were_written(written, moment):
+    text = f"Seen {written} there"
+    assert [(text[each.start : each.end], each.readings) for each in times.find(text)] == [(written, (moment,))]
 
 
 @pytest.mark.parametrize("text", ["25:61", "Feb 30", "00:11:22:33:44:55", "192.0.2.1:22", "3:1", "2026-13-01"])

@@ -51,11 +51,11 @@ def _talk(case, messages):
         text = f"Step {number}. " + "The address failed many times and then logged in with a password. " * 8
         author = Author.MODEL if number % 2 else Author.ANALYST
         case.messages.add("said", Message(author=author, text=text, created_at=now(), **where))
-    spool = case.blobs.spool()
+    spool = case.blobs.new_writer()
     spool.write(b"Failed password for admin from 198.18.0.1\n")
     spool.seal()
     case.blobs.keep(spool)
-    output = {"sha256": spool.tally.sha256, "size": spool.tally.size, "lines": 1, "status": CallStatus.OK}
+    output = {"sha256": spool.digest.sha256, "size": spool.digest.size, "lines": 1, "status": CallStatus.OK}
     request = {"tool": "files__read", "arguments_raw": "{}", "asked_by": Author.ANALYST, "started_at": now()}
     case.calls.add("requested", Call(message=None, generation=0, preview="E1 ok.", **request, **output, **where))
 

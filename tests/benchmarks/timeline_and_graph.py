@@ -56,7 +56,7 @@ async def main():
         graph.forget()
         graph.refresh()
         for _ in range(20):
-            graph.canvas.magnify(1.05)
+            graph.canvas.zoom_by(1.05)
             await asyncio.sleep(0.03)
     await window.end()
 

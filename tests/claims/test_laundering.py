@@ -92,7 +92,7 @@ def test_a_query_or_lookup_supports_a_value_only_if_it_found_something(tool, arg
         ("select count(*) as n from log group by 1 order by n desc limit 5", "supported"),
     ],
 )
-def test_a_number_that_the_query_spelled_out_is_no_result(sql, verdict):
+def test_a_number_that_the_query_writes_out_is_no_result(sql, verdict):
     assert verdicts(Remembered("logs__query", {"sql": sql}, '{"n": 5}\n').check("5 failed [E1].")) == {"5": verdict}
 
 

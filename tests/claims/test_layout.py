@@ -107,7 +107,7 @@ PIECES = [
 
 @settings(max_examples=300, deadline=None, database=None)
 @given(text=st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
-def test_claims_of_any_text_are_in_order_apart_and_spelled_as_written(scene, text):
+def test_claims_of_any_text_are_in_order_apart_and_exactly_as_written(scene, text):
     claims = scene.check(text).claims
     assert all(claim.value and claim.value == text[claim.start : claim.end] and claim.note for claim in claims)
     assert all(first.end <= second.start for first, second in pairwise(claims))

@@ -74,7 +74,7 @@ import threading
 from jeepney import new_method_return
 from jeepney.bus_messages import message_bus
 from jeepney.io.blocking import open_dbus_connection
-from casework.ui.kit.notifications import _on_the_bus
+from casework.ui.widgets.notifications import _on_the_bus
 
 with open_dbus_connection() as bus:
     bus.send_and_get_reply(message_bus.RequestName("org.freedesktop.Notifications"))

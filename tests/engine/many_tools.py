@@ -3,7 +3,7 @@
 from itertools import islice, product
 from pathlib import Path
 
-from casework.integrations.mcp.tools import ServerHandle, ServerListing, published
+from casework.integrations.mcp.tools import ServerHandle, ServerListing, tools_for_listing
 from casework.records.ports import Integration
 from casework.records.servers import ServerConfig
 
@@ -45,7 +45,7 @@ def servers():
     for server, name, text in [*described, *everyday, *(("misc", f"job_{n}", "Run a job.") for n in range(9))][:500]:
         listed.setdefault(server, []).append({"name": name, "description": text, "inputSchema": _SCHEMA})
     made = {
-        name: published(ServerHandle(name, ServerConfig("x"), None, None), ServerListing(tools=each))[0]
+        name: tools_for_listing(ServerHandle(name, ServerConfig("x"), None, None), ServerListing(tools=each))[0]
         for name, each in listed.items()
     }
     return [Integration(name, name, "test", tuple(tools), server=True) for name, tools in made.items()]

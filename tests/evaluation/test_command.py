@@ -154,7 +154,7 @@ def test_a_task_reads_the_same_however_it_was_saved(own, saved):
     assert own_tasks(own) == clean
 
 
-def test_a_number_is_expected_as_it_is_spelled(own):
+def test_a_number_is_expected_as_it_is_written(own):
     (own / "failures.toml").write_text('question = "Which version?"\nexpect = [1.10, 7]')
 
     assert own_tasks(own)[0].terms.expect == ("1.10", "7")

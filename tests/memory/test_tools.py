@@ -136,7 +136,7 @@ async def test_the_model_does_not_conflict_with_itself(desk, model):
 
 
 @pytest.mark.parametrize(
-    "move_on", [conversations.call_off, lambda case, here: conversations.switch(case, here, {"todo": False})]
+    "move_on", [conversations.cancel_running, lambda case, here: conversations.switch(case, here, {"todo": False})]
 )
 async def test_a_call_whose_conversation_moves_on_applies_nothing(desk, model, memory, monkeypatch, move_on):
     read = writer.entries.fields

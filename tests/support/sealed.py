@@ -31,12 +31,12 @@ def add_call(case, output, turn="T1", **fields):
         call = case.calls.add("requested", call)
         if output is None:
             return call
-        spool = case.blobs.spool()
+        spool = case.blobs.new_writer()
         spool.write(output)
         spool.seal()
         case.blobs.keep(spool)
         spool.discard()
-        tally = spool.tally
+        tally = spool.digest
         return case.calls.change("ended", call.id, sha256=tally.sha256, size=tally.size, lines=tally.lines)
 
 

@@ -18,7 +18,7 @@ def failing():
 async def test_an_error_from_anywhere_is_told_and_logged_with_its_place_and_none_of_its_values(tmp_path):
     told, path = [], tmp_path / "logs/errors.log"
 
-    with error_log.keeping(path, told.append):
+    with error_log.logging_errors(path, told.append):
         (thread := threading.Thread(target=failing)).start()
         thread.join()
         asyncio.get_running_loop().call_soon(failing)
@@ -35,7 +35,7 @@ async def test_an_error_from_anywhere_is_told_and_logged_with_its_place_and_none
 
 def test_the_log_rotates_and_is_not_made_until_it_is_needed(tmp_path, monkeypatch):
     monkeypatch.setattr(error_log, "LARGEST", 500)
-    with error_log.keeping(tmp_path / "logs/errors.log", print):
+    with error_log.logging_errors(tmp_path / "logs/errors.log", print):
         assert not (tmp_path / "logs").exists()
         for _ in range(100):
             logging.getLogger("casework.x").error("Again")

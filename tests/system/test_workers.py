@@ -13,9 +13,9 @@ from tests.support.processes import living
 
 @pytest.fixture(autouse=True)
 def fresh_workers():
-    workers.retire()
+    workers.end_idle_workers()
     yield
-    workers.retire()
+    workers.end_idle_workers()
 
 
 async def test_a_worker_survives_a_failed_job_and_its_death_is_an_error():

@@ -84,7 +84,7 @@ async def test_a_later_launch_hands_its_files_to_the_open_window_and_ends(hands,
     assert single_instance.acquire_or_forward(LaunchRequest())
 
     with subprocess.Popen(command("open", "a.casework", log)) as second:  # noqa: ASYNC220
-        (launch_request,) = await until(lambda: list(single_instance.errands()))
+        (launch_request,) = await until(lambda: list(single_instance.pending_requests()))
         await until(lambda: second.poll() == 0)
     hands.window.run_launch_request(launch_request)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import re2
 from msgspec import Struct
 
-from casework.records.urls import defanged_url, halves
+from casework.records.urls import defanged_url, split_origin
 from casework.system.home import resource_table
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _normal(kind: IndicatorKind, written: str) -> str | None:
     plain = refang(written)
     match kind:
         case IndicatorKind.URL:
-            parts = halves(plain)
+            parts = split_origin(plain)
             return parts[0].lower() + parts[1] if parts else None
         case IndicatorKind.IP:
             return _address(plain)

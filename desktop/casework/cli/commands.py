@@ -13,7 +13,7 @@ from casework.cli.prompts import TerminalPrompter
 from casework.cli.setup import connect
 from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
 from casework.records.cases import NoticeKind
-from casework.records.claims import remarks, tally
+from casework.records.claims import check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.errors import FileError, NotFoundError, UsageError
 from casework.records.formatting import byte_size, counted, duration, shortened
@@ -129,7 +129,7 @@ async def _converse(
         print_json(json_output.answer(transcript))
     elif transcript.answer and not (sys.stdout.isatty() and turn.steps):
         print(printable(transcript.answer), flush=True)
-    for line in filter(None, (tally(transcript.assessment), *remarks(transcript.assessment))):
+    for line in filter(None, (check_summary(transcript.assessment), *remarks(transcript.assessment))):
         tell(line)
     completed = turn.stop_reason is StopReason.COMPLETED
     outcome = "Completed" if completed else f"Incomplete ({turn.stop_reason})"

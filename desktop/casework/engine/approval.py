@@ -20,13 +20,13 @@ async def ask(state: TurnState, calls: Sequence[Call]) -> Sequence[Approval]:
     """Ask the analyst about the calls, and return one answer for each. The turn's timer is paused meanwhile."""
     conversation = state.conversation()
     request = ApprovalRequest(
-        case=state.setup.case.info.title,
+        case=state.services.case.info.title,
         conversation=state.turn.conversation,
         conversation_title=conversation.title if conversation else "",
         calls=tuple(calls),
     )
     with state.timer.paused():
-        return await state.setup.prompter.approve(request)
+        return await state.services.prompter.approve(request)
 
 
 def accept(state: TurnState, call: Call, answer: Approval) -> PolicyDecision:
@@ -35,7 +35,7 @@ def accept(state: TurnState, call: Call, answer: Approval) -> PolicyDecision:
     Call it inside a transaction.
     """
     assert call.policy is not None
-    case = state.setup.case
+    case = state.services.case
     keys = list(call.policy.grants)
     if answer.for_conversation and call.grantable:
         keys += sorted({grant_key(effect.host) for effect in call.effects if effect.host})
@@ -69,7 +69,7 @@ async def permit(state: TurnState, call: Call, effect: Effect) -> None:
     if policy.decision is Decision.ASK and not policy.approver:
         question = replace(call, effects=(effect,), policy=policy)
         (answer,) = await ask(state, [question])
-        policy, cause = await state.setup.case.write(accept, state, question, answer), refusal(answer)
+        policy, cause = await state.services.case.write(accept, state, question, answer), refusal(answer)
         await _record(state, call, "approved" if policy.permits else "refused", effect, policy)
         if policy.permits and (denial := validation.new_denial(policy, await _current_decision(state, call, effect))):
             policy, cause = denial, denial.reason
@@ -86,9 +86,9 @@ async def fill_form(state: TurnState, call: Call, form: InputForm) -> FormAnswer
     The call's record stores the question and the kind of answer. Only the tool gets the entered values.
     """
     with state.timer.paused():
-        answer = await state.setup.prompter.fill(form)
+        answer = await state.services.prompter.fill(form)
     asked = Effect(EffectKind.ASK_PERSON, f"{form.message} {form.url}".strip(), f"Answered with {answer.action}")
-    approver = state.setup.prompter.name if answer.action == "accept" else None
+    approver = state.services.prompter.name if answer.action == "accept" else None
     await _record(
         state, call, "answered", asked, PolicyDecision(Decision.ASK, "form", "It asked the person.", approver)
     )
@@ -106,5 +106,5 @@ def _approver_of(call: Call, host: str, asked: PolicyDecision) -> str | None:
 
 
 async def _record(state: TurnState, call: Call, action: str, effect: Effect, policy: PolicyDecision) -> None:
-    case, effects = state.setup.case, (*call.effects, replace(effect, ruling=policy))
-    state.setup.emit(CallChanged(await case.write(case.calls.change, action, call.id, effects=effects)))
+    case, effects = state.services.case, (*call.effects, replace(effect, ruling=policy))
+    state.services.emit(CallChanged(await case.write(case.calls.change, action, call.id, effects=effects)))

@@ -25,9 +25,9 @@ class RunningCall:
     """The `CallContext` that a tool is given."""
 
     def __init__(self, state: TurnState, call: Call, effects: tuple[Effect, ...], writer: BlobWriter) -> None:
-        self.case = state.setup.case
+        self.case = state.services.case
         self.effects = effects
-        self.output_limit = state.setup.limits.output_bytes
+        self.output_limit = state.services.limits.output_bytes
         self.state = state
         # Seconds that are added to the call's time limit.
         self.extra_seconds = 0.0
@@ -44,7 +44,7 @@ class RunningCall:
         return self.case.calls.get(self._id)
 
     def settings(self) -> Settings:
-        return self.state.setup.policy.settings()
+        return self.state.services.policy.settings()
 
     async def permit(self, effect: Effect) -> None:
         await approval.permit(self.state, self.call, effect)
@@ -62,12 +62,12 @@ class RunningCall:
 
     async def credential(self) -> str:
         name = self.call.credential
-        if not (value := name and await in_thread(self.state.setup.secret, name)):
+        if not (value := name and await in_thread(self.state.services.secret, name)):
             raise SecretsError("Its key is not in the keyring. Enter it in the settings.")
         return value
 
     def available(self) -> Sequence[ToolSpec]:
-        return self.state.setup.catalog.specs(self.state.conversation())
+        return self.state.services.catalog.specs(self.state.conversation())
 
     async def activate(self, tools: Sequence[str]) -> None:
         if conversation := self.state.turn.conversation:
@@ -76,18 +76,18 @@ class RunningCall:
     @contextmanager
     def extended_timeout(self) -> Iterator[None]:
         before, began = self.extra_seconds, time.monotonic()
-        self.extra_seconds += self.state.setup.limits.job_timeout
+        self.extra_seconds += self.state.services.limits.job_timeout
         try:
             yield
         finally:
             self.extra_seconds = before + time.monotonic() - began
 
     def move_to_background(self) -> None:
-        self.state.setup.background.wanted.setdefault(self._id, self._asked_by)
+        self.state.services.background.wanted.setdefault(self._id, self._asked_by)
 
     def progress(self, text: str, fraction: float | None = None) -> None:
         if not self._stopped:
-            self._loop.call_soon_threadsafe(self.state.setup.emit, CallProgress(self._id, Progress(text, fraction)))
+            self._loop.call_soon_threadsafe(self.state.services.emit, CallProgress(self._id, Progress(text, fraction)))
 
     def check_cancelled(self) -> None:
         if self._stopped:
@@ -95,13 +95,13 @@ class RunningCall:
 
     def write(self, chunk: bytes) -> None:
         self.check_cancelled()
-        room = self.output_limit - self._writer.tally.size
+        room = self.output_limit - self._writer.digest.size
         self._writer.write(chunk[:room])
         if len(chunk) > room:
             raise ToolError(f"The output passed the limit of {byte_size(self.output_limit)}, so the call was ended.")
 
     def written(self) -> tuple[str, int, int]:
-        output = self._writer.tally
+        output = self._writer.digest
         return output.sha256, output.size, output.lines
 
     def on_stop(self, action: Callable[[], object]) -> None:

@@ -31,8 +31,8 @@ async def check_answer(turn: Turn, message: Message) -> list[Claim]:
     """
     if not message.text.strip():
         return []
-    case = turn.setup.case
-    turn.setup.emit(Progress("Checking the answer against the evidence"))
+    case = turn.services.case
+    turn.services.emit(Progress("Checking the answer against the evidence"))
     query = "SELECT text FROM messages WHERE conversation = ? AND author = ? ORDER BY number"
     typed = await in_thread(case.database.rows, query, [message.conversation, Author.ANALYST])
     compute = in_thread if _is_small(case, message) else workers.compute
@@ -41,7 +41,7 @@ async def check_answer(turn: Turn, message: Message) -> list[Claim]:
     except CaseworkError as error:
         raise ToolError(f"The answer could not be checked against the evidence. {error}") from error
     check = ClaimCheck(turn=message.turn, message=message.id, result=result, checked_at=now())
-    turn.setup.emit(AnswerChecked(await case.write(case.checks.add, "checked", check)))
+    turn.services.emit(AnswerChecked(await case.write(case.checks.add, "checked", check)))
     return result.unsupported
 
 
@@ -53,8 +53,8 @@ async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
     faults = dict.fromkeys(f"- {remark(claim)}" for claim in unsupported)
     listed = "\n".join(list(faults)[:_NAMED_IN_A_REPAIR])
     text = Template(resource_text("prompts/repair.md").strip()).substitute(values=listed)
-    if turn.scope.guide:
-        turn.scope.guide.require_new_answer()
+    if turn.state.guide:
+        turn.state.guide.require_new_answer()
     return (await turn.answer(Author.HARNESS, text))[0]
 
 

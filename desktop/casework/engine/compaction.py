@@ -44,7 +44,7 @@ async def make_room(turn: Turn, provider: Provider, context: ContextWindow, *, r
 
 
 async def _shrink(turn: Turn, provider: Provider, context: ContextWindow, through: str, room: int) -> None:
-    case, conversation = turn.setup.case, context.history.conversation
+    case, conversation = turn.services.case, context.history.conversation
     if message_number(through) > message_number(case.conversations.get(conversation).folded_through):
         await case.write(case.conversations.change, "folded", conversation, folded_through=through)
         await context.load()
@@ -54,17 +54,17 @@ async def _shrink(turn: Turn, provider: Provider, context: ContextWindow, throug
 
 async def summarise(turn: Turn, provider: Provider, context: ContextWindow, through: str, tokens: int) -> None:
     """Store a summary that replaces, for the model, every message up to the id `through`."""
-    case, conversation = turn.setup.case, context.history.conversation
+    case, conversation = turn.services.case, context.history.conversation
     old = [
         each
         for each in context.entries
         if each.message and (_is_summary(each) or message_number(each.message.id) <= message_number(through))
     ]
-    turn.setup.emit(Progress("Condensing earlier messages"))
+    turn.services.emit(Progress("Condensing earlier messages"))
     text = await summaries.write(turn, provider, context, old, through, tokens)
     summary = Message(
         conversation=conversation,
-        turn=turn.scope.turn.id,
+        turn=turn.state.turn.id,
         author=Author.SUMMARY,
         text=text,
         condenses=through,
@@ -75,7 +75,7 @@ async def summarise(turn: Turn, provider: Provider, context: ContextWindow, thro
         conversations.activate(case, conversation, _HISTORY_TOOLS)
         return case.messages.add("condensed", summary)
 
-    turn.setup.emit(MessageSaved(await case.write(save)))
+    turn.services.emit(MessageSaved(await case.write(save)))
     await context.load()
     context.refresh_tools()
 
@@ -98,7 +98,7 @@ def _newest_to_compact(context: ContextWindow, room: int, question: list[History
 def _is_question(entry: HistoryEntry, turn: Turn) -> bool:
     return entry.message is not None and (entry.message.author, entry.message.turn) == (
         Author.ANALYST,
-        turn.scope.turn.id,
+        turn.state.turn.id,
     )
 
 

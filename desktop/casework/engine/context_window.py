@@ -44,7 +44,7 @@ class ContextWindow:
     def __init__(self, state: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
         assert state.turn.conversation is not None
         self.model, self.scale = model, scale
-        self.history = ConversationHistory(state.setup.case, state.turn.conversation, model.takes_images)
+        self.history = ConversationHistory(state.services.case, state.turn.conversation, model.takes_images)
         self.entries: list[HistoryEntry] = []
         self.selection = ToolSelection(())
         self.instructions = self._base_instructions = instructions
@@ -68,7 +68,7 @@ class ContextWindow:
 
     def refresh_tools(self) -> None:
         """Update the offered tools and the instructions from the current switches and servers."""
-        catalog, conversation = self._state.setup.catalog, self._state.conversation()
+        catalog, conversation = self._state.services.catalog, self._state.conversation()
         enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
         if self._state.guide:
             self.selection = self._state.guide.select(enabled, activated)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from casework.system.secret_encodings import EncodedSecret, spellings_of
+from casework.system.secret_encodings import EncodedSecret, encodings_of
 
 # Local servers accept placeholders such as "none" as a key. Masking such short values would only hide evidence.
 _SHORTEST = 8
@@ -72,7 +72,7 @@ class CredentialMask:
 
 @lru_cache(maxsize=256)
 def _distinct_encodings(value: str) -> list[EncodedSecret]:
-    return list({encoding.text: encoding for encoding in spellings_of(value)}.values())
+    return list({encoding.text: encoding for encoding in encodings_of(value)}.values())
 
 
 def _at_edges(value: str, line: str, starts: Iterable[int], shortest: int) -> Iterator[tuple[int, int]]:

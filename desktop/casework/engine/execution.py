@@ -16,7 +16,7 @@ from casework.records.conversations import StopReason
 from casework.records.errors import CaseworkError
 from casework.records.formatting import now
 from casework.system.files import explain
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,9 @@ class ToolExecution:
 
     def __init__(self, state: TurnState, call: Call, checked: CheckedCall) -> None:
         self.call = call
-        self._case = state.setup.case
+        self._case = state.services.case
         self._checked = checked
-        self._writer = self._case.blobs.spool()
+        self._writer = self._case.blobs.new_writer()
         self._context = RunningCall(state, call, checked.effects, self._writer)
         self._began = state.timer.read()
         self._work = asyncio.create_task(self._attempt())
@@ -60,13 +60,13 @@ class ToolExecution:
             status = CallStatus.TIMEOUT if halt and halt.reason is StopReason.TIME_BUDGET else CallStatus.CANCELLED
             await self.end(status, halt.cause if halt else if_stopped)
             raise
-        await to_the_end(asyncio.create_task(self._finish(cut_short)))
+        await uninterruptible(asyncio.create_task(self._finish(cut_short)))
         return True
 
     async def end(self, status: CallStatus, cause: str) -> None:
         """Stop the tool, and save its output so far with this status. If it has already ended, save its own result."""
         failure = _failure(status, f"{cause} The call had begun, so its effect is unknown.")
-        await to_the_end(asyncio.create_task(self._finish(failure)))
+        await uninterruptible(asyncio.create_task(self._finish(failure)))
 
     @property
     def _elapsed(self) -> float:
@@ -90,7 +90,7 @@ class ToolExecution:
     async def _masked(self, text: str) -> str:
         """Return an error text with credentials hidden. Unlike raw output, an error is stored in the call's fields."""
         try:
-            return await in_thread(lambda: CredentialMask(self.state.setup.credentials()).over(text))
+            return await in_thread(lambda: CredentialMask(self.state.services.credentials()).over(text))
         except CaseworkError as error:
             return f"The tool's error is withheld, since it could not be checked for credentials. {error}"
 
@@ -103,7 +103,7 @@ class ToolExecution:
         elapsed, writer = round(self._elapsed * 1000), self._writer
         try:
             if writer.inline is None:
-                with self._case.database.explaining():
+                with self._case.database.translating_errors():
                     await in_thread(writer.seal)
             else:
                 writer.seal()
@@ -112,7 +112,7 @@ class ToolExecution:
             writer.discard()
 
     def _save(self, outcome: ToolOutcome, elapsed: int) -> None:
-        output = self._writer.tally
+        output = self._writer.digest
         is_stale = self.state.out_of_date() or self.state.tool_config(self.call.tool) != self._checked.tool_config
         if is_stale and (outcome.status.succeeded or outcome.status is CallStatus.ERROR):
             cause = "It finished after the conversation was stopped or archived, or its integration was changed."

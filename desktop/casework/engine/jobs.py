@@ -16,7 +16,7 @@ from casework.records.jobs import Job
 from casework.records.updates import CallChanged, JobChanged, MessageSaved
 from casework.store import jobs, turns
 from casework.system.locks import ProcessLock
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,10 @@ _CLOSED = "Casework was closed or told to stop."
 
 async def run_or_background(execution: ToolExecution) -> None:
     """Wait until the call has ended and its result is stored, or until it has become a job."""
-    setup, call = execution.state.setup, execution.call.id
+    setup, call = execution.state.services, execution.call.id
     try:
         if not await execution.wait(setup.limits.call_timeout, lambda: call in setup.background.wanted):
-            await to_the_end(asyncio.create_task(_start_job(execution, setup.background.wanted[call])))
+            await uninterruptible(asyncio.create_task(_start_job(execution, setup.background.wanted[call])))
     finally:
         setup.background.wanted.pop(call, None)
 
@@ -38,8 +38,8 @@ async def report(state: TurnState, *, in_turn: bool) -> list[Message]:
 
     While a turn runs, only that turn may add them (`in_turn`), and it does so between its requests.
     """
-    setup, conversation = state.setup, state.turn.conversation
-    if conversation is None or not (ended := jobs.untold(setup.case, conversation)):
+    setup, conversation = state.services, state.turn.conversation
+    if conversation is None or not (ended := jobs.unreported(setup.case, conversation)):
         return []
     case, tokens = setup.case, state.preview_tokens or setup.limits.preview_tokens
 
@@ -65,7 +65,7 @@ async def report(state: TurnState, *, in_turn: bool) -> list[Message]:
 
 
 async def _start_job(execution: ToolExecution, owner: Author) -> None:
-    turn_state, setup = execution.state, execution.state.setup
+    turn_state, setup = execution.state, execution.state.services
     case, conversation = setup.case, turn_state.conversation()
 
     def begin() -> tuple[Job, ProcessLock]:
@@ -90,18 +90,18 @@ async def _start_job(execution: ToolExecution, owner: Author) -> None:
 
 
 async def _watch_job(execution: ToolExecution, job: Job, lock: ProcessLock) -> None:
-    case = execution.state.setup.case
+    case = execution.state.services.case
     try:
         if not await execution.wait(job.limit_seconds, lambda: case.jobs.get(job.id).called_off, _CLOSED):
             await execution.end(CallStatus.CANCELLED, "The analyst cancelled the job.")
     except CaseworkError:
         log.exception("The output of a job could not be saved")
     finally:
-        await to_the_end(asyncio.create_task(_end_job(execution.state, job, lock)))
+        await uninterruptible(asyncio.create_task(_end_job(execution.state, job, lock)))
 
 
 async def _end_job(state: TurnState, job: Job, lock: ProcessLock) -> None:
-    case, emit = state.setup.case, state.setup.emit
+    case, emit = state.services.case, state.services.emit
     # If this write fails, recovery later finds the lock free and stores the end of the job.
     with suppress(CaseworkError):
         try:

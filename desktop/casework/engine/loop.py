@@ -16,12 +16,12 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
 
     Return how the turn ended. If the answer has unsupported claims, the model is asked once to repair it.
     """
-    pipeline, limits = turn.pipeline, turn.setup.limits
+    pipeline, limits = turn.pipeline, turn.services.limits
     context = await open_context(turn, provider)
     repaired = False
     while turn.totals.steps < limits.max_steps:
         turn.check()
-        for report in await jobs.report(turn.scope, in_turn=True):
+        for report in await jobs.report(turn.state, in_turn=True):
             await context.add(report)
         reply = await next_reply(turn, provider, context)
         if reply.cut_short:
@@ -29,7 +29,7 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             await check_answer(turn, reply.message)
             return reply.cut_short
         if reply.calls or reply.paused:
-            calls = await pipeline.carry_out(reply.calls)
+            calls = await pipeline.run_calls(reply.calls)
             calls = await pipeline.show(calls, preview_tokens(context.model, limits.preview_tokens, len(calls)))
             if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
                 return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")

@@ -108,7 +108,7 @@ def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, cl
         table, condition = case.memory.of(kind), f"{LIVE} AND {condition}"
         items = table.where(condition, order=ORDERS[kind], limit=_MOST_OF_A_KIND)
         lines = [_line(item, labels(item), clip) for item in items]
-        return _Section(table.layout.noun, "entities" if kind is Entity else "", table.count(condition), lines)
+        return _Section(table.spec.noun, "entities" if kind is Entity else "", table.count(condition), lines)
 
     return [
         section(Finding, "state IN ('draft', 'confirmed')", _of_finding),

@@ -62,14 +62,14 @@ async def next_reply(turn: Turn, provider: Provider, context: ContextWindow) -> 
 
 
 async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
-    case, request = turn.setup.case, context.request()
-    if request.instructions != turn.scope.turn.instructions:
+    case, request = turn.services.case, context.request()
+    if request.instructions != turn.state.turn.instructions:
         fields = {"instructions": request.instructions, "instructions_sha256": text_hash(request.instructions)}
-        turn.scope.turn = await case.write(
-            lambda: case.turns.change("instructed", turn.scope.turn.id, expect=None, **fields)
+        turn.state.turn = await case.write(
+            lambda: case.turns.change("instructed", turn.state.turn.id, expect=None, **fields)
         )
     require_may_send(turn, provider)
-    turn.setup.emit(context.used)
+    turn.services.emit(context.used)
     reply = await _stream_reply(turn, provider, request)
     if context.calibrate(reply.usage):
         turn.totals.token_scale = round(context.scale * 100)
@@ -98,7 +98,7 @@ async def _stream_reply(turn: Turn, provider: Provider, request: ModelRequest) -
                 elif isinstance(item, ReasoningDelta):
                     reasoning += item.text
                     thought_until = time.monotonic()
-                turn.setup.emit(item)
+                turn.services.emit(item)
                 # Hundreds of pieces can arrive in one packet, and the window can redraw only while this task waits.
                 if next(pieces) % _PIECES_AT_A_TIME == 0:
                     await asyncio.sleep(0)

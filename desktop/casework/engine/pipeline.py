@@ -40,7 +40,7 @@ class CallPipeline:
 
     def __init__(self, state: TurnState) -> None:
         self._state = state
-        self._case = state.setup.case
+        self._case = state.services.case
         self._previous: list[tuple[str, str]] = []
         self._slots = asyncio.Semaphore(_MOST_IN_PARALLEL)
 
@@ -64,7 +64,7 @@ class CallPipeline:
         )
         return [self._case.calls.add("requested", call) for call in calls]
 
-    async def carry_out(self, calls: Sequence[Call]) -> list[Call]:
+    async def run_calls(self, calls: Sequence[Call]) -> list[Call]:
         """Validate, approve, run and save the calls of one reply (steps 2 to 6), and return their updated records.
 
         Consecutive read-only calls run in parallel. Every other call runs alone, in order.
@@ -117,11 +117,11 @@ class CallPipeline:
     def announce(self, calls: Sequence[Call]) -> None:
         """Send the front end the current record of each call."""
         for call in calls:
-            self._state.setup.emit(CallChanged(call))
+            self._state.services.emit(CallChanged(call))
 
     def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.OutputPreview]:
         # Only a call that ran can have a credential in its output.
-        mask = CredentialMask(self._state.setup.credentials() if any(call.sha256 for call in calls) else ())
+        mask = CredentialMask(self._state.services.credentials() if any(call.sha256 for call in calls) else ())
         return [self._preview(call, tokens, mask) for call in calls]
 
     def _preview(self, call: Call, tokens: int, mask: CredentialMask) -> preview.OutputPreview:
@@ -133,7 +133,7 @@ class CallPipeline:
         return preview.guided(self._case, call, tokens, mask, state.guide if call.turn == state.turn.id else None)
 
     def _instructs(self, call: Call) -> bool:
-        registered = self._state.setup.catalog.resolve(call.tool)
+        registered = self._state.services.catalog.resolve(call.tool)
         return call.status is CallStatus.OK and registered is not None and registered.tool.spec.instructs
 
     def _repeats(self, calls: Sequence[Call]) -> list[bool]:

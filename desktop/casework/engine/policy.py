@@ -119,11 +119,11 @@ class Policy(Struct, frozen=True):
             return default
         for each in rules:
             if (
-                each.ruling.decision is Decision.ALLOW
-                and each.covers(effect)
+                each.policy_decision.decision is Decision.ALLOW
+                and each.certainly_matches(effect)
                 and self._rule_can_allow(each, effect, rules)
             ):
-                return each.ruling
+                return each.policy_decision
         if effect.kind is EffectKind.SERVER and any(
             each.rule.definition not in ("", effect.definition) for each in rules
         ):
@@ -220,7 +220,7 @@ class Policy(Struct, frozen=True):
             if store.samefile(self.case.folder):
                 return None
             return PolicyDecision(Decision.ASK, "reads_other_case", "It reads from another case.")
-        if any(protected_paths.inside(path, own) for own in protected_paths.own_places(self.home)):
+        if any(protected_paths.inside(path, own) for own in protected_paths.own_paths(self.home)):
             return PolicyDecision(Decision.ASK, "reads_secret", "It reads Casework's own settings.")
         if may_hold_secret(path):
             reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."
@@ -239,7 +239,11 @@ def _is_missing(path: Path) -> bool:
 
 
 def _ask_and_deny_decisions(effect: Effect, rules: list[RuleMatcher]) -> list[PolicyDecision]:
-    return [each.ruling for each in rules if each.ruling.decision is not Decision.ALLOW and each.touches(effect)]
+    return [
+        each.policy_decision
+        for each in rules
+        if each.policy_decision.decision is not Decision.ALLOW and each.may_match(effect)
+    ]
 
 
 def _strictness_key(decision: PolicyDecision) -> tuple[int, int, bool]:

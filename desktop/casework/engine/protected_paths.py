@@ -24,7 +24,7 @@ def store_around(path: Path) -> Path | None:
     return next((folder for folder in (path, *path.parents) if is_case(folder)), None)
 
 
-def own_places(home: Home) -> tuple[Path, ...]:
+def own_paths(home: Home) -> tuple[Path, ...]:
     """Return Casework's home folder, and the targets of those parts of it that may be links to somewhere else."""
     return home.root, *map(resolved, (home.settings, home.servers, home.skills))
 
@@ -32,8 +32,8 @@ def own_places(home: Home) -> tuple[Path, ...]:
 def is_protected(path: Path, home: Home, case_folder: Path) -> bool:
     """Return whether changing this path would change a case or Casework. Moving a folder above them counts."""
     if network_host(path):
-        return any(inside(path, own) or inside(own, path) for own in (*own_places(home), case_folder))
-    ours = (*own_places(home), case_folder, resolved(home.models), resource(""), resolved(casework.__path__[0]))
+        return any(inside(path, own) or inside(own, path) for own in (*own_paths(home), case_folder))
+    ours = (*own_paths(home), case_folder, resolved(home.models), resource(""), resolved(casework.__path__[0]))
     # A skill is followed as instructions, so writing one would be configuring the assistant.
     if inside(path, resolved(shared_skills())):
         return True

@@ -11,7 +11,7 @@ from casework.records.cases import Grant, NoticeKind
 from casework.records.formatting import now
 from casework.store import sources
 from casework.store.case import Case
-from casework.system.files import spelled
+from casework.system.files import path_text
 from casework.system.paths import network_host
 
 # The kinds of grant. A typed path covers all below it, an approved folder only the files directly in it.
@@ -20,7 +20,7 @@ _TYPED, _FOLDER, _SECRET = "typed:", "folder:", "secret:"
 
 def folder_key(path: Path) -> str:
     """Return the grant that approving a read of this file or folder gives."""
-    return _FOLDER + spelled(path if not network_host(path) and path.is_dir() else path.parent)
+    return _FOLDER + path_text(path if not network_host(path) and path.is_dir() else path.parent)
 
 
 def secret_key(path: str) -> str:
@@ -31,7 +31,7 @@ def secret_key(path: str) -> str:
 def grants_for_question(case: Case, conversation: str, question: str, analyst: str) -> list[Grant]:
     """Return a grant for each path that a question names. Blocking: call it from a thread."""
     access = ReadAccess(case, conversation)
-    keys = [_TYPED + spelled(path) for path in typed_paths(question)]
+    keys = [_TYPED + path_text(path) for path in typed_paths(question)]
     return [
         Grant(case_uid=case.info.uid, destination=key, conversation=conversation, approver=analyst, granted_at=now())
         for key in keys
@@ -52,11 +52,11 @@ class ReadAccess:
 
     def covers(self, path: Path) -> bool:
         """Return whether a resolved path was attached, typed or written by the model, or is in an approved folder."""
-        text = spelled(path)
-        lineage = {text, *map(spelled, path.parents)}
+        text = path_text(path)
+        lineage = {text, *map(path_text, path.parents)}
         return (
             not lineage.isdisjoint(self._typed)
-            or any(spelled(path.parent) == folder and fnmatch(path.name, name) for folder, name in self._patterns)
+            or any(path_text(path.parent) == folder and fnmatch(path.name, name) for folder, name in self._patterns)
             or self.has(folder_key(path))
             or text in self._attached
             or not lineage.isdisjoint(self._read_by_analyst)
@@ -65,7 +65,7 @@ class ReadAccess:
 
     def was_redacted(self, path: Path) -> bool:
         """Return whether a file is the original of a source from which a secret was redacted."""
-        return spelled(path) in self._redacted
+        return path_text(path) in self._redacted
 
     @cached_property
     def _redacted(self) -> set[str]:
@@ -89,7 +89,7 @@ class ReadAccess:
     def _attached(self) -> set[str]:
         """Return the paths of the sources' originals, and of the attached folders that they came from."""
         found: set[str] = set()
-        for source in [] if self._case.notices.count("kind = ?", [NoticeKind.IMPORT]) else sources.latest(self._case):
+        for source in [] if self._case.notices.count("kind = ?", [NoticeKind.IMPORT]) else sources.current(self._case):
             path, below_root = Path(source.path), PurePosixPath(source.name).parts[1:]
             found.add(source.path)
             if below_root and path.parts[-len(below_root) :] == below_root:

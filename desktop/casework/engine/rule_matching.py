@@ -98,12 +98,12 @@ class RuleMatcher(Struct, frozen=True, dict=True):
     waiting: bool
 
     @property
-    def ruling(self) -> PolicyDecision:
+    def policy_decision(self) -> PolicyDecision:
         decision = Decision.DENY if self.waiting else self.rule.decision
         name = "prerequisite" if self.waiting else "standing_rule"
         return PolicyDecision(decision, name, f"A saved rule says: {self.rule.sentence}")
 
-    def touches(self, effect: Effect) -> bool:
+    def may_match(self, effect: Effect) -> bool:
         """Return whether the rule may apply to the effect. Ask and deny rules use this."""
         if self.rule.path:
             target = Path(effect.target)
@@ -114,9 +114,9 @@ class RuleMatcher(Struct, frozen=True, dict=True):
             )
         if self.rule.command:
             return effect.kind in _ON_COMMANDS and mentions(effect.target, self.rule.command)
-        return self.covers(effect)
+        return self.certainly_matches(effect)
 
-    def covers(self, effect: Effect) -> bool:
+    def certainly_matches(self, effect: Effect) -> bool:
         """Return whether the rule certainly applies to the effect. Allow rules use this."""
         if self.rule.path:
             return effect.kind in _ON_PATHS and Path(effect.target).is_relative_to(self._path)

@@ -40,7 +40,7 @@ async def write(
     # A slow model would take minutes to read it all again.
     notes = "" if context.model.slow else await _model_notes(turn, provider, context, old, tokens)
     lines = _lines_that_fit(notes.splitlines() or _entry_lines(old, tokens, every_result=False), tokens)
-    case, bounds = turn.setup.case, [context.history.conversation, message_number(through)]
+    case, bounds = turn.services.case, [context.history.conversation, message_number(through)]
     messages = case.database.rows(
         "SELECT number FROM messages WHERE conversation = ? AND number <= ? AND condenses IS NULL", bounds
     )

@@ -19,7 +19,7 @@ from casework.records.models import TokenUsage
 from casework.records.updates import MessageSaved, TurnChanged
 from casework.store import conversations, turns
 from casework.system.locks import ProcessLock
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,11 @@ class Turn:
     `run` stores the start of the turn, runs a body such as `loop.converse` within the limits, and stores the end.
     """
 
-    scope: TurnState
+    state: TurnState
     pipeline: CallPipeline
 
-    def __init__(self, setup: TurnServices, conversation: str | None, replaces: str | None = None) -> None:
-        self.setup = setup
+    def __init__(self, services: TurnServices, conversation: str | None, replaces: str | None = None) -> None:
+        self.services = services
         self._replaces = replaces
         self.conversation = conversation
         self.totals = TurnTotals()
@@ -70,25 +70,25 @@ class Turn:
         already has a running turn.
         """
         try:
-            await self.setup.case.write(self._admit, question)
-            self.setup.emit(TurnChanged(self.scope.turn))
-            for message in self.setup.case.messages.where("turn = ?", [self.scope.turn.id]):
-                self.setup.emit(MessageSaved(message))
+            await self.services.case.write(self._admit, question)
+            self.services.emit(TurnChanged(self.state.turn))
+            for message in self.services.case.messages.where("turn = ?", [self.state.turn.id]):
+                self.services.emit(MessageSaved(message))
             if self._halt is None:
                 self._work = asyncio.create_task(self._run_body(body, question))
-                with self.setup.case.head_lagging():
+                with self.services.case.throttled_checkpoint():
                     await self._watch(self._work)
         finally:
             if self._lock is not None:
-                await to_the_end(asyncio.create_task(self._end(self._lock)))
-        return self.scope.turn
+                await uninterruptible(asyncio.create_task(self._end(self._lock)))
+        return self.state.turn
 
     def stop(self, outcome: TurnOutcome = STOPPED) -> None:
         """Cancel the turn's body. If this is called more than once, the first outcome is kept."""
         if self._halt is None:
             self._halt = outcome
             if self._work is not None:
-                self.scope.halt = outcome
+                self.state.halt = outcome
                 self._work.cancel()
 
     def check(self) -> None:
@@ -99,7 +99,7 @@ class Turn:
 
     def start_time_budget(self, seconds: float) -> None:
         """Start the time budget of the turn."""
-        self._deadline = (self.scope.timer.read() + seconds, seconds)
+        self._deadline = (self.state.timer.read() + seconds, seconds)
 
     async def answer(
         self,
@@ -114,7 +114,7 @@ class Turn:
         assert self.conversation is not None
         draft = Message(
             conversation=self.conversation,
-            turn=self.scope.turn.id,
+            turn=self.state.turn.id,
             author=author,
             text=text,
             reasoning=reasoning,
@@ -124,41 +124,41 @@ class Turn:
         )
 
         def save() -> tuple[Message, list[Call]]:
-            message = self.setup.case.messages.add("said", draft)
+            message = self.services.case.messages.add("said", draft)
             return message, self.pipeline.record(requests, author, message.id)
 
         async def save_and_emit() -> tuple[Message, list[Call]]:
-            message, calls = await self.setup.case.write(save)
-            self.setup.emit(MessageSaved(message))
+            message, calls = await self.services.case.write(save)
+            self.services.emit(MessageSaved(message))
             self.pipeline.announce(calls)
             return message, calls
 
-        return await to_the_end(asyncio.create_task(save_and_emit()))
+        return await uninterruptible(asyncio.create_task(save_and_emit()))
 
     async def call(self, request: CallRequest, asked_by: Author = Author.ANALYST) -> Call:
         """Make one call that no model asked for, by the same path as any other, and return it with its preview."""
-        ended = await self.call_aside([request], asked_by)
-        return (await self.pipeline.show(ended, self.setup.limits.preview_tokens))[0]
+        ended = await self.call_without_message([request], asked_by)
+        return (await self.pipeline.show(ended, self.services.limits.preview_tokens))[0]
 
-    async def call_aside(self, requests: Sequence[CallRequest], asked_by: Author) -> list[Call]:
+    async def call_without_message(self, requests: Sequence[CallRequest], asked_by: Author) -> list[Call]:
         """Make calls that belong to no message, and return them. They take no room in the model's history."""
-        calls = await self.setup.case.write(self.pipeline.record, requests, asked_by, None)
+        calls = await self.services.case.write(self.pipeline.record, requests, asked_by, None)
         self.pipeline.announce(calls)
-        return await self.pipeline.carry_out(calls)
+        return await self.pipeline.run_calls(calls)
 
     async def activate(self, tools: Sequence[str]) -> None:
         """Send the schemas of these tools from the next request on. Unknown names are ignored."""
-        if self.conversation and (known := list(filter(self.setup.catalog.resolve, tools))):
-            await self.setup.case.write(conversations.activate, self.setup.case, self.conversation, known)
+        if self.conversation and (known := list(filter(self.services.catalog.resolve, tools))):
+            await self.services.case.write(conversations.activate, self.services.case, self.conversation, known)
 
     def _admit(self, question: str | None) -> None:
-        record, lock = turns.admit(self.setup.case, self.conversation, question, self._replaces)
-        self.scope = TurnState(self.setup, record)
-        self.pipeline = CallPipeline(self.scope)
-        self.setup.case.database.after_commit(lambda: setattr(self, "_lock", lock))
+        record, lock = turns.admit(self.services.case, self.conversation, question, self._replaces)
+        self.state = TurnState(self.services, record)
+        self.pipeline = CallPipeline(self.state)
+        self.services.case.database.after_commit(lambda: setattr(self, "_lock", lock))
 
     async def _grant_typed_paths(self, question: str | None) -> None:
-        case, analyst = self.setup.case, self.setup.prompter.name
+        case, analyst = self.services.case, self.services.prompter.name
         if not (question and self.conversation):
             return
         if grants := await in_thread(grants_for_question, case, self.conversation, question, analyst):
@@ -185,11 +185,11 @@ class Turn:
             self._check_limits()
 
     def _check_limits(self) -> None:
-        spent = self.scope.timer.read()
+        spent = self.state.timer.read()
         if self._deadline and spent > self._deadline[0]:
             budget = duration(round(self._deadline[1] * 1000))
             self.stop(TurnOutcome(StopReason.TIME_BUDGET, f"The turn used its time budget of {budget}."))
-        elif self.scope.out_of_date():
+        elif self.state.out_of_date():
             self.stop(_STOPPED_ELSEWHERE)
 
     async def _end(self, lock: ProcessLock) -> None:
@@ -202,20 +202,20 @@ class Turn:
                     outcome = await self._work
                 if self._work.cancelled():
                     outcome = self._halt or STOPPED
-            elapsed = round(self.scope.timer.read() * 1000)
-            self.scope.turn, closed = await self.setup.case.write(
+            elapsed = round(self.state.timer.read() * 1000)
+            self.state.turn, closed = await self.services.case.write(
                 turns.end,
-                self.setup.case,
-                self.scope.turn.id,
+                self.services.case,
+                self.state.turn.id,
                 outcome,
-                self.scope.begun,
+                self.state.begun,
                 duration_ms=elapsed,
                 **vars(self.totals),
             )
         finally:
             lock.release()
         self.pipeline.announce(closed)
-        self.setup.emit(TurnChanged(self.scope.turn))
+        self.services.emit(TurnChanged(self.state.turn))
         # If a job's result cannot be reported now, it is reported before the next request.
         with suppress(CaseworkError):
-            await jobs.report(self.scope, in_turn=False)
+            await jobs.report(self.state, in_turn=False)

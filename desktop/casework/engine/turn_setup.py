@@ -25,7 +25,7 @@ from casework.records.settings import Limits
 from casework.records.updates import TurnChanged
 from casework.store import sources
 from casework.store.case import Case
-from casework.store.sources import latest, without_version
+from casework.store.sources import current, without_version
 from casework.system.home import resource_table, resource_text
 from casework.system.threads import in_thread
 
@@ -39,23 +39,23 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
 
     Raises `DeclinedError` if the case may not be sent to the model, and `ProviderError` if the model cannot be used.
     """
-    case, limits = turn.setup.case, turn.setup.limits
-    with turn.scope.timer.paused():
+    case, limits = turn.services.case, turn.services.limits
+    with turn.state.timer.paused():
         await provider.check_destination()
         require_may_send(turn, provider)
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
-        model = await provider.prepare(turn.setup.emit, turn.setup.prompter)
+        model = await provider.prepare(turn.services.emit, turn.services.prompter)
     seconds = time_budget(model, limits)
     turn.start_time_budget(seconds)
-    turn.scope.preview_tokens = preview_tokens(model, limits.preview_tokens)
-    turn.scope.instruction_tokens = min(turn.scope.instruction_tokens, model.window // 4)
+    turn.state.preview_tokens = preview_tokens(model, limits.preview_tokens)
+    turn.state.instruction_tokens = min(turn.state.instruction_tokens, model.window // 4)
     fields = {"model": model.name, "destination": model.destination}
-    turn.scope.turn = await case.write(lambda: case.turns.change("began", turn.scope.turn.id, expect=None, **fields))
-    turn.setup.emit(TurnChanged(turn.scope.turn))
+    turn.state.turn = await case.write(lambda: case.turns.change("began", turn.state.turn.id, expect=None, **fields))
+    turn.services.emit(TurnChanged(turn.state.turn))
     here = [turn.conversation]
     if model.small:
-        turn.scope.guide = await in_thread(_make_guide, turn, turn.scope.preview_tokens)
+        turn.state.guide = await in_thread(_make_guide, turn, turn.state.preview_tokens)
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
@@ -64,7 +64,7 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
     if not model.small:
         await turn.activate(await in_thread(_guess_tools, turn, model))
     measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
-    context = ContextWindow(turn.scope, model, text, measured.token_scale / 100 if measured else 1)
+    context = ContextWindow(turn.state, model, text, measured.token_scale / 100 if measured else 1)
     await context.load()
     context.refresh_tools()
     return context
@@ -80,7 +80,7 @@ def require_may_send(turn: Turn, provider: Provider) -> None:
 
     Call it before each request, since the level can change during a turn.
     """
-    if provider.destination and turn.setup.case.info.tlp is Tlp.RED:
+    if provider.destination and turn.services.case.info.tlp is Tlp.RED:
         recipient = _recipient(provider.destination)
         raise DeclinedError(
             f"The case is TLP:RED, so it may not be sent to {recipient}. Choose a model on this computer."
@@ -92,42 +92,46 @@ def _recipient(destination: str) -> str:
 
 
 def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
-    names = [each.name for each in sources.latest(turn.setup.case)]
-    return tool_selection.guess(_question(turn), names, turn.setup.catalog.specs(turn.scope.conversation()), model)
+    names = [each.name for each in sources.current(turn.services.case)]
+    return tool_selection.guess(_question(turn), names, turn.services.catalog.specs(turn.state.conversation()), model)
 
 
 def _make_guide(turn: Turn, preview_tokens: int) -> SmallModelGuide:
-    case = turn.setup.case
-    earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.scope.turn.id])
-    guide = SmallModelGuide(_question(turn), sources.latest(case), preview_tokens, has_history=earlier is not None)
-    guide.pick(turn.setup.catalog.specs(turn.scope.conversation()))
+    case = turn.services.case
+    earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.state.turn.id])
+    guide = SmallModelGuide(_question(turn), sources.current(case), preview_tokens, has_history=earlier is not None)
+    guide.pick(turn.services.catalog.specs(turn.state.conversation()))
     return guide
 
 
 def _question(turn: Turn) -> str:
-    asked = turn.setup.case.messages.where("turn = ? AND author = ?", [turn.scope.turn.id, Author.ANALYST])
+    asked = turn.services.case.messages.where("turn = ? AND author = ?", [turn.state.turn.id, Author.ANALYST])
     return " ".join(each.text for each in asked)
 
 
 async def _save_memory_prompt(turn: Turn, model: ModelFacts, news: str) -> None:
     """Store the turn's memory prompt, so that it is in the ledger before the model sees it."""
-    setup = turn.setup
+    services = turn.services
 
     def compose() -> str:
-        analyst = setup.policy.settings().analyst
+        analyst = services.policy.settings().analyst
         text = memory_prompt.compose(
-            setup.case, turn.conversation, analyst, memory_prompt.budget(model), CredentialMask(setup.credentials())
+            services.case,
+            turn.conversation,
+            analyst,
+            memory_prompt.budget(model),
+            CredentialMask(services.credentials()),
         )
         return without_marks(text) if model.small else text
 
     if text := "\n".join(filter(None, [news, await in_thread(compose)])):
-        await setup.case.write(
-            setup.case.memory.briefs.add, "briefed", MemoryPrompt(turn=turn.scope.turn.id, text=text)
+        await services.case.write(
+            services.case.memory.briefs.add, "briefed", MemoryPrompt(turn=turn.state.turn.id, text=text)
         )
 
 
 async def _obtain_consent(turn: Turn, destination: str) -> None:
-    case, prompter = turn.setup.case, turn.setup.prompter
+    case, prompter = turn.services.case, turn.services.prompter
     info, key = case.info, f"model:{destination}"
     if not destination or case.grants.count("case_uid = ? AND destination = ?", [info.uid, key]):
         return
@@ -177,7 +181,7 @@ def _sources_by_arrival(case: Case) -> list[Source]:
     every = case.sources.where(order="name")
     arrived = {(each.name, each.version): each.attached_at for each in every}
     names = {each.name for each in every}
-    rotated = (each for each in latest(case) if each.name not in names)
+    rotated = (each for each in current(case) if each.name not in names)
     earlier = [replace(each, attached_at=arrived[without_version(each), each.version + 1]) for each in rotated]
     return [*(each for each in every if each.version == 1), *earlier]
 

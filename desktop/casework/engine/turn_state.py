@@ -59,7 +59,7 @@ class ToolConfigState(Struct, frozen=True):
 class TurnState:
     """The changing state of one running turn, which its calls share."""
 
-    setup: TurnServices
+    services: TurnServices
     turn: TurnRecord
     timer: ActiveTimer = field(default_factory=ActiveTimer)
     # Set once the turn has been told to end early.
@@ -74,7 +74,7 @@ class TurnState:
 
     def conversation(self) -> Conversation | None:
         """Return the current record of the conversation, whichever process last changed it, or None."""
-        return self.setup.case.conversations.get(self.turn.conversation) if self.turn.conversation else None
+        return self.services.case.conversations.get(self.turn.conversation) if self.turn.conversation else None
 
     def out_of_date(self) -> bool:
         """Return whether the conversation has been stopped or archived since the turn began."""
@@ -83,7 +83,7 @@ class TurnState:
 
     def tool_config(self, tool: str) -> ToolConfigState:
         """Return whether a tool is on now, and under which switches and configuration."""
-        integration, current = self.setup.catalog.owner_of(tool), self.conversation()
+        integration, current = self.services.catalog.owner_of(tool), self.conversation()
         if integration is None:
             return ToolConfigState(on=False)
         switches = [current.switch(name) for name in (integration.name, tool)] if current else []

@@ -44,14 +44,14 @@ class CheckedCall(Struct, frozen=True):
 
 def check_call(state: TurnState, call: Call) -> CheckedCall | InvalidCall:
     """Find a call's tool, validate its arguments and decide policy. Blocking: call it from a thread."""
-    setup = state.setup
-    registered = setup.catalog.resolve(call.tool)
-    owner = registered.integration if registered else setup.catalog.owner_of(call.tool)
+    services = state.services
+    registered = services.catalog.resolve(call.tool)
+    owner = registered.integration if registered else services.catalog.owner_of(call.tool)
     unready = f"{owner.title} is not ready ({owner.state}). {owner.problem}".strip() if owner else ""
     if registered is None or (call.asked_by is Author.MODEL and not registered.tool.spec.listed):
         if owner and owner.state is not Readiness.READY:
             return InvalidCall(unready)
-        known = [spec.name for spec in setup.catalog.specs(state.conversation())]
+        known = [spec.name for spec in services.catalog.specs(state.conversation())]
         names = ", ".join(get_close_matches(call.tool[:100], known, _NAMES_IN_A_HINT, cutoff=0))
         return InvalidCall(f"There is no tool {shortened(call.tool, 80)!r}. The nearest are: {names}.")
     try:
@@ -63,11 +63,11 @@ def check_call(state: TurnState, call: Call) -> CheckedCall | InvalidCall:
         return CheckedCall(registered, parsed, _SWITCHED_OFF)
     if registered.integration.state is not Readiness.READY:
         return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "not_ready", unready))
-    if registered.tool.spec.recovery and _recoveries_before(state, call) >= setup.limits.recovery_reads:
-        reason = f"This turn has used its {setup.limits.recovery_reads} attempts to read more of earlier evidence."
+    if registered.tool.spec.recovery and _recoveries_before(state, call) >= services.limits.recovery_reads:
+        reason = f"This turn has used its {services.limits.recovery_reads} attempts to read more of earlier evidence."
         return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "recovery_limit", reason))
     try:
-        effects = tuple(registered.tool.effects(parsed, setup.case))
+        effects = tuple(registered.tool.effects(parsed, services.case))
     except UsageError as error:
         return InvalidCall(str(error))
     except OutOfBoundsError as error:
@@ -80,7 +80,7 @@ def check_call(state: TurnState, call: Call) -> CheckedCall | InvalidCall:
 def decide_policy(state: TurnState, call: Call, effects: Sequence[Effect]) -> PolicyDecision:
     """Return the policy decision for the effects, or a denial if policy fails. Blocking: call it from a thread."""
     try:
-        return state.setup.policy.decide(call, effects)
+        return state.services.policy.decide(call, effects)
     except Exception as error:
         return _policy_failed(error)
 
@@ -114,8 +114,8 @@ def _policy_failed(error: Exception) -> PolicyDecision:
 
 
 def _recoveries_before(state: TurnState, call: Call) -> int:
-    calls = state.setup.case.calls
+    calls = state.services.case.calls
     return calls.count(
         "turn = ? AND tool = ? AND asked_by = ? AND number < ?",
-        [call.turn, call.tool, Author.MODEL, calls.layout.number(call.id)],
+        [call.turn, call.tool, Author.MODEL, calls.spec.number(call.id)],
     )

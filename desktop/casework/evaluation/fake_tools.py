@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from casework.evaluation.tasks import TaskSpec
-from casework.integrations.mcp.results import keep
+from casework.integrations.mcp.results import save_result
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.ports import Arguments, CallContext, Integration
 from casework.records.tools import ToolSpec
@@ -28,7 +28,7 @@ class _FakeTool(Struct, frozen=True):
         known = [each.text for each in self.task.replies if each.tool == self.spec.name and each.about.lower() in given]
         text = self.task.outage or ("Done." if self.is_action else "\n".join(known))
         # Store it like an MCP server's result, so that the model sees what it would see of a real one.
-        return keep(context, [{"text": text}], {"isError": bool(self.task.outage)})
+        return save_result(context, [{"text": text}], {"isError": bool(self.task.outage)})
 
 
 def integrations(task: TaskSpec) -> list[Integration[Case]]:

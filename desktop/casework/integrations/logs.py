@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.files.paths import (
     ResolvedPath,
-    expand_as_judged,
+    expand_checked,
     permit_secret_inside,
     reads_all,
     sources_below,
@@ -58,7 +58,7 @@ class _LoadedLog(Struct, frozen=True):
 
 
 def _load(context: ToolContext, path: str, options: ParseOptions) -> _LoadedLog:
-    resolved_paths, left_out = expand_as_judged(context, path)
+    resolved_paths, left_out = expand_checked(context, path)
     if not resolved_paths:
         raise FileError("The folder holds no file that can be read.")
     with context.extended_timeout():

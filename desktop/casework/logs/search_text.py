@@ -187,8 +187,8 @@ class _Reader:
         yield self._text(replace(member, name=f"{member.name}/decoded"), hidden)
         for number, part in enumerate(mail.parts, 1):
             name = f"{member.name}/{part.name or f'part-{number}'}"
-            if part.letter:
-                yield from self._read_decoded(replace(member, name=name), part.letter, set(), depth + 1)
+            if part.attached_message:
+                yield from self._read_decoded(replace(member, name=name), part.attached_message, set(), depth + 1)
             elif part.data is None:
                 yield UnsearchedFile(name, "a link to a file, or an embedded object")
             else:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation, brackets
 from casework.memory import values
-from casework.memory.event_time import instant
+from casework.memory.event_time import parse_event_time
 from casework.memory.values import choice, clean_text, quoted
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
@@ -85,7 +85,7 @@ def _parse_field(case: Case, kind: type[MemoryItem], name: str, typed: Any, own_
     if name == "links":
         return _links(case, typed)
     if name == "time":
-        return asdict(instant(typed, own_zone))
+        return asdict(parse_event_time(typed, own_zone))
     parsers: dict[str, Any] = {
         "removed": bool,
         "kind": lambda text: choice(EntityKind, "kind of entity", text) if text else None,

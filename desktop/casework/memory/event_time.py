@@ -23,7 +23,7 @@ class EventTime(Struct, frozen=True):
     assumed_zone: str
 
 
-def instant(text: str, own_zone: str) -> EventTime:
+def parse_event_time(text: str, own_zone: str) -> EventTime:
     """Parse a time, using `own_zone` if the text has no zone. Raises `UsageError` if it is incomplete or ambiguous."""
     text = clean_text(text)
     moment = _unambiguous_time(text)

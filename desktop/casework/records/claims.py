@@ -91,7 +91,7 @@ _MOST_REMARKS = 6
 _WORST_FIRST = (Verdict.UNSUPPORTED, Verdict.SEPARATE, Verdict.UNCITED, Verdict.GIVEN, Verdict.DERIVED)
 
 
-def tally(assessment: Assessment) -> str:
+def check_summary(assessment: Assessment) -> str:
     """Say how many values were found, and that this does not check the statements. Return "" if there were none."""
     verdicts = [claim.verdict for claim in assessment.claims]
     if not verdicts:

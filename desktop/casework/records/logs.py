@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-PAGE = 1000
+PAGE_ROWS = 1000
 # The SQL of each test. {0} is the column and {1} is the value.
 TESTS = {
     "contains": "contains(lower({0}::VARCHAR), lower({1}))",
@@ -68,7 +68,9 @@ class LogQuery(Struct, frozen=True):
         # Equal rows must sort the same way each time, or a row could be on two pages or on none.
         ties = ", record" if not self.written and self.order != "record" else ""
         order = f" ORDER BY {quoted(self.order)}{' DESC' if self.descending else ''}{ties}" if self.order else ""
-        return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE}" + (f" OFFSET {self.page * PAGE}" if self.page else "")
+        return f"SELECT * FROM {self._rows}{order} LIMIT {PAGE_ROWS}" + (
+            f" OFFSET {self.page * PAGE_ROWS}" if self.page else ""
+        )
 
     def narrowed(self, condition: ColumnCondition) -> "LogQuery":
         return replace(self, conditions=tuple(dict.fromkeys([*self.conditions, condition])), page=0)

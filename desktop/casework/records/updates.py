@@ -92,6 +92,6 @@ class TurnChanged(Struct, frozen=True):
 
 
 # Each of these is emitted once its record is on disk. The other updates are not stored.
-Saved = MessageSaved | CallChanged | AnswerChecked | JobChanged | TurnChanged
-EngineUpdate = TextDelta | ReasoningDelta | Progress | CallProgress | Announcement | ContextUsed | Saved
+SavedUpdate = MessageSaved | CallChanged | AnswerChecked | JobChanged | TurnChanged
+EngineUpdate = TextDelta | ReasoningDelta | Progress | CallProgress | Announcement | ContextUsed | SavedUpdate
 Emit = Callable[[EngineUpdate], None]

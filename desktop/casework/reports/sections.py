@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from casework import __version__
 from casework.records.calls import Call
-from casework.records.claims import Assessment, remarks, tally
+from casework.records.claims import Assessment, check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.formatting import byte_size, counted, moment
 from casework.records.memory import Entity, EntityVerdict, Finding, FindingState
@@ -263,7 +263,7 @@ def _table(columns: list[tuple[str, int]], rows: list[list[list[TextSpan]]], if_
 
 def _claim_notes(assessment: Assessment) -> Iterator[Paragraph]:
     warns = any(claim.verdict.warns for claim in assessment.claims)
-    if count := tally(assessment):
+    if count := check_summary(assessment):
         yield sentence(count, "bad" if warns else "muted")
     for remark in remarks(assessment):
         yield Paragraph([TextSpan(inert(remark), "" if warns else "muted")], "•", 1)

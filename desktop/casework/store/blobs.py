@@ -57,7 +57,7 @@ class BlobWriter:
     """Collects the bytes of a new blob: in memory up to `INLINE_LIMIT`, and beyond that in a scratch file."""
 
     def __init__(self, scratch: Path, *, as_file: bool = False) -> None:
-        self.tally = StreamDigest()
+        self.digest = StreamDigest()
         self.path = scratch / f"{secrets.token_hex(8)}.part"
         self.inline: bytearray | None = bytearray()
         self._as_file = as_file
@@ -70,7 +70,7 @@ class BlobWriter:
     @property
     def blob(self) -> Blob:
         """Return the written bytes. The result is valid after `seal`, and until the `BlobStore` takes the file."""
-        return Blob(self.tally.size, self.path if self.inline is None else bytes(self.inline))
+        return Blob(self.digest.size, self.path if self.inline is None else bytes(self.inline))
 
     def write(self, chunk: bytes) -> None:
         """Append bytes. Raises `StoreError` after `seal`, and `OSError` if the disk is nearly full."""
@@ -81,7 +81,7 @@ class BlobWriter:
                 self.inline += chunk
             else:
                 self._append(chunk)
-            self.tally.add(chunk)
+            self.digest.add(chunk)
 
     def seal(self) -> None:
         """Refuse further writes, and sync the scratch file to disk if there is one."""
@@ -93,7 +93,7 @@ class BlobWriter:
                 self._append(b"")
             if self._file is not None:
                 # A write that failed midway may have left more bytes than were counted.
-                self._file.truncate(self.tally.size)
+                self._file.truncate(self.digest.size)
                 os.fsync(self._file.fileno())
                 self._file.close()
 
@@ -119,9 +119,9 @@ class BlobWriter:
             pending = pending[self._file.write(pending) :]
         self.inline = None
         # This advice makes Linux start writing to disk, so that little is left for the final sync.
-        if sys.platform == "linux" and (unflushed := self.tally.size - self._flushed_size) > _FLUSH_EVERY_BYTES:
+        if sys.platform == "linux" and (unflushed := self.digest.size - self._flushed_size) > _FLUSH_EVERY_BYTES:
             os.posix_fadvise(self._file.fileno(), self._flushed_size, unflushed, os.POSIX_FADV_DONTNEED)
-            self._flushed_size = self.tally.size
+            self._flushed_size = self.digest.size
 
 
 class BlobStore:
@@ -132,7 +132,7 @@ class BlobStore:
         self._scratch = folder / SCRATCH
         self._database = database
 
-    def spool(self, *, as_file: bool = False) -> BlobWriter:
+    def new_writer(self, *, as_file: bool = False) -> BlobWriter:
         """Return a writer for a new blob. Raises `StoreError` if the case is read-only."""
         self._database.require_writable()
         return BlobWriter(self._scratch, as_file=as_file)
@@ -160,10 +160,10 @@ class BlobStore:
 
     def keep(self, writer: BlobWriter) -> None:
         """Add the bytes of a sealed writer. Call it inside the transaction that saves the row that refers to them."""
-        sha256 = writer.tally.sha256
+        sha256 = writer.digest.sha256
         if writer.inline is not None:
             self._database.sql.execute(
-                "INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", [sha256, writer.tally.size, bytes(writer.inline)]
+                "INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", [sha256, writer.digest.size, bytes(writer.inline)]
             )
             return
         # After a crash between the rename and the commit, the marker tells `sweep` that it may delete the file.
@@ -171,7 +171,7 @@ class BlobStore:
         marker.touch()
         writer.path.replace(self.path(sha256))
         sync_folder(self._evidence)
-        self._database.sql.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, NULL)", [sha256, writer.tally.size])
+        self._database.sql.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, NULL)", [sha256, writer.digest.size])
         self._database.after_commit(lambda: marker.unlink(missing_ok=True))
 
     def drop(self, sha256: str) -> None:

@@ -21,7 +21,7 @@ from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.memory.items import MemoryTables
 from casework.store.tables import RecordTable
 from casework.system.files import explain, make_private_folder
-from casework.system.threads import to_the_end
+from casework.system.threads import uninterruptible
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class Case:
             migrations.bring_up_to_date(database)
             self.checkpoint = LedgerCheckpoint(heads, self.info.uid, folder)
             if not database.read_only:
-                with database.explaining():
+                with database.translating_errors():
                     make_private_folder(folder / EVIDENCE)
                     make_private_folder(folder / SCRATCH)
                     self.blobs.sweep()
@@ -114,7 +114,7 @@ class Case:
             with self.database.transaction():
                 return change(*args, **kwargs)
 
-        return await to_the_end(asyncio.wrap_future(self._writer.submit(commit)))
+        return await uninterruptible(asyncio.wrap_future(self._writer.submit(commit)))
 
     def lock_path(self, turn_or_job: str) -> Path:
         return self.folder / SCRATCH / f"{turn_or_job}.lock"
@@ -124,7 +124,7 @@ class Case:
         self.database.close()
 
     @contextmanager
-    def head_lagging(self) -> Iterator[None]:
+    def throttled_checkpoint(self) -> Iterator[None]:
         """Write the ledger checkpoint less often inside the block, for work that can commit hundreds of times a second.
 
         The caller must commit once more after the block, to bring the checkpoint up to date.

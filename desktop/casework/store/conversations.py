@@ -28,7 +28,7 @@ def set_archived(case: Case, conversation: str, archived: bool) -> Conversation:
         )
 
 
-def call_off(case: Case, conversation: str) -> Conversation:
+def cancel_running(case: Case, conversation: str) -> Conversation:
     """Increase the conversation's generation, which makes its running work out of date in every process."""
     with case.database.transaction():
         generation = case.conversations.get(conversation).generation + 1

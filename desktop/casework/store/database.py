@@ -60,14 +60,14 @@ class Database:
             )
 
     def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
-        with self.explaining():
+        with self.translating_errors():
             cursor = self.sql.execute(query, parameters)
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def each(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[dict[str, Any]]:
         """Yield rows one at a time, for a result that is too large to keep in memory."""
-        with self.explaining():
+        with self.translating_errors():
             cursor = self.sql.execute(query, parameters)
             names = [column[0] for column in cursor.description]
             for row in cursor:
@@ -75,7 +75,7 @@ class Database:
 
     def value(self, query: str, parameters: Sequence[Any] = ()) -> Any:
         """Return the first column of the first row, or None if there is no row."""
-        with self.explaining():
+        with self.translating_errors():
             rows = self.sql.execute(query, parameters).fetchall()
         return rows[0][0] if rows else None
 
@@ -87,7 +87,7 @@ class Database:
         case is read-only.
         """
         self.require_writable()
-        with self.explaining():
+        with self.translating_errors():
             sql = self.sql
             if sql.conn.in_transaction:
                 yield
@@ -107,7 +107,7 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Make all reads in the block see one state of the case, whatever is written meanwhile."""
-        with self.explaining(), self.sql.atomic():
+        with self.translating_errors(), self.sql.atomic():
             yield
 
     def after_commit(self, action: Callable[[], object]) -> None:
@@ -116,7 +116,7 @@ class Database:
             self._local.after_commit.append(action)
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
         """Keep this thread's connection open in the block, and turn SQLite and system errors into `StoreError`."""
         thread = threading.current_thread()
         with self._condition:

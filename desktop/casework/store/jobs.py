@@ -26,7 +26,7 @@ def running(case: Case) -> list[Job]:
     return [] if case.database.read_only else case.jobs.where("ended_at IS NULL")
 
 
-def untold(case: Case, conversation: str) -> list[Job]:
+def unreported(case: Case, conversation: str) -> list[Job]:
     """Return the conversation's jobs that have ended, but that no message has reported yet."""
     return case.jobs.where("message IS NULL AND conversation = ? AND ended_at IS NOT NULL", [conversation])
 

@@ -36,7 +36,7 @@ def drafting(path: Path) -> Iterator[Database]:
     draft = path.with_name(f".{secrets.token_hex(6)}.draft")
     database = Database(draft)
     try:
-        with database.explaining():
+        with database.translating_errors():
             draft.touch(mode=0o600)
             _create_schema(database)
             yield database
@@ -75,7 +75,7 @@ def bring_up_to_date(database: Database) -> None:
     found = check(database)
     if found < current_format():
         backup = database.path.parent / BACKUPS / f"format-{found}-{secrets.token_hex(3)}.db"
-        with database.explaining():
+        with database.translating_errors():
             make_private_folder(backup.parent)
             with closing(sqlite3.connect(backup)) as copy:
                 database.sql.conn.backup(copy)

@@ -40,7 +40,7 @@ def redact(folder: Path, heads: Path, secret: str, reason: str, analyst: str) ->
         raise UsageError("A redaction needs a reason.")
     with closing(Case(folder, heads)) as case:
         case.database.require_writable()
-        with ExitStack() as cleanup, case.database.explaining():
+        with ExitStack() as cleanup, case.database.translating_errors():
             redaction = _Redaction(case, mask, cleanup)
             # The long search runs without the write lock. With the lock, only newer blobs are left to search.
             _require_idle(case)
@@ -143,7 +143,7 @@ class _Redaction:
             return None
         if not reference.matches(chunks()):
             raise StoreError(f"{reference.label} were changed, and a redaction would hide that. Nothing was redacted.")
-        copy = self._case.blobs.spool(as_file=isinstance(blob.location, Path))
+        copy = self._case.blobs.new_writer(as_file=isinstance(blob.location, Path))
         self._cleanup.callback(copy.discard)
         for chunk in self._mask.over_stream(chunks()):
             copy.write(chunk)
@@ -155,7 +155,7 @@ class _Redaction:
             if copy := self._copies[reference.sha256]:
                 self._case.blobs.keep(copy)
                 self._case.blobs.drop(reference.sha256)
-                self._replaced[reference.sha256] = new = copy.tally.sha256
+                self._replaced[reference.sha256] = new = copy.digest.sha256
                 self._items |= {(spec.name, item): new for spec, item in reference.owners}
 
     def _mask_ledger(self) -> None:
@@ -196,11 +196,11 @@ def _require_idle(case: Case) -> None:
 def _remove_old_copies(case: Case) -> None:
     """Remove the old database pages, blob files and caches that may still hold the secret. Raises `StoreError`."""
     try:
-        with case.database.explaining():
+        with case.database.translating_errors():
             case.database.sql.vacuum()
         # This waits for readers of the old state, so that their files are not deleted while they need them.
         blocked = case.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
-        with case.database.explaining():
+        with case.database.translating_errors():
             case.blobs.sweep()
         _remove(case.folder / CACHE)
         if blocked:

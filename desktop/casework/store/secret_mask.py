@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, repeat
 
 from casework.records.errors import UsageError
-from casework.system.secret_encodings import CHARSETS, EncodedSecret, spellings_of
+from casework.system.secret_encodings import CHARSETS, EncodedSecret, encodings_of
 
 SHORTEST = 8
 LONGEST = 20_000
@@ -34,7 +34,7 @@ class RedactionMask:
         self._masks: dict[str, str] = {}
         for text in {whole, whole.replace("\n", "\r\n")}:
             # The mask is encoded as the secret was, so that Base64 or hex around it still decodes.
-            for encoded, mask in zip(spellings_of(text), spellings_of(_masked(text)), strict=True):
+            for encoded, mask in zip(encodings_of(text), encodings_of(_masked(text)), strict=True):
                 found[encoded.text] = encoded
                 self._masks.setdefault(encoded.text, mask.text)
         if any(text == _masked(text) for text in (whole, *lines)):

@@ -11,7 +11,7 @@ from casework.records.errors import FileError
 from casework.records.formatting import now, shortened, stamp_of
 from casework.store.case import Case
 from casework.store.source_versions import visible_sources
-from casework.system.files import blocks, explain, open_ordinary, resolved, spelled
+from casework.system.files import blocks, explain, open_ordinary, path_text, resolved
 from casework.system.folders import files_under
 from casework.system.text import StreamDigest
 
@@ -39,13 +39,13 @@ def attach(
         if not named:
             listed = f" Left out: {shortened(', '.join(left_out), 2000)}" if left_out else ""
             raise FileError(f"{path} holds no files that can be read.{listed}")
-    attached = [_attach_file(case, file, spelled(name), preserve_limit, watch) for name, file in named.items()]
+    attached = [_attach_file(case, file, path_text(name), preserve_limit, watch) for name, file in named.items()]
     # Comparing versions reads the files. It is done here, so that the window finds the answer in the cache.
-    latest(case)
+    current(case)
     return attached, left_out
 
 
-def latest(case: Case) -> list[Source]:
+def current(case: Case) -> list[Source]:
     """Return the newest version of each source, and each earlier one that a rotation left, named as in `auth.log@1`."""
     every = case.sources.where()
     newest = {source.name: source.id for source in every}
@@ -93,32 +93,32 @@ def _with_version(source: Source) -> Source:
 def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: Watch) -> Source:
     with open_ordinary(path) as stream:
         size, modified = (facts := path.stat()).st_size, facts.st_mtime
-        if size > preserve_limit and spelled(path) != str(path):
-            raise FileError(f"{spelled(path)} is too large to copy, and cannot be linked by such a name. Rename it.")
-        spool = case.blobs.spool(as_file=True) if size <= preserve_limit else None
-        tally = spool.tally if spool else StreamDigest()
+        if size > preserve_limit and path_text(path) != str(path):
+            raise FileError(f"{path_text(path)} is too large to copy, and cannot be linked by such a name. Rename it.")
+        writer = case.blobs.new_writer(as_file=True) if size <= preserve_limit else None
+        digest = writer.digest if writer else StreamDigest()
         try:
             for block in blocks(stream):
-                (spool.write if spool else tally.add)(block)
-                watch(name, tally.size, size)
-                if spool and tally.size > preserve_limit:
+                (writer.write if writer else digest.add)(block)
+                watch(name, digest.size, size)
+                if writer and digest.size > preserve_limit:
                     raise FileError(f"{path} keeps growing. Attach a copy of it.")
-            if spool:
-                spool.seal()
+            if writer:
+                writer.seal()
             with case.database.transaction():
                 earlier = _earlier_version(case, path, name)
-                if earlier and has_hash(case, earlier, tally.sha256) and earlier.preserved == bool(spool):
+                if earlier and has_hash(case, earlier, digest.sha256) and earlier.preserved == bool(writer):
                     return earlier
-                if spool:
-                    case.blobs.keep(spool)
+                if writer:
+                    case.blobs.keep(writer)
                 source = Source(
                     name=earlier.name if earlier else _unused(case, name),
                     version=earlier.version + 1 if earlier else 1,
-                    path=spelled(path),
-                    size=tally.size,
-                    lines=tally.lines,
-                    sha256=tally.sha256,
-                    preserved=bool(spool),
+                    path=path_text(path),
+                    size=digest.size,
+                    lines=digest.lines,
+                    sha256=digest.sha256,
+                    preserved=bool(writer),
                     modified_at=stamp_of(modified),
                     attached_at=now(),
                 )
@@ -126,8 +126,8 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
         except OSError as error:
             raise FileError(f"Cannot attach {path}. {explain(error)}") from error
         finally:
-            if spool:
-                spool.discard()
+            if writer:
+                writer.discard()
 
 
 def _earlier_version(case: Case, path: Path, name: str) -> Source | None:
@@ -135,7 +135,7 @@ def _earlier_version(case: Case, path: Path, name: str) -> Source | None:
 
     A file that was attached alone does not count, or a search of its folder would miss it.
     """
-    same_file = case.sources.where("path = ?", [spelled(path)], order="number DESC")
+    same_file = case.sources.where("path = ?", [path_text(path)], order="number DESC")
     return next((each for each in same_file if PurePosixPath(each.name).parent == PurePosixPath(name).parent), None)
 
 

@@ -80,25 +80,25 @@ class RecordTable(Generic[R]):
     """Reads and writes the records of one table. A `condition` or an `order` is SQL, and must be trusted text."""
 
     def __init__(self, spec: TableSpec[R], database: Database, ledger: Ledger) -> None:
-        self.layout = spec
+        self.spec = spec
         self._database = database
         self._ledger = ledger
 
     def find(self, item: str) -> R | None:
-        rows = self._database.rows(f"SELECT * FROM {self.layout.name} WHERE number = ?", [self.layout.number(item)])
-        return self.layout.load(rows[0]) if rows else None
+        rows = self._database.rows(f"SELECT * FROM {self.spec.name} WHERE number = ?", [self.spec.number(item)])
+        return self.spec.load(rows[0]) if rows else None
 
     def get(self, item: str) -> R:
         """Return the record with this id. Raises `NotFoundError` if there is none."""
         if (record := self.find(item)) is None:
-            raise NotFoundError(f"This case has no {self.layout.noun} {shortened(item, 40)}.")
+            raise NotFoundError(f"This case has no {self.spec.noun} {shortened(item, 40)}.")
         return record
 
     def where(
         self, condition: str = "1", parameters: Sequence[Any] = (), *, order: str = "number", limit: int = -1
     ) -> list[R]:
-        query = f"SELECT * FROM {self.layout.name} WHERE {condition} ORDER BY {order} LIMIT {limit}"
-        return [self.layout.load(row) for row in self._database.rows(query, _bindable(parameters))]
+        query = f"SELECT * FROM {self.spec.name} WHERE {condition} ORDER BY {order} LIMIT {limit}"
+        return [self.spec.load(row) for row in self._database.rows(query, _bindable(parameters))]
 
     def first(self, condition: str = "1", parameters: Sequence[Any] = (), *, order: str = "number") -> R | None:
         return next(iter(self.where(condition, parameters, order=order, limit=1)), None)
@@ -107,7 +107,7 @@ class RecordTable(Generic[R]):
         return self.first(condition, parameters, order="number DESC")
 
     def count(self, condition: str = "1", parameters: Sequence[Any] = ()) -> int:
-        query = f"SELECT count(*) FROM {self.layout.name} WHERE {condition}"
+        query = f"SELECT count(*) FROM {self.spec.name} WHERE {condition}"
         return int(self._database.value(query, _bindable(parameters)))
 
     def add(self, action: str, record: R) -> R:
@@ -116,11 +116,11 @@ class RecordTable(Generic[R]):
         del cells["id"]
         with self._database.transaction():
             cursor = self._database.sql.execute(
-                f"INSERT INTO {self.layout.name} ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})",
+                f"INSERT INTO {self.spec.name} ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})",
                 list(cells.values()),
             )
-            self._append_to_ledger(action, f"{self.layout.prefix}{cursor.lastrowid}", cells)
-            return self.layout.load(cells | {"number": cursor.lastrowid})
+            self._append_to_ledger(action, f"{self.spec.prefix}{cursor.lastrowid}", cells)
+            return self.spec.load(cells | {"number": cursor.lastrowid})
 
     def change(self, action: str, item: str, *, expect: Mapping[str, Any] | None = None, **values: Any) -> R:
         """Set some fields, and return the changed record.
@@ -132,16 +132,16 @@ class RecordTable(Generic[R]):
         with self._database.transaction():
             current = self.get(item) if expect else None
             if any(getattr(current, name) != value for name, value in (expect or {}).items()):
-                raise ConflictError(f"The {self.layout.noun} was changed meanwhile. Look at it again first.")
+                raise ConflictError(f"The {self.spec.noun} was changed meanwhile. Look at it again first.")
             self._database.sql.execute(
-                f"UPDATE {self.layout.name} SET {', '.join(f'{name} = ?' for name in cells)} WHERE number = ?",
-                [*cells.values(), self.layout.number(item)],
+                f"UPDATE {self.spec.name} SET {', '.join(f'{name} = ?' for name in cells)} WHERE number = ?",
+                [*cells.values(), self.spec.number(item)],
             )
             self._append_to_ledger(action, item, cells)
             return self.get(item)
 
     def _append_to_ledger(self, action: str, item: str, cells: Mapping[str, Cell]) -> None:
-        self._ledger.append(action, self.layout.name, item, cells, self.layout.free_text, self.layout.frames(cells))
+        self._ledger.append(action, self.spec.name, item, cells, self.spec.free_text, self.spec.frames(cells))
 
 
 def _cells(values: Mapping[str, Any]) -> dict[str, Cell]:

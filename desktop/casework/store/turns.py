@@ -38,7 +38,7 @@ def admit(
                 each.id for each in case.turns.where("conversation = ?", [conversation], order="number DESC", limit=1)
             ]:
                 raise ConflictError("The conversation has moved on, so that is no longer its last question.")
-            generation = (conversations.call_off(case, conversation) if replaces else current).generation
+            generation = (conversations.cancel_running(case, conversation) if replaces else current).generation
         turn = case.turns.add(
             "admitted",
             TurnRecord(conversation=conversation, generation=generation, replaces=replaces, started_at=now()),

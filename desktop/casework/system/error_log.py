@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def keeping(path: Path, uncaught: Callable[[BaseException], object]) -> Iterator[None]:
+def logging_errors(path: Path, uncaught: Callable[[BaseException], object]) -> Iterator[None]:
     """Log every error to `path` during the block.
 
     `uncaught` is called, on any thread, for each error that no other code has reported.

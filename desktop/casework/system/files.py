@@ -42,7 +42,7 @@ def resolved(text: str | Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111 (never raises on ~nobody)
 
 
-def spelled(path: str | Path) -> str:
+def path_text(path: str | Path) -> str:
     """Return a path as text that can be stored. Bytes that are not text are escaped, so that names stay distinct."""
     return str(path).encode(errors="backslashreplace").decode()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from casework.records.errors import FileError
 from casework.records.formatting import visible
-from casework.system.files import resolved, spelled
+from casework.system.files import path_text, resolved
 from casework.system.paths import link_target
 
 
@@ -46,11 +46,11 @@ def _reason_to_leave_out(path: Path, root: Path) -> str:
     target = link_target(path)
     if not target.is_relative_to(root):
         written = os.readlink(path) if path.is_symlink() else target  # noqa: PTH115 (the text is wanted as it is)
-        return f"a link to {spelled(written)}, outside the folder"
+        return f"a link to {path_text(written)}, outside the folder"
     if target.is_dir():
-        return f"a link to the folder {spelled(target.relative_to(root).as_posix())}"
+        return f"a link to the folder {path_text(target.relative_to(root).as_posix())}"
     return "" if os.access(target, os.R_OK) and target.is_file() else "not a file that can be read"
 
 
 def _described(left_out: Iterable[tuple[Path, str]], folder: Path) -> Iterator[str]:
-    return (visible(f"{spelled(path.relative_to(folder).as_posix())} ({reason})") for path, reason in left_out)
+    return (visible(f"{path_text(path.relative_to(folder).as_posix())} ({reason})") for path, reason in left_out)

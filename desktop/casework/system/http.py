@@ -88,14 +88,14 @@ def client_for(url: str, *, read_seconds: float | None = None, ca_file: str = ""
     import truststore
 
     return httpx.AsyncClient(
-        verify=trusting(ca_file) if ca_file else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        verify=ca_context(ca_file) if ca_file else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         trust_env=not is_loopback(urlsplit(url).hostname or ""),
         timeout=httpx.Timeout(read_seconds, connect=CONNECT_SECONDS),
         headers={"User-Agent": f"Casework/{__version__}"},
     )
 
 
-def trusting(ca_file: str) -> ssl.SSLContext:
+def ca_context(ca_file: str) -> ssl.SSLContext:
     """Return a TLS context that trusts only the certificate authorities in this file.
 
     Blocking: call it from a thread. Raises `UsageError` if the file cannot be read or holds no certificate.

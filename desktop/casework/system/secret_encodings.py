@@ -96,7 +96,7 @@ class EncodedSecret:
         return "".join(f"(?:{'|'.join(re.escape(stored(way)) for way in ways)})" for ways in self._parts)
 
 
-def spellings_of(secret: str) -> Iterator[EncodedSecret]:
+def encodings_of(secret: str) -> Iterator[EncodedSecret]:
     """Yield the secret in each encoding, in an order that is the same for every secret."""
     yield EncodedSecret(secret)
     yield from (EncodedSecret(escape(secret), escaped=True) for escape in _FULL_ESCAPES)

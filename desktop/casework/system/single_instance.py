@@ -66,7 +66,7 @@ class SingleInstance:
             request_file.unlink(missing_ok=True)
         return False
 
-    def errands(self) -> Iterator[LaunchRequest]:
+    def pending_requests(self) -> Iterator[LaunchRequest]:
         """Yield the requests that other launches have left, and delete their files."""
         for request_file in sorted(self.folder.glob("*.errand")):
             with suppress(OSError, msgspec.DecodeError):

@@ -117,7 +117,9 @@ def supervise_command() -> int:
     return status if status >= 0 else 128 - status
 
 
-def server_environment(command: list[str], environment: dict[str, str], folder: str | None) -> dict[str, str]:
+def server_supervisor_environment(
+    command: list[str], environment: dict[str, str], folder: str | None
+) -> dict[str, str]:
     """Return the environment for a server's supervisor, which tells it the server's command, environment and folder."""
     return subprocesses.clean_environment() | {_SERVER_LAUNCH_VARIABLE: json.dumps([command, environment, folder])}
 

@@ -69,7 +69,7 @@ def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) ->
     return asyncio.wrap_future(result)
 
 
-async def to_the_end(future: asyncio.Future[T]) -> T:
+async def uninterruptible(future: asyncio.Future[T]) -> T:
     """Wait for work that must not be left half done, and return its result. A cancellation is raised after it ends."""
     cancelled: asyncio.CancelledError | None = None
     while not future.done():

@@ -69,7 +69,7 @@ def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
 
 
 @atexit.register
-def retire() -> None:
+def end_idle_workers() -> None:
     """End the idle workers."""
     while not _idle.empty():
         subprocesses.end(_idle.get(), grace=0)

@@ -82,7 +82,7 @@ async def _serve(
 
 async def _handle_later_launches(single_instance: SingleInstance, window: MainWindow) -> None:
     while not window.closing.is_set():
-        for launch_request in single_instance.errands():
+        for launch_request in single_instance.pending_requests():
             window.bring_to_front()
             window.run_launch_request(launch_request)
         await asyncio.sleep(_POLL_SECONDS)

@@ -15,7 +15,15 @@ from casework.records.formatting import shortened
 from casework.records.jobs import Job
 from casework.records.ports import UserPrompter
 from casework.records.settings import Settings
-from casework.records.updates import Announcement, CallProgress, EngineUpdate, JobChanged, Progress, Saved, TurnChanged
+from casework.records.updates import (
+    Announcement,
+    CallProgress,
+    EngineUpdate,
+    JobChanged,
+    Progress,
+    SavedUpdate,
+    TurnChanged,
+)
 from casework.records.verification import Verification
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets.tasks import TaskRunner
@@ -139,7 +147,7 @@ class WindowSession(QObject):
         """Emit signals for everything that any process has saved to the open case since the last call."""
         if self.case is not None:
             before = self._seen
-            self._seen, events = self.case.events_after(before)
+            self._seen, events = self.case.updates_after(before)
             for event in events:
                 self.happened.emit(event)
             if self._seen != before:
@@ -243,7 +251,7 @@ class WindowSession(QObject):
 
     def _handle_update(self, conversation_ref: ConversationRef, event: EngineUpdate) -> None:
         self._live.setdefault(conversation_ref, StreamBuffer()).apply(event)
-        saved = isinstance(event, Saved)
+        saved = isinstance(event, SavedUpdate)
         if saved and conversation_ref.folder == self.conversation_ref.folder:
             self.happened.emit(event)
         if isinstance(event, TurnChanged | JobChanged):

@@ -101,12 +101,12 @@ class CommandRegistry:
         async def body(turn: Turn) -> TurnOutcome:
             context = await open_context(turn, provider)
             said = [entry.message for entry in context.entries if entry.message]
-            old = [each for each in said if each.turn != turn.scope.turn.id and each.author is not Author.SUMMARY]
+            old = [each for each in said if each.turn != turn.state.turn.id and each.author is not Author.SUMMARY]
             if not old:
                 return await saying("There is nothing to condense yet.")(turn)
             before = context.used.history
             await summarise(turn, provider, context, old[-1].id, context.model.window // 10)
-            turn.setup.emit(context.used)
+            turn.services.emit(context.used)
             return await saying(f"The history was about {before:,} tokens, and is now {context.used.history:,}.")(turn)
 
         return body
@@ -150,7 +150,7 @@ async def _call_for_the_analyst(turn: Turn, request: CallRequest) -> Call:
     Its preview is made by the first turn that has a model, since only that turn knows how much room there is.
     """
     _, calls = await turn.answer(Author.COMMAND, "", [request])
-    return (await turn.pipeline.carry_out(calls))[0]
+    return (await turn.pipeline.run_calls(calls))[0]
 
 
 def _prompt_arguments(prompt: ServerPrompt, text: str) -> dict[str, str]:

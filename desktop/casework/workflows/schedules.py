@@ -87,7 +87,7 @@ class Scheduler:
 
     def cancel(self, case: Case, item: str) -> None:
         """Cancel the schedule or the job whose id is `item`. Call it inside a transaction."""
-        if item.startswith(case.jobs.layout.prefix):
+        if item.startswith(case.jobs.spec.prefix):
             if case.jobs.get(item).ended_at is None:
                 case.jobs.change("called_off", item, called_off=True)
         else:
@@ -127,7 +127,7 @@ class Scheduler:
         prepare(command)
 
         async def body(turn: Turn) -> TurnOutcome:
-            made = await turn.setup.case.write(self.add, turn.setup.case, command, seconds)
+            made = await turn.services.case.write(self.add, turn.services.case, command, seconds)
             await turn.answer(
                 Author.COMMAND,
                 f"Schedule {made.id} runs every {interval(seconds)} while the window is open, in its own "
@@ -138,7 +138,7 @@ class Scheduler:
         return body
 
     async def _cancel(self, text: str, turn: Turn) -> TurnOutcome:
-        await turn.setup.case.write(self.cancel, turn.setup.case, text.upper())
+        await turn.services.case.write(self.cancel, turn.services.case, text.upper())
         await turn.answer(Author.COMMAND, f"{text.upper()} is called off.")
         return DONE
 
@@ -148,9 +148,9 @@ async def run_and_compare(command: Body, turn: Turn) -> tuple[TurnOutcome, bool]
 
     Returns the turn's outcome, and whether the command completed with a result that differs.
     """
-    case, here = turn.setup.case, ("turn = ?", [turn.scope.turn.id])
+    case, here = turn.services.case, ("turn = ?", [turn.state.turn.id])
     outcome = await command(turn)
-    tasks = turn.setup.background.tasks
+    tasks = turn.services.background.tasks
     if begun := [tasks[call.id] for call in case.calls.where(*here) if call.id in tasks]:
         await asyncio.wait(begun)
     compared = [await _compare(case, call) for call in case.calls.where(*here)]

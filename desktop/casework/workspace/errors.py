@@ -12,7 +12,7 @@ def logging_errors(tell: Callable[[str], object]) -> AbstractContextManager[None
 
     `tell` receives the message to show for each, and may be called on any thread.
     """
-    return error_log.keeping(Home.locate().error_log, lambda error: tell(unexpected(error)))
+    return error_log.logging_errors(Home.locate().error_log, lambda error: tell(unexpected(error)))
 
 
 def unexpected(error: BaseException) -> str:

@@ -20,7 +20,7 @@ from casework.system import signing, workers
 from casework.system.files import explain, make_private_folder, resolved
 from casework.system.home import Home
 from casework.system.temporary import staging_folder
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
@@ -33,7 +33,7 @@ async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> 
 async def save(workspace: Workspace, case: OpenCase, export: Export, path: Path, *, force: bool = False) -> None:
     """Write the export. Without `force`, raises `ExistingFileError` for a file that is not an earlier export."""
     async with export_target(workspace, case, path, force) as target:
-        await to_the_end(in_thread(exporting.write, export.rendering.content, target))
+        await uninterruptible(in_thread(exporting.write, export.rendering.content, target))
 
 
 @asynccontextmanager
@@ -53,7 +53,7 @@ async def staging(home: Home, parent: Path) -> AsyncIterator[Path]:
     try:
         yield stack.enter_context(staging_folder(home, parent))
     finally:
-        await to_the_end(in_thread(stack.close))
+        await uninterruptible(in_thread(stack.close))
 
 
 async def verify_case(workspace: Workspace, folder: Path, expected: ExpectedSeal | None = None) -> Verification:
@@ -98,7 +98,7 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
     Records that were read before may refer to bytes that are gone, so read them again.
     """
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
-    return await to_the_end(asyncio.create_task(work))
+    return await uninterruptible(asyncio.create_task(work))
 
 
 async def _origin(workspace: Workspace, path: Path, expected: ExpectedSeal | None) -> BundleOrigin:

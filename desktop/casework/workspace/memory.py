@@ -29,7 +29,7 @@ from casework.records.memory import (
 from casework.store.memory import queries, revisions, updates
 from casework.store.memory.items import T
 from casework.system.home import resource
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
@@ -54,7 +54,7 @@ class CaseMemory:
         Writes by other processes are included.
         """
         changes = await _read(self._case.ledger.changes_after, seq)
-        tables = {table.layout.name for table in (*self._items.tables.values(), self._items.conflicts)}
+        tables = {table.spec.name for table in (*self._items.tables.values(), self._items.conflicts)}
         return changes[-1].seq if changes else seq, {change.id for change in changes if change.table in tables}
 
     async def counts(self) -> MemoryCounts:
@@ -160,7 +160,7 @@ async def suggest(kind: type[MemoryItem], selected: str, citation: Citation | No
 
 async def _read(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Run a read on a thread. Wait for it even when cancelled, so that the case is never closed during a read."""
-    return await to_the_end(in_thread(function, *args, **kwargs))
+    return await uninterruptible(in_thread(function, *args, **kwargs))
 
 
 def _suggestion(kind: type[MemoryItem], text: str, citation: Citation | None) -> MemoryEntry:

@@ -93,7 +93,7 @@ class OpenCase:
         return [*self.store.notices.where(), *self.store.unsaved_notices]
 
     def sources(self) -> list[Source]:
-        return sources.latest(self.store)
+        return sources.current(self.store)
 
     def conversations(self) -> list[Conversation]:
         return self.store.conversations.where()
@@ -143,9 +143,9 @@ class OpenCase:
         """Return the messages that this summary was the first to replace, with their calls."""
         return transcripts.condensed(self.store, summary)
 
-    def events_after(self, seq: int) -> tuple[int, list[EngineUpdate]]:
+    def updates_after(self, seq: int) -> tuple[int, list[EngineUpdate]]:
         """Return the newest ledger entry's number, and updates for what any process wrote since entry `seq`."""
-        return transcripts.events_after(self.store, seq)
+        return transcripts.updates_after(self.store, seq)
 
     def citing(self, evidence: str) -> list[Message]:
         return transcripts.citing(self.store, evidence)
@@ -266,7 +266,7 @@ class OpenCase:
         for turn in self._turns:
             if turn.conversation == conversation:
                 turn.stop()
-        await self.store.write(conversations.call_off, self.store, conversation)
+        await self.store.write(conversations.cancel_running, self.store, conversation)
 
     def stop_turns(self) -> int:
         """Tell this process's turns and jobs to stop. Returns how many there are."""
@@ -294,7 +294,7 @@ class OpenCase:
     ) -> TurnRecord:
         services = self._services
         policy = Policy(services.home, self.store, services.preferences.read)
-        setup = TurnServices(
+        turn_services = TurnServices(
             self.store,
             services.catalog,
             policy,
@@ -305,7 +305,7 @@ class OpenCase:
             services.secrets.get,
             self._background,
         )
-        turn = Turn(setup, conversation, replaces)
+        turn = Turn(turn_services, conversation, replaces)
         self._turns[turn] = asyncio.Event()
         try:
             return await turn.run(body, question)

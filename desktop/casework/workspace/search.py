@@ -28,12 +28,12 @@ async def search(workspace: Workspace, text: str, limit: int = 50) -> SearchResu
 
 async def also_in(workspace: Workspace, case: OpenCase, entities: Sequence[Entity]) -> CrossCaseMatches:
     """Return the other cases that hold these entities."""
-    return await in_thread(memory_search.sightings, workspace.library.folders(but=case.folder), entities)
+    return await in_thread(memory_search.cross_case_matches, workspace.library.folders(but=case.folder), entities)
 
 
 async def warm_up(workspace: Workspace) -> None:
     """Open every case for searching while the analyst is still typing, so that the first search is quick."""
-    await in_thread(memory_search.sightings, workspace.library.folders(), ())
+    await in_thread(memory_search.cross_case_matches, workspace.library.folders(), ())
 
 
 async def find_calls(case: OpenCase, wanted: CallFilter, limit: int, before: str | None = None) -> list[Call]:
@@ -42,7 +42,7 @@ async def find_calls(case: OpenCase, wanted: CallFilter, limit: int, before: str
     Raises `UsageError` if that id or a time in the filter is not valid.
     """
     calls = case.store.calls
-    if before and calls.layout.number(before) is None:
+    if before and calls.spec.number(before) is None:
         raise UsageError(f"{shortened(before, 40)} is not an evidence id.")
     tests = {
         "tool = ?": wanted.tool,
@@ -50,7 +50,7 @@ async def find_calls(case: OpenCase, wanted: CallFilter, limit: int, before: str
         "conversation = ?": wanted.conversation,
         "started_at >= ?": _instant(wanted.since, time.min),
         "started_at <= ?": _instant(wanted.until, time.max),
-        "number < ?": before and calls.layout.number(before),
+        "number < ?": before and calls.spec.number(before),
     }
     condition = " AND ".join(test for test, value in tests.items() if value) or "1"
     parameters = [value for value in tests.values() if value]

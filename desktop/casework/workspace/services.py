@@ -14,7 +14,7 @@ from casework.integrations.intel import LOOKUPS
 from casework.integrations.intel.client import LookupClient
 from casework.integrations.mcp.naming import LOOKUP_PREFIX
 from casework.integrations.siem.cluster import connected
-from casework.integrations.siem.indices import reach
+from casework.integrations.siem.indices import resolve_indices
 from casework.integrations.siem.tools import tools as siem_tools
 from casework.records.errors import SecretsError, SettingsError, ToolError, UsageError
 from casework.records.ports import Integration
@@ -79,7 +79,7 @@ class ServiceRegistry:
             key = stored
         try:
             async with asyncio.timeout(_TEST_SECONDS), connected(entered, key) as cluster:
-                return len((await reach(cluster, entered.indices)).members)
+                return len((await resolve_indices(cluster, entered.indices)).members)
         except TimeoutError as error:
             raise ToolError(f"The cluster did not answer within {_TEST_SECONDS} s.") from error
 
@@ -108,7 +108,7 @@ class ServiceRegistry:
         if entered.on and info.lacks:
             raise UsageError(f"{info.kind.title} needs {info.lacks}.")
         if entered.on and isinstance(entered, SiemSettings) and entered.ca_file:
-            http.trusting(entered.ca_file)
+            http.ca_context(entered.ca_file)
         return info
 
     def _with(self, name: str, service: ServiceSettings) -> Settings:

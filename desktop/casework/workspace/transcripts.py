@@ -52,7 +52,7 @@ def of_turns(case: Case, turns: Sequence[TurnRecord], *, more_before: bool = Fal
 
 
 def page(case: Case, conversation: str, count: int, before: str | None) -> Transcript:
-    bound = case.turns.layout.number(before or "") or 2**62
+    bound = case.turns.spec.number(before or "") or 2**62
     found = case.turns.where(
         "conversation = ? AND number < ?", [conversation, bound], order="number DESC", limit=count + 1
     )
@@ -60,7 +60,7 @@ def page(case: Case, conversation: str, count: int, before: str | None) -> Trans
 
 
 def condensed(case: Case, summary: Message) -> Transcript:
-    number = case.messages.layout.number
+    number = case.messages.spec.number
     before = case.messages.last(
         "conversation = ? AND condenses NOT NULL AND number < ?", [summary.conversation, number(summary.id)]
     )
@@ -70,7 +70,7 @@ def condensed(case: Case, summary: Message) -> Transcript:
     return Transcript([], messages, case.calls.where(within.format("CAST(substr(message, 2) AS INTEGER)"), bounds), [])
 
 
-def events_after(case: Case, seq: int) -> tuple[int, list[EngineUpdate]]:
+def updates_after(case: Case, seq: int) -> tuple[int, list[EngineUpdate]]:
     changes = case.ledger.changes_after(seq)
     as_event: dict[str, Callable[[str], EngineUpdate]] = {
         "turns": lambda item: TurnChanged(case.turns.get(item)),

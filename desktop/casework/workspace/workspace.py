@@ -187,7 +187,7 @@ class Workspace:
         await self.shutdown()
         await self.servers.close()
         await self.models.close()
-        workers.retire()
+        workers.end_idle_workers()
         while self._open:
             self._open.popitem()[1].store.close()
 

@@ -94,10 +94,10 @@ def swell(folder):
             turn = case.turns.add("admitted", replace(turn, **here))
             here["turn"] = turn.id
             for call in calls:
-                spool = case.blobs.spool()
+                spool = case.blobs.new_writer()
                 spool.write(f"{copy} {call.preview}".encode())
                 case.blobs.keep(spool)
-                output = {"sha256": spool.tally.sha256, "size": spool.tally.size}
+                output = {"sha256": spool.digest.sha256, "size": spool.digest.size}
                 read = FileRead(str(Path(call.reads[0].path).with_suffix(f".{copy}")), **output)
                 message = case.messages.add("said", replace(said, **here))
                 case.calls.add("ended", replace(call, message=message.id, reads=(read,), **here, **output))

@@ -82,7 +82,7 @@ def _mail_in(attachment: Attachment, part_counter: PartCounter) -> MailMessage |
         if part.data and attachment.type in (EML, MSG):
             return _open(part.data, part_counter)
         # A mail program shows it as a message, however few headers it has.
-        return read_eml(part.data, part_counter) if part.data and part.declared_type == EML else part.letter
+        return read_eml(part.data, part_counter) if part.data and part.declared_type == EML else part.attached_message
     except MailLimitError:
         raise
     except FileError as error:

@@ -64,7 +64,7 @@ def type_of(data: bytes) -> str:
 
 
 def examine(part: MailPart) -> Attachment:
-    if part.letter:
+    if part.attached_message:
         return Attachment(part, MSG, None)
     if part.data is None:
         return Attachment(part, None, None, unread="it is a link to a file, or an embedded object")

@@ -52,14 +52,14 @@ class PartCounter:
 class MailPart(Struct, frozen=True):
     """An attachment.
 
-    In an Outlook file, an attached message has `letter` instead of `data`, and a link to a shared file has neither.
+    In an Outlook file, an attached message has `attached_message` instead of `data`, and a link to a shared file has neither.
     """
 
     name: str | None
     declared_type: str | None
     data: bytes | None
     inline: bool = False
-    letter: "MailMessage | None" = None
+    attached_message: "MailMessage | None" = None
 
 
 @dataclass

@@ -96,7 +96,7 @@ def _part(storage: Storage, part_counter: PartCounter) -> MailPart:
     for inner in storage.storages:
         # An embedded OLE object lies in the same place, but has no properties.
         if inner.name == _ATTACHED and any(stream.name == _PROPERTIES for stream in inner.streams):
-            return MailPart(name, declared, None, letter=_read_storage(inner, _INNER, part_counter))
+            return MailPart(name, declared, None, attached_message=_read_storage(inner, _INNER, part_counter))
     inline = bool((properties.int_prop_value(_FLAGS) or 0) & _SHOWN_IN_BODY)
     return MailPart(name, declared, properties.binary_prop_value(_DATA), inline)
 

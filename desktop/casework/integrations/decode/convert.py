@@ -12,7 +12,7 @@ from casework.analysis.addresses import classify, unmapped, without_port
 from casework.analysis.indicators import refang
 from casework.documents.output import one_line
 from casework.integrations.definition import ToolContext, about, tool
-from casework.memory.event_time import instant
+from casework.memory.event_time import parse_event_time
 from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
@@ -46,7 +46,7 @@ def convert_timestamp(
     if _NUMBER.fullmatch(text):
         readings = _readings(Fraction(int(text, 16) if "x" in text.lower() else text))
     else:
-        found = instant(text, zone)
+        found = parse_event_time(text, zone)
         name = f"a time in {found.assumed_zone}, assumed" if found.assumed_zone else "a time with its zone"
         readings = {name: datetime.fromisoformat(found.at)}
     for name, moment in readings.items():

@@ -15,7 +15,7 @@ from casework.records.errors import FileError, ToolError
 from casework.records.ports import Arguments
 from casework.store import sources
 from casework.store.case import Case
-from casework.system.files import resolved, spelled
+from casework.system.files import path_text, resolved
 from casework.system.folders import files_under
 from casework.system.paths import network_host, resolved_offline
 from casework.system.secret_files import holds_secret
@@ -50,7 +50,7 @@ class ResolvedPath(Struct, frozen=True):
             raise FileError(f"The case's copy of {self.name} is missing.")
         if self.source:
             raise FileError(f"{self.name} was linked, not preserved, and there is no longer a file {self.path}.")
-        names = [source.name for source in sources.latest(case)[:_NAMES_IN_A_HINT]]
+        names = [source.name for source in sources.current(case)[:_NAMES_IN_A_HINT]]
         hint = f" The case's sources are {json.dumps(names, ensure_ascii=False)}." if names else ""
         raise FileError(f"There is no file {self.path}.{hint}")
 
@@ -59,7 +59,7 @@ class ResolvedPath(Struct, frozen=True):
         source = self.source
         if source and source.preserved and source.sha256 != sha256:
             raise FileError(f"The case's copy of {source.name} no longer has the hash that it was attached with.")
-        return FileRead(spelled(self.path), sha256, size, source.id if source and source.preserved else None)
+        return FileRead(path_text(self.path), sha256, size, source.id if source and source.preserved else None)
 
 
 def locate(case: Case, text: str) -> ResolvedPath:
@@ -67,7 +67,7 @@ def locate(case: Case, text: str) -> ResolvedPath:
     if source := sources.by_name(case, text):
         return _of_source(case, source)
     path = resolved_offline(text)
-    if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [spelled(path)])):
+    if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [path_text(path)])):
         return _of_source(case, source)
     return ResolvedPath(text, path, path)
 
@@ -105,7 +105,7 @@ def permit_secret_inside(context: ToolContext, file: ResolvedPath) -> None:
 def sources_below(case: Case, folder: str) -> list[Source]:
     """Return the sources of the attached folder of that name, or none if there is no such folder."""
     prefix = folder.rstrip("/") + "/"
-    return [source for source in sources.latest(case) if source.name.startswith(prefix)]
+    return [source for source in sources.current(case) if source.name.startswith(prefix)]
 
 
 def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
@@ -126,7 +126,7 @@ def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
     return [ResolvedPath(name, path, path) for name, path in zip(names, map(resolved, found), strict=True)], left_out
 
 
-def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath], list[str]]:
+def expand_checked(context: ToolContext, text: str) -> tuple[list[ResolvedPath], list[str]]:
     """Return what `expand` does, for a running call. Raises `ToolError` if it would read what policy did not see.
 
     An attached secret among other files is left out if a model will see the output, so that the rest needs no question.
@@ -148,7 +148,7 @@ def expand_as_judged(context: ToolContext, text: str) -> tuple[list[ResolvedPath
 
 def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
     """Return the sources that a glob matches, or else this computer's files. Only `**` enters subfolders."""
-    if matched := [source for source in sources.latest(case) if _matches(sources.without_version(source), pattern)]:
+    if matched := [source for source in sources.current(case) if _matches(sources.without_version(source), pattern)]:
         return [_of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))

@@ -15,7 +15,7 @@ from casework.analysis.search import SearchQuery, SearchTotals
 from casework.analysis.search import search as search_lines
 from casework.documents.file_types import HEAD
 from casework.integrations.definition import ToolContext, about, tool
-from casework.integrations.files.paths import ResolvedPath, expand_as_judged, locate, permit_secret_inside, reads_all
+from casework.integrations.files.paths import ResolvedPath, expand_checked, locate, permit_secret_inside, reads_all
 from casework.integrations.files.versions import unread_versions, version_note
 from casework.logs.index.store import IndexStore
 from casework.logs.search_text import UnsearchedFile, contents, is_plain_text
@@ -57,7 +57,7 @@ def search(
 ) -> ToolOutcome:
     """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
     query = SearchQuery(pattern, ignore_case, context_lines, encoding_named(encoding))
-    files, left_out = expand_as_judged(context, path)
+    files, left_out = expand_checked(context, path)
     context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
     labelled = files != [locate(context.case, path)]
     result = _run(context, files, query, labelled)
@@ -106,9 +106,9 @@ def _is_plain_text(file: ResolvedPath, query: SearchQuery) -> bool:
 def _search_files(files: Sequence[ResolvedPath], query: SearchQuery, labelled: bool, work: Path | None) -> _Output:
     result = _Result()
     for file in files:
-        tally = StreamDigest()
+        digest = StreamDigest()
         with open_ordinary(file.location) as stream:
-            chunks = tally.passing(blocks(stream))
+            chunks = digest.passing(blocks(stream))
             head = next(chunks, b"")
             if work is None or is_plain_text(head, query.encoding):
                 label = f"{visible(file.name)}:" if labelled else ""
@@ -117,7 +117,7 @@ def _search_files(files: Sequence[ResolvedPath], query: SearchQuery, labelled: b
                 for _ in chunks:
                     pass
                 yield from _search_inside(file, query, labelled, work, result)
-        result.reads.append(file.consumed(tally.sha256, tally.size))
+        result.reads.append(file.consumed(digest.sha256, digest.size))
     yield result.found.footer()
     return result
 

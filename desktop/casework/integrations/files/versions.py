@@ -39,7 +39,7 @@ def unread_versions(case: Case, files: Sequence[ResolvedPath]) -> list[Source]:
     """Return the earlier versions of these sources that are still in view and are not among them."""
     named = {file.source.name for file in files if file.source and file.source.version > 1}
     read = {file.source.id for file in files if file.source}
-    unread = (each for each in sources.latest(case) if each.id not in read) if named else ()
+    unread = (each for each in sources.current(case) if each.id not in read) if named else ()
     return [each for each in unread if sources.without_version(each) in named]
 
 
@@ -57,7 +57,7 @@ def _change_note(case: Case, files: Sequence[ResolvedPath], reads: Sequence[File
     changes: Counter[str] = Counter()
     for file, read in live:
         if (last := earlier.get(read.path)) and last["sha256"] != read.sha256:
-            changes[f"{case.calls.layout.prefix}{last['number']} read it"] += 1
+            changes[f"{case.calls.spec.prefix}{last['number']} read it"] += 1
         elif source := file.source or case.sources.last("path = ?", [read.path]):
             changes.update([] if sources.has_hash(case, source, read.sha256) else ["it was attached"])
     if len(reads) == 1:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from casework.integrations.mcp import importing, naming
 from casework.integrations.mcp.credentials import REFERENCE, ServerCredentials
 from casework.integrations.mcp.interface import OpenUrl, ServerListing, SignInError
-from casework.integrations.mcp.tools import ServerHandle, ServerTool, published
+from casework.integrations.mcp.tools import ServerHandle, ServerTool, tools_for_listing
 from casework.records.errors import CaseworkError, SecretsError, ToolError
 from casework.records.formatting import shortened
 from casework.records.ports import Integration
@@ -141,7 +141,7 @@ class ServerConnection:
     def _publish(self, config: ServerConfig, listing: ServerListing) -> None:
         server = ServerHandle(self.name, config, self._connected, lambda: self.credentials.expand(config.url.strip()))
         self._protocol = listing.protocol
-        self._tools, self.prompts = published(server, listing)
+        self._tools, self.prompts = tools_for_listing(server, listing)
         self._set_state(Readiness.READY)
 
     def _connected(self) -> "McpSession":

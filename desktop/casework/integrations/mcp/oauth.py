@@ -17,7 +17,7 @@ from mcp.client.oauth import (
 from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.interface import OpenUrl
 from casework.records.servers import OAuthClient
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 
 
 class _KeyringStore:
@@ -31,7 +31,7 @@ class _KeyringStore:
     async def compare_and_set(self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /) -> bool:
         if key.context is None:
             return await self._pending.compare_and_set(key, expected, value, ttl)
-        return await to_the_end(in_thread(self._credentials.swap_token, str(key), expected, value))
+        return await uninterruptible(in_thread(self._credentials.swap_token, str(key), expected, value))
 
 
 def auth_for(

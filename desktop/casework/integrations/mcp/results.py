@@ -17,7 +17,9 @@ from casework.records.formatting import counted, shortened, well_formed
 _ERROR_LENGTH = 300
 
 
-def keep(context: ToolContext, parts: Iterable[dict[str, Any]], result: dict[str, Any] | None = None) -> ToolOutcome:
+def save_result(
+    context: ToolContext, parts: Iterable[dict[str, Any]], result: dict[str, Any] | None = None
+) -> ToolOutcome:
     """Write the parts of a result as the call's output, and return its outcome. Blocking: call it from a thread."""
     result = result or {}
     pieces = [piece for part in parts for piece in _pieces(part)]

@@ -74,7 +74,7 @@ class ServerTool(Struct, frozen=True):
             return ToolOutcome("", CallStatus.ERROR, error=str(error), error_flag=True)
 
 
-def published(server: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
+def tools_for_listing(server: ServerHandle, listing: ServerListing) -> tuple[list[ServerTool], list[ServerPrompt]]:
     """Return the tools and prompts that Casework offers for a server's listing."""
     prefix, config = naming.integration_name(server.name), server.config
     origin = hashlib.sha256(msgspec.json.encode([config.command, config.args, config.cwd, config.url])).hexdigest()
@@ -128,7 +128,7 @@ def _strings(required: dict[str, bool]) -> Document:
 
 
 async def _save_parts(context: ToolContext, parts: Sequence[Document], result: Document | None = None) -> ToolOutcome:
-    return await stoppable(in_thread(results.keep, context, parts, result), context.stop)
+    return await stoppable(in_thread(results.save_result, context, parts, result), context.stop)
 
 
 async def _call(name: str, session: "McpSession", arguments: Document, context: ToolContext) -> ToolOutcome:

@@ -37,7 +37,9 @@ async def to_program(
         folder = str(Path(credentials.expand(config.cwd)).expanduser()) if config.cwd else None
         command = [program, *map(credentials.expand, config.args)]
         ours, *arguments = subprocesses.command_for("server-supervisor")
-        environment = supervisor.server_environment(command, subprocesses.server_environment(program) | own, folder)
+        environment = supervisor.server_supervisor_environment(
+            command, subprocesses.server_environment(program) | own, folder
+        )
         return StdioServerParameters(command=ours, args=arguments, env=environment)
 
     def listen(descriptor: int) -> None:

@@ -49,7 +49,7 @@ def requested(text: str, allowed: Sequence[str]) -> list[str]:
     return names
 
 
-async def reach(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
+async def resolve_indices(cluster: SiemClient, patterns: Sequence[str]) -> AllowedIndices:
     """Ask the cluster to resolve the patterns, and return the indices that may be searched.
 
     Raises `ToolError` if there are none, so that a search of no index cannot look like a search that found nothing.

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from casework.integrations.siem.cluster import SiemClient
-from casework.integrations.siem.indices import AllowedIndices, reach
+from casework.integrations.siem.indices import AllowedIndices, resolve_indices
 from casework.integrations.siem.report import SiemResultNotes
 from casework.integrations.siem.responses import FieldCapabilities
 from casework.records.errors import ToolError, UsageError
@@ -82,7 +82,7 @@ async def resolve_query(cluster: SiemClient, patterns: list[str], query: SiemQue
     A cluster answers a query about an unknown field with no hits and no error, so such fields are noted here. Raises
     `ToolError` if there is no index, or no time field for a time range.
     """
-    allowed, field = await reach(cluster, patterns), cluster.settings.time_field
+    allowed, field = await resolve_indices(cluster, patterns), cluster.settings.time_field
     known = await cluster.fields(allowed.names, [field, *also, *query.fields])
     is_dated = bool(known.types(field)) and known.types(field).keys() <= {"date", "date_nanos"}
     report = SiemResultNotes.on(allowed)

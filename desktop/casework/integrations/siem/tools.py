@@ -8,7 +8,7 @@ from casework.integrations.definition import FunctionTool, ToolContext, about, t
 from casework.integrations.siem.buckets import write_counts, write_rows
 from casework.integrations.siem.cluster import SiemClient, connected
 from casework.integrations.siem.hits import write_hits
-from casework.integrations.siem.indices import reach, requested
+from casework.integrations.siem.indices import requested, resolve_indices
 from casework.integrations.siem.query import SiemQuery, resolve_query
 from casework.integrations.siem.report import SiemResultNotes
 from casework.records.calls import Effect, EffectKind, ToolOutcome
@@ -47,7 +47,7 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
     async def indices(context: ToolContext) -> ToolOutcome:
         """List the SIEM's indices that may be searched. Not for local files."""
         async with opened(context) as (cluster, patterns):
-            allowed = await reach(cluster, patterns)
+            allowed = await resolve_indices(cluster, patterns)
         await write_rows(context, ({"name": name, "kind": kind} for name, kind in sorted(allowed.members.items())))
         count = len(allowed.members)
         return SiemResultNotes.on(allowed).outcome(f"{counted(count, 'name')} that may be searched.", count, found=True)
@@ -56,7 +56,7 @@ def tools(settings: SiemSettings) -> list[FunctionTool]:
     async def fields(context: ToolContext, index: Index = "", containing: str = "") -> ToolOutcome:
         """List the SIEM's field names and types. Use it before writing a SIEM query."""
         async with opened(context) as (cluster, patterns):
-            allowed = await reach(cluster, patterns)
+            allowed = await resolve_indices(cluster, patterns)
             known = await cluster.fields(allowed.names, ["*"])
         names = [name for name in sorted(known.fields) if name[:1] != "_" and known.types(name).keys() - {"object"}]
         chosen = [name for name in names if containing.lower() in name.lower()]

@@ -11,7 +11,7 @@ from casework.records.errors import DownloadRefusedError, ProviderError
 from casework.records.models import CatalogueEntry, ModelFile
 from casework.system import http
 from casework.system.files import BLOCK
-from casework.system.threads import in_thread, to_the_end
+from casework.system.threads import in_thread, uninterruptible
 
 _REFUSALS = (401, 403, 404, 410, 451)
 _SILENCE_SECONDS = 300
@@ -72,7 +72,7 @@ async def _receive(entry: CatalogueEntry, file: ModelFile, part: Path, progress:
         resumed = response.status_code == httpx.codes.PARTIAL_CONTENT
         with part.open("ab" if resumed else "wb") as stream:
             async for chunk in response.aiter_bytes(BLOCK):
-                await to_the_end(in_thread(stream.write, chunk))
+                await uninterruptible(in_thread(stream.write, chunk))
                 progress(stream.tell())
                 if stream.tell() > file.size:
                     return

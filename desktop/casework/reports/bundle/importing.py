@@ -51,12 +51,12 @@ def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: B
 
 
 def _copy_blob(bundle: BundleReader, reference: BlobReference, blobs: BlobStore) -> None:
-    writer = blobs.spool(as_file=reference.as_file)
+    writer = blobs.new_writer(as_file=reference.as_file)
     try:
         for chunk in bundle.chunks(reference):
             writer.write(chunk)
         writer.seal()
-        if writer.tally.sha256 != reference.sha256:
+        if writer.digest.sha256 != reference.sha256:
             raise StoreError("The bundle changed while it was being imported.")
         blobs.keep(writer)
     finally:

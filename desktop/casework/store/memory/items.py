@@ -30,7 +30,7 @@ class MemoryTables:
         return self.tables[kind]
 
     def find(self, item: str) -> MemoryItem | None:
-        return next((table.find(item) for table in self.tables.values() if table.layout.number(item)), None)
+        return next((table.find(item) for table in self.tables.values() if table.spec.number(item)), None)
 
     def get(self, item: str) -> MemoryItem:
         """Return the item with this id, of any type. Raises `NotFoundError` if there is none."""

@@ -48,7 +48,7 @@ def conversation_state(conversation: Conversation, last: TurnRecord | None) -> s
 def counts(items: MemoryTables) -> MemoryCounts:
     with items.database.snapshot():
         return MemoryCounts(
-            **{table.layout.name: table.count(LIVE) for table in items.tables.values()},
+            **{table.spec.name: table.count(LIVE) for table in items.tables.values()},
             pending_todos=items.of(Todo).count(f"{LIVE} AND state != 'done'"),
             conflicts=items.conflicts.count("NOT settled"),
         )
@@ -64,7 +64,7 @@ def page(
 ) -> list[T]:
     """Return one page of the items of a type. With `variants`, an item must have every word of one of them."""
     table = items.of(kind)
-    matches, patterns = words_in(searchable_text(table.layout), variants)
+    matches, patterns = words_in(searchable_text(table.spec), variants)
     condition = f"{'+' if patterns else ''}removed = ? AND {matches}"
     return _page(items, kind, condition, [removed, *patterns], limit, offset)
 
@@ -141,5 +141,5 @@ def _page(
     items: MemoryTables, kind: type[T], condition: str, values: Sequence[object], limit: int, offset: int
 ) -> list[T]:
     table, order = items.of(kind), ORDERS[kind]
-    numbers = f"SELECT number FROM {table.layout.name} WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
+    numbers = f"SELECT number FROM {table.spec.name} WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
     return table.where(f"number IN ({numbers})", [*values, limit, offset], order=order)

@@ -16,7 +16,7 @@ _BOOKKEEPING = ("generation", "writer")
 
 def history(items: MemoryTables, item: str) -> list[Revision]:
     """Return an item's revisions, oldest first. Raises `NotFoundError` if there is no such item."""
-    spec = items.of(type(items.get(item))).layout
+    spec = items.of(type(items.get(item))).spec
     row: dict[str, Any] = {"number": spec.number(item)}
     revisions: list[Revision] = []
     query = f"SELECT body, texts FROM ledger WHERE {_FOR_ITEM} ORDER BY seq"

@@ -128,7 +128,7 @@ def search(
     return SearchResults(tuple(found[:limit]), len(found) > limit, skipped)
 
 
-def sightings(folders: Iterable[Path], entities: Sequence[Entity]) -> CrossCaseMatches:
+def cross_case_matches(folders: Iterable[Path], entities: Sequence[Entity]) -> CrossCaseMatches:
     """Return, for each entity, the entities of the same kind and value in the given cases."""
     ids = {(entity.kind.value, entity.value): entity.id for entity in entities}
     wanted = compact_json([entity.value for entity in entities])

@@ -5,7 +5,7 @@ import math
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
-from casework.records.claims import Assessment, remarks, tally
+from casework.records.claims import Assessment, check_summary, remarks
 from casework.records.formatting import counted
 from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.stream_buffer import StreamBuffer
@@ -115,7 +115,7 @@ class ReplyView(QWidget):
         if verdicts or assessment.caveats:
             tone = "warn" if warns or assessment.caveats else ""
             action = ("Ask to check it", follow_up) if warns and follow_up else None
-            self._summary.addWidget(Banner(tone, tally(assessment), *remarks(assessment), action=action))
+            self._summary.addWidget(Banner(tone, check_summary(assessment), *remarks(assessment), action=action))
 
     def supersede(self, assessment: Assessment) -> None:
         """Collapse this answer because a later one replaces it. It stays in the ledger, and one click opens it."""

@@ -69,7 +69,7 @@ class GraphCanvas(QWidget):
         self._origin, self._fitting = self._middle - bounds.centre * self.zoom, True
         self.update()
 
-    def magnify(self, factor: float, pivot: complex | None = None) -> None:
+    def zoom_by(self, factor: float, pivot: complex | None = None) -> None:
         if pivot is None:
             pivot = self.on_screen(self.scene.box_of(self.chosen).centre) if self.chosen else self._middle
         before, self.zoom = self.zoom, min(max(self.zoom * factor, _MIN_ZOOM), _MAX_ZOOM)
@@ -107,7 +107,7 @@ class GraphCanvas(QWidget):
         return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.magnify(ZOOM_STEP ** (event.angleDelta().y() / 120), _complex(event.position()))
+        self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), _complex(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = _complex(event.position())
@@ -151,7 +151,7 @@ class GraphCanvas(QWidget):
             case Qt.Key.Key_Space:
                 self._next_relation()
             case Qt.Key.Key_Plus | Qt.Key.Key_Equal | Qt.Key.Key_Minus as key:
-                self.magnify(1 / ZOOM_STEP if key == Qt.Key.Key_Minus else ZOOM_STEP)
+                self.zoom_by(1 / ZOOM_STEP if key == Qt.Key.Key_Minus else ZOOM_STEP)
             case Qt.Key.Key_0:
                 self.fit()
             case _:

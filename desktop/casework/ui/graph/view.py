@@ -48,7 +48,7 @@ class GraphView(MemoryTab):
         add = button("Add relation…", self._relate, "link")
         tidy, fit = button("Tidy", self._tidy, "small"), button("Fit", self.canvas.fit, "small")
         tidy.setToolTip("Arrange the graph again")
-        zoom = zoom_buttons(self.canvas.magnify, ZOOM_STEP)
+        zoom = zoom_buttons(self.canvas.zoom_by, ZOOM_STEP)
         tools = row(self.search, *zoom, fit, tidy, spacing=4, margins=(16, 10, 16, 6))
         foot = row(self._status, STRETCH, self._all, add, spacing=12, margins=(16, 0, 16, 8))
         self._layout = column(tools, self.canvas, self.details, foot, spacing=2)

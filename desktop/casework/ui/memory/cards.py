@@ -149,7 +149,7 @@ def _warnings(finding: Finding) -> Iterator[FlowItem]:
         yield FlowItem("This finding cites no evidence, so it was not checked.", tone="warn")
     elif found := finding.assessment:
         flagged = {claims.remark(claim): claim for claim in found.claims if claim.verdict.warns}
-        yield from _limited([FlowItem(f"✗ {text}", tone="bad", tip=claims.tally(found)) for text in flagged])
+        yield from _limited([FlowItem(f"✗ {text}", tone="bad", tip=claims.check_summary(found)) for text in flagged])
         yield from _limited([FlowItem(caveat.text, tone="warn") for caveat in found.caveats])
 
 

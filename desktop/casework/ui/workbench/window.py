@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QProgressBa
 
 from casework.records.calls import Call
 from casework.records.formatting import duration, shortened
-from casework.records.logs import PAGE, ColumnCondition, LogQuery, TextGrid
+from casework.records.logs import PAGE_ROWS, ColumnCondition, LogQuery, TextGrid
 from casework.records.updates import CallProgress, EngineUpdate
 from casework.ui.evidence.lines import LineView
 from casework.ui.session import ConversationRef, WindowSession
@@ -185,7 +185,7 @@ class TableWindow(QDialog):
             shortened(status, 900), "bad" if call and call.error else "warn" if call and call.partial else "muted"
         )
         self._previous.setEnabled(query.page > 0)
-        self._next.setEnabled(len(grid.rows) == PAGE and query.sql != query.written)
+        self._next.setEnabled(len(grid.rows) == PAGE_ROWS and query.sql != query.written)
         known = [self.filters.column.itemData(index) for index in range(self.filters.column.count())]
         self.filters.present(grid.columns or known, query.conditions)
         self._detail.present([])

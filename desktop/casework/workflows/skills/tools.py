@@ -18,7 +18,7 @@ from casework.records.formatting import counted, shortened
 from casework.records.ports import Arguments, Integration
 from casework.records.workflows import Skill
 from casework.store.case import Case
-from casework.system.files import spelled
+from casework.system.files import path_text
 from casework.system.folders import files_under
 from casework.system.home import resource_text
 from casework.workflows.skills import files
@@ -52,7 +52,7 @@ def integrations(skills: Sequence[Skill]) -> list[Integration[Case]]:
 
     def reads(arguments: Arguments, _: Case) -> list[Effect]:
         path = files.inside(named(arguments["name"]).folder, arguments.get("file") or files.FILE_NAME)
-        return [Effect(EffectKind.READ_CASE, spelled(path))]
+        return [Effect(EffectKind.READ_CASE, path_text(path))]
 
     def runs(arguments: Arguments, _: Case) -> list[Effect]:
         command, script = _command(named(arguments["skill"]), arguments["script"], arguments.get("arguments", ""))
@@ -102,7 +102,7 @@ def _guidance(skills: Sequence[Skill]) -> str:
 
 def _with_files(skill: Skill, body: str) -> str:
     others = [path.relative_to(skill.folder).as_posix() for path in files_under(skill.folder, _FILES_IN_A_SKILL)[0]]
-    others = [spelled(name) for name in others if name != files.FILE_NAME and "/." not in f"/{name}"]
+    others = [path_text(name) for name in others if name != files.FILE_NAME and "/." not in f"/{name}"]
     listed = f"\n\nIt has {counted(len(others), 'other file')}: {', '.join(others[:_FILES_NAMED])}" if others else ""
     return f"{body}{listed}\n"
 
@@ -124,4 +124,4 @@ def _command(skill: Skill, script: str, arguments: str) -> tuple[list[str], File
 
 
 def _read(path: Path, data: bytes) -> FileRead:
-    return FileRead(spelled(path), hashlib.sha256(data).hexdigest(), len(data))
+    return FileRead(path_text(path), hashlib.sha256(data).hexdigest(), len(data))

@@ -49,33 +49,33 @@ def _prepare(text: str) -> Body:
 
 
 async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
-    case = turn.setup.case
+    case = turn.services.case
     targets = await in_thread(_targets, case, _names(case, named))
     memory_writer = MemoryWriter(
         case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
     )
     triage_writer = TriageWriter(
-        memory_writer, turn.scope.tool_config("memory__record").on, turn.scope.tool_config("todo__add").on
+        memory_writer, turn.state.tool_config("memory__record").on, turn.state.tool_config("todo__add").on
     )
-    surveys, findings = [], {}
+    results, findings = [], {}
     for number, (name, kind) in enumerate(targets):
-        turn.setup.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(targets)))
-        surveys.append(survey := await PlaybookRunner(turn, assumptions).survey(name, kind))
-        for answer in survey.answers:
+        turn.services.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(targets)))
+        results.append(result := await PlaybookRunner(turn, assumptions).run(name, kind))
+        for answer in result.answers:
             for row in answer.shown:
-                if finding := await triage_writer.take_down(survey, answer.check, row):
+                if finding := await triage_writer.record_row(result, answer.check, row):
                     findings[answer.check.say, row.citation] = finding
-    text = summary.compose(surveys, findings, triage_writer.items.values())
+    text = summary.compose(results, findings, triage_writer.items.values())
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
-    if not any(survey.was_read for survey in surveys):
-        raise ToolError(f"No source could be read. {surveys[0].unanswered[0][1].error}")
+    if not any(result.was_read for result in results):
+        raise ToolError(f"No source could be read. {results[0].unanswered[0][1].error}")
     return DONE
 
 
 def _names(case: Case, typed: str) -> list[str]:
     """Return the typed names, or every file and folder if none was typed. A single name needs no quotes."""
     if not typed:
-        return list(dict.fromkeys(source.name.partition("/")[0] for source in sources.latest(case)))
+        return list(dict.fromkeys(source.name.partition("/")[0] for source in sources.current(case)))
     try:
         return [typed] if sources.by_name(case, typed) or sources_below(case, typed) else shlex.split(typed)
     except ValueError as error:
@@ -103,7 +103,7 @@ def _targets(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
 
 
 def _require_current(turn: Turn) -> None:
-    if turn.scope.out_of_date():
+    if turn.state.out_of_date():
         raise StoreError("The conversation was stopped or archived, so nothing more was written.")
 
 

@@ -36,7 +36,7 @@ class TriageWriter:
     # Every item for something that this run saw, whether it is new or not.
     items: dict[str, MemoryItem] = field(default_factory=dict)
 
-    async def take_down(self, source: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
+    async def record_row(self, source: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
         """Write the items for one row of a check, and return the finding if the row makes one."""
         values, cited = {"source": source.name, **row.values}, str(row.citation)
         entities, finding = [], None

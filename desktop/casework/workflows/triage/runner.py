@@ -86,7 +86,7 @@ class PlaybookRunner(Struct, frozen=True):
     # Arguments for the log tools, such as the year.
     assumptions: Mapping[str, Any]
 
-    async def survey(self, name: str, kind: FileKind) -> SourceResults:
+    async def run(self, name: str, kind: FileKind) -> SourceResults:
         """Run every playbook that suits a source, and return the results."""
         source = SourceResults(name)
         await (self._log(source) if kind == "log" else self._document(source, kind))
@@ -139,7 +139,7 @@ class PlaybookRunner(Struct, frozen=True):
             CallRequest(tool, json.dumps({"path": source.name, **arguments}, ensure_ascii=False))
             for _, tool, arguments in questions
         ]
-        calls = await self.turn.call_aside(requests, Author.COMMAND) if requests else []
+        calls = await self.turn.call_without_message(requests, Author.COMMAND) if requests else []
         source.paths |= {read.path for call in calls for read in call.reads}
         source.partial |= any(call.partial for call in calls)
         source.unanswered += [
@@ -148,7 +148,7 @@ class PlaybookRunner(Struct, frozen=True):
         return [(call, await in_thread(self._rows, call, parse) if call.status.succeeded else []) for call in calls]
 
     def _rows(self, call: Call, parse: _RowParser) -> list[ResultRow]:
-        with self.turn.setup.case.output(call).open() as stream:
+        with self.turn.services.case.output(call).open() as stream:
             return list(parse(stream, call.id))
 
 
