@@ -51,7 +51,7 @@ class _LoadedLog(Struct, frozen=True):
 
     @property
     def caveats(self) -> str:
-        missed = f" {counted(len(self.left_out), 'index', 'entries')} of the folder could not be opened."
+        missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
         return (
             "".join(f" {each.text}" for each in self.report.caveats) + (missed if self.left_out else "") + self.changed
         )

@@ -52,7 +52,8 @@ class PartCounter:
 class MailPart(Struct, frozen=True):
     """An attachment.
 
-    In an Outlook file, an attached message has `attached_message` instead of `data`, and a link to a shared file has neither.
+    In an Outlook file, an attached message has `attached_message` instead of `data`.
+    A link to a shared file has neither.
     """
 
     name: str | None
