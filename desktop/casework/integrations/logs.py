@@ -16,12 +16,12 @@ from casework.integrations.files.paths import (
     reads_all,
     sources_below,
 )
-from casework.integrations.files.versions import version_note
+from casework.integrations.files.versions import unread_versions, version_note
 from casework.logs.index.sources import SourceFile, hashed_file, preserved_file
 from casework.logs.index.store import SourceIndex
 from casework.logs.loader import LogLoader, names_in_query
 from casework.logs.report import LoadReport
-from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
+from casework.records.calls import Author, CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
 from casework.records.logs import ParseOptions
@@ -44,10 +44,11 @@ class _LoadedLog(Struct, frozen=True):
     # The entries of a folder that could not be opened.
     left_out: list[str]
     changed: str
+    has_unread_versions: bool
 
     @property
     def partial(self) -> bool:
-        return self.report.partial or bool(self.left_out)
+        return self.report.partial or bool(self.left_out) or self.has_unread_versions
 
     @property
     def caveats(self) -> str:
@@ -69,7 +70,10 @@ def _load(context: ToolContext, path: str, options: ParseOptions) -> _LoadedLog:
         if each.name in with_secrets:
             permit_secret_inside(context, resolved)
     reads = [resolved.consumed(each.sha256, each.size) for resolved, each in zip(resolved_paths, files, strict=True)]
-    return _LoadedLog(index, report, tuple(reads), left_out, version_note(context.case, resolved_paths, reads))
+    # Triage reads each earlier version in a call of its own.
+    unread = context.call.asked_by is not Author.COMMAND and bool(unread_versions(context.case, resolved_paths))
+    changed = version_note(context.case, resolved_paths, reads)
+    return _LoadedLog(index, report, tuple(reads), left_out, changed, unread)
 
 
 def _source_file(context: ToolContext, resolved: ResolvedPath) -> SourceFile:
