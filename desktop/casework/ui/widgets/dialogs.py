@@ -45,6 +45,9 @@ class FieldsDialog(QDialog):
         layout.addLayout(row(STRETCH, cancel, accept))
         self.setLayout(layout)
         text.setVisible(bool(question.text))
+        # Qt would take the height that the wrapped text needs in a narrower dialog.
+        self.ensurePolished()
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
         (cancel if risky else accept).setDefault(True)
         (self.findChild(QLineEdit) or cancel).setFocus(Qt.FocusReason.OtherFocusReason)
 
