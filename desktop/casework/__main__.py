@@ -16,8 +16,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # These are named in strings, so that a child process imports only what it needs.
 _CHILDREN = {
     "worker": ("casework.system.workers", "serve"),
-    "supervisor": ("casework.system.supervisor", "supervise_command"),
-    "server-supervisor": ("casework.system.supervisor", "supervise_server"),
+    "supervisor": ("casework.system.process_supervisor", "supervise_command"),
+    "server-supervisor": ("casework.system.process_supervisor", "supervise_server"),
     "model": ("casework.providers.embedded.server", "serve"),
 }
 

@@ -4,7 +4,7 @@ from itertools import islice, product
 from pathlib import Path
 
 from casework.integrations.mcp.tools import ServerHandle, ServerListing, tools_for_listing
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.servers import ServerConfig
 
 _LINES = Path(__file__).with_name("tool_tasks.txt").read_text(encoding="utf-8").splitlines()[1:]

@@ -9,7 +9,7 @@ import pytest
 from casework.integrations.builtin import BUILT_IN
 from casework.integrations.definition import tool
 from casework.records.calls import Effect, EffectKind, ToolOutcome
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.settings import ModelProfile, SavedRule
 from casework.workspace import Workspace
 from casework.workspace.errors import logging_errors

@@ -11,7 +11,7 @@ from casework.providers import sse
 from casework.providers.endpoints import Endpoint
 from casework.records.calls import ToolOutcome
 from casework.records.errors import UsageError
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
 from tests.support.case_driver import CaseDriver

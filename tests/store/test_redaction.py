@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from casework.records.errors import BusyError, NotFoundError, StoreError, UsageError
 from casework.records.review import CallFilter
 from casework.store import redaction, turns
-from casework.store.secret_mask import RedactionMask
+from casework.store.redaction_mask import RedactionMask
 from casework.store.verification import verify_case
 from casework.workspace import exports, search
 from tests.support.scripted_model import call, says

@@ -18,7 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casework.engine import credential_mask
-from casework.store import redaction, remaining_secrets, secret_mask, sources
+from casework.store import redaction, redaction_mask, remaining_secrets, sources
 from casework.store.case import Case, create_case
 from casework.store.verification import verify_case
 
@@ -65,7 +65,7 @@ def test_masking_and_redaction_both_find_each_encoding(writer, charset):
     data = f"before {written} after".encode(charset)
 
     previewed = credential_mask.CredentialMask([KEY]).over(data.decode())
-    redacted = secret_mask.RedactionMask(KEY).over_bytes(data)
+    redacted = redaction_mask.RedactionMask(KEY).over_bytes(data)
 
     assert len(previewed) == len(redacted) == len(data)
     for text in (previewed.replace("\0", ""), redacted.decode(charset)):
@@ -80,7 +80,7 @@ def test_no_secret_can_be_decoded_from_redacted_base64(secret, before, after):
     secret = f"k{secret}"
     written = base64.b64encode(before + secret.encode() + after)
 
-    decoded = base64.b64decode(secret_mask.RedactionMask(secret).over_bytes(written), validate=True)
+    decoded = base64.b64decode(redaction_mask.RedactionMask(secret).over_bytes(written), validate=True)
 
     assert decoded.startswith(before) and decoded.endswith(after) and secret.encode() not in decoded
     assert "[credential]" in credential_mask.CredentialMask([f"{secret}key"]).over(b64(f"{secret}key"))
@@ -164,7 +164,7 @@ def test_a_source_that_still_holds_the_secret_is_named_and_not_damaged(work, pac
 
 @pytest.mark.parametrize("packer", PACKERS)
 def test_a_packed_source_without_the_secret_is_not_named(packer):
-    search = remaining_secrets.RemainingSecretSearch(secret_mask.RedactionMask(KEY), 1000)
+    search = remaining_secrets.RemainingSecretSearch(redaction_mask.RedactionMask(KEY), 1000)
 
     search.run(io.BytesIO(PACKERS[packer](LOG.replace(b"Xv9", b"---"))))
 

@@ -1,4 +1,4 @@
-"""Make counts that no tool gave from the output: its lines, its different values, or the sum of a column."""
+"""Check a number by counting a call's output again: its lines, its different values, or the sum of a column."""
 
 import re
 from collections import Counter

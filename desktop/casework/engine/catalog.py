@@ -6,7 +6,7 @@ from operator import is_
 from msgspec import Struct
 
 from casework.records.conversations import Conversation
-from casework.records.ports import Integration, Tool
+from casework.records.interfaces import Integration, Tool
 from casework.records.tools import Readiness, ToolSpec
 from casework.store.case import Case
 

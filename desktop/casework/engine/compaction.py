@@ -11,7 +11,7 @@ from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.conversations import Message
 from casework.records.formatting import now
-from casework.records.ports import Provider
+from casework.records.interfaces import Provider
 from casework.records.updates import MessageSaved, Progress
 from casework.store import conversations
 

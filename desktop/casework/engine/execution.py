@@ -1,4 +1,4 @@
-"""Steps 5 and 6 of a call: run it within its limits, and save whatever it produced."""
+"""Run an approved call within its limits, and save whatever it produced."""
 
 import asyncio
 import logging

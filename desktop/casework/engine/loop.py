@@ -8,7 +8,7 @@ from casework.engine.turn import Turn
 from casework.engine.turn_setup import open_context
 from casework.records.calls import CallStatus
 from casework.records.conversations import StopReason, TurnOutcome
-from casework.records.ports import Provider
+from casework.records.interfaces import Provider
 
 
 async def converse(turn: Turn, provider: Provider) -> TurnOutcome:

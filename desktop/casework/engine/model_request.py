@@ -14,8 +14,8 @@ from casework.engine.turn_setup import require_may_send
 from casework.records.calls import Author, Call
 from casework.records.conversations import Message, StopReason, TurnOutcome
 from casework.records.errors import ContextOverflowError
+from casework.records.interfaces import Provider
 from casework.records.models import ModelRequest, ReplyEnd, StopSignal, TokenUsage
-from casework.records.ports import Provider
 from casework.records.updates import ReasoningDelta, TextDelta
 from casework.store.ledger import text_hash
 

@@ -1,4 +1,4 @@
-"""Step 7 of a call: build the preview that the model sees from the saved output.
+"""Build the preview that the model sees from a call's saved output.
 
 A preview has a token limit. The output in it is inside a fence, which is a pair of lines that mark it as untrusted.
 """

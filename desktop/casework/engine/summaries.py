@@ -18,8 +18,8 @@ from casework.engine.turn import Turn
 from casework.records.calls import Author
 from casework.records.errors import ProviderError
 from casework.records.formatting import counted, shortened
+from casework.records.interfaces import Provider
 from casework.records.models import ModelRequest, ReplyEnd, StopSignal, UserPart
-from casework.records.ports import Provider
 from casework.records.updates import TextDelta
 from casework.system.home import resource_table
 

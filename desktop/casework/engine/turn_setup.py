@@ -18,9 +18,9 @@ from casework.records.calls import Author
 from casework.records.cases import Grant, Source, Tlp
 from casework.records.errors import DeclinedError
 from casework.records.formatting import duration, now, shortened
+from casework.records.interfaces import Provider
 from casework.records.memory import MemoryPrompt
 from casework.records.models import UNKNOWN_DESTINATION, ModelFacts
-from casework.records.ports import Provider
 from casework.records.settings import Limits
 from casework.records.updates import TurnChanged
 from casework.store import sources

@@ -12,7 +12,7 @@ from casework.engine.small_model import SmallModelGuide
 from casework.engine.timer import ActiveTimer
 from casework.records.calls import Author
 from casework.records.conversations import Conversation, TurnOutcome, TurnRecord
-from casework.records.ports import UserPrompter
+from casework.records.interfaces import UserPrompter
 from casework.records.settings import Limits
 from casework.records.updates import Emit
 from casework.store.case import Case

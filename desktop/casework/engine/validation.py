@@ -1,4 +1,4 @@
-"""Steps 2 and 3 of a call: resolve and validate it, then decide policy."""
+"""Find the tool that a call names, validate its arguments, and get the policy decision on it."""
 
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches

@@ -24,6 +24,7 @@ from casework.evaluation.tasks import TaskSpec
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.errors import ContextOverflowError, ProviderError
+from casework.records.interfaces import Provider
 from casework.records.models import (
     ModelFacts,
     ModelPart,
@@ -34,7 +35,6 @@ from casework.records.models import (
     ToolExchange,
     UserPart,
 )
-from casework.records.ports import Provider
 from casework.records.settings import Limits
 from casework.records.tools import ToolSpec
 from casework.records.updates import Emit, TextDelta

@@ -7,7 +7,7 @@ from msgspec import Struct
 from casework.evaluation.tasks import TaskSpec
 from casework.integrations.mcp.results import save_result
 from casework.records.calls import Effect, EffectKind, ToolOutcome
-from casework.records.ports import Arguments, CallContext, Integration
+from casework.records.interfaces import Arguments, CallContext, Integration
 from casework.records.tools import ToolSpec
 from casework.store.case import Case
 from casework.system.home import resource_table

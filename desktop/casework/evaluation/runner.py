@@ -15,8 +15,8 @@ from casework.evaluation.tasks import EvaluationTask
 from casework.evaluation.totals import EvaluationTotals, add_up
 from casework.integrations.builtin import BUILT_IN
 from casework.records.errors import ProviderError, UsageError
+from casework.records.interfaces import UserPrompter
 from casework.records.models import ModelFacts
-from casework.records.ports import UserPrompter
 from casework.records.settings import Limits, SettingsOverrides
 from casework.records.updates import Emit
 from casework.records.workflows import SkillOrigin

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.records.calls import Effect, ToolOutcome
-from casework.records.ports import Arguments, CallContext
+from casework.records.interfaces import Arguments, CallContext
 from casework.records.tools import ToolSpec
 from casework.store.case import Case
 from casework.system.threads import in_thread, stoppable

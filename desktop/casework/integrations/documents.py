@@ -13,7 +13,7 @@ from casework.integrations.files.versions import version_note
 from casework.records.calls import ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary

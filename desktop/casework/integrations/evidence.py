@@ -11,7 +11,7 @@ from casework.integrations.definition import ToolContext, about, tool
 from casework.records.calls import Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted
-from casework.records.ports import Arguments, Integration
+from casework.records.interfaces import Arguments, Integration
 from casework.store.blobs import Blob
 from casework.store.case import Case
 from casework.system import workers

@@ -6,7 +6,7 @@ from casework.integrations.definition import ToolContext, tool
 from casework.records.calls import Author, Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.store.case import Case
 from casework.store.ledger import compact_json
 

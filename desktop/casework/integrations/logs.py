@@ -24,8 +24,8 @@ from casework.logs.report import LoadReport
 from casework.records.calls import Author, CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
+from casework.records.interfaces import Arguments, Integration
 from casework.records.logs import ParseOptions
-from casework.records.ports import Arguments, Integration
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.text import encoding_named

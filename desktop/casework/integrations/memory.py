@@ -17,6 +17,7 @@ from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.records.errors import CaseworkError, ToolError
 from casework.records.formatting import counted
+from casework.records.interfaces import Arguments, Integration
 from casework.records.memory import (
     NOUNS,
     ChangeAuthor,
@@ -29,7 +30,6 @@ from casework.records.memory import (
     Relation,
     Todo,
 )
-from casework.records.ports import Arguments, Integration
 from casework.store.case import Case
 from casework.store.case_list import CaseList
 from casework.store.ledger import compact_json

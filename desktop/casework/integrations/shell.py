@@ -8,9 +8,9 @@ from pathlib import Path
 
 from casework.integrations.definition import ToolContext, tool
 from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
-from casework.records.ports import Arguments, Integration
+from casework.records.interfaces import Arguments, Integration
 from casework.store.case import Case
-from casework.system import supervisor
+from casework.system import process_supervisor
 from casework.system.files import resolved
 from casework.system.home import resource_table
 from casework.system.paths import network_host
@@ -66,7 +66,7 @@ def run_program(context: ToolContext, command: str | list[str]) -> ToolOutcome:
         context.write(chunk)
         last = chunk[-1:]
 
-    status = supervisor.run_command(command, write, context.on_stop)
+    status = process_supervisor.run_command(command, write, context.on_stop)
     context.write((b"" if last == b"\n" else b"\n") + b"[exit status %d]\n" % status)
     if status:
         failure = f"The command ended with exit status {status}."

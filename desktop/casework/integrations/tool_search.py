@@ -4,7 +4,7 @@ from casework.analysis.tool_ranking import rank
 from casework.integrations.definition import ToolContext, tool
 from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.formatting import counted, shortened
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.store.case import Case
 from casework.system.threads import in_thread
 

@@ -6,7 +6,7 @@ from casework.integrations.definition import ToolContext, tool
 from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import counted, shortened
-from casework.records.ports import Arguments, Integration
+from casework.records.interfaces import Arguments, Integration
 from casework.store.case import Case
 from casework.system import http
 from casework.system.threads import in_thread, stoppable

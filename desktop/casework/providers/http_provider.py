@@ -19,8 +19,8 @@ from casework.providers.history import Document
 from casework.providers.presets import preset_for
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.formatting import duration, shortened
+from casework.records.interfaces import StreamItem, UserPrompter
 from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, StopSignal
-from casework.records.ports import StreamItem, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.updates import Emit, Progress, ReasoningDelta, TextDelta
 from casework.system import http

@@ -4,8 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 PAGE_ROWS = 1000
-# The SQL of each test. {0} is the column and {1} is the value.
-TESTS = {
+# The SQL of each filter operator. {0} is the column and {1} is the value.
+OPERATORS = {
     "contains": "contains(lower({0}::VARCHAR), lower({1}))",
     "is": "{0} = {1}",
     "is not": "{0} IS DISTINCT FROM {1}",
@@ -33,7 +33,7 @@ class TextGrid(Struct, frozen=True):
 
 
 class ColumnCondition(Struct, frozen=True):
-    """A filter on one column of a log. `test` is a key of `TESTS`."""
+    """A filter on one column of a log. `test` is a key of `OPERATORS`."""
 
     column: str
     test: str
@@ -43,11 +43,11 @@ class ColumnCondition(Struct, frozen=True):
     def sql(self) -> str:
         # SQL cannot hold a zero byte inside quotes.
         literal = " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in self.value.split("\0"))
-        return TESTS[self.test].format(quoted(self.column), f"({literal})" if "\0" in self.value else literal)
+        return OPERATORS[self.test].format(quoted(self.column), f"({literal})" if "\0" in self.value else literal)
 
     @property
     def sentence(self) -> str:
-        value = self.value if "{1}" in TESTS[self.test] else ""
+        value = self.value if "{1}" in OPERATORS[self.test] else ""
         return f"{self.column} {self.test} {value}".strip()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from casework.records.exports import Rendering
-from casework.reports import previews
+from casework.reports import text_rendering
 from casework.reports.document import Block, CodeListing, Heading, Paragraph, ReportCard, ReportTable, Spans, TextSpan
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
@@ -25,7 +25,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     document = compose(snapshot)
     title, marking = escaped(document.title), f"**{document.marking}**"
     parts = [f"# {title}", f"{marking} · {escaped(document.subtitle)}", _blocks(document.blocks), "---"]
-    return previews.of_text(
+    return text_rendering.of_text(
         "\n\n".join([*parts, f"{marking} · {title} · {escaped(document.footer)}\n"]), document.omissions
     )
 

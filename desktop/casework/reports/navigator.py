@@ -3,7 +3,7 @@
 from casework.records.exports import Rendering
 from casework.records.formatting import counted
 from casework.records.memory import Finding, FindingState
-from casework.reports import phrases, previews
+from casework.reports import phrases, text_rendering
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.techniques import attack_version, current_id
 from casework.system.home import resource_table
@@ -37,7 +37,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         ],
         "legendItems": [{"label": style["label"], "color": style["color"]} for style in styles.values()],
     }
-    return previews.of_json(layer, omissions)
+    return text_rendering.of_json(layer, omissions)
 
 
 def _comment(finding: Finding) -> str:

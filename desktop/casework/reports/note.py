@@ -7,7 +7,7 @@ from typing import TypeVar
 from casework.records.exports import Rendering
 from casework.records.formatting import counted, moment
 from casework.records.memory import Entity, Finding, FindingState, MemoryItem
-from casework.reports import phrases, previews
+from casework.reports import phrases, text_rendering
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.templates import render_template
@@ -53,7 +53,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         exported=moment(snapshot.exported_at),
         head=phrases.ledger_head(snapshot),
     )
-    return previews.of_text(_OPENS_MARKUP.sub(r"\g<0> ", text))
+    return text_rendering.of_text(_OPENS_MARKUP.sub(r"\g<0> ", text))
 
 
 def _listed(items: Sequence[T], format_item: Callable[[T], str]) -> list[str]:

@@ -10,7 +10,7 @@ from casework.records.cases import Tlp
 from casework.records.exports import Rendering
 from casework.records.formatting import counted
 from casework.records.memory import Entity, EntityKind, EntityVerdict, Finding, FindingState, Level
-from casework.reports import phrases, previews
+from casework.reports import phrases, text_rendering
 from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
@@ -53,7 +53,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         object_refs=[each["id"] for each in contents],
     )
     bundle = {"type": "bundle", "id": _id(snapshot, "bundle", snapshot.head.hash)}
-    return previews.of_json(bundle | {"objects": [report, *contents, _marking(snapshot)]}, omissions)
+    return text_rendering.of_json(bundle | {"objects": [report, *contents, _marking(snapshot)]}, omissions)
 
 
 def _omissions(snapshot: CaseSnapshot, judged: int, exported: int) -> Iterator[str]:

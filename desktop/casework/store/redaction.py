@@ -18,9 +18,9 @@ from casework.store.blobs import CACHE, Blob, BlobWriter
 from casework.store.case import Case
 from casework.store.ledger import LedgerEntryBody, compact_json, text_hash
 from casework.store.migrations import BACKUPS
+from casework.store.redaction_mask import RedactionMask
 from casework.store.remaining_secrets import RemainingSecretSearch, is_checksummed
 from casework.store.replay import ENTRIES, REDACTED, UNREADABLE, text_fits
-from casework.store.secret_mask import RedactionMask
 from casework.store.table_specs import SOURCES, TABLE_SPECS
 from casework.store.tables import RecordTable, TableSpec
 from casework.system.files import blocks, explain

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from casework.store.secret_mask import RedactionMask
+from casework.store.redaction_mask import RedactionMask
 
 _WINDOW = 4 * 2**20
 _HEAD = 512

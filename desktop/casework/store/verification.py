@@ -16,7 +16,7 @@ from casework.store.blob_references import BlobReference, blob_references
 from casework.store.blobs import EVIDENCE, BlobStore
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database, InspectedDatabase
-from casework.store.expected import check_expected
+from casework.store.expected_seal import check_expected
 from casework.store.ledger import Ledger
 from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.replay import replay

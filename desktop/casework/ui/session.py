@@ -12,8 +12,8 @@ from PySide6.QtCore import QObject, Signal
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError, SettingsError
 from casework.records.formatting import shortened
+from casework.records.interfaces import UserPrompter
 from casework.records.jobs import Job
-from casework.records.ports import UserPrompter
 from casework.records.settings import Settings
 from casework.records.updates import (
     Announcement,

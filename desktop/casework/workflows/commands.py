@@ -17,7 +17,7 @@ from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened
-from casework.records.ports import Provider
+from casework.records.interfaces import Provider
 from casework.records.tools import ServerPrompt
 from casework.records.workflows import CommandInfo
 from casework.workflows.skills.library import SkillLibrary

@@ -13,6 +13,7 @@ from casework.providers.forwarding import host_by_name
 from casework.providers.presets import preset_for, presets
 from casework.records.errors import CaseworkError, ProviderError, UsageError
 from casework.records.formatting import duration
+from casework.records.interfaces import Provider, UserPrompter
 from casework.records.models import (
     UNKNOWN_DESTINATION,
     CatalogueEntry,
@@ -23,7 +24,6 @@ from casework.records.models import (
     UserPart,
     describe_destination,
 )
-from casework.records.ports import Provider, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.tools import ToolSpec
 from casework.records.updates import Emit

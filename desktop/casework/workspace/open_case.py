@@ -17,8 +17,8 @@ from casework.records.cases import CaseInfo, LedgerHead, Note, Notice, Source
 from casework.records.conversations import Conversation, Message, StopReason, TurnOutcome, TurnRecord
 from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.formatting import counted, now
+from casework.records.interfaces import UserPrompter
 from casework.records.jobs import Job, Schedule
-from casework.records.ports import UserPrompter
 from casework.records.updates import Announcement, Emit, EngineUpdate, Progress
 from casework.store import conversations, jobs, sources, turns
 from casework.store.blobs import Blob

@@ -17,7 +17,7 @@ from casework.integrations.siem.cluster import connected
 from casework.integrations.siem.indices import resolve_indices
 from casework.integrations.siem.tools import tools as siem_tools
 from casework.records.errors import SecretsError, SettingsError, ToolError, UsageError
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.services import KeyNeed, ServiceInfo
 from casework.records.settings import LookupName, ServiceSettings, Settings, SiemSettings
 from casework.records.tools import Readiness

@@ -11,8 +11,8 @@ from casework.integrations.builtin import BUILT_IN
 from casework.integrations.mcp.servers import ServerRegistry
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError, NotFoundError, SecretsError
+from casework.records.interfaces import Integration, Provider
 from casework.records.jobs import Schedule
-from casework.records.ports import Integration, Provider
 from casework.records.settings import SettingsOverrides
 from casework.records.tools import IntegrationInfo, Readiness, ToolSpec
 from casework.store.blobs import SCRATCH

@@ -1,7 +1,7 @@
 """Tools for small conversions, done on this computer so that the analyst need not use a web site."""
 
 from casework.integrations.decode import convert, encoded_text, indicators
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.store.case import Case
 
 INTEGRATION = Integration[Case](

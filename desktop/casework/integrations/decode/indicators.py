@@ -20,7 +20,7 @@ from casework.integrations.files.paths import reads_path
 from casework.records.calls import Call, CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import byte_size, counted
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.store.blobs import Blob
 from casework.store.case import Case
 from casework.system import workers

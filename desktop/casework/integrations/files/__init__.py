@@ -1,7 +1,7 @@
 """The tools that work on the case's sources and on this computer's files."""
 
 from casework.integrations.files import changing, reading, searching
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.store.case import Case
 
 INTEGRATION = Integration[Case](

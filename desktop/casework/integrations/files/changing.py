@@ -9,7 +9,7 @@ from casework.integrations.files.paths import network_effects
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, counted, well_formed
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.store.case import Case
 from casework.system.files import replacing, resolved
 from casework.system.paths import network_host, resolved_offline

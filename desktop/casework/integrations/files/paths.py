@@ -12,7 +12,7 @@ from casework.integrations.definition import ToolContext
 from casework.records.calls import Effect, EffectKind, FileRead
 from casework.records.cases import Source
 from casework.records.errors import FileError, ToolError
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import path_text, resolved

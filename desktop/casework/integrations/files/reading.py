@@ -12,7 +12,7 @@ from casework.integrations.files.versions import version_note
 from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, counted, visible
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.store.case import Case
 from casework.system.files import blocks, open_ordinary
 from casework.system.text import occurrences

@@ -21,7 +21,7 @@ from casework.logs.index.store import IndexStore
 from casework.logs.search_text import UnsearchedFile, contents, is_plain_text
 from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.formatting import counted, visible
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary

@@ -9,7 +9,7 @@ from casework.integrations.definition import Effects, ToolContext
 from casework.integrations.intel.indicators import LookupKind, checked_indicator
 from casework.integrations.intel.replies import LookupReply, ReplyReader, save_reply
 from casework.records.calls import Effect, EffectKind, ToolOutcome
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.records.services import ServiceInfo
 from casework.records.settings import AnalystSettings
 from casework.store.case import Case

@@ -9,7 +9,7 @@ from casework.integrations.intel.replies import failed, not_found
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.records.services import KeyNeed, ServiceKind
 from casework.records.settings import resolver_at
 from casework.store.case import Case

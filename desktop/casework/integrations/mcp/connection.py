@@ -13,7 +13,7 @@ from casework.integrations.mcp.interface import OpenUrl, ServerListing, SignInEr
 from casework.integrations.mcp.tools import ServerHandle, ServerTool, tools_for_listing
 from casework.records.errors import CaseworkError, SecretsError, ToolError
 from casework.records.formatting import shortened
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.servers import ServerConfig, ServerInfo, as_text
 from casework.records.tools import Readiness, ServerPrompt
 from casework.store.case import Case

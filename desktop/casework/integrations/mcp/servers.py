@@ -12,7 +12,7 @@ from casework.integrations.mcp.connection import ServerConnection
 from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.interface import OpenUrl
 from casework.records.errors import NotFoundError, SecretsError, SettingsError, UsageError
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.servers import ServerConfig, ServerInfo
 from casework.records.tools import Readiness, ServerPrompt
 from casework.store.case import Case

@@ -15,7 +15,7 @@ from casework.integrations.mcp import naming, results
 from casework.integrations.mcp.interface import Document, ServerListing, ServerRefusedError
 from casework.records.calls import CallStatus, Effect, EffectKind, ToolOutcome
 from casework.records.formatting import counted, shortened, well_formed
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.records.servers import ServerConfig
 from casework.records.tools import ServerPrompt, ToolSpec
 from casework.store.case import Case

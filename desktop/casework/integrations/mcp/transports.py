@@ -18,7 +18,7 @@ from casework.integrations.mcp.credentials import ServerCredentials
 from casework.integrations.mcp.interface import OpenUrl
 from casework.records.errors import ToolError
 from casework.records.servers import ServerConfig
-from casework.system import http, subprocesses, supervisor
+from casework.system import http, process_supervisor, subprocesses
 from casework.system.threads import in_thread
 
 
@@ -37,7 +37,7 @@ async def to_program(
         folder = str(Path(credentials.expand(config.cwd)).expanduser()) if config.cwd else None
         command = [program, *map(credentials.expand, config.args)]
         ours, *arguments = subprocesses.command_for("server-supervisor")
-        environment = supervisor.server_supervisor_environment(
+        environment = process_supervisor.server_supervisor_environment(
             command, subprocesses.server_environment(program) | own, folder
         )
         return StdioServerParameters(command=ours, args=arguments, env=environment)
@@ -82,6 +82,6 @@ async def to_address(
         if open_url and challenge and isinstance(client.auth, UserAuth):
             await authorize_in_browser(client.auth, challenge, open_url=open_url)
         async with streamable_http_client(
-            url, http_client=client, max_sse_event_size=supervisor.LONGEST_MESSAGE
+            url, http_client=client, max_sse_event_size=process_supervisor.LONGEST_MESSAGE
         ) as streams:
             yield streams

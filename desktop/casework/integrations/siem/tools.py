@@ -14,7 +14,7 @@ from casework.integrations.siem.report import SiemResultNotes
 from casework.records.calls import Effect, EffectKind, ToolOutcome
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
-from casework.records.ports import Arguments
+from casework.records.interfaces import Arguments
 from casework.records.settings import SiemSettings
 from casework.store.case import Case
 from casework.system import http

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from casework.logs.formats import structured, tabular
+from casework.logs.formats import named_fields, tabular
 from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
 from casework.system.text import LONGEST_LINE
 
@@ -30,7 +30,7 @@ def recognise_by_header(log_file: LogFile) -> ParseResult | None:
 def recognise(log_file: LogFile) -> ParseResult | None:
     csv.field_size_limit(LONGEST_LINE)
     score, separator = max(((_score(log_file, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
-    return structured.parse(log_file, FORMAT, partial(_rows, separator)) if score[0] else None
+    return named_fields.parse(log_file, FORMAT, partial(_rows, separator)) if score[0] else None
 
 
 def _score(log_file: LogFile, separator: str) -> tuple[int, float, int]:

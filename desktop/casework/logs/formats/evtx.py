@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from casework.logs.formats.structured import flattened
+from casework.logs.formats.named_fields import flattened
 from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.system.home import resource_table

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from casework.documents.file_types import HEAD
-from casework.logs.formats import structured
+from casework.logs.formats import named_fields
 from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.records.formatting import well_formed
@@ -34,8 +34,8 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     starts_well = _BEGINNING.match(text, _skip_separators(text, 0)) or text.strip() == "[]"
     by_line = log_file.most_lines_match(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
     if by_line and not text.lstrip().startswith("[") and not _has_several(log_file):
-        return structured.parse(log_file, FORMAT, _lines)
-    return structured.parse(log_file, FORMAT, _values) if starts_well or by_line else None
+        return named_fields.parse(log_file, FORMAT, _lines)
+    return named_fields.parse(log_file, FORMAT, _values) if starts_well or by_line else None
 
 
 def _lines(log_file: LogFile) -> Iterator[LogRecord]:
@@ -131,7 +131,7 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
 
     An object is a record itself if it has a time, or if it has fields of its own and is not `alone` in its file.
     """
-    if not isinstance(value, dict) or any(map(structured.names_a_time, value)):
+    if not isinstance(value, dict) or any(map(named_fields.names_a_time, value)):
         return [value]
     if isinstance(hits := value.get("hits"), dict) and "hits" in hits:
         return _unwrapped(hits, alone)
@@ -145,5 +145,5 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
 def _row(number: int, raw: str) -> LogRecord:
     with suppress(*_ERRORS):
         if isinstance(value := _decoded(raw.strip().removesuffix(",")), dict):
-            return LogRecord(number, raw, None, structured.flattened(value))
+            return LogRecord(number, raw, None, named_fields.flattened(value))
     return unparsed(number, raw, _NOT_JSON)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from casework.logs.formats import structured, tabular
+from casework.logs.formats import named_fields, tabular
 from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
 from casework.records.errors import FileError
 
@@ -13,7 +13,7 @@ FORMAT = LogFormat("xlsx", "spreadsheet", localised=True)
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     # Any other ZIP has been unpacked by now.
-    return structured.parse(log_file, FORMAT, _rows) if log_file.head.startswith(b"PK\x03\x04") else None
+    return named_fields.parse(log_file, FORMAT, _rows) if log_file.head.startswith(b"PK\x03\x04") else None
 
 
 def read_sheets(log_file: LogFile) -> list[Any]:

@@ -11,8 +11,8 @@ from casework.providers.embedded import convert, download
 from casework.records.approvals import Confirmation
 from casework.records.errors import DeclinedError, DownloadRefusedError, ProviderError, ToolError
 from casework.records.formatting import byte_size
+from casework.records.interfaces import UserPrompter
 from casework.records.models import CatalogueEntry
-from casework.records.ports import UserPrompter
 from casework.records.updates import Announcement, Emit, Progress
 from casework.system import workers
 from casework.system.files import explain, make_private_folder

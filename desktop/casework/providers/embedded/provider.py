@@ -14,8 +14,8 @@ from casework.providers.embedded.server import LlamaServer, LlamaServerOptions
 from casework.providers.history import Document
 from casework.providers.http_provider import ServerModelInfo
 from casework.records.errors import FileError, ProviderError
+from casework.records.interfaces import StreamItem, UserPrompter
 from casework.records.models import ModelFacts, ModelRequest
-from casework.records.ports import StreamItem, UserPrompter
 from casework.records.settings import ModelProfile
 from casework.records.updates import Emit, Progress
 from casework.system.files import resolved

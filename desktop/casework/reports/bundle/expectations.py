@@ -12,7 +12,7 @@ from msgspec import Struct
 from casework.records.errors import StoreError
 from casework.records.verification import UNSIGNED, ExpectedSeal
 from casework.store.database import Database
-from casework.store.expected import check_expected
+from casework.store.expected_seal import check_expected
 from casework.store.ledger import Ledger
 from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.table_specs import INFO

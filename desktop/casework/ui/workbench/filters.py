@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from casework.records.formatting import shortened, visible
-from casework.records.logs import TESTS, ColumnCondition
+from casework.records.logs import OPERATORS, ColumnCondition
 from casework.ui.widgets.controls import STRETCH, Label, as_tooltip, button, clear_layout, column, line_edit, row
 
 _ORDERS = {"Detect the date order": "", "Day first": "day", "Month first": "month"}
@@ -26,9 +26,9 @@ class FilterBar(QWidget):
         self.column.setAccessibleName("Column to filter")
         self.column.setFixedWidth(180)
         self.test.setAccessibleName("Test")
-        self.test.addItems(list(TESTS))
+        self.test.addItems(list(OPERATORS))
         self.value = line_edit("Value", "Type a value and press Enter, or right-click a cell")
-        self.test.currentTextChanged.connect(lambda test: self.value.setEnabled("{1}" in TESTS[test]))
+        self.test.currentTextChanged.connect(lambda test: self.value.setEnabled("{1}" in OPERATORS[test]))
         self.value.returnPressed.connect(self._add)
         self._chips = row(spacing=6)
         self.setLayout(column(row(self.column, self.test, self.value, button("Filter", self._add)), self._chips))

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from casework.records.errors import ConflictError, FileError, UsageError
-from casework.records.ports import Integration
+from casework.records.interfaces import Integration
 from casework.records.workflows import Skill, SkillOrigin
 from casework.store.case import Case
 from casework.system.files import explain, make_private_folder, replacing, resolved, stamp

@@ -15,7 +15,7 @@ from casework.integrations.shell import run_program
 from casework.records.calls import Effect, EffectKind, FileRead, ToolOutcome
 from casework.records.errors import FileError, UsageError
 from casework.records.formatting import counted, shortened
-from casework.records.ports import Arguments, Integration
+from casework.records.interfaces import Arguments, Integration
 from casework.records.workflows import Skill
 from casework.store.case import Case
 from casework.system.files import path_text

@@ -1,4 +1,4 @@
-"""Build the rendering of a text export, with as much of the text as the window previews."""
+"""Turn the text of an export into its full bytes and a shorter preview for the window."""
 
 import json
 

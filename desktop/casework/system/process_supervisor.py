@@ -5,7 +5,7 @@ closes, so nothing keeps running after a crash. For a server it also passes on o
 so that other output goes to the server's log and not to the window's thread.
 
 For a command, the app calls `run_command`, and the supervisor runs `supervise_command`. For a server, the app starts
-the supervisor in the environment from `server_environment`, and the supervisor runs `supervise_server`.
+the supervisor in the environment from `server_supervisor_environment`, and it runs `supervise_server`.
 """
 
 import ctypes

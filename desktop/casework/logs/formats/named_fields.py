@@ -1,4 +1,4 @@
-"""Find the service that wrote records with named fields, from JSON or a table, and the field that is their time."""
+"""Read records with named fields, from JSON or a table, and detect their service and their time field."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
