@@ -4,7 +4,7 @@ from casework.analysis import indicators
 
 
 @pytest.mark.parametrize(
-    ("spelled", "kind", "value"),
+    ("written", "kind", "value"),
     [
         ("203[.]0(.)113[dot]77", "ip", "203.0.113.77"),
         ("2001:0DB8:0:0:0:0:0:1", "ip", "2001:db8::1"),

@@ -5,7 +5,7 @@ from casework.analysis.times import PartialTime
 
 
 @pytest.mark.parametrize(
-    ("spelled", "moment"),
+    ("written", "moment"),
     [
         ("2026-03-09T06:21:44.120Z", PartialTime(2026, 3, 9, 6, 21, 44, 0)),
         ("2026-03-09 06:21:44+05:30", PartialTime(2026, 3, 9, 6, 21, 44, 330)),

@@ -92,7 +92,7 @@ def test_hosts_match_on_label_boundaries():
     name = "xn--bcher-kva.test"
     hosts = {name: True, f"www.{name}": True, f"not{name}": False, f"{name}.other.test": False, "test": False}
 
-    assert {host: rule.covers(Effect(EffectKind.SEND, "", host=host)) for host in hosts} == hosts
+    assert {host: rule.certainly_matches(Effect(EffectKind.SEND, "", host=host)) for host in hosts} == hosts
 
 
 @posix_only
