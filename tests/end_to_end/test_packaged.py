@@ -178,7 +178,7 @@ async def test_a_turn_by_keyboard_with_a_tool_a_server_and_an_approval_then_a_cl
         try:
             await until(lambda: any("mcp_older" in " ".join(each.cmdline()) for each in living(descendants(app.pid))))
             await press("Casework$", "ctrl+l")
-            xdotool("type", "How long is the log?")
+            xdotool("type", "How long is auth.log?")
             xdotool("key", "Return")
             await press("Approval needed", "Tab", "space")
             await until(lambda: len(model.requests) == 3)
@@ -244,7 +244,8 @@ def test_every_reader_is_there(frozen, model, work):
         model.script(call(tool, path=f"file{number}", **arguments))
     model.script(says("All were read."))
 
-    made = frozen("ask", "c", "Read them.", "--base-url", model.url)["calls"]
+    question = "Read " + " ".join(f"./file{number}" for number in range(len(cases)))
+    made = frozen("ask", "c", question, "--base-url", model.url)["calls"]
 
     for record, (*_, expected) in zip(made, cases, strict=True):
         assert expected in record["preview"]
