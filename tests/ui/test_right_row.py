@@ -101,7 +101,7 @@ async def test_the_calls_list_keeps_its_current_call_when_another_is_made(hands,
     assert [item.text(1) for item in calls.table.selectedItems()] == ["E1"]
 
 
-async def test_two_clicks_on_one_conversation_ref_revoke_one_rule(hands):
+async def test_two_clicks_on_one_spot_revoke_one_rule(hands):
     preferences = hands.session.workspace.preferences
     for host in ("a.example", "b.example"):
         rules.add_rule(preferences, SavedRule(Decision.DENY, host=host))

@@ -75,7 +75,7 @@ async def test_layers_are_shown_from_the_outside_in(desk):
     ]
 
 
-async def test_bytes_that_are_no_text_are_described_and_hidden_characters_writes_out(desk):
+async def test_bytes_that_are_no_text_are_described_and_hidden_characters_are_escaped(desk):
     program = b"MZ\x90\x00" + bytes(range(200))
     output = desk.output(await desk.call("decode__text", text=_base64(program))).decode()
     assert f"204 bytes of application/x-msdownload, SHA-256 {hashlib.sha256(program).hexdigest()}" in output
