@@ -1,6 +1,5 @@
 """Unpack archives into a working folder, within limits. A name inside an archive is never used as a path."""
 
-import bz2
 import gzip
 import lzma
 import re
@@ -20,6 +19,7 @@ from casework.logs.parser import LogFile
 from casework.logs.report import SkipReason
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, stamp_of, well_formed
+from casework.system.compression import decompressing_opener, is_tar
 from casework.system.files import BLOCK
 
 DEEPEST = 5
@@ -29,11 +29,6 @@ MOST_BYTES = 50 * 10**9
 _ALWAYS_ALLOWED_BYTES = 500 * 10**6
 _GREATEST_GROWTH = 250
 
-_STREAMS: dict[bytes, Callable[..., Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh\d1AY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-}
 _BROKEN = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _FINDER_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
@@ -45,7 +40,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def is_archive(head: bytes) -> bool:
     """Return whether a file that begins with these bytes is one that `ArchiveUnpacker` opens."""
-    return head.startswith(_ZIP) or _is_tar(head) or any(re.match(magic, head) for magic in _STREAMS)
+    return head.startswith(_ZIP) or is_tar(head) or decompressing_opener(head) is not None
 
 
 class ArchiveUnpacker:
@@ -80,13 +75,13 @@ class ArchiveUnpacker:
     def _inside(self, log_file: LogFile) -> Iterator[LogFile] | None:
         with log_file.path.open("rb") as stream:
             start = stream.read(262)
-        if opener := next((each for magic, each in _STREAMS.items() if re.match(magic, start)), None):
+        if opener := decompressing_opener(start):
             return self._from_stream(log_file, opener)
         if start.startswith(_ZIP):
             with zipfile.ZipFile(log_file.path) as archive:
                 self._require_room(sum(entry.file_size for entry in archive.infolist()))
                 return None if is_workbook(archive) else self._from_zip(log_file)
-        return self._from_tar(log_file) if _is_tar(start) else None
+        return self._from_tar(log_file) if is_tar(start) else None
 
     def _from_stream(self, log_file: LogFile, opener: Callable[..., Any]) -> Iterator[LogFile]:
         with opener(log_file.path) as stream:
@@ -142,10 +137,6 @@ class ArchiveUnpacker:
         if self._files + number > MOST_FILES:
             raise FileError(f"There are more than the limit of {MOST_FILES:,} files in it. Choose a part of them.")
         self._files += number if keep else 0
-
-
-def _is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar"
 
 
 def _is_finder_file(log_file: LogFile) -> bool:

@@ -4,19 +4,18 @@ The bytes may be hostile. They are only read, within limits, and nothing is unpa
 """
 
 import binascii
-import bz2
-import gzip
 import io
 import lzma
 import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 from casework.store.redaction_mask import RedactionMask
+from casework.system.compression import decompressing_opener, is_tar
 
 _WINDOW = 4 * 2**20
 _HEAD = 512
@@ -24,11 +23,6 @@ _MOST_DEPTH = 6
 # An archive may unpack to the larger of these.
 _ALWAYS_UNPACKED = 500 * 10**6
 _LARGEST_RATIO = 250
-_STREAMS: dict[re.Pattern[bytes], Callable[[IO[bytes]], Any]] = {
-    re.compile(rb"\x1f\x8b\x08"): gzip.open,
-    re.compile(rb"BZh\d1AY"): bz2.open,
-    re.compile(rb"\xfd7zXZ"): lzma.open,
-}
 _ZIP = b"PK\x03\x04"
 # What the libraries raise for damage, encryption and methods that they lack.
 _UNREADABLE = (
@@ -56,7 +50,7 @@ _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 def is_checksummed(head: bytes) -> bool:
     """Return whether the bytes are the start of an archive, which could not be unpacked if a part were masked."""
-    return head.startswith(_ZIP) or any(magic.match(head) for magic in _STREAMS)
+    return head.startswith(_ZIP) or decompressing_opener(head) is not None
 
 
 class _TooLargeError(Exception):
@@ -87,12 +81,12 @@ class RemainingSecretSearch:
             return
         with self._noting_damage(), io.BufferedReader(content) as stream:
             head = stream.peek(_HEAD)[:_HEAD]
-            if opener := next((each for magic, each in _STREAMS.items() if magic.match(head)), None):
+            if opener := decompressing_opener(head):
                 self.found = self._mask.is_in(head)
                 self._search(opener(stream), depth + 1)
             elif head.startswith(_ZIP):
                 self._search_zip(stream, depth)
-            elif head[257:262] == b"ustar":
+            elif is_tar(head):
                 with tarfile.open(fileobj=stream, mode="r:") as archive:
                     for entry in archive:
                         self.found |= self._mask.is_in(entry.name.encode(errors="replace"))
