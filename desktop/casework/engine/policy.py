@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from casework.engine import protected_paths, rule_matching
 from casework.engine.read_access import ReadAccess, folder_key, imported_calls, secret_key
 from casework.engine.rule_matching import RuleMatcher
-from casework.engine.typed_paths import has_wildcard
 from casework.records.calls import Author, Call, CallStatus, Decision, Effect, EffectKind, PolicyDecision
 from casework.records.cases import Tlp
 from casework.records.formatting import shortened, visible
@@ -18,7 +17,7 @@ from casework.records.settings import Settings
 from casework.store.case import Case
 from casework.system import http
 from casework.system.home import Home
-from casework.system.paths import network_host, resolved_offline
+from casework.system.paths import has_wildcard, network_host, resolved_offline
 from casework.system.secret_files import may_hold_secret
 
 _STRICTNESS = [Decision.ALLOW, Decision.ASK, Decision.DENY]

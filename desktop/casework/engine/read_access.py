@@ -5,14 +5,14 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from casework.engine.typed_paths import has_wildcard, is_too_wide, typed_paths
+from casework.engine.typed_paths import is_too_wide, typed_paths
 from casework.records.calls import Author, CallStatus, EffectKind
 from casework.records.cases import Grant, NoticeKind
 from casework.records.formatting import now
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import path_text
-from casework.system.paths import network_host
+from casework.system.paths import has_wildcard, network_host
 
 # The kinds of grant. A typed path covers all below it, an approved folder only the files directly in it.
 _TYPED, _FOLDER, _SECRET = "typed:", "folder:", "secret:"

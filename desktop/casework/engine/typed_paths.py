@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from casework.system.files import resolved
-from casework.system.paths import network_host
+from casework.system.paths import has_wildcard, network_host
 
 _MOST_WORDS_IN_A_PATH = 8
 _OPENERS, _CLOSERS = "\"'`“‘«(<[{", "\"'`”’»)>]},;:?!"
@@ -33,11 +33,6 @@ def is_too_wide(path: Path) -> bool:
     """Return whether a path is the home folder, a folder above it or a drive, or a pattern in one of those."""
     folder = path.parent if has_wildcard(path.name) else path
     return folder == folder.parent or resolved(Path.home()).is_relative_to(folder)
-
-
-def has_wildcard(text: str) -> bool:
-    """Return whether a name would be read as a glob."""
-    return any(sign in text for sign in "*?[")
 
 
 def _paths_in(line: str) -> Iterator[Path]:

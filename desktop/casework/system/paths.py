@@ -31,6 +31,11 @@ def resolved_offline(path: str | Path) -> Path:
     return Path(ntpath.normpath(path)) if network_host(path) else resolved(path)
 
 
+def has_wildcard(text: str) -> bool:
+    """Return whether a path would be read as a glob."""
+    return any(sign in text for sign in "*?[")
+
+
 def link_target(path: Path) -> Path:
     """Return where a folder entry leads. A link to a network path is not followed."""
     if path.is_symlink() and network_host(target := os.readlink(path)):  # noqa: PTH115 (the text is wanted as it is)

@@ -1,7 +1,6 @@
 """Resolve a tool's `path` argument to sources of the case, or else to files on this computer."""
 
 import json
-import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,11 +16,10 @@ from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import path_text, resolved
 from casework.system.folders import files_under
-from casework.system.paths import network_host, resolved_offline
+from casework.system.paths import has_wildcard, network_host, resolved_offline
 from casework.system.secret_files import holds_secret
 
 _NAMES_IN_A_HINT = 10
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 class ResolvedPath(Struct, frozen=True):
@@ -116,7 +114,7 @@ def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
     if network_host(file.path):
         # Listing it would contact the host before that is approved, so it can only be one file.
         return [file], []
-    if file.source is None and not file.location.exists() and _WILDCARD.search(text):
+    if file.source is None and not file.location.exists() and has_wildcard(text):
         matched, left_out = _matching(case, text)
         return (matched, left_out) if matched or left_out else ([file], [])
     if not file.location.is_dir():
@@ -151,7 +149,7 @@ def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
     if matched := [source for source in sources.current(case) if _matches(sources.without_version(source), pattern)]:
         return [_of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
-    fixed = next(number for number, part in enumerate(parts) if _WILDCARD.search(part))
+    fixed = next(number for number, part in enumerate(parts) if has_wildcard(part))
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
     found, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
     named = {file.relative_to(folder).as_posix(): resolved(file) for file in found}
