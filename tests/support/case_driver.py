@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from casework.engine.read_access import grants_for_question
+from casework.engine.read_access import typed_path_keys
 from casework.records.approvals import Approval, FormAnswer
+from casework.store.grants import add_grants
 from casework.workspace import Frontend
 
 PROJECT = Path(__file__).parents[2]
@@ -102,8 +103,8 @@ class CaseDriver:
 
     async def name_path(self, path):
         store = self.case.store
-        for grant in grants_for_question(store, self.conversation, f'"{path}"', self.person.name):
-            await store.write(store.grants.add, "granted", grant)
+        keys = typed_path_keys(store, self.conversation, f'"{path}"')
+        await store.write(add_grants, store, keys, self.person.name, self.conversation)
 
     def host_grants(self):
         return self.case.store.grants.where("destination LIKE 'host:%'")

@@ -9,10 +9,9 @@ from casework.engine.policy import grant_key
 from casework.engine.turn_state import TurnState
 from casework.records.approvals import Approval, ApprovalRequest, FormAnswer, InputForm
 from casework.records.calls import Call, Decision, Effect, EffectKind, PolicyDecision
-from casework.records.cases import Grant
 from casework.records.errors import ToolError
-from casework.records.formatting import now
 from casework.records.updates import CallChanged
+from casework.store.grants import add_grants
 from casework.system.threads import in_thread
 
 
@@ -35,20 +34,11 @@ def accept(state: TurnState, call: Call, answer: Approval) -> PolicyDecision:
     Call it inside a transaction.
     """
     assert call.policy is not None
-    case = state.services.case
     keys = list(call.policy.grants)
     if answer.for_conversation and call.grantable:
         keys += sorted({grant_key(effect.host) for effect in call.effects if effect.host})
     if answer.approver and call.conversation and not state.out_of_date():
-        for key in keys:
-            grant = Grant(
-                case_uid=case.info.uid,
-                destination=key,
-                conversation=call.conversation,
-                approver=answer.approver,
-                granted_at=now(),
-            )
-            case.grants.add("granted", grant)
+        add_grants(state.services.case, keys, answer.approver, call.conversation)
     return replace(call.policy, approver=answer.approver or None)
 
 

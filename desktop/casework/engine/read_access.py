@@ -7,8 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from casework.engine.typed_paths import is_too_wide, typed_paths
 from casework.records.calls import Author, CallStatus, EffectKind
-from casework.records.cases import Grant, NoticeKind
-from casework.records.formatting import now
+from casework.records.cases import NoticeKind
 from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import path_text
@@ -28,15 +27,11 @@ def secret_key(path: str) -> str:
     return _SECRET + path
 
 
-def grants_for_question(case: Case, conversation: str, question: str, analyst: str) -> list[Grant]:
-    """Return a grant for each path that a question names. Blocking: call it from a thread."""
+def typed_path_keys(case: Case, conversation: str, question: str) -> list[str]:
+    """Return the grants for a question's paths that the conversation lacks. Blocking: call it from a thread."""
     access = ReadAccess(case, conversation)
     keys = [_TYPED + path_text(path) for path in typed_paths(question)]
-    return [
-        Grant(case_uid=case.info.uid, destination=key, conversation=conversation, approver=analyst, granted_at=now())
-        for key in keys
-        if not access.has(key)
-    ]
+    return [key for key in keys if not access.has(key)]
 
 
 class ReadAccess:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from casework.engine import jobs
 from casework.engine.pipeline import CallPipeline
-from casework.engine.read_access import grants_for_question
+from casework.engine.read_access import typed_path_keys
 from casework.engine.timer import TICK
 from casework.engine.turn_state import TurnServices, TurnState
 from casework.records.calls import Author, Call, CallRequest
@@ -18,6 +18,7 @@ from casework.records.formatting import duration, now
 from casework.records.models import TokenUsage
 from casework.records.updates import MessageSaved, TurnChanged
 from casework.store import conversations, turns
+from casework.store.grants import add_grants
 from casework.system.locks import ProcessLock
 from casework.system.threads import in_thread, uninterruptible
 
@@ -161,8 +162,8 @@ class Turn:
         case, analyst = self.services.case, self.services.prompter.name
         if not (question and self.conversation):
             return
-        if grants := await in_thread(grants_for_question, case, self.conversation, question, analyst):
-            await case.write(lambda: [case.grants.add("granted", grant) for grant in grants])
+        if keys := await in_thread(typed_path_keys, case, self.conversation, question):
+            await case.write(add_grants, case, keys, analyst, self.conversation)
 
     async def _run_body(self, body: Callable[["Turn"], Awaitable[TurnOutcome]], question: str | None) -> TurnOutcome:
         try:

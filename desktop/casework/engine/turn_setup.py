@@ -15,7 +15,7 @@ from casework.engine.small_model import SmallModelGuide
 from casework.engine.turn import Turn
 from casework.records.approvals import Confirmation
 from casework.records.calls import Author
-from casework.records.cases import Grant, Source, Tlp
+from casework.records.cases import Source, Tlp
 from casework.records.errors import DeclinedError
 from casework.records.formatting import duration, now, shortened
 from casework.records.interfaces import Provider
@@ -25,6 +25,7 @@ from casework.records.settings import Limits
 from casework.records.updates import TurnChanged
 from casework.store import sources
 from casework.store.case import Case
+from casework.store.grants import add_grants
 from casework.store.sources import current, without_version
 from casework.system.home import resource_table, resource_text
 from casework.system.threads import in_thread
@@ -145,9 +146,7 @@ async def _obtain_consent(turn: Turn, destination: str) -> None:
     )
     if not await prompter.confirm(question):
         raise DeclinedError(f"Nothing was sent: this case has no consent to go to {recipient}.")
-    await case.write(
-        case.grants.add, "granted", Grant(case_uid=info.uid, destination=key, approver=prompter.name, granted_at=now())
-    )
+    await case.write(add_grants, case, [key], prompter.name)
 
 
 def compose_instructions(
