@@ -107,14 +107,12 @@ def names_in_query(sql: str) -> QueryNames:
             timer.start()
             cleanup.callback(timer.cancel)
 
-        return workers.stream(partial(_names_in, sql), lambda _: None, kill_if_late)
+        return workers.call(partial(_names_in, sql), kill_if_late)
 
 
-def _names_in(sql: str) -> Generator[None, None, QueryNames]:
+def _names_in(sql: str) -> QueryNames:
     from casework.logs import query
 
-    # `workers.stream` takes a generator, and this job has only a result.
-    yield from ()
     return query.names_in(sql)
 
 

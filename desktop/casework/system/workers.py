@@ -44,6 +44,12 @@ def stream(job: Callable[[], Generator[Chunk, None, T]], write: Callable[[Chunk]
     return result
 
 
+def call(job: Callable[[], T], on_stop: OnStop) -> T:
+    """Run a job that yields nothing in a worker, and return its result. It blocks and raises as `stream` does."""
+    result: T = _run_in_worker(job, lambda _: None, on_stop)
+    return result
+
+
 async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a function in a worker, and return its result. Cancelling kills the worker. Errors are as for `stream`."""
     stopped: Future[None] = Future()
