@@ -38,12 +38,17 @@ class ExportTarget(Struct, frozen=True):
             checked = self._require_replaceable()
             with replacing_privately(self.path, self.staging) as stream:
                 yield stream
-                self._remember(stream)
                 # Sealing can take minutes, in which another program may have written the file.
                 if stamp(self.path) != checked:
                     self._require_replaceable()
         except OSError as error:
             raise FileError(f"Cannot write the export. {explain(error)}") from error
+
+    def write_export(self, content: bytes) -> None:
+        """Write an export and record its hash, so that a later one may replace it. A bundle needs no such record."""
+        with self.writing() as stream:
+            stream.write(content)
+            self._remember(stream)
 
     def _require_replaceable(self) -> FileStamp | None:
         found = stamp(self.path)

@@ -26,5 +26,4 @@ def render(folder: Path, heads: Path, chosen: ExportFormat, credentials: Collect
 
 
 def write(content: bytes, target: ExportTarget) -> None:
-    with target.writing() as stream:
-        stream.write(content)
+    target.write_export(content)
