@@ -26,8 +26,8 @@ from casework.system.text import decode, whole_lines
 if TYPE_CHECKING:
     from casework.documents.mail.message import MailMessage
 
-# zstd, 7z, RAR, LZ4, a cabinet and compress. A small one can hold too few control bytes to be told by those.
-_CLOSED_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"MSCF", b"\x1f\x9d")
+# zstd, 7z, RAR, LZ4, a cabinet and compress. A small one can hold too few control bytes to be recognised as binary.
+_UNSUPPORTED_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"MSCF", b"\x1f\x9d")
 _CONTROL_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]+")
 _SAMPLE = 4000
 _MAILBOX_BORDER = re.compile(rb"\n(?=From \S+ +\w{3} \w{3} +\d)")
@@ -70,7 +70,7 @@ def _is_binary(head: bytes, encoding: str) -> bool:
     """Return whether a file has control bytes at its start, or many. One run of zeros is usual in a log."""
     text = "".join(whole_lines([head[:_SAMPLE]], encoding)).lstrip("\0")
     early = _CONTROL_RUN.search(text, 0, 32)
-    return head.startswith(_CLOSED_ARCHIVES) or bool(early) or len(_CONTROL_RUN.findall(text)) > 10
+    return head.startswith(_UNSUPPORTED_ARCHIVES) or bool(early) or len(_CONTROL_RUN.findall(text)) > 10
 
 
 class _Reader:
@@ -81,101 +81,101 @@ class _Reader:
         self._part_paths = (work / f"part-{number}" for number in count())
 
     def read(self, name: str, path: Path, depth: int = 0) -> Content:
-        account = LoadContext(ParseOptions(encoding=self._encoding))
+        context = LoadContext(ParseOptions(encoding=self._encoding))
         try:
-            for member in self._unpacker.members(LogFile(name, path, date.max, account)):
+            for file in self._unpacker.members(LogFile(name, path, date.max, context)):
                 try:
-                    yield from self._read_member(member, depth)
+                    yield from self._read_file(file, depth)
                 except FileError as error:
-                    yield UnsearchedFile(member.name, str(error))
-                if member.path != self._original:
-                    member.path.unlink()
+                    yield UnsearchedFile(file.name, str(error))
+                if file.path != self._original:
+                    file.path.unlink()
         except FileError as error:
             yield UnsearchedFile(name, str(error))
         while self._unpacker.skipped:
             yield UnsearchedFile(*self._unpacker.skipped.popitem())
-        if account.damaged:
+        if context.damaged:
             yield UnsearchedFile(name, "a part of it is damaged")
 
-    def _read_member(self, member: LogFile, depth: int) -> Content:
+    def _read_file(self, file: LogFile, depth: int) -> Content:
         from casework.logs.formats import evtx, pcap
 
-        kind = kind_of(member.head)
-        if (events := evtx.recognise(member)) and events.rows:
-            yield self._text(member, map(_event_line, events.rows))
-        elif (packets := pcap.recognise(member)) and packets.rows:
-            yield self._text(member, map(_event_line, packets.rows))
+        kind = kind_of(file.head)
+        if (events := evtx.recognise(file)) and events.rows:
+            yield self._text(file, map(_event_line, events.rows))
+        elif (packets := pcap.recognise(file)) and packets.rows:
+            yield self._text(file, map(_event_line, packets.rows))
             yield UnsearchedFile(
-                member.name, "of a capture, only flows, DNS and the headers of web requests are searched"
+                file.name, "of a capture, only flows, DNS and the headers of web requests are searched"
             )
-        elif member.head.startswith(b"PK\x03\x04"):
-            yield from self._read_workbook(member)
-        elif _OFFICE_TEXT.search(member.name):
-            yield self._text(member, _paragraphs(decode(member.path.read_bytes())))
+        elif file.head.startswith(b"PK\x03\x04"):
+            yield from self._read_workbook(file)
+        elif _OFFICE_TEXT.search(file.name):
+            yield self._text(file, _paragraphs(decode(file.path.read_bytes())))
         elif kind == "pdf":
-            yield from self._read_pdf(member)
+            yield from self._read_pdf(file)
         elif kind == "mail":
-            yield from self._read_mail(member, depth)
+            yield from self._read_mail(file, depth)
         else:
-            yield from self._read_bytes(member)
-            if _is_binary(member.head, self._encoding):
-                yield UnsearchedFile(member.name, "binary, or text in another encoding; only its bytes were searched")
+            yield from self._read_bytes(file)
+            if _is_binary(file.head, self._encoding):
+                yield UnsearchedFile(file.name, "binary, or text in another encoding; only its bytes were searched")
 
-    def _text(self, member: LogFile, lines: Iterable[str]) -> SearchText:
+    def _text(self, file: LogFile, lines: Iterable[str]) -> SearchText:
         encoded = (well_formed(re.sub(r"[\r\n]+", " ", line) + "\n").encode() for line in lines)
-        return SearchText(member.name, _batched(encoded))
+        return SearchText(file.name, _batched(encoded))
 
-    def _read_bytes(self, member: LogFile) -> Content:
-        with member.path.open("rb") as stream:
-            unpacked = None if member.path == self._original else member.path
-            yield SearchText(member.name, blocks(stream), self._encoding, unpacked)
+    def _read_bytes(self, file: LogFile) -> Content:
+        with file.path.open("rb") as stream:
+            unpacked = None if file.path == self._original else file.path
+            yield SearchText(file.name, blocks(stream), self._encoding, unpacked)
 
-    def _read_workbook(self, member: LogFile) -> Content:
+    def _read_workbook(self, file: LogFile) -> Content:
         from casework.logs.formats.workbook import cell_text, read_sheets
 
-        for sheet in read_sheets(member):
+        for sheet in read_sheets(file):
             lines = ("\t".join(map(cell_text, row)) for row in sheet.iter_rows())
-            yield self._text(replace(member, name=f"{member.name}/{sheet.name}"), lines)
+            yield self._text(replace(file, name=f"{file.name}/{sheet.name}"), lines)
 
-    def _read_pdf(self, member: LogFile) -> Content:
+    def _read_pdf(self, file: LogFile) -> Content:
         from casework.documents.pdf.document import MOST_PAGES, read_document
 
-        document = read_document(member.path.read_bytes(), range(1, MOST_PAGES + 1))
+        document = read_document(file.path.read_bytes(), range(1, MOST_PAGES + 1))
         lines = [line for page in document.pages for line in page.text.splitlines()]
         written = "\n".join(lines)
         lines += [link for link in document.links if link not in written]
         lines += [*(each.detail for each in document.active), *filter(None, document.properties.values())]
-        yield self._text(member, lines)
+        yield self._text(file, lines)
         for gap in dict.fromkeys(page.gap for page in document.pages if page.gap):
-            yield UnsearchedFile(member.name, f"a page has {gap}")
+            yield UnsearchedFile(file.name, f"a page has {gap}")
         if document.damaged:
-            yield UnsearchedFile(member.name, "a part of it is damaged")
+            yield UnsearchedFile(file.name, "a part of it is damaged")
 
-    def _read_mail(self, member: LogFile, depth: int) -> Content:
+    def _read_mail(self, file: LogFile, depth: int) -> Content:
         """Yield a message as it is written, and then its decoded text and its attachments."""
         from casework.documents.mail.eml import read_eml
         from casework.documents.mail.message import LARGEST, PartCounter
         from casework.documents.mail.msg import is_msg, read_msg
 
-        is_text = not _is_binary(member.head, self._encoding)
+        is_text = not _is_binary(file.head, self._encoding)
         if is_text:
-            yield from self._read_bytes(member)
-        if member.path.stat().st_size > LARGEST or depth > _MAIL_DEPTH:
+            yield from self._read_bytes(file)
+        if file.path.stat().st_size > LARGEST or depth > _MAIL_DEPTH:
             raise FileError("too large, or nested too deep, for its encoded parts to be read")
-        data = member.path.read_bytes()
+        data = file.path.read_bytes()
         if is_text:
             searched = {line.strip() for line in decode(data).splitlines()}
             messages = _MAILBOX_BORDER.split(data) if data.startswith(b"From ") else [data]
             for number, message in enumerate(messages, 1):
-                part = replace(member, name=f"{member.name}/{number}") if len(messages) > 1 else member
+                part = replace(file, name=f"{file.name}/{number}") if len(messages) > 1 else file
                 yield from self._read_decoded(part, read_eml(message, PartCounter()), searched, depth)
         elif is_msg(data):
-            yield from self._read_decoded(member, read_msg(data, PartCounter()), set(), depth)
+            yield from self._read_decoded(file, read_msg(data, PartCounter()), set(), depth)
         else:
-            yield from self._read_bytes(member)
+            yield from self._read_bytes(file)
             raise FileError("an Office file of the older kind; only its bytes were searched")
 
-    def _read_decoded(self, member: LogFile, mail: "MailMessage", searched: set[str], depth: int) -> Content:
+    def _read_decoded(self, file: LogFile, mail: "MailMessage", searched: set[str], depth: int) -> Content:
         from casework.documents.mail.markup import HtmlBody
         from casework.documents.mail.message import decoded
 
@@ -184,11 +184,11 @@ class _Reader:
         lines += [line.strip() for body in bodies for line in body.splitlines()]
         lines += [part.name for part in mail.parts if part.name and not any(part.name in each for each in searched)]
         hidden = (line for line in dict.fromkeys(lines) if line and line not in searched)
-        yield self._text(replace(member, name=f"{member.name}/decoded"), hidden)
+        yield self._text(replace(file, name=f"{file.name}/decoded"), hidden)
         for number, part in enumerate(mail.parts, 1):
-            name = f"{member.name}/{part.name or f'part-{number}'}"
+            name = f"{file.name}/{part.name or f'part-{number}'}"
             if part.attached_message:
-                yield from self._read_decoded(replace(member, name=name), part.attached_message, set(), depth + 1)
+                yield from self._read_decoded(replace(file, name=name), part.attached_message, set(), depth + 1)
             elif part.data is None:
                 yield UnsearchedFile(name, "a link to a file, or an embedded object")
             else:

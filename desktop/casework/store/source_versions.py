@@ -37,8 +37,8 @@ def visible_sources(
     """Return the sources that are in view, so that each record is read once. `sources` are all, the oldest first.
 
     An earlier version is replaced only if a later source in the same folder begins with its bytes, as it is or
-    gzipped. That is the grown log, or the copy that the rotation made. So is a log that has since been compressed.
-    The answer is kept in the cache, since it reads the files.
+    gzipped. That source is the grown log, or the copy that the rotation made. A log whose original was replaced by a
+    `.gz` of it is hidden in the same way. The answer is kept in the cache, because finding it reads the files.
     """
     newest = {source.name: number for number, source in enumerate(sources)}
     # The bytes of a linked version were never the case's own, so it cannot stay in view.

@@ -130,8 +130,8 @@ def expand_checked(context: ToolContext, text: str) -> tuple[list[ResolvedPath],
     An attached secret among other files is left out if a model will see the output, so that the rest needs no question.
     """
     files, left_out = expand(context.case, text)
-    judged = {effect.target for effect in context.effects}
-    for file in [each for each in files if str(each.path) not in judged]:
+    checked = {effect.target for effect in context.effects}
+    for file in [each for each in files if str(each.path) not in checked]:
         if not (effect := file.effects()[0]).secret:
             raise ToolError("The folder changed after policy judged it. Nothing was read.")
         if context.call.reaches_model:

@@ -114,6 +114,7 @@ def _search_files(files: Sequence[ResolvedPath], query: SearchQuery, labelled: b
                 label = f"{visible(file.name)}:" if labelled else ""
                 yield from search_lines(chain([head], chunks), query, result.found, label)
             else:
+                # The record needs the hash of the whole file.
                 for _ in chunks:
                     pass
                 yield from _search_inside(file, query, labelled, work, result)

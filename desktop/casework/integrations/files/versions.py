@@ -58,8 +58,10 @@ def _change_note(case: Case, files: Sequence[ResolvedPath], reads: Sequence[File
     for file, read in live:
         if (last := earlier.get(read.path)) and last["sha256"] != read.sha256:
             changes[f"{case.calls.spec.prefix}{last['number']} read it"] += 1
-        elif source := file.source or case.sources.last("path = ?", [read.path]):
-            changes.update([] if sources.has_hash(case, source, read.sha256) else ["it was attached"])
+            continue
+        source = file.source or case.sources.last("path = ?", [read.path])
+        if source and not sources.has_hash(case, source, read.sha256):
+            changes["it was attached"] += 1
     if len(reads) == 1:
         return "".join(f" This is a new version: the file has changed since {moment}." for moment in changes)
     return "".join(
