@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from casework.engine.credential_mask import CredentialMask
 from casework.records.exports import Export, ExportFormat
-from casework.reports.destination import ExportTarget
 from casework.reports.snapshot import CaseSnapshot
 from casework.store.verification import audited
 from casework.store.verification_log import VerificationLog
@@ -23,7 +22,3 @@ def render(folder: Path, heads: Path, chosen: ExportFormat, credentials: Collect
         # The renderer is imported by name, so that a format loads only its own libraries.
         rendering = resolve_name(f"casework.reports.{chosen.renderer}")(CaseSnapshot(database, found, mask))
     return Export(chosen, rendering, found)
-
-
-def write(content: bytes, target: ExportTarget) -> None:
-    target.write_export(content)

@@ -33,7 +33,7 @@ async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> 
 async def save(workspace: Workspace, case: OpenCase, export: Export, path: Path, *, force: bool = False) -> None:
     """Write the export. Without `force`, raises `ExistingFileError` for a file that is not an earlier export."""
     async with export_target(workspace, case, path, force) as target:
-        await uninterruptible(in_thread(exporting.write, export.rendering.content, target))
+        await uninterruptible(in_thread(target.write_export, export.rendering.content))
 
 
 @asynccontextmanager
