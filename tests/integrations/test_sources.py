@@ -97,6 +97,7 @@ async def test_the_model_is_told_of_a_version_that_was_rotated_away(desk, model,
     newest = await desk.call("files__search", path="auth.log", pattern="Accepted")
     assert newest.partial and "add @1 to the name" in newest.summary
     assert (await desk.call("logs__query", path="auth.log", sql="FROM log")).partial
+    assert (await desk.ask('/call logs__query {"path": "auth.log", "sql": "FROM log"}')).calls[0].partial
     triage = await desk.ask("/triage auth.log")
     assert "### `auth.log@1`" in triage.answer and not triage.assessment.caveats
     assert (await desk.call("files__search", path="*.log", pattern="Accepted")).counts[0] == 1

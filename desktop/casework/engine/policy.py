@@ -229,7 +229,7 @@ class Policy(Struct, frozen=True):
 
 def _is_triage_query(call: Call) -> bool:
     """Return whether a call is one of triage's fixed queries, which give parsed fields and never a file's own lines."""
-    return call.asked_by is Author.COMMAND and not call.reaches_model and call.tool == "logs__query"
+    return call.is_by_triage and call.tool == "logs__query"
 
 
 def _is_missing(path: Path) -> bool:

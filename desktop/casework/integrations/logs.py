@@ -21,7 +21,7 @@ from casework.logs.index.sources import SourceFile, hashed_file, preserved_file
 from casework.logs.index.store import SourceIndex
 from casework.logs.loader import LogLoader, names_in_query
 from casework.logs.report import LoadReport
-from casework.records.calls import Author, CallStatus, Effect, FileRead, ToolOutcome
+from casework.records.calls import CallStatus, Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
 from casework.records.interfaces import Arguments, Integration
@@ -71,7 +71,7 @@ def _load(context: ToolContext, path: str, options: ParseOptions) -> _LoadedLog:
             permit_secret_inside(context, resolved)
     reads = [resolved.consumed(each.sha256, each.size) for resolved, each in zip(resolved_paths, files, strict=True)]
     # Triage reads each earlier version in a call of its own.
-    unread = context.call.asked_by is not Author.COMMAND and bool(unread_versions(context.case, resolved_paths))
+    unread = not context.call.is_by_triage and bool(unread_versions(context.case, resolved_paths))
     changed = version_note(context.case, resolved_paths, reads)
     return _LoadedLog(index, report, tuple(reads), left_out, changed, unread)
 
