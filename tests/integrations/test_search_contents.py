@@ -101,6 +101,15 @@ async def test_a_file_that_could_not_be_searched_is_named_and_makes_the_result_p
     assert lines[0].startswith("Not searched in full: logs/other (")
 
 
+async def test_each_message_of_a_mailbox_is_decoded_by_itself(search):
+    border = b"From a@bank.example Mon Mar  9 08:20:00 2026\n"
+    plain, encoded = mail(headers="x-note: 203.0.113.77"), mail(headers="X-Note: =?utf-8?B?MjAzLjAuMTEzLjc3?=")
+
+    _, lines = await search(border + plain + b"\n" + border + encoded)
+
+    assert [line.partition(":")[0] for line in lines[:-1]] == ["logs/other", "logs/other/2/decoded"]
+
+
 async def test_an_answer_that_cites_a_partial_search_gets_the_caveat(desk, model, search):
     await search(bytes(range(256)))
     model.script(call("files__search", path="logs", pattern="intruder"), says("Nothing matched [E2]."))

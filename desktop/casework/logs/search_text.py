@@ -164,10 +164,10 @@ class _Reader:
             raise FileError("too large, or nested too deep, for its encoded parts to be read")
         data = file.path.read_bytes()
         if is_text:
-            searched = {line.strip() for line in decode(data).splitlines()}
             messages = _MAILBOX_BORDER.split(data) if data.startswith(b"From ") else [data]
             for number, message in enumerate(messages, 1):
                 part = replace(file, name=f"{file.name}/{number}") if len(messages) > 1 else file
+                searched = {line.strip() for line in decode(message).splitlines()}
                 yield from self._read_decoded(part, read_eml(message, PartCounter()), searched, depth)
         elif is_msg(data):
             yield from self._read_decoded(file, read_msg(data, PartCounter()), set(), depth)
