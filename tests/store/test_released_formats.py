@@ -1,15 +1,24 @@
 """What a release saved opens whole. The fixtures are never made anew: a new format gets a folder beside them."""
 
+import asyncio
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from casework.integrations.mcp import config
-from casework.records.memory import MemoryCounts
+from casework.records.logs import ParseOptions
+from casework.records.memory import Finding, MemoryCounts, MemoryEntry
+from casework.reports.bundle.writing import write_bundle
+from casework.reports.destination import ExportTarget
+from casework.store import dismissals, source_options
+from casework.store.verification import verify_case
 from casework.system import settings
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
+from tests.support import independent_verifier
 from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import says
 
@@ -52,6 +61,66 @@ async def test_a_format_1_bundle_verifies_with_its_head_and_signer(workspace):
     found = await exports.verify_bundle(workspace, FORMAT_1 / "case.casework")
 
     assert (found.problems, found.entries, found.head.hash, found.fingerprint) == ((), 102, HEAD, SIGNER)
+
+
+async def test_a_format_1_folder_verifies_without_being_changed(workspace, work):
+    folder = shutil.copytree(FORMAT_1 / "case", work / "case")
+
+    found = await exports.verify_case(workspace, folder)
+
+    assert (found.problems, found.head.hash) == ((), HEAD)
+    assert (folder / "case.db").read_bytes() == (FORMAT_1 / "case" / "case.db").read_bytes()
+
+
+def test_opening_a_format_1_case_keeps_a_backup_and_adds_nothing_to_its_ledger(workspace, work):
+    case = workspace.open(shutil.copytree(FORMAT_1 / "case", work / "case"))
+
+    (backup,) = (case.folder / "backups").glob("format-1-*.db")
+    with closing(sqlite3.connect(backup)) as old:
+        assert old.execute("SELECT user_version, count(*) FROM pragma_user_version, ledger").fetchall() == [(1, 102)]
+    assert (case.store.database.value("PRAGMA user_version"), case.head().hash) == (2, HEAD)
+
+
+async def test_a_read_only_format_1_case_is_read_from_any_thread_and_not_migrated(workspace, work, monkeypatch):
+    folder = shutil.copytree(FORMAT_1 / "case", work / "case")
+    monkeypatch.setattr("casework.store.database.is_read_only", lambda path: True)
+
+    case = workspace.open(folder)
+
+    assert await asyncio.to_thread(source_options.stored_options, case.store) == {}
+    assert dismissals.listed(case.store) == []
+    assert [each.id for each in case.store.memory.of(Finding).where("key = '' AND severity IS NULL")] == ["F1"]
+    assert (folder / "case.db").read_bytes() == (FORMAT_1 / "case" / "case.db").read_bytes()
+
+
+async def test_a_migrated_case_takes_the_new_records_and_its_bundle_verifies(released, workspace, work):
+    source_options.set_options(released.store, "auth.log", {"year": 2024}, "analyst")
+    dismissals.add(released.store, "rule-1", "Our own scanner", "analyst", ref="S1:2")
+    await CaseMemory(workspace, released).add(Finding, MemoryEntry(text="Seen", severity="high", key="gate"))
+
+    assert (await exports.verify_case(workspace, released.folder)).problems == ()
+    target = ExportTarget(work / "new.casework", work / "staging", workspace.home, released.folder)
+    assert write_bundle(target, None).problems == ()
+    independent_verifier.verify(target.path)
+    imported = (await exports.import_bundle(workspace, target.path)).store
+    assert source_options.stored_options(imported) == {"S1": {"": ParseOptions(2024, "")}}
+    assert dismissals.listed(imported) == dismissals.listed(released.store)
+    assert [(each.severity, each.key) for each in imported.memory.of(Finding).where()] == [(None, ""), ("high", "gate")]
+
+
+def test_calling_a_case_format_1_does_not_hide_its_new_records(workspace, work):
+    case = workspace.open(shutil.copytree(FORMAT_1 / "case", work / "case"))
+    dismissals.add(case.store, "rule-1", "Our own scanner", "analyst")
+    with closing(sqlite3.connect(case.folder / "case.db")) as database:
+        database.executescript(
+            "DROP TABLE dismissals; DROP TABLE source_options; UPDATE findings SET severity = 'low';"
+            "PRAGMA user_version = 1"
+        )
+
+    assert verify_case(case.folder, workspace.home.heads).problems == (
+        "Dismissal H1 is missing from the table dismissals.",
+        "Finding F1 in the table findings disagrees with the ledger on: severity.",
+    )
 
 
 def test_format_1_settings_and_servers_are_read():

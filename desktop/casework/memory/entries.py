@@ -23,6 +23,7 @@ from casework.records.memory import (
     MemoryItem,
     OpenQuestion,
     Relation,
+    Severity,
     TimelineEvent,
     Todo,
     TodoState,
@@ -35,9 +36,9 @@ MOST_LINKS = 200
 _ENTRY_FIELDS: dict[type[MemoryItem], tuple[str, str, str]] = {
     Entity: ("value", "", "kind verdict tags"),
     Relation: ("label", "subject target", ""),
-    Finding: ("observation", "", "interpretation confidence technique state"),
+    Finding: ("observation", "", "interpretation confidence technique state severity key affected"),
     OpenQuestion: ("text", "", "answer"),
-    TimelineEvent: ("text", "time", ""),
+    TimelineEvent: ("text", "time", "affected"),
     Todo: ("title", "", "priority due state"),
 }
 
@@ -91,6 +92,8 @@ def _parse_field(case: Case, kind: type[MemoryItem], name: str, typed: Any, own_
         "kind": lambda text: choice(EntityKind, "kind of entity", text) if text else None,
         "verdict": lambda text: choice(EntityVerdict, name, text or EntityVerdict.UNKNOWN),
         "confidence": lambda text: choice(Level, name, text or Level.MEDIUM),
+        "severity": lambda text: choice(Severity, name, text) if text else None,
+        "affected": _cleared_mark,
         "priority": lambda text: choice(Level, name, text or Level.MEDIUM),
         "state": lambda text: choice(TodoState, name, text) if kind is Todo else _finding_state(text),
         "subject": lambda text: _entity_id(case, text),
@@ -107,6 +110,12 @@ def _finding_state(text: str) -> FindingState:
     if (state := choice(FindingState, "state", text)) is FindingState.REPLACED:
         raise UsageError("A finding is replaced by confirming the draft that proposes to replace it.")
     return state
+
+
+def _cleared_mark(text: str) -> str:
+    if text:
+        raise UsageError("An item is marked as affected when the options of its source change. It can only be cleared.")
+    return text
 
 
 def _identity(found: dict[str, Any], current: Entity | None) -> dict[str, Any]:

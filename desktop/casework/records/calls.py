@@ -127,6 +127,8 @@ class ToolOutcome(Struct, frozen=True):
     reads: tuple[FileRead, ...] = ()
     # The evidence that this output was copied from, if any.
     origin: str | None = None
+    # For a result that came from parsed logs: the key of the parser and the options that gave it.
+    index_key: str = ""
 
 
 class CallRequest(Struct, frozen=True):
@@ -171,6 +173,7 @@ class Call(Struct, frozen=True, kw_only=True):
     counts: tuple[int, ...] = ()
     reads: tuple[FileRead, ...] = ()
     origin: str | None = None
+    index_key: str = ""
     sha256: str | None = None
     size: int = 0
     lines: int = 0

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from casework.records.logs import ParseOptions
+
 
 class Tlp(StrEnum):
     """A Traffic Light Protocol level, which limits where a case's data may be sent."""
@@ -52,6 +54,65 @@ class Source(Struct, frozen=True, kw_only=True):
     # When the original file was last changed, according to its file system.
     modified_at: str
     attached_at: str
+    # For a saved result: the call that gave it, whether it is incomplete, and whether it came from a secret file.
+    evidence: str | None = None
+    partial: bool = False
+    secret: bool = False
+
+
+class SourceOptions(Struct, frozen=True, kw_only=True):
+    """The parse options that the analyst gave for a source, for a path inside one, or for an attached folder."""
+
+    id: str = ""
+    # None for a folder. Its row is kept for the files that are attached to it later.
+    source: str | None
+    # The folder's name, or the path inside the source without the source's name. It is empty for a whole source.
+    path: str = ""
+    year: int = 0
+    time_zone: str = ""
+    date_order: str = ""
+    encoding: str = ""
+    author: str
+    changed_at: str
+
+    @property
+    def options(self) -> ParseOptions:
+        return ParseOptions(self.year, self.time_zone, self.date_order, self.encoding)
+
+
+class OptionsChange(Struct, frozen=True):
+    """What a change of parse options did. Each field holds ids."""
+
+    sources: tuple[str, ...] = ()
+    # The memory items that were withdrawn, and those that were kept and marked as affected.
+    withdrawn: tuple[str, ...] = ()
+    affected: tuple[str, ...] = ()
+
+
+class Dismissal(Struct, frozen=True, kw_only=True):
+    """The analyst's statement that one alert is harmless, or that a rule is harmless for a program."""
+
+    id: str = ""
+    rule_id: str
+    # For one alert: its record, and the hash of that record's source.
+    ref: str = ""
+    source_sha256: str = ""
+    # Where there is no `ref`: the program's name or whole path, or empty for every program.
+    program: str = ""
+    reason: str
+    author: str
+    created_at: str
+    withdrawn_by: str | None = None
+    withdrawn_at: str | None = None
+
+    def covers(self, rule_id: str, ref: str, source_sha256: str, program: str | None) -> bool:
+        """Return whether this marks an alert as harmless. Programs are compared in any letter case."""
+        if self.withdrawn_at or rule_id != self.rule_id:
+            return False
+        if self.ref:
+            return (ref, source_sha256) == (self.ref, self.source_sha256)
+        path = (program or "").casefold()
+        return self.program.casefold() in ("", path, path.replace("\\", "/").rpartition("/")[2])
 
 
 class Grant(Struct, frozen=True, kw_only=True):

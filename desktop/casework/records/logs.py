@@ -17,12 +17,16 @@ OPERATORS = {
 
 
 class ParseOptions(Struct, frozen=True):
-    """Facts that the analyst gives about a log. They apply where the log does not state them itself."""
+    """Facts that the analyst gives about a log. They apply where the log does not state them itself.
+
+    An empty value means that the option was not given.
+    """
 
     year: int = 0
+    # This default can become "" once `TimestampParser` accepts an empty zone. Stored options use "" already.
     time_zone: str = "UTC"
     date_order: str = ""
-    encoding: str = "utf-8"
+    encoding: str = ""
 
 
 class TextGrid(Struct, frozen=True):

@@ -39,6 +39,16 @@ class Level(StrEnum):
     HIGH = "high"
 
 
+class Severity(StrEnum):
+    """How serious a finding is. These are Sigma's levels, the least serious first."""
+
+    INFORMATIONAL = "informational"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
 class FindingState(StrEnum):
     """Where a finding is in the analyst's review."""
 
@@ -87,6 +97,14 @@ class MemoryItem(Struct, frozen=True, kw_only=True):
         """Return the text that represents the item in a list."""
         raise NotImplementedError
 
+    @property
+    def withdrawn(self) -> bool:
+        """Return whether Casework removed the item because its source is now read differently.
+
+        Unlike an item that the analyst removed, it may be written again.
+        """
+        return self.removed and self.writer.author is Author.HARNESS
+
 
 class Entity(MemoryItem, frozen=True, kw_only=True):
     """Something that the case is about, such as an address, an account or a file."""
@@ -124,6 +142,11 @@ class Finding(MemoryItem, frozen=True, kw_only=True):
     replaces: str | None = None
     # The claim check, where evidence is cited. A claim's `start` and `end` index `statement`.
     assessment: Assessment | None = None
+    severity: Severity | None = None
+    # Chosen by triage, so that it can find the draft that it made for an incident.
+    key: str = ""
+    # A sentence that says how the reading of its source has changed since it was written. Empty if it has not.
+    affected: str = ""
 
     @property
     def headline(self) -> str:
@@ -157,6 +180,8 @@ class TimelineEvent(MemoryItem, frozen=True, kw_only=True):
     time_text: str
     # The analyst's time zone, where `time_text` named none.
     assumed_zone: str = ""
+    # As for a finding.
+    affected: str = ""
 
     @property
     def headline(self) -> str:
@@ -196,6 +221,10 @@ class MemoryEntry(Struct, frozen=True, kw_only=True):
     interpretation: str | None = None
     confidence: str | None = None
     technique: str | None = None
+    severity: str | None = None
+    key: str | None = None
+    # For a finding or an event. It can only be cleared.
+    affected: str | None = None
     # For a finding or a to-do.
     state: str | None = None
     # For a question: the id of a finding.

@@ -37,6 +37,7 @@ class Database:
         self._uses: Counter[threading.Thread] = Counter()
         self._condition = threading.Condition()
         self._closed = False
+        self._views: Sequence[str] = ()
 
     @property
     def sql(self) -> sqlite_utils.Database:
@@ -110,6 +111,14 @@ class Database:
         with self.translating_errors(), self.sql.atomic():
             yield
 
+    def add_views(self, statements: Sequence[str]) -> None:
+        """Create temporary views on this thread's connection and on every later one. The file is not changed."""
+        with self.translating_errors():
+            query_only = self.value("PRAGMA query_only")
+            for statement in ("PRAGMA query_only = 0", *statements, f"PRAGMA query_only = {query_only}"):
+                self.sql.execute(statement)
+        self._views = statements
+
     def after_commit(self, action: Callable[[], object]) -> None:
         """Run `action` once after the open transaction commits. It does not run after a rollback."""
         if action not in self._local.after_commit:
@@ -178,6 +187,8 @@ class Database:
         database = sqlite_utils.Database(connection, execute_plugins=False)
         for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
             database.execute(f"PRAGMA {setting}")
+        for statement in self._views:
+            database.execute(statement)
         return database
 
     def _connection_uri(self) -> str:

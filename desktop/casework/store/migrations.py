@@ -18,9 +18,20 @@ from casework.system.home import resource_text
 
 APPLICATION_ID = int.from_bytes(b"CWRK")
 BACKUPS = "backups"
+_COLUMNS = (
+    "SELECT tables.name AS owner, columns.name, dflt_value"
+    " FROM sqlite_master AS tables, pragma_table_info(tables.name, 'main') AS columns WHERE tables.type = 'table'"
+)
+
+
+def _to_format_2(database: Database) -> None:
+    # `executescript` would commit the open transaction.
+    for statement in resource_text("schema/2.sql").split(";"):
+        database.sql.execute(statement)
+
 
 # The first entry turns format 1 into format 2, and so on. A new case starts in format 1 and runs them all.
-MIGRATIONS: list[Callable[[Database], None]] = []
+MIGRATIONS: list[Callable[[Database], None]] = [_to_format_2]
 
 
 def current_format() -> int:
@@ -49,10 +60,13 @@ def drafting(path: Path) -> Iterator[Database]:
 
 
 @contextmanager
-def scratch(about: Path) -> Iterator[Database]:
-    """Yield an empty temporary database to replay a ledger into. `about` is the path that its errors name."""
+def scratch(about: Path, case_format: int | None = None) -> Iterator[Database]:
+    """Yield an empty temporary database to replay a ledger into, by default in the current format.
+
+    `about` is the path that its errors name.
+    """
     with closing(ScratchDatabase(about)) as database:
-        _create_schema(database)
+        _create_schema(database, case_format)
         with database.transaction():
             yield database
 
@@ -62,6 +76,8 @@ def check(database: Database) -> int:
     if database.value("PRAGMA application_id") != APPLICATION_ID:
         raise StoreError(f"{database.path} is not a Casework case.")
     found: int = database.value("PRAGMA user_version")
+    if found < 1:
+        raise StoreError(f"{database.path} is damaged: it does not say which format it is in.")
     if found > current_format():
         raise StoreError(
             f"The case in {database.path.parent} is in format {found}, from a newer release of Casework. "
@@ -71,9 +87,13 @@ def check(database: Database) -> int:
 
 
 def bring_up_to_date(database: Database) -> None:
-    """Back up a database that has an older format, then migrate it in one transaction. Raises `StoreError`."""
-    found = check(database)
-    if found < current_format():
+    """Back up a database that has an older format, then migrate it in one transaction. Raises `StoreError`.
+
+    A read-only database is not changed, and is only shown in the current format.
+    """
+    if database.read_only:
+        show_as_current(database)
+    elif (found := check(database)) < current_format():
         backup = database.path.parent / BACKUPS / f"format-{found}-{secrets.token_hex(3)}.db"
         with database.translating_errors():
             make_private_folder(backup.parent)
@@ -82,19 +102,43 @@ def bring_up_to_date(database: Database) -> None:
         _migrate(database)
 
 
-def _create_schema(database: Database) -> None:
+def show_as_current(database: Database) -> None:
+    """Let a database in an older format be read as if it had been migrated, without changing it.
+
+    Temporary views give each new column its default value, and each new table no rows. Raises `StoreError`.
+    """
+    if check(database) == current_format():
+        return
+    present = {(row["owner"], row["name"]) for row in database.rows(_COLUMNS)}
+    missing: dict[str, list[str]] = {}
+    with scratch(database.path) as current:
+        for row in current.rows(_COLUMNS):
+            if (row["owner"], row["name"]) not in present:
+                missing.setdefault(row["owner"], []).append(f"{row['dflt_value'] or 'NULL'} AS {row['name']}")
+    tables = {table for table, _ in present}
+    database.add_views(
+        [
+            f"CREATE TEMP VIEW {table} AS SELECT {', '.join(columns)}"
+            + (f", * FROM main.{table}" if table in tables else " WHERE 0")
+            for table, columns in missing.items()
+        ]
+    )
+
+
+def _create_schema(database: Database, case_format: int | None = None) -> None:
     database.sql.executescript(f"BEGIN; {resource_text('schema/1.sql')} COMMIT;")
     database.sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     database.sql.execute("PRAGMA user_version = 1")
-    _migrate(database)
+    _migrate(database, case_format)
 
 
-def _migrate(database: Database) -> None:
+def _migrate(database: Database, case_format: int | None = None) -> None:
+    wanted = case_format or current_format()
     with database.transaction():
         # Read under the write lock, because another process may have migrated meanwhile.
-        for migration in MIGRATIONS[database.value("PRAGMA user_version") - 1 :]:
+        for migration in MIGRATIONS[database.value("PRAGMA user_version") - 1 : wanted - 1]:
             migration(database)
-        database.sql.execute(f"PRAGMA user_version = {current_format()}")
+        database.sql.execute(f"PRAGMA user_version = {wanted}")
 
 
 def _publish(draft: Path, path: Path) -> None:

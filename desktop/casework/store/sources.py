@@ -122,12 +122,30 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
                     modified_at=stamp_of(modified),
                     attached_at=now(),
                 )
-                return case.sources.add("attached", source)
+                source = case.sources.add("attached", source)
+                _inherit_options(case, source, earlier)
+                return source
         except OSError as error:
             raise FileError(f"Cannot attach {path}. {explain(error)}") from error
         finally:
             if writer:
                 writer.discard()
+
+
+def _inherit_options(case: Case, source: Source, earlier: Source | None) -> None:
+    """Give a new source the parse options of its earlier version, or else those of the nearest folder that has some.
+
+    The year is not passed on, because newer records may be from another year.
+    """
+    if earlier:
+        rows = case.source_options.where("source = ?", [earlier.id])
+    else:
+        above = "source IS NULL AND path || '/' = substr(?, 1, length(path) + 1)"
+        nearest = case.source_options.where(above, [source.name], order="length(path) DESC", limit=1)
+        rows = [replace(row, path="") for row in nearest]
+    for row in rows:
+        if row.time_zone or row.date_order or row.encoding:
+            case.source_options.add("inherited", replace(row, source=source.id, year=0))
 
 
 def _earlier_version(case: Case, path: Path, name: str) -> Source | None:

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from casework.records.calls import Call
-from casework.records.cases import CaseInfo, Grant, Note, Notice, Source
+from casework.records.cases import CaseInfo, Dismissal, Grant, Note, Notice, Source, SourceOptions
 from casework.records.claims import ClaimCheck
 from casework.records.conversations import Conversation, Message, TurnRecord
 from casework.records.jobs import Job, Schedule
@@ -31,6 +31,8 @@ def _spec(name: str, noun: str, prefix: str, record: type[R], free_text: str) ->
 
 INFO = _spec("info", "case", "I", CaseInfo, "title")
 SOURCES = _spec("sources", "source", "S", Source, "name path")
+SOURCE_OPTIONS = _spec("source_options", "set of options", "O", SourceOptions, "path")
+DISMISSALS = _spec("dismissals", "dismissal", "H", Dismissal, "rule_id program reason")
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")
 MESSAGES = _spec("messages", "message", "M", Message, "text reasoning opaque")
@@ -43,9 +45,9 @@ GRANTS = _spec("grants", "grant", "G", Grant, "destination")
 NOTICES = _spec("notices", "notice", "N", Notice, "text")
 ENTITIES = _spec("entities", "entity", "X", Entity, "value tags")
 RELATIONS = _spec("relations", "relation", "L", Relation, "label")
-FINDINGS = _spec("findings", "finding", "F", Finding, "observation interpretation assessment")
+FINDINGS = _spec("findings", "finding", "F", Finding, "observation interpretation assessment key affected")
 QUESTIONS = _spec("questions", "question", "Q", OpenQuestion, "text")
-EVENTS = _spec("events", "event", "V", TimelineEvent, "text time_text")
+EVENTS = _spec("events", "event", "V", TimelineEvent, "text time_text affected")
 TODOS = _spec("todos", "to-do", "D", Todo, "title")
 CONFLICTS = _spec("conflicts", "refused change", "W", EditConflict, "entry")
 BRIEFS = _spec("briefs", "brief", "B", MemoryPrompt, "text")

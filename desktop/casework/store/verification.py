@@ -51,14 +51,15 @@ def audited(folder: Path, heads: Path, log: VerificationLog) -> Iterator[Databas
         # Read before the snapshot begins, or a writer could move it past the snapshot's last entry.
         seen = _read_checkpoint(database, heads)
         with database.snapshot():
+            missing = _check_structure(database, log)
+            if missing & {"ledger", "blobs"}:
+                raise StoreError("Without that table nothing more can be checked.")
+            migrations.show_as_current(database)
             with migrations.scratch(database.path) as rebuilt:
-                tables = _check_structure(database, rebuilt, log)
-                if not {"ledger", "blobs"} <= tables:
-                    raise StoreError("Without that table nothing more can be checked.")
                 replay(database, rebuilt, log)
                 _check_head(Ledger(database), seen, log)
                 for spec in TABLE_SPECS.values():
-                    if spec.name in tables:
+                    if spec.name not in missing:
                         _compare(spec, database, rebuilt, log)
                 _check_bytes(folder, database, rebuilt, log)
             _check_files(folder, database, log)
@@ -82,16 +83,17 @@ def _check_head(ledger: Ledger, seen: LedgerHead | None, log: VerificationLog) -
         )
 
 
-def _check_structure(database: Database, rebuilt: Database, log: VerificationLog) -> set[str]:
-    """Check the schema and the integrity of the database file, and return the names of the tables that exist."""
+def _check_structure(database: Database, log: VerificationLog) -> set[str]:
+    """Check the schema and the integrity of the database file, and return the names of the missing tables."""
     query = "SELECT type, name FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'"
-    found, wanted = ({(row["type"], row["name"]) for row in each.rows(query)} for each in (database, rebuilt))
+    with migrations.scratch(database.path, migrations.check(database)) as empty:
+        found, wanted = ({(row["type"], row["name"]) for row in each.rows(query)} for each in (database, empty))
     for kind, name in sorted(found ^ wanted):
         log.problems.add(f"The {kind} {name} {'was added' if (kind, name) in found else 'is missing'}.")
     for row in database.rows("PRAGMA integrity_check"):
         if row["integrity_check"] != "ok":
             log.problems.add(f"{FILE_NAME} is damaged: {row['integrity_check']}.")
-    return {name for kind, name in found if kind == "table"}
+    return {name for kind, name in wanted - found if kind == "table"}
 
 
 def _compare(spec: TableSpec[Any], database: Database, rebuilt: Database, log: VerificationLog) -> None:

@@ -42,7 +42,7 @@ def whole_lines(chunks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[st
     """
     pending: list[str] = []
     pending_length = 0
-    for text in webencodings.iter_decode(chunks, encoding)[0]:
+    for text in webencodings.iter_decode(chunks, encoding or "utf-8")[0]:
         cut = text.rfind("\n") + 1
         if cut:
             yield _without_carriage_returns("".join([*pending, text[:cut]]))

@@ -32,6 +32,7 @@ _IDENTITY: dict[type[MemoryItem], tuple[str, ...]] = {
     Relation: ("subject", "label", "target"),
     TimelineEvent: ("at", "text"),
 }
+_CASEWORK = ChangeAuthor(Author.HARNESS)
 
 
 def add(items: MemoryTables, item: T) -> T:
@@ -66,6 +67,8 @@ def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer
         return items.conflicts.add("refused", refused)
     if current.removed and wanted.removed and differences(current, wanted):
         raise UsageError(f"{current.id} was removed. Restore it first.")
+    if "affected" in differences(current, wanted) and writer.author is not Author.ANALYST:
+        raise UsageError(f"Only the analyst can clear the mark on {current.id}.")
     if isinstance(current, Finding) and isinstance(wanted, Finding) and _is_proposal(current, wanted, writer):
         return cast(T, _propose(items, current, wanted, writer))
     return _save(items, "revised", current, wanted, writer)
@@ -82,6 +85,17 @@ def undo(items: MemoryTables, seen: T, writer: ChangeAuthor) -> T:
     if isinstance(last, Finding) and last.state is FindingState.REPLACED:
         raise UsageError(f"{seen.id} was replaced. Undo the confirmation of the finding that replaced it.")
     return _save(items, "undone", last, earlier[-1] if earlier else replace(last, removed=True), writer)
+
+
+def withdraw(items: MemoryTables, item: T) -> T:
+    """Remove an item in Casework's own name, so that it may be written again, and return it."""
+    return _save(items, "withdrawn", item, replace(item, removed=True), _CASEWORK)
+
+
+def mark_affected(items: MemoryTables, item: Finding | TimelineEvent, sentence: str) -> MemoryItem:
+    """Add a sentence to the item's mark, which says how the reading of its source has changed, and return the item."""
+    marked = f"{item.affected.replace(sentence, '')} {sentence}"
+    return _save(items, "affected", item, replace(item, affected=" ".join(marked.split())), _CASEWORK)
 
 
 def _is_proposal(current: Finding, wanted: Finding, writer: ChangeAuthor) -> bool:

@@ -4,7 +4,12 @@ from casework.records.calls import Author
 from casework.records.memory import ChangeAuthor, Entity, EntityKind
 from casework.records.urls import defanged_url
 
-_AUTHORS = {Author.ANALYST: "the analyst", Author.MODEL: "the assistant", Author.COMMAND: "a command"}
+_AUTHORS = {
+    Author.ANALYST: "the analyst",
+    Author.MODEL: "the assistant",
+    Author.COMMAND: "a command",
+    Author.HARNESS: "Casework",
+}
 
 
 def who(writer: ChangeAuthor) -> str:

@@ -1,0 +1,67 @@
+"""Record which alerts and rules the analyst has marked as harmless."""
+
+import re
+
+from msgspec.structs import replace
+
+from casework.records.cases import Dismissal, NoticeKind
+from casework.records.errors import UsageError
+from casework.records.formatting import now, shortened
+from casework.store.case import Case
+
+LONGEST_TEXT = 4000
+_REF = re.compile(r"(S[0-9]{1,18})(?:\.[0-9]{1,18})?:[0-9]{1,18}")
+
+
+def add(case: Case, rule_id: str, reason: str, author: str, *, ref: str = "", program: str = "") -> Dismissal:
+    """Mark as harmless the rule's alert on the record `ref`, or its alerts on `program`, or with neither, all of them.
+
+    Returns the dismissal, which is the earlier one if the same is already in force. Raises `UsageError` if an argument
+    is not valid, and `NotFoundError` if the case does not have the record's source.
+    """
+    rule_id, ref, program, reason = rule_id.strip(), ref.strip().upper(), program.strip(), " ".join(reason.split())
+    if not rule_id:
+        raise UsageError("Name the rule whose alerts are harmless.")
+    if not reason:
+        raise UsageError("Give the reason why it is harmless.")
+    if ref and program:
+        raise UsageError("Mark either one alert or a program as harmless, not both.")
+    if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
+        raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
+    if not (found := _REF.fullmatch(ref)) and ref:
+        raise UsageError(f"{shortened(ref, 40)} is not a reference to a record, such as S3:1042.")
+    with case.database.transaction():
+        same = "withdrawn_at IS NULL AND rule_id = ? AND ref = ? AND program = ? COLLATE NOCASE"
+        if known := case.dismissals.first(same, [rule_id, ref, program]):
+            return known
+        dismissal = Dismissal(
+            rule_id=rule_id,
+            ref=ref,
+            source_sha256=case.sources.get(found[1]).sha256 if found else "",
+            program=program,
+            reason=reason,
+            author=author,
+            created_at=now(),
+        )
+        return case.dismissals.add("dismissed", dismissal)
+
+
+def withdraw(case: Case, dismissal: str, author: str) -> Dismissal:
+    """End a dismissal if it is in force, and return it. Raises `NotFoundError` if there is no such dismissal."""
+    with case.database.transaction():
+        if (known := case.dismissals.get(dismissal)).withdrawn_at:
+            return known
+        return case.dismissals.change("withdrawn", dismissal, withdrawn_by=author, withdrawn_at=now())
+
+
+def listed(case: Case, *, with_withdrawn: bool = False) -> list[Dismissal]:
+    """Return the dismissals that are in force, the oldest first.
+
+    Where a source has been redacted since, `source_sha256` is the hash that it has now.
+    """
+    found = case.dismissals.where("1" if with_withdrawn else "withdrawn_at IS NULL")
+    for notice in case.notices.where("kind = ?", [NoticeKind.REDACTION]):
+        found = [
+            replace(each, source_sha256=notice.details.get(each.source_sha256, each.source_sha256)) for each in found
+        ]
+    return found

@@ -1,0 +1,39 @@
+-- What format 2 adds to format 1. Each new column has a default, because older ledger entries do not set it.
+
+ALTER TABLE sources ADD COLUMN evidence TEXT;
+ALTER TABLE sources ADD COLUMN partial INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN secret INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE calls ADD COLUMN index_key TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE findings ADD COLUMN severity TEXT;
+ALTER TABLE findings ADD COLUMN key TEXT NOT NULL DEFAULT '';
+ALTER TABLE findings ADD COLUMN affected TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE events ADD COLUMN affected TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE source_options (
+    number INTEGER PRIMARY KEY,
+    source TEXT,
+    path TEXT NOT NULL,
+    year INTEGER NOT NULL,
+    time_zone TEXT NOT NULL,
+    date_order TEXT NOT NULL,
+    encoding TEXT NOT NULL,
+    author TEXT NOT NULL,
+    changed_at TEXT NOT NULL
+);
+CREATE INDEX source_options_by_source ON source_options (source, path);
+
+CREATE TABLE dismissals (
+    number INTEGER PRIMARY KEY,
+    rule_id TEXT NOT NULL,
+    ref TEXT NOT NULL,
+    source_sha256 TEXT NOT NULL,
+    program TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    withdrawn_by TEXT,
+    withdrawn_at TEXT
+);
