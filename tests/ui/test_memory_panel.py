@@ -18,6 +18,7 @@ from casework.records.memory import (
     TimelineEvent,
     Todo,
 )
+from casework.store.memory import updates
 from casework.ui.memory.editor import MemoryEditor
 from casework.ui.memory.history import HistoryDialog
 from casework.workspace.memory import CaseMemory
@@ -299,3 +300,16 @@ async def test_in_a_low_window_evidence_keeps_its_room_and_the_lists_take_turns(
     await until(lambda: todos.list.height() > 150)
     assert (todos.list.hasFocus(), notes.list.isVisible()) == (True, False)
     assert hands.window.evidence.height() > 330
+
+
+async def test_an_affected_finding_says_what_changed_until_the_mark_is_cleared(hands, desk, notes, record):
+    finding = await record(Finding, "deploy logged in at 06:21", severity="high")
+    sentence = "After this was written, the time zone of auth.log was set to Asia/Tokyo."
+    updates.mark_affected(desk.case.store.memory, finding, sentence)
+    hands.session.catch_up()
+    await notes.shows("F1 Draft High severity")
+    await notes.shows(f"Affected {sentence}")
+
+    await notes.click("Clear the mark")
+
+    await until(lambda: "Affected" not in notes.text())

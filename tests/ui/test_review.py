@@ -222,3 +222,12 @@ async def test_a_bundle_is_sealed_and_opens_as_a_new_case(hands, model, log, wor
     await hands.sees("The bundle is open as a new case")
     assert hands.session.case is not original
     assert hands.session.case.record("E1").sha256 == original.record("E1").sha256
+
+
+async def test_a_result_is_added_as_a_source(hands, model, log):
+    evidence = await opened(hands, model, SEARCH)
+
+    hands.choose("More", "Add as a source")
+
+    await hands.sees("The output of E1", evidence)
+    assert "E1-files__search.txt" in [source.name for source in hands.session.case.sources()]

@@ -2,17 +2,20 @@
 
 import asyncio
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import msgspec
+
 from casework.cli import json_output
 from casework.cli.prompts import TerminalPrompter
 from casework.cli.setup import connect
 from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
-from casework.records.cases import NoticeKind
+from casework.records.cases import NoticeKind, Source
 from casework.records.claims import check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.errors import FileError, NotFoundError, UsageError
@@ -82,6 +85,14 @@ async def call(workspace: Workspace, options: Namespace) -> int:
         if page.total > len(page.lines) or any(line.cut for line in page.lines):
             tell(f"That is the start. For all {counted(page.total, 'line')}, use casework evidence with {record.id}.")
     return 0 if record.status.succeeded else 1
+
+
+async def attach(workspace: Workspace, options: Namespace) -> int:
+    case = _open(workspace, options.case, options.attach, create=True)
+    attached = await _attach(case, options.attach, TerminalDisplay(live_text=False))
+    if options.json:
+        print_json(msgspec.to_builtins(attached))
+    return 0
 
 
 async def calls(workspace: Workspace, options: Namespace) -> int:
@@ -177,6 +188,9 @@ def _frontend(workspace: Workspace, approved: Collection[str], display: Terminal
 def _open(workspace: Workspace, name: str, to_attach: Iterable[Path] = (), *, create: bool = False) -> OpenCase:
     # The paths are checked before the case is made, so that a mistyped path leaves no empty one behind.
     for path in to_attach:
+        if _is_evidence(path):
+            create = False
+            continue
         try:
             os.stat(os.path.expanduser(path))  # noqa: PTH111, PTH116 (never raises on ~nobody)
         except OSError as error:
@@ -188,16 +202,28 @@ def _open(workspace: Workspace, name: str, to_attach: Iterable[Path] = (), *, cr
     return case
 
 
-async def _attach(case: OpenCase, paths: Iterable[Path], display: TerminalDisplay) -> None:
+async def _attach(case: OpenCase, paths: Iterable[Path], display: TerminalDisplay) -> list[Source]:
+    every = []
     for path in paths:
-        attached = await case.attach(
-            path, lambda event: display(event) if sys.stderr.isatty() or isinstance(event, Announcement) else None
-        )
+        if _is_evidence(path):
+            attached = [await case.add_as_source(path.name.upper())]
+        else:
+            attached = await case.attach(
+                path, lambda event: display(event) if sys.stderr.isatty() or isinstance(event, Announcement) else None
+            )
+        every += attached
         display.settle()
         for source in attached:
             version = f", version {source.version}" if source.version > 1 else ""
             kept = "" if source.preserved else " It is linked, not preserved."
+            kept += " It is a partial result." if source.partial else ""
             tell(f"Attached {source.name}{version}: {byte_size(source.size)}, SHA-256 {source.sha256}.{kept}")
+    return every
+
+
+def _is_evidence(path: Path) -> bool:
+    """Return whether something to attach is an evidence id. A file that has such a name comes first."""
+    return bool(re.fullmatch("[Ee][0-9]+", str(path))) and not os.path.lexists(path)
 
 
 def _require_known(names: Iterable[str], known: Collection[str], noun: str) -> None:

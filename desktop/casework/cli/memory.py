@@ -6,11 +6,13 @@ from typing import Any
 import msgspec
 
 from casework.cli.terminal import print_json
+from casework.records.errors import UsageError
 from casework.records.formatting import moment, visible
 from casework.records.memory import (
     EditConflict,
     Entity,
     Finding,
+    MemoryEntry,
     MemoryItem,
     OpenQuestion,
     Relation,
@@ -32,6 +34,11 @@ _SECTIONS: dict[str, tuple[str, type[MemoryItem]]] = {
 
 async def memory(workspace: Workspace, options: Namespace) -> int:
     case_memory = CaseMemory(workspace, workspace.open_named(options.case))
+    for typed in options.clear_affected:
+        item = await case_memory.get(typed.upper())
+        if not isinstance(item, Finding | TimelineEvent):
+            raise UsageError(f"{item.id} is not a finding or an event, so it has no such mark.")
+        await case_memory.edit(item, MemoryEntry(affected=""))
     items = {name: await case_memory.page(kind, -1) for name, (_, kind) in _SECTIONS.items()}
     conflicts = await case_memory.conflicts()
     if options.json:
@@ -49,6 +56,8 @@ def _lines(item: MemoryItem) -> list[str]:
     marks = ", ".join(filter(None, [*_marks(item), f"by the {item.author}"]))
     linked = ", ".join([*item.evidence, *item.links])
     lines = [f"{item.id}  {' '.join(item.headline.split())}  ({marks})" + (f" [{linked}]" if linked else "")]
+    if isinstance(item, Finding | TimelineEvent) and item.affected:
+        lines.append(f"    Affected: {item.affected}")
     if isinstance(item, Finding):
         claims = item.assessment.claims if item.assessment else ()
         if item.interpretation:
@@ -61,7 +70,8 @@ def _marks(item: MemoryItem) -> list[str | None]:
     match item:
         case Finding():
             replaces = item.replaces and f"in place of {item.replaces}"
-            return [item.state, replaces, f"{item.confidence} confidence", item.technique]
+            severity = item.severity and f"{item.severity} severity"
+            return [item.state, replaces, severity, f"{item.confidence} confidence", item.technique]
         case OpenQuestion():
             return [f"answered by {item.answer}" if item.answer else "open"]
         case Todo():

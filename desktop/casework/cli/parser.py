@@ -59,9 +59,19 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add_model_flags(ask)
 
     _add_call_flags(command("call", "run one tool, with no model", "case", "tool", "arguments_json"))
+    attach = command("attach", "add files, folders or saved results to a case as sources", "case")
+    attach.add_argument("attach", nargs="+", type=Path, metavar="PATH_OR_ID", help="a path, or evidence such as E4")
+    _add_option_flags(
+        command("options", "show or change how a source is read", "case", "name", handler="options:parse_options")
+    )
     command("calls", "list a case's execution records, oldest first", "case")
     command("evidence", "write a call's raw output, byte for byte", "case", "id")
-    command("memory", "list a case's entities, findings, questions, events and to-dos", "case", handler="memory:memory")
+    memory = command(
+        "memory", "list a case's entities, findings, questions, events and to-dos", "case", handler="memory:memory"
+    )
+    memory.add_argument(
+        "--clear-affected", action="append", default=[], metavar="ID", help="first clear this item's mark; repeats"
+    )
     command("tools", "list every published tool")
     servers = command("servers", "connect to each MCP server and give its state", handler="setup:servers")
     servers.add_argument("--import", dest="source", type=Path, metavar="FILE", help="take over another program's")
@@ -96,9 +106,18 @@ def overrides(options: argparse.Namespace) -> SettingsOverrides:
 
 def _add_call_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--attach", action="append", default=[], type=Path, metavar="PATH", help="attach a file or folder"
+        "--attach", action="append", default=[], type=Path, metavar="PATH", help="attach a file, a folder or evidence"
     )
     parser.add_argument("--approve", action="append", default=[], metavar="TOOL", help="approve this tool's calls")
+
+
+def _add_option_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = 'NAME is a source, an attached folder, or a path inside an archive. The value "" clears an option.'
+    parser.add_argument("--year", help="the year in which a log with no years ends")
+    parser.add_argument("--time-zone", metavar="ZONE", help="for times with no zone, such as Europe/Berlin")
+    parser.add_argument("--date-order", metavar="FIRST", help="day or month, for dates such as 03/04/2026")
+    parser.add_argument("--encoding", help="such as windows-1252")
+    parser.add_argument("--clear", action="store_true", help="clear every option that is not given")
 
 
 def _add_setup_flags(parser: argparse.ArgumentParser) -> None:

@@ -119,12 +119,15 @@ class ToolExecution:
             outcome = replace(outcome, status=CallStatus.STALE, error=f"{cause} {outcome.error or ''}".strip())
         # A call that ended early has written only the start of its output.
         ended_early = not outcome.summary and output.size > 0
+        # A source that was made from a partial result lacks records, whichever tool reads it.
+        read = {each.source for each in outcome.reads if each.source}
+        incomplete = bool(read) and any(source.id in read for source in self._case.sources.where("partial"))
         self._case.blobs.keep(self._writer)
         self._case.calls.change(
             "ended",
             self.call.id,
             expect={"status": CallStatus.RUNNING},
-            **asdict(replace(outcome, partial=outcome.partial or ended_early)),
+            **asdict(replace(outcome, partial=outcome.partial or ended_early or incomplete)),
             sha256=output.sha256,
             size=output.size,
             lines=output.lines,

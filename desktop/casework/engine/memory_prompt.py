@@ -7,6 +7,7 @@ from string import Template
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.analysis.tokens import estimate
 from casework.engine.credential_mask import CredentialMask
@@ -116,14 +117,21 @@ def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, cl
         section(OpenQuestion, "answer IS NULL", lambda _: ["open question"]),
         section(Entity, "1", lambda entity: _of_entity(entity, analyst)),
         _other_conversations(case, conversation, clip),
-        _Section("event", "", case.memory.of(TimelineEvent).count(LIVE)),
+        # Events are only counted, apart from those that the model must not rely on.
+        replace(
+            section(TimelineEvent, "affected != ''", lambda _: ["event"]),
+            total=case.memory.of(TimelineEvent).count(LIVE),
+        ),
         _Section("relation", "", case.memory.of(Relation).count(LIVE)),
     ]
 
 
 def _line(item: MemoryItem, labels: Sequence[str], clip: _Clip) -> str:
     cited = f" [{', '.join(item.evidence[:_MOST_CITED])}]" if item.evidence else ""
-    return f"{item.id} {', '.join(filter(None, labels))}: {clip(item.headline)}{cited}"
+    affected = (
+        f" Affected: {clip(item.affected)}" if isinstance(item, Finding | TimelineEvent) and item.affected else ""
+    )
+    return f"{item.id} {', '.join(filter(None, labels))}: {clip(item.headline)}{cited}{affected}"
 
 
 def _of_finding(finding: Finding) -> list[str]:

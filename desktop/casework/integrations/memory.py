@@ -38,7 +38,7 @@ from casework.store.memory import search as memory_search
 from casework.system.home import Home
 from casework.system.threads import in_thread
 
-_UNSHOWN = ("writer", "created_at", "conversation", "assessment")
+_UNSHOWN = ("writer", "created_at", "conversation", "assessment", "key")
 _KINDS = {noun: kind for kind, noun in NOUNS.items()} | dict.fromkeys(EntityKind, Entity)
 _FIELDS = [field.name for field in fields(MemoryEntry)]
 # An item's names for the fields of an entry. The model reads items, and so uses these names too.

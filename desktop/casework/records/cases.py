@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from casework.records.formatting import counted, shortened
 from casework.records.logs import ParseOptions
 
 
@@ -87,6 +88,18 @@ class OptionsChange(Struct, frozen=True):
     # The memory items that were withdrawn, and those that were kept and marked as affected.
     withdrawn: tuple[str, ...] = ()
     affected: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        """Return sentences that tell the analyst what happened."""
+        if not self.sources:
+            return "The options were already so. Nothing was changed."
+        text = f"Changed the options of {counted(len(self.sources), 'source')}."
+        if self.withdrawn:
+            text += f" Withdrew {counted(len(self.withdrawn), 'item')} made under the old reading, for triage to redo."
+        if self.affected:
+            text += f" Kept and marked as affected: {shortened(', '.join(self.affected), 200)}."
+        return text
 
 
 class Dismissal(Struct, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from casework.records.exports import Rendering
 from casework.records.logs import TextGrid
-from casework.reports.phrases import inert, judged_by, one_line
+from casework.reports.phrases import affected, inert, judged_by, one_line
 from casework.reports.snapshot import CaseSnapshot, role
 
 _INDICATOR_COLUMNS = ("type", "value", "verdict", "judged_by", "defanged", "tags", "evidence", "item")
@@ -40,7 +40,8 @@ def render_indicators(snapshot: CaseSnapshot) -> Rendering:
 def render_timeline(snapshot: CaseSnapshot) -> Rendering:
     rows = (
         (
-            *(event.text, event.at.replace("Z", "+00:00"), "Event time", " ".join(event.evidence)),
+            f"{event.text} {affected(event)}" if event.affected else event.text,
+            *(event.at.replace("Z", "+00:00"), "Event time", " ".join(event.evidence)),
             *(event.time_text, event.assumed_zone, role(event.author), event.id),
         )
         for event in snapshot.events

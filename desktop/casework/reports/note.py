@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from casework.records.exports import Rendering
 from casework.records.formatting import counted, moment
-from casework.records.memory import Entity, Finding, FindingState, MemoryItem
+from casework.records.memory import Entity, Finding, FindingState, MemoryItem, TimelineEvent
 from casework.reports import phrases, text_rendering
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
@@ -25,6 +25,9 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         facts = ", ".join(filter(None, [f"{each.confidence} confidence", inert(each.technique)]))
         return f"{each.id} ({facts}): {phrases.quoted(each, _LONGEST)}"
 
+    def event(each: TimelineEvent) -> str:
+        return f"{moment(each.at)}: {inert(each.text, _LONGEST)} {inert(phrases.affected(each))}".strip()
+
     def indicator(each: Entity) -> str:
         author = phrases.judged_by(snapshot, each)
         return f"{inert(each.value, _LONGEST)} ({each.kind}, {each.verdict}{author and f' by {author}'})"
@@ -35,7 +38,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         "Confirmed findings": _listed(snapshot.findings[FindingState.CONFIRMED], finding) or ["None."],
         "Draft findings, not confirmed": _listed(snapshot.findings[FindingState.DRAFT], finding),
         "Indicators": _listed(snapshot.indicators, indicator),
-        "Timeline": _listed(snapshot.events, lambda event: f"{moment(event.at)}: {inert(event.text, _LONGEST)}"),
+        "Timeline": _listed(snapshot.events, event),
         "Open items": _listed(open_items, lambda item: f"{item.id}: {inert(item.headline, _LONGEST)}"),
         "Unsupported: said in answers, but in no evidence": _listed(
             list(dict.fromkeys(claim.value for claim in claims)), lambda value: inert(value, _LONGEST)

@@ -4,7 +4,7 @@ import re
 
 from casework.analysis.indicators import defang
 from casework.records.formatting import counted, shortened, visible
-from casework.records.memory import Entity, Finding, FindingState
+from casework.records.memory import Entity, Finding, FindingState, TimelineEvent
 from casework.reports.snapshot import CaseSnapshot, role
 
 # What a ticket system or a viewer would still link after defanging: other schemes, and hosts with no known suffix.
@@ -44,6 +44,11 @@ def judged_by(snapshot: CaseSnapshot, entity: Entity) -> str:
     return role(author) if (author := snapshot.verdict_author(entity)) else ""
 
 
+def affected(item: Finding | TimelineEvent) -> str:
+    """Return the warning for an item whose source is now read differently, or "" for any other item."""
+    return item.affected and f"Affected: {item.affected}"
+
+
 def _warnings(finding: Finding) -> list[str]:
     """Return the warnings that must be shown wherever a finding is quoted."""
     if finding.assessment is None:
@@ -55,4 +60,6 @@ def _warnings(finding: Finding) -> list[str]:
 def quoted(finding: Finding, limit: int = 0) -> str:
     """Return a finding's observation with its citations and warnings, as one line of defanged text."""
     cited = f"[{', '.join(finding.evidence)}]" if finding.evidence else ""
-    return " ".join(filter(None, [inert(finding.observation, limit), *map(inert, [cited, *_warnings(finding)])]))
+    return " ".join(
+        filter(None, [inert(finding.observation, limit), *map(inert, [cited, affected(finding), *_warnings(finding)])])
+    )

@@ -7,7 +7,7 @@ from casework.records.calls import Call
 from casework.records.claims import Assessment, check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.formatting import byte_size, counted, moment
-from casework.records.memory import Entity, EntityVerdict, Finding, FindingState
+from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, TimelineEvent
 from casework.reports import phrases
 from casework.reports.appendix import EvidenceAppendix, outcome
 from casework.reports.document import (
@@ -70,7 +70,8 @@ class _SectionBuilder:
         lead = counted(len(confirmed), "confirmed finding") if confirmed else "No confirmed finding"
         yield sentence(lead + (f", and {counted(len(drafts), 'draft')}" if drafts else "") + ".", "strong")
         for finding in confirmed[:_LEADING_FINDINGS]:
-            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *self._marked(finding, finding.observation)], "•", 1)
+            observed = [*self._marked(finding, finding.observation), *_affected(finding)]
+            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *observed], "•", 1)
         yield ReportTable(
             [("Subject", 20), ("What the case holds", 80)], [[[TextSpan(name)], [fact]] for name, fact in self._facts()]
         )
@@ -113,10 +114,14 @@ class _SectionBuilder:
 
     def _finding(self, finding: Finding) -> ReportCard:
         confirmed = finding.state is FindingState.CONFIRMED
-        facts = [f"{finding.confidence} confidence", finding.technique and f"ATT&CK {inert(finding.technique)}"]
+        facts = [
+            finding.severity and f"{finding.severity} severity",
+            f"{finding.confidence} confidence",
+            finding.technique and f"ATT&CK {inert(finding.technique)}",
+        ]
         label = TextSpan(f"{finding.id} · {'Confirmed' if confirmed else 'DRAFT'}", "good" if confirmed else "warn")
         details = " · ".join(["", *filter(None, facts), f"written by {role(finding.author)}"])
-        observed = self._marked(finding, finding.observation)
+        observed = [*self._marked(finding, finding.observation), *_affected(finding)]
         blocks = [Paragraph([label, TextSpan(details, "muted")]), Paragraph(observed)]
         if finding.interpretation:
             blocks.append(
@@ -137,7 +142,8 @@ class _SectionBuilder:
             [
                 [TextSpan(inert(event.at[:19].replace("T", " ")))],
                 [TextSpan(inert(event.text, 1000))]
-                + ([TextSpan(f" (zone assumed: {inert(zone)})", "muted")] if (zone := event.assumed_zone) else []),
+                + ([TextSpan(f" (zone assumed: {inert(zone)})", "muted")] if (zone := event.assumed_zone) else [])
+                + _affected(event),
                 self._appendix.cite_for(event),
             ]
             for event in events[:MOST_ROWS]
@@ -222,7 +228,9 @@ class _SectionBuilder:
                 [TextSpan(source.id)],
                 [TextSpan(inert(source.name)), BREAK, TextSpan(inert(source.sha256), "code")],
                 [TextSpan(f"{byte_size(source.size)}, version {source.version}")]
-                + ([] if source.preserved else [BREAK, TextSpan("linked, not preserved", "warn")]),
+                + ([] if source.preserved else [BREAK, TextSpan("linked, not preserved", "warn")])
+                + ([BREAK, TextSpan(f"the output of {inert(source.evidence)}")] if source.evidence else [])
+                + ([BREAK, TextSpan("partial", "warn")] if source.partial else []),
             ]
             for source in self._case.sources
         ]
@@ -259,6 +267,10 @@ class _SectionBuilder:
 
 def _table(columns: list[tuple[str, int]], rows: list[list[list[TextSpan]]], if_empty: str) -> Block:
     return ReportTable(columns, rows) if rows else sentence(if_empty, "muted")
+
+
+def _affected(item: Finding | TimelineEvent) -> list[TextSpan]:
+    return [BREAK, TextSpan(inert(phrases.affected(item)), "warn")] if item.affected else []
 
 
 def _claim_notes(assessment: Assessment) -> Iterator[Paragraph]:

@@ -109,6 +109,14 @@ class Case:
             raise NotFoundError(f"{call.id} has no output: its status is {call.status}.")
         return self.blobs.get(call.sha256)
 
+    def with_origins(self, evidence: str) -> Iterator[Call]:
+        """Yield a call if it exists, then the call that its output was copied from, and so on."""
+        call, seen = self.calls.find(evidence), set()
+        while call and call.id not in seen:
+            seen.add(call.id)
+            yield call
+            call = self.calls.find(call.origin) if call.origin else None
+
     async def write(self, change: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `change` in one transaction on the writer thread, and return its result. Cancelling does not stop it."""
 

@@ -106,14 +106,8 @@ class _OldReadings:
 
     def _changes_for(self, evidence: str) -> list[tuple[str, str, Any]]:
         """Return the name, the option and its new value for each change that outdates a call or the call it copied."""
-        found: list[tuple[str, str, Any]] = []
-        call, seen = self._case.calls.find(evidence), set()
-        while call and call.id not in seen:
-            seen.add(call.id)
-            if call.index_key or call.integration in _PARSING:
-                found += self._outdated_options(call)
-            call = self._case.calls.find(call.origin) if call.origin else None
-        return found
+        parsing = (call for call in self._case.with_origins(evidence) if call.index_key or call.integration in _PARSING)
+        return [change for call in parsing for change in self._outdated_options(call)]
 
     def _outdated_options(self, call: Call) -> Iterator[tuple[str, str, Any]]:
         arguments = _json_object(call.arguments_raw.encode())

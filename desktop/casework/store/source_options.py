@@ -72,7 +72,8 @@ def set_options(
     `default_zone` is the zone in which times are read when none is given. Nothing is written if nothing changes.
     Raises `UsageError` if a value is not valid, and `NotFoundError` if a name is not in the case.
     """
-    values = checked(given)
+    if not (values := checked(given)):
+        return OptionsChange()
     with case.database.transaction():
         visible, stored, changes = sources.current(case), stored_options(case), []
         for name in [names] if isinstance(names, str) else names:

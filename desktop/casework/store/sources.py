@@ -112,7 +112,7 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
                 if writer:
                     case.blobs.keep(writer)
                 source = Source(
-                    name=earlier.name if earlier else _unused(case, name),
+                    name=earlier.name if earlier else unused_name(case, name),
                     version=earlier.version + 1 if earlier else 1,
                     path=path_text(path),
                     size=digest.size,
@@ -157,7 +157,7 @@ def _earlier_version(case: Case, path: Path, name: str) -> Source | None:
     return next((each for each in same_file if PurePosixPath(each.name).parent == PurePosixPath(name).parent), None)
 
 
-def _unused(case: Case, name: str) -> str:
+def unused_name(case: Case, name: str) -> str:
     """Return a name that no source has yet. A second `auth.log` becomes `auth-2.log`."""
     wanted, candidate, number = PurePosixPath(name), name, 1
     while case.sources.count("name = ?", [candidate]):

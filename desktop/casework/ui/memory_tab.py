@@ -67,6 +67,14 @@ class MemoryTab(QWidget):
     def edit(self, item: MemoryItem) -> None:
         self.session.tasks.start(edit_item(self, self.session, item))
 
+    def change(self, item: MemoryItem, entry: MemoryEntry) -> None:
+        async def run(memory: CaseMemory) -> None:
+            await memory.edit(item, entry, self.session.conversation)
+            self.session.catch_up()
+
+        if self._case:
+            self.session.tasks.start(run(CaseMemory(self.session.workspace, self._case)))
+
     def evidence_of(self, item: MemoryItem) -> tuple[list[FlowItem], list[CardAction]]:
         """Return a chip for each citation of an item, and a keyboard command for each."""
         chips, commands = [], []

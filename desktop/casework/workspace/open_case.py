@@ -13,14 +13,15 @@ from casework.engine.policy import Policy
 from casework.engine.turn import STOPPED, Turn
 from casework.engine.turn_state import BackgroundJobs, TurnServices
 from casework.records.calls import Author, Call, CallRequest, CallStatus
-from casework.records.cases import CaseInfo, LedgerHead, Note, Notice, Source
+from casework.records.cases import CaseInfo, LedgerHead, Note, Notice, OptionsChange, Source
 from casework.records.conversations import Conversation, Message, StopReason, TurnOutcome, TurnRecord
-from casework.records.errors import FileError, StoreError, UsageError
+from casework.records.errors import BusyError, FileError, StoreError, UsageError
 from casework.records.formatting import counted, now
 from casework.records.interfaces import UserPrompter
 from casework.records.jobs import Job, Schedule
+from casework.records.logs import ParseOptions
 from casework.records.updates import Announcement, Emit, EngineUpdate, Progress
-from casework.store import conversations, jobs, sources, turns
+from casework.store import conversations, jobs, saved_results, source_options, sources, turns
 from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
 from casework.system.credentials import CredentialStore
@@ -202,6 +203,30 @@ class OpenCase:
             count = counted(len(left_out), "entry", "entries")
             emit(Announcement("\n".join([f"Left out of {path.name}, {count}:", *left_out])))
         return attached
+
+    async def add_as_source(self, evidence: str) -> Source:
+        """Add a call's raw output as a source, and return it. Raises `UsageError` if the call has no result."""
+        return await self.store.write(saved_results.add_as_source, self.store, evidence)
+
+    async def parse_options(self, name: str) -> dict[str, ParseOptions]:
+        """Return the options in force for a source, a path inside one, or each source of a folder, by name."""
+        return await in_thread(source_options.options_of, self.store, name)
+
+    async def set_parse_options(self, name: str, given: Mapping[str, str | int], author: str) -> OptionsChange:
+        """Change the given options, where an empty value clears one, and correct what was made under the old reading.
+
+        Raises `UsageError` for a value that is not valid, and `BusyError` while a turn is running.
+        """
+        zone = self._services.preferences.read().analyst.time_zone
+
+        def change() -> OptionsChange:
+            # A running turn could write drafts from the old reading after they have been corrected.
+            turns.recover(self.store)
+            if turns.running(self.store):
+                raise BusyError("A turn is running in this case. Wait for it or stop it, then change the options.")
+            return source_options.set_options(self.store, name, given, author, zone)
+
+        return await self.store.write(change) if given else OptionsChange()
 
     async def ask(
         self, conversation: str, question: str, frontend: Frontend, replaces: str | None = None

@@ -35,7 +35,7 @@ class ResolvedPath(Struct, frozen=True):
     def effects(self) -> list[Effect]:
         """Return what reading it does."""
         if self.source and (self.source.preserved or resolved_offline(self.path) == self.path):
-            secret = holds_secret(self.source.path, self.location)
+            secret = self.source.secret or holds_secret(self.source.path, self.location)
             return [Effect(EffectKind.READ, str(self.path), attached=True, secret=secret)]
         path = resolved_offline(self.path) if self.source else self.path
         return [Effect(EffectKind.READ, str(path)), *network_effects(path)]

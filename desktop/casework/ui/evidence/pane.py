@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from casework.records.approvals import Confirmation
-from casework.records.calls import Call
+from casework.records.calls import Call, CallStatus
 from casework.records.errors import CaseworkError
 from casework.records.memory import MemoryItem
 from casework.records.updates import CallChanged, EngineUpdate
@@ -174,6 +174,8 @@ class EvidencePane(QStackedWidget):
             add_action(menu, "Save a copy…", lambda: start(self._save_copy(evidence)))
         if call and call.integration == "logs" and call.status.succeeded:
             add_action(menu, "Open in the table window", self._open_table)
+        if case and call and call.status is CallStatus.OK and call.size:
+            add_action(menu, "Add as a source", lambda: start(self._add_as_source(case, call)))
         if case and call:
             add_action(menu, "Add a note…", lambda: start(self._annotate(case, call)))
             add_action(menu, "Repeat on a schedule…", lambda: start(self._schedule(call)))
@@ -191,6 +193,12 @@ class EvidencePane(QStackedWidget):
         name = f"{evidence.name}.txt" if self.call else PurePosixPath(evidence.name).name
         if path := await choose_destination(self.window(), "Save a copy", name):
             await evidence.save_copy(path)
+
+    async def _add_as_source(self, case: OpenCase, call: Call) -> None:
+        source = await case.add_as_source(call.id)
+        if self._session.case is case:
+            self._session.catch_up()
+            self._session.evidence_wanted.emit(source.id, None, None)
 
     async def _annotate(self, case: OpenCase, call: Call) -> None:
         question = Confirmation(

@@ -90,7 +90,8 @@ def of_source(source: Source) -> list[RecordField]:
     )
     return [
         RecordField("Attached", moment(source.attached_at) + version),
-        RecordField("From", source.path),
+        RecordField("From", f"The output of {source.evidence}" if source.evidence else source.path),
+        *([RecordField("Extent", "A partial result, so records may be missing", "warn")] if source.partial else []),
         kept,
         RecordField("Lines", counted(source.lines, "line")),
     ]

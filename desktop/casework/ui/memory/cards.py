@@ -1,6 +1,6 @@
 """Build the card for each kind of memory item, with its text and its commands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import chain, repeat
@@ -21,6 +21,7 @@ from casework.records.memory import (
     MemoryEntry,
     MemoryItem,
     OpenQuestion,
+    Severity,
     TimelineEvent,
     Todo,
     TodoState,
@@ -57,16 +58,28 @@ def of_item(item: MemoryItem, actions: MemoryActions, elsewhere: Sequence[Search
             [FlowLine([FlowItem(NOUNS[type(item)].capitalize(), "pill"), *when, _text(item.headline), *chips])],
             [],
         )
+    if isinstance(item, Finding | TimelineEvent):
+        mark, clear = affected_mark(item, partial(actions.change, item, "Cleared the mark on"))
+        lines, commands = lines + mark, commands + clear
     history = CardAction("Who wrote it, and its history…", partial(actions.show_history, item), "H")
     if item.removed:
         restore = CardAction("Restore", partial(actions.change, item, "Restored", MemoryEntry(removed=False)), ENTER)
-        gone = [FlowItem(f"Removed {NOUNS[type(item)]}", "pill", "muted"), _text(item.headline, "struck", "muted")]
+        verb = "Withdrawn" if item.withdrawn else "Removed"
+        gone = [FlowItem(f"{verb} {NOUNS[type(item)]}", "pill", "muted"), _text(item.headline, "struck", "muted")]
         lines, commands = [FlowLine(gone, [_link(restore)])], [restore, history]
     else:
         remove = CardAction("Remove", partial(actions.change, item, "Removed", MemoryEntry(removed=True)), "Del")
         commands = [CardAction("Edit…", partial(actions.edit, item), ENTER), *commands, *jumps, history, remove]
     frame = "" if isinstance(item, Todo) else item.id if isinstance(item, Finding) else NOUNS[type(item)]
     return MemoryCard(item.id, lines, commands, frame, tip=f"{item.id}, last written by {who(item.writer)}")
+
+
+def affected_mark(item: Finding | TimelineEvent, change: Callable[[MemoryEntry], None]) -> Parts:
+    """Return the line that says how the reading of an item's source has changed, and the command that clears it."""
+    if not item.affected:
+        return [], []
+    clear = CardAction("Clear the mark", partial(change, MemoryEntry(affected="")))
+    return [FlowLine([FlowItem("Affected", "pill", "warn"), _text(item.affected, tone="warn"), _link(clear)])], [clear]
 
 
 def of_conflict(conflict: EditConflict, item: MemoryItem, actions: MemoryActions) -> MemoryCard:
@@ -119,6 +132,9 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
         FlowItem(finding.state.capitalize(), "pill", _STATES.get(finding.state, "text")),
         FlowItem(f"{finding.confidence.capitalize()} confidence", "pill"),
     ]
+    if finding.severity:
+        tone = "bad" if finding.severity in (Severity.HIGH, Severity.CRITICAL) else "text"
+        head.insert(2, FlowItem(f"{finding.severity.capitalize()} severity", "pill", tone))
     if finding.technique:
         head.append(FlowItem(finding.technique, "pill", tip="ATT&CK technique"))
     commands = [

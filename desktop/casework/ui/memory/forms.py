@@ -13,6 +13,7 @@ from casework.records.memory import (
     MemoryItem,
     OpenQuestion,
     Relation,
+    Severity,
     TimelineEvent,
     Todo,
     TodoState,
@@ -59,6 +60,7 @@ FORMS: dict[type[MemoryItem], tuple[EditorField, ...]] = {
     Finding: (
         EditorField("text", "Observation", "What the evidence shows", multiline=True),
         EditorField("interpretation", "Interpretation", "What you think it means", multiline=True),
+        EditorField("severity", "Severity", choices=(("", "Not set"), *_choices(Severity))),
         EditorField("confidence", "Confidence", choices=_LEVELS),
         EditorField("technique", "Technique", "An ATT&CK id, such as T1110.001"),
         _LINKS,
@@ -94,10 +96,11 @@ def form_values(item: MemoryItem) -> dict[str, str]:
         case Finding():
             text |= {"interpretation": item.interpretation, "confidence": item.confidence}
             text |= {"technique": item.technique, "state": item.state}
+            text |= {"severity": item.severity or "", "affected": item.affected}
         case OpenQuestion():
             text |= {"answer": item.answer or ""}
         case TimelineEvent():
-            text |= {"time": item.time_text}
+            text |= {"time": item.time_text, "affected": item.affected}
         case Todo():
             text |= {"priority": item.priority, "due": item.due or "", "state": item.state}
     return {name: str(value) for name, value in text.items()} | {"removed": "yes" if item.removed else "no"}

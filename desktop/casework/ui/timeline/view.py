@@ -9,6 +9,7 @@ from casework.records.formatting import counted, shortened
 from casework.records.memory import ChangeAuthor, TimelineEvent
 from casework.ui.memory.card import ENTER, CardAction, MemoryCard
 from casework.ui.memory.card_list import CardList
+from casework.ui.memory.cards import affected_mark
 from casework.ui.memory.flow_layout import FlowItem, FlowLine
 from casework.ui.memory.phrases import who
 from casework.ui.memory_tab import MemoryTab, zoom_buttons
@@ -126,7 +127,8 @@ class TimelineView(MemoryTab):
         chips, opening = self.evidence_of(event)
         edit = CardAction("Edit…", partial(self.edit, event), ENTER)
         closer = CardAction("Zoom to this event", partial(self._zoom_to, self._times[event.id]), "Z")
-        return MemoryCard(event.id, event_lines(event, chips), [*opening, closer, edit], frame=event.id)
+        mark, clear = affected_mark(event, partial(self.change, event))
+        return MemoryCard(event.id, event_lines(event, chips) + mark, [*opening, closer, edit, *clear], frame=event.id)
 
     def _zoom_to(self, at: int) -> None:
         reach = self.histogram.period.length // 8

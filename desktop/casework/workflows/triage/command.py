@@ -14,13 +14,14 @@ from casework.integrations.files.paths import expand, locate, sources_below
 from casework.integrations.files.versions import unread_versions
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
+from casework.records.cases import OptionsChange
 from casework.records.conversations import TurnOutcome
-from casework.records.errors import FileError, StoreError, ToolError, UsageError
+from casework.records.errors import FileError, StoreError, ToolError
 from casework.records.formatting import shortened
 from casework.records.memory import ChangeAuthor
-from casework.records.updates import Progress
+from casework.records.updates import Announcement, Progress
 from casework.records.workflows import CommandInfo
-from casework.store import sources
+from casework.store import source_options, sources
 from casework.store.case import Case
 from casework.system.files import open_ordinary
 from casework.system.threads import in_thread
@@ -41,16 +42,15 @@ def _prepare(text: str) -> Body:
     named, assumptions = text, dict[str, Any]()
     while found := _ASSUMPTION.search(named):
         named, assumptions[found[1]] = named[: found.start()], found[2]
-    if "year" in assumptions:
-        if not re.fullmatch(r"(?:19[7-9]|2\d\d)\d", assumptions["year"], re.ASCII):
-            raise UsageError("Give the year in full, as in year=2026.")
-        assumptions["year"] = int(assumptions["year"])
-    return partial(_triage, named.strip(), assumptions)
+    return partial(_triage, named.strip(), source_options.checked(assumptions))
 
 
 async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
     case = turn.services.case
-    targets = await in_thread(_targets, case, _names(case, named))
+    names = _names(case, named)
+    targets = await in_thread(_targets, case, names)
+    if assumptions:
+        await _store_options(turn, [*names, *(name for name, _ in targets)], assumptions)
     memory_writer = MemoryWriter(
         case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
     )
@@ -70,6 +70,24 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Tur
     if not any(result.was_read for result in results):
         raise ToolError(f"No source could be read. {results[0].unanswered[0][1].error}")
     return DONE
+
+
+async def _store_options(turn: Turn, names: Sequence[str], given: Mapping[str, Any]) -> None:
+    """Store the options for the named sources, and announce what that did to case memory."""
+    case, zone = turn.services.case, turn.services.policy.settings().analyst.time_zone
+
+    def store() -> OptionsChange:
+        _require_current(turn)
+        stored: list[str] = []
+        for name in dict.fromkeys(names):
+            # A name can also be a pattern, or the path that a source came from.
+            is_own_name = sources.by_name(case, name) or sources_below(case, name)
+            stored += [name] if is_own_name else [file.name for file in expand(case, name)[0]]
+        return source_options.set_options(case, stored, given, turn.services.prompter.name, zone)
+
+    change = await case.write(store)
+    if change.withdrawn or change.affected:
+        turn.services.emit(Announcement(change.summary))
 
 
 def _names(case: Case, typed: str) -> list[str]:

@@ -54,7 +54,7 @@ class TriageWriter:
             notes = " ".join(map(_without_hint, source.notes))
             assumed = " and ".join(source.assumed_options).replace("_", " ")
             for time, text in check.events.items():
-                happened = filled(text, values) + (f" ({assumed} assumed)" if assumed else "")
+                happened = await in_thread(self._event_text, filled(text, values), assumed, values.get(time))
                 await self._add(TimelineEvent, MemoryEntry(text=happened, links=links, time=values.get(time)))
             if check.interpretation:
                 entry = MemoryEntry(
@@ -80,6 +80,12 @@ class TriageWriter:
             )
         return entity
 
+    def _event_text(self, text: str, assumed: str, time: str | None) -> str:
+        """Return an event's text. If the analyst has since given what was assumed, the earlier event keeps its text."""
+        same = "NOT removed AND time_text = ?1 AND substr(text, 1, length(?2)) = ?2 AND text LIKE '% assumed)'"
+        known = self.memory_writer.case.memory.of(TimelineEvent).first(same, [time, f"{text} ("])
+        return known.text if known else text + (f" ({assumed} assumed)" if assumed else "")
+
     def _is_same_finding(self, source: SourceResults, known: MemoryItem) -> bool:
         """Return whether an earlier finding with the same text is this one.
 
@@ -96,13 +102,12 @@ class TriageWriter:
     ) -> MemoryItem | None:
         """Add an item unless an earlier run did, and return it.
 
-        An item that was rejected or removed is not added again.
+        An item that the analyst rejected or removed is not added again. One that a correction withdrew is.
         """
 
         def earlier() -> MemoryItem | None:
-            return next(
-                filter(same, self.memory_writer.case.memory.of(kind).where(f"{column} = ?", [entry.text])), None
-            )
+            items = self.memory_writer.case.memory.of(kind).where(f"{column} = ?", [entry.text])
+            return next((item for item in items if not item.withdrawn and same(item)), None)
 
         if known := await in_thread(earlier):
             self.items[known.id] = known
