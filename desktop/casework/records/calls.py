@@ -98,6 +98,8 @@ class Effect(Struct, frozen=True):
     # For a read: whether the file is a source of the case, and whether it holds keys or passwords.
     attached: bool = False
     secret: bool = False
+    # For running a skill's script: the hash that the script had when policy judged it.
+    sha256: str = ""
 
     @property
     def read_only(self) -> bool:

@@ -57,7 +57,7 @@ def integrations(skills: Sequence[Skill]) -> list[Integration[Case]]:
     def runs(arguments: Arguments, _: Case) -> list[Effect]:
         command, script = _command(named(arguments["skill"]), arguments["script"], arguments.get("arguments", ""))
         note = f"Runs a script of the skill {arguments['skill']}, with SHA-256 {script.sha256}, in {Path.cwd()}"
-        return [Effect(EffectKind.RUN, shlex.join(command), note)]
+        return [Effect(EffectKind.RUN, shlex.join(command), note, sha256=script.sha256)]
 
     @tool("skills__load", "Load skill", reads, instructs=True, core=True)
     async def load(context: ToolContext, name: str, file: str = "") -> ToolOutcome:
@@ -72,7 +72,7 @@ def integrations(skills: Sequence[Skill]) -> list[Integration[Case]]:
     def run(context: ToolContext, skill: str, script: str, arguments: str = "") -> ToolOutcome:
         """Run a script from a skill's folder, such as scripts/count.py. Only when the skill says to."""
         command, read = _command(named(skill), script, arguments)
-        if read.sha256 not in context.effects[0].note:
+        if read.sha256 != context.effects[0].sha256:
             raise FileError("The script changed after it was approved, so it was not run.")
         return replace(run_program(context, command), reads=(read,))
 
