@@ -113,6 +113,19 @@ async def test_a_correction_reaches_earlier_versions_of_a_grown_log_and_no_other
     assert set_options(case, "auth.log", TOKYO, "analyst").withdrawn == ("F1",)
 
 
+async def test_an_item_that_cites_an_old_reading_afterwards_is_marked_from_the_start(case):
+    old = parsed(case)
+    set_options(case, "auth.log", TOKYO, "analyst")
+    new, writer = parsed(case), MemoryWriter(case, ChangeAuthor(Author.MODEL), "")
+
+    events = [
+        await writer.add(TimelineEvent, MemoryEntry(text=f"In {each}", time="2026-03-09T06:20:00Z", links=each))
+        for each in (old, new)
+    ]
+
+    assert [each.affected for each in events] == ["After E1 ran, the time zone of auth.log was set to Asia/Tokyo.", ""]
+
+
 def test_the_options_are_not_changed_if_the_correction_fails(case, monkeypatch):
     drafted(case, Finding, parsed(case))
     monkeypatch.setattr(updates, "withdraw", lambda *_: 1 / 0)

@@ -89,6 +89,7 @@ async def test_a_read_only_format_1_case_is_read_from_any_thread_and_not_migrate
 
     assert await asyncio.to_thread(source_options.stored_options, case.store) == {}
     assert dismissals.listed(case.store) == []
+    assert (await exports.verify_case(workspace, folder)).problems == ()
     assert [each.id for each in case.store.memory.of(Finding).where("key = '' AND severity IS NULL")] == ["F1"]
     assert (folder / "case.db").read_bytes() == (FORMAT_1 / "case" / "case.db").read_bytes()
 

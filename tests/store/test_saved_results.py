@@ -66,3 +66,13 @@ async def test_a_model_must_ask_before_it_reads_a_result_that_came_from_a_secret
 
     assert (read.status, read.policy.rule) == ("denied", "reads_secret")
     assert "hunter2" not in str(model.requests)
+
+
+@pytest.mark.slow
+async def test_a_saved_result_can_be_queried(desk, log):
+    result = await desk.call("logs__query", path=log, sql="SELECT timestamp, user FROM log WHERE user = 'admin'")
+    source = await desk.case.add_as_source(result.id)
+
+    counted = await desk.call("logs__query", path=source.name, sql="SELECT count(*) AS records FROM log")
+
+    assert (source.name, json.loads(desk.output(counted))) == ("E1-logs__query.jsonl", {"records": 2})

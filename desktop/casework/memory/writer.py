@@ -13,7 +13,16 @@ from casework.records.calls import Author
 from casework.records.claims import Assessment
 from casework.records.errors import UsageError
 from casework.records.formatting import now
-from casework.records.memory import ChangeAuthor, EditConflict, Finding, FindingState, MemoryEntry, MemoryItem, Relation
+from casework.records.memory import (
+    ChangeAuthor,
+    EditConflict,
+    Finding,
+    FindingState,
+    MemoryEntry,
+    MemoryItem,
+    Relation,
+    TimelineEvent,
+)
 from casework.store.case import Case
 from casework.store.evidence_reader import StoredEvidenceReader
 from casework.store.memory import updates
@@ -53,12 +62,22 @@ class MemoryWriter(Struct, frozen=True):
     async def _checked(self, item: T, before: MemoryItem | None) -> T:
         if isinstance(item, Relation) and item.subject == item.target:
             raise UsageError("A relation joins two different entities.")
+        item = await in_thread(self._marked, item, before)
         if not isinstance(item, Finding) or (isinstance(before, Finding) and before.statement == item.statement):
             return item
         if self.writer.author is not Author.ANALYST:
             self._require_evidence(item)
         found = await workers.compute(_assess, self.case.folder, item.statement) if item.evidence else None
         return cast(T, replace(item, assessment=found))
+
+    def _marked(self, item: T, before: MemoryItem | None) -> T:
+        """Return the item, marked as affected if it newly cites a result whose source is now read differently."""
+        if not isinstance(item, Finding | TimelineEvent):
+            return item
+        cited = (each.partition(":")[0] for each in item.evidence if not before or each not in before.evidence)
+        marks = (call.affected for each in dict.fromkeys(cited) for call in self.case.with_origins(each))
+        new = [mark for mark in dict.fromkeys(marks) if mark not in item.affected]
+        return cast(T, replace(item, affected=" ".join([item.affected, *new]).strip()))
 
     def _require_evidence(self, finding: Finding) -> None:
         calls = [self.case.calls.get(citation.partition(":")[0]) for citation in finding.evidence]

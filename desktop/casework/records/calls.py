@@ -176,6 +176,8 @@ class Call(Struct, frozen=True, kw_only=True):
     reads: tuple[FileRead, ...] = ()
     origin: str | None = None
     index_key: str = ""
+    # A sentence that says how the reading of its sources has changed since it ran. Empty if it has not.
+    affected: str = ""
     sha256: str | None = None
     size: int = 0
     lines: int = 0

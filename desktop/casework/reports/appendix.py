@@ -126,6 +126,8 @@ def _description(call: Call) -> Paragraph:
         spans += [BREAK, TextSpan(inert(message, 400))]
     if call.sha256:
         spans += [BREAK, TextSpan("SHA-256 ", "muted"), TextSpan(inert(call.sha256), "code")]
+    if call.affected:
+        spans += [BREAK, TextSpan(inert(call.affected), "warn")]
     if call.index_key:
         spans += [BREAK, TextSpan("Index key ", "muted"), TextSpan(inert(call.index_key, 200), "code")]
     return Paragraph(spans)

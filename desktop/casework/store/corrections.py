@@ -48,21 +48,31 @@ def correct(
     if not changes:
         return (), ()
     readings, memory = _OldReadings(case, changes, visible, default_zone), case.memory
+    # The calls are marked too, because an item that cites one of them can still be written later.
+    for call in filter(_parses_logs, case.calls.where("reads != '[]'")):
+        if (change := readings.what_changed([call.id])) and (
+            mark := f"After {call.id} ran, {change}."
+        ) != call.affected:
+            case.calls.change("affected", call.id, affected=mark)
     outdated, withdrawn, affected = set(), [], []
     found: list[Finding | TimelineEvent] = [*memory.of(Finding).where("NOT removed")]
     found += memory.of(TimelineEvent).where("NOT removed")
     for item in found:
-        if not (sentence := readings.what_changed(item)):
+        if not (change := readings.what_changed(item.evidence)):
             continue
         outdated.add(item.id)
         if _is_untouched(case, item):
             withdrawn.append(updates.withdraw(memory, item).id)
         elif not isinstance(item, Finding) or item.state in (FindingState.DRAFT, FindingState.CONFIRMED):
-            affected.append(updates.mark_affected(memory, item, sentence).id)
+            affected.append(updates.mark_affected(memory, item, f"After this was written, {change}.").id)
     for todo in memory.of(Todo).where("NOT removed AND state = ?", [TodoState.OPEN]):
-        if (outdated.intersection(todo.links) or readings.what_changed(todo)) and _is_untouched(case, todo):
+        if (outdated.intersection(todo.links) or readings.what_changed(todo.evidence)) and _is_untouched(case, todo):
             withdrawn.append(updates.withdraw(memory, todo).id)
     return tuple(withdrawn), tuple(affected)
+
+
+def _parses_logs(call: Call) -> bool:
+    return bool(call.index_key) or call.integration in _PARSING
 
 
 def _is_untouched(case: Case, item: MemoryItem) -> bool:
@@ -80,8 +90,8 @@ class _OldReadings:
         self._defaults = ParseOptions(time_zone=default_zone or "UTC", encoding="utf-8")
         self._of_call = cache(self._changes_for)
         self._descriptions = cache(self._descriptions_in)
-        # By the id of a source that was read, or by its path if it is only linked.
-        self._changes: dict[str, list[ReadingChange]] = {}
+        # The name, the option, and its old and new value, by the id of a source, or by its path if it is only linked.
+        self._changes: dict[str, list[tuple[str, str, Any, Any]]] = {}
         # A version that is no longer in view lives on in the newer one, so its readings are corrected too.
         in_view = {source.id for source in visible}
         replaced: dict[str, list[Source]] = {}
@@ -89,12 +99,14 @@ class _OldReadings:
             if source.id not in in_view:
                 replaced.setdefault(source.name, []).append(source)
         for change in changes:
+            before, after = asdict(change.before), asdict(change.after)
+            changed = [(change.name, each, before[each], after[each]) for each in after if before[each] != after[each]]
             for source in {change.source, *replaced.get(sources.without_version(change.source), ())}:
-                self._changes.setdefault(source.id if source.preserved else source.path, []).append(change)
+                self._changes.setdefault(source.id if source.preserved else source.path, []).extend(changed)
 
-    def what_changed(self, item: MemoryItem) -> str:
-        """Return a sentence that says how the sources behind an item's evidence are now read, or "" if as before."""
-        calls = dict.fromkeys(citation.partition(":")[0] for citation in item.evidence)
+    def what_changed(self, citations: Sequence[str]) -> str:
+        """Return a clause that says how the sources behind the cited calls are now read, or "" if as before."""
+        calls = dict.fromkeys(citation.partition(":")[0] for citation in citations)
         names: dict[tuple[str, Any], dict[str, None]] = {}
         for name, option, value in (each for call in calls for each in self._of_call(call)):
             names.setdefault((option, value), {})[name] = None
@@ -102,23 +114,20 @@ class _OldReadings:
             f"the {option.replace('_', ' ')} of {_listed(list(some))} was {f'set to {value}' if value else 'cleared'}"
             for (option, value), some in names.items()
         ]
-        return f"After this was written, {' and '.join(parts)}." if parts else ""
+        return " and ".join(parts)
 
     def _changes_for(self, evidence: str) -> list[tuple[str, str, Any]]:
         """Return the name, the option and its new value for each change that outdates a call or the call it copied."""
-        parsing = (call for call in self._case.with_origins(evidence) if call.index_key or call.integration in _PARSING)
+        parsing = filter(_parses_logs, self._case.with_origins(evidence))
         return [change for call in parsing for change in self._outdated_options(call)]
 
     def _outdated_options(self, call: Call) -> Iterator[tuple[str, str, Any]]:
         arguments = _json_object(call.arguments_raw.encode())
         for key in (read.source or read.path for read in call.reads):
-            for change in self._changes.get(key, ()):
-                for option, value in asdict(change.after).items():
-                    if value == (before := getattr(change.before, option)):
-                        continue
-                    wanted = value or getattr(self._defaults, option)
-                    if not self._was_read_with(call, key, option, wanted, arguments.get(option) or before):
-                        yield change.name, option, value
+            for name, option, before, value in self._changes.get(key, ()):
+                wanted = value or getattr(self._defaults, option)
+                if not self._was_read_with(call, key, option, wanted, arguments.get(option) or before):
+                    yield name, option, value
 
     def _was_read_with(self, call: Call, key: str, option: str, wanted: Any, given: Any) -> bool:
         """Return whether a call is known to have read a source as it would with the wanted value of an option."""

@@ -69,7 +69,7 @@ def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer
         raise UsageError(f"{current.id} was removed. Restore it first.")
     if "key" in differences(current, wanted) and writer.author is Author.MODEL:
         raise UsageError(f"The key of {current.id} belongs to triage, and cannot be changed.")
-    if "affected" in differences(current, wanted) and writer.author is not Author.ANALYST:
+    if entry.affected is not None and writer.author is not Author.ANALYST:
         raise UsageError(f"Only the analyst can clear the mark on {current.id}.")
     if isinstance(current, Finding) and isinstance(wanted, Finding) and _is_proposal(current, wanted, writer):
         return cast(T, _propose(items, current, wanted, writer))

@@ -44,6 +44,8 @@ def of_call(call: Call) -> list[RecordField]:
                 "Policy", _describe_decision(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}"
             )
         )
+    if call.affected:
+        facts.append(RecordField("Affected", call.affected, "warn", wraps=True))
     if call.index_key:
         facts.append(RecordField("Index key", call.index_key[:16], detail=call.index_key))
     if call.rerun_of:
