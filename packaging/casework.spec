@@ -31,7 +31,11 @@ analysis = Analysis(
         *("readline", "_dbm", "_gdbm"),
         # Large, and no report holds such an image.
         *("PIL.AvifImagePlugin", "PIL._avif"),
+        # Only pySigma's pipelines and downloads use these, and Casework uses its parser alone.
+        *("diskcache", "jq"),
     ],
+    # pySigma is under the LGPL, so it is shipped as source files, which a user can replace.
+    module_collection_mode={"sigma": "py"},
 )
 files = chosen([*analysis.binaries, *analysis.datas])
 try:

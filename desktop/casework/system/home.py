@@ -36,6 +36,11 @@ class Home(Struct, frozen=True):
         return self.root / "skills"
 
     @property
+    def rules(self) -> Path:
+        """Return the folder of detection rules: the imported sets, the analyst's own folder, and their cache."""
+        return self.root / "rules"
+
+    @property
     def scheduled(self) -> Path:
         return self.root / "scheduled"
 

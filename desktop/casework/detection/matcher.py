@@ -1,0 +1,266 @@
+"""Run rules on the view `events`, a batch at a time. This runs in a worker process."""
+
+import gc
+import json
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from casework.detection.conditions import ConditionEvaluator, FieldSearches
+from casework.detection.correlation import MatchedRecord, RecordBurst, RuleHits, correlate
+from casework.detection.event_fields import EventGroup, FieldValue, RowSet, rows_in, texts_of
+from casework.detection.mapping import EventKind, SourceRoute, routes_for
+from casework.detection.plan import PlannedRule, RulePlan
+from casework.detection.rules import WHOLE_RECORD, FieldTest, LogSource, RuleCondition, TextTest, field_tests
+from casework.records.detection import LEVELS, DetectionMatch, DetectionReport, RuleLevel, RuleState, RuleStatus
+from casework.records.formatting import shortened
+from casework.system.home import resource_text
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+BATCH_EVENTS = 50_000
+_BATCH_CHARACTERS = 60_000_000
+_FETCH_EVENTS = 1024
+_CHUNK_MATCHES = 5000
+_LONGEST_VALUE = 1000
+_MOST_REFS = 10_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_Routes = tuple[tuple[LogSource, SourceRoute], ...]
+
+
+class MatchChunk(Struct, frozen=True):
+    """Some matches, and how many events have been searched so far."""
+
+    matches: list[DetectionMatch]
+    events: int
+
+
+def match_events(plan: RulePlan, connection: "Connection") -> Generator[MatchChunk, None, DetectionReport]:
+    """Yield the matches of the rules among the events that are not duplicates, and return a report on the run."""
+    run = _DetectionRun(plan)
+    counts: Counter[RuleLevel] = Counter()
+    # Each batch makes millions of objects without cycles, and the collector would look at them all many times.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for matches in run.chunks(connection):
+            counts.update(match.level for match in matches)
+            yield MatchChunk(matches, run.events)
+    finally:
+        if collecting:
+            gc.enable()
+    statuses = (*map(run.status, plan.rules), *plan.problems)
+    by_level = {level: counts[level] for level in reversed(LEVELS) if counts[level]}
+    return DetectionReport(tuple(each.info for each in plan.rule_sets), statuses, run.events, by_level, run.untimed)
+
+
+class _DetectionRun:
+    def __init__(self, plan: RulePlan) -> None:
+        self.events = self.untimed = 0
+        self._plan = plan
+        self._rules: dict[LogSource, list[tuple[PlannedRule, RuleCondition]]] = defaultdict(list)
+        for planned in plan.rules:
+            if planned.condition:
+                self._rules[planned.rule.log_source].append((planned, planned.condition))
+        self._searches: dict[LogSource, FieldSearches] = {}
+        self._ran: set[PlannedRule] = set()
+        self._hits: dict[PlannedRule, RuleHits] = defaultdict(RuleHits)
+
+    def chunks(self, connection: "Connection") -> Iterator[list[DetectionMatch]]:
+        cursor = connection.execute(resource_text("detection/events.sql"))
+        names = [column[0] for column in cursor.description]
+        while groups := self._next_batch(cursor):
+            while groups:
+                routes, (rows, fields) = groups.popitem()
+                yield from _in_chunks(self._match_group(routes, EventGroup(names, rows, fields)))
+            yield []
+        yield from _in_chunks(self._correlations())
+
+    def status(self, planned: PlannedRule) -> RuleStatus:
+        if planned in self._ran:
+            return planned.status(RuleState.RAN)
+        if planned.inputs:
+            return planned.status(RuleState.NOT_LOGGED, "The sources hold no events for a rule that it correlates.")
+        if planned.rule.log_source in self._searches:
+            return planned.status(RuleState.NOT_LOGGED, "No event of its log has the id or the fields that it needs.")
+        return planned.status(RuleState.NOT_LOGGED, f"The sources hold no {planned.rule.log_source} events.")
+
+    def _next_batch(self, cursor: "Connection") -> dict[_Routes, tuple[list[Any], list[dict[str, Any]]]]:
+        """Return the rows and own fields of the next events, by the routes that they belong to."""
+        groups: dict[_Routes, tuple[list[Any], list[dict[str, Any]]]] = {}
+        by_kind: dict[tuple[Any, ...], tuple[list[Any], list[dict[str, Any]]]] = {}
+        count = size = 0
+        while count < BATCH_EVENTS and size < _BATCH_CHARACTERS and (rows := cursor.fetchmany(_FETCH_EVENTS)):
+            count += len(rows)
+            for row in rows:
+                size += row[1]
+                fields = _decoded(row[0])
+                channel = str(fields.get("Channel") or fields.get("Provider_Name")) if row[2] == "windows" else None
+                if (group := by_kind.get(kind := (row[2], row[3], row[4], row[5], channel))) is None:
+                    group = by_kind[kind] = groups.setdefault(self._routes_of(EventKind(*kind)), ([], []))
+                group[0].append(row)
+                group[1].append(fields)
+        self.events += count
+        return groups
+
+    def _routes_of(self, kind: EventKind) -> _Routes:
+        return tuple((source, route) for source in self._rules for route in routes_for(source) if route.accepts(kind))
+
+    def _match_group(self, routes: _Routes, group: EventGroup) -> Iterator[DetectionMatch]:
+        # An event can belong to a log source by two routes, and still matches a rule only once.
+        matched: dict[PlannedRule, RowSet] = {}
+        records: dict[int, MatchedRecord | None] = {}
+        for source, route in routes:
+            rules = self._rules[source]
+            searches = self._searches.get(source) or FieldSearches(condition for _, condition in rules)
+            evaluator = ConditionEvaluator(group, route, searches)
+            if not evaluator.rows:
+                continue
+            self._searches[source] = searches
+            for planned, condition in rules:
+                rows = evaluator.matching(condition, evaluator.rows)
+                if planned not in self._ran and (rows or evaluator.can_see(condition)):
+                    self._ran.add(planned)
+                if rows and (rows := rows & ~matched.get(planned, 0)):
+                    matched[planned] = matched.get(planned, 0) | rows
+                    if planned.is_input:
+                        self._keep_hits(planned, evaluator, rows, records)
+                    if planned.raises_alerts:
+                        yield from _event_matches(planned, condition, evaluator, rows)
+        self.untimed += sum(record is None for record in records.values())
+
+    def _keep_hits(
+        self,
+        planned: PlannedRule,
+        evaluator: ConditionEvaluator,
+        rows: RowSet,
+        records: dict[int, MatchedRecord | None],
+    ) -> None:
+        hits, timed = self._hits[planned], []
+        for row in rows_in(rows).tolist():
+            if row not in records:
+                records[row] = _record(evaluator.group, row)
+            if record := records[row]:
+                timed.append(row)
+                hits.times.append(record.microseconds)
+                hits.subjects.append(record)
+        for name in planned.kept_fields:
+            column = evaluator.column(name)
+            texts = {value: ", ".join(texts_of(value)) or None for value in column.distinct}
+            hits.values[name].extend([texts[column.values[row]] for row in timed])
+
+    def _correlations(self) -> Iterator[DetectionMatch]:
+        for planned in self._plan.rules:
+            if correlation := planned.rule.correlation:
+                inputs = [self._hits[each] for each in planned.inputs]
+                bursts, hits = correlate(correlation, inputs, planned.kept_fields)
+                if planned.is_input:
+                    self._hits[planned] = hits
+                needs = all if correlation.kind.startswith("temporal") else any
+                if bursts or needs(each in self._ran for each in planned.inputs):
+                    self._ran.add(planned)
+                if planned.raises_alerts:
+                    yield from (_burst_match(planned, burst) for burst in bursts)
+
+
+def _in_chunks(matches: Iterator[DetectionMatch]) -> Iterator[list[DetectionMatch]]:
+    while chunk := [match for _, match in zip(range(_CHUNK_MATCHES), matches, strict=False)]:
+        yield chunk
+
+
+def _decoded(text: str) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        # DuckDB also allows NaN and numbers of any size.
+        fields = json.loads(text, parse_constant=str, parse_float=str, parse_int=str)
+    return fields
+
+
+def _record(group: EventGroup, row: int) -> MatchedRecord | None:
+    if (microseconds := group.cell(row, "#time")) is None:
+        return None
+    source, host = sys.intern(group.cell(row, "source")), group.cell(row, "host")
+    return MatchedRecord(
+        microseconds, group.cell(row, "ref"), source, host and sys.intern(host), group.cell(row, "repeats") or 1
+    )
+
+
+def _event_matches(
+    planned: PlannedRule, condition: RuleCondition, evaluator: ConditionEvaluator, rows: RowSet
+) -> Iterator[DetectionMatch]:
+    fields: dict[int, dict[str, str]] = {row: {} for row in rows_in(rows).tolist()}
+    for test, found in evaluator.reasons(condition, rows):
+        values = evaluator.column(test.field).values
+        for row in rows_in(found).tolist():
+            fields[row].setdefault(test.field or "keywords", _shown(test, values[row]))
+    excluding = {test.field for test, negated in field_tests(condition) if negated and evaluator.route.stand_in}
+    exclusions = {name: evaluator.column(name).values for name in sorted(excluding)}
+    for row, matched in fields.items():
+        ref, source, host, time = (evaluator.group.cell(row, each) for each in ("ref", "source", "host", "#time"))
+        unapplied = tuple(name for name, values in exclusions.items() if not values[row])
+        yield _match(planned, ref, source, host, time, fields=matched, unapplied=unapplied)
+
+
+def _shown(test: FieldTest, value: FieldValue) -> str:
+    """Return a matched value, shortened around the text that was looked for."""
+    text = ", ".join(texts_of(value))
+    if isinstance(test, TextTest) and (len(text) > _LONGEST_VALUE or test.field == WHOLE_RECORD):
+        literals = (*test.contains, *test.ends, *(literal for literal, _ in test.wildcards))
+        found = next((at for at in map(text.casefold().find, literals) if at >= 0), 0)
+        if (start := found - 100) > 0:
+            text = f"…{text[start:]}"
+    return shortened(text, _LONGEST_VALUE)
+
+
+def _burst_match(planned: PlannedRule, burst: RecordBurst) -> DetectionMatch:
+    first, last = burst.records[0], burst.records[-1]
+    listed = burst.records if len(burst.records) <= _MOST_REFS else [*burst.records[: _MOST_REFS - 1], last]
+    group = {name: shortened(value, _LONGEST_VALUE) for name, value in burst.group.items()}
+    return _match(
+        planned,
+        first.ref,
+        first.source,
+        first.host,
+        first.microseconds,
+        fields=group,
+        refs=tuple(each.ref for each in listed),
+        count=burst.count,
+        group=group,
+        end=_time_text(last.microseconds),
+    )
+
+
+def _match(
+    planned: PlannedRule, ref: str, source: str, host: str | None, microseconds: int | None, **details: Any
+) -> DetectionMatch:
+    rule, rule_set = planned.rule, planned.rule_set.info
+    return DetectionMatch(
+        rule_id=rule.id,
+        title=rule.title,
+        level=rule.level,
+        author=rule.author,
+        techniques=rule.techniques,
+        ref=ref,
+        source=source,
+        host=host,
+        timestamp=_time_text(microseconds),
+        tactics=rule.tactics,
+        rule_set=rule_set.name,
+        link=planned.link,
+        licence=rule.licence or rule_set.licence,
+        **details,
+    )
+
+
+def _time_text(microseconds: int | None) -> str | None:
+    if microseconds is None:
+        return None
+    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat().replace("+00:00", "Z")
