@@ -77,6 +77,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     servers.add_argument("--import", dest="source", type=Path, metavar="FILE", help="take over another program's")
     servers.add_argument("--sign-in", metavar="NAME", help="sign in to one through the browser")
     _add_setup_flags(command("setup", "list the lookups and the SIEM, or set one up", handler="setup:setup"))
+    _add_rule_actions(command("rules", "list the sets of detection rules, or change them", handler="rules:rules"))
     command("doctor", "check the settings, keyring, model, servers and cases", handler="setup:doctor")
     _add_evaluation_flags(command("eval", "score a model on tasks with known answers", handler="evaluation:evaluate"))
 
@@ -134,6 +135,25 @@ def _add_setup_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--ca-file", metavar="PATH", help="trust these certificates and no others")
     group.add_argument("--index", dest="indices", action="append", metavar="PATTERN", help="allow it; repeats")
     group.add_argument("--time-field", metavar="FIELD")
+
+
+def _add_rule_actions(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    for name, summary in (
+        ("add", "import a folder, a ZIP or one file of Sigma rules"),
+        ("update", "download SigmaHQ's release"),
+        ("show", "list a set's rules, and why any cannot be run"),
+        ("remove", "delete an imported set"),
+        ("on", "switch a set on"),
+        ("off", "switch a set off"),
+    ):
+        action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        action.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value")
+        if name == "add":
+            action.add_argument("path", type=Path, metavar="PATH")
+            action.add_argument("--name", default="", metavar="SET", help="the set to make or replace")
+        elif name != "update":
+            action.add_argument("name", metavar="SET")
 
 
 def _add_evaluation_flags(parser: argparse.ArgumentParser) -> None:

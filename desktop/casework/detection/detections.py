@@ -73,7 +73,7 @@ def _respelled(selection: Any) -> Any:
     for key, value in selection.items():
         field, *modifiers = str(key).split("|")
         if len(set(modifiers)) < len(modifiers):
-            raise ValueError(f"{key!r} repeats a modifier")
+            raise ValueError(f"It repeats a modifier in {key!r}")
         if {"contains", "startswith", "endswith", "re"}.intersection(modifiers):
             values = value if isinstance(value, list) else [value]
             value = [str(each) if isinstance(each, int | float) else each for each in values]

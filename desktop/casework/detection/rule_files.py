@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -19,8 +20,9 @@ _LARGEST_SET = 100_000_000
 _MOST_FILES = 50_000
 VERSION_FILE = "version.txt"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
-# SigmaHQ's repository also holds withdrawn rules, test data and settings, in folders of other names.
-_SIGMAHQ_FOLDER = re.compile(r"(?:^|/)(rules(?:-emerging-threats|-threat-hunting|-compliance|-dfir)?/.*)")
+# SigmaHQ's repository also holds withdrawn rules, test data and settings.
+_NOT_CURRENT = ("deprecated/", "unsupported/", "rules-placeholder/", "regression_data/", "tests/", "documentation/")
+_SIGMAHQ_PROCESS_RULE = re.compile(r"(.*)windows/process_creation/proc_creation_win_")
 _FEWEST_SIGMAHQ_FILES = 100
 
 # Each file's path with its content, or with the reason why it cannot be read.
@@ -54,14 +56,16 @@ def files_in_zip(content: bytes) -> RuleFiles:
 
 def sigmahq_files(files: RuleFiles) -> RuleFiles | None:
     """Return the current rules under their paths in SigmaHQ's repository, or None if the files are not SigmaHQ's."""
-    if sum("windows/process_creation/proc_creation_win_" in name for name in files) < _FEWEST_SIGMAHQ_FILES:
+    roots = Counter(found[1] for name in files if (found := _SIGMAHQ_PROCESS_RULE.match(name)))
+    root, count = max(roots.items(), key=lambda each: each[1], default=("", 0))
+    if count < _FEWEST_SIGMAHQ_FILES:
         return None
-    if not any(map(_SIGMAHQ_FOLDER.search, files)):
-        return {name if name == VERSION_FILE else f"rules/{name}": each for name, each in files.items()}
-    sample = next(name for name in files if "windows/process_creation/proc_creation_win_" in name and "rules" in name)
-    root = sample[: sample.rindex("rules", 0, sample.index("windows/process_creation/"))]
-    inside = {name.removeprefix(root): each for name, each in files.items() if name.startswith(root)}
-    return {name: each for name, each in inside.items() if name == VERSION_FILE or _SIGMAHQ_FOLDER.match(name)}
+    if not f"/{root}".endswith("/rules/"):
+        # It is the folder `rules` alone.
+        return {f"rules/{name.removeprefix(root)}": each for name, each in files.items()}
+    root = root.removesuffix("rules/")
+    inside = {name.removeprefix(root): each for name, each in files.items()}
+    return {name: each for name, each in inside.items() if not name.startswith(_NOT_CURRENT)}
 
 
 def digest_of(files: RuleFiles) -> str:

@@ -26,7 +26,7 @@ def store_around(path: Path) -> Path | None:
 
 def own_paths(home: Home) -> tuple[Path, ...]:
     """Return Casework's home folder, and the targets of those parts of it that may be links to somewhere else."""
-    return home.root, *map(resolved, (home.settings, home.servers, home.skills))
+    return home.root, *map(resolved, (home.settings, home.servers, home.skills, home.rules))
 
 
 def is_protected(path: Path, home: Home, case_folder: Path) -> bool:

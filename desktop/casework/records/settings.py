@@ -209,6 +209,18 @@ def _check_web_address(name: str, address: str) -> None:
     raise ValueError(f"the address of {name} must be https:// or http:// and a host, with no password and no query")
 
 
+class DetectionSettings(SettingsSection, frozen=True):
+    """Which sets of detection rules are switched off, and where SigmaHQ's release is downloaded from."""
+
+    sets_off: tuple[str, ...] = ()
+    release_address: str = "https://github.com/SigmaHQ/sigma/releases/latest/download/sigma_all_rules.zip"
+    # If it is given, a download with any other hash is discarded.
+    release_sha256: Annotated[str, Meta(pattern=r"^([0-9a-fA-F]{64})?\Z")] = ""
+
+    def __post_init__(self) -> None:
+        _check_web_address("the rules", self.release_address)
+
+
 class Settings(SettingsSection, frozen=True):
     """The whole of `settings.toml`."""
 
@@ -221,6 +233,7 @@ class Settings(SettingsSection, frozen=True):
     skills_off: tuple[str, ...] = ()
     lookups: dict[LookupName, ServiceSettings] = field(default_factory=dict)
     siem: SiemSettings = SiemSettings()
+    detection: DetectionSettings = DetectionSettings()
 
     def __post_init__(self) -> None:
         for name, service in self.services.items():

@@ -32,6 +32,7 @@ from casework.workflows.triage import TRIAGE
 from casework.workspace.models import ProviderRegistry
 from casework.workspace.open_case import CaseServices, OpenCase, checked_title
 from casework.workspace.preferences import Preferences
+from casework.workspace.rule_sets import RuleSetRegistry
 from casework.workspace.services import ServiceRegistry
 
 
@@ -54,6 +55,7 @@ class Workspace:
         self.servers = ServerRegistry(self.home, self.secrets)
         self.skills = SkillLibrary(self.home, self.preferences.skills_off)
         self.services = ServiceRegistry(self.preferences, self.secrets)
+        self.rule_sets = RuleSetRegistry(self.home, self.preferences)
         self._catalog = ToolCatalog(
             lambda: integrations, self.services.integrations, self.skills.integrations, self.servers.integrations
         )
