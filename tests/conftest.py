@@ -10,9 +10,12 @@ import keyring.backend
 import pytest
 
 from casework.records.settings import ModelProfile
+from casework.store.case import Case, create_case
+from casework.system.home import Home
 from casework.system.http import is_loopback
 from casework.workspace import Workspace
 from tests.support.case_driver import CaseDriver
+from tests.support.events import CaseEvents
 from tests.support.scripted_model import ScriptedModel
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -82,6 +85,15 @@ def loopback_only(monkeypatch):
 def work(tmp_path):
     """The working folder, for the analyst's own files."""
     return (tmp_path / "work").resolve()
+
+
+@pytest.fixture
+def events(home, work, tmp_path):
+    """A case whose events are read without a worker."""
+    create_case(tmp_path / "events-case", "Events")
+    case = Case(tmp_path / "events-case", Home(home).heads)
+    yield CaseEvents(case, Home(home), work)
+    case.close()
 
 
 @pytest.fixture

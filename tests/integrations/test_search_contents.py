@@ -70,7 +70,7 @@ async def test_a_match_is_found_inside(search, make, label):
 @pytest.mark.parametrize(
     ("name", "pattern", "whole"),
     [
-        ("evtx/new-user-security.evtx", r"event_id=4720", True),
+        ("evtx/new-user-security.evtx", r"EventID=4720", True),
         ("evtx/sysmon.evtx", r"C:\\Windows\\System32", None),
         ("dpkt/http.pcap", "path=/download.html", False),
         ("outlook-message-parser/nested_simple_mail.msg", "(?i)^subject: ", None),

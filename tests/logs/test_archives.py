@@ -89,4 +89,5 @@ def nested(depth):
 )
 async def test_an_archive_past_a_limit_is_refused_and_leaves_nothing_behind(logs, desk, make, limit):
     assert limit in await logs.refusal(logs.write(make()))
-    assert [path for path in (desk.case.folder / "cache/logs").iterdir() if path.suffix != ".lock"] == []
+    left = (path for path in (desk.case.folder / "cache/logs").rglob("*") if path.is_file())
+    assert {path.name for path in left if path.suffix != ".lock"} == {"manifest.json"}

@@ -16,11 +16,12 @@ COUNT = "SELECT count(*) FROM log"
 
 
 def parsed(desk):
-    return sorted((desk.case.folder / "cache/logs").glob("*.duckdb"))
+    return sorted((desk.case.folder / "cache/logs").glob("*/0.parquet"))
 
 
 def loads(desk):
-    return sum(isinstance(event, CallProgress) and event.progress.text == "Opening the log" for event in desk.events)
+    steps = (event.progress for event in desk.events if isinstance(event, CallProgress))
+    return sum((step.text, step.fraction) == ("Reading the logs", 0) for step in steps)
 
 
 async def test_a_query_gives_json_lines_and_records_what_it_read_and_assumed(logs, desk, log):
@@ -122,8 +123,7 @@ async def test_the_cache_follows_the_bytes_and_is_made_again_when_damaged(logs, 
 
     for database in parsed(desk):
         database.write_bytes(b"broken")
-    assert "Run the call again" in await logs.refusal(log, COUNT)
-    assert await logs.rows(log, COUNT) == [(10,)]
+    assert await logs.rows(log, COUNT) == [(10,)] and loads(desk) == 3
 
 
 @slow

@@ -2,23 +2,15 @@ import io
 import json
 import re
 import tomllib
-from datetime import date
-from pathlib import Path
 
-import duckdb
 import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
-from casework.logs.formats import evtx
-from casework.logs.parser import LoadContext, LogFile
-from casework.records.logs import ParseOptions
 from casework.records.memory import Entity, Finding, MemoryEntry, Relation, TimelineEvent, Todo
 from casework.system.home import resource
 from casework.workflows.sample import auth_log
 from casework.workflows.triage import triage_command
-from casework.workflows.triage.playbooks import suited_to
-from casework.workflows.triage.templates import filled
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
 from tests.documents.making import mail
@@ -212,57 +204,6 @@ async def test_a_rule_raises_an_alarm_only_for_what_worked(desk, write, rule):
     assert not part((await triage(desk, write(failed))).answer, "Needs a look") and held(desk, Finding) == []
     await triage(desk, write(worked, "b.log"), command="/triage b.log")
     assert [finding.technique for finding in held(desk, Finding)] == [technique]
-
-
-def windows(events):
-    """The alarms, and what was not logged. Nothing can write an .evtx file, so events begin as parsed JSON."""
-    log_file = LogFile("a", Path(), date.min, LoadContext(ParseOptions()))
-    columns = {"record": "BIGINT", "timestamp": "TIMESTAMP", "raw": "VARCHAR", **evtx.FORMAT.columns}
-    said, not_logged = [], []
-    with duckdb.connect() as db:
-        db.execute(f"CREATE TABLE log ({', '.join(map(' '.join, columns.items()))})")
-        for number, (provider, channel, event_id, data) in enumerate(events):
-            system = {
-                "Provider": {"#attributes": {"Name": f"Microsoft-Windows-{provider}"}},
-                "TimeCreated": {"#attributes": {"SystemTime": f"2026-03-09T06:20:{number:02}Z"}},
-                "Keywords": hex(1 << (52 if event_id == 4625 else 53)),
-            } | {"EventID": event_id, "EventRecordID": number, "Channel": channel, "Computer": "pc"}
-            row = evtx._row(json.dumps({"Event": {"System": system, "EventData": data}}), log_file)
-            values = [number, row.time.replace(tzinfo=None), row.raw, *map(row.fields.get, evtx.FORMAT.columns)]
-            db.execute(f"INSERT INTO log VALUES ({', '.join('?' * len(values))})", values)
-
-        def rows(playbook, sql):
-            result = db.sql(playbook.query(sql, "evtx", "log"))
-            return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
-
-        for playbook in suited_to("evtx"):
-            (counts,) = rows(playbook, playbook.coverage)
-            not_logged += [what for count, what in playbook.counts.items() if not counts[count]]
-            for check in playbook.checks:
-                if check.section == "alarm" and all(counts[count] for count in check.needs.split()):
-                    said += [filled(check.say, row) for row in rows(playbook, check.sql)]
-    return said, not_logged
-
-
-@slow
-def test_the_windows_alarms_that_no_sample_raises():
-    security = ("Security-Auditing", "Security")
-    said, not_logged = windows(
-        [(*security, 4625, {"TargetUserName": "administrator", "IpAddress": "203.0.113.77"})] * 12
-        + [
-            (*security, 4624, {"TargetUserName": "Administrator", "IpAddress": "203.0.113.77"}),
-            (*security, 4624, {"TargetUserName": "ops", "IpAddress": "0.0.0.0", "LogonType": 10}),
-            (*security, 4688, {"NewProcessName": r"C:\cmd.exe", "ParentProcessName": r"C:\WINWORD.EXE"}),
-            ("Windows Defender", "Microsoft-Windows-Windows Defender/Operational", 1116, {"Threat Name": "Bad"}),
-        ]
-    )
-    beginnings = [
-        "There were 12 failed logins as Administrator",
-        r"C:\WINWORD.EXE started C:\cmd",
-        "Defender detected Bad",
-    ]
-    assert all(each.startswith(start) for each, start in zip(said, beginnings, strict=True))
-    assert "command lines" in not_logged
 
 
 @slow

@@ -64,6 +64,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add_option_flags(
         command("options", "show or change how a source is read", "case", "name", handler="options:parse_options")
     )
+    command("sources", "list what each of a case's files was read as", "case", handler="logs:sources")
+    command("record", "write an original record, read again from its source", "case", "ref", handler="logs:record")
     command("calls", "list a case's execution records, oldest first", "case")
     command("evidence", "write a call's raw output, byte for byte", "case", "id")
     memory = command(

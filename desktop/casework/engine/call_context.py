@@ -27,6 +27,7 @@ class RunningCall:
     def __init__(self, state: TurnState, call: Call, effects: tuple[Effect, ...], writer: BlobWriter) -> None:
         self.case = state.services.case
         self.effects = effects
+        self.home_folder = state.services.policy.home.root
         self.output_limit = state.services.limits.output_bytes
         self.state = state
         # Seconds that are added to the call's time limit.

@@ -16,7 +16,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from casework.logs.parser import LogFile
-from casework.logs.report import SkipReason
+from casework.records.coverage import SkipReason
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size, stamp_of, well_formed
 from casework.system.compression import decompressing_opener, is_tar
@@ -91,8 +91,8 @@ class ArchiveUnpacker:
         with zipfile.ZipFile(log_file.path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir()]
             self._count_files(len(entries), keep=False)
-            for entry in entries:
-                inner = replace(log_file, name=f"{log_file.name}/{well_formed(entry.filename)}")
+            for position, entry in enumerate(entries, 1):
+                inner = _member_of(log_file, entry.filename, position)
                 with suppress(ValueError):
                     inner = replace(inner, modified=date(*entry.date_time[:3]))
                 try:
@@ -105,11 +105,11 @@ class ArchiveUnpacker:
 
     def _from_tar(self, log_file: LogFile) -> Iterator[LogFile]:
         with tarfile.open(log_file.path, "r:") as archive:
-            for entry in archive:
-                if entry.isfile() and (stream := archive.extractfile(entry)):
-                    self._require_room(entry.size)
-                    name, day = f"{log_file.name}/{well_formed(entry.name)}", stamp_of(entry.mtime)[:10]
-                    yield self._extract(stream, replace(log_file, name=name, modified=date.fromisoformat(day)))
+            for position, entry in enumerate((each for each in archive if each.isfile()), 1):
+                self._require_room(entry.size)
+                modified = date.fromisoformat(stamp_of(entry.mtime)[:10])
+                inner = replace(_member_of(log_file, entry.name, position), modified=modified)
+                yield self._extract(archive.extractfile(entry), inner)
 
     def _extract(self, stream: Any, log_file: LogFile) -> LogFile:
         """Copy a stream into the working folder, and return the copy.
@@ -137,6 +137,10 @@ class ArchiveUnpacker:
         if self._files + number > MOST_FILES:
             raise FileError(f"There are more than the limit of {MOST_FILES:,} files in it. Choose a part of them.")
         self._files += number if keep else 0
+
+
+def _member_of(archive: LogFile, name: str, position: int) -> LogFile:
+    return replace(archive, name=f"{archive.name}/{well_formed(name)}", member=(*archive.member, position))
 
 
 def _is_finder_file(log_file: LogFile) -> bool:

@@ -5,14 +5,33 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from casework.logs.index.sources import SourceFile
-from casework.logs.index.store import IndexStore, SourceIndex
-from casework.logs.report import LoadProgress, LoadReport, QueryNames
+from msgspec.structs import replace
+
+from casework.logs.index.event_table import (
+    EventCounts,
+    EventTable,
+    IndexedFile,
+    IndexRequest,
+    LogTables,
+    ReadingSettings,
+)
+from casework.logs.index.sources import SourceFile, case_files, evidence_file, source_file
+from casework.logs.index.store import IndexStore, key_of, parser_key
+from casework.logs.report import LoadProgress, QueryNames
+from casework.logs.years import DateInference, infer_dates
+from casework.records.coverage import Coverage, FileCoverage, SkippedFile, SkipReason
 from casework.records.errors import ToolError
-from casework.records.logs import ParseOptions
+from casework.records.logs import OriginalRecord, RecordRef
+from casework.store import sources
+from casework.store.case import Case
+from casework.store.source_options import stored_options
 from casework.system import workers
+from casework.system.home import Home
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
 
 T = TypeVar("T")
 Chunk = TypeVar("Chunk")
@@ -42,36 +61,133 @@ class TaskControl(Protocol):
 class LogLoader:
     """Builds and queries the log indexes of one case. Every method blocks, so call it from a thread."""
 
-    def __init__(self, case_folder: Path, control: TaskControl) -> None:
-        self._case_folder = case_folder
-        self._control = control
+    def __init__(self, case: Case, home: Home, usual_zone: str, control: TaskControl) -> None:
+        self._case, self._control = case, control
+        self._store = IndexStore(case.folder)
+        self._settings = ReadingSettings(usual_zone or "UTC", home.formats, parser_key(home.formats))
+        # The keys of the indexes that this loader has needed.
+        self._keys: set[str] = set()
 
-    def load(self, files: Sequence[SourceFile], options: ParseOptions) -> tuple[SourceIndex, LoadReport]:
-        """Return the index of these files and its report, building it if the cache lacks it.
+    def case_events(self, files: Sequence[SourceFile] | None = None) -> EventTable:
+        """Return the events of the case's sources, or of `files` in their place, indexing what is not yet indexed.
 
-        Raises `FileError` if the files hold no log that can be read.
+        Files of keys and passwords are left out.
         """
-        store = IndexStore(self._case_folder)
-        index = store.index_for(files, options)
-        if (report := index.report()) is None:
-            with index.locked(self._wait):
-                if index.report() is None:
-                    store.evict()
-                    self._run(partial(_build, files, options, index), self._show_progress)
-            report = index.report()
-        if report is None:
-            raise ToolError("The log's parsed form was removed while it was being made. Run the call again.")
-        return index, report
+        attached = case_files(self._case)
+        indexed = self._indexed(attached if files is None else files, ())
+        secret = SkippedFile(SkipReason.SECRET)
+        table = self._table([IndexedFile(f.name, f.ref, skipped=secret) if f.holds_secret else f for f in indexed])
+        if files is None or files == attached:
+            self._store.mark_in_use(self._keys)
+        return table
 
-    def select(self, tables: Mapping[str, SourceIndex], sql: str, write: Callable[[bytes], None]) -> int:
+    def events_of(self, files: Sequence[SourceFile]) -> EventTable:
+        """Return the events of some files. If they are sources, the case's other sources may show their year."""
+        ids = {file.id for file in files}
+        others = [each for each in case_files(self._case) if each.id not in ids] if self._are_sources(ids) else []
+        return self._table(self._indexed(files, others))
+
+    def log_tables(self, events: EventTable) -> LogTables:
+        """Return the documented tables of some events, of which there must be at least one."""
+        key = key_of(events.key, "tables")
+        return self._stored(key, LogTables, partial(_make_tables, events, key, self._settings.formats_folder))
+
+    def select(
+        self, events: EventTable | None, logs: Mapping[str, LogTables], sql: str, write: Callable[[bytes], None]
+    ) -> int:
         """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are.
 
         Raises `ToolError` if the query is refused or fails.
         """
-        return self._run(partial(_select, dict(tables), sql), write)
+        return self._run(partial(_select, events, dict(logs), sql), write)
+
+    def run_on_events(
+        self,
+        events: EventTable,
+        job: Callable[["Connection"], Generator[Chunk, None, T]],
+        take: Callable[[Chunk], None],
+    ) -> T:
+        """Run a job in a worker, pass what it yields to `take`, and return its result.
+
+        The job gets a connection with the views `events` and `event_rows`, and must be a module-level function.
+        """
+        return self._run(partial(_on_events, events, job), take)
+
+    def original(self, ref: RecordRef) -> OriginalRecord:
+        """Read a record again from its source. Raises `NotFoundError`, or `FileError` if the source is altered."""
+        if ref.source.startswith("E"):
+            file = evidence_file(self._case, self._case.calls.get(ref.source))
+        else:
+            source = self._case.sources.get(ref.source)
+            shown = next((each for each in sources.current(self._case) if each.id == source.id), source)
+            file = source_file(self._case, shown, stored_options(self._case).get(source.id, {}))
+        return self._run(partial(_original, IndexRequest(file, self._settings), ref), self._show_progress)
+
+    def index_key(self, tables: Sequence[EventTable]) -> str:
+        """Return the key of the parser, and after a dash that of the files and options that gave these tables."""
+        return f"{self._settings.parser_key[:12]}-{key_of([table.key for table in tables])[:12]}"
+
+    def _are_sources(self, ids: set[str]) -> bool:
+        return any(each.startswith("S") and self._case.sources.find(each) for each in ids)
+
+    def _indexed(self, files: Sequence[SourceFile], others: Sequence[SourceFile]) -> list[IndexedFile]:
+        """Return the indexed files in these sources. One is read a second time if its year was first guessed wrong."""
+        requests = [IndexRequest(file, self._settings) for file in files]
+        indexes = self._built(requests)
+        dates = [file.dates for index in indexes for file in index if file.dates]
+        if others and any(each.yearless and not each.given_year for each in dates):
+            more = self._built([IndexRequest(file, self._settings) for file in others])
+            dates += [file.dates for index in more for file in index if file.dates]
+        inferences = iter(infer_dates(dates))
+        planned = [[(file, next(inferences) if file.dates else DateInference()) for file in each] for each in indexes]
+        again = [
+            replace(request, inferred=inferred)
+            for request, plan in zip(requests, planned, strict=True)
+            if (inferred := {file.ref: inference.options for file, inference in plan if inference.options})
+        ]
+        corrected = {file.ref: file for index in self._built(again) for file in index}
+        found = []
+        for file, inference in (pair for plan in planned for pair in plan):
+            # If the source could not be read again, its failure is stored under the source's own ref.
+            file = corrected.get(file.ref) or corrected[file.ref.partition(".")[0]] if inference.options else file
+            found.append(replace(file, notes=(*inference.notes, *file.notes)))
+        return found
+
+    def _built(self, requests: Sequence[IndexRequest]) -> list[tuple[IndexedFile, ...]]:
+        """Return the files of each request's index, building those that are missing."""
+        by_key = {request.key: request for request in requests}
+        self._keys |= by_key.keys()
+        found = {key: self._store.index(key).read(tuple[IndexedFile, ...]) for key in by_key}
+        if missing := [key for key, files in found.items() if files is None]:
+            self._store.evict(self._keys)
+            failures = self._run(partial(_build, [by_key[key] for key in missing]), self._show_progress)
+            for key in missing:
+                source, skipped = by_key[key].source, SkippedFile(SkipReason.UNREADABLE, failures.get(key, ""))
+                failed = (IndexedFile(source.name, source.id, skipped=skipped),)
+                found[key] = failed if key in failures else self._store.index(key).read(tuple[IndexedFile, ...])
+        return [_required(found[key]) for key in by_key]
+
+    def _table(self, files: Sequence[IndexedFile]) -> EventTable:
+        key = key_of([(file.name, file.parts) for file in files], self._settings.parser_key)
+        table = EventTable(self._store.folder, key, tuple(files), Coverage())
+        counts = EventCounts(((),) * len(files), ())
+        if table.parts:
+            counts = self._stored(key, EventCounts, partial(_count, table, self._settings.formats_folder))
+        covered = (
+            FileCoverage(file.name, file.ref, formats, file.skipped, file.damaged, file.notes, file.ambiguity)
+            for file, formats in zip(files, counts.formats, strict=True)
+        )
+        return replace(table, coverage=Coverage(tuple(covered), counts.kinds))
+
+    def _stored(self, key: str, kind: type[T], job: Callable[[Path], Any]) -> T:
+        """Return the description of an index, after running the job that builds it if it is missing."""
+        self._keys.add(key)
+        if (found := self._store.index(key).read(kind)) is None:
+            self._run(job, self._show_progress)
+        return found or _required(self._store.index(key).read(kind))
 
     def _run(self, job: Callable[[Path], Generator[Chunk, None, T]], take: Callable[[Chunk], None]) -> T:
-        with self._worker_slot(), IndexStore(self._case_folder).working_folder() as work:
+        with self._worker_slot(), self._store.working_folder() as work:
             return workers.stream(partial(job, work), take, self._control.on_stop)
 
     @contextmanager
@@ -116,15 +232,48 @@ def _names_in(sql: str) -> QueryNames:
     return query.names_in(sql)
 
 
-def _build(
-    files: Sequence[SourceFile], options: ParseOptions, index: SourceIndex, work: Path
-) -> Generator[LoadProgress, None, None]:
-    from casework.logs.index import build
-
-    return build.load(files, options, index, work)
+def _required(description: T | None) -> T:
+    if description is None:
+        raise ToolError("The log's index was removed while it was being made. Run the call again.")
+    return description
 
 
-def _select(tables: dict[str, SourceIndex], sql: str, work: Path) -> Generator[bytes, None, int]:
+def _build(requests: Sequence[IndexRequest], work: Path) -> Generator[LoadProgress, None, dict[str, str]]:
+    from casework.logs.index.build import build
+
+    return build(requests, work)
+
+
+def _count(events: EventTable, formats_folder: Path, work: Path) -> Generator[LoadProgress, None, None]:
+    from casework.logs.index.counting import count_events
+
+    yield LoadProgress("Looking for duplicates")
+    count_events(events, formats_folder, work)
+
+
+def _make_tables(events: EventTable, key: str, formats_folder: Path, work: Path) -> Generator[LoadProgress, None, None]:
+    from casework.logs.index.log_tables import make_tables
+
+    return make_tables(events, key, formats_folder, work)
+
+
+def _select(events: EventTable | None, logs: dict[str, LogTables], sql: str, work: Path) -> Generator[bytes, None, int]:
     from casework.logs import query
 
-    return query.select(tables, sql, work)
+    return query.select(events, logs, sql, work)
+
+
+def _on_events(
+    events: EventTable, job: Callable[["Connection"], Generator[Chunk, None, T]], work: Path
+) -> Generator[Chunk, None, T]:
+    from casework.logs.index.views import open_tables
+
+    with open_tables(work, events, {}) as connection:
+        return (yield from job(connection))
+
+
+def _original(request: IndexRequest, ref: RecordRef, work: Path) -> Generator[LoadProgress, None, OriginalRecord]:
+    from casework.logs.originals import read_original
+
+    yield LoadProgress("Reading the source")
+    return read_original(request, ref, work)

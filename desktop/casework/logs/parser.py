@@ -1,17 +1,18 @@
 """The types that a log format's parser receives and returns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from datetime import date
+from collections.abc import Callable, Iterator
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from casework.documents.file_types import HEAD
-from casework.logs.report import LoadNote
-from casework.logs.timestamps import Time, TimestampParser
+from casework.logs.fields import Fields
+from casework.logs.timestamps import TimestampParser, WrittenTime
+from casework.logs.years import InferredOptions
+from casework.records.coverage import LoadNote
 from casework.records.formatting import counted
 from casework.records.logs import ParseOptions
 from casework.system.files import blocks
@@ -19,50 +20,63 @@ from casework.system.text import whole_lines
 
 _SAMPLED = 200
 
-Fields = dict[str, Any]
 
+class LogRecord(Struct, gc=False):
+    """One record of a log. A reader sets the first fields, and `logs.mapping` fills in the rest."""
 
-class LogRecord(NamedTuple):
-    """One record of a log: its number, its original text, its time and its fields."""
-
+    # The position that the manual documents, such as a line's number.
     record: int
     raw: str
-    time: Time
     fields: Fields
+    # The name of its format. If this is empty, the names of its fields decide.
+    format: str = ""
     parse_error: str | None = None
+    # Set by a reader only if the time is in none of the fields.
+    time: WrittenTime | None = None
+    # The number in its `ref`.
+    number: int = 0
+    # What its wrappers, such as a syslog header, say about it.
+    table: str = ""
+    outer_host: str | None = None
+    outer_time: WrittenTime | None = None
+    # Its text without the wrappers, if it had any.
+    inner_text: str | None = None
+    timestamp: datetime | None = None
 
 
 def unparsed(record: int, raw: str, why: str) -> LogRecord:
     """Return a record that could not be parsed. It keeps its raw text, and `why` becomes its `parse_error`."""
-    return LogRecord(record, raw, None, {}, why)
-
-
-class LogFormat(Struct, frozen=True):
-    """The name, title and fixed columns of a log format."""
-
-    # Also the name of its table.
-    name: str
-    title: str
-    # The columns that the table always has, with their types. The types of others follow from their values.
-    columns: Mapping[str, str] = {}
-    # Whether its numbers may be in a regional format, such as 1.234,5.
-    localised: bool = False
+    return LogRecord(record, raw, {}, parse_error=why)
 
 
 class ParseResult(Struct, frozen=True):
-    """The format that a file was recognised as, and its records, which are parsed as they are read."""
+    """The records of a file that a reader recognised. They are parsed as they are taken."""
 
-    format: LogFormat
-    # None where `resources/logs/NAME.sql` parses the lines, which is several times quicker.
-    rows: Iterator[LogRecord] | None = None
+    # The format of the records that no other format knows, such as "csv".
+    format: str
+    rows: Iterator[LogRecord]
+    # Whether each record is whole lines of the file, of which `record` is the first and `raw` the text.
+    by_line: bool = False
+    # Returns the original of the record with this number, counting from 1, where `raw` is not the whole of it.
+    original: Callable[[int], bytes] | None = None
 
 
 class LoadContext:
-    """The options of one load, with its progress, its notes and its counts of damage and of skipped lines."""
+    """The options for reading one file, with its progress, its notes and its counts of damage and of skipped lines.
 
-    def __init__(self, options: ParseOptions) -> None:
-        self.options = options
-        self.timestamps = TimestampParser(options)
+    `usual_zone` is the analyst's own zone, and `formats_folder` holds the formats that the analyst added.
+    """
+
+    def __init__(
+        self,
+        options: ParseOptions,
+        usual_zone: str = "UTC",
+        inferred: InferredOptions | None = None,
+        formats_folder: Path | None = None,
+    ) -> None:
+        self.encoding = options.encoding or "utf-8"
+        self.timestamps = TimestampParser(options, usual_zone, inferred or InferredOptions())
+        self.formats_folder = formats_folder
         self.damaged = 0
         self.bytes_read = 0
         self._notes: dict[LoadNote, None] = {}
@@ -91,6 +105,8 @@ class LogFile(Struct, frozen=True, dict=True):
     path: Path
     modified: date
     context: LoadContext
+    # Its position in each archive around it, counting the files from 1.
+    member: tuple[int, ...] = ()
 
     @cached_property
     def head(self) -> bytes:
@@ -99,7 +115,7 @@ class LogFile(Struct, frozen=True, dict=True):
 
     @cached_property
     def head_text(self) -> str:
-        return "".join(map(self._with_newlines, whole_lines([self.head], self.context.options.encoding)))
+        return "".join(map(self._with_newlines, whole_lines([self.head], self.context.encoding)))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -111,14 +127,11 @@ class LogFile(Struct, frozen=True, dict=True):
         """Return whether at least half of the sample fits. The other lines may be a heading, or wrapped messages."""
         return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
 
-    def text_blocks(self, *, counting: bool = True) -> Iterator[str]:
-        """Yield the text in blocks of whole lines. With `counting`, they count towards the load's progress."""
+    def text_blocks(self) -> Iterator[str]:
+        """Yield the text in blocks of whole lines."""
         with self.path.open("rb") as stream:
-            done = 0
-            for text in whole_lines(blocks(stream), self.context.options.encoding):
-                if counting:
-                    self.context.bytes_read += stream.tell() - done
-                    done = stream.tell()
+            for text in whole_lines(blocks(stream), self.context.encoding):
+                self.context.bytes_read = stream.tell()
                 if "\ufffd" in text:
                     self.context.note(
                         "Some bytes are not text, and show as \ufffd (set encoding, such as windows-1252)."
@@ -142,7 +155,8 @@ class LogFile(Struct, frozen=True, dict=True):
             vars(self).pop(name, None)
 
     @cached_property
-    def _ends_in_returns(self) -> bool:
+    def ends_in_returns(self) -> bool:
+        """Return whether the file's lines end in a carriage return alone."""
         return b"\n" not in self.head.rstrip(b"\n\0")
 
     def _with_newlines(self, text: str) -> str:
@@ -151,4 +165,4 @@ class LogFile(Struct, frozen=True, dict=True):
         In any other file a carriage return is data. If it ended a line, anyone who can write to a log could forge a
         record.
         """
-        return text.replace("\r", "\n") if self._ends_in_returns else text
+        return text.replace("\r", "\n") if self.ends_in_returns else text

@@ -10,38 +10,42 @@ from typing import Any
 import duckdb
 import msgspec
 
-from casework.logs.index.connection import Connection, connect, literal, new_connection
-from casework.logs.index.store import SourceIndex
+from casework.logs.events import COLUMNS
+from casework.logs.index.connection import Connection, literal, new_connection
+from casework.logs.index.event_table import EventTable, LogTables
+from casework.logs.index.views import open_tables
 from casework.logs.report import QueryNames
 from casework.records.errors import ToolError
 from casework.records.formatting import shortened
-from casework.records.logs import quoted
 
 MOST_ROWS = 1_000_000
-# In a result with more columns than this, a row leaves out its nulls.
+# In a result with more columns than this, a row leaves out its nulls, unless it is a row of `events`.
 WIDE = 30
 _BATCH = 2048
 _COLUMNS_IN_A_HINT = 600
 # Other table functions read files, or change how DuckDB logs and stores.
 _TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree")
 _JSON_TYPES = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
-_NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant")
+_NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant", "json")
 
 
-def select(tables: Mapping[str, SourceIndex], sql: str, work: Path) -> Generator[bytes, None, int]:
+def select(
+    events: EventTable | None, logs: Mapping[str, LogTables], sql: str, work: Path
+) -> Generator[bytes, None, int]:
     """Yield the rows of a query as JSON Lines, and return how many there are.
 
-    The first of `tables` must be `log`. Raises `ToolError` if the query is refused or fails.
+    `logs` holds the tables by name, such as `log`. Raises `ToolError` if the query is refused or fails.
     """
-    with connect(work) as connection:
-        _attach(connection, tables)
+    with open_tables(work, events, logs) as connection:
         try:
             return (yield from _rows(connection, _only_select(connection, sql)))
         except duckdb.OutOfMemoryException:
             raise
         except (duckdb.BinderException, duckdb.CatalogException) as error:
-            columns = shortened(", ".join(connection.table("log").columns), _COLUMNS_IN_A_HINT)
-            raise ToolError(f"{_first_lines(error)} The table is log, with the columns {columns}.") from error
+            table = "log" if "log" in logs and not events else "events"
+            columns = connection.table("log").columns if table == "log" else COLUMNS
+            hint = f"The table is {table}, with the columns {shortened(', '.join(columns), _COLUMNS_IN_A_HINT)}."
+            raise ToolError(f"{_first_lines(error)} {hint}") from error
         except duckdb.Error as error:
             raise ToolError(_first_lines(error)) from error
 
@@ -55,9 +59,11 @@ def names_in(sql: str) -> QueryNames:
     # The tree drops the quotes around a name, but gives the offset of its first byte.
     encoded = sql.encode()
     tables = sorted((node["query_location"], node["table_name"]) for node in nodes if node.get("type") == "BASE_TABLE")
+    defined = {each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ())}
     return QueryNames(
         tuple(name for offset, name in tables if encoded[offset : offset + 1] in (b'"', b"'")),
         frozenset(name.lower() for node in nodes for name in _column_names(node)),
+        frozenset(name.lower() for _, name in tables) - defined,
     )
 
 
@@ -81,19 +87,6 @@ def _column_names(node: dict[str, Any]) -> Iterator[str]:
             yield from re.findall(r"\w+", inner.get("text", ""))
 
 
-def _attach(connection: Connection, tables: Mapping[str, SourceIndex]) -> None:
-    for number, (name, index) in enumerate(tables.items()):
-        try:
-            connection.execute(f"ATTACH {literal(index.database)} AS parsed{number} (READ_ONLY)")
-        except duckdb.Error as error:
-            index.remove()
-            raise ToolError("The log's parsed form was damaged, and has been removed. Run the call again.") from error
-        if number:
-            connection.execute(f"CREATE VIEW {quoted(name)} AS FROM parsed{number}.log")
-    connection.execute("SET search_path = 'parsed0.main,memory.main'")
-    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-
-
 def _only_select(connection: Connection, sql: str) -> str:
     statements = connection.extract_statements(sql)
     tree = _parse_tree(connection, sql)
@@ -102,7 +95,7 @@ def _only_select(connection: Connection, sql: str) -> str:
     for node in _nodes(tree):
         if node.get("type") == "TABLE_FUNCTION" and node["function"].get("function_name") not in _TABLE_FUNCTIONS:
             raise ToolError(
-                f"A query reads the table log and the case's sources, and may use {', '.join(_TABLE_FUNCTIONS)}."
+                f"A query reads events, log and the case's sources, and may use {', '.join(_TABLE_FUNCTIONS)}."
             )
     return statements[0].query
 
@@ -119,7 +112,7 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
 
 def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
     planned = connection.sql(sql)
-    names, kinds = _distinct(planned.columns), [each.id for each in planned.types]
+    names, kinds = _distinct(planned.columns), ["json" if str(each) == "JSON" else each.id for each in planned.types]
     nested = [name for name, kind in zip(names, kinds, strict=True) if kind in _NESTED]
     expressions = ", ".join(_json_expression(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
     result = connection.execute(f"SELECT {expressions} FROM query({literal(sql)})")
@@ -130,7 +123,7 @@ def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
         rows = [dict(zip(names, row, strict=True)) for row in batch]
         for row in rows if nested else ():
             row.update((name, json.loads(row[name])) for name in nested if row[name])
-        if len(names) > WIDE:
+        if len(names) > WIDE and not set(names) <= COLUMNS.keys():
             rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
         count += len(rows)
         yield encoder.encode_lines(rows)

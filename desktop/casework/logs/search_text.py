@@ -101,9 +101,9 @@ class _Reader:
         from casework.logs.formats import evtx, pcap
 
         kind = kind_of(file.head)
-        if (events := evtx.recognise(file)) and events.rows:
+        if events := evtx.recognise(file):
             yield self._text(file, map(_event_line, events.rows))
-        elif (packets := pcap.recognise(file)) and packets.rows:
+        elif packets := pcap.recognise(file):
             yield self._text(file, map(_event_line, packets.rows))
             yield UnsearchedFile(
                 file.name, "of a capture, only flows, DNS and the headers of web requests are searched"
@@ -206,7 +206,7 @@ def _event_line(row: LogRecord) -> str:
     if row.parse_error:
         return row.raw
     values = " ".join(f"{name}={value}" for name, value in row.fields.items() if value not in (None, ""))
-    return f"{row.time or ''} record={row.record} {values}".strip()
+    return f"{row.time[0] if row.time else ''} record={row.record} {values}".strip()
 
 
 def _batched(lines: Iterable[bytes], size: int = 1 << 18) -> Iterator[bytes]:

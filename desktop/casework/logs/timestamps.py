@@ -1,6 +1,7 @@
 """Parse a record's time, in any of the usual formats, to an instant in UTC."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from casework.analysis.times import readings
-from casework.logs.report import LoadNote, correction_hint
+from casework.logs.years import InferredOptions, YearTracker
+from casework.records.coverage import LoadNote, correction_hint
 from casework.records.logs import ParseOptions
 
 _UNIX = datetime(1970, 1, 1, tzinfo=UTC)
@@ -19,6 +21,8 @@ _EPOCH = re.compile(r"(?:/Date\()?([3-9]\d{8}|\d{10})((?:\d{3}){0,3}|[.,]\d+)(?:
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?![\d.])(.*)", re.ASCII)
 _SECONDS = re.compile(r"(?<=\d:\d\d:)([0-5]\d)(?:[.,](\d+))?(?![\d:])", re.ASCII)
+_YEARLESS = re.compile(r"([A-Z][a-z]{2}) +(\d\d?) (\d\d:\d\d:\d\d(?:\.\d+)?)", re.ASCII)
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _LONGEST = 64
 _SERIAL_NOTE = LoadNote("Times are read as a spreadsheet's serial numbers, which count days from 1900.")
 _CLOCK_CHANGE_NOTE = LoadNote("Some times fall in an hour when the clocks changed, and may be an hour off.")
@@ -34,19 +38,39 @@ class AmbiguousDate(NamedTuple):
 
 
 Time = datetime | AmbiguousDate | None
+# A time as a record has it, and the zone that it is in if it names none. With no zone, the options decide.
+WrittenTime = tuple[str, tzinfo | None]
 
 
 class TimestampParser:
-    """Parses the times of one load, and keeps notes of what it had to assume."""
+    """Parses the times of one file, and keeps notes of what it had to assume."""
 
-    def __init__(self, options: ParseOptions) -> None:
-        self._options = options
-        self._zone = ZoneInfo(options.time_zone)
+    def __init__(self, options: ParseOptions, usual_zone: str, inferred: InferredOptions) -> None:
+        self._date_order = options.date_order or inferred.date_order
+        self._zone = ZoneInfo(zone := options.time_zone or usual_zone)
         self._orders: set[str] = set()
         self._first_ambiguous: AmbiguousDate | None = None
-        hint = correction_hint("time_zone")
-        self._zone_note = LoadNote(f"Times with no zone are taken as {options.time_zone}{hint}.", "time_zone")
+        hint, assumed = (", as given", "") if options.time_zone else (correction_hint("time_zone"), "time_zone")
+        self._zone_note = LoadNote(f"Times with no zone are taken as {zone}{hint}.", assumed)
         self.notes: dict[LoadNote, None] = {}
+        self.years = YearTracker(inferred)
+        # Whether a date was left without a timestamp, because its order was not known when it was met.
+        self.left_ambiguous = False
+
+    def read_all(self, times: Sequence[tuple[WrittenTime | None, WrittenTime | None]]) -> list[datetime | None]:
+        """Return the instants of consecutive records, each given by its own time and by its wrapper's."""
+        found: list[Time] = []
+        before, time = None, None
+        for written in times:
+            if written != before:
+                own, outer = before = written
+                time = (self.read(*own) if own else None) or (self.read(*outer) if outer else None)
+            found.append(time)
+        return [self._settled(each) if isinstance(each, AmbiguousDate) else each for each in found]
+
+    def _settled(self, date: AmbiguousDate) -> datetime | None:
+        self.left_ambiguous |= not self.order
+        return {"month": date.month_first, "day": date.day_first}.get(self.order)
 
     def read(self, value: object, zone: tzinfo | None = None) -> Time:
         """Return the time in a value, or None. `zone` is the format's own zone for a time that names none."""
@@ -56,6 +80,10 @@ class TimestampParser:
             if text[4:5] == "-":
                 with suppress(ValueError):
                     return self.to_utc(datetime.fromisoformat(text), zone)
+            if (yearless := _YEARLESS.fullmatch(text)) and yearless[1] in _MONTHS:
+                month, day = _MONTHS.index(yearless[1]) + 1, int(yearless[2])
+                date = f"{self.years.year_of(month, day)}-{month:02}-{day:02}"
+                return self.to_utc(datetime.fromisoformat(f"{date}T{yearless[3]}"), zone)
             if epoch := _EPOCH.fullmatch(text):
                 return _UNIX + timedelta(seconds=int(epoch[1]), microseconds=_microseconds(epoch[2].lstrip(".,")))
             if _SERIAL.fullmatch(text):
@@ -81,7 +109,7 @@ class TimestampParser:
     @property
     def order(self) -> str:
         """Return "day" or "month", whichever comes first in a date that allows both, or "" if that is unknown."""
-        return self._options.date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
+        return self._date_order or (next(iter(self._orders)) if len(self._orders) == 1 else "")
 
     @property
     def ambiguity(self) -> str:
@@ -100,7 +128,7 @@ class TimestampParser:
             year = f"20{year}"
             self.notes[_SHORT_YEAR_NOTE] = None
         by_day = self._parse_formatted(f"{year}-{second}-{first}{rest}", zone)
-        if mark == "." and self._options.date_order != "month":
+        if mark == "." and self._date_order != "month":
             return by_day
         by_month = self._parse_formatted(f"{year}-{first}-{second}{rest}", zone)
         if by_month and by_day:
@@ -112,7 +140,7 @@ class TimestampParser:
         if by_month or by_day:
             order = "day" if by_day else "month"
             self._orders.add(order)
-            if self._options.date_order not in ("", order):
+            if self._date_order not in ("", order):
                 self.notes[_OTHER_ORDER_NOTE] = None
         return by_month or by_day
 

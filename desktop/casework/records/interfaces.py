@@ -5,6 +5,7 @@
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
@@ -71,6 +72,10 @@ class CallContext(Protocol[CaseT_co]):
     @property
     def effects(self) -> Sequence[Effect]:
         """Return the effects that policy allowed. The tool may do nothing else."""
+
+    @property
+    def home_folder(self) -> Path:
+        """Return Casework's home, which holds the analyst's own formats and rules."""
 
     @property
     def output_limit(self) -> int: ...

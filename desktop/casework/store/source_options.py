@@ -18,7 +18,7 @@ from casework.system.text import encoding_named
 
 DATE_ORDERS = ("day", "month")
 _YEARS = range(1970, 3000)
-_NONE = ParseOptions(time_zone="")
+_NONE = ParseOptions()
 _LONGEST_NAME = 4096
 _STORED = (
     "SELECT source, iif(options.path = '', '', name || '/' || options.path) AS path,"

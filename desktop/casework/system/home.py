@@ -41,6 +41,11 @@ class Home(Struct, frozen=True):
         return self.root / "rules"
 
     @property
+    def formats(self) -> Path:
+        """Return the folder of the log formats that the analyst added."""
+        return self.root / "formats"
+
+    @property
     def scheduled(self) -> Path:
         return self.root / "scheduled"
 

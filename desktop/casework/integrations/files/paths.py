@@ -63,10 +63,10 @@ class ResolvedPath(Struct, frozen=True):
 def locate(case: Case, text: str) -> ResolvedPath:
     """Return the source of that name, or else the path on this computer, which need not exist."""
     if source := sources.by_name(case, text):
-        return _of_source(case, source)
+        return of_source(case, source)
     path = resolved_offline(text)
     if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [path_text(path)])):
-        return _of_source(case, source)
+        return of_source(case, source)
     return ResolvedPath(text, path, path)
 
 
@@ -110,7 +110,7 @@ def expand(case: Case, text: str) -> tuple[list[ResolvedPath], list[str]]:
     """Return the files that a name, a folder or a glob stands for, and the entries that were left out."""
     file = locate(case, text)
     if file.source is None and (below := sources_below(case, text)):
-        return [_of_source(case, source) for source in below], []
+        return [of_source(case, source) for source in below], []
     if network_host(file.path):
         # Listing it would contact the host before that is approved, so it can only be one file.
         return [file], []
@@ -147,7 +147,7 @@ def expand_checked(context: ToolContext, text: str) -> tuple[list[ResolvedPath],
 def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
     """Return the sources that a glob matches, or else this computer's files. Only `**` enters subfolders."""
     if matched := [source for source in sources.current(case) if _matches(sources.without_version(source), pattern)]:
-        return [_of_source(case, source) for source in matched], []
+        return [of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if has_wildcard(part))
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
@@ -162,6 +162,6 @@ def _matches(name: str, pattern: str) -> bool:
     return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
 
 
-def _of_source(case: Case, source: Source) -> ResolvedPath:
+def of_source(case: Case, source: Source) -> ResolvedPath:
     location = sources.location(case, source)
     return ResolvedPath(source.name, Path(source.path), location, source)

@@ -1,14 +1,11 @@
-"""Parse Linux audit records, raw or enriched. Each line is a row, and the lines of one event share a `serial`."""
+"""Decode the fields of Linux audit records, raw or enriched. The lines of one event share a `serial`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
+from casework.logs.fields import Fields
+from casework.logs.parser import LogFile
 
-_TEXTS = ("type", "outcome", "user", "actor", "source_ip", "exe", "command", "host")
-FORMAT = LogFormat("auditd", "auditd", {"serial": "BIGINT"} | dict.fromkeys(_TEXTS, "VARCHAR"))
-
-_LINE = re.compile(r"\s*(?:node=(\S+) )?type=(\S+) msg=audit\(([^)]+):(\d+)\) ?:\s*(.*)")
 # A long argument comes in pieces: a1[0], a1[1].
 _FIELD = re.compile(r"""(?<![\w-])([\w-]+)(\[\d+\])?=(?:"([^"]*)"|([^\s'\x1d]*))""")
 # `ausearch -i` decodes a command and puts no quotes around it.
@@ -21,25 +18,16 @@ _HEX = re.compile(r"(?:[0-9A-F]{2})+")
 # The kernel writes these in hexadecimal, with no quotes, if they hold a space or a special character.
 _ENCODED = re.compile(r"proctitle|cmd|comm|exe|name|cwd|acct|key|path")
 _ARGUMENT = re.compile(r"a\d+")
-_OUTCOMES = dict.fromkeys(("success", "yes", "1"), "success") | dict.fromkeys(("failed", "no", "0"), "failure")
 
 
-def recognise(log_file: LogFile) -> ParseResult | None:
-    # ausearch separates its events with a line of dashes and a time.
-    fits = log_file.most_lines_match(lambda line: _LINE.match(line) or line.startswith(("----", "time->")))
-    return ParseResult(FORMAT, _rows(log_file)) if fits and any(map(_LINE.match, log_file.sample)) else None
+def preparer(_: LogFile) -> Callable[[Fields], Fields]:
+    """Return the function that replaces the `rest` of a line by the fields in it."""
 
+    def prepare(fields: Fields) -> Fields:
+        rest = fields.pop("rest")
+        return _fields(fields["type"], rest, decoded=" " in fields["time"]) | fields
 
-def _rows(log_file: LogFile) -> Iterator[LogRecord]:
-    for number, line in log_file.non_blank_lines():
-        if found := _LINE.match(line):
-            host, kind, time, serial, rest = found.groups()
-            fields = _fields(kind, rest, decoded=" " in time) | {"type": kind, "serial": serial, "host": host}
-            yield LogRecord(number, line, log_file.context.timestamps.read(time), fields)
-        elif line.startswith(("----", "time->")):
-            log_file.context.skip_line("between events")
-        else:
-            yield unparsed(number, line, "not an audit record")
+    return prepare
 
 
 def _fields(kind: str, text: str, *, decoded: bool) -> Fields:
@@ -56,10 +44,4 @@ def _fields(kind: str, text: str, *, decoded: bool) -> Fields:
             # Enriched records repeat `uid` as `UID`, with a name for the number.
             fields.setdefault(f"{name.lower()}_name" if name.isupper() else name, value)
     arguments = [fields.pop(name) for name in list(fields) if kind == "EXECVE" and _ARGUMENT.fullmatch(name)]
-    return fields | {
-        "outcome": _OUTCOMES.get(fields.get("res") or fields.get("success", "")),
-        "user": fields.get("acct") or fields.get("id_name") or fields.get("id"),
-        "actor": fields.get("auid_name") or fields.get("auid"),
-        "source_ip": fields.get("addr"),
-        "command": " ".join(arguments) or fields.get("cmd") or fields.get("proctitle"),
-    }
+    return fields | ({"command": " ".join(arguments)} if arguments else {})

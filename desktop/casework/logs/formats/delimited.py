@@ -4,14 +4,11 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 
-from casework.logs.formats import named_fields, tabular
-from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
+from casework.logs.formats import tabular
+from casework.logs.parser import LogFile, LogRecord, ParseResult
 from casework.system.text import LONGEST_LINE
-
-FORMAT = LogFormat("csv", "CSV", localised=True)
 
 _SEPARATORS = "\t;,|"
 _MOST_LINES_IN_A_RECORD = 2000
@@ -30,7 +27,7 @@ def recognise_by_header(log_file: LogFile) -> ParseResult | None:
 def recognise(log_file: LogFile) -> ParseResult | None:
     csv.field_size_limit(LONGEST_LINE)
     score, separator = max(((_score(log_file, each), each) for each in _SEPARATORS), key=lambda pair: pair[0])
-    return named_fields.parse(log_file, FORMAT, partial(_rows, separator)) if score[0] else None
+    return ParseResult("csv", _rows(separator, log_file), by_line=True) if score[0] else None
 
 
 def _score(log_file: LogFile, separator: str) -> tuple[int, float, int]:

@@ -5,18 +5,10 @@ from typing import Any
 
 import msgspec
 
-from casework.logs.formats.named_fields import flattened
-from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
+from casework.logs.fields import flattened
+from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
-from casework.system.home import resource_table
 
-_NUMBERS = ("event_id", "logon_type", "level")
-_NAMES = "event_id provider channel host level outcome user actor source_ip logon_type process command parent"
-FORMAT = LogFormat(
-    "evtx", "Windows events", {name: "INTEGER" if name in _NUMBERS else "VARCHAR" for name in _NAMES.split()}
-)
-
-_AUDITED = {1 << 53: "success", 1 << 52: "failure"}
 # A parser that only ever raises would never end.
 _MOST_ERRORS_IN_A_ROW = 100_000
 
@@ -30,7 +22,7 @@ def recognise(log_file: LogFile) -> ParseResult | None:
         PyEvtxParser(str(log_file.path))
     except (OSError, RuntimeError) as error:
         raise FileError("an event log with a damaged header") from error
-    return ParseResult(FORMAT, _rows(log_file))
+    return ParseResult("windows", _rows(log_file))
 
 
 def _rows(log_file: LogFile) -> Iterator[LogRecord]:
@@ -38,7 +30,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
 
     context, errors = log_file.context, 0
     with log_file.path.open("rb") as stream:
-        records, before = PyEvtxParser(stream, indent=False).records_json(), context.bytes_read
+        records = PyEvtxParser(stream, indent=False).records_json()
         while errors < _MOST_ERRORS_IN_A_ROW:
             try:
                 record: Any = next(records)
@@ -48,41 +40,23 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
             except RuntimeError:
                 context.damaged, errors = context.damaged + 1, errors + 1
                 continue
-            context.bytes_read, errors = before + stream.tell(), 0
+            context.bytes_read, errors = stream.tell(), 0
             try:
-                yield _row(record["data"], log_file)
+                yield _row(record["data"])
             except (LookupError, TypeError, ValueError, AttributeError):
                 yield unparsed(record["event_record_id"], record["data"], "not an event with a System part")
 
 
-def _row(raw: str, log_file: LogFile) -> LogRecord:
+def _row(raw: str) -> LogRecord:
     event = msgspec.json.decode(raw)["Event"]
     system, provider = event["System"], event["System"]["Provider"]["#attributes"].get("Name")
     # User data has one more level, named after the event.
     data = event.get("EventData") or next(iter(_without_attributes(event.get("UserData") or {}).values()), None)
     fields = flattened(data if isinstance(data := _without_attributes(data or {}), dict) else {"Data": data})
-    event_id, keywords = _without_attributes(system["EventID"]), int(str(system.get("Keywords") or 0), 16)
-    shared = _shared(fields, f"{provider}:{event_id}") | {
-        "event_id": event_id,
-        "provider": provider,
-        "channel": system.get("Channel"),
-        "host": system.get("Computer"),
-        "level": system.get("Level"),
-        "outcome": next((outcome for bit, outcome in _AUDITED.items() if keywords & bit), None),
-    }
-    # Sysmon's own `User` is the shared column already.
-    fields.pop("User", None)
-    time = log_file.context.timestamps.read(system["TimeCreated"]["#attributes"]["SystemTime"])
-    return LogRecord(int(system["EventRecordID"]), raw, time, fields | shared)
-
-
-def _shared(fields: Fields, event: str) -> Fields:
-    table, shared = resource_table("logs/events.toml"), {}
-    for column, names in (table["usual"] | table.get(event, {})).items():
-        shared[column] = next((value for name in names if (value := fields.get(name)) not in (None, "", "-")), None)
-    if isinstance(address := shared["source_ip"], str):
-        shared["source_ip"] = address.removeprefix("::ffff:")
-    return shared
+    for name in ("EventID", "Channel", "Computer", "EventRecordID", "Level", "Keywords"):
+        fields[name] = _without_attributes(system.get(name))
+    fields |= {"Provider_Name": provider, "SystemTime": system["TimeCreated"]["#attributes"]["SystemTime"]}
+    return LogRecord(int(system["EventRecordID"]), raw, fields, "windows")
 
 
 def _without_attributes(value: Any) -> Any:

@@ -3,30 +3,15 @@
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
 
-from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
-
-# Named as in an access log, so that one query serves both.
-_SHARED = {
-    "c-ip": "source_ip",
-    "cs-username": "user",
-    "cs-method": "method",
-    "cs-uri-stem": "path",
-    "cs-uri-query": "query",
-    "sc-status": "status",
-    "sc-bytes": "bytes",
-    "cs(referer)": "referrer",
-    "cs(user-agent)": "user_agent",
-    "cs-host": "host",
-}
-_NUMBERS = {"status": "INTEGER", "bytes": "BIGINT"}
-FORMAT = LogFormat("iis", "W3C or IIS log", {name: _NUMBERS.get(name, "VARCHAR") for name in _SHARED.values()})
+from casework.logs.fields import Fields
+from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     fits = log_file.sample[0].startswith(("#", "`")) and any(
         line.startswith("#Fields:") for line in log_file.sample[:10]
     )
-    return ParseResult(FORMAT, _rows(log_file)) if fits else None
+    return ParseResult("iis", _rows(log_file), by_line=True) if fits else None
 
 
 def _rows(log_file: LogFile) -> Iterator[LogRecord]:
@@ -37,7 +22,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
         if (text := line.strip()).startswith("#"):
             directive, _, value = text.partition(":")
             if directive == "#Fields":
-                names = [_SHARED.get(name.lower(), name) for name in value.split()]
+                names = value.split()
             elif directive == "#Date":
                 day = value.strip()[:10]
             # The Windows firewall departs from the format here.
@@ -48,7 +33,5 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
             yield unparsed(number, line, "not as many fields as the #Fields line names")
             continue
         fields: Fields = {name: value for name, value in zip(names, values, strict=True) if value != "-"}
-        if agent := fields.get("user_agent"):
-            fields["user_agent"] = agent.replace("+", " ")
-        time = log_file.context.timestamps.read(f"{fields.pop('date', day)} {fields.pop('time', '')}", zone)
-        yield LogRecord(number, line, time, fields)
+        time = f"{fields.get('date', day)} {fields.get('time', '')}"
+        yield LogRecord(number, line, fields, "iis", time=(time, zone))

@@ -1,19 +1,26 @@
-"""Interpret the systemd journal, as `journalctl -o json` writes it."""
+"""Give the records of `journalctl -o json` the fields of a syslog line."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
-from casework.logs.formats import unix_messages
-from casework.logs.parser import Fields, LogFormat
-
-FORMAT = LogFormat("journal", "systemd journal", unix_messages.COLUMNS)
-TIME = "__REALTIME_TIMESTAMP"
+from casework.logs.fields import Fields
+from casework.logs.formats import syslog
+from casework.logs.parser import LogFile
 
 
-def interpret(fields: Fields) -> Fields:
-    message = str(fields.pop("MESSAGE", None) or "")
-    # A message with control characters in it comes as a list of bytes.
-    if message.startswith("[") and message[1:2].isdigit() and message.endswith("]") and "," in message:
-        with suppress(ValueError):
-            message = bytes(map(int, message[1:-1].split(","))).decode(errors="replace")
-    program = fields.get("SYSLOG_IDENTIFIER") or fields.get("_COMM")
-    return fields | unix_messages.interpret(fields.get("_HOSTNAME"), program, fields.get("_PID"), message.rstrip())
+def preparer(log_file: LogFile) -> Callable[[Fields], Fields]:
+    """Return the function that adds `host`, `program`, `pid` and `message` to a record."""
+    as_syslog = syslog.preparer(log_file)
+
+    def prepare(fields: Fields) -> Fields:
+        message = fields.pop("MESSAGE", None) or ""
+        # A message with control characters in it comes as a list of bytes.
+        with suppress(ValueError, TypeError):
+            message = bytes(message).decode(errors="replace") if type(message) is list else message
+        program = str(fields.get("SYSLOG_IDENTIFIER") or fields.get("_COMM") or "")
+        header = {"host": str(fields.get("_HOSTNAME") or ""), "program": program, "pid": fields.get("_PID")}
+        return as_syslog(
+            fields | {name: value or None for name, value in header.items()} | {"message": str(message).rstrip()}
+        )
+
+    return prepare

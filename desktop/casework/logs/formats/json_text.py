@@ -7,15 +7,13 @@ from contextlib import suppress
 from itertools import chain, count, pairwise
 from typing import Any
 
-import msgspec
-
 from casework.documents.file_types import HEAD
-from casework.logs.formats import named_fields
-from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult, unparsed
+from casework.logs.fields import json_fields
+from casework.logs.mapping.time_field import names_a_time
+from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.records.formatting import well_formed
 
-FORMAT = LogFormat("json", "JSON")
 LONGEST_VALUE = 200 * 10**6
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|^[ \t]*(?://|```).*)*+", re.MULTILINE)
@@ -34,8 +32,8 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     starts_well = _BEGINNING.match(text, _skip_separators(text, 0)) or text.strip() == "[]"
     by_line = log_file.most_lines_match(lambda line: _BEGINNING.match(line) and line.rstrip(",").endswith("}"))
     if by_line and not text.lstrip().startswith("[") and not _has_several(log_file):
-        return named_fields.parse(log_file, FORMAT, _lines)
-    return named_fields.parse(log_file, FORMAT, _values) if starts_well or by_line else None
+        return ParseResult("json", _lines(log_file), by_line=True)
+    return ParseResult("json", _values(log_file)) if starts_well or by_line else None
 
 
 def _lines(log_file: LogFile) -> Iterator[LogRecord]:
@@ -44,18 +42,6 @@ def _lines(log_file: LogFile) -> Iterator[LogRecord]:
             log_file.context.skip_line("of comment")
             continue
         yield _row(number, line)
-
-
-def _decoded(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError:
-        return _repaired(json.loads(text))
-
-
-def _repaired(value: Any) -> Any:
-    """Return the value without NaN and lone surrogates. Programs write them, but JSON and tables do not allow them."""
-    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=lambda _: None)
 
 
 def _values(log_file: LogFile) -> Iterator[LogRecord]:
@@ -131,7 +117,7 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
 
     An object is a record itself if it has a time, or if it has fields of its own and is not `alone` in its file.
     """
-    if not isinstance(value, dict) or any(map(named_fields.names_a_time, value)):
+    if not isinstance(value, dict) or any(map(names_a_time, value)):
         return [value]
     if isinstance(hits := value.get("hits"), dict) and "hits" in hits:
         return _unwrapped(hits, alone)
@@ -143,7 +129,5 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
 
 
 def _row(number: int, raw: str) -> LogRecord:
-    with suppress(*_ERRORS):
-        if isinstance(value := _decoded(raw.strip().removesuffix(",")), dict):
-            return LogRecord(number, raw, None, named_fields.flattened(value))
-    return unparsed(number, raw, _NOT_JSON)
+    fields = json_fields(raw.strip().removesuffix(","))
+    return unparsed(number, raw, _NOT_JSON) if fields is None else LogRecord(number, raw, fields)

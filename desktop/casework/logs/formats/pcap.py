@@ -10,15 +10,8 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 from typing import Any
 
-from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
-
-_NUMBERS = "source_port dest_port packets bytes bytes_sent bytes_received status"
-_NAMES = (
-    "kind protocol source_ip source_port dest_ip dest_port packets bytes bytes_sent bytes_received seconds answered "
-    "query query_type response_code answers method host path user_agent status"
-)
-_TYPES = dict.fromkeys(_NUMBERS.split(), "BIGINT") | {"seconds": "DOUBLE", "answered": "BOOLEAN"}
-FORMAT = LogFormat("pcap", "packet capture", {name: _TYPES.get(name, "VARCHAR") for name in _NAMES.split()})
+from casework.logs.fields import Fields
+from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
 _MAGIC = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d", b"\n\r\r\n")
 # Past this many, the oldest flow is written out, and becomes a new row if it goes on.
@@ -32,7 +25,7 @@ End = tuple[str, int | None]
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    return ParseResult(FORMAT, _rows(log_file)) if log_file.head.startswith(_MAGIC) else None
+    return ParseResult("pcap", _rows(log_file)) if log_file.head.startswith(_MAGIC) else None
 
 
 @dataclass
@@ -95,11 +88,10 @@ def _packets(log_file: LogFile) -> Iterator[tuple[int, float, bytes, Any]]:
 
     links = {0: dpkt.loopback.Loopback, 1: dpkt.ethernet.Ethernet, 113: dpkt.sll.SLL, 276: dpkt.sll2.SLL2}
     with log_file.path.open("rb") as stream:
-        before = log_file.context.bytes_read
         try:
             reader = dpkt.pcap.UniversalReader(stream)
             for number, (time, frame) in enumerate(reader, 1):
-                log_file.context.bytes_read = before + stream.tell()
+                log_file.context.bytes_read = stream.tell()
                 packet = None
                 with suppress(*_undecodable()):
                     link = reader.datalink()
@@ -173,13 +165,16 @@ def _http(number: int, time: float, flow: _Flow, position: tuple[bool, int], pay
             "path": request[2].decode(errors="replace"),
         }
         row = _row(number, time, {"kind": "http"} | flow.ends | fields | {"user_agent": headers.get("user-agent")})
-        flow.waiting.append(row._replace(raw=head))
+        row.raw = head
+        flow.waiting.append(row)
     elif (response := _RESPONSE.match(payload)) and flow.waiting:
         flow.seen.add(position)
         row = flow.waiting.popleft()
-        yield row._replace(fields=row.fields | {"status": int(response[1])})
+        row.fields["status"] = int(response[1])
+        yield row
 
 
 def _row(number: int, time: float, fields: Fields) -> LogRecord:
     raw = " ".join(f"{name}={value}" for name, value in fields.items() if value is not None)
-    return LogRecord(number, raw, datetime.fromtimestamp(time, UTC) if 0 <= time < 2**33 else None, fields)
+    written = (datetime.fromtimestamp(time, UTC).isoformat(), UTC) if 0 <= time < 2**33 else None
+    return LogRecord(number, raw, fields, "pcap", time=written)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
-from casework.logs.parser import Fields, LoadContext, LogRecord, unparsed
+from casework.logs.fields import Fields
+from casework.logs.parser import LoadContext, LogRecord, unparsed
 
 SAMPLED = 200
 _HEADER_WITHIN = 30
@@ -62,7 +63,7 @@ def _usual_width(sample: Sequence[TableLine]) -> int:
 
 
 def rows(lines: Iterator[TableLine], context: LoadContext, *, aligned: bool = False) -> Iterator[LogRecord]:
-    """Yield the records of a table, without their times.
+    """Yield the records of a table.
 
     `aligned` means that cells cannot shift, as in a spreadsheet. Otherwise an extra cell may come from a stray
     separator, so that row is left unparsed.
@@ -88,7 +89,7 @@ def rows(lines: Iterator[TableLine], context: LoadContext, *, aligned: bool = Fa
             yield unparsed(this.number, this.raw, "more cells than the header has")
         else:
             fields: Fields = {name: cell or None for name, cell in zip_longest(names, this.cells)}
-            yield LogRecord(this.number, this.raw, None, fields)
+            yield LogRecord(this.number, this.raw, fields)
 
 
 def _below(lines: Iterable[TableLine], header: TableLine | None, context: LoadContext) -> Iterator[TableLine]:

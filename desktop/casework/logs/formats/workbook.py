@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from casework.logs.formats import named_fields, tabular
-from casework.logs.parser import LogFile, LogFormat, LogRecord, ParseResult
+from casework.logs.formats import tabular
+from casework.logs.parser import LogFile, LogRecord, ParseResult
 from casework.records.errors import FileError
-
-FORMAT = LogFormat("xlsx", "spreadsheet", localised=True)
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     # Any other ZIP has been unpacked by now.
-    return named_fields.parse(log_file, FORMAT, _rows) if log_file.head.startswith(b"PK\x03\x04") else None
+    return (
+        ParseResult("xlsx", _rows(log_file, read_sheets(log_file))) if log_file.head.startswith(b"PK\x03\x04") else None
+    )
 
 
 def read_sheets(log_file: LogFile) -> list[Any]:
@@ -28,8 +28,7 @@ def read_sheets(log_file: LogFile) -> list[Any]:
         raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
 
 
-def _rows(log_file: LogFile) -> Iterator[LogRecord]:
-    sheets = read_sheets(log_file)
+def _rows(log_file: LogFile, sheets: list[Any]) -> Iterator[LogRecord]:
     # If another sheet holds a table, a sheet with one column is usually a note about it.
     if (tables := [sheet for sheet in sheets if sheet.width > 1]) and len(tables) < len(sheets):
         log_file.context.note("A sheet with only one column is taken for a note, and left out.")
@@ -38,8 +37,8 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
         log_file.context.note("The rows are of several sheets, which the column sheet names.")
     for sheet in sheets:
         for row in tabular.rows(_lines(sheet.iter_rows()), log_file.context, aligned=True):
-            yield row._replace(fields=row.fields | {"sheet": sheet.name}) if len(sheets) > 1 else row
-    log_file.context.bytes_read += log_file.path.stat().st_size
+            row.fields |= {"sheet": sheet.name} if len(sheets) > 1 else {}
+            yield row
 
 
 def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.TableLine]:

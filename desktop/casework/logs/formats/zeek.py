@@ -1,15 +1,11 @@
 """Parse Zeek's tab-separated logs, and give its JSON logs the same columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
-from casework.logs.parser import Fields, LogFile, LogFormat, LogRecord, ParseResult, unparsed
-
-FORMAT = LogFormat(
-    "zeek", "Zeek", {"stream": "VARCHAR", "source_ip": "VARCHAR", "dest_ip": "VARCHAR", "dest_port": "INTEGER"}
-)
-TIME = "ts"
+from casework.logs.fields import Fields
+from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
 # The JSON form does not always say which log it is, but each has a field of its own.
 _STREAMS = {"conn_state": "conn", "trans_id": "dns", "uri": "http", "cipher": "ssl", "note": "notice", "fuid": "files"}
@@ -17,17 +13,19 @@ _ESCAPE = re.compile(r"\\x([0-7][0-9a-f])")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    return (
-        ParseResult(FORMAT, _rows(log_file))
-        if any(line.startswith("#separator") for line in log_file.sample[:2])
-        else None
-    )
+    fits = any(line.startswith("#separator") for line in log_file.sample[:2])
+    return ParseResult("zeek", _rows(log_file), by_line=True) if fits else None
 
 
-def interpret(fields: Fields) -> Fields:
-    stream = fields.pop("_path", None) or next((log for name, log in _STREAMS.items() if name in fields), None)
-    ends = {"source_ip": "id.orig_h", "dest_ip": "id.resp_h", "dest_port": "id.resp_p"}
-    return fields | {"stream": stream} | {name: fields.get(own) for name, own in ends.items()}
+def preparer(_: LogFile) -> Callable[[Fields], Fields]:
+    """Return the function that names a record's log in `_path`, if the record does not."""
+
+    def prepare(fields: Fields) -> Fields:
+        if not fields.get("_path"):
+            fields["_path"] = next((log for name, log in _STREAMS.items() if name in fields), None)
+        return fields
+
+    return prepare
 
 
 def _rows(log_file: LogFile) -> Iterator[LogRecord]:
@@ -41,8 +39,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
         elif len(values := line.rstrip(" ").split(separator)) != len(directives.get("fields", ())):
             yield unparsed(number, line, "not as many fields as the #fields line names")
         else:
-            fields = _fields(values, directives)
-            yield LogRecord(number, line, log_file.context.timestamps.read(fields.pop(TIME, None)), interpret(fields))
+            yield LogRecord(number, line, _fields(values, directives), "zeek")
 
 
 def _fields(values: list[str], directives: dict[str, list[str]]) -> Fields:

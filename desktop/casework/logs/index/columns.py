@@ -38,8 +38,6 @@ class ColumnValues:
     filled: bool = False
 
     def add(self, values: Sequence[object], records: Sequence[int]) -> None:
-        if self.mismatches > _MOST_MISMATCHES:
-            return
         # The values become text first, since a dictionary treats True and 1 as one key.
         for text in dict.fromkeys(map(str, values)):
             if (bare := text.strip()).lower() in _BLANKS:
@@ -52,6 +50,10 @@ class ColumnValues:
             self.first_mismatch = self.first_mismatch or records[list(map(str, values)).index(text)]
             if self.mismatches > _MOST_MISMATCHES:
                 return
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.mismatches <= _MOST_MISMATCHES
 
     @property
     def fitting(self) -> set[str]:

@@ -3,13 +3,23 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
 from pathlib import Path
 
 from msgspec import Struct
 
+from casework.logs.archives import ArchiveUnpacker
+from casework.logs.parser import LoadContext, LogFile
+from casework.records.calls import Call
 from casework.records.cases import Source
+from casework.records.errors import FileError
 from casework.records.formatting import stamp_of, well_formed
+from casework.records.logs import ParseOptions
+from casework.store import sources
+from casework.store.blobs import Blob
+from casework.store.case import Case
+from casework.store.source_options import in_force, stored_options
 from casework.system.files import blocks, open_ordinary
 
 # A file that changed more recently could change again within the same tick of its file system's clock.
@@ -22,17 +32,55 @@ class SourceFile(Struct, frozen=True):
     """A file to index. It is `preserved` if it is the case's own copy, which does not change."""
 
     name: str
-    path: Path
+    # What its refs begin with: the id of a source or of a saved result, or else its name.
+    id: str
+    content: Blob
     sha256: str
-    size: int
     # The day on which it was last changed, for a log that leaves out the year.
     modified: str
     preserved: bool
+    # Where it came from, which may show that it holds keys or passwords.
+    origin: str = ""
+    # The stored options, by the path that they apply to, and the name with which those paths begin.
+    options: Mapping[str, ParseOptions] = {}
+    attached_as: str = ""
+    # The options of one call, which come before the stored ones.
+    overrides: ParseOptions = ParseOptions()
+    # Whether it was made from a result that holds keys or passwords.
+    secret: bool = False
+
+    def options_for(self, name: str) -> ParseOptions:
+        """Return the options for this file, or for the file of that name inside it."""
+        stored = in_force(self.options, self.attached_as + name.removeprefix(self.name))
+        return in_force({"": stored, name: self.overrides}, name)
 
 
-def preserved_file(source: Source, copy: Path) -> SourceFile:
-    """Return the case's own copy of a source, whose hash is already known."""
-    return SourceFile(source.name, copy, source.sha256, source.size, source.modified_at[:10], True)
+def case_files(case: Case) -> list[SourceFile]:
+    """Return the sources that are in view, in the order in which they were attached."""
+    options = stored_options(case)
+    ordered = sorted(sources.current(case), key=lambda source: (len(source.id), source.id))
+    return [source_file(case, source, options.get(source.id, {})) for source in ordered]
+
+
+def source_file(case: Case, source: Source, options: Mapping[str, ParseOptions]) -> SourceFile:
+    """Return a source as it was when it was attached."""
+    return SourceFile(
+        source.name,
+        source.id,
+        Blob(source.size, sources.location(case, source)),
+        source.sha256,
+        source.modified_at[:10],
+        source.preserved,
+        source.path,
+        options,
+        sources.without_version(source),
+        secret=source.secret,
+    )
+
+
+def evidence_file(case: Case, call: Call) -> SourceFile:
+    """Return the raw output of a call. Raises `NotFoundError` if it has none."""
+    return SourceFile(call.id, call.id, case.output(call), call.sha256 or "", call.started_at[:10], True)
 
 
 def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) -> SourceFile:
@@ -49,4 +97,49 @@ def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) ->
             found = digest.hexdigest(), stream.tell()
             if settled:
                 _hash_cache[state] = found
-    return SourceFile(well_formed(name), path, *found, stamp_of(stat.st_mtime)[:10], False)
+    name = well_formed(name)
+    return SourceFile(name, name, Blob(found[1], path), found[0], stamp_of(stat.st_mtime)[:10], False)
+
+
+class ChangedSourceError(FileError):
+    """A source is missing, or no longer has its recorded hash."""
+
+
+def files_in(source: SourceFile, unpacker: ArchiveUnpacker, work: Path) -> Iterator[LogFile]:
+    """Yield the source itself, or each file inside it, after checking its hash. Each is deleted when the next is taken.
+
+    Raises `ChangedSourceError` if the hash differs, and `FileError` if an archive passes a limit.
+    """
+    path = _verified_path(source, copy := work / "original")
+    whole = LogFile(source.name, path, date.fromisoformat(source.modified), LoadContext(ParseOptions()))
+    try:
+        for log_file in unpacker.members(whole):
+            yield log_file
+            if log_file.path != path:
+                log_file.path.unlink()
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def _verified_path(source: SourceFile, copy: Path) -> Path:
+    """Return the path of a file whose bytes match the source's hash.
+
+    A file outside the case may grow at any time, so the bytes that were hashed are copied, and the copy is read.
+    """
+    digest, left, location = hashlib.sha256(), source.content.size, source.content.location
+    own = location if source.preserved and isinstance(location, Path) else None
+    try:
+        stream = source.content.open()
+    except FileError as error:
+        raise ChangedSourceError(f"missing, or cannot be opened. {error}") from error
+    with stream, copy.open("wb") as kept:
+        for block in blocks(stream):
+            digest.update(block if own else block[:left])
+            kept.write(b"" if own else block[:left])
+            if (left := left - len(block)) <= 0 and not own:
+                break
+    if digest.hexdigest() == source.sha256:
+        return own or copy
+    if source.preserved:
+        raise ChangedSourceError("altered: the case's copy no longer has the hash that it was attached with")
+    raise ChangedSourceError("changed since it was hashed. Attach it again, so that it holds still")

@@ -1,85 +1,144 @@
-"""Keep log indexes in the case's cache, each named by a hash of its inputs. An index can always be built again."""
+"""Keep log indexes in the case's cache, each in a folder named by a hash of its inputs.
+
+An index is derived data. One that is incomplete, damaged or made by another parser is never read, and is built again.
+"""
 
 import hashlib
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
+from importlib import metadata
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from casework.logs.index.sources import SourceFile
-from casework.logs.report import LoadReport
-from casework.records.logs import ParseOptions
+from casework.logs.report import LoadProgress
 from casework.store.blobs import CACHE
-from casework.system.files import make_private_folder, replacing
+from casework.system.files import blocks, make_private_folder, replacing
+from casework.system.home import resource
 from casework.system.locks import ProcessLock, claim, is_held
 
-# Raise it whenever a file would be parsed or reported differently.
-INDEX_VERSION = 3
+T = TypeVar("T")
+
+# Raise it whenever a change to the code would make a file's events or notes differ.
+INDEX_VERSION = 4
+# For the indexes that the event table does not use.
 MOST_BYTES = 20 * 10**9
-_MOST_INDEXES = 500
+_MOST_INDEXES = 20_000
+_LIBRARIES = ("duckdb", "dpkt", "evtx", "msgspec", "python-calamine")
+_MANIFEST = "manifest.json"
+_IN_USE = "in-use.json"
 _WAIT_SECONDS = 0.05
 
 
-class SourceIndex(Struct, frozen=True):
-    """The index of one set of files: a DuckDB file, and the report of its load beside it."""
+def key_of(*inputs: object) -> str:
+    """Return a short hash of some values."""
+    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:24]
 
-    database: Path
 
-    def report(self) -> LoadReport | None:
-        """Return the report and mark the index as used, or return None if the index is missing or incomplete."""
+def parser_key(own_formats: Path) -> str:
+    """Return a hash of everything besides a file and its options that decides how the file is read."""
+    return key_of(_built_in_key(), [(path.name, path.read_bytes()) for path in sorted(own_formats.glob("*.toml"))])
+
+
+@cache
+def _built_in_key() -> str:
+    data = [(path.name, path.read_bytes()) for path in sorted(resource("logs").rglob("*.*"))]
+    return key_of(INDEX_VERSION, data, [metadata.version(name) for name in _LIBRARIES])
+
+
+class _Manifest(Struct, frozen=True):
+    # The CRC-32 of each file of the index, and under the manifest's own name that of `content`.
+    checksums: dict[str, int]
+    content: msgspec.Raw
+
+
+class StoredIndex(Struct, frozen=True):
+    """The folder of one index: its Parquet files, and a manifest with their checksums and a description."""
+
+    folder: Path
+
+    def read(self, kind: type[T]) -> T | None:
+        """Return the description and mark the index as used, or return None if it is missing or damaged."""
         try:
-            os.utime(self.database)
-            return msgspec.json.decode(self.database.with_suffix(".json").read_bytes(), type=LoadReport)
-        except (FileNotFoundError, msgspec.DecodeError):
+            os.utime(self.folder)
+            with os.scandir(self.folder) as entries:
+                state = tuple((each.name, (s := each.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for each in entries)
+            description: T = _checked(self.folder, state, kind)  # type: ignore[arg-type]
+        except (FileNotFoundError, ValueError):
             return None
+        return description
 
-    def store(self, built: Path, report: LoadReport) -> None:
-        """Move a newly built database into place, and write its report."""
-        built.replace(self.database)
-        with replacing(self.database.with_suffix(".json"), durable=False) as stream:
-            stream.write(msgspec.json.encode(report))
+    def write(self, built: Path, description: object) -> None:
+        """Move a newly built folder into place, in one step."""
+        content = msgspec.json.encode(description)
+        checksums = {path.name: _checksum(path) for path in built.iterdir()} | {_MANIFEST: zlib.crc32(content)}
+        (built / _MANIFEST).write_bytes(msgspec.json.encode(_Manifest(checksums, msgspec.Raw(content))))
+        shutil.rmtree(self.folder, ignore_errors=True)
+        built.rename(self.folder)
 
-    def remove(self) -> None:
-        # Windows cannot delete a file that a query has open.
-        with suppress(OSError):
-            self.database.with_suffix(".json").unlink(missing_ok=True)
-            self.database.unlink()
-
-    @contextmanager
-    def locked(self, waiting: Callable[[], object]) -> Iterator[None]:
-        """Hold this index's lock across processes, so that it is built only once. Call `waiting` during the wait."""
-        lock = ProcessLock(self.database.with_suffix(".lock"))
-        while not lock.take():
-            waiting()
-            time.sleep(_WAIT_SECONDS)
+    def write_once(self, built: Path, description: object) -> None:
+        """Do what `write` does, unless another process has built the same index meanwhile."""
+        for _ in wait_for(lock := self.lock()):
+            pass
         try:
-            yield
+            if self.read(type(description)) is None:
+                self.write(built, description)
         finally:
             lock.release(keep_file=True)
+
+    def lock(self) -> ProcessLock:
+        """Return the lock that makes sure that only one process builds this index. A few indexes share each lock."""
+        return ProcessLock(self.folder.with_name(f"{self.folder.name[:2]}.lock"))
+
+
+def wait_for(lock: ProcessLock) -> Iterator[LoadProgress]:
+    """Take a lock, and yield progress while another process holds it."""
+    while not lock.take():
+        yield LoadProgress("Waiting for the same log to be read")
+        time.sleep(_WAIT_SECONDS)
+
+
+# The files are checked again only when `state` shows that something has written to them.
+@lru_cache(maxsize=2 * _MOST_INDEXES)
+def _checked(folder: Path, state: object, kind: Any) -> Any:
+    manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
+    found = {name: _checksum(folder / name) for name in manifest.checksums if name != _MANIFEST}
+    if found | {_MANIFEST: zlib.crc32(manifest.content)} != manifest.checksums:
+        raise ValueError("The index is damaged.")
+    return msgspec.json.decode(manifest.content, type=kind)
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as stream:
+        for block in blocks(stream):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 class IndexStore:
     """The folder that holds a case's log indexes."""
 
     def __init__(self, case_folder: Path) -> None:
-        self._folder = case_folder / CACHE / "logs"
-        make_private_folder(self._folder)
+        self.folder = case_folder / CACHE / "logs"
+        make_private_folder(self.folder)
 
-    def index_for(self, sources: Sequence[SourceFile], options: ParseOptions) -> SourceIndex:
-        """Return the index for these files and options. It may not have been built yet."""
-        made_from = [INDEX_VERSION, options, [(each.name, each.sha256, each.modified) for each in sources]]
-        return SourceIndex(self._folder / f"{hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()}.duckdb")
+    def index(self, key: str) -> StoredIndex:
+        """Return the index with this key. It may not have been built yet."""
+        return StoredIndex(self.folder / key)
 
     @contextmanager
     def working_folder(self) -> Iterator[Path]:
         """Yield a temporary folder for one worker's job, and remove it afterwards."""
-        folder = self._folder / f"{secrets.token_hex(8)}.work"
+        folder = self.folder / f"{secrets.token_hex(8)}.work"
         lock = claim(folder.with_suffix(".lock"), "a working folder")
         try:
             folder.mkdir()
@@ -88,14 +147,30 @@ class IndexStore:
             shutil.rmtree(folder, ignore_errors=True)
             lock.release()
 
-    def evict(self) -> None:
-        """Remove the working folders that crashes left, and the least recently used indexes beyond the limits."""
-        for folder in self._folder.glob("*.work"):
-            if not is_held(folder.with_suffix(".lock")):
-                shutil.rmtree(folder, ignore_errors=True)
+    def mark_in_use(self, keys: Collection[str]) -> None:
+        """Record which indexes the event table uses, so that they are never evicted."""
+        if set(keys) != self._in_use():
+            with replacing(self.folder / _IN_USE, durable=False) as stream:
+                stream.write(msgspec.json.encode(sorted(keys)))
+
+    def evict(self, keep: Collection[str]) -> None:
+        """Remove what crashes and earlier releases left, and the least recently used indexes beyond the limits."""
+        kept, unused = {*keep, *self._in_use(), _IN_USE}, []
         with suppress(FileNotFoundError):
-            found = [(path.stat(), path) for path in self._folder.glob("*.duckdb")]
-            size = 0
-            for number, (stat, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime)):
-                if (size := size + stat.st_size) > MOST_BYTES or number >= _MOST_INDEXES:
-                    SourceIndex(path).remove()
+            for path in (each for each in self.folder.iterdir() if each.name not in kept):
+                if path.suffix == ".work" and not is_held(path.with_suffix(".lock")):
+                    shutil.rmtree(path, ignore_errors=True)
+                elif path.suffix in (".duckdb", ".json"):
+                    path.unlink()
+                elif not path.suffix:
+                    unused.append((path.stat().st_mtime, sum(each.stat().st_size for each in path.iterdir()), path))
+        total = 0
+        for number, (_, size, path) in enumerate(sorted(unused, reverse=True)):
+            if (total := total + size) > MOST_BYTES or number >= _MOST_INDEXES:
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _in_use(self) -> set[str]:
+        try:
+            return msgspec.json.decode((self.folder / _IN_USE).read_bytes(), type=set[str])
+        except (FileNotFoundError, msgspec.DecodeError):
+            return set()

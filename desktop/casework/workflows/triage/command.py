@@ -60,7 +60,7 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Tur
     results, findings = [], {}
     for number, (name, kind) in enumerate(targets):
         turn.services.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(targets)))
-        results.append(result := await PlaybookRunner(turn, assumptions).run(name, kind))
+        results.append(result := await PlaybookRunner(turn).run(name, kind))
         for answer in result.answers:
             for row in answer.shown:
                 if finding := await triage_writer.record_row(result, answer.check, row):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from casework.logs.report import correction_hint
 from casework.memory.writer import MemoryWriter
+from casework.records.coverage import correction_hint
 from casework.records.errors import UsageError
 from casework.records.memory import (
     Entity,

@@ -83,8 +83,6 @@ class PlaybookRunner(Struct, frozen=True):
     """Runs the playbooks on a source through ordinary tool calls, so that every result is evidence."""
 
     turn: Turn
-    # Arguments for the log tools, such as the year.
-    assumptions: Mapping[str, Any]
 
     async def run(self, name: str, kind: FileKind) -> SourceResults:
         """Run every playbook that suits a source, and return the results."""
@@ -99,17 +97,15 @@ class PlaybookRunner(Struct, frozen=True):
             source.answers.append(CheckResult(check, call.id, [row for row in fitting if row.of == check.rows]))
 
     async def _log(self, source: SourceResults) -> None:
-        [(_, source.described)] = await self._call_tools(
-            source, [("the file", "logs__describe", self.assumptions)], _log_rows
-        )
-        tables = [row.values["table"] for row in source.described if row.values.get("records")]
+        [(_, source.described)] = await self._call_tools(source, [("the file", "logs__describe", {})], _log_rows)
+        tables = [row.values["table"] for row in source.described if "table" in row.values and row.values["records"]]
         for kind in tables:
             for playbook in suited_to(kind):
                 await self._run_playbook(source, playbook, kind, "log" if len(tables) == 1 else kind)
 
     async def _run_playbook(self, source: SourceResults, playbook: Playbook, kind: str, table: str) -> None:
         def asking(about: str, sql: str) -> tuple[str, str, Mapping[str, Any]]:
-            return about, "logs__query", {"sql": playbook.query(sql, kind, table), **self.assumptions}
+            return about, "logs__query", {"sql": playbook.query(sql, kind, table)}
 
         question = asking(", ".join(playbook.counts.values()), playbook.coverage)
         [(call, coverage)] = await self._call_tools(source, [question], _log_rows)

@@ -1,0 +1,65 @@
+"""Open a connection on which the indexes are tables, and which can reach no other file. This runs in a worker."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from casework.logs.events import COLUMNS
+from casework.logs.index.connection import Connection, connect, literal
+from casework.logs.index.event_table import EventTable, LogTables
+from casework.records.logs import quoted
+
+# What `event_rows` has besides the columns of `events`. `file` is the position of the row's file in the table, from 0.
+# `text` is the summary and the values of the fields in lower case, for searching.
+_EXTRA_COLUMNS = {"file": "INTEGER", "number": "BIGINT", "record": "BIGINT", "table": "VARCHAR", "text": "VARCHAR"}
+
+
+@contextmanager
+def open_tables(work: Path, events: EventTable | None, logs: Mapping[str, LogTables]) -> Iterator[Connection]:
+    """Yield a read-only connection with the views `events` and `event_rows`, and with a view for each of `logs`.
+
+    `work` is a working folder inside the folder of indexes.
+    """
+    # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
+    with chdir(work.parent), connect(work) as connection:
+        paths = create_event_views(connection, events) if events else []
+        for name, log in logs.items():
+            paths += _create_log_views(connection, name, log, with_tables=name == "log")
+        connection.execute(f"SET allowed_paths = {_listed(paths)}")
+        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        yield connection
+
+
+def stored_rows(events: EventTable) -> str:
+    """Return a SELECT of the stored rows, which have no `duplicate_of` yet. Its paths start at the table's root."""
+    owners = [number for number, file in enumerate(events.files) for _ in file.parts]
+    return f"SELECT *, {owners}[file_index::INTEGER + 1] AS file FROM read_parquet({_listed(events.parts)})"
+
+
+def create_event_views(connection: Connection, events: EventTable) -> list[str]:
+    """Create the views `event_rows` and `events`, and return the paths of the files that they read."""
+    if not events.parts:
+        nulls = ", ".join(f"NULL::{kind} AS {quoted(name)}" for name, kind in (COLUMNS | _EXTRA_COLUMNS).items())
+        rows = f"SELECT {nulls} WHERE false"
+    elif events.duplicates:
+        rows = f"FROM ({stored_rows(events)}) LEFT JOIN read_parquet({literal(events.duplicates)}) USING (ref)"
+    else:
+        rows = f"SELECT *, NULL::VARCHAR AS duplicate_of FROM ({stored_rows(events)})"
+    connection.execute(f"CREATE VIEW event_rows AS {rows}")
+    connection.execute(f"CREATE VIEW events AS SELECT {', '.join(map(quoted, COLUMNS))} FROM event_rows")
+    return [*events.parts, *filter(None, [events.duplicates])]
+
+
+def _create_log_views(connection: Connection, name: str, log: LogTables, *, with_tables: bool) -> list[str]:
+    paths = {table.name: f"{log.key}/{table.name}.parquet" for table in log.tables}
+    selects = []
+    for table, path in paths.items():
+        selects.append(f"SELECT {f'{literal(table)} AS format, ' if len(paths) > 1 else ''}* FROM {literal(path)}")
+        if with_tables:
+            connection.execute(f"CREATE VIEW {quoted(table)} AS FROM {literal(path)}")
+    connection.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS {' UNION ALL BY NAME '.join(selects)}")
+    return list(paths.values())
+
+
+def _listed(paths: Sequence[str]) -> str:
+    return f"[{', '.join(map(literal, paths))}]"

@@ -1,0 +1,35 @@
+-- The stored form of staged events. Accents are composed, since macOS writes ü as two characters.
+-- `identity` is the same for two copies of a record: its own id if it has one, or else its text, time and host.
+SELECT
+    file_ref || ':' || number AS ref,
+    source,
+    format,
+    timestamp::TIMESTAMP AS timestamp,
+    nfc_normalize(COLUMNS(['host', 'user', 'actor', 'domain', 'process', 'parent', 'command', 'target', 'reason'])),
+    source_ip, dest_ip, forwarded_for, proxy_ip, action, event_type, method, outcome, hashes,
+    try_cast(COLUMNS(['source_port', 'dest_port']) AS USMALLINT)::INTEGER,
+    try_cast(COLUMNS(['process_id', 'parent_id']) AS BIGINT),
+    lower(trim(COLUMNS(['process_guid', 'parent_guid', 'logon_id']), '{}')),
+    coalesce(try_cast(repeats AS BIGINT), 1) AS repeats,
+    one_line AS summary,
+    composed AS fields,
+    parse_error,
+    raw,
+    number,
+    record,
+    "table",
+    lower(concat_ws(chr(10), one_line, CASE
+        WHEN parse_error IS NULL THEN array_to_string(json_extract_string(composed, '$.*'), chr(10)) ELSE raw
+    END)) AS text,
+    id IS NOT NULL AS has_id,
+    CASE
+        WHEN id IS NULL THEN hash(concat_ws('|', coalesce(inner_text, raw), timestamp, host, user))
+        ELSE hash(concat_ws('|', format, id, timestamp[:19], event_type, outcome, user, source_ip, target))
+    END AS identity
+FROM (
+    SELECT
+        *,
+        nfc_normalize(replace(replace(replace(left(summary, 500), chr(10), ' '), chr(13), ' '), chr(9), ' ')) AS one_line,
+        nfc_normalize(fields)::JSON AS composed
+    FROM $staged
+)
