@@ -247,6 +247,7 @@ def test_the_report_says_whether_a_rule_could_have_matched(source, selection, st
 
 def test_the_mapping_names_only_tables_columns_and_conversions_that_exist():
     for route in mapping._routes():
+        assert set(route.action) <= resource_table("logs/actions.toml").keys()
         for place in (place for places in mapping.field_names(route.fields).places.values() for place in places):
             assert set(re.findall(r"\$(\w+)", place)) <= COLUMNS.keys()
             if conversion := place.partition("|")[2]:

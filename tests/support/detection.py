@@ -15,6 +15,7 @@ from casework.detection.library import _compiled
 from casework.detection.matcher import match_events
 from casework.detection.plan import LoadedRuleSet, RulePlan
 from casework.detection.rule_files import read_rule_files
+from casework.logs.events import COLUMNS
 from casework.logs.index.connection import new_connection
 from casework.records.detection import RuleSetInfo
 from casework.system.home import resource
@@ -24,19 +25,6 @@ from casework.system.workers import drain
 OWN = object()
 START = datetime(2026, 3, 9, 6)  # noqa: DTZ001 (the column has no zone)
 SYSMON = "Microsoft-Windows-Sysmon/Operational"
-
-_TEXTS = """ref source format host user actor domain source_ip dest_ip forwarded_for proxy_ip process parent command
-process_guid parent_guid logon_id hashes action event_type method target outcome reason summary duplicate_of parse_error
-raw"""
-COLUMNS = dict.fromkeys(_TEXTS.split(), "VARCHAR") | {
-    "timestamp": "TIMESTAMP",
-    "source_port": "INTEGER",
-    "dest_port": "INTEGER",
-    "process_id": "BIGINT",
-    "parent_id": "BIGINT",
-    "repeats": "BIGINT",
-    "fields": "JSON",
-}
 
 
 def windows(event_id, channel=SYSMON, columns=None, **fields):

@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec import Struct
 
 from casework.detection.conditions import ConditionEvaluator, FieldSearches
 from casework.detection.correlation import MatchedRecord, RecordBurst, RuleHits, correlate
@@ -17,7 +16,15 @@ from casework.detection.event_fields import EventGroup, FieldValue, RowSet, rows
 from casework.detection.mapping import EventKind, SourceRoute, routes_for
 from casework.detection.plan import PlannedRule, RulePlan
 from casework.detection.rules import WHOLE_RECORD, FieldTest, LogSource, RuleCondition, TextTest, field_tests
-from casework.records.detection import LEVELS, DetectionMatch, DetectionReport, RuleLevel, RuleState, RuleStatus
+from casework.records.detection import (
+    LEVELS,
+    DetectionMatch,
+    DetectionReport,
+    MatchChunk,
+    RuleLevel,
+    RuleState,
+    RuleStatus,
+)
 from casework.records.formatting import shortened
 from casework.system.home import resource_text
 
@@ -33,13 +40,6 @@ _MOST_REFS = 10_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _Routes = tuple[tuple[LogSource, SourceRoute], ...]
-
-
-class MatchChunk(Struct, frozen=True):
-    """Some matches, and how many events have been searched so far."""
-
-    matches: list[DetectionMatch]
-    events: int
 
 
 def match_events(plan: RulePlan, connection: "Connection") -> Generator[MatchChunk, None, DetectionReport]:

@@ -1,11 +1,24 @@
 """The integrations that ship with Casework."""
 
-from casework.integrations import decode, documents, evidence, files, history, logs, memory, shell, tool_search, web
+from casework.integrations import (
+    decode,
+    detection,
+    documents,
+    evidence,
+    files,
+    history,
+    logs,
+    memory,
+    shell,
+    tool_search,
+    web,
+)
 
 BUILT_IN = (
     files.INTEGRATION,
     evidence.INTEGRATION,
     logs.INTEGRATION,
+    detection.INTEGRATION,
     documents.MAIL,
     documents.PDF,
     decode.INTEGRATION,

@@ -106,12 +106,15 @@ class LogLoader:
         events: EventTable,
         job: Callable[["Connection"], Generator[Chunk, None, T]],
         take: Callable[[Chunk], None],
+        *,
+        reads_all: bool = False,
     ) -> T:
         """Run a job in a worker, pass what it yields to `take`, and return its result.
 
         The job gets a connection with the views `events` and `event_rows`, and must be a module-level function.
+        A job that fetches every row must say so with `reads_all`.
         """
-        return self._run(partial(_on_events, events, job), take)
+        return self._run(partial(_on_events, events, job, reads_all), take)
 
     def original(self, ref: RecordRef) -> OriginalRecord:
         """Read a record again from its source. Raises `NotFoundError`, or `FileError` if the source is altered."""
@@ -264,11 +267,11 @@ def _select(events: EventTable | None, logs: dict[str, LogTables], sql: str, wor
 
 
 def _on_events(
-    events: EventTable, job: Callable[["Connection"], Generator[Chunk, None, T]], work: Path
+    events: EventTable, job: Callable[["Connection"], Generator[Chunk, None, T]], reads_all: bool, work: Path
 ) -> Generator[Chunk, None, T]:
     from casework.logs.index.views import open_tables
 
-    with open_tables(work, events, {}) as connection:
+    with open_tables(work, events, {}, one_thread=reads_all) as connection:
         return (yield from job(connection))
 
 

@@ -44,6 +44,13 @@ class DetectionMatch(Struct, frozen=True, omit_defaults=True):
     end: str | None = None
 
 
+class MatchChunk(Struct, frozen=True):
+    """Some matches, and how many events have been searched so far."""
+
+    matches: list[DetectionMatch]
+    events: int
+
+
 class RuleState(StrEnum):
     """Whether a rule can be run, or what became of it in a run."""
 

@@ -15,13 +15,18 @@ _EXTRA_COLUMNS = {"file": "INTEGER", "number": "BIGINT", "record": "BIGINT", "ta
 
 
 @contextmanager
-def open_tables(work: Path, events: EventTable | None, logs: Mapping[str, LogTables]) -> Iterator[Connection]:
+def open_tables(
+    work: Path, events: EventTable | None, logs: Mapping[str, LogTables], *, one_thread: bool = False
+) -> Iterator[Connection]:
     """Yield a read-only connection with the views `events` and `event_rows`, and with a view for each of `logs`.
 
-    `work` is a working folder inside the folder of indexes.
+    `work` is a working folder inside the folder of indexes. With `one_thread`, DuckDB does not read ahead of a slow
+    fetch, which can take all of its memory, and rows come in the same order each time.
     """
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
     with chdir(work.parent), connect(work) as connection:
+        if one_thread:
+            connection.execute("SET threads = 1")
         paths = create_event_views(connection, events) if events else []
         for name, log in logs.items():
             paths += _create_log_views(connection, name, log, with_tables=name == "log")
