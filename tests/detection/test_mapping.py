@@ -125,7 +125,7 @@ SEEN = [
     ("linux/process_creation/", {"Image": "*/curl"}, event("auditd", "process_start", command="curl x")),
     ("linux//auditd", {"type": "EXECVE", "a0": "id"}, event("auditd", None, {"a0": "id"}, event_type="EXECVE")),
     ("linux//sshd", ["bad packet"], event("syslog", process="sshd", raw="sshd[1]: Bad packet length")),
-    ("/webserver/", {"cs-uri-query": "c=1", "cs-uri-stem": "/a/b.php", "sc-status": 200, "cs-referer": None}, REQUEST),
+    ("/webserver/", {"cs-uri-query": "c=1", "cs-uri-stem": "/a/b.php", "sc-status": 200}, REQUEST),
     ("/webserver/", {"cs-uri-query|contains": "b.php?c", "c-uri-extension": "php", "cs-user-agent": "a b"}, REQUEST),
     (
         "/webserver/",
@@ -220,6 +220,12 @@ def test_a_rule_sees_the_events_of_its_log_source_once(source, selection, seen):
 @pytest.mark.parametrize(("source", "selection", "unseen"), UNSEEN)
 def test_a_rule_does_not_see_other_events(source, selection, unseen):
     assert not matches(rule(source, selection), [unseen])
+
+
+def test_an_empty_field_raises_an_alert_only_in_a_file_that_records_the_field():
+    request = event("access", "http_request", target="http://a.example/")
+    events = [request, request | {"fields": {"user_agent": "a"}}, request | {"source": "without-agents.log"}]
+    assert [match.ref for match in matches(rule("/proxy/", {"c-useragent": ""}), events)] == ["S1:1"]
 
 
 def test_an_exclusion_on_a_missing_field_keeps_the_event_and_says_so():

@@ -136,10 +136,12 @@ class ConditionEvaluator:
     ) -> RowSet:
         column = self.column(test.field)
         if isinstance(test, EmptyTest):
-            # That a stand-in lacks a field says nothing about the activity, so it must not raise an alert.
-            if self.route.stand_in and not negated:
-                return 0
-            return column.rows_with([at for at, value in enumerate(column.distinct) if not any(texts_of(value))])
+            empty = column.rows_with([at for at, value in enumerate(column.distinct) if not any(texts_of(value))])
+            if self.route.stand_in and not negated and empty & rows:
+                # A field that a file never records says nothing about the activity, so it must not raise an alert.
+                files = self.group.column("casework", "source")
+                empty &= files.rows_with(np.unique(files.codes[rows_in(self.rows & ~empty)]).tolist())
+            return empty
         if isinstance(test, ReferenceTest):
             others, related = self.column(test.other).values, _RELATIONS[test.how]
             flags = np.zeros(self.group.size, np.bool_)

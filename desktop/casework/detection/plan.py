@@ -10,7 +10,7 @@ from casework.detection.mapping import routes_for
 from casework.detection.rules import AllOf, CompiledRules, RuleCondition, RuleFilter, SigmaRule
 from casework.records.detection import RuleSetInfo, RuleState, RuleStatus
 
-_LONGEST_CHAIN = 10
+_LONGEST_CHAIN = 100
 
 
 class LoadedRuleSet(Struct, frozen=True):
@@ -104,7 +104,7 @@ class RulePlan:
         for reference in correlation.rules:
             if (found := self._find(reference, planned)) is None:
                 return planned.status(RuleState.INVALID, f"It needs the rule {reference}, which is missing or invalid.")
-            if chain >= _LONGEST_CHAIN:
+            if max(chain, found.depth) >= _LONGEST_CHAIN:
                 return planned.status(RuleState.INVALID, f"It is in a chain of over {_LONGEST_CHAIN} correlations.")
             if not self._is_usable(found, chain + 1):
                 reason = f"It needs the rule {reference}, which cannot be run or refers back to it."
