@@ -21,12 +21,15 @@ SELECT
     END AS platform,
     epoch_us("timestamp") AS "#time",
     -- In JSON and XML, the text is escaped and mixed with names, so keywords are looked for in the fields instead.
-    CASE
-        WHEN parse_error IS NOT NULL OR fields IS NULL OR NOT (format = 'windows' OR raw ^@ '{') THEN raw
-    END AS raw,
+    CASE WHEN parse_error IS NOT NULL OR fields IS NULL OR NOT raw ^@ '{' THEN raw END AS raw,
     "timestamp"::VARCHAR AS "timestamp",
     ref, source, host, repeats, "user", actor, domain, source_ip, source_port, dest_ip, dest_port, forwarded_for,
     proxy_ip, process, parent, command, process_id, parent_id, process_guid, parent_guid, logon_id, hashes, method,
     target, outcome, reason, summary, parse_error
-FROM events
+FROM (
+    -- The text of Windows events is large and is not needed, so it is not even read.
+    SELECT * REPLACE (NULL::VARCHAR AS raw) FROM events WHERE format = 'windows' AND parse_error IS NULL
+    UNION ALL FROM events WHERE format = 'windows' AND parse_error IS NOT NULL
+    UNION ALL FROM events WHERE format <> 'windows'
+)
 WHERE duplicate_of IS NULL

@@ -2,10 +2,11 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import count, repeat
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -14,6 +15,7 @@ from casework.detection.rules import RuleCorrelation
 
 # The first and the last position of some hits, which are in time order.
 _Window = tuple[int, int]
+_DISTINCT_KINDS = ("value_count", "temporal")
 
 
 class MatchedRecord(Struct, frozen=True, eq=False, gc=False):
@@ -45,7 +47,7 @@ class RuleHits(Struct):
     values: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
 
 
-class _Hit(NamedTuple):
+class _Hit(Struct, gc=False):
     time: int
     # The position of its rule in the correlation, and its own position in that rule's `RuleHits`.
     step: int
@@ -57,9 +59,9 @@ class _Hit(NamedTuple):
 
 
 def correlate(
-    correlation: RuleCorrelation, inputs: Sequence[RuleHits], kept_fields: set[str]
+    correlation: RuleCorrelation, inputs: Sequence[RuleHits], kept_fields: set[str] | None
 ) -> tuple[list[RecordBurst], RuleHits]:
-    """Return the bursts in time order, and the same as hits with `kept_fields`, for a further correlation."""
+    """Return the bursts in time order, and unless `kept_fields` is None, the same as hits for a further correlation."""
 
     def value(hit: _Hit, name: str) -> str | None:
         return inputs[hit.step].values[correlation.aliases[hit.step].get(name, name)][hit.position]
@@ -72,43 +74,44 @@ def correlate(
             group = {name: text for name in correlation.group_by if (text := value(inside[0], name))}
             records = _records(inside)
             temporal = correlation.kind in ("temporal", "temporal_ordered")
-            count = sum(each.repeats for each in records) if temporal else _measure(correlation, inside)
-            bursts.append(burst := RecordBurst(records, int(count) if count == int(count) else count, group))
-            for end in ends:
+            total = sum(each.repeats for each in records) if temporal else _measure(correlation, inside)
+            bursts.append(burst := RecordBurst(records, int(total) if total == int(total) else total, group))
+            for end in ends if kept_fields is not None else ():
                 output.times.append(hits[end].time)
                 output.subjects.append(burst)
-                for name in kept_fields:
+                for name in kept_fields or ():
                     output.values[name].append(value(hits[end], name))
     return sorted(bursts, key=lambda each: each.records[0].microseconds), output
 
 
-def _groups(correlation: RuleCorrelation, inputs: Sequence[RuleHits]) -> list[list[_Hit]]:
-    """Return the hits by group. A hit that lacks a field of the group, or the measured field, is left out."""
+def _groups(correlation: RuleCorrelation, inputs: Sequence[RuleHits]) -> Iterator[list[_Hit]]:
+    """Yield the hits of each group. A hit that lacks a field of the group, or the measured field, is left out."""
     groups: dict[tuple[str, ...], list[_Hit]] = defaultdict(list)
-    counted = set()
     for step, (hits, aliases) in enumerate(zip(inputs, correlation.aliases, strict=True)):
-        names = [aliases.get(name, name) for name in (*correlation.group_by, *correlation.fields)]
-        columns = [_comparable(hits, name) for name in names]
-        size = len(correlation.group_by)
-        for position, row in enumerate(zip(hits.times, hits.subjects, *columns, strict=True)):
-            time, subject, values = row[0], row[1], row[2:]
-            if "" in values:
-                continue
-            amount: float | None = subject.repeats if isinstance(subject, MatchedRecord) else 1
-            value: object = step
-            if correlation.kind == "value_count":
-                value = values[size:]
-            elif not correlation.kind.startswith("temporal"):
-                # A record that two of the rules match, or a burst, is counted once.
-                if len(inputs) > 1 or isinstance(subject, RecordBurst):
-                    if (subject, values[:size]) in counted:
-                        continue
-                    counted.add((subject, values[:size]))
-                if correlation.kind != "event_count":
-                    amount = number_in(values[size])
-            if amount is not None:
-                groups[values[:size]].append(_Hit(time, step, position, subject, amount, value))
-    return list(groups.values())
+        keys = _comparable_rows(hits, [aliases.get(name, name) for name in correlation.group_by])
+        measured = _comparable_rows(hits, [aliases.get(name, name) for name in correlation.fields])
+        amounts: Iterable[float | None] = (
+            each.repeats if isinstance(each, MatchedRecord) else 1 for each in hits.subjects
+        )
+        if correlation.kind not in ("event_count", *_DISTINCT_KINDS, "temporal_ordered"):
+            amounts = map(
+                cache(number_in), _comparable(hits, aliases.get(correlation.fields[0], correlation.fields[0]))
+            )
+        by_value = correlation.kind == "value_count"
+        rows = zip(count(), hits.times, hits.subjects, keys, measured, amounts)
+        for position, time, subject, key, value, amount in rows:
+            if amount is not None and "" not in key and "" not in value:
+                groups[key].append(_Hit(time, step, position, subject, amount, value if by_value else step))
+    # A record that two of the rules match, or a burst, is added up only once.
+    repeated = len(inputs) > 1 or any(isinstance(each, RecordBurst) for each in inputs[0].subjects[:1])
+    for group in groups.values():
+        if repeated and correlation.kind not in (*_DISTINCT_KINDS, "temporal_ordered"):
+            group = list({hit.subject: hit for hit in reversed(group)}.values())[::-1]
+        yield group
+
+
+def _comparable_rows(hits: RuleHits, names: list[str]) -> Iterable[tuple[str, ...]]:
+    return zip(*(_comparable(hits, name) for name in names), strict=True) if names else repeat(())
 
 
 def _comparable(hits: RuleHits, name: str) -> list[str]:
@@ -134,17 +137,19 @@ def _windows(correlation: RuleCorrelation, hits: list[_Hit]) -> Iterator[_Window
 
 
 def _sliding(correlation: RuleCorrelation, hits: list[_Hit], span: int) -> Iterator[_Window]:
-    distinct = correlation.kind in ("value_count", "temporal")
+    distinct = correlation.kind in _DISTINCT_KINDS
     least = max(math.nextafter(limit, math.inf) if each == "gt" else limit for each, limit in correlation.limits)
-    values: Counter[object] = Counter()
+    if distinct and len({hit.value for hit in hits}) < least:
+        return
+    values: dict[object, int] = {}
     first, total = 0, 0.0
     for last, hit in enumerate(hits):
         total += hit.amount
-        values[hit.value] += 1
+        # Only the latest position of each value matters.
+        values[hit.value] = last
         while hit.time - (old := hits[first]).time > span:
             total -= old.amount
-            values[old.value] -= 1
-            if not values[old.value]:
+            if values[old.value] == first:
                 del values[old.value]
             first += 1
         if (len(values) if distinct else total) >= least:
@@ -188,7 +193,7 @@ def _merged(windows: Iterator[_Window]) -> list[tuple[int, list[int]]]:
 
 
 def _measure(correlation: RuleCorrelation, hits: list[_Hit]) -> float:
-    if correlation.kind in ("value_count", "temporal"):
+    if correlation.kind in _DISTINCT_KINDS:
         return len({hit.value for hit in hits})
     amounts = sorted(hit.amount for hit in hits)
     if correlation.kind in ("value_median", "value_percentile"):

@@ -1,9 +1,10 @@
 """Read the fields that rules name from a group of events, as columns of distinct values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -88,8 +89,9 @@ class EventGroup:
         position = self._positions[name]
         return [row[position] for row in self._rows]
 
-    def cell(self, row: int, name: str) -> Any:
-        return self._rows[row][self._positions[name]]
+    def cells(self, rows: Iterable[int], *names: str) -> Iterator[tuple[Any, ...]]:
+        """Yield the values of two or more columns for each of these rows."""
+        return map(itemgetter(*(self._positions[name] for name in names)), map(self._rows.__getitem__, rows))
 
     def column(self, table: str, field: str) -> FieldColumn:
         """Return the field of a rule, read as the named table of `fields.toml` says."""

@@ -6,6 +6,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -38,6 +39,7 @@ _CHUNK_MATCHES = 5000
 _LONGEST_VALUE = 1000
 _MOST_REFS = 10_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_RECORD_COLUMNS = ("ref", "source", "host", "#time", "repeats")
 
 _Routes = tuple[tuple[LogSource, SourceRoute], ...]
 
@@ -143,14 +145,12 @@ class _DetectionRun:
         rows: RowSet,
         records: dict[int, MatchedRecord | None],
     ) -> None:
-        hits, timed = self._hits[planned], []
-        for row in rows_in(rows).tolist():
-            if row not in records:
-                records[row] = _record(evaluator.group, row)
-            if record := records[row]:
-                timed.append(row)
-                hits.times.append(record.microseconds)
-                hits.subjects.append(record)
+        hits, positions = self._hits[planned], rows_in(rows).tolist()
+        new = [row for row in positions if row not in records]
+        records.update(zip(new, starmap(_record, evaluator.group.cells(new, *_RECORD_COLUMNS)), strict=True))
+        timed = {row: record for row in positions if (record := records[row])}
+        hits.times += [record.microseconds for record in timed.values()]
+        hits.subjects += timed.values()
         for name in planned.kept_fields:
             column = evaluator.column(name)
             texts = {value: ", ".join(texts_of(value)) or None for value in column.distinct}
@@ -160,9 +160,8 @@ class _DetectionRun:
         for planned in self._plan.rules:
             if correlation := planned.rule.correlation:
                 inputs = [self._hits[each] for each in planned.inputs]
-                bursts, hits = correlate(correlation, inputs, planned.kept_fields)
-                if planned.is_input:
-                    self._hits[planned] = hits
+                kept = planned.kept_fields if planned.is_input else None
+                bursts, self._hits[planned] = correlate(correlation, inputs, kept)
                 needs = all if correlation.kind.startswith("temporal") else any
                 if bursts or needs(each in self._ran for each in planned.inputs):
                     self._ran.add(planned)
@@ -171,7 +170,7 @@ class _DetectionRun:
 
 
 def _in_chunks(matches: Iterator[DetectionMatch]) -> Iterator[list[DetectionMatch]]:
-    while chunk := [match for _, match in zip(range(_CHUNK_MATCHES), matches, strict=False)]:
+    while chunk := list(islice(matches, _CHUNK_MATCHES)):
         yield chunk
 
 
@@ -184,12 +183,9 @@ def _decoded(text: str) -> dict[str, Any]:
     return fields
 
 
-def _record(group: EventGroup, row: int) -> MatchedRecord | None:
-    if (microseconds := group.cell(row, "#time")) is None:
-        return None
-    source, host = sys.intern(group.cell(row, "source")), group.cell(row, "host")
-    return MatchedRecord(
-        microseconds, group.cell(row, "ref"), source, host and sys.intern(host), group.cell(row, "repeats") or 1
+def _record(ref: str, source: str, host: str | None, time: int | None, repeats: int | None) -> MatchedRecord | None:
+    return (
+        None if time is None else MatchedRecord(time, ref, sys.intern(source), host and sys.intern(host), repeats or 1)
     )
 
 
@@ -203,8 +199,8 @@ def _event_matches(
             fields[row].setdefault(test.field or "keywords", _shown(test, values[row]))
     excluding = {test.field for test, negated in field_tests(condition) if negated and evaluator.route.stand_in}
     exclusions = {name: evaluator.column(name).values for name in sorted(excluding)}
-    for row, matched in fields.items():
-        ref, source, host, time = (evaluator.group.cell(row, each) for each in ("ref", "source", "host", "#time"))
+    records = evaluator.group.cells(fields, *_RECORD_COLUMNS)
+    for (row, matched), (ref, source, host, time, _) in zip(fields.items(), records, strict=True):
         unapplied = tuple(name for name, values in exclusions.items() if not values[row])
         yield _match(planned, ref, source, host, time, fields=matched, unapplied=unapplied)
 
