@@ -78,6 +78,7 @@ BAD = {
     "must be a comparison": "title: c\ncorrelation: {type: temporal, rules: [a], timespan: 1m, condition: a and a}",
     "Timespan": "title: c\ncorrelation: {type: temporal, rules: [a], timespan: soon}",
     "shape of a Sigma rule": "title: c\ncorrelation: 5",
+    "name is longer": rule("b", json.dumps({"s": {"a" * 400: 1}, "condition": "s"})),
     "has the same id": rule("a"),
 }
 
@@ -89,6 +90,11 @@ def test_a_bad_file_gets_a_message_and_stops_no_other(library, tmp_path, message
     assert problem.file == "b.yml"
     assert any(part in problem.reason for part in message.split("|")), problem.reason
     assert (info.rules, titles(library)) == (1, ["Rule a"])
+
+
+def test_a_number_of_any_size_can_be_cached(library, tmp_path):
+    huge = rule("b", f"{{s: {{n|gt: !!int {'9' * 40}}}, condition: s}}")
+    assert library.add(folder_of(tmp_path / "mine", {"b.yml": huge})).rules == 1
 
 
 def test_a_bad_rule_does_not_stop_the_next_one_of_its_file():
@@ -182,6 +188,7 @@ def test_sigmahq_s_rules_are_recognised_and_their_matches_carry_author_link_and_
     files |= {"deprecated/old.yml": rule("old"), "version.txt": "Release Date: 2026-01-05\nCommit: 0123abc4567"}
     info = library.add(zip_of(tmp_path / "any.zip", {root + name: text for name, text in files.items()}))
     assert (info.name, info.version, info.rules) == ("sigmahq", "2026-01-05 0123abc", 100)
+    assert library.add(tmp_path / "any.zip", "other").licence == info.licence
     (match,) = matches(library.plan(), [windows(1, N="7")])
     assert (match.author, match.licence[:26]) == ("Someone", "Detection Rule License 1.1")
     assert match.link == f"https://github.com/SigmaHQ/sigma/blob/0123abc4567/{folder}/proc_creation_win_7.yml"

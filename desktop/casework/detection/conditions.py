@@ -159,10 +159,26 @@ def _check_for(test: RegexTest | NetworkTest | NumberTest) -> Callable[[str], ob
         search = compiled_regex(test.pattern).search
         return lambda text: search(text.encode())
     if isinstance(test, NetworkTest):
-        networks = [ip_network(each) for each in test.networks]
-        return lambda text: (address := _address(text)) is not None and any(address in each for each in networks)
+        ranges = _ranges(test)
+        return lambda text: (
+            (address := _address(text)) is not None
+            and any(
+                version == address.version and int(address) >> bits in starts
+                for (version, bits), starts in ranges.items()
+            )
+        )
     compare = COMPARISONS[test.comparison]
     return lambda text: (number := number_in(text, test.time_part)) is not None and compare(number, test.number)
+
+
+@lru_cache(maxsize=256)
+def _ranges(test: NetworkTest) -> dict[tuple[int, int], set[int]]:
+    """Return the leading bits of the ranges, by IP version and number of free bits, so that a long list is quick."""
+    ranges: dict[tuple[int, int], set[int]] = {}
+    for network in map(ip_network, test.networks):
+        bits = network.max_prefixlen - network.prefixlen
+        ranges.setdefault((network.version, bits), set()).add(int(network.network_address) >> bits)
+    return ranges
 
 
 @lru_cache(maxsize=50_000)

@@ -25,6 +25,7 @@ from casework.detection.text_search import compiled_regex
 
 _LONGEST_CONDITION = 4000
 _MOST_CHARACTERS = 2_000_000
+_LONGEST_NAME = 300
 _MOST_TESTS = 5000
 _GROWTH = {"base64": 2, "base64offset": 4, "wide": 2, "utf16": 2, "utf16be": 2}
 _ANY = types.SpecialChars.WILDCARD_MULTI
@@ -104,13 +105,19 @@ def _check_size(characters: int, tests: int = 0) -> None:
 def _selection(selection: SigmaDetection | SigmaDetectionItem) -> RuleCondition:
     if isinstance(selection, SigmaDetection):
         return _joined(selection.item_linking is conditions.ConditionAND, map(_selection, selection.detection_items))
-    field = selection.field or WHOLE_RECORD
+    field = _checked_name(selection.field or WHOLE_RECORD)
     tests = (_test(field, value) for value in selection.value or [types.SigmaNull()])
     condition = _joined(selection.value_linking is conditions.ConditionAND, tests)
     if selection.negated:
         # A missing field does not differ from a value.
         return AllOf((Negation(EmptyTest(field)), Negation(condition)))
     return condition
+
+
+def _checked_name(field: str) -> str:
+    if len(field) > _LONGEST_NAME:
+        raise ValueError(f"A field's name is longer than the limit of {_LONGEST_NAME} characters")
+    return field
 
 
 def _test(field: str, value: types.SigmaType) -> RuleCondition:
@@ -131,9 +138,10 @@ def _test(field: str, value: types.SigmaType) -> RuleCondition:
         case types.SigmaCIDRExpression():
             return NetworkTest(field, (str(value.network),))
         case types.SigmaFieldReference():
+            other = _checked_name(value.field)
             if value.starts_with:
-                return ReferenceTest(field, value.field, "contains" if value.ends_with else "starts")
-            return ReferenceTest(field, value.field, "ends" if value.ends_with else "equals")
+                return ReferenceTest(field, other, "contains" if value.ends_with else "starts")
+            return ReferenceTest(field, other, "ends" if value.ends_with else "equals")
         case types.SigmaNull() | types.SigmaExists() if field != WHOLE_RECORD:
             return Negation(EmptyTest(field)) if getattr(value, "exists", False) else EmptyTest(field)
     raise ValueError(f"The value of {field or 'a keyword'} is of a kind that cannot be tested")
@@ -144,11 +152,11 @@ def _number_test(field: str, value: types.SigmaNumber | types.SigmaCompareExpres
     if isinstance(value, types.SigmaCompareExpression):
         comparison, value = value.op.name.lower(), value.number
     if isinstance(value, types.SigmaTimestampPart):
-        return NumberTest(field, comparison, value.number, value.timestamp_part.name.lower())
+        return NumberTest(field, comparison, float(value.number), value.timestamp_part.name.lower())
     if comparison == "eq" and isinstance(value.number, int):
         # Windows writes many numbers in hexadecimal.
         return TextTest(field, equals=(str(value.number), hex(value.number)))
-    return NumberTest(field, comparison, value.number)
+    return NumberTest(field, comparison, float(value.number))
 
 
 def _text_test(field: str, value: types.SigmaString) -> RuleCondition:

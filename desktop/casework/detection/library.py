@@ -43,6 +43,7 @@ class _ImportManifest(Struct, frozen=True):
     date: str
     commit: str
     unreadable: list[RuleFault]
+    by_sigmahq: bool = False
 
 
 class RuleLibrary:
@@ -92,13 +93,13 @@ class RuleLibrary:
                 sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
         if of_sigmahq := rule_files.sigmahq_files(files):
             files, name = of_sigmahq, name or SIGMAHQ_RULES
-        return self._store(name or self._name_for(path, files), files, well_formed(str(path)), sha256)
+        return self._store(name or self._name_for(path, files), files, well_formed(str(path)), sha256, bool(of_sigmahq))
 
     def add_release(self, content: bytes, address: str) -> RuleSetInfo:
         """Keep a downloaded ZIP as SigmaHQ's set, and return the set. Raises `FileError` if it has no valid rule."""
         files = rule_files.files_in_zip(content)
         files = rule_files.sigmahq_files(files) or files
-        return self._store(SIGMAHQ_RULES, files, address, hashlib.sha256(content).hexdigest())
+        return self._store(SIGMAHQ_RULES, files, address, hashlib.sha256(content).hexdigest(), by_sigmahq=True)
 
     def remove(self, name: str) -> None:
         """Delete an imported set. Raises `NotFoundError` if there is none, and `UsageError` for any other set."""
@@ -129,7 +130,7 @@ class RuleLibrary:
             name = f"{stem}-{number}"
         return name
 
-    def _store(self, name: str, files: RuleFiles, origin: str, sha256: str) -> RuleSetInfo:
+    def _store(self, name: str, files: RuleFiles, origin: str, sha256: str, by_sigmahq: bool) -> RuleSetInfo:
         compiled = _compiled(files)
         if not (compiled.rules or compiled.filters):
             faults = "".join(f"\n{fault.file}: {fault.reason}" for fault in compiled.faults[:10])
@@ -137,7 +138,7 @@ class RuleLibrary:
         version = text if isinstance(text := files.get(VERSION_FILE), bytes) else b""
         date, commit = (found[0].decode() if (found := each.search(version)) else "" for each in (_DATE, _COMMIT))
         unreadable = [each for each in files.values() if isinstance(each, RuleFault)]
-        manifest = _ImportManifest(origin, sha256 or rule_files.digest_of(files), date, commit, unreadable)
+        manifest = _ImportManifest(origin, sha256 or rule_files.digest_of(files), date, commit, unreadable, by_sigmahq)
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
@@ -190,7 +191,7 @@ class RuleLibrary:
         compiled = self._cached(info.name, hashlib.sha256(content).hexdigest(), compile_zip)
         version = " ".join(filter(None, (manifest.date, manifest.commit[:7])))
         info = replace(info, version=version, sha256=manifest.sha256, origin=manifest.origin, rules=len(compiled.rules))
-        if info.name != SIGMAHQ_RULES:
+        if not manifest.by_sigmahq:
             return LoadedRuleSet(info, compiled)
         links = _SIGMAHQ_FILES.format(manifest.commit or "master")
         return LoadedRuleSet(replace(info, licence=_SIGMAHQ_LICENCE), compiled, links)
