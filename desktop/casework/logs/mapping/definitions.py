@@ -42,6 +42,7 @@ class _FormatFile(Struct, forbid_unknown_fields=True):
     find_time: bool | None = None
     understood: bool = True
     id: Texts = []
+    values: dict[str, Texts] = {}
     columns: dict[str, Texts] = {}
     words: dict[str, dict[str, str]] = {}
     rules: list[dict[str, Any]] = field(default_factory=list)
@@ -94,6 +95,9 @@ class LogFormat:
         # A line's pattern says where its time is, if it has one.
         self.find_time = not (file.patterns or file.loose_patterns) if file.find_time is None else file.find_time
         self.words: WordTables = {**(base.words if base else {}), **file.words}
+        self.values: dict[str, list[Template]] = (base.values if base else {}) | {
+            name: [Template(text, self.words) for text in _listed(texts)] for name, texts in file.values.items()
+        }
         self.time, self.utc_time, self.id = (
             [Template(text, self.words) for text in _listed(each)] for each in (file.time, file.utc_time, file.id)
         )

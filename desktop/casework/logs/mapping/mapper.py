@@ -136,7 +136,7 @@ class EventMapper:
         ]
 
     def _filled(self, log_format: LogFormat, rules: Sequence[EventRule], records: list[LogRecord]) -> list[Any]:
-        batch = FieldBatch([record.fields for record in records], self._log_file.name)
+        batch = FieldBatch([record.fields for record in records], self._log_file.name, log_format.values)
         templates: dict[str, list[Template]] = {"id": log_format.id}
         for each in (*(rule.columns for rule in rules), *log_format.defaults):
             for name, listed in each.items():
@@ -190,7 +190,7 @@ class _RuleIndex:
     """Finds the rules that records pass. The field that most rules test narrows the rules that are tried."""
 
     def __init__(self, log_format: LogFormat, file_name: str) -> None:
-        self._rules, self._file_name = log_format.rules, file_name
+        self._rules, self._values, self._file_name = log_format.rules, log_format.values, file_name
         tested = Counter(name for rule in self._rules for name in rule.tests)
         self._main = max(tested, key=tested.__getitem__, default="")
         self._candidates: dict[str | None, tuple[EventRule, ...]] = {}
@@ -253,4 +253,4 @@ class _RuleIndex:
             yield rules, failed, self._batch(failed)
 
     def _batch(self, records: Sequence[LogRecord]) -> FieldBatch:
-        return FieldBatch([record.fields for record in records], self._file_name)
+        return FieldBatch([record.fields for record in records], self._file_name, self._values)

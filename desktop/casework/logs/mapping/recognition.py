@@ -152,7 +152,8 @@ class RecordRecogniser:
         """Set each record's time from the fields that its format names, or else from the likeliest field."""
         for templates, zone in ((log_format.utc_time, UTC), (log_format.time, None)):
             if templates and (records := [record for record in records if not record.time]):
-                for record, text in zip(records, fill_first(templates, self._batch(records)) or (), strict=False):
+                texts = fill_first(templates, self._batch(log_format, records))
+                for record, text in zip(records, texts or (), strict=False):
                     record.time = (text, zone) if text else None
         if log_format.find_time:
             records = [record for record in records if not record.time]
@@ -166,13 +167,15 @@ class RecordRecogniser:
         self, wrapper: LogFormat, name: str, records: list[LogRecord]
     ) -> tuple[list[LogRecord], list[LogRecord]]:
         """Return the records whose field `name` holds a record of a known format, as that record, and then the rest."""
-        batch = self._batch(records)
-        actual = batch.names.get(key(name), [name])[0]
+        batch = self._batch(wrapper, records)
+        is_built = name.startswith("$")
+        actual = name if is_built else batch.names.get(key(name), [name])[0]
+        texts = batch.column(name) if is_built else [record.fields.get(actual) for record in records]
         nested = any(each.startswith(f"{name}.") for names in batch.names.values() for each in names)
         matcher = self._matchers.setdefault(wrapper.name, LineMatcher(self._catalog))
         inners: dict[int, LogRecord] = {}
-        for position, record in enumerate(records):
-            if type(text := record.fields.get(actual)) is str:
+        for position, (record, text) in enumerate(zip(records, texts or (), strict=False)):
+            if type(text) is str:
                 if text.startswith("{") and (fields := json_fields(text)) is not None:
                     inners[position] = LogRecord(0, text, fields)
                 elif found := matcher.match(text.strip()):
@@ -191,8 +194,8 @@ class RecordRecogniser:
             record for position, record in enumerate(records) if position not in taken
         ]
 
-    def _batch(self, records: Sequence[LogRecord]) -> FieldBatch:
-        return FieldBatch([record.fields for record in records], self._log_file.name)
+    def _batch(self, log_format: LogFormat, records: Sequence[LogRecord]) -> FieldBatch:
+        return FieldBatch([record.fields for record in records], self._log_file.name, log_format.values)
 
 
 def _replace_by_inner(record: LogRecord, inner: LogRecord, name: str, host: str | None) -> None:
@@ -201,7 +204,7 @@ def _replace_by_inner(record: LogRecord, inner: LogRecord, name: str, host: str 
     if not inner.raw:
         outer = {each: value for each, value in outer.items() if not each.startswith(f"{name}.")}
     elif name == _CARRIED or (inner.format and inner.raw.startswith("{")):
-        del outer[name]
+        outer.pop(name, None)
     if not inner.format:
         record.fields = _merged(outer, inner.fields)
         return

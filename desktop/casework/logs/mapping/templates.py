@@ -24,6 +24,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _FILTERS: dict[str, Callable[[str], str | None]] = {
     "lower": str.lower,
     "upper": str.upper,
+    "trimmed": lambda text: text.strip().strip('"').removesuffix(".") or None,
     "base": lambda path: path.replace("\\", "/").rpartition("/")[2] or None,
 }
 
@@ -31,9 +32,11 @@ _FILTERS: dict[str, Callable[[str], str | None]] = {
 class FieldBatch:
     """The fields of several records, from which a column is taken by name."""
 
-    def __init__(self, rows: Sequence[Fields], file_name: str) -> None:
+    def __init__(
+        self, rows: Sequence[Fields], file_name: str, values: Mapping[str, Sequence["Template"]] | None = None
+    ) -> None:
         self.rows = rows
-        self._file_name = file_name
+        self._file_name, self._values = file_name, values or {}
         self._columns: dict[str, Column | None] = {}
         # Shared columns that are filled already. They hide the fields of the same name.
         self.shared: dict[str, Column | None] = {}
@@ -60,6 +63,10 @@ class FieldBatch:
     def _find(self, name: str) -> Column | None:
         if name == "$file":
             return [self._file_name] * len(self.rows)
+        if name.startswith("$") and name[1:] in self._values:
+            # A value that refers to itself finds nothing there.
+            self._columns[name] = None
+            return fill_first(self._values[name[1:]], self)
         head, path = name, list[str]()
         while key(head) not in self.names:
             if "." not in head:
