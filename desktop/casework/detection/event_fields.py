@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -40,19 +40,24 @@ def texts_of(value: FieldValue) -> tuple[str, ...]:
 class FieldColumn:
     """One field of a group of events: its distinct values, and which of them each event has."""
 
-    def __init__(self, values: Sequence[FieldValue]) -> None:
+    def __init__(self, values: Sequence[FieldValue], *, repeats: bool = True) -> None:
+        """Hold one value for each event. Without `repeats`, no time is spent on finding the values that are equal."""
         self.values = values
-        self.distinct = list(dict.fromkeys(values))
+        self.distinct = list(dict.fromkeys(values)) if repeats else list(values)
 
     @cached_property
     def codes(self) -> NDArray[np.intp]:
         """Return, for each event, the position of its value in `distinct`."""
+        if len(self.distinct) == len(self.values):
+            return np.arange(len(self.values))
         positions = {value: position for position, value in enumerate(self.distinct)}
         return np.fromiter(map(positions.__getitem__, self.values), np.intp, len(self.values))
 
     @cached_property
-    def texts(self) -> tuple[list[str], list[int]]:
+    def texts(self) -> tuple[list[str], Sequence[int]]:
         """Return every text of the distinct values, and for each the position of its value."""
+        if set(map(type, self.distinct)) == {str}:
+            return cast(list[str], self.distinct), range(len(self.distinct))
         texts, owners = list[str](), list[int]()
         for position, value in enumerate(self.distinct):
             for text in texts_of(value):
@@ -98,7 +103,8 @@ class EventGroup:
         if (column := self._named.get((table, field))) is None:
             places = self._places(table, field)
             if places not in self._columns:
-                self._columns[places] = FieldColumn(self._first_of(places) if places else self._whole_records())
+                values = self._first_of(places) if places else self._whole_records()
+                self._columns[places] = FieldColumn(values, repeats=bool(places))
             column = self._named[table, field] = self._columns[places]
         return column
 
@@ -189,13 +195,11 @@ class EventGroup:
 
 
 def _all_values(fields: dict[str, Any]) -> str:
-    return "\n".join(
-        [
-            each if type(each) is str else "\n".join(map(_text, each)) if type(each) is list else str(each)
-            for each in fields.values()
-            if each is not None
-        ]
-    )
+    return "\n".join([each if type(each) is str else _searched_text(each) for each in fields.values()])
+
+
+def _searched_text(value: Any) -> str:
+    return "\n".join(map(_text, value)) if type(value) is list else "" if value is None else str(value)
 
 
 def _as_text(values: list[Any]) -> list[FieldValue]:

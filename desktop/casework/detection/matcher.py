@@ -72,6 +72,7 @@ class _DetectionRun:
             if planned.condition:
                 self._rules[planned.rule.log_source].append((planned, planned.condition))
         self._searches: dict[LogSource, FieldSearches] = {}
+        self._routes: dict[EventKind, _Routes] = {}
         self._ran: set[PlannedRule] = set()
         self._hits: dict[PlannedRule, RuleHits] = defaultdict(RuleHits)
 
@@ -113,7 +114,10 @@ class _DetectionRun:
         return groups
 
     def _routes_of(self, kind: EventKind) -> _Routes:
-        return tuple((source, route) for source in self._rules for route in routes_for(source) if route.accepts(kind))
+        if kind not in self._routes:
+            every = ((source, route) for source in self._rules for route in routes_for(source))
+            self._routes[kind] = tuple((source, route) for source, route in every if route.accepts(kind))
+        return self._routes[kind]
 
     def _match_group(self, routes: _Routes, group: EventGroup) -> Iterator[DetectionMatch]:
         # An event can belong to a log source by two routes, and still matches a rule only once.
