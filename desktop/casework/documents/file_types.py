@@ -3,7 +3,7 @@
 from typing import Literal
 
 HEAD = 1 << 18
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 FileKind = Literal["mail", "pdf", "log"]
 
@@ -15,4 +15,4 @@ def kind_of(head: bytes) -> FileKind:
     if head.lstrip().startswith(b"%PDF-"):
         return "pdf"
     # The names of a large .msg file's streams can lie beyond its head, but no log is a compound file either.
-    return "mail" if head.startswith(_COMPOUND_FILE) or is_eml(head) else "log"
+    return "mail" if head.startswith(COMPOUND_FILE) or is_eml(head) else "log"

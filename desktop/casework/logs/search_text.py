@@ -7,6 +7,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 _UNSUPPORTED_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"MSCF", b"\x1f\x9d")
 _CONTROL_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]+")
 _SAMPLE = 4000
-_MAILBOX_BORDER = re.compile(rb"\n(?=From \S+ +\w{3} \w{3} +\d)")
 _MAIL_DEPTH = 10
 # The parts of a Word, PowerPoint or OpenDocument file that hold its text.
 _OFFICE_TEXT = re.compile(r"/(?:word/\w+|ppt/\w*[sS]lides/\w+|(?<=\.od[tps]/)content)\.xml$")
@@ -154,6 +154,7 @@ class _Reader:
     def _read_mail(self, file: LogFile, depth: int) -> Content:
         """Yield a message as it is written, and then its decoded text and its attachments."""
         from casework.documents.mail.eml import read_eml
+        from casework.documents.mail.mbox import split_mailbox
         from casework.documents.mail.message import LARGEST, PartCounter
         from casework.documents.mail.msg import is_msg, read_msg
 
@@ -164,7 +165,7 @@ class _Reader:
             raise FileError("too large, or nested too deep, for its encoded parts to be read")
         data = file.path.read_bytes()
         if is_text:
-            messages = _MAILBOX_BORDER.split(data) if data.startswith(b"From ") else [data]
+            messages = [message for _, message in split_mailbox(BytesIO(data))]
             for number, message in enumerate(messages, 1):
                 part = replace(file, name=f"{file.name}/{number}") if len(messages) > 1 else file
                 searched = {line.strip() for line in decode(message).splitlines()}

@@ -13,7 +13,7 @@ _TITLES_IN_A_PHRASE = 6
 class SkipReason(StrEnum):
     """Why a file gave no events. Each value completes the sentence "The file is ..."."""
 
-    MAIL = "mail or an Office document (try mail__read)"
+    OFFICE = "an Office file of the older kind (save a workbook as .xlsx or CSV to have it read)"
     PDF = "a PDF (use pdf__read)"
     NOT_TEXT = "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
     DAMAGED_ARCHIVE = "a damaged archive"
@@ -25,7 +25,7 @@ class SkipReason(StrEnum):
     @property
     def may_lose_records(self) -> bool:
         """Return whether the file could be a log. The other kinds of file hold no records."""
-        return self not in (SkipReason.MAIL, SkipReason.PDF, SkipReason.EMPTY, SkipReason.SECRET)
+        return self not in (SkipReason.PDF, SkipReason.EMPTY, SkipReason.SECRET)
 
 
 class SkippedFile(Struct, frozen=True):

@@ -5,10 +5,13 @@ from email import errors
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
+from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import webencodings
 
+from casework.documents.mail.mbox import split_mailbox
 from casework.documents.mail.message import (
     DEEPEST_PART,
     LONGEST_HEADER,
@@ -24,7 +27,6 @@ from casework.system.text import decode
 _OPENING = 200_000
 _HEADER_BLOCK = re.compile(r"\s*(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+)")
 _USUAL = re.compile(r"(?im)^(from|to|subject|date|received|message-id|return-path|mime-version|delivered-to):")
-_NEXT_IN_A_MAILBOX = re.compile(rb"\n\r?\nFrom \S+ +\w{3} \w{3} +\d.*\n[!-9;-~]+:")
 _FAULTS = {
     errors.CloseBoundaryNotFoundDefect: "its last part is never closed, so it may have been cut short or edited",
     errors.StartBoundaryNotFoundDefect: "the parts that it announces are missing, so its body is read as plain text",
@@ -79,7 +81,7 @@ def read_eml(data: bytes, part_counter: PartCounter) -> MailMessage:
     if b"\n" not in data:
         # The parser accepts bare carriage returns, but its quoted-printable decoder then drops text.
         data = data.replace(b"\r", b"\n")
-    if data.startswith(b"From ") and _NEXT_IN_A_MAILBOX.search(data):
+    if len(list(islice(split_mailbox(BytesIO(data)), 2))) > 1:
         raise FileError("This is a mailbox with several messages. Save the one that is wanted as a file of its own.")
     root: Any = BytesParser(policy=_AsWritten(message_factory=entity)).parsebytes(data)
     mail = MailMessage("eml", _headers(root))

@@ -30,14 +30,14 @@ def describe(data: bytes) -> tuple[bytes, ToolOutcome]:
     # What matters most comes first, since a model is shown only the start.
     lists = {
         "signals": sorted(listed(_signals), key=lambda row: row["weight"] != "alarm"),
-        "attached_messages": listed(lambda each: [_facts(each)])[1:],
+        "attached_messages": listed(lambda each: [facts(each)])[1:],
         "attachments": listed(_attachments),
         "hops": listed(_hops),
         "authentication": listed(lambda each: map(asdict, each.checks)),
         "links": listed(_links),
         "body": listed(lambda each: ({"text": piece} for piece in passages(each.body[:BODY_SHOWN]))),
     }
-    return format_report(_facts(messages[0]) | lists), _outcome(messages, lists)
+    return format_report(facts(messages[0]) | lists), _outcome(messages, lists)
 
 
 def _outcome(messages: list[MailAnalysis], lists: dict[str, list[Row]]) -> ToolOutcome:
@@ -58,7 +58,8 @@ def _outcome(messages: list[MailAnalysis], lists: dict[str, list[Row]]) -> ToolO
     return ToolOutcome(summary, partial=bool(gaps), counts=tuple(counts.values()))
 
 
-def _facts(message: MailAnalysis) -> Row:
+def facts(message: MailAnalysis) -> Row:
+    """Return what the headers of a message say about its sender, its recipients and its authentication."""
     mail, sender = message.mail, author(message.mail)
 
     def addresses(header: str) -> str | None:

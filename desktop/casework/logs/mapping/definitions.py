@@ -12,7 +12,7 @@ from msgspec import Struct, field
 
 from casework.logs.events import FILLED_COLUMNS, OUTCOMES, actions
 from casework.logs.fields import key
-from casework.logs.mapping.templates import Placeholder, Template, WordTables
+from casework.logs.mapping.templates import FieldBatch, Placeholder, Template, WordTables
 from casework.system.home import resource, resource_table
 from casework.system.text import decode
 
@@ -21,6 +21,7 @@ ColumnTemplates = dict[str, list[Template]]
 
 # A line's pattern is tried as part of one pattern for all formats, in which names cannot repeat.
 _GROUP_NAME = re.compile(r"\(\?P<\w+>")
+_PART = re.compile(r"\(\?&(\w+)\)")
 
 
 class _FormatFile(Struct, forbid_unknown_fields=True):
@@ -31,11 +32,13 @@ class _FormatFile(Struct, forbid_unknown_fields=True):
     known_by: Texts = []
     patterns: Texts = []
     loose_patterns: Texts = []
+    parts: dict[str, str] = {}
     skip: dict[str, str] = {}
     continues: str = ""
     pairs: str = ""
     prepare: str = ""
     inner: Texts = []
+    no_inner: dict[str, Texts] = {}
     only_wraps: bool = False
     time: Texts = []
     utc_time: Texts = []
@@ -62,14 +65,21 @@ class FieldTest:
             return value is not None or "" in self._exact
         return any(re.match(pattern, value) for pattern in self._wildcards)
 
+    def positions(self, batch: FieldBatch) -> list[int]:
+        """Return the positions of the records that pass."""
+        values = self.field.fill(batch) or [None] * len(batch.rows)
+        accepted = set(filter(self.accepts, set(values)))
+        return [position for position, value in enumerate(values) if value in accepted]
+
 
 class EventRule:
     """The columns that a format gives to the records which pass some tests. Raises `ValueError` if it is not valid."""
 
-    def __init__(self, rule: Mapping[str, Any], words: WordTables) -> None:
+    def __init__(self, rule: Mapping[str, Any], words: WordTables, parts: Mapping[str, str]) -> None:
         tests = msgspec.convert(rule.get("when", {}), dict[str, Any])
         self.tests = {name: FieldTest(name, values, words) for name, values in tests.items()}
-        self._patterns = msgspec.convert(rule.get("match", {}), dict[str, str])
+        patterns = msgspec.convert(rule.get("match", {}), dict[str, str])
+        self._patterns = {name: _with_parts(pattern, parts) for name, pattern in patterns.items()}
         self.is_fallback = bool(rule.get("fallback"))
         columns = {name: value for name, value in rule.items() if name not in ("when", "match", "fallback")}
         self.columns = _column_templates(msgspec.convert(columns, dict[str, Texts]), words)
@@ -90,7 +100,12 @@ class LogFormat:
         self.known_by = [frozenset(map(key, names.split())) for names in _listed(file.known_by)]
         self.skip = {what: re.compile(pattern) for what, pattern in file.skip.items()}
         self.continues = re.compile(file.continues) if file.continues else None
-        self._patterns, self._loose_patterns = _listed(file.patterns), _listed(file.loose_patterns)
+        parts: dict[str, str] = {}
+        for part, pattern in file.parts.items():
+            parts[part] = _with_parts(pattern, parts)
+        self._patterns, self._loose_patterns = (
+            [_with_parts(pattern, parts) for pattern in _listed(each)] for each in (file.patterns, file.loose_patterns)
+        )
         self.understood = file.understood
         # A line's pattern says where its time is, if it has one.
         self.find_time = not (file.patterns or file.loose_patterns) if file.find_time is None else file.find_time
@@ -98,10 +113,12 @@ class LogFormat:
         self.values: dict[str, list[Template]] = (base.values if base else {}) | {
             name: [Template(text, self.words) for text in _listed(texts)] for name, texts in file.values.items()
         }
+        self.no_inner: list[FieldTest] = [FieldTest(*each, self.words) for each in file.no_inner.items()]
+        self.no_inner += base.no_inner if base else []
         self.time, self.utc_time, self.id = (
             [Template(text, self.words) for text in _listed(each)] for each in (file.time, file.utc_time, file.id)
         )
-        self.rules: list[EventRule] = [EventRule(rule, self.words) for rule in file.rules] + (
+        self.rules: list[EventRule] = [EventRule(rule, self.words, parts) for rule in file.rules] + (
             base.rules if base else []
         )
         # The templates that apply after the rules', in order.
@@ -199,6 +216,13 @@ def _catalog(own: tuple[tuple[str, bytes], ...]) -> FormatCatalog:
 
 def _listed(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else texts
+
+
+def _with_parts(pattern: str, parts: Mapping[str, str]) -> str:
+    """Return a pattern with each `(?&name)` replaced by that part. Raises `ValueError` if there is no such part."""
+    if unknown := set(_PART.findall(pattern)) - parts.keys():
+        raise ValueError(f"{min(unknown)} is not among the parts before it")
+    return _PART.sub(lambda found: f"(?-x:{parts[found[1]]})", pattern)
 
 
 def _column_templates(columns: Mapping[str, Texts], words: WordTables) -> ColumnTemplates:

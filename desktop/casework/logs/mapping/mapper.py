@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, islice, repeat
+from itertools import chain, compress, islice, pairwise, repeat
 from operator import attrgetter, not_
 from typing import Any
 
@@ -12,7 +12,7 @@ from casework.logs.events import FILLED_COLUMNS, OUTCOMES, actions
 from casework.logs.fields import Fields
 from casework.logs.mapping.addresses import forwarded_client, valid_address
 from casework.logs.mapping.definitions import EventRule, FormatCatalog, LogFormat
-from casework.logs.mapping.recognition import RecordRecogniser
+from casework.logs.mapping.recognition import Group, RecordRecogniser
 from casework.logs.mapping.templates import Column, FieldBatch, Template, fill_first, first_of
 from casework.logs.parser import LogFile, LogRecord, ParseResult
 
@@ -63,8 +63,10 @@ class EventMapper:
     def batches(self) -> Iterator[list[Any]]:
         """Yield the events in the order of the file, some thousands at a time."""
         held: tuple[list[Any], list[Any]] | None = None
-        for records in self._numbered_batches():
-            mapped = self._events(records)
+        # The next batch is prepared before this one is mapped, so a preparer can complete a record from a later one.
+        prepared = ((records, self._recogniser.groups(records)) for records in self._numbered_batches())
+        for (records, groups), _ in pairwise(chain(prepared, [([], [])])):
+            mapped = self._events(records, groups)
             if held:
                 yield self._settled(*held)
             held = mapped
@@ -95,9 +97,8 @@ class EventMapper:
                 return
             yield batch
 
-    def _events(self, records: list[LogRecord]) -> tuple[list[Any], list[Any]]:
+    def _events(self, records: list[LogRecord], groups: Sequence[Group]) -> tuple[list[Any], list[Any]]:
         """Return the events of a batch, and those of them that a fallback rule made."""
-        groups = self._recogniser.groups(records)
         parsed = [record for record in records if not record.parse_error]
         times = self._log_file.context.timestamps.read_all([(each.time, each.outer_time) for each in parsed])
         plain_table = self._catalog[self._parsed.format].table

@@ -174,7 +174,10 @@ class RecordRecogniser:
         nested = any(each.startswith(f"{name}.") for names in batch.names.values() for each in names)
         matcher = self._matchers.setdefault(wrapper.name, LineMatcher(self._catalog))
         inners: dict[int, LogRecord] = {}
+        closed = {position for test in wrapper.no_inner for position in test.positions(batch)}
         for position, (record, text) in enumerate(zip(records, texts or (), strict=False)):
+            if position in closed:
+                continue
             if type(text) is str:
                 if text.startswith("{") and (fields := json_fields(text)) is not None:
                     inners[position] = LogRecord(0, text, fields)
