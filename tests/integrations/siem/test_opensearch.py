@@ -234,3 +234,32 @@ async def test_hidden_indices_are_searched_but_the_cluster_s_own_only_by_their_d
     record = await desk.call("siem__search", query="marker:tagged")
 
     assert {row["_index"] for row in rows(desk, record)} == searched
+
+
+def test_hits_are_queried_by_evidence_id_and_join_a_local_log_as_a_source(cluster, home, tmp_path):
+    def run(*arguments):
+        result = casework(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def query(**arguments):
+        return [json.loads(line) for line in run("call", "case", "logs__query", json.dumps(arguments)).splitlines()]
+
+    (log := tmp_path / "auth.log").write_text(
+        "2026-03-30T01:00:00+00:00 web1 sshd[7]: Accepted password for deploy from 198.51.100.3 port 50100 ssh2\n"
+    )
+    run("setup", "siem", "--address", cluster.base_url, "--index", "logs-*")
+    run("call", "case", "siem__search", '{"query": "n:<10", "index": "logs-auth"}')
+
+    by_id = query(path="E1", sql="SELECT timestamp, user, source_ip, outcome FROM log WHERE n = 3")
+    run("attach", "case", "E1")
+    run("attach", "case", log)
+    joined = query(
+        sql="SELECT hit.user AS tried, hit.outcome, login.user, login.host FROM events hit JOIN events login "
+        "USING (source_ip) WHERE hit.format = 'elastic' AND login.format = 'syslog'"
+    )
+
+    assert by_id == [
+        {"timestamp": "2026-03-30T00:00:00Z", "user": "user3", "source_ip": "198.51.100.3", "outcome": "failure"}
+    ]
+    assert joined == [{"tried": "user3", "outcome": "failure", "user": "deploy", "host": "web1"}]

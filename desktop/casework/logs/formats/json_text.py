@@ -1,11 +1,11 @@
-"""Parse JSON records: one on each line, in an array, one after another, or in a list inside a wrapper object."""
+"""Parse JSON records: one on each line, in an array, one after another, or in a list or a table inside an object."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count, pairwise
-from typing import Any
+from typing import Any, TypeGuard
 
 from casework.documents.file_types import HEAD
 from casework.logs.fields import json_fields
@@ -18,11 +18,18 @@ LONGEST_VALUE = 200 * 10**6
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|^[ \t]*(?://|```).*)*+", re.MULTILINE)
 _BEGINNING = re.compile(r'\{\s*["}]')
-_WRAPPERS = ("records", "value", "events", "entries", "items", "results", "data", "logs", "rows", "hits")
+_WRAPPERS = ("records", "value", "events", "entries", "items", "results", "data", "logs", "rows", "hits", "logevents")
+# Where an API's table has its columns and its rows: Log Analytics, Splunk, ES|QL, and OpenSearch's SQL.
+_TABLES = (("columns", "rows"), ("fields", "rows"), ("columns", "values"), ("schema", "datarows"))
 # What an API puts beside a page of records.
 _PAGING = re.compile(
-    r"next|token|(?<!ac)count|total|odata|page|cursor|offset|limit|more|link|kind|etag|max_score", re.IGNORECASE
+    r"next|token|(?<!ac)count|total|odata|page|cursor|offset|limit|more|link|kind|etag|max_score"
+    r"|^(?:searchedLogStreams|ResponseMetadata)$",
+    re.IGNORECASE,
 )
+_PREVIEW = re.compile(r'\s*\{\s*"preview":\s*true\b')
+_FINAL = re.compile(rb'\{\s*"preview":\s*false,.{0,80}"result"')
+_LAST_ROW = re.compile(r'\s*\{\s*"preview":\s*\w+,\s*"lastrow":\s*true\s*\}\s*')
 _NOT_JSON = "not a JSON object"
 _ERRORS = (ValueError, RecursionError)
 
@@ -37,11 +44,23 @@ def recognise(log_file: LogFile) -> ParseResult | None:
 
 
 def _lines(log_file: LogFile) -> Iterator[LogRecord]:
+    is_splunk = '"preview"' in log_file.sample[0][:20]
+    has_final = is_splunk and _has_final_results(log_file)
     for number, line in log_file.non_blank_lines():
         if line.lstrip().startswith(("//", "```")):
             log_file.context.skip_line("of comment")
-            continue
-        yield _row(number, line)
+        elif has_final and _PREVIEW.match(line):
+            log_file.context.skip_line("of Splunk's previews, which its final results replace")
+        elif is_splunk and _LAST_ROW.fullmatch(line):
+            log_file.context.skip_line("with which Splunk ends an export")
+        else:
+            yield _row(number, line)
+
+
+def _has_final_results(log_file: LogFile) -> bool:
+    """Return whether a Splunk export goes on past its previews. If it was cut short, they are all that there is."""
+    with log_file.path.open("rb") as stream:
+        return any(map(_FINAL.match, stream))
 
 
 def _values(log_file: LogFile) -> Iterator[LogRecord]:
@@ -121,11 +140,42 @@ def _unwrapped(value: Any, alone: bool) -> list[Any]:
         return [value]
     if isinstance(hits := value.get("hits"), dict) and "hits" in hits:
         return _unwrapped(hits, alone)
+    if (rows := _table_rows(value)) is not None:
+        return rows
+    if value.get("messageType") == "DATA_MESSAGE" and _are_objects(events := value.get("logEvents")):
+        # A CloudWatch subscription says only once where its events are from.
+        return [{"logGroupName": value.get("logGroup"), "logStreamName": value.get("logStream"), **e} for e in events]
     for name, inner in value.items():
-        listed = isinstance(inner, list) and all(isinstance(item, dict) for item in inner)
+        listed = _are_objects(inner)
         if listed and (name.lower() in _WRAPPERS or (len(value) == 1 and inner)):
             return list(inner) if alone or all(map(_PAGING.search, value.keys() - {name})) else [value]
     return [value]
+
+
+def _table_rows(value: dict[str, Any]) -> list[Any] | None:
+    """Return an object for each row of the tables that an API gives as lists, or None if the value holds no table."""
+    if _are_objects(tables := value.get("tables")) and tables:
+        found = [_rows_by_column(table) for table in tables]
+        return None if None in found else [row for rows in found for row in rows or ()]
+    # CloudWatch Logs Insights gives each row as a list of fields and values.
+    if isinstance(results := value.get("results"), list) and results and all(map(_are_objects, results)):
+        are_cells = all(cell.keys() == {"field", "value"} for row in results for cell in row)
+        return [{str(cell["field"]): cell["value"] for cell in row} for row in results] if are_cells else None
+    return _rows_by_column(value)
+
+
+def _rows_by_column(table: dict[str, Any]) -> list[Any] | None:
+    for columns, rows in ((table.get(first), table.get(second)) for first, second in _TABLES):
+        if isinstance(columns, list) and isinstance(rows, list):
+            names = [each.get("alias") or each.get("name") if isinstance(each, dict) else each for each in columns]
+            are_named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+            if are_named and all(isinstance(row, list) and len(row) == len(names) for row in rows):
+                return [dict(zip(names, row, strict=True)) for row in rows]
+    return None
+
+
+def _are_objects(value: Any) -> TypeGuard[list[dict[str, Any]]]:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _row(number: int, raw: str) -> LogRecord:

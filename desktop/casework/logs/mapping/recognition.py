@@ -6,7 +6,7 @@ from datetime import UTC
 from itertools import islice
 
 from casework.logs.fields import Fields, flattened, json_fields, key, pairs
-from casework.logs.formats import auditd, journal, syslog, zeek
+from casework.logs.formats import auditd, elastic, journal, syslog, zeek
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat
 from casework.logs.mapping.templates import FieldBatch, fill_first
 from casework.logs.mapping.time_field import TimeFinder, time_finder
@@ -20,6 +20,7 @@ Group = tuple[LogFormat, list[LogRecord]]
 # What a format file's `prepare` can name. Each is called once for a file.
 _PREPARERS: dict[str, Callable[[LogFile], Prepare]] = {
     "auditd": auditd.preparer,
+    "elastic": elastic.preparer,
     "journal": journal.preparer,
     "syslog": syslog.preparer,
     "zeek": zeek.preparer,
@@ -29,6 +30,7 @@ _SAMPLED = 200
 _MOST_SHAPES = 10_000
 # A pattern's group of this name only carries text to `inner` or `pairs`, and is not kept as a field.
 _CARRIED = "record"
+_JOINED_NOTE = "The export joined several log lines into one record. Only the first fills the columns: see raw."
 
 
 class LineMatcher:
@@ -181,8 +183,11 @@ class RecordRecogniser:
             if type(text) is str:
                 if text.startswith("{") and (fields := json_fields(text)) is not None:
                     inners[position] = LogRecord(0, text, fields)
-                elif found := matcher.match(text.strip()):
-                    inners[position] = LogRecord(0, text, found[1], found[0].name)
+                elif found := self._inner_line(matcher, text.strip()):
+                    # Bare pairs say less than an export's own fields, unless their names show a format.
+                    is_bare = found[0].pairs and not found[0].understood and not wrapper.patterns
+                    named = (pairs(text), "") if is_bare else (found[1], found[0].name)
+                    inners[position] = LogRecord(0, text, *named)
             elif nested and (fields := _below(record.fields, f"{name}.")):
                 inners[position] = LogRecord(0, "", fields)
         if not inners:
@@ -197,6 +202,16 @@ class RecordRecogniser:
             record for position, record in enumerate(records) if position not in taken
         ]
 
+    def _inner_line(self, matcher: LineMatcher, text: str) -> tuple[LogFormat, Fields] | None:
+        """Return the format and fields of a wrapped text. Of several records that were joined, the first is read."""
+        found = matcher.match(text)
+        if found and "\n" in text:
+            first, *others = (matcher.match(line.rstrip()) for line in text.split("\n", _SAMPLED)[:_SAMPLED])
+            if first and first[0] is found[0] and any(each and each[0] is found[0] for each in others):
+                self._log_file.context.note(_JOINED_NOTE)
+                return first
+        return found
+
     def _batch(self, log_format: LogFormat, records: Sequence[LogRecord]) -> FieldBatch:
         return FieldBatch([record.fields for record in records], self._log_file.name, log_format.values)
 
@@ -204,6 +219,8 @@ class RecordRecogniser:
 def _replace_by_inner(record: LogRecord, inner: LogRecord, name: str, host: str | None) -> None:
     """Give a wrapper's record the fields of the record inside it. If that has a format, the record takes it."""
     outer = record.fields
+    if not inner.raw and not inner.format:
+        return
     if not inner.raw:
         outer = {each: value for each, value in outer.items() if not each.startswith(f"{name}.")}
     elif name == _CARRIED or (inner.format and inner.raw.startswith("{")):
