@@ -34,8 +34,8 @@ analysis = Analysis(
         # Only pySigma's pipelines and downloads use these, and Casework uses its parser alone.
         *("diskcache", "jq"),
     ],
-    # pySigma is under the LGPL, so it is shipped as source files, which a user can replace.
-    module_collection_mode={"sigma": "py"},
+    # These are under the LGPL, so they are shipped as source files, which a user can replace.
+    module_collection_mode=dict.fromkeys(("sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
 )
 files = chosen([*analysis.binaries, *analysis.datas])
 try:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from casework.documents.file_types import HEAD
+from casework.logs.binary import without_binary
 from casework.logs.fields import Fields
 from casework.logs.timestamps import TimestampParser, WrittenTime
 from casework.logs.years import InferredOptions
@@ -19,6 +20,7 @@ from casework.system.files import blocks
 from casework.system.text import whole_lines
 
 _SAMPLED = 200
+_ZEROS = bytes(64)
 
 
 class LogRecord(Struct, gc=False):
@@ -114,13 +116,36 @@ class LogFile(Struct, frozen=True, dict=True):
             return stream.read(HEAD)
 
     @cached_property
+    def _start(self) -> bytes:
+        """Return the first bytes after any run of zeros. A log that was cut while it was open begins with one."""
+        if not self.head.startswith(_ZEROS):
+            return self.head
+        with self.path.open("rb") as stream:
+            if not (rest := next(filter(None, (block.lstrip(b"\0") for block in blocks(stream))), b"")):
+                return self.head
+            # In UTF-16 a character begins at an even position.
+            stream.seek((stream.tell() - len(rest)) // 2 * 2)
+            return stream.read(HEAD)
+
+    @cached_property
+    def _decoded_head(self) -> str:
+        return "".join(map(self._with_newlines, whole_lines([self._start], self.context.encoding)))
+
+    @cached_property
     def head_text(self) -> str:
-        return "".join(map(self._with_newlines, whole_lines([self.head], self.context.encoding)))
+        """Return the start of the text. Lines of binary data are empty."""
+        return without_binary(self._decoded_head)[0]
+
+    @property
+    def is_mostly_binary(self) -> bool:
+        """Return whether more than half of the start is binary data, or all of it is zeros."""
+        size = len(self._decoded_head.replace("\0", "").strip())
+        return 2 * len(self.head_text.strip()) < size or (not size and "\0" in self._decoded_head)
 
     @cached_property
     def sample(self) -> list[str]:
         """Return the first lines that are not blank."""
-        lines = self.head_text.split("\n")[: -2 if len(self.head) == HEAD else None] or [self.head_text]
+        lines = self.head_text.split("\n")[: -2 if len(self._start) == HEAD else None] or [self.head_text]
         return [line for line in map(str.strip, lines) if line][:_SAMPLED]
 
     def most_lines_match(self, fits: Callable[[str], object]) -> bool:
@@ -128,15 +153,20 @@ class LogFile(Struct, frozen=True, dict=True):
         return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
 
     def text_blocks(self) -> Iterator[str]:
-        """Yield the text in blocks of whole lines."""
+        """Yield the text in blocks of whole lines. Lines of binary data are empty, and count as damage."""
+        damaged = False
         with self.path.open("rb") as stream:
-            for text in whole_lines(blocks(stream), self.context.encoding):
+            for block in whole_lines(blocks(stream), self.context.encoding):
                 self.context.bytes_read = stream.tell()
+                text, binary_lines = without_binary(self._with_newlines(block))
+                if binary_lines and not damaged:
+                    self.context.note("A part of the file is binary data, which is left out.")
+                    self.context.damaged += (damaged := True)
                 if "\ufffd" in text:
                     self.context.note(
                         "Some bytes are not text, and show as \ufffd (set encoding, such as windows-1252)."
                     )
-                yield self._with_newlines(text)
+                yield text
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line with its number, including empty lines."""
@@ -151,13 +181,13 @@ class LogFile(Struct, frozen=True, dict=True):
 
     def drop_head(self) -> None:
         """Free the cached start of the file, since an archive may hold thousands of files."""
-        for name in ("head", "head_text", "sample"):
+        for name in ("head", "_start", "_decoded_head", "head_text", "sample"):
             vars(self).pop(name, None)
 
     @cached_property
     def ends_in_returns(self) -> bool:
         """Return whether the file's lines end in a carriage return alone."""
-        return b"\n" not in self.head.rstrip(b"\n\0")
+        return b"\n" not in self._start.rstrip(b"\n\0")
 
     def _with_newlines(self, text: str) -> str:
         """Return the text with carriage returns as line ends, if the file has no other line ends.

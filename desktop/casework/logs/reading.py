@@ -4,13 +4,13 @@ Each module of `formats/` with a `recognise` function is a reader. Most formats 
 `resources/logs/formats/` describes them.
 """
 
-import re
-
 from casework.documents.file_types import kind_of
 from casework.logs.formats import delimited, evtx, iis, json_text, lines, mail, pcap, shell_history, workbook, zeek
+from casework.logs.office import office_kind_of
 from casework.logs.parser import LogFile, ParseResult
 from casework.records.coverage import SkippedFile, SkipReason
 from casework.records.errors import FileError
+from casework.system.compression import unsupported_archive
 
 _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise, mail.recognise)
 # The first match wins, so the formats that are easiest to tell apart come first.
@@ -36,11 +36,19 @@ def recognise(log_file: LogFile) -> ParseResult | SkippedFile:
 def _recognise(log_file: LogFile) -> ParseResult | SkippedFile:
     if result := next(filter(None, (each(log_file) for each in _BINARY)), None):
         return result
+    if advice := unsupported_archive(log_file.head):
+        return SkippedFile(SkipReason.UNREADABLE, advice)
+    if (office := office_kind_of(log_file.path, log_file.head)) == "encrypted":
+        return SkippedFile(SkipReason.UNREADABLE, "an encrypted Office file (save a copy without its password)")
+    if office:
+        return SkippedFile(SkipReason.DOCUMENT)
     if (kind := kind_of(log_file.head)) != "log":
         return SkippedFile(SkipReason.OFFICE if kind == "mail" else SkipReason.PDF)
-    # A crash leaves a run of zeros in a log. In other files they are scattered.
-    if len(re.findall("\0+", log_file.head_text[:4000])) > 10:
+    # A program or a database holds some lines of text too, but does not begin with one.
+    if (binary := log_file.is_mostly_binary) and not log_file.head_text.partition("\n")[0]:
         return SkippedFile(SkipReason.NOT_TEXT)
     if not log_file.sample:
         return SkippedFile(SkipReason.EMPTY)
-    return next(filter(None, (each(log_file) for each in _TEXT)), None) or lines.plain_text(log_file)
+    if result := next(filter(None, (each(log_file) for each in _TEXT)), None):
+        return result
+    return SkippedFile(SkipReason.NOT_TEXT) if binary else lines.plain_text(log_file)

@@ -17,20 +17,19 @@ from msgspec.structs import replace
 
 from casework.documents.file_types import kind_of
 from casework.logs.archives import ArchiveUnpacker, is_archive
+from casework.logs.binary import has_binary
+from casework.logs.office import office_kind_of
 from casework.logs.parser import LoadContext, LogFile, LogRecord
 from casework.records.errors import FileError
 from casework.records.formatting import well_formed
 from casework.records.logs import ParseOptions
+from casework.system.compression import unsupported_archive
 from casework.system.files import blocks
-from casework.system.text import decode, whole_lines
+from casework.system.text import decode
 
 if TYPE_CHECKING:
     from casework.documents.mail.message import MailMessage
 
-# zstd, 7z, RAR, LZ4, a cabinet and compress. A small one can hold too few control bytes to be recognised as binary.
-_UNSUPPORTED_ARCHIVES = (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"MSCF", b"\x1f\x9d")
-_CONTROL_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]+")
-_SAMPLE = 4000
 _MAIL_DEPTH = 10
 # The parts of a Word, PowerPoint or OpenDocument file that hold its text.
 _OFFICE_TEXT = re.compile(r"/(?:word/\w+|ppt/\w*[sS]lides/\w+|(?<=\.od[tps]/)content)\.xml$")
@@ -58,7 +57,7 @@ Content = Iterator[SearchText | UnsearchedFile]
 
 def is_plain_text(head: bytes, encoding: str) -> bool:
     """Return whether a file that begins so can be searched as it is."""
-    return not (is_archive(head) or _is_binary(head, encoding)) and kind_of(head) == "log"
+    return not (is_archive(head) or unsupported_archive(head) or has_binary(head, encoding)) and kind_of(head) == "log"
 
 
 def contents(name: str, path: Path, encoding: str, work: Path) -> Content:
@@ -66,18 +65,11 @@ def contents(name: str, path: Path, encoding: str, work: Path) -> Content:
     yield from _Reader(path, work, encoding).read(name, path)
 
 
-def _is_binary(head: bytes, encoding: str) -> bool:
-    """Return whether a file has control bytes at its start, or many. One run of zeros is usual in a log."""
-    text = "".join(whole_lines([head[:_SAMPLE]], encoding)).lstrip("\0")
-    early = _CONTROL_RUN.search(text, 0, 32)
-    return head.startswith(_UNSUPPORTED_ARCHIVES) or bool(early) or len(_CONTROL_RUN.findall(text)) > 10
-
-
 class _Reader:
     def __init__(self, original: Path, work: Path, encoding: str) -> None:
         self._original = original
         self._encoding = encoding
-        self._unpacker = ArchiveUnpacker(work, original.stat().st_size)
+        self._unpacker = ArchiveUnpacker(work, original.stat().st_size, open_documents=True)
         self._part_paths = (work / f"part-{number}" for number in count())
 
     def read(self, name: str, path: Path, depth: int = 0) -> Content:
@@ -108,7 +100,10 @@ class _Reader:
             yield UnsearchedFile(
                 file.name, "of a capture, only flows, DNS and the headers of web requests are searched"
             )
-        elif file.head.startswith(b"PK\x03\x04"):
+        elif advice := unsupported_archive(file.head):
+            yield from self._read_bytes(file)
+            yield UnsearchedFile(file.name, advice)
+        elif office_kind_of(file.path, file.head) == "workbook":
             yield from self._read_workbook(file)
         elif _OFFICE_TEXT.search(file.name):
             yield self._text(file, _paragraphs(decode(file.path.read_bytes())))
@@ -118,7 +113,7 @@ class _Reader:
             yield from self._read_mail(file, depth)
         else:
             yield from self._read_bytes(file)
-            if _is_binary(file.head, self._encoding):
+            if has_binary(file.head, self._encoding):
                 yield UnsearchedFile(file.name, "binary, or text in another encoding; only its bytes were searched")
 
     def _text(self, file: LogFile, lines: Iterable[str]) -> SearchText:
@@ -158,7 +153,7 @@ class _Reader:
         from casework.documents.mail.message import LARGEST, PartCounter
         from casework.documents.mail.msg import is_msg, read_msg
 
-        is_text = not _is_binary(file.head, self._encoding)
+        is_text = not has_binary(file.head, self._encoding)
         if is_text:
             yield from self._read_bytes(file)
         if file.path.stat().st_size > LARGEST or depth > _MAIL_DEPTH:

@@ -13,11 +13,12 @@ _TITLES_IN_A_PHRASE = 6
 class SkipReason(StrEnum):
     """Why a file gave no events. Each value completes the sentence "The file is ..."."""
 
-    OFFICE = "an Office file of the older kind (save a workbook as .xlsx or CSV to have it read)"
+    OFFICE = "in the older format of Office, but neither a message nor a workbook that can be read"
+    DOCUMENT = "an Office document (try files__search)"
     PDF = "a PDF (use pdf__read)"
     NOT_TEXT = "not text (if it is UTF-16 with no byte-order mark, set encoding to utf-16le)"
     DAMAGED_ARCHIVE = "a damaged archive"
-    ENCRYPTED = "encrypted, or compressed by an unknown method"
+    ENCRYPTED = "encrypted, or compressed by an unknown method (unpack it yourself, and attach what it holds)"
     UNREADABLE = "unreadable"
     EMPTY = "empty"
     SECRET = "a file of keys or passwords"
@@ -25,7 +26,7 @@ class SkipReason(StrEnum):
     @property
     def may_lose_records(self) -> bool:
         """Return whether the file could be a log. The other kinds of file hold no records."""
-        return self not in (SkipReason.PDF, SkipReason.EMPTY, SkipReason.SECRET)
+        return self not in (SkipReason.DOCUMENT, SkipReason.PDF, SkipReason.EMPTY, SkipReason.SECRET)
 
 
 class SkippedFile(Struct, frozen=True):

@@ -5,17 +5,15 @@ The bytes may be hostile. They are only read, within limits, and nothing is unpa
 
 import binascii
 import io
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 from casework.store.redaction_mask import RedactionMask
-from casework.system.compression import decompressing_opener, is_tar
+from casework.system.compression import SEVEN_ZIP, STREAM_ERRORS, decompressing_opener, is_tar
 
 _WINDOW = 4 * 2**20
 _HEAD = 512
@@ -25,24 +23,15 @@ _ALWAYS_UNPACKED = 500 * 10**6
 _LARGEST_RATIO = 250
 _ZIP = b"PK\x03\x04"
 # What the libraries raise for damage, encryption and methods that they lack.
-_UNREADABLE = (
-    EOFError,
-    OSError,
-    ValueError,
-    RuntimeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-)
+_UNREADABLE = (*STREAM_ERRORS, ValueError, RuntimeError, zipfile.BadZipFile, tarfile.TarError)
 # UTF-16 text and Windows event logs look binary, but hold their text as it is.
 _PLAIN_STARTS = (b"\xff\xfe", b"\xfe\xff", b"ElfFile\0")
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 # The rest of a run of Base64, which may be wrapped, and may be inside JSON.
 _BASE64_CONTINUATION = rb"(?:(?:\r?\n|\\r|\\n|\\/)[\w+/-]*)*"
 _BASE64_RUN = re.compile(rb"[\w+/-]{20,}" + _BASE64_CONTINUATION)
-# How gzip, ZIP, bzip2 and xz begin in Base64.
-_BASE64_ARCHIVE = re.compile(rb"(?:H4sI|UEsDB|Qlpo|/Td6WF)[\w+/-]*" + _BASE64_CONTINUATION)
+# How gzip, ZIP, bzip2, xz and zstd begin in Base64.
+_BASE64_ARCHIVE = re.compile(rb"(?:H4sI|UEsDB|Qlpo|/Td6WF|KLUv/)[\w+/-]*" + _BASE64_CONTINUATION)
 _BASE64_BREAK = re.compile(rb"\\[rn]|[\r\n\\]")
 _MAIL_PART = re.compile(rb"(?i)transfer-encoding:\s*base64[^\n]*\n(?:[^\r\n][^\n]*\n){0,50}\r?\n([A-Za-z0-9+/\s]+)")
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
@@ -50,7 +39,7 @@ _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 def is_checksummed(head: bytes) -> bool:
     """Return whether the bytes are the start of an archive, which could not be unpacked if a part were masked."""
-    return head.startswith(_ZIP) or decompressing_opener(head) is not None
+    return head.startswith((_ZIP, SEVEN_ZIP)) or decompressing_opener(head) is not None
 
 
 class _TooLargeError(Exception):

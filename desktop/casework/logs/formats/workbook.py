@@ -1,28 +1,29 @@
-"""Parse Excel workbooks. Each row is a record, and formulas are never evaluated."""
+"""Parse Excel and OpenDocument workbooks. Each row is a record, and formulas are never evaluated."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from casework.logs.formats import tabular
+from casework.logs.office import office_kind_of
 from casework.logs.parser import LogFile, LogRecord, ParseResult
 from casework.records.errors import FileError
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    # Any other ZIP has been unpacked by now.
-    return (
-        ParseResult("xlsx", _rows(log_file, read_sheets(log_file))) if log_file.head.startswith(b"PK\x03\x04") else None
-    )
+    is_workbook = office_kind_of(log_file.path, log_file.head) == "workbook"
+    return ParseResult("xlsx", _rows(log_file, read_sheets(log_file))) if is_workbook else None
 
 
 def read_sheets(log_file: LogFile) -> list[Any]:
     """Return the sheets that hold anything. Raises `FileError` if the workbook cannot be read."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     try:
         with log_file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.start]
+    except PasswordError as error:
+        raise FileError("an encrypted workbook (save a copy without its password)") from error
     except CalamineError as error:
         too_wide = "a workbook whose cells lie too far apart (save the sheet as CSV)"
         raise FileError(too_wide if "limit exceeded" in str(error) else "a damaged workbook") from error
