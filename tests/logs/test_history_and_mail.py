@@ -65,4 +65,4 @@ def test_a_mailbox_gives_an_event_for_each_message_and_a_bad_one_costs_only_itse
 
 def test_an_older_office_file_is_left_out_as_such(events):
     assert events.read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), name="a.xls") == []
-    assert "Office file of the older kind" in str(events.coverage)
+    assert "older format of Office" in str(events.coverage)
