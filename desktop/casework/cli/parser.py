@@ -66,6 +66,14 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     command("sources", "list what each of a case's files was read as", "case", handler="logs:sources")
     command("record", "write an original record, read again from its source", "case", "ref", handler="logs:record")
+    command(
+        "incidents", "list the incidents of the last triage, the worst first", "case", handler="incidents:incidents"
+    )
+    _add_harmless_flags(
+        command(
+            "harmless", "list or change the alerts that are marked as harmless", "case", handler="incidents:harmless"
+        )
+    )
     command("calls", "list a case's execution records, oldest first", "case")
     command("evidence", "write a call's raw output, byte for byte", "case", "id")
     memory = command(
@@ -112,6 +120,17 @@ def _add_call_flags(parser: argparse.ArgumentParser) -> None:
         "--attach", action="append", default=[], type=Path, metavar="PATH", help="attach a file, a folder or evidence"
     )
     parser.add_argument("--approve", action="append", default=[], metavar="TOOL", help="approve this tool's calls")
+
+
+def _add_harmless_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "With neither --ref nor --program, every alert of the rule is marked. Triage again to see the effect."
+    )
+    parser.add_argument("rule", nargs="?", metavar="RULE_ID", help="mark this rule's alerts")
+    parser.add_argument("--ref", default="", help="only its alert on this record, such as S3:1042")
+    parser.add_argument("--program", default="", help="only its alerts on this program, by name or by whole path")
+    parser.add_argument("--reason", default="", help="why they are harmless; required")
+    parser.add_argument("--withdraw", metavar="ID", help="take a mark back")
 
 
 def _add_option_flags(parser: argparse.ArgumentParser) -> None:

@@ -89,7 +89,7 @@ class Policy(Struct, frozen=True):
             seen = set()
             while earlier and earlier.id not in seen:
                 seen.add(earlier.id)
-                if earlier.size and not _is_triage_query(earlier):
+                if earlier.size:
                     yield from (each for each in earlier.effects if each.secret)
                 earlier = self.case.calls.find(earlier.origin) if earlier.origin else None
 
@@ -225,11 +225,6 @@ class Policy(Struct, frozen=True):
             reason = f"It reads {visible(shortened(path.name, 80))}, which may hold keys or credentials."
             return PolicyDecision(Decision.ASK, "reads_secret", reason)
         return None
-
-
-def _is_triage_query(call: Call) -> bool:
-    """Return whether a call is one of triage's fixed queries, which give parsed fields and never a file's own lines."""
-    return call.is_by_triage and call.tool == "logs__query"
 
 
 def _is_missing(path: Path) -> bool:

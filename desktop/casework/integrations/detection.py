@@ -1,6 +1,6 @@
 """The tools that run the detection rules on a case's events."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -10,6 +10,7 @@ import msgspec
 
 from casework.detection.library import RuleLibrary
 from casework.integrations.definition import ToolContext, about, tool
+from casework.integrations.incidents import incidents
 from casework.integrations.logs import LoadedEvents, event_effects, load_events, loader_for
 from casework.records.calls import CallStatus, Effect, ToolOutcome
 from casework.records.detection import (
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _BYTES_IN_MEMORY = 8_000_000
 
 SourcePath = Annotated[str, about("One source or folder. Leave it out for all")]
+SourceNames = Annotated[tuple[str, ...], about("In place of path: the names of several sources")]
 
 
 def read_matches(lines: Iterable[bytes]) -> Iterator[DetectionMatch]:
@@ -44,11 +46,11 @@ def read_matches(lines: Iterable[bytes]) -> Iterator[DetectionMatch]:
 
 
 def _effects(arguments: Arguments, case: Case) -> list[Effect]:
-    return event_effects(case, arguments.get("path", ""))
+    return event_effects(case, arguments.get("path", ""), set(arguments.get("sources", ())))
 
 
 @tool("detect__run", "Run detection rules", _effects, keywords="sigma alerts hunt attack suspicious malicious")
-def run(context: ToolContext, path: SourcePath = "") -> ToolOutcome:
+def run(context: ToolContext, path: SourcePath = "", sources: SourceNames = ()) -> ToolOutcome:
     """Run all Sigma detection rules on the events, and list the matches, the most serious first."""
     encoder, scratch = msgspec.json.Encoder(), str(context.case.folder / SCRATCH)
     with ExitStack() as cleanup:
@@ -65,7 +67,7 @@ def run(context: ToolContext, path: SourcePath = "") -> ToolOutcome:
             if size > context.output_limit:
                 raise ToolError("The matches pass the limit on a call's output. Give a path, or switch off a rule set.")
 
-        outcome, _ = detect(context, path, keep)
+        outcome, _ = detect(context, path, keep, sources)
         for stream in by_level.values():
             stream.seek(0)
             while block := stream.read(BLOCK):
@@ -82,7 +84,7 @@ def coverage(context: ToolContext, path: SourcePath = "") -> ToolOutcome:
 
 
 def detect(
-    context: ToolContext, path: str, take: Callable[[DetectionMatch], None]
+    context: ToolContext, path: str, take: Callable[[DetectionMatch], None], sources: Sequence[str] = ()
 ) -> tuple[ToolOutcome, DetectionReport]:
     """Run the sets that are on, pass each match to `take`, and return the call's outcome and the full report.
 
@@ -92,8 +94,10 @@ def detect(
     library = RuleLibrary(Home(context.home_folder), off := context.settings().detection.sets_off)
     if not set(names := library.names()) - set(off):
         raise ToolError("Every set of rules is switched off. Switch one on with: casework rules on SET")
+    if path and sources:
+        raise ToolError("Give either path or sources, not both.")
     loader = loader_for(context)
-    loaded = load_events(context, loader, path, ParseOptions())
+    loaded = load_events(context, loader, path, ParseOptions(), set(sources))
 
     def receive(chunk: MatchChunk) -> None:
         context.progress("Running the rules", min(1, chunk.events / max(1, loaded.table.coverage.records)))
@@ -149,4 +153,6 @@ def _set_text(info: RuleSetInfo) -> str:
     )
 
 
-INTEGRATION = Integration[Case](name="detect", title="Detection", system="local files", tools=(run, coverage))
+INTEGRATION = Integration[Case](
+    name="detect", title="Detection", system="local files", tools=(run, incidents, coverage)
+)

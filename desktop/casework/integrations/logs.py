@@ -1,7 +1,7 @@
 """The tools that describe and query logs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -82,22 +82,26 @@ def loader_for(context: ToolContext) -> LogLoader:
     return LogLoader(context.case, Home(context.home_folder), context.settings().analyst.time_zone, context)
 
 
-def event_effects(case: Case, path: str) -> list[Effect]:
+def event_effects(case: Case, path: str, only: Collection[str] = ()) -> list[Effect]:
     """Return the effects of `load_events`."""
     if not path:
-        effects = (effect for source in sources.current(case) for effect in of_source(case, source).effects())
+        chosen = (source for source in sources.current(case) if not only or source.name in only)
+        effects = (effect for source in chosen for effect in of_source(case, source).effects())
         return list(dict.fromkeys(effect for effect in effects if not effect.secret))
     return [Effect(EffectKind.READ_CASE, call.id)] if (call := _evidence(case, path)) else reads_all(case, [path])
 
 
-def load_events(context: ToolContext, loader: LogLoader, path: str, overrides: ParseOptions) -> LoadedEvents:
+def load_events(
+    context: ToolContext, loader: LogLoader, path: str, overrides: ParseOptions, only: Collection[str] = ()
+) -> LoadedEvents:
     """Return the events of a file, folder, glob or saved result, or with no path those of the whole case.
 
-    Raises `FileError` if a path holds no log that can be read.
+    `only` narrows the whole case to the sources with these names. Raises `FileError` if a path holds no log that can
+    be read.
     """
     with context.extended_timeout():
         if not path:
-            return _case_events(context, loader, overrides)
+            return _case_events(context, loader, overrides, only)
         if call := _evidence(context.case, path):
             table = loader.events_of([replace(evidence_file(context.case, call), overrides=overrides)])
             remarks = "" if call.status.succeeded else f" The status of {call.id} is {call.status}."
@@ -117,8 +121,12 @@ def _evidence(case: Case, path: str) -> Call | None:
     return case.calls.find(path) if _EVIDENCE_ID.fullmatch(path) and not sources.by_name(case, path) else None
 
 
-def _case_events(context: ToolContext, loader: LogLoader, overrides: ParseOptions) -> LoadedEvents:
-    files = [replace(file, overrides=overrides) for file in case_files(context.case)]
+def _case_events(
+    context: ToolContext, loader: LogLoader, overrides: ParseOptions, only: Collection[str]
+) -> LoadedEvents:
+    files = [replace(file, overrides=overrides) for file in case_files(context.case) if not only or file.name in only]
+    if len(files) < len(only):
+        raise FileError("One of those names is not a source of this case.")
     if not files:
         raise FileError("The case has no sources, so there are no events. Attach a log, or give a path.")
     table, judged = loader.case_events(files), {effect.target for effect in context.effects}
@@ -145,8 +153,7 @@ def _file_events(context: ToolContext, loader: LogLoader, path: str, overrides: 
         if any(ref.startswith(f"{each.id}.") for ref in secrets):
             permit_secret_inside(context, resolved)
     reads = [path.consumed(each.sha256, each.content.size) for path, each in zip(resolved_paths, files, strict=True)]
-    # Triage reads each earlier version in a call of its own.
-    unread = not context.call.is_by_triage and bool(unread_versions(context.case, resolved_paths))
+    unread = bool(unread_versions(context.case, resolved_paths))
     return LoadedEvents(table, tuple(reads), left_out, version_note(context.case, resolved_paths, reads), unread)
 
 

@@ -74,7 +74,8 @@ class LogLoader:
         Files of keys and passwords are left out.
         """
         attached = case_files(self._case)
-        indexed = self._indexed(attached if files is None else files, ())
+        ids = {file.id for file in (attached if files is None else files)}
+        indexed = self._indexed(attached if files is None else files, [each for each in attached if each.id not in ids])
         secret = SkippedFile(SkipReason.SECRET)
         table = self._table([IndexedFile(f.name, f.ref, skipped=secret) if f.holds_secret else f for f in indexed])
         if files is None or files == attached:

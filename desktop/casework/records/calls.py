@@ -195,11 +195,6 @@ class Call(Struct, frozen=True, kw_only=True):
         return self.asked_by is Author.MODEL or self.message is not None
 
     @property
-    def is_by_triage(self) -> bool:
-        """Return whether triage made it. The calls of other commands, such as `/call`, belong to a message."""
-        return self.asked_by is Author.COMMAND and not self.reaches_model
-
-    @property
     def grantable(self) -> bool:
         """Return whether the call can be approved for the rest of the conversation, and not only once."""
         return self.conversation is not None and self.policy is not None and self.policy.grantable

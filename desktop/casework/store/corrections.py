@@ -6,7 +6,6 @@ What triage or a model made under the old reading is withdrawn. What the analyst
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -25,8 +24,8 @@ from casework.store.memory.revisions import history
 
 # The integrations whose tools parse logs. Any other call that does so has an index key.
 _PARSING = ("logs", "events", "detect")
-_DESCRIBE = "logs__describe"
-_MOST_DESCRIBED_LINES = 10_000
+# The tools whose output has a note for each assumption.
+_DESCRIBING = ("logs__describe", "detect__incidents")
 
 
 class ReadingChange(Struct, frozen=True):
@@ -61,12 +60,12 @@ def correct(
         if not (change := readings.what_changed(item.evidence)):
             continue
         outdated.add(item.id)
-        if _is_untouched(case, item):
+        if is_untouched(case, item):
             withdrawn.append(updates.withdraw(memory, item).id)
         elif not isinstance(item, Finding) or item.state in (FindingState.DRAFT, FindingState.CONFIRMED):
             affected.append(updates.mark_affected(memory, item, f"After this was written, {change}.").id)
     for todo in memory.of(Todo).where("NOT removed AND state = ?", [TodoState.OPEN]):
-        if (outdated.intersection(todo.links) or readings.what_changed(todo.evidence)) and _is_untouched(case, todo):
+        if (outdated.intersection(todo.links) or readings.what_changed(todo.evidence)) and is_untouched(case, todo):
             withdrawn.append(updates.withdraw(memory, todo).id)
     return tuple(withdrawn), tuple(affected)
 
@@ -75,7 +74,7 @@ def _parses_logs(call: Call) -> bool:
     return bool(call.index_key) or call.integration in _PARSING
 
 
-def _is_untouched(case: Case, item: MemoryItem) -> bool:
+def is_untouched(case: Case, item: MemoryItem) -> bool:
     """Return whether the analyst has never written, changed or judged an item."""
     return all(revision.item.writer.author is not Author.ANALYST for revision in history(case.memory, item.id))
 
@@ -143,12 +142,14 @@ class _OldReadings:
     def _descriptions_in(self, turn: str, option: str) -> list[tuple[set[str], list[set[str]]]]:
         """Return what each of a turn's descriptions read, and the words of each note in which it assumed an option."""
         found = []
-        for call in self._case.calls.where("turn = ? AND tool = ? AND status = 'ok'", [turn, _DESCRIBE]):
+        for call in self._case.calls.where(
+            "turn = ? AND tool IN (?, ?) AND status IN ('ok', 'empty')", [turn, *_DESCRIBING]
+        ):
             if not _json_object(call.arguments_raw.encode()).get(option):
                 with self._case.output(call).open() as stream:
-                    rows = [_json_object(line) for line in islice(stream, _MOST_DESCRIBED_LINES)]
+                    rows = [_json_object(line) for line in stream if b'"assumed":' in line]
                 notes = [
-                    {word.strip(".,;()") for word in str(row.get("note")).split()}
+                    {word.strip(".,;()") for word in str(row.get("values", row).get("note")).split()}
                     for row in rows
                     if row.get("assumed") == option
                 ]

@@ -1,16 +1,14 @@
 """Record which alerts and rules the analyst has marked as harmless."""
 
-import re
-
 from msgspec.structs import replace
 
 from casework.records.cases import Dismissal, NoticeKind
 from casework.records.errors import UsageError
-from casework.records.formatting import now, shortened
+from casework.records.formatting import now
+from casework.records.logs import RecordRef
 from casework.store.case import Case
 
 LONGEST_TEXT = 4000
-_REF = re.compile(r"(S[0-9]{1,18})(?:\.[0-9]{1,18})?:[0-9]{1,18}")
 
 
 def add(case: Case, rule_id: str, reason: str, author: str, *, ref: str = "", program: str = "") -> Dismissal:
@@ -28,8 +26,7 @@ def add(case: Case, rule_id: str, reason: str, author: str, *, ref: str = "", pr
         raise UsageError("Mark either one alert or a program as harmless, not both.")
     if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
         raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
-    if not (found := _REF.fullmatch(ref)) and ref:
-        raise UsageError(f"{shortened(ref, 40)} is not a reference to a record, such as S3:1042.")
+    record = RecordRef.parse(ref) if ref else None
     with case.database.transaction():
         same = "withdrawn_at IS NULL AND rule_id = ? AND ref = ? AND program = ? COLLATE NOCASE"
         if known := case.dismissals.first(same, [rule_id, ref, program]):
@@ -37,7 +34,7 @@ def add(case: Case, rule_id: str, reason: str, author: str, *, ref: str = "", pr
         dismissal = Dismissal(
             rule_id=rule_id,
             ref=ref,
-            source_sha256=case.sources.get(found[1]).sha256 if found else "",
+            source_sha256=case.sources.get(record.source).sha256 if record else "",
             program=program,
             reason=reason,
             author=author,

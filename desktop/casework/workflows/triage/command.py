@@ -1,4 +1,4 @@
-"""The `/triage` command: choose the sources, run the playbooks, write to case memory and give the summary."""
+"""The `/triage` command: choose the sources, run the rules, write to case memory and give the summary."""
 
 import re
 import shlex
@@ -7,17 +7,16 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from casework.documents.file_types import HEAD, FileKind, kind_of
+from casework.documents.file_types import is_pdf
 from casework.engine.claim_check import check_answer
 from casework.engine.turn import Turn
-from casework.integrations.files.paths import expand, locate, sources_below
+from casework.integrations.files.paths import expand, sources_below
 from casework.integrations.files.versions import unread_versions
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
-from casework.records.cases import OptionsChange
+from casework.records.cases import OptionsChange, Source
 from casework.records.conversations import TurnOutcome
 from casework.records.errors import FileError, StoreError, ToolError
-from casework.records.formatting import shortened
 from casework.records.memory import ChangeAuthor
 from casework.records.updates import Announcement, Progress
 from casework.records.workflows import CommandInfo
@@ -28,7 +27,7 @@ from casework.system.threads import in_thread
 from casework.workflows.commands import DONE, Body, SlashCommand
 from casework.workflows.triage import summary
 from casework.workflows.triage.memory_writer import TriageWriter
-from casework.workflows.triage.runner import PlaybookRunner
+from casework.workflows.triage.results import collect
 
 _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
 
@@ -48,27 +47,23 @@ def _prepare(text: str) -> Body:
 async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
     case = turn.services.case
     names = _names(case, named)
-    targets = await in_thread(_targets, case, names)
+    chosen = await in_thread(_sources, case, names)
     if assumptions:
-        await _store_options(turn, [*names, *(name for name, _ in targets)], assumptions)
+        await _store_options(turn, [*names, *(source.name for source in chosen)], assumptions)
+    whole_case = len(chosen) == len(await in_thread(sources.current, case))
+    results = await collect(turn, None if whole_case else chosen, await in_thread(_pdfs, case, chosen))
+    turn.services.emit(Progress("Writing to case memory"))
     memory_writer = MemoryWriter(
         case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
     )
-    triage_writer = TriageWriter(
+    writer = TriageWriter(
         memory_writer, turn.state.tool_config("memory__record").on, turn.state.tool_config("todo__add").on
     )
-    results, findings = [], {}
-    for number, (name, kind) in enumerate(targets):
-        turn.services.emit(Progress(f"Triage of {shortened(name, 60)}", number / len(targets)))
-        results.append(result := await PlaybookRunner(turn).run(name, kind))
-        for answer in result.answers:
-            for row in answer.shown:
-                if finding := await triage_writer.record_row(result, answer.check, row):
-                    findings[answer.check.say, row.citation] = finding
-    text = summary.compose(results, findings, triage_writer.items.values())
+    await writer.record(results, whole_case=whole_case)
+    text = summary.compose(results, writer.findings, writer.items.values())
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
-    if not any(result.was_read for result in results):
-        raise ToolError(f"No source could be read. {results[0].unanswered[0][1].error}")
+    if not (results.has_records or results.pdfs):
+        raise ToolError(f"No source could be read. {next((call.error for _, call in results.failed), '')}".strip())
     return DONE
 
 
@@ -100,24 +95,31 @@ def _names(case: Case, typed: str) -> list[str]:
         raise FileError(f"The names cannot be read: {str(error).lower()}.") from error
 
 
-def _targets(case: Case, names: Sequence[str]) -> list[tuple[str, FileKind]]:
-    """Return what to triage: each message and PDF by itself, and the logs of a folder together."""
+def _sources(case: Case, names: Sequence[str]) -> list[Source]:
+    """Return the sources that the names stand for, with the earlier versions of rotated logs."""
     if not names:
         raise FileError("There is nothing to triage. Attach a log, a message or a folder first.")
-    targets: dict[str, FileKind] = {}
+    visible = {source.id: source for source in sources.current(case)}
+    chosen: dict[str, Source] = {}
     for name in names:
         files = expand(case, name)[0]
         if not files or any(file.source is None for file in files):
             raise FileError(f"{name} is not a source of this case. Attach it first.")
-        earlier = [locate(case, each.name) for each in unread_versions(case, files)]
-        for file in [*files, *earlier]:
-            kind: FileKind = "log"
-            # The call says what is wrong with a file that cannot be opened.
-            with suppress(FileError), open_ordinary(file.location) as stream:
-                kind = kind_of(stream.read(HEAD))
-            together = file not in earlier and (kind == "log" or len(files) == 1)
-            targets.setdefault(name if together else file.name, kind)
-    return list(targets.items())
+        for source in (*(file.source for file in files if file.source), *unread_versions(case, files)):
+            if source.id not in visible:
+                raise FileError(f"{source.name} has been replaced by a later source, which holds its records.")
+            chosen[source.id] = visible[source.id]
+    return list(chosen.values())
+
+
+def _pdfs(case: Case, chosen: Sequence[Source]) -> list[str]:
+    """Return the names of the sources that are PDFs. They have no events, so each is read by itself."""
+    names = []
+    for source in chosen:
+        # The other calls say what is wrong with a file that cannot be opened.
+        with suppress(FileError), open_ordinary(sources.location(case, source)) as stream:
+            names += [source.name] if is_pdf(stream.read(1024)) else []
+    return names
 
 
 def _require_current(turn: Turn) -> None:

@@ -1,33 +1,46 @@
 """Write triage's results into case memory. A second run adds nothing twice, and keeps the analyst's changes."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
+from casework.analysis.citations import Citation
+from casework.detection.incidents.hosts import is_outside_address
 from casework.memory.writer import MemoryWriter
+from casework.records.calls import Author
 from casework.records.coverage import correction_hint
+from casework.records.detection import LEVELS
 from casework.records.errors import UsageError
+from casework.records.incidents import Incident, IncidentStep, Topic
 from casework.records.memory import (
     Entity,
-    EntityKind,
     EntityVerdict,
     Finding,
+    FindingState,
     MemoryEntry,
     MemoryItem,
     Relation,
     TimelineEvent,
     Todo,
+    TodoState,
 )
+from casework.store.corrections import is_untouched
+from casework.store.memory import updates
 from casework.system.threads import in_thread
-from casework.workflows.triage.playbooks import PlaybookCheck, SummarySection
-from casework.workflows.triage.runner import ResultRow, SourceResults
-from casework.workflows.triage.templates import filled
+from casework.workflows.triage.results import Cited, PdfResult, TriageResults
+from casework.workflows.triage.sentences import main_steps, step_sentences, wording
+from casework.workflows.triage.templates import Values, filled, words
+
+MOST_FINDINGS = 100
+_STEPS_IN_A_FINDING = 8
+# Only the worst incidents put their steps on the timeline.
+_INCIDENTS_WITH_EVENTS, _EVENTS_OF_AN_INCIDENT = 10, 25
+_PDF_KEY = "pdf "
 
 
 @dataclass
 class TriageWriter:
-    """Turns the rows of triage's checks into entities, relations, events, findings and to-dos."""
+    """Turns incidents and the overview into findings, events, entities, relations and to-dos."""
 
     memory_writer: MemoryWriter
     # Which of memory and the to-do list are switched on.
@@ -35,87 +48,174 @@ class TriageWriter:
     keeps_todos: bool
     # Every item for something that this run saw, whether it is new or not.
     items: dict[str, MemoryItem] = field(default_factory=dict)
+    # The finding that each cited line became.
+    findings: dict[Citation, MemoryItem] = field(default_factory=dict)
 
-    async def record_row(self, source: SourceResults, check: PlaybookCheck, row: ResultRow) -> MemoryItem | None:
-        """Write the items for one row of a check, and return the finding if the row makes one."""
-        values, cited = {"source": source.name, **row.values}, str(row.citation)
-        entities, finding = [], None
-        if self.keeps_memory:
-            entities = [
-                await self._entity(check, kind, values.get(name), cited) for name, kind in check.entities.items()
-            ]
-            if check.relation and entities[0] and entities[1]:
-                await self._add(
-                    Relation,
-                    MemoryEntry(text=check.relation, links=cited, subject=entities[0].id, target=entities[1].id),
-                )
-            links = " ".join([cited, *(entity.id for entity in entities if entity)])
-            # An item may be read without the summary, so it says what was assumed, such as the year.
-            notes = " ".join(map(_without_hint, source.notes))
-            assumed = " and ".join(source.assumed_options).replace("_", " ")
-            for time, text in check.events.items():
-                happened = await in_thread(self._event_text, filled(text, values), assumed, values.get(time))
-                await self._add(TimelineEvent, MemoryEntry(text=happened, links=links, time=values.get(time)))
-            if check.interpretation:
-                entry = MemoryEntry(
-                    text=filled(check.say, values),
-                    links=links,
-                    interpretation=f"{filled(check.interpretation, values)} {notes}".strip(),
-                    confidence=check.confidence,
-                    technique=values.get("technique") or check.technique,
-                )
-                finding = await self._once(Finding, "observation", entry, partial(self._is_same_finding, source))
-        for title in check.todos if self.keeps_todos else ():
-            priority = "high" if check.section is SummarySection.ALARM else "medium"
-            entry = MemoryEntry(text=filled(title, values), links=finding.id if finding else cited, priority=priority)
-            await self._once(Todo, "title", entry, partial(self._is_same_todo, finding))
+    async def record(self, results: TriageResults, *, whole_case: bool) -> None:
+        """Write the items. After a run on the whole case, untouched drafts of incidents that are gone are withdrawn."""
+        memory = self.memory_writer.case.memory
+        earlier = [each for each in await in_thread(memory.of(Finding).where, "key != ''") if not each.withdrawn]
+        for number, incident in enumerate(results.incidents[:MOST_FINDINGS]):
+            steps = results.steps[incident.value.id]
+            entities = await self._steps(steps, results) if number < _INCIDENTS_WITH_EVENTS else []
+            await self._incident(incident, steps, entities, _assumptions(results), earlier)
+        for pdf in results.pdfs:
+            await self._pdf(pdf, earlier)
+        for row in results.overview:
+            layout = wording("overview")[row.value["topic"]]
+            await self._entities(row, layout.get("entities", {}), layout.get("relation", ""))
+        if whole_case and self.keeps_memory and results.coverage and not results.failed:
+            await self.memory_writer.case.write(self._withdraw, [each for each in earlier if each.id not in self.items])
+
+    async def _incident(
+        self,
+        cited: Cited[Incident],
+        steps: Sequence[Cited[IncidentStep]],
+        entities: Sequence[MemoryItem],
+        notes: str,
+        earlier: Sequence[Finding],
+    ) -> None:
+        incident, told = cited.value, main_steps(steps, _STEPS_IN_A_FINDING)
+        worst = main_steps(steps, 1)[0].value
+        story = (" ".join(step_sentences(step.value)) for step in told)
+        entry = MemoryEntry(
+            text="\n".join([f"{words(incident.title)}.", *story]),
+            links=" ".join(
+                [str(cited.citation), *(str(each.citation) for each in told), *(each.id for each in entities)]
+            ),
+            interpretation=f"{filled(wording('incident')['interpretation'], {})} {notes}".strip(),
+            confidence="medium" if len({step.value.rule_id for step in steps}) > 1 else "low",
+            technique=next(iter(worst.techniques), ""),
+            severity=incident.level,
+            key=_key(worst),
+        )
+        known = [
+            each for each in earlier if each.id not in self.items and any(_has_key(s.value, each.key) for s in steps)
+        ]
+        finding = await self._finding(entry, known, cited.citation)
+        todos, place = wording("todos"), worst.host or worst.user or worst.source_ip or incident.title
+        tags = {*worst.tactics[:1], *(technique.partition(".")[0] for technique in worst.techniques)}
+        template = next((text for tag, text in todos.items() if tag in tags), todos["other"])
+        priority = "high" if LEVELS.index(incident.level) >= LEVELS.index("high") else "medium"
+        await self._todo(filled(template, {"place": place, "host": worst.host}), priority, finding, cited.citation)
+
+    async def _steps(self, steps: Sequence[Cited[IncidentStep]], results: TriageResults) -> list[MemoryItem]:
+        """Write the events and entities of an incident's main steps, and return the entities."""
+        options = dict.fromkeys(note.value.assumed for note in results.about(Topic.NOTE) if note.value.assumed)
+        assumed, found = " and ".join(options).replace("_", " "), dict[str, MemoryItem]()
+        for cited in main_steps(steps, _EVENTS_OF_AN_INCIDENT) if self.keeps_memory else ():
+            step = cited.value
+            if LEVELS.index(step.level) < LEVELS.index("medium"):
+                continue
+            address = next(filter(is_outside_address, (step.source_ip, step.dest_ip)), None)
+            row = Cited[Values]({"address": address, "user": step.user, "host": step.host}, cited.citation)
+            if address and step.user and (step.action, step.outcome) == ("login", "success"):
+                await self._entities(row, {"address": "address", "user": "account"}, "got in as")
+            elif address and address == step.source_ip:
+                await self._entities(row, {"address": "address", "host": "host"}, "reached")
+            elif address:
+                await self._entities(row, {"host": "host", "address": "address"}, "contacted")
+            entities = await self._entities(row, {"user": "account", "host": "host"}, "seen on")
+            entities += await self._entities(row, {"address": "address"}, "", suspicious=True)
+            found |= {each.id: each for each in entities}
+            text = filled(
+                "{title:words}[[ on {host}]]: {summary}",
+                {"title": step.title, "host": step.host, "summary": step.summary},
+            )
+            links = " ".join([str(cited.citation), *(each.id for each in entities)])
+            if step.start:
+                text = await in_thread(self._event_text, text, assumed, step.start)
+                await self._add(TimelineEvent, MemoryEntry(text=text, links=links, time=step.start))
+        return list(found.values())
+
+    async def _pdf(self, pdf: PdfResult, earlier: Sequence[Finding]) -> None:
+        texts = wording("pdf")
+        for row in pdf.links:
+            await self._entities(row, {"target": "url"}, "")
+        if pdf.active:
+            first = pdf.active[0]
+            entry = MemoryEntry(
+                text=" ".join(filled(texts["active"], row.value) for row in pdf.active[:_STEPS_IN_A_FINDING]),
+                links=" ".join(str(row.citation) for row in pdf.active[:_STEPS_IN_A_FINDING]),
+                interpretation=texts["interpretation"],
+                confidence="low",
+                technique="T1204.002",
+                severity="medium",
+                key=_PDF_KEY + first.value["name"],
+            )
+            finding = await self._finding(entry, [each for each in earlier if each.key == entry.key], first.citation)
+            await self._todo(filled(texts["todo"], first.value), "high", finding, first.citation)
+
+    async def _finding(self, entry: MemoryEntry, known: Sequence[Finding], cited: Citation) -> MemoryItem | None:
+        """Add a finding unless an earlier run did. An untouched draft is brought up to date, and any other is left."""
+        if not self.keeps_memory:
+            return None
+        case = self.memory_writer.case
+        judged = await in_thread(lambda: [each for each in known if not is_untouched(case, each)])
+        finding: MemoryItem | None = next(iter(judged or known), None)
+        if finding is None:
+            finding = await self._add(Finding, entry)
+        elif not judged and known[0].observation != entry.text:
+            await self.memory_writer.edit(known[0], known[0].generation, entry)
+        if finding:
+            self.items[finding.id] = self.findings[cited] = finding
         return finding
 
-    async def _entity(self, check: PlaybookCheck, kind: EntityKind, value: object, cited: str) -> MemoryItem | None:
-        entity = await self._add(Entity, MemoryEntry(text=str(value), links=cited, kind=kind)) if value else None
-        unjudged = isinstance(entity, Entity) and entity.verdict is EntityVerdict.UNKNOWN
-        if unjudged and kind is EntityKind.ADDRESS and check.section is SummarySection.ALARM:
-            return await self._add(
-                Entity, MemoryEntry(text=str(value), links=cited, kind=kind, verdict=EntityVerdict.SUSPICIOUS)
-            )
-        return entity
+    async def _todo(self, title: str, priority: str, finding: MemoryItem | None, cited: Citation) -> None:
+        def earlier() -> Todo | None:
+            todos = (each for each in self.memory_writer.case.memory.of(Todo).where() if not each.withdrawn)
+            own = (each for each in todos if each.author is Author.COMMAND)
+            return next((each for each in own if (finding.id in each.links if finding else each.title == title)), None)
 
-    def _event_text(self, text: str, assumed: str, time: str | None) -> str:
+        if self.keeps_todos and (known := await in_thread(earlier)):
+            self.items[known.id] = known
+        elif self.keeps_todos:
+            await self._add(
+                Todo, MemoryEntry(text=title, links=finding.id if finding else str(cited), priority=priority)
+            )
+
+    async def _entities(
+        self, row: Cited[Values], kinds: dict[str, str], relation: str, *, suspicious: bool = False
+    ) -> list[MemoryItem]:
+        """Add the entities in some columns of a row, and a relation between the first two. Return the entities."""
+        found = []
+        for name, kind in kinds.items() if self.keeps_memory else ():
+            entry = MemoryEntry(text=str(row.value.get(name) or ""), links=str(row.citation), kind=kind)
+            if entity := await self._add(Entity, entry):
+                found.append(entity)
+            if suspicious and isinstance(entity, Entity) and entity.verdict is EntityVerdict.UNKNOWN:
+                await self._add(Entity, MemoryEntry(text=entry.text, kind=kind, verdict=EntityVerdict.SUSPICIOUS))
+        if relation and len(found) > 1:
+            await self._add(
+                Relation, MemoryEntry(text=relation, links=str(row.citation), subject=found[0].id, target=found[1].id)
+            )
+        return found
+
+    def _event_text(self, text: str, assumed: str, time: str) -> str:
         """Return an event's text. If the analyst has since given what was assumed, the earlier event keeps its text."""
         same = "NOT removed AND time_text = ?1 AND substr(text, 1, length(?2)) = ?2 AND text LIKE '% assumed)'"
         known = self.memory_writer.case.memory.of(TimelineEvent).first(same, [time, f"{text} ("])
         return known.text if known else text + (f" ({assumed} assumed)" if assumed else "")
 
-    def _is_same_finding(self, source: SourceResults, known: MemoryItem) -> bool:
-        """Return whether an earlier finding with the same text is this one.
-
-        It must be about the same file, and not belong to another row of this run.
-        """
-        calls = (self.memory_writer.case.calls.get(citation.partition(":")[0]) for citation in known.evidence)
-        return known.id not in self.items and any(read.path in source.paths for call in calls for read in call.reads)
-
-    def _is_same_todo(self, finding: MemoryItem | None, known: MemoryItem) -> bool:
-        return finding is None or finding.id in known.links or not known.links
-
-    async def _once(
-        self, kind: type[MemoryItem], column: str, entry: MemoryEntry, same: Callable[[MemoryItem], bool]
-    ) -> MemoryItem | None:
-        """Add an item unless an earlier run did, and return it.
-
-        An item that the analyst rejected or removed is not added again. One that a correction withdrew is.
-        """
-
-        def earlier() -> MemoryItem | None:
-            items = self.memory_writer.case.memory.of(kind).where(f"{column} = ?", [entry.text])
-            return next((item for item in items if not item.withdrawn and same(item)), None)
-
-        if known := await in_thread(earlier):
-            self.items[known.id] = known
-            return known
-        return await self._add(kind, entry)
+    def _withdraw(self, findings: Sequence[Finding]) -> None:
+        self.memory_writer.guard()
+        case, todos = self.memory_writer.case, self.memory_writer.case.memory.of(Todo)
+        drafts = (case.memory.of(Finding).get(each.id) for each in findings)
+        gone = [
+            each
+            for each in drafts
+            if each.state is FindingState.DRAFT and not each.removed and is_untouched(case, each)
+        ]
+        ids = {each.id for each in gone}
+        open_todos = todos.where("NOT removed AND state = ?", [TodoState.OPEN]) if gone else []
+        for item in [
+            *gone,
+            *(each for each in open_todos if ids.intersection(each.links) and is_untouched(case, each)),
+        ]:
+            updates.withdraw(case.memory, item)
 
     async def _add(self, kind: type[MemoryItem], entry: MemoryEntry) -> MemoryItem | None:
-        # A log can have a name where an address belongs, or no time. The summary still shows the row.
+        # A log can have a name where an address belongs. The summary still shows it.
         with suppress(UsageError):
             item = await self.memory_writer.add(kind, entry)
             self.items[item.id] = item
@@ -123,7 +223,19 @@ class TriageWriter:
         return None
 
 
-def _without_hint(note: ResultRow) -> str:
-    """Return a note's text without its hint. Memory goes into reports, whose readers cannot change an option."""
-    text: str = note.values["note"]
-    return text.replace(correction_hint(option), "") if (option := note.values.get("assumed")) else text
+def _key(step: IncidentStep) -> str:
+    """Return what identifies a step in later runs. It has no ref, because a log that grows becomes a new source."""
+    return " ".join([step.start or "untimed", step.host or step.user or "-", step.rule_id])
+
+
+def _has_key(step: IncidentStep, key: str) -> bool:
+    start, _, rest = key.partition(" ")
+    rules = (step.rule_id, *(rule.rule_id for rule in step.other_rules))
+    in_time = step.start <= start <= step.end if step.start and step.end else start == "untimed"
+    return in_time and any(rest == f"{step.host or step.user or '-'} {rule}" for rule in rules)
+
+
+def _assumptions(results: TriageResults) -> str:
+    """Return what was assumed, without the hints. Memory goes into reports, whose readers cannot change an option."""
+    notes = (line.value for line in results.about(Topic.NOTE) if line.value.assumed)
+    return " ".join(str(note.values["note"]).replace(correction_hint(note.assumed), "") for note in notes)

@@ -1,70 +1,115 @@
-"""Compose the message that triage ends with."""
+"""Compose the message that triage ends with: the incidents, the worst first, and then what could not be seen."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation
+from casework.records.incidents import Incident, IncidentStep, Topic
 from casework.records.memory import Finding, MemoryItem
-from casework.system.home import resource_table
-from casework.workflows.triage.playbooks import SummarySection
-from casework.workflows.triage.runner import SourceResults
-from casework.workflows.triage.templates import filled, verbatim
+from casework.workflows.triage.results import Cited, TriageResults
+from casework.workflows.triage.sentences import main_steps, step_sentences, wording
+from casework.workflows.triage.templates import Values, filled
 
-# The finding that a check's row became.
-Findings = Mapping[tuple[str, Citation], MemoryItem]
+_INCIDENTS_TOLD = 10
+# The first incident gets the first number of steps, and each of the others the second.
+_STEPS_TOLD = (25, 8)
+_LINES_OF_A_TOPIC = 5
+_ABOUT_READING = (Topic.READ, Topic.NOTE)
 
 
-def compose(sources: Sequence[SourceResults], findings: Findings, items: Iterable[MemoryItem]) -> str:
-    wording = resource_table("prompts/triage.toml")
-    alarmed = any(
-        each.rows for source in sources for each in source.answers if each.check.section is SummarySection.ALARM
-    )
-    gaps = any(source.unanswered for source in sources)
-    in_part = any(source.partial for source in sources)
-    opening = wording["alarmed" if alarmed else "calm" if any(each.was_read for each in sources) else "unread"]
-    parts = [" ".join([opening, *([wording["gaps"]] if gaps else []), *([wording["in_part"]] if in_part else [])])]
-    # What needs a look comes first.
-    for source in sorted(sources, key=lambda each: not any(_lines(each, SummarySection.ALARM, findings))):
-        parts += _of_source(source, findings, wording)
+def compose(results: TriageResults, findings: Mapping[Citation, MemoryItem], items: Iterable[MemoryItem]) -> str:
+    """Return the summary as Markdown. `findings` holds the finding that a cited line became."""
+    parts, headings = [_opening(results)], wording("headings")
+    for number, incident in enumerate(results.incidents[:_INCIDENTS_TOLD]):
+        parts += _incident(incident, results, findings.get(incident.citation), _STEPS_TOLD[number > 0])
+    if len(results.incidents) > _INCIDENTS_TOLD:
+        parts.append(wording("incident")["more_incidents"].format(evidence=results.incidents[0].citation.evidence))
+    sections = {
+        "documents": _documents(results, findings),
+        "unseen": _unseen(results),
+        "seen": _seen(results),
+    }
+    for name, lines in sections.items():
+        if listed := "\n".join(f"- {line}" for line in lines):
+            parts += [headings[name], listed]
     if kinds := set(map(type, items)):
-        parts.append(wording["remembered"] + (wording["drafts"] if Finding in kinds else ""))
+        parts.append(wording("other")["remembered"] + (wording("other")["drafts"] if Finding in kinds else ""))
     return "\n\n".join(parts)
 
 
-def _of_source(source: SourceResults, findings: Findings, wording: Mapping[str, str]) -> Iterator[str]:
-    if not source.was_read:
-        yield wording["not_read"].format(name=verbatim(source.name), evidence=source.unanswered[0][1].id)
-        return
-    yield f"### {verbatim(source.name)}"
-    tables = [row for row in source.described if "table" in row.values]
-    if tables:
-        sentences = [(filled(wording["table"], row.values, markdown=True), row) for row in tables]
-        sentences += [(row.values["note"], row) for row in source.notes]
-        yield " ".join(_cited(text, row.citation) for text, row in sentences)
-    for section in SummarySection:
-        if lines := list(_lines(source, section, findings)):
-            yield "\n".join([f"**{wording[section]}**", *lines])
-    silent = [each for each in source.answers if each.check.section is SummarySection.ALARM and not each.rows]
-    if silent:
-        yield f"{wording['not_found']} {'; '.join(f'{each.check.about} [{each.evidence}]' for each in silent)}."
-    if source.not_logged:
-        evidence = ", ".join(dict.fromkeys(source.not_logged.values()))
-        yield f"{wording['not_logged']} {'; '.join(source.not_logged)} [{evidence}]."
-    if source.unanswered:
-        failures = (
-            f"- Checking {about}: the call ended as {call.status} [{call.id}]." for about, call in source.unanswered
+def _opening(results: TriageResults) -> str:
+    words = wording("opening")
+    if results.incidents:
+        first = filled(
+            words["incidents"],
+            {"incidents": len(results.incidents), "evidence": results.incidents[0].citation.evidence},
         )
-        yield "\n".join([wording["unanswered"], *failures])
+    elif any(pdf.active for pdf in results.pdfs):
+        first = words["documents"]
+    elif not results.coverage:
+        first = words["failed"]
+    else:
+        first = words["calm" if results.has_records or results.pdfs else "unread"]
+    gaps = [words["gaps"]] if results.failed and results.coverage else []
+    return " ".join([first, *gaps, *([words["in_part"]] if results.partial else [])])
 
 
-def _lines(source: SourceResults, section: SummarySection, findings: Findings) -> Iterator[str]:
-    for answer in source.answers:
-        for row in answer.shown if answer.check.section is section else ():
-            line = _cited(filled(answer.check.say, row.values, markdown=True), row.citation)
-            if finding := findings.get((answer.check.say, row.citation)):
-                line += f" See {finding.id}."
-            more = row is answer.shown[-1] and len(answer.rows) > len(answer.shown)
-            yield f"- {line}" + (f" More are in [{answer.evidence}]." if more else "")
+def _incident(cited: Cited[Incident], results: TriageResults, finding: MemoryItem | None, most: int) -> Iterator[str]:
+    words, incident = wording("incident"), cited.value
+    values = asdict(incident) | {"level": incident.level.capitalize()}
+    yield filled(words["heading"], values, markdown=True)
+    yield _cited(words["extent"], values, cited.citation) + (f" See {finding.id}." if finding else "")
+    told = main_steps(results.steps[incident.id], most)
+    yield "\n".join(f"- {_step(step)}" for step in told)
+    if len(told) < incident.step_count:
+        yield words["more_steps"].format(evidence=cited.citation.evidence)
 
 
-def _cited(text: str, citation: Citation) -> str:
+def _step(cited: Cited[IncidentStep]) -> str:
+    step = cited.value
+    link = [filled(wording("incident")["step_link"], asdict(step.joined), markdown=True)] if step.joined else []
+    return _with_citation(
+        " ".join([f"**Step {step.step}.**", *step_sentences(step, markdown=True), *link]), cited.citation
+    )
+
+
+def _documents(results: TriageResults, findings: Mapping[Citation, MemoryItem]) -> Iterator[str]:
+    words = wording("pdf")
+    for pdf in sorted(results.pdfs, key=lambda each: not each.active):
+        for row in pdf.active[:_LINES_OF_A_TOPIC]:
+            finding = findings.get(row.citation)
+            yield _cited(words["active"], row.value, row.citation) + (f" See {finding.id}." if finding else "")
+        if not pdf.active:
+            yield _cited(words["plain"], pdf.properties.value, pdf.properties.citation)
+        yield from (_cited(words["link"], row.value, row.citation) for row in pdf.links[:_LINES_OF_A_TOPIC])
+
+
+def _unseen(results: TriageResults) -> Iterator[str]:
+    for about, call in results.failed:
+        yield filled(wording("other")["failed_call"], {"about": about, "status": call.status, "evidence": call.id})
+    for topic in (each for each in Topic if each not in _ABOUT_READING):
+        yield from _topic_lines(results, topic, _LINES_OF_A_TOPIC)
+
+
+def _seen(results: TriageResults) -> Iterator[str]:
+    for topic in _ABOUT_READING if results.has_records else ():
+        yield from _topic_lines(results, topic, len(results.coverage))
+    for row in results.overview:
+        yield _cited(wording("overview")[row.value["topic"]]["say"], row.value, row.citation)
+
+
+def _topic_lines(results: TriageResults, topic: Topic, most: int) -> Iterator[str]:
+    pdfs = {pdf.properties.value["name"] for pdf in results.pdfs}
+    lines = [line for line in results.about(topic) if line.value.values.get("file") not in pdfs]
+    yield from (_cited(wording("coverage")[topic], line.value.values, line.citation) for line in lines[:most])
+    if len(lines) > most:
+        yield wording("other")["more_files"].format(evidence=lines[0].citation.evidence)
+
+
+def _cited(template: str, values: Values, citation: Citation) -> str:
+    return _with_citation(filled(template, values, markdown=True), citation)
+
+
+def _with_citation(text: str, citation: Citation) -> str:
     return f"{text.removesuffix('.')} [{citation}]."

@@ -1,4 +1,4 @@
-"""Fill a playbook's sentence from a row. A value never becomes formatting or a citation.
+"""Fill one of triage's sentences from a row. A value never becomes formatting or a citation.
 
 `{user}` is a value, `{n:login}` a count with its noun, `{n:address|addresses}` the same with its plural, `{port:bare}`
 a number with no commas, and `{label:words}` running text. A part in `[[ ]]` is dropped if a value in it is null or 0.
@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)(?::([^}]+))?\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\]")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _LONGEST_VALUE, _LONGEST_WORDS = 160, 500
+_LISTED = 8
 
 
 def filled(template: str, values: Values, *, markdown: bool = False) -> str:
@@ -56,6 +57,9 @@ def _format_value(value: Any, form: str, markdown: bool) -> str:
         return "(not recorded)"
     if form == "words":
         return words(str(value))
+    if isinstance(value, tuple):
+        listed = ", ".join(verbatim(each, markdown=markdown) for each in value[:_LISTED])
+        return f"{listed} and others" if len(value) > _LISTED else listed
     if (form, value) == ("time", 1):
         return "once"
     if isinstance(value, int | float):

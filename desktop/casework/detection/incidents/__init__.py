@@ -1,0 +1,1 @@
+"""Group the matches of rules into a few ranked incidents, each told as steps in time order."""

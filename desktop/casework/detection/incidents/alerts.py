@@ -1,0 +1,79 @@
+"""Turn matches into alerts: one for each thing that happened, with every rule that matched it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from casework.detection.incidents.event_rows import NO_TIME, EventRow
+from casework.detection.incidents.hosts import HostMap
+from casework.records.detection import LEVELS, DetectionMatch
+
+_MEDIUM = LEVELS.index("medium")
+# Several logs of one host record the same process start, each by its own clock.
+_SAME_START = timedelta(seconds=5)
+# These can differ among the records of a correlation.
+_VARYING = ("user", "actor", "source_ip", "dest_ip", "dest_port", "process", "process_id", "logon_id", "target")
+
+
+@dataclass(eq=False, slots=True)
+class Alert:
+    """One event, or one burst of events, with the matches on it. The most serious match is first."""
+
+    matches: list[DetectionMatch]
+    # For a burst: its last record, with only the values that its records share.
+    event: EventRow
+    rows: list[EventRow]
+    # The machine on which it happened, if that is known.
+    host: str | None
+    start: datetime | None
+    end: datetime | None
+
+    @property
+    def rank(self) -> int:
+        return LEVELS.index(self.matches[0].level)
+
+    @property
+    def is_serious(self) -> bool:
+        """Return whether it can make an incident by itself."""
+        return self.rank >= _MEDIUM
+
+
+def match_refs(match: DetectionMatch) -> Sequence[str]:
+    return match.refs or (match.ref,)
+
+
+def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Alert:
+    """Return the alert for one match, given its records in time order."""
+    event = rows[-1]
+    # A burst that ends in a success is about that success.
+    if len(rows) > 1 and not (event.action == "login" and event.outcome == "success"):
+        differing = [name for name in _VARYING if len({getattr(row, name) for row in rows} - {None}) > 1]
+        event = replace(event, **dict.fromkeys(differing))
+    return Alert([match], event, rows, hosts.place_of(event), rows[0].timestamp, rows[-1].timestamp)
+
+
+def merged(alerts: Iterable[Alert]) -> list[Alert]:
+    """Return the alerts in time order, with those on the same records or the same process start made one."""
+    kept: list[Alert] = []
+    known: dict[object, Alert] = {}
+    for alert in sorted(alerts, key=lambda each: (each.start or NO_TIME, each.event.ref)):
+        event, same = alert.event, known.get(records := tuple(row.ref for row in alert.rows))
+        is_start = event.action == "process_start" and event.process_id and len(alert.rows) == 1
+        process = (alert.host, event.process_id) if is_start else None
+        if not same and (twin := known.get(process)) and twin.start and alert.start:
+            other_log = (event.format, event.event_type) not in {(row.format, row.event_type) for row in twin.rows}
+            same = twin if other_log and alert.start - twin.start <= _SAME_START else None
+        if same:
+            same.matches += alert.matches
+            same.rows += [] if records in known else alert.rows
+        else:
+            kept.append(same := alert)
+        known |= dict.fromkeys(filter(None, (records, process)), same)
+    for alert in kept:
+        by_rule = {match.rule_id: match for match in alert.matches}
+        alert.matches = sorted(
+            by_rule.values(), key=lambda match: (-LEVELS.index(match.level), not match.refs, match.title)
+        )
+    return kept

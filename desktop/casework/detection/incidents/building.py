@@ -1,0 +1,78 @@
+"""Build the incidents from the matches of a run of the rules. This runs in a worker."""
+
+from collections import Counter
+from collections.abc import Generator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from casework.detection.incidents.alerts import match_refs, merged, to_alert
+from casework.detection.incidents.clues import ClueFinder
+from casework.detection.incidents.event_rows import event_rows
+from casework.detection.incidents.hosts import HostMap
+from casework.detection.incidents.linking import find_links, grouped
+from casework.detection.incidents.story import ranked_incidents
+from casework.records.cases import Dismissal
+from casework.records.detection import DetectionMatch
+from casework.records.incidents import Incident
+from casework.store.blobs import Blob
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+# Memory is limited, so one noisy rule gives only its first matches, and all rules together only the most serious.
+MOST_PER_RULE = 20_000
+MOST_RECORDS = 400_000
+
+
+class GroupedAlerts(Struct, frozen=True):
+    """The incidents, and how many matches are in none of them for each reason."""
+
+    incidents: list[Incident]
+    harmless: int
+    minor: int
+    left_out: int
+
+
+def build_incidents(
+    output: Blob, dismissals: Sequence[Dismissal], source_hashes: Mapping[str, str], connection: "Connection"
+) -> Generator[str, None, GroupedAlerts]:
+    """Group the matches in the raw output of `detect__run`, yielding what is being done."""
+    yield "Reading the matches"
+    matches, left_out = _read(output)
+    if not matches:
+        return GroupedAlerts([], 0, 0, 0)
+    rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in match_refs(m)))}
+    hosts, alerts = HostMap(connection), []
+    for match in matches:
+        alert = to_alert(match, [rows[ref] for ref in match_refs(match)], hosts)
+        marks = (
+            each.covers(match.rule_id, ref, source_hashes.get(_source_id(ref), ""), alert.event.process)
+            for each in dismissals
+            if each.rule_id == match.rule_id
+            for ref in match_refs(match)
+        )
+        alerts += [] if any(marks) else [alert]
+    harmless, alerts = len(matches) - len(alerts), merged(alerts)
+    yield "Linking the alerts"
+    links = list(find_links(alerts, ClueFinder(connection, alerts, hosts).clues))
+    groups = grouped(alerts, links)
+    return GroupedAlerts(ranked_incidents(groups, links), harmless, len(alerts) - sum(map(len, groups)), left_out)
+
+
+def _read(output: Blob) -> tuple[list[DetectionMatch], int]:
+    """Return the matches within the limits, and the number of the others. The output has the most serious first."""
+    matches, per_rule, records = [], Counter[str](), 0
+    with output.open() as stream:
+        for match in map(msgspec.json.Decoder(DetectionMatch).decode, stream):
+            per_rule[match.rule_id] += 1
+            # A rule's first match is always kept.
+            if per_rule[match.rule_id] == 1 or (per_rule[match.rule_id] <= MOST_PER_RULE and records < MOST_RECORDS):
+                matches.append(msgspec.structs.replace(match, fields={}))
+                records += len(match_refs(match))
+    return matches, per_rule.total() - len(matches)
+
+
+def _source_id(ref: str) -> str:
+    return ref.partition(":")[0].partition(".")[0]

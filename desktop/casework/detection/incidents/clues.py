@@ -1,0 +1,189 @@
+"""Work out what can join an alert to others: its processes, logon, files, addresses, accounts and host.
+
+An alert offers some clues and seeks others. It is linked to an earlier alert that offered a clue which it seeks.
+`resources/detection/incidents.toml` has each kind's wording and how long it holds.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from casework.analysis.identities import Account, account_of
+from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.event_rows import EventRow, event_rows
+from casework.detection.incidents.hosts import HostMap, is_outside_address
+from casework.detection.incidents.processes import ProcessTrees, program_name
+from casework.logs.mapping.addresses import valid_address
+from casework.system.home import resource_table, resource_text
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+# How long before an alert its account may have logged in, and how long before it any account's logon is worth naming.
+_OWN_LOGON = timedelta(hours=12)
+_ANY_LOGON = timedelta(minutes=2)
+_LOGONS_SEARCHED = 2000
+_LONGEST_TEXT = 4000
+_ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])")
+_SITE = re.compile(r"(?:^|://)([a-z\d][\w-]*+(?:\.[\w-]++)++)(?=[:/\s'\"]|$)", re.IGNORECASE)
+_HASH = re.compile(r"(?<!IMPHASH=)\b(?:[\da-f]{64}|[\da-f]{40}|[\da-f]{32})\b", re.IGNORECASE)
+_PATH = re.compile(r'"([^"]++)"|([^\s"\';,|<>]++)')
+
+
+class Clue(NamedTuple):
+    """Something that two alerts can have in common."""
+
+    role: Literal["offers", "seeks", "both"]
+    kind: str
+    value: Hashable
+    # Fills the kind's wording.
+    shown: str = ""
+    # For an account. Two alerts are not linked if both know it and it differs.
+    domain: str = ""
+
+
+class _Logon(NamedTuple):
+    time: datetime
+    account: str
+    address: str
+    id: str | None
+
+
+class ClueFinder:
+    """Gives the clues of some alerts, for which it looks up their processes, logons and connections."""
+
+    def __init__(self, connection: "Connection", alerts: Sequence[Alert], hosts: HostMap) -> None:
+        self._hosts, self._trees = hosts, ProcessTrees(connection, alerts, hosts)
+        self._data = data = resource_table("detection/incidents.toml")
+        self._own_file, self._system_file = (
+            re.compile(data[name], re.IGNORECASE) for name in ("own_file", "system_file")
+        )
+        self._shared_account = re.compile(data["shared_account"])
+        self._logons: dict[str, list[_Logon]] = {}
+        self._by_logon_id: dict[tuple[str, str | None], list[_Logon]] = {}
+        places = {alert.host for alert in alerts}
+        for host, time, user, address, logon_id in connection.execute(resource_text("detection/logons.sql")).fetchall():
+            if (name := hosts.names.name(host)) in places and hosts.at(address) != name:
+                self._logons.setdefault(name, []).append(
+                    logon := _Logon(time, account_of(user).name, address, logon_id)
+                )
+                self._by_logon_id.setdefault((name, logon_id), []).append(logon)
+        self._connections: dict[tuple[str | None, int | None], list[EventRow]] = {}
+        ids = (alert.event.process_id for alert in alerts if alert.is_serious and alert.event.process_id)
+        for row in event_rows(connection, "process_id", ids, "action = 'connection' AND dest_ip IS NOT NULL"):
+            self._connections.setdefault((hosts.logger_of(row), row.process_id), []).append(row)
+
+    def clues(self, alert: Alert) -> Iterator[Clue]:
+        event, lineage = alert.event, list(self._trees.lineage(alert))
+        if lineage:
+            (own, _), *ancestors = lineage
+            yield Clue("both", "process", own)
+            yield Clue("offers", "child", own)
+            yield from (Clue("seeks", "child", ancestor) for ancestor, _ in ancestors)
+            yield Clue("both", "tree", lineage[-1][0], lineage[-1][0].name)
+        logon_id = next(filter(None, [event.logon_id, *(row.logon_id for _, row in lineage[:1] if row)]), None)
+        if logon_id in self._data["system_logons"]:
+            logon_id = None
+        if logon_id and alert.host:
+            yield Clue("both", "logon", (alert.host, logon_id))
+        accounts = self._accounts(event)
+        yield from self._files(event)
+        yield from self._origins(alert, accounts, logon_id)
+        yield from self._destinations(alert, bool(lineage))
+        yield from self._surroundings(alert, accounts)
+
+    def _accounts(self, event: EventRow) -> dict[Account, str]:
+        """Return the accounts that acted or were acted on. Anyone can fail to log in under any name."""
+        user = None if event.action == "login" and event.outcome == "failure" else event.user
+        spellings = ((user, event.domain), (event.actor, None))
+        return {account_of(spelling, domain): spelling for spelling, domain in spellings if spelling}
+
+    def _files(self, event: EventRow) -> Iterator[Clue]:
+        if not self._system_file.search(event.process or "") or event.action != "process_start":
+            yield from (
+                Clue("both", "hash", each.lower()) for each in _HASH.findall(event.hashes or "") if each.strip("0")
+            )
+        words = (quoted or bare for quoted, bare in _PATH.findall((event.command or "")[:_LONGEST_TEXT]))
+        is_file = (event.action or "").startswith("file_") or event.action == "share_access"
+        for path in filter(None, [event.process, event.target if is_file else None, *words]):
+            if self._own_file.search(path) and not self._system_file.search(path):
+                yield Clue("both", "file", program_name(path), program_name(path))
+
+    def _origins(self, alert: Alert, accounts: dict[Account, str], logon_id: str | None) -> Iterator[Clue]:
+        """Yield where the activity came from: by its own address, by its logon, or by a logon just before it."""
+        if address := alert.event.source_ip:
+            yield from self._origin(alert, address, "came_from")
+        if not (alert.host and alert.start and alert.is_serious):
+            return
+        logons = self._logons.get(alert.host, [])
+        end = bisect_right(logons, alert.start + timedelta(seconds=5), key=lambda each: each.time)
+        recent = [(alert.start - each.time, each) for each in logons[max(0, end - _LOGONS_SEARCHED) : end]][::-1]
+        by_id = (each for each in self._by_logon_id.get((alert.host, logon_id), ()) if logon_id)
+        exact = (each for each in by_id if abs(alert.start - each.time) <= 2 * _OWN_LOGON)
+        names = {account.name for account in accounts}
+        own = (each for age, each in recent if age <= _OWN_LOGON and each.account in names)
+        if logon := next(exact, None) or next(own, None):
+            yield from self._origin(alert, logon.address, "logged_in_from")
+        for address in dict.fromkeys(each.address for age, each in recent if age <= _ANY_LOGON):
+            if (host := self._hosts.at(address)) and not logon:
+                yield Clue("seeks", "after_logon", host, host)
+
+    def _origin(self, alert: Alert, address: str, kind: str) -> Iterator[Clue]:
+        if (host := self._hosts.at(address)) and host != alert.host:
+            yield Clue("seeks", kind, host, host)
+            yield Clue("both", "same_origin", host, host)
+        elif not host and is_outside_address(address):
+            yield from _outside(address)
+
+    def _destinations(self, alert: Alert, has_process: bool) -> Iterator[Clue]:
+        event = alert.event
+        text = " ".join(filter(None, (event.command, event.target)))[:_LONGEST_TEXT]
+        # A lookup goes to a resolver, which has no part in it.
+        own = [] if event.action == "dns_query" or event.dest_port == 53 else [event.dest_ip]
+        for address in filter(None, [*own, *map(valid_address, _ADDRESS.findall(text))]):
+            if (host := self._hosts.at(address)) and host != alert.host:
+                yield Clue("offers", "reached", host, alert.host or "another host")
+            elif not host and is_outside_address(address):
+                yield from _outside(address)
+        named = event.action in ("dns_query", "http_request", "tls_session")
+        for site in _SITE.findall(text if named else f" {text}"):
+            if not valid_address(site) and not self._hosts.names.knows(site):
+                yield Clue("both", "site", site.lower(), site)
+        rows = self._connections.get((alert.host, event.process_id), ()) if has_process and alert.is_serious else ()
+        for address, port in {(row.dest_ip or "", row.dest_port) for row in rows if _is_near(row, alert)}:
+            if is_outside_address(address) and not self._hosts.at(address):
+                yield Clue("offers", "contacted", address, address)
+                yield Clue("seeks", "address", address, address)
+            elif (
+                (host := self._hosts.at(address)) and host != alert.host and port in self._data["remote_control_ports"]
+            ):
+                yield Clue("offers", "reached", host, alert.host or "another host")
+
+    def _surroundings(self, alert: Alert, accounts: dict[Account, str]) -> Iterator[Clue]:
+        for account, spelling in accounts.items():
+            if alert.host:
+                yield Clue("both", "local_account", (alert.host, account.name), spelling)
+            if not self._shared_account.fullmatch(account.name) or not alert.host:
+                yield Clue("both", "account", account.name, spelling, account.domain)
+        if alert.host and alert.is_serious:
+            yield Clue("seeks", "reached", alert.host)
+            yield from (Clue("offers", kind, alert.host) for kind in ("logged_in_from", "came_from", "after_logon"))
+        # Many strangers attack a server at once, so their attacks are not joined by time alone.
+        from_outside = is_outside_address(alert.event.source_ip) and not self._hosts.at(alert.event.source_ip)
+        if alert.host and alert.start and alert.is_serious:
+            yield Clue("offers" if from_outside else "both", "host", alert.host)
+        elif not alert.start and not from_outside:
+            yield Clue("both", "file_of_records", alert.event.source)
+
+
+def _outside(address: str) -> Iterator[Clue]:
+    yield Clue("both", "address", address, address)
+    yield Clue("seeks", "contacted", address, address)
+
+
+def _is_near(row: EventRow, alert: Alert) -> bool:
+    """Return whether a connection can be by the alert's process, and not by another that had its id."""
+    same_name = not row.process or program_name(row.process) == program_name(alert.event.process)
+    return bool(same_name and row.timestamp and alert.start and abs(row.timestamp - alert.start) <= _OWN_LOGON)

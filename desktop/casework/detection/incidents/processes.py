@@ -1,0 +1,90 @@
+"""Find the ancestors of the processes that alerts name."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.event_rows import NO_TIME, EventRow, event_rows
+from casework.detection.incidents.hosts import HostMap
+from casework.system.home import resource_table
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+_DEEPEST = 20
+# The logs of one host record the same start at slightly different times.
+_CLOCK_SLACK = timedelta(seconds=5)
+
+
+class Process(NamedTuple):
+    """One run of a program. A host uses an id again, so the start tells runs apart. It is None if it is not logged."""
+
+    host: str
+    id: int
+    name: str
+    start: datetime | None
+
+
+def program_name(path: str | None) -> str:
+    return (path or "").replace("\\", "/").rpartition("/")[2].casefold()
+
+
+class ProcessTrees:
+    """The logged starts of the processes that some alerts name, and of their ancestors."""
+
+    def __init__(self, connection: "Connection", alerts: Sequence[Alert], hosts: HostMap) -> None:
+        self._roots = set(resource_table("detection/incidents.toml")["starts_everything"].split())
+        self._starts: dict[tuple[str, int], list[EventRow]] = {}
+        wanted = {(alert.host, alert.event.process_id) for alert in alerts if alert.host and alert.event.process_id}
+        fetched: set[int | None] = {None}
+        for _ in range(_DEEPEST):
+            ids = {each for _, each in wanted} - fetched
+            fetched |= ids
+            for row in event_rows(connection, "process_id", ids, "action = 'process_start' AND timestamp IS NOT NULL"):
+                if (host := hosts.logger_of(row)) and row.process_id:
+                    self._starts.setdefault((host, row.process_id), []).append(row)
+            starts = ((host, row) for host, each in wanted for row in self._starts.get((host, each or 0), ()))
+            parents = {(host, row.parent_id) for host, row in starts if row.parent_id}
+            if parents <= wanted:
+                break
+            wanted |= parents
+        for rows in self._starts.values():
+            rows.sort(key=_time)
+
+    def lineage(self, alert: Alert) -> Iterator[tuple[Process, EventRow | None]]:
+        """Yield an alert's process and then its ancestors, each with the record of its start if there is one.
+
+        It stops below a program that starts everything, such as Explorer or sshd.
+        """
+        event = alert.event
+        process_id, path, guid, below = event.process_id, event.process, event.process_guid, event
+        for _ in range(_DEEPEST):
+            if not (alert.host and process_id):
+                return
+            rows = self._starts_of(alert.host, process_id, program_name(path), guid, below)
+            name = program_name(path or (rows[0].process if rows else None))
+            if name in self._roots:
+                return
+            row = next((each for each in rows if each.parent_id), rows[0] if rows else None)
+            yield Process(alert.host, process_id, name, rows[0].timestamp if rows else None), row
+            if not row or row.parent_id == process_id:
+                return
+            process_id, path, guid, below = row.parent_id, row.parent, row.parent_guid, row
+
+    def _starts_of(self, host: str, process_id: int, name: str, guid: str | None, later: EventRow) -> list[EventRow]:
+        """Return the records of a process's last start before an event, unless they show it to be another process."""
+        rows = self._starts.get((host, process_id), [])
+        end = bisect_right(rows, later.timestamp + _CLOCK_SLACK, key=_time) if later.timestamp else 0
+        if not end:
+            return []
+        rows = rows[bisect_right(rows, _time(rows[end - 1]) - _CLOCK_SLACK, key=_time) : end]
+        names = {program_name(row.process) for row in rows} - {""}
+        # Each product makes up its own GUIDs.
+        guids = {row.process_guid for row in rows if row.format == later.format} - {None}
+        return [] if (name and names and name not in names) or (guid and guids and guid not in guids) else rows
+
+
+def _time(row: EventRow) -> datetime:
+    return row.timestamp or NO_TIME

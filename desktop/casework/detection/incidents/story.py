@@ -1,0 +1,171 @@
+"""Tell a group of alerts as an incident: its steps, its title and its rank."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from casework.analysis.identities import account_of
+from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.hosts import is_outside_address
+from casework.detection.incidents.linking import AlertLink
+from casework.detection.incidents.processes import program_name
+from casework.records.detection import LEVELS, DetectionMatch
+from casework.records.incidents import Incident, IncidentStep, MatchedRule, StepLink
+from casework.system.home import resource_table
+
+# Alerts of one rule that are no further apart are one step.
+_SAME_STEP = timedelta(hours=1)
+_NAMES_LISTED = 50
+_TACTICS_IN_A_TITLE = 3
+
+
+def ranked_incidents(groups: Sequence[list[Alert]], links: Iterable[AlertLink]) -> list[Incident]:
+    """Return an incident for each group, the worst first."""
+    links_of: dict[Alert, list[AlertLink]] = {}
+    for link in links:
+        for alert in (link.earlier, link.later):
+            links_of.setdefault(alert, []).append(link)
+    ordered = sorted(groups, key=lambda group: -score(match for alert in group for match in alert.matches))
+    return [_incident(f"I{number}", group, links_of) for number, group in enumerate(ordered, 1)]
+
+
+def score(matches: Iterable[DetectionMatch]) -> int:
+    """Return how serious some matches are together. Each rule and each tactic counts once, however often it matched."""
+    weights = resource_table("detection/incidents.toml")["score"]
+    rules = {match.rule_id: match for match in matches}.values()
+    tactics = {tactic for rule in rules if weights[rule.level] >= weights["medium"] for tactic in rule.tactics}
+    return int(sum(weights[rule.level] for rule in rules) + weights["tactic"] * len(tactics))
+
+
+def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLink]]) -> Incident:
+    parts = _step_alerts(alerts)
+    numbers = {alert: number for number, part in enumerate(parts, 1) for alert in part}
+    steps = [
+        replace(_step(name, number, part), joined=_best_link(number, part, numbers, links_of))
+        for number, part in enumerate(parts, 1)
+    ]
+    serious = [alert for alert in alerts if alert.is_serious]
+    events = [alert.event for alert in serious]
+    users = (each for event in events for each in (event.user, event.actor) if each)
+    addresses = (each for event in events for each in (event.source_ip, event.dest_ip) if is_outside_address(each))
+    tactics = (tactic for alert in serious for tactic in alert.matches[0].tactics[:1])
+    incident = Incident(
+        id=name,
+        level=LEVELS[max(alert.rank for alert in alerts)],
+        title="",
+        start=_stamp(alerts[0].start),
+        end=_stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
+        hosts=_distinct(alert.host for alert in serious),
+        users=_distinct({account_of(each).name: each for each in users if not each.endswith("$")}.values()),
+        addresses=_distinct(addresses),
+        tactics=_distinct(tactics),
+        score=score(match for alert in alerts for match in alert.matches),
+        alerts=len(alerts),
+        step_count=len(steps),
+        steps=tuple(steps),
+    )
+    return replace(incident, title=_title(incident))
+
+
+def _step_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
+    steps: list[list[Alert]] = []
+    open_steps: dict[object, list[Alert]] = {}
+    for alert in alerts:
+        event = alert.event
+        detail = (
+            (program_name(event.process), event.event_type, event.user or event.actor, event.source_ip)
+            if alert.is_serious
+            else ()
+        )
+        step = open_steps.get(alike := (alert.matches[0].rule_id, alert.host, detail))
+        if not step or (alert.start and step[-1].end and alert.start - step[-1].end > _SAME_STEP):
+            steps.append(step := [])
+            open_steps[alike] = step
+        step.append(alert)
+    return steps
+
+
+def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
+    first, event = alerts[0], alerts[0].event
+    rule, *others = {match.rule_id: match for alert in alerts for match in alert.matches}.values()
+    repeats = {row.ref: row.repeats for alert in alerts for row in alert.rows}
+    return IncidentStep(
+        incident=incident,
+        step=number,
+        start=_stamp(first.start),
+        end=_stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
+        level=rule.level,
+        title=rule.title,
+        rule_id=rule.rule_id,
+        author=rule.author,
+        link=rule.link,
+        techniques=_distinct(each for match in (rule, *others) for each in match.techniques),
+        tactics=rule.tactics,
+        host=first.host,
+        user=event.user or event.actor,
+        source_ip=event.source_ip,
+        dest_ip=event.dest_ip,
+        process=event.process,
+        action=event.action,
+        outcome=event.outcome,
+        events=sum(repeats.values()),
+        summary=event.summary,
+        ref=event.ref,
+        joined=None,
+        other_rules=tuple(MatchedRule(each.rule_id, each.title, each.level, each.author, each.link) for each in others),
+        refs=tuple(repeats),
+    )
+
+
+def _best_link(
+    number: int, alerts: list[Alert], numbers: dict[Alert, int], links_of: dict[Alert, list[AlertLink]]
+) -> StepLink | None:
+    """Return the strongest link to an earlier step. A step that has none is joined by a later one."""
+    choices = []
+    for alert in alerts if number > 1 else ():
+        for link in links_of.get(alert, ()):
+            is_later = link.later is alert
+            if (other := numbers[link.earlier if is_later else link.later]) != number:
+                reason = (link.kind.reason if is_later else link.kind.reason_from_earlier).replace("{}", link.shown)
+                order = (other > number, link.kind.position, abs(number - other))
+                choices.append((order, StepLink(other, reason, link.kind.only_time)))
+    return min(choices, key=lambda each: each[0])[1] if choices else None
+
+
+def _title(incident: Incident) -> str:
+    """Return the worst step's title, with the other tactics that weigh most and with where it happened."""
+    worst = max(incident.steps, key=lambda step: LEVELS.index(step.level))
+    weights: Counter[str] = Counter()
+    for step in incident.steps:
+        for tactic in {*step.tactics[:1]}.intersection(incident.tactics).difference(worst.tactics[:1]):
+            weights[tactic] = max(weights[tactic], LEVELS.index(step.level))
+    chosen = {tactic for tactic, _ in weights.most_common(_TACTICS_IN_A_TITLE)}
+    tactics = [tactic.replace("-", " ") for tactic in incident.tactics if tactic in chosen]
+    others = [host for host in incident.hosts if host != worst.host]
+    if worst.host:
+        place = f" on {worst.host}"
+    else:
+        place = (
+            f" from {worst.source_ip}"
+            if worst.source_ip and not worst.user
+            else f" ({worst.user})"
+            if worst.user
+            else ""
+        )
+    more = f", with {_listed(tactics)}" if tactics else ""
+    return f"{worst.title}{place}{more}" + (f", also on {_listed(others, 2)}" if others else "")
+
+
+def _listed(names: Sequence[str], most: int = _TACTICS_IN_A_TITLE) -> str:
+    *first, last = names if len(names) <= most else [*names[:most], "others"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, values)))[:_NAMES_LISTED]
+
+
+def _stamp(time: datetime | None) -> str | None:
+    return f"{time.isoformat(timespec='seconds')}Z" if time else None

@@ -1,0 +1,58 @@
+"""A case's incidents, and the alerts that the analyst has marked as harmless, for a front end."""
+
+from msgspec import Struct
+
+from casework.records.calls import Call
+from casework.records.cases import Dismissal
+from casework.records.incidents import CoverageLine, Incident, read_incident_lines, with_steps
+from casework.store import dismissals, sources
+from casework.system.threads import in_thread
+from casework.workspace.open_case import OpenCase
+
+
+class IncidentReport(Struct, frozen=True):
+    """The result of the last triage, and the call that gave it."""
+
+    call: Call
+    incidents: list[Incident]
+    coverage: list[CoverageLine]
+    # The sources that it did not read, because it was given others or they were attached later.
+    not_triaged: list[str]
+
+
+class CaseIncidents:
+    """Reads the incidents of one case, and changes which alerts count as harmless."""
+
+    def __init__(self, case: OpenCase) -> None:
+        self._store = case.store
+
+    async def latest(self) -> IncidentReport | None:
+        """Return the incidents of the last triage, or None if there has been none. Raises `StoreError` if altered."""
+        return await in_thread(self._latest)
+
+    async def harmless(self) -> list[Dismissal]:
+        return await in_thread(dismissals.listed, self._store)
+
+    async def mark_harmless(
+        self, rule_id: str, reason: str, author: str, *, ref: str = "", program: str = ""
+    ) -> Dismissal:
+        """Mark one alert, a rule's alerts on a program, or all its alerts. Raises `UsageError` or `NotFoundError`."""
+        return await self._store.write(dismissals.add, self._store, rule_id, reason, author, ref=ref, program=program)
+
+    async def withdraw(self, dismissal: str, author: str) -> Dismissal:
+        """Take a mark back. Raises `NotFoundError`."""
+        return await self._store.write(dismissals.withdraw, self._store, dismissal, author)
+
+    def _latest(self) -> IncidentReport | None:
+        if not (call := self._store.calls.last("tool = 'detect__incidents' AND status = 'ok'")):
+            return None
+        lines = read_incident_lines(b"".join(self._store.output(call).checked(call.sha256, call.id)).splitlines())
+        coverage = [line for line in lines if isinstance(line, CoverageLine)]
+        seen = {read.sha256 for read in call.reads}
+        named = {str(line.values.get("file")) for line in coverage}
+        others = [
+            source.name
+            for source in sources.current(self._store)
+            if source.size and source.sha256 not in seen and source.name not in named
+        ]
+        return IncidentReport(call, with_steps(lines), coverage, others)
