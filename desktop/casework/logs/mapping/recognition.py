@@ -6,7 +6,7 @@ from datetime import UTC
 from itertools import islice
 
 from casework.logs.fields import Fields, flattened, json_fields, key, pairs
-from casework.logs.formats import auditd, elastic, journal, syslog, zeek
+from casework.logs.formats import auditd, cisco_asa, elastic, journal, syslog, zeek
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat
 from casework.logs.mapping.templates import FieldBatch, fill_first
 from casework.logs.mapping.time_field import TimeFinder, time_finder
@@ -20,6 +20,7 @@ Group = tuple[LogFormat, list[LogRecord]]
 # What a format file's `prepare` can name. Each is called once for a file.
 _PREPARERS: dict[str, Callable[[LogFile], Prepare]] = {
     "auditd": auditd.preparer,
+    "cisco_asa": cisco_asa.preparer,
     "elastic": elastic.preparer,
     "journal": journal.preparer,
     "syslog": syslog.preparer,
@@ -38,7 +39,9 @@ class LineMatcher:
 
     def __init__(self, catalog: FormatCatalog, *met: LogFormat, depth: int = 0) -> None:
         self._catalog, self._depth = catalog, depth
-        self._met = list(met)
+        self._met: list[LogFormat] = []
+        for each in met:
+            self._meet(each)
         self._inner: LineMatcher | None = None
 
     def match(self, text: str) -> tuple[LogFormat, Fields] | None:
@@ -51,6 +54,11 @@ class LineMatcher:
             return found if is_json or (self._depth < _DEEPEST and self._inner.match(inner)) else None
         return found
 
+    def _meet(self, new: LogFormat) -> None:
+        """Try a format first from now on. A wrapper's pattern also fits lines of the formats that outrank it."""
+        outranking = [each for each in self._catalog.formats if new.inner and each.priority > max(0, new.priority)]
+        self._met = [each for each in self._catalog.formats if each is new or each in (*self._met, *outranking)]
+
     def _match(self, text: str) -> tuple[LogFormat, Fields] | None:
         for each in self._met:
             for pattern in each.patterns:
@@ -58,7 +66,7 @@ class LineMatcher:
                     return each, found.groupdict()
         new = self._catalog.of_line(text)
         if new and new.priority >= 0:
-            self._met = [each for each in self._catalog.formats if each is new or each in self._met]
+            self._meet(new)
         # A format with a priority below 0 fits many lines, so it comes after the loose patterns.
         strict = [(new, pattern) for pattern in new.patterns] if new else []
         loose = [(each, pattern) for each in self._met for pattern in each.loose_patterns]
