@@ -6,7 +6,8 @@ Working a column at a time is several times faster than working a record at a ti
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from html import unescape
+from itertools import islice, repeat, takewhile
 from typing import Any
 
 import msgspec
@@ -19,11 +20,14 @@ WordTables = Mapping[str, Mapping[str, str]]
 
 # What logs write for "no value".
 _EMPTY = frozenset(("", "-"))
+_MOST_LISTED = 12
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\](?!\])", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _FILTERS: dict[str, Callable[[str], str | None]] = {
     "lower": str.lower,
     "upper": str.upper,
+    "nonzero": lambda text: text if text.strip("0x{}-") else None,
+    "unescaped": unescape,
     "trimmed": lambda text: text.strip().strip('"').removesuffix(".") or None,
     "base": lambda path: path.replace("\\", "/").rpartition("/")[2] or None,
 }
@@ -63,6 +67,8 @@ class FieldBatch:
     def _find(self, name: str) -> Column | None:
         if name == "$file":
             return [self._file_name] * len(self.rows)
+        if name.startswith("$before."):
+            return [_fields_before(name.removeprefix("$before."), row) for row in self.rows]
         if name.startswith("$") and name[1:] in self._values:
             # A value that refers to itself finds nothing there.
             self._columns[name] = None
@@ -83,6 +89,11 @@ class FieldBatch:
             texts = [v if v is None else (None if v in _EMPTY else v) if type(v) is str else _text(v) for v in values]
             found = first_of(found, texts)
         return found
+
+
+def _fields_before(last: str, fields: Fields) -> str | None:
+    names = islice(takewhile(last.__ne__, fields), _MOST_LISTED)
+    return "; ".join([f"{name}: {value}" for name in names if (value := fields[name]) and value != "-"]) or None
 
 
 def first_of(preferred: Column | None, other: Column) -> Column:
