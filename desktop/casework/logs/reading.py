@@ -5,7 +5,20 @@ Each module of `formats/` with a `recognise` function is a reader. Most formats 
 """
 
 from casework.documents.file_types import kind_of
-from casework.logs.formats import delimited, evtx, iis, json_text, lines, mail, pcap, shell_history, workbook, zeek
+from casework.logs.formats import (
+    delimited,
+    evtx,
+    iis,
+    json_text,
+    lines,
+    mail,
+    pcap,
+    shell_history,
+    windows_text,
+    windows_xml,
+    workbook,
+    zeek,
+)
 from casework.logs.office import office_kind_of
 from casework.logs.parser import LogFile, ParseResult
 from casework.records.coverage import SkippedFile, SkipReason
@@ -15,6 +28,8 @@ from casework.system.compression import unsupported_archive
 _BINARY = (evtx.recognise, pcap.recognise, workbook.recognise, mail.recognise)
 # The first match wins, so the formats that are easiest to tell apart come first.
 _TEXT = (
+    windows_xml.recognise,
+    windows_text.recognise,
     shell_history.recognise,
     zeek.recognise,
     iis.recognise,

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from casework.logs.fields import flattened
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 
@@ -49,20 +48,4 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
 
 def _row(raw: str) -> LogRecord:
     event = msgspec.json.decode(raw)["Event"]
-    system, provider = event["System"], event["System"]["Provider"]["#attributes"].get("Name")
-    # User data has one more level, named after the event.
-    data = event.get("EventData") or next(iter(_without_attributes(event.get("UserData") or {}).values()), None)
-    fields = flattened(data if isinstance(data := _without_attributes(data or {}), dict) else {"Data": data})
-    for name in ("EventID", "Channel", "Computer", "EventRecordID", "Level", "Keywords"):
-        fields[name] = _without_attributes(system.get(name))
-    fields |= {"Provider_Name": provider, "SystemTime": system["TimeCreated"]["#attributes"]["SystemTime"]}
-    return LogRecord(int(system["EventRecordID"]), raw, fields, "windows")
-
-
-def _without_attributes(value: Any) -> Any:
-    """Return a value without the wrappers that hold XML attributes in JSON. Even `EventID` sometimes has one."""
-    if not isinstance(value, dict):
-        return value
-    if "#text" in value:
-        return value["#text"]
-    return {name: _without_attributes(inner) for name, inner in value.items() if name != "#attributes"}
+    return LogRecord(int(event["System"]["EventRecordID"]), raw, {"Event": event}, "windows")

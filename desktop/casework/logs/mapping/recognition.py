@@ -6,7 +6,7 @@ from datetime import UTC
 from itertools import islice
 
 from casework.logs.fields import Fields, flattened, json_fields, key, pairs
-from casework.logs.formats import auditd, cisco_asa, elastic, journal, syslog, zeek
+from casework.logs.formats import auditd, cisco_asa, elastic, journal, syslog, windows, zeek
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat
 from casework.logs.mapping.templates import FieldBatch, fill_first
 from casework.logs.mapping.time_field import TimeFinder, time_finder
@@ -24,6 +24,7 @@ _PREPARERS: dict[str, Callable[[LogFile], Prepare]] = {
     "elastic": elastic.preparer,
     "journal": journal.preparer,
     "syslog": syslog.preparer,
+    "windows": windows.preparer,
     "zeek": zeek.preparer,
 }
 _DEEPEST = 6
