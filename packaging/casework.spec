@@ -9,12 +9,14 @@ from pathlib import Path
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 sys.path.append(SPECPATH)  # noqa: F821 (PyInstaller defines it)
 import licences
 import macos
 from contents import ROOT, chosen
+
+from casework.logs.index.store import LIBRARIES
 
 WORK = Path(CONF["workpath"]).parent
 
@@ -23,7 +25,12 @@ analysis = Analysis(
     pathex=[str(ROOT / "desktop")],
     # Commands and children are imported by name, and a worker's job arrives as a pickle.
     hiddenimports=collect_submodules("casework"),
-    datas=[(str(ROOT / "resources"), "casework/resources"), *collect_data_files("tldextract")],
+    datas=[
+        (str(ROOT / "resources"), "casework/resources"),
+        *collect_data_files("tldextract"),
+        # The key of a log's index holds the versions of these libraries.
+        *(entry for name in LIBRARIES for entry in copy_metadata(name)),
+    ],
     excludes=[
         # Optional imports of our libraries would otherwise bring the development tools along.
         *("_pytest", "hypothesis", "mypy", "pygments", "pytest", "rich", "setuptools", "simplejson", "tkinter"),
