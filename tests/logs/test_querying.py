@@ -20,8 +20,8 @@ def parsed(desk):
 
 
 def loads(desk):
-    steps = (event.progress for event in desk.events if isinstance(event, CallProgress))
-    return sum((step.text, step.fraction) == ("Reading the logs", 0) for step in steps)
+    steps = (event for event in desk.events if isinstance(event, CallProgress))
+    return len({step.call for step in steps if step.progress.text == "Reading the logs"})
 
 
 async def test_a_query_gives_json_lines_and_records_what_it_read_and_assumed(logs, desk, log):

@@ -9,12 +9,15 @@ from casework.cli.terminal import print_json, tell
 from casework.records.formatting import visible
 from casework.records.logs import ParseOptions
 from casework.workspace import Workspace
+from casework.workspace.logs import CaseLogs
 
 
 async def parse_options(workspace: Workspace, options: Namespace) -> int:
     case, names = workspace.open_named(options.case), [field.name for field in fields(ParseOptions)]
     given = dict.fromkeys(names, "") if options.clear else {}
     given |= {name: value for name in names if (value := getattr(options, name)) is not None}
+    if any(given.values()):
+        await CaseLogs(workspace, case).require_path(options.name)
     change = await case.set_parse_options(options.name, given, workspace.analyst)
     in_force = await case.parse_options(options.name)
     if options.json:

@@ -130,7 +130,7 @@ def _case_events(
     if not files:
         raise FileError("The case has no sources, so there are no events. Attach a log, or give a path.")
     table, judged = loader.case_events(files), {effect.target for effect in context.effects}
-    with_events = {file.ref.partition(".")[0] for file in table.files if file.parts}
+    with_events = {file.source for file in table.files if file.parts}
     read = [file for file in files if file.id in with_events]
     for file in (each for each in read if each.origin not in judged):
         for effect in of_source(context.case, context.case.sources.get(file.id)).effects():
@@ -148,9 +148,9 @@ def _file_events(context: ToolContext, loader: LogLoader, path: str, overrides: 
     stored = stored_options(context.case)
     files = [replace(_source_file(context, each, stored), overrides=overrides) for each in resolved_paths]
     table = loader.events_of(files)
-    secrets = {file.ref for file in table.files if file.holds_secret and file.parts}
+    secrets = {file.source for file in table.files if file.holds_secret and file.parts and file.ref != file.source}
     for resolved, each in zip(resolved_paths, files, strict=True):
-        if any(ref.startswith(f"{each.id}.") for ref in secrets):
+        if each.id in secrets:
             permit_secret_inside(context, resolved)
     reads = [path.consumed(each.sha256, each.content.size) for path, each in zip(resolved_paths, files, strict=True)]
     unread = bool(unread_versions(context.case, resolved_paths))

@@ -1,6 +1,7 @@
 """Index log files and query the indexes, in worker processes. Only those processes import DuckDB and the parsers."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache, partial
@@ -17,12 +18,12 @@ from casework.logs.index.event_table import (
     LogTables,
     ReadingSettings,
 )
-from casework.logs.index.sources import SourceFile, case_files, evidence_file, source_file
+from casework.logs.index.sources import SourceFile, case_files, change_to_linked, evidence_file, source_file
 from casework.logs.index.store import IndexStore, key_of, parser_key
 from casework.logs.report import LoadProgress, QueryNames
 from casework.logs.years import DateInference, infer_dates
-from casework.records.coverage import Coverage, FileCoverage, SkippedFile, SkipReason
-from casework.records.errors import ToolError
+from casework.records.coverage import Coverage, FileCoverage, LoadNote, SkippedFile, SkipReason
+from casework.records.errors import ToolError, WorkerDiedError
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.store import sources
 from casework.store.case import Case
@@ -40,6 +41,11 @@ Chunk = TypeVar("Chunk")
 _worker_slots = threading.BoundedSemaphore(2)
 _WAIT_SECONDS = 0.05
 _PARSE_SECONDS = 30
+_PARTIAL_RESULT = "A source is a saved result that was partial, so records may be missing."
+_LINKED_NOTES = {
+    "changed": "The linked source {} has changed. These are its events as they were when attached. Attach it again.",
+    "missing": "The linked source {} is missing. These are its events as they were when attached.",
+}
 
 
 class TaskControl(Protocol):
@@ -63,7 +69,7 @@ class LogLoader:
 
     def __init__(self, case: Case, home: Home, usual_zone: str, control: TaskControl) -> None:
         self._case, self._control = case, control
-        self._store = IndexStore(case.folder)
+        self._store = IndexStore(case, home)
         self._settings = ReadingSettings(usual_zone or "UTC", home.formats, parser_key(home.formats))
         # The keys of the indexes that this loader has needed.
         self._keys: set[str] = set()
@@ -77,7 +83,9 @@ class LogLoader:
         ids = {file.id for file in (attached if files is None else files)}
         indexed = self._indexed(attached if files is None else files, [each for each in attached if each.id not in ids])
         secret = SkippedFile(SkipReason.SECRET)
-        table = self._table([IndexedFile(f.name, f.ref, skipped=secret) if f.holds_secret else f for f in indexed])
+        table = self._table(
+            [IndexedFile(f.name, f.ref, skipped=secret, source=f.source) if f.holds_secret else f for f in indexed]
+        )
         if files is None or files == attached:
             self._store.mark_in_use(self._keys)
         return table
@@ -117,15 +125,23 @@ class LogLoader:
         """
         return self._run(partial(_on_events, events, job, reads_all), take)
 
-    def original(self, ref: RecordRef) -> OriginalRecord:
-        """Read a record again from its source. Raises `NotFoundError`, or `FileError` if the source is altered."""
+    def original(self, ref: RecordRef, *, keep_unpacked: bool = False) -> OriginalRecord:
+        """Read a record again from its source. Raises `NotFoundError`, or `FileError` if the source is altered.
+
+        With `keep_unpacked`, a file in an archive is unpacked once and then read from the cache.
+        """
         if ref.source.startswith("E"):
             file = evidence_file(self._case, self._case.calls.get(ref.source))
         else:
             source = self._case.sources.get(ref.source)
             shown = next((each for each in sources.current(self._case) if each.id == source.id), source)
             file = source_file(self._case, shown, stored_options(self._case).get(source.id, {}))
-        return self._run(partial(_original, IndexRequest(file, self._settings), ref), self._show_progress)
+        request = IndexRequest(file, self._settings)
+        return self._run(partial(_original, request, ref, keep_unpacked), self._show_progress)
+
+    def holds_path(self, file: SourceFile, name: str) -> bool:
+        """Return whether an archive holds a file or folder of this full name. Raises `FileError` if it is altered."""
+        return self._run(partial(_holds_path, file, name), self._show_progress)
 
     def index_key(self, tables: Sequence[EventTable]) -> str:
         """Return the key of the parser, and after a dash that of the files and options that gave these tables."""
@@ -149,27 +165,60 @@ class LogLoader:
             for request, plan in zip(requests, planned, strict=True)
             if (inferred := {file.ref: inference.options for file, inference in plan if inference.options})
         ]
-        corrected = {file.ref: file for index in self._built(again) for file in index}
+        corrected = {each.source.id: index for each, index in zip(again, self._built(again), strict=True)}
         found = []
-        for file, inference in (pair for plan in planned for pair in plan):
-            # If the source could not be read again, its failure is stored under the source's own ref.
-            file = corrected.get(file.ref) or corrected[file.ref.partition(".")[0]] if inference.options else file
-            found.append(replace(file, notes=(*inference.notes, *file.notes)))
+        for source, plan in zip(files, planned, strict=True):
+            shortfalls, second = self._shortfalls(source), {file.ref: file for file in corrected.get(source.id, ())}
+            for first, inference in plan:
+                # If the source could not be read again, its failure is stored under the source's own ref.
+                file = second.get(first.ref) or second[source.id] if inference.options else first
+                notes = (*(() if file.skipped else shortfalls), *inference.notes, *file.notes)
+                found.append(replace(file, notes=notes, source=source.id, incomplete=bool(shortfalls)))
         return found
+
+    def _shortfalls(self, file: SourceFile) -> list[LoadNote]:
+        """Return a note for each reason why a source's index may lack records, although all of it was read."""
+        notes = [LoadNote(_PARTIAL_RESULT)] if file.partial else []
+        linked = None if file.preserved else self._case.sources.find(file.id)
+        if linked and (change := change_to_linked(linked, self._control.check_cancelled)):
+            notes.append(LoadNote(_LINKED_NOTES[change].format(linked.id)))
+        return notes
 
     def _built(self, requests: Sequence[IndexRequest]) -> list[tuple[IndexedFile, ...]]:
         """Return the files of each request's index, building those that are missing."""
-        by_key = {request.key: request for request in requests}
+        keys = [request.key for request in requests]
+        by_key = dict(zip(keys, requests, strict=True))
         self._keys |= by_key.keys()
         found = {key: self._store.index(key).read(tuple[IndexedFile, ...]) for key in by_key}
         if missing := [key for key, files in found.items() if files is None]:
             self._store.evict(self._keys)
-            failures = self._run(partial(_build, [by_key[key] for key in missing]), self._show_progress)
+            failures = self._build([by_key[key] for key in missing])
             for key in missing:
                 source, skipped = by_key[key].source, SkippedFile(SkipReason.UNREADABLE, failures.get(key, ""))
                 failed = (IndexedFile(source.name, source.id, skipped=skipped),)
                 found[key] = failed if key in failures else self._store.index(key).read(tuple[IndexedFile, ...])
-        return [_required(found[key]) for key in by_key]
+        return [_required(found[key]) for key in keys]
+
+    def _build(self, requests: Sequence[IndexRequest]) -> dict[str, str]:
+        """Build some indexes, and return what `build.build` does. A file that ends its worker twice is left unread."""
+        deaths, crashes, last = Counter[tuple[str, str]](), dict[tuple[str, str], str](), [LoadProgress("")]
+
+        def take(step: LoadProgress) -> None:
+            last[0] = step
+            self._show_progress(step)
+
+        while True:
+            try:
+                return self._run(partial(_build, requests, crashes), take)
+            except WorkerDiedError as error:
+                self._control.check_cancelled()
+                place, last[0] = (last[0].index, last[0].file), LoadProgress("")
+                deaths[place] += 1
+                if not place[0] or place in crashes:
+                    raise
+                # The first death may have had another cause, such as the system running short of memory.
+                if deaths[place] > 1:
+                    crashes[place] = f"unreadable. {error}"
 
     def _table(self, files: Sequence[IndexedFile]) -> EventTable:
         key = key_of([(file.name, file.parts) for file in files], self._settings.parser_key)
@@ -178,8 +227,8 @@ class LogLoader:
         if table.parts:
             counts = self._stored(key, EventCounts, partial(_count, table, self._settings.formats_folder))
         covered = (
-            FileCoverage(file.name, file.ref, formats, file.skipped, file.damaged, file.notes, file.ambiguity)
-            for file, formats in zip(files, counts.formats, strict=True)
+            FileCoverage(f.name, f.ref, formats, f.skipped, f.damaged, f.notes, f.ambiguity, f.source, f.incomplete)
+            for f, formats in zip(files, counts.formats, strict=True)
         )
         return replace(table, coverage=Coverage(tuple(covered), counts.kinds))
 
@@ -242,10 +291,12 @@ def _required(description: T | None) -> T:
     return description
 
 
-def _build(requests: Sequence[IndexRequest], work: Path) -> Generator[LoadProgress, None, dict[str, str]]:
+def _build(
+    requests: Sequence[IndexRequest], crashes: Mapping[tuple[str, str], str], work: Path
+) -> Generator[LoadProgress, None, dict[str, str]]:
     from casework.logs.index.build import build
 
-    return build(requests, work)
+    return build(requests, crashes, work)
 
 
 def _count(events: EventTable, formats_folder: Path, work: Path) -> Generator[LoadProgress, None, None]:
@@ -276,8 +327,17 @@ def _on_events(
         return (yield from job(connection))
 
 
-def _original(request: IndexRequest, ref: RecordRef, work: Path) -> Generator[LoadProgress, None, OriginalRecord]:
+def _original(
+    request: IndexRequest, ref: RecordRef, keep_unpacked: bool, work: Path
+) -> Generator[LoadProgress, None, OriginalRecord]:
     from casework.logs.originals import read_original
 
     yield LoadProgress("Reading the source")
-    return read_original(request, ref, work)
+    return read_original(request, ref, work, keep_unpacked=keep_unpacked)
+
+
+def _holds_path(file: SourceFile, name: str, work: Path) -> Generator[LoadProgress, None, bool]:
+    from casework.logs.originals import holds_path
+
+    yield LoadProgress("Reading the source")
+    return holds_path(file, name, work)

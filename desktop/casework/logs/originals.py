@@ -1,51 +1,104 @@
-"""Read one record again from its source, without the index. This runs in a worker."""
+"""Read one record again from its source. The index may say where a record ends, but gives none of its bytes.
+
+This runs in a worker.
+"""
 
 import codecs
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import chdir, closing, contextmanager
+from datetime import date
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from casework.logs.archives import ArchiveUnpacker
 from casework.logs.index.build import reading_context
-from casework.logs.index.event_table import IndexRequest
-from casework.logs.index.sources import ChangedSourceError, files_in
-from casework.logs.parser import LogFile, ParseResult
+from casework.logs.index.connection import connect
+from casework.logs.index.event_table import IndexedFile, IndexRequest
+from casework.logs.index.sources import ChangedSourceError, SourceFile, files_in, unchanged_path
+from casework.logs.index.store import StoredIndex, key_of
+from casework.logs.index.views import listed
+from casework.logs.parser import LoadContext, LogFile, ParseResult
 from casework.logs.reading import recognise
 from casework.records.errors import FileError, NotFoundError
 from casework.records.formatting import well_formed
-from casework.records.logs import OriginalRecord, RecordRef
+from casework.records.logs import OriginalRecord, ParseOptions, RecordRef
 from casework.system.files import blocks
+from casework.system.text import occurrences
+
+_CONTENT = "content"
 
 
-def read_original(request: IndexRequest, ref: RecordRef, work: Path) -> OriginalRecord:
+class _UnpackedFile(Struct, frozen=True):
+    # What its name adds to that of the source.
+    inner_name: str
+    modified: date
+
+
+def read_original(request: IndexRequest, ref: RecordRef, work: Path, *, keep_unpacked: bool) -> OriginalRecord:
     """Return the record that a ref points to.
 
     Raises `NotFoundError` if there is no such record, and `FileError` if the source is missing or altered.
     """
     source = request.source
     try:
-        for log_file in files_in(source, ArchiveUnpacker(work, source.content.size), work):
-            if log_file.member == ref.member:
-                found = _find(reading_context(request, log_file), ref.number)
-                if found:
-                    return OriginalRecord(str(ref), log_file.name, source.sha256, *found)
-                break
+        with _opened(source, ref.member, work, keep_unpacked) as log_file:
+            if log_file and (found := _find(request, reading_context(request, log_file), ref, work)):
+                return OriginalRecord(str(ref), log_file.name, source.sha256, *found)
     except ChangedSourceError as error:
-        raise FileError(f"{source.name} is {error}.") from error
+        raise FileError(f"{source.name} is {str(error).removesuffix('.')}.") from error
     raise NotFoundError(f"There is no record {ref} in {source.name}.")
 
 
-def _find(log_file: LogFile, number: int) -> tuple[int, bytes] | None:
+def holds_path(source: SourceFile, name: str, work: Path) -> bool:
+    """Return whether a source holds a file or folder of this full name. Raises `FileError` if it cannot be unpacked."""
+    with closing(files_in(source, ArchiveUnpacker(work, source.content.size), work)) as files:
+        return any(f"{file.name}/".startswith(f"{name}/") for file in files)
+
+
+@contextmanager
+def _opened(source: SourceFile, member: tuple[int, ...], work: Path, keep: bool) -> Iterator[LogFile | None]:
+    """Yield the file at a position in a source, or None if there is none. The source's hash is checked every time."""
+    kept, path = StoredIndex(work.parent / key_of(source.sha256, source.modified, member)), unchanged_path(source)
+    if not (keep and path and (unpacked := kept.read(_UnpackedFile))):
+        # A linked file that has its hash need not be copied for so short a read.
+        held = replace(source, preserved=True) if path else source
+        with closing(files_in(held, ArchiveUnpacker(work, source.content.size), work)) as files:
+            found = next((each for each in files if each.member == member), None)
+            if not (keep and path and found and found.path != path):
+                yield found
+                return
+            (built := work / "built").mkdir()
+            found.path.rename(built / _CONTENT)
+            kept.write_once(built, unpacked := _UnpackedFile(found.name.removeprefix(source.name), found.modified))
+    name, context = source.name + unpacked.inner_name, LoadContext(ParseOptions())
+    yield LogFile(name, kept.folder / _CONTENT, unpacked.modified, context, member)
+
+
+def _find(request: IndexRequest, log_file: LogFile, ref: RecordRef, work: Path) -> tuple[int, bytes] | None:
     """Return the position and the bytes of a record, or None if the file has no record with that number."""
+    files, number = StoredIndex(work.parent / request.key).read(tuple[IndexedFile, ...]), ref.number
+    indexed = next((file for file in files or () if file.ref == ref.file and file.by_line and file.parts), None)
+    # A reader may find the file's encoding, so it is asked even if the index is enough.
     if not isinstance(parsed := recognise(log_file), ParseResult) or number < 1:
         return None
-    for position, record in enumerate(parsed.rows, 1):
-        if parsed.by_line and record.record >= number:
-            count = record.raw.count("\n") + 1
-            return (number, b"".join(islice(_lines_from(log_file, number), count))) if record.record == number else None
-        if not parsed.by_line and position == number:
-            return record.record, parsed.original(number) if parsed.original else well_formed(record.raw).encode()
-    return None
+    if not parsed.by_line:
+        record = next(islice(parsed.rows, number - 1, None), None)
+        if record is None:
+            return None
+        return record.record, parsed.original(number) if parsed.original else well_formed(record.raw).encode()
+    if indexed:
+        with chdir(work.parent), connect(work) as connection:
+            query = f"SELECT raw FROM read_parquet({listed(indexed.parts)}) WHERE number = {number}"
+            texts = [raw for (raw,) in connection.execute(query).fetchall()]
+    else:
+        record = next((each for each in parsed.rows if each.record >= number), None)
+        texts = [record.raw] if record and record.record == number else []
+    return (number, b"".join(islice(_lines_from(log_file, number), texts[0].count("\n") + 1))) if texts else None
 
 
 def _lines_from(log_file: LogFile, first: int) -> Iterator[bytes]:
@@ -54,10 +107,17 @@ def _lines_from(log_file: LogFile, first: int) -> Iterator[bytes]:
     if utf_16 or log_file.context.encoding.startswith("utf-16"):
         yield from (f"{line}\n".encode() for _, line in islice(log_file.lines(), first - 1, None))
         return
-    end, skip, pending = b"\r" if log_file.ends_in_returns else b"\n", first - 1, list[bytes]()
+    end, pending, stat = b"\r" if log_file.ends_in_returns else b"\n", list[bytes](), log_file.path.stat()
+    marks = _line_marks(log_file.path, end, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    passed, offset = marks[max(0, bisect_left(marks, (first - 1, 0)) - 1)]
+    skip = first - 1 - passed
     with log_file.path.open("rb") as stream:
+        stream.seek(offset)
         for block in blocks(stream):
-            if skip > (ends := block.count(end)):
+            passed, offset = passed + (ends := occurrences(end, block)), offset + len(block)
+            if offset > marks[-1][1]:
+                marks.append((passed, offset))
+            if skip > ends:
                 skip -= ends
                 continue
             *whole, rest = block.split(end)[skip:]
@@ -66,3 +126,12 @@ def _lines_from(log_file: LogFile, first: int) -> Iterator[bytes]:
                 pending = []
             skip, pending = 0, [*pending, rest]
     yield b"".join(pending)
+
+
+@lru_cache(maxsize=32)
+def _line_marks(path: Path, *state: object) -> list[tuple[int, int]]:
+    """Return the list that holds, for places in a file, the number of line ends before each and its offset.
+
+    Reading adds to it, so that the next record is found without counting the lines again.
+    """
+    return [(0, 0)]

@@ -8,8 +8,9 @@ class LoadProgress(Struct, frozen=True):
 
     text: str
     fraction: float | None = None
-    # The id of the source that is being read, if one is.
-    source: str = ""
+    # The key of the index that is being built, if one is, and the ref of the file that is being parsed for it.
+    index: str = ""
+    file: str = ""
 
 
 class QueryNames(Struct, frozen=True):

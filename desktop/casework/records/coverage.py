@@ -83,6 +83,10 @@ class FileCoverage(Struct, frozen=True):
     notes: tuple[LoadNote, ...] = ()
     # Why some of its dates have no timestamp, if they could be read in two ways.
     ambiguity: str = ""
+    # The id of the source that it is, or is in.
+    source: str = ""
+    # Whether that source is an incomplete result, or a linked file that has changed. A note says which.
+    incomplete: bool = False
 
     @property
     def records(self) -> int:
@@ -99,7 +103,7 @@ class FileCoverage(Struct, frozen=True):
     @property
     def partial(self) -> bool:
         """Return whether records of this file may be missing."""
-        return bool(self.damaged or (self.skipped and self.skipped.reason.may_lose_records))
+        return bool(self.incomplete or self.damaged or (self.skipped and self.skipped.reason.may_lose_records))
 
     @property
     def extent(self) -> str:

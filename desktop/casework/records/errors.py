@@ -45,6 +45,10 @@ class ToolError(CaseworkError):
     """A tool ran and failed."""
 
 
+class WorkerDiedError(ToolError):
+    """A worker process crashed, was killed, or passed its limit of memory."""
+
+
 class ProviderError(CaseworkError):
     """The model could not be reached, started or understood."""
 

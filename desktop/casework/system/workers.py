@@ -17,7 +17,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from casework.records.errors import CaseworkError, ToolError
+from casework.records.errors import CaseworkError, ToolError, WorkerDiedError
 from casework.records.formatting import byte_size
 from casework.system import subprocesses
 from casework.system.threads import in_thread, stoppable
@@ -173,8 +173,8 @@ def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
         frame: tuple[str, Any] = pickle.load(subprocesses.pipes(worker)[1])
     except (EOFError, pickle.UnpicklingError) as error:
         if (status := worker.wait()) == _OUT_OF_MEMORY:
-            raise ToolError(
+            raise WorkerDiedError(
                 f"The work passed the limit of {byte_size(MOST_MEMORY)} of memory, and was ended."
             ) from error
-        raise ToolError(f"The worker process died (exit status {status}).") from error
+        raise WorkerDiedError(f"The worker process died (exit status {status}).") from error
     return frame

@@ -6,16 +6,33 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
+from msgspec import Struct
+
+from casework.logs.index.sources import source_file
+from casework.logs.index.store import key_of, parser_key
 from casework.logs.loader import LogLoader
 from casework.records.coverage import Coverage
-from casework.records.errors import ToolError
+from casework.records.errors import NotFoundError, ToolError
+from casework.records.formatting import shortened
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.records.updates import Emit, Progress
+from casework.store.source_options import stored_options
+from casework.store.sources import by_name, unredacted_hashes
 from casework.system.threads import in_thread, stoppable
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 T = TypeVar("T")
+
+_LONGEST_NAME = 4096
+
+
+class IndexInputs(Struct, frozen=True):
+    """What a case's events depend on. When it changes, some source must be indexed."""
+
+    sources: int
+    # A hash of the options, the formats and the redactions.
+    reading: str
 
 
 class CaseLogs:
@@ -28,10 +45,36 @@ class CaseLogs:
         """Index the sources that are not yet indexed, and return what was read."""
         return await self._run(lambda loader: loader.case_events().coverage, emit)
 
-    async def original(self, ref: str, emit: Emit) -> OriginalRecord:
-        """Read a record again from its source. Raises `UsageError`, `NotFoundError` or `FileError`."""
+    async def inputs(self) -> IndexInputs:
+        """Return what the case's events depend on. This reads no source."""
+        store = self._case.store
+
+        def read() -> IndexInputs:
+            zone = self._workspace.preferences.read().analyst.time_zone
+            reading = key_of(
+                stored_options(store), zone, parser_key(self._workspace.home.formats), unredacted_hashes(store)
+            )
+            return IndexInputs(store.sources.count(), reading)
+
+        return await in_thread(read)
+
+    async def original(self, ref: str, emit: Emit, *, keep_unpacked: bool = False) -> OriginalRecord:
+        """Read a record again from its source. Raises `UsageError`, `NotFoundError` or `FileError`.
+
+        With `keep_unpacked`, a file in an archive is unpacked once, so that its next records come quickly.
+        """
         parsed = RecordRef.parse(ref)
-        return await self._run(lambda loader: loader.original(parsed), emit)
+        return await self._run(lambda loader: loader.original(parsed, keep_unpacked=keep_unpacked), emit)
+
+    async def require_path(self, name: str) -> None:
+        """Raise `NotFoundError` if a name goes on below that of a source, which holds no such file or folder."""
+        store, name = self._case.store, name.rstrip("/")
+        outer = (by_name(store, name[:end]) for end in range(min(len(name), _LONGEST_NAME)) if name[end] == "/")
+        if not by_name(store, name) and (source := next(filter(None, outer), None)):
+            file = source_file(store, source, {})
+            if not await self._run(lambda loader: loader.holds_path(file, name), lambda _: None):
+                inner = shortened(name.removeprefix(f"{source.name}/"), 200)
+                raise NotFoundError(f"{source.name} holds no {inner}. `casework sources` lists its files.")
 
     async def _run(self, work: Callable[[LogLoader], T], emit: Emit) -> T:
         control = _BackgroundControl(emit)

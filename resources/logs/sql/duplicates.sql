@@ -9,10 +9,14 @@ WITH numbered AS (
         SELECT identity FROM stored GROUP BY identity HAVING count(*) > 1 AND (bool_or(has_id) OR min(file) < max(file))
     )
 )
-SELECT file, ref, has_id, has_host, timestamp, first(ref) OVER same AS duplicate_of, first(file) OVER same AS first_file
-FROM numbered
-WINDOW same AS (PARTITION BY identity, occurrence ORDER BY file, number)
-QUALIFY row_number() OVER same > 1;
+-- Each is compared with its first copy and with the one before it, since a third export may overlap only the second.
+SELECT file, ref, has_id, has_host, timestamp, unnest(CASE WHEN has_id OR first = before THEN [first] ELSE [first, before] END, recursive := true)
+FROM (
+    SELECT *, first(place) OVER same AS first, lag(place) OVER same AS before
+    FROM (SELECT *, {duplicate_of: ref, first_file: file} AS place FROM numbered)
+    WINDOW same AS (PARTITION BY identity, occurrence ORDER BY file, number)
+    QUALIFY row_number() OVER same > 1
+);
 
 -- Two servers can log the same line in the same second. So without an id, two files must be alike as a whole, or else
 -- overlap in time. If their records name no host, nearly all that one of them has in the overlap must be in both.
@@ -42,7 +46,12 @@ overlapping AS (
     LEFT JOIN in_overlap ON later = pairs.file AND earlier = first_file
     WHERE shared = greatest(own.records, other.records)
         OR ((first < last OR (first = last AND shared = least(own.records, other.records))) AND (has_host OR shared >= 0.9 * fewest))
+),
+confirmed AS (
+    SELECT ref, arg_min(duplicate_of, first_file) AS duplicate_of
+    FROM copies SEMI JOIN overlapping USING (file, first_file) WHERE NOT has_id GROUP BY ref
 )
 SELECT ref, duplicate_of FROM copies WHERE has_id
 UNION ALL
-SELECT ref, duplicate_of FROM copies SEMI JOIN overlapping USING (file, first_file) WHERE NOT has_id;
+SELECT own.ref, coalesce(earlier.duplicate_of, own.duplicate_of)
+FROM confirmed AS own LEFT JOIN confirmed AS earlier ON earlier.ref = own.duplicate_of;

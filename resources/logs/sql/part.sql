@@ -4,13 +4,13 @@ SELECT
     file_ref || ':' || number AS ref,
     source,
     format,
-    timestamp::TIMESTAMP AS timestamp,
+    try_cast(timestamp AS TIMESTAMP) AS timestamp,
     nfc_normalize(COLUMNS(['host', 'user', 'actor', 'domain', 'process', 'parent', 'command', 'target', 'reason'])),
     source_ip, dest_ip, forwarded_for, proxy_ip, action, event_type, method, outcome, hashes,
     try_cast(COLUMNS(['source_port', 'dest_port']) AS USMALLINT)::INTEGER,
     try_cast(COLUMNS(['process_id', 'parent_id']) AS BIGINT),
     lower(trim(COLUMNS(['process_guid', 'parent_guid', 'logon_id']), '{}')),
-    coalesce(try_cast(repeats AS BIGINT), 1) AS repeats,
+    coalesce(nullif(try_cast(repeats AS UINTEGER), 0), 1)::BIGINT AS repeats,
     one_line AS summary,
     composed AS fields,
     parse_error,
@@ -30,6 +30,7 @@ FROM (
     SELECT
         *,
         nfc_normalize(replace(replace(replace(left(summary, 500), chr(10), ' '), chr(13), ' '), chr(9), ' ')) AS one_line,
-        nfc_normalize(fields)::JSON AS composed
+        -- An accent can also join the letter of an escape such as \n, which is then not JSON.
+        coalesce(try_cast(nfc_normalize(fields) AS JSON), fields) AS composed
     FROM $staged
 )

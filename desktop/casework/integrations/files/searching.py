@@ -25,6 +25,7 @@ from casework.records.interfaces import Arguments
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import blocks, open_ordinary
+from casework.system.home import Home
 from casework.system.secret_files import holds_secret
 from casework.system.text import StreamDigest, encoding_named
 
@@ -92,7 +93,7 @@ def _run(context: ToolContext, files: Sequence[ResolvedPath], query: SearchQuery
             if query.is_quick(size):
                 return workers.drain(job(), take)
         else:
-            work = stack.enter_context(IndexStore(context.case.folder).working_folder())
+            work = stack.enter_context(IndexStore(context.case, Home(context.home_folder)).working_folder())
             stack.enter_context(context.extended_timeout())
             job = partial(_search_files, files, query, labelled, work)
         return workers.stream(job, take, context.on_stop)

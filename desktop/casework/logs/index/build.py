@@ -1,10 +1,11 @@
 """Parse sources into indexes of events. This runs in a worker."""
 
 import shutil
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -12,11 +13,11 @@ import duckdb
 from msgspec.structs import replace
 
 from casework.logs.archives import MOST_BYTES, ArchiveUnpacker
-from casework.logs.index.connection import Connection, connect
+from casework.logs.index.connection import connect
 from casework.logs.index.event_table import IndexedFile, IndexRequest
 from casework.logs.index.sources import ChangedSourceError, files_in
 from casework.logs.index.staging import PartWriter
-from casework.logs.index.store import StoredIndex, wait_for
+from casework.logs.index.store import StoredIndex, UnfinishedIndex, wait_for
 from casework.logs.mapping.definitions import load_formats
 from casework.logs.mapping.mapper import EventMapper
 from casework.logs.parser import LoadContext, LogFile, ParseResult
@@ -29,11 +30,16 @@ from casework.records.formatting import byte_size
 from casework.records.logs import file_ref
 from casework.system.secret_files import holds_secret
 
-_BUILT = Path("built")
+# Why the worker died, by the key of an index and the ref of a file. The ref is empty if no file was being parsed.
+Crashes = Mapping[tuple[str, str], str]
+
+_READING = "Reading the logs"
 
 
-def build(requests: Sequence[IndexRequest], work: Path) -> Generator[LoadProgress, None, dict[str, str]]:
-    """Build and store each index that is still missing, yielding progress.
+def build(
+    requests: Sequence[IndexRequest], crashes: Crashes, work: Path
+) -> Generator[LoadProgress, None, dict[str, str]]:
+    """Build and store each index that is still missing, yielding progress. The files in `crashes` are not parsed.
 
     Returns, by key, why a source that is missing or altered got no index. Raises `FileError` if one cannot be written.
     """
@@ -41,16 +47,16 @@ def build(requests: Sequence[IndexRequest], work: Path) -> Generator[LoadProgres
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
     with chdir(work), connect(work) as connection, ThreadPoolExecutor(1) as converter:
         for request in requests:
-            index, size = StoredIndex(work.parent / request.key), request.source.content.size
+            key, size = request.key, request.source.content.size
+            index = StoredIndex(work.parent / key)
             yield from wait_for(lock := index.lock())
             try:
                 if index.read(tuple[IndexedFile, ...]) is None:
-                    builder = _SourceBuilder(request, connection, converter)
-                    for fraction in builder.run(work):
-                        yield LoadProgress("Reading the logs", (done + fraction * size) / total, request.source.id)
-                    index.write(_BUILT, builder.files)
+                    builder = _SourceBuilder(request, crashes, index, partial(PartWriter, connection, converter))
+                    for fraction, ref in builder.run(work):
+                        yield LoadProgress(_READING, (done + fraction * size) / total, key, ref)
             except ChangedSourceError as error:
-                failures[request.key] = str(error)
+                failures[key] = str(error)
             except duckdb.IOException as error:
                 raise FileError(f"The index could not be written. {error}") from error
             finally:
@@ -68,64 +74,88 @@ def reading_context(request: IndexRequest, log_file: LogFile) -> LogFile:
 
 
 class _SourceBuilder:
-    """Writes the events of each file in one source to the folder `built`."""
+    """Builds the index of one source. The files that an earlier worker finished are not parsed again."""
 
-    def __init__(self, request: IndexRequest, connection: Connection, converter: ThreadPoolExecutor) -> None:
-        self._request, self._source = request, request.source
-        self._connection, self._converter = connection, converter
-        self._part_paths = (_BUILT / f"{number}.parquet" for number in count())
-        self.files: list[IndexedFile] = []
+    def __init__(
+        self,
+        request: IndexRequest,
+        crashes: Crashes,
+        index: StoredIndex,
+        new_writer: Callable[[Iterator[Path], str, str], PartWriter],
+    ) -> None:
+        self._request, self._source, self._key = request, request.source, index.folder.name
+        self._crashes, self._new_writer = crashes, new_writer
+        self._unfinished = UnfinishedIndex(index, IndexedFile)
+        self._files: list[IndexedFile] = []
 
-    def run(self, work: Path) -> Iterator[float]:
-        """Index every file, and yield the share of the source that is done."""
-        source, unpacked = self._source, work / "unpacked"
-        for folder in (_BUILT, unpacked):
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-        yield 0
-        unpacker, damaged = ArchiveUnpacker(unpacked, source.content.size), 0
+    def run(self, work: Path) -> Iterator[tuple[float, str]]:
+        """Store the index. Yield the share of the source that is done, and the ref of the file being parsed or ""."""
+        source, finished = self._source, {file.ref: file for file in self._unfinished.resume()}
+        shutil.rmtree(unpacked := work / "unpacked", ignore_errors=True)
+        unpacked.mkdir()
+        yield 0, ""
+        unpacker = ArchiveUnpacker(unpacked, source.content.size)
         try:
             if source.content.size > MOST_BYTES:
                 raise FileError(f"larger than the limit of {byte_size(MOST_BYTES)}")
-            for log_file in files_in(source, unpacker, unpacked):
-                ref = file_ref(source.id, log_file.member)
-                own = reading_context(self._request, log_file)
-                own.context.damaged, damaged = log_file.context.damaged - damaged, log_file.context.damaged
-                if not self._request.inferred or ref in self._request.inferred:
-                    # The number of files in an archive is not known in advance, so its share only nears the whole.
-                    size, before = max(1, log_file.path.stat().st_size), len(self.files)
-                    for _ in self._add(own, ref):
-                        share = min(1, own.context.bytes_read / size)
-                        yield 1 - 20 / (20 + before + share) if log_file.member else share
+            if crash := self._crashes.get((self._key, "")):
+                raise FileError(crash)
+            yield from self._add_all(files_in(source, unpacker, unpacked), finished)
         except ChangedSourceError:
             raise
         except FileError as error:
-            for part in _BUILT.iterdir():
-                part.unlink()
-            self.files = [IndexedFile(source.name, source.id, skipped=SkippedFile(SkipReason.UNREADABLE, str(error)))]
-        self.files += [IndexedFile(name, "", skipped=SkippedFile(reason)) for name, reason in unpacker.skipped.items()]
-        self.files = self.files or [IndexedFile(source.name, source.id, skipped=SkippedFile(SkipReason.EMPTY))]
+            self._files = [IndexedFile(source.name, source.id, skipped=SkippedFile(SkipReason.UNREADABLE, str(error)))]
+        files = self._files
+        files += [IndexedFile(name, "", skipped=SkippedFile(reason)) for name, reason in unpacker.skipped.items()]
+        files = files or [IndexedFile(source.name, source.id, skipped=SkippedFile(SkipReason.EMPTY))]
+        self._unfinished.finish(files, [name for file in files for name in _part_names(file)])
+
+    def _add_all(
+        self, log_files: Iterator[LogFile], finished: Mapping[str, IndexedFile]
+    ) -> Iterator[tuple[float, str]]:
+        damaged = 0
+        for log_file in log_files:
+            ref = file_ref(self._source.id, log_file.member)
+            own = reading_context(self._request, log_file)
+            own.context.damaged, damaged = log_file.context.damaged - damaged, log_file.context.damaged
+            if ref in finished:
+                self._files.append(finished[ref])
+            elif not self._request.inferred or ref in self._request.inferred:
+                size, before, done = max(1, log_file.path.stat().st_size), len(self._files), 0.0
+                for _ in self._add(own, ref):
+                    share = min(1, own.context.bytes_read / size)
+                    # The number of files in an archive is not known in advance, so its share only nears the whole.
+                    yield (done := 1 - 20 / (20 + before + share) if log_file.member else share), ref
+                yield done, ""
 
     def _add(self, log_file: LogFile, ref: str) -> Iterator[None]:
+        yield
         secret = self._source.secret or holds_secret(
             log_file.name if log_file.member else self._source.origin, log_file.path
         )
         file = IndexedFile(log_file.name, ref, holds_secret=secret, damaged=log_file.context.damaged)
-        writer = PartWriter(self._connection, self._converter, self._part_paths, log_file.name, ref)
+        # The paths start at the working folder.
+        folder, stem = Path("..", self._unfinished.folder.name), "-".join(map(str, (0, *log_file.member)))
+        writer = self._new_writer((folder / f"{stem}.{number}.parquet" for number in count()), log_file.name, ref)
         try:
+            if crash := self._crashes.get((self._key, ref)):
+                raise FileError(crash)
             found = recognise(log_file)
             if isinstance(found, ParseResult):
                 file = yield from self._parse(file, log_file, found, writer)
             else:
                 file = replace(file, skipped=found)
-        except (OSError, MemoryError, duckdb.IOException, duckdb.OutOfMemoryException):
-            raise
         # A file that its reader cannot handle must not stop the others.
         except Exception as error:
-            writer.discard()
+            writer.abandon()
+            # A full or failing disk is not the file's fault, so it must not be stored as the file's result.
+            if isinstance(error, duckdb.IOException) or (isinstance(error, OSError) and error.errno):
+                raise
             why = str(error) if isinstance(error, FileError) else f"unreadable ({type(error).__name__} in its reader)"
             file = replace(file, skipped=SkippedFile(SkipReason.UNREADABLE, why))
-        self.files.append(file)
+        self._files.append(file)
+        if log_file.member:
+            self._unfinished.add(file, _part_names(file))
 
     def _parse(
         self, file: IndexedFile, log_file: LogFile, parsed: ParseResult, writer: PartWriter
@@ -153,10 +183,15 @@ class _SourceBuilder:
         )
         return replace(
             file,
-            parts=tuple(f"{self._request.key}/{part.name}" for part in writer.parts),
+            by_line=parsed.by_line,
+            parts=tuple(f"{self._key}/{part.name}" for part in writer.parts),
             damaged=context.damaged,
             notes=context.notes,
             ambiguity=timestamps.ambiguity,
             dates=dates,
             field_names={table: tuple(names) for table, names in mapper.field_names.items()},
         )
+
+
+def _part_names(file: IndexedFile) -> list[str]:
+    return [part.partition("/")[2] for part in file.parts]

@@ -41,6 +41,8 @@ class IndexedFile(Struct, frozen=True, omit_defaults=True):
 
     name: str
     ref: str
+    # Whether the numbers in its refs are those of lines.
+    by_line: bool = False
     # The Parquet files that hold its events, in order, as paths in the case's folder of indexes.
     parts: tuple[str, ...] = ()
     skipped: SkippedFile | None = None
@@ -51,6 +53,9 @@ class IndexedFile(Struct, frozen=True, omit_defaults=True):
     dates: FileDates | None = None
     # The names of the records' own fields, for each of the tables that a `path` gives.
     field_names: Mapping[str, tuple[str, ...]] = {}
+    # As in `FileCoverage`. These are not stored.
+    source: str = ""
+    incomplete: bool = False
 
 
 class EventCounts(Struct, frozen=True):

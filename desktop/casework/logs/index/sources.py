@@ -3,7 +3,8 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class SourceFile(Struct, frozen=True):
     """A file to index. It is `preserved` if it is the case's own copy, which does not change."""
 
     name: str
-    # What its refs begin with: the id of a source or of a saved result, or else its name.
+    # What its refs begin with: the id of a source or of a saved result, or else its name in brackets.
     id: str
     content: Blob
     sha256: str
@@ -48,6 +49,8 @@ class SourceFile(Struct, frozen=True):
     overrides: ParseOptions = ParseOptions()
     # Whether it was made from a result that holds keys or passwords.
     secret: bool = False
+    # Whether it was made from a result that is incomplete.
+    partial: bool = False
 
     def options_for(self, name: str) -> ParseOptions:
         """Return the options for this file, or for the file of that name inside it."""
@@ -75,6 +78,7 @@ def source_file(case: Case, source: Source, options: Mapping[str, ParseOptions])
         options,
         sources.without_version(source),
         secret=source.secret,
+        partial=source.partial,
     )
 
 
@@ -98,14 +102,36 @@ def hashed_file(name: str, path: Path, check_cancelled: Callable[[], object]) ->
             if settled:
                 _hash_cache[state] = found
     name = well_formed(name)
-    return SourceFile(name, name, Blob(found[1], path), found[0], stamp_of(stat.st_mtime)[:10], False)
+    # The brackets keep a file named S1, or logs.zip.1, from taking the refs of another.
+    return SourceFile(name, f"[{name}]", Blob(found[1], path), found[0], stamp_of(stat.st_mtime)[:10], False)
+
+
+def change_to_linked(source: Source, check_cancelled: Callable[[], object]) -> str:
+    """Return "changed" or "missing" if a linked source is no longer as it was attached, and otherwise ""."""
+    try:
+        stat = (path := Path(source.path)).stat()
+        if stat.st_size != source.size:
+            return "changed"
+        # A linked file is large, so it is hashed only if something has touched it.
+        untouched = stamp_of(stat.st_mtime) == source.modified_at and stamp_of(stat.st_ctime) <= source.attached_at
+        return "" if untouched or hashed_file(source.name, path, check_cancelled).sha256 == source.sha256 else "changed"
+    except (OSError, FileError):
+        return "missing"
+
+
+def unchanged_path(source: SourceFile) -> Path | None:
+    """Return the path of a source if it is a file with the recorded hash. It is hashed again only after a write."""
+    with suppress(FileError, OSError):
+        if isinstance(path := source.content.location, Path) and path.stat().st_size == source.content.size:
+            return path if hashed_file(source.name, path, lambda: None).sha256 == source.sha256 else None
+    return None
 
 
 class ChangedSourceError(FileError):
     """A source is missing, or no longer has its recorded hash."""
 
 
-def files_in(source: SourceFile, unpacker: ArchiveUnpacker, work: Path) -> Iterator[LogFile]:
+def files_in(source: SourceFile, unpacker: ArchiveUnpacker, work: Path) -> Generator[LogFile, None, None]:
     """Yield the source itself, or each file inside it, after checking its hash. Each is deleted when the next is taken.
 
     Raises `ChangedSourceError` if the hash differs, and `FileError` if an archive passes a limit.
@@ -126,20 +152,22 @@ def _verified_path(source: SourceFile, copy: Path) -> Path:
 
     A file outside the case may grow at any time, so the bytes that were hashed are copied, and the copy is read.
     """
-    digest, left, location = hashlib.sha256(), source.content.size, source.content.location
-    own = location if source.preserved and isinstance(location, Path) else None
+    if source.preserved and (own := unchanged_path(source)):
+        return own
+    digest, left = hashlib.sha256(), source.content.size
     try:
         stream = source.content.open()
     except FileError as error:
         raise ChangedSourceError(f"missing, or cannot be opened. {error}") from error
-    with stream, copy.open("wb") as kept:
-        for block in blocks(stream):
-            digest.update(block if own else block[:left])
-            kept.write(b"" if own else block[:left])
-            if (left := left - len(block)) <= 0 and not own:
-                break
-    if digest.hexdigest() == source.sha256:
-        return own or copy
+    if not (source.preserved and isinstance(source.content.location, Path)):
+        with stream, copy.open("wb") as kept:
+            for block in blocks(stream):
+                digest.update(block[:left])
+                if (left := left - kept.write(block[:left])) <= 0:
+                    break
+        if digest.hexdigest() == source.sha256:
+            return copy
+    stream.close()
     if source.preserved:
         raise ChangedSourceError("altered: the case's copy no longer has the hash that it was attached with")
     raise ChangedSourceError("changed since it was hashed. Attach it again, so that it holds still")

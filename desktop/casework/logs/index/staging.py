@@ -1,7 +1,8 @@
 """Write events to Parquet files. DuckDB converts one part in a thread while Python parses the next."""
 
+import json
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import msgspec
 
 from casework.logs.index.connection import Connection, literal
 from casework.logs.mapping.mapper import Event
+from casework.records.formatting import well_formed
 from casework.system.home import resource_text
 
 _PART_BYTES = 48 << 20
@@ -32,7 +34,12 @@ class PartWriter:
         self.parts: list[Path] = []
 
     def add(self, events: Sequence[Any]) -> None:
-        encoded = self._encoder.encode_lines(events)
+        try:
+            encoded = self._encoder.encode_lines(events)
+        except UnicodeEncodeError:
+            # Half of a surrogate pair, which UTF-8 cannot hold.
+            lines = (json.dumps(msgspec.to_builtins(event), ensure_ascii=False) + "\n" for event in events)
+            encoded = well_formed("".join(lines)).encode()
         self._longest = max(self._longest, len(encoded))
         self._buffer += encoded
         if len(self._buffer) > _PART_BYTES:
@@ -44,11 +51,9 @@ class PartWriter:
             self._flush()
         self._wait()
 
-    def discard(self) -> None:
-        """Delete the parts that were written."""
-        self._wait()
-        while self.parts:
-            self.parts.pop().unlink()
+    def abandon(self) -> None:
+        """Wait until nothing is being written, whether or not that succeeds."""
+        wait([self._converting] if self._converting else [])
 
     def _flush(self) -> None:
         self._wait()

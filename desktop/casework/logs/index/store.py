@@ -3,27 +3,31 @@
 An index is derived data. One that is incomplete, damaged or made by another parser is never read, and is built again.
 """
 
+import atexit
 import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 import time
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from casework.logs.report import LoadProgress
 from casework.store.blobs import CACHE
+from casework.store.case import Case
 from casework.system.files import blocks, make_private_folder, replacing
-from casework.system.home import resource
+from casework.system.home import Home, resource
 from casework.system.locks import ProcessLock, claim, is_held
+from casework.system.temporary import staging_folder
 
 T = TypeVar("T")
 
@@ -32,9 +36,10 @@ INDEX_VERSION = 4
 # For the indexes that the event table does not use.
 MOST_BYTES = 20 * 10**9
 _MOST_INDEXES = 20_000
-_LIBRARIES = ("duckdb", "dpkt", "evtx", "msgspec", "python-calamine")
+LIBRARIES = ("duckdb", "dpkt", "evtx", "msgspec", "python-calamine")
 _MANIFEST = "manifest.json"
 _IN_USE = "in-use.json"
+_UNFINISHED = ".unfinished"
 _WAIT_SECONDS = 0.05
 
 
@@ -51,7 +56,7 @@ def parser_key(own_formats: Path) -> str:
 @cache
 def _built_in_key() -> str:
     data = [(path.name, path.read_bytes()) for path in sorted(resource("logs").rglob("*.*"))]
-    return key_of(INDEX_VERSION, data, [metadata.version(name) for name in _LIBRARIES])
+    return key_of(INDEX_VERSION, data, [metadata.version(name) for name in LIBRARIES])
 
 
 class _Manifest(Struct, frozen=True):
@@ -72,15 +77,13 @@ class StoredIndex(Struct, frozen=True):
             with os.scandir(self.folder) as entries:
                 state = tuple((each.name, (s := each.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for each in entries)
             description: T = _checked(self.folder, state, kind)  # type: ignore[arg-type]
-        except (FileNotFoundError, ValueError):
+        except (OSError, ValueError):
             return None
         return description
 
     def write(self, built: Path, description: object) -> None:
         """Move a newly built folder into place, in one step."""
-        content = msgspec.json.encode(description)
-        checksums = {path.name: _checksum(path) for path in built.iterdir()} | {_MANIFEST: zlib.crc32(content)}
-        (built / _MANIFEST).write_bytes(msgspec.json.encode(_Manifest(checksums, msgspec.Raw(content))))
+        (built / _MANIFEST).write_bytes(_manifest(built, [each.name for each in built.iterdir()], description))
         shutil.rmtree(self.folder, ignore_errors=True)
         built.rename(self.folder)
 
@@ -96,7 +99,37 @@ class StoredIndex(Struct, frozen=True):
 
     def lock(self) -> ProcessLock:
         """Return the lock that makes sure that only one process builds this index. A few indexes share each lock."""
-        return ProcessLock(self.folder.with_name(f"{self.folder.name[:2]}.lock"))
+        return ProcessLock(self.folder.with_name(f"{self.folder.name[:3]}.lock"))
+
+
+class UnfinishedIndex(Generic[T]):
+    """An index that is being built, in steps that outlast the worker. No query reads it. Hold its lock to use it."""
+
+    def __init__(self, index: StoredIndex, kind: type[T]) -> None:
+        self.folder = index.folder.with_suffix(_UNFINISHED)
+        self._index, self._kind = index, kind
+
+    def resume(self) -> list[T]:
+        """Return the steps that an earlier worker finished and that are undamaged."""
+        self.folder.mkdir(exist_ok=True)
+        steps = []
+        with suppress(FileNotFoundError):
+            for line in (self.folder / _MANIFEST).read_bytes().splitlines():
+                with suppress(OSError, ValueError):
+                    steps.append(_verified(self.folder, line, self._kind))
+        return steps
+
+    def add(self, step: T, parts: Collection[str]) -> None:
+        """Record a finished step, with the names of the files that it wrote."""
+        with (self.folder / _MANIFEST).open("ab") as stream:
+            # The line end comes first, since the last line may have been cut short.
+            stream.write(b"\n" + _manifest(self.folder, parts, step))
+
+    def finish(self, description: object, parts: Collection[str]) -> None:
+        """Make it the index, with these of its files."""
+        for name in {each.name for each in self.folder.iterdir()}.difference(parts):
+            (self.folder / name).unlink()
+        self._index.write(self.folder, description)
 
 
 def wait_for(lock: ProcessLock) -> Iterator[LoadProgress]:
@@ -109,7 +142,17 @@ def wait_for(lock: ProcessLock) -> Iterator[LoadProgress]:
 # The files are checked again only when `state` shows that something has written to them.
 @lru_cache(maxsize=2 * _MOST_INDEXES)
 def _checked(folder: Path, state: object, kind: Any) -> Any:
-    manifest = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Manifest)
+    return _verified(folder, (folder / _MANIFEST).read_bytes(), kind)
+
+
+def _manifest(folder: Path, names: Collection[str], description: object) -> bytes:
+    content = msgspec.json.encode(description)
+    checksums = {name: _checksum(folder / name) for name in names} | {_MANIFEST: zlib.crc32(content)}
+    return msgspec.json.encode(_Manifest(checksums, msgspec.Raw(content)))
+
+
+def _verified(folder: Path, encoded: bytes, kind: type[T]) -> T:
+    manifest = msgspec.json.decode(encoded, type=_Manifest)
     found = {name: _checksum(folder / name) for name in manifest.checksums if name != _MANIFEST}
     if found | {_MANIFEST: zlib.crc32(manifest.content)} != manifest.checksums:
         raise ValueError("The index is damaged.")
@@ -124,11 +167,19 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-class IndexStore:
-    """The folder that holds a case's log indexes."""
+@cache
+def _temporary_folder(home: Home) -> Path:
+    """Return a private folder that is removed when this process ends."""
+    atexit.register((cleanup := ExitStack()).close)
+    return cleanup.enter_context(staging_folder(home, Path(tempfile.gettempdir())))
 
-    def __init__(self, case_folder: Path) -> None:
-        self.folder = case_folder / CACHE / "logs"
+
+class IndexStore:
+    """The folder that holds a case's log indexes. Those of a read-only case last only as long as this process."""
+
+    def __init__(self, case: Case, home: Home) -> None:
+        read_only = case.database.read_only
+        self.folder = _temporary_folder(home) / key_of(case.info.uid) if read_only else case.folder / CACHE / "logs"
         make_private_folder(self.folder)
 
     def index(self, key: str) -> StoredIndex:
@@ -157,12 +208,12 @@ class IndexStore:
         """Remove what crashes and earlier releases left, and the least recently used indexes beyond the limits."""
         kept, unused = {*keep, *self._in_use(), _IN_USE}, []
         with suppress(FileNotFoundError):
-            for path in (each for each in self.folder.iterdir() if each.name not in kept):
+            for path in (each for each in self.folder.iterdir() if each.name.removesuffix(_UNFINISHED) not in kept):
                 if path.suffix == ".work" and not is_held(path.with_suffix(".lock")):
                     shutil.rmtree(path, ignore_errors=True)
                 elif path.suffix in (".duckdb", ".json"):
                     path.unlink()
-                elif not path.suffix:
+                elif path.suffix in ("", _UNFINISHED):
                     unused.append((path.stat().st_mtime, sum(each.stat().st_size for each in path.iterdir()), path))
         total = 0
         for number, (_, size, path) in enumerate(sorted(unused, reverse=True)):

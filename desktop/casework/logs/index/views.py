@@ -30,7 +30,7 @@ def open_tables(
         paths = create_event_views(connection, events) if events else []
         for name, log in logs.items():
             paths += _create_log_views(connection, name, log, with_tables=name == "log")
-        connection.execute(f"SET allowed_paths = {_listed(paths)}")
+        connection.execute(f"SET allowed_paths = {listed(paths)}")
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield connection
 
@@ -38,7 +38,7 @@ def open_tables(
 def stored_rows(events: EventTable) -> str:
     """Return a SELECT of the stored rows, which have no `duplicate_of` yet. Its paths start at the table's root."""
     owners = [number for number, file in enumerate(events.files) for _ in file.parts]
-    return f"SELECT *, {owners}[file_index::INTEGER + 1] AS file FROM read_parquet({_listed(events.parts)})"
+    return f"SELECT *, {owners}[file_index::INTEGER + 1] AS file FROM read_parquet({listed(events.parts)})"
 
 
 def create_event_views(connection: Connection, events: EventTable) -> list[str]:
@@ -66,5 +66,6 @@ def _create_log_views(connection: Connection, name: str, log: LogTables, *, with
     return list(paths.values())
 
 
-def _listed(paths: Sequence[str]) -> str:
+def listed(paths: Sequence[str]) -> str:
+    """Return some paths as a SQL list."""
     return f"[{', '.join(map(literal, paths))}]"
