@@ -139,7 +139,8 @@ class CaseActions:
         text = f"“{case.info.title}” will be deleted permanently, with its evidence, source copies and backups."
         if await confirm(self._window, Confirmation("Delete this case?", text, "Delete"), risky=True):
             self._session.go(None)
-            await self._session.workspace.delete_case(case)
+            async with self._session.indexer.paused():
+                await self._session.workspace.delete_case(case)
 
     async def _rename_conversation(self, case: OpenCase, seen: Conversation) -> None:
         if (

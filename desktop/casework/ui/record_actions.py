@@ -90,7 +90,8 @@ class RecordActions:
         if await run_dialog(FieldsDialog(self._window, _REDACTION, secret, reason, risky=True)):
             texts = secret.text(), reason.text()
             with self._session.working("Redacting"):
-                result = await exports.redact(self._session.workspace, case, *texts)
+                async with self._session.indexer.paused():
+                    result = await exports.redact(self._session.workspace, case, *texts)
             await self._session.refresh()
             sign, tone = ("✓ ", "good") if result.complete else ("✗ ", "bad") if result.still_held else ("", "warn")
             lines = [line for each in result.lines for line in (each, "")]

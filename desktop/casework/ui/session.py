@@ -25,6 +25,7 @@ from casework.records.updates import (
     TurnChanged,
 )
 from casework.records.verification import Verification
+from casework.ui.indexing import BackgroundIndexer
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets.tasks import TaskRunner
 from casework.workspace import Frontend, OpenCase, Workspace, exports, in_thread
@@ -88,6 +89,8 @@ class WindowSession(QObject):
         self.verified: dict[Path, Verification] = {}
         self._creating = asyncio.Lock()
         self._attachments = asyncio.Lock()
+        self.indexer = BackgroundIndexer(workspace, self.tasks, self._attachments.locked)
+        self.changed.connect(self.indexer.check)
 
     @property
     def conversation_ref(self) -> ConversationRef:
@@ -121,6 +124,7 @@ class WindowSession(QObject):
         if case is not self.case:
             self._seen, self._notices = (case.head().seq, len(case.notices())) if case else (0, 0)
             self.tasks.replace(self, self._verify_in_background(case) if case else None)
+            self.indexer.follow(case)
         self.case, self.conversation = case, conversation
         self.moved.emit()
         self.changed.emit()

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from casework.records.cases import CaseEntry, Source
 from casework.records.conversations import Conversation
-from casework.records.formatting import byte_size, counted, interval, shortened
+from casework.records.formatting import interval, shortened
 from casework.records.jobs import Job, Schedule
 from casework.ui.case_actions import CaseActions
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.sidebar_rows import RowPainter, SidebarRow
+from casework.ui.source_rows import indexing_rows, source_row
 from casework.ui.widgets.controls import as_tooltip, restyle, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
 from casework.ui.widgets.statuses import argument_summary
@@ -47,7 +48,8 @@ class Sidebar(QListWidget):
         questions.changed.connect(self._rebuild)
         soon = QTimer(self, singleShot=True, interval=_PROGRESS_MS)
         soon.timeout.connect(self._rebuild)
-        session.advanced.connect(lambda: soon.isActive() or soon.start())
+        for advanced in (session.advanced, session.indexer.changed):
+            advanced.connect(lambda: soon.isActive() or soon.start())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -65,7 +67,7 @@ class Sidebar(QListWidget):
             self.clear()
             self.rows = rows
             for row in self.rows:
-                item = QListWidgetItem(f"{row.text} {row.aside}".strip(), self)
+                item = QListWidgetItem(" ".join(filter(None, (row.text, row.aside, row.detail))), self)
                 item.setToolTip(as_tooltip(row.tip))
                 if row.activate is None:
                     item.setFlags(Qt.ItemFlag.NoItemFlags)
@@ -116,11 +118,10 @@ class Sidebar(QListWidget):
             )
         yield SidebarRow("SOURCES", "heading")
         sources = case.sources() if case else []
+        yield from indexing_rows(session.indexer)
         for source in sources[:_SOURCES_LISTED]:
-            extent = counted(source.lines, "line") if source.lines < 10**7 else byte_size(source.size)
-            aside, tone = (extent, "muted") if source.preserved else ("not preserved", "warn")
             show = partial(session.evidence_wanted.emit, source.id, None, None)
-            yield SidebarRow(source.name, "source", source, aside, tone, tip=source.path, activate=show)
+            yield source_row(source, session.indexer.files.get(source.id, []), show)
         if len(sources) > _SOURCES_LISTED:
             yield SidebarRow(f"and {len(sources) - _SOURCES_LISTED:,} more", "action")
         yield SidebarRow(

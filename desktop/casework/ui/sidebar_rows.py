@@ -13,6 +13,8 @@ from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Handler
 from casework.ui.widgets.grid import Index
 
+_DETAIL_HEIGHT = 14
+
 
 @dataclass(frozen=True)
 class SidebarRow:
@@ -28,6 +30,9 @@ class SidebarRow:
     indent: int = 0
     tip: str = ""
     activate: Handler | None = field(default=None, compare=False)
+    # A second, smaller line.
+    detail: str = ""
+    detail_tone: str = "muted"
 
     @property
     def identity(self) -> object:
@@ -45,7 +50,8 @@ class RowPainter(QStyledItemDelegate):
         self._row_at = row_at
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, {"heading": 42, "search": 44}.get(self._row_at(index.row()).kind, 32))
+        row = self._row_at(index.row())
+        return QSize(0, {"heading": 42, "search": 44}.get(row.kind, 32) + (_DETAIL_HEIGHT if row.detail else 0))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._row_at(index.row())
@@ -64,6 +70,9 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(theme.colour("accent_soft" if row.chosen else "pill"))
             painter.drawRoundedRect(box, 6, 6)
         box.adjust(8, 14 if row.kind == "heading" else 0, -8, 0)
+        if row.detail:
+            self._paint_detail(painter, row, box.adjusted(0, 0, 0, -4))
+            box.adjust(0, 0, 0, -_DETAIL_HEIGHT - 2)
         box.setRight(box.right() - self._paint_aside(painter, row, box))
         font = theme.font(11 if row.kind == "heading" else 13, bold=row.chosen or row.kind in ("heading", "open case"))
         painter.setFont(font)
@@ -75,6 +84,12 @@ class RowPainter(QStyledItemDelegate):
             box, Qt.AlignmentFlag.AlignVCenter, QFontMetrics(font).elidedText(visible(row.text), cut, box.width())
         )
         painter.restore()
+
+    def _paint_detail(self, painter: QPainter, row: SidebarRow, box: QRect) -> None:
+        painter.setFont(theme.font(11))
+        painter.setPen(theme.colour(row.detail_tone))
+        text = painter.fontMetrics().elidedText(visible(row.detail), Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, Qt.AlignmentFlag.AlignBottom, text)
 
     def _paint_aside(self, painter: QPainter, row: SidebarRow, box: QRect) -> int:
         """Paint the short text at the right of a row, and return the width that it used."""

@@ -1,0 +1,85 @@
+"""Indexing in the background, as the sidebar shows it."""
+
+import threading
+
+import pytest
+
+from casework.logs.loader import LogLoader
+from casework.ui import indexing
+from tests.support.case_driver import until
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def soon(monkeypatch):
+    monkeypatch.setattr(indexing, "_START_SECONDS", 0.01)
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Indexing waits until `go` is set, or it is stopped. `active` is set while it waits."""
+    go, case_events = threading.Event(), LogLoader.case_events
+    go.active = threading.Event()
+
+    def waiting(loader, files=None):
+        go.active.set()
+        try:
+            while not go.wait(0.01):
+                loader._control.progress("Reading the logs", 0.25)
+        finally:
+            go.active.clear()
+        return case_events(loader, files)
+
+    monkeypatch.setattr(LogLoader, "case_events", waiting)
+    return go
+
+
+def rows(hands):
+    return {row.text: row for row in hands.window.sidebar.rows}
+
+
+async def shows(hands, name, text):
+    await until(lambda: (row := rows(hands).get(name)) and text in f"{row.aside} {row.detail} {row.tip}")
+
+
+async def test_each_source_shows_what_it_was_read_as_and_follows_its_options(hands, log, work):
+    (binary := work / "a.bin").write_bytes(bytes(range(256)) * 40)
+
+    await hands.drop(log, binary)
+
+    await shows(hands, "auth.log", "5 records, syslog")
+    await shows(hands, "a.bin", "Not read")
+    await hands.session.case.set_parse_options("auth.log", {"year": 2019}, "tester")
+    await shows(hands, "auth.log", "2019-03-09")
+    assert hands.session.case.calls() == []
+
+
+async def test_reading_can_be_stopped_and_resumed_and_does_not_hold_up_a_turn(hands, log, held):
+    await hands.drop(log)
+    await shows(hands, "Reading", "25%")
+    await hands.session.ask("/help")
+
+    await hands.click_row("Reading")
+    await until(lambda: not held.active.is_set())
+    held.set()
+    await hands.click_row("Not all read")
+
+    await shows(hands, "auth.log", "5 records")
+    await until(lambda: not {"Reading", "Not all read"} & rows(hands).keys())
+
+
+async def test_reading_stops_for_a_redaction_and_with_its_case_and_begins_when_that_opens(hands, log, held):
+    await hands.drop(log)
+    await until(held.active.is_set)
+    case = hands.session.case
+
+    async with hands.session.indexer.paused():
+        assert not held.active.is_set()
+    await until(held.active.is_set)
+    hands.session.go(None)
+    await until(lambda: not held.active.is_set())
+    held.set()
+    hands.session.open(case.folder)
+
+    await shows(hands, "auth.log", "5 records")
