@@ -41,7 +41,8 @@ def make_tables(events: EventTable, key: str, formats_folder: Path, work: Path) 
         catalog = load_formats(formats_folder)
         found = connection.execute(resource_text("logs/sql/tables.sql")).fetchall()
         for name, formats, records, unparsed, first, last in found:
-            maker = _TableMaker(connection, events, name, any(catalog[each].understood for each in formats))
+            is_known = any(catalog[each].understood or catalog[each].known_by for each in formats)
+            maker = _TableMaker(connection, events, name, is_known)
             yield from maker.write(path := f"{work.name}/built/{name}.parquet")
             title = ", ".join(catalog[each].title for each in formats[:_TITLES])
             tables.append(TableInfo(name, title, records, unparsed, first, last, maker.describe(path)))
@@ -50,12 +51,12 @@ def make_tables(events: EventTable, key: str, formats_folder: Path, work: Path) 
 
 
 class _TableMaker:
-    def __init__(self, connection: Connection, events: EventTable, name: str, understood: bool) -> None:
+    def __init__(self, connection: Connection, events: EventTable, name: str, is_known: bool) -> None:
         self._connection, self._events, self._name = connection, events, name
         layouts = resource_table("logs/tables.toml")
         self._layout: dict[str, Any] = layouts[name]
         self._fixed: dict[str, str] = layouts[self._layout.get("columns_of", name)].get("columns", {})
-        self._shared = _SHARED if understood and not self._fixed else ()
+        self._shared = _SHARED if is_known and not self._fixed else ()
         self._rows = f'(FROM event_rows WHERE "table" = {literal(name)})'
         self._remarks: dict[str, str] = {}
         self.notes: list[LoadNote] = []
