@@ -17,6 +17,7 @@ id: fc15bbe8-d7e7-4e61-8066-28ba7b3d746e
 description: One address failed to log in ten times or more within ten minutes, as a program that guesses passwords does.
 author: Casework
 level: medium
+falsepositives: [A program that keeps trying an old password]
 tags: [attack.credential-access, attack.t1110.001]
 correlation:
   type: event_count
