@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from casework.logs.formats import tabular
+from casework.logs.formats.headers import TableLine
 from casework.logs.office import office_kind_of
 from casework.logs.parser import LogFile, LogRecord, ParseResult
 from casework.records.errors import FileError
@@ -42,7 +43,7 @@ def _rows(log_file: LogFile, sheets: list[Any]) -> Iterator[LogRecord]:
             yield row
 
 
-def _lines(rows: Iterator[list[Any]]) -> Iterator[tabular.TableLine]:
+def _lines(rows: Iterator[list[Any]]) -> Iterator[TableLine]:
     for number, row in enumerate(rows, 1):
         # One stray cell far down makes a million empty rows.
         if row.count("") < len(row):

@@ -4,38 +4,71 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from msgspec import Struct
 
 # What people and programs write for "no number here".
-_BLANKS = ("", "-", "n/a", "na", "nan", "null", "none", "#n/a", "inf", "-inf", "infinity", "-infinity")
-_WHOLE = r"[+-]?(?:0|[1-9]\d{0,17})"
-_GROUPED = "[+-]?[1-9]\\d{{0,2}}(?:[{} '\xa0\u202f]\\d{{3}}){{1,5}}"
+_BLANKS = frozenset(
+    ("", "-", "n/a", "na", "nan", "null", "none", "#n/a", "#div/0!", "#value!", "inf", "-inf", "infinity", "-infinity")
+)
+_UNSIGNED = r"(?:0|[1-9]\d{0,17})"
+_WHOLE = rf"[+-]?{_UNSIGNED}"
 _FORMATS = {
     "bare": _WHOLE,
     "whole": rf"{_WHOLE}(?:\.0+)?",
     "plain": rf"{_WHOLE}(?:\.\d+)?|[+-]?\d(?:\.\d+)?[eE][+-]?\d\d?",
-    "point": rf"(?:{_WHOLE}|{_GROUPED.format(',')})(?:\.\d+)?",
-    # 192.168.100.200 is an address.
-    "comma": rf"(?!(?:\d+\.){{3}}\d+$)(?:{_WHOLE}|{_GROUPED.format('.')})(?:,\d+)?",
     "truth": r"(?i:true|false)",
 }
-_PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in _FORMATS.items()}
+# One language for each of CLDR's common ways to group digits. Loading all its locales would take seconds.
+NUMBER_LOCALES = ("en", "de", "fr", "gsw", "hi")
+_MARKS = {"point": ".", "comma": ","}
+_FULL_WIDTH, _NARROW = "０１２３４５６７８９．，－＋", "0123456789.,-+"
+_TO_NARROW = str.maketrans(_FULL_WIDTH, _NARROW)
 _RESERVED = ("record", "timestamp", "raw", "file", "format", "parse_error")
 _LONGEST_NAME = 100
 # After so many values that are not numbers, a column is text and no longer looked at.
 _MOST_MISMATCHES = 5
 
 
+@cache
+def _patterns(localised: bool) -> dict[str, re.Pattern[str]]:
+    """Return the ways to write a value. With `localised`, they include each decimal mark with its thousands marks."""
+    formats = _FORMATS | (_localised_formats() if localised else {})
+    return {name: re.compile(pattern, re.ASCII) for name, pattern in formats.items()}
+
+
+def _localised_formats() -> dict[str, str]:
+    from babel import Locale, numbers
+
+    grouped: dict[str, set[str]] = {mark: set() for mark in _MARKS.values()}
+    for locale in map(Locale.parse, NUMBER_LOCALES):
+        last, other = locale.decimal_formats[None].grouping
+        mark = numbers.get_group_symbol(locale)
+        # People type a plain space or apostrophe for the typographic one, and with either decimal mark.
+        typed = " \xa0\u202f\u2009" if mark.isspace() else "'\u2019" if mark in "'\u2019" else mark
+        pattern = rf"[1-9]\d{{0,{other - 1}}}(?:[{typed}]\d{{{other}}}){{0,4}}[{typed}]\d{{{last}}}"
+        for decimal in [numbers.get_decimal_symbol(locale)] if typed == mark else grouped:
+            grouped[decimal].add(pattern)
+    formats: dict[str, str] = {}
+    for name, mark in _MARKS.items():
+        # 192.168.100.200 is an address.
+        whole = rf"(?!(?:\d+\.){{3}}\d+$)[+\u2212-]?(?:{_UNSIGNED}|{'|'.join(sorted(grouped[mark]))})"
+        formats |= {name: rf"{whole}(?:[{mark}]\d+)?", f"whole {name}": whole}
+    return formats
+
+
 @dataclass
 class ColumnValues:
     """Tracks the number and boolean formats that the values of a column have matched so far."""
 
+    patterns: dict[str, re.Pattern[str]]
     formats: set[str]
     numbers: int = 0
     mismatches: int = 0
     first_mismatch: int = 0
     filled: bool = False
+    full_width: bool = False
 
     def add(self, values: Sequence[object], records: Sequence[int]) -> None:
         # The values become text first, since a dictionary treats True and 1 as one key.
@@ -43,7 +76,9 @@ class ColumnValues:
             if (bare := text.strip()).lower() in _BLANKS:
                 continue
             self.filled = True
-            if fitted := {name for name in self.formats if _PATTERNS[name].fullmatch(bare)}:
+            if not bare.isascii() and (narrow := bare.translate(_TO_NARROW)) != bare:
+                bare, self.full_width = narrow, True
+            if fitted := {name for name in self.formats if self.patterns[name].fullmatch(bare)}:
                 self.formats, self.numbers = fitted, self.numbers + 1
                 continue
             self.mismatches += 1
@@ -61,7 +96,7 @@ class ColumnValues:
 
 
 def new_column_values(localised: bool) -> ColumnValues:
-    return ColumnValues(set(_FORMATS) - (set() if localised else {"point", "comma"}))
+    return ColumnValues(patterns := _patterns(localised), set(patterns))
 
 
 class ColumnType(Struct, frozen=True):
@@ -73,17 +108,26 @@ class ColumnType(Struct, frozen=True):
     note: str = ""
 
 
-def column_types(columns: Sequence[ColumnValues]) -> list[ColumnType]:
-    """Return the type of each column.
+def column_types(columns: Sequence[ColumnValues], first_row: str = "") -> list[ColumnType]:
+    """Return the type of each column. `first_row` is the text of a record, if the table is from a file of text.
 
-    The table's other numbers decide whether 1,234 is about one or about a thousand. If they do not, it stays text.
+    The table's other numbers decide whether 1,234 or 1.234 is about one or about a thousand. If they do not, it stays
+    text, except that 1.234 is taken as it stands where nothing suggests a country with decimal commas.
     """
-    allowed = [each.fitting & {"point", "comma"} for each in columns]
+    allowed = [each.fitting & _MARKS.keys() for each in columns]
     shown = {mark for marks in allowed if len(marks) == 1 for mark in marks}
-    return [_column_type(each, min(shown) if len(shown) == 1 else "") for each in columns]
+    outside_quotes = re.sub(r'"[^"]*+"', "", first_row)
+    # A spreadsheet separates cells by semicolons where the comma is the decimal mark. Tabs are used everywhere.
+    doubt = bool(shown) or max(",;\t", key=outside_quotes.count) != ","
+    types = [_column_type(each, min(shown) if len(shown) == 1 else "", doubt) for each in columns]
+    narrow = f"translate({{0}}, '{_FULL_WIDTH}', '{_NARROW}')"
+    return [
+        ColumnType(kind.expression.format(narrow), kind.note) if values.full_width and kind.expression != "{}" else kind
+        for values, kind in zip(columns, types, strict=True)
+    ]
 
 
-def _column_type(values: ColumnValues, usual_mark: str) -> ColumnType:
+def _column_type(values: ColumnValues, usual_mark: str, doubt: bool) -> ColumnType:
     fitting = values.fitting
     if not fitting:
         if 0 < values.mismatches <= min(_MOST_MISMATCHES, values.numbers) and "truth" not in values.formats:
@@ -91,18 +135,21 @@ def _column_type(values: ColumnValues, usual_mark: str) -> ColumnType:
         return ColumnType()
     if "truth" in fitting:
         return ColumnType("try_cast(trim({}) AS BOOLEAN)")
-    points_group = usual_mark == "comma" and "comma" in fitting and "bare" not in fitting
-    if "plain" in fitting and not points_group:
+    marks = fitting & _MARKS.keys()
+    either = len(marks) > 1 and "bare" not in fitting and not {"whole point", "whole comma"} <= fitting
+    if either and not usual_mark and (doubt or "plain" not in fitting):
+        sign = "points" if "whole comma" in fitting else "commas"
+        return ColumnType(note=f"is text, since its {sign} could mark decimals or thousands")
+    mark = usual_mark if either else min(marks, default="")
+    if "plain" in fitting and not (either and mark == "comma"):
         # The test for a digit keeps NaN and infinity out, which would spoil every sum.
         number = f"try_cast(trim({{0}}) AS {'BIGINT' if 'whole' in fitting else 'DOUBLE'})"
-        return ColumnType(f"CASE WHEN regexp_matches({{0}}, '[0-9]') THEN {number} END")
-    marks = fitting & {"point", "comma"}
-    mark = usual_mark if len(marks) > 1 else marks.pop()
-    if not mark:
-        return ColumnType(note="is text, since its commas could mark decimals or thousands")
-    digits = "replace(regexp_replace({}, '[^0-9,+-]', '', 'g'), ',', '.')"
-    digits = digits if mark == "comma" else "regexp_replace({}, '[^0-9.+-]', '', 'g')"
-    return ColumnType(f"try_cast({digits} AS DOUBLE)", f"is read with a decimal {mark}")
+        note = "is read with a decimal point" if either and not usual_mark else ""
+        return ColumnType(f"CASE WHEN regexp_matches({{0}}, '[0-9]') THEN {number} END", note)
+    digits = f"regexp_replace(replace({{}}, '\u2212', '-'), '[^0-9{_MARKS[mark]}+-]', '', 'g')"
+    if f"whole {mark}" in fitting:
+        return ColumnType(f"try_cast({digits} AS BIGINT)", "is read with thousands marks")
+    return ColumnType(f"try_cast(replace({digits}, ',', '.') AS DOUBLE)", f"is read with a decimal {mark}")
 
 
 def plain_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:

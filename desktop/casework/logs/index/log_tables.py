@@ -124,7 +124,12 @@ class _TableMaker:
                 if columns[name].is_undecided:
                     columns[name].add([row.get(name) for row in rows], records)
             yield LoadProgress("Choosing the types of the columns")
-        return column_types([columns[_composed(name)] for name in names])
+        first = (
+            self._connection.execute(f"SELECT raw FROM {self._rows} LIMIT 1").fetchone()
+            if self._name == "csv"
+            else None
+        )
+        return column_types([columns[_composed(name)] for name in names], first[0] if first else "")
 
 
 def _composed(name: str) -> str:
