@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from casework.logs.fields import Fields, json_value, key
 from casework.logs.formats import windows_xml
-from casework.logs.formats.windows_messages import message_fields
+from casework.logs.formats.windows_messages import message_fields, ordered_fields
 from casework.logs.formats.windows_text import text_fields
 from casework.logs.parser import LogFile
 from casework.system.home import resource_table
@@ -25,6 +25,15 @@ _ZONED = re.compile(r"(?:Z|[+-]\d\d:?\d\d|\)/|^\d+)$")
 _SYSTEM_NAMES = frozenset(windows_xml.SYSTEM_NAMES)
 _PLAIN_NAMES = ("EventID", "Channel", "SystemTime", "LocalTime")
 _SECONDS_OF_DELAY = 600
+# Events that always have fields, by channel. Without them a search for logons or programs would wrongly find nothing.
+_NEED_FIELDS: dict[Any, tuple[str, ...]] = {
+    "Security": ("4624", "4625", "4634", "4672", "4688", "4720", "4732", "4768", "4769", "4771", "4776"),
+    "Microsoft-Windows-Sysmon/Operational": ("1", "3", "10", "11", "13"),
+}
+_NOT_READ_NOTE = (
+    "Some events have no fields and no message in English, so their accounts, addresses and programs are in no column. "
+    "Export the log as .evtx or XML."
+)
 _CLOCK_NOTE = (
     "The time of these events differs from Sysmon's own UtcTime by {:.1f} hours, so the export may hold local times. "
     "The events' own time is used, since it keeps all channels in order."
@@ -41,6 +50,8 @@ class _Export(Struct, forbid_unknown_fields=True):
     is_utc: bool = False
     escapes: bool = False
     moved: dict[str, dict[str, str]] = {}
+    shadows: dict[str, list[int]] = {}
+    is_wide: bool = False
     otherwise: dict[str, str] = {}
 
 
@@ -62,7 +73,7 @@ class _ExportPlan:
         self._payloads = [name for name in export.data_in if name in names]
         self._data = [(name, name) for name in export.kept if name in names]
         if export.not_data:
-            others = {*export.not_data.split(), *self._payloads, *(theirs for _, theirs in self._system)}
+            others = {*export.not_data.split(), *self._payloads, *dict(self._system).values()}
             self._data += [(name, name) for name in names if name not in others and not name.startswith(("@", "_"))]
         for prefix in export.data_under:
             below = [(name.removeprefix(prefix), name) for name in names if name.startswith(prefix)]
@@ -72,11 +83,14 @@ class _ExportPlan:
         """Return a record's System values and its data fields. Raises `ValueError` if its data cannot be parsed."""
         system = {ours: value for ours, theirs in self._system if (value := fields[theirs]) not in (None, "")}
         data = {ours: fields[theirs] for ours, theirs in self._data}
-        if self._payloads:
-            # A table has the columns of every kind of event.
+        if self.export.is_wide:
             data = {name: value for name, value in data.items() if value not in (None, "")}
-            for name in self._payloads:
-                data |= _payload(fields[name])
+        for name in self._payloads:
+            data |= _payload(fields[name])
+        for name, ids in self.export.shadows.items():
+            if (value := fields.get(name)) and str(system.get("EventID")) in map(str, ids):
+                system["moved"] = {name: value}
+            data.pop(name, None)
         if self.export.otherwise:
             system = self.export.otherwise | system
         if self.export.moved and (moved := self.export.moved.get(str(system.get("Provider_Name")))):
@@ -97,11 +111,18 @@ def _exports() -> list[_Export]:
 def _payload(value: Any) -> Fields:
     if type(value) is str and value.startswith("<"):
         return windows_xml.xml_data(value)
-    if type(value) is str and value and (value := json_value(value)) is None:
-        raise ValueError("its data is neither XML nor JSON")
-    if type(value) is list:
-        return {"Data": [item.get("Value") if type(item) is dict else item for item in value]}
-    return windows_xml.tree_data(value)
+    if type(value) is str and value.startswith('{"') and (value := json_value(value)) is None:
+        raise ValueError("its data is not valid JSON")
+    if type(value) is not list:
+        return windows_xml.tree_data(value)
+    # PowerShell writes the name of an object's type when it leaves out the object.
+    return {"Data": [_property(item) for item in value if item != "System.Diagnostics.Eventing.Reader.EventProperty"]}
+
+
+def _property(item: Any) -> Any:
+    while type(item) is dict and "Value" in item:
+        item = item["Value"]
+    return item
 
 
 def _capitalised(name: str) -> str:
@@ -152,6 +173,7 @@ def _kind(event_id: str, provider: str, channel: str, level: str, keywords: str)
     table = resource_table(_TABLE)
     # The upper half holds the qualifiers of a classic event.
     event_id = str(int(event_id) & 0xFFFF)
+    provider = table["providers"].get(provider.lower().removesuffix("."), provider)
     for known, its_channel in table["channels"].items():
         if (
             provider.lower() in (known.lower(), known.lower().removeprefix("microsoft-windows-"))
@@ -219,12 +241,16 @@ class _EventPreparer:
     def _with_message(self, data: Fields, system: Fields, kind: Fields) -> Fields:
         """Return the data with what the rendered message adds, if the export left out the fields or their names."""
         message = _text(system.get("Message")).replace("\r\n", "\n").strip()
-        named = message and message_fields(kind.get("Provider_Name", ""), kind["EventID"], message, self._context)
+        named = message and message_fields(kind.get("Provider_Name", ""), kind["EventID"], message)
         moved: Fields | None = system.get("moved")
         if moved:
             return moved | (named or {}) | data
+        if not named and type(values := data.get("Data")) is list:
+            named = ordered_fields(kind.get("Provider_Name", ""), kind["EventID"], values)
+        if not named and data.keys() <= {"Data"} and kind["EventID"] in _NEED_FIELDS.get(kind.get("Channel"), ()):
+            self._context.note(_NOT_READ_NOTE)
         if named and data.keys() <= {"Data"} and not (data and named.keys() & {"Data", "param1"}):
-            return named | {"Message": message}
+            return named | ({"Message": message} if message else {})
         return data if any(data.values()) or not message else data | {"Message": message}
 
     def _split(self, fields: Fields) -> tuple[Fields, Fields]:

@@ -5,20 +5,14 @@ from functools import cache
 from typing import Any
 
 from casework.logs.fields import Fields
-from casework.logs.parser import LoadContext
 from casework.system.home import resource_table
 
 _TABLE = "logs/windows_messages.toml"
-_SECURITY = "Microsoft-Windows-Security-Auditing"
 _SYSMON_LINE = re.compile(r"^([A-Z][A-Za-z0-9]{1,30}):(?: |$)", re.MULTILINE)
 _LABELLED = re.compile(r"([ \t]*)([A-Z][\w ()/-]{1,60}):(?:[ \t]+(.*))?")
-_NOT_READ_NOTE = (
-    "Some events have only a message that is not in English, or is missing, so their accounts and addresses are in no "
-    "column. Export the log as .evtx or XML."
-)
 
 
-def message_fields(provider: str, event_id: str, message: str, context: LoadContext) -> Fields:
+def message_fields(provider: str, event_id: str, message: str) -> Fields:
     """Return the data fields that a message shows, under the names that the event itself gives them."""
     if provider.endswith("-Sysmon"):
         _, *parts = _SYSMON_LINE.split(message)
@@ -27,15 +21,26 @@ def message_fields(provider: str, event_id: str, message: str, context: LoadCont
             fields.setdefault(name, value.strip())
     elif pattern := _pattern(provider, event_id):
         found = pattern.match(message)
-        fields = {name: value.strip() for name, value in found.groupdict().items() if value is not None} if found else {}
+        fields = (
+            {name: value.strip() for name, value in found.groupdict().items() if value is not None} if found else {}
+        )
     elif labels := _labels(provider, event_id):
         fields = _labelled(message, labels)
     else:
         return {}
-    if not fields and (provider == _SECURITY or provider.endswith("-Sysmon")):
-        context.note(_NOT_READ_NOTE)
     codes = resource_table(_TABLE)["codes"]
     return {name: codes[name].get(value, value) if name in codes else value for name, value in fields.items()}
+
+
+def ordered_fields(provider: str, event_id: str, values: list[Any]) -> Fields:
+    """Return the data fields of an event whose values were exported in order, without their names."""
+    names: list[str] = next((each["names"].split() for each in _entries("orders", provider, event_id)), [])
+    return {
+        name.removesuffix("#"): hex(value % (1 << 32) if value < 0 else value)
+        if name.endswith("#") and type(value) is int
+        else value
+        for name, value in zip(names, values, strict=False)
+    }
 
 
 def _entries(kind: str, provider: str, event_id: str) -> list[dict[str, Any]]:

@@ -26,7 +26,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _FILTERS: dict[str, Callable[[str], str | None]] = {
     "lower": str.lower,
     "upper": str.upper,
-    "nonzero": lambda text: text if text.strip("0x{}-") else None,
+    "nonzero": lambda text: text if text.strip("0x{}-") and text != "-1" else None,
     "hex": lambda text: hex(int(text)) if text.isdecimal() and len(text) < 21 else text,
     "unescaped": unescape,
     "trimmed": lambda text: text.strip().strip('"').removesuffix(".") or None,
