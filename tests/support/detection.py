@@ -11,6 +11,9 @@ import json
 from datetime import datetime, timedelta
 from functools import cache
 
+import msgspec
+
+from casework.detection.incidents.building import build_incidents
 from casework.detection.library import _compiled
 from casework.detection.matcher import match_events
 from casework.detection.plan import LoadedRuleSet, RulePlan
@@ -18,6 +21,7 @@ from casework.detection.rule_files import read_rule_files
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import new_connection
 from casework.records.detection import RuleSetInfo
+from casework.store.blobs import Blob
 from casework.system.home import resource
 from casework.system.workers import drain
 
@@ -58,6 +62,12 @@ def matches(rules, events):
     plan = rules if isinstance(rules, RulePlan) else plan_of(rules)
     assert not plan.problems, plan.problems
     return run(plan, events)[0]
+
+
+def incidents(rules, events, dismissals=()):
+    """Return the matches grouped into incidents, as `GroupedAlerts`. The hash of every source is "hash"."""
+    output = msgspec.json.Encoder().encode_lines(matches(rules, events))
+    return drain(build_incidents(Blob(len(output), output), dismissals, {"S1": "hash"}, _connection()), lambda _: None)
 
 
 def _row(number, event):

@@ -1,0 +1,192 @@
+"""Alerts that belong together become one incident, each link says why, and the worst comes first."""
+
+import pytest
+
+from casework.analysis.identities import HostNames, account_of
+from casework.records.cases import Dismissal
+from tests.support.detection import incidents
+
+HOUR, DAY = 3600, 86_400
+TACTICS = {"a": "execution", "b": "persistence", "c": "credential-access", "d": "exfiltration", "e": "discovery"}
+LEVEL = {"a": "medium", "b": "medium", "c": "high", "d": "medium", "e": "low"}
+# The rule `a` matches an event whose reason holds an a, and so on.
+RULES = "---\n".join(
+    f"title: Rule {name}\nid: 00000000-0000-4000-8000-00000000000{name}\nauthor: Tester\nlevel: {LEVEL[name]}\n"
+    f"tags: [attack.{tactic}]\nlogsource: {{product: casework}}\n"
+    f"detection: {{seen: {{reason|contains: {name}}}, condition: seen}}\n"
+    for name, tactic in TACTICS.items()
+)
+
+
+def event(rules, at, host="ws-1", **columns):
+    return {"reason": rules, "at": at, "host": host, "summary": "Something", **columns}
+
+
+def start(rules, at, pid, name, parent_id, parent, **columns):
+    process = {"process": f"C:\\Windows\\System32\\{name}", "parent": f"C:\\Windows\\System32\\{parent}"}
+    return event(rules, at, action="process_start", process_id=pid, parent_id=parent_id, **process, **columns)
+
+
+def owns(host, address):
+    return event("", 0, host, format="windows", action="connection", source_ip=address, dest_ip="10.0.0.53")
+
+
+def told(*events):
+    """Each incident as its steps: the rule's letter, and the reason for the link if there is one."""
+    return [
+        [(step.title[-1], step.joined.reason) if step.joined else step.title[-1] for step in incident.steps]
+        for incident in incidents(RULES, events).incidents
+    ]
+
+
+def test_rules_on_one_event_and_logs_of_one_process_start_are_one_step():
+    (incident,) = incidents(
+        RULES,
+        [
+            start("ac", 0, 7, "cmd.exe", 1, "explorer.exe", format="windows", event_type="1"),
+            start("a", 1, 7, "cmd.exe", 1, "explorer.exe", format="windows", event_type="4688"),
+        ],
+    ).incidents
+    (step,) = incident.steps
+    assert (step.title, step.level, step.refs, step.author) == ("Rule c", "high", ("S1:1", "S1:2"), "Tester")
+    assert [rule.title for rule in step.other_rules] == ["Rule a"] and incident.alerts == 1
+
+
+def test_a_process_tree_is_one_incident_through_processes_with_no_alert_and_stops_below_explorer():
+    assert told(
+        start("a", 0, 7, "cmd.exe", 1, "explorer.exe"),
+        start("", 10, 8, "wscript.exe", 7, "cmd.exe"),
+        start("c", 5 * HOUR, 9, "rundll32.exe", 8, "wscript.exe"),
+        start("b", 9 * HOUR, 10, "reg.exe", 1, "explorer.exe"),
+    ) == [["a", ("c", "started by the process of that step")], ["b"]]
+
+
+@pytest.mark.parametrize("other", [{"parent": "C:\\other.exe"}, {"parent_guid": "two"}], ids=["name", "guid"])
+def test_a_process_id_that_was_used_again_links_nothing(other):
+    child = start("c", 5 * HOUR, 9, "rundll32.exe", 7, "cmd.exe") | other
+    assert told(start("a", 0, 7, "cmd.exe", 1, "explorer.exe", process_guid="one"), child) == [["c"], ["a"]]
+
+
+def test_a_logon_joins_alerts_but_the_systems_own_does_not():
+    assert told(event("a", 0, logon_id="0x1a2"), event("b", 5 * HOUR, logon_id="0x1a2")) == [
+        ["a", ("b", "the same logon session as that step")]
+    ]
+    assert told(event("a", 0, logon_id="0x3e7"), event("b", 5 * HOUR, logon_id="0x3e7")) == [["a"], ["b"]]
+
+
+def test_a_link_by_time_alone_says_so_and_holds_only_on_one_host():
+    first, second = incidents(
+        RULES, [event("a", 0), event("b", 600, "WS-1.corp.example"), event("d", 601, "ws-2")]
+    ).incidents
+    assert first.steps[1].joined.only_time and "only nearness in time" in first.steps[1].joined.reason
+    assert (len(first.hosts), second.hosts) == (1, ("ws-2",))
+
+
+def test_hosts_are_linked_by_a_logon_from_an_address_that_the_events_show_to_be_the_others():
+    login = event(
+        "", 2 * HOUR, "dc", action="login", outcome="success", user="admin", source_ip="10.0.0.5", logon_id="0x9"
+    )
+    steps = [event("a", HOUR), login, event("c", 2 * HOUR + 900, "dc", logon_id="0x9")]
+
+    assert told(owns("ws-1", "10.0.0.5"), *steps) == [
+        ["a", ("c", "its account had logged in from ws-1, the host of that step")]
+    ]
+    assert told(owns("ws-2", "10.0.0.5"), *steps) == [["c"], ["a"]]
+
+
+def test_a_sensors_alert_is_about_the_host_that_has_the_address():
+    seen = event("d", 60, "sensor", format="zeek", action="connection", source_ip="10.0.0.5", dest_ip="203.0.113.9")
+    (incident,) = incidents(RULES, [owns("ws-1", "10.0.0.5"), event("a", 1), seen]).incidents
+    assert (incident.hosts, incident.addresses) == (("ws-1",), ("203.0.113.9",))
+
+
+def test_a_file_that_names_no_host_takes_that_of_its_folder():
+    history = event("b", 60, None, source="logs/ws-1.corp.example/home/.bash_history")
+    assert [each.hosts for each in incidents(RULES, [event("a", 0), history]).incidents] == [("ws-1",)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        ({"hashes": "SHA256=" + "ab" * 32}, {"hashes": "AB" * 32}, "the same file hash"),
+        ({"action": "file_create", "target": "C:\\Temp\\Plan.docm"}, {"command": 'word "D:\\plan.docm"'}, "plan.docm"),
+        ({"source_ip": "203.0.113.9"}, {"command": "nc 203.0.113.9 4444"}, "203.0.113.9"),
+        (
+            {"action": "dns_query", "target": "a.example.net"},
+            {"command": "curl https://a.example.net/x"},
+            "a.example.net",
+        ),
+        ({"user": "CORP\\Alice"}, {"actor": "alice@corp.example"}, "the same account"),
+    ],
+)
+def test_what_two_hosts_have_in_common_links_them(first, second, reason):
+    ((_, (_, found)),) = told(event("a", 0, **first), event("b", 2 * HOUR, "ws-2", **second))
+    assert reason in found
+
+
+@pytest.mark.parametrize(
+    "both",
+    [
+        {"action": "process_start", "process": "C:\\Windows\\System32\\cmd.exe", "hashes": "ab" * 32},
+        {"user": "root"},
+        {"user": "alice", "action": "login", "outcome": "failure"},
+        {"action": "dns_query", "dest_ip": "203.0.113.53"},
+    ],
+)
+def test_what_all_hosts_have_in_common_links_nothing(both):
+    assert told(event("a", 0, **both), event("b", 60, "ws-2", **both)) == [["a"], ["b"]]
+
+
+def test_accounts_of_different_domains_and_strangers_who_attack_at_once_stay_apart():
+    assert told(event("a", 0, user="ONE\\alice"), event("b", 60, "ws-2", user="TWO\\alice")) == [["a"], ["b"]]
+    assert told(event("a", 0, source_ip="203.0.113.1"), event("b", 60, source_ip="203.0.113.2")) == [["a"], ["b"]]
+
+
+def test_minor_alerts_join_an_incident_but_make_none_and_join_none_to_another():
+    noise = [event("e", at, user="alice") for at in range(600, 9 * HOUR, 600)]
+    grouped = incidents(RULES, [event("a", 0, user="alice"), *noise, event("b", 9 * HOUR, user="alice")])
+    assert [[step.level for step in each.steps] for each in grouped.incidents] == [["medium", "low"], ["low", "medium"]]
+    assert grouped.minor == len(noise) - 2 and incidents(RULES, noise).incidents == []
+
+
+def test_one_noisy_rule_cannot_win_and_what_repeats_is_told_once():
+    noise = [event("a", day * DAY + second, "noisy") for day in range(5) for second in range(100)]
+    first, second = incidents(RULES, [*noise, event("b", 0), event("d", 60)]).incidents
+    assert (first.id, first.title) == ("I1", "Rule b on ws-1, with exfiltration")
+    assert (second.alerts, [step.events for step in second.steps]) == (500, [100] * 5)
+
+
+def test_alerts_with_no_time_are_kept():
+    (incident,) = incidents(RULES, [event(rule, 0, None, timestamp=None) for rule in "ab"]).incidents
+    assert incident.start is None and "neither has a time" in incident.steps[1].joined.reason
+
+
+@pytest.mark.parametrize(
+    ("scope", "left"),
+    [
+        ({"ref": "S1:1", "source_sha256": "hash"}, 1),
+        ({"ref": "S1:1", "source_sha256": "another"}, 2),
+        ({"program": "BACKUP.exe"}, 1),
+        ({}, 0),
+    ],
+)
+def test_an_alert_that_is_marked_harmless_is_left_out_and_counted(scope, left):
+    mark = Dismissal(
+        rule_id="00000000-0000-4000-8000-00000000000a", reason="Ours.", author="me", created_at="", **scope
+    )
+    grouped = incidents(RULES, [event("a", 0, process="C:\\backup.exe"), event("a", 1, process="C:\\x.exe")], [mark])
+    assert (sum(each.alerts for each in grouped.incidents), grouped.harmless) == (left, 2 - left)
+
+
+def test_spellings_of_one_account_or_host_are_known_as_one():
+    alice = [
+        account_of(each) for each in ("CORP\\alice", "Alice", "alice@corp.example", "arn:aws:iam::1:user/ops/alice")
+    ]
+    assert all(one.may_be(other) for one in alice for other in alice)
+    assert not account_of("alice", "OTHER").may_be(alice[0])
+    names = HostNames(["WS-1.corp.example", "ws-1", "dc.one.example", "dc.two.example", "10.0.0.1"])
+    assert [names.name(each) for each in ("ws-1.corp.example", "dc.two.example", "10.0.0.1")] == [
+        "WS-1",
+        "dc.two.example",
+        "10.0.0.1",
+    ]
