@@ -45,7 +45,7 @@ _ESCAPE = re.compile(r"\\x([0-7][0-9a-f])")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    fits = any(line.startswith("#separator") for line in log_file.sample[:2])
+    fits = any(line.startswith(("#separator", "#fields\tts\t")) for line in log_file.sample[:2])
     return ParseResult("zeek", _rows(log_file), by_line=True) if fits else None
 
 

@@ -8,7 +8,10 @@ from casework.analysis.addresses import is_outside, unmapped, without_port
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PLAIN = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}", re.ASCII)
-_HOP_SEPARATOR = re.compile(r"[,;\s+]+")
+# IIS writes a space as a plus sign.
+_HOP = re.compile(r'[^,;\s+"]+')
+# The standard header, Forwarded, puts `for=` before each hop, and has other parameters.
+_NOT_A_HOP = re.compile(r"\b(?:for=|(?:by|host|proto)=[^,;]*)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -27,12 +30,18 @@ def forwarded_client(peer: str | None, header: str) -> str | None:
     """Return the client that a forwarded header names, or None if the header is not to be believed.
 
     Anyone can send the header, so it is believed only from a peer inside the network. Each proxy adds its own peer at
-    the end, so the last outside address is the one that no client could have forged.
+    the end, so it is read from the end, to the first outside address. What lies before that, or before a hop that is
+    no address, the client may have written.
     """
     if peer and is_outside(ip_address(peer)):
         return None
-    hops = [valid_address(hop.removeprefix("for=").strip('"')) for hop in _HOP_SEPARATOR.split(header)]
-    addresses = [hop for hop in hops if hop]
-    outside = [hop for hop in addresses if is_outside(ip_address(hop))]
-    client = outside[-1] if outside else addresses[-1] if addresses else None
-    return client if client != peer else None
+    inside = None
+    for hop in reversed(_HOP.findall(_NOT_A_HOP.sub("", header))):
+        if not (address := valid_address(hop)):
+            break
+        if is_outside(ip_address(address)):
+            return address
+        # A client that claims to be the server itself is trying to pass a check of its address.
+        if address != peer and not ip_address(address).is_loopback:
+            inside = inside or address
+    return inside

@@ -6,7 +6,7 @@ from datetime import UTC
 from itertools import islice
 
 from casework.logs.fields import Fields, flattened, json_fields, key, pairs
-from casework.logs.formats import auditd, cisco_asa, elastic, journal, syslog, windows, zeek
+from casework.logs.formats import auditd, cef, cisco_asa, elastic, journal, syslog, windows, zeek
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat
 from casework.logs.mapping.templates import FieldBatch, fill_first
 from casework.logs.mapping.time_field import TimeFinder, time_finder
@@ -20,6 +20,7 @@ Group = tuple[LogFormat, list[LogRecord]]
 # What a format file's `prepare` can name. Each is called once for a file.
 _PREPARERS: dict[str, Callable[[LogFile], Prepare]] = {
     "auditd": auditd.preparer,
+    "cef": cef.preparer,
     "cisco_asa": cisco_asa.preparer,
     "elastic": elastic.preparer,
     "journal": journal.preparer,
