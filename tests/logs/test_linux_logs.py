@@ -83,3 +83,84 @@ def test_a_password_that_pam_checks_counts_once(events):
         ("wrong", "failure", 1),
         ("local", "failure", 3),
     }
+
+
+def audit(kind, serial, rest):
+    return f"type={kind} msg=audit(1773037211.000:{serial}): {rest}\n"
+
+
+def test_a_command_has_its_account_and_process_in_either_order_and_inside_syslog(events):
+    def event(serial, auid):
+        call = f'arch=c000003e syscall=59 success=yes ppid=5 pid=6 auid={auid} uid=0 ses={auid} exe="/bin/cat"'
+        return [
+            audit("SYSCALL", serial, call),
+            audit("EXECVE", serial, 'argc=2 a0="cat" a1="/etc/shadow"'),
+            audit("PROCTITLE", serial, "proctitle=636174002F6574632F736861646F77"),
+        ]
+
+    forwarded = [f"Mar  9 06:20:11 gate audisp-syslog[99]: {line}" for line in event(3, 1000)]
+    events.add("".join([*event(1, 1000), *reversed(event(2, 4294967295)), *forwarded]))
+    found = events.rows("action, user, actor, logon_id, process, process_id, parent_id, command")
+    assert [row[1:] for row in found if row[0]] == [
+        ("root", auid, auid, "/bin/cat", 6, 5, "cat /etc/shadow") for auid in ("1000", None, "1000")
+    ]
+
+
+def test_auditd_gives_one_login_for_each_attempt(events):
+    steps = [
+        (1, "USER_AUTH", 'op=PAM:authentication acct="ops"', "failed"),
+        (1, "USER_LOGIN", 'op=login acct="ops"', "failed"),
+        (1, "USER_AUTH", 'op=PAM:authentication acct="ops"', "success"),
+        (1, "USER_START", 'op=PAM:session_open acct="ops"', "success"),
+        (1, "USER_LOGIN", "op=login id=1000", "success"),
+        (2, "USER_LOGIN", 'op=login acct="key"', "failed"),
+        (3, "USER_START", 'op=PAM:session_open acct="scp"', "success"),
+    ]
+    lines = [
+        audit(kind, serial, f"pid={pid} uid=0 msg='{what} exe=\"/usr/sbin/sshd\" addr=192.0.2.7 res={result}'")
+        for serial, (pid, kind, what, result) in enumerate(steps)
+    ]
+    assert [row[1:] for row in events.read("".join(lines), "action, user, outcome, method") if row[0] == "login"] == [
+        ("ops", "failure", "password"),
+        ("ops", "success", "password"),
+        ("key", "failure", None),
+        ("scp", "success", None),
+    ]
+
+
+def test_a_prefix_or_a_colour_hides_no_record(events):
+    prefixes = [
+        "auth.log.2.gz:",
+        "/var/log/secure-20260309:12:",
+        "secure-20260309-13-",
+        "auth.log.1-",
+        "C:\\Case files\\auth.log:7:",
+        "14:",
+        "    15\t",
+        "2026-03-09T06:20:59.123456789Z stderr F ",
+        "[pod/gate-1/sshd] 2026-03-09T06:20:59.123456789Z ",
+        "gate-1  | ",
+        "\x1b[35m\x1b[Kauth.log\x1b[m\x1b[K:",
+    ]
+    records = [f"Mar  9 06:20:11 gate sshd[7]: {SSH}"]
+    records += [f'{ip} - - [09/Mar/2026:06:20:11 +0000] "GET / HTTP/1.1" 200 1' for ip in ("192.0.2.7", "2001:db8::7")]
+    lines = ["==> auth.log <==", "--", *(prefix + record for prefix in prefixes for record in records)]
+    found = events.read("\n".join(lines), "source_ip, second(timestamp)")
+    assert found == [("198.51.100.9", 11), ("192.0.2.7", 11), ("2001:db8::7", 11)] * len(prefixes)
+
+
+def test_a_stack_trace_stays_under_its_line_and_pairs_stay_in_syslog(events):
+    trace = "java.lang.IllegalStateException: no\n" + "\tat a.B.c(B.java:1)\n" * 300 + "\nCaused by: x\n"
+    text = syslog(["java[1]: failed"]) + trace + syslog(['dockerd[2]: level=info msg="a b"'])
+    found = events.read(text, "format, process, fields->>'msg'")
+    assert found == [("syslog", "java", None), ("syslog", "dockerd", "a b")]
+
+
+def test_the_journal_is_read_as_export_and_as_verbose(events):
+    fields = ["_HOSTNAME=gate", "SYSLOG_IDENTIFIER=sshd", "_PID=7"]
+    message = SSH.encode()
+    export = "\n".join(["__CURSOR=s=1;i=1", "__REALTIME_TIMESTAMP=1773037211000000", *fields, "MESSAGE\n"]).encode()
+    events.add(export + len(message).to_bytes(8, "little") + message + b"\n\n", "export.txt")
+    verbose = "\n    ".join(["Mon 2026-03-09 06:20:11.000000 UTC [s=1;i=2]", *fields, f"MESSAGE={SSH}"])
+    found = events.read(verbose, "format, host, user, epoch(timestamp)::INT", name="verbose.txt")
+    assert found == [("journal", "gate", "admin", 1773037211)] * 2

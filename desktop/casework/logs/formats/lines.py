@@ -5,45 +5,59 @@ from collections import Counter
 from collections.abc import Iterator
 
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat, load_formats
-from casework.logs.mapping.recognition import LineMatcher
+from casework.logs.mapping.recognition import PLAIN, LineMatcher
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
-_PLAIN = "text"
 _MOST_LINES_IN_A_RECORD = 2000
+_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     """Return the records of a file if at least half of its first lines have a format."""
     catalog = load_formats(log_file.context.formats_folder)
-    matcher = LineMatcher(catalog)
-    found = [match[0] if (match := matcher.match(line.lstrip("\0"))) else None for line in log_file.sample]
+    matcher, sample = LineMatcher(catalog), [_cleaned(line) for line in log_file.sample]
+    found = [match[0] if (match := matcher.match(line)) else None for line in sample]
     if not (counts := Counter(filter(None, found))):
         return None
     main = counts.most_common(1)[0][0]
-    indented = {line.strip() for line in log_file.head_text.split("\n") if line[:1].isspace()} if main.continues else ()
+    head = log_file.head_text.split("\n")
+    continuing = {_cleaned(line) for line in filter(main.continues.match, head)} if main.continues else ()
     misfits = sum(
-        not (known or line in indented or any(pattern.fullmatch(line) for pattern in main.skip.values()))
-        for line, known in zip(log_file.sample, found, strict=True)
+        not (known or line in continuing or _skipped_as(line, main, catalog))
+        for line, known in zip(sample, found, strict=True)
     )
-    return ParseResult(_PLAIN, _rows(log_file, catalog, main), by_line=True) if misfits <= counts.total() else None
+    return ParseResult(PLAIN, _rows(log_file, catalog, main), by_line=True) if misfits <= counts.total() else None
 
 
 def plain_text(log_file: LogFile) -> ParseResult:
     """Return each line of a file as a record."""
     catalog = load_formats(log_file.context.formats_folder)
-    return ParseResult(_PLAIN, _rows(log_file, catalog, catalog[_PLAIN]), by_line=True)
+    return ParseResult(PLAIN, _rows(log_file, catalog, catalog[PLAIN]), by_line=True)
+
+
+def _cleaned(line: str) -> str:
+    """Return a line without the zeros that a crash leaves, or the colours of a terminal."""
+    return (_COLOUR.sub("", line) if "\x1b" in line else line).strip().lstrip("\0")
+
+
+def _skipped_as(text: str, main: LogFormat, catalog: FormatCatalog) -> str | None:
+    """Return the words for a line that is not a record, or None. In plain text, every line is a record."""
+    patterns = () if main.name == PLAIN else (*main.skip.items(), *catalog["prefix"].skip.items())
+    return next((what for what, pattern in patterns if pattern.fullmatch(text)), None)
 
 
 def _rows(log_file: LogFile, catalog: FormatCatalog, main: LogFormat) -> Iterator[LogRecord]:
-    matcher = LineMatcher(catalog, main)
+    # A prefix, or key=value pairs, do not say what the other lines of the file must look like.
+    is_open = main.priority < 0 or main.name == PLAIN
+    matcher = LineMatcher(catalog, *dict.fromkeys([main, catalog[PLAIN]] if is_open else [main]))
     for number, raw in _joined(log_file, main.continues, matcher):
-        text = raw.strip().lstrip("\0")
+        text = _cleaned(raw)
         if found := matcher.match(text):
             yield LogRecord(number, raw, found[1], found[0].name)
-        elif what := next((what for what, pattern in main.skip.items() if pattern.fullmatch(text)), None):
+        elif what := _skipped_as(text, main, catalog):
             log_file.context.skip_line(what)
-        elif main.name == _PLAIN:
-            yield LogRecord(number, raw, {"message": text}, _PLAIN)
+        elif is_open:
+            yield LogRecord(number, raw, {"message": text}, PLAIN)
         else:
             yield unparsed(number, raw, f"not a line of this format ({main.title})")
 
@@ -55,10 +69,11 @@ def _joined(log_file: LogFile, continues: re.Pattern[str] | None, matcher: LineM
         return
     first, parts = 0, list[str]()
     for number, line in log_file.non_blank_lines():
-        follows = continues.match(line) and number == first + len(parts) and 0 < len(parts) < _MOST_LINES_IN_A_RECORD
-        if follows and not ((found := matcher.match(line.strip())) and found[0].priority >= 0):
-            parts.append(line)
-            continue
+        if parts and continues.match(line) and number - first < _MOST_LINES_IN_A_RECORD:
+            found = matcher.match(_cleaned(line))
+            if not found or found[0].priority < 0:
+                parts += [""] * (number - first - len(parts)) + [line]
+                continue
         if parts:
             yield first, "\n".join(parts)
         first, parts = number, [line]

@@ -28,6 +28,7 @@ class _FormatFile(Struct, forbid_unknown_fields=True):
     title: str = ""
     extends: str = ""
     table: str = ""
+    keeps_outer_table: bool = False
     priority: int = 0
     known_by: Texts = []
     patterns: Texts = []
@@ -106,7 +107,7 @@ class LogFormat:
         self._patterns, self._loose_patterns = (
             [_with_parts(pattern, parts) for pattern in _listed(each)] for each in (file.patterns, file.loose_patterns)
         )
-        self.understood = file.understood
+        self.understood, self.keeps_outer_table = file.understood, file.keeps_outer_table
         # A line's pattern says where its time is, if it has one.
         self.find_time = not (file.patterns or file.loose_patterns) if file.find_time is None else file.find_time
         self.words: WordTables = {**(base.words if base else {}), **file.words}

@@ -232,7 +232,9 @@ class _RuleIndex:
         passes: list[Any] = [True] * len(records)
         for test in (test for name, test in rule.tests.items() if name != self._main):
             values = test.field.fill(batch) or [None] * len(records)
-            accepted = set(filter(test.accepts, set(values)))
+            if not (accepted := set(filter(test.accepts, set(values)))):
+                passes = []
+                break
             passes = [passed and value in accepted for passed, value in zip(passes, values, strict=True)]
         for name, pattern in rule.patterns.items() if any(passes) else ():
             passes = [

@@ -1,5 +1,6 @@
 """Find the format of each record, and take it out of its wrappers, such as a syslog header or a SIEM's export."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
@@ -28,7 +29,9 @@ _PREPARERS: dict[str, Callable[[LogFile], Prepare]] = {
     "windows": windows.preparer,
     "zeek": zeek.preparer,
 }
+PLAIN = "text"
 _DEEPEST = 6
+_MOST_PREFIXES = 3
 _SAMPLED = 200
 _MOST_SHAPES = 10_000
 # A pattern's group of this name only carries text to `inner` or `pairs`, and is not kept as a field.
@@ -48,23 +51,9 @@ class LineMatcher:
 
     def match(self, text: str) -> tuple[LogFormat, Fields] | None:
         """Return a line's format and fields, or None. A prefix counts only if a record of a known format follows it."""
-        found = self._match(text)
-        if found and found[0].only_wraps:
-            inner = str(found[1].get(found[0].inner[0]) or "").strip()
-            self._inner = self._inner or LineMatcher(self._catalog, depth=self._depth + 1)
-            is_json = inner.startswith("{") and json_fields(inner)
-            return found if is_json or (self._depth < _DEEPEST and self._inner.match(inner)) else None
-        return found
-
-    def _meet(self, new: LogFormat) -> None:
-        """Try a format first from now on. A wrapper's pattern also fits lines of the formats that outrank it."""
-        outranking = [each for each in self._catalog.formats if new.inner and each.priority > max(0, new.priority)]
-        self._met = [each for each in self._catalog.formats if each is new or each in (*self._met, *outranking)]
-
-    def _match(self, text: str) -> tuple[LogFormat, Fields] | None:
         for each in self._met:
             for pattern in each.patterns:
-                if found := pattern.fullmatch(text):
+                if (found := pattern.fullmatch(text)) and (not each.only_wraps or self._holds_record(each, found)):
                     return each, found.groupdict()
         new = self._catalog.of_line(text)
         if new and new.priority >= 0:
@@ -72,10 +61,26 @@ class LineMatcher:
         # A format with a priority below 0 fits many lines, so it comes after the loose patterns.
         strict = [(new, pattern) for pattern in new.patterns] if new else []
         loose = [(each, pattern) for each in self._met for pattern in each.loose_patterns]
-        for each, pattern in [*strict, *loose] if new in self._met else [*loose, *strict]:
-            if found := pattern.fullmatch(text):
+        for each, pattern in [*strict, *loose] if new and new.priority >= 0 else [*loose, *strict]:
+            if (found := pattern.fullmatch(text)) and (not each.only_wraps or self._holds_record(each, found)):
                 return each, found.groupdict()
         return None
+
+    def _meet(self, new: LogFormat) -> None:
+        """Try a format first from now on. A wrapper's pattern also fits lines of the formats that outrank it."""
+        outranking = [each for each in self._catalog.formats if new.inner and each.priority > max(0, new.priority)]
+        self._met = [each for each in self._catalog.formats if each is new or each in (*self._met, *outranking)]
+
+    def _holds_record(self, wrapper: LogFormat, found: re.Match[str]) -> bool:
+        """Return whether a record follows a prefix. A line of plain text with a time is one only in a file of such."""
+        inner = (found.groupdict().get(wrapper.inner[0]) or "").strip()
+        if inner.startswith("{") and json_fields(inner):
+            return True
+        if self._depth >= _MOST_PREFIXES:
+            return False
+        plain = [each for each in self._met if each.name == PLAIN]
+        self._inner = self._inner or LineMatcher(self._catalog, *plain, depth=self._depth + 1)
+        return self._inner.match(inner) is not None
 
 
 class RecordRecogniser:
@@ -143,7 +148,7 @@ class RecordRecogniser:
 
     def _prepared(self, log_format: LogFormat, records: list[LogRecord]) -> list[LogRecord]:
         for record in records if log_format.table else ():
-            record.table = log_format.table
+            record.table = (log_format.keeps_outer_table and record.table) or log_format.table
         for record in records if log_format.pairs else ():
             if "=" in (text := str(record.fields.get(log_format.pairs))):
                 record.fields = _merged(record.fields, pairs(text))
@@ -184,7 +189,9 @@ class RecordRecogniser:
         actual = name if is_built else batch.names.get(key(name), [name])[0]
         texts = batch.column(name) if is_built else [record.fields.get(actual) for record in records]
         nested = any(each.startswith(f"{name}.") for names in batch.names.values() for each in names)
-        matcher = self._matchers.setdefault(wrapper.name, LineMatcher(self._catalog))
+        is_prefix = wrapper.only_wraps and bool(wrapper.patterns)
+        expected = (wrapper, self._catalog[PLAIN]) if is_prefix else ()
+        matcher = self._matchers.setdefault(wrapper.name, LineMatcher(self._catalog, *expected))
         inners: dict[int, LogRecord] = {}
         closed = {position for test in wrapper.no_inner for position in test.positions(batch)}
         for position, (record, text) in enumerate(zip(records, texts or (), strict=False)):
@@ -194,8 +201,8 @@ class RecordRecogniser:
                 if text.startswith("{") and (fields := json_fields(text)) is not None:
                     inners[position] = LogRecord(0, text, fields)
                 elif found := self._inner_line(matcher, text.strip()):
-                    # Bare pairs say less than an export's own fields, unless their names show a format.
-                    is_bare = found[0].pairs and not found[0].understood and not wrapper.patterns
+                    # Bare pairs say less than a wrapper's own fields, unless their names show a format.
+                    is_bare = found[0].pairs and not found[0].understood and not is_prefix
                     named = (pairs(text), "") if is_bare else (found[1], found[0].name)
                     inners[position] = LogRecord(0, text, *named)
             elif nested and (fields := _below(record.fields, f"{name}.")):
