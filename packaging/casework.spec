@@ -4,6 +4,7 @@ Build it with `python3 packaging/bootstrap.py build`.
 """
 
 import sys
+import tomllib
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
@@ -44,7 +45,14 @@ analysis = Analysis(
     # These are under the LGPL, so they are shipped as source files, which a user can replace.
     module_collection_mode=dict.fromkeys(("sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
 )
-files = chosen([*analysis.binaries, *analysis.datas])
+# Babel has 30 MB of locales, of which the reader of times uses a few.
+languages = tomllib.loads((ROOT / "resources/logs/times.toml").read_text("utf-8"))["words"]["languages"].split()
+datas = [
+    each
+    for each in analysis.datas
+    if Path(each[0]).parent.name != "locale-data" or Path(each[0]).stem in ("root", *languages)
+]
+files = chosen([*analysis.binaries, *datas])
 try:
     notices = licences.notices([*files, *analysis.pure, *analysis.scripts])
 except licences.UnfitError as error:

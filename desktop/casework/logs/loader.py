@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from casework.logs.dating import DateInference, infer_dates
 from casework.logs.index.event_table import (
     EventCounts,
     EventTable,
@@ -21,7 +22,6 @@ from casework.logs.index.event_table import (
 from casework.logs.index.sources import SourceFile, case_files, change_to_linked, evidence_file, source_file
 from casework.logs.index.store import IndexStore, key_of, parser_key
 from casework.logs.report import LoadProgress, QueryNames
-from casework.logs.years import DateInference, infer_dates
 from casework.records.coverage import Coverage, FileCoverage, LoadNote, SkippedFile, SkipReason
 from casework.records.errors import ToolError, WorkerDiedError
 from casework.records.logs import OriginalRecord, RecordRef
@@ -155,7 +155,7 @@ class LogLoader:
         requests = [IndexRequest(file, self._settings) for file in files]
         indexes = self._built(requests)
         dates = [file.dates for index in indexes for file in index if file.dates]
-        if others and any(each.yearless and not each.given_year for each in dates):
+        if others and any(each.yearless or (each.left_ambiguous and not each.date_order) for each in dates):
             more = self._built([IndexRequest(file, self._settings) for file in others])
             dates += [file.dates for index in more for file in index if file.dates]
         inferences = iter(infer_dates(dates))

@@ -13,6 +13,7 @@ import duckdb
 from msgspec.structs import replace
 
 from casework.logs.archives import MOST_BYTES, ArchiveUnpacker
+from casework.logs.dating import FileDates, latest_day
 from casework.logs.index.connection import connect
 from casework.logs.index.event_table import IndexedFile, IndexRequest
 from casework.logs.index.sources import ChangedSourceError, files_in
@@ -23,7 +24,7 @@ from casework.logs.mapping.mapper import EventMapper
 from casework.logs.parser import LoadContext, LogFile, ParseResult
 from casework.logs.reading import recognise
 from casework.logs.report import LoadProgress
-from casework.logs.years import FileDates, InferredOptions, latest_day
+from casework.logs.years import InferredOptions
 from casework.records.coverage import SkippedFile, SkipReason
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size

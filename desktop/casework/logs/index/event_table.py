@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from casework.logs.dating import FileDates
 from casework.logs.index.sources import SourceFile
 from casework.logs.index.store import key_of
 from casework.logs.report import TableInfo
-from casework.logs.years import FileDates, InferredOptions
+from casework.logs.years import InferredOptions
 from casework.records.coverage import Coverage, EventKind, LoadNote, RecordCounts, SkippedFile
 
 

@@ -32,11 +32,11 @@ from casework.system.temporary import staging_folder
 T = TypeVar("T")
 
 # Raise it whenever a change to the code would make a file's events or notes differ.
-INDEX_VERSION = 4
+INDEX_VERSION = 5
 # For the indexes that the event table does not use.
 MOST_BYTES = 20 * 10**9
 _MOST_INDEXES = 20_000
-LIBRARIES = ("duckdb", "dpkt", "evtx", "msgspec", "python-calamine")
+LIBRARIES = ("babel", "duckdb", "dpkt", "evtx", "msgspec", "python-calamine")
 _MANIFEST = "manifest.json"
 _IN_USE = "in-use.json"
 _UNFINISHED = ".unfinished"
