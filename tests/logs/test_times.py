@@ -74,6 +74,17 @@ def test_what_is_no_time_gets_none(text):
     assert read(text)[0] == [None]
 
 
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%dT%H:%M:%S.%fZ", "%b %d %H:%M:%S", "%d %B %Y %I:%M:%S %p", "%d.%m.%Y %H.%M.%S"]
+)
+def test_consecutive_times_are_each_read_in_full(form):
+    times = [WHEN + timedelta(seconds=each * 431) for each in range(500)]
+    assert read(*(f"{each:{form}}" for each in times))[0] == times
+    times = [WHEN + timedelta(seconds=each * 7) for each in range(100)]
+    wrapped = [(f"{each + timedelta(hours=n % 2):%b %d %H:%M:%S}", each.isoformat()) for n, each in enumerate(times)]
+    assert read(*wrapped)[0] == times
+
+
 def test_an_abbreviation_with_several_meanings_follows_a_zone_that_uses_it_or_is_reported():
     text = "2025-03-14 17:20:00 CST"
     assert read(text, zone="Asia/Shanghai")[:2] == read(text, usual="Asia/Shanghai")[:2] == ([WHEN], "")
@@ -130,6 +141,11 @@ OTHER, UTC_TEXT = "2025-03-17T00:00:01Z", "2025-03-14 09:20:00"
         {"Datum": "14.03.2025", "Dauer": "00:00:05", "Uhrzeit": "09:20:00"},
         {"a": "9:20 AM", "b": "2025-03-14 00:00:00"},
         {"日付": "2025年3月14日", "時刻 (JST)": "18:20:00"},
+        {"Local Time": "2025-03-14 10:20:00", "UTC Time": UTC_TEXT},
+        {"Date/Time - Tokyo Standard Time": "2025-03-14 18:20:00"},
+        {"Data": "14/03/2025", "Ora": "09.20"},
+        {"Date": "45730", "Time": "0.388888889"},
+        {"t": 1741944000000},
         {"date": "20250314", "time": "092000"},
         {"date": "2025-03-14", "logged": UTC_TEXT},
     ],
@@ -197,6 +213,7 @@ def test_stray_lines_and_gaps_move_no_other_line_to_another_year(days, years):
 @pytest.mark.parametrize(
     ("files", "given", "years", "said"),
     [
+        ({"a.tar.gz/b.1": "Dec 31", "a.tar.gz/b": "Jan 1"}, 2025, [[24], [25]], "in 2025,"),
         (
             {"a.log": "Jan 1", "a.log.1": "Dec 31", "a.log.2.gz": "Nov 3, Dec 1"},
             2025,

@@ -14,7 +14,7 @@ from msgspec import Struct
 from casework.logs.years import YEAR, InferredOptions, YearlessSpan, day_number
 from casework.records.coverage import LoadNote, correction_hint
 
-_PACKED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|z|zip|7z)(?:/[^/]*)?$", re.IGNORECASE)
+_PACKED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|z|zip|7z)$", re.IGNORECASE)
 _NAMED_DAY = re.compile(r"[._-]?(?<!\d)((?:19|20)\d\d)[._-]?(\d\d)[._-]?(\d\d)(?:[_-]?\d{2,10})?(?!\d)(?=[^/]*$)")
 _ROTATION = re.compile(r"\.(\d{1,4})(?=(?:\.log|\.txt)?$)")
 # In days: how near another source must be, how far rotated files may overlap, and how far a log may pass its name.

@@ -22,6 +22,7 @@ _CLOCKS = [
     for pattern in (
         rf"(?<![\d+])(\d\d?):(\d\d?):(\d\d?){_FRACTION}",
         r"(\d\d?) ?[時时시] ?(\d\d?) ?[分분](?: ?(\d\d?) ?[秒초])?()",
+        r"(\d\d?) ?h ?(\d\d)(?: min(?: (\d\d) s)?)?()\b",
         r"(?<![\d+-])(\d\d?):(\d\d)()()(?!\d)",
         rf"(?<=.{{5}}[ T_-])(\d\d?)\.(\d\d)(?:\.(\d\d){_FRACTION})?(?![\d.])",
         r"(?<=.{7}\d[ T_-])(\d\d)-(\d\d)-(\d\d)()(?!\d)",
@@ -69,8 +70,8 @@ class SplitTime(NamedTuple):
     day: WrittenDay
     # The time since midnight, or None if only a date is written.
     clock: timedelta | None
-    # Where the time of day is in the text, if it is written as ISO 8601 has it.
-    place: tuple[int, int] | None = None
+    # Where in the text the hours and the minutes begin and the time of day ends, if it is written with colons.
+    place: tuple[int, int, int] | None = None
     is_serial: bool = False
 
 
@@ -109,8 +110,8 @@ def split_time(text: str) -> SplitTime | None:
     if day.half is not None and hour <= 12:
         hour = hour % 12 + day.half
     clock = timedelta(0, hour * 3600 + minute * 60 + second, _microseconds(fraction) if fraction else 0)
-    is_iso = pattern is _CLOCKS[0] and day.half is None and plain == text
-    return SplitTime(day, clock, (start, end) if is_iso else None)
+    is_iso = pattern is _CLOCKS[0] and len(plain) == len(text)
+    return SplitTime(day, clock, (start, found.start(2), end) if is_iso else None)
 
 
 def _microseconds(digits: str) -> int:
@@ -163,8 +164,9 @@ def _with_month(numbers: list[str], months: list[int]) -> WrittenDay | None:
 
 
 def _from_numbers(numbers: list[str], written: str) -> WrittenDay | None:
-    if len(numbers) == 1 and len(compact := numbers[0]) == 8:
-        numbers = [compact[:4], compact[4:6], compact[6:]]
+    # MySQL leaves out the century.
+    if len(numbers) == 1 and len(compact := numbers[0]) in (8, 6 if written.endswith(" ") else 8):
+        numbers = [f"20{compact[:-4]}"[-4:], compact[-4:-2], compact[-2:]]
     if len(numbers) == 1:
         return None
     first, second, year = (*numbers, "")[:3]

@@ -10,7 +10,7 @@ from casework.system.home import resource_table
 
 _OFFSET = r"(?:(?:UTC|GMT) ?)?([+\u2212-])(\d\d?)(?::?([0-5]\d))?(?::00)?(?!\d)"
 _IANA = r"[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+){1,2}"
-_WINDOWS = r"(?:[A-Z][A-Za-z.]* ){1,4}Time\b"
+_WINDOWS = r"(?!Date |Time )(?:[A-Z][A-Za-z.]* ){1,4}Time\b"
 # An offset says all, so the name that Go, Java or JavaScript puts after it is only passed over.
 _AFTER_OFFSET = rf"(?: ?\([^()]*\)|\[{_IANA}\]| [A-Z]{{3,5}}\b| [+-]\d+\b)?(?: m=[+-][\d.]+)?"
 _IN_TEXT = re.compile(rf"(?<![^\W_])(?:({_OFFSET}){_AFTER_OFFSET}|{_IANA}|{_WINDOWS}|[A-Za-z]++)")
@@ -31,6 +31,8 @@ def split_zone(text: str) -> tuple[str, str]:
         name = found[1] or found[0]
         if name.upper() in abbreviations() and (name.isupper() or name.lower() in ("z", "utc", "gmt")):
             name = name.upper()
+        elif name.startswith(("UTC ", "GMT ")) and name[4:] == "Time":
+            name = "UTC"
         elif not _named(name):
             continue
         return name, f"{text[: found.start()]} {text[found.end() :]}"

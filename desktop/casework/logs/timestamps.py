@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from casework.logs.time_text import UNIX, SplitTime, WrittenDay, counted_time, split_time
@@ -16,6 +17,8 @@ from casework.records.logs import ParseOptions
 WrittenTime = tuple[str, tzinfo | str | None]
 
 _LONGEST = 100
+# The year in which the abbreviations of a time with no year are looked up.
+_USUAL_YEAR = 2025
 _MIDNIGHT = time(tzinfo=UTC)
 _NO_TIME, _HOUR, _DAY = timedelta(), timedelta(hours=1), timedelta(days=1)
 # How far lines may be out of order, and a wrapper's clock from the record's.
@@ -42,10 +45,27 @@ _UNKNOWN_ZONE_NOTE = LoadNote(
 _GIVEN_ZONE_NOTE = LoadNote("Some times name a zone that is not known, and are taken to be in time_zone.")
 _WRAPPER_ZONE_NOTE = LoadNote("A record's own time that lacks a zone takes it from the time of its export or header.")
 
-# How to read the next time if only its time of day differs: the length of the text, what is before and after the time
-# of day, where that is, the ISO date, the offset, the zone that came with it, and whether it needs no wrapper.
-_Shortcut = tuple[int, str, str, slice, str, timedelta, object, bool]
-_NO_SHORTCUT: _Shortcut = (-1, "", "", slice(0), "", _NO_TIME, None, False)
+# Stands for the text of a wrapper's time where there is none.
+_NO_WRAPPER = "\0"
+
+
+class _Shortcut(NamedTuple):
+    """How to read the next time, if it differs from the last one only in its time of day."""
+
+    length: int = -1
+    # The zone that came with the text.
+    zone: object = None
+    # What the wrapper's time must begin with.
+    wrapper: str = ""
+    head: str = ""
+    tail: str = ""
+    # The part of the text that completes `iso_start`, which is empty for an epoch.
+    clock: slice | None = None
+    iso_start: str = ""
+    offset: timedelta = _NO_TIME
+
+
+_NO_SHORTCUT = _Shortcut()
 
 
 class TimestampParser:
@@ -74,26 +94,29 @@ class TimestampParser:
             self._learn_order(times)
         found: list[datetime | None] = []
         add, from_iso, before = found.append, datetime.fromisoformat, self.years.records
-        length, head, tail, clock, day, offset, zone, is_whole = self._shortcut
+        length, zone, wrapper, head, tail, clock, iso_start, offset = self._shortcut
         # This loop runs for every record, so the common cases are spelled out in it.
         for own, outer in times:
             text, its_zone = own or outer or ("", None)
-            if len(text) == length and its_zone is zone and (is_whole or not (own and outer)):
-                try:
-                    if not day:
-                        if epoch := _plain_epoch(text):
-                            add(epoch)
-                            continue
-                    elif text.startswith(head) and text.endswith(tail):
-                        instant = from_iso(f"{day}{text[clock]}Z")
+            try:
+                fits = len(text) == length and its_zone == zone
+                if fits and (not wrapper or (outer[0] if own and outer else _NO_WRAPPER).startswith(wrapper)):
+                    if clock and text.startswith(head) and text.endswith(tail):
+                        instant = from_iso(f"{iso_start}{text[clock]}Z")
                         add(instant - offset if offset else instant)
                         continue
-                except ValueError:
-                    pass
+                    if not clock and (epoch := _plain_epoch(text)):
+                        add(epoch)
+                        continue
+                if tail == "Z" and text[-1:] == "Z" and text.startswith("20") and text[10:11] == "T":
+                    add(from_iso(text))
+                    continue
+            except ValueError:
+                pass
             self._previous = (found[-1] if found else None) or self._previous
             self.years.records = before + len(found)
             add(self._read(own, outer) if text else None)
-            length, head, tail, clock, day, offset, zone, is_whole = self._shortcut
+            length, zone, wrapper, head, tail, clock, iso_start, offset = self._shortcut
         self._previous = (found[-1] if found else None) or self._previous
         self.years.records = before + len(found)
         return found
@@ -134,7 +157,7 @@ class TimestampParser:
         text, default = own
         if isinstance(found, datetime):
             self.years.saw(found)
-            self._shortcut = (len(text), "", "", slice(0), "", _NO_TIME, default, True)
+            self._shortcut = _Shortcut(len(text), default)
             return found
         written, clock = found.day, found.clock or _NO_TIME
         zone = self._stated_zone(written, default)
@@ -150,17 +173,14 @@ class TimestampParser:
         self._note_form(found)
         if (offset := _offset_all_day(zone, day)) is None:
             return self._on_day_of_change(wall, zone)
-        if found.place and not wrapper and text == text.strip():
-            start, end = found.place
-            self._shortcut = (
-                len(text),
-                text[:start],
-                text[end:],
-                slice(start, end),
-                f"{day}T",
-                offset,
-                default,
-                is_whole,
+        if found.place and text == text.strip():
+            hours, minutes, end = found.place
+            # With AM or PM the hour must stay the same, and where a wrapper decided, the minute of both.
+            start, iso_start = (hours, f"{day}T") if written.half is None else (minutes, f"{day}T{wall.hour:02}:")
+            head = text[: minutes + 2 if wrapper else start]
+            around = "" if is_whole else _to_the_minute(outer[0]) if outer else _NO_WRAPPER
+            self._shortcut = _Shortcut(
+                len(text), default, around, head, text[end:], slice(start, end), iso_start, offset
             )
         return wall - offset
 
@@ -274,8 +294,6 @@ class TimestampParser:
         return early if early >= self._previous - _JITTER else late
 
 
-# The year in which the abbreviations of a time with no year are looked up.
-_USUAL_YEAR = 2025
 _zone_named = lru_cache(maxsize=1024)(zone_named)
 
 
@@ -284,6 +302,13 @@ def parsed_time(text: str) -> datetime | SplitTime | None:
     if len(text := text.strip()) > _LONGEST:
         return None
     return (None if ":" in text else counted_time(text)) or split_time(text)
+
+
+def _to_the_minute(text: str) -> str:
+    """Return the start of a time's text that stays the same for about a minute."""
+    if isinstance(found := parsed_time(text), datetime):
+        return text[:8]
+    return text[: found.place[1] + 2] if found and found.place else text
 
 
 def _plain_epoch(text: str) -> datetime | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -24,6 +24,7 @@ _SUFFIX = re.compile(r"(?:utc|gmt|local|iso|unix|epoch|millis|micros|nanos?|[mun
 # A spreadsheet keeps a date alone as its midnight, and a time of day alone as one on its first day.
 _EMPTY_CLOCK = re.compile(r"[ T](?:0?0[:.]00(?:[:.]00(?:\.0+)?)?|12:00:00 AM)$")
 _EMPTY_DATE = re.compile(r"^(?:1899-12-3[01]|1900-01-0[01]|1970-01-01)[ T]")
+_FRACTION_OF_A_DAY = re.compile(r"0[.,]\d{3,}", re.ASCII)
 
 
 class _Rank(IntEnum):
@@ -114,6 +115,10 @@ def _text(value: object) -> str:
 
 
 def _joined(day: str, clock: str) -> str:
+    if _FRACTION_OF_A_DAY.fullmatch(clock):
+        clock = str(timedelta(seconds=min(round(float(clock.replace(",", ".")) * 86_400), 86_399)))
+    if len(day) == 5 and day.isdecimal() and (serial := split_time(day)):
+        day = str(serial.day.dates[0][1])
     clock = clock.zfill(6) if clock.isdecimal() else _EMPTY_DATE.sub("", clock)
     return f"{_EMPTY_CLOCK.sub('', day)} {clock}"
 
@@ -157,8 +162,8 @@ def _holds_clocks(name: str, values: list[str]) -> bool:
     if _has(bare, "durations") or not values:
         return False
     form = r"\D{0,6}\d\d?(?::\d\d|\.\d\d\.\d\d|[時时시]).*"
-    if _has(bare, "times"):
-        form += r"|\d\d?\.\d\d|\d{5,6}"
+    if _has(bare, "times") or bare in _words("short"):
+        form += r"|\d\d?\.\d\d|\d{5,6}|0[.,]\d{3,}"
     tried = (each for each in values if re.fullmatch(form, _EMPTY_DATE.sub("", each)))
     return 2 * sum(bool(split_time(_joined("2000-01-01", each))) for each in tried) > len(values)
 
@@ -191,7 +196,7 @@ def _with_zone(text: str, cell: str) -> WrittenTime:
 
 
 def _zone_in_name(name: str) -> str | None:
-    words = re.sub(r"(?<=[a-z])(?=UTC|Utc|GMT|[A-Z]{3,4}$)", " ", name)
+    words = re.sub(r"(?<=[a-z])(?=UTC|Utc|GMT|[A-Z]{3,4}$)|(?i:(?<=^utc)(?=time|date))|/(?=Time)", " ", name)
     # Without brackets, "Event Time" could be taken for the name of a zone, and "time-1" for an offset.
     bracketed = _BRACKETED.search(words)
     zone = split_zone(bracketed[0])[0] if bracketed else ""
@@ -210,7 +215,7 @@ def _rank(name: str) -> _Rank:
         return _Rank.LESSER
     if bare in _words("usual"):
         return _Rank.USUAL
-    if not (_has(last, "times") or last in _words("usual") or name.endswith(("_at", "At"))):
+    if not (_has(last, "times") or last in _words("usual") + _words("short") or name.endswith(("_at", "At"))):
         return _Rank.UNNAMED
     return (
         _Rank.EVENT if _has(bare, "events") or last in _words("usual")[: _words("usual").index("date")] else _Rank.TIME
@@ -220,7 +225,7 @@ def _rank(name: str) -> _Rank:
 @lru_cache(maxsize=4096)
 def _bare(name: str) -> str:
     """Return a name without its punctuation, and without the zone or the unit at its end."""
-    whole = folded(key(_BRACKETED.sub("", name) or name)).lstrip("@_")
+    whole = re.sub("^(?:utc|local)(?=time|date)", "", folded(key(_BRACKETED.sub("", name) or name)).lstrip("@_"))
     return _SUFFIX.sub("", whole) or ("time" if whole in ("utc", "gmt", "epoch") else whole)
 
 
