@@ -11,7 +11,7 @@ _SPLUNK_TIME = r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4} \d\d?:\d\d:\d\d(?:\.\d+)?(?: [AP]
 # What a file begins with, and the first line of each event.
 _LAYOUTS = (
     (re.compile(r"Event\[\d+\]:?\s+Log Name:"), re.compile(r"Event\[\d+\]:?\s*$")),
-    (re.compile(rf"{_SPLUNK_TIME}\nLogName="), re.compile(rf"{_SPLUNK_TIME}$")),
+    (re.compile(rf"{_SPLUNK_TIME}\s++LogName="), re.compile(rf"{_SPLUNK_TIME}\s*$")),
     (re.compile(r"Log Name: .*\nSource: .*\nDate: "), re.compile(r"Log Name: {2}")),
 )
 _PROPERTY = re.compile(r"(\w+ *) :(?: |$)(.*)")

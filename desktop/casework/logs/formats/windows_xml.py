@@ -123,10 +123,12 @@ def _element_data(part: Element) -> Fields:
         if element is part or len(element):
             continue
         name = element.get("Name") or _local(element)
+        # An indenting writer puts a line break inside an empty element.
+        text = "" if not (text := element.text) or (text[0] == "\n" and text.isspace()) else text
         if name == "Data":
-            data.setdefault(name, []).append(element.text or "")
+            data.setdefault(name, []).append(text)
         else:
-            data[name] = element.text or ""
+            data[name] = text
     return data
 
 

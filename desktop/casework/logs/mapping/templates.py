@@ -94,7 +94,8 @@ class FieldBatch:
 
 def _fields_before(last: str, fields: Fields) -> str | None:
     names = islice(takewhile(last.__ne__, fields), _MOST_LISTED)
-    return "; ".join([f"{name}: {value}" for name in names if (value := fields[name]) and value != "-"]) or None
+    values = ((name, " ".join(str(fields[name] or "").split())) for name in names)
+    return "; ".join([f"{name}: {value}" for name, value in values if value not in _EMPTY]) or None
 
 
 def first_of(preferred: Column | None, other: Column) -> Column:
