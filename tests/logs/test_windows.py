@@ -73,7 +73,7 @@ def exports():
         f"ComputerName=pc1\nRecordNumber=7\nKeywords=Audit Failure\nMessage={MESSAGE}\n"
     )
     viewer = [["Keywords", "Date and Time", "Source", "Event ID", "Task Category"]]
-    viewer += [["Audit Failure", time, SECURITY, 4625, "Logon", MESSAGE]]
+    viewer += [["Audit Failure", time, SECURITY, "4,625", "Logon", MESSAGE]]
     return {
         "viewer.xml": f'<?xml version="1.0" encoding="utf-8"?>\n<Events>{event}</Events>',
         "wevtutil.xml": event.replace("><", ">\r\n<").encode("utf-16"),

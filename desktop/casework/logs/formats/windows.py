@@ -168,6 +168,8 @@ def _spellings(names: tuple[str, ...]) -> list[tuple[str, Callable[[str], str]]]
 @lru_cache(maxsize=1 << 12)
 def _kind(event_id: str, provider: str, channel: str, level: str, keywords: str) -> Fields:
     """Return the System values that many events share, each in one spelling. Raises `ValueError` for a bad id."""
+    # A spreadsheet may write 4625 as 4,625 or 4625.0.
+    event_id = re.sub(r"[.,\s](?=\d{3}$)|\.00?$", "", event_id)
     if not (event_id.isascii() and event_id.isdecimal() and len(event_id) < 11):
         raise ValueError("not a Windows event: it has no numeric event id")
     table = resource_table(_TABLE)
