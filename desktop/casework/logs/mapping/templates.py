@@ -43,6 +43,7 @@ class FieldBatch:
         self.rows = rows
         self._file_name, self._values = file_name, values or {}
         self._columns: dict[str, Column | None] = {}
+        self._containers: dict[str, list[tuple[int, Any]]] = {}
         # Shared columns that are filled already. They hide the fields of the same name.
         self.shared: dict[str, Column | None] = {}
 
@@ -82,13 +83,20 @@ class FieldBatch:
             path.insert(0, last)
         found = None
         for actual in sorted(self.names[key(head)], key=lambda each: each != head):
-            values = (
-                [_reach(row.get(actual), path) for row in self.rows]
-                if path
-                else map(dict.get, self.rows, repeat(actual))
-            )
+            values = self._inside(actual, path) if path else map(dict.get, self.rows, repeat(actual))
             texts = [v if v is None else (None if v in _EMPTY else v) if type(v) is str else _text(v) for v in values]
             found = first_of(found, texts)
+        return found
+
+    def _inside(self, name: str, path: Sequence[str]) -> list[Any]:
+        """Return what lies at a path inside a field of each record. JSON text is decoded once for all paths."""
+        if name not in self._containers:
+            values = enumerate(map(dict.get, self.rows, repeat(name)))
+            decoded = ((at, json_value(v) if type(v) is str and v.startswith(("{", "[")) else v) for at, v in values)
+            self._containers[name] = [(at, value) for at, value in decoded if type(value) in (dict, list)]
+        found: list[Any] = [None] * len(self.rows)
+        for at, value in self._containers[name]:
+            found[at] = _reach(value, path)
         return found
 
 
