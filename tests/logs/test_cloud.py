@@ -231,13 +231,14 @@ def test_plain_names_fill_the_shared_columns_and_ambiguous_ones_do_not(events):
         "host, user, source_ip, action, outcome",
         *map(lines, (ecs, ocsf, asim)),
         table(german | {"Ergebnis": "fehlgeschlagen"}),
+        table({"_time": WHEN, "host": "pc", "user": "", "_raw": f"user=ann src={PEER} event=login result=failed"}),
         table(cef | {"DeviceAction": "deny", "SourceIP": PEER, "DeviceName": "wall"}),
         lines(
             {"time": WHEN, "host": "shop.example.org", "method": "GET", "status": 200, "source": "web"},
             {"time": WHEN, "host": "pc", "status": "ok", "result": 0, "action": "review"},
         ),
     ) == [
-        *[("pc", "ann", PEER, "login", "failure")] * 4,
+        *[("pc", "ann", PEER, "login", "failure")] * 5,
         ("wall", None, PEER, "connection", "failure"),
         (None, None, None, None, None),
         ("pc", None, None, None, None),

@@ -243,7 +243,8 @@ def _replace_by_inner(record: LogRecord, inner: LogRecord, name: str, host: str 
     elif name == _CARRIED or (inner.format and inner.raw.startswith("{")):
         outer.pop(name, None)
     if not inner.format:
-        record.fields = _merged(outer, inner.fields)
+        # An export has a column for every field of any record, so an empty one must not hide this record's value.
+        record.fields = outer | {each: value for each, value in inner.fields.items() if outer.get(each) in (None, "")}
         return
     outer_time: WrittenTime | None = record.time or record.outer_time
     record.fields, record.format = _merged(inner.fields, outer), inner.format
