@@ -25,7 +25,7 @@ def table(*records):
 def read(events, columns, *files):
     """Return the columns of each record, having checked that all have the one time and were parsed."""
     for number, text in enumerate(files):
-        events.add(text, f"{number}.log", time_zone="Europe/Berlin", year=2025)
+        events.add(text, f"{number}.log", time_zone="Europe/Berlin")
     rows = events.rows(f"timestamp, parse_error, {columns}")
     assert [row[:2] for row in rows] == [(WHEN, None)] * len(rows)
     return [row[2:] for row in rows]
