@@ -87,7 +87,7 @@ async def test_the_table_is_the_same(logs, form):
         (",user,team\nx,ops,admins\ny,web,staff\n", "user", ["ops", "web"]),
         ("Mar 9 06:20:11,ops,in\nMar 9 06:20:12,web,out\n", "column2", ["ops", "web"]),
         ("_raw,host\nMar  9 06:20:11 a b: c,one\nMar  9 06:20:11 a b: c,two\n", "host", ["one", "two"]),
-        ("time,n\n134175108110000000,1\n202603090620,2\n", "timestamp", [None, None]),
+        ("time,n\n134175108110000000,1\n202603090620,2\n", "timestamp", [RIGHT[0][0], "2026-03-09T06:20:00Z"]),
         ('{"who": "a", "events": []}\n{"who": "b", "events": [{}, {}]}\n', "who", ["a", "b"]),
         ('{"Records": [{"n": 1}, {"n": 2}]}{"Records": [{"n": 3}], "NextToken": "x"}', "n", [1, 2, 3]),
         (workbook([["a", "b"], [1, 2], [3, 4], [5, 6, "note"]]), "a", [1, 3, 5]),

@@ -68,7 +68,8 @@ def test_a_line_of_text_gets_the_time_near_its_start():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "soon", "2025-02-30 09:20:00", "0001-01-01T00:00:00", "10.20.30.40", "1.2.3", "9:20"]
+    "text",
+    ["", "soon", "2025-02-30 09:20:00", "0001-01-01T00:00:00", "10.20.30.40", "1.2.3", "09:20:00 A/B0003CET", "9:20"],
 )
 def test_what_is_no_time_gets_none(text):
     assert read(text)[0] == [None]
@@ -145,6 +146,7 @@ OTHER, UTC_TEXT = "2025-03-17T00:00:01Z", "2025-03-14 09:20:00"
         {"Date/Time - Tokyo Standard Time": "2025-03-14 18:20:00"},
         {"Data": "14/03/2025", "Ora": "09.20"},
         {"Date": "45730", "Time": "0.388888889"},
+        {"Year": 2025, "Month": 3, "Day": 14, "Time": "09:20:00"},
         {"t": 1741944000000},
         {"date": "20250314", "time": "092000"},
         {"date": "2025-03-14", "logged": UTC_TEXT},

@@ -131,7 +131,7 @@ def _day(before: str, after: str) -> WrittenDay | None:
     if not day and not all(map(str.isdecimal, first + last)):
         day = _from_words(before, first, last, all_words())
     if not day and not zone and (unknown := re.search(r"\b[A-Z]{3,5}\b", after)):
-        day, zone = _day(before, after.replace(unknown[0], "UTC")), UNKNOWN_ZONE
+        day, zone = _day(before, after.replace(unknown[0], "", 1)), UNKNOWN_ZONE
     return day and day._replace(zone=zone)
 
 

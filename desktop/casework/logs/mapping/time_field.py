@@ -52,6 +52,9 @@ class _Choice(NamedTuple):
 def time_finder(sample: Sequence[Fields], context: LoadContext) -> TimeFinder:
     """Return the function that gives a record's time, going by a sample of the records."""
     name, usual = _finder(sample, context, _Rank.LESSER)
+    if name is None and sample and (parts := _date_parts(sample[0])):
+        joined = time_finder([_with_date(fields, parts) for fields in sample], context)
+        return lambda fields: joined(_with_date(fields, parts))
     by_shape: dict[tuple[str, ...], TimeFinder] = {}
 
     def find(fields: Fields) -> WrittenTime | None:
@@ -106,6 +109,19 @@ def _finder(sample: Sequence[Fields], context: LoadContext, worst: _Rank) -> tup
         return text, heading
 
     return name, find
+
+
+def _date_parts(fields: Fields) -> list[str]:
+    """Return the names of the fields for the year, the month and the day, or none unless there are all three."""
+    names = {_bare(name): name for name in fields}
+    parts = [next((names[word] for word in _words(part) if word in names), "") for part in ("year", "month", "day")]
+    return parts if all(parts) else []
+
+
+def _with_date(fields: Fields, parts: list[str]) -> Fields:
+    """Return the fields with one date in place of its parts."""
+    others = {name: value for name, value in fields.items() if name not in parts}
+    return others | {"date": "-".join(_text(fields.get(name)) for name in parts)}
 
 
 def _text(value: object) -> str:
