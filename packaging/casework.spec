@@ -17,6 +17,8 @@ import licences
 import macos
 from contents import ROOT, chosen
 
+from casework.logs.index.columns import NUMBER_LOCALES
+
 from casework.logs.index.store import LIBRARIES
 
 WORK = Path(CONF["workpath"]).parent
@@ -45,12 +47,12 @@ analysis = Analysis(
     # These are under the LGPL, so they are shipped as source files, which a user can replace.
     module_collection_mode=dict.fromkeys(("sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
 )
-# Babel has 30 MB of locales, of which the reader of times uses a few.
+# Babel has 30 MB of locales, of which the readers of times and numbers use a few.
 languages = tomllib.loads((ROOT / "resources/logs/times.toml").read_text("utf-8"))["words"]["languages"].split()
 datas = [
     each
     for each in analysis.datas
-    if Path(each[0]).parent.name != "locale-data" or Path(each[0]).stem in ("root", *languages)
+    if Path(each[0]).parent.name != "locale-data" or Path(each[0]).stem in ("root", *languages, *NUMBER_LOCALES)
 ]
 files = chosen([*analysis.binaries, *datas])
 try:

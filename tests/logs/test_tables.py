@@ -51,6 +51,7 @@ TABLES = {
     "days as names": ("u,2026-03-01,2026-03-02\na,1,2\n", ["u", "2026-03-01", "2026-03-02"], [["a", "1", "2"]]),
     "a full title": (f"Exported,{T},by ops\n\n{HEAD}{BODY}", NAMED, VALUES),
     "units": (f"{HEAD}UTC+1,,m/s2\n{BODY}", NAMED, VALUES),
+    "dashes for units": (f"{HEAD},,-\n{BODY}", NAMED, VALUES),
     "a record with no time": (f"{HEAD},root,\n{BODY}", NAMED, [[None, "root", None], *VALUES]),
     "groups above": (
         f"When,Source,,Target,\ntime,name,port,name,port\n{T},a,1,b,2\n",

@@ -168,6 +168,8 @@ class TableStart:
 
     def _is_units(self, index: int) -> bool:
         """Return whether the line below a header belongs to it. One word among numbers may be a record's."""
+        if index + 1 < len(self._lines) and self.width > 1 and set(self._kinds_of(index)) == {CellKind.BLANK}:
+            return True
         if index + 1 >= len(self._lines) or has_values(self._cells[index]) or self._recurs(index):
             return False
         if self._cells[index] == self._cells[index - 1]:
