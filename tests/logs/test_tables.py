@@ -124,3 +124,10 @@ def test_numbers_are_read_as_their_locale_writes_them(events, separator, columns
     tables = loader.log_tables(loader.case_events())
     loader.select(None, {"log": tables}, "SELECT COLUMNS('^[a-e]$') FROM log", output.extend)
     assert list(json.loads(output).values()) == values and said in " ".join(note.text for note in tables.notes)
+
+
+def test_an_outcome_is_known_however_it_was_typed(events):
+    text = "".join(
+        json.dumps({"user": "ops", "outcome": word}) + "\n" for word in ("Failure.", " failure ", "ｆａｉｌｕｒｅ")
+    )
+    assert events.read(text, "outcome") == [("failure",)] * 3

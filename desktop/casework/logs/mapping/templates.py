@@ -4,6 +4,7 @@ Working a column at a time is several times faster than working a record at a ti
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from html import unescape
@@ -163,8 +164,8 @@ def converted(values: Column, convert: Callable[[str], str | None]) -> Column:
 
 def _filter(name: str, words: WordTables) -> Callable[[str], str | None]:
     if name in words:
-        table = {value.lower(): word for value, word in words[name].items()}
-        return lambda value: table.get(value.lower(), table.get("*")) or None
+        table = {_plain_word(value): word for value, word in words[name].items()}
+        return lambda value: table.get(_plain_word(value), table.get("*")) or None
     if name not in _FILTERS:
         raise ValueError(f"{name} is neither a table of words nor one of {', '.join(_FILTERS)}")
     return _FILTERS[name]
@@ -219,3 +220,8 @@ def fill_first(
             if all(found):
                 break
     return found
+
+
+def _plain_word(text: str) -> str:
+    """Return a word without what typing adds to it: capitals, full-width letters, spaces and a full stop."""
+    return unicodedata.normalize("NFKC", text).lower().strip().rstrip(".")
