@@ -68,10 +68,10 @@ async def test_a_file_that_cannot_be_read_is_named_and_the_rest_are(logs, desk):
     assert call.partial and call.counts == (5,) and b'a.zip/photo","skipped":"not text' in desk.output(call)
 
 
-async def test_mail_among_the_logs_is_left_out_and_the_result_is_still_whole(logs, desk):
+async def test_mail_among_the_logs_is_read_and_the_result_is_still_whole(logs, desk):
     path = logs.write(zipped({"auth.log": DATA, "m": b"From: a@example.org\nSubject: b\n\nc"}), "a.zip")
     call = await desk.call("logs__describe", path=path)
-    assert not call.partial and b'a.zip/m","skipped":"mail' in desk.output(call)
+    assert not call.partial and b'"table":"mail"' in desk.output(call)
 
 
 def nested(depth):

@@ -1,6 +1,7 @@
 """Shell histories and saved mail as events."""
 
 from datetime import datetime
+from email.message import EmailMessage
 
 WHEN = 1773037211
 MESSAGE = """\
@@ -28,6 +29,7 @@ def test_each_shell_gives_its_commands_with_their_user_and_time(events):
         "e/ConsoleHost_history.txt": "Get-Item `\r\n  x\r\nwhoami\r\n",
         "f/out.txt": "    1  2026-03-09 06:20:11 id\n    2  2026-03-09 06:20:11 history\n",
         "g/home/dev/.bash_history": "pwd\n",
+        "home/analyst/case/web1_bash_history": "uptime\n",
         "h/root/.bash_history": "w\n",
     }
     for name, text in files.items():
@@ -46,6 +48,7 @@ def test_each_shell_gives_its_commands_with_their_user_and_time(events):
         ("history", None, WHEN),
         ("pwd", "dev", None),
         ("w", "root", None),
+        ("uptime", None, None),
     }
     [marked] = events.query("SELECT ref FROM events WHERE command = 'echo a,b,c'")
     assert events.original(marked["ref"]) == f"#{WHEN}\necho a,b,c\n".encode()
@@ -61,6 +64,15 @@ def test_a_mailbox_gives_an_event_for_each_message_and_a_bad_one_costs_only_itse
     assert "Private words" not in str(first)
     assert "limit" in bad["parse_error"]
     assert events.original(last["ref"]) == messages[2].encode()
+
+
+def test_the_links_of_an_attached_password_file_are_in_no_field(events):
+    message = EmailMessage()
+    message["From"], message["To"] = "a@example.net", "b@example.org"
+    message.add_attachment("https://ops:hunter2@db.example.com/", filename=".git-credentials")
+    message.add_attachment("https://pay.example.com/", filename="note.txt")
+    row = str(events.read(message.as_bytes()))
+    assert "pay.example.com" in row and ".git-credentials" in row and "hunter2" not in row
 
 
 def test_an_older_office_file_is_left_out_as_such(events):

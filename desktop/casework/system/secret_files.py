@@ -27,6 +27,11 @@ def holds_secret(name: str, content: Path) -> bool:
         return False
 
 
+def is_secret(name: str, content: bytes) -> bool:
+    """Return what `holds_secret` does, for content that is not in a file of its own."""
+    return _matches("secrets", name) or bool(_PRIVATE_KEY.search(content[:4096]))
+
+
 def may_hold_secret(path: Path) -> bool:
     """Return whether a file of this computer is a secret, or lies where secrets are usual."""
     return _matches("private", str(path)) or holds_secret(str(path), path)

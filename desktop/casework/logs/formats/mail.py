@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from casework.documents.file_types import COMPOUND_FILE, kind_of
 from casework.logs.fields import Fields
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
 from casework.records.formatting import shortened, well_formed
+from casework.system.secret_files import is_secret
 
 if TYPE_CHECKING:
     from casework.documents.mail.analysis import MailAnalysis
@@ -48,7 +51,7 @@ def _record(line: int, data: bytes) -> LogRecord:
 
     try:
         check_limit(len(data), LARGEST, "bytes")
-        messages = examine_file(data)
+        messages = [_without_secrets(each) for each in examine_file(data)]
         fields = {name: _storable(value) for name, value in _fields(messages).items() if value}
     except (OSError, MemoryError):
         raise
@@ -58,6 +61,12 @@ def _record(line: int, data: bytes) -> LogRecord:
         return unparsed(line, f"A message of {len(data):,} bytes that could not be read", well_formed(why))
     headers = "\n".join(f"{name}: {value}" for name, value in messages[0].mail.headers)
     return LogRecord(line, well_formed(headers), fields, _FORMAT)
+
+
+def _without_secrets(message: "MailAnalysis") -> "MailAnalysis":
+    """Return a message without the links in its attached keys and password files, since a link can hold a password."""
+    secret = {each.label for each in message.attachments if is_secret(each.label, each.part.data or b"")}
+    return replace(message, links=[link for link in message.links if link.found_in not in secret])
 
 
 def _fields(messages: list["MailAnalysis"]) -> Fields:

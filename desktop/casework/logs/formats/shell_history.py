@@ -9,10 +9,13 @@ from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 _FORMAT = "shell_history"
 _MOST_LINES = 2000
 _NAME = re.compile(
-    r"(?i)(?:(?P<user>[^/]+?)[._-]+)??\.?(?:(?P<shell>bash|zsh|fish|ash|ksh|sh)[_-]history|(?P<zsh>zhistory)"
+    r"(?i)(?:(?P<user>[^/]*[^/._-])\.|[^/]*[._-])??(?:(?P<shell>bash|zsh|fish|ash|ksh|sh)[_-]history|(?P<zsh>zhistory)"
     r"|(?:ConsoleHost|Visual Studio Code Host)_history)(?:[._-][^/]*)?"
 )
-_HOME = re.compile(r"(?i)(?:^|/)(?:(?:home|Users)/([^/]+)|(root)(?=/(?:\.[^/]*/(?:share/fish/)?)?[^/]*$))(?=/)")
+# Only where a shell keeps its history, since the analyst's own home may lie further up the path.
+_HOME = re.compile(
+    r"(?i)(?:^|/)(?:(?:home|Users)/([^/]+)|(root))/(?:\.local/share/fish/|(?:AppData|\.local)/.*/PSReadLine/)?[^/]+$"
+)
 _BASH_MARK = re.compile(r"#\d{9,10}\s*")
 _FISH_MARK = re.compile(r"- cmd: ")
 _ZSH_MARK = re.compile(r": *\d{9,10}:\d+;")
@@ -39,8 +42,8 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     # A table or JSON with such a name is a tool's export of a history.
     if not form and (not shell or re.search(r"(?i)\.(?:csv|tsv|jsonl?)(?:\.\w+)?$", path)):
         return None
-    homes = _HOME.findall(path)
-    user = "".join(homes[-1]) if homes else named and named["user"]
+    home = _HOME.search(path) if named else None
+    user = (named and named["user"]) or (home and (home[1] or home[2]))
     shared = {"user": user, "shell": shell if form in (None, "listing") else form}
     return ParseResult(_FORMAT, _records(log_file, form or shell or "", shared), by_line=True)
 
