@@ -52,13 +52,15 @@ def test_each_program_gives_its_action_accounts_and_address(events):
             "login", "failure", "ops", None, ip),
         f"postfix/smtpd[5]: 4A: client=a[{ip}], sasl_method=PLAIN, sasl_username=ops": (
             "login", "success", "ops", None, ip),
-        f"dovecot: imap-login: Disconnected (auth failed, 3 attempts in 9 secs): user=<ops>, method=PLAIN, rip={ip}, "
-        "lip=10.0.0.1, TLS": ("login", "failure", "ops", None, ip),
+        f"dovecot: imap-login: Disconnected (auth failed, 3 attempts in 9 secs): user=<ops>, method=PLAIN, "
+        f"rip={ip}, lip=10.0.0.1, TLS": ("login", "failure", "ops", None, ip),
         f'vsftpd[6]: [ops] FAIL LOGIN: Client "::ffff:{ip}"': ("login", "failure", "ops", None, ip),
         f"proftpd[6]: gate (a[{ip}]) - USER ops: Login successful.": ("login", "success", "ops", None, ip),
         f"pure-ftpd: (?@{ip}) [WARNING] Authentication failed for user [ops]": ("login", "failure", "ops", None, ip),
         f"ovpn-server[7]: ops/{ip}:1194 MULTI: primary virtual IP for ops/{ip}:1194: 10.8.0.6": (
             "login", "success", "ops", None, ip),
+        f"9: *Mar  9 06:20:11.123 UTC: %SEC_LOGIN-4-LOGIN_FAILED: Login failed [user: ops] [Source: {ip}] "
+        "[localport: 22]": ("login", "failure", "ops", None, ip),
         f"sudo: Mar  9 06:20:11 other sshd[1]: {SSH}": (None, None, None, None, None),
     }  # fmt: skip
     found = events.read(syslog(expected), "action, outcome, user, actor, source_ip")
@@ -152,8 +154,9 @@ def test_a_prefix_or_a_colour_hides_no_record(events):
 def test_a_stack_trace_stays_under_its_line_and_pairs_stay_in_syslog(events):
     trace = "java.lang.IllegalStateException: no\n" + "\tat a.B.c(B.java:1)\n" * 300 + "\nCaused by: x\n"
     text = syslog(["java[1]: failed"]) + trace + syslog(['dockerd[2]: level=info msg="a b"'])
+    text += syslog(["app: main.go:12: a=b c=d", "app: 2026-03-09T06:20:11Z worker main: started"])
     found = events.read(text, "format, process, fields->>'msg'")
-    assert found == [("syslog", "java", None), ("syslog", "dockerd", "a b")]
+    assert found == [("syslog", "java", None), ("syslog", "dockerd", "a b"), *[("syslog", "app", None)] * 2]
 
 
 def test_the_journal_is_read_as_export_and_as_verbose(events):

@@ -14,6 +14,8 @@ _VERDICT = re.compile(r"authentication (?:success|failure);|user \S+ (?:granted 
 _ELEMENT = re.compile(r'\[([^\s\]]++)((?:[^]"]|"(?:[^"\\]|\\.)*+")*+)\]')
 _PARAMETER = re.compile(r' ([^\s="]++)="((?:[^"\\]|\\.)*+)"')
 _ESCAPE = re.compile(r'\\(["\\\]])')
+# A program's own time and two words, which look like the header of a relayed line that has no process id.
+_OWN_HEADER = re.compile(r"\d{4}-\d\d-\d\d[T ]\S++ ++([^\s.]++)\S*+ ++[^\s:\[]++: ")
 _COPIED = ("host", "program", "pid", "message")
 _MOST_REMEMBERED = 10_000
 
@@ -36,6 +38,8 @@ class _SyslogPreparer:
             self._add_repeats(fields)
         if (message := fields.get("message")) and message.startswith(("pam_", "PAM ")):
             self._add_pam(fields, message)
+        elif message and fields.get("program") and (header := _OWN_HEADER.match(message)):
+            fields["own_header"] = None if header[1] == (fields.get("host") or "").partition(".")[0] else "yes"
         self._last[fields.get("host")] = self._last[None] = fields
         return fields
 

@@ -201,6 +201,9 @@ class RecordRecogniser:
                 if text.startswith("{") and (fields := json_fields(text)) is not None:
                     inners[position] = LogRecord(0, text, fields)
                 elif found := self._inner_line(matcher, text.strip()):
+                    # Behind a header, "main.go:12:" is the program's own text, and not a prefix of grep's.
+                    if found[0].only_wraps and wrapper.patterns and not is_prefix:
+                        continue
                     # Bare pairs say less than a wrapper's own fields, unless their names show a format.
                     is_bare = found[0].pairs and not found[0].understood and not is_prefix
                     named = (pairs(text), "") if is_bare else (found[1], found[0].name)
