@@ -40,7 +40,7 @@ LONGEST_SQL = 50_000
 Year = Annotated[int, msgspec.Meta(ge=1970, le=2999)]
 Order = Literal["", "day", "month"]
 
-_KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zip"
+_KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zst .zip .7z"
 
 _PATH_UNUSED = " The table events has every source, whatever the path. For one file, test the column source."
 _EVIDENCE_ID = re.compile(r"E\d{1,9}", re.ASCII)
