@@ -237,10 +237,14 @@ class _RuleIndex:
                 break
             passes = [passed and value in accepted for passed, value in zip(passes, values, strict=True)]
         for name, pattern in rule.patterns.items() if any(passes) else ():
-            passes = [
-                passed and text and len(text) < _LONGEST_MATCHED and pattern.fullmatch(text)
-                for passed, text in zip(passes, batch.column(name) or repeat(None), strict=False)
-            ]
+            texts: list[Any] = batch.column(name) or [None] * len(records)
+            if all(passes) and all(texts) and max(map(len, texts), default=0) < _LONGEST_MATCHED:
+                passes = list(map(pattern.fullmatch, texts))
+            else:
+                passes = [
+                    passed and text and len(text) < _LONGEST_MATCHED and pattern.fullmatch(text)
+                    for passed, text in zip(passes, texts, strict=True)
+                ]
             for record, found in compress(zip(records, passes, strict=True), passes):
                 record.fields.update({group: text for group, text in found.groupdict().items() if text is not None})
         if not any(passes):
