@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from casework.logs import loader
-from casework.logs.index import build, store
+from casework.logs.index import build, staging, store
 from casework.logs.index.sources import hashed_file
 from casework.logs.parser import LogRecord, ParseResult
 from casework.records.errors import ToolError, WorkerDiedError
@@ -98,6 +98,8 @@ def test_the_analysts_format_file_applies_and_a_bad_one_is_reported(events):
 def test_stopping_inside_an_archive_keeps_its_finished_files(events, parsed, monkeypatch):
     events.add(tar(*((f"{name}.log", line(1, name)) for name in "abcd")), "all.tar")
 
+    monkeypatch.setattr(staging, "_MOST_WAITING", 2)
+
     def stop_in_the_third(step):
         if step.file == "S1.3":
             raise ToolError("Stopped")
@@ -179,6 +181,24 @@ def test_one_bad_value_does_not_lose_its_file(events, monkeypatch):
 
     assert [row[:3] for row in found] == [(None, None, 1)] * 4
     assert (found[0][3], found[3][3]) == ("a\n\u0303b", "fine")
+
+
+def test_small_files_that_are_converted_together_keep_their_rows_and_order_and_fail_alone(events, monkeypatch):
+    add = build.PartWriter.add
+
+    def spoiled(writer, batch):
+        add(writer, [replace(event, record="no number") for event in batch] if writer._ref == "S1.3" else batch)
+
+    monkeypatch.setattr(build.PartWriter, "add", spoiled)
+    events.add(tar(*((f"{n}.log", lines(*range(50), user=f"u{n}")) for n in range(1, 5))), "first.tar")
+    assert [file.records for file in events.coverage.files] == [50, 50, 0, 50]
+    events.add(tar(*((f"{n}'.log", lines(*range(50), user=f"v{n}")) for n in range(1, 71))), "all.tar")
+
+    rows = events.query("SELECT ref, source, user FROM events WHERE ref LIKE 'S2%'")
+
+    assert [tuple(row.values()) for row in rows] == [
+        (f"S2.{n}:{number}", f"all.tar/{n}'.log", f"v{n}") for n in range(1, 71) for number in range(1, 51)
+    ]
 
 
 def test_eviction_spares_what_the_event_table_uses(events, work, parsed, monkeypatch):

@@ -16,7 +16,7 @@ COUNT = "SELECT count(*) FROM log"
 
 
 def parsed(desk):
-    return sorted((desk.case.folder / "cache/logs").glob("*/0.parquet"))
+    return sorted((desk.case.folder / "cache/logs").glob("*/0.0.parquet"))
 
 
 def loads(desk):

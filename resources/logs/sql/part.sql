@@ -25,7 +25,9 @@ SELECT
     CASE
         WHEN id IS NULL THEN hash(concat_ws('|', coalesce(inner_text, raw), timestamp, host, user))
         ELSE hash(concat_ws('|', format, id, timestamp[:19], event_type, outcome, user, source_ip, target))
-    END AS identity
+    END AS identity,
+    -- Which of several small files the row belongs to. It is not stored.
+    piece
 FROM (
     SELECT
         *,

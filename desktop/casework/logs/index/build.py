@@ -1,9 +1,10 @@
 """Parse sources into indexes of events. This runs in a worker."""
 
+import gc
 import shutil
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -17,7 +18,7 @@ from casework.logs.dating import FileDates, latest_day
 from casework.logs.index.connection import connect
 from casework.logs.index.event_table import IndexedFile, IndexRequest
 from casework.logs.index.sources import ChangedSourceError, files_in
-from casework.logs.index.staging import PartWriter
+from casework.logs.index.staging import SMALL_BYTES, PartConverter, PartWriter
 from casework.logs.index.store import StoredIndex, UnfinishedIndex, wait_for
 from casework.logs.mapping.definitions import load_formats
 from casework.logs.mapping.mapper import EventMapper
@@ -35,6 +36,7 @@ from casework.system.secret_files import holds_secret
 Crashes = Mapping[tuple[str, str], str]
 
 _READING = "Reading the logs"
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def build(
@@ -46,23 +48,32 @@ def build(
     """
     total, done, failures = max(1, sum(each.source.content.size for each in requests)), 0, {}
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
-    with chdir(work), connect(work) as connection, ThreadPoolExecutor(1) as converter:
-        for request in requests:
-            key, size = request.key, request.source.content.size
-            index = StoredIndex(work.parent / key)
-            yield from wait_for(lock := index.lock())
-            try:
-                if index.read(tuple[IndexedFile, ...]) is None:
-                    builder = _SourceBuilder(request, crashes, index, partial(PartWriter, connection, converter))
-                    for fraction, ref in builder.run(work):
-                        yield LoadProgress(_READING, (done + fraction * size) / total, key, ref)
-            except ChangedSourceError as error:
-                failures[key] = str(error)
-            except duckdb.IOException as error:
-                raise FileError(f"The index could not be written. {error}") from error
-            finally:
-                lock.release(keep_file=True)
-            done += size
+    with chdir(work), connect(work) as connection, ThreadPoolExecutor(1) as thread, ExitStack() as cleanup:
+        converter = PartConverter(connection, thread)
+        # Millions of short-lived records would start the collector all the time, and they form no cycles.
+        cleanup.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            for request in requests:
+                key, size = request.key, request.source.content.size
+                index = StoredIndex(work.parent / key)
+                # The locks of deferred sources are released first, so that no two workers wait for each other.
+                if not (lock := index.lock()).take():
+                    converter.flush()
+                    yield from wait_for(lock)
+                held = cleanup.enter_context(ExitStack())
+                held.callback(lock.release, keep_file=True)
+                try:
+                    if index.read(tuple[IndexedFile, ...]) is None:
+                        for fraction, ref in _SourceBuilder(request, crashes, index, converter).run(work):
+                            yield LoadProgress(_READING, (done + fraction * size) / total, key, ref)
+                except ChangedSourceError as error:
+                    failures[key] = str(error)
+                converter.afterwards(held.close)
+                done += size
+            converter.flush()
+        except duckdb.IOException as error:
+            raise FileError(f"The index could not be written. {error}") from error
     return failures
 
 
@@ -77,24 +88,22 @@ def reading_context(request: IndexRequest, log_file: LogFile) -> LogFile:
 class _SourceBuilder:
     """Builds the index of one source. The files that an earlier worker finished are not parsed again."""
 
-    def __init__(
-        self,
-        request: IndexRequest,
-        crashes: Crashes,
-        index: StoredIndex,
-        new_writer: Callable[[Iterator[Path], str, str], PartWriter],
-    ) -> None:
+    def __init__(self, request: IndexRequest, crashes: Crashes, index: StoredIndex, converter: PartConverter) -> None:
         self._request, self._source, self._key = request, request.source, index.folder.name
-        self._crashes, self._new_writer = crashes, new_writer
+        self._crashes, self._converter = crashes, converter
         self._unfinished = UnfinishedIndex(index, IndexedFile)
         self._files: list[IndexedFile] = []
 
     def run(self, work: Path) -> Iterator[tuple[float, str]]:
         """Store the index. Yield the share of the source that is done, and the ref of the file being parsed or ""."""
         source, finished = self._source, {file.ref: file for file in self._unfinished.resume()}
-        shutil.rmtree(unpacked := work / "unpacked", ignore_errors=True)
-        unpacked.mkdir()
+        (unpacked := work / "unpacked").mkdir(exist_ok=True)
+        if any(unpacked.iterdir()):
+            shutil.rmtree(unpacked)
+            unpacked.mkdir()
         yield 0, ""
+        if source.content.size > SMALL_BYTES:
+            self._converter.flush()
         unpacker = ArchiveUnpacker(unpacked, source.content.size)
         try:
             if source.content.size > MOST_BYTES:
@@ -109,7 +118,21 @@ class _SourceBuilder:
         files = self._files
         files += [IndexedFile(name, "", skipped=SkippedFile(reason)) for name, reason in unpacker.skipped.items()]
         files = files or [IndexedFile(source.name, source.id, skipped=SkippedFile(SkipReason.EMPTY))]
+        self._converter.afterwards(partial(self._finish, files))
+
+    def _finish(self, files: Sequence[IndexedFile]) -> None:
+        files = list(map(self._converted, files))
         self._unfinished.finish(files, [name for file in files for name in _part_names(file)])
+
+    def _keep(self, file: IndexedFile) -> None:
+        self._unfinished.add(file := self._converted(file), _part_names(file))
+
+    def _converted(self, file: IndexedFile) -> IndexedFile:
+        """Return the file, or the reason why it is not read if its deferred part could not be converted."""
+        if all((self._unfinished.folder / name).exists() for name in _part_names(file)):
+            return file
+        why = SkippedFile(SkipReason.UNREADABLE, "unreadable (its events could not be stored)")
+        return IndexedFile(file.name, file.ref, skipped=why, holds_secret=file.holds_secret)
 
     def _add_all(
         self, log_files: Iterator[LogFile], finished: Mapping[str, IndexedFile]
@@ -123,6 +146,9 @@ class _SourceBuilder:
                 self._files.append(finished[ref])
             elif not self._request.inferred or ref in self._request.inferred:
                 size, before, done = max(1, log_file.path.stat().st_size), len(self._files), 0.0
+                if size > SMALL_BYTES:
+                    # A stop during this file must not cost the ones before it.
+                    self._converter.flush()
                 for _ in self._add(own, ref):
                     share = min(1, own.context.bytes_read / size)
                     # The number of files in an archive is not known in advance, so its share only nears the whole.
@@ -137,7 +163,9 @@ class _SourceBuilder:
         file = IndexedFile(log_file.name, ref, holds_secret=secret, damaged=log_file.context.damaged)
         # The paths start at the working folder.
         folder, stem = Path("..", self._unfinished.folder.name), "-".join(map(str, (0, *log_file.member)))
-        writer = self._new_writer((folder / f"{stem}.{number}.parquet" for number in count()), log_file.name, ref)
+        writer = PartWriter(
+            self._converter, (folder / f"{stem}.{number}.parquet" for number in count()), log_file.name, ref
+        )
         try:
             if crash := self._crashes.get((self._key, ref)):
                 raise FileError(crash)
@@ -156,7 +184,7 @@ class _SourceBuilder:
             file = replace(file, skipped=SkippedFile(SkipReason.UNREADABLE, why))
         self._files.append(file)
         if log_file.member:
-            self._unfinished.add(file, _part_names(file))
+            self._converter.afterwards(partial(self._keep, file))
 
     def _parse(
         self, file: IndexedFile, log_file: LogFile, parsed: ParseResult, writer: PartWriter
