@@ -188,9 +188,10 @@ def _paths(case: Case, path: str, names: QueryNames) -> dict[str, str]:
     """
     quoted = {name.lower(): name for name in names.quoted_tables if name.lower() not in ("log", "events")}
     paths = {name: name for name in quoted.values() if _is_attached(case, name)}
-    if names.tables == {"events"}:
+    tables = {"events" if name == "event_rows" else name for name in names.tables}
+    if tables == {"events"}:
         return {"events": path if path and not _is_attached(case, path) else ""}
-    return ({"log": path} if path else {}) | ({"events": ""} if "events" in names.tables else {}) | paths
+    return ({"log": path} if path else {}) | ({"events": ""} if "events" in tables else {}) | paths
 
 
 def _is_attached(case: Case, name: str) -> bool:
