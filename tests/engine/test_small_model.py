@@ -3,6 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
+from casework.engine import small_model
+from casework.integrations import logs
 from casework.providers.embedded.provider import _Chat
 from casework.records.settings import ModelProfile
 from casework.workspace import Workspace
@@ -59,6 +61,13 @@ async def test_it_is_offered_only_what_fits_the_question(desk, model, question, 
     model.script(says("No."))
     await desk.ask(question)
     assert offered(model) == tools
+
+
+def test_it_must_still_name_the_log_that_it_queries():
+    query, describe = (small_model._simplified(tool.spec, ["a.csv"]).schema for tool in logs.INTEGRATION.tools)
+
+    assert (query["required"], describe["required"]) == (["path", "sql"], ["path"])
+    assert query["properties"]["path"]["enum"] == describe["properties"]["path"]["enum"] == ["a.csv"]
 
 
 async def test_a_servers_tool_is_offered_by_its_words_and_still_waits_for_approval(desk, model):

@@ -156,12 +156,13 @@ def _simplified(tool: ToolSpec, paths: Sequence[str]) -> ToolSpec:
 
     The server's grammar then limits the model to these arguments and to the given paths.
     """
-    needed = tool.schema.get("required") or ()
+    needed = [*_wording()["also_required"].get(tool.name, ()), *(tool.schema.get("required") or ())]
     properties = {name: each for name, each in (tool.schema.get("properties") or {}).items() if name in needed}
     if "path" in properties and 0 < len(paths) <= _MOST_CHOICES:
         properties["path"] = {"type": "string", "enum": list(paths)}
+    changed = {"properties": properties} | ({"required": needed} if needed else {})
     description = _wording()["descriptions"].get(tool.name, tool.description)
-    return replace(tool, description=description, schema=tool.schema | {"properties": properties})
+    return replace(tool, description=description, schema=tool.schema | changed)
 
 
 def _mentions(text: str, name: str) -> bool:
