@@ -65,6 +65,12 @@ class WindowSession(QObject):
     evidence_wanted = Signal(str, object, object)
     # The arguments of a log tool, to open the table window with.
     table_wanted = Signal(object)
+    # An `EventFilter` to show in the Events view, and the ref of the row to select there or "".
+    events_wanted = Signal(object, str)
+    # The ref of a record, or the id of a memory event, to show in the Record pane.
+    record_wanted = Signal(str)
+    # The id of an incident to show in the Alerts view, or "" for what could not be seen.
+    incident_wanted = Signal(str)
     # The names of the files and folders that have just been attached.
     attached = Signal(list)
     # Text for the composer, which the analyst may send or not.
