@@ -232,8 +232,12 @@ def _inside(value: Any, name: str, depth: int = 0) -> Iterator[str]:
         for each in value:
             yield from _inside(each, name, depth + 1)
     elif isinstance(value, dict):
-        for key, each in value.items():
-            if name.startswith(plain := plain_name(key)):
+        members = {plain_name(key): each for key, each in value.items()}
+        # Cloud logs write their settings as a list of objects, each with a name and a value.
+        if isinstance(label := members.get("name"), str) and "value" in members:
+            members.setdefault(plain_name(label), members["value"])
+        for plain, each in members.items():
+            if name.startswith(plain):
                 yield from _inside(each, name[len(plain) :], depth + 1)
     elif _is_nested(value):
         with suppress(msgspec.DecodeError, RecursionError):

@@ -75,6 +75,7 @@ def routes_for(source: LogSource) -> tuple[SourceRoute, ...]:
     """Return the routes to the events of a log source. There are none if it has no mapping."""
     if source.product == "casework":
         actions, formats = (tuple(filter(None, [name])) for name in (source.category, source.service))
+        formats = tuple(resource_table("detection/log_sources.toml")["format_sets"].get(source.service, formats))
         return (SourceRoute(action=actions, format=formats, fields="casework"),)
     routes = _routes()
     if source.category:
