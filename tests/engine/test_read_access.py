@@ -206,8 +206,9 @@ async def test_triage_reads_a_folder_with_secrets_and_the_model_needs_approval_o
     search = await reads("host", tool="files__search", pattern=".")
     assert (search.status, search.partial, "Not searched: host/k (" in search.preview) == ("ok", True, True)
     assert "1 entry of the folder" in (await reads("host", tool="logs__query", sql="SELECT raw FROM log")).summary
-    model.script(calls(*(("evidence__read", {"id": each.id}) for each in triage.calls[:2])), says("Done."))
-    assert [record.status for record in (await desk.ask()).calls] == ["denied", "ok"]
+    model.script(calls(*(("evidence__read", {"id": each.id}) for each in triage.calls)), says("Done."))
+    # Triage reads the table events, which leaves secrets out, so none of its results needs approval.
+    assert {record.status.succeeded for record in (await desk.ask()).calls} == {True}
     assert "b3BlbnNzaC1rZXk" not in json.dumps(model.requests)
 
 

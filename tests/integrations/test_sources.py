@@ -99,7 +99,7 @@ async def test_the_model_is_told_of_a_version_that_was_rotated_away(desk, model,
     assert (await desk.call("logs__query", path="auth.log", sql="FROM log")).partial
     assert (await desk.ask('/call logs__query {"path": "auth.log", "sql": "FROM log"}')).calls[0].partial
     triage = await desk.ask("/triage auth.log")
-    assert "### `auth.log@1`" in triage.answer and not triage.assessment.caveats
+    assert "`203.0.113.77` had 1 failed login" in triage.answer and not triage.assessment.caveats
     assert (await desk.call("files__search", path="*.log", pattern="Accepted")).counts[0] == 1
 
 
