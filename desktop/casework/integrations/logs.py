@@ -218,7 +218,7 @@ def query(
     date_order: Order = "",
     encoding: str = "",
 ) -> ToolOutcome:
-    """Run one DuckDB SELECT on log (the path) or events (all sources), to group, rank or join. Not for text search."""
+    """Run one DuckDB SELECT on log (one file) or events (all files), to group, rank or join. Not for text search."""
     if len(sql) > LONGEST_SQL:
         raise ToolError(f"The query is longer than the limit of {LONGEST_SQL:,} characters.")
     overrides, loader, names = parse_options(year, time_zone, date_order, encoding), loader_for(context), _names(sql)
