@@ -38,3 +38,23 @@ CREATE TABLE dismissals (
     withdrawn_by TEXT,
     withdrawn_at TEXT
 );
+
+CREATE TABLE marks (
+    number INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    records TEXT NOT NULL,
+    sources TEXT NOT NULL,
+    index_key TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at TEXT NOT NULL
+);
+
+CREATE TABLE saved_views (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    view TEXT NOT NULL,
+    author TEXT NOT NULL,
+    saved_at TEXT NOT NULL,
+    removed INTEGER NOT NULL
+);

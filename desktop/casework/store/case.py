@@ -72,6 +72,8 @@ class Case:
         self.sources = RecordTable(table_specs.SOURCES, database, ledger)
         self.source_options = RecordTable(table_specs.SOURCE_OPTIONS, database, ledger)
         self.dismissals = RecordTable(table_specs.DISMISSALS, database, ledger)
+        self.marks = RecordTable(table_specs.MARKS, database, ledger)
+        self.saved_views = RecordTable(table_specs.SAVED_VIEWS, database, ledger)
         self.conversations = RecordTable(table_specs.CONVERSATIONS, database, ledger)
         self.turns = RecordTable(table_specs.TURNS, database, ledger)
         self.messages = RecordTable(table_specs.MESSAGES, database, ledger)

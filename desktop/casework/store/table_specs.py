@@ -7,6 +7,7 @@ from casework.records.cases import CaseInfo, Dismissal, Grant, Note, Notice, Sou
 from casework.records.claims import ClaimCheck
 from casework.records.conversations import Conversation, Message, TurnRecord
 from casework.records.jobs import Job, Schedule
+from casework.records.marks import Mark, SavedView
 from casework.records.memory import (
     EditConflict,
     Entity,
@@ -33,6 +34,8 @@ INFO = _spec("info", "case", "I", CaseInfo, "title")
 SOURCES = _spec("sources", "source", "S", Source, "name path")
 SOURCE_OPTIONS = _spec("source_options", "set of options", "O", SourceOptions, "path")
 DISMISSALS = _spec("dismissals", "dismissal", "H", Dismissal, "rule_id program reason")
+MARKS = _spec("marks", "mark", "A", Mark, "text")
+SAVED_VIEWS = _spec("saved_views", "saved view", "Y", SavedView, "name view")
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")
 MESSAGES = _spec("messages", "message", "M", Message, "text reasoning opaque")

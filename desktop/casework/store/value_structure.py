@@ -23,6 +23,7 @@ def without_free_text(value: Any, kind: inspect.Type) -> Any:
         return {
             field.name: value[field.name] if field.name in _FIXED else without_free_text(value[field.name], field.type)
             for field in getattr(kinds.get(inspect.StructType), "fields", [])
+            if field.name in value
         }
     return value
 
