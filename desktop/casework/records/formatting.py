@@ -2,7 +2,7 @@
 
 import time
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 # These characters are invisible, but their Unicode categories count as printable.
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
@@ -30,6 +30,25 @@ def stamp(at: datetime) -> str:
 def moment(stamp: str) -> str:
     """Format a stored time for people, as in "2026-03-09 14:05:00 UTC"."""
     return f"{stamp[:10]} {stamp[11:19]} UTC"
+
+
+def in_zone(at: datetime, zone: tzinfo) -> datetime:
+    """Return a time in a zone. It stays in UTC if the zone would take it outside the years 1 to 9999."""
+    at = at if at.tzinfo else at.replace(tzinfo=UTC)
+    try:
+        return at.astimezone(zone)
+    except OverflowError:
+        return at
+
+
+def zoned_moment(stamp: str, zone: tzinfo, *, milliseconds: bool = False) -> str:
+    """Format a stored time in a zone, as in "2026-03-09 15:05:00 UTC+01:00".
+
+    The offset is given because an abbreviation such as IST names several zones.
+    """
+    text = in_zone(datetime.fromisoformat(stamp), zone).isoformat(" ", "milliseconds" if milliseconds else "seconds")
+    end = 23 if milliseconds else 19
+    return f"{text[:end]} UTC{text[end:].removeprefix('+00:00')}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

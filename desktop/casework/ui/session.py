@@ -3,15 +3,17 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from casework.records.cases import CaseEntry
 from casework.records.errors import CaseworkError, SettingsError
-from casework.records.formatting import shortened
+from casework.records.formatting import shortened, zoned_moment
 from casework.records.interfaces import UserPrompter
 from casework.records.jobs import Job
 from casework.records.settings import Settings
@@ -71,6 +73,8 @@ class WindowSession(QObject):
     record_wanted = Signal(str)
     # The id of an incident to show in the Alerts view, or "" for what could not be seen.
     incident_wanted = Signal(str)
+    # The zone in which the times of events are shown has changed.
+    zone_changed = Signal()
     # The names of the files and folders that have just been attached.
     attached = Signal(list)
     # Text for the composer, which the analyst may send or not.
@@ -89,6 +93,8 @@ class WindowSession(QObject):
         self.conversation: str | None = None
         # Whether the last move only created a case or a conversation for the empty page. If so, the draft stays.
         self.same_page = False
+        # The zone in which the times of events are shown. `str(zone)` is its name.
+        self.zone: tzinfo = UTC
         self._prompter_for = prompter_for
         self._live: dict[ConversationRef, StreamBuffer] = {}
         self._seen = self._notices = 0
@@ -118,6 +124,18 @@ class WindowSession(QObject):
         with suppress(SettingsError):
             return self.workspace.preferences.read()
         return Settings()
+
+    def set_zone(self, name: str) -> None:
+        """Show the times of events in this zone from now on, or in UTC if the name is unknown."""
+        try:
+            self.zone = UTC if name == "UTC" else ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            self.zone = UTC
+        self.zone_changed.emit()
+
+    def time_text(self, stamp: str, *, milliseconds: bool = False) -> str:
+        """Return an event's time in the chosen zone, which the text names."""
+        return zoned_moment(stamp, self.zone, milliseconds=milliseconds)
 
     def progress_of(self, job: Job) -> Progress | None:
         return self._live.get(

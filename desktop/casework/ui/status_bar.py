@@ -12,6 +12,7 @@ from casework.records.verification import Verification
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, Handler, Label, button, frame, restyle, row
+from casework.ui.zone_button import ZoneButton
 
 
 class StatusBar(QStatusBar):
@@ -24,9 +25,8 @@ class StatusBar(QStatusBar):
         self._profile: ModelProfile | None = None
         self._record, self._destination = button("", verify, "link", "muted"), Label()
         self._waiting = button("", self._go_to_question, "link", "warn")
-        self.addWidget(
-            frame(row(self._record, self._destination, STRETCH, self._waiting, spacing=22, margins=(12, 0, 12, 0))), 1
-        )
+        parts = self._record, self._destination, STRETCH, self._waiting, ZoneButton(session)
+        self.addWidget(frame(row(*parts, spacing=22, margins=(12, 0, 12, 0))), 1)
         session.changed.connect(self._update)
         questions.changed.connect(self._update)
 

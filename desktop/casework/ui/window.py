@@ -180,9 +180,11 @@ class MainWindow(QMainWindow):
             self.tabs.currentIndex(),
             str(conversation_ref.folder or ""),
             conversation_ref.conversation,
+            zone=str(self.session.zone),
         )
 
     def _restore(self, layout: WindowLayout) -> None:
         self.restoreGeometry(layout.geometry)
+        self.session.set_zone(layout.zone)
         self._panes.restoreState(layout.panes)
         self.tabs.setCurrentIndex(layout.tab)

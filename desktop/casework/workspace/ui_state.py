@@ -25,6 +25,8 @@ class WindowLayout(Struct, frozen=True):
     tab: int = 0
     case: str = ""
     conversation: str | None = None
+    # The zone in which the times of events are shown.
+    zone: str = "UTC"
 
 
 class UiStateStore(Struct, frozen=True):
