@@ -17,7 +17,7 @@ from casework.ui.chat.turn_view import TurnView
 from casework.ui.export import export_case
 from casework.ui.manual import ManualWindow
 from casework.ui.memory.panel import MemoryPanel
-from casework.ui.memory.section import MemorySection
+from casework.ui.middle_pane import MiddlePane
 from casework.ui.record_actions import VerificationDialog
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import add_action, refill_on_show
@@ -46,6 +46,7 @@ class MenuBar:
         actions: CaseActions,
         *,
         sidebar: QWidget,
+        middle: MiddlePane,
         chat: ChatPane,
         tabs: QTabWidget,
         panel: MemoryPanel,
@@ -54,11 +55,12 @@ class MenuBar:
     ) -> None:
         self._window, self._session, self._actions = window, session, actions
         self._sidebar, self._chat, self._tabs, self._panel = sidebar, chat, tabs, panel
-        self._search, self._apply_theme = search, apply_theme
+        self._middle, self._search, self._apply_theme = middle, search, apply_theme
 
-    def _enter(self, section: MemorySection) -> None:
-        self._tabs.setCurrentWidget(self._panel)
-        section.enter()
+    def _enter_view(self, index: int) -> None:
+        if self._middle.tabs.isTabVisible(index):
+            self._middle.tabs.setCurrentIndex(index)
+            self._middle.current.setFocus(_BY_KEY)
 
     def _enter_tab(self, index: int) -> None:
         self._tabs.setCurrentIndex(index)
@@ -68,7 +70,7 @@ class MenuBar:
         bar = self._window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
-        refill_on_show(bar.addMenu("&Case"), self._chat.fill_case_menu)
+        refill_on_show(bar.addMenu("&Case"), self._middle.fill_case_menu)
         self._fill_go(bar.addMenu("&Go"))
         refill_on_show(bar.addMenu("&View"), self._fill_themes)
         self._fill_help(bar.addMenu("&Help"))
@@ -104,12 +106,20 @@ class MenuBar:
     def _fill_go(self, menu: QMenu) -> None:
         self._actions.offer(menu, "Search all cases…", self._search, keys="Ctrl+K")
         add_action(menu, "Cases and sources", partial(self._sidebar.setFocus, _BY_KEY), keys="Ctrl+0")
-        add_action(menu, "Question", self._chat.composer.setFocus, keys="Ctrl+L")
-        add_action(menu, "Case memory", partial(self._enter, self._panel.memory), keys="Ctrl+E")
-        add_action(menu, "To-do", partial(self._enter, self._panel.todos), keys="Ctrl+T")
+        add_action(menu, "Question", partial(self._enter_view, 0), keys="Ctrl+L")
+        add_action(menu, "Case memory", self._panel.memory.enter, keys="Ctrl+E")
+        add_action(menu, "To-do", self._panel.todos.enter, keys="Ctrl+T")
+        menu.addSeparator()
+        views = self._middle.tabs.count()
+        for index in range(views):
+            add_action(
+                menu, self._middle.tabs.tabText(index), partial(self._enter_view, index), keys=f"Ctrl+{index + 1}"
+            )
         menu.addSeparator()
         for index in range(self._tabs.count()):
-            add_action(menu, self._tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{index + 1}")
+            add_action(
+                menu, self._tabs.tabText(index), partial(self._enter_tab, index), keys=f"Ctrl+{views + index + 1}"
+            )
 
     def _fill_help(self, menu: QMenu) -> None:
         offer, helping = self._actions.offer, HelpActions(self._window, self._session)
@@ -125,7 +135,7 @@ class MenuBar:
 
     def _new_conversation(self) -> None:
         self._session.go(self._session.case)
-        self._chat.composer.setFocus()
+        self._enter_view(0)
 
     def _on_last_turn(self, action: Callable[[TurnView], object]) -> None:
         if (last := self._chat.transcript.last) and not self._session.running:

@@ -77,6 +77,8 @@ class WindowSession(QObject):
     zone_changed = Signal()
     # The names of the files and folders that have just been attached.
     attached = Signal(list)
+    # The analyst has sent a question or a command, from any view.
+    asked = Signal()
     # Text for the composer, which the analyst may send or not.
     drafted = Signal(str)
     # A question to edit and send again, and the turn that it would replace or None.
@@ -251,6 +253,7 @@ class WindowSession(QObject):
                 self.attached.emit(names)
 
     async def ask(self, question: str, replacing: str | None = None) -> None:
+        self.asked.emit()
         case, conversation = await self.require_conversation()
         # The model must know of the files that were dropped before the question.
         async with self._attachments:

@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
@@ -19,6 +21,7 @@ from casework.ui.evidence.pane import EvidencePane
 from casework.ui.graph.view import GraphView
 from casework.ui.memory.panel import MemoryPanel
 from casework.ui.menus import MenuBar
+from casework.ui.middle_pane import MiddlePane
 from casework.ui.prompts import PromptQueue, WindowPrompter
 from casework.ui.record_actions import BUNDLE_ENDING
 from casework.ui.search_dialog import find
@@ -28,6 +31,7 @@ from casework.ui.status_bar import StatusBar
 from casework.ui.timeline.view import TimelineView
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import restyle
+from casework.ui.widgets.lazy_page import LazyPage
 from casework.ui.workbench.window import open_table
 from casework.workspace import LaunchRequest, Workspace
 from casework.workspace.ui_state import UiStateStore, WindowLayout
@@ -51,21 +55,24 @@ class MainWindow(QMainWindow):
         self.sidebar.setMinimumWidth(180)
         self.chat = ChatPane(session, actions)
         self.evidence = EvidencePane(session, actions.record)
-        self.panel = MemoryPanel(session, self.evidence)
+        # The views besides the chat. Each is built when it is first needed.
+        self.views: dict[str, QWidget] = {"Chat": self.chat}
+        self.middle = MiddlePane(session, actions, self.views)
         self.timeline, self.graph = TimelineView(session), GraphView(session)
         self.calls, self.activity = CallList(session), ActivityView(session)
         self.tabs = QTabWidget()
-        self.tabs.setMinimumWidth(380)
-        self.tabs.addTab(self.panel, "Evidence")
+        self.tabs.addTab(self.evidence, "Evidence")
         self.tabs.addTab(self.timeline, "Timeline")
         self.tabs.addTab(self.graph, "Graph")
         self.tabs.addTab(self.calls, "Calls")
         self.tabs.addTab(self.activity, "Activity")
+        self.panel = MemoryPanel(session, self.tabs, self.evidence)
+        self.panel.setMinimumWidth(380)
         self._panes = panes = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for pane in (self.sidebar, self.chat, self.tabs):
+        for pane in (self.sidebar, self.middle, self.panel):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
-        panes.setSizes([240, 730, 470] if self.width() >= 1400 else [210, 600, 420])
+        panes.setSizes([240, 790, 410] if self.width() >= 1400 else [200, 700, 380])
         self.setCentralWidget(panes)
         self.setStatusBar(StatusBar(session, self.questions, partial(actions.start, actions.verify)))
         self.menus = MenuBar(
@@ -73,6 +80,7 @@ class MainWindow(QMainWindow):
             session,
             actions,
             sidebar=self.sidebar,
+            middle=self.middle,
             chat=self.chat,
             tabs=self.tabs,
             panel=self.panel,
@@ -82,8 +90,9 @@ class MainWindow(QMainWindow):
         self.menus.build()
         session.moved.connect(self.questions.recheck)
         session.changed.connect(self._update_title)
-        for wanted in (session.evidence_wanted, self.panel.memory_actions.wanted):
-            wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.panel))
+        session.evidence_wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.evidence))
+        for to_chat in (session.drafted, session.edit_wanted, session.attached, session.asked):
+            to_chat.connect(lambda *_: self.middle.show_view(self.chat))
         self.panel.memory_actions.drafted.connect(session.drafted)
         session.drafted.connect(self.chat.composer.add)
         session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
@@ -167,6 +176,18 @@ class MainWindow(QMainWindow):
     async def _search_all_cases(self) -> None:
         if hit := await find(self, self.session):
             self.panel.memory_actions.visit(hit)
+
+    def _open_on(self, signal: SignalInstance, page: LazyPage[Any], show: Callable[[QWidget], object]) -> None:
+        """Show a page whenever a signal asks for something in it. Its content handles the signal itself."""
+
+        def open_page(*values: object) -> None:
+            was_built = page.is_built
+            show(page)
+            # The content connects to the signal only now, and so has missed it.
+            if not was_built and page.content:
+                signal.emit(*values)
+
+        signal.connect(open_page)
 
     def _update_title(self) -> None:
         case = self.session.case

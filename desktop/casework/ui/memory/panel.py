@@ -1,10 +1,10 @@
-"""The Evidence tab, which shows the selected evidence above the case's memory and its to-dos."""
+"""The right pane of the main window: its tabs, above the case's memory and its to-dos."""
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from casework.records.memory import Entity, Finding, OpenQuestion, Todo
 from casework.ui.memory.actions import MemoryActions
@@ -15,24 +15,25 @@ from casework.workspace.memory import CaseMemory
 
 _NO_MEMORY = "Case memory is empty. Select text in the evidence or an answer and right-click it, or press Add."
 _NO_TODOS = "No to-dos yet. Press Add, or ask the assistant to keep a list."
-_BLANK_EVIDENCE, _LEAST_EVIDENCE = 100, 340
-_ROOM_FOR_TWO = 280
+# The height of the tabs while they show nothing, while they show evidence, and while they show anything else.
+_BLANK, _LEAST_EVIDENCE, _LEAST_OTHER = 150, 390, 560
+_ROOM_FOR_ONE = 140
 
 
 class MemoryPanel(QWidget):
-    """Stacks the evidence pane, the memory list and the to-do list, and divides the height between them."""
+    """Stacks the tabs, the memory list and the to-do list, and divides the height between them."""
 
-    def __init__(self, session: WindowSession, evidence: QStackedWidget) -> None:
+    def __init__(self, session: WindowSession, tabs: QTabWidget, evidence: QStackedWidget) -> None:
         super().__init__()
-        self._session, self._evidence = session, evidence
+        self._session, self._tabs, self._evidence = session, tabs, evidence
         self.memory_actions = actions = MemoryActions(self, session)
         self.memory = MemorySection(session, actions, "Case memory", (Finding, Entity, OpenQuestion), _NO_MEMORY)
         self.todos = MemorySection(session, actions, "To-do", (Todo,), _NO_TODOS)
         self._dragged = False
-        # The section that was collapsed automatically because there was too little room.
-        self._auto_collapsed: MemorySection | None = None
+        # The sections that were collapsed automatically because there was too little room.
+        self._auto_collapsed: set[MemorySection] = set()
         self._panes = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        for pane in (evidence, self.memory, self.todos):
+        for pane in (tabs, self.memory, self.todos):
             self._panes.addWidget(pane)
         self._message, self._undo = Label(wrap=True), button("Undo", actions.undo, "link")
         line = row(spacing=12, margins=(16, 4, 16, 4))
@@ -45,7 +46,8 @@ class MemoryPanel(QWidget):
         layout.addWidget(self._notice)
         self.setLayout(layout)
         self._panes.splitterMoved.connect(self._keep_sizes)
-        evidence.currentChanged.connect(lambda: self._divide_height())
+        for pages in (tabs, evidence):
+            pages.currentChanged.connect(lambda: self._divide_height())
         for section in (self.memory, self.todos):
             section.folded.connect(partial(self._divide_height, section))
         actions.reported.connect(self._show_message)
@@ -60,26 +62,32 @@ class MemoryPanel(QWidget):
         self._dragged = True
 
     def _divide_height(self, touched: MemorySection | None = None) -> None:
-        """Divide the height again. The evidence pane is small while it is empty, and otherwise tall enough to read."""
+        """Divide the height again. The tabs are small while they are empty, and otherwise tall enough to read."""
         self._dragged = False
-        showing = self._evidence.currentIndex() > 0
-        self._evidence.setMinimumHeight(_LEAST_EVIDENCE - 60 if showing else _BLANK_EVIDENCE)
-        top = max(_LEAST_EVIDENCE, self.height() * 0.47) if showing else _BLANK_EVIDENCE
-        spare = max(self.height() - top - 2 * HEADING_HEIGHT, 0)
-        self._collapse_if_short(showing and spare < _ROOM_FOR_TWO, touched)
+        on_evidence = self._tabs.currentWidget() is self._evidence
+        showing = not on_evidence or self._evidence.currentIndex() > 0
+        self._tabs.setMinimumHeight(_LEAST_EVIDENCE - 60 if showing else _BLANK)
+        least = max(_LEAST_EVIDENCE, self.height() * 0.5) if on_evidence else max(_LEAST_OTHER, self.height() * 0.8)
+        spare = max(self.height() - (least if showing else _BLANK) - 2 * HEADING_HEIGHT, 0)
+        self._fold_to_fit(int(spare // _ROOM_FOR_ONE) if showing else 2, touched)
+        spare = max(spare, _ROOM_FOR_ONE * 1.5 if touched and not on_evidence else 0)
         weights = (0.62 if self.memory.is_open else 0, 0.38 if self.todos.is_open else 0)
         below = [HEADING_HEIGHT + round(spare * weight / (sum(weights) or 1)) for weight in weights]
         self._panes.setSizes([self.height() - sum(below) - 2, *below])
 
-    def _collapse_if_short(self, short: bool, touched: MemorySection | None) -> None:
-        """Collapse one of the two lists if the window is too short for both to be readable."""
-        if short and self.memory.is_open and self.todos.is_open:
-            todos_lead = touched is self.todos or (touched is None and self.todos.list.hasFocus())
-            self._auto_collapsed = self.memory if todos_lead else self.todos
-            self._auto_collapsed.fold(True)
-        elif not short and (section := self._auto_collapsed):
-            self._auto_collapsed = None
-            section.fold(False)
+    def _fold_to_fit(self, room: int, touched: MemorySection | None) -> None:
+        """Fold lists until there is room for those that are open, and unfold them again when there is more."""
+        sections = [self.memory, self.todos]
+        if touched is self.todos or (touched is None and self.todos.list.hasFocus()):
+            sections.reverse()
+        self._auto_collapsed -= {touched}
+        wanted = [each for each in sections if each.is_open or each in self._auto_collapsed]
+        # A list that the analyst has just opened stays open.
+        kept = wanted[: max(room, 1 if touched and touched.is_open else 0)]
+        self._auto_collapsed = set(wanted) - set(kept)
+        for section in wanted:
+            with QSignalBlocker(section):
+                section.fold(section not in kept)
 
     def _show_message(self, text: str, tone: str) -> None:
         self._message.set_text(text, tone)
