@@ -10,11 +10,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from casework.workflows.sample import auth_log
 from tests.claims import written
 from tests.claims.generated import WEB_CALLS, score, ssh_trials, web_trials
 from tests.claims.scene import SSH_CALLS, ssh_scene, staged
 from tests.support.case_driver import PROJECT
+from tests.support.ssh_log import auth_log
 
 SAMPLES = PROJECT.parent / "shared" / "samples" / "elastic-examples"
 RUNS = 7

@@ -12,9 +12,9 @@ from unittest import mock
 from casework.claims import check
 from casework.records.calls import Author, Call, CallStatus
 from casework.store.evidence_reader import StoredEvidenceReader
-from casework.workflows.sample import auth_log
 from casework.workspace import Workspace
 from tests.support.case_driver import CaseDriver
+from tests.support.ssh_log import auth_log
 
 _BY_ADDRESS = "grep 'Failed password' auth.log | grep -oE '([0-9]+\\.){3}[0-9]+' | sort | uniq -c | sort -rn"
 _AS_JSON = r"""awk '{printf "{\"address\": \"%s\", \"failures\": %d}\n", $2, $1}'"""

@@ -9,13 +9,13 @@ from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
 from casework.records.memory import Entity, Finding, MemoryEntry, Relation, TimelineEvent, Todo
 from casework.system.home import resource
-from casework.workflows.sample import auth_log
 from casework.workflows.triage import triage_command
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
 from tests.documents.making import mail
 from tests.support.case_driver import sample
 from tests.support.scripted_model import says
+from tests.support.ssh_log import auth_log
 
 slow = pytest.mark.slow
 

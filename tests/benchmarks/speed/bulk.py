@@ -6,12 +6,12 @@ import shutil
 import statistics
 import time
 
-from casework.workflows.sample import auth_log
 from casework.workspace import Workspace
 from casework.workspace.exports import verify_case
 from tests.benchmarks.gauges import hashing, peak_memory
 from tests.benchmarks.speed.rows import Row
 from tests.support.case_driver import CaseDriver
+from tests.support.ssh_log import auth_log
 
 ROUNDS = 5
 

@@ -15,10 +15,10 @@ from contextlib import contextmanager
 import numpy as np
 import psutil
 
-from casework.workflows.sample import auth_log
 from tests.benchmarks.gauges import megabytes
 from tests.benchmarks.speed.rows import Row
 from tests.support.case_driver import PROJECT, command
+from tests.support.ssh_log import auth_log
 
 ROUNDS, WATCHED_SECONDS = 7, 3
 # Of the sampled bytes. A blinking cursor changes fewer, and a line of text more.
