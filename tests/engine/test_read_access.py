@@ -195,7 +195,9 @@ async def test_nothing_in_an_imported_bundle_opens_a_path(desk, reads, workspace
     assert (await reads(".bash_history", desk=imported)).status == "ok"
 
 
-async def test_triage_reads_a_folder_with_secrets_and_the_model_needs_approval_only_for_those(desk, model, reads, host):
+async def test_triage_leaves_out_secrets_and_the_model_needs_approval_only_for_those(
+    desk, model, reads, host
+):
     await desk.attach(host)
     (host / "k").unlink()
 
@@ -209,6 +211,7 @@ async def test_triage_reads_a_folder_with_secrets_and_the_model_needs_approval_o
     model.script(calls(*(("evidence__read", {"id": each.id}) for each in triage.calls)), says("Done."))
     # Triage reads the table events, which leaves secrets out, so none of its results needs approval.
     assert {record.status.succeeded for record in (await desk.ask()).calls} == {True}
+    assert "`host/k` was not read: it is a file of keys or passwords" in triage.answer
     assert "b3BlbnNzaC1rZXk" not in json.dumps(model.requests)
 
 

@@ -112,7 +112,7 @@ async def test_a_revoked_technique_is_exported_under_the_id_that_replaced_it(des
     assert {note.object_refs[1] for note in objects(desk, "note")} == {each.id for each in patterns}
 
 
-def test_the_playbooks_skills_and_replacements_use_only_current_techniques():
+def test_triage_the_skills_and_replacements_use_only_current_techniques():
     attack = resource_table("reports/attack.toml")
     files = [*resource("triage").glob("*.toml"), *resource("skills").rglob("*.md")]
     used = {each for file in files for each in re.findall(r"T1\d{3}(?:\.\d{3})?", file.read_text(encoding="utf-8"))}

@@ -92,6 +92,8 @@ def _fields(messages: list["MailAnalysis"]) -> Fields:
         "attachment_names": [each.part.name for each in files],
         "attachment_types": [each.type for each in files],
         "attachment_sha256": [each.sha256 for each in files],
+        # Each list leaves out what repeats, so only this one says which hash goes with which name.
+        "attachment_files": [f"{each.sha256 or ''} {each.part.name or ''}".rstrip() for each in files],
         "attached_from": [author(each).address for each in attached],
         "attached_subjects": [decoded(each.first("subject")) for each in attached],
         "warnings": [signal.kind for signal in warnings],

@@ -32,7 +32,7 @@ from casework.workflows.triage.sentences import main_steps, step_sentences, word
 from casework.workflows.triage.templates import Values, filled, words
 
 MOST_FINDINGS = 100
-_STEPS_IN_A_FINDING = 8
+_STEPS_IN_A_FINDING, _TODOS_OF_A_FINDING = 8, 4
 # Only the worst incidents put their steps on the timeline.
 _INCIDENTS_WITH_EVENTS, _EVENTS_OF_AN_INCIDENT = 10, 25
 _PDF_KEY = "pdf "
@@ -63,7 +63,11 @@ class TriageWriter:
             await self._pdf(pdf, earlier)
         for row in results.overview:
             layout = wording("overview")[row.value["topic"]]
-            await self._entities(row, layout.get("entities", {}), layout.get("relation", ""))
+            entities = await self._entities(row, layout.get("entities", {}), layout.get("relation", ""))
+            if self.keeps_memory and "event" in layout and row.value["first"]:
+                links = " ".join([str(row.citation), *(each.id for each in entities)])
+                text = filled(layout["event"], row.value)
+                await self._add(TimelineEvent, MemoryEntry(text=text, links=links, time=row.value["first"]))
         if whole_case and self.keeps_memory and results.coverage and not results.failed:
             await self.memory_writer.case.write(self._withdraw, [each for each in earlier if each.id not in self.items])
 
@@ -93,11 +97,8 @@ class TriageWriter:
             each for each in earlier if each.id not in self.items and any(_has_key(s.value, each.key) for s in steps)
         ]
         finding = await self._finding(entry, known, cited.citation)
-        todos, place = wording("todos"), worst.host or worst.user or worst.source_ip or incident.title
-        tags = {*worst.tactics[:1], *(technique.partition(".")[0] for technique in worst.techniques)}
-        template = next((text for tag, text in todos.items() if tag in tags), todos["other"])
         priority = "high" if LEVELS.index(incident.level) >= LEVELS.index("high") else "medium"
-        await self._todo(filled(template, {"place": place, "host": worst.host}), priority, finding, cited.citation)
+        await self._todos(_todo_titles(incident, [each.value for each in steps]), priority, finding, cited.citation)
 
     async def _steps(self, steps: Sequence[Cited[IncidentStep]], results: TriageResults) -> list[MemoryItem]:
         """Write the events and entities of an incident's main steps, and return the entities."""
@@ -144,7 +145,7 @@ class TriageWriter:
                 key=_PDF_KEY + first.value["name"],
             )
             finding = await self._finding(entry, [each for each in earlier if each.key == entry.key], first.citation)
-            await self._todo(filled(texts["todo"], first.value), "high", finding, first.citation)
+            await self._todos([filled(texts["todo"], first.value)], "high", finding, first.citation)
 
     async def _finding(self, entry: MemoryEntry, known: Sequence[Finding], cited: Citation) -> MemoryItem | None:
         """Add a finding unless an earlier run did. An untouched draft is brought up to date, and any other is left."""
@@ -161,15 +162,19 @@ class TriageWriter:
             self.items[finding.id] = self.findings[cited] = finding
         return finding
 
-    async def _todo(self, title: str, priority: str, finding: MemoryItem | None, cited: Citation) -> None:
-        def earlier() -> Todo | None:
+    async def _todos(self, titles: Sequence[str], priority: str, finding: MemoryItem | None, cited: Citation) -> None:
+        """Add to-dos, unless an earlier run gave the finding some. The analyst may have reworded those."""
+
+        def earlier() -> list[Todo]:
             todos = (each for each in self.memory_writer.case.memory.of(Todo).where() if not each.withdrawn)
             own = (each for each in todos if each.author is Author.COMMAND)
-            return next((each for each in own if (finding.id in each.links if finding else each.title == title)), None)
+            return [each for each in own if (finding.id in each.links if finding else each.title in titles)]
 
-        if self.keeps_todos and (known := await in_thread(earlier)):
-            self.items[known.id] = known
-        elif self.keeps_todos:
+        if not self.keeps_todos:
+            return
+        known = await in_thread(earlier)
+        self.items |= {each.id: each for each in known}
+        for title in () if known else titles:
             await self._add(
                 Todo, MemoryEntry(text=title, links=finding.id if finding else str(cited), priority=priority)
             )
@@ -221,6 +226,19 @@ class TriageWriter:
             self.items[item.id] = item
             return item
         return None
+
+
+def _todo_titles(incident: Incident, steps: Sequence[IncidentStep]) -> list[str]:
+    """Return what to do about an incident's serious steps, in the order of the wording's table."""
+    templates, titles = wording("todos"), dict[str, str]()
+    serious = [step for step in steps if LEVELS.index(step.level) >= LEVELS.index("medium")]
+    for step in sorted(serious, key=lambda each: -LEVELS.index(each.level)):
+        tags = {*step.tactics[:1], *(technique.partition(".")[0] for technique in step.techniques)}
+        tag = next((each for each in templates if each in tags), "other")
+        place = step.host or step.user or step.source_ip or incident.title
+        titles.setdefault(tag, filled(templates[tag], {"place": place, "host": step.host, "user": step.user}))
+    specific = [titles[tag] for tag in templates if tag in titles and tag != "other"]
+    return specific[:_TODOS_OF_A_FINDING] or [titles["other"]]
 
 
 def _key(step: IncidentStep) -> str:

@@ -33,8 +33,13 @@ def main_steps(steps: Sequence[Cited[IncidentStep]], most: int) -> list[Cited[In
 
 
 def step_sentences(step: IncidentStep, *, markdown: bool = False) -> list[str]:
-    """Return what happened, by which rule, and then which record shows it."""
-    words, values = wording("incident"), asdict(step) | {"events": step.events if step.events > 1 else 0}
-    values["author"] = step.author or "an unnamed author"
-    sentences = [filled(words[name], values, markdown=markdown) for name in ("step", "step_record")]
+    """Return a step as sentences for a finding, or with `markdown` as lines for the summary."""
+    values = asdict(step) | {
+        "events": step.events if step.events > 1 else 0,
+        "author": step.author or "an unnamed author",
+        "joined_to": step.joined and step.joined.step,
+        "reason": step.joined and step.joined.reason,
+    }
+    templates = wording("incident")["step_lines" if markdown else "step_sentences"]
+    sentences = [filled(template, values, markdown=markdown) for template in templates]
     return [sentence[:1].upper() + sentence[1:] for sentence in sentences]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation
-from casework.records.incidents import Incident, IncidentStep, Topic
+from casework.records.incidents import Incident, Topic
 from casework.records.memory import Finding, MemoryItem
 from casework.workflows.triage.results import Cited, TriageResults
 from casework.workflows.triage.sentences import main_steps, step_sentences, wording
@@ -21,7 +21,10 @@ _ABOUT_READING = (Topic.READ, Topic.NOTE)
 def compose(results: TriageResults, findings: Mapping[Citation, MemoryItem], items: Iterable[MemoryItem]) -> str:
     """Return the summary as Markdown. `findings` holds the finding that a cited line became."""
     parts, headings = [_opening(results)], wording("headings")
-    for number, incident in enumerate(results.incidents[:_INCIDENTS_TOLD]):
+    if len(told := results.incidents[:_INCIDENTS_TOLD]) > 1:
+        listed = wording("incident")["listed"]
+        parts.append("\n".join(f"- {_cited(listed, _values(each.value), each.citation)}" for each in told))
+    for number, incident in enumerate(told):
         parts += _incident(incident, results, findings.get(incident.citation), _STEPS_TOLD[number > 0])
     if len(results.incidents) > _INCIDENTS_TOLD:
         parts.append(wording("incident")["more_incidents"].format(evidence=results.incidents[0].citation.evidence))
@@ -51,27 +54,30 @@ def _opening(results: TriageResults) -> str:
         first = words["failed"]
     else:
         first = words["calm" if results.has_records or results.pdfs else "unread"]
-    gaps = [words["gaps"]] if results.failed and results.coverage else []
-    return " ".join([first, *gaps, *([words["in_part"]] if results.partial else [])])
+    # A call also counts as partial if no rule had events to look at.
+    no_rules = any(not line.value.values["ran"] for line in results.about(Topic.RULES))
+    limits = {
+        "gaps": results.failed and results.coverage,
+        "no_rules": no_rules and results.has_records,
+        "in_part": any(_topic_lines(results, Topic.UNREAD, 1)) if no_rules else results.partial,
+    }
+    return " ".join([first, *(words[name] for name, applies in limits.items() if applies)])
+
+
+def _values(incident: Incident) -> Values:
+    moment = {"start": None, "moment": incident.start} if incident.start == incident.end else {}
+    return asdict(incident) | {"level": incident.level.capitalize()} | moment
 
 
 def _incident(cited: Cited[Incident], results: TriageResults, finding: MemoryItem | None, most: int) -> Iterator[str]:
     words, incident = wording("incident"), cited.value
-    values = asdict(incident) | {"level": incident.level.capitalize()}
+    values = _values(incident)
     yield filled(words["heading"], values, markdown=True)
     yield _cited(words["extent"], values, cited.citation) + (f" See {finding.id}." if finding else "")
     told = main_steps(results.steps[incident.id], most)
-    yield "\n".join(f"- {_step(step)}" for step in told)
+    yield from (_with_citation("\n".join(step_sentences(step.value, markdown=True)), step.citation) for step in told)
     if len(told) < incident.step_count:
         yield words["more_steps"].format(evidence=cited.citation.evidence)
-
-
-def _step(cited: Cited[IncidentStep]) -> str:
-    step = cited.value
-    link = [filled(wording("incident")["step_link"], asdict(step.joined), markdown=True)] if step.joined else []
-    return _with_citation(
-        " ".join([f"**Step {step.step}.**", *step_sentences(step, markdown=True), *link]), cited.citation
-    )
 
 
 def _documents(results: TriageResults, findings: Mapping[Citation, MemoryItem]) -> Iterator[str]:
