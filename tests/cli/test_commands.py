@@ -7,7 +7,6 @@ from datetime import datetime
 
 import pytest
 
-from casework.workflows.sample import auth_log
 from tests.support.scripted_model import call, says
 
 RECORD = {"id", "tool", "arguments_raw", "status", "error", "policy", "credential", "partial", "truncated"}
@@ -169,17 +168,3 @@ def test_tools_have_unique_portable_names_that_map_back(cli):
 def test_wrong_usage_exits_2_and_creates_nothing(cli, home, arguments, cause):
     result = cli(*arguments)
     assert (result.status, cause in result.err, home.exists()) == (2, True, False)
-
-
-@pytest.mark.slow
-def test_the_demo_runs_triage_and_then_the_real_loop_in_the_terminal_and_reuses_its_case(cli, model, home):
-    expected = auth_log().count(b"Failed password")
-    for _ in range(2):
-        model.script(call("files__search", path="auth.log", pattern="Failed password"), says("Many."))
-        demo = cli("demo", "--terminal", "--base-url", model.url)
-        assert (demo.status, demo.out.split()[-1]) == (0, b"Many.")
-        assert b"86 failed logins as `deploy` from `203.0.113.77`" in demo.out
-
-    suggested = re.search("casework (evidence .*)", demo.err)[1].split()
-    assert cli(*suggested).out.splitlines()[-1].startswith(b"%d matching lines" % expected)
-    assert len(list((home / "cases").iterdir())) == 1

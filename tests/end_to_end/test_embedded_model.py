@@ -8,10 +8,13 @@ from contextlib import suppress
 
 import pytest
 
-from casework.workflows.sample import QUESTION, auth_log
+from casework.workflows.sample import files
 from tests.support import real_model
 from tests.support.case_driver import casework, sample
 from tests.support.processes import descendants, living, started
+from tests.support.ssh_log import auth_log
+
+QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
 
 
 @pytest.fixture
@@ -45,3 +48,17 @@ def test_the_real_model_counts_with_a_tool_and_cites_evidence_that_outlives_it(r
     assert children
     assert not living(children)
     print(value["answer"])
+
+
+@pytest.mark.model
+@pytest.mark.timeout(900)
+def test_the_real_model_answers_the_question_of_the_demo():
+    expected = files()["auth.log"].count(b"Failed password")
+
+    demo = casework("demo", "--json", "--model", real_model.SMALLEST, environment=real_model.ENVIRONMENT)
+
+    value = json.loads(demo.stdout)
+    print(value["answer"])
+    assert (demo.returncode, value["stop_reason"]) == (0, "completed")
+    assert [(record["asked_by"], record["status"]) for record in value["calls"]] == [("model", "ok")]
+    assert re.search(rf"\b{expected}\b.*\[{value['calls'][0]['id']}\b", value["answer"])

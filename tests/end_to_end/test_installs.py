@@ -33,4 +33,4 @@ def test_the_demo_runs_from_another_folder(source, tmp_path, model):
 
     shown = subprocess.check_output([venv / "bin/casework", "demo", "--terminal", "--base-url", model.url], text=True)
 
-    assert "logins failed" in shown and "The triage above has it all." in shown
+    assert "Triage found 1 incident" in shown and "The triage above has it all." in shown

@@ -12,13 +12,13 @@ from pathlib import Path
 import msgspec
 
 from casework.cli import json_output
-from casework.cli.prompts import TerminalPrompter
+from casework.cli.prompts import AskingPrompter, TerminalPrompter
 from casework.cli.setup import connect
 from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
 from casework.records.cases import NoticeKind, Source
 from casework.records.claims import check_summary, remarks
 from casework.records.conversations import StopReason
-from casework.records.errors import FileError, NotFoundError, UsageError
+from casework.records.errors import DeclinedError, FileError, NotFoundError, ProviderError, UsageError
 from casework.records.formatting import byte_size, counted, duration, shortened
 from casework.records.tools import Readiness
 from casework.records.updates import Announcement
@@ -57,15 +57,32 @@ async def demo(workspace: Workspace, options: Namespace) -> int:
     display, conversation = _display(options), (await case.start_conversation()).id
     frontend = _frontend(workspace, (), display)
     tell(f"{case.info.title}\n> /triage")
-    # With --json, standard output is the model's turn alone.
+    # With --json, standard output is the last turn alone.
     with redirect_stdout(sys.stderr if options.json else sys.stdout):
         status = await _converse(case, conversation, "/triage", frontend, display, Namespace(json=False))
-    if status == 0:
+    triage = case.transcript(conversation, 1)
+    if status == 0 and await _has_model(workspace, display):
         tell(f"\n> {SAMPLE_QUESTION}")
         status = await _converse(case, conversation, SAMPLE_QUESTION, frontend, display, options)
+    elif options.json:
+        print_json(json_output.answer(triage))
+    tell(f"To see every step: casework incidents {case.folder.name}")
     if calls := case.calls():
         tell(f"To see the raw evidence: casework evidence {case.folder.name} {calls[-1].id}")
     return status
+
+
+async def _has_model(workspace: Workspace, display: TerminalDisplay) -> bool:
+    """Download the embedded model if it is needed, and return False if that was declined or is not possible."""
+    if workspace.models.needs_download(profile := workspace.preferences.profile()):
+        tell("\nAll of that needed no model. The rest of the demo asks a model one question.")
+        try:
+            await workspace.models.provider(profile).prepare(display, AskingPrompter(workspace.analyst, (), display))
+        except (DeclinedError, ProviderError) as error:
+            display.settle()
+            tell(f"The question was left out. {error}")
+            return False
+    return True
 
 
 async def call(workspace: Workspace, options: Namespace) -> int:

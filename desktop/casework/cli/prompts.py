@@ -86,6 +86,19 @@ class TerminalPrompter:
         )
 
 
+class AskingPrompter(TerminalPrompter):
+    """Also waits for a yes before a download, for a command that is useful without one."""
+
+    async def confirm(self, question: Confirmation) -> bool:
+        """Return whether the analyst typed y. Without a terminal, show the question and return True."""
+        if not _has_terminal():
+            return await super().confirm(question)
+        self._display.settle()
+        _discard_typeahead()
+        tell(f"{question.title} {question.text}")
+        return (await _typed("Type y to agree. Anything else declines: ")).lower() in ("y", "yes")
+
+
 def _has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 

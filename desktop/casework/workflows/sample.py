@@ -1,63 +1,82 @@
-"""Generate the log of the sample case, from a fixed seed and with documentation addresses only."""
+"""Generate the files of the sample case from `resources/sample/`, with a fixed seed."""
 
+import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from string import Template
+from typing import Any
 
-TITLE = "Sample: SSH alert on bastion"
+from casework.system.home import resource_table
+
+TITLE = "Sample: an invoice by mail"
 # An empty file in the sample case's folder. It is not part of the record, so it is neither verified nor exported.
-MARKER = ".sample"
-FILE_NAME = "auth.log"
-QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
+# A new story needs a new name, so that an earlier sample stays as it is, as an ordinary case.
+MARKER = ".sample-invoice"
+QUESTION = 'How many lines in auth.log contain "Failed password"?'
 
-_START = datetime(2026, 3, 9, 6, tzinfo=UTC)
-_SPAN = timedelta(hours=40)
-_STAFF = {"ops_day": "192.0.2.21", "ops_night": "192.0.2.34", "deploy": "192.0.2.80"}
-_GUESSES = ("admin", "test", "oracle", "postgres", "guest", "ubuntu")
-_INTRUDER = "203.0.113.77"
-
-Entry = tuple[datetime, str]
+_SEED = 7
+_Values = dict[str, Any]
 
 
-def auth_log(seed: int = 7) -> bytes:
-    """Return an SSH log with routine logins, scanners that fail, and one address that guesses until it gets in."""
-    rng = random.Random(seed)
-    entries = sorted([*_routine(rng), *_scanners(rng), *_intrusion(rng)], key=lambda entry: entry[0])
-    months = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-    return "".join(f"{months[at.month - 1]} {at.day:2} {at:%H:%M:%S} bastion {text}\n" for at, text in entries).encode()
+def files() -> dict[str, bytes]:
+    """Return the content of each file by its name: one intrusion, among the routine of a working day."""
+    kinds, lines = resource_table("sample/records.toml"), dict[str, list[str]]()
+    for time, values in sorted(_records(random.Random(_SEED)), key=lambda each: each[0]):
+        kind = kinds[values["kind"]]
+        written = lines.setdefault(kind["file"], [])
+        values = kind.get("defaults", {}) | values | _time_values(time) | {"line": len(written) + 1}
+        if "text" in kind:
+            written.append(_filled(kind["text"], values))
+        else:
+            fields = kinds["shared"][kind["file"]] | kind["fields"]
+            written.append(json.dumps({name: _filled(each, values) for name, each in fields.items()}))
+    return {name: "\n".join([*written, ""]).encode() for name, written in lines.items()}
 
 
-def _sshd(rng: random.Random, outcome: str, address: str) -> str:
-    return f"sshd[{rng.randint(1200, 31000)}]: {outcome} from {address} port {rng.randint(32768, 60999)} ssh2"
+def _records(rng: random.Random) -> Iterator[tuple[datetime, _Values]]:
+    """Yield the time and the values of each record of each scene."""
+    story, number = resource_table("sample/story.toml"), 0
+    for scene in story["scenes"]:
+        start = datetime.combine(story["day"], scene["at"], UTC)
+        for repeat in range(scene.get("times", 1)):
+            number += 1
+            time = start + timedelta(seconds=repeat * scene.get("every", 0) + rng.random() * scene.get("within", 1))
+            values = story["names"] | {"pid": 1000 + 4 * number, "uid": f"{rng.getrandbits(64):016x}"}
+            values |= _chosen(story["varying"] | scene.get("values", {}), rng)
+            for record in scene["records"]:
+                time += timedelta(seconds=record.get("after", 0) + rng.random() / 10)
+                yield time, values | record
 
 
-def _routine(rng: random.Random) -> Iterator[Entry]:
-    for hour in range(40):
-        at = _START + timedelta(hours=hour, minutes=17)
-        yield (
-            at,
-            f"CRON[{rng.randint(1200, 31000)}]: pam_unix(cron:session): session opened for user root by (uid=0)",
-        )
-    for _ in range(36):
-        account, address = rng.choice(list(_STAFF.items()))
-        yield _START + _SPAN * rng.random(), _sshd(rng, f"Accepted publickey for {account}", address)
+def _chosen(options: Mapping[str, Any], rng: random.Random) -> _Values:
+    """Return one value for each name. A chosen table gives several values that belong together."""
+    values: _Values = {}
+    for name, option in options.items():
+        if isinstance(option, dict):
+            values[name] = rng.randint(option["least"], option["most"])
+        else:
+            choice = rng.choice(option) if isinstance(option, list) else option
+            values |= choice if isinstance(choice, dict) else {name: choice}
+    return values
 
 
-def _scanners(rng: random.Random) -> Iterator[Entry]:
-    for _ in range(14):
-        address, at = f"198.51.100.{rng.randint(2, 250)}", _START + _SPAN * rng.random()
-        for _ in range(rng.randint(3, 15)):
-            at += timedelta(seconds=rng.randint(2, 9))
-            yield at, _sshd(rng, f"Failed password for invalid user {rng.choice(_GUESSES)}", address)
+def _time_values(time: datetime) -> _Values:
+    return {
+        "iso_time": time.isoformat(timespec="microseconds"),
+        "sysmon_time": f"{time:%Y-%m-%d %H:%M:%S.%f}"[:-3],
+        "unix_time": time.timestamp(),
+        "mail_time": format_datetime(time),
+        "mbox_time": time.ctime(),
+    }
 
 
-def _intrusion(rng: random.Random) -> Iterator[Entry]:
-    at = _START + timedelta(hours=20, minutes=41)
-    for _ in range(86):
-        at += timedelta(seconds=rng.randint(2, 5))
-        yield at, _sshd(rng, "Failed password for deploy", _INTRUDER)
-    yield at + timedelta(seconds=3), _sshd(rng, "Accepted password for deploy", _INTRUDER)
-    command = "/usr/sbin/useradd -m -G sudo svc_backup"
-    yield (at + timedelta(seconds=74), f"sudo:   deploy : TTY=pts/1 ; PWD=/home/deploy ; USER=root ; COMMAND={command}")
-    yield (at + timedelta(seconds=75), "useradd[30412]: new user: name=svc_backup, UID=1004, GID=1004, shell=/bin/bash")
-    yield at + timedelta(seconds=75), "useradd[30412]: add 'svc_backup' to group 'sudo'"
+def _filled(template: Any, values: _Values) -> Any:
+    """Return a template with each `$name` replaced. A name that stands alone keeps the type of its value."""
+    if not isinstance(template, str) or "$" not in template:
+        return template
+    if template[0] == "$" and template[1:] in values:
+        return _filled(values[template[1:]], values)
+    text = Template(template)
+    return text.substitute({name: _filled(values[name], values) for name in text.get_identifiers()})

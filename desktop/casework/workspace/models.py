@@ -75,6 +75,11 @@ class ProviderRegistry:
         """Return each model that can be downloaded, and whether it has been."""
         return [(entry, self._model_store.holds(entry)) for entry in self._model_store.entries]
 
+    def needs_download(self, profile: ModelProfile) -> bool:
+        """Tell whether the profile's model is one of the catalogue that is not on this computer yet."""
+        held = [held for entry, held in self.catalogue() if profile.model in ("", entry.id)]
+        return profile.provider == "embedded" and bool(held) and not any(held)
+
     def presets(self) -> dict[str, ProviderPreset]:
         return presets()
 

@@ -155,11 +155,13 @@ class Workspace:
             # Without its marker the case still works. The next request only makes another.
             with suppress(OSError):
                 (case.folder / sample.MARKER).touch(mode=0o600)
-        if not case.sources():
-            with tempfile.TemporaryDirectory(prefix="casework-sample-") as folder:
-                log = Path(folder, sample.FILE_NAME)
-                log.write_bytes(sample.auth_log())
-                await case.attach(log, lambda _: None)
+        # An earlier request may have been stopped half-way.
+        attached = {source.name for source in case.sources()}
+        with tempfile.TemporaryDirectory(prefix="casework-sample-") as folder:
+            for name, content in (await in_thread(sample.files)).items():
+                if name not in attached:
+                    await in_thread((path := Path(folder, name)).write_bytes, content)
+                    await case.attach(path, lambda _: None)
         return case
 
     async def delete_case(self, case: OpenCase) -> None:

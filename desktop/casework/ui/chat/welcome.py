@@ -42,7 +42,7 @@ class WelcomePage(QWidget):
 
         sample = _OptionCard(
             "The sample case",
-            "An example attack over SSH, analysed in seconds.",
+            "An intrusion across mail, Windows, Linux and the network.",
             "It needs no model or download.",
             ("Try the sample case", partial(actions.start, actions.demo)),
             main=True,
