@@ -29,7 +29,9 @@ detection:
       - '\.Download(String|File|Data)(Async)?\s*\(|Start-BitsTransfer\s.*https?:'
       - '\b(iwr|irm|curl\.exe|invoke-webrequest|invoke-restmethod)\b.*https?://\S+\.(exe|dll|ps1|bat|vbs|hta|scr)\b'
   windows:
-    CommandLine|re|i: '\b(curl|wget)\b.*https?://.*\s(-o|--output|-outfile)\s+"?([a-z]:\\|%\w+%|\$env:)\S*\.(exe|dll|ps1|bat|vbs|hta)\b'
+    CommandLine|re|i:
+      - '\b(curl|wget)\b.*https?://.*\s(-o|--output|-outfile)\s+"?([a-z]:\\|%\w+%|\$env:)\S*\.(exe|dll|ps1|bat|vbs|hta)\b'
+      - '\bcurl\b.*\.(exe|dll|ps1|vbs|hta)\b.*https?://\d+\.\d+\.\d+\.\d+[:/]|\bcurl\b.*https?://\d+\.\d+\.\d+\.\d+[:/]\S*\.(exe|dll|ps1|vbs|hta)\b'
   usual:
     CommandLine|contains: chocolatey
   condition: (fetch or windows) and not usual

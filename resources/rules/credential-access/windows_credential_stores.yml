@@ -26,7 +26,7 @@ falsepositives: [An approved security test]
 logsource: {product: windows, category: process_creation}
 detection:
   named:
-    Image|re|i: '\\(mimikatz|rubeus|lazagne|safetykatz|nanodump|\S*dumpert|ppldump|pwdump|gsecdump|fgdump|wce\.|secretsdump|pypykatz|kekeo|kerbrute|certify\.|certipy|whisker\.|krbrelay|petitpotam|inveigh|crackmapexec|netexec|seatbelt|winpeas|sharp(up\.|dpapi|chrome|view|wmi|rdp|move|ersist|dump|katz)|\w+potato|printspoofer|akagi|uacme|hashcat|ntlmrelayx|edrsilencer)[^\\]*$'
+    Image|re|i: '\\(mimikatz|rubeus|lazagne|safetykatz|nanodump|\S*dumpert|ppldump|pwdump|gsecdump|fgdump|wce\.|secretsdump|pypykatz|kekeo|kerbrute|certify\.|certipy|whisker\.|krbrelay|petitpotam|inveigh|crackmapexec|netexec|nxc\.|trufflehog|memprocfs|kdu\.|edr-?freeze|seatbelt|winpeas|sharp(up\.|dpapi|chrome|view|wmi|rdp|move|ersist|dump|katz)|\w+potato|printspoofer|akagi|uacme|hashcat|ntlmrelayx|edrsilencer)[^\\]*$'
   built:
     OriginalFileName|re|i: '^(mimikatz|rubeus|safetykatz|seatbelt|certify|whisker|krbrelay\w*|inveigh|winpeas|sharp(up|dpapi|chrome|view|wmi|rdp|move|ersist|dump|katz)|\w+potato|akagi)\.exe$'
   maker:
@@ -45,7 +45,7 @@ detection:
   copy:
     CommandLine|re|i:
       - '\breg(\.exe)?"?\s+(save|export)\s+"?(hklm|hkey_local_machine)\\+(sam|security|system)\\?("|\s)'
-      - '(copy|\bcp\b|esentutl|shadowcopy\d).*\\config\\+(regback\\)?(sam|security|system)("|''|\s|$)|\bregedit(\.exe)?"?\s+.*/e\s.*machine\\(sam|security)\b'
+      - '(copy|\bcp\b|esentutl|shadowcopy\d|@GMT-).*\\config\\+(regback\\)?(sam|security|system)("|''|\s|$)|\bregedit(\.exe)?"?\s+.*/e\s.*machine\\(sam|security)\b'
   condition: copy
 ---
 title: The Active Directory database was copied
@@ -123,6 +123,7 @@ detection:
       - '\breg(\.exe)?"?\s+query\s.*(/f\s+"?passw|DefaultPassword|\\PuTTY\\Sessions|\\WinSCP|vnc)|\bfindstr(\.exe)?"?\s+(.*\s)?[-/](si?|is|spin)\s.*(passw|pwd)|findstr.*cpassword'
       - '\bcmdkey(\.exe)?"?\s+[-/]l|\bvaultcmd(\.exe)?"?\s+/list|wlan\s+s\w+\s+p.*key\s*=\s*clear|keymgr(\.dll)?\W+KRShowKeyMgr|PasswordVault.*Retrieve(All|Password)'
       - '\bappcmd(\.exe)?"?\s+list\s.*/text:(\*|\S*password)|aspnet_regiis.*-pdf?\s.*connectionStrings|-r(ecurse)?\b.*select-string\s.*passw|\b(dir|type)\s.*(unattend\.xml|\.kdbx|ConsoleHost_history)'
+      - '\b(findstr|find)(\.exe)?"?\s+(/i\s+)?"?lsass'
   condition: search
 ---
 title: A command took the saved passwords of a browser

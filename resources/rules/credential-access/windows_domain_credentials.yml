@@ -1,5 +1,5 @@
-title: An account that is no domain controller replicated passwords
-id: 10df5b32-6796-46ec-a2df-75c720134b29
+title: An account that is not a domain controller replicated passwords
+id: cf4a5cca-a9a4-4ec2-93ad-e6bdaf9d38ea
 description: A user account used the right to replicate the directory, which gives it the password hash of any account.
 author: Casework
 level: critical
@@ -260,7 +260,7 @@ title: The password of a computer was changed anonymously
 id: b8e5cc60-0ab4-4a8a-bae7-e790638ba201
 description: The Netlogon flaw known as Zerologon resets the password of a domain controller without any logon.
 author: Casework
-level: high
+level: medium
 tags: [attack.credential-access, attack.privilege-escalation, attack.t1210, attack.t1098]
 falsepositives: [Some systems log their routine password change this way]
 logsource: {product: windows, service: security}
@@ -269,5 +269,4 @@ detection:
     EventID: 4742
     SubjectUserSid: S-1-5-7
     PasswordLastSet|re|i: '\d'
-    TargetUserName|re|i: dc
   condition: reset

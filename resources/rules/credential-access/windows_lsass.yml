@@ -31,13 +31,23 @@ detection:
   lists:
     GrantedAccess: ['0x1410', '0x410', '0x101410', '0x40', '0x1040']
   listing:
-    SourceImage|contains: [
-      '\AppData\Local\Microsoft\', '\AppData\Local\Programs\', '\procexp', '\procmon', setup, install, update,
-      '\Temp\is-',
-    ]
+    SourceImage|contains: ['\AppData\Local\Microsoft\', '\AppData\Local\Programs\', setup, install, update, '\Temp\is-']
   crash:
     SourceImage|endswith: '\WerFault.exe'
-  condition: lsass and reads and ((dumps and not crash) or host or (injected and not lists) or not (installed or (lists and listing)))
+  monitor:
+    SourceImage|re|i: '\\proc(exp|mon)(64a?)?\.exe$'
+  # A tool may have been copied among the system's programs.
+  planted:
+    SourceImage|re|i: '\\system32\\[^\\]+$'
+    GrantedAccess: ['0x1010', '0x1438', '0x143a', '0x1fffff']
+  system:
+    SourceImage|endswith: [
+      '\svchost.exe', '\csrss.exe', '\wininit.exe', '\winlogon.exe', '\services.exe', '\smss.exe', '\lsass.exe',
+      '\lsm.exe', '\msiexec.exe', '\taskmgr.exe', '\mrt.exe', '\perfmon.exe', '\resmon.exe', '\WerFault.exe',
+      '\taskhostw.exe', '\CompatTelRunner.exe', '\VBoxService.exe', '\MRT-KB890830.exe', '\sysmon.exe',
+      '\sysmon64.exe',
+    ]
+  condition: lsass and reads and ((dumps and not crash) or host or (injected and not lists) or (planted and not system) or not (installed or monitor or (lists and listing)))
 ---
 title: A program asked to read the memory of LSASS
 id: f56079fb-3bea-4c7f-aa7a-b7879cd19c19

@@ -54,6 +54,7 @@ detection:
       - '\\Control\\MiniNt\b|\\Services\\(EventLog|Sysmon\w*)\W+(/v\s+)?Start\b.*\b(0x0*)?4\b'
       - '\b(EnableScriptBlockLogging|EnableModuleLogging|ETWEnabled|COMPlus_ETWEnabled|AmsiEnable)\b.*\b(0x)?0+\b'
       - '\\WINEVT\\Channels\\Microsoft-Windows-(Sysmon|PowerShell|Windows Defender)/Operational\b.*Enabled.*\b(0x)?0+\b'
+      - '\\WMI\\Autologger\\(EventLog-|Defender)[\w-]+\W+(/v\s+)?Start\b.*\b(0x)?0+\b'
   condition: stopped
 ---
 title: A user removed auditing from the policy

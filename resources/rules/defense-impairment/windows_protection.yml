@@ -11,11 +11,14 @@ detection:
     CommandLine|re|i:
       - '(set|add)-mppreference\s.*-(disable\w+[\s:]+(\$true|1)|exclusion|\w+DefaultAction\s+(allow|6)|MAPSReporting\s+(0|disabled))|ParameterBinding\((set|add)-mppreference\): name="(exclusion|disable\w+"; value="true)'
       - 'mpcmdrun.*-removedefinitions|MSFT_MpPreference.*\bcall\s+(add|set)|(disable-feature|(uninstall|disable)-windows\w*feature).*defender'
+      - '\bSystemSettingsAdminFlows(\.exe)?"?\s+Defender\s+\w+\s|"(stop|delete) WinDefend'
   service:
     CommandLine|re|i: '(\b(sc|net1?)(\.exe)?"?\s+(stop|delete|config)|stop-service|\btaskkill(\.exe)?"?\s+).*\b(windefend|wdnissvc|sense|mpssvc|wscsvc|eventlog|sysmon\w*|msmpeng|sophos\w*|mcafee\w*|csfalcon\w*|sentinelagent|sepmasterservice|ekrn|cylance\w*)\b'
   usual:
     CommandLine|re|i: 'start=\s*auto'
-  condition: (defender or service) and not usual
+  product:
+    CommandLine|re|i: 'wmic.*\b(defender|sophos|mcafee|symantec|eset|avg|avast|kaspersky|crowdstrike|sentinel|carbon black|antivirus|endpoint).*\bcall\s+(uninstall|stopservice|terminate|delete)'
+  condition: (defender or service or product) and not usual
 ---
 title: Defender was weakened in the registry
 id: ede9d8d5-d017-463a-a55e-8591379f2c9f
@@ -30,7 +33,14 @@ detection:
     Setting|re|i:
       - '\\Windows Defender\b.*\bDisable(AntiSpyware|AntiVirus|Realtime\w+|BehaviorMonitoring|OnAccess\w+|IOAV\w+|ScriptScanning|BlockAtFirstSeen).*\b(0x0*)?1\b'
       - '\\Windows Defender\\Exclusions\\\w+\W+\w|\\Services\\(WinDefend|WdFilter|WdBoot|Sense)\b.*Start\b.*\b(0x0*)?4\b'
-  condition: weak
+      - '\\Windows Defender\b.*\b(TamperProtection|SpynetReporting|PUAProtection|EnableControlledFolderAccess|EnableNetworkProtection)\b.*\b(0x)?0+\b'
+  # Defender itself writes the folders that a policy excludes.
+  managed:
+    Image|endswith: ['\MsMpEng.exe', '\MpCmdRun.exe', '\svchost.exe']
+    Setting|contains: '\Exclusions\Paths\'
+  broad:
+    Setting|re|i: '\\Paths\\([a-z]:\\?|.*\\(users|te?mp|windows)\b.*|.*\\programdata\\?)\s'
+  condition: weak and (broad or not managed)
 ---
 title: Defender reported that it was switched off or given an exclusion
 id: a682dc86-815b-4446-b3e9-b2ad04b09ac1
@@ -59,7 +69,7 @@ falsepositives: [An approved security test]
 logsource: {product: windows, category: any_command}
 detection:
   patch:
-    CommandLine|re|i: 'amsiInitFailed|Automation\.AmsiUtils|AmsiScanBuffer|PSEtwLogProvider|cachedGroupPolicySettings|\\AMSI\\Providers\\\{'
+    CommandLine|re|i: 'amsiInitFailed|Automation\.AmsiUtils|AmsiScanBuffer|PSEtwLogProvider|cachedGroupPolicySettings|(remove-item|delete)\s.*\\AMSI\\Providers'
   condition: patch
 ---
 title: The Windows firewall was switched off
@@ -92,9 +102,13 @@ detection:
     Setting|re|i:
       - '\\Security\b.*\b(VBAWarnings|AccessVBOM|Disable\w+InPV)\b.*\b(0x0*)?1\b'
       - '\b(DisableTaskMgr|DisableRegistryTools|DisableCMD|AllowProtectedRenames|AlwaysInstallElevated)\b.*\b(0x0*)?1\b'
-      - '\b(DisableRestrictedAdmin|NoLMHash|EnableSmartScreen|LsaCfgFlags|VulnerableDriverBlocklistEnable|FirewallPolicy\\\w+\\EnableFirewall)\b.*\b(0x)?0+\b'
+      - '\b(DisableRestrictedAdmin|EnableVirtualizationBasedSecurity|HypervisorEnforcedCodeIntegrity\b.*Enabled|AutoShare(Server|Wks)|NoLMHash|EnableSmartScreen|LsaCfgFlags|VulnerableDriverBlocklistEnable|FirewallPolicy\\\w+\\EnableFirewall)\b.*\b(0x)?0+\b'
       - 'DsrmAdminLogonBehavior.*\b(0x0*)?2\b|LmCompatibilityLevel.*\b(0x0*)?[012]\b|__PSLockdownPolicy'
-  condition: weak
+      - '\\SystemRestore\b.*\bDisable(SR|Config)\b.*\b(0x0*)?1\b'
+      - '\\LanmanServer\\Parameters\b.*NullSessionPipes|\\Control\\SafeBoot\\(Minimal|Network)\\'
+  usual:
+    Image|endswith: ['\TiWorker.exe', '\poqexec.exe', '\msiexec.exe', '\services.exe', '\svchost.exe', '\MsMpEng.exe']
+  condition: weak and not usual
 ---
 title: Trust in certificates or drivers was widened
 id: 315beef7-b260-4af7-8310-ebdd54fda947

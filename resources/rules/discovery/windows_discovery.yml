@@ -14,7 +14,9 @@ detection:
       '\nltest.exe', '\arp.exe', '\nbtstat.exe', '\gpresult.exe', '\klist.exe', '\dsquery.exe', '\driverquery.exe',
     ]
   asks:
-    CommandLine|re|i: '^"?(\S*\\)?(net(\.exe)?"?\s+(users?|group|localgroup|view|share|session|accounts|config)\b|ipconfig(\.exe)?"?\s+[-/](all|displaydns)|route(\.exe)?"?\s+print|wmic(\.exe)?"?\s.*\b(get|list)\b|netsh(\.exe)?"?\s.*\bshow\b|query(\.exe)?"?\s+(user|session))'
+    CommandLine|re|i:
+      - '^"?(\S*\\)?(net(\.exe)?"?\s+(users?|group|localgroup|view|share|session|accounts|config)\b|ipconfig(\.exe)?"?\s+[-/](all|displaydns)|route(\.exe)?"?\s+print|wmic(\.exe)?"?\s.*\b(get|list)\b|netsh(\.exe)?"?\s.*\bshow\b|query(\.exe)?"?\s+(user|session))'
+      - '\\SecurityCenter2\b'
   usual:
     CommandLine|re|i: '\s/(add|del|delete)\b'
   condition: (tool or asks) and not usual
@@ -45,7 +47,7 @@ logsource: {product: windows, category: any_command}
 detection:
   asks:
     CommandLine|re|i:
-      - '\bnet1?(\.exe)?"?\s+group\s+"?(domain (admins|controllers|computers)|enterprise admins|exchange trusted)|\bnltest(\.exe)?"?\s+.*/(domain_trusts|trusted_domains|all_trusts|dclist)|\bdsquery(\.exe)?"?\s+.*trustedDomain|\s-f\s+"?\(?objectcategory=|\s-sc\s+(trustdmp|admincountdmp|computers_)|\b(csvde|ldifde)(\.exe)?"?\s+-f\s'
+      - '\bnet1?(\.exe)?"?\s+group\s+"?(domain (admins|controllers|computers)|enterprise admins|exchange trusted)|\bnltest(\.exe)?"?\s+.*/(domain_trusts|trusted_domains|all_trusts|dclist)|\bdsquery(\.exe)?"?\s+.*trustedDomain|\s-f\s+"?\(?objectcategory=|\s-sc?\s+(trustdmp|admincountdmp|computers_)|\badfind(\.exe)?"?\s+-|\b(csvde|ldifde)(\.exe)?"?\s+-f\s'
       - '\b(Get-(Net(User|Computer|Group|GroupMember|Session|Loggedon|Domain\w*|Forest\w*|GPO)|Domain(User|Computer|Group|GroupMember|Trust|GPO|Controller))|Find-(LocalAdminAccess|Domain\w+|InterestingDomainAcl)|Invoke-(ShareFinder|UserHunter))\b|GetAllTrustRelationships'
   usual:
     CommandLine|re|i: '\s/add\b'

@@ -130,7 +130,7 @@ falsepositives: [Badly behaved installers]
 logsource: {product: windows, category: process_creation}
 detection:
   place:
-    Image|re|i: '\\(users\\(public|default)|perflogs|\$recycle\.bin|recycler|windows\\(tasks|debug|tracing|fonts|help|addins|cursors|media|system32\\(tasks|spool\\drivers\\color)))\\|:\\programdata\\[^\\]+$|\\appdata\\(roaming\\|local\\)?[^\\]+$'
+    Image|re|i: '\\(users\\(public|default)|perflogs|\$recycle\.bin|recyclers?(\.bin)?|windows\\(tasks|debug|tracing|fonts|help|addins|cursors|media|system32\\(tasks|spool\\drivers\\color)))\\|:\\programdata\\[^\\]+$|\\appdata\\(roaming\\|local\\)?[^\\]+$'
   condition: place
 ---
 title: A program ran from a download or a temporary folder

@@ -45,7 +45,9 @@ falsepositives: [Packed scripts of a few vendors]
 logsource: {product: windows, category: any_command}
 detection:
   decoded:
-    CommandLine|re|i: '\b(iex|invoke-expression|scriptblock\]::create)\b.*(frombase64string|-bxor|(gzip|deflate)stream|\[char\[?\]?\]|\b(gp|get-itemproperty)\s)|(frombase64string|-bxor).*\|\s*(iex|invoke-expression)\b'
+    CommandLine|re|i:
+      - '\b(iex|invoke-expression|scriptblock\]::create)\b.*(frombase64string|-bxor|(gzip|deflate)stream|\[char\[?\]?\]|\b(gp|get-itemproperty)\s)|(frombase64string|-bxor).*\|\s*(iex|invoke-expression)\b'
+      - '\bpythonw?\d*\.exe.*\s-c\s.*exec\(.*b64decode'
   pieces:
     CommandLine|re|i:
       - '(\[char\]\s*(0x)?\w+\s*\+\s*){5}|(\{\d+\}){4}["'']\s*-f\s*[''"]|\$(shellid|pshome|env:comspec)\[\d+|(\w[''"]\s*\+\s*[''"]\w{1,3}){4}|verbosepreference.*\[1,\s*3\]|FromBase64String\(\W+H4sI'

@@ -8,7 +8,9 @@ falsepositives: [An administrator who frees disk space]
 logsource: {product: windows, category: any_command}
 detection:
   remove:
-    CommandLine|re|i: 'vssadmin.*(delete\s+shadows|resize\s+shadowstorage)|shadowcopy\s.*\bdelete|win32_shadowcopy.*(\.delete\(|remove-(wmi|cim))|\bwbadmin(\.exe)?"?\s+delete|bcdedit.*(recoveryenabled\s+(no|off)|ignoreallfailures)|\breagentc(\.exe)?"?\s+/disable|Disable-ComputerRestore\s+[-"''\w]'
+    CommandLine|re|i:
+      - 'vssadmin.*(delete\s+shadows|resize\s+shadowstorage)|shadowcopy\s.*\bdelete|win32_shadowcopy.*(\.delete\(|remove-(wmi|cim))|\bwbadmin(\.exe)?"?\s+delete|bcdedit.*(recoveryenabled\s+(no|off)|ignoreallfailures)|\breagentc(\.exe)?"?\s+/disable|Disable-ComputerRestore\s+[-"''\w]'
+      - '\bschtasks(\.exe)?"?\s+.*(/delete.*\\SystemRestore\\SR|\\SystemRestore\\SR.*/(disable|delete))'
   condition: remove
 ---
 title: A command wiped or locked a Windows disk

@@ -143,7 +143,11 @@ detection:
     Image|re|i: '\\(cmd|powershell|pwsh|mshta|[wc]script|regsvr32)\.exe$|\\admin\$\\'
   usual:
     CommandLine|contains: '\Program Files'
-  condition: service and shell and not usual
+  script:
+    CommandLine|re|i: '\s(-file|/c)\s+"?[a-z]:\\[^"&|>]+\.(ps1|bat|cmd)"?$'
+  writable:
+    CommandLine|re|i: '\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\'
+  condition: service and shell and not (usual or (script and not writable))
 ---
 title: Network logon of a user
 id: b1ff9e83-f151-4ca3-a0c2-ae88f8daea4e

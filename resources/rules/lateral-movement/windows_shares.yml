@@ -83,11 +83,8 @@ detection:
   logon:
     EventID: 4624
     LogonType: 9
-    LogonProcessName|startswith: [seclogo, Advapi]
-  usual:
-    TargetUserSid: [S-1-5-18, S-1-5-19, S-1-5-20]
-    LogonProcessName|startswith: Advapi
-  condition: logon and not usual
+    LogonProcessName|startswith: seclogo
+  condition: logon
 ---
 title: The built-in administrator logged on over the network with NTLM
 id: a933227d-4532-4f33-bd31-c0e4ed9db94c

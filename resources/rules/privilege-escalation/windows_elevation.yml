@@ -40,7 +40,7 @@ detection:
   shell:
     Image|endswith: [
       '\cmd.exe', '\powershell.exe', '\pwsh.exe', '\wscript.exe', '\cscript.exe', '\mshta.exe', '\regsvr32.exe',
-      '\notepad.exe', '\calc.exe',
+      '\calc.exe',
     ]
   writable:
     Image|re|i: '\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\'
@@ -125,7 +125,10 @@ detection:
     User|endswith: '\SYSTEM'
     Image|endswith: ['\cmd.exe', '\powershell.exe', '\pwsh.exe', '\whoami.exe']
     ParentUser|re|i: '\\(network service|local service)$|^(iis apppool|nt service)\\'
-  condition: system
+  # WMI starts a program under the account of its client.
+  usual:
+    ParentImage|endswith: '\wmiprvse.exe'
+  condition: system and not usual
 ---
 title: An interactive shell or whoami ran as SYSTEM
 id: 52e26efb-0edb-47d1-bac2-62fd5bde6b6c

@@ -39,14 +39,15 @@ detection:
     OriginalFileName: [
       cmd.exe, powershell.exe, rundll32.exe, regsvr32.exe, mshta.exe, wscript.exe, cscript.exe, certutil.exe, wmic.exe,
       bitsadmin.exe, msbuild.exe, installutil.exe, cmstp.exe, net.exe, reg.exe, schtasks.exe, whoami.exe, psexec.c,
-      procdump, adfind.exe, rclone.exe, plink, netsh.exe, vssadmin.exe,
+      procdump, adfind.exe, rclone.exe, plink, netsh.exe, vssadmin.exe, curl.exe, ftp.exe, msdt.exe, finger.exe,
+      sc.exe, pwsh.dll, regasm.exe, ntdsutil.exe, nltestrk.exe, wevtutil.exe, msxsl.exe, mavinject64.exe, sdelete.exe,
     ]
   usual:
-    Image|re|i: '\\(cmd|powershell|rundll32|regsvr32|mshta|[wc]script|certutil|wmic|bitsadmin|msbuild|installutil|cmstp|net|reg|schtasks|whoami|psexec|procdump|adfind|rclone|(tortoise)?plink|netsh|vssadmin)(64a?)?\.exe$'
+    Image|re|i: '\\(cmd|powershell|rundll32|regsvr32|mshta|[wc]script|certutil|wmic|bitsadmin|msbuild|installutil|cmstp|net|reg|schtasks|whoami|psexec|procdump|adfind|rclone|(tortoise)?plink|netsh|vssadmin|curl|ftp|msdt|finger|sc|pwsh|regasm|ntdsutil|nltest|wevtutil|msxsl|mavinject|sdelete)(64a?)?\.exe$'
   condition: tool and not usual
 ---
-title: A Windows tool was copied under another name
-id: f4d92cdb-8635-4377-a5f3-be8e8b72efb3
+title: A Windows shell or script host was copied
+id: 5accd2e4-b1f3-46bc-8f97-33c35e120631
 description: A copy of a shell or a script host escapes checks that go by its name.
 author: Casework
 level: medium
@@ -108,7 +109,8 @@ detection:
       '\version.dll', '\winmm.dll', '\wininet.dll', '\winhttp.dll', '\cryptbase.dll', '\cryptsp.dll', '\dwmapi.dll',
       '\uxtheme.dll', '\userenv.dll', '\secur32.dll', '\sspicli.dll', '\netutils.dll', '\wtsapi32.dll', '\propsys.dll',
       '\profapi.dll', '\mpsvc.dll', '\mpclient.dll', '\amsi.dll', '\edputil.dll', '\dismcore.dll', '\comctl32.dll',
-      '\ntwdblib.dll', '\iphlpapi.dll', '\wer.dll', '\msi.dll', '\shcore.dll',
+      '\ntwdblib.dll', '\iphlpapi.dll', '\wer.dll', '\msi.dll', '\shcore.dll', '\bthprops.cpl', '\wwlib.dll',
+      '\wbemcomn.dll', '\mswsock.dll', '\dbgcore.dll',
     ]
   writable:
     ImageLoaded|re|i: '\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\\windows \\|\.exe\.local\\'

@@ -28,7 +28,7 @@ detection:
     CommandLine|re|i: 'rundll32.*((ie)?advpack(\.dll)?\W+(LaunchINFSection|RegisterOCX|#)|pcwutl(\.dll)?\W+LaunchApplication|zipfldr(\.dll)?\W+RouteTheCall|ShellExec_RunDLL|(url|ieframe|shdocvw)(\.dll)?\W+OpenURL|FileProtocolHandler\s.*(\.(exe|hta)|file:)|desk\.cpl\W+InstallScreenSaver|SetupInfObjectInstallAction|\s[-/]sta\s+\{)'
   file:
     CommandLine|re|i:
-      - '\brundll32(\.exe)?"?\s+"?([^,]*\.(txt|dat|log|png|jpg|gif|bin|db)"?\s*,|[^,]*,\s*#\d|\\\\\w|[^,]*,\s*(DllRegisterServer|StartW)\b)'
+      - '\brundll32(\.exe)?"?\s+"?([^,]*\.(txt|dat|log|png|jpg|gif|bin|db)"?\s*,|[^,]*,\s*#\d|''?\\\\+\w|[^,]*,\s*(DllRegisterServer|StartW)\b)'
       - '\b(rundll32|control)(\.exe)?"?\s+.*(\\(users\\public|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing|fonts))\\|(\\(te?mp|programdata|appdata|roaming|appdata\\local|downloads|desktop|documents)|%(te?mp|appdata|public|programdata)%)\\[^\\]+\.\w+("|\s|,|$))'
   usual:
     CommandLine|contains: [
@@ -72,6 +72,7 @@ detection:
       - '\bforfiles(\.exe)?"?\s+.*[-/]c\s+"?(\S+\.exe|powershell)|\bconhost(\.exe)?"?\s+(--headless\s+)?"?(cmd|powershell|[a-z]:\\\S+\.exe)|\bscriptrunner(\.exe)?"?\s+.*-appvscript|\bwuauclt(\.exe)?"?\s+.*UpdateDeploymentProvider.*\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\bftp(\.exe)?"?\s+.*-s:'
       - 'SyncAppvPublishingServer.*;|\bregister-cimprovider(\.exe)?"?\s+.*-path|workflow\.compiler(\.exe)?"?\s+\S|\bverclsid(\.exe)?"?\s+.*/c\s.*\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\bwlrmdr(\.exe)?"?\s+.*-u\s+\S+\.exe|\b(ttdinject|tttracer)(\.exe)?"?\s+.*\.exe|\brasautou(\.exe)?"?\s+.*-d\s|\btracker(\.exe)?"?\s+.*/d\s'
       - 'winrm(\.vbs|\.cmd)?"?\s+i\w*\s+create\s.*win32_|manage-bde\.wsf.*comspec|comspec.*manage-bde\.wsf|\bcdb(\.exe)?"?\s+.*-cf\s|\bdnscmd(\.exe)?"?\s+.*serverlevelplugindll|\bmsdt(\.exe)?"?\s+.*(/af|/cab)\s.*\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\bcmd(\.exe)?"?\s+.*/\.\./\.\./'
+      - '\b(ssh|sftp|scp)(\.exe)?"?\s+.*(Proxy|Local)Command=\W*(cmd|powershell|mshta|[a-z]:\\windows\\)'
   condition: utility
 ---
 title: A file was decoded with certutil

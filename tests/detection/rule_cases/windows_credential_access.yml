@@ -1,8 +1,10 @@
 The memory of LSASS was read:
   match:
+    - {EventID: 10, SourceImage: 'C:\Windows\System32\indexer.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff'}
     - {EventID: 10, SourceImage: 'C:\Users\a\x.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1010'}
     - {EventID: 10, SourceImage: 'C:\Windows\System32\taskmgr.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff', CallTrace: 'C:\Windows\SYSTEM32\dbgcore.DLL+1'}
   miss:
+    - {EventID: 10, SourceImage: 'C:\t\Procmon64.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff'}
     - {EventID: 10, SourceImage: 'C:\Users\a\x.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1000'}
     - {EventID: 10, SourceImage: 'C:\Windows\System32\wbem\wmiprvse.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1410'}
 
@@ -136,7 +138,7 @@ A script asked for a password or recorded keys:
   miss:
     - {EventID: 4104, Channel: 'Microsoft-Windows-PowerShell/Operational', ScriptBlockText: Get-Credential}
 
-An account that is no domain controller replicated passwords:
+An account that is not a domain controller replicated passwords:
   match:
     - {EventID: 4662, Channel: Security, AccessMask: '0x100', Properties: '{1131f6ad-9c07-11d1-f79f-00c04fc2dcd2}', SubjectUserName: bob}
   miss:
@@ -213,3 +215,21 @@ The password of a computer was changed anonymously:
     - {EventID: 4742, Channel: Security, SubjectUserSid: S-1-5-7, PasswordLastSet: '9/3/2026', TargetUserName: 'DC1$'}
   miss:
     - {EventID: 4742, Channel: Security, SubjectUserSid: S-1-5-7, PasswordLastSet: '-', TargetUserName: 'DC1$'}
+
+A program opened a process that holds secrets or protects the machine:
+  match:
+    - {EventID: 10, SourceImage: 'C:\Users\a\Desktop\a.exe', TargetImage: 'C:\Windows\System32\winlogon.exe', GrantedAccess: '0x1fffff'}
+  miss:
+    - {EventID: 10, SourceImage: 'C:\Users\a\Desktop\a.exe', TargetImage: 'C:\Windows\System32\winlogon.exe', GrantedAccess: '0x1000'}
+
+A tool registered itself to handle logons:
+  match:
+    - {EventID: 4611, Channel: Security, LogonProcessName: User32LogonProcesss}
+  miss:
+    - {EventID: 4611, Channel: Security, LogonProcessName: Winlogon}
+
+A password database was read over a share:
+  match:
+    - {EventID: 5145, Channel: Security, RelativeTargetName: 't\lsass.dmp'}
+  miss:
+    - {EventID: 5145, Channel: Security, RelativeTargetName: 't\security.docx'}

@@ -56,8 +56,10 @@ A command weakened antivirus protection:
 
 Defender was weakened in the registry:
   match:
+    - {EventID: 13, Image: 'C:\D\MsMpEng.exe', TargetObject: 'HKLM\SOFTWARE\Microsoft\Windows Defender\Exclusions\Paths\C:\Users\Public', Details: 0}
     - {EventID: 13, EventType: SetValue, TargetObject: 'HKLM\SOFTWARE\Policies\Microsoft\Windows Defender\DisableAntiSpyware', Details: 'DWORD (0x00000001)'}
   miss:
+    - {EventID: 13, Image: 'C:\D\MsMpEng.exe', TargetObject: 'HKLM\SOFTWARE\Microsoft\Windows Defender\Exclusions\Paths\D:\Database', Details: 0}
     - {EventID: 13, EventType: SetValue, TargetObject: 'HKLM\SOFTWARE\Policies\Microsoft\Windows Defender\DisableAntiSpyware', Details: 'DWORD (0x00000000)'}
 
 Defender reported that it was switched off or given an exclusion:

@@ -100,3 +100,21 @@ PowerShell ran inside another program:
     - {EventID: 7, Image: 'C:\Windows\notepad.exe', ImageLoaded: 'C:\Windows\assembly\System.Management.Automation.ni.dll'}
   miss:
     - {EventID: 7, Image: 'C:\Windows\System32\sdiagnhost.exe', ImageLoaded: 'C:\Windows\assembly\System.Management.Automation.ni.dll'}
+
+A pasted command was run from the Run dialog:
+  match:
+    - {EventID: 13, TargetObject: 'HKU\S\Explorer\RunMRU\a', Details: 'mshta https://example.com/a\1'}
+  miss:
+    - {EventID: 13, TargetObject: 'HKU\S\Explorer\RunMRU\a', Details: 'cmd\1'}
+
+An Office program used WMI:
+  match:
+    - {EventID: 7, Image: 'C:\Office\EXCEL.EXE', ImageLoaded: 'C:\Windows\System32\wbem\wbemdisp.dll'}
+  miss:
+    - {EventID: 7, Image: 'C:\Office\EXCEL.EXE', ImageLoaded: 'C:\Windows\System32\ole32.dll'}
+
+A browser was started to be controlled by another program:
+  match:
+    - {EventID: 1, Image: 'C:\B\chrome.exe', CommandLine: 'C:\B\chrome.exe --load-extension=C:\t\a', ParentImage: 'C:\Windows\System32\cmd.exe'}
+  miss:
+    - {EventID: 1, Image: 'C:\B\chrome.exe', CommandLine: 'C:\B\chrome.exe https://example.com', ParentImage: 'C:\Windows\System32\cmd.exe'}

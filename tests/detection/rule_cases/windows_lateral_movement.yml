@@ -50,6 +50,7 @@ The service manager started a shell:
   match:
     - {EventID: 1, Image: 'C:\Windows\System32\cmd.exe', CommandLine: 'cmd.exe /c a', ParentImage: 'C:\Windows\System32\services.exe'}
   miss:
+    - {EventID: 1, Image: 'C:\Windows\System32\powershell.exe', CommandLine: 'powershell.exe -NoProfile -File C:\Scripts\a.ps1', ParentImage: 'C:\Windows\System32\services.exe'}
     - {EventID: 1, Image: 'C:\Windows\System32\svchost.exe', CommandLine: svchost.exe -k a, ParentImage: 'C:\Windows\System32\services.exe'}
 
 A network logon installed a service or a task:

@@ -49,7 +49,7 @@ A renamed Windows tool was run:
   miss:
     - {EventID: 1, Image: 'C:\t\PsExec64.exe', OriginalFileName: psexec.c}
 
-A Windows tool was copied under another name:
+A Windows shell or script host was copied:
   match:
     - {EventID: 1, Image: 'C:\Windows\System32\cmd.exe', CommandLine: 'cmd /c copy C:\Windows\System32\cmd.exe C:\t\a.exe'}
   miss:
@@ -102,3 +102,33 @@ A command forged file times or erased traces:
     - {EventID: 1, Image: 'C:\Windows\System32\fsutil.exe', CommandLine: 'fsutil usn deletejournal /D C:'}
   miss:
     - {EventID: 1, Image: 'C:\Windows\System32\fsutil.exe', CommandLine: 'fsutil usn queryjournal C:'}
+
+A document or a Windows utility wrote a program:
+  match:
+    - {EventID: 11, Image: 'C:\Windows\System32\certutil.exe', TargetFilename: 'C:\t\a.exe'}
+  miss:
+    - {EventID: 11, Image: 'C:\Office\WINWORD.EXE', TargetFilename: 'C:\t\a.docx'}
+
+A program was written under a false name or to a hiding place:
+  match:
+    - {EventID: 11, TargetFilename: 'C:\Users\a\bill.pdf.exe'}
+  miss:
+    - {EventID: 11, TargetFilename: 'C:\Users\a\AppData\Roaming\Microsoft\Windows\Recent\bill.pdf.lnk'}
+
+A script or a user's program wrote a library among the system's:
+  match:
+    - {EventID: 11, Image: 'C:\Windows\System32\cmd.exe', TargetFilename: 'C:\Windows\System32\a.dll'}
+  miss:
+    - {EventID: 11, Image: 'C:\Windows\System32\msiexec.exe', TargetFilename: 'C:\Windows\System32\a.dll'}
+
+Code was stored in the registry:
+  match:
+    - {EventID: 13, TargetObject: 'HKU\S\Software\a', Details: TVqQAAMAAAAEAAAA}
+  miss:
+    - {EventID: 13, TargetObject: 'HKU\S\Software\a', Details: TV settings}
+
+A scheduled task was hidden, or a malware scanner unregistered:
+  match:
+    - {EventID: 12, EventType: DeleteValue, Image: 'C:\Windows\System32\reg.exe', TargetObject: 'HKLM\S\TaskCache\Tree\a\SD'}
+  miss:
+    - {EventID: 12, EventType: DeleteValue, Image: 'C:\Windows\System32\svchost.exe', TargetObject: 'HKLM\S\TaskCache\Tree\a\SD'}
