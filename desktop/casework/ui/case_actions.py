@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from casework.records.approvals import Confirmation
+from casework.records.browsing import EventFilter
 from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
@@ -73,11 +74,12 @@ class CaseActions:
             text = "Restore conversation" if conversation.archived else "Archive conversation"
             self.offer(menu, text, partial(self._archive_conversation, case, conversation))
 
-    def fill_source_menu(self, menu: QMenu, name: str) -> None:
-        for each in dict.fromkeys([name, name.partition("/")[0]]):
-            what = "its folder" if each != name else "it"
-            add_action(menu, f"Open {what} as a table", partial(self._session.table_wanted.emit, {"path": each}))
-            self.offer(menu, f"Triage {what}", partial(self.triage, [each]))
+    def fill_source_menu(self, menu: QMenu, name: str, *, can_triage: bool) -> None:
+        """Offer the actions on a source, a folder of sources, or a path inside an archive."""
+        add_action(menu, "Show its events", partial(self._session.events_wanted.emit, EventFilter(sources=(name,)), ""))
+        self.offer(menu, "Correct its year or time zone…", partial(self._correct_reading, name))
+        if can_triage:
+            self.offer(menu, "Triage it", partial(self.triage, [name]))
 
     async def new_case(self) -> None:
         if (
@@ -129,6 +131,11 @@ class CaseActions:
 
     async def triage(self, names: Sequence[str]) -> None:
         await self._session.ask(triage_command(names))
+
+    async def _correct_reading(self, name: str) -> None:
+        from casework.ui.reading_options import correct_reading
+
+        await correct_reading(self._window, self._session, name)
 
     async def _rename_case(self, case: OpenCase) -> None:
         seen = case.info

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from casework.records.cases import CaseEntry, Source
+from casework.records.cases import CaseEntry
 from casework.records.conversations import Conversation
 from casework.records.formatting import interval, shortened
 from casework.records.jobs import Job, Schedule
@@ -15,14 +15,13 @@ from casework.ui.case_actions import CaseActions
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.sidebar_rows import RowPainter, SidebarRow
-from casework.ui.source_rows import indexing_rows, source_row
+from casework.ui.source_tree import SourcePath, SourceTree
 from casework.ui.widgets.controls import as_tooltip, restyle, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
 from casework.ui.widgets.statuses import argument_summary
 from casework.ui.widgets.tasks import Work
 from casework.workspace import OpenCase
 
-_SOURCES_LISTED = 200
 _PROGRESS_MS = 300
 
 
@@ -42,6 +41,7 @@ class Sidebar(QListWidget):
         self._find = partial(actions.start, find)
         self.rows: list[SidebarRow] = []
         self._archived = False
+        self._tree = SourceTree(session, self._rebuild)
         self.clicked.connect(lambda index: self._activate(index.row()))
         on_row_menu(self, self._offer_menu)
         session.changed.connect(self._rebuild)
@@ -54,6 +54,10 @@ class Sidebar(QListWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._activate(self.currentRow())
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and isinstance(
+            key := self.rows[self.currentRow()].key, SourcePath
+        ):
+            self._tree.set_open(key.id, event.key() == Qt.Key.Key_Right)
         else:
             super().keyPressEvent(event)
 
@@ -89,7 +93,7 @@ class Sidebar(QListWidget):
     def _rows(self) -> Iterator[SidebarRow]:
         session, case = self._session, self._session.case
         keys = QKeySequence("Ctrl+K").toString(QKeySequence.SequenceFormat.NativeText).replace("+", " ")
-        yield SidebarRow("Search all cases", "search", aside=keys, activate=self._find)
+        yield SidebarRow("Search everything", "search", aside=keys, activate=self._find)
         yield SidebarRow("CASES", "heading")
         hidden = 0
         for entry in session.cases:
@@ -117,13 +121,7 @@ class Sidebar(QListWidget):
                 activate=self._toggle_archived,
             )
         yield SidebarRow("SOURCES", "heading")
-        sources = case.sources() if case else []
-        yield from indexing_rows(session.indexer)
-        for source in sources[:_SOURCES_LISTED]:
-            show = partial(session.evidence_wanted.emit, source.id, None, None)
-            yield source_row(source, session.indexer.files.get(source.id, []), show)
-        if len(sources) > _SOURCES_LISTED:
-            yield SidebarRow(f"and {len(sources) - _SOURCES_LISTED:,} more", "action")
+        yield from self._tree.rows(case.sources() if case else [])
         yield SidebarRow(
             "Drop files or folders here", "action", activate=partial(self._actions.start, self._actions.attach)
         )
@@ -191,8 +189,8 @@ class Sidebar(QListWidget):
             self._actions.fill_conversation_menu(menu := temporary_menu(self), key)
         elif isinstance(key, CaseEntry) and self._session.conversation_ref.folder == key.folder:
             self._actions.fill_case_menu(menu := temporary_menu(self))
-        elif isinstance(key, Source):
-            self._actions.fill_source_menu(menu := temporary_menu(self), key.name)
+        elif isinstance(key, SourcePath) and self.rows[index].kind == "source":
+            self._actions.fill_source_menu(menu := temporary_menu(self), key.id, can_triage=key.is_attached)
         elif isinstance(key, Job | Schedule) and (case := self._session.case):
             self._actions.offer(menu := temporary_menu(self), f"Cancel {key.id}", partial(case.cancel, key.id))
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -33,6 +33,8 @@ class SidebarRow:
     # A second, smaller line.
     detail: str = ""
     detail_tone: str = "muted"
+    # For a folder: whether its entries are shown.
+    is_open: bool | None = None
 
     @property
     def identity(self) -> object:
@@ -51,7 +53,9 @@ class RowPainter(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         row = self._row_at(index.row())
-        return QSize(0, {"heading": 42, "search": 44}.get(row.kind, 32) + (_DETAIL_HEIGHT if row.detail else 0))
+        return QSize(
+            0, {"heading": 42, "search": 44, "source": 27}.get(row.kind, 32) + (_DETAIL_HEIGHT if row.detail else 0)
+        )
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._row_at(index.row())
@@ -70,6 +74,9 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(theme.colour("accent_soft" if row.chosen else "pill"))
             painter.drawRoundedRect(box, 6, 6)
         box.adjust(8, 14 if row.kind == "heading" else 0, -8, 0)
+        if row.is_open is not None:
+            _paint_arrow(painter, QPointF(box.left() + 3, box.center().y() + 1), row.is_open)
+            box.setLeft(box.left() + 13)
         if row.detail:
             self._paint_detail(painter, row, box.adjusted(0, 0, 0, -4))
             box.adjust(0, 0, 0, -_DETAIL_HEIGHT - 2)
@@ -107,3 +114,10 @@ class RowPainter(QStyledItemDelegate):
         painter.setPen(theme.colour(tone or row.tone))
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, row.aside)
         return width + 4
+
+
+def _paint_arrow(painter: QPainter, centre: QPointF, is_open: bool) -> None:
+    corners = ((-4, -2), (4, -2), (0, 3)) if is_open else ((-2, -4), (-2, 4), (3, 0))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour("muted"))
+    painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
