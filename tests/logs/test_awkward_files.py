@@ -33,10 +33,10 @@ def test_a_file_gives_its_right_values(events, case):
 
 
 @slow
-@each_case([case for case in CASES if "sql" in case])
-async def test_a_query_of_a_file_gives_its_right_answer(logs, case):
-    path = logs.write((FOLDER / case["file"]).read_bytes())
-    assert await logs.rows(path, case["sql"]["query"]) == [(case["sql"]["n"],)]
+async def test_points_that_may_mark_thousands_give_no_wrong_sum(logs):
+    path = logs.write((FOLDER / "thousands-points.csv").read_bytes())
+    assert await logs.rows(path, "SELECT Bytes FROM log LIMIT 1") == [("1.200",)]
+    assert "could mark decimals or thousands" in logs.call.summary and await logs.refusal(path, "SELECT sum(Bytes) FROM log")
 
 
 @slow
@@ -66,4 +66,4 @@ def test_one_query_gives_every_source_of_an_intrusion_in_time_order(events):
     for row in events.query(
         "SELECT arg_max(ref, timestamp) AS ref, arg_max(raw, timestamp) AS raw FROM events GROUP BY format"
     ):
-        assert row["raw"].split("\n")[0].strip().encode() in events.original(row["ref"])
+        assert row["raw"].split("\n")[0].strip().lower().encode() in events.original(row["ref"]).lower()

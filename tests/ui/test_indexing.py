@@ -1,11 +1,15 @@
 """Indexing in the background, as the sidebar shows it."""
 
 import threading
+import zipfile
 
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
 from casework.logs.loader import LogLoader
 from casework.ui import indexing
+from casework.ui.reading_options import ReadingOptionsDialog
 from tests.support.case_driver import until
 
 pytestmark = pytest.mark.slow
@@ -48,7 +52,7 @@ async def test_each_source_shows_what_it_was_read_as_and_follows_its_options(han
 
     await hands.drop(log, binary)
 
-    await shows(hands, "auth.log", "5 records, syslog")
+    await shows(hands, "auth.log", "5 syslog")
     await shows(hands, "a.bin", "Not read")
     await hands.session.case.set_parse_options("auth.log", {"year": 2019}, "tester")
     await shows(hands, "auth.log", "2019-03-09")
@@ -83,3 +87,29 @@ async def test_reading_stops_for_a_redaction_and_with_its_case_and_begins_when_t
     hands.session.open(case.folder)
 
     await shows(hands, "auth.log", "5 records")
+
+
+async def test_sources_are_a_tree_in_which_a_files_year_is_corrected(hands, log, work):
+    with zipfile.ZipFile(archive := work / "hosts.zip", "w") as packed:
+        packed.writestr("all/web/secure", log.read_bytes().replace(b"gate", b"web"))
+        packed.writestr("all/db/core", bytes(range(256)) * 40)
+    await hands.drop(log)
+    await hands.drop(archive)
+    await shows(hands, "1 file was not read", "See why")
+    assert "web" not in rows(hands)
+
+    await hands.click_row("hosts.zip")
+    await hands.click_row("web")
+    await shows(hands, "secure", "5 records")
+    hands.window.case_actions.fill_source_menu(menu := QMenu(hands.window), "hosts.zip/all/web", can_triage=False)
+    next(action for action in menu.actions() if action.text().startswith("Correct")).trigger()
+    dialog = await hands.finds(ReadingOptionsDialog)
+    await hands.sees("The log has no year", dialog)
+    hands.type(dialog.year, "19", enter=True)
+    await hands.sees("Give the year in full", dialog)
+    dialog.year.clear()
+    hands.type(dialog.year, "2019", enter=True)
+
+    await shows(hands, "secure", "2019-03-09")
+    hands.qtbot.keyClick(hands.window.sidebar, Qt.Key.Key_Left)
+    assert "secure" not in rows(hands)

@@ -47,11 +47,8 @@ class SourceTree:
     def rows(self, sources: Sequence[Source]) -> Iterator[SidebarRow]:
         indexer = self._session.indexer
         yield from _indexing_rows(indexer)
-        leaves = [
-            _Leaf(file.name if file else source.name, source, file)
-            for source in sources
-            for file in indexer.files.get(source.id) or [None]
-        ]
+        leaves = [_Leaf(file.name, each, file) for each in sources for file in indexer.files.get(each.id, ())]
+        leaves += [_Leaf(each.name, each, None) for each in sources if each.id not in indexer.files]
         yield from self._entries("", leaves, 0)
         if unread := sum(1 for leaf in leaves if leaf.file and _is_unread(leaf.file)):
             text = f"{counted(unread, 'file was', 'files were')} not read"
