@@ -156,6 +156,15 @@ def test_one_noisy_rule_cannot_win_and_what_repeats_is_told_once():
     assert (second.alerts, [step.events for step in second.steps]) == (500, [100] * 5)
 
 
+def test_what_a_program_does_on_several_hosts_all_day_is_told_apart_and_last_unless_it_spreads_at_once():
+    def agent(seconds):
+        return [event("a", n * seconds, f"ws-{n}", process="C:\\ProgramData\\agent.exe") for n in (1, 2, 3)]
+
+    first, second = incidents(RULES, [*agent(2 * HOUR), event("b", 2 * HOUR + 60)]).incidents
+    assert (first.hosts, len(second.hosts)) == (("ws-1",), 3) and "routine" in second.steps[1].joined.reason
+    assert len(incidents(RULES, [*agent(60), event("b", 90)]).incidents) == 1
+
+
 def test_alerts_with_no_time_are_kept():
     (incident,) = incidents(RULES, [event(rule, 0, None, timestamp=None) for rule in "ab"]).incidents
     assert incident.start is None and "neither has a time" in incident.steps[1].joined.reason

@@ -36,7 +36,9 @@ def test_a_file_gives_its_right_values(events, case):
 async def test_points_that_may_mark_thousands_give_no_wrong_sum(logs):
     path = logs.write((FOLDER / "thousands-points.csv").read_bytes())
     assert await logs.rows(path, "SELECT Bytes FROM log LIMIT 1") == [("1.200",)]
-    assert "could mark decimals or thousands" in logs.call.summary and await logs.refusal(path, "SELECT sum(Bytes) FROM log")
+    assert "could mark decimals or thousands" in logs.call.summary and await logs.refusal(
+        path, "SELECT sum(Bytes) FROM log"
+    )
 
 
 @slow

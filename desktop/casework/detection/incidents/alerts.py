@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from casework.detection.incidents.event_rows import NO_TIME, EventRow
+from casework.detection.incidents.event_rows import NO_TIME, EventRow, program_name
 from casework.detection.incidents.hosts import HostMap
 from casework.records.detection import LEVELS, DetectionMatch
 
 _MEDIUM = LEVELS.index("medium")
 # Several logs of one host record the same process start, each by its own clock.
 _SAME_START = timedelta(seconds=5)
+_ROUTINE_PLACES, _ROUTINE_SPAN = 3, timedelta(hours=2)
 # These can differ among the records of a correlation.
 _VARYING = ("user", "actor", "source_ip", "dest_ip", "dest_port", "process", "process_id", "logon_id", "target")
 
@@ -29,6 +30,8 @@ class Alert:
     host: str | None
     start: datetime | None
     end: datetime | None
+    # See `mark_routine`.
+    is_routine: bool = False
 
     @property
     def rank(self) -> int:
@@ -77,3 +80,21 @@ def merged(alerts: Iterable[Alert]) -> list[Alert]:
             by_rule.values(), key=lambda match: (-LEVELS.index(match.level), not match.refs, match.title)
         )
     return kept
+
+
+def mark_routine(alerts: Iterable[Alert]) -> None:
+    """Mark the medium alerts that the same program raises on several hosts or days, hours apart.
+
+    An updater or a management agent does that. An intruder's tool tends to reach many hosts within minutes.
+    """
+    alike: dict[object, list[Alert]] = {}
+    for alert in alerts:
+        if alert.rank == _MEDIUM and alert.start and alert.host and alert.event.process:
+            event = alert.event
+            signature = (program_name(event.process), program_name(event.parent), event.command)
+            alike.setdefault((alert.matches[0].rule_id, signature), []).append(alert)
+    for group in alike.values():
+        starts = [alert.start for alert in group if alert.start]
+        places = {(alert.host, start.date()) for alert, start in zip(group, starts, strict=True)}
+        for alert in group if len(places) >= _ROUTINE_PLACES and max(starts) - min(starts) >= _ROUTINE_SPAN else ():
+            alert.is_routine = True

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from casework.detection.incidents.alerts import match_refs, merged, to_alert
+from casework.detection.incidents.alerts import mark_routine, match_refs, merged, to_alert
 from casework.detection.incidents.clues import ClueFinder
 from casework.detection.incidents.event_rows import event_rows
 from casework.detection.incidents.hosts import HostMap
@@ -55,6 +55,7 @@ def build_incidents(
         )
         alerts += [] if any(marks) else [alert]
     harmless, alerts = len(matches) - len(alerts), merged(alerts)
+    mark_routine(alerts)
     yield "Linking the alerts"
     links = list(find_links(alerts, ClueFinder(connection, alerts, hosts).clues))
     groups = grouped(alerts, links)

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from casework.analysis.identities import Account, account_of
 from casework.detection.incidents.alerts import Alert
-from casework.detection.incidents.event_rows import EventRow, event_rows
+from casework.detection.incidents.event_rows import EventRow, event_rows, program_name
 from casework.detection.incidents.hosts import HostMap, is_outside_address
-from casework.detection.incidents.processes import ProcessTrees, program_name
+from casework.detection.incidents.processes import ProcessTrees
 from casework.logs.mapping.addresses import valid_address
 from casework.system.home import resource_table, resource_text
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # How long before an alert its account may have logged in, and how long before it any account's logon is worth naming.
 _OWN_LOGON = timedelta(hours=12)
 _ANY_LOGON = timedelta(minutes=2)
+_FEW_LOGONS = 2
 _LOGONS_SEARCHED = 2000
 _LONGEST_TEXT = 4000
 _ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])")
@@ -60,7 +61,10 @@ class ClueFinder:
         self._own_file, self._system_file = (
             re.compile(data[name], re.IGNORECASE) for name in ("own_file", "system_file")
         )
-        self._shared_account = re.compile(data["shared_account"])
+        self._system_account, self._shared_account = (
+            re.compile(data["system_account"]),
+            re.compile(data["shared_account"]),
+        )
         self._logons: dict[str, list[_Logon]] = {}
         self._by_logon_id: dict[tuple[str, str | None], list[_Logon]] = {}
         places = {alert.host for alert in alerts}
@@ -88,6 +92,8 @@ class ClueFinder:
             logon_id = None
         if logon_id and alert.host:
             yield Clue("both", "logon", (alert.host, logon_id))
+        if alert.is_routine:
+            return
         accounts = self._accounts(event)
         yield from self._files(event)
         yield from self._origins(alert, accounts, logon_id)
@@ -126,8 +132,9 @@ class ClueFinder:
         own = (each for age, each in recent if age <= _OWN_LOGON and each.account in names)
         if logon := next(exact, None) or next(own, None):
             yield from self._origin(alert, logon.address, "logged_in_from")
-        for address in dict.fromkeys(each.address for age, each in recent if age <= _ANY_LOGON):
-            if (host := self._hosts.at(address)) and not logon:
+        # On a busy server, some host has always just logged in.
+        elif len(addresses := {each.address for age, each in recent if age <= _ANY_LOGON}) <= _FEW_LOGONS:
+            for host in sorted(filter(None, map(self._hosts.at, addresses))):
                 yield Clue("seeks", "after_logon", host, host)
 
     def _origin(self, alert: Alert, address: str, kind: str) -> Iterator[Clue]:
@@ -163,6 +170,8 @@ class ClueFinder:
 
     def _surroundings(self, alert: Alert, accounts: dict[Account, str]) -> Iterator[Clue]:
         for account, spelling in accounts.items():
+            if self._system_account.fullmatch(account.name):
+                continue
             if alert.host:
                 yield Clue("both", "local_account", (alert.host, account.name), spelling)
             if not self._shared_account.fullmatch(account.name) or not alert.host:

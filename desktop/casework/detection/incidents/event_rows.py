@@ -57,3 +57,8 @@ def event_rows(
     listed = f"""SELECT unnest(from_json($1, '["{kind}"]'))"""
     sql = f"SELECT {columns} FROM events WHERE {column} IN ({listed}) AND {condition} AND duplicate_of IS NULL"
     return [EventRow(*row) for row in connection.execute(sql, [msgspec.json.encode(wanted).decode()]).fetchall()]
+
+
+def program_name(path: str | None) -> str:
+    """Return the last part of a Windows or Unix path, in lower case."""
+    return (path or "").replace("\\", "/").rpartition("/")[2].casefold()

@@ -107,12 +107,12 @@ def grouped(alerts: Sequence[Alert], links: list[AlertLink]) -> list[list[Alert]
     first_alike: dict[frozenset[object], Alert] = {}
     for group in groups():
         serious = [alert for alert in group if alert.is_serious]
+        routine = all(alert.is_routine for alert in serious)
         pattern = frozenset(
-            (alert.host or alert.event.actor or alert.event.source, match.rule_id)
+            (None if routine else alert.host or alert.event.actor or alert.event.source, alert.matches[0].rule_id)
             for alert in serious
-            for match in alert.matches
         )
         if (earlier := first_alike.setdefault(pattern, serious[0])) is not serious[0]:
-            links.append(AlertLink(link_kinds()["again"], "", earlier, serious[0]))
+            links.append(AlertLink(link_kinds()["routine" if routine else "again"], "", earlier, serious[0]))
             parents[root(serious[0])] = root(earlier)
     return groups()

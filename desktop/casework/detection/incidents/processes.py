@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from casework.detection.incidents.alerts import Alert
-from casework.detection.incidents.event_rows import NO_TIME, EventRow, event_rows
+from casework.detection.incidents.event_rows import NO_TIME, EventRow, event_rows, program_name
 from casework.detection.incidents.hosts import HostMap
 from casework.system.home import resource_table
 
@@ -25,10 +25,6 @@ class Process(NamedTuple):
     id: int
     name: str
     start: datetime | None
-
-
-def program_name(path: str | None) -> str:
-    return (path or "").replace("\\", "/").rpartition("/")[2].casefold()
 
 
 class ProcessTrees:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from casework.analysis.identities import account_of
 from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.event_rows import program_name
 from casework.detection.incidents.hosts import is_outside_address
 from casework.detection.incidents.linking import AlertLink
-from casework.detection.incidents.processes import program_name
-from casework.records.detection import LEVELS, DetectionMatch
+from casework.records.detection import LEVELS
 from casework.records.incidents import Incident, IncidentStep, MatchedRule, StepLink
 from casework.system.home import resource_table
 
@@ -27,16 +27,21 @@ def ranked_incidents(groups: Sequence[list[Alert]], links: Iterable[AlertLink]) 
     for link in links:
         for alert in (link.earlier, link.later):
             links_of.setdefault(alert, []).append(link)
-    ordered = sorted(groups, key=lambda group: -score(match for alert in group for match in alert.matches))
+    ordered = sorted(groups, key=lambda group: -score(group))
     return [_incident(f"I{number}", group, links_of) for number, group in enumerate(ordered, 1)]
 
 
-def score(matches: Iterable[DetectionMatch]) -> int:
-    """Return how serious some matches are together. Each rule and each tactic counts once, however often it matched."""
+def score(alerts: Iterable[Alert]) -> int:
+    """Return how serious some alerts are together. Each rule and each tactic counts once, however often it matched."""
     weights = resource_table("detection/incidents.toml")["score"]
-    rules = {match.rule_id: match for match in matches}.values()
-    tactics = {tactic for rule in rules if weights[rule.level] >= weights["medium"] for tactic in rule.tactics}
-    return int(sum(weights[rule.level] for rule in rules) + weights["tactic"] * len(tactics))
+    rules: dict[str, int] = {}
+    tactics: set[str] = set()
+    for alert in alerts:
+        for match in alert.matches:
+            weight = min(weights[match.level], weights["low" if alert.is_routine else "critical"])
+            rules[match.rule_id] = max(weight, rules.get(match.rule_id, 0))
+            tactics.update(match.tactics if weight >= weights["medium"] else ())
+    return sum(rules.values()) + int(weights["tactic"]) * len(tactics)
 
 
 def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLink]]) -> Incident:
@@ -61,7 +66,7 @@ def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLi
         users=_distinct({account_of(each).name: each for each in users if not each.endswith("$")}.values()),
         addresses=_distinct(addresses),
         tactics=_distinct(tactics),
-        score=score(match for alert in alerts for match in alert.matches),
+        score=score(alerts),
         alerts=len(alerts),
         step_count=len(steps),
         steps=tuple(steps),
@@ -143,7 +148,8 @@ def _title(incident: Incident) -> str:
             weights[tactic] = max(weights[tactic], LEVELS.index(step.level))
     chosen = {tactic for tactic, _ in weights.most_common(_TACTICS_IN_A_TITLE)}
     tactics = [tactic.replace("-", " ") for tactic in incident.tactics if tactic in chosen]
-    others = [host for host in incident.hosts if host != worst.host]
+    by_level = sorted(incident.steps, key=lambda step: -LEVELS.index(step.level))
+    others = _distinct(step.host for step in by_level if step.host != worst.host and step.host in incident.hosts)
     if worst.host:
         place = f" on {worst.host}"
     else:
