@@ -195,9 +195,7 @@ async def test_nothing_in_an_imported_bundle_opens_a_path(desk, reads, workspace
     assert (await reads(".bash_history", desk=imported)).status == "ok"
 
 
-async def test_triage_leaves_out_secrets_and_the_model_needs_approval_only_for_those(
-    desk, model, reads, host
-):
+async def test_triage_leaves_out_secrets_and_the_model_needs_approval_only_for_those(desk, model, reads, host):
     await desk.attach(host)
     (host / "k").unlink()
 

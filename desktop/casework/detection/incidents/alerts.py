@@ -89,7 +89,7 @@ def mark_routine(alerts: Iterable[Alert]) -> None:
     """
     alike: dict[object, list[Alert]] = {}
     for alert in alerts:
-        if alert.rank == _MEDIUM and alert.start and alert.host and alert.event.process:
+        if alert.rank == _MEDIUM and alert.start and alert.host and alert.event.process and not alert.event.source_ip:
             event = alert.event
             signature = (program_name(event.process), program_name(event.parent), event.command)
             alike.setdefault((alert.matches[0].rule_id, signature), []).append(alert)

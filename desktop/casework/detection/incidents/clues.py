@@ -16,6 +16,7 @@ from casework.detection.incidents.event_rows import EventRow, event_rows, progra
 from casework.detection.incidents.hosts import HostMap, is_outside_address
 from casework.detection.incidents.processes import ProcessTrees
 from casework.logs.mapping.addresses import valid_address
+from casework.records.detection import LEVELS
 from casework.system.home import resource_table, resource_text
 
 if TYPE_CHECKING:
@@ -183,6 +184,8 @@ class ClueFinder:
         from_outside = is_outside_address(alert.event.source_ip) and not self._hosts.at(alert.event.source_ip)
         if alert.host and alert.start and alert.is_serious:
             yield Clue("offers" if from_outside else "both", "host", alert.host)
+            if alert.rank >= LEVELS.index("high"):
+                yield Clue("offers" if from_outside else "both", "high_on_host", alert.host)
         elif not alert.start and not from_outside:
             yield Clue("both", "file_of_records", alert.event.source)
 
