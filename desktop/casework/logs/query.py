@@ -38,7 +38,7 @@ def select(
     """
     with open_tables(work, events, logs) as connection:
         try:
-            return (yield from _rows(connection, _only_select(connection, sql)))
+            return (yield from _rows(connection, only_select(connection, sql)))
         except duckdb.OutOfMemoryException:
             raise
         except (duckdb.BinderException, duckdb.CatalogException) as error:
@@ -53,7 +53,7 @@ def select(
 def names_in(sql: str) -> QueryNames:
     """Return the tables and columns that a query names, without running it. Invalid SQL names none."""
     try:
-        nodes = list(_nodes(_parse_tree(_parsing_connection(), sql)))
+        nodes = list(_nodes(parse_tree(_parsing_connection(), sql)))
     except (duckdb.Error, RecursionError):
         return QueryNames()
     # The tree drops the quotes around a name, but gives the offset of its first byte.
@@ -73,7 +73,7 @@ def _parsing_connection() -> Connection:
     return new_connection().execute("SET threads = 1; SET enable_external_access = false")
 
 
-def _parse_tree(connection: Connection, sql: str) -> Any:
+def parse_tree(connection: Connection, sql: str) -> Any:
     return msgspec.json.decode(connection.execute(f"SELECT json_serialize_sql({literal(sql)})").fetchall()[0][0])
 
 
@@ -87,9 +87,9 @@ def _column_names(node: dict[str, Any]) -> Iterator[str]:
             yield from re.findall(r"\w+", inner.get("text", ""))
 
 
-def _only_select(connection: Connection, sql: str) -> str:
+def only_select(connection: Connection, sql: str) -> str:
     statements = connection.extract_statements(sql)
-    tree = _parse_tree(connection, sql)
+    tree = parse_tree(connection, sql)
     if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
         raise ToolError("Give exactly one SELECT. Nothing else runs here, and nothing can be changed.")
     for node in _nodes(tree):

@@ -43,7 +43,7 @@ class CaseLogs:
 
     async def coverage(self, emit: Emit) -> Coverage:
         """Index the sources that are not yet indexed, and return what was read."""
-        return await self._run(lambda loader: loader.case_events().coverage, emit)
+        return await self.run(lambda loader: loader.case_events().coverage, emit)
 
     async def inputs(self) -> IndexInputs:
         """Return what the case's events depend on. This reads no source."""
@@ -64,7 +64,7 @@ class CaseLogs:
         With `keep_unpacked`, a file in an archive is unpacked once, so that its next records come quickly.
         """
         parsed = RecordRef.parse(ref)
-        return await self._run(lambda loader: loader.original(parsed, keep_unpacked=keep_unpacked), emit)
+        return await self.run(lambda loader: loader.original(parsed, keep_unpacked=keep_unpacked), emit)
 
     async def require_path(self, name: str) -> None:
         """Raise `NotFoundError` if a name goes on below that of a source, which holds no such file or folder."""
@@ -72,11 +72,12 @@ class CaseLogs:
         outer = (by_name(store, name[:end]) for end in range(min(len(name), _LONGEST_NAME)) if name[end] == "/")
         if not by_name(store, name) and (source := next(filter(None, outer), None)):
             file = source_file(store, source, {})
-            if not await self._run(lambda loader: loader.holds_path(file, name), lambda _: None):
+            if not await self.run(lambda loader: loader.holds_path(file, name), lambda _: None):
                 inner = shortened(name.removeprefix(f"{source.name}/"), 200)
                 raise NotFoundError(f"{source.name} holds no {inner}. `casework sources` lists its files.")
 
-    async def _run(self, work: Callable[[LogLoader], T], emit: Emit) -> T:
+    async def run(self, work: Callable[[LogLoader], T], emit: Emit) -> T:
+        """Run blocking work with a loader on a thread, and return its result."""
         control = _BackgroundControl(emit)
 
         def run() -> T:
