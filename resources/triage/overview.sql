@@ -44,7 +44,7 @@ UNION ALL BY NAME
 SELECT 'mails' AS topic, sum(repeats) AS events, count(DISTINCT lower(actor)) AS distinct_values
 FROM seen WHERE format = 'mail' AND NOT EXISTS (FROM few_mails)
 UNION ALL BY NAME (
-    SELECT * EXCLUDE (ref, part, place) FROM (
+    SELECT * EXCLUDE (part, place) FROM (
         SELECT ref, 'mail' AS topic, actor AS name, target AS detail, source_ip AS address, timestamp AS first, repeats AS events
         FROM few_mails WHERE actor IS NOT NULL
         UNION ALL BY NAME

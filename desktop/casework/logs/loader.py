@@ -125,6 +125,10 @@ class LogLoader:
         """
         return self._run(partial(_on_events, events, job, reads_all), take)
 
+    def run_in_worker(self, job: Callable[[Path], Generator[Chunk, None, T]], take: Callable[[Chunk], None]) -> T:
+        """Run a job that opens the tables itself. It gets a working folder, as `views.open_tables` needs."""
+        return self._run(job, take)
+
     def original(self, ref: RecordRef, *, keep_unpacked: bool = False) -> OriginalRecord:
         """Read a record again from its source. Raises `NotFoundError`, or `FileError` if the source is altered.
 

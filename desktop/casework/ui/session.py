@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -31,6 +32,9 @@ from casework.ui.indexing import BackgroundIndexer
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets.tasks import TaskRunner
 from casework.workspace import Frontend, OpenCase, Workspace, exports, in_thread
+
+if TYPE_CHECKING:
+    from casework.workspace.marks import CaseMarks
 
 _POLL_SECONDS = 0.4
 _VERIFY_AFTER = 2
@@ -100,6 +104,7 @@ class WindowSession(QObject):
         self._prompter_for = prompter_for
         self._live: dict[ConversationRef, StreamBuffer] = {}
         self._seen = self._notices = 0
+        self._marks: CaseMarks | None = None
         self.verified: dict[Path, Verification] = {}
         self._creating = asyncio.Lock()
         self._attachments = asyncio.Lock()
@@ -109,6 +114,15 @@ class WindowSession(QObject):
     @property
     def conversation_ref(self) -> ConversationRef:
         return ConversationRef(self.case.folder if self.case else None, self.conversation)
+
+    @property
+    def marks(self) -> "CaseMarks | None":
+        """Return the marks of the open case, which the views share, or None if no case is open."""
+        from casework.workspace.marks import CaseMarks
+
+        if self.case and not self._marks:
+            self._marks = CaseMarks(self.workspace, self.case)
+        return self._marks
 
     @property
     def live(self) -> StreamBuffer:
@@ -151,6 +165,7 @@ class WindowSession(QObject):
             self._seen, self._notices = (case.head().seq, len(case.notices())) if case else (0, 0)
             self.tasks.replace(self, self._verify_in_background(case) if case else None)
             self.indexer.follow(case)
+            self._marks = None
         self.case, self.conversation = case, conversation
         self.moved.emit()
         self.changed.emit()
