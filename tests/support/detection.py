@@ -20,7 +20,7 @@ from casework.detection.plan import LoadedRuleSet, RulePlan
 from casework.detection.rule_files import read_rule_files
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import new_connection
-from casework.records.detection import RuleSetInfo
+from casework.records.detection import RuleSetInfo, RuleState
 from casework.store.blobs import Blob
 from casework.system.home import resource
 from casework.system.workers import drain
@@ -61,7 +61,9 @@ def matches(rules, events):
     """Return the matches. It fails if a rule cannot be run."""
     plan = rules if isinstance(rules, RulePlan) else plan_of(rules)
     assert not plan.problems, plan.problems
-    return run(plan, events)[0]
+    found, report = run(plan, events)
+    assert not (failed := [each for each in report.statuses if each.state == RuleState.INVALID]), failed
+    return found
 
 
 def incidents(rules, events, dismissals=()):

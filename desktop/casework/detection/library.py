@@ -24,7 +24,7 @@ from casework.system.files import make_private_folder, replacing
 from casework.system.home import Home, resource
 
 # Raise this when a change to the compiler or to `rules.py` makes the cached form of a rule differ.
-COMPILER_VERSION = 1
+COMPILER_VERSION = 2
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _SIGMAHQ_LICENCE = "Detection Rule License 1.1, https://github.com/SigmaHQ/Detection-Rule-License"

@@ -16,6 +16,7 @@ from casework.detection.correlation import MatchedRecord, RecordBurst, RuleHits,
 from casework.detection.event_fields import EventGroup, FieldValue, RowSet, rows_in, texts_of
 from casework.detection.mapping import EventKind, SourceRoute, routes_for
 from casework.detection.plan import PlannedRule, RulePlan
+from casework.detection.queries import RuleQueries
 from casework.detection.rules import WHOLE_RECORD, FieldTest, LogSource, RuleCondition, TextTest, field_tests
 from casework.records.detection import (
     LEVELS,
@@ -74,6 +75,7 @@ class _DetectionRun:
         self._searches: dict[LogSource, FieldSearches] = {}
         self._routes: dict[EventKind, _Routes] = {}
         self._ran: set[PlannedRule] = set()
+        self._failures: dict[PlannedRule, str] = {}
         self._hits: dict[PlannedRule, RuleHits] = defaultdict(RuleHits)
 
     def chunks(self, connection: "Connection") -> Iterator[list[DetectionMatch]]:
@@ -85,10 +87,17 @@ class _DetectionRun:
                 yield from _in_chunks(self._match_group(routes, EventGroup(names, rows, fields)))
             yield []
         yield from _in_chunks(self._correlations())
+        self._hits.clear()
+        yield from _in_chunks(self._queries(connection))
 
     def status(self, planned: PlannedRule) -> RuleStatus:
         if planned in self._ran:
             return planned.status(RuleState.RAN)
+        if planned in self._failures:
+            return planned.status(RuleState.INVALID, self._failures[planned])
+        if planned.rule.query:
+            actions = " or ".join(planned.rule.query.actions)
+            return planned.status(RuleState.NOT_LOGGED, f"The sources hold no {actions} events.")
         if planned.inputs:
             return planned.status(RuleState.NOT_LOGGED, "The sources hold no events for a rule that it correlates.")
         if planned.rule.log_source in self._searches:
@@ -171,6 +180,19 @@ class _DetectionRun:
                     self._ran.add(planned)
                 if planned.raises_alerts:
                     yield from (_burst_match(planned, burst) for burst in bursts)
+
+    def _queries(self, connection: "Connection") -> Iterator[DetectionMatch]:
+        actions, queries = {kind.action for kind in self._routes}, RuleQueries(connection, _MOST_REFS)
+        for planned in self._plan.rules:
+            if (query := planned.rule.query) and actions.intersection(query.actions):
+                # DuckDB's errors cannot be named here. A query that runs out of memory must not stop the other rules.
+                try:
+                    bursts = queries.bursts(query.sql)
+                except Exception as error:
+                    self._failures[planned] = f"Its query failed with {type(error).__name__}."
+                    continue
+                self._ran.add(planned)
+                yield from (_burst_match(planned, burst) for burst in bursts)
 
 
 def _in_chunks(matches: Iterator[DetectionMatch]) -> Iterator[list[DetectionMatch]]:

@@ -17,6 +17,7 @@ from casework.detection.rules import (
     RuleCorrelation,
     RuleFault,
     RuleFilter,
+    RuleQuery,
     SigmaRule,
 )
 from casework.records.detection import LEVELS, RuleLevel
@@ -69,7 +70,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _add(compiled: CompiledRules, document: Any, file: str, number: int) -> None:
-    if not isinstance(document, dict) or not document.keys() & {"detection", "correlation", "filter"}:
+    if not isinstance(document, dict) or not document.keys() & {"detection", "correlation", "filter", "casework_query"}:
         raise ValueError("It is not a Sigma rule: it has no detection, correlation or filter")
     if not (title := _line(document.get("title"))):
         raise ValueError("It has no title")
@@ -80,7 +81,7 @@ def _add(compiled: CompiledRules, document: Any, file: str, number: int) -> None
         return
     name = _line(document.get("name"))
     tags = [str(tag).lower() for tag in _listed(document.get("tags"))]
-    correlates = "correlation" in document
+    correlates, query = "correlation" in document, document.get("casework_query")
     rule = SigmaRule(
         id=_line(document.get("id")) or _line(f"{file}#{name or number}"),
         name=name,
@@ -92,9 +93,10 @@ def _add(compiled: CompiledRules, document: Any, file: str, number: int) -> None
         techniques=tuple(dict.fromkeys(found[1].upper() for found in map(_TECHNIQUE.fullmatch, tags) if found)),
         tactics=tuple(dict.fromkeys(found[1].replace("_", "-") for found in map(_TACTIC.fullmatch, tags) if found)),
         file=file,
-        log_source=LogSource() if correlates else _log_source(document),
-        condition=None if correlates else compile_detection(document["detection"]),
+        log_source=LogSource() if correlates or query else _log_source(document),
+        condition=None if correlates or query else compile_detection(document["detection"]),
         correlation=_correlation(document) if correlates else None,
+        query=RuleQuery(tuple(map(_line, query["actions"])), str(query["sql"])) if query else None,
     )
     compiled.rules.append(rule)
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from casework.detection.mapping import routes_for
 from casework.detection.rules import AllOf, CompiledRules, RuleCondition, RuleFilter, SigmaRule
-from casework.records.detection import RuleSetInfo, RuleState, RuleStatus
+from casework.records.detection import OWN_RULES, RuleSetInfo, RuleState, RuleStatus
 
 _LONGEST_CHAIN = 100
 
@@ -72,6 +72,9 @@ class RulePlan:
             further = [each.condition for each in filters if _applies(each, rule)]
             condition = AllOf((rule.condition, *further)) if rule.condition and further else rule.condition
             planned, key = PlannedRule(rule, rule_set, condition), rule.id.lower()
+            if rule.query and rule_set.info.name != OWN_RULES:
+                self.problems.append(planned.status(RuleState.INVALID, "Only Casework's own rules can hold SQL."))
+                continue
             if key in files:
                 self.problems.append(planned.status(RuleState.INVALID, f"A rule in {files[key]} has the same id."))
                 continue
@@ -98,12 +101,16 @@ class RulePlan:
 
     def _problem(self, planned: PlannedRule, chain: int) -> RuleStatus | None:
         if not (correlation := planned.rule.correlation):
-            if routes_for(planned.rule.log_source):
+            if planned.rule.query or routes_for(planned.rule.log_source):
                 return None
             return planned.status(RuleState.UNMAPPED, f"Casework has no mapping for {planned.rule.log_source} logs.")
         for reference in correlation.rules:
             if (found := self._find(reference, planned)) is None:
                 return planned.status(RuleState.INVALID, f"It needs the rule {reference}, which is missing or invalid.")
+            if found.rule.query:
+                return planned.status(
+                    RuleState.INVALID, f"The rule {reference} is a query, which cannot be correlated."
+                )
             if max(chain, found.depth) >= _LONGEST_CHAIN:
                 return planned.status(RuleState.INVALID, f"It is in a chain of over {_LONGEST_CHAIN} correlations.")
             if not self._is_usable(found, chain + 1):

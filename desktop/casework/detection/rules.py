@@ -126,8 +126,16 @@ class RuleCorrelation(Struct, frozen=True):
     generate: bool
 
 
+class RuleQuery(Struct, frozen=True):
+    """SQL that finds what Sigma cannot say. Only Casework's own rules have any."""
+
+    # It has nothing to look at unless an event has one of these actions.
+    actions: tuple[str, ...]
+    sql: str
+
+
 class SigmaRule(Struct, frozen=True, eq=False):
-    """One rule. It has either a log source and a condition, or a correlation."""
+    """One rule. It has a log source and a condition, or a correlation, or a query."""
 
     id: str
     name: str
@@ -142,6 +150,7 @@ class SigmaRule(Struct, frozen=True, eq=False):
     log_source: LogSource = LogSource()
     condition: RuleCondition | None = None
     correlation: RuleCorrelation | None = None
+    query: RuleQuery | None = None
 
 
 class RuleFilter(Struct, frozen=True):
