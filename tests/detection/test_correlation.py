@@ -174,5 +174,5 @@ def test_a_missing_rule_or_a_cycle_stops_only_the_rules_that_depend_on_it():
 
 
 def test_casework_s_own_rules_run():
-    events = [*(failure(at, action="login") for at in range(10)), windows(1102, "Security")]
+    events = [*(failure(at, action="login", source_ip="10.0.0.8") for at in range(10)), windows(1102, "Security")]
     assert {"high", "medium"} <= {match.level for match in matches(OWN, events)}

@@ -1,0 +1,83 @@
+-- Successful logins, and the failures that are guesses at a password.
+--   account   The name, without its domain and letter case, since logs spell one account in several ways.
+--   origin    The address, or else the client's name, or else the machine that logged it.
+--   witness   The kind of record. One attempt can be in several logs, so attempts are counted in the kind that has most.
+CREATE OR REPLACE TEMP TABLE login_tries AS
+SELECT
+    record, time, format,
+    outcome = 'success' AS worked,
+    coalesce(repeats, 1) AS tries,
+    nullif(regexp_replace(lower("user"), '^arn:.*/|^.*\\|@.*', '', 'g'), '') AS account,
+    coalesce(
+        CASE WHEN NOT regexp_matches(source_ip, '^(127\.|0\.0\.0\.0|::1?$)') THEN source_ip END,
+        CASE WHEN format = 'windows' THEN lower(ltrim(first_field(fields, ['Workstation', 'WorkstationName']), '\')) END,
+        lower(host),
+        source
+    ) AS origin,
+    coalesce(NOT is_inside(source_ip), false) AS from_outside,
+    concat(format, ' ', event_type) AS witness,
+    coalesce(regexp_matches(method, '(?i)key$|gssapi|hostbased|certificate|^none$'), false) AS by_key,
+    coalesce(regexp_matches(reason, '(?i)(invalid|illegal|unknown|nonexistent|no such) (user|account)$|not ?(exist|found)|principal_unknown'), false) AS is_unknown
+FROM timed_events
+WHERE action = 'login' AND NOT coalesce("user" LIKE '%$' OR "user" ILIKE 'anonymous%', false) AND (
+    outcome = 'success' OR outcome = 'failure' AND CASE
+        WHEN regexp_matches(reason, '(?i)expired|must be changed|disabled|locked|revoked|mfa|factor|clock|skew|not (been )?(granted|allowed)|hours|restrict|required|time ?out|timed out') THEN false
+        WHEN lower(method) IN ('password', 'keyboard-interactive') THEN true
+        -- These formats name the method of every wrong password. Their other failures are prompts, policies and keys.
+        WHEN format IN ('entra', 'm365', 'okta', 'gcp') THEN reason IS NULL
+        WHEN format = 'auditd' THEN false
+        ELSE NOT by_key
+    END
+);
+
+-- The guesses at one account from one origin, up to each success. `success` is its time, if one followed within a day.
+CREATE OR REPLACE TEMP TABLE guess_runs AS
+WITH tried AS (
+    SELECT *, (origin, account) AS series, min(time) FILTER (worked) OVER (
+        PARTITION BY origin, account ORDER BY time RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING
+    ) AS next_success
+    FROM login_tries QUALIFY NOT bool_and(worked) OVER (PARTITION BY origin, account)
+), counted AS (
+    SELECT *, sum(tries) FILTER (NOT worked) OVER (PARTITION BY series, run, next_success, witness) AS seen
+    FROM in_runs(tried, 7 * 86400)
+)
+SELECT
+    * EXCLUDE (seen),
+    max(seen) OVER whole::BIGINT AS guesses,
+    max(time) FILTER (NOT worked) OVER whole - min(time) OVER whole AS seconds,
+    CASE WHEN next_success - max(time) FILTER (NOT worked) OVER whole <= 86400 THEN next_success END AS success
+FROM counted WINDOW whole AS (PARTITION BY series, run, next_success)
+QUALIFY guesses >= 10;
+
+-- Each origin's runs of guesses at three accounts or more, with the first logins of accounts from there meanwhile.
+-- At an office's shared address most accounts that fail also log in, so `refused` counts those that do not.
+CREATE OR REPLACE TEMP MACRO spray_runs(gap) AS TABLE
+WITH guessed AS (
+    SELECT *, origin AS series FROM login_tries WHERE NOT worked AND account IS NOT NULL
+), numbered AS (
+    FROM in_runs(guessed, gap) QUALIFY count(DISTINCT account) OVER (PARTITION BY origin, run) >= 3
+), spans AS (
+    SELECT origin, run, max(time) + if(bool_or(from_outside), 86400, 3600) AS until FROM numbered GROUP BY ALL
+), admitted AS (
+    SELECT origin, run, account, min(time) AS entry, arg_min(record, time) AS entry_record, arg_min(by_key, time) AS by_key
+    FROM spans JOIN login_tries USING (origin) WHERE worked AND time BETWEEN run - 30 * 86400 AND until GROUP BY ALL
+), measured AS (
+    SELECT
+        origin, run, bool_or(from_outside) AS from_outside, max(time) - run AS seconds,
+        count(DISTINCT account) AS accounts,
+        count(DISTINCT account) FILTER (entry IS NULL) AS refused,
+        -- Scanners of SSH try the same stock names everywhere, some of which exist.
+        count(DISTINCT account) FILTER (entry IS NULL AND NOT is_unknown AND (
+            format NOT IN ('syslog', 'journal', 'auditd', 'ecar', 'fortigate', 'cisco_asa')
+            OR account IN (SELECT account FROM login_tries WHERE worked)
+        )) AS real_accounts
+    FROM numbered LEFT JOIN admitted USING (origin, run, account) GROUP BY origin, run
+), entered AS (
+    SELECT origin, run, account, entry_record AS record FROM admitted WHERE entry >= run - 120 AND NOT by_key
+)
+SELECT *, count(*) FILTER (worked) OVER (PARTITION BY origin, run) AS entries
+FROM (SELECT origin, run, account, record, false AS worked FROM numbered UNION ALL SELECT *, true FROM entered)
+JOIN measured USING (origin, run);
+
+CREATE OR REPLACE TEMP TABLE wide_sprays AS
+FROM spray_runs(12 * 3600) WHERE greatest(accounts, refused + entries) >= 5 AND refused >= 0.6 * accounts;

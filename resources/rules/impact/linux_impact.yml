@@ -1,0 +1,47 @@
+title: A cryptocurrency miner ran on a Linux host
+id: 9f1a89f2-402a-48e4-a607-6b17b03a44e8
+description: A program had the name or the arguments of a miner.
+author: Casework
+level: high
+falsepositives: [Mining with the owner's consent]
+tags: [attack.impact, attack.t1496.001]
+logsource: {product: linux, category: process_creation}
+detection:
+  tool:
+    Image|endswith: [/xmrig, /xmr-stak, /minerd, /cpuminer, /kdevtmpfsi, /kinsing]
+  arguments:
+    CommandLine|contains: [
+      'stratum+tcp://', 'stratum+ssl://', '--donate-level', '--algo=rx/', '--coin monero', '--coin=monero',
+      supportxmr.com, moneroocean.stream, minexmr.com
+    ]
+  condition: tool or arguments
+---
+title: A command destroyed data on a Linux host
+id: 35e83c50-ec4d-4525-82b6-a84ba6bde32e
+description: A command deleted a top-level folder or a database's files, or overwrote a disk.
+author: Casework
+level: high
+falsepositives: [The retirement of a disk or a server]
+tags: [attack.impact, attack.t1485, attack.t1561.001]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\brm +(-\S+ +)*-\w*[rR]\w* +(-\S+ +)*/((home|etc|boot|var|srv|usr|var/www|var/lib/(mysql|postgresql|mongodb)|backups?)/?)?\*?($|[\s;&"''])'
+      - '\bdd\b.*if=/dev/(zero|u?random)\b.*of=/dev/([shv]d|xvd|nvme|mapper/)'
+      - '\bshred\b[^|;]* /dev/([shv]d|xvd|nvme)'
+  condition: command
+---
+title: Many files were encrypted by one command
+id: 2546c5bd-3399-4aae-bb52-e4e8592e6fcc
+description: A command ran an encryption tool on every file that a search or a loop found.
+author: Casework
+level: high
+falsepositives: [A backup script]
+tags: [attack.impact, attack.t1486]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '(\bfind\b.*(-exec|xargs)|\bfor \w+ in\b.*\bdo\b).*\b(openssl +(enc|aes-\S+) |gpg\b.* (-c|--symmetric)\b|ccencrypt\b).*(\brm\b|shred|-delete|\.(locked|encrypted)\b)'
+  condition: command
