@@ -4,6 +4,7 @@ A job is a module-level function. If it is a generator, what it yields is stream
 program, so they can trust each other's pickles.
 """
 
+import asyncio
 import atexit
 import os
 import pickle
@@ -12,8 +13,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -31,6 +33,11 @@ MOST_MEMORY = 3 * 10**9
 _OUT_OF_MEMORY = 71
 _WATCH_SECONDS = 0.1
 _MOST_IDLE = 2
+_INTERRUPT_SECONDS = 0.005
+# A dedicated worker is killed if a job goes on for this long after it was cancelled.
+_PATIENCE_SECONDS = 20
+# In a worker: what stops the part of the job that is running.
+_interrupters: list[Callable[[], object]] = []
 _idle: queue.LifoQueue[subprocess.Popen[bytes]] = queue.LifoQueue(_MOST_IDLE)
 
 
@@ -74,6 +81,97 @@ def drain(job: Generator[Chunk, None, T], write: Callable[[Chunk], None]) -> T:
         write(chunk)
 
 
+class DedicatedWorker:
+    """A worker that runs only its owner's jobs, one at a time, so that they can keep things in its memory.
+
+    It starts with the first job, and ends after `idle_seconds` without one. The next job then starts another.
+    """
+
+    def __init__(self, idle_seconds: float) -> None:
+        self._idle_seconds = idle_seconds
+        self._process: subprocess.Popen[bytes] | None = None
+        self._running: asyncio.Future[tuple[str, Any]] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._turn, self._sending = asyncio.Lock(), threading.Lock()
+
+    async def run(self, make_job: Callable[[bool], Callable[[], T]]) -> T:
+        """Run the job that `make_job` returns, which is told whether the worker is new. Errors are as for `stream`.
+
+        Cancelling returns at once, and stops the job wherever it is `interruptible`. The worker is kept.
+        """
+        async with self._turn:
+            if self._running:
+                await asyncio.wait([self._running])
+            if self._process and self._process.poll() is not None:
+                await self.close()
+            job, cancelled = make_job(self._process is None), threading.Event()
+            process = self._process = self._process or _get_worker()
+            self._end_after(None)
+            running = self._running = in_thread(self._exchange, process, job, cancelled)
+            running.add_done_callback(self._finished)
+            try:
+                kind, value = await asyncio.shield(running)
+            except asyncio.CancelledError:
+                if not running.done():
+                    self._end_after(_PATIENCE_SECONDS)
+                    in_thread(self._interrupt, process, running, cancelled)
+                raise
+        if kind == "error":
+            raise value
+        result: T = value
+        return result
+
+    async def close(self) -> None:
+        """End the worker, and wait until it has gone. A job that is running raises `WorkerDiedError`."""
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            if self._running:
+                await asyncio.wait([self._running])
+            self._end_after(None)
+            await in_thread(subprocesses.end, process, 0)
+
+    def _exchange(self, process: subprocess.Popen[bytes], job: object, cancelled: threading.Event) -> tuple[str, Any]:
+        with self._sending, suppress(OSError):
+            _send(process, job)
+            if cancelled.is_set():
+                _send(process, None)
+        return _receive(process)
+
+    def _interrupt(
+        self, process: subprocess.Popen[bytes], running: asyncio.Future[Any], cancelled: threading.Event
+    ) -> None:
+        # The next job is sent only after this one is done, so the interruption cannot reach it.
+        with self._sending, suppress(OSError, ValueError):
+            cancelled.set()
+            if not running.done():
+                _send(process, None)
+
+    def _finished(self, running: asyncio.Future[Any]) -> None:
+        running.exception()
+        self._end_after(self._idle_seconds if self._process else None)
+
+    def _end_after(self, seconds: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None if seconds is None else asyncio.get_running_loop().call_later(seconds, self._kill)
+
+    def _kill(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+
+@contextmanager
+def interruptible(stop: Callable[[], object]) -> Iterator[None]:
+    """In a dedicated worker, call `stop` from another thread if the job is cancelled, until the block ends."""
+    _interrupters.append(stop)
+    try:
+        yield
+    finally:
+        _interrupters.remove(stop)
+
+
 @atexit.register
 def end_idle_workers() -> None:
     """End the idle workers."""
@@ -86,16 +184,27 @@ def serve() -> int:
     jobs: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
     replies, busy = sys.stdout.buffer, threading.Event()
     sys.stdout = sys.stderr
+    (answered := threading.Event()).set()
 
     def listen() -> None:
         try:
             while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
+                if job := pickle.load(sys.stdin.buffer):
+                    answered.clear()
+                    jobs.put(job)
+                # None asks for an interruption. It is repeated, since the job may be between two steps.
+                while not job and not answered.is_set():
+                    for stop in list(_interrupters):
+                        stop()
+                    answered.wait(_INTERRUPT_SECONDS)
         finally:
             os._exit(0)
 
     def reply(kind: str, value: object) -> None:
-        replies.write(pickle.dumps((kind, value)))
+        frame = pickle.dumps((kind, value))
+        if kind != "chunk":
+            answered.set()
+        replies.write(frame)
         replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
