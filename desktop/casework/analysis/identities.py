@@ -29,6 +29,20 @@ def account_of(spelling: str, domain: str | None = None) -> Account:
     return Account(name, (before or after or (domain or "").casefold()).partition(".")[0])
 
 
+def may_be_one_account(spelling: str, other: str, other_domain: str | None = None) -> bool:
+    """Return whether two spellings can be one account. Two full domain names must be the same throughout."""
+    domains = [each.partition("@")[2].casefold() for each in (spelling, other)]
+    if all("." in each for each in domains) and domains[0] != domains[1]:
+        return False
+    return account_of(spelling).may_be(account_of(other, other_domain))
+
+
+def may_be_one_host(spelling: str, other: str) -> bool:
+    """Return whether two spellings can be one host. Hosts of different domains stay apart."""
+    (short, domain), (other_short, other_domain) = _split(spelling), _split(other)
+    return short.casefold() == other_short.casefold() and (not domain or not other_domain or domain == other_domain)
+
+
 class HostNames:
     """Gives each host one name. `ws-1` and `WS-1.corp.example` are one host, unless `ws-1` is in two domains."""
 

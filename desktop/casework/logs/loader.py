@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache, partial
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -82,13 +83,18 @@ class LogLoader:
         attached = case_files(self._case)
         ids = {file.id for file in (attached if files is None else files)}
         indexed = self._indexed(attached if files is None else files, [each for each in attached if each.id not in ids])
-        secret = SkippedFile(SkipReason.SECRET)
-        table = self._table(
-            [IndexedFile(f.name, f.ref, skipped=secret, source=f.source) if f.holds_secret else f for f in indexed]
-        )
+        table = self._table(_without_secrets(indexed))
         if files is None or files == attached:
             self._store.mark_in_use(self._keys)
         return table
+
+    def indexed_events(self) -> tuple[EventTable, tuple[str, ...]]:
+        """Return the events of the sources that are indexed already, and the names of the other sources."""
+        files = case_files(self._case)
+        indexes = (self._store.index(IndexRequest(file, self._settings).key) for file in files)
+        ready = [index.read(tuple[IndexedFile, ...]) is not None for index in indexes]
+        table = self._table(_without_secrets(self._indexed(list(compress(files, ready)), [])))
+        return table, tuple(file.name for file, is_ready in zip(files, ready, strict=True) if not is_ready)
 
     def events_of(self, files: Sequence[SourceFile]) -> EventTable:
         """Return the events of some files. If they are sources, the case's other sources may show their year."""
@@ -287,6 +293,11 @@ def _names_in(sql: str) -> QueryNames:
     from casework.logs import query
 
     return query.names_in(sql)
+
+
+def _without_secrets(files: Sequence[IndexedFile]) -> list[IndexedFile]:
+    secret = SkippedFile(SkipReason.SECRET)
+    return [IndexedFile(f.name, f.ref, skipped=secret, source=f.source) if f.holds_secret else f for f in files]
 
 
 def _required(description: T | None) -> T:

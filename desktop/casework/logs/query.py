@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,15 @@ import duckdb
 import msgspec
 
 from casework.logs.events import COLUMNS
-from casework.logs.index.connection import Connection, literal, new_connection
+from casework.logs.index.connection import Connection, literal, new_connection, out_of_memory
 from casework.logs.index.event_table import EventTable, LogTables
 from casework.logs.index.views import open_tables
 from casework.logs.report import QueryNames
-from casework.records.errors import ToolError
-from casework.records.formatting import shortened
+from casework.records.errors import IndexGoneError, ToolError
+from casework.records.formatting import shortened, well_formed
 
 MOST_ROWS = 1_000_000
+LONGEST_CONDITION = 100_000
 # In a result with more columns than this, a row leaves out its nulls, unless it is a row of `events`.
 WIDE = 30
 _BATCH = 2048
@@ -36,18 +38,38 @@ def select(
 
     `logs` holds the tables by name, such as `log`. Raises `ToolError` if the query is refused or fails.
     """
-    with open_tables(work, events, logs) as connection:
-        try:
-            return (yield from _rows(connection, only_select(connection, sql)))
-        except duckdb.OutOfMemoryException:
-            raise
-        except (duckdb.BinderException, duckdb.CatalogException) as error:
-            table = "log" if "log" in logs and not events else "events"
-            columns = connection.table("log").columns if table == "log" else COLUMNS
-            hint = f"The table is {table}, with the columns {shortened(', '.join(columns), _COLUMNS_IN_A_HINT)}."
-            raise ToolError(f"{_first_lines(error)} {hint}") from error
-        except duckdb.Error as error:
-            raise ToolError(_first_lines(error)) from error
+    only_log = "log" in logs and not events
+    with open_tables(work, events, logs) as connection, explained_errors(connection if only_log else None):
+        return (yield from _rows(connection, only_select(connection, sql)))
+
+
+@contextmanager
+def explained_errors(with_log: Connection | None = None) -> Iterator[None]:
+    """Raise DuckDB's errors as `ToolError`. A wrong name gets the columns of `events`, or of a connection's `log`."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise out_of_memory() from error
+    except (duckdb.BinderException, duckdb.CatalogException) as error:
+        table, columns = ("log", with_log.table("log").columns) if with_log else ("events", list(COLUMNS))
+        hint = f"The table is {table}, with the columns {shortened(', '.join(columns), _COLUMNS_IN_A_HINT)}."
+        raise ToolError(f"{_first_lines(error)} {hint}") from error
+    except duckdb.IOException as error:
+        raise IndexGoneError(_first_lines(error)) from error
+    except duckdb.Error as error:
+        raise ToolError(_first_lines(error)) from error
+
+
+def require_condition(connection: Connection, sql: str) -> None:
+    """Raise `ToolError` unless some SQL is one expression that a query may use."""
+    if len(sql) > LONGEST_CONDITION or "\0" in sql or well_formed(sql) != sql:
+        raise ToolError(f"A condition in SQL must be ordinary text of at most {LONGEST_CONDITION:,} characters.")
+    try:
+        # Only a whole expression is valid both with brackets around it and without them.
+        for form in (f"({sql}\n)", sql):
+            only_select(connection, f"SELECT 1 WHERE {form}")
+    except duckdb.ParserException as error:
+        raise ToolError(f"{_first_lines(error)}. Give one condition, such as dest_port > 1024.") from error
 
 
 def names_in(sql: str) -> QueryNames:

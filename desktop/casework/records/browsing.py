@@ -73,6 +73,8 @@ class ViewSummary(Struct, frozen=True):
     # The spellings of accounts and hosts that the conditions matched.
     spellings: tuple[str, ...]
     milliseconds: int
+    # The sources whose events are missing because they are not indexed yet. A front end must say so.
+    unindexed: tuple[str, ...] = ()
 
 
 class GridRow(Struct, frozen=True):

@@ -49,6 +49,10 @@ class WorkerDiedError(ToolError):
     """A worker process crashed, was killed, or passed its limit of memory."""
 
 
+class IndexGoneError(ToolError):
+    """A file of a log index could not be read, as when the case's cache has been removed."""
+
+
 class ProviderError(CaseworkError):
     """The model could not be reached, started or understood."""
 

@@ -34,6 +34,7 @@ from casework.ui.widgets.tasks import TaskRunner
 from casework.workspace import Frontend, OpenCase, Workspace, exports, in_thread
 
 if TYPE_CHECKING:
+    from casework.workspace.events import CaseBrowser
     from casework.workspace.marks import CaseMarks
 
 _POLL_SECONDS = 0.4
@@ -110,6 +111,7 @@ class WindowSession(QObject):
         self._attachments = asyncio.Lock()
         self.indexer = BackgroundIndexer(workspace, self.tasks, self._attachments.locked)
         self.changed.connect(self.indexer.check)
+        self._browser: CaseBrowser | None = None
 
     @property
     def conversation_ref(self) -> ConversationRef:
@@ -123,6 +125,16 @@ class WindowSession(QObject):
         if self.case and not self._marks:
             self._marks = CaseMarks(self.workspace, self.case)
         return self._marks
+
+    @property
+    def browser(self) -> "CaseBrowser | None":
+        """Return the browser of the open case's events, which all views share, or None if no case is open."""
+        if self.case and not self._browser:
+            from casework.workspace.events import CaseBrowser
+
+            indexer = self.indexer
+            self._browser = CaseBrowser(self.workspace, self.case, lambda: bool(indexer.progress or indexer.halted))
+        return self._browser
 
     @property
     def live(self) -> StreamBuffer:
@@ -166,6 +178,8 @@ class WindowSession(QObject):
             self.tasks.replace(self, self._verify_in_background(case) if case else None)
             self.indexer.follow(case)
             self._marks = None
+            self._close_browser()
+            self._browser = None
         self.case, self.conversation = case, conversation
         self.moved.emit()
         self.changed.emit()
@@ -198,6 +212,7 @@ class WindowSession(QObject):
             if self._seen != before:
                 if self._notices != (notices := len(self.case.notices())):
                     self._notices = notices
+                    self._close_browser()
                     self.rewritten.emit()
                 self.changed.emit()
 
@@ -281,6 +296,10 @@ class WindowSession(QObject):
     async def stop(self) -> None:
         if self.case and self.conversation and self.running:
             await self.case.stop(self.conversation)
+
+    def _close_browser(self) -> None:
+        if self._browser:
+            self.tasks.start(self._browser.close())
 
     async def _verify_in_background(self, case: OpenCase) -> None:
         """Verify a case in the background, shortly after it is opened and only once in each run of the app."""

@@ -97,6 +97,7 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
 
     Records that were read before may refer to bytes that are gone, so read them again.
     """
+    await case.close_readers()
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
     return await uninterruptible(asyncio.create_task(work))
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from casework.logs.index.event_table import EventTable
 from casework.logs.index.sources import source_file
 from casework.logs.index.store import key_of, parser_key
 from casework.logs.loader import LogLoader
@@ -44,6 +45,14 @@ class CaseLogs:
     async def coverage(self, emit: Emit) -> Coverage:
         """Index the sources that are not yet indexed, and return what was read."""
         return await self.run(lambda loader: loader.case_events().coverage, emit)
+
+    async def events(self) -> EventTable:
+        """Index the sources that are not yet indexed, and return the case's events."""
+        return await self.run(LogLoader.case_events, lambda _: None)
+
+    async def indexed_events(self) -> tuple[EventTable, tuple[str, ...]]:
+        """Return the events of the sources that are indexed already, and the names of the other sources."""
+        return await self.run(LogLoader.indexed_events, lambda _: None)
 
     async def inputs(self) -> IndexInputs:
         """Return what the case's events depend on. This reads no source."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,6 +75,8 @@ class OpenCase:
         self._services = services
         self._turns: dict[Turn, asyncio.Event] = {}
         self._background = BackgroundJobs()
+        # What ends each worker that keeps the case's text in its memory.
+        self.readers: set[Callable[[], Awaitable[None]]] = set()
         # On a full disk the case must still open, to be read.
         with suppress(StoreError):
             turns.recover(case)
@@ -301,6 +303,11 @@ class OpenCase:
             task.cancel()
         return len(self._turns) + len(self._background.tasks)
 
+    async def close_readers(self) -> None:
+        """End the workers that keep the case's text in their memory."""
+        while self.readers:
+            await self.readers.pop()()
+
     async def shutdown(self) -> None:
         """Stop this process's turns and jobs, and wait until each has written how it ended."""
         # Repeat after each wait, since a call can become a job at the moment that its turn stops.
@@ -308,6 +315,7 @@ class OpenCase:
             for ended in list(self._turns.values()):
                 await ended.wait()
             await asyncio.sleep(_SHUTDOWN_PAUSE if self._background.tasks else 0)
+        await self.close_readers()
 
     async def _run(
         self,

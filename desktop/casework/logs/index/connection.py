@@ -35,10 +35,15 @@ def connect(work: Path) -> Iterator[Connection]:
             connection.execute(f"SET temp_directory = {literal(work / 'spill')}")
             yield connection
     except duckdb.OutOfMemoryException as error:
-        limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
-        raise ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.") from error
+        raise out_of_memory() from error
     finally:
         _spares.append(_opener.submit(new_connection))
+
+
+def out_of_memory() -> ToolError:
+    """Return the error for work that passes a connection's limits."""
+    limits = f"{byte_size(MEMORY)} of memory and {byte_size(SPILL)} of temporary files"
+    return ToolError(f"That needs more than the limit of {limits}. Ask for less at a time.")
 
 
 def new_connection() -> Connection:

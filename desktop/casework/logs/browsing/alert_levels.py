@@ -1,0 +1,51 @@
+"""Find the level of each record's most serious alert. This runs in a worker."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from casework.logs.browsing.requests import TriageMatches
+from casework.logs.browsing.stored_events import StoredEvents
+from casework.records.detection import LEVELS, RuleLevel
+
+
+class _Match(Struct, frozen=True, gc=False):
+    """The part of a `DetectionMatch` that is needed here."""
+
+    rule_id: str
+    level: RuleLevel
+    ref: str
+    refs: tuple[str, ...] = ()
+
+
+def alert_levels(triage: TriageMatches, events: StoredEvents) -> dict[str, RuleLevel]:
+    """Return the levels by ref, without the alerts that are marked harmless. Raises `StoreError` if altered."""
+    matches = list(_matches(triage))
+    by_program = {each.rule_id for each in triage.dismissals if each.program}
+    ids = events.find(ref for match in matches if match.rule_id in by_program for ref in match.refs or (match.ref,))
+    programs = dict(zip(ids, events.fetch(np.array(list(ids.values()), np.int32), ["process"]), strict=True))
+    levels: dict[str, RuleLevel] = {}
+    for match in sorted(matches, key=lambda each: LEVELS.index(each.level)):
+        refs = match.refs or (match.ref,)
+        harmless = (
+            each.covers(match.rule_id, ref, triage.source_hashes.get(_source_id(ref), ""), *programs.get(ref, [None]))
+            for each in triage.dismissals
+            if each.rule_id == match.rule_id
+            for ref in refs
+        )
+        if not any(harmless):
+            levels.update(dict.fromkeys(refs, match.level))
+    return levels
+
+
+def _matches(triage: TriageMatches) -> Iterator[_Match]:
+    decoder, rest = msgspec.json.Decoder(_Match), b""
+    for block in triage.output.checked(triage.sha256, triage.evidence):
+        lines, _, rest = (rest + block).rpartition(b"\n")
+        yield from decoder.decode_lines(lines)
+
+
+def _source_id(ref: str) -> str:
+    return ref.partition(":")[0].partition(".")[0]

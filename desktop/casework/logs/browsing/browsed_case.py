@@ -1,0 +1,158 @@
+"""Answer a browser's requests about one table of events. This runs in the browser's own worker."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from casework.logs.browsing.alert_levels import alert_levels
+from casework.logs.browsing.counts import ValueCounter
+from casework.logs.browsing.details import record_details
+from casework.logs.browsing.filter_sql import FilterCompiler
+from casework.logs.browsing.filter_text import FIELDS
+from casework.logs.browsing.requests import CaseOverlay
+from casework.logs.browsing.selection import EventSelector
+from casework.logs.browsing.stored_events import UNTIMED, RowIds, StoredEvents, microseconds, time_text
+from casework.logs.browsing.values import shown_sql
+from casework.logs.index.event_table import EventTable
+from casework.logs.index.views import open_tables
+from casework.logs.query import explained_errors
+from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
+from casework.records.detection import LEVELS, RuleLevel
+from casework.records.marks import RecordMarks
+from casework.system import workers
+from casework.system.locks import claim
+
+_MOST_BINS = 10_000
+_UNMARKED = RecordMarks()
+
+
+class BrowsedCase:
+    """The events of a case with its alerts, marks and memory events. `CaseBrowser` describes the public methods."""
+
+    def __init__(self, events: EventTable, work: Path) -> None:
+        self._work, self._cleanup = work, ExitStack()
+        # `open_tables` changes the current folder, and this changes it back.
+        with chdir(Path.cwd()):
+            self._connection = self._cleanup.enter_context(open_tables(work, events, {}))
+        with self._in_folder():
+            self._events = StoredEvents(self._connection, events)
+        self._overlay, self._levels = CaseOverlay(), dict[str, RuleLevel]()
+        # The times of the rows that have alerts are marked on the histogram.
+        self._ranks = np.zeros(self._events.records, np.int8)
+        self._compiler = FilterCompiler(self._connection, events)
+        self._selector = EventSelector(self._events, self._compiler)
+        self._counter = ValueCounter(self._connection, self._events, self._compiler, self._selector)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def answer(self, overlay: CaseOverlay | None, method: str, arguments: Sequence[object]) -> Any:
+        """Take in what has changed in the case, and then call a method, which can be interrupted."""
+        with self._in_folder():
+            if overlay:
+                self._update(overlay)
+            with workers.interruptible(self._connection.interrupt):
+                return getattr(self, method)(*arguments)
+
+    def summary(self, view: EventView) -> ViewSummary:
+        started, events = time.perf_counter(), self._events
+        found = self._selector.selected(view.filter)
+        first, last = map(time_text, events.times[found.ids[[0, found.timed - 1]]]) if found.timed else (None, None)
+        total, taken = len(events) - len(events.duplicates), round((time.perf_counter() - started) * 1000)
+        return ViewSummary(len(found.ids), total, found.duplicates, found.untimed, first, last, found.spellings, taken)
+
+    def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
+        events, ids = self._events, self._slice(view, start, count)
+        read = [name for name in dict.fromkeys(view.columns) if name not in ("ref", "timestamp")]
+        fetched, rows = events.fetch(ids, [shown_sql(name) for name in read]), []
+        for row, ref, values in zip(ids.tolist(), events.refs(ids), fetched, strict=True):
+            at = None if events.times[row] == UNTIMED else time_text(events.times[row])
+            texts = dict(zip(read, values, strict=True), ref=ref, timestamp=at)
+            cells, marks = tuple(texts[name] or "" for name in view.columns), self._overlay.marks.get(ref, _UNMARKED)
+            level, from_memory = self._levels.get(ref), row >= events.records
+            rows.append(GridRow(ref, at, cells, level, marks.starred, marks.tags, len(marks.comments), from_memory))
+        return rows
+
+    def refs(self, view: EventView, start: int, count: int) -> list[str]:
+        return self._events.refs(self._slice(view, start, count))
+
+    def position(self, view: EventView, ref: str | None, at: str | None) -> int | None:
+        found, row = self._selector.selected(view.filter), self._events.find([ref]).get(ref) if ref else None
+        if at and found.timed and (row is None or row not in found.ids):
+            row = found.ids[min(self._selector.place(found.ids, microseconds(at)), found.timed - 1)]
+        if row is None or row not in found.ids:
+            return None
+        return int(np.argmax(self._selector.ordered(view) == row))
+
+    def histogram(self, wanted: EventFilter, bins: int) -> list[TimeBin]:
+        found, times = self._selector.selected(wanted), self._events.times
+        if not found.timed:
+            return []
+        ids = found.ids[: found.timed]
+        first = microseconds(wanted.after) if wanted.after else int(times[ids[0]]) // 1000 * 1000
+        end = microseconds(wanted.before) if wanted.before else int(times[ids[-1]]) + 1
+        # Bars are whole milliseconds wide, since front ends keep times to the millisecond.
+        width = -((first - end) // (1000 * min(max(bins, 1), _MOST_BINS))) * 1000
+        edges = [*range(first, end, width), end if wanted.before else end + (first - end) % width]
+        places = [self._selector.place(ids, edge) for edge in edges]
+        ranks = self._ranks[ids] if self._levels else self._ranks[:0]
+        worst = (int(ranks[start:stop].max(initial=0)) for start, stop in pairwise(places))
+        return [
+            TimeBin(time_text(edges[n]), time_text(edges[n + 1]), places[n + 1] - places[n], (None, *LEVELS)[rank])
+            for n, rank in enumerate(worst)
+        ]
+
+    def counts(self, wanted: EventFilter, field: str, rarest_first: bool, limit: int) -> list[ValueCount]:
+        return self._counter.counts(wanted, field, rarest_first, limit)
+
+    def complete(self, field: str, typed: str) -> list[str]:
+        return self._counter.complete(field, typed)
+
+    def field_names(self) -> list[str]:
+        return [*(name for name in FIELDS[: FIELDS.index("account")]), *self._compiler.own_fields]
+
+    def details(self, ref: str) -> RecordDetails:
+        return record_details(self._connection, self._events, ref)
+
+    def sql(self, view: EventView) -> str:
+        return self._compiler.select(view)
+
+    def _slice(self, view: EventView, start: int, count: int) -> RowIds:
+        start, end = max(start, 0), max(start + count, 0)
+        return self._selector.ordered(replace(view, columns=()), end)[start:end]
+
+    def _update(self, overlay: CaseOverlay) -> None:
+        earlier, events = self._overlay, self._events
+        if overlay.memory != earlier.memory:
+            events.set_memory(overlay.memory)
+            self._selector = EventSelector(events, self._compiler)
+            self._counter = ValueCounter(self._connection, events, self._compiler, self._selector)
+        if overlay.matches != earlier.matches:
+            self._levels = alert_levels(overlay.matches, events) if overlay.matches else {}
+        if (overlay.matches, overlay.memory) != (earlier.matches, earlier.memory):
+            self._ranks, found = np.zeros(len(events), np.int8), events.find(self._levels)
+            self._ranks[list(found.values())] = [LEVELS.index(self._levels[ref]) + 1 for ref in found]
+        marked: dict[str, dict[str, list[str]]] = {"alert": {}, "tag": {}, "starred": {}}
+        for ref, level in self._levels.items():
+            marked["alert"].setdefault(level, []).append(ref)
+        for ref, marks in overlay.marks.items():
+            for field, value in [*(("tag", tag) for tag in marks.tags), *[("starred", "true")] * marks.starred]:
+                marked[field].setdefault(value, []).append(ref)
+        self._overlay, self._compiler.marked = overlay, marked
+        self._selector.forget_filters()
+
+    @contextmanager
+    def _in_folder(self) -> Iterator[None]:
+        """Use the folder of indexes for one request only, since Windows does not delete a folder that is in use."""
+        lock = claim(self._work.with_suffix(".lock"), "a working folder")
+        try:
+            with chdir(self._work.parent), explained_errors():
+                yield
+        finally:
+            lock.release()

@@ -1,0 +1,82 @@
+"""Count the values of a field, and suggest values that the analyst may be typing. This runs in a worker."""
+
+import unicodedata
+
+import numpy as np
+
+from casework.logs.browsing.filter_sql import GROUPS, MARK_FIELDS, FilterCompiler
+from casework.logs.browsing.selection import EventSelector
+from casework.logs.browsing.stored_events import UNTIMED, StoredEvents, time_text
+from casework.logs.browsing.values import folded_value, shown_sql
+from casework.logs.index.connection import Connection
+from casework.records.browsing import EventFilter, ValueCount
+from casework.records.detection import LEVELS
+from casework.records.errors import UsageError
+
+_SUGGESTIONS = 30
+_LONGEST_SUGGESTION = 300
+
+
+class ValueCounter:
+    """Counts records by value. Values that differ only in letter case are one value, as they are in a filter."""
+
+    def __init__(
+        self, connection: Connection, events: StoredEvents, compiler: FilterCompiler, selector: EventSelector
+    ) -> None:
+        self._connection, self._events, self._compiler, self._selector = connection, events, compiler, selector
+
+    def counts(self, wanted: EventFilter, field: str, rarest_first: bool, limit: int) -> list[ValueCount]:
+        """Return the commonest or rarest values among the records that pass a filter. Raises `UsageError`."""
+        if (field := self._compiler.known_field(field)) in ("text", "anywhere"):
+            raise UsageError("Choose a column or a field to count by.")
+        if field in MARK_FIELDS:
+            found = sorted(self._marks(wanted, field), key=lambda each: each.events, reverse=not rarest_first)
+            return found[:limit]
+        where, value = self._compiler.where(wanted), _value_sql(field)
+        rows = f"SELECT {value} AS value, timestamp FROM {self._events.relation(where + value, with_memory=False)}"
+        sql = (
+            f"SELECT arg_max(value, n), sum(n) AS total, epoch_us(min(first)), epoch_us(max(last)) FROM ("
+            "SELECT value, count(*) AS n, min(timestamp) AS first, max(timestamp) AS last "
+            f"FROM ({rows} WHERE {where}) GROUP BY value) GROUP BY lower(nullif(value, '')) "
+            f"ORDER BY total {'ASC' if rarest_first else 'DESC'}, 1 LIMIT {max(limit, 0)}"
+        )
+        return [
+            ValueCount(value or None, events, *(None if at is None else time_text(at) for at in times))
+            for value, events, *times in self._connection.execute(sql).fetchall()
+        ]
+
+    def complete(self, field: str, typed: str) -> list[str]:
+        """Return common values that hold a text, with those that begin with it first. Raises `UsageError`."""
+        if (field := self._compiler.known_field(field)) in (*MARK_FIELDS, "text", "anywhere"):
+            known = {"alert": LEVELS[::-1], "starred": ("true", "false")}.get(field)
+            part = unicodedata.normalize("NFC", typed).casefold()
+            return [each for each in known or sorted(self._compiler.marked.get(field, ())) if part in each.casefold()]
+        value, part = _value_sql(field), folded_value(typed)
+        rows = f"SELECT {value} AS value FROM {self._events.relation(value, with_memory=False)}"
+        sql = (
+            f"SELECT value FROM ({rows}) WHERE contains(lower(value), {part}) "
+            f"AND strlen(value) BETWEEN 1 AND {_LONGEST_SUGGESTION} GROUP BY value "
+            f"ORDER BY starts_with(lower(value), {part}) DESC, count(*) DESC, value LIMIT {_SUGGESTIONS}"
+        )
+        return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _marks(self, wanted: EventFilter, field: str) -> list[ValueCount]:
+        ids = self._selector.selected(wanted).ids
+        ids = rest = ids[ids < self._events.records]
+        groups: dict[str | None, np.ndarray] = {}
+        for value, refs in self._compiler.marked.get(field, {}).items():
+            marked = list(self._events.find(refs).values())
+            groups[value], rest = ids[np.isin(ids, marked)], rest[~np.isin(rest, marked)]
+        counts = []
+        for name, rows in (groups | {None: rest}).items():
+            times = (every := self._events.times[rows])[every != UNTIMED]
+            first, last = map(time_text, times[[0, -1]]) if len(times) else (None, None)
+            counts += [ValueCount(name, len(rows), first, last)] if len(rows) else []
+        return counts
+
+
+def _value_sql(field: str) -> str:
+    if field not in GROUPS:
+        return shown_sql(field)
+    values = f"list_distinct([{', '.join(map(shown_sql, GROUPS[field]))}])"
+    return f"unnest(list_resize({values}, greatest(len({values}), 1)))"

@@ -1,0 +1,128 @@
+"""Work out which events pass a filter, and in what order a view has them. This runs in a worker."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from casework.logs.browsing.filter_sql import FilterClause, FilterCompiler, order_sql
+from casework.logs.browsing.stored_events import UNTIMED, RowIds, RowMask, StoredEvents, microseconds
+from casework.records.browsing import EventFilter, EventView
+
+T = TypeVar("T")
+
+# So many rows at the start of a view are found without sorting the others.
+_FIRST_ROWS = 1000
+
+
+class RecentResults(Generic[T]):
+    """Keeps the few results that were used last."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._held = most, dict[Hashable, T]()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._held
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return the result for a key, after making it if it is not held."""
+        result = self._held.pop(key) if key in self._held else make()
+        self._held[key] = result
+        if len(self._held) > self._most:
+            del self._held[next(iter(self._held))]
+        return result
+
+    def clear(self) -> None:
+        self._held.clear()
+
+
+class SelectedEvents(Struct, frozen=True):
+    """The events that pass a filter, in time order. The first `timed` of them have a time."""
+
+    ids: RowIds
+    timed: int
+    # As in `ViewSummary`.
+    duplicates: int
+    untimed: int
+    spellings: tuple[str, ...]
+
+
+class EventSelector:
+    """Filters and sorts stored events. It remembers which rows passed each recent condition."""
+
+    def __init__(self, events: StoredEvents, compiler: FilterCompiler) -> None:
+        self._events, self._compiler = events, compiler
+        self._passed = RecentResults[NDArray[np.uint8]](40)
+        self._selections = RecentResults[SelectedEvents](2)
+        self._orders = RecentResults[RowIds](2)
+        self._sorted = RecentResults[RowIds](2)
+        self._first = RecentResults[RowIds](10)
+
+    def forget_filters(self) -> None:
+        """Forget what depends on marks and alerts."""
+        for each in (self._selections, self._orders, self._first):
+            each.clear()
+
+    def selected(self, wanted: EventFilter) -> SelectedEvents:
+        return self._selections.get(wanted, lambda: self._select(wanted))
+
+    def ordered(self, view: EventView, needed: int | None = None) -> RowIds:
+        """Return the ids of a view's rows in order. If only the first `needed` are asked for, others may be missing."""
+        key, selected = (view.filter, view.sort, view.descending), self.selected(view.filter)
+        if view.sort == "timestamp" and not view.descending:
+            return selected.ids
+        if view.sort == "timestamp":
+            ids, timed = selected.ids, selected.timed
+            return self._orders.get(key, lambda: np.concatenate([ids[:timed][::-1], ids[timed:][::-1]]))
+        if needed is not None and needed <= _FIRST_ROWS and key[1:] not in self._sorted and key not in self._orders:
+            return self._first.get(key, lambda: self._sort(view, self._compiler.where(view.filter), _FIRST_ROWS))
+        return self._orders.get(key, lambda: self._in_order(view, selected.ids))
+
+    def _in_order(self, view: EventView, ids: RowIds) -> RowIds:
+        every = self._sorted.get((view.sort, view.descending), lambda: self._sort(view, "true", len(self._events)))
+        return every[self._mask(ids)[every]]
+
+    def _sort(self, view: EventView, where: str, limit: int) -> RowIds:
+        order = order_sql(view, "id")
+        rest = f"WHERE {where} ORDER BY {order}" + (f" LIMIT {limit}" if limit < len(self._events) else "")
+        return self._events.ids(f"SELECT id FROM {self._events.relation(rest)} {rest}")
+
+    def _select(self, wanted: EventFilter) -> SelectedEvents:
+        events, clauses = self._events, self._compiler.clauses(wanted)
+        bits = np.full((len(events) + 7) // 8, 255, np.uint8)
+        for clause in clauses:
+            passed = self._passed.get(clause.sql, lambda: np.packbits(self._passing(clause)))  # noqa: B023
+            bits &= ~passed if clause.negated else passed
+        mask = np.unpackbits(bits, count=len(events)).view(np.bool_)
+        first = microseconds(wanted.after) if wanted.after else -UNTIMED
+        end = microseconds(wanted.before) if wanted.before else UNTIMED
+        limited, duplicates = bool(wanted.after or wanted.before), 0
+        if wanted.refs is None:
+            times = events.times[events.duplicates[mask[events.duplicates]]]
+            duplicates = int(np.count_nonzero((times >= first) & (times < end))) if limited else len(times)
+            mask[events.duplicates] = False
+        ids = events.by_time if mask.all() else events.by_time[mask[events.by_time]]
+        timed = self.place(ids, UNTIMED)
+        spellings = tuple(dict.fromkeys(each for clause in clauses for each in clause.spellings))
+        if not limited:
+            return SelectedEvents(ids, timed, duplicates, 0, spellings)
+        within = ids[self.place(ids, first) : self.place(ids, end)]
+        return SelectedEvents(within, len(within), duplicates, len(ids) - timed, spellings)
+
+    def place(self, ids: RowIds, time: int) -> int:
+        """Return how many of some events, which are in time order, come before a time."""
+        times: Any = self._events.times
+        return bisect_left(ids, time, key=times.__getitem__)
+
+    def _passing(self, clause: FilterClause) -> RowMask:
+        if clause.refs is not None:
+            return self._mask(np.array(list(self._events.find(clause.refs).values()), np.int32))
+        return self._mask(self._events.ids(f"SELECT id FROM {self._events.relation(clause.sql)} WHERE ({clause.sql})"))
+
+    def _mask(self, ids: RowIds) -> RowMask:
+        mask = np.zeros(len(self._events), np.bool_)
+        mask[ids] = True
+        return mask

@@ -1,0 +1,198 @@
+"""Filter, sort, count and read a case's events, for a front end. Browsing makes no evidence."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from casework.logs.browsing import requests
+from casework.logs.browsing.filter_text import FIELDS, condition_text, parse_conditions
+from casework.logs.browsing.requests import CaseOverlay, MemoryRow, TriageMatches
+from casework.logs.index.event_table import EventTable
+from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
+from casework.records.calls import Author
+from casework.records.errors import FileError, IndexGoneError, WorkerDiedError
+from casework.records.logs import OriginalRecord
+from casework.records.memory import TimelineEvent
+from casework.store import dismissals, record_marks
+from casework.store.case import Case
+from casework.system.files import explain
+from casework.system.threads import in_thread
+from casework.system.workers import DedicatedWorker
+from casework.workspace.logs import CaseLogs, IndexInputs
+from casework.workspace.open_case import OpenCase
+from casework.workspace.workspace import Workspace
+
+__all__ = ["FIELDS", "CaseBrowser", "condition_text", "parse_conditions"]
+
+_IDLE_SECONDS = 300
+_POLL_SECONDS = 0.1
+# While sources are being indexed, those that are ready are taken in no more often than this.
+_CATCH_UP_SECONDS = 5
+
+
+class CaseBrowser:
+    """Answers questions about one case's events from a worker of its own, which starts when it is first needed.
+
+    Every method can be cancelled, and raises `CaseworkError`. It indexes the sources first, unless `indexing` says that
+    someone else is doing that. It then shows the sources that are ready, and `ViewSummary.unindexed` names the others.
+    """
+
+    def __init__(self, workspace: Workspace, case: OpenCase, indexing: Callable[[], bool] = lambda: False) -> None:
+        self._case, self._logs, self._indexing = case, CaseLogs(workspace, case), indexing
+        self._worker = DedicatedWorker(_IDLE_SECONDS)
+        self._turn = asyncio.Lock()
+        self._inputs: IndexInputs | None = None
+        self._loading: asyncio.Task[tuple[EventTable, tuple[str, ...]]] | None = None
+        self._loaded_at = 0.0
+        self._overlay, self._overlay_seq = CaseOverlay(), -1
+        # What the worker has been sent.
+        self._sent: tuple[str, CaseOverlay] | None = None
+
+    async def summary(self, view: EventView) -> ViewSummary:
+        """Return how many rows a view has, and what it leaves out."""
+        found, unindexed = await self._request("summary", view)
+        return replace(found, unindexed=unindexed)  # type: ignore[no-any-return]
+
+    async def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
+        """Return up to `count` rows of a view, from the position `start`, which counts from 0."""
+        return list(await self._ask("rows", view, start, count))
+
+    async def refs(self, view: EventView, start: int, count: int) -> list[str]:
+        """Return the refs of the rows that `rows` would give. For an event of case memory, that is its id."""
+        return list(await self._ask("refs", view, start, count))
+
+    async def position(self, view: EventView, ref: str | None = None, time: str | None = None) -> int | None:
+        """Return the position of a record in a view, or else that of the first row from a time on, or else None.
+
+        For a time after all the rows, it is the position of the latest.
+        """
+        found: int | None = await self._ask("position", view, ref, time)
+        return found
+
+    async def histogram(self, filter: EventFilter, bins: int) -> list[TimeBin]:  # noqa: A002
+        """Return at most `bins` bars of one width, over the filter's time range or else that of its rows."""
+        return list(await self._ask("histogram", filter, bins))
+
+    async def counts(
+        self,
+        filter: EventFilter,  # noqa: A002
+        field: str,
+        rarest_first: bool = False,
+        limit: int = 1000,
+    ) -> list[ValueCount]:
+        """Return how many of a filter's records have each value of a field."""
+        return list(await self._ask("counts", filter, field, rarest_first, limit))
+
+    async def field_names(self) -> list[str]:
+        """Return what a view can show: the columns of `events`, and then the records' own fields."""
+        return list(await self._ask("field_names"))
+
+    async def complete(self, field: str, typed: str) -> list[str]:
+        """Return the commonest values of a field that hold a text."""
+        return list(await self._ask("complete", field, typed))
+
+    async def details(self, ref: str) -> RecordDetails:
+        """Return what the index holds about a record. Raises `NotFoundError` if there is no such record."""
+        found: RecordDetails = await self._ask("details", ref)
+        return found
+
+    async def original(self, ref: str) -> OriginalRecord:
+        """Read a record again from its source. Raises `FileError` if the source is altered."""
+        return await self._logs.original(ref, lambda _: None, keep_unpacked=True)
+
+    async def sql(self, view: EventView) -> str:
+        """Return a SELECT for `logs__query` that gives a view's records. It has no events of case memory."""
+        return str(await self._ask("sql", view))
+
+    async def close(self) -> None:
+        """End the worker, and forget the events. A later request starts afresh."""
+        self._case.readers.discard(self.close)
+        loading, self._loading, self._inputs, self._overlay_seq = self._loading, None, None, -1
+        self._overlay = CaseOverlay()
+        if loading and loading.cancel():
+            await asyncio.wait([loading])
+        await self._worker.close()
+
+    async def _ask(self, method: str, *arguments: object) -> Any:
+        return (await self._request(method, *arguments))[0]
+
+    async def _request(self, method: str, *arguments: object) -> tuple[Any, tuple[str, ...]]:
+        """Return the worker's answer, and the sources that it does not cover."""
+        async with self._turn:
+            self._case.readers.add(self.close)
+            try:
+                try:
+                    return await self._attempt(method, arguments)
+                except IndexGoneError:
+                    await self.close()
+                except WorkerDiedError:
+                    # A browser that was closed meanwhile must stay closed.
+                    if self.close not in self._case.readers:
+                        raise asyncio.CancelledError from None
+                self._case.readers.add(self.close)
+                return await self._attempt(method, arguments)
+            except OSError as error:
+                raise FileError(f"The events cannot be read. {explain(error)}") from error
+
+    async def _attempt(self, method: str, arguments: tuple[object, ...]) -> tuple[Any, tuple[str, ...]]:
+        events, unindexed = await self._events(catch_up=method == "summary")
+        if (seq := self._case.head().seq) != self._overlay_seq:
+            overlay = await in_thread(_overlay, self._case.store)
+            self._overlay, self._overlay_seq = self._overlay if overlay == self._overlay else overlay, seq
+        if self.close not in self._case.readers:
+            raise asyncio.CancelledError
+
+        def job(is_new: bool) -> Callable[[], Any]:
+            sent, self._sent = None if is_new else self._sent, (events.key, self._overlay)
+            table = None if sent and sent[0] == events.key else events
+            overlay = None if sent and not table and sent[1] is self._overlay else self._overlay
+            work = events.root / f"{secrets.token_hex(8)}.work"
+            return partial(requests.answer, table, overlay, work, method, *arguments)
+
+        return await self._worker.run(job), unindexed
+
+    async def _events(self, *, catch_up: bool) -> tuple[EventTable, tuple[str, ...]]:
+        """Return the events, and the sources that are not in them. Cancelling this does not stop any indexing."""
+        inputs, task = await self._logs.inputs(), self._loading
+        if task and task.done():
+            due = not self._indexing() or (catch_up and time.monotonic() > self._loaded_at + _CATCH_UP_SECONDS)
+            task = None if task.cancelled() or task.exception() or (task.result()[1] and due) else task
+        if not task or inputs != self._inputs:
+            if self._loading:
+                self._loading.cancel()
+            self._inputs, self._loading = inputs, (task := asyncio.create_task(self._load()))
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(task)
+
+    async def _load(self) -> tuple[EventTable, tuple[str, ...]]:
+        if not self._indexing():
+            whole = asyncio.create_task(self._logs.events())
+            try:
+                while not (whole.done() or self._indexing()):
+                    await asyncio.wait([whole], timeout=_POLL_SECONDS)
+            finally:
+                if whole.cancel():
+                    await asyncio.wait([whole])
+            if not whole.cancelled():
+                return whole.result(), ()
+        found = await self._logs.indexed_events()
+        self._loaded_at = time.monotonic()
+        return found
+
+
+def _overlay(case: Case) -> CaseOverlay:
+    # The events that triage wrote repeat records that are in the view already.
+    kept = case.memory.of(TimelineEvent).where("NOT removed AND author != ?", [Author.COMMAND], order="at, number")
+    memory = tuple(MemoryRow(each.id, each.at, each.text) for each in kept)
+    triage = case.calls.last("tool = 'detect__incidents' AND status = 'ok'")
+    matches = None
+    if triage and triage.origin and (run := case.calls.get(triage.origin)).sha256:
+        marked = tuple(dismissals.listed(case))
+        hashes = {source.id: source.sha256 for source in case.sources.where()} if marked else {}
+        matches = TriageMatches(run.id, run.sha256, case.output(run), marked, hashes)
+    return CaseOverlay(matches, record_marks.marked(case), memory)
