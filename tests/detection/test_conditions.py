@@ -192,3 +192,22 @@ def test_a_filter_narrows_the_rules_that_it_names_even_in_another_set():
 def test_a_rule_that_two_sets_have_runs_once_as_the_first_has_it():
     plan = plan_of(rule({"user": "a"}, id="same", level="low"), rule({"user": "a"}, id="SAME", level="high"))
     assert [(match.rule_set, match.level) for match in matches(plan, [{"user": "a"}])] == [("set-1", "low")]
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ["^Abc", "(?i)éCOLE|straße", r"x\d+y", "^.{3}$", "(?i)kelvin", "İ", "a|", r"\x{202E}"],
+        ["^.$", "^..$", "^...$", "^....$"],
+    ],
+)
+def test_many_expressions_on_one_field_match_as_each_does_alone(patterns):
+    texts = ["Abc", "abc", "ÉCOLE", "STRAẞE", "x12y", "xy", "\u212aelvin", "İ", "i", "a\u202eb"]
+    events = [{"command": text} for text in texts]
+    rules = [
+        f"title: r{n}\nlogsource: {{product: casework}}\ndetection: {{a: {{command|re: '{pattern}'}}, condition: a}}"
+        for n, pattern in enumerate(patterns)
+    ]
+    alone = {(match.title, match.ref) for rule in rules for match in matches(rule, events)}
+    assert len(alone) > len(patterns)
+    assert {(match.title, match.ref) for match in matches("\n---\n".join(rules), events)} == alone

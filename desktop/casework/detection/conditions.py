@@ -27,7 +27,7 @@ from casework.detection.rules import (
     TextTest,
     field_tests,
 )
-from casework.detection.text_search import LiteralSearch, compiled_regex
+from casework.detection.text_search import LiteralSearch, RegexFilter, compiled_regex
 
 COMPARISONS: dict[Comparison, Callable[[float, float], bool]] = {
     "lt": operator.lt,
@@ -48,20 +48,29 @@ _KIND_FIELDS = frozenset({"EventID", "Channel", "Provider_Name", "action", "form
 
 
 class FieldSearches:
-    """The literals of some rules, by field. A field's search is built when it is first needed."""
+    """The literals and expressions of some rules, by field. A field's search is built when it is first needed."""
 
     def __init__(self, conditions: Iterable[RuleCondition]) -> None:
         self._tests: dict[str, dict[TextTest, None]] = defaultdict(dict)
         self._searches: dict[str, LiteralSearch] = {}
+        self._expressions: dict[str, dict[RegexTest, None]] = defaultdict(dict)
+        self._filters: dict[str, RegexFilter] = {}
         for condition in conditions:
             for test, _ in field_tests(condition):
                 if isinstance(test, TextTest):
                     self._tests[test.field][test] = None
+                elif isinstance(test, RegexTest):
+                    self._expressions[test.field][test] = None
 
     def of(self, field: str) -> LiteralSearch:
         if field not in self._searches:
             self._searches[field] = LiteralSearch(self._tests[field])
         return self._searches[field]
+
+    def filter_of(self, field: str) -> RegexFilter:
+        if field not in self._filters:
+            self._filters[field] = RegexFilter(self._expressions[field])
+        return self._filters[field]
 
 
 class ConditionEvaluator:
@@ -72,6 +81,7 @@ class ConditionEvaluator:
         self.route = route
         self._searches = searches
         self._passed: dict[str, dict[TextTest, list[int]]] = {}
+        self._candidates: dict[str, dict[RegexTest, list[int]]] = {}
         self.rows: RowSet = (1 << group.size) - 1
         for field, pattern in route.where:
             self.rows = self.matching(RegexTest(field, f"(?i){pattern}"), self.rows)
@@ -95,6 +105,8 @@ class ConditionEvaluator:
             return found
         if isinstance(condition, Negation):
             return rows & ~self.matching(condition.part, rows, not negated)
+        if rows and isinstance(condition, RegexTest):
+            rows &= self._candidate_rows(condition)
         return rows and rows & self._tested_rows(condition, rows, negated)
 
     def reasons(self, condition: RuleCondition, rows: RowSet) -> Iterator[tuple[FieldTest, RowSet]]:
@@ -130,6 +142,14 @@ class ConditionEvaluator:
         column = self.column(test.field)
         owners = column.texts[1]
         return column.rows_with([owners[position] for position in passed[test]])
+
+    def _candidate_rows(self, test: RegexTest) -> RowSet:
+        """Return the events that have the literals which an expression needs, or all if it is not filtered."""
+        column = self.column(test.field)
+        texts, owners = column.texts
+        if (candidates := self._candidates.get(test.field)) is None:
+            candidates = self._candidates[test.field] = self._searches.filter_of(test.field).candidates(texts)
+        return column.rows_with([owners[at] for at in candidates[test]]) if test in candidates else self.rows
 
     def _tested_rows(
         self, test: RegexTest | NetworkTest | NumberTest | EmptyTest | ReferenceTest, rows: RowSet, negated: bool

@@ -1,4 +1,4 @@
-"""Search a text once for the literals of many tests."""
+"""Search a text once for the literals or the regular expressions of many tests."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,13 +7,15 @@ from typing import Any
 
 import re2
 
-from casework.detection.rules import TextTest
+from casework.detection.rules import RegexTest, TextTest
 
 # RE2 takes this memory only as it needs it. When it is used up, RE2 clears its cache and goes on.
 _SET_MEMORY = 64 * 2**20
 _SET_CHARACTERS = 400_000
 # A longer literal is searched for by its start, and then compared in full.
 _LONGEST_LITERAL = 500
+# Fewer expressions than this are quicker to run one by one.
+_FEWEST_FILTERED = 4
 
 
 @lru_cache(maxsize=4096)
@@ -61,6 +63,32 @@ class LiteralSearch:
                         if not expression or compiled_regex(expression).search(encoded):
                             passed[test].append(position)
         return passed
+
+
+class RegexFilter:
+    """Finds which of many regular expressions could match each text, from the literals that they need."""
+
+    def __init__(self, tests: Iterable[RegexTest]) -> None:
+        self._tests = list(tests)
+        self._filter = re2.Filter()
+        if len(self._tests) < _FEWEST_FILTERED:
+            self._tests = []
+            return
+        try:
+            for test in self._tests:
+                self._filter.Add(test.pattern.encode(), compiled_regex(test.pattern).options)
+            self._filter.Compile()
+        except re2.error:
+            # Their literals are too many for RE2's memory.
+            self._tests = []
+
+    def candidates(self, texts: Sequence[str]) -> dict[RegexTest, list[int]]:
+        """Return, for each test that is filtered, the positions of the texts that it could match."""
+        found: list[list[int]] = [[] for _ in self._tests]
+        for position, text in enumerate(texts if self._tests else ()):
+            for number in self._filter.Match(text.encode(), potential=True) or ():
+                found[number].append(position)
+        return dict(zip(self._tests, found, strict=True))
 
 
 def _start_of(text: str) -> bytes:
