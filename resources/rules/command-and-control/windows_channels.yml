@@ -128,7 +128,7 @@ logsource: {product: windows, category: any_command}
 detection:
   tunnel:
     CommandLine|re|i:
-      - 'portproxy\s+(add|set)|netsh.*\sp\w*\s+a\w*\s+v4|\\PortProxy\\v4tov4|\bngrok(\.exe)?"?\s+(tcp|http|start|authtoken)|\bcloudflared(\.exe)?"?\s+tunnel|\sclient\s.*\sR:(socks|\d)|\bcode(\.exe)?"?\s+tunnel|\b(tor|frpc|ligolo|htran|3proxy)(\.exe)?"?\s+'
+      - 'portproxy\s+(add|set)|netsh.*\sp\w*\s+a\w*\s+v4|\\PortProxy\\v4tov4|\bngrok(\.exe)?"?\s+(tcp|http|start|authtoken)|\bcloudflared(\.exe)?"?\s+tunnel|\sclient\s.*\sR:(socks|\d)|\bcode(\.exe)?"?\s+tunnel|\b(tor|frpc|ligolo|htran|3proxy)\.exe'
       - '\s-[RL]\s*\S*:(3389|445|5985)\b|\b(plink|ssh\.exe).*\s-R\s'
   condition: tunnel
 ---

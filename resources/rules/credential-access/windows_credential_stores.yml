@@ -177,7 +177,7 @@ falsepositives: [Troubleshooting of the network]
 logsource: {product: windows, category: any_command}
 detection:
   capture:
-    CommandLine|re|i: '\bnetsh(\.exe)?"?\s+trace\s+start.*capture\s*=\s*yes|\bpktmon(\.exe)?"?\s+start|\b(tshark|dumpcap|windump)(\.exe)?"?\s+.*-i\s'
+    CommandLine|re|i: '\bnetsh(\.exe)?"?\s+trace\s+start.*capture\s*=\s*yes|\bpktmon(\.exe)?"?\s+start|\b(tshark|dumpcap|windump)\.exe.*-i\s'
   condition: capture
 ---
 title: A script asked for a password or recorded keys

@@ -170,7 +170,9 @@ detection:
     Setting|re|i: '\\Control\\Lsa\b.*(Security|Authentication|Notification) Packages|\\Services\\[^\\]+\\NetworkProvider\b.*ProviderPath|\\NTDS\b.*(LsaDbExtPt|DirectoryServiceExtPt)'
   usual:
     Image|endswith: ['\lsass.exe', '\services.exe', '\msiexec.exe', '\poqexec.exe', '\TiWorker.exe', '\svchost.exe']
-  condition: package and not usual
+  usual_provider:
+    Setting|endswith: ['\ntlanman.dll', '\p9np.dll', '\drprov.dll', '\davclnt.dll']
+  condition: package and not 1 of usual*
 ---
 title: LSASS loaded an unsigned library
 id: b64c39ae-c08d-4899-a9be-446bad73b6c5

@@ -51,7 +51,7 @@ logsource: {product: windows, category: setting_change}
 detection:
   stopped:
     Setting|re|i:
-      - '\\Control\\MiniNt\b|\\Services\\(EventLog|Sysmon\w*)\W+(/v\s+)?Start\b.*\b(0x0*)?4\b'
+      - '\\Control\\MiniNt\W*(/|\(Default|$)|\\Services\\(EventLog|Sysmon\w*)\W+(/v\s+)?Start\b.*\b(0x0*)?4\b'
       - '\b(EnableScriptBlockLogging|EnableModuleLogging|ETWEnabled|COMPlus_ETWEnabled|AmsiEnable)\b.*\b(0x)?0+\b'
       - '\\WINEVT\\Channels\\Microsoft-Windows-(Sysmon|PowerShell|Windows Defender)/Operational\b.*Enabled.*\b(0x)?0+\b'
       - '\\WMI\\Autologger\\(EventLog-|Defender)[\w-]+\W+(/v\s+)?Start\b.*\b(0x)?0+\b'

@@ -105,7 +105,7 @@ detection:
       - '\b(DisableRestrictedAdmin|EnableVirtualizationBasedSecurity|HypervisorEnforcedCodeIntegrity\b.*Enabled|AutoShare(Server|Wks)|NoLMHash|EnableSmartScreen|LsaCfgFlags|VulnerableDriverBlocklistEnable|FirewallPolicy\\\w+\\EnableFirewall)\b.*\b(0x)?0+\b'
       - 'DsrmAdminLogonBehavior.*\b(0x0*)?2\b|LmCompatibilityLevel.*\b(0x0*)?[012]\b|__PSLockdownPolicy'
       - '\\SystemRestore\b.*\bDisable(SR|Config)\b.*\b(0x0*)?1\b'
-      - '\\LanmanServer\\Parameters\b.*NullSessionPipes|\\Control\\SafeBoot\\(Minimal|Network)\\'
+      - '\\LanmanServer\\Parameters\b.*NullSessionPipes'
   usual:
     Image|endswith: ['\TiWorker.exe', '\poqexec.exe', '\msiexec.exe', '\services.exe', '\svchost.exe', '\MsMpEng.exe']
   condition: weak and not usual
@@ -122,7 +122,9 @@ falsepositives: ['Deployment of the organisation''s own certificate']
 logsource: {product: windows, category: any_command}
 detection:
   trust:
-    CommandLine|re|i: '\bcertutil(\.exe)?"?\s+.*[-/]addstore\s.*\broot\b|Import-Certificate\s.*\\Root\b|\bbcdedit(\.exe)?"?\s+.*(testsigning\s+on|nointegritychecks\s+on|set\s.*safeboot)'
+    CommandLine|re|i:
+      - '\bcertutil(\.exe)?"?\s+.*[-/]addstore\s.*\broot\b|Import-Certificate\s.*\\Root\b|\bbcdedit(\.exe)?"?\s+.*(testsigning\s+on|nointegritychecks\s+on|set\s.*safeboot)'
+      - '\breg(\.exe)?"?\s+(add|copy)\s.*\\SafeBoot\\(Minimal|Network)\\'
   condition: trust
 ---
 title: A driver that is known to be abused was loaded

@@ -59,7 +59,9 @@ detection:
     Setting|re|i:
       - '\b(fDenyTSConnections|RDP-Tcp\b.*UserAuthentication|fSingleSessionPerUser)\b.*\b(0x)?0+\b'
       - 'RDP-Tcp\b.*PortNumber|\\Terminal Services\b.*\bShadow\b.*\b(0x0*)?[24]\b|\\TermService\\Parameters\b.*ServiceDll.*rdpwrap'
-  condition: allowed
+  usual:
+    Setting|re|i: 'PortNumber.*\b(3389|0x0*d3d)\b'
+  condition: allowed and not usual
 ---
 title: The desktop session of another user was taken over
 id: 0b598316-7629-4d55-a927-add2217d8675

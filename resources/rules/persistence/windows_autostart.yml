@@ -96,9 +96,9 @@ detection:
     Setting|re|i:
       - '\\Winlogon\W+(/v\s+|-name\s+)?"?(Shell|Userinit|Taskman|Notify\\\w+\\DllName)\b|\bAppInit_DLLs\b.*\.dll|\\AppCertDlls\b|UserInitMprLogonScript|\\CurrentVersion\\Windows\\(Load|Run)\s+\S'
       - '\\Microsoft\\NetSh\b.*\.dll|\\TimeProviders\\.*DllName|\bCOR(ECLR)?_PROFILER|\\Office test\\|ServerLevelPluginDll|\\Command Processor\b.*AutoRun|\\Outlook\\WebView\\.*URL|AutodialDLL'
-      - 'SCRNSAVE\.EXE.*(\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\.exe\b)|\\Active Setup\\.*StubPath.*(\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|powershell)|\\TelemetryController\\.*Command|Shell Folders\b.*Startup\b|\\Session Manager\b.*BootExecute|\\(Terminal Server|RDP-Tcp)\b.*(InitialProgram|StartupPrograms)|\\Accessibility\\ATs\\.*StartExe'
+      - 'SCRNSAVE\.EXE.*(\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|\.exe\b)|\\Active Setup\\.*StubPath.*(\\(users|programdata|te?mp|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing))\\|powershell)|\\TelemetryController\\.*Command|Shell Folders\b.*Startup\b|\\Session Manager\b.*BootExecute|\\(Terminal Server|RDP-Tcp)\b.*\b(InitialProgram|StartupPrograms)\W+\w|\\Accessibility\\ATs\\.*StartExe'
   usual:
-    Setting|re|i: '\\Shell (explorer|sihost)\.exe$|\\Userinit \S*userinit\.exe,?$|\\Start Menu\\Programs\\Startup$|w32time\.dll|vmictimeprovider\.dll|\(Empty\)$|autocheck autochk \*$'
+    Setting|re|i: '\\Shell (explorer|sihost)\.exe$|\\Userinit \S*userinit\.exe,?$|\\Start Menu\\Programs\\Startup$|w32time\.dll|vmictimeprovider\.dll|\(Empty\)$|autocheck autochk \*$|BootExecute Binary Data|StartupPrograms rdpclip$|\\system32\\rasadhlp\.dll$'
   usual_installer:
     Image|endswith: ['\TiWorker.exe', '\poqexec.exe', '\msiexec.exe']
   condition: hook and not 1 of usual*

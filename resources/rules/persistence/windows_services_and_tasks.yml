@@ -80,7 +80,7 @@ detection:
   odd:
     command|re|i: '\b(cmd|powershell|pwsh|mshta|[wc]script|regsvr32|rundll32|certutil|bitsadmin)\b|(\\(users\\public|perflogs|\$recycle\.bin|windows\\(tasks|debug|tracing|fonts))\\|(\\(te?mp|programdata|appdata|roaming|appdata\\local|downloads|desktop|documents)|%(te?mp|appdata|public|programdata)%)\\[^\\]+\.\w+("|\s|,|$))'
   usual:
-    command|re|i: '\\Program Files|rundll32\.exe"?\s+(%\w+%\\system32\\)?\w+\.dll,|\\system32\\\w+\.(cmd|vbs)'
+    command|re|i: '\\Program Files|rundll32\.exe"?\s+(/d\s+)?((%\w+%|c:\\windows)\\system32\\)?[\w.]+\.dll,|\\system32\\\w+\.(cmd|vbs)'
   condition: odd and not usual
 ---
 title: A command scheduled a script, or a task with high rights
