@@ -185,6 +185,19 @@ SEEN = [
         {"eventtype": "a", "target.displayName": "B"},
         event("okta", None, {"eventType": "a", "target": [{"displayName": "B"}]}),
     ),
+    ("azure//auditlogs", {"properties.message": "Add a"}, event("entra", None, {"activityDisplayName": "Add a "})),
+    (
+        "gcp//google_workspace.admin",
+        {"new_value": "false"},
+        event(
+            "gcp",
+            None,
+            {
+                "protoPayload.serviceName": "admin.googleapis.com",
+                "protoPayload.metadata.event": [{"parameter": [{"name": "NEW_VALUE", "value": "false"}]}],
+            },
+        ),
+    ),
     ("casework/login/okta", {"user": "a"}, event("okta", "login", user="a")),
 ]
 UNSEEN = [
