@@ -14,6 +14,7 @@ def arguments(desk):
 
 
 def named_in(entry):
+    entry = {key: value for key, value in entry.items() if not key.endswith("_mark")}
     lists = ([value] if isinstance(value, str) else value for value in entry.values() if not isinstance(value, bool))
     return {name for names in lists for name in names}
 

@@ -54,10 +54,13 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
         unsought = [term for term in sent if not term.is_in(self.provenance.searched_for)]
         if any(term in unsought for term in echoed) or (unsought and not self._tells_something):
             return
+        marks = (self.provenance.not_found_mark, self.provenance.not_sought_mark)
         ranged = (line for numbers in within for line in self.output.lines_within(wanted, numbers))
         for line in ranged if within else self.output.lines(wanted):
             # The prefix that a search adds is not part of the record.
             if line.source_number and len(line.text) < 1000 and not all(term.is_in(line.text) for term in wanted):
+                continue
+            if any(mark and mark in line.text for mark in marks):
                 continue
             if echoed and len(self._new_words(line.text)) < _OWN_WORDS:
                 continue
@@ -66,6 +69,10 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
 
     def first(self, *wanted: SearchTerm) -> OutputLine | None:
         return next(self.lines(wanted), None)
+
+    def marked(self, term: SearchTerm, mark: str) -> OutputLine | None:
+        """Return a line that holds the term and one of the marks of `Provenance`, if there is one."""
+        return next((line for line in self.output.lines([term]) if mark in line.text), None) if mark else None
 
     def counted(self, term: SearchTerm) -> bool:
         """Tell whether the call searched for the term and returned a count above zero instead of the lines."""

@@ -163,6 +163,12 @@ def _in_request(mention: Mention, clause: Clause, evidence: CallEvidence) -> Loo
         return LookupResult(Verdict.SUPPORTED, "is a count that {} gives", evidence)
     was_sent = mention.term.is_in(provenance.sent) and not mention.term.is_in(provenance.echoed)
     negated = clause.negated or clause.denies(mention) or vocabulary.closes("asked", clause.before(mention))
+    if provenance.not_found_mark:
+        if negated and (line := evidence.marked(mention.term, provenance.not_found_mark)):
+            return LookupResult(Verdict.SUPPORTED, "is what {} looked for and did not find", evidence, line)
+        line = evidence.marked(mention.term, provenance.not_sought_mark)
+        is_said = line and vocabulary.within("not_sought", clause.parsed.statement.text)
+        return LookupResult(Verdict.SUPPORTED, "is what {} did not look for", evidence, line) if is_said else None
     if was_sent and evidence.call.status is CallStatus.EMPTY:
         return LookupResult(Verdict.SUPPORTED, "is what {} looked for and did not find", evidence) if negated else None
     if terms.fold(mention.value) in provenance.searched_for.splitlines() or evidence.counted(mention.term):

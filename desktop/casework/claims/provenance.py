@@ -44,6 +44,9 @@ class Provenance(Struct, frozen=True):
     premises: tuple[str, ...] = ()
     # Whether it lists values apart from the lines that held them.
     extracts: bool = False
+    # What marks a line about a value that was not found, and one that only repeats input. See `tools.toml`.
+    not_found_mark: str = ""
+    not_sought_mark: str = ""
 
 
 class ModelWrittenFile(Struct, frozen=True):
@@ -98,6 +101,8 @@ def copied(own: Provenance, origin: Provenance) -> Provenance:
         origin.excluded_because and f"a copy of evidence {origin.excluded_because}"
     )
     sent, searched_for = f"{own.sent}\n{origin.sent}", f"{own.searched_for}\n{origin.searched_for}"
+    if origin.not_found_mark and (own.extracts or own.echoed.strip()):
+        excluded_because = excluded_because or "which may list values that were looked for and not found"
     if own.extracts:
         # Without its line, a value that was found cannot be told from one that was only repeated.
         return replace(
@@ -115,6 +120,8 @@ def _of_arguments(traits: ToolTraits, arguments: dict[str, Any]) -> Provenance:
         return Provenance("which holds the assistant's own words")
     if traits.command:
         return _of_command(str(arguments.get(traits.command)))
+    if traits.not_found_mark:
+        return Provenance(not_found_mark=traits.not_found_mark, not_sought_mark=traits.not_sought_mark)
     if traits.echoes:
         return _of_decoding(traits, arguments)
     if isinstance(sql := arguments.get(traits.sql), str):

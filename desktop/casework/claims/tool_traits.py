@@ -19,6 +19,8 @@ class ToolTraits(Struct, frozen=True, forbid_unknown_fields=True):
     decodes: str | None = None
     writes_to: str | None = None
     writes: str | None = None
+    not_found_mark: str = ""
+    not_sought_mark: str = ""
     numbers_lines: bool = False
     own_words: bool = False
 

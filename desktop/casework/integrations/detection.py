@@ -12,6 +12,7 @@ from casework.detection.library import RuleLibrary
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.incidents import incidents
 from casework.integrations.logs import LoadedEvents, event_effects, load_events, loader_for
+from casework.integrations.sweep import sweep
 from casework.records.calls import CallStatus, Effect, ToolOutcome
 from casework.records.detection import (
     LEVELS,
@@ -154,5 +155,5 @@ def _set_text(info: RuleSetInfo) -> str:
 
 
 INTEGRATION = Integration[Case](
-    name="detect", title="Detection", system="local files", tools=(run, incidents, coverage)
+    name="detect", title="Detection", system="local files", tools=(run, incidents, coverage, sweep)
 )

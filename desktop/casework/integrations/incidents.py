@@ -25,6 +25,12 @@ from casework.store import dismissals
 from casework.store.case import Case
 from casework.system.home import Home
 
+_WAYS_TO_GET_SIGMAHQ: dict[str, str | int | None] = {
+    "download": "/rules update",
+    "by_hand": "/rules add",
+    "terminal": "casework rules update",
+}
+
 
 def _run_of(case: Case, evidence: str) -> Call | None:
     """Return the call of `detect__run` with this id, or with no id the last one, if it succeeded."""
@@ -85,7 +91,7 @@ def _rule_lines(context: ToolContext, run: Call, grouped: GroupedAlerts) -> Iter
     off = context.settings().detection.sets_off
     names = RuleLibrary(Home(context.home_folder), off).names()
     if SIGMAHQ_RULES not in names:
-        yield CoverageLine(Topic.NO_SIGMAHQ, {"download": "casework rules update", "by_hand": "casework rules add"})
+        yield CoverageLine(Topic.NO_SIGMAHQ, _WAYS_TO_GET_SIGMAHQ)
     yield from (CoverageLine(Topic.SET_OFF, {"name": name}) for name in names if name in off)
     counts = {
         Topic.HARMLESS: ("matches", grouped.harmless),

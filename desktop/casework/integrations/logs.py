@@ -88,7 +88,7 @@ def event_effects(case: Case, path: str, only: Collection[str] = ()) -> list[Eff
         chosen = (source for source in sources.current(case) if not only or source.name in only)
         effects = (effect for source in chosen for effect in of_source(case, source).effects())
         return list(dict.fromkeys(effect for effect in effects if not effect.secret))
-    return [Effect(EffectKind.READ_CASE, call.id)] if (call := _evidence(case, path)) else reads_all(case, [path])
+    return [Effect(EffectKind.READ_CASE, call.id)] if (call := evidence_named(case, path)) else reads_all(case, [path])
 
 
 def load_events(
@@ -102,7 +102,7 @@ def load_events(
     with context.extended_timeout():
         if not path:
             return _case_events(context, loader, overrides, only)
-        if call := _evidence(context.case, path):
+        if call := evidence_named(context.case, path):
             table = loader.events_of([replace(evidence_file(context.case, call), overrides=overrides)])
             remarks = "" if call.status.succeeded else f" The status of {call.id} is {call.status}."
             remarks += f" {call.id} is itself partial." if call.partial else ""
@@ -116,7 +116,7 @@ def load_events(
     return loaded
 
 
-def _evidence(case: Case, path: str) -> Call | None:
+def evidence_named(case: Case, path: str) -> Call | None:
     """Return the call whose id is `path`, unless a source has that name."""
     return case.calls.find(path) if _EVIDENCE_ID.fullmatch(path) and not sources.by_name(case, path) else None
 

@@ -121,6 +121,8 @@ class Scheduler:
     def _every(self, prepare: Callable[[str], Body], text: str) -> Body:
         if not (typed := _EVERY.fullmatch(text)) or re.match(r"/(every|cancel)\b", typed[3], re.I):
             raise UsageError('Give an interval and a command, as in /every 15m /call files__list {"path": "."}')
+        if re.match(r"/rules(?!\S)", typed[3], re.I):
+            raise UsageError("/rules cannot be scheduled. Rules are downloaded or imported only when you ask.")
         seconds, command = int(typed[1]) * _UNITS[typed[2][0].lower()], typed[3]
         if seconds < SHORTEST_SECONDS:
             raise UsageError(f"The shortest interval is {SHORTEST_SECONDS} s.")

@@ -28,11 +28,13 @@ from casework.workflows import sample
 from casework.workflows.commands import CommandRegistry
 from casework.workflows.schedules import Scheduler
 from casework.workflows.skills.library import SkillLibrary
+from casework.workflows.sweep import SWEEP
 from casework.workflows.triage import TRIAGE
 from casework.workspace.models import ProviderRegistry
 from casework.workspace.open_case import CaseServices, OpenCase, checked_title
 from casework.workspace.preferences import Preferences
 from casework.workspace.rule_sets import RuleSetRegistry
+from casework.workspace.rules_command import rules_command
 from casework.workspace.services import ServiceRegistry
 
 
@@ -63,7 +65,8 @@ class Workspace:
         self.commands = CommandRegistry(
             lambda: provider or self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
         )
-        self.commands.add(TRIAGE, *self._schedules.commands(self.commands.prepare))
+        self.commands.add(TRIAGE, SWEEP, rules_command(self.rule_sets))
+        self.commands.add(*self._schedules.commands(self.commands.prepare))
         self.library = CaseList(self.home)
         self._open: dict[Path, OpenCase] = {}
         remove_abandoned(self.home)

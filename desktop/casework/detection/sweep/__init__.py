@@ -1,0 +1,1 @@
+"""Search all events for a list of indicators, in one pass."""
