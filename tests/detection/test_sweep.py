@@ -2,9 +2,12 @@
 
 import json
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
+from msgspec.structs import replace
 
 from casework.detection.sweep import lists
 from casework.detection.sweep.lists import IndicatorList
@@ -43,6 +46,8 @@ STIX = {
         ),
         ("192.0.2.7/24\n2001:DB8:0::1\nexample.net/a.php", "192.0.2.0/24|2001:db8::1|example.net/a.php", []),
         ("type;value;reference\nuser;ana;https://example.org/r\nip;192.0.2.1;\nip;;", "ana|192.0.2.1", ["ip;;"]),
+        ("192.0.2.4 - 192.0.2.9\n192.0.2.1/a.php", "192.0.2.4/30|192.0.2.8/31|192.0.2.1/a.php", []),
+        ("sep=,\nioc,type\nbob,user", "bob", []),
         (f"{MD5.upper()},a.dll,high", f"{MD5}|a.dll", ["high"]),
         (
             f"192.0.2.256\n{MD5[1:]}\n10.*\nplease look for all of these\nana",
@@ -168,3 +173,22 @@ async def test_rules_are_imported_and_listed_and_never_downloaded_unasked(desk, 
     for text in ("/every 15m /rules update", "/every 15m /RULES update", "/rules remove x", "/rules add"):
         with pytest.raises(UsageError):
             await desk.ask(text)
+
+
+@pytest.mark.slow
+async def test_a_stored_schedule_cannot_download_rules_but_the_analyst_can(desk, monkeypatch):
+    async def release(*_):
+        with ZipFile(content := BytesIO(), "w") as archive:
+            archive.writestr(
+                "rules/a.yml", "title: A\nlogsource: {product: okta}\ndetection: {s: {a: b}, condition: s}"
+            )
+        return content.getvalue()
+
+    monkeypatch.setattr("casework.workspace.rule_sets.download_release", release)
+    await desk.ask("/every 15m /help")
+    [schedule] = desk.case.schedules()
+    await desk.case.run_schedule(replace(schedule, command="/rules update"), desk.frontend)
+    assert (desk.person.questions, desk.workspace.rule_sets.has_sigmahq()) == ([], False)
+
+    await desk.ask("/rules update")
+    assert said(desk).startswith("`sigmahq` has 1 rule")

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network, summarize_address_range
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,9 +20,11 @@ MOST_INDICATORS = 100_000
 NAME, RANGE = "name", "range"
 
 _SHORTEST_NAME, _LONGEST_NAME, _MOST_WORDS = 2, 500, 4
-_COMMENT = re.compile(r"^\s*(?:#|//|;).*|\s#.*")
+_COMMENT = re.compile(r"^\s*(?:#|//|;|sep=).*|\s#.*")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,6}[.)])\s+")
 _RANGE = re.compile(r"(?<![\w.:/])(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-fA-F]{0,4}:[0-9a-fA-F:]{1,38})/\d{1,3}(?![\w/.])")
+_SPAN = re.compile(r"(?<![\w.])(\d{1,3}(?:\.\d{1,3}){3}) ?[-–] ?(\d{1,3}(?:\.\d{1,3}){3})(?!\w)")
+_URL_PATH = re.compile(r"/(?!\d{1,3}$)[^,;|\"']+")
 _PATH = re.compile(r"(?:[a-zA-Z]:|%\w+%|[\w.-]*)\\|~?/")
 # A mistyped address or hash would be searched for as a name, and reported as not seen.
 _MISTYPED = re.compile(r"[\d.*x/ -]*\d\.\d[\d.*x/ -]*|[0-9a-f]{24,}|[0-9a-f]*:[0-9a-f:/]*:[0-9a-f:/]*|.*[*].*", re.I)
@@ -140,20 +142,24 @@ class IndicatorList:
 def _by_form(text: str) -> tuple[list[ListedIndicator], str]:
     """Return what can be told by its form alone, and the words that are left."""
     found, left = list[ListedIndicator](), list[str]()
-    for word in text.split():
-        plain = indicators.refang(word)
-        for each in _RANGE.findall(plain):
-            with suppress(ValueError):
-                found.append(ListedIndicator(RANGE, str(ip_network(each, strict=False))))
-                word = plain = plain.replace(each, " ")
+
+    def take_range(match: re.Match[str]) -> str:
+        with suppress(ValueError):
+            found.append(ListedIndicator(RANGE, str(ip_network(match[0], strict=False))))
+            return " "
+        return match[0]
+
+    for written in _SPAN.sub(_as_ranges, text).split():
+        without_ranges, ranges = _RANGE.subn(take_range, indicators.refang(written))
+        word = without_ranges if ranges else written
         done = 0
         for each in indicators.find(word):
             if each.start < done:
                 continue
             kind, value, end = each.kind, each.value, each.end
             # Lists often leave out a URL's scheme.
-            if kind is IndicatorKind.DOMAIN and (path := re.match(r"/[^,;|\"']+", word[end:])):
-                kind, value, end = IndicatorKind.URL, value + indicators.refang(path[0]), end + path.end()
+            if kind in (IndicatorKind.DOMAIN, IndicatorKind.IP) and (path := _URL_PATH.match(word, end)):
+                kind, value, end = IndicatorKind.URL, value + indicators.refang(path[0]), path.end()
             found.append(ListedIndicator(kind, value))
             left += re.split(r"[,;|]", word[done : each.start])
             done = end
@@ -162,6 +168,13 @@ def _by_form(text: str) -> tuple[list[ListedIndicator], str]:
     files = [each for each in left if found and indicators.is_file_name(each)]
     found += [ListedIndicator(NAME, each) for each in files]
     return found, " ".join(each for each in left if not indicators.is_file_name(each))
+
+
+def _as_ranges(span: re.Match[str]) -> str:
+    """Return the ranges that cover the addresses from a first to a last, or the text as it is if they are no span."""
+    with suppress(ValueError):
+        return " ".join(map(str, summarize_address_range(ip_address(span[1]), ip_address(span[2]))))
+    return span[0]
 
 
 def _header(line: str, separator: str) -> list[str]:
