@@ -39,6 +39,10 @@ async def investigate(desk, log):
     return memory
 
 
+# The events are written as a stream, and have tests of their own.
+RENDERED = [name for name, each in FORMATS.items() if each.renderer]
+
+
 def export(desk, name, credentials=()):
     """In this process: a worker would cost each test half a second."""
     return exporting.render(desk.case.folder, desk.workspace.home.heads, FORMATS[name], credentials).rendering.content

@@ -2,11 +2,10 @@
 
 import pytest
 
-from casework.records.exports import FORMATS
 from casework.records.memory import Finding, MemoryEntry
 from casework.reports import appendix, sections
 from casework.workspace.memory import CaseMemory
-from tests.reports.exported import DOCUMENTS, Markup, export, investigate, pages, read
+from tests.reports.exported import DOCUMENTS, RENDERED, Markup, export, investigate, pages, read
 from tests.support.scripted_model import says
 from tests.support.sealed import tamper
 
@@ -76,7 +75,7 @@ async def test_a_case_that_does_not_verify_says_so_in_every_format(desk, log):
     await investigate(desk, log)
     tamper(desk.case.store, "UPDATE findings SET state = 'confirmed'; DELETE FROM blobs")
 
-    for name in FORMATS:
+    for name in RENDERED:
         text = read(desk, name)
         assert ",TLP:AMBER,NO" in text if name in ("timeline", "indicators") else "did NOT verify" in text
         assert "record verified" not in text and ",yes" not in text
@@ -85,7 +84,7 @@ async def test_a_case_that_does_not_verify_says_so_in_every_format(desk, log):
 
 
 async def test_an_empty_case_claims_nothing(desk):
-    texts = {name: read(desk, name) for name in FORMATS}
+    texts = {name: read(desk, name) for name in RENDERED}
 
     assert all("No confirmed finding." in texts[name] and "No tool was called." in texts[name] for name in DOCUMENTS)
     assert texts["timeline"].startswith("message,datetime,timestamp_desc") and '"techniques": []' in texts["navigator"]

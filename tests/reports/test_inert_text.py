@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.records.exports import FORMATS
 from casework.records.memory import Entity, Finding, MemoryEntry, TimelineEvent, Todo
 from casework.reports import markdown
 from casework.reports.document import Paragraph, ReportTable, TextSpan
 from casework.reports.phrases import inert
 from casework.workspace.memory import CaseMemory
-from tests.reports.exported import DOCUMENTS, Markup, export, from_markdown, pages, read, rows
+from tests.reports.exported import DOCUMENTS, RENDERED, Markup, export, from_markdown, pages, read, rows
 from tests.support.scripted_model import says
 
 MARKUP = (
@@ -96,6 +95,6 @@ async def test_a_held_credential_is_in_no_export(desk, work):
     await memory.add(Entity, MemoryEntry(text=key, kind="account", verdict="malicious"))
     await memory.add(TimelineEvent, MemoryEntry(text=key, time="2026-03-09T06:00:00Z"))
 
-    for name in FORMATS:
+    for name in RENDERED:
         text = read(desk, name, [key])
         assert "zq-held" not in text and "[credential]" in text, name

@@ -15,8 +15,8 @@ class ExportFormat(Struct, frozen=True):
     title: str
     ending: str
     purpose: str
-    # Its module in `reports/`, and the function there.
-    renderer: str
+    # Its module in `reports/`, and the function there. The events have none, since they are written as a stream.
+    renderer: str = ""
 
 
 _ALL = (
@@ -40,9 +40,10 @@ _ALL = (
         "timeline",
         "Timeline (CSV)",
         "-timeline.csv",
-        "Every event, in the columns that Timesketch imports.",
+        "The events of case memory, in the columns that Timesketch imports.",
         "csv_exports:render_timeline",
     ),
+    ExportFormat("events", "Events (CSV)", "-events.csv", "Every record of the case's logs, in time order."),
     ExportFormat(
         "indicators",
         "Indicators (CSV)",
@@ -92,6 +93,14 @@ class Export(Struct, frozen=True):
     rendering: Rendering
     # The verification of exactly the state of the case that was rendered.
     verification: Verification
+
+
+class WrittenEvents(Struct, frozen=True):
+    """A CSV file of events that has been written."""
+
+    rows: int
+    size: int
+    sha256: str
 
 
 class ExistingFileError(FileError):

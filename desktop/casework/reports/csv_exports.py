@@ -7,9 +7,11 @@ from collections.abc import Iterable, Sequence
 
 from casework.records.exports import Rendering
 from casework.records.logs import TextGrid
+from casework.records.verification import Verification
 from casework.reports.phrases import affected, inert, judged_by, one_line
 from casework.reports.snapshot import CaseSnapshot, role
 
+STATUS_COLUMNS = ("tlp", "record_verified")
 _INDICATOR_COLUMNS = ("type", "value", "verdict", "judged_by", "defanged", "tags", "evidence", "item")
 _TIMELINE_COLUMNS = (
     "message",
@@ -51,13 +53,19 @@ def render_timeline(snapshot: CaseSnapshot) -> Rendering:
 
 def _render_csv(snapshot: CaseSnapshot, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Rendering:
     """Render rows as CSV. A CSV file has no title, so every row has the TLP marking and whether the case verified."""
-    status = snapshot.marking, "yes" if snapshot.verification.ok else "NO"
-    names = (*columns, "tlp", "record_verified")
-    cells = [(*map(_cell, row), *status) for row in rows]
+    status = status_cells(snapshot.marking, snapshot.verification)
+    names = (*columns, *STATUS_COLUMNS)
+    cells = [(*map(safe_cell, row), *status) for row in rows]
     text = io.StringIO()
     csv.writer(text).writerows([names, *cells])
     return Rendering(text.getvalue().encode(), TextGrid(names, tuple(cells[:_PREVIEWED])), len(cells) > _PREVIEWED)
 
 
-def _cell(text: str) -> str:
+def status_cells(marking: str, verification: Verification) -> tuple[str, str]:
+    """Return the values of `STATUS_COLUMNS`."""
+    return marking, "yes" if verification.ok else "NO"
+
+
+def safe_cell(text: str) -> str:
+    """Return a text on one line, with an apostrophe wherever a spreadsheet would find a formula."""
     return text and _FORMULA.sub("'", one_line(text))

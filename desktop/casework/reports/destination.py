@@ -48,7 +48,16 @@ class ExportTarget(Struct, frozen=True):
         """Write an export and record its hash, so that a later one may replace it. A bundle needs no such record."""
         with self.writing() as stream:
             stream.write(content)
-            self._remember(stream)
+            self.remember(stream)
+
+    def remember(self, stream: BinaryIO) -> tuple[int, str]:
+        """Record the hash of what has been written, so that a later export may replace it. Return its size and hash."""
+        record = self._record_of(stream)
+        # Without the record, the only harm is that the next export to this file asks first.
+        with suppress(OSError):
+            make_private_folder(record.parent)
+            record.touch()
+        return stream.tell(), record.name.partition("-")[2]
 
     def _require_replaceable(self) -> FileStamp | None:
         found = stamp(self.path)
@@ -66,13 +75,6 @@ class ExportTarget(Struct, frozen=True):
             size = stream.seek(0, os.SEEK_END)
             return any(self.home.exports.glob(f"{size}-*")) and self._record_of(stream).exists()
         return False
-
-    def _remember(self, stream: BinaryIO) -> None:
-        record = self._record_of(stream)
-        # Without the record, the only harm is that the next export to this file asks first.
-        with suppress(OSError):
-            make_private_folder(record.parent)
-            record.touch()
 
     def _record_of(self, stream: BinaryIO) -> Path:
         digest = hashlib.sha256()

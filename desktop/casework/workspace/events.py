@@ -1,7 +1,6 @@
 """Filter, sort, count and read a case's events, for a front end. Browsing makes no evidence."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,18 +10,15 @@ from msgspec.structs import replace
 
 from casework.logs.browsing import requests
 from casework.logs.browsing.filter_text import FIELDS, condition_text, parse_conditions
-from casework.logs.browsing.requests import CaseOverlay, MemoryRow, TriageMatches
+from casework.logs.browsing.requests import CaseOverlay
 from casework.logs.index.event_table import EventTable
 from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
-from casework.records.calls import Author
 from casework.records.errors import FileError, IndexGoneError, WorkerDiedError
 from casework.records.logs import OriginalRecord
-from casework.records.memory import TimelineEvent
-from casework.store import dismissals, record_marks
-from casework.store.case import Case
 from casework.system.files import explain
 from casework.system.threads import in_thread
 from casework.system.workers import DedicatedWorker
+from casework.workspace.event_overlay import overlay_state, read_overlay
 from casework.workspace.logs import CaseLogs, IndexInputs
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
@@ -49,7 +45,8 @@ class CaseBrowser:
         self._inputs: IndexInputs | None = None
         self._loading: asyncio.Task[tuple[EventTable, tuple[str, ...]]] | None = None
         self._loaded_at = 0.0
-        self._overlay, self._overlay_seq = CaseOverlay(), -1
+        self._overlay = CaseOverlay()
+        self._overlay_state: object = None
         # What the worker has been sent.
         self._sent: tuple[str, CaseOverlay] | None = None
 
@@ -112,8 +109,8 @@ class CaseBrowser:
     async def close(self) -> None:
         """End the worker, and forget the events. A later request starts afresh."""
         self._case.readers.discard(self.close)
-        loading, self._loading, self._inputs, self._overlay_seq = self._loading, None, None, -1
-        self._overlay = CaseOverlay()
+        loading, self._loading, self._inputs = self._loading, None, None
+        self._overlay, self._overlay_state, self._sent = CaseOverlay(), None, None
         if loading and loading.cancel():
             await asyncio.wait([loading])
         await self._worker.close()
@@ -141,9 +138,10 @@ class CaseBrowser:
 
     async def _attempt(self, method: str, arguments: tuple[object, ...]) -> tuple[Any, tuple[str, ...]]:
         events, unindexed = await self._events(catch_up=method == "summary")
-        if (seq := self._case.head().seq) != self._overlay_seq:
-            overlay = await in_thread(_overlay, self._case.store)
-            self._overlay, self._overlay_seq = self._overlay if overlay == self._overlay else overlay, seq
+        store = self._case.store
+        if (state := (events.key, await in_thread(overlay_state, store))) != self._overlay_state:
+            read = partial(read_overlay, store, None if unindexed else events)
+            self._overlay, self._overlay_state = await self._logs.run(read, lambda _: None), state
         if self.close not in self._case.readers:
             raise asyncio.CancelledError
 
@@ -151,8 +149,7 @@ class CaseBrowser:
             sent, self._sent = None if is_new else self._sent, (events.key, self._overlay)
             table = None if sent and sent[0] == events.key else events
             overlay = None if sent and not table and sent[1] is self._overlay else self._overlay
-            work = events.root / f"{secrets.token_hex(8)}.work"
-            return partial(requests.answer, table, overlay, work, method, *arguments)
+            return partial(requests.answer, table, overlay, method, *arguments)
 
         return await self._worker.run(job), unindexed
 
@@ -183,16 +180,3 @@ class CaseBrowser:
         found = await self._logs.indexed_events()
         self._loaded_at = time.monotonic()
         return found
-
-
-def _overlay(case: Case) -> CaseOverlay:
-    # The events that triage wrote repeat records that are in the view already.
-    kept = case.memory.of(TimelineEvent).where("NOT removed AND author != ?", [Author.COMMAND], order="at, number")
-    memory = tuple(MemoryRow(each.id, each.at, each.text) for each in kept)
-    triage = case.calls.last("tool = 'detect__incidents' AND status = 'ok'")
-    matches = None
-    if triage and triage.origin and (run := case.calls.get(triage.origin)).sha256:
-        marked = tuple(dismissals.listed(case))
-        hashes = {source.id: source.sha256 for source in case.sources.where()} if marked else {}
-        matches = TriageMatches(run.id, run.sha256, case.output(run), marked, hashes)
-    return CaseOverlay(matches, record_marks.marked(case), memory)

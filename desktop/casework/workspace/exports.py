@@ -3,17 +3,20 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from casework.records.browsing import EventView
 from casework.records.errors import SecretsError, StoreError
-from casework.records.exports import Export, ExportFormat
+from casework.records.exports import Export, ExportFormat, Rendering, WrittenEvents
 from casework.records.redactions import RedactionResult
 from casework.records.verification import ExpectedSeal, Verification
-from casework.reports import exporting
+from casework.reports import event_csv, exporting
 from casework.reports.bundle import importing, reading, writing
 from casework.reports.bundle.expectations import BundleOrigin, SealHistory
+from casework.reports.csv_exports import status_cells
 from casework.reports.destination import ExportTarget, require_allowed
 from casework.store import redaction, verification
 from casework.system import signing, workers
@@ -21,11 +24,21 @@ from casework.system.files import explain, make_private_folder, resolved
 from casework.system.home import Home
 from casework.system.temporary import staging_folder
 from casework.system.threads import in_thread, uninterruptible
+from casework.workspace.event_overlay import read_overlay
+from casework.workspace.logs import CaseLogs
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 
 async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> Export:
+    """Verify the case and render it. The events get only a preview here, and `save` writes them."""
+    if not chosen.renderer:
+        found = await verify_case(workspace, case.folder)
+        wanted = await _event_export(workspace, case, None, found)
+        grid, cut = await workers.compute(event_csv.preview, wanted)
+        return Export(
+            chosen, Rendering(b"", grid, cut, event_csv.omissions(wanted)), exporting.masked(found, wanted.credentials)
+        )
     credentials = await in_thread(workspace._credentials)
     return await workers.compute(exporting.render, case.folder, workspace.home.heads, chosen, credentials)
 
@@ -33,7 +46,32 @@ async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> 
 async def save(workspace: Workspace, case: OpenCase, export: Export, path: Path, *, force: bool = False) -> None:
     """Write the export. Without `force`, raises `ExistingFileError` for a file that is not an earlier export."""
     async with export_target(workspace, case, path, force) as target:
-        await uninterruptible(in_thread(target.write_export, export.rendering.content))
+        if export.format.renderer:
+            await uninterruptible(in_thread(target.write_export, export.rendering.content))
+        else:
+            wanted = await _event_export(workspace, case, None, export.verification)
+            await workers.compute(event_csv.write, wanted, target)
+
+
+async def save_view(
+    workspace: Workspace, case: OpenCase, view: EventView, path: Path, *, force: bool = False
+) -> tuple[WrittenEvents, Verification]:
+    """Verify the case and write a view of its events as CSV. It raises as `save` does, and records nothing."""
+    async with export_target(workspace, case, path, force) as target:
+        found = await verify_case(workspace, case.folder)
+        return await workers.compute(event_csv.write, await _event_export(workspace, case, view, found), target), found
+
+
+async def _event_export(
+    workspace: Workspace, case: OpenCase, view: EventView | None, found: Verification
+) -> event_csv.EventExport:
+    """Index the sources, and return the export of a view, or with None, that of all the records."""
+    logs = CaseLogs(workspace, case)
+    events = await logs.events()
+    overlay = await logs.run(partial(read_overlay, case.store, events), lambda _: None)
+    status, credentials = status_cells(f"TLP:{case.info.tlp}", found), await in_thread(workspace._credentials)
+    overlay = overlay if view else replace(overlay, memory=())
+    return event_csv.EventExport(events, overlay, view or event_csv.ALL_EVENTS, status, credentials)
 
 
 @asynccontextmanager

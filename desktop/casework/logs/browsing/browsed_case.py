@@ -1,8 +1,11 @@
 """Answer a browser's requests about one table of events. This runs in the browser's own worker."""
 
+import secrets
+import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,21 +16,23 @@ from msgspec.structs import replace
 from casework.logs.browsing.alert_levels import alert_levels
 from casework.logs.browsing.counts import ValueCounter
 from casework.logs.browsing.details import record_details
-from casework.logs.browsing.filter_sql import FilterCompiler
-from casework.logs.browsing.filter_text import FIELDS
+from casework.logs.browsing.filter_sql import FilterCompiler, order_sql
 from casework.logs.browsing.requests import CaseOverlay
 from casework.logs.browsing.selection import EventSelector
 from casework.logs.browsing.stored_events import UNTIMED, RowIds, StoredEvents, microseconds, time_text
 from casework.logs.browsing.values import shown_sql
+from casework.logs.events import COLUMNS
 from casework.logs.index.event_table import EventTable
 from casework.logs.index.views import open_tables
 from casework.logs.query import explained_errors
 from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
 from casework.records.detection import LEVELS, RuleLevel
+from casework.records.errors import IndexGoneError
 from casework.records.marks import RecordMarks
 from casework.system import workers
 from casework.system.locks import claim
 
+_BATCH = 2048
 _MOST_BINS = 10_000
 _UNMARKED = RecordMarks()
 
@@ -35,12 +40,12 @@ _UNMARKED = RecordMarks()
 class BrowsedCase:
     """The events of a case with its alerts, marks and memory events. `CaseBrowser` describes the public methods."""
 
-    def __init__(self, events: EventTable, work: Path) -> None:
-        self._work, self._cleanup = work, ExitStack()
-        # `open_tables` changes the current folder, and this changes it back.
-        with chdir(Path.cwd()):
-            self._connection = self._cleanup.enter_context(open_tables(work, events, {}))
+    def __init__(self, events: EventTable, *, reads_all: bool = False) -> None:
+        """Open the events. Set `reads_all` if `every_row` is to give them all."""
+        self._work, self._cleanup = events.root / f"{secrets.token_hex(8)}.work", ExitStack()
         with self._in_folder():
+            tables = open_tables(self._work, events, {}, one_thread=reads_all)
+            self._connection = self._cleanup.enter_context(tables)
             self._events = StoredEvents(self._connection, events)
         self._overlay, self._levels = CaseOverlay(), dict[str, RuleLevel]()
         # The times of the rows that have alerts are marked on the histogram.
@@ -50,7 +55,9 @@ class BrowsedCase:
         self._counter = ValueCounter(self._connection, self._events, self._compiler, self._selector)
 
     def close(self) -> None:
-        self._cleanup.close()
+        # Leaving `open_tables` goes back to the folder of indexes, which may have been removed.
+        with chdir(Path.cwd()), suppress(OSError):
+            self._cleanup.close()
 
     def answer(self, overlay: CaseOverlay | None, method: str, arguments: Sequence[object]) -> Any:
         """Take in what has changed in the case, and then call a method, which can be interrupted."""
@@ -59,6 +66,27 @@ class BrowsedCase:
                 self._update(overlay)
             with workers.interruptible(self._connection.interrupt):
                 return getattr(self, method)(*arguments)
+
+    def every_row(self, overlay: CaseOverlay, view: EventView, limit: int | None) -> Iterator[list[tuple[Any, ...]]]:
+        """Yield a view's rows in batches. Its first column must be `ref`. Each row ends in its level, star and tags."""
+        with self._in_folder():
+            self._update(overlay)
+            columns = [shown_sql(name) for name in view.columns]
+            cells, rest = (
+                ", ".join(columns),
+                f"WHERE {self._compiler.where(view.filter)} ORDER BY {order_sql(view, 'id')}",
+            )
+            if limit:
+                batches: Iterable[list[Any]] = [self._events.fetch(self._slice(view, 0, limit), columns)]
+            else:
+                result = self._connection.execute(f"SELECT {cells} FROM {self._events.relation(cells + rest)} {rest}")
+                batches = iter(partial(result.fetchmany, _BATCH), [])
+            for batch in batches:
+                marks = (overlay.marks.get(row[0], _UNMARKED) for row in batch)
+                yield [
+                    (*row, self._levels.get(row[0]), "yes" if each.starred else "", ", ".join(each.tags))
+                    for row, each in zip(batch, marks, strict=True)
+                ]
 
     def summary(self, view: EventView) -> ViewSummary:
         started, events = time.perf_counter(), self._events
@@ -115,7 +143,7 @@ class BrowsedCase:
         return self._counter.complete(field, typed)
 
     def field_names(self) -> list[str]:
-        return [*(name for name in FIELDS[: FIELDS.index("account")]), *self._compiler.own_fields]
+        return [*COLUMNS, *self._compiler.own_fields]
 
     def details(self, ref: str) -> RecordDetails:
         return record_details(self._connection, self._events, ref)
@@ -150,9 +178,13 @@ class BrowsedCase:
     @contextmanager
     def _in_folder(self) -> Iterator[None]:
         """Use the folder of indexes for one request only, since Windows does not delete a folder that is in use."""
+        if not self._work.parent.is_dir():
+            raise IndexGoneError("The index of the events has been removed.")
         lock = claim(self._work.with_suffix(".lock"), "a working folder")
         try:
+            (self._work / "spill").mkdir(parents=True, exist_ok=True)
             with chdir(self._work.parent), explained_errors():
                 yield
         finally:
+            shutil.rmtree(self._work, ignore_errors=True)
             lock.release()

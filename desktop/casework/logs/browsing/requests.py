@@ -1,7 +1,6 @@
 """What a browser tells its worker about the case. The main process imports this module, so it needs no DuckDB."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -43,7 +42,7 @@ class CaseOverlay(Struct, frozen=True):
     memory: tuple[MemoryRow, ...] = ()
 
 
-def answer(events: EventTable | None, overlay: CaseOverlay | None, work: Path, method: str, *arguments: object) -> Any:
+def answer(events: EventTable | None, overlay: CaseOverlay | None, method: str, *arguments: object) -> Any:
     """Call a method of `BrowsedCase`, and return its result. This runs in the worker.
 
     `events` and `overlay` are given when they have changed, and are kept for the next calls.
@@ -53,5 +52,5 @@ def answer(events: EventTable | None, overlay: CaseOverlay | None, work: Path, m
     if events:
         while _held:
             _held.pop().close()
-        _held.append(BrowsedCase(events, work))
+        _held.append(BrowsedCase(events))
     return _held[0].answer(overlay, method, arguments)

@@ -91,7 +91,8 @@ class ExportDialog(QDialog):
         ]
         self._remarks.set_text(" ".join(filter(None, remarks)))
         if export.verification.ok:
-            self._outcome.set_text(f"✓ The record is intact · {byte_size(len(rendering.content))}", "good")
+            size = f" · {byte_size(len(rendering.content))}" if rendering.content else ""
+            self._outcome.set_text(f"✓ The record is intact{size}", "good")
         else:
             headline = "✗ The record failed verification. The export includes this warning"
             self._alerts.addWidget(Banner("bad", headline, export.verification.problems[0][:300]))
@@ -109,15 +110,17 @@ class ExportDialog(QDialog):
 
     async def _write(self, export: Export) -> None:
         def write(path: Path, force: bool) -> Awaitable[None]:
+            self._outcome.set_text("Saving…")
             return exports.save(self._session.workspace, self._case, export, path, force=force)
 
-        name = self._case.folder.name + export.format.ending
+        name, before = self._case.folder.name + export.format.ending, self._outcome.text()
         try:
             saved = await save_export(self, f"Save the {export.format.title}", name, write)
         except CaseworkError as error:
             self._outcome.set_text(f"✗ Not saved. {error}", "bad")
             return
         if saved is None:
+            self._outcome.set_text(before, "good")
             return
         if copied := export.format == _NOTE:
             self._copy_note()
