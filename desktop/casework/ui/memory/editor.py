@@ -146,7 +146,9 @@ class MemoryEditor(FieldsDialog):
         return {name: _text(widget) for name, widget in self.inputs.items()}
 
 
-class _MultilineField(QPlainTextEdit):
+class MultilineField(QPlainTextEdit):
+    """A field of several lines, in which Enter accepts the dialog."""
+
     def __init__(self, field: EditorField, value: str) -> None:
         super().__init__(value, placeholderText=field.hint, tabChangesFocus=True)
         self.setAccessibleName(field.label)
@@ -165,7 +167,7 @@ class _MultilineField(QPlainTextEdit):
 
 def _input(field: EditorField, value: str) -> QComboBox | QLineEdit | QPlainTextEdit:
     if field.multiline:
-        return _MultilineField(field, value)
+        return MultilineField(field, value)
     if not field.choices:
         line = line_edit(field.label, field.hint)
         line.setText(value)

@@ -1,0 +1,1 @@
+"""The Record pane, and the actions on records and values that the grid shares with it."""
