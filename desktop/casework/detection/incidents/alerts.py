@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from casework.detection.incidents.event_rows import NO_TIME, EventRow, program_name
 from casework.detection.incidents.hosts import HostMap
+from casework.logs.event_rows import NO_TIME, EventRow, program_name
 from casework.records.detection import LEVELS, DetectionMatch
 
 _MEDIUM = LEVELS.index("medium")

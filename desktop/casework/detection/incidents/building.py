@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from casework.detection.incidents.alerts import mark_routine, match_refs, merged, to_alert
 from casework.detection.incidents.clues import ClueFinder
-from casework.detection.incidents.event_rows import event_rows
 from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
 from casework.detection.incidents.story import ranked_incidents
+from casework.logs.event_rows import event_rows
 from casework.records.cases import Dismissal
 from casework.records.detection import DetectionMatch
 from casework.records.incidents import Incident

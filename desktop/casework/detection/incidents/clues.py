@@ -8,14 +8,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from casework.analysis.identities import Account, account_of
 from casework.detection.incidents.alerts import Alert
-from casework.detection.incidents.event_rows import EventRow, event_rows, program_name
 from casework.detection.incidents.hosts import HostMap, is_outside_address
-from casework.detection.incidents.processes import ProcessTrees
+from casework.logs.event_rows import EventRow, event_rows, program_name
 from casework.logs.mapping.addresses import valid_address
+from casework.logs.processes import IS_START, ProcessTrees
 from casework.records.detection import LEVELS
 from casework.system.home import resource_table, resource_text
 
@@ -57,8 +58,10 @@ class ClueFinder:
     """Gives the clues of some alerts, for which it looks up their processes, logons and connections."""
 
     def __init__(self, connection: "Connection", alerts: Sequence[Alert], hosts: HostMap) -> None:
-        self._hosts, self._trees = hosts, ProcessTrees(connection, alerts, hosts)
+        starts = partial(event_rows, connection, "process_id", condition=IS_START)
+        self._hosts, self._trees = hosts, ProcessTrees(((a.host, a.event) for a in alerts), starts, hosts.logger_of)
         self._data = data = resource_table("detection/incidents.toml")
+        self._roots = set(data["starts_everything"].split())
         self._own_file, self._system_file = (
             re.compile(data[name], re.IGNORECASE) for name in ("own_file", "system_file")
         )
@@ -81,7 +84,7 @@ class ClueFinder:
             self._connections.setdefault((hosts.logger_of(row), row.process_id), []).append(row)
 
     def clues(self, alert: Alert) -> Iterator[Clue]:
-        event, lineage = alert.event, list(self._trees.lineage(alert))
+        event, lineage = alert.event, list(self._trees.lineage(alert.host, alert.event, self._roots))
         if lineage:
             (own, _), *ancestors = lineage
             yield Clue("both", "process", own)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from casework.analysis.addresses import classify, is_outside
 from casework.analysis.identities import HostNames
-from casework.detection.incidents.event_rows import EventRow
+from casework.logs.event_rows import EventRow, logger_of
 from casework.system.home import resource_table, resource_text
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ class HostMap:
         return address if classify(ip_address(address)) in ("private", "carrier-grade NAT") else None
 
     def logger_of(self, event: EventRow) -> str | None:
-        """Return the host that logged an event. If it names none, a folder above its file may be named for one."""
-        folders = (folder for folder in reversed(event.source.split("/")[:-1]) if self.names.knows(folder))
-        return self.names.name(host) if (host := event.host or next(folders, None)) else None
+        return logger_of(event, self.names)
 
     def place_of(self, event: EventRow) -> str | None:
         """Return the host that an event is about. A sensor, a firewall or a proxy logs what other hosts do."""

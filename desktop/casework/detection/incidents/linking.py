@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from casework.detection.incidents.alerts import Alert
 from casework.detection.incidents.clues import Clue
-from casework.detection.incidents.event_rows import NO_TIME
+from casework.logs.event_rows import NO_TIME
 from casework.system.home import resource_table
 
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from casework.analysis.identities import account_of
 from casework.detection.incidents.alerts import Alert
-from casework.detection.incidents.event_rows import program_name
 from casework.detection.incidents.hosts import is_outside_address
 from casework.detection.incidents.linking import AlertLink
+from casework.logs.event_rows import program_name
 from casework.records.detection import LEVELS
 from casework.records.incidents import Incident, IncidentStep, MatchedRule, StepLink
 from casework.system.home import resource_table

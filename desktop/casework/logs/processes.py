@@ -1,18 +1,14 @@
-"""Find the ancestors of the processes that alerts name."""
+"""Find the ancestors of the processes that events name."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from casework.detection.incidents.alerts import Alert
-from casework.detection.incidents.event_rows import NO_TIME, EventRow, event_rows, program_name
-from casework.detection.incidents.hosts import HostMap
-from casework.system.home import resource_table
+from casework.logs.event_rows import NO_TIME, EventRow, program_name
 
-if TYPE_CHECKING:
-    from casework.logs.index.connection import Connection
-
+# The records that a tree is built from.
+IS_START = "action = 'process_start' AND timestamp IS NOT NULL"
 _DEEPEST = 20
 # The logs of one host record the same start at slightly different times.
 _CLOCK_SLACK = timedelta(seconds=5)
@@ -28,18 +24,23 @@ class Process(NamedTuple):
 
 
 class ProcessTrees:
-    """The logged starts of the processes that some alerts name, and of their ancestors."""
+    """The logged starts of the processes that some events name, and of their ancestors."""
 
-    def __init__(self, connection: "Connection", alerts: Sequence[Alert], hosts: HostMap) -> None:
-        self._roots = set(resource_table("detection/incidents.toml")["starts_everything"].split())
+    def __init__(
+        self,
+        events: Iterable[tuple[str | None, EventRow]],
+        starts_with_ids: Callable[[Collection[int]], Iterable[EventRow]],
+        host_of: Callable[[EventRow], str | None],
+    ) -> None:
+        """Look up the processes of events, each given with its host. `starts_with_ids` fetches records of starts."""
         self._starts: dict[tuple[str, int], list[EventRow]] = {}
-        wanted = {(alert.host, alert.event.process_id) for alert in alerts if alert.host and alert.event.process_id}
-        fetched: set[int | None] = {None}
+        wanted = {(host, event.process_id) for host, event in events if host and event.process_id}
+        fetched: set[int] = set()
         for _ in range(_DEEPEST):
             ids = {each for _, each in wanted} - fetched
             fetched |= ids
-            for row in event_rows(connection, "process_id", ids, "action = 'process_start' AND timestamp IS NOT NULL"):
-                if (host := hosts.logger_of(row)) and row.process_id:
+            for row in starts_with_ids(ids):
+                if (host := host_of(row)) and row.process_id:
                     self._starts.setdefault((host, row.process_id), []).append(row)
             starts = ((host, row) for host, each in wanted for row in self._starts.get((host, each or 0), ()))
             parents = {(host, row.parent_id) for host, row in starts if row.parent_id}
@@ -49,22 +50,23 @@ class ProcessTrees:
         for rows in self._starts.values():
             rows.sort(key=_time)
 
-    def lineage(self, alert: Alert) -> Iterator[tuple[Process, EventRow | None]]:
-        """Yield an alert's process and then its ancestors, each with the record of its start if there is one.
+    def lineage(
+        self, host: str | None, event: EventRow, roots: Collection[str] = ()
+    ) -> Iterator[tuple[Process, EventRow | None]]:
+        """Yield an event's process and then its ancestors, each with the record of its start if there is one.
 
-        It stops below a program that starts everything, such as Explorer or sshd.
+        It stops below a program that is named in `roots`.
         """
-        event = alert.event
         process_id, path, guid, below = event.process_id, event.process, event.process_guid, event
         for _ in range(_DEEPEST):
-            if not (alert.host and process_id):
+            if not (host and process_id):
                 return
-            rows = self._starts_of(alert.host, process_id, program_name(path), guid, below)
+            rows = self._starts_of(host, process_id, program_name(path), guid, below)
             name = program_name(path or (rows[0].process if rows else None))
-            if name in self._roots:
+            if name in roots:
                 return
             row = next((each for each in rows if each.parent_id), rows[0] if rows else None)
-            yield Process(alert.host, process_id, name, rows[0].timestamp if rows else None), row
+            yield Process(host, process_id, name, rows[0].timestamp if rows else None), row
             if not row or row.parent_id == process_id:
                 return
             process_id, path, guid, below = row.parent_id, row.parent, row.parent_guid, row

@@ -1,4 +1,4 @@
-"""Fetch the events that incidents are built from."""
+"""Fetch the events that incidents and process trees are built from."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+
+from casework.analysis.identities import HostNames
 
 if TYPE_CHECKING:
     from casework.logs.index.connection import Connection
@@ -62,3 +64,9 @@ def event_rows(
 def program_name(path: str | None) -> str:
     """Return the last part of a Windows or Unix path, in lower case."""
     return (path or "").replace("\\", "/").rpartition("/")[2].casefold()
+
+
+def logger_of(event: EventRow, names: HostNames) -> str | None:
+    """Return the host that logged an event. If it names none, a folder above its file may be named for one."""
+    folders = (folder for folder in reversed(event.source.split("/")[:-1]) if names.knows(folder))
+    return names.name(host) if (host := event.host or next(folders, None)) else None
