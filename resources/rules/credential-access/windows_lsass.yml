@@ -14,8 +14,6 @@ detection:
   # The bit 0x10 is the right to read memory, and 0x40 alone is the right to copy a handle.
   reads:
     GrantedAccess|re|i: '^0x([0-9a-f]*[13579bdf][0-9a-f]|0*(10)?40)$'
-  dumps:
-    CallTrace|contains: [dbghelp.dll, dbgcore.dll, comsvcs.dll]
   installed:
     SourceImage|re|i: '^[a-z]:\\(windows\\(system32|syswow64|sysnative|winsxs|ccm|microsoft\.net)\\|windows\\(sysmon(64)?|explorer)\.exe|windowsazure\\|program files|programdata\\microsoft\\windows defender)'
   host:
@@ -24,16 +22,11 @@ detection:
       '\regsvr32.exe', '\wsmprovhost.exe', '\msbuild.exe', '\installutil.exe', '\regasm.exe', '\notepad.exe',
       '\python.exe', '\procdump.exe', '\procdump64.exe', '\rdrleakdiag.exe', '\sqldumper.exe',
     ]
-  # Code that belongs to no file has been injected.
-  injected:
-    CallTrace|contains: 'UNKNOWN('
   # Programs that list processes ask for these rights too.
   lists:
     GrantedAccess: ['0x1410', '0x410', '0x101410', '0x40', '0x1040']
   listing:
     SourceImage|contains: ['\AppData\Local\Microsoft\', '\AppData\Local\Programs\', setup, install, update, '\Temp\is-']
-  crash:
-    SourceImage|endswith: '\WerFault.exe'
   monitor:
     SourceImage|re|i: '\\proc(exp|mon)(64a?)?\.exe$'
   # A tool may have been copied among the system's programs.
@@ -47,7 +40,28 @@ detection:
       '\taskhostw.exe', '\CompatTelRunner.exe', '\VBoxService.exe', '\MRT-KB890830.exe', '\sysmon.exe',
       '\sysmon64.exe',
     ]
-  condition: lsass and reads and ((dumps and not crash) or host or (injected and not lists) or (planted and not system) or not (installed or monitor or (lists and listing)))
+  condition: lsass and reads and (host or (planted and not system) or not (installed or monitor or (lists and listing)))
+---
+title: LSASS was dumped, or read by injected code
+id: cd3d0790-06fa-4d36-8754-1abf2782fc63
+description: >-
+  The call that opened LSASS came from the library that writes dumps, or from memory that belongs to no file.
+author: Casework
+level: critical
+tags: [attack.credential-access, attack.t1003.001]
+falsepositives: [Support staff who investigate a fault in LSASS]
+logsource: {product: windows, category: process_access}
+detection:
+  lsass:
+    TargetImage|endswith: '\lsass.exe'
+  dumps:
+    CallTrace|contains: [dbghelp.dll, dbgcore.dll, comsvcs.dll]
+  injected:
+    CallTrace|contains: 'UNKNOWN('
+    GrantedAccess: ['0x1010', '0x1038', '0x1438', '0x143a', '0x1fffff']
+  usual:
+    SourceImage|re|i: '\\WerFault\.exe$|\\Program Files|\\Windows Defender\\|\\WindowsAzure\\|\\proc(exp|mon)(64a?)?\.exe$'
+  condition: lsass and (dumps or injected) and not usual
 ---
 title: A program asked to read the memory of LSASS
 id: f56079fb-3bea-4c7f-aa7a-b7879cd19c19

@@ -2,11 +2,17 @@ The memory of LSASS was read:
   match:
     - {EventID: 10, SourceImage: 'C:\Windows\System32\indexer.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff'}
     - {EventID: 10, SourceImage: 'C:\Users\a\x.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1010'}
-    - {EventID: 10, SourceImage: 'C:\Windows\System32\taskmgr.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff', CallTrace: 'C:\Windows\SYSTEM32\dbgcore.DLL+1'}
   miss:
     - {EventID: 10, SourceImage: 'C:\t\Procmon64.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff'}
     - {EventID: 10, SourceImage: 'C:\Users\a\x.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1000'}
     - {EventID: 10, SourceImage: 'C:\Windows\System32\wbem\wmiprvse.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1410'}
+
+LSASS was dumped, or read by injected code:
+  match:
+    - {EventID: 10, SourceImage: 'C:\Windows\System32\taskmgr.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1fffff', CallTrace: 'C:\Windows\SYSTEM32\dbgcore.DLL+1'}
+    - {EventID: 10, SourceImage: 'C:\Windows\System32\spoolsv.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1010', CallTrace: 'UNKNOWN(01)'}
+  miss:
+    - {EventID: 10, SourceImage: 'C:\Windows\System32\spoolsv.exe', TargetImage: 'C:\Windows\system32\lsass.exe', GrantedAccess: '0x1000', CallTrace: 'UNKNOWN(01)'}
 
 A program asked to read the memory of LSASS:
   match:
