@@ -58,3 +58,13 @@ CREATE TABLE saved_views (
     saved_at TEXT NOT NULL,
     removed INTEGER NOT NULL
 );
+
+CREATE TABLE view_exports (
+    number INTEGER PRIMARY KEY,
+    view TEXT NOT NULL,
+    path TEXT NOT NULL,
+    rows INTEGER NOT NULL,
+    file_sha256 TEXT NOT NULL,
+    author TEXT NOT NULL,
+    exported_at TEXT NOT NULL
+);

@@ -72,3 +72,15 @@ class SavedView(Struct, frozen=True, kw_only=True):
     author: str
     saved_at: str
     removed: bool = False
+
+
+class ViewExport(Struct, frozen=True, kw_only=True):
+    """The record that a view of the events was written to a CSV file."""
+
+    id: str = ""
+    view: EventView
+    path: str
+    rows: int
+    file_sha256: str
+    author: str
+    exported_at: str

@@ -7,7 +7,7 @@ from casework.records.cases import CaseInfo, Dismissal, Grant, Note, Notice, Sou
 from casework.records.claims import ClaimCheck
 from casework.records.conversations import Conversation, Message, TurnRecord
 from casework.records.jobs import Job, Schedule
-from casework.records.marks import Mark, SavedView
+from casework.records.marks import Mark, SavedView, ViewExport
 from casework.records.memory import (
     EditConflict,
     Entity,
@@ -36,6 +36,7 @@ SOURCE_OPTIONS = _spec("source_options", "set of options", "O", SourceOptions, "
 DISMISSALS = _spec("dismissals", "dismissal", "H", Dismissal, "rule_id program reason")
 MARKS = _spec("marks", "mark", "A", Mark, "text")
 SAVED_VIEWS = _spec("saved_views", "saved view", "Y", SavedView, "name view")
+VIEW_EXPORTS = _spec("view_exports", "export", "Z", ViewExport, "view path")
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")
 MESSAGES = _spec("messages", "message", "M", Message, "text reasoning opaque")

@@ -123,7 +123,7 @@ class WindowSession(QObject):
         from casework.workspace.marks import CaseMarks
 
         if self.case and not self._marks:
-            self._marks = CaseMarks(self.workspace, self.case)
+            self._marks = CaseMarks(self.workspace, self.case, self._is_indexing)
         return self._marks
 
     @property
@@ -132,8 +132,7 @@ class WindowSession(QObject):
         if self.case and not self._browser:
             from casework.workspace.events import CaseBrowser
 
-            indexer = self.indexer
-            self._browser = CaseBrowser(self.workspace, self.case, lambda: bool(indexer.progress or indexer.halted))
+            self._browser = CaseBrowser(self.workspace, self.case, self._is_indexing)
         return self._browser
 
     @property
@@ -296,6 +295,9 @@ class WindowSession(QObject):
     async def stop(self) -> None:
         if self.case and self.conversation and self.running:
             await self.case.stop(self.conversation)
+
+    def _is_indexing(self) -> bool:
+        return bool(self.indexer.progress or self.indexer.halted)
 
     def _close_browser(self) -> None:
         if self._browser:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -14,13 +15,15 @@ from casework.logs.loader import LogLoader
 from casework.records.browsing import EventFilter, EventView
 from casework.records.calls import Call, CallStatus
 from casework.records.errors import NotFoundError, ToolError, UsageError
-from casework.records.formatting import shortened
+from casework.records.formatting import now, shortened
 from casework.records.logs import RecordRef
-from casework.records.marks import MOST_CITED, MarkKind, RecordIdentity, RecordMarks, SavedView
+from casework.records.marks import MOST_CITED, MarkKind, RecordIdentity, RecordMarks, SavedView, ViewExport
 from casework.records.memory import Entity, Finding, MemoryEntry, MemoryItem, OpenQuestion, TimelineEvent, Todo
 from casework.store import record_marks, saved_views
 from casework.store.table_specs import EVENTS
+from casework.system.files import path_text, resolved
 from casework.system.threads import in_thread
+from casework.workspace import exports
 from casework.workspace.cited_records import CitationTracer, CitedRecords, merged
 from casework.workspace.logs import CaseLogs, IndexInputs
 from casework.workspace.memory import CaseMemory, citations
@@ -36,11 +39,12 @@ class CaseMarks:
     """Marks and cites the records of one case. Where a ref is taken, the id of a memory event may stand for one.
 
     The methods raise `UsageError` for a value that is not valid, and `NotFoundError` for a record that does not exist.
+    While `indexing` says that someone else is indexing, marks do not wait for it. Citations do.
     """
 
-    def __init__(self, workspace: Workspace, case: OpenCase) -> None:
+    def __init__(self, workspace: Workspace, case: OpenCase, indexing: Callable[[], bool] = lambda: False) -> None:
         self._workspace, self._case, self._store = workspace, case, case.store
-        self._logs = CaseLogs(workspace, case)
+        self._logs, self._indexing = CaseLogs(workspace, case), indexing
         # Each of these holds for one state of the case only, which is stored with it.
         self._table: tuple[IndexInputs, EventTable] | None = None
         self._marks: tuple[object, tuple[dict[str, RecordMarks], dict[str, RecordMarks]]] = (None, ({}, {}))
@@ -137,11 +141,31 @@ class CaseMarks:
         def trace(loader: LogLoader, events: EventTable) -> CitedRecords:
             return merged(list(map(CitationTracer(self._store, loader, events).trace, wanted)))
 
-        found = await self._on_events(trace) if wanted else CitedRecords()
+        if not wanted:
+            return None
+        found = await self._on_events(trace)
         if found.sql:
             listed = ", ".join(f"'{RecordRef.parse(ref)}'" for ref in found.refs)
             return EventFilter(sql=found.sql + (f" OR ref IN ({listed})" if listed else ""))
         return EventFilter(refs=found.refs, refs_label=label) if found.refs else None
+
+    async def export_csv(self, view: EventView, path: Path, _: Frontend | None = None, *, force: bool = False) -> int:
+        """Write a view as CSV, record that, and return the number of rows. It raises as `exports.save` does.
+
+        A read-only case can be exported too, and then nothing is recorded.
+        """
+        written = (await exports.save_view(self._workspace, self._case, view, path, force=force))[0]
+        if not self._store.database.read_only:
+            export = ViewExport(
+                view=view,
+                path=path_text(resolved(path)),
+                rows=written.rows,
+                file_sha256=written.sha256,
+                author=self._workspace.analyst,
+                exported_at=now(),
+            )
+            await self._store.write(self._store.view_exports.add, "exported", export)
+        return written.rows
 
     async def _mark(self, kind: MarkKind, text: str, refs: Sequence[str]) -> None:
         record_marks.checked_text(kind, text, len(refs := list(dict.fromkeys(refs))))
@@ -155,29 +179,36 @@ class CaseMarks:
             return [*known.values(), *items], events.key
 
         self._store.database.require_writable()
-        records, key = await self._on_events(identities)
+        records, key = await self._on_events(identities, wait=False)
         await self._store.write(record_marks.add, self._store, kind, text, records, key, self._workspace.analyst)
 
     async def _current(self) -> tuple[dict[str, RecordMarks], dict[str, RecordMarks]]:
         if not (count := await in_thread(self._store.marks.count)):
             return {}, {}
         # A redaction, which adds a notice, can change a comment.
-        state = count, await in_thread(self._store.notices.count), (await self._events()).key
+        state = count, await in_thread(self._store.notices.count), (await self._events(wait=False)).key
+        if not self._table:
+            # A record in a source that is not indexed yet must not be taken for lost.
+            return await in_thread(record_marks.marked, self._store), {}
         if self._marks[0] != state:
             self._marks = state, await self._on_events(partial(current_marks, self._store))
         return self._marks[1]
 
-    async def _events(self) -> EventTable:
+    async def _events(self, *, wait: bool = True) -> EventTable:
+        """Return the case's events. Without `wait`, those of sources that are still being indexed may be missing."""
         inputs = await self._logs.inputs()
-        if not self._table or self._table[0] != inputs:
-            self._table = inputs, await self._logs.run(lambda loader: loader.case_events(), lambda _: None)
-            self._traced = {}
+        if self._table and self._table[0] == inputs:
+            return self._table[1]
+        self._table = None
+        if self._indexing() and not wait:
+            return (await self._logs.indexed_events())[0]
+        self._table, self._traced = (inputs, await self._logs.events()), {}
         return self._table[1]
 
-    async def _on_events(self, work: Callable[[LogLoader, EventTable], T]) -> T:
-        events = await self._events()
+    async def _on_events(self, work: Callable[[LogLoader, EventTable], T], *, wait: bool = True) -> T:
+        events = await self._events(wait=wait)
         if not all((events.root / part).exists() for part in events.parts[:1]):
             # A redaction, or the analyst, has removed the cache.
             self._table = None
-            events = await self._events()
+            events = await self._events(wait=wait)
         return await self._logs.run(lambda loader: work(loader, events), lambda _: None)
