@@ -1,5 +1,6 @@
 """Format times, sizes and untrusted text for people. Both front ends use these functions."""
 
+import re
 import time
 import unicodedata
 from datetime import UTC, datetime, tzinfo
@@ -7,6 +8,8 @@ from datetime import UTC, datetime, tzinfo
 # These characters are invisible, but their Unicode categories count as printable.
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
 _YEAR_3000 = 32_503_680_000
+# Where the semicolon is the list separator, a spreadsheet begins a cell after each one, quotes or no quotes.
+_FORMULA = re.compile(r"""^(?=[\s"]*[-=+@＝＋－＠])|(?<=;)(?="*[-=+@＝＋－＠])""")
 
 
 def now() -> str:
@@ -86,6 +89,11 @@ def visible(text: str, *, keep: str = "") -> str:
     if text.isascii() and text.isprintable():
         return text
     return "".join(c if c in keep or not _is_hidden(c) else f"⟨U+{ord(c):04X}⟩" for c in text)
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Return one line of text with an apostrophe wherever a spreadsheet would find a formula."""
+    return _FORMULA.sub("'", text)
 
 
 def well_formed(text: str) -> str:

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 
 from casework.records.exports import Rendering
+from casework.records.formatting import spreadsheet_cell
 from casework.records.logs import TextGrid
 from casework.records.verification import Verification
 from casework.reports.phrases import affected, inert, judged_by, one_line
@@ -24,8 +24,6 @@ _TIMELINE_COLUMNS = (
     "item",
 )
 _PREVIEWED = 1000
-# Where the semicolon is the list separator, a spreadsheet begins a cell after each one, quotes or no quotes.
-_FORMULA = re.compile(r"""^(?=[\s"]*[-=+@＝＋－＠])|(?<=;)(?="*[-=+@＝＋－＠])""")
 
 
 def render_indicators(snapshot: CaseSnapshot) -> Rendering:
@@ -68,4 +66,4 @@ def status_cells(marking: str, verification: Verification) -> tuple[str, str]:
 
 def safe_cell(text: str) -> str:
     """Return a text on one line, with an apostrophe wherever a spreadsheet would find a formula."""
-    return text and _FORMULA.sub("'", one_line(text))
+    return text and spreadsheet_cell(one_line(text))
