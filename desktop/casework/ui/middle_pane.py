@@ -83,7 +83,10 @@ class MiddlePane(QWidget):
         for control in (self._case, self._export):
             control.setVisible(case is not None)
         for index in range(1, self.tabs.count()):
-            self.tabs.setTabVisible(index, case is not None)
+            # Qt forgets to lay the tabs out if it is told the same twice.
+            if self.tabs.isTabVisible(index) != (case is not None):
+                self.tabs.setTabVisible(index, case is not None)
+                self.tabs.updateGeometry()
         broken = ""
         try:
             chosen = self._session.workspace.preferences.read().model
