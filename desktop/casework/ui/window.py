@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
@@ -36,6 +36,9 @@ from casework.ui.workbench.window import open_table
 from casework.workspace import LaunchRequest, Workspace
 from casework.workspace.ui_state import UiStateStore, WindowLayout
 
+if TYPE_CHECKING:
+    from casework.ui.events.view import EventsView
+
 
 class MainWindow(QMainWindow):
     """Holds the three panes, the menus and the status bar, and accepts files dropped anywhere on it."""
@@ -56,7 +59,8 @@ class MainWindow(QMainWindow):
         self.chat = ChatPane(session, actions)
         self.evidence = EvidencePane(session, actions.record)
         # The views besides the chat. Each is built when it is first needed.
-        self.views: dict[str, QWidget] = {"Chat": self.chat}
+        self.events = LazyPage(self._build_events)
+        self.views: dict[str, QWidget] = {"Chat": self.chat, "Events": self.events}
         self.middle = MiddlePane(session, actions, self.views)
         self.timeline, self.graph = TimelineView(session), GraphView(session)
         self.calls, self.activity = CallList(session), ActivityView(session)
@@ -94,6 +98,7 @@ class MainWindow(QMainWindow):
         for to_chat in (session.drafted, session.edit_wanted, session.attached, session.asked):
             to_chat.connect(lambda *_: self.middle.show_view(self.chat))
         self.panel.memory_actions.drafted.connect(session.drafted)
+        self._open_on(session.events_wanted, self.events, self.middle.show_view)
         session.drafted.connect(self.chat.composer.add)
         session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
         self._ui_state = UiStateStore(workspace.home)
@@ -176,6 +181,11 @@ class MainWindow(QMainWindow):
     async def _search_all_cases(self) -> None:
         if hit := await find(self, self.session):
             self.panel.memory_actions.visit(hit)
+
+    def _build_events(self) -> "EventsView":
+        from casework.ui.events.view import EventsView
+
+        return EventsView(self.session)
 
     def _open_on(self, signal: SignalInstance, page: LazyPage[Any], show: Callable[[QWidget], object]) -> None:
         """Show a page whenever a signal asks for something in it. Its content handles the signal itself."""
