@@ -147,7 +147,7 @@ async def test_the_left_pane_keeps_its_row_when_rows_above_it_come_and_go(hands,
     press_menu_key(sidebar)
 
     assert sidebar.rows[sidebar.currentRow()].text == log.name
-    pick(hands, "Open it as a table")
+    pick(hands, "Show its events")
 
 
 async def test_the_menu_key_in_the_left_pane_acts_on_the_conversation_in_view(hands, desk):

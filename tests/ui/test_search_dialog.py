@@ -65,10 +65,10 @@ async def test_a_click_on_a_message_opens_its_conversation(hands, desk, palette,
 
 
 async def test_a_search_from_the_sidebar_that_finds_nothing_says_so_and_stays_open(hands, desk):
-    await hands.click_row("Search all cases")
+    await hands.click_row("Search everything")
     palette = await hands.finds(SearchDialog)
 
     hands.type(palette.input, '100% "<b>', enter=True)
 
-    await hands.sees("Nothing contains all of these words", palette)
+    await hands.sees("No title, message or item of memory contains", palette)
     assert palette.isVisible()

@@ -104,7 +104,7 @@ class MenuBar:
         add_action(menu, "Retry the last question", partial(self._on_last_turn, TurnView.retry), keys="Ctrl+R")
 
     def _fill_go(self, menu: QMenu) -> None:
-        self._actions.offer(menu, "Search all cases…", self._search, keys="Ctrl+K")
+        self._actions.offer(menu, "Search everything…", self._search, keys="Ctrl+K")
         add_action(menu, "Cases and sources", partial(self._sidebar.setFocus, _BY_KEY), keys="Ctrl+0")
         add_action(menu, "Question", partial(self._enter_view, 0), keys="Ctrl+L")
         add_action(menu, "Case memory", self._panel.memory.enter, keys="Ctrl+E")

@@ -1,11 +1,13 @@
 """The dialog that searches all cases."""
 
 import asyncio
+from contextlib import suppress
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
+from casework.records.browsing import Comparison, EventCondition, EventFilter, EventView
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, shortened
 from casework.records.search import SearchHit, SearchResults
@@ -18,7 +20,10 @@ from casework.ui.widgets.dialogs import run_dialog
 from casework.workspace import search
 
 _PAUSE_SECONDS = 0.08
-_ADVICE = "Type words or an indicator, to search titles, messages and memory."
+_ADVICE = "Type words or an indicator, to search titles, messages, memory and this case's events."
+EVENTS = "events"
+# The offer to search the events comes after the first few other results, so that it is always in view.
+_EVENTS_POSITION = 4
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
@@ -37,7 +42,7 @@ class SearchDialog(QDialog):
 
     def __init__(self, parent: QWidget, session: WindowSession) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Search all cases")
+        self.setWindowTitle("Search everything")
         self.setWindowFlag(Qt.WindowType.FramelessWindowHint)
         restyle(self, role="palette")
         self.resize(680, 420)
@@ -45,7 +50,7 @@ class SearchDialog(QDialog):
         self.hits: tuple[SearchHit, ...] = ()
         # Enter may be pressed before the new results arrive, and must not open one of the old results.
         self._searching = self._entered = False
-        self.input = line_edit("Search all cases", "Search all cases", "search")
+        self.input = line_edit("Search everything", "Search everything", "search")
         self.input.textChanged.connect(self._begin)
         self.results = CardList("Results")
         self.results.externally_focused, self.results.top_margin = True, 8
@@ -84,12 +89,21 @@ class SearchDialog(QDialog):
         await asyncio.sleep(_PAUSE_SECONDS)
         try:
             found = await search.search(self._session.workspace, text)
-            self._present(found.hits, _summary(found), "warn" if found.skipped else "muted")
+            hits, case = list(found.hits), self._session.case
+            if case and case.sources():
+                hits.insert(
+                    _EVENTS_POSITION, SearchHit(case.folder, case.info.title, case.info.tlp, EVENTS, text, text)
+                )
+            self._present(tuple(hits), _summary(found), "warn" if found.skipped else "muted")
         except CaseworkError as error:
             self._present((), str(error), "bad")
         self._searching = False
         if self._entered and self.hits:
             self.accept()
+        elif (browser := self._session.browser) and any(hit.noun == EVENTS for hit in self.hits):
+            with suppress(CaseworkError):
+                rows = (await browser.summary(EventView(events_filter(text)))).rows
+                self.results.present([_card(hit, rows) for hit in self.hits])
 
     def _present(self, hits: tuple[SearchHit, ...], summary: str, tone: str = "muted") -> None:
         self.hits = hits
@@ -98,7 +112,18 @@ class SearchDialog(QDialog):
         self._summary.set_text(summary, tone)
 
 
-def _card(hit: SearchHit) -> MemoryCard:
+def events_filter(text: str) -> EventFilter:
+    """Return the filter for the events that hold all of these words."""
+    return EventFilter(conditions=tuple(EventCondition("text", (word,), Comparison.CONTAINS) for word in text.split()))
+
+
+def _card(hit: SearchHit, events: int | None = None) -> MemoryCard:
+    if hit.noun == EVENTS:
+        found = "Search this case's events for" if events is None else f"{counted(events, 'event')} of this case with"
+        return MemoryCard(
+            EVENTS,
+            [FlowLine([FlowItem("Events", "pill", "accent"), FlowItem(f"{found} “{shortened(hit.excerpt, 60)}”")])],
+        )
     where = [] if hit.noun == "case" else [FlowItem(shortened(hit.case_title, 30), "link", "muted", hit.case_title)]
     said = [FlowItem(hit.noun.capitalize(), "pill"), FlowItem(hit.excerpt)]
     return MemoryCard(f"{hit.folder} {hit.noun} {hit.id}", [FlowLine(said, where)])
@@ -108,7 +133,7 @@ def _summary(found: SearchResults) -> str:
     text = (
         f"{counted(len(found.hits), 'result')}."
         if found.hits
-        else "Nothing contains all of these words. Try fewer words."
+        else "No title, message or item of memory contains all of these words."
     )
     if found.more:
         text = f"Showing the first {len(found.hits)} results. Add a word to get fewer."

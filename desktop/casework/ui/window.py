@@ -24,7 +24,7 @@ from casework.ui.menus import MenuBar
 from casework.ui.middle_pane import MiddlePane
 from casework.ui.prompts import PromptQueue, WindowPrompter
 from casework.ui.record_actions import BUNDLE_ENDING
-from casework.ui.search_dialog import find
+from casework.ui.search_dialog import EVENTS, events_filter, find
 from casework.ui.session import WindowSession
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
@@ -179,7 +179,9 @@ class MainWindow(QMainWindow):
             self.session.tasks.start(self.case_actions.open_paths(paths) if bundles else self.session.attach(paths))
 
     async def _search_all_cases(self) -> None:
-        if hit := await find(self, self.session):
+        if (hit := await find(self, self.session)) and hit.noun == EVENTS:
+            self.session.events_wanted.emit(events_filter(hit.id), "")
+        elif hit:
             self.panel.memory_actions.visit(hit)
 
     def _build_events(self) -> "EventsView":

@@ -12,6 +12,7 @@ from casework.records.formatting import counted, duration
 from casework.ui.chat.call_card import CallCard, CallGroup
 from casework.ui.chat.messages import CollapsedNote, Collapsible, QuestionBubble, ReplyView, StreamingView
 from casework.ui.chat.summary import SummaryView
+from casework.ui.event_links import open_citation
 from casework.ui.session import WindowSession
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets.banner import Banner
@@ -204,4 +205,4 @@ class TurnView(QWidget):
         self._session.tasks.start(self._session.ask(question))
 
     def _open(self, citation: Citation) -> None:
-        self._session.evidence_wanted.emit(citation.evidence, citation.first, citation.last)
+        self._session.tasks.replace(open_citation, open_citation(self._session, citation))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, shortened
@@ -14,15 +14,18 @@ from casework.ui.widgets.controls import STRETCH, Handler, Label, button, column
 
 
 class _OptionCard(QWidget):
-    def __init__(self, title: str, about: str, data: str, action: tuple[str, Handler], *, main: bool = False) -> None:
+    def __init__(self, title: str, about: str, data: str, *actions: tuple[str, Handler], main: bool = False) -> None:
         super().__init__()
         self._in_use = Label("✓ In use", tone="good")
-        self._button = button(*action, "primary" if main else "")
-        self._button.setAccessibleDescription(f"{title}. {about} {data}")
-        lines = (Label(title, "title"), Label(about, wrap=True), Label(data, tone="muted", wrap=True), STRETCH)
-        card = frame(
-            column(*lines, row(self._button, STRETCH, self._in_use), spacing=6, margins=(16, 12, 16, 12)), "card"
+        buttons = [button(*action, "primary" if main and not number else "") for number, action in enumerate(actions)]
+        buttons[0].setAccessibleDescription(f"{title}. {about} {data}")
+        lines = (
+            row(Label(title, "title"), STRETCH, self._in_use),
+            Label(about, wrap=True),
+            Label(data, tone="muted", wrap=True),
+            STRETCH,
         )
+        card = frame(column(*lines, row(*buttons, STRETCH), spacing=6, margins=(16, 12, 16, 12)), "card")
         self.setLayout(column(card))
         self.present(in_use=False)
 
@@ -31,7 +34,7 @@ class _OptionCard(QWidget):
 
 
 class WelcomePage(QWidget):
-    """Shown when no case is open. It offers the sample case and three ways to choose a model."""
+    """Shown when no case is open. It leads with opening logs and with the sample case. A model can wait."""
 
     def __init__(self, session: WindowSession, actions: CaseActions) -> None:
         super().__init__()
@@ -40,15 +43,22 @@ class WelcomePage(QWidget):
         def settings(service: str) -> Handler:
             return partial(actions.start, partial(actions.open_settings, service=service))
 
+        own = _OptionCard(
+            "Your own logs",
+            "Drop logs, mail, folders or archives anywhere on this window.",
+            "Casework reads them, and tells you the incidents that it finds.",
+            ("Open files…", partial(actions.start, actions.attach)),
+            ("Open a folder…", partial(actions.start, partial(actions.attach, folder=True))),
+            main=True,
+        )
         sample = _OptionCard(
             "The sample case",
             "An intrusion across mail, Windows, Linux and the network.",
             "It needs no model or download.",
             ("Try the sample case", partial(actions.start, actions.demo)),
-            main=True,
         )
         self._embedded = _OptionCard(
-            "The built-in model",
+            "Built in",
             "No account is needed. Your first question starts a download of 3 to 6 GB.",
             "Case data stays on this computer.",
             ("Choose the model…", settings(EMBEDDED)),
@@ -65,19 +75,22 @@ class WelcomePage(QWidget):
             "Case data goes to that company, after you agree for each case.",
             ("Enter a key…", settings("anthropic")),
         )
-        grid = QGridLayout()
-        grid.setSpacing(12)
-        for index, choice in enumerate((sample, self._embedded, self._local, self._hosted)):
-            grid.addWidget(choice, *divmod(index, 2))
-            grid.setColumnStretch(index % 2, 1)
+        starts, models = row(spacing=12), row(spacing=12)
+        for line, choices in ((starts, (own, sample)), (models, (self._embedded, self._local, self._hosted))):
+            for choice in choices:
+                line.addWidget(choice, 1)
         self._kept = Label(tone="muted", wrap=True)
         self._kept.set_text(f"Cases are kept in {session.workspace.home.cases}. Casework sends no telemetry.")
-        lead = Label("Drop a log or an email anywhere on this window to start a case.", wrap=True)
+        later = Label(
+            "A model is needed only to ask questions. You can choose one now, or later.", tone="muted", wrap=True
+        )
+        later.setContentsMargins(0, 14, 0, 0)
         page = column(
             STRETCH,
             Label("Welcome to Casework", "headline"),
-            lead,
-            grid,
+            starts,
+            later,
+            models,
             self._kept,
             STRETCH,
             spacing=12,

@@ -8,6 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
 
 from casework.records.formatting import counted
 from casework.records.memory import Entity, EntityGraph, MemoryEntry, Relation
+from casework.ui.event_links import show_events_of
 from casework.ui.graph import details
 from casework.ui.graph.canvas import ZOOM_STEP, GraphCanvas
 from casework.ui.graph.geometry import Box
@@ -172,7 +173,8 @@ class GraphView(MemoryTab):
 
     def _card(self, item: Entity | Relation, chosen: str) -> MemoryCard:
         chips, commands = self.evidence_of(item)
-        offered = [CardAction("Edit", partial(self.edit, item), ENTER)]
+        events = CardAction("Events", lambda: self.session.tasks.start(show_events_of(self.session, item)), "V")
+        offered = [events, CardAction("Edit", partial(self.edit, item), ENTER)]
         if isinstance(item, Relation):
             pieces = details.relation_pieces(self.canvas.scene, item, chosen, self.canvas.reveal)
         else:

@@ -11,6 +11,7 @@ from casework.records.errors import CaseworkError
 from casework.records.formatting import now, shortened, visible
 from casework.records.memory import NOUNS, EditConflict, Entity, Finding, MemoryEntry, MemoryItem, TimelineEvent, Todo
 from casework.records.search import SearchHit
+from casework.ui.event_links import open_citation, show_events_of
 from casework.ui.memory.editor import add_item, edit_item
 from casework.ui.memory.history import HistoryDialog
 from casework.ui.session import WindowSession
@@ -86,7 +87,10 @@ class MemoryActions(QObject):
         self._on_memory(run)
 
     def show_evidence(self, citation: Citation) -> None:
-        self._session.evidence_wanted.emit(citation.evidence, citation.first, citation.last)
+        self._session.tasks.replace(open_citation, open_citation(self._session, citation))
+
+    def show_events(self, item: MemoryItem) -> None:
+        self._start(partial(show_events_of, self._session, item))
 
     def hand_over(self, todo: Todo) -> None:
         self.drafted.emit(hand_over(todo))

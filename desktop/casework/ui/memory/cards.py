@@ -44,6 +44,9 @@ Parts = tuple[list[FlowLine], list[CardAction]]
 
 def of_item(item: MemoryItem, actions: MemoryActions, elsewhere: Sequence[SearchHit] = ()) -> MemoryCard:
     chips, jumps = _references(item, actions)
+    if isinstance(item, Entity) or (item.evidence and not isinstance(item, Todo)):
+        jumps.append(events := CardAction("Show its events", partial(actions.show_events, item), "V"))
+        chips += [] if isinstance(item, Entity) else [FlowItem("Events", "link", "accent", events.text, events.run)]
     if isinstance(item, Entity):
         lines, commands = _entity(item, actions, chips, elsewhere)
     elif isinstance(item, Finding):
@@ -117,6 +120,7 @@ def _entity(entity: Entity, actions: MemoryActions, chips: list[FlowItem], elsew
     also = f"also in {counted(len(elsewhere), 'other case')}"
     titles = "\n".join(hit.case_title for hit in elsewhere)
     aside = [FlowItem(also, "link", "muted", titles, partial(actions.list_other_cases, elsewhere))] if elsewhere else []
+    aside.append(FlowItem("Events", "offer", "accent", "Show its events", partial(actions.show_events, entity)))
     commands = [CardAction("Copy, defanged", partial(QGuiApplication.clipboard().setText, defanged(entity)), "Ctrl+C")]
     for hit in elsewhere[:_MOST_CHIPS]:
         commands.append(
