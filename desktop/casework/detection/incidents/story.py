@@ -1,6 +1,5 @@
 """Tell a group of alerts as an incident: its steps, its title and its rank."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
@@ -18,7 +17,7 @@ from casework.system.home import resource_table
 # Alerts of one rule that are no further apart are one step.
 _SAME_STEP = timedelta(hours=1)
 _NAMES_LISTED = 50
-_TACTICS_IN_A_TITLE = 3
+_NAMES_IN_A_TITLE = 3
 
 
 def ranked_incidents(groups: Sequence[list[Alert]], links: Iterable[AlertLink]) -> list[Incident]:
@@ -140,32 +139,22 @@ def _best_link(
 
 
 def _title(incident: Incident) -> str:
-    """Return the worst step's title, with the other tactics that weigh most and with where it happened."""
-    worst = max(incident.steps, key=lambda step: LEVELS.index(step.level))
-    weights: Counter[str] = Counter()
-    for step in incident.steps:
-        for tactic in {*step.tactics[:1]}.intersection(incident.tactics).difference(worst.tactics[:1]):
-            weights[tactic] = max(weights[tactic], LEVELS.index(step.level))
-    chosen = {tactic for tactic, _ in weights.most_common(_TACTICS_IN_A_TITLE)}
-    tactics = [tactic.replace("-", " ") for tactic in incident.tactics if tactic in chosen]
+    """Return the worst step's title, with where it happened and how far the incident goes."""
     by_level = sorted(incident.steps, key=lambda step: -LEVELS.index(step.level))
-    others = _distinct(step.host for step in by_level if step.host != worst.host and step.host in incident.hosts)
-    if worst.host:
-        place = f" on {worst.host}"
+    worst, tactics = by_level[0], [tactic.replace("-", " ") for tactic in incident.tactics]
+    hosts = _distinct(step.host for step in by_level if step.host in incident.hosts)
+    if hosts:
+        place = f" on {_listed(hosts)}"
     else:
-        place = (
-            f" from {worst.source_ip}"
-            if worst.source_ip and not worst.user
-            else f" ({worst.user})"
-            if worst.user
-            else ""
-        )
-    more = f", with {_listed(tactics)}" if tactics else ""
-    return f"{worst.title}{place}{more}" + (f", also on {_listed(others, 2)}" if others else "")
+        place = f" ({worst.user})" if worst.user else f" from {worst.source_ip}" if worst.source_ip else ""
+    if len(tactics) > 2:
+        return f"{worst.title}, among {incident.step_count} steps from {tactics[0]} to {tactics[-1]}{place}"
+    others = [tactic for tactic in tactics if tactic.replace(" ", "-") not in worst.tactics[:1]]
+    return f"{worst.title}{place}" + (f", with {_listed(others)}" if others else "")
 
 
-def _listed(names: Sequence[str], most: int = _TACTICS_IN_A_TITLE) -> str:
-    *first, last = names if len(names) <= most else [*names[:most], "others"]
+def _listed(names: Sequence[str]) -> str:
+    *first, last = names if len(names) <= _NAMES_IN_A_TITLE else [*names[: _NAMES_IN_A_TITLE - 1], "others"]
     return f"{', '.join(first)} and {last}" if first else last
 
 
