@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 # How long before an alert its account may have logged in, and how long before it any account's logon is worth naming.
 _OWN_LOGON = timedelta(hours=12)
 _ANY_LOGON = timedelta(minutes=2)
-_FEW_LOGONS = 2
+_FEW_LOGONS, _FEW_SITES = 2, 3
+_ROWS_SEARCHED = 100
 _LOGONS_SEARCHED = 2000
 _LONGEST_TEXT = 4000
 _ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])")
@@ -158,10 +159,11 @@ class ClueFinder:
                 yield Clue("offers", "reached", host, alert.host or "another host")
             elif not host and is_outside_address(address):
                 yield from _outside(address)
-        named = event.action in ("dns_query", "http_request", "tls_session")
-        for site in _SITE.findall(text if named else f" {text}"):
+        sites = {site.lower() for row in alert.rows[:_ROWS_SEARCHED] for site in _sites(row)}
+        # A burst of lookups or requests is about a site only if it keeps to a few.
+        for site in sorted(sites) if len(sites) <= _FEW_SITES or len(alert.rows) == 1 else ():
             if not valid_address(site) and not self._hosts.names.knows(site):
-                yield Clue("both", "site", site.lower(), site)
+                yield Clue("both", "site", site, site)
         rows = self._connections.get((alert.host, event.process_id), ()) if has_process and alert.is_serious else ()
         for address, port in {(row.dest_ip or "", row.dest_port) for row in rows if _is_near(row, alert)}:
             if is_outside_address(address) and not self._hosts.at(address):
@@ -191,6 +193,12 @@ class ClueFinder:
                 yield Clue("offers" if from_outside else "both", "high_on_host", alert.host)
         elif not alert.start and not from_outside:
             yield Clue("both", "file_of_records", alert.event.source)
+
+
+def _sites(row: EventRow) -> list[str]:
+    """Return the names of sites in a record: in a URL, or as the whole target of a lookup or a request."""
+    is_named = row.action in ("dns_query", "http_request", "tls_session")
+    return _SITE.findall(f"{row.target if is_named and row.target else ''} {row.command or ''}"[:_LONGEST_TEXT])
 
 
 def _outside(address: str) -> Iterator[Clue]:
