@@ -1,5 +1,7 @@
 """Record which alerts and rules the analyst has marked as harmless."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from casework.records.cases import Dismissal, NoticeKind
@@ -17,30 +19,33 @@ def add(case: Case, rule_id: str, reason: str, author: str, *, ref: str = "", pr
     Returns the dismissal, which is the earlier one if the same is already in force. Raises `UsageError` if an argument
     is not valid, and `NotFoundError` if the case does not have the record's source.
     """
-    rule_id, ref, program, reason = rule_id.strip(), ref.strip().upper(), program.strip(), " ".join(reason.split())
-    if not rule_id:
-        raise UsageError("Name the rule whose alerts are harmless.")
-    if not reason:
-        raise UsageError("Give the reason why it is harmless.")
-    if ref and program:
-        raise UsageError("Mark either one alert or a program as harmless, not both.")
-    if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
-        raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
-    record = RecordRef.parse(ref) if ref else None
+    return add_all(case, [(rule_id, ref, program)], reason, author)[0]
+
+
+def add_all(case: Case, scopes: Iterable[tuple[str, str, str]], reason: str, author: str) -> list[Dismissal]:
+    """Do as `add` does for each rule's id, ref and program. All are written with the same time, or none is."""
+    reason, time, found = " ".join(reason.split()), now(), []
     with case.database.transaction():
-        same = "withdrawn_at IS NULL AND rule_id = ? AND ref = ? AND program = ? COLLATE NOCASE"
-        if known := case.dismissals.first(same, [rule_id, ref, program]):
-            return known
-        dismissal = Dismissal(
-            rule_id=rule_id,
-            ref=ref,
-            source_sha256=case.sources.get(record.source).sha256 if record else "",
-            program=program,
-            reason=reason,
-            author=author,
-            created_at=now(),
-        )
-        return case.dismissals.add("dismissed", dismissal)
+        known = {
+            (each.rule_id, each.ref, each.program.casefold()): each
+            for each in case.dismissals.where("withdrawn_at IS NULL")
+        }
+        for scope in scopes:
+            rule_id, ref, program = scope[0].strip(), scope[1].strip().upper(), scope[2].strip()
+            _check(rule_id, ref, program, reason)
+            if (key := (rule_id, ref, program.casefold())) not in known:
+                dismissal = Dismissal(
+                    rule_id=rule_id,
+                    ref=ref,
+                    source_sha256=case.sources.get(RecordRef.parse(ref).source).sha256 if ref else "",
+                    program=program,
+                    reason=reason,
+                    author=author,
+                    created_at=time,
+                )
+                known[key] = case.dismissals.add("dismissed", dismissal)
+            found.append(known[key])
+    return found
 
 
 def withdraw(case: Case, dismissal: str, author: str) -> Dismissal:
@@ -62,3 +67,14 @@ def listed(case: Case, *, with_withdrawn: bool = False) -> list[Dismissal]:
             replace(each, source_sha256=notice.details.get(each.source_sha256, each.source_sha256)) for each in found
         ]
     return found
+
+
+def _check(rule_id: str, ref: str, program: str, reason: str) -> None:
+    if not rule_id:
+        raise UsageError("Name the rule whose alerts are harmless.")
+    if not reason:
+        raise UsageError("Give the reason why it is harmless.")
+    if ref and program:
+        raise UsageError("Mark either one alert or a program as harmless, not both.")
+    if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
+        raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
