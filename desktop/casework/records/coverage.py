@@ -205,3 +205,36 @@ class Coverage(Struct, frozen=True):
     @property
     def _counts(self) -> list[RecordCounts]:
         return [each for file in self.files for each in file.formats]
+
+
+class LogGap(Struct, frozen=True):
+    """A time in which a log has no event, and which is long for that log."""
+
+    start: str
+    end: str
+
+
+class LogActivity(Struct, frozen=True):
+    """When one host's log has events. `host` is None if the log names none, and `source` then says where it is."""
+
+    host: str | None
+    source: str | None
+    format: str
+    channel: str | None
+    events: int
+    first: str
+    last: str
+    # Which of the equal parts of the case's time span have events.
+    parts: tuple[int, ...]
+    # The longest gaps, the longest first, and how many there are in all. A late start or an early end is one.
+    gaps: tuple[LogGap, ...]
+    gap_count: int
+
+
+class CaseActivity(Struct, frozen=True):
+    """When each log has events, from `start` to `end`. A few stray times outside count for the nearest part."""
+
+    start: str
+    end: str
+    parts: int
+    logs: tuple[LogActivity, ...]

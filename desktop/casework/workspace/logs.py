@@ -8,11 +8,12 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from casework.logs.activity import case_activity
 from casework.logs.index.event_table import EventTable
 from casework.logs.index.sources import source_file
 from casework.logs.index.store import key_of, parser_key
 from casework.logs.loader import LogLoader
-from casework.records.coverage import Coverage
+from casework.records.coverage import CaseActivity, Coverage
 from casework.records.errors import NotFoundError, ToolError
 from casework.records.formatting import shortened
 from casework.records.logs import OriginalRecord, RecordRef
@@ -53,6 +54,19 @@ class CaseLogs:
     async def indexed_events(self) -> tuple[EventTable, tuple[str, ...]]:
         """Return the events of the sources that are indexed already, and the names of the other sources."""
         return await self.run(LogLoader.indexed_events, lambda _: None)
+
+    async def activity(self, emit: Emit) -> CaseActivity | None:
+        """Return when each host's logs have events, with their long gaps, or None if no event has a time."""
+
+        def query(loader: LogLoader) -> CaseActivity | None:
+            events = loader.case_events()
+            return loader.run_on_events(events, case_activity, lambda _: None) if events.coverage.first else None
+
+        return await self.run(query, emit)
+
+    async def index_key(self) -> str:
+        """Return the `index_key` that a call on all the events would have now."""
+        return await self.run(lambda loader: loader.index_key([loader.case_events()]), lambda _: None)
 
     async def inputs(self) -> IndexInputs:
         """Return what the case's events depend on. This reads no source."""

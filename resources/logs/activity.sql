@@ -1,0 +1,68 @@
+-- One JSON value, a CaseActivity. A log is one host's events of one format or Windows channel, so that rotated files
+-- count as one log, and a busy log does not hide a gap in another.
+WITH minutes AS MATERIALIZED (
+    SELECT
+        {
+            'host': host,
+            -- Each mail is a file, so their folder is the log.
+            'source': CASE
+                WHEN host IS NOT NULL THEN NULL
+                WHEN format = 'mail' THEN regexp_replace(source, '/[^/]*$', '')
+                ELSE source
+            END,
+            'format': format,
+            'channel': CASE WHEN format = 'windows' THEN fields ->> 'Channel' END
+        } AS log,
+        epoch_ms(timestamp) // 60000 AS minute,
+        count(*) AS events,
+        epoch_ms(min(timestamp)) AS first,
+        epoch_ms(max(timestamp)) AS last
+    FROM events WHERE timestamp IS NOT NULL AND duplicate_of IS NULL GROUP BY ALL
+),
+-- One record of 1970 must not squeeze all the others into a corner.
+usual AS (SELECT quantile_disc(first, 0.01) AS low, quantile_disc(last, 0.99) AS high FROM minutes),
+span AS (
+    SELECT min(first) AS start, max(last) AS stop, 240 AS parts
+    FROM minutes, usual WHERE last >= low - (high - low) AND first <= high + (high - low)
+),
+pauses AS (
+    SELECT log, lag(last) OVER (PARTITION BY log ORDER BY minute) AS since, first AS until FROM minutes
+),
+-- Counting by minutes keeps a burst from setting the pace.
+logs AS (
+    SELECT
+        log, sum(events)::BIGINT AS events, min(first) AS first, max(last) AS last,
+        list(DISTINCT greatest(0, least(parts - 1, (first - start) * parts // (stop - start + 1)))) AS parts
+    FROM minutes, span GROUP BY log
+),
+paces AS (SELECT log, quantile_disc(until - since, 0.9) AS pace FROM pauses GROUP BY log),
+-- A gap is long if it lasts 15 minutes, and ten times as long as nine in ten of that log's pauses.
+gaps AS (
+    SELECT log, count(*) AS gap_count, max_by({'since': since, 'until': until}, until - since, 3) AS longest
+    FROM (
+        FROM pauses
+        UNION ALL SELECT log, start, first FROM logs, span
+        UNION ALL SELECT log, last, stop FROM logs, span
+    ) JOIN paces USING (log)
+    WHERE until - since >= greatest(900000, 10 * coalesce(pace, 0))
+    GROUP BY log
+)
+SELECT to_json({
+    'start': strftime(epoch_ms(any_value(start)), '%Y-%m-%dT%H:%M:%SZ'),
+    'end': strftime(epoch_ms(any_value(stop)), '%Y-%m-%dT%H:%M:%SZ'),
+    'parts': any_value(span.parts),
+    'logs': list({
+        'host': log.host, 'source': log.source, 'format': log.format, 'channel': log.channel, 'events': events,
+        'first': strftime(epoch_ms(first), '%Y-%m-%dT%H:%M:%SZ'),
+        'last': strftime(epoch_ms(last), '%Y-%m-%dT%H:%M:%SZ'),
+        'parts': list_sort(logs.parts),
+        'gap_count': coalesce(gap_count, 0),
+        'gaps': [
+            {
+                'start': strftime(epoch_ms(gap.since), '%Y-%m-%dT%H:%M:%SZ'),
+                'end': strftime(epoch_ms(gap.until), '%Y-%m-%dT%H:%M:%SZ')
+            } FOR gap IN coalesce(longest, [])
+        ]
+    } ORDER BY lower(log.host), log)
+})
+FROM logs LEFT JOIN gaps USING (log), span
