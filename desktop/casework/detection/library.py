@@ -17,11 +17,20 @@ from casework.detection import rule_files
 from casework.detection.plan import LoadedRuleSet, RulePlan
 from casework.detection.rule_files import VERSION_FILE, RuleFiles
 from casework.detection.rules import CompiledRules, RuleFault
-from casework.records.detection import ANALYST_RULES, OWN_RULES, SIGMAHQ_RULES, RuleSetInfo, RuleState, RuleStatus
+from casework.records.detection import (
+    ANALYST_RULES,
+    OWN_RULES,
+    SIGMAHQ_RULES,
+    RuleSetInfo,
+    RuleState,
+    RuleStatus,
+    RuleText,
+)
 from casework.records.errors import FileError, NotFoundError, UsageError
 from casework.records.formatting import well_formed
 from casework.system.files import make_private_folder, replacing
 from casework.system.home import Home, resource
+from casework.system.text import decode
 
 # Raise this when a change to the compiler or to `rules.py` makes the cached form of a rule differ.
 COMPILER_VERSION = 2
@@ -74,6 +83,21 @@ class RuleLibrary:
         self.require(name)
         info, ready = self._described(name)
         return [*info.problems, *ready]
+
+    def rule_text(self, name: str, rule_id: str) -> RuleText:
+        """Return a rule of a set with its file. Raises `NotFoundError` if the set or the rule is no longer there."""
+        self.require(name)
+        if not (rule := next((each for each in self._load(name).compiled.rules if each.id == rule_id), None)):
+            raise NotFoundError(f"The set {name} no longer has this rule.")
+        if name in (OWN_RULES, ANALYST_RULES):
+            content = ((resource("rules") if name == OWN_RULES else self._folder / name) / rule.file).read_bytes()
+        else:
+            with zipfile.ZipFile(self._zip(name)) as archive:
+                content = archive.read(rule.file)
+        text = decode(content).replace("\r\n", "\n")
+        own_id = re.search(rf"^id:\W*{re.escape(rule.id)}", text, re.MULTILINE)
+        divider = text.rfind("\n---\n", 0, own_id.start() if own_id else 0)
+        return RuleText(rule.description, rule.licence, rule.file, text, divider + 5 if divider >= 0 else 0)
 
     def require(self, name: str) -> None:
         """Raise `NotFoundError` unless there is a set of this name."""

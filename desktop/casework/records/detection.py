@@ -90,6 +90,16 @@ class RuleSetInfo(Struct, frozen=True):
     problems: tuple[RuleStatus, ...]
 
 
+class RuleText(Struct, frozen=True):
+    """A rule as its set has it now. `text` is its whole file, in which it begins at the character `start`."""
+
+    description: str
+    licence: str
+    file: str
+    text: str
+    start: int
+
+
 class DetectionReport(Struct, frozen=True):
     """What a run of the rules covered. The matches are not part of it."""
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 
 from casework.records.cases import CaseEntry
+from casework.records.conversations import TurnRecord
 from casework.records.errors import CaseworkError, SettingsError
 from casework.records.formatting import shortened, zoned_moment
 from casework.records.interfaces import UserPrompter
@@ -281,14 +282,16 @@ class WindowSession(QObject):
             if names and self.case is case:
                 self.attached.emit(names)
 
-    async def ask(self, question: str, replacing: str | None = None) -> None:
-        self.asked.emit()
+    async def ask(self, question: str, replacing: str | None = None, *, stay: bool = False) -> TurnRecord:
+        """Run a turn and return its record. The window goes to the chat, unless `stay` is true."""
+        if not stay:
+            self.asked.emit()
         case, conversation = await self.require_conversation()
         # The model must know of the files that were dropped before the question.
         async with self._attachments:
             conversation_ref = ConversationRef(case.folder, conversation)
         try:
-            await case.ask(conversation, question, self.frontend(conversation_ref), replacing)
+            return await case.ask(conversation, question, self.frontend(conversation_ref), replacing)
         finally:
             self.changed.emit()
 

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
+from casework.ui.alerts import alerts_view, incident_count
 from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
@@ -59,8 +60,9 @@ class MainWindow(QMainWindow):
         self.chat = ChatPane(session, actions)
         self.evidence = EvidencePane(session, actions.record)
         # The views besides the chat. Each is built when it is first needed.
+        self.alerts = LazyPage(partial(alerts_view, session))
         self.events = LazyPage(self._build_events)
-        self.views: dict[str, QWidget] = {"Chat": self.chat, "Events": self.events}
+        self.views: dict[str, QWidget] = {"Chat": self.chat, "Alerts": self.alerts, "Events": self.events}
         self.middle = MiddlePane(session, actions, self.views)
         self.timeline, self.graph = TimelineView(session), GraphView(session)
         self.calls, self.activity = CallList(session), ActivityView(session)
@@ -92,6 +94,8 @@ class MainWindow(QMainWindow):
             apply_theme=self.apply_theme,
         )
         self.menus.build()
+        self._open_on(session.incident_wanted, self.alerts, self.middle.show_view)
+        session.changed.connect(lambda: self.middle.show_count(self.alerts, incident_count(session)))
         session.moved.connect(self.questions.recheck)
         session.changed.connect(self._update_title)
         session.evidence_wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.evidence))

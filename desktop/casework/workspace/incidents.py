@@ -6,7 +6,7 @@ from casework.records.calls import Call
 from casework.records.cases import Dismissal
 from casework.records.incidents import CoverageLine, Incident, read_incident_lines, with_steps
 from casework.store import dismissals, sources
-from casework.system.threads import in_thread
+from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.open_case import OpenCase
 
 
@@ -28,7 +28,7 @@ class CaseIncidents:
 
     async def latest(self) -> IncidentReport | None:
         """Return the incidents of the last triage, or None if there has been none. Raises `StoreError` if altered."""
-        return await in_thread(self._latest)
+        return await uninterruptible(in_thread(self._latest))
 
     async def harmless(self) -> list[Dismissal]:
         return await in_thread(dismissals.listed, self._store)
@@ -43,8 +43,12 @@ class CaseIncidents:
         """Take a mark back. Raises `NotFoundError`."""
         return await self._store.write(dismissals.withdraw, self._store, dismissal, author)
 
+    def last_call(self) -> Call | None:
+        """Return the call that grouped the incidents of the last triage. Its first count is their number."""
+        return self._store.calls.last("tool = 'detect__incidents' AND status = 'ok'")
+
     def _latest(self) -> IncidentReport | None:
-        if not (call := self._store.calls.last("tool = 'detect__incidents' AND status = 'ok'")):
+        if not (call := self.last_call()):
             return None
         lines = read_incident_lines(b"".join(self._store.output(call).checked(call.sha256, call.id)).splitlines())
         coverage = [line for line in lines if isinstance(line, CoverageLine)]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from casework.detection.library import RuleLibrary
 from casework.detection.release import download_release
 from casework.records.approvals import Confirmation
-from casework.records.detection import SIGMAHQ_RULES, RuleSetInfo, RuleStatus
+from casework.records.detection import SIGMAHQ_RULES, RuleSetInfo, RuleStatus, RuleText
 from casework.records.errors import DeclinedError
 from casework.system import workers
 from casework.system.files import resolved
@@ -33,6 +33,10 @@ class RuleSetRegistry:
     async def statuses(self, name: str) -> list[RuleStatus]:
         """Return the state of each rule of a set. Raises `NotFoundError` if there is no such set."""
         return await workers.compute(self._library().statuses, name)
+
+    async def rule_text(self, name: str, rule_id: str) -> RuleText:
+        """Return a rule of a set with its file. Raises `NotFoundError` if it is no longer there."""
+        return await workers.compute(self._library().rule_text, name, rule_id)
 
     async def add(self, path: Path, name: str = "") -> RuleSetInfo:
         """Import a folder, a ZIP or one file, and return the set. Raises `FileError` if it holds no valid rule."""

@@ -1,0 +1,120 @@
+"""What the analyst can do with an incident, a step or an alert."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
+
+from casework.records.approvals import Confirmation
+from casework.records.browsing import EventFilter
+from casework.records.formatting import counted, shortened, visible
+from casework.records.incidents import Incident
+from casework.records.memory import FindingState
+from casework.ui.alerts.rows import CardAction, CardRow, HeadRow, StepRow
+from casework.ui.alerts.state import AlertsState
+from casework.ui.widgets.controls import line_edit
+from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
+from casework.workspace.alerts import AlertGroup, AlertLine
+
+_LONGEST_REASON = 4000
+
+
+class AlertActions:
+    """Gives the actions of a row, for its buttons and its menu, and carries them out."""
+
+    def __init__(self, parent: QWidget, state: AlertsState) -> None:
+        self._parent, self._state, self._session = parent, state, state.session
+        self._confirming: set[str] = set()
+
+    def of(self, row: CardRow) -> list[CardAction]:
+        alerts, verdicts = self.alerts_of(row), self._state.verdicts
+        if not alerts:
+            return []
+        actions = [CardAction("Show events", partial(self.show_events, row))]
+        if isinstance(row, HeadRow) and isinstance(incident := row.subject, Incident):
+            actions.insert(0, CardAction("Investigate", partial(self._investigate, incident), "primary"))
+            finding = verdicts.findings.get(incident.id)
+            if incident.id not in verdicts.incidents and not (finding and finding.state is FindingState.CONFIRMED):
+                actions.append(
+                    CardAction("Confirm as finding", lambda: self._session.tasks.start(self._confirm(incident)))
+                )
+        if not all(each.offset in verdicts.alerts for each in alerts):
+            actions.append(CardAction("Harmless…", lambda: self._session.tasks.start(self._mark(row))))
+        return actions
+
+    def alerts_of(self, row: CardRow | None) -> Sequence[AlertLine]:
+        result = self._state.result
+        match row:
+            case AlertLine():
+                return [row]
+            case StepRow(step) if result:
+                return result.of_step(step)
+            case HeadRow(subject=AlertGroup() as group):
+                return group.alerts
+            case HeadRow(subject=Incident() as incident) if result:
+                return [alert for step in incident.steps for alert in result.of_step(step)]
+        return []
+
+    def show_events(self, row: CardRow) -> None:
+        refs, label, chosen = [ref for alert in self.alerts_of(row) for ref in alert.records], "", ""
+        match row:
+            case AlertLine():
+                label, chosen = f"the alert “{shortened(row.title, 50)}”", row.ref
+            case StepRow(step):
+                refs, label, chosen = list(step.refs), f"step {step.step} of {step.incident}", step.ref
+            case HeadRow(subject=Incident() as incident):
+                refs, label = [ref for step in incident.steps for ref in step.refs], f"incident {incident.id}"
+            case HeadRow():
+                label = f"the alerts of “{shortened(row.title, 50)}”"
+        if refs:
+            self._session.events_wanted.emit(EventFilter(refs=tuple(dict.fromkeys(refs)), refs_label=label), chosen)
+
+    def _investigate(self, incident: Incident) -> None:
+        # It names the incident by its place in the evidence, since words from a log must not become the analyst's.
+        if result := self._state.result:
+            self._session.drafted.emit(
+                f"Investigate incident {incident.id} of {result.report.call.id}. Check its steps against the events, "
+                "and find what happened before and after them, and which hosts and accounts were affected."
+            )
+
+    async def _confirm(self, incident: Incident) -> None:
+        if (alerts := self._state.alerts) and (result := self._state.result) and incident.id not in self._confirming:
+            self._confirming.add(incident.id)
+            try:
+                await alerts.confirm(result, incident)
+                self._session.catch_up()
+                await self._state.refresh()
+            finally:
+                self._confirming.discard(incident.id)
+
+    async def _mark(self, row: CardRow) -> None:
+        case, alerts = self._state.alerts, self.alerts_of(row)
+        whole = isinstance(row, HeadRow) and isinstance(row.subject, Incident)
+        these = "This alert" if len(alerts) == 1 else f"These {counted(len(alerts), 'alert')}"
+        # Each choice with the program that it marks the rule for, or None if it marks only these alerts.
+        choices: dict[str, str | None] = {f"This incident ({counted(len(alerts), 'alert')})" if whole else these: None}
+        first = alerts[0]
+        if not whole and (isinstance(row, StepRow) or len({each.rule_id for each in alerts}) == 1):
+            if program := first.step.process if first.step and not isinstance(row, HeadRow) else None:
+                choices[f"This rule, for the program {visible(shortened(program, 200))}"] = program
+            choices["This rule, everywhere in this case"] = ""
+        scope, reason = QComboBox(), line_edit("Reason", "Why is it harmless?")
+        scope.setAccessibleName("What is harmless")
+        scope.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        scope.addItems(list(choices))
+        reason.setMaxLength(_LONGEST_REASON)
+        title = row.step.title if isinstance(row, StepRow) else row.title if isinstance(row, HeadRow) else first.title
+        text = f"{shortened(title, 200)}\n\nThe case keeps your name and reason. Later triages leave out what you mark."
+        dialog = FieldsDialog(self._parent, Confirmation("Mark as harmless", text, "Mark as harmless"), scope, reason)
+        accept = next(each for each in dialog.findChildren(QPushButton) if each.isDefault())
+        accept.setEnabled(False)
+        reason.textChanged.connect(lambda typed: accept.setEnabled(bool(typed.strip())))
+        if case and await run_dialog(dialog):
+            if (program := list(choices.values())[scope.currentIndex()]) is None:
+                await case.mark_alerts(alerts, reason.text())
+            else:
+                await case.mark_rule(
+                    row.step.rule_id if isinstance(row, StepRow) else first.rule_id, program, reason.text()
+                )
+            self._session.catch_up()
+            await self._state.refresh()

@@ -1,0 +1,149 @@
+"""The page that lists the incidents, or the alerts in groups."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from casework.records.formatting import counted
+from casework.records.incidents import Incident, IncidentStep
+from casework.records.memory import FindingState
+from casework.ui.alerts.actions import AlertActions
+from casework.ui.alerts.card_list import AlertCardList
+from casework.ui.alerts.rows import ButtonsRow, CardRow, FoldRow, HeadRow, StepRow, span_text, tactic_text
+from casework.ui.alerts.rule_panel import RulePanel
+from casework.ui.alerts.state import AlertsState
+from casework.ui.widgets.controls import column
+from casework.workspace import in_thread
+from casework.workspace.alerts import AlertGroup, AlertLine, Grouping, TriageResult, grouped_alerts, is_serious
+
+# An incident with no more steps than this shows its minor steps too.
+_FEW_STEPS = 8
+_NAMES = 3
+_RECORD_AFTER_MS = 80
+
+
+class IncidentPage(QWidget):
+    """Shows the cards, and the rule of the selected row. Selecting a step or an alert opens its record."""
+
+    def __init__(self, state: AlertsState) -> None:
+        super().__init__()
+        self._state, self._session = state, state.session
+        self.grouping: Grouping | None = None
+        self._result: TriageResult | None = None
+        self._groups: list[AlertGroup] = []
+        self._actions = AlertActions(self, state)
+        self.cards = AlertCardList("Incidents and alerts", state.session, self._rows)
+        self.cards.actions_for = self._actions.of
+        self._rule = RulePanel(state, self._actions)
+        layout = column(self.cards, self._rule, spacing=0)
+        layout.setStretchFactor(self.cards, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.cards)
+        # Holding an arrow key must not read a record for every row that it passes.
+        self._record_timer = QTimer(self, singleShot=True, interval=_RECORD_AFTER_MS)
+        self._record_timer.timeout.connect(self._open_record)
+        self.cards.picked.connect(self._pick)
+        self.cards.entered.connect(self._actions.show_events)
+        state.loaded.connect(self._update)
+
+    def group_by(self, grouping: Grouping | None) -> None:
+        """Show the alerts in groups, or with None the incidents."""
+        self.grouping, self._groups = grouping, []
+        self._session.tasks.replace(self, self._group(self._result, grouping) if grouping and self._result else None)
+        self.cards.rebuild()
+        self.cards.scrollToTop()
+
+    async def _group(self, result: TriageResult, grouping: Grouping) -> None:
+        self._groups = await in_thread(grouped_alerts, result.alerts, grouping)
+        self.cards.rebuild()
+
+    def _update(self) -> None:
+        self.cards.harmless = self._state.verdicts.alerts
+        if self._state.result is not self._result:
+            self._result, self.cards.opened = self._state.result, {"I1"}
+            self.group_by(self.grouping)
+        else:
+            self.cards.rebuild()
+        self._rule.present(self.cards.current)
+
+    def _pick(self, row: CardRow | None) -> None:
+        self._rule.present(row)
+        self._record_timer.start()
+
+    def _open_record(self) -> None:
+        if isinstance(row := self.cards.current, StepRow | AlertLine) and self.isVisible():
+            self.cards.scrollTo(self.cards.currentIndex())
+            self._session.record_wanted.emit(row.step.ref if isinstance(row, StepRow) else row.ref)
+
+    def _rows(self) -> list[CardRow]:
+        rows: list[CardRow] = []
+        harmless = self._state.verdicts.incidents
+        incidents = self._result.report.incidents if self._result and not self.grouping else []
+        for incident in sorted(incidents, key=lambda each: each.id in harmless):
+            rows.append(head := self._incident_head(incident))
+            rows += [ButtonsRow(self._actions.of(head)), *self._steps(incident)] if head.is_open else []
+        for group in self._groups:
+            key, name = f"{self.grouping} {group.key}", group.name or f"No {self.grouping}"
+            name = tactic_text([name]) if self.grouping == "tactic" else name
+            is_open, level = key in self.cards.opened, group.alerts[0].level
+            rows.append(head := HeadRow(name, partial(self._group_text, group), key, is_open, level, subject=group))
+            rows += [ButtonsRow(self._actions.of(head)), *group.alerts] if is_open else []
+        return rows
+
+    def _incident_head(self, incident: Incident) -> HeadRow:
+        harmless, state = incident.id in self._state.verdicts.incidents, ("", "muted")
+        if finding := self._state.verdicts.findings.get(incident.id):
+            confirmed = finding.state is FindingState.CONFIRMED
+            words = f"{finding.state.capitalize()} {finding.id}"
+            state = (f"✓ {words}", "good") if confirmed else (words, "muted")
+        if harmless:
+            state = (f"Harmless · {state[0]}", "warn") if state[1] == "good" else ("Harmless", "muted")
+        detail, is_open = partial(self._incident_text, incident), incident.id in self.cards.opened
+        return HeadRow(incident.title, detail, incident.id, is_open, incident.level, state, harmless, incident)
+
+    def _steps(self, incident: Incident) -> list[CardRow]:
+        rows: list[CardRow] = []
+        above: IncidentStep | None = None
+        for minor, run in groupby(incident.steps, lambda step: not is_serious(step.level)):
+            steps = list(run)
+            if minor and incident.step_count > _FEW_STEPS:
+                key, titles = f"{incident.id} {steps[0].step}", "; ".join(dict.fromkeys(each.title for each in steps))
+                is_open = key in self.cards.opened
+                rows.append(FoldRow(f"{counted(len(steps), 'minor step')}: {titles}", key, is_open, among_steps=True))
+                steps = steps if is_open else []
+            for step in steps:
+                harmless = (incident.id, step.step) in self._state.verdicts.steps
+                rows.append(StepRow(step, above, harmless, step is incident.steps[-1]))
+                above = step
+        return rows
+
+    def _incident_text(self, incident: Incident) -> str:
+        parts = [
+            incident.id,
+            span_text(incident.start, incident.end, self._session.zone),
+            counted(incident.step_count, "step"),
+            _names(incident.hosts, "host"),
+            _names(incident.users, "account"),
+            _names(incident.addresses, "outside address", "outside addresses"),
+        ]
+        return "  ·  ".join(filter(None, parts))
+
+    def _group_text(self, group: AlertGroup) -> str:
+        parts = [
+            counted(len(group.alerts), "alert"),
+            f"by {group.alerts[0].author or 'an unnamed author'}"
+            if self.grouping == "rule"
+            else counted(group.rules, "rule"),
+            counted(group.hosts, "host") if group.hosts and self.grouping != "host" else "",
+            f"{group.in_no_incident:,} in no incident" if group.in_no_incident else "",
+        ]
+        return "  ·  ".join(filter(None, parts))
+
+
+def _names(names: Sequence[str], noun: str, plural: str = "") -> str:
+    # An incident lists at most 50 names.
+    more = " or more" if len(names) >= 50 else ""
+    return ", ".join(names) if len(names) <= _NAMES else counted(len(names), noun, plural) + more

@@ -1,0 +1,310 @@
+"""The alerts of a case's last triage, and the analyst's judgement of them, for the window."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from casework.detection.incidents.coverage import coverage_lines
+from casework.records.calls import Call
+from casework.records.cases import Dismissal
+from casework.records.coverage import Coverage
+from casework.records.detection import LEVELS, DetectionMatch, RuleLevel, RuleSetInfo, RuleState, RuleStatus
+from casework.records.errors import ToolError, UsageError
+from casework.records.incidents import CoverageLine, Incident, IncidentStep, Topic
+from casework.records.memory import Finding, FindingState, MemoryEntry
+from casework.store import dismissals
+from casework.system.threads import in_thread, uninterruptible
+from casework.workflows.triage.memory_writer import _has_key, _key
+from casework.workflows.triage.results import Cited
+from casework.workflows.triage.sentences import main_steps, step_sentences, wording
+from casework.workflows.triage.templates import filled, words
+from casework.workspace import Citation, Frontend, OpenCase, Workspace
+from casework.workspace.incidents import CaseIncidents, IncidentReport
+from casework.workspace.memory import CaseMemory
+
+Grouping = Literal["rule", "host", "tactic"]
+# Each mark is an entry in the ledger.
+MOST_MARKED = 5000
+_STEPS_IN_A_FINDING = 8
+_SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
+
+
+class AlertLine(Struct, gc=False):
+    """What a list shows of one match. A run can have very many, so the rest is read only when it is wanted."""
+
+    rule_id: str
+    title: str
+    level: RuleLevel
+    author: str
+    ref: str
+    source: str
+    host: str | None
+    timestamp: str | None
+    tactics: tuple[str, ...]
+    refs: tuple[str, ...] = ()
+    # Where its line begins in the output of the run, and the step that it is part of.
+    offset: int = 0
+    step: IncidentStep | None = None
+
+    @property
+    def records(self) -> tuple[str, ...]:
+        return self.refs or (self.ref,)
+
+
+class AlertGroup(Struct, frozen=True):
+    """The alerts of one rule, host or tactic, the most serious first. `name` is empty if they have none."""
+
+    key: str
+    name: str
+    alerts: list[AlertLine]
+    rules: int
+    hosts: int
+    in_no_incident: int
+
+
+class TriageResult(Struct, frozen=True):
+    """The incidents of a triage, and the run of the rules that they come from."""
+
+    report: IncidentReport
+    run: Call
+    alerts: list[AlertLine]
+    # By the id of the incident and the number of the step.
+    by_step: dict[tuple[str, int], list[AlertLine]]
+
+    def of_step(self, step: IncidentStep) -> list[AlertLine]:
+        return self.by_step.get((step.incident, step.step), [])
+
+    @property
+    def whole_case(self) -> bool:
+        return not any(json.loads(self.run.arguments_raw or "{}").values())
+
+    def ran_with(self, sets: Iterable[RuleSetInfo]) -> bool:
+        """Return whether the sets that are on are those whose hashes the run recorded."""
+        return set(_SHA256.findall(self.run.summary)) == {each.sha256 for each in sets if each.on and each.sha256}
+
+
+class AlertVerdicts(Struct, frozen=True):
+    """What the analyst has decided. It applies to the last triage at once, without another run."""
+
+    marks: list[Dismissal] = []
+    # The offsets of the alerts that are marked, and the steps and incidents that are harmless as a result.
+    alerts: frozenset[int] = frozenset()
+    steps: frozenset[tuple[str, int]] = frozenset()
+    incidents: frozenset[str] = frozenset()
+    # By the id of the incident.
+    findings: dict[str, Finding] = {}
+    marks_changed: bool = False
+
+
+class TriageStatus(Struct, frozen=True):
+    """What the alerts depend on. It is cheap to read, so a front end can compare it after every change."""
+
+    grouped: Call | None = None
+    # The last call of a triage if it is later than `grouped`, and is running or has failed.
+    unfinished: Call | None = None
+    sources: int = 0
+    judged: tuple[object, ...] = ()
+
+
+class CaseAlerts:
+    """Reads the alerts of one case, confirms its incidents, and marks alerts as harmless in the analyst's name."""
+
+    def __init__(self, workspace: Workspace, case: OpenCase) -> None:
+        self._workspace, self._case, self._store = workspace, case, case.store
+        self._incidents = CaseIncidents(case)
+
+    async def status(self) -> TriageStatus:
+        return await uninterruptible(in_thread(self._status))
+
+    async def result(self) -> TriageResult | None:
+        """Return the last triage, or None if there has been none. Raises `StoreError` if its output was altered."""
+        report = await self._incidents.latest()
+        return await uninterruptible(in_thread(self._result, report)) if report else None
+
+    async def verdicts(self, result: TriageResult | None) -> AlertVerdicts:
+        return await uninterruptible(in_thread(self._verdicts, result))
+
+    async def match(self, result: TriageResult, alert: AlertLine) -> DetectionMatch:
+        """Return all that the run stored about an alert."""
+
+        def read() -> DetectionMatch:
+            with self._store.output(result.run).open() as stream:
+                stream.seek(alert.offset)
+                return msgspec.json.decode(stream.readline(), type=DetectionMatch)
+
+        return await uninterruptible(in_thread(read))
+
+    async def confirm(self, result: TriageResult, incident: Incident) -> Finding:
+        """Confirm the incident's finding, after writing one if it has none, and return it."""
+        memory, signed = CaseMemory(self._workspace, self._case), f"Confirmed by {self._workspace.analyst}."
+        finding = (await self.verdicts(result)).findings.get(incident.id)
+        finding = finding or await memory.add(Finding, _finding_entry(result.report, incident))
+        if finding.state is FindingState.CONFIRMED:
+            return finding
+        interpretation = f"{finding.interpretation.removesuffix(signed).strip()} {signed}".strip()
+        return await memory.edit(finding, MemoryEntry(state=FindingState.CONFIRMED, interpretation=interpretation))
+
+    async def mark_alerts(self, alerts: Sequence[AlertLine], reason: str) -> None:
+        """Mark some alerts as harmless. Raises `UsageError` if there is no reason, or if they are too many."""
+        if len(alerts) > MOST_MARKED:
+            raise UsageError(f"At most {MOST_MARKED:,} alerts can be marked at once. Mark their rule instead.")
+        await self._mark([(each.rule_id, each.ref, "") for each in alerts], reason)
+
+    async def mark_rule(self, rule_id: str, program: str, reason: str) -> None:
+        """Mark a rule's alerts on a program as harmless, or with no program all its alerts. Raises `UsageError`."""
+        await self._mark([(rule_id, "", program)], reason)
+
+    async def take_back(self, marks: Sequence[Dismissal]) -> None:
+        def withdraw() -> None:
+            with self._store.database.transaction():
+                for mark in marks:
+                    dismissals.withdraw(self._store, mark.id, self._workspace.analyst)
+
+        await self._store.write(withdraw)
+
+    async def rules_not_run(self, frontend: Frontend) -> list[RuleStatus]:
+        """Run the rules as a recorded call, and return those that did not run. Raises `ToolError` if it fails."""
+        call = await self._case.call("detect__coverage", "{}", frontend)
+        if not call.status.succeeded:
+            raise ToolError(call.error or "The rules could not be listed.")
+
+        def read() -> list[RuleStatus]:
+            with self._store.output(call).open() as stream:
+                statuses = msgspec.json.Decoder(RuleStatus).decode_lines(stream.read())
+            return [each for each in statuses if each.state is not RuleState.RAN]
+
+        return await uninterruptible(in_thread(read))
+
+    async def _mark(self, scopes: list[tuple[str, str, str]], reason: str) -> None:
+        await self._store.write(dismissals.add_all, self._store, scopes, reason, self._workspace.analyst)
+
+    def _status(self) -> TriageStatus:
+        store = self._store
+        last = store.calls.last("tool IN ('detect__run', 'detect__incidents') AND asked_by != 'model'")
+        grouped = self._incidents.last_call()
+        unfinished = last and not last.status.succeeded and not (grouped and grouped.started_at > last.started_at)
+        findings = store.database.rows("SELECT count(*), total(generation) FROM findings WHERE key != ''")
+        judged = (store.dismissals.count(), store.dismissals.count("withdrawn_at IS NULL"), *findings)
+        return TriageStatus(grouped, last if unfinished else None, store.sources.count(), judged)
+
+    def _result(self, report: IncidentReport) -> TriageResult:
+        run, steps = self._store.calls.get(report.call.origin or ""), defaultdict[str, list[IncidentStep]](list)
+        for step in (step for incident in report.incidents for step in incident.steps):
+            for ref in step.refs:
+                steps[ref].append(step)
+        result = TriageResult(report, run, [], {})
+        decode, offset, output = msgspec.json.Decoder(AlertLine).decode, 0, self._store.output(run)
+        for _ in output.checked(run.sha256, run.id):
+            pass
+        with output.open() as stream:
+            for line in stream:
+                result.alerts.append(alert := decode(line))
+                alert.offset, offset = offset, offset + len(line)
+                alert.step = next((each for each in steps.get(alert.ref, ()) if _has_rule(each, alert.rule_id)), None)
+                if alert.step:
+                    result.by_step.setdefault((alert.step.incident, alert.step.step), []).append(alert)
+        return result
+
+    def _verdicts(self, result: TriageResult | None) -> AlertVerdicts:
+        marks = dismissals.listed(self._store, with_withdrawn=True)
+        in_force = [each for each in marks if not each.withdrawn_at]
+        if not result:
+            return AlertVerdicts(in_force)
+        marked = frozenset(each.offset for each in _marked(result.alerts, in_force))
+        steps = frozenset(key for key, alerts in result.by_step.items() if all(a.offset in marked for a in alerts))
+        incidents = frozenset(
+            incident.id
+            for incident in result.report.incidents
+            if all((incident.id, step.step) in steps for step in incident.steps if is_serious(step.level))
+        )
+        ran = result.report.call.started_at
+        # A mark that was made and taken back since the triage changes nothing.
+        changed = any((each.created_at > ran) != ((each.withdrawn_at or "") > ran) for each in marks)
+        return AlertVerdicts(in_force, marked, steps, incidents, self._findings(result.report.incidents), changed)
+
+    def _findings(self, incidents: Sequence[Incident]) -> dict[str, Finding]:
+        by_rule, found = defaultdict[str, list[Finding]](list), dict[str, Finding]()
+        for finding in self._store.memory.of(Finding).where("key != '' AND NOT removed AND state != 'replaced'"):
+            by_rule[finding.key.rpartition(" ")[2]].append(finding)
+        for step in (step for incident in incidents for step in incident.steps):
+            for rule in (step.rule_id, *(each.rule_id for each in step.other_rules)):
+                for finding in by_rule.get(rule.rpartition(" ")[2], ()):
+                    known = found.get(step.incident)
+                    if (not known or known.state is FindingState.DRAFT) and _has_key(step, finding.key):
+                        found[step.incident] = finding
+        return found
+
+
+def is_serious(level: RuleLevel) -> bool:
+    """Return whether an alert of this level makes an incident by itself."""
+    return LEVELS.index(level) >= LEVELS.index("medium")
+
+
+def grouped_alerts(alerts: Iterable[AlertLine], by: Grouping) -> list[AlertGroup]:
+    """Return the alerts in groups, the most serious first. The alerts must be in that order already."""
+    groups = defaultdict[str, list[AlertLine]](list)
+    for alert in alerts:
+        for key in (alert.rule_id,) if by == "rule" else (alert.host or "",) if by == "host" else alert.tactics or [""]:
+            groups[key].append(alert)
+    return [
+        AlertGroup(
+            key,
+            members[0].title if by == "rule" else key,
+            members,
+            len({each.rule_id for each in members}),
+            len({each.host for each in members} - {None}),
+            sum(each.step is None for each in members),
+        )
+        for key, members in groups.items()
+    ]
+
+
+def unlogged_kinds(coverage: Coverage) -> dict[Topic, list[str]]:
+    """Return the kinds of event that are not logged, and those that were not recognised but may be there."""
+    lines = (line for line in coverage_lines(coverage) if line.topic in (Topic.NOT_LOGGED, Topic.NOT_RECOGNISED))
+    return {line.topic: str(line.values["kinds"]).split("; ") for line in lines}
+
+
+def coverage_sentence(line: CoverageLine) -> str:
+    return filled(wording("coverage")[line.topic], line.values)
+
+
+def _has_rule(step: IncidentStep, rule_id: str) -> bool:
+    return step.rule_id == rule_id or any(each.rule_id == rule_id for each in step.other_rules)
+
+
+def _marked(alerts: Iterable[AlertLine], marks: Sequence[Dismissal]) -> Iterable[AlertLine]:
+    """Yield the alerts that are marked. A mark on a program is seen here only for an alert that is in a step."""
+    refs, wider = defaultdict[str, set[str]](set), defaultdict[str, list[Dismissal]](list)
+    for mark in marks:
+        if mark.ref:
+            refs[mark.rule_id].add(mark.ref)
+        else:
+            wider[mark.rule_id].append(mark)
+    for alert in (each for each in alerts if each.rule_id in refs or each.rule_id in wider):
+        # The alerts of a minor step can be on different programs.
+        step = alert.step
+        program = step.process if step and (is_serious(step.level) or step.ref == alert.ref) else None
+        if not refs[alert.rule_id].isdisjoint(alert.records) or any(
+            mark.covers(alert.rule_id, "", "", program) for mark in wider[alert.rule_id]
+        ):
+            yield alert
+
+
+def _finding_entry(report: IncidentReport, incident: Incident) -> MemoryEntry:
+    """Return a finding that tells an incident, and cites its lines in the output."""
+    line = 1 + sum(1 + each.step_count for each in report.incidents[: report.incidents.index(incident)])
+    steps = [Cited(step, Citation(report.call.id, line + step.step, line + step.step)) for step in incident.steps]
+    told, worst = main_steps(steps, _STEPS_IN_A_FINDING), main_steps(steps, 1)[0].value
+    return MemoryEntry(
+        text="\n".join([f"{words(incident.title)}.", *(" ".join(step_sentences(each.value)) for each in told)]),
+        links=" ".join(map(str, [Citation(report.call.id, line, line), *(each.citation for each in told)])),
+        technique=next(iter(worst.techniques), ""),
+        severity=incident.level,
+        key=_key(worst),
+    )
