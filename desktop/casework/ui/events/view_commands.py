@@ -12,11 +12,9 @@ from PySide6.QtWidgets import QMenu
 from casework.records.approvals import Confirmation
 from casework.records.browsing import USUAL_COLUMNS
 from casework.records.errors import UsageError
-from casework.records.exports import WrittenEvents
 from casework.records.formatting import counted, shortened, visible
 from casework.records.logs import RecordRef
 from casework.records.marks import SavedView
-from casework.records.verification import Verification
 from casework.ui.events.chips import FilterPart, FilterPartKind
 from casework.ui.events.columns import choose_columns, column_title
 from casework.ui.events.grid import EventGrid
@@ -27,7 +25,6 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import Label, add_action, column, line_edit, split_values, temporary_menu
 from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
 from casework.ui.widgets.tasks import Work
-from casework.workspace import exports
 
 T = TypeVar("T")
 
@@ -122,19 +119,16 @@ class ViewCommands(QObject):
 
     async def export(self) -> None:
         session, view = self._session, self._navigator.view
-        if (case := session.case) is None:
+        if (marks := session.marks) is None:
             return
 
-        async def write(path: Path, force: bool) -> tuple[WrittenEvents, Verification]:
+        async def write(path: Path, force: bool) -> int:
             with session.working("Exporting the events"):
-                return await exports.save_view(session.workspace, case, view, path, force=force)
+                return await marks.export_csv(view, path, force=force)
 
         if saved := await save_export(self._grid.window(), "Export the view as CSV", "events.csv", write):
-            path, (written, found) = saved
             session.catch_up()
-            self.reported.emit(f"Saved {counted(written.rows, 'event')} as {path.name}, with times in UTC.")
-            if not found.ok:
-                session.failed.emit(f"The case's record failed verification. Every row of {path.name} says so.")
+            self.reported.emit(f"Saved {counted(saved[1], 'event')} as {saved[0].name}, with times in UTC.")
 
     async def _ask_refs(self) -> None:
         def read(texts: Sequence[str]) -> tuple[str, ...]:
