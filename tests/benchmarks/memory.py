@@ -5,7 +5,6 @@ import os
 import statistics
 import tempfile
 import time
-from datetime import timedelta
 
 from casework.analysis.tokens import estimate
 from casework.engine import memory_prompt
@@ -14,7 +13,7 @@ from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, 
 from casework.records.settings import AnalystSettings
 from casework.workspace import Workspace, in_thread, search
 from casework.workspace.memory import CaseMemory
-from tests.benchmarks.memory_cases import DAYS, START, build
+from tests.benchmarks.memory_cases import build
 
 RUNS = 7
 CASES = 200
@@ -48,7 +47,7 @@ async def many_cases(workspace):
 
 async def one_big_case(workspace):
     case = workspace.open(build(workspace, "Big"))
-    memory, end = CaseMemory(workspace, case), START + timedelta(days=DAYS)
+    memory = CaseMemory(workspace, case)
     print(await memory.counts())
 
     async def panel():
@@ -57,12 +56,7 @@ async def one_big_case(workspace):
             *[await memory.page(kind, 100) for kind in (Finding, Entity, OpenQuestion, Todo)],
         ]
 
-    async def timeline():
-        return await memory.span(), await memory.histogram(START, end, 200), await memory.events(START, end, 200)
-
     await measure("memory panel: counts and 100 of each kind", panel)
-    await measure("timeline: span, 200 bars and 200 events", timeline)
-    await measure("timeline: the last 200 events", lambda: memory.events(START, end, 200, 99_800))
     await measure("graph of 150 entities", lambda: memory.graph(150))
     await measure("graph of 150 around the largest hub", lambda: memory.graph(150, "X1"))
     await measure("items that cite evidence, where none does", lambda: memory.citing("E2"))

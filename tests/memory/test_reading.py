@@ -1,8 +1,4 @@
-from datetime import UTC, datetime, timedelta
-
-from casework.records.memory import Entity, Finding, MemoryEntry, Relation, TimelineEvent, Todo
-
-NOON = datetime(2026, 3, 9, 12, tzinfo=UTC)
+from casework.records.memory import Entity, Finding, MemoryEntry, Relation, Todo
 
 
 def ids(items):
@@ -30,19 +26,6 @@ async def test_a_filter_ignores_case_and_has_no_wildcards(memory):
         "\0": "",
     }
     assert {text: "".join(ids(await memory.page(Todo, 9, text=text))) for text in expected} == expected
-
-
-async def test_each_event_is_in_exactly_one_bar(memory):
-    assert await memory.span() is None
-    for minutes in (59, 0, 20, 20, 60, 40):
-        await memory.add(
-            TimelineEvent, MemoryEntry(text=str(await memory.counts()), time=str(NOON + timedelta(minutes=minutes)))
-        )
-    await memory.remove(await memory.get("V6"))
-    end = NOON + timedelta(hours=1)
-    assert await memory.span() == (NOON, end)
-    assert [bar.count for bar in await memory.histogram(NOON, end, 3)] == [1, 2, 1]
-    assert ids(await memory.events(NOON, end, 9, offset=1)) == ["V3", "V4", "V1"]
 
 
 async def test_the_graph_is_bounded_and_keeps_what_is_connected(memory):

@@ -1,4 +1,4 @@
-"""Mouse actions for tests of the Timeline and the Graph."""
+"""Mouse actions for tests of the histogram and the Graph."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent

@@ -122,10 +122,8 @@ async def test_every_screen_fits_1280_by_720_and_every_stop_of_the_tab_key_has_a
         window.tabs.setCurrentIndex(index)
         await asyncio.sleep(0.1)
         look(window)
-    hands.session.table_wanted.emit({"path": "auth.log"})
-    for text in ("", "The manual", "About Casework", "Search everything…", "Settings…"):
-        if text:
-            pick(hands, text)
+    for text in ("The manual", "About Casework", "Search everything…", "Settings…"):
+        pick(hands, text)
         dialog = await hands.finds(QDialog)
         for index in range(dialog.tabs.count() if isinstance(dialog, SettingsDialog) else 1):
             if index:

@@ -18,7 +18,6 @@ from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
 from tests.ui.test_graph import point, story
 from tests.ui.test_memory_panel import Cards, pick
-from tests.ui.test_workbench import opened, shown
 
 pytestmark = pytest.mark.slow
 
@@ -117,20 +116,6 @@ async def test_two_clicks_on_one_spot_revoke_one_rule(hands):
 
     assert [rule.host for rule in preferences.read().rules] == ["b.example"]
     page.deleteLater()
-
-
-async def test_the_menu_key_acts_on_the_selected_cell_of_a_table(hands, log):
-    table = await opened(hands, log)
-    await shown(table, "record", ["1", "2", "3", "4", "5"])
-
-    for row, column in ((1, "record"), (4, "raw")):
-        place = table.rows.grid.columns.index(column)
-        table.rows.setCurrentIndex(table.rows.model().index(row, place))
-        table.rows.horizontalScrollBar().setValue(0)
-        press_menu_key(table.rows)
-        pick(hands, "Copy")
-
-        assert QApplication.clipboard().text() == table.rows.grid.rows[row][place]
 
 
 async def test_the_left_pane_keeps_its_row_when_rows_above_it_come_and_go(hands, desk, log):

@@ -1,6 +1,5 @@
 """Case memory: the entities, findings and other items that the analyst and the assistant record."""
 
-from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -278,14 +277,6 @@ class MemoryCounts(Struct, frozen=True):
     todos: int
     pending_todos: int
     conflicts: int
-
-
-class HistogramBar(Struct, frozen=True):
-    """The number of events at or after `start` and before `end`."""
-
-    start: datetime
-    end: datetime
-    count: int
 
 
 class EntityGraph(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""The base class of the Timeline and Graph tabs."""
+"""The base class of a tab that shows case memory."""
 
 from collections.abc import Callable
 from functools import partial

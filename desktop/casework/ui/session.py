@@ -71,8 +71,6 @@ class WindowSession(QObject):
     job_ended = Signal(object)
     # An evidence id, and the first and last line to highlight or None.
     evidence_wanted = Signal(str, object, object)
-    # The arguments of a log tool, to open the table window with.
-    table_wanted = Signal(object)
     # An `EventFilter` to show in the Events view, and the ref of the row to select there or "".
     events_wanted = Signal(object, str)
     # The ref of a record, or the id of a memory event, to show in the Record pane.

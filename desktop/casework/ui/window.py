@@ -29,11 +29,9 @@ from casework.ui.search_dialog import EVENTS, events_filter, find
 from casework.ui.session import WindowSession
 from casework.ui.sidebar import Sidebar
 from casework.ui.status_bar import StatusBar
-from casework.ui.timeline.view import TimelineView
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import restyle
 from casework.ui.widgets.lazy_page import LazyPage
-from casework.ui.workbench.window import open_table
 from casework.workspace import LaunchRequest, Workspace
 from casework.workspace.ui_state import UiStateStore, WindowLayout
 
@@ -64,11 +62,10 @@ class MainWindow(QMainWindow):
         self.events = LazyPage(self._build_events)
         self.views: dict[str, QWidget] = {"Chat": self.chat, "Alerts": self.alerts, "Events": self.events}
         self.middle = MiddlePane(session, actions, self.views)
-        self.timeline, self.graph = TimelineView(session), GraphView(session)
+        self.graph = GraphView(session)
         self.calls, self.activity = CallList(session), ActivityView(session)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.evidence, "Evidence")
-        self.tabs.addTab(self.timeline, "Timeline")
         self.tabs.addTab(self.graph, "Graph")
         self.tabs.addTab(self.calls, "Calls")
         self.tabs.addTab(self.activity, "Activity")
@@ -104,7 +101,6 @@ class MainWindow(QMainWindow):
         self.panel.memory_actions.drafted.connect(session.drafted)
         self._open_on(session.events_wanted, self.events, self.middle.show_view)
         session.drafted.connect(self.chat.composer.add)
-        session.table_wanted.connect(lambda arguments: session.tasks.start(open_table(self, session, arguments)))
         self._ui_state = UiStateStore(workspace.home)
         self._saved_layout = self._ui_state.layout()
         self._restore(self._saved_layout)

@@ -1,7 +1,6 @@
 """Let the analyst read and write a case's memory. A wrong value raises `UsageError` and changes nothing."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import ParamSpec, TypeVar
 
 from casework.analysis import indicators, times
@@ -17,7 +16,6 @@ from casework.records.memory import (
     EntityGraph,
     Finding,
     FindingState,
-    HistogramBar,
     MemoryCounts,
     MemoryEntry,
     MemoryItem,
@@ -72,19 +70,6 @@ class CaseMemory:
 
     async def citing(self, evidence: str, limit: int = 50) -> list[MemoryItem]:
         return await _read(queries.citing, self._items, evidence, limit)
-
-    async def span(self) -> tuple[datetime, datetime] | None:
-        """Return the times of the first and the last event, or None if there are no events.
-
-        A range excludes its end, so a range that is to include the last event must end after it.
-        """
-        return await _read(queries.span, self._items)
-
-    async def histogram(self, start: datetime, end: datetime, bars: int) -> list[HistogramBar]:
-        return await _read(queries.histogram, self._items, start, end, bars)
-
-    async def events(self, start: datetime, end: datetime, limit: int, offset: int = 0) -> list[TimelineEvent]:
-        return await _read(queries.events, self._items, start, end, limit, offset)
 
     async def graph(self, limit: int, around: str | None = None) -> EntityGraph:
         """Return at most `limit` entities: those nearest to the entity `around`, or else the best connected."""

@@ -12,13 +12,12 @@ from casework.records.formatting import now
 from casework.records.settings import ModelProfile
 from casework.ui.event_loop import EventLoop
 from casework.ui.window import MainWindow
-from casework.ui.workbench.window import TableWindow
 from casework.workspace import Workspace
 from tests.benchmarks import logs
 from tests.benchmarks.gauges import until_painted, worst_stall
 from tests.benchmarks.speed.bulk import write_log
 from tests.benchmarks.speed.rows import Row
-from tests.support.case_driver import CaseDriver, until
+from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import ScriptedModel, call, says
 
 QUESTION = "Who logged in?"
@@ -109,12 +108,9 @@ async def long_conversation(window, desk, model):
 async def large_files(window, desk, folder):
     window.session.go(desk.case, desk.conversation)
     logs.generate(folder / "access.log", 300_000)
-    table = TableWindow(window, window.session, desk.case, {"path": str(folder / "access.log"), "sql": logs.TOP})
-    table.show()
     async with worst_stall() as stall:
-        await until(lambda: table.call, 600)
-    assert table.call.status == "ok", table.call.error
-    table.close()
+        loaded = await desk.call("logs__query", path=folder / "access.log", sql=logs.TOP)
+    assert loaded.status == "ok", loaded.error
     yield Row("Worst stall loading a log of 300,000 lines", stall.value, most=50)
 
     write_log(folder / "big.log", 10**9)

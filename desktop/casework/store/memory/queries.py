@@ -1,16 +1,12 @@
 """Read case memory in results of bounded size. Removed items are left out unless the caller asks for them."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from itertools import pairwise
 
 from casework.records.conversations import Conversation, StopReason, TurnRecord
-from casework.records.formatting import stamp
 from casework.records.memory import (
     Entity,
     EntityGraph,
     Finding,
-    HistogramBar,
     MemoryCounts,
     MemoryItem,
     OpenQuestion,
@@ -24,7 +20,6 @@ from casework.store.memory.matching import searchable_text, words_in
 
 # In these queries, a `+` before a column stops SQLite from using its index, where a plain scan is much faster.
 LIVE = "removed = 0"
-_IN_RANGE = f"{LIVE} AND at >= ? AND at < ?"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_RELATIONS_EACH = 10
 # The most important items come first.
@@ -76,26 +71,6 @@ def citing(items: MemoryTables, evidence: str, limit: int) -> list[MemoryItem]:
     for kind in ORDERS:
         found += items.of(kind).where(cites, [f'"{evidence}"', f'"{evidence}:'], limit=limit - len(found))
     return found
-
-
-def span(items: MemoryTables) -> tuple[datetime, datetime] | None:
-    """Return the times of the first and the last event, or None if the timeline is empty."""
-    events = items.of(TimelineEvent)
-    first, last = events.first(LIVE, order="at"), events.first(LIVE, order="at DESC")
-    return (datetime.fromisoformat(first.at), datetime.fromisoformat(last.at)) if first and last else None
-
-
-def histogram(items: MemoryTables, start: datetime, end: datetime, bars: int) -> list[HistogramBar]:
-    edges = [start + (end - start) * step / bars for step in range(bars + 1)]
-    with items.database.snapshot():
-        return [
-            HistogramBar(left, right, items.of(TimelineEvent).count(_IN_RANGE, [stamp(left), stamp(right)]))
-            for left, right in pairwise(edges)
-        ]
-
-
-def events(items: MemoryTables, start: datetime, end: datetime, limit: int, offset: int) -> list[TimelineEvent]:
-    return _page(items, TimelineEvent, _IN_RANGE, [stamp(start), stamp(end)], limit, offset)
 
 
 def graph(items: MemoryTables, limit: int, around: str | None) -> EntityGraph:

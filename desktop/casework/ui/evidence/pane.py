@@ -1,13 +1,13 @@
 """The pane that shows one piece of evidence."""
 
 import asyncio
-import json
 from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
 
 from casework.records.approvals import Confirmation
+from casework.records.browsing import EventFilter
 from casework.records.calls import Call, CallStatus
 from casework.records.errors import CaseworkError
 from casework.records.memory import MemoryItem
@@ -61,8 +61,8 @@ class EvidencePane(QStackedWidget):
         heading = row(self._id, self._name, spacing=6)
         heading.setAlignment(self._id, Qt.AlignmentFlag.AlignVCenter)
         heading.addWidget(self._status, 1)
-        self._as_table = button("Open as a table", self._open_table)
-        heading.addLayout(row(self._as_table, self._again, menu_button("More", self._fill_menu), spacing=6))
+        self._events = button("Show its events", self._show_events)
+        heading.addLayout(row(self._events, self._again, menu_button("More", self._fill_menu), spacing=6))
         self.sheet = record_sheet.RecordSheet()
         self.output, self.difference = OutputView(session.tasks), DifferenceView()
         self.preview, self.request = LineView("What the model saw"), LineView("Request")
@@ -143,13 +143,12 @@ class EvidencePane(QStackedWidget):
         self._facts = known
         for control in (self.tabs, self._again):
             control.setVisible(self.call is not None)
-        self._as_table.setVisible(self.call is None)
+        self._events.setVisible(self.call is None)
         self._present_facts()
 
-    def _open_table(self) -> None:
+    def _show_events(self) -> None:
         if self._evidence:
-            arguments = json.loads(self.call.arguments_raw) if self.call else {"path": self._evidence.name}
-            self._session.table_wanted.emit(arguments)
+            self._session.events_wanted.emit(EventFilter(sources=(self._evidence.name,)), "")
 
     def _present_facts(self) -> None:
         held = self._evidence
@@ -172,8 +171,6 @@ class EvidencePane(QStackedWidget):
         start, case, call, evidence = self._session.tasks.start, self._case, self.call, self._evidence
         if evidence:
             add_action(menu, "Save a copy…", lambda: start(self._save_copy(evidence)))
-        if call and call.integration == "logs" and call.status.succeeded:
-            add_action(menu, "Open in the table window", self._open_table)
         if case and call and call.status is CallStatus.OK and call.size:
             add_action(menu, "Add as a source", lambda: start(self._add_as_source(case, call)))
         if case and call:

@@ -1,6 +1,6 @@
-"""How soon the Timeline and the Graph open on 10,000 entities and 100,000 events, and how long they ever stall.
+"""How soon the Graph opens on 10,000 entities, and how long it ever stalls.
 
-Run with `python -m tests.benchmarks.timeline_and_graph`.
+Run with `python -m tests.benchmarks.graph`.
 """
 
 import asyncio
@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
 from casework.ui.graph.view import GraphView
-from casework.ui.timeline.view import TimelineView
 from casework.ui.window import MainWindow
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
@@ -46,11 +45,6 @@ async def main():
     window = MainWindow(workspace)
     window.show()
     await opening(window, large, GraphView, "Graph of 10,000 entities")
-    timeline = await opening(window, large, TimelineView, "Timeline of 100,000 events")
-    async with worst_stall("Zooming the timeline"):
-        for _ in range(20):
-            timeline.histogram.zoom(1.4)
-            await asyncio.sleep(0.03)
     graph = await opening(window, tangled, GraphView, "Graph of 50 entities, each laid out on its own")
     async with worst_stall("Laying that out again, and zooming it"):
         graph.forget()

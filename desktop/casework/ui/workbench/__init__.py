@@ -1,1 +1,0 @@
-"""The table window, where the analyst filters and queries a log without a model."""
