@@ -18,6 +18,7 @@ from casework.logs.index.views import open_tables
 from casework.logs.report import QueryNames
 from casework.records.errors import IndexGoneError, ToolError
 from casework.records.formatting import shortened, well_formed
+from casework.records.logs import quoted
 
 MOST_ROWS = 1_000_000
 LONGEST_CONDITION = 100_000
@@ -27,6 +28,8 @@ _BATCH = 2048
 _COLUMNS_IN_A_HINT = 600
 # Other table functions read files, or change how DuckDB logs and stores.
 _TABLE_FUNCTIONS = ("unnest", "range", "generate_series", "json_each", "json_tree")
+_BARE_FUNCTIONS = ("user", "current_user", "session_user", "current_role", "current_catalog", "current_schema")
+_NO_COLUMN = "no_such_column"
 _JSON_TYPES = ("boolean", "varchar", "double", "float", "tinyint", "smallint", "integer", "bigint", "hugeint")
 _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant", "json")
 
@@ -53,7 +56,9 @@ def explained_errors(with_log: Connection | None = None) -> Iterator[None]:
     except (duckdb.BinderException, duckdb.CatalogException) as error:
         table, columns = ("log", with_log.table("log").columns) if with_log else ("events", list(COLUMNS))
         hint = f"The table is {table}, with the columns {shortened(', '.join(columns), _COLUMNS_IN_A_HINT)}."
-        raise ToolError(f"{_first_lines(error)} {hint}") from error
+        missing = re.search(rf'(\w+)"?\({_NO_COLUMN}\)', str(error))
+        problem = f"There is no column {missing[1]} in that part of the query." if missing else _first_lines(error)
+        raise ToolError(f"{problem} {hint}") from error
     except duckdb.IOException as error:
         raise IndexGoneError(_first_lines(error)) from error
     except duckdb.Error as error:
@@ -119,6 +124,9 @@ def only_select(connection: Connection, sql: str) -> str:
             raise ToolError(
                 f"A query reads events, log and the case's sources, and may use {', '.join(_TABLE_FUNCTIONS)}."
             )
+        # DuckDB takes these for functions if no column has the name. With a parameter, the function cannot be called.
+        if node.get("type") == "COLUMN_REF" and (name := node["column_names"][-1].lower()) in _BARE_FUNCTIONS:
+            connection.execute(f"CREATE OR REPLACE TEMP MACRO {quoted(name)}({_NO_COLUMN}) AS NULL")
     return statements[0].query
 
 
