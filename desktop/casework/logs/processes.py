@@ -61,7 +61,7 @@ class ProcessTrees:
         for _ in range(_DEEPEST):
             if not (host and process_id):
                 return
-            rows = self._starts_of(host, process_id, program_name(path), guid, below)
+            rows = self.starts_of(host, process_id, program_name(path), guid, below)
             name = program_name(path or (rows[0].process if rows else None))
             if name in roots:
                 return
@@ -71,7 +71,7 @@ class ProcessTrees:
                 return
             process_id, path, guid, below = row.parent_id, row.parent, row.parent_guid, row
 
-    def _starts_of(self, host: str, process_id: int, name: str, guid: str | None, later: EventRow) -> list[EventRow]:
+    def starts_of(self, host: str, process_id: int, name: str, guid: str | None, later: EventRow) -> list[EventRow]:
         """Return the records of a process's last start before an event, unless they show it to be another process."""
         rows = self._starts.get((host, process_id), [])
         end = bisect_right(rows, later.timestamp + _CLOCK_SLACK, key=_time) if later.timestamp else 0

@@ -157,9 +157,10 @@ class DedicatedWorker:
         self._timer = None if seconds is None else asyncio.get_running_loop().call_later(seconds, self._kill)
 
     def _kill(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            in_thread(subprocesses.end, process, 0)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,10 @@ from msgspec.structs import replace
 
 from casework.logs.browsing import requests
 from casework.logs.browsing.filter_text import FIELDS, condition_text, parse_conditions
-from casework.logs.browsing.requests import CaseOverlay
+from casework.logs.browsing.requests import FIRST_ROWS, CaseOverlay
 from casework.logs.index.event_table import EventTable
 from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
-from casework.records.errors import FileError, IndexGoneError, WorkerDiedError
+from casework.records.errors import CaseworkError, FileError, IndexGoneError, WorkerDiedError
 from casework.records.logs import OriginalRecord
 from casework.system.files import explain
 from casework.system.threads import in_thread
@@ -26,6 +27,7 @@ from casework.workspace.workspace import Workspace
 __all__ = ["FIELDS", "CaseBrowser", "condition_text", "parse_conditions"]
 
 _IDLE_SECONDS = 300
+_QUIET_SECONDS = 0.2
 _POLL_SECONDS = 0.1
 # While sources are being indexed, those that are ready are taken in no more often than this.
 _CATCH_UP_SECONDS = 5
@@ -47,6 +49,7 @@ class CaseBrowser:
         self._loaded_at = 0.0
         self._overlay = CaseOverlay()
         self._overlay_state: object = None
+        self._sorting: tuple[EventView, asyncio.Task[None]] | None = None
         # What the worker has been sent.
         self._sent: tuple[str, CaseOverlay] | None = None
 
@@ -57,7 +60,10 @@ class CaseBrowser:
 
     async def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
         """Return up to `count` rows of a view, from the position `start`, which counts from 0."""
-        return list(await self._ask("rows", view, start, count))
+        rows = list(await self._ask("rows", view, start, count))
+        if view.sort != "timestamp" and rows and start + count <= FIRST_ROWS and not self._sorting:
+            self._sorting = view, asyncio.create_task(self._sort(view))
+        return rows
 
     async def refs(self, view: EventView, start: int, count: int) -> list[str]:
         """Return the refs of the rows that `rows` would give. For an event of case memory, that is its id."""
@@ -109,17 +115,32 @@ class CaseBrowser:
     async def close(self) -> None:
         """End the worker, and forget the events. A later request starts afresh."""
         self._case.readers.discard(self.close)
+        self._stop_sorting()
         loading, self._loading, self._inputs = self._loading, None, None
         self._overlay, self._overlay_state, self._sent = CaseOverlay(), None, None
         if loading and loading.cancel():
             await asyncio.wait([loading])
         await self._worker.close()
 
+    async def _sort(self, view: EventView) -> None:
+        """Have the rest of a view sorted while the analyst reads its first rows. A request for it reports any error."""
+        await asyncio.sleep(_QUIET_SECONDS)
+        with suppress(CaseworkError):
+            await self._request("sort", view)
+
+    def _stop_sorting(self) -> None:
+        if self._sorting:
+            self._sorting[1].cancel()
+            self._sorting = None
+
     async def _ask(self, method: str, *arguments: object) -> Any:
         return (await self._request(method, *arguments))[0]
 
-    async def _request(self, method: str, *arguments: object) -> tuple[Any, tuple[str, ...]]:
+    async def _request(self, method: str, *arguments: Any) -> tuple[Any, tuple[str, ...]]:
         """Return the worker's answer, and the sources that it does not cover."""
+        is_jump = method == "position" or (method in ("rows", "refs") and sum(arguments[1:]) > FIRST_ROWS)
+        if method != "sort" and not (is_jump and self._sorting and self._sorting[0] == arguments[0]):
+            self._stop_sorting()
         async with self._turn:
             self._case.readers.add(self.close)
             try:

@@ -137,7 +137,10 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
     """
     await case.close_readers()
     work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
-    return await uninterruptible(asyncio.create_task(work))
+    try:
+        return await uninterruptible(asyncio.create_task(work))
+    finally:
+        await case.close_readers()
 
 
 async def _origin(workspace: Workspace, path: Path, expected: ExpectedSeal | None) -> BundleOrigin:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from casework.logs.browsing.alert_levels import alert_levels
 from casework.logs.browsing.counts import ValueCounter
 from casework.logs.browsing.details import record_details
 from casework.logs.browsing.filter_sql import FilterCompiler, order_sql
+from casework.logs.browsing.related import RelatedEvents
 from casework.logs.browsing.requests import CaseOverlay
 from casework.logs.browsing.selection import EventSelector
 from casework.logs.browsing.stored_events import UNTIMED, RowIds, StoredEvents, microseconds, time_text
@@ -32,6 +32,8 @@ from casework.records.marks import RecordMarks
 from casework.system import workers
 from casework.system.locks import claim
 
+# The worker also holds some 60 bytes for each event. The system's own cache keeps the files that are read often.
+_SETTINGS = "SET memory_limit = '650MB'; SET enable_external_file_cache = false; SET parquet_metadata_cache = true"
 _BATCH = 2048
 _MOST_BINS = 10_000
 _UNMARKED = RecordMarks()
@@ -44,13 +46,14 @@ class BrowsedCase:
         """Open the events. Set `reads_all` if `every_row` is to give them all."""
         self._work, self._cleanup = events.root / f"{secrets.token_hex(8)}.work", ExitStack()
         with self._in_folder():
-            tables = open_tables(self._work, events, {}, one_thread=reads_all)
+            tables = open_tables(self._work, events, {}, one_thread=reads_all, settings=_SETTINGS)
             self._connection = self._cleanup.enter_context(tables)
             self._events = StoredEvents(self._connection, events)
         self._overlay, self._levels = CaseOverlay(), dict[str, RuleLevel]()
-        # The times of the rows that have alerts are marked on the histogram.
+        # For each row, the position of its level in `LEVELS` from 1, or 0 if it has no alert.
         self._ranks = np.zeros(self._events.records, np.int8)
         self._compiler = FilterCompiler(self._connection, events)
+        self._related = RelatedEvents(self._connection, self._events)
         self._selector = EventSelector(self._events, self._compiler)
         self._counter = ValueCounter(self._connection, self._events, self._compiler, self._selector)
 
@@ -62,7 +65,7 @@ class BrowsedCase:
     def answer(self, overlay: CaseOverlay | None, method: str, arguments: Sequence[object]) -> Any:
         """Take in what has changed in the case, and then call a method, which can be interrupted."""
         with self._in_folder():
-            if overlay:
+            if overlay and overlay is not self._overlay:
                 self._update(overlay)
             with workers.interruptible(self._connection.interrupt):
                 return getattr(self, method)(*arguments)
@@ -110,6 +113,10 @@ class BrowsedCase:
     def refs(self, view: EventView, start: int, count: int) -> list[str]:
         return self._events.refs(self._slice(view, start, count))
 
+    def sort(self, view: EventView) -> None:
+        """Sort all the rows of a view, so that a later jump need not wait for that."""
+        self._selector.ordered(view)
+
     def position(self, view: EventView, ref: str | None, at: str | None) -> int | None:
         found, row = self._selector.selected(view.filter), self._events.find([ref]).get(ref) if ref else None
         if at and found.timed and (row is None or row not in found.ids):
@@ -146,14 +153,14 @@ class BrowsedCase:
         return [*COLUMNS, *self._compiler.own_fields]
 
     def details(self, ref: str) -> RecordDetails:
-        return record_details(self._connection, self._events, ref)
+        return record_details(self._connection, self._events, self._related, ref)
 
     def sql(self, view: EventView) -> str:
         return self._compiler.select(view)
 
     def _slice(self, view: EventView, start: int, count: int) -> RowIds:
         start, end = max(start, 0), max(start + count, 0)
-        return self._selector.ordered(replace(view, columns=()), end)[start:end]
+        return self._selector.ordered(view, end)[start:end]
 
     def _update(self, overlay: CaseOverlay) -> None:
         earlier, events = self._overlay, self._events

@@ -32,12 +32,9 @@ class ValueCounter:
         if field in MARK_FIELDS:
             found = sorted(self._marks(wanted, field), key=lambda each: each.events, reverse=not rarest_first)
             return found[:limit]
-        where, value = self._compiler.where(wanted), _value_sql(field)
-        rows = f"SELECT {value} AS value, timestamp FROM {self._events.relation(where + value, with_memory=False)}"
         sql = (
-            f"SELECT arg_max(value, n), sum(n) AS total, epoch_us(min(first)), epoch_us(max(last)) FROM ("
-            "SELECT value, count(*) AS n, min(timestamp) AS first, max(timestamp) AS last "
-            f"FROM ({rows} WHERE {where}) GROUP BY value) GROUP BY lower(nullif(value, '')) "
+            "SELECT arg_max(value, n), sum(n) AS total, epoch_us(min(first)), epoch_us(max(last)) "
+            f"FROM ({self._grouped(field, self._compiler.where(wanted))}) GROUP BY lower(nullif(value, '')) "
             f"ORDER BY total {'ASC' if rarest_first else 'DESC'}, 1 LIMIT {max(limit, 0)}"
         )
         return [
@@ -51,14 +48,25 @@ class ValueCounter:
             known = {"alert": LEVELS[::-1], "starred": ("true", "false")}.get(field)
             part = unicodedata.normalize("NFC", typed).casefold()
             return [each for each in known or sorted(self._compiler.marked.get(field, ())) if part in each.casefold()]
-        value, part = _value_sql(field), folded_value(typed)
-        rows = f"SELECT {value} AS value FROM {self._events.relation(value, with_memory=False)}"
+        part = folded_value(typed)
+        where = " OR ".join(f"contains(lower({shown_sql(each)}), {part})" for each in GROUPS.get(field, (field,)))
         sql = (
-            f"SELECT value FROM ({rows}) WHERE contains(lower(value), {part}) "
+            f"SELECT value FROM ({self._grouped(field, where)}) WHERE contains(lower(value), {part}) "
             f"AND strlen(value) BETWEEN 1 AND {_LONGEST_SUGGESTION} GROUP BY value "
-            f"ORDER BY starts_with(lower(value), {part}) DESC, count(*) DESC, value LIMIT {_SUGGESTIONS}"
+            f"ORDER BY starts_with(lower(value), {part}) DESC, sum(n) DESC, value LIMIT {_SUGGESTIONS}"
         )
         return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _grouped(self, field: str, where: str) -> str:
+        """Return a SELECT of each `value`, with a number `n` of records and their `first` and `last` times."""
+        columns = [shown_sql(each) for each in GROUPS.get(field, (field,))]
+        values = f"list_distinct([{', '.join(columns)}])"
+        value = f"unnest(list_resize({values}, greatest(len({values}), 1)))" if field in GROUPS else columns[0]
+        rows = self._events.relation(where + value, with_memory=False)
+        return (
+            f"SELECT {value} AS value, count(*) AS n, min(timestamp) AS first, max(timestamp) AS last "
+            f"FROM {rows} WHERE {where} GROUP BY {', '.join(columns)}"
+        )
 
     def _marks(self, wanted: EventFilter, field: str) -> list[ValueCount]:
         ids = self._selector.selected(wanted).ids
@@ -73,10 +81,3 @@ class ValueCounter:
             first, last = map(time_text, times[[0, -1]]) if len(times) else (None, None)
             counts += [ValueCount(name, len(rows), first, last)] if len(rows) else []
         return counts
-
-
-def _value_sql(field: str) -> str:
-    if field not in GROUPS:
-        return shown_sql(field)
-    values = f"list_distinct([{', '.join(map(shown_sql, GROUPS[field]))}])"
-    return f"unnest(list_resize({values}, greatest(len({values}), 1)))"

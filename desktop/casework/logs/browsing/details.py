@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from casework.logs.browsing.related import RelatedEvents
 from casework.logs.browsing.stored_events import StoredEvents
 from casework.logs.browsing.values import shown_sql, text_value
 from casework.logs.events import COLUMNS
@@ -13,17 +14,17 @@ from casework.records.errors import NotFoundError
 from casework.records.formatting import shortened
 
 
-def record_details(connection: Connection, events: StoredEvents, ref: str) -> RecordDetails:
+def record_details(connection: Connection, events: StoredEvents, related: RelatedEvents, ref: str) -> RecordDetails:
     """Return what the index holds about a record. Raises `NotFoundError` if the case has no such record."""
     if (row := events.find([ref]).get(ref)) is None:
         raise NotFoundError(f"The events of this case have no record {shortened(ref, 60)}.")
     values = events.fetch(np.array([row], np.int32), [shown_sql(name) for name in COLUMNS])[0]
     columns = {name: value for name, value in zip(COLUMNS, values, strict=True) if value}
-    own = json.loads(columns.pop("fields", "{}"), parse_float=str, parse_int=str)
+    own = json.loads(columns.pop("fields", "{}"))
     fields = {name: _shown(value) for name, value in own.items() if value is not None}
     titles = {each.format: each.title for file in events.table.coverage.files for each in file.formats}
     title = titles.get(columns.get("format", ""), "")
-    return RecordDetails(columns, fields, title, (), None, _copies(connection, events, columns))
+    return RecordDetails(columns, fields, title, *related.of(row), _copies(connection, events, columns))
 
 
 def _shown(value: object) -> str:

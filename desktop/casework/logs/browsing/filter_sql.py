@@ -38,7 +38,9 @@ from casework.records.logs import quoted
 GROUPS = {"account": ("user", "actor"), "address": ("source_ip", "dest_ip", "proxy_ip")}
 MARK_FIELDS = ("tag", "starred", "alert")
 # A format can make these from the record without its fields having the same text.
-_SEARCHED_COLUMNS = ("host", "user", "source_ip")
+_SEARCHED_COLUMNS = ("host", "user")
+# What is read to learn how the values of a column are spelled.
+_SPELLINGS = {"host": "host", "user": '"user", domain', "actor": "actor, NULL"}
 _WHOLE_COLUMNS = ("actor", "dest_ip", "action", "event_type", "method", "outcome", "format", "source", "logon_id")
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 
@@ -76,7 +78,7 @@ class FilterCompiler:
         tests += [f"timestamp >= {time_value(wanted.after)}"] if wanted.after else []
         tests += [f"timestamp < {time_value(wanted.before)}"] if wanted.before else []
         tests += ["duplicate_of IS NULL"] if wanted.refs is None else []
-        return "\n  AND ".join(tests)
+        return "\n  AND ".join(tests) or "true"
 
     def clauses(self, wanted: EventFilter) -> list[FilterClause]:
         """Return the parts of a filter, other than its times and the test for duplicates. It raises as `where` does."""
@@ -117,7 +119,7 @@ class FilterCompiler:
             if test in (Comparison.AT_LEAST, Comparison.AT_MOST):
                 raise UsageError(f"{field} cannot be compared by size. Name a field, as in dest_port>=1024.")
             whole = field == "anywhere" and test is Comparison.IS
-            return _either(self._anywhere(each) if whole else _text(each) for each in values or ("",))
+            return _either(self._anywhere(each) if whole else self._text(each) for each in values or ("",))
         columns = GROUPS.get(field, (field,))
         if test is Comparison.EXISTS:
             return FilterClause(_any(f"{shown_sql(column)} != ''" for column in columns))
@@ -145,8 +147,8 @@ class FilterCompiler:
 
     def _accounts(self, column: str, wanted: Sequence[str]) -> FilterClause:
         by_domain: dict[str | None, set[str]] = {}
-        others, spellings = set[str](), set[str]()
-        known = self._values('"user", domain' if column == "user" else "actor, NULL")
+        spellings = set[str]()
+        known = self._values(_SPELLINGS[column])
         for value in wanted:
             name = account_of(value).name
             for spelling, domain in (each for each in known if each[0] and name in each[0].casefold()):
@@ -179,6 +181,14 @@ class FilterCompiler:
             return [str(getattr(network[0], "ipv4_mapped", None) or network[0])]
         known = (each for (each,) in self._values(column) if each and (":" in each) == (network.version == 6))
         return [each for each in known if ip_address(each) in network]
+
+    def _text(self, value: str) -> FilterClause:
+        tests = [f"contains(text, {folded_value(each)})" for each in _forms(value)]
+        part = unicodedata.normalize("NFC", value).lower()
+        for column in _SEARCHED_COLUMNS:
+            if any(part in each.lower() for each, *_ in self._values(_SPELLINGS[column]) if each):
+                tests.append(f"contains(lower({quoted(column)}), {folded_value(value)})")
+        return FilterClause(_any(tests))
 
     def _anywhere(self, value: str) -> FilterClause:
         value = unicodedata.normalize("NFC", value)
@@ -243,12 +253,6 @@ def _forms(value: str) -> Iterator[str]:
     yield from dict.fromkeys([value, json.dumps(value, ensure_ascii=False)[1:-1]])
 
 
-def _text(value: str) -> FilterClause:
-    tests = [f"contains(text, {folded_value(each)})" for each in _forms(value)]
-    tests += [f"contains(lower({quoted(column)}), {folded_value(value)})" for column in _SEARCHED_COLUMNS]
-    return FilterClause(_any(tests))
-
-
 def _whole(text: str, value: str) -> str:
     """Return SQL that finds a value in some lower-case text, unless it is only part of a longer name or address."""
     inner = r"\pL\pN_:" if value.count(":") > 1 else r"\pL\pN_"
@@ -270,13 +274,21 @@ def _same(field: str, value: str) -> str:
     if is_number(field):
         return f"{field} = {number_value(field, value)}"
     text = f"lower({field_sql(field)})"
+    if field.startswith(OWN_FIELD):
+        # One test, so that the record's JSON is parsed once. The value is the whole field or an item of its list.
+        whole, item = (f"regexp_escape({folded_value(each)})" for each in (value, [*_forms(value)][-1]))
+        pattern = rf"""{whole} || '|\[(?:.*,)?(?:"' || {item} || '"|' || {item} || ')(?:,.*)?\]'"""
+        return _if_in_text(value, f"regexp_full_match({text}, {pattern})")
     tests = [f"{text} = {folded_value(value)}"]
     if field in ("process", "parent") and not set(value) & set("/\\"):
         tests += [f"ends_with({text}, {folded_value(separator + value)})" for separator in "/\\"]
-    if field.startswith(OWN_FIELD):
-        items = f"json_extract_string(try_cast({text} AS JSON), '$[*]')"
-        tests.append(f"CASE WHEN starts_with({text}, '[') THEN list_contains({items}, {folded_value(value)}) END")
     return _any(tests)
+
+
+def _if_in_text(value: str, test: str) -> str:
+    """Return a test of an own field that is made only if the record holds the value, since parsing JSON is slow."""
+    held = _any([*(f"contains(text, {folded_value(each)})" for each in _forms(value)), "parse_error IS NOT NULL"])
+    return f"CASE WHEN {held} THEN {test} END"
 
 
 def _compared(field: str, test: Comparison, value: str) -> str:

@@ -13,7 +13,8 @@ from casework.store.blobs import Blob
 if TYPE_CHECKING:
     from casework.logs.browsing.browsed_case import BrowsedCase
 
-_held: list["BrowsedCase"] = []
+# So many rows at the start of a view are found without sorting the others.
+FIRST_ROWS = 1000
 
 
 class TriageMatches(Struct, frozen=True):
@@ -42,6 +43,17 @@ class CaseOverlay(Struct, frozen=True):
     memory: tuple[MemoryRow, ...] = ()
 
 
+class _WorkerState(Struct):
+    """What a worker keeps between requests. If opening the events fails, the next request tries again."""
+
+    events: EventTable | None = None
+    overlay: CaseOverlay = CaseOverlay()
+    case: "BrowsedCase | None" = None
+
+
+_state = _WorkerState()
+
+
 def answer(events: EventTable | None, overlay: CaseOverlay | None, method: str, *arguments: object) -> Any:
     """Call a method of `BrowsedCase`, and return its result. This runs in the worker.
 
@@ -49,8 +61,10 @@ def answer(events: EventTable | None, overlay: CaseOverlay | None, method: str, 
     """
     from casework.logs.browsing.browsed_case import BrowsedCase
 
-    if events:
-        while _held:
-            _held.pop().close()
-        _held.append(BrowsedCase(events))
-    return _held[0].answer(overlay, method, arguments)
+    if events and _state.case:
+        _state.case.close()
+        _state.case = None
+    _state.events, _state.overlay = events or _state.events, overlay or _state.overlay
+    assert _state.events
+    _state.case = _state.case or BrowsedCase(_state.events)
+    return _state.case.answer(_state.overlay, method, arguments)

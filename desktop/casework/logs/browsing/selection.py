@@ -9,13 +9,17 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from casework.logs.browsing.filter_sql import FilterClause, FilterCompiler, order_sql
+from casework.logs.browsing.requests import FIRST_ROWS
 from casework.logs.browsing.stored_events import UNTIMED, RowIds, RowMask, StoredEvents, microseconds
-from casework.records.browsing import EventFilter, EventView
+from casework.records.browsing import OWN_FIELD, EventFilter, EventView
 
 T = TypeVar("T")
 
-# So many rows at the start of a view are found without sorting the others.
-_FIRST_ROWS = 1000
+# A view of so few rows is sorted by itself.
+_FEW_ROWS = 10_000
+# A column of few values is sorted by their ranks, which is many times quicker than comparing its texts.
+_MOST_RANKS = 300_000
+_WIDE_COLUMNS = ("summary", "command", "fields", "raw")
 
 
 class RecentResults(Generic[T]):
@@ -59,6 +63,7 @@ class EventSelector:
         self._selections = RecentResults[SelectedEvents](2)
         self._orders = RecentResults[RowIds](2)
         self._sorted = RecentResults[RowIds](2)
+        self._ranks = RecentResults[NDArray[Any] | None](4)
         self._first = RecentResults[RowIds](10)
 
     def forget_filters(self) -> None:
@@ -74,20 +79,39 @@ class EventSelector:
         key, selected = (view.filter, view.sort, view.descending), self.selected(view.filter)
         if view.sort == "timestamp" and not view.descending:
             return selected.ids
-        if view.sort == "timestamp":
-            ids, timed = selected.ids, selected.timed
-            return self._orders.get(key, lambda: np.concatenate([ids[:timed][::-1], ids[timed:][::-1]]))
-        if needed is not None and needed <= _FIRST_ROWS and key[1:] not in self._sorted and key not in self._orders:
-            return self._first.get(key, lambda: self._sort(view, self._compiler.where(view.filter), _FIRST_ROWS))
-        return self._orders.get(key, lambda: self._in_order(view, selected.ids))
+        is_known = key in self._orders or key[1:] in self._sorted
+        if needed is not None and needed <= FIRST_ROWS and not is_known and self._needs_full_sort(view, selected):
+            where = self._compiler.where(view.filter)
+            return self._first.get(key, lambda: self._sort(view, f"WHERE {where}", f"LIMIT {FIRST_ROWS}"))
+        return self._orders.get(key, lambda: self._in_order(view, selected))
 
-    def _in_order(self, view: EventView, ids: RowIds) -> RowIds:
-        every = self._sorted.get((view.sort, view.descending), lambda: self._sort(view, "true", len(self._events)))
-        return every[self._mask(ids)[every]]
+    def _needs_full_sort(self, view: EventView, selected: SelectedEvents) -> bool:
+        return view.sort != "timestamp" and len(selected.ids) > _FEW_ROWS and self._ranks_of(view.sort) is None
 
-    def _sort(self, view: EventView, where: str, limit: int) -> RowIds:
-        order = order_sql(view, "id")
-        rest = f"WHERE {where} ORDER BY {order}" + (f" LIMIT {limit}" if limit < len(self._events) else "")
+    def _in_order(self, view: EventView, selected: SelectedEvents) -> RowIds:
+        ids, timed = selected.ids, selected.timed
+        if self._needs_full_sort(view, selected):
+            every = self._sorted.get((view.sort, view.descending), lambda: self._sort(view))
+            return every[self._mask(ids)[every]]
+        if view.sort != "timestamp" and len(ids) <= _FEW_ROWS:
+            order = order_sql(view, "id")
+            return self._events.ids(f"SELECT id FROM {self._events.only(ids, order)} ORDER BY {order}")
+        if view.descending:
+            ids = np.concatenate([ids[:timed][::-1], ids[timed:][::-1]])
+        if view.sort == "timestamp" or (ranks := self._ranks_of(view.sort)) is None:
+            return ids
+        # Either way the rank 0 wraps round to the largest key, so that the rows with no value come last.
+        keys = np.invert(ranks[ids]) if view.descending else ranks[ids] - ranks.dtype.type(1)
+        return ids[np.argsort(keys, kind="stable")]
+
+    def _ranks_of(self, field: str) -> NDArray[Any] | None:
+        """Return the rank of each row's value, or 0 where it has none. Return None if there are too many values."""
+        if field in _WIDE_COLUMNS or field.startswith(OWN_FIELD):
+            return None
+        return self._ranks.get(field, lambda: self._events.ranks(field, _MOST_RANKS))
+
+    def _sort(self, view: EventView, where: str = "", limit: str = "") -> RowIds:
+        rest = f"{where} ORDER BY {order_sql(view, 'id')} {limit}"
         return self._events.ids(f"SELECT id FROM {self._events.relation(rest)} {rest}")
 
     def _select(self, wanted: EventFilter) -> SelectedEvents:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casework.logs.browsing.requests import MemoryRow
-from casework.logs.browsing.values import parsed_time
+from casework.logs.browsing.values import field_sql, parsed_time, sort_keys
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import Connection, literal
 from casework.logs.index.event_table import EventTable
@@ -41,7 +41,6 @@ class StoredEvents:
 
     def __init__(self, connection: Connection, events: EventTable) -> None:
         self._connection, self.table, self._parts = connection, events, events.parts
-        self.records = events.coverage.records if self._parts else 0
         self._starts = np.zeros(len(self._parts) + 1, np.int32)
         self.times, self._numbers = self._load()
         self.records = len(self._numbers)
@@ -102,6 +101,30 @@ class StoredEvents:
             rows = f"(SELECT *, NULL::VARCHAR AS duplicate_of FROM {rows})"
         return f"{rows} AS events"
 
+    def only(self, ids: RowIds, sql: str) -> str:
+        """Return what `relation` does, followed by a WHERE clause for these rows. Only their parts are read."""
+        parts = np.unique(np.searchsorted(self._starts, ids[ids < self.records], "right") - 1).tolist()
+        rows = self.relation(sql, parts, with_memory=bool(ids.max(initial=-1) >= self.records))
+        return f"{rows} WHERE id IN (SELECT unnest({literal(str(ids.tolist()))}::INTEGER[]))"
+
+    def ranks(self, column: str, most: int) -> NDArray[Any] | None:
+        """Return the rank of each row's value in a column, from 1, or 0 if it has none. Past `most` values, None."""
+        if column == "ref":
+            return np.arange(1, len(self) + 1, dtype=np.uint32)
+        value, execute = field_sql(column), self._connection.execute
+        rows = self.relation(value)
+        if execute(f"SELECT approx_count_distinct({value}) FROM {rows}").fetchall()[0][0] > most:
+            return None
+        ranked = (
+            f"SELECT value, dense_rank() OVER (ORDER BY {', '.join(sort_keys(column, 'value'))})::UINTEGER AS rank "
+            f"FROM (SELECT DISTINCT {value} AS value FROM {rows} WHERE {value} IS NOT NULL)"
+        )
+        found: Any = execute(f"SELECT id, rank FROM {rows} JOIN ({ranked}) ON value = {value}").fetchnumpy()
+        # NumPy sorts keys of 8 or 16 bits in linear time.
+        ranks = np.zeros(len(self), np.min_scalar_type(int(found["rank"].max(initial=0)) + 1))
+        ranks[found["id"]] = found["rank"]
+        return ranks
+
     def ids(self, sql: str) -> RowIds:
         """Run a query, and return its column `id`."""
         return np.asarray(self._connection.execute(sql).fetchnumpy()["id"], np.int32)
@@ -136,15 +159,13 @@ class StoredEvents:
         if not (len(ids) and expressions):
             return [()] * len(ids)
         selected = ", ".join(expressions)
-        parts = np.unique(np.searchsorted(self._starts, ids[ids < self.records], "right") - 1).tolist()
-        rows = self.relation(selected, parts, with_memory=bool(ids.max() >= self.records))
-        sql = f"SELECT id, {selected} FROM {rows} WHERE id IN (SELECT unnest({literal(str(ids.tolist()))}::INTEGER[]))"
+        sql = f"SELECT id, {selected} FROM {self.only(ids, selected)}"
         found = {row[0]: row[1:] for row in self._connection.execute(sql).fetchall()}
         return [found[each] for each in ids.tolist()]
 
-    def _load(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _load(self) -> tuple[NDArray[np.int64], NDArray[Any]]:
         """Return each record's time and number, and note where each part starts. A few parts are read at a time."""
-        times, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        times, numbers = [np.zeros(0, np.int64)], [np.zeros(0, np.uint32)]
         for first in range(0, len(self._parts), _PARTS_AT_ONCE):
             paths = self._parts[first : first + _PARTS_AT_ONCE]
             found: Any = self._connection.execute(
@@ -153,6 +174,6 @@ class StoredEvents:
             ).fetchnumpy()
             self._starts[first + 1 : first + 1 + len(paths)] = np.bincount(found["part"], minlength=len(paths))
             times.append(found["time"])
-            numbers.append(found["number"])
+            numbers.append(found["number"].astype(np.min_scalar_type(found["number"].max(initial=0))))
         np.cumsum(self._starts, out=self._starts)
         return np.concatenate(times), np.concatenate(numbers)

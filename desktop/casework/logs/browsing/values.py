@@ -101,9 +101,14 @@ def sort_keys(field: str, value: str) -> list[str]:
     """Return the SQL that orders a field's values: numbers and addresses by size, and text in any letter case."""
     if field == "timestamp" or is_number(field):
         return [value]
-    if field.endswith("_ip"):
-        return [f"try_cast(string_split({value}, '.') AS UTINYINT[4])", value]
     if field in ("ref", "duplicate_of"):
         return [f"try_cast(regexp_extract_all({value}, '[0-9]+') AS BIGINT[])"]
-    by_size = field == "event_type" or field.startswith(OWN_FIELD)
-    return [*([f"try_cast({value} AS DOUBLE)"] if by_size else []), f"lower({value})"]
+    if field.startswith(OWN_FIELD):
+        return [f"try_cast({value} AS DOUBLE)", f"lower({value})"]
+    if field.endswith("_ip"):
+        size = f"coalesce(try_cast(string_split({value}, '.') AS UTINYINT[4]), [255, 255, 255, 255])"
+    elif field == "event_type":
+        size = f"coalesce(try_cast({value} AS DOUBLE), 'infinity')"
+    else:
+        return [f"lower({value})"]
+    return [f"CASE WHEN {value} IS NOT NULL THEN {size} END", f"lower({value})"]

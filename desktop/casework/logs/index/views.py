@@ -16,12 +16,18 @@ _EXTRA_COLUMNS = {"file": "INTEGER", "number": "BIGINT", "record": "BIGINT", "ta
 
 @contextmanager
 def open_tables(
-    work: Path, events: EventTable | None, logs: Mapping[str, LogTables], *, one_thread: bool = False
+    work: Path,
+    events: EventTable | None,
+    logs: Mapping[str, LogTables],
+    *,
+    one_thread: bool = False,
+    settings: str = "",
 ) -> Iterator[Connection]:
     """Yield a read-only connection with the views `events` and `event_rows`, and with a view for each of `logs`.
 
     `work` is a working folder inside the folder of indexes. With `one_thread`, DuckDB does not read ahead of a slow
-    fetch, which can take all of its memory, and rows come in the same order each time.
+    fetch, which can take all of its memory, and rows come in the same order each time. `settings` is SQL that changes
+    more of DuckDB's settings before they are locked.
     """
     # DuckDB takes a path for a pattern, and a case's folder may have a bracket in its name.
     with chdir(work.parent), connect(work) as connection:
@@ -31,7 +37,7 @@ def open_tables(
         for name, log in logs.items():
             paths += _create_log_views(connection, name, log, with_tables=name == "log")
         connection.execute(f"SET allowed_paths = {listed(paths)}")
-        connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+        connection.execute(f"{settings}; SET enable_external_access = false; SET lock_configuration = true")
         yield connection
 
 
