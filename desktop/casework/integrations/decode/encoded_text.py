@@ -31,6 +31,8 @@ _HEX_MARKS = re.compile(r"(?i)0x|\\x|[\s,:-]")
 # PowerShell takes any start of -EncodedCommand, after a dash of any length or a slash.
 _EMBEDDED = re.compile(
     rf"(?i)(?<!\S)[-/–—]e(?:c|n[a-z]*)?\s+['\"]?(?P<command>{_BASE64}{{8,}}=*)"
+    # What is piped to a decoder is base64, however short it is.
+    rf"|(?<![^\s'\"]){_BASE64}{{3,15}}={{0,2}}(?=['\"]? ?\| ?base64 )"
     rf"|(?P<bytes>(?:(?:\\x|0x)[0-9a-f]{{2}},? ?){{4,}})|(?P<word>{_BASE64}{{16,}}=*)"
 )
 _SHOWN_BYTES = 64
@@ -69,6 +71,12 @@ def decode_text(
     )
 
 
+def readable_layers(text: str) -> list[tuple[str, str]]:
+    """Return the steps and the result of each layer that gives text or a known kind of file. Raises `ToolError`."""
+    found = islice(_descend(_layers_in(text[:LONGEST].strip()), ""), MOST_RESULTS)
+    return [(layer.steps, _shown(layer)) for _, layer in found]
+
+
 def _descend(layers: list[EncodingLayer], prefix: str) -> Iterator[tuple[str, EncodingLayer]]:
     for position, layer in enumerate(layers, 1):
         yield f"{prefix}{position}", layer
@@ -93,7 +101,8 @@ def _embedded(text: str) -> Iterator[EncodingLayer]:
                 data = _from_base64(found["command"])
                 yield EncodingLayer("encoded PowerShell", data, data.decode("utf-16-le"))
         else:
-            yield from islice(filter(_is_recognisable, _decode_whole(found[0].strip(), "auto")), 1)
+            encoding: Encoding = "auto" if found.lastgroup else "base64"
+            yield from islice(filter(_is_recognisable, _decode_whole(found[0].strip(), encoding)), 1)
 
 
 def _decode_whole(text: str, encoding: Encoding) -> list[EncodingLayer]:
