@@ -127,6 +127,18 @@ async def test_a_finding_from_a_selection_has_its_records_as_evidence(desk, mark
         await marks.cite(["S1:1", "S1:99"], desk.frontend)
 
 
+async def test_the_export_of_a_view_is_recorded_with_the_hash_of_its_file(desk, marks, work):
+    await marks.star(["S1:2", "S1:31"], True)
+    view = EventView(EventFilter(conditions=(EventCondition("starred", ("true",)),)))
+
+    assert await marks.export_csv(view, work / "starred.csv") == 2
+
+    [export] = desk.case.store.view_exports.where()
+    assert (export.view, export.rows) == (view, 2)
+    assert export.file_sha256 == hashlib.sha256((work / "starred.csv").read_bytes()).hexdigest()
+    assert (await exports.verify_case(desk.workspace, desk.case.folder)).problems == ()
+
+
 async def test_a_file_of_secrets_gives_no_record(desk, work):
     (work / ".env").write_text("PASSWORD=hunter2hunter2\n")
     await desk.attach(work / ".env")

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
+from casework.records.browsing import EventFilter
 from casework.ui.alerts import alerts_view, incident_count
 from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
@@ -37,6 +38,7 @@ from casework.workspace.ui_state import UiStateStore, WindowLayout
 
 if TYPE_CHECKING:
     from casework.ui.events.view import EventsView
+    from casework.ui.record.pane import RecordPane
 
 
 class MainWindow(QMainWindow):
@@ -65,6 +67,8 @@ class MainWindow(QMainWindow):
         self.graph = GraphView(session)
         self.calls, self.activity = CallList(session), ActivityView(session)
         self.tabs = QTabWidget()
+        self.record = LazyPage(self._build_record)
+        self.tabs.addTab(self.record, "Record")
         self.tabs.addTab(self.evidence, "Evidence")
         self.tabs.addTab(self.graph, "Graph")
         self.tabs.addTab(self.calls, "Calls")
@@ -100,6 +104,7 @@ class MainWindow(QMainWindow):
             to_chat.connect(lambda *_: self.middle.show_view(self.chat))
         self.panel.memory_actions.drafted.connect(session.drafted)
         self._open_on(session.events_wanted, self.events, self.middle.show_view)
+        self._open_on(session.record_wanted, self.record, self.tabs.setCurrentWidget)
         session.drafted.connect(self.chat.composer.add)
         self._ui_state = UiStateStore(workspace.home)
         self._saved_layout = self._ui_state.layout()
@@ -147,7 +152,7 @@ class MainWindow(QMainWindow):
 
     def apply_theme(self) -> None:
         theme.apply(self.session.settings_or_defaults().theme)
-        if (sheet := theme.sheet("memory.qss")) != self.styleSheet():
+        if (sheet := theme.sheet("memory.qss") + theme.sheet("record.qss")) != self.styleSheet():
             self.setStyleSheet(sheet)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -189,6 +194,14 @@ class MainWindow(QMainWindow):
 
         return EventsView(self.session)
 
+    def _build_record(self) -> "RecordPane":
+        from casework.ui.record.pane import RecordPane
+
+        def shown() -> EventFilter:
+            return self.events.content.navigator.view.filter if self.events.is_built else EventFilter()
+
+        return RecordPane(self.session, self.panel.memory_actions.wanted.emit, shown)
+
     def _open_on(self, signal: SignalInstance, page: LazyPage[Any], show: Callable[[QWidget], object]) -> None:
         """Show a page whenever a signal asks for something in it. Its content handles the signal itself."""
 
@@ -220,4 +233,5 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(layout.geometry)
         self.session.set_zone(layout.zone)
         self._panes.restoreState(layout.panes)
-        self.tabs.setCurrentIndex(layout.tab)
+        # No record is selected at launch, so the first tab would be empty.
+        self.tabs.setCurrentIndex(layout.tab or self.tabs.indexOf(self.evidence))

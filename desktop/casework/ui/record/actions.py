@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from casework.records.approvals import Confirmation
 from casework.records.browsing import Comparison, EventCondition, EventFilter, EventView
 from casework.records.errors import CaseworkError, UsageError
-from casework.records.formatting import counted, in_zone, shortened, stamp, visible
+from casework.records.formatting import counted, in_zone, shortened, spreadsheet_cell, stamp, visible
 from casework.records.marks import MOST_CITED
 from casework.records.memory import Finding, MemoryEntry, MemoryItem
 from casework.ui.memory.editor import MemoryEditor
@@ -218,8 +218,7 @@ class RecordSelectionActions(QObject):
 
 def copy_value(value: str) -> None:
     """Copy one value. If a spreadsheet would take it for a formula, an apostrophe is put before it."""
-    is_formula = re.match(r"\s*[=+@-]", value) and not re.fullmatch(r"[+-]?[\d.]*", value)
-    QGuiApplication.clipboard().setText(("'" if is_formula else "") + visible(value, keep="\n\r\t"))
+    QGuiApplication.clipboard().setText("\n".join(spreadsheet_cell(visible(line)) for line in value.splitlines()))
 
 
 def _narrowed(wanted: EventFilter, condition: EventCondition) -> EventFilter:

@@ -13,8 +13,10 @@ def _labels() -> dict[str, Any]:
     return tomllib.loads(resource("logs/labels.toml").read_text(encoding="utf-8"))
 
 
-def column_labels(action: str = "") -> dict[str, str]:
-    """Return the label of each column that the pane lists, in order, for an event with this action."""
+def column_labels(action: str = "", log_format: str = "") -> dict[str, str]:
+    """Return the label of each field that the pane lists, in order, for an event with this action and format."""
+    if log_format == "mail":
+        return dict(_labels()["mail"])
     return {**_labels()["columns"], **_labels()["by_action"].get(action, {})}
 
 
