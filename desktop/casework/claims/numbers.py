@@ -81,7 +81,7 @@ def _pattern() -> re.Pattern[str]:
     small, tens = vocabulary.either("small_numbers"), vocabulary.either("tens")
     digits = r"(?:[0-9]{1,3}(?:[,\u202f\u00a0][0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,9})?"
     return re.compile(
-        rf"(?<![\w./#$])(?<![a-z]-)(?<![0-9]:)(?:(?P<digits>{digits})(?![0-9]|[./:][0-9])|"
+        rf"(?<![\w./#$])(?<![a-z]-)(?<![0-9:]:)(?:(?P<digits>{digits})(?![0-9]|[./:][0-9])|"
         rf"(?:{tens}(?:[- ]{small})?|{small}|twice)\b(?! hundred| thousand))",
         re.IGNORECASE,
     )
