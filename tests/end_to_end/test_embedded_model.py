@@ -8,13 +8,11 @@ from contextlib import suppress
 
 import pytest
 
-from casework.workflows.sample import files
+from casework.workflows.sample import QUESTION, files
 from tests.support import real_model
 from tests.support.case_driver import casework, sample
 from tests.support.processes import descendants, living, started
 from tests.support.ssh_log import auth_log
-
-QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
 
 
 @pytest.fixture
@@ -53,7 +51,7 @@ def test_the_real_model_counts_with_a_tool_and_cites_evidence_that_outlives_it(r
 @pytest.mark.model
 @pytest.mark.timeout(900)
 def test_the_real_model_answers_the_question_of_the_demo():
-    expected = files()["auth.log"].count(b"Failed password")
+    expected = files()["auth.log"].count(b"Accepted publickey")
 
     demo = casework("demo", "--json", "--model", real_model.SMALLEST, environment=real_model.ENVIRONMENT)
 

@@ -11,6 +11,7 @@ from casework.workspace import Workspace
 from tests.support.case_driver import CaseDriver
 from tests.support.scripted_model import call, says
 from tests.support.servers import connected, older
+from tests.support.ssh_log import auth_log
 
 
 class Small(_Chat):
@@ -131,3 +132,16 @@ async def test_no_fence_shows_it_a_mark_that_it_could_take_for_a_value(desk, mod
     sent = "\n".join(each["content"] for each in model.requests[0]["messages"])
     assert "Read < < <end of data" in sent
     assert sent.count("<<<") == 2 * sent.count("<<<untrusted data >>>") > 4
+
+
+@pytest.mark.slow
+async def test_of_triages_summary_it_is_shown_only_the_opening(desk, model, work):
+    (work / "auth.log").write_bytes(auth_log())
+    await desk.attach(work / "auth.log")
+    summary = (await desk.ask("/triage auth.log")).answer
+    model.script(says("Many."))
+
+    await desk.ask("How many lines in auth.log have an address?")
+
+    shown = str(model.requests[0]["messages"])
+    assert "What was read" in summary and "What was read" not in shown and "Triage found" in shown

@@ -44,7 +44,9 @@ class ContextWindow:
     def __init__(self, state: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
         assert state.turn.conversation is not None
         self.model, self.scale = model, scale
-        self.history = ConversationHistory(state.services.case, state.turn.conversation, model.takes_images)
+        self.history = ConversationHistory(
+            state.services.case, state.turn.conversation, model.takes_images, model.small
+        )
         self.entries: list[HistoryEntry] = []
         self.selection = ToolSelection(())
         self.instructions = self._base_instructions = instructions

@@ -20,6 +20,7 @@ from casework.store.case import Case
 LARGEST_IMAGE = 3_750_000
 MOST_IMAGES = 4
 _LONGEST_INVALID = 2000
+_LONGEST_FOR_SMALL = 1000
 _PER_MESSAGE = 8
 _PER_IMAGE = 1600
 _OPAQUE_CHARACTERS_A_TOKEN = 5
@@ -57,6 +58,7 @@ class ConversationHistory(Struct, frozen=True):
     case: Case
     conversation: str
     takes_images: bool
+    is_small: bool = False
 
     def load(self) -> list[HistoryEntry]:
         """Return the entries of the conversation, oldest first.
@@ -95,8 +97,12 @@ class ConversationHistory(Struct, frozen=True):
         exchanges = tuple(self._exchange(call, folded) for call in calls)
         if message.author is Author.MODEL:
             return HistoryEntry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
-        is_command = message.author is Author.COMMAND
-        text = preview.of_command(message.text, [each.result for each in exchanges]) if is_command else message.text
+        text = message.text
+        if message.author is Author.COMMAND:
+            # Given a long report, a small model makes up an answer from it instead of calling a tool.
+            if self.is_small and len(text) > _LONGEST_FOR_SMALL:
+                text = text.partition("\n\n")[0]
+            text = preview.of_command(text, [each.result for each in exchanges])
         return HistoryEntry(UserPart(text), message, tuple(calls))
 
     def _memory_prompts(self, messages: Sequence[Message], folded: int) -> dict[int, str]:
