@@ -8,7 +8,7 @@ from casework.detection import matcher
 from casework.detection.library import _compiled
 from casework.detection.plan import LoadedRuleSet, RulePlan
 from casework.records.detection import OWN_RULES, RuleSetInfo, RuleState
-from tests.support.detection import matches, run
+from tests.support.detection import OWN, incidents, matches, run
 
 LOGINS = [{"action": "login", "user": user} for user in ("pat", "sam", "pat", "pat")]
 BY_USER = 'SELECT record, "user", 1 AS "#hidden", count(*) OVER (PARTITION BY "user") AS count FROM timed_events'
@@ -50,3 +50,17 @@ def test_a_query_that_fails_is_reported_and_the_others_run():
 def test_a_query_whose_events_are_not_logged_does_not_count_as_run():
     (status,) = run(plan(BY_USER), [{"action": "logout"}])[1].statuses
     assert (status.state, status.reason) == (RuleState.NOT_LOGGED, "The sources hold no login events.")
+
+
+def test_events_with_no_time_are_counted_and_still_seen_where_time_does_not_matter():
+    attack = {"action": "http_request", "target": "/?f=../../etc/passwd", "fields": {"status": 200}}
+    found, report = run(OWN, [each | {"timestamp": None} for each in (attack, LOGINS[0], {"action": "logout"})])
+    assert [(match.techniques, match.timestamp) for match in found] == [(("T1190",), None)]
+    assert report.untimed == 2
+
+
+def test_a_spray_names_the_account_that_it_got_into_however_early():
+    login = {"action": "login", "source_ip": "203.0.113.5"}
+    tries = [login | {"user": f"u{n}", "outcome": "success" if n == 2 else "failure"} for n in range(13)]
+    (incident,) = incidents(OWN, tries).incidents
+    assert [step.user for step in incident.steps if step.level == "high"] == ["u2"]

@@ -72,6 +72,7 @@ class _DetectionRun:
         for planned in plan.rules:
             if planned.condition:
                 self._rules[planned.rule.log_source].append((planned, planned.condition))
+        self._queried = {action for each in plan.rules if each.rule.query for action in each.rule.query.actions}
         self._searches: dict[LogSource, FieldSearches] = {}
         self._routes: dict[EventKind, _Routes] = {}
         self._ran: set[PlannedRule] = set()
@@ -149,7 +150,11 @@ class _DetectionRun:
                         self._keep_hits(planned, evaluator, rows, records)
                     if planned.raises_alerts:
                         yield from _event_matches(planned, condition, evaluator, rows)
-        self.untimed += sum(record is None for record in records.values())
+        untimed = {row for row, record in records.items() if record is None}
+        if None in (times := group.shared("#time")):
+            actions = group.shared("action")
+            untimed |= {row for row, time in enumerate(times) if time is None and actions[row] in self._queried}
+        self.untimed += len(untimed)
 
     def _keep_hits(
         self,

@@ -40,7 +40,7 @@ class RuleQueries:
             count = values.pop("count")
             group = {name: str(value) for name, value in values.items() if value is not None and name[0] != "#"}
             bursts.append(RecordBurst(records, count, group))
-        return sorted(bursts, key=lambda each: each.records[0].microseconds)
+        return sorted(bursts, key=lambda each: each.records[0].microseconds or 0)
 
     def _make_what_is_named(self, sql: str) -> None:
         for name in re.findall(r"\w+", _COMMENT.sub("", sql)):

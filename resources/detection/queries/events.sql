@@ -1,10 +1,12 @@
 -- The events that queries look at. `time` is in seconds.
-CREATE OR REPLACE TEMP VIEW timed_events AS
+CREATE OR REPLACE TEMP VIEW distinct_events AS
 SELECT
     *,
     epoch("timestamp") AS time,
     {microseconds: epoch_us("timestamp"), ref: ref, source: source, host: host, repeats: coalesce(repeats, 1)} AS record
-FROM events WHERE duplicate_of IS NULL AND "timestamp" IS NOT NULL;
+FROM events WHERE duplicate_of IS NULL;
+
+CREATE OR REPLACE TEMP VIEW timed_events AS FROM distinct_events WHERE "timestamp" IS NOT NULL;
 
 CREATE OR REPLACE TEMP MACRO is_inside(address) AS regexp_matches(
     address, '^(0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])|2(2[4-9]|[3-5]\d))\.|^(::1?$|f[c-f][0-9a-f]{2}:)'

@@ -53,31 +53,39 @@ QUALIFY guesses >= 10;
 -- At an office's shared address most accounts that fail also log in, so `refused` counts those that do not.
 CREATE OR REPLACE TEMP MACRO spray_runs(gap) AS TABLE
 WITH guessed AS (
-    SELECT *, origin AS series FROM login_tries WHERE NOT worked AND account IS NOT NULL
-), numbered AS (
-    FROM in_runs(guessed, gap) QUALIFY count(DISTINCT account) OVER (PARTITION BY origin, run) >= 3
+    SELECT record, time, origin, origin AS series, account, from_outside, is_unknown, format FROM login_tries WHERE NOT worked AND account IS NOT NULL
+), numbered AS MATERIALIZED (
+    FROM in_runs(guessed, gap)
+), tried AS MATERIALIZED (
+    SELECT
+        origin, run, account, max(time) AS latest, bool_or(from_outside) AS from_outside, NOT bool_and(is_unknown) AS may_exist,
+        -- Scanners of SSH and VPNs try the same stock names everywhere, some of which exist.
+        bool_and(format IN ('syslog', 'journal', 'auditd', 'ecar', 'fortigate', 'cisco_asa')) AS may_be_stock
+    FROM numbered GROUP BY origin, run, account
 ), spans AS (
-    SELECT origin, run, max(time) + if(bool_or(from_outside), 86400, 3600) AS until FROM numbered GROUP BY ALL
-), admitted AS (
+    SELECT origin, run, max(latest) + if(bool_or(from_outside), 86400, 3600) AS until FROM tried GROUP BY ALL HAVING count(*) >= 3
+), daily AS (
+    SELECT origin, account, min(time) AS time, arg_min(record, time) AS record, arg_min(by_key, time) AS by_key
+    FROM login_tries WHERE worked GROUP BY origin, account, floor(time / 86400)
+), admitted AS MATERIALIZED (
     SELECT origin, run, account, min(time) AS entry, arg_min(record, time) AS entry_record, arg_min(by_key, time) AS by_key
-    FROM spans JOIN login_tries USING (origin) WHERE worked AND time BETWEEN run - 30 * 86400 AND until GROUP BY ALL
+    FROM spans JOIN daily USING (origin) WHERE time BETWEEN run - 30 * 86400 AND until GROUP BY ALL
 ), measured AS (
     SELECT
-        origin, run, bool_or(from_outside) AS from_outside, max(time) - run AS seconds,
-        count(DISTINCT account) AS accounts,
-        count(DISTINCT account) FILTER (entry IS NULL) AS refused,
-        -- Scanners of SSH try the same stock names everywhere, some of which exist.
-        count(DISTINCT account) FILTER (entry IS NULL AND NOT is_unknown AND (
-            format NOT IN ('syslog', 'journal', 'auditd', 'ecar', 'fortigate', 'cisco_asa')
-            OR account IN (SELECT account FROM login_tries WHERE worked)
-        )) AS real_accounts
-    FROM numbered LEFT JOIN admitted USING (origin, run, account) GROUP BY origin, run
+        origin, run, bool_or(from_outside) AS from_outside, max(latest) - run AS seconds,
+        count(*) AS accounts,
+        count(*) FILTER (entry IS NULL) AS refused,
+        count(*) FILTER (entry IS NULL AND may_exist AND (in_use OR NOT may_be_stock)) AS real_accounts
+    FROM tried LEFT JOIN admitted USING (origin, run, account) LEFT JOIN (SELECT DISTINCT account, true AS in_use FROM daily) USING (account)
+    GROUP BY origin, run HAVING accounts >= 3
 ), entered AS (
-    SELECT origin, run, account, entry_record AS record FROM admitted WHERE entry >= run - 120 AND NOT by_key
+    SELECT origin, run, account, entry_record AS record FROM admitted WHERE entry >= run - 120 AND NOT by_key AND account IS NOT NULL
 )
-SELECT *, count(*) FILTER (worked) OVER (PARTITION BY origin, run) AS entries
+SELECT * EXCLUDE (entries), coalesce(entries, 0) AS entries
 FROM (SELECT origin, run, account, record, false AS worked FROM numbered UNION ALL SELECT *, true FROM entered)
-JOIN measured USING (origin, run);
+JOIN measured USING (origin, run) LEFT JOIN (SELECT origin, run, count(*) AS entries FROM entered GROUP BY ALL) USING (origin, run);
 
+-- On a shared machine, mistyped names add up over the days, so a slow run from inside needs real accounts.
 CREATE OR REPLACE TEMP TABLE wide_sprays AS
-FROM spray_runs(12 * 3600) WHERE greatest(accounts, refused + entries) >= 5 AND refused >= 0.6 * accounts;
+FROM spray_runs(12 * 3600)
+WHERE greatest(accounts, refused + entries) >= 5 AND refused >= 0.6 * accounts AND (from_outside OR real_accounts >= 4 OR seconds <= 600 * accounts);

@@ -22,6 +22,11 @@ SELECT *, registered_name(name) AS domain FROM (
         rtrim(lower(target), '.') AS name,
         outcome = 'failure' AS failed
     FROM timed_events WHERE action = 'dns_query'
+    UNION ALL
+    -- These formats have the result in a record of its own.
+    SELECT record, time, format, method, source_ip, rtrim(lower(first_field(fields, ['query', '$."dns.rrname"', '$."dns.queries"[0].rrname'])), '.'), true
+    FROM timed_events
+    WHERE format IN ('pcap', 'suricata') AND action IS NULL AND first_field(fields, ['response_code', '$."dns.rcode"']) = 'NXDOMAIN'
 )
 WHERE contains(name, '.') AND NOT regexp_matches(name, '\.(arpa|local|lan|internal|corp|home|localdomain)$') AND NOT is_vendor(name);
 
@@ -48,7 +53,8 @@ WITH calls AS (
     SELECT dest_ip FROM calls WHERE is_vendor(site) AND NOT is_inside(dest_ip)
     UNION
     SELECT unnest(regexp_extract_all(concat(summary, ' ', fields ->> 'QueryResults'), '\d+\.\d+\.\d+\.\d+'))
-    FROM timed_events WHERE action = 'dns_query' AND is_vendor(rtrim(lower(target), '.'))
+    FROM timed_events
+    WHERE (action = 'dns_query' OR action IS NULL AND format IN ('pcap', 'suricata')) AND is_vendor(rtrim(lower(coalesce(target, fields ->> 'query')), '.'))
 )
 SELECT
     *,
@@ -107,7 +113,7 @@ WITH listed AS (
         lower(first_field(fields, ['$."alert.severity"', 'severity', 'sev', 'LogSeverity', 'crlevel', 'Priority', 'priority'])) AS given,
         concat(target, ' ', first_field(fields, ['$."alert.category"', 'classification', 'Classification'])) AS about,
         first_field(fields, ['$."alert.action"', 'InlineResult', 'act', 'action']) AS response
-    FROM timed_events
+    FROM distinct_events
     WHERE action = 'alert' AND format IN ('suricata', 'snort', 'cisco_asa', 'fortigate', 'palo_alto', 'cef', 'sentinel_cef', 'zeek')
 )
 SELECT

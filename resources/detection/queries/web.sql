@@ -10,11 +10,11 @@ WITH listed AS (
         concat(format, ' ', host) AS witness,
         regexp_replace(target, '^\w+://[^/]*', '') AS asked,
         json_extract_string(fields, [
-            'status', 'sc-status', 'status_code', '$."http.status"', 'http_status', '$."httpRequest.status"', '$."http.response.status_code"',
-            'user_agent', '$."cs(User-Agent)"', '$."http.http_user_agent"', 'http_user_agent', 'requestClientApplication', 'agent',
-            '$."httpRequest.userAgent"', '$."user_agent.original"', 'referrer', '$."cs(Referer)"', '$."http.http_refer"'
+            'status', 'sc-status', 'status_code', '$."http.status"', '$."http.response.status_code"', '$."httpRequest.status"', 'DownstreamStatus',
+            'user_agent', '$."cs(User-Agent)"', '$."http.http_user_agent"', 'http_user_agent', 'requestClientApplication', '$."user_agent.original"',
+            '$."httpRequest.userAgent"', '$."request.headers.User-Agent"', 'referrer', '$."cs(Referer)"', '$."http.http_refer"'
         ]) AS own
-    FROM timed_events
+    FROM distinct_events
     WHERE action = 'http_request' AND target IS NOT NULL AND method IS DISTINCT FROM 'CONNECT' AND NOT coalesce(
         is_inside(source_ip) AND target NOT LIKE '/%' AND format NOT IN ('aws_load_balancer', 'gcp')
         AND NOT coalesce(is_inside(dest_ip) AND dest_port NOT IN (3128, 8080) OR regexp_matches(target, '^\w+://(10|192\.168|172)\.'), false),

@@ -7,11 +7,57 @@ falsepositives: ['An administrator who checks an account, or a backup']
 tags: [attack.credential-access, attack.t1003.008]
 logsource: {product: linux, category: process_creation}
 detection:
-  command:
+  read:
     CommandLine|re:
-      - '\b(cat|tac|less|more|head|tail|strings|cp|scp|base64|xxd|od|nl|dd|tar|zip|curl|nc|e?grep|awk)\b[^|;&>]*/etc/(g?shadow-?|master\.passwd|security/opasswd)($|[\s;|&)"''])'
+      - '\b(cat|tac|less|more|head|tail|strings|cp|scp|base64|xxd|od|nl|dd|tar|zip|curl|nc)\b[^|;&>]*/etc/(g?shadow-?|master\.passwd|security/opasswd)($|[\s;|&)"''])'
       - '\bunshadow +\S'
       - '\bgetent +shadow *($|[|>])'
+  backup:
+    CommandLine|re: '^(\S*/)?cp (-\w+ )*/etc/g?shadow (/var/backups/|/etc/)?g?shadow[.\w-]*$'
+  condition: read and not backup
+---
+title: The shadow file was searched or opened in an editor
+id: ba800a27-791c-450b-8761-c9f3a0ffa53c
+description: A command picked lines from the file of password hashes, or opened it in an editor.
+author: Casework
+level: medium
+falsepositives: ['An administrator who checks an account, or a compliance scan']
+tags: [attack.credential-access, attack.t1003.008]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\b(e?grep|awk|cut|sed|vim?|nano|ed)\b[^|;&>]*/etc/shadow($|[\s;|&)])'
+  condition: command
+---
+title: Other accounts' shell histories were read
+id: eb9dbbf7-5cf8-4602-9684-337651532164
+description: A command read the histories of all accounts, or searched one for passwords.
+author: Casework
+level: medium
+falsepositives: [An investigator]
+tags: [attack.credential-access, attack.t1552.003]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\b(cat|tac|less|more|head|tail|strings|cp|scp|base64|xxd|od|nl|dd|tar|zip|curl|nc|e?grep|awk)\b[^|;&>]*/\*/\.\w*history'
+      - '\.\w*history\b.*\| *e?grep .*(?i:pass|secret|token)|\be?grep .*(?i:pass|secret|token).*\.\w*history\b'
+      - '\bfind +/.* -name +\S*\.bash_history'
+  condition: command
+---
+title: A command asked the metadata service for the host's cloud credentials
+id: 964ea18a-4339-45fb-967e-bed04e7e9c0e
+description: A download tool fetched the credentials of the host's cloud role, which then work from anywhere.
+author: Casework
+level: medium
+falsepositives: [Start-up scripts that use no cloud library]
+tags: [attack.credential-access, attack.t1552.005]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\b(curl|wget)\b.*(/meta-data/(iam/|identity-credentials/ec2/)security-credentials|/service-accounts/\S+/token|/metadata/identity/oauth2/token)'
   condition: command
 ---
 title: A private SSH key was read

@@ -45,3 +45,17 @@ detection:
     CommandLine|re:
       - '(\bfind\b.*(-exec|xargs)|\bfor \w+ in\b.*\bdo\b).*\b(openssl +(enc|aes-\S+) |gpg\b.* (-c|--symmetric)\b|ccencrypt\b).*(\brm\b|shred|-delete|\.(locked|encrypted)\b)'
   condition: command
+---
+title: The kernel was told to crash or restart at once
+id: 01be29d1-a999-4b2d-87a4-5623b49c3da2
+description: A command wrote to the SysRq trigger, which stops the host without saving anything.
+author: Casework
+level: medium
+falsepositives: [An administrator of a host that hangs]
+tags: [attack.impact, attack.t1529]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\becho +\W?[bco]\W? *(>|\| *(sudo +)?tee) */proc/sysrq-trigger'
+  condition: command

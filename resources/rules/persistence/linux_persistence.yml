@@ -163,3 +163,23 @@ detection:
     action: edit_crontab
     actor: [www-data, apache, apache2, httpd, nginx, wwwrun, www, http, tomcat, tomcat8]
   condition: file or crontab
+---
+title: A service, a job or the sudoers was set up by hand
+id: 7dd75908-ddb3-4602-b05c-b98050e5b647
+description: >-
+  A command enabled a service, or opened a cron table, a unit, the sudoers or a list of SSH keys in an editor.
+author: Casework
+level: low
+falsepositives: [Administrators]
+tags: [attack.persistence, attack.t1543.002, attack.t1053.003]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\bsystemctl +(--\S+ +)*enable '
+      - '\bcrontab +(-u \S+ +)?-e'
+      - '(^|[ /])visudo( -f \S+)?$'
+      - '\b(vim?|nano|ed) \S*(/etc/(cron|sudoers|systemd/system/|rc\.local)|authorized_keys)'
+  package:
+    ParentImage|endswith: [/dpkg, /rpm, /dnf, /yum, /apt, /apt-get, /augenrules]
+  condition: command and not package

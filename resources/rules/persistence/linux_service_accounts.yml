@@ -24,11 +24,14 @@ detection:
       - '^(\S*/)?(ba|da|z|k|a)?sh -i\b'
       - 'base64 +(-d|--decode)|/dev/tcp/|pty\.spawn'
       - '\b(wget|curl)\b.*(://\d+\.\d+\.\d+\.\d+.*/tmp/|\| *(ba|da|z|k|a)?sh\b|chmod )'
+  database:
+    User: [jira, solr, mysql, postgres, redis, mongodb, elasticsearch]
+    CommandLine|re: '^(\S*/)?sh -c '
   scheduled:
     Action: cron_job
   own_id:
     CommandLine|re: '^(\S*/)?id -'
-  condition: (account or server) and (tool or command) and not (scheduled or own_id)
+  condition: (account or server or database) and (tool or command) and not (scheduled or own_id)
 ---
 title: A web server started a shell
 id: a950163a-a1c2-4edd-af2d-d088d211c2ee

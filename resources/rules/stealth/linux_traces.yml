@@ -30,3 +30,34 @@ detection:
       - '\btouch +(-\w+ +)*(-\w*[rtd]|--reference|--date)\b'
       - '\bchattr +(-R +)?[+-]\w*i'
   condition: command
+---
+title: A shell or a network tool was copied under another name
+id: 2ee3cc05-93df-4f8b-9ea5-ba6fa65434cf
+description: >-
+  A command copied a shell or a download tool to a temporary or hidden place, or started a program under the name of a
+  kernel thread.
+author: Casework
+level: medium
+falsepositives: [The building of a chroot]
+tags: [attack.stealth, attack.t1036.003]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\b(cp|install) +(-\S+ +)*(/usr)?/bin/((ba|da|z|k|a)?sh|nc|curl|wget|busybox|python[\d.]*) +(/(tmp|var/tmp|dev/shm)/|\S*/\.\w)'
+      - '\bexec +-a +\W?\[\w'
+  condition: command
+---
+title: A process was hidden by a mount
+id: b5e50b89-c4ee-498f-b799-d260fa44f3bd
+description: A command mounted something over a process's folder in /proc, which hides it from ps.
+author: Casework
+level: high
+falsepositives: [Almost none]
+tags: [attack.stealth, attack.t1564]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\bmount\b.*(--bind|-o +bind|-B) +\S+ +/proc/(\d+|\$\S+)/?($|[\s;&])'
+  condition: command

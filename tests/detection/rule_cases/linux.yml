@@ -62,10 +62,12 @@ A program ran from a temporary folder:
 A web server or a database ran commands that an intruder would:
   match:
     - {action: process_start, process: /usr/bin/whoami, command: whoami, user: www-data}
+    - {action: process_start, process: /bin/sh, command: sh -c id, user: postgres}
     - {action: process_start, process: /bin/sh, command: sh -c id, parent: /usr/sbin/php-fpm8.2}
     - {action: process_start, process: /bin/sh, command: sh -c "uname -a", parent: /usr/lib/postgresql/16/bin/postgres}
   miss:
     - {action: process_start, process: /usr/bin/whoami, command: whoami, user: pat}
+    - {action: process_start, process: /usr/bin/whoami, command: whoami, user: postgres}
     - {action: process_start, process: /bin/sh, command: sh -c /usr/sbin/sendmail -t -i, user: www-data}
     - {action: process_start, process: /usr/bin/id, command: id -u, user: www-data}
 A web server started a shell:
@@ -124,6 +126,22 @@ The password hashes of a Linux host were read:
   miss:
     - {action: command, format: shell_history, command: ls -l /etc/shadow}
     - {action: command, format: shell_history, command: cat /etc/shadowsocks/config.json}
+    - {action: command, format: shell_history, command: cp -p /etc/shadow shadow.bak}
+The shadow file was searched or opened in an editor:
+  match:
+    - {action: command, format: shell_history, command: grep root /etc/shadow}
+  miss:
+    - {action: command, format: shell_history, command: grep root /etc/passwd}
+Other accounts' shell histories were read:
+  match:
+    - {action: command, format: shell_history, command: cat /home/*/.bash_history}
+  miss:
+    - {action: command, format: shell_history, command: tail ~/.bash_history}
+A command asked the metadata service for the host's cloud credentials:
+  match:
+    - {action: command, format: shell_history, command: 'curl http://metadata.example/latest/meta-data/iam/security-credentials/web'}
+  miss:
+    - {action: command, format: shell_history, command: 'curl http://metadata.example/latest/meta-data/instance-id'}
 A private SSH key was read:
   match:
     - {action: command, format: shell_history, command: cat /root/.ssh/id_rsa}
@@ -327,6 +345,23 @@ A file's times were forged or it was locked in place:
     - {action: command, format: shell_history, command: touch -r /bin/ls /bin/a}
   miss:
     - {action: command, format: shell_history, command: touch a}
+A shell or a network tool was copied under another name:
+  match:
+    - {action: command, format: shell_history, command: cp /bin/bash /tmp/crond}
+    - {action: command, format: shell_history, command: 'exec -a ''[kworker/0:1]'' ./a'}
+  miss:
+    - {action: command, format: shell_history, command: cp /bin/bash /srv/jail/bin/}
+A process was hidden by a mount:
+  match:
+    - {action: command, format: shell_history, command: mount --bind /tmp/empty /proc/812}
+  miss:
+    - {action: command, format: shell_history, command: mount --bind /proc /srv/jail/proc}
+SSH was run with a password on the command line or a key from a temporary folder:
+  match:
+    - {action: command, format: shell_history, command: sshpass -p a ssh root@db}
+    - {action: command, format: shell_history, command: ssh -i /tmp/k root@db}
+  miss:
+    - {action: command, format: shell_history, command: ssh -i ~/.ssh/k root@db}
 Auditing or a security agent was stopped on a Linux host:
   match:
     - {action: command, format: shell_history, command: systemctl stop auditd}
@@ -372,3 +407,14 @@ Many files were encrypted by one command:
     - {action: command, format: shell_history, command: 'find /srv -type f -exec openssl enc -aes-256-cbc -in {} -out {}.locked -k a ;'}
   miss:
     - {action: command, format: shell_history, command: openssl enc -aes-256-cbc -in a -out a.enc}
+The kernel was told to crash or restart at once:
+  match:
+    - {action: command, format: shell_history, command: echo b > /proc/sysrq-trigger}
+  miss:
+    - {action: command, format: shell_history, command: echo w > /proc/sysrq-trigger}
+A service, a job or the sudoers was set up by hand:
+  match:
+    - {action: command, format: shell_history, command: systemctl enable a}
+    - {action: command, format: shell_history, command: vi /etc/crontab}
+  miss:
+    - {action: command, format: shell_history, command: systemctl status a}

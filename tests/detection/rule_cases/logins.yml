@@ -97,6 +97,8 @@ A password spray got into an account:
       - {action: login, outcome: success, user: pat, source_ip: 203.0.113.5}
     - - {action: login, outcome: failure, user: 'u{n}', source_ip: 203.0.113.5, times: 9}
       - {action: login, outcome: success, user: pat, source_ip: 203.0.113.6}
+    - - {action: login, outcome: failure, user: 'pta{n}', source_ip: 10.0.0.8, reason: unknown account, times: 6, every: 30000}
+      - {action: login, outcome: success, user: pat, source_ip: 10.0.0.8, at: 150010}
 One place tried passwords on many accounts:
   match:
     - - {action: login, outcome: failure, user: 'u{n}', source_ip: 10.0.0.8, times: 5}

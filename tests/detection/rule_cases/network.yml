@@ -32,6 +32,9 @@ An outside address scanned ports or hosts:
 A host looked up many random names that do not exist:
   match:
     - - {action: dns_query, source_ip: 10.0.0.8, target: 'xk{n}qzvbw7t.example', outcome: failure, times: 15}
+    - - {log: '{"timestamp": "2026-03-09T06:00:01.000000+0000", "flow_id": 1, "event_type": "dns", "src_ip": "10.0.0.8", "dest_ip": "10.0.0.2", "proto": "UDP", "dns": {"rrname": "xk{n}qzvbw7t.example", "type": "query"}}
+
+      {"timestamp": "2026-03-09T06:00:01.000000+0000", "flow_id": 1, "event_type": "dns", "src_ip": "10.0.0.8", "dest_ip": "10.0.0.2", "proto": "UDP", "dns": {"rrname": "xk{n}qzvbw7t.example", "type": "answer", "rcode": "NXDOMAIN"}}', times: 15}
   miss:
     - - {action: dns_query, source_ip: 10.0.0.8, target: 'xk{n}qzvbw7t.example', outcome: success, times: 15}
     - - {action: dns_query, source_ip: 10.0.0.8, target: 'xk{n}qzvbw7t.corp.example', outcome: failure, times: 15}
