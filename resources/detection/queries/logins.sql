@@ -2,9 +2,11 @@
 --   account   The name, without its domain and letter case, since logs spell one account in several ways.
 --   origin    The address, or else the client's name, or else the machine that logged it.
 --   witness   The kind of record. One attempt can be in several logs, so attempts are counted in the kind that has most.
-CREATE OR REPLACE TEMP TABLE login_tries AS
+CREATE OR REPLACE TEMP VIEW logins_and_guesses AS
 SELECT
     record, time, format,
+    CASE WHEN format IN ('syslog', 'journal') THEN concat(coalesce(host, source), ' ', process) END AS service,
+    source_ip IS NULL AS lacks_address,
     outcome = 'success' AS worked,
     coalesce(repeats, 1) AS tries,
     nullif(regexp_replace(lower("user"), '^arn:.*/|^.*\\|@.*', '', 'g'), '') AS account,
@@ -29,6 +31,18 @@ WHERE action = 'login' AND NOT coalesce("user" LIKE '%$' OR "user" ILIKE 'anonym
         ELSE NOT by_key
     END
 );
+
+-- PAM logs the address of a wrong password, but not that of a session. Such a login takes the origin of the guess
+-- just before it.
+CREATE OR REPLACE TEMP TABLE login_tries AS
+WITH every AS MATERIALIZED (FROM logins_and_guesses), marked AS (
+    SELECT *, worked AND lacks_address AND service IS NOT NULL AS is_bare FROM every
+), placed AS (
+    SELECT bare.* REPLACE (if(bare.time - guess.time <= 600, guess.origin, bare.origin) AS origin)
+    FROM (FROM marked WHERE is_bare) AS bare ASOF LEFT JOIN (SELECT service, account, time, origin FROM every WHERE NOT worked) AS guess
+        ON bare.service = guess.service AND bare.account = guess.account AND bare.time >= guess.time
+)
+SELECT * EXCLUDE (service, lacks_address, is_bare) FROM (FROM marked WHERE NOT is_bare UNION ALL FROM placed);
 
 -- The guesses at one account from one origin, up to each success. `success` is its time, if one followed within a day.
 CREATE OR REPLACE TEMP TABLE guess_runs AS

@@ -8,6 +8,8 @@ A login succeeded after many wrong passwords:
       - {action: login, outcome: success, user: pat, source_ip: 203.0.113.5}
     - - {action: login, outcome: failure, user: pat, source_ip: 203.0.113.5, repeats: 10}
       - {action: login, outcome: success, user: pat, source_ip: 203.0.113.5}
+    - - {log: 'Mar  9 06:00:01 web sshd[7{n}]: pam_unix(sshd:auth): authentication failure; logname= uid=0 euid=0 tty=ssh ruser= rhost=203.0.113.5  user=pat', times: 10}
+      - 'Mar  9 06:00:30 web sshd[9]: pam_unix(sshd:session): session opened for user pat(uid=1000) by (uid=0)'
     - - {EventID: 4771, Channel: Security, TargetUserName: pat, Status: '0x18', IpAddress: '::ffff:10.0.0.8', times: 10}
       - {EventID: 4768, Channel: Security, TargetUserName: pat, Status: '0x0', IpAddress: '::ffff:10.0.0.8'}
     - - {EventID: 4776, Channel: Security, TargetUserName: pat, Status: '0xc000006a', Workstation: WS9, times: 10}
@@ -25,6 +27,8 @@ A login succeeded after many wrong passwords:
       - {action: login, outcome: success, user: sam, source_ip: 203.0.113.5}
     - - {action: login, outcome: success, user: pat, source_ip: 203.0.113.5}
       - {action: login, outcome: failure, user: pat, source_ip: 203.0.113.5, times: 10}
+    - - {action: login, outcome: failure, user: pat, source_ip: 203.0.113.5, format: syslog, process: sshd, times: 10}
+      - {action: login, outcome: success, user: pat, format: syslog, process: login}
     - - {action: login, outcome: failure, user: pat, source_ip: 203.0.113.5, times: 10}
       - {action: login, outcome: success, user: pat, source_ip: 203.0.113.5, at: 200000}
     - - {log: 'Mar  9 06:00:01 web sshd[7{n}]: Failed publickey for root from 203.0.113.5 port 40{n} ssh2', times: 12}
