@@ -35,7 +35,7 @@ CREATE OR REPLACE TEMP MACRO attack_in(text) AS CASE
         THEN 'template'
     WHEN regexp_matches(text, '[?&](cmd|exec|execute|command|shell|run|c|0|1)=((/usr)?/s?bin/)?((id|ls|dir|pwd|ps|cat|type|net|echo|sh|nc)( [^&]*[-/\\.]| (user|group|localgroup|view|aux)\b)|(whoami|uname|wget|curl|powershell|cmd\.exe|cmd /c|ipconfig|ifconfig|netstat|systeminfo|tasklist|certutil|bash)( |;|&|$))|[?&](cmd|exec|execute|command|shell)=(id|ls|dir|pwd|hostname)(;|&|$)')
         THEN 'web shell'
-    WHEN regexp_matches(text, '([;|`\n]|&&|\$\() ?((/usr)?/s?bin/)?((whoami|uname|ifconfig|ipconfig|powershell|certutil)\b[^=]|(whoami|uname)$|id ?([;`)#]|$)|(wget|curl|nc|ncat|ping|nslookup|bash|sh|chmod|rm|cat|ls|cd|busybox|python3?|perl) [-/\d+h]|sleep \d|echo \S+ ?[|>])|\$\{?ifs\b|/bin/(ba)?sh( |$)|/dev/tcp/|\b(system|passthru|shell_exec|popen|eval|assert)\([''"$b]|<\?php|php://input|expect://|auto_prepend_file|allow_url_include|invokefunction&function=|/eval-stdin\.php')
+    WHEN regexp_matches(text, '([;|`\n]|&&|\$\() ?((/usr)?/s?bin/)?((whoami|uname|ifconfig|ipconfig|powershell|certutil)\b[^=]|(whoami|uname)$|id ?[`)#]|(wget|curl|nc|ncat|ping|nslookup|bash|sh|chmod|rm|cat|ls|cd|busybox|python3?|perl) ([-/]|\d+\.\d|777|http)|sleep \d|echo \S+ ?[|>])|(\d ?[;|]|=[;|]|\n|&&) ?(id|ls|pwd) ?(;|&|$)|& whoami|\$\{?ifs\b|/bin/(ba)?sh( |$)|/dev/tcp/|\b(system|passthru|shell_exec|popen|eval|assert)\([''"$b]|<\?php|php://input|expect://|=(https?|ftp)://[^&]*\.(txt|php)\?$|auto_prepend_file|allow_url_include|invokefunction&function=|/eval-stdin\.php')
         THEN 'command'
     WHEN regexp_matches(text, '\bunion[ (]+((all|distinct)[ (]+)?select\b|[''")] ?(or|and|\|\|) ?\(?[''"]?\w{1,12}[''"]? ?(=|like ) ?[''"]?\w|=\d+ (or|and) \d+ ?[=<>] ?\d|\b(sleep|pg_sleep|benchmark) ?\(\d|waitfor delay|information_schema|\b(extractvalue|updatexml|load_file) ?\(|xp_cmdshell|@@version|into (out|dump)file|[''\d)] order by \d+ ?(--|#)|; ?(drop table|insert into|exec |declare @)|\b(and|or) \(select\b|\w''\)* ?(--( |-|$|&)|#$)|dbms_pipe\.|\[\$(ne|gt|regex|where)\]=')
         THEN 'sql'
@@ -57,12 +57,14 @@ CREATE OR REPLACE TEMP TABLE web_attacks AS
 WITH judged AS (
     SELECT asked, attack_in(regexp_replace(
         lower(percent_decoded(percent_decoded(regexp_replace(regexp_replace(asked, '(?i)%c0%ae|%u002e', '.', 'g'), '(?i)%c0%af|%c1%9c|%u2215', '/', 'g')))),
-        '([+ \t]|/\*[^*]*\*/)+', ' ', 'g'
+        '([+ \t]|/\*!\d*|/\*[^*!]*\*/|\*/)+', ' ', 'g'
     )) AS kind
     FROM (SELECT DISTINCT asked FROM web_requests)
 ), attacks AS (
     SELECT * EXCLUDE (kind), CASE
         WHEN regexp_matches(concat(agent, ' ', referrer), '(?i)(\$|%24)(\{|%7b)(jndi|\$\{|lower:|::-)|\(\) ?\{ ?:; ?\}') THEN 'template'
+        -- A number with a stray quote shows nothing by itself, but a server that fails on it has put it in a query.
+        WHEN kind IS NULL AND status = 500 AND regexp_matches(asked, '=\d+(''|%27)(&|$)') THEN 'sql'
         ELSE kind
     END AS kind
     FROM web_requests JOIN judged USING (asked)

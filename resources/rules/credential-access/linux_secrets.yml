@@ -92,7 +92,7 @@ logsource: {product: linux, category: process_creation}
 detection:
   command:
     CommandLine|re:
-      - '\b(cat|tac|less|more|head|tail|strings|cp|scp|base64|xxd|od|nl|dd|tar|zip|curl|nc|e?grep|awk)\b[^|;&>]*(\.aws/credentials|\.git-credentials|\.netrc|\.pgpass|\.my\.cnf|\.docker/config\.json|\.vault-token|gcloud/\S*credentials\S*|\.azure/\S*[tT]oken\S*|serviceaccount/token|mysql/debian\.cnf|tomcat-users\.xml|wp-config\.php|/www/\S*(config(uration|\.inc)?\.php|settings\.php|database\.yml|\.env))($|[\s;|&)"''])'
+      - '\b(cat|tac|less|more|head|tail|strings|cp|scp|base64|xxd|od|nl|dd|tar|zip|curl|nc|e?grep|awk)\b[^|;&>]*(\.aws/credentials|\.git-credentials|\.netrc|\.pgpass|\.my\.cnf|\.docker/config\.json|\.vault-token|/proc/(\*|1)/environ|gcloud/\S*credentials\S*|\.azure/\S*[tT]oken\S*|serviceaccount/token|mysql/debian\.cnf|tomcat-users\.xml|wp-config\.php|/www/\S*(config(uration|\.inc)?\.php|settings\.php|database\.yml|\.env))($|[\s;|&)"''])'
   condition: command
 ---
 title: Files were searched for passwords

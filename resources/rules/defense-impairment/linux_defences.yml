@@ -11,6 +11,7 @@ detection:
     CommandLine|re:
       - '\b(rm|shred|truncate|unlink|srm|sed +-i)\b[^|;&]* /var/(log/(auth\.log|secure|syslog|messages|[wb]tmp|lastlog|audit|audit/audit\.log|audit/\*|journal|journal/\*|cron|\*|\*\.log|(apache2|httpd|nginx)/(\*|access[._]log))|log|run/utmp)/?($|[\s;&|"''])'
       - '((^|[^>2])>|\bcp +/dev/null|\bof=) */var/(log/(auth\.log|secure|syslog|messages|[wb]tmp|lastlog|audit|audit/audit\.log|audit/\*|journal|journal/\*|cron|\*|\*\.log|(apache2|httpd|nginx)/(\*|access[._]log))|log|run/utmp)/?($|[\s;&|"''])'
+      - '\bfind +/var/log/? +(-type f +|-name \S*\*(\.log)?\W? +)*(-delete|-exec +(rm|shred|truncate)\b)'
       - '\bjournalctl\b.*--vacuum-(time=[01]s|size=[01][KB]?( |$))'
   condition: command
 ---
@@ -27,9 +28,9 @@ detection:
     CommandLine|re:
       - '\bsystemctl +(--\S+ +)*(stop|disable|mask|kill) +(\S+ +)*(auditd|rsyslog|syslog-ng|systemd-journald|apparmor|falcon-sensor|wazuh-agent|osqueryd|mdatp|elastic-agent|auditbeat|sysmon|falco)(\.service|\.socket)?($|[\s;&"''])'
       - '(\bservice +|/etc/init\.d/)(auditd|rsyslog|syslog-ng|systemd-journald|apparmor|falcon-sensor|wazuh-agent|osqueryd|mdatp|elastic-agent|auditbeat|sysmon|falco) +stop'
-      - '\b(pkill|killall) +(-\S+ +)*(auditd|rsyslogd|falcon|wazuh|osquery|wdavdaemon)'
+      - '\b(pkill|killall|kill +-(9|KILL|STOP) +\S*(pidof|pgrep)) +(-(9|f|x|KILL|STOP) +)*(auditd|rsyslogd|falcon|wazuh|osquery|wdavdaemon)'
       - '\bauditctl +(-e *0|-D)\b'
-      - '\bsetenforce +(0|[pP]ermissive)|\baa-(teardown|disable)\b|\bsed\b.*SELINUX=disabled'
+      - 'randomize_va_space *= *0|\bsetenforce +(0|[pP]ermissive)|\baa-(teardown|disable)\b|\bsed\b.*SELINUX=disabled'
   package:
     ParentImage|endswith: [/dpkg, /rpm, /dnf, /yum, /apt, /apt-get, /augenrules]
   condition: command and not package
@@ -62,7 +63,7 @@ detection:
     CommandLine|re:
       - '\bsystemctl +(--\S+ +)*(stop|disable|mask|kill) +(\S+ +)*(firewalld|ufw|iptables|nftables)(\.service|\.socket)?($|[\s;&"''])'
       - '(\bservice +|/etc/init\.d/)(firewalld|ufw|iptables|nftables) +stop'
-      - '\bufw +(--force +)?disable'
+      - '\bufw +(--force +)?(disable|logging off)'
       - '\bip6?tables +(-F|--flush)( +(INPUT|OUTPUT))? *($|[;&"''])'
       - '\bnft +flush +ruleset'
   condition: command

@@ -16,7 +16,8 @@ detection:
       - '\b(ba|da|z|k|a)?sh( -i)?( 2>&1)? *\| *(nc|ncat|netcat|telnet|openssl s_client)\b'
       - '\b(nc|ncat|netcat|telnet) [^|;]*\| *(/bin/)?(ba|da|z|k|a)?sh\b'
       - '(?i)\bsocat\b.*\b(exec|system):.{0,20}sh\b'
-      - '(?s)\b(python[\d.]*|perl|ruby|php[\d.]*|node|lua[\d.]*)\b.* -\w*[cer] .*(?i:socket|fsockopen|net\.connect).*(dup2|pty\.spawn|/bin/(ba|da|z|k|a)?sh|\bsh -i|proc_open|popen|child_process)'
+      - '(?s)\b(python[\d.]*|perl|ruby|php[\d.]*|node|lua[\d.]*)\b.* -\w*[cer]\b.*(?i:socket|fsockopen|net\.connect).*(dup2|<&3|pty\.spawn|/bin/(ba|da|z|k|a)?sh|\bsh -i|proc_open|popen|child_process)'
+      - '\bruby\b.*(spawn|exec).*TCPSocket'
       - '\b[gm]?awk\b.*/inet/tcp/'
   condition: command
 ---

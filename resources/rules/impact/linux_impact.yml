@@ -59,3 +59,21 @@ detection:
     CommandLine|re:
       - '\becho +\W?[bco]\W? *(>|\| *(sudo +)?tee) */proc/sysrq-trigger'
   condition: command
+---
+title: Databases were dropped or virtual machines were killed by a command
+id: ac392b46-59a5-4c69-8b3d-581385f2399a
+description: >-
+  A command dropped a database, killed virtual machines or removed their snapshots, as is done before a demand for
+  ransom.
+author: Casework
+level: medium
+falsepositives: [Administrators and test scripts]
+tags: [attack.impact, attack.t1485, attack.t1489]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '(?i)\b(mysql|mariadb|psql)\b.*\bdrop +(database|schema)\b'
+      - '\besxcli\b.* vm process kill'
+      - '\bvim-cmd +vmsvc/snapshot\.removeall'
+  condition: command

@@ -72,3 +72,19 @@ detection:
   refused:
     outcome: failure
   condition: (logged or changed or command) and not refused
+---
+title: The password of root was set or removed by a command
+id: 2feaae99-cb59-4ca5-8ee6-5102ed762589
+description: A command removed root's password, or set it with no prompt.
+author: Casework
+level: medium
+falsepositives: [The set-up of a server or an image]
+tags: [attack.persistence, attack.t1098]
+logsource: {product: linux, category: process_creation}
+detection:
+  command:
+    CommandLine|re:
+      - '\broot:\S+.*\| *(sudo +)?chpasswd'
+      - '\bpasswd +(-d|--delete|--stdin) +root\b'
+      - '\busermod +-p +\S+ +root\b'
+  condition: command

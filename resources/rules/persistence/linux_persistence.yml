@@ -42,7 +42,7 @@ logsource: {product: linux, category: process_creation}
 detection:
   planted:
     CommandLine|re:
-      - '(>|\btee( -a)?|\b(cp|mv) +/(tmp|var/tmp|dev/shm)/\S+|\b(curl|wget)\b[^|;&]* -[oO]) *["'']?\S*/(systemd/(system|user)/\S+\.(service|timer)|etc/(rc\.local|init\.d/|update-motd\.d/|udev/rules\.d/))'
+      - '(>|\btee( -a)?|\b(cp|mv) +/(tmp|var/tmp|dev/shm)/\S+|\b(curl|wget)\b[^|;&]* -[oO]) *["'']?\S*/(systemd/(system|user)(/\S+\.(service|timer)|/? *$)|etc/(rc\.local|init\.d/|update-motd\.d/|udev/rules\.d/))'
       - '\bsystemctl +(--\S+ +)*(enable|link) +(--\S+ +)*/(tmp|var/tmp|dev/shm)/'
   package:
     ParentImage|endswith: [/dpkg, /rpm, /dnf, /yum, /apt, /apt-get, /augenrules]

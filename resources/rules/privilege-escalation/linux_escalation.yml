@@ -54,7 +54,8 @@ detection:
     CommandLine|re:
       - '\bnsenter\b.* (-t|--target)[ =]*1 '
       - '\b(docker|podman|nerdctl)\b.* run\b.* (-v|--volume)[ =]/:/[^\s:]*(:rw)? '
-      - '\bchroot +/(host|proc/1/root)\b'
+      - '\b(docker|podman)\b.* run\b.*(--privileged.*--pid[= ]host|--pid[= ]host.*--privileged).*sh$'
+      - '\bchroot +/((mnt/)?host|proc/1/root)\b'
       - '> *\S*/release_agent\b'
       - '--unix-socket +\S*docker\.sock.*/containers/create'
       - '\blxc\b.*security\.privileged=true'

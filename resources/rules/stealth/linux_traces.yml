@@ -10,7 +10,7 @@ detection:
   command:
     CommandLine|re:
       - '\bhistory +-\w*c'
-      - '\b(rm|shred|truncate|unlink|srm)\b[^|;&]* \S*\.(bash_|zsh_|sh_|ash_|mysql_|psql_|python_)?history\b'
+      - '\b(rm|shred|truncate|unlink|srm|sed +-i)\b[^|;&]* \S*\.(bash_|zsh_|sh_|ash_|mysql_|psql_|python_)?history\b'
       - '(^|[^>])> *\S*\.(bash_|zsh_|sh_|ash_|mysql_|psql_|python_)?history\b'
       - '\b(ln|cp) [^|;&]*/dev/null +\S*\.(bash_|zsh_|sh_|ash_|mysql_|psql_|python_)?history\b'
       - '\bunset +(\w+ +)*HISTFILE\b|\bHISTFILE=(/dev/null|$)|\bHIST(FILE)?SIZE=0\b|\bset +\+o +history'
