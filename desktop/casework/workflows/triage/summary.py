@@ -75,9 +75,9 @@ def _incident(cited: Cited[Incident], results: TriageResults, finding: MemoryIte
     yield filled(words["heading"], values, markdown=True)
     yield _cited(words["extent"], values, cited.citation) + (f" See {finding.id}." if finding else "")
     told = main_steps(results.steps[incident.id], most)
-    yield from (_with_citation("\n".join(step_sentences(step.value, markdown=True)), step.citation) for step in told)
     if len(told) < incident.step_count:
         yield words["more_steps"].format(evidence=cited.citation.evidence)
+    yield from (_with_citation("\n".join(step_sentences(step.value, markdown=True)), step.citation) for step in told)
 
 
 def _documents(results: TriageResults, findings: Mapping[Citation, MemoryItem]) -> Iterator[str]:
