@@ -202,3 +202,9 @@ def test_a_report_of_a_failure_may_quote_the_error(text, warnings):
     error = "HTTP 503 from 10.1.2.3: gave up after 30 retries."
     failed = Remembered("intel__lookup", {}, "quota: 4500\n", status=CallStatus.ERROR, error=error)
     assert warned(failed, text) == warnings
+
+
+def test_a_number_that_is_copied_with_its_words_from_a_cited_line_is_no_claim():
+    alert = Remembered("detect__run", {}, '{"title":"A key was used from more than 40 addresses","events":3}\n')
+    assert warned(alert, "A key was used from more than 40 addresses [E1:1].") == []
+    assert warned(alert, "The key came from 40 addresses, in 17 events [E1:1].")[-1:] == ["17"]

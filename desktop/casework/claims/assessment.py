@@ -18,9 +18,10 @@ from casework.claims.lookup import LookupResult, LookupScope, as_a_name, look_up
 from casework.claims.mentions import Mention, StatementValues
 from casework.claims.number_context import NumberContext
 from casework.claims.numbers import NumberKind
-from casework.claims.terms import fold
+from casework.claims.terms import fold, phrase
 from casework.records.claims import Assessment, Caveat, Claim, EvidenceReader, Verdict
 
+_COPIED_WORDS = 4
 _ACTORS = ("ip", "network", "name", "domain", "email")
 
 
@@ -80,7 +81,7 @@ def _check_statement(parsed: StatementValues, scope: LookupScope) -> _StatementC
     for clause in parts:
         results.update(list(cooccurrence.separate(clause, results, scope)))
         for mention in clause.mentions:
-            if mention.amount and mention.is_figure:
+            if mention.amount and mention.is_figure and not _is_copied(mention, parsed.statement.text, scope):
                 context = NumberContext(mention, mention.amount, clause, results)
                 result = count_support.in_cited_evidence(context, scope)
                 if result:
@@ -88,6 +89,21 @@ def _check_statement(parsed: StatementValues, scope: LookupScope) -> _StatementC
                 if not result or result.verdict.warns:
                     checked.unresolved.append(context)
     return checked
+
+
+def _is_copied(mention: Mention, text: str, scope: LookupScope) -> bool:
+    """Return whether a number stands, with the words around it, in a cited line. A rule's title can hold one."""
+    words = list(re.finditer(r"[^\s*`]+", text))
+    at = next((index for index, word in enumerate(words) if word.end() > mention.start), 0)
+    runs = (words[first : first + _COPIED_WORDS] for first in range(max(0, at - _COPIED_WORDS + 1), at + 1))
+    phrases = [text[run[0].start() : run[-1].end()] for run in runs if len(run) == _COPIED_WORDS]
+    wanted = [phrase(each.rstrip(".,:;")) for each in phrases]
+    return any(
+        next(cited.evidence.lines([term], cited.ranges), None)
+        for cited in scope.cited
+        if cited.ranges
+        for term in wanted
+    )
 
 
 def _of_earlier(context: NumberContext, before: Sequence[_StatementCheck], scope: LookupScope) -> LookupResult | None:
