@@ -287,6 +287,9 @@ def _same(field: str, value: str) -> str:
 
 def _if_in_text(value: str, test: str) -> str:
     """Return a test of an own field that is made only if the record holds the value, since parsing JSON is slow."""
+    if value.isascii() and value.isdecimal():
+        # Digits have no letter case, so the column `text` need not be read as well.
+        return f"CASE WHEN contains(fields, '{value}') THEN {test} END"
     held = _any([*(f"contains(text, {folded_value(each)})" for each in _forms(value)), "parse_error IS NOT NULL"])
     return f"CASE WHEN {held} THEN {test} END"
 
