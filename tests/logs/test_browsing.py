@@ -105,7 +105,7 @@ def test_filters_match_what_an_analyst_means(browse, events):
             browsed.lines(typed)
 
     assert browsed.lines("-host:ws-1", sql="events.user LIKE 'LAB%' OR host IS NULL -- why") == [4, 6]
-    refused = ["1) OR (1", "true; DROP VIEW events", "true UNION SELECT 1", "nope = 1", "current_user = 'duckdb'"]
+    refused = ["1) OR (1", "true; DROP VIEW events", "true UNION SELECT 1", "id = 1", "current_user = 'duckdb'"]
     for sql in [*refused, f"(SELECT count(*) FROM read_text('{events.folder / 'a.jsonl'}')) > 0"]:
         with pytest.raises(ToolError):
             browsed.lines(sql=sql)

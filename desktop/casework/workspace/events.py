@@ -49,6 +49,9 @@ class CaseBrowser:
         self._loaded_at = 0.0
         self._overlay = CaseOverlay()
         self._overlay_state: object = None
+        # How many requests are waiting, the view that may be sorted only in part, and the task that sorts the rest.
+        self._requests = 0
+        self._unsorted: EventView | None = None
         self._sorting: tuple[EventView, asyncio.Task[None]] | None = None
         # What the worker has been sent.
         self._sent: tuple[str, CaseOverlay] | None = None
@@ -60,10 +63,8 @@ class CaseBrowser:
 
     async def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
         """Return up to `count` rows of a view, from the position `start`, which counts from 0."""
-        rows = list(await self._ask("rows", view, start, count))
-        if view.sort != "timestamp" and rows and start + count <= FIRST_ROWS and not self._sorting:
-            self._sorting = view, asyncio.create_task(self._sort(view))
-        return rows
+        self._unsorted = view if view.sort != "timestamp" else None
+        return list(await self._ask("rows", view, start, count))
 
     async def refs(self, view: EventView, start: int, count: int) -> list[str]:
         """Return the refs of the rows that `rows` would give. For an event of case memory, that is its id."""
@@ -117,7 +118,7 @@ class CaseBrowser:
         self._case.readers.discard(self.close)
         self._stop_sorting()
         loading, self._loading, self._inputs = self._loading, None, None
-        self._overlay, self._overlay_state, self._sent = CaseOverlay(), None, None
+        self._overlay, self._overlay_state, self._sent, self._unsorted = CaseOverlay(), None, None, None
         if loading and loading.cancel():
             await asyncio.wait([loading])
         await self._worker.close()
@@ -126,7 +127,8 @@ class CaseBrowser:
         """Have the rest of a view sorted while the analyst reads its first rows. A request for it reports any error."""
         await asyncio.sleep(_QUIET_SECONDS)
         with suppress(CaseworkError):
-            await self._request("sort", view)
+            await self._answer("sort", (view,))
+        self._unsorted = None if self._unsorted == view else self._unsorted
 
     def _stop_sorting(self) -> None:
         if self._sorting:
@@ -137,10 +139,21 @@ class CaseBrowser:
         return (await self._request(method, *arguments))[0]
 
     async def _request(self, method: str, *arguments: Any) -> tuple[Any, tuple[str, ...]]:
-        """Return the worker's answer, and the sources that it does not cover."""
+        """Do what `_answer` does. Any sorting in the background gives way, unless the request has to wait for it."""
         is_jump = method == "position" or (method in ("rows", "refs") and sum(arguments[1:]) > FIRST_ROWS)
-        if method != "sort" and not (is_jump and self._sorting and self._sorting[0] == arguments[0]):
+        if not (is_jump and self._sorting and self._sorting[0] == arguments[0]):
             self._stop_sorting()
+        self._requests += 1
+        try:
+            answer = await self._answer(method, arguments)
+        finally:
+            self._requests -= 1
+        if self._unsorted and not (self._sorting or self._requests):
+            self._sorting = self._unsorted, asyncio.create_task(self._sort(self._unsorted))
+        return answer
+
+    async def _answer(self, method: str, arguments: tuple[object, ...]) -> tuple[Any, tuple[str, ...]]:
+        """Return the worker's answer, and the sources that it does not cover."""
         async with self._turn:
             self._case.readers.add(self.close)
             try:

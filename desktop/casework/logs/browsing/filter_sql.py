@@ -90,6 +90,8 @@ class FilterCompiler:
             found.append(_records(wanted.refs))
         if wanted.sql.strip():
             require_condition(self._connection, wanted.sql)
+            # This only checks its names. A browser's rows also have an `id`, which is not the analyst's to use.
+            self._connection.sql(f"SELECT 1 FROM event_rows AS events WHERE {wanted.sql}")
             # The line end closes any comment.
             found.append(FilterClause(f"{wanted.sql.strip()}\n"))
         return found
