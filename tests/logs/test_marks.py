@@ -172,12 +172,27 @@ async def test_cited_lines_lead_to_their_records_and_never_to_others(desk, marks
         ("files__read", {"path": "auth.log"}, ":31-32", both),
         ("evidence__read", {"id": "E16", "start_line": 30}, ":2", ["S1:31"]),
         ("evidence__read", {"id": "E16", "pattern": "ann"}, "", ["S1:32"]),
+        (query, {"sql": "SELECT user FROM events WHERE user = 'root' ORDER BY timestamp LIMIT 1"}, ":1", None),
+        (query, {"sql": f"SELECT user, timestamp {wins} ORDER BY 2 LIMIT 1"}, ":1", ["S1:31"]),
     ]
 
     for tool, arguments, lines, expected in cases:
         call = await desk.call(tool, **arguments)
         assert await refs_of(marks, call.id + lines) == expected, arguments
     assert await marks.records_of("E99") is None
+
+
+async def test_a_line_of_a_record_that_is_not_numbered_by_line_leads_to_it_only_if_no_other_has_that_line(desk, work):
+    event = "<Event><System><EventID>1</EventID></System><EventData>\n{}\n{}\n</EventData></Event>\n"
+    shared, commands = '<Data Name="User">the same user</Data>', ("whoami", "net user")
+    text = "".join(event.format(shared, f'<Data Name="CommandLine">{each}</Data>') for each in commands)
+    (work / "a.xml").write_text(f"<Events>\n{text}</Events>\n", newline="")
+    await desk.attach(work / "a.xml")
+    marks = CaseMarks(desk.workspace, desk.case)
+
+    for pattern, expected in (("net user", ["S1:2"]), ("same user", None)):
+        call = await desk.call("files__search", path="a.xml", pattern=pattern)
+        assert await refs_of(marks, f"{call.id}:1") == expected
 
 
 async def test_what_triage_wrote_leads_to_its_records(desk, marks):

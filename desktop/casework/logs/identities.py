@@ -133,12 +133,13 @@ def _rows(loader: LogLoader, events: EventTable, condition: str, values: Sequenc
 def _select_rows(
     events: EventTable, condition: str, values: str, connection: "Connection"
 ) -> Generator[list[_Row], None, None]:
-    columns = f"ref, {TEXT_HASH}, file, number, record, duplicate_of, contains(raw, 'REDACTED')"
+    has_own_number = "record != number OR (format = 'windows' AND (fields->>'EventRecordID') = record::VARCHAR)"
+    columns = f"ref, {TEXT_HASH}, file, number, record, {has_own_number}, duplicate_of, contains(raw, 'REDACTED')"
     rows, found = connection.execute(f"SELECT {columns} FROM event_rows WHERE {condition}", [values]).fetchall(), []
-    for ref, sha256, place, number, record, duplicate_of, masked in rows:
+    for ref, sha256, place, number, record, own_number, duplicate_of, masked in rows:
         file, position = events.files[place], ""
         # A count of the records before it is no position, because another parser may count differently.
-        if file.by_line or record != number:
+        if file.by_line or own_number:
             # The path's first part is left out, since a source that is rotated gets another name.
             inner = file.name.partition("/")[2] if file.ref != file.source else ""
             text = f"{inner}\n{'line' if file.by_line else 'record'} {number if file.by_line else record}"

@@ -1,5 +1,6 @@
 """Find the records behind numbered lines of a file, and behind the rows of a query. This runs in a worker."""
 
+import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from casework.records.logs import quoted
 Row = Mapping[str, Any]
 # How many records are listed, and how many rows without a record's number are traced.
 _MOST, _MOST_ROWS = 10_000, 500
+# Each text is one search of its file. A shorter one could be the punctuation between two records.
+_MOST_TEXTS, _SHORTEST_TEXT = 50, 20
+_SHOWN_RECORD = re.compile(r"(?:\S{1,40} ){0,2}record=(\d{1,20}) ")
 
 
 def refs_of_lines(lines: Sequence[tuple[str, int, str]], connection: Connection) -> Generator[list[str], None, None]:
@@ -43,6 +47,23 @@ def refs_of_lines(lines: Sequence[tuple[str, int, str]], connection: Connection)
     yield found
 
 
+def refs_of_texts(lines: Sequence[tuple[str, int, str]], connection: Connection) -> Generator[list[str], None, None]:
+    """Yield the refs behind lines of files whose records are not numbered by line, given as for `refs_of_lines`.
+
+    A search shows each record of a binary log as one line. Any other line counts if only one record has its text.
+    """
+    numbered = {f"{file}:{line}": int(own[1]) for file, line, text in lines if (own := _SHOWN_RECORD.match(text))}
+    query = f"SELECT ref, record FROM event_rows WHERE ref IN {ANY_OF}"
+    rows = connection.execute(query, [" ".join(numbered)]).fetchall()
+    found = [ref for ref, record in rows if numbered[ref] == record]
+    texts = dict.fromkeys((file, text.strip()) for file, line, text in lines if f"{file}:{line}" not in numbered)
+    query = "SELECT ref FROM event_rows WHERE starts_with(ref, ?) AND contains(raw, ?) LIMIT 2"
+    for file, text in texts if len(texts) <= _MOST_TEXTS else ():
+        holders = connection.execute(query, [f"{file}:", text]).fetchall() if len(text) >= _SHORTEST_TEXT else []
+        found += [holders[0][0]] if len(holders) == 1 else []
+    yield found
+
+
 def refs_of_rows(
     events: EventTable, logs: Mapping[str, LogTables], sql: str, rows: Sequence[Row], only: str, work: Path
 ) -> Generator[tuple[list[str], str], None, None]:
@@ -53,13 +74,16 @@ def refs_of_rows(
     with open_tables(work, events, logs) as connection:
         try:
             if traced := _trace(connection, only_select(connection, sql), rows, is_log=bool(logs)):
-                table, condition = traced
+                table, condition, picks = traced
                 if logs:
-                    yield _log_refs(connection, events, table, condition), ""
+                    refs = _log_refs(connection, events, table, condition)
                 else:
                     condition += f" AND {only}" if only else ""
                     found = connection.execute(f"SELECT ref FROM events WHERE {condition} LIMIT {_MOST + 1}").fetchall()
-                    yield ([], condition) if len(found) > _MOST else ([ref for (ref,) in found], "")
+                    refs = [ref for (ref,) in found]
+                # Of several records with the same values, it cannot be told which one a LIMIT let through.
+                if not picks or len(refs) <= len(rows):
+                    yield (refs, "") if len(refs) <= _MOST else ([], "" if logs else condition)
         except (duckdb.Error, ToolError, RecursionError):
             return
 
@@ -71,12 +95,14 @@ def _log_refs(connection: Connection, events: EventTable, table: str, condition:
         SELECT ref FROM event_rows SEMI JOIN (
             SELECT {file}record, raw FROM {table} WHERE {condition}
         ) AS chosen USING ({source}record, raw) ORDER BY file, number LIMIT {_MOST + 1}"""
-    found = [ref for (ref,) in connection.execute(query).fetchall()]
-    return found if len(found) <= _MOST else []
+    return [ref for (ref,) in connection.execute(query).fetchall()]
 
 
-def _trace(connection: Connection, sql: str, rows: Sequence[Row], *, is_log: bool) -> tuple[str, str] | None:
-    """Return the table of a plain SELECT, and the condition that the records behind these rows of it meet."""
+def _trace(connection: Connection, sql: str, rows: Sequence[Row], *, is_log: bool) -> tuple[str, str, bool] | None:
+    """Return the table of a plain SELECT, and the condition that the records behind these rows of it meet.
+
+    The third value says whether each row is one record that was picked from those that meet it.
+    """
     tree = parse_tree(connection, sql)
     node = tree["statements"][0]["node"]
     source = node.get("from_table") or {}
@@ -88,6 +114,11 @@ def _trace(connection: Connection, sql: str, rows: Sequence[Row], *, is_log: boo
     keys = dict(_row_wise(connection, tree, sql, table))
     if len(keys) < len(node["group_expressions"]):
         return None
+    modifiers = {each["type"]: each for each in node["modifiers"]}
+    distinct = modifiers.pop("DISTINCT_MODIFIER", None)
+    sums = node["group_expressions"] or len(keys) < len(connection.sql(sql).columns) or distinct
+    limited = any("LIMIT" in kind for kind in modifiers)
+    picks = bool(node["qualify"] or (distinct and distinct["distinct_on_targets"]) or (limited and not sums))
     # These tell one record from all others, and a thousand rows with all their columns would make a huge condition.
     if is_log and keys.get("record") in ("record", '"record"'):
         keys = {name: keys[name] for name in ("file", "record", "timestamp") if name in keys}
@@ -95,7 +126,7 @@ def _trace(connection: Connection, sql: str, rows: Sequence[Row], *, is_log: boo
         return None
     tests = (" AND ".join(_equals(each, row.get(name)) for name, each in keys.items()) or "true" for row in rows)
     where = _sql_of(connection, node["where_clause"]).removeprefix("SELECT ") if node["where_clause"] else "true"
-    return table, f"({where}) AND ({' OR '.join(dict.fromkeys(tests))})"
+    return table, f"({where}) AND ({' OR '.join(dict.fromkeys(tests))})", picks
 
 
 def _row_wise(connection: Connection, tree: Any, sql: str, table: str) -> Iterator[tuple[str, str]]:

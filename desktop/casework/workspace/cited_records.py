@@ -158,7 +158,7 @@ class CitationTracer:
         files = [(file, covered.records) for file, covered in zip(table.files, table.coverage.files, strict=True)]
         files = [(file, records) for file, records in files if file.source in read and file.parts]
         by_name, alone = {visible(file.name): (file, records) for file, records in files}, files * (len(files) == 1)
-        wanted = []
+        wanted: dict[bool, list[tuple[str, int, str]]] = {True: [], False: []}
         for number, text in self._lines(call, citation):
             if call.tool != "files__search":
                 places = [(*each, number, text) for each in alone]
@@ -170,13 +170,13 @@ class CitationTracer:
                 numbered = ((each, _NUMBERED.match(text, start)) for each, start in starts)
                 places = [(*each, int(found[1]), text[found.end() :]) for each, found in numbered if found]
             for file, records, line, held in places:
-                if file.by_line and call.tool != "mail__read":
-                    wanted.append((file.ref, line, held))
-                elif records == 1 and not file.by_line:
+                if records == 1 and not file.by_line:
                     yield f"{file.ref}:1"
-        if wanted:
+                elif call.tool != "mail__read":
+                    wanted[file.by_line].append((file.ref, line, held))
+        if any(wanted.values()):
             found: list[str] = []
-            self._loader.run_on_events(table, partial(_refs_of_lines, wanted), found.extend)
+            self._loader.run_on_events(table, partial(_refs_of_lines, wanted[True], wanted[False]), found.extend)
             yield from found
 
     def _query(
@@ -246,10 +246,15 @@ def _object(text: str | bytes) -> dict[str, Any]:
     return {}
 
 
-def _refs_of_lines(lines: Sequence[tuple[str, int, str]], connection: "Connection") -> Generator[list[str], None, None]:
-    from casework.logs.tracing import refs_of_lines
+def _refs_of_lines(
+    lines: Sequence[tuple[str, int, str]], others: Sequence[tuple[str, int, str]], connection: "Connection"
+) -> Generator[list[str], None, None]:
+    from casework.logs.tracing import refs_of_lines, refs_of_texts
 
-    return refs_of_lines(lines, connection)
+    if lines:
+        yield from refs_of_lines(lines, connection)
+    if others:
+        yield from refs_of_texts(others, connection)
 
 
 def _refs_of_rows(
