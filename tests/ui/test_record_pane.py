@@ -6,16 +6,19 @@ from email.message import EmailMessage
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QMenu
 
 from casework.logs.events import actions as known_actions
 from casework.records.browsing import Comparison, EventCondition, EventFilter
+from casework.records.marks import MarkKind, RecordIdentity
 from casework.records.memory import Finding, MemoryEntry, TimelineEvent
-from casework.store import sources
+from casework.records.settings import ServiceSettings
+from casework.store import record_marks, sources
 from casework.ui.memory.editor import MemoryEditor
 from casework.ui.record.actions import RecordSelectionActions
 from casework.ui.record.dialogs import CommentDialog, TagDialog
 from casework.ui.record.wording import title_of
+from casework.workspace.lookups import lookups_for
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
@@ -109,9 +112,13 @@ async def test_a_record_is_shown_checked_decoded_and_followed_through_its_tree(h
     assert "Rule by Casework" in alert.note
     await until(lambda: sheet.citing.list.rows)
 
-    await click_row(hands, sheet.tree.list, "WINWORD")
+    sheet.tree.list.setFocus()
+    sheet.tree.list.setCurrentRow(2)
+    for key in (Qt.Key.Key_Up, Qt.Key.Key_Return):
+        hands.qtbot.keyClick(sheet.tree.list, key)
     await hands.sees("winword <b>a&b</b>⟨U+202E⟩.doc", pane)
     assert SCRIPT not in hands.text(pane)
+    assert hands.window.focusWidget() is sheet.tree.list
     for ref in ("S1:2", "S1:99", "S1:1", "S1:3"):
         hands.session.record_wanted.emit(ref)
     await until(lambda: pane.ref == "S1:3")
@@ -150,6 +157,9 @@ async def test_a_record_is_starred_tagged_commented_cited_and_asked_about(hands,
     await hands.press("Save", dialog)
     await until(lambda: len(sheet.marks.rows) == 1)
 
+    record_marks.add(case.store, MarkKind.TAG, "old", [RecordIdentity("S1:9", "0" * 64)], "older", "analyst")
+    await hands.sees("1 marked record can no longer be found", pane)
+
     await hands.press("Finding", pane)
     editor = await hands.finds(MemoryEditor)
     hands.type(editor.inputs["severity"], "H")
@@ -166,6 +176,25 @@ async def test_a_record_is_starred_tagged_commented_cited_and_asked_about(hands,
     await choose(hands, "Ask the assistant")
     draft = await until(hands.window.chat.composer.input.toPlainText)
     assert draft == "Explain the Process field of the record in E2. Where else does its value occur?"
+
+
+@slow
+async def test_a_lookup_is_offered_only_for_a_public_value_and_asks_before_it_sends(hands, model):
+    session = hands.session
+    await session.workspace.services.save("rdap", ServiceSettings(on=True, address=model.url))
+    case = await session.require_case()
+    assert await lookups_for(session.workspace, case, "10.0.0.4") == []
+    menu = QMenu(hands.window)
+    actions = RecordSelectionActions(hands.window, session)
+    actions.fill_value_menu(menu, "target", "GET http://www.python.org/a", None, EventFilter())
+    [lookups] = menu.findChildren(QMenu)
+
+    offer = (await until(lookups.actions))[0]
+    assert offer.text() == "Registration (RDAP): www.python.org"
+    offer.trigger()
+
+    await hands.press("Deny", await hands.finds(QDialog))
+    await until(lambda: [call.status for call in case.calls()] == ["denied"])
 
 
 @slow

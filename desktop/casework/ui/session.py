@@ -211,6 +211,7 @@ class WindowSession(QObject):
                 if self._notices != (notices := len(self.case.notices())):
                     self._notices = notices
                     self._close_browser()
+                    self._marks = None
                     self.rewritten.emit()
                 self.changed.emit()
 

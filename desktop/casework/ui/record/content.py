@@ -69,18 +69,25 @@ def mark_rows(session: WindowSession, marks: RecordMarks) -> list[SheetRow]:
     return _limited(tags + said, _MOST_ROWS, "in the case's record")
 
 
-def related_rows(session: WindowSession, events: Sequence[RelatedEvent], *, mono: bool) -> Iterator[SheetRow]:
-    for each in events:
-        opens = partial(session.record_wanted.emit, each.ref) if each.ref and not each.is_current else None
+def tree_rows(session: WindowSession, tree: Sequence[RelatedEvent], ref: str) -> Iterator[SheetRow]:
+    """Yield a row for each process, which opens the record of its start unless that is the record `ref`."""
+    for each in tree if len(tree) > 1 or any(each.ref not in (None, ref) for each in tree) else ():
         yield SheetRow(
-            shortened(each.text, 110) if mono else each.text,
-            note=session.time_text(each.timestamp) if each.timestamp and not mono else "",
-            tone="text" if each.is_current or (opens and mono) else "accent" if opens else "muted",
-            mono=mono,
+            each.text,
+            tone="text" if each.ref or each.is_current else "muted",
+            mono=True,
+            one_line=True,
             depth=each.depth,
             is_current=each.is_current,
-            action=opens,
+            action=partial(session.record_wanted.emit, each.ref) if each.ref not in (None, ref) else None,
         )
+
+
+def logon_rows(session: WindowSession, logon: RelatedEvent | None) -> Iterator[SheetRow]:
+    if logon:
+        opens = partial(session.record_wanted.emit, logon.ref) if logon.ref else None
+        time = session.time_text(logon.timestamp) if logon.timestamp else ""
+        yield SheetRow(logon.text, note=time, tone="accent" if opens else "text", action=opens)
 
 
 def copy_rows(session: WindowSession, details: RecordDetails) -> list[SheetRow]:

@@ -20,6 +20,7 @@ from casework.ui.memory.phrases import who
 from casework.ui.record import content
 from casework.ui.record.actions import RecordSelectionActions
 from casework.ui.record.blocks import TextBlock
+from casework.ui.record.lost_marks import LostMarksLink
 from casework.ui.record.rows import SheetRow
 from casework.ui.record.sheet import RecordSheet
 from casework.ui.record.wording import title_of
@@ -67,6 +68,7 @@ class RecordPane(QStackedWidget):
         self._indexing = bool(session.indexer.progress)
         self.title, self.source, self.check = ElidedLabel(role="title"), ElidedLabel(tone="muted"), Label(wrap=True)
         self.sheet = sheet = RecordSheet()
+        self._lost = LostMarksLink(session)
         self._star = button("☆ Star", self._toggle_star)
         self._edit = button("Edit", lambda: session.tasks.start(self._edit_event()), "link")
         in_events = button("Show in Events", lambda: session.tasks.start(self._show_in_events()), "link")
@@ -77,7 +79,9 @@ class RecordPane(QStackedWidget):
             button(text, partial(lambda act: act([self.ref]), act))
             for text, act in (("Tag", actions.tag), ("Comment", actions.comment), ("Finding", actions.make_finding))
         ]
-        page = column(column(heading, self.source, self.check, spacing=3, margins=(16, 12, 14, 6)), spacing=0)
+        page = column(
+            column(heading, self.source, self.check, self._lost, spacing=3, margins=(16, 12, 14, 6)), spacing=0
+        )
         page.addWidget(sheet, 1)
         page.addLayout(row(self._star, *buttons, STRETCH, spacing=6, margins=(16, 8, 14, 10)))
         self.message, self._retry = Label(wrap=True), button("Try again", lambda: self.show_record(self._wanted))
@@ -144,8 +148,12 @@ class RecordPane(QStackedWidget):
             details = await session.browser.details(ref)
             found = await alerts.of(ref, details.columns.get("process"))
             if alerts is self._alerts:
+                focused = self.window().focusWidget()
                 self._begin(ref, details, None)
                 self._present(details)
+                # A list that is emptied loses the focus, which the keyboard needs to walk up a process tree.
+                if focused and self.sheet.isAncestorOf(focused):
+                    (focused if focused.isVisible() else self.sheet.fields).setFocus()
                 self.sheet.alerts.present(list(content.alert_rows(session, found)))
                 session.tasks.replace(self.check, self._read_original(ref, details))
         elif isinstance(event := await CaseMemory(session.workspace, case).get(ref), TimelineEvent):
@@ -184,9 +192,8 @@ class RecordPane(QStackedWidget):
         sheet.command_title.setText("Command")
         sheet.decode.hide()
         sheet.command.present(columns.get("command", ""))
-        tree = details.process_tree if len(details.process_tree) > 1 else ()
-        sheet.tree.present(content.related_rows(session, tree, mono=True))
-        sheet.logon.present(content.related_rows(session, [details.logon] if details.logon else [], mono=False))
+        sheet.tree.present(content.tree_rows(session, details.process_tree, self.ref))
+        sheet.logon.present(content.logon_rows(session, details.logon))
         sheet.copies.present(content.copy_rows(session, details))
         if details.fields:
             title = f"All {counted(len(details.fields), 'field')}"
@@ -268,7 +275,8 @@ class RecordPane(QStackedWidget):
             sheet.decoded.present(layers[0][1] if len(layers) == 1 else "\n\n".join(numbered))
             # The layout needs a moment before the new text has its place.
             await asyncio.sleep(0.05)
-            sheet.ensureWidgetVisible(sheet.decoded if layers else sheet.decoded_bar, 0, 30)
+            for y in ((sheet.decoded if layers else sheet.decoded_bar).geometry().bottom(), sheet.decoded_bar.y()):
+                sheet.ensureVisible(0, y, 0, 24)
 
         sheet = self.sheet
         self._session.tasks.replace(sheet.decoded, run())
@@ -286,6 +294,7 @@ class RecordPane(QStackedWidget):
         # If the events cannot be read, the pane or the grid already says why.
         with suppress(CaseworkError):
             self._present_marks(await marks.of(ref))
+            self._lost.present(await marks.lost())
             if self._event and not is_new:
                 if isinstance(event := await CaseMemory(session.workspace, case).get(ref), TimelineEvent):
                     self._event = event
@@ -340,6 +349,7 @@ class RecordPane(QStackedWidget):
         self.ref, self._details, self._event = "", None, None
         self.sheet.forget()
         self.source.set_text("")
+        self._lost.present({})
         self.message.set_text(text, "bad" if failed else "muted")
         self._retry.setVisible(failed)
         self.setCurrentIndex(0)

@@ -41,8 +41,9 @@ class SheetRow:
     level: RuleLevel | None = None
     tone: str = "text"
     mono: bool = False
-    # Whether a long text is shown in full.
+    # Whether a long text is shown in full, or else cut to one line.
     whole: bool = False
+    one_line: bool = False
     # In a tree: how far down it is, and whether it is the record that is shown.
     depth: int = 0
     is_current: bool = False
@@ -87,7 +88,7 @@ class RowList(QListWidget):
             item = QListWidgetItem(self)
             said = ", ".join(filter(None, (row.label, row.badge, shortened(row.text, _LONGEST), row.note)))
             item.setData(Qt.ItemDataRole.AccessibleTextRole, visible(said))
-            item.setToolTip(as_tooltip(row.text) if len(row.text) > _LONGEST else "")
+            item.setToolTip(as_tooltip(row.text) if row.one_line or len(row.text) > _LONGEST else "")
         self.setVisible(bool(rows))
         self._fit()
 
@@ -153,6 +154,8 @@ class _RowPainter(QStyledItemDelegate):
             left += _badge_width(row.badge) + 8 if row.badge else 0
             top = 0.0
             for text, font, tone in ((row.text, mono if row.mono else plain, row.tone), (row.note, small, "muted")):
+                if row.one_line:
+                    text = QFontMetrics(font).elidedText(visible(text), Qt.TextElideMode.ElideRight, width - left - 8)
                 if text:
                     layout, height = _wrapped(
                         text if row.whole else shortened(text, _LONGEST), font, width - left - _PAD
@@ -174,7 +177,7 @@ class _RowPainter(QStyledItemDelegate):
         painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         if row.depth:
             x, y = box.left() + _PAD + min(row.depth, _DEEPEST) * _INDENT - 10.5, box.top() + _PAD + 8.5
-            painter.setPen(theme.colour("edge"))
+            painter.setPen(theme.colour("muted"))
             painter.drawPolyline([QPointF(x, y - 8), QPointF(x, y), QPointF(x + 6, y)])
         if row.badge:
             ink, fill = level_colours(row.level) if row.level else map(theme.colour, ("accent", "accent_soft"))
