@@ -9,7 +9,8 @@ from datetime import UTC, datetime, tzinfo
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
 _YEAR_3000 = 32_503_680_000
 # Where the semicolon is the list separator, a spreadsheet begins a cell after each one, quotes or no quotes.
-_FORMULA = re.compile(r"""^(?=[\s"]*[-=+@＝＋－＠])|(?<=;)(?="*[-=+@＝＋－＠])""")
+_INNER_FORMULA = re.compile(r';(?="*[-=+@＝＋－＠])')
+_FORMULA = re.compile(r'[\s"]*[-=+@＝＋－＠]')
 
 
 def now() -> str:
@@ -93,7 +94,7 @@ def visible(text: str, *, keep: str = "") -> str:
 
 def spreadsheet_cell(text: str) -> str:
     """Return one line of text with an apostrophe wherever a spreadsheet would find a formula."""
-    return _FORMULA.sub("'", text)
+    return ("'" if _FORMULA.match(text) else "") + _INNER_FORMULA.sub(";'", text)
 
 
 def well_formed(text: str) -> str:

@@ -66,4 +66,4 @@ def status_cells(marking: str, verification: Verification) -> tuple[str, str]:
 
 def safe_cell(text: str) -> str:
     """Return a text on one line, with an apostrophe wherever a spreadsheet would find a formula."""
-    return text and spreadsheet_cell(one_line(text))
+    return spreadsheet_cell(text if text.isascii() and text.isprintable() else one_line(text))
