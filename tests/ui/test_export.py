@@ -126,3 +126,13 @@ async def test_a_redaction_that_leaves_the_secret_in_an_archive_shows_no_tick(ha
 
     report = await hands.finds(VerificationDialog)
     assert "Still holds the secret: S2 old.gz" in hands.text(report) and "✓" not in hands.text(report)
+
+
+async def test_the_events_are_previewed_and_saved(hands, desk, log, work):
+    await desk.attach(log)
+    dialog = await opened(hands, desk, "Events (CSV)")
+    assert [row[0] for row in (await hands.finds(GridView, dialog)).grid.rows] == [f"S1:{n}" for n in range(1, 6)]
+
+    await save_as(hands, dialog, work / "events.csv")
+    await hands.sees("✓ Saved as", dialog)
+    assert len((work / "events.csv").read_text(encoding="utf-8").splitlines()) == 6
