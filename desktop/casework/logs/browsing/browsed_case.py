@@ -23,6 +23,7 @@ from casework.logs.browsing.stored_events import UNTIMED, RowIds, StoredEvents, 
 from casework.logs.browsing.values import shown_sql
 from casework.logs.events import COLUMNS
 from casework.logs.index.event_table import EventTable
+from casework.logs.index.store import remove_abandoned_work
 from casework.logs.index.views import open_tables
 from casework.logs.query import explained_errors
 from casework.records.browsing import EventFilter, EventView, GridRow, RecordDetails, TimeBin, ValueCount, ViewSummary
@@ -45,6 +46,7 @@ class BrowsedCase:
     def __init__(self, events: EventTable, *, reads_all: bool = False) -> None:
         """Open the events. Set `reads_all` if `every_row` is to give them all."""
         self._work, self._cleanup = events.root / f"{secrets.token_hex(8)}.work", ExitStack()
+        remove_abandoned_work(events.root)
         with self._in_folder():
             tables = open_tables(self._work, events, {}, one_thread=reads_all, settings=_SETTINGS)
             self._connection = self._cleanup.enter_context(tables)

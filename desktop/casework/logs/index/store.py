@@ -174,6 +174,13 @@ def _temporary_folder(home: Home) -> Path:
     return cleanup.enter_context(staging_folder(home, Path(tempfile.gettempdir())))
 
 
+def remove_abandoned_work(folder: Path) -> None:
+    """Remove the working folders that killed workers left in a folder of indexes."""
+    for path in folder.glob("*.work"):
+        if not is_held(path.with_suffix(".lock")):
+            shutil.rmtree(path, ignore_errors=True)
+
+
 class IndexStore:
     """The folder that holds a case's log indexes. Those of a read-only case last only as long as this process."""
 
@@ -206,12 +213,11 @@ class IndexStore:
 
     def evict(self, keep: Collection[str]) -> None:
         """Remove what crashes and earlier releases left, and the least recently used indexes beyond the limits."""
+        remove_abandoned_work(self.folder)
         kept, unused = {*keep, *self._in_use(), _IN_USE}, []
         with suppress(FileNotFoundError):
             for path in (each for each in self.folder.iterdir() if each.name.removesuffix(_UNFINISHED) not in kept):
-                if path.suffix == ".work" and not is_held(path.with_suffix(".lock")):
-                    shutil.rmtree(path, ignore_errors=True)
-                elif path.suffix in (".duckdb", ".json"):
+                if path.suffix in (".duckdb", ".json"):
                     path.unlink()
                 elif path.suffix in ("", _UNFINISHED):
                     unused.append((path.stat().st_mtime, sum(each.stat().st_size for each in path.iterdir()), path))
