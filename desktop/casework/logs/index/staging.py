@@ -38,7 +38,7 @@ class StagedPart(Struct, frozen=True):
     path: Path
     name: str
     ref: str
-    lines: bytearray
+    chunks: list[bytes]
     # No line is longer than this.
     longest: int
 
@@ -82,7 +82,8 @@ class PartConverter:
             action()
 
     def _convert(self, part: StagedPart) -> None:
-        _STAGED.write_bytes(part.lines)
+        with _STAGED.open("wb") as staged:
+            staged.writelines(part.chunks)
         rows = _stored_rows(literal(part.name), literal(part.ref), part.longest)
         target = literal(part.path.as_posix())
         self._connection.execute(f"COPY (SELECT * EXCLUDE (piece) FROM ({rows})) TO {target} (COMPRESSION lz4_raw)")
@@ -91,7 +92,9 @@ class PartConverter:
         if not parts:
             return
         shutil.rmtree(_PIECES, ignore_errors=True)
-        numbered = (part.lines.replace(b"}\n", b',"piece":%d}\n' % number) for number, part in enumerate(parts, 1))
+        numbered = (
+            b"".join(part.chunks).replace(b"}\n", b',"piece":%d}\n' % number) for number, part in enumerate(parts, 1)
+        )
         size = _STAGED.write_bytes(b"".join(numbered))
         names, refs = (", ".join(literal(getattr(part, name)) for part in parts) for name in ("name", "ref"))
         # With one buffer, one thread reads all the rows, and they keep their order.
@@ -110,7 +113,7 @@ class PartWriter:
     def __init__(self, converter: PartConverter, paths: Iterator[Path], name: str, ref: str) -> None:
         self._converter, self._paths = converter, paths
         self._name, self._ref = name, ref
-        self._buffer = bytearray()
+        self._chunks: list[bytes] = []
         self._longest = _SMALLEST_BUFFER
         self._encoder = msgspec.json.Encoder()
         self._converting: Future[None] | None = None
@@ -124,15 +127,15 @@ class PartWriter:
             lines = (json.dumps(msgspec.to_builtins(event), ensure_ascii=False) + "\n" for event in events)
             encoded = well_formed("".join(lines)).encode()
         self._longest = max(self._longest, len(encoded))
-        self._buffer += encoded
-        if len(self._buffer) > _PART_BYTES:
+        self._chunks.append(encoded)
+        if sum(map(len, self._chunks)) > _PART_BYTES:
             self._start()
 
     def finish(self) -> None:
         """Write what is left and wait for it, or defer it if the file is small. Raises DuckDB's errors."""
-        if 0 < len(self._buffer) < SMALL_BYTES and not self.parts:
+        if 0 < sum(map(len, self._chunks)) < SMALL_BYTES and not self.parts:
             self._converter.defer(self._take())
-        elif self._buffer:
+        elif self._chunks:
             self._start()
         self._wait()
 
@@ -146,8 +149,8 @@ class PartWriter:
 
     def _take(self) -> StagedPart:
         self.parts.append(path := next(self._paths))
-        lines, self._buffer = self._buffer, bytearray()
-        return StagedPart(path, self._name, self._ref, lines, self._longest)
+        chunks, self._chunks = self._chunks, []
+        return StagedPart(path, self._name, self._ref, chunks, self._longest)
 
     def _wait(self) -> None:
         if converting := self._converting:
