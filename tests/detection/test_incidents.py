@@ -110,6 +110,11 @@ def test_a_file_that_names_no_host_takes_that_of_its_folder():
     [
         ({"hashes": "SHA256=" + "ab" * 32}, {"hashes": "AB" * 32}, "the same file hash"),
         ({"action": "file_create", "target": "C:\\Temp\\Plan.docm"}, {"command": 'word "D:\\plan.docm"'}, "plan.docm"),
+        (
+            {"format": "mail", "fields": {"attachment_names": ["Plan 2.docm"]}},
+            {"command": 'w "C:\\Plan 2.docm"'},
+            "plan 2",
+        ),
         ({"source_ip": "203.0.113.9"}, {"command": "nc 203.0.113.9 4444"}, "203.0.113.9"),
         (
             {"action": "dns_query", "target": "a.example.net"},
@@ -163,6 +168,18 @@ def test_what_a_program_does_on_several_hosts_all_day_is_told_apart_and_last_unl
     first, second = incidents(RULES, [*agent(2 * HOUR), event("b", 2 * HOUR + 60)]).incidents
     assert (first.hosts, len(second.hosts)) == (("ws-1",), 3) and "routine" in second.steps[1].joined.reason
     assert len(incidents(RULES, [*agent(60), event("b", 90)]).incidents) == 1
+
+
+def test_a_change_to_an_account_joins_the_command_that_names_it():
+    steps = event("a", 0, command="useradd -G sudo Backup"), event("b", 1, action="add_user", user="backup")
+    assert told(*steps) == [["a", ("b", "the command of that step names its account, backup")]]
+
+
+def test_the_links_from_every_step_lead_to_the_first():
+    own = {"logon_id": "0x5"}
+    steps = [event("a", 0, user="alice"), event("b", 60, "ws-2", **own), event("d", 120, "ws-2", user="alice", **own)]
+    (incident,) = incidents(RULES, steps).incidents
+    assert [step.joined and step.joined.step for step in incident.steps] == [None, 3, 1]
 
 
 def test_alerts_with_no_time_are_kept():

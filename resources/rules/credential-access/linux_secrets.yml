@@ -1,4 +1,4 @@
-title: The password hashes of a Linux host were read
+title: Linux password hashes were read
 id: 1a9b2e87-3d15-4cf9-b6c2-2344f83338e2
 description: A command read or copied the shadow file, whose hashes can be cracked elsewhere.
 author: Casework
@@ -126,7 +126,7 @@ detection:
       - '\b(gcore|gdb|strace)\b.*\b(pidof|pgrep) +(-\w+ +)*(sshd|gnome-keyring|gdm|sssd|ssh-agent)'
   condition: command
 ---
-title: A tool guessed or cracked passwords from a Linux host
+title: A Linux tool guessed or cracked passwords
 id: 7907d2d4-e431-46de-9998-89a84625608b
 description: A program that guesses passwords over the network or cracks their hashes was run.
 author: Casework

@@ -15,7 +15,7 @@ detection:
       - '\bjournalctl\b.*--vacuum-(time=[01]s|size=[01][KB]?( |$))'
   condition: command
 ---
-title: Auditing or a security agent was stopped on a Linux host
+title: Linux auditing or a security agent was stopped
 id: 9b2cd060-c0cf-47f3-8ef9-4252848404f6
 description: A command stopped auditing, logging, SELinux, AppArmor or a security agent.
 author: Casework
@@ -50,7 +50,7 @@ detection:
     old: [1, 2]
   condition: off
 ---
-title: The firewall of a Linux host was switched off
+title: The Linux firewall was switched off
 id: 3c15b4a6-f27e-4858-94dc-c87833090349
 description: A command stopped the host's firewall or removed all of its rules.
 author: Casework

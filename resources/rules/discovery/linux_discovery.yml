@@ -1,4 +1,4 @@
-title: A command looked at a Linux host or its network
+title: A Linux command looked at the system or its network
 id: 2a4aa7d7-1a94-4e65-be7f-40ac65e1f163
 name: linux_discovery_command
 description: A command listed the accounts, rights, addresses or system of the host.
@@ -16,7 +16,7 @@ detection:
     Action: cron_job
   condition: command and not scheduled
 ---
-title: Many different commands looked at a Linux host within minutes
+title: Many different Linux commands looked at the system within minutes
 id: 1110602b-16dd-447c-ba23-7df09e13008d
 description: >-
   One account ran seven different commands that list accounts, rights, addresses or the system within five minutes, as
@@ -33,7 +33,7 @@ correlation:
   timespan: 5m
   condition: {field: CommandLine, gte: 7}
 ---
-title: A tool scanned the network from a Linux host
+title: A Linux tool scanned the network
 id: 9cafa7a1-7aa2-4e38-96f2-40ee0b4ea6a1
 description: A port scanner ran, or a command tried a range of ports or addresses.
 author: Casework
@@ -74,7 +74,7 @@ detection:
     Action: cron_job
   condition: search and not scheduled
 ---
-title: Network traffic was captured on a Linux host
+title: A Linux tool captured network traffic
 id: 8df0ea52-ceb2-457c-9be1-1faa340a54b4
 description: A packet capture was started.
 author: Casework

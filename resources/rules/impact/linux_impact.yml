@@ -1,4 +1,4 @@
-title: A cryptocurrency miner ran on a Linux host
+title: A Linux cryptocurrency miner ran
 id: 9f1a89f2-402a-48e4-a607-6b17b03a44e8
 description: A program had the name or the arguments of a miner.
 author: Casework
@@ -16,7 +16,7 @@ detection:
     ]
   condition: tool or arguments
 ---
-title: A command destroyed data on a Linux host
+title: A Linux command destroyed data
 id: 35e83c50-ec4d-4525-82b6-a84ba6bde32e
 description: A command deleted a top-level folder or a database's files, or overwrote a disk.
 author: Casework

@@ -1,4 +1,4 @@
-title: A tool like PsExec ran a command on this machine
+title: A tool like PsExec ran a command
 id: e4ba3367-4ade-4b58-b519-6dae59373d0b
 description: The service of PsExec or of one of its imitations was installed or started.
 author: Casework

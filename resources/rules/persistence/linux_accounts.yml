@@ -1,4 +1,4 @@
-title: An account was created on a Linux host
+title: A Linux account was created
 id: c912e5e3-5343-43df-97cd-6061cf17a41b
 description: A local account was created.
 author: Casework
@@ -13,7 +13,7 @@ detection:
     outcome: failure
   condition: created and not failed
 ---
-title: An account was added to a group that controls a Linux host
+title: A Linux account was given administrator rights
 id: b428cb6b-e598-4b78-a3c4-875ffec2fc17
 description: An account was added to a group whose members can become root or read the password hashes.
 author: Casework

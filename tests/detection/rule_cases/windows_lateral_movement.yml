@@ -1,4 +1,4 @@
-A tool like PsExec ran a command on this machine:
+A tool like PsExec ran a command:
   match:
     - {EventID: 7045, Channel: System, ServiceName: PSEXESVC, ImagePath: '%SystemRoot%\PSEXESVC.exe'}
   miss:

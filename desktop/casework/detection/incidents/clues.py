@@ -27,9 +27,11 @@ if TYPE_CHECKING:
 _OWN_LOGON = timedelta(hours=12)
 _ANY_LOGON = timedelta(minutes=2)
 _FEW_LOGONS, _FEW_SITES = 2, 3
-_ROWS_SEARCHED = 100
+_ROWS_SEARCHED, _WORDS_SEARCHED = 100, 12
 _LOGONS_SEARCHED = 2000
 _LONGEST_TEXT = 4000
+_ATTACHMENTS = "SELECT ref, fields->>'$.attachment_names[*]' FROM events WHERE format = 'mail'"
+_ACCOUNT_CHANGES = ("add_user", "add_to_group", "change_user", "change_password", "delete_user")
 _ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])")
 _SITE = re.compile(r"(?:^|://)([a-z\d][\w-]*+(?:\.[\w-]++)++)(?=[:/\s'\"]|$)", re.IGNORECASE)
 _HASH = re.compile(r"(?<!IMPHASH=)\b(?:[\da-f]{64}|[\da-f]{40}|[\da-f]{32})\b", re.IGNORECASE)
@@ -79,6 +81,8 @@ class ClueFinder:
                     logon := _Logon(time, account_of(user).name, address, logon_id)
                 )
                 self._by_logon_id.setdefault((name, logon_id), []).append(logon)
+        has_mail = any(alert.event.format == "mail" for alert in alerts)
+        self._attachments: dict[str, list[str]] = dict(connection.execute(_ATTACHMENTS).fetchall() if has_mail else ())
         self._connections: dict[tuple[str | None, int | None], list[EventRow]] = {}
         ids = (alert.event.process_id for alert in alerts if alert.is_serious and alert.event.process_id)
         for row in event_rows(connection, "process_id", ids, "action = 'connection' AND dest_ip IS NOT NULL"):
@@ -116,9 +120,11 @@ class ClueFinder:
             yield from (
                 Clue("both", "hash", each.lower()) for each in _HASH.findall(event.hashes or "") if each.strip("0")
             )
-        words = (quoted or bare for quoted, bare in _PATH.findall((event.command or "")[:_LONGEST_TEXT]))
         is_file = (event.action or "").startswith("file_") or event.action == "share_access"
-        for path in filter(None, [event.process, event.target if is_file else None, *words]):
+        for path in filter(
+            None,
+            [event.process, event.target if is_file else None, *self._attachments.get(event.ref, ()), *_words(event)],
+        ):
             if self._own_file.search(path) and not self._system_file.search(path):
                 yield Clue("both", "file", program_name(path), program_name(path))
 
@@ -182,6 +188,11 @@ class ClueFinder:
                 yield Clue("both", "local_account", (alert.host, account.name), spelling)
             if not self._shared_account.fullmatch(account.name) or not alert.host:
                 yield Clue("both", "account", account.name, spelling, account.domain)
+        yield from (
+            Clue("offers", "named", (alert.host, word.casefold())) for word in _words(alert.event)[1:_WORDS_SEARCHED]
+        )
+        if alert.event.action in _ACCOUNT_CHANGES and (user := alert.event.user):
+            yield Clue("seeks", "named", (alert.host, account_of(user).name), user)
         if alert.host and alert.is_serious:
             yield Clue("seeks", "reached", alert.host)
             yield from (Clue("offers", kind, alert.host) for kind in ("logged_in_from", "came_from", "after_logon"))
@@ -193,6 +204,10 @@ class ClueFinder:
                 yield Clue("offers" if from_outside else "both", "high_on_host", alert.host)
         elif not alert.start and not from_outside:
             yield Clue("both", "file_of_records", alert.event.source)
+
+
+def _words(event: EventRow) -> list[str]:
+    return [quoted or bare for quoted, bare in _PATH.findall((event.command or "")[:_LONGEST_TEXT])]
 
 
 def _sites(row: EventRow) -> list[str]:

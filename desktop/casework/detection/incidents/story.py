@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
@@ -45,11 +46,8 @@ def score(alerts: Iterable[Alert]) -> int:
 
 def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLink]]) -> Incident:
     parts = _step_alerts(alerts)
-    numbers = {alert: number for number, part in enumerate(parts, 1) for alert in part}
-    steps = [
-        replace(_step(name, number, part), joined=_best_link(number, part, numbers, links_of))
-        for number, part in enumerate(parts, 1)
-    ]
+    joins = _joins(parts, links_of)
+    steps = [replace(_step(name, number, part), joined=joins.get(number)) for number, part in enumerate(parts, 1)]
     serious = [alert for alert in alerts if alert.is_serious]
     events = [alert.event for alert in serious]
     users = (each for event in events for each in (event.user, event.actor) if each)
@@ -123,19 +121,29 @@ def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
     )
 
 
-def _best_link(
-    number: int, alerts: list[Alert], numbers: dict[Alert, int], links_of: dict[Alert, list[AlertLink]]
-) -> StepLink | None:
-    """Return the strongest link to an earlier step. A step that has none is joined by a later one."""
-    choices = []
-    for alert in alerts if number > 1 else ():
-        for link in links_of.get(alert, ()):
-            is_later = link.later is alert
-            if (other := numbers[link.earlier if is_later else link.later]) != number:
-                reason = (link.kind.reason if is_later else link.kind.reason_from_earlier).replace("{}", link.shown)
-                order = (other > number, link.kind.position, abs(number - other))
-                choices.append((order, StepLink(other, reason, link.kind.only_time)))
-    return min(choices, key=lambda each: each[0])[1] if choices else None
+def _joins(steps: Sequence[list[Alert]], links_of: dict[Alert, list[AlertLink]]) -> dict[int, StepLink]:
+    """Return the link of each step but the first, by its number. Following the links from any step leads to the first.
+
+    Each step takes its strongest link to the steps that are joined already, which are mostly the earlier ones.
+    """
+    numbers = {alert: number for number, alerts in enumerate(steps, 1) for alert in alerts}
+    joins: dict[int, StepLink] = {}
+    # The links from steps that are joined to those that may not be, the earliest step and its strongest link first.
+    # A link by time alone is the last resort.
+    waiting: list[tuple[bool, int, int, int, int, str]] = [(False, 1, 0, 0, 0, "")]
+    while waiting:
+        only_time, number, _, _, other, reason = heappop(waiting)
+        if number in joins:
+            continue
+        joins[number] = StepLink(other, reason, only_time)
+        for alert in steps[number - 1]:
+            for link in links_of.get(alert, ()):
+                kind, leads_on = link.kind, link.earlier is alert
+                if (far := numbers[link.later if leads_on else link.earlier]) not in joins:
+                    reason = (kind.reason if leads_on else kind.reason_from_earlier).replace("{}", link.shown)
+                    heappush(waiting, (kind.only_time, far, kind.position, abs(far - number), number, reason))
+    del joins[1]
+    return joins
 
 
 def _title(incident: Incident) -> str:
