@@ -41,8 +41,9 @@ gaps AS (
     SELECT log, count(*) AS gap_count, max_by({'since': since, 'until': until}, until - since, 3) AS longest
     FROM (
         FROM pauses
-        UNION ALL SELECT log, start, first FROM logs, span
-        UNION ALL SELECT log, last, stop FROM logs, span
+        -- A start is late, and an end early, by the times of most events, so that a few stragglers do not decide it.
+        UNION ALL SELECT log, low, first FROM logs, usual
+        UNION ALL SELECT log, last, high FROM logs, usual
     ) JOIN paces USING (log)
     WHERE until - since >= greatest(900000, 10 * coalesce(pace, 0))
     GROUP BY log
