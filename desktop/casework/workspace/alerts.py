@@ -3,13 +3,16 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Generator, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec import Struct
 
 from casework.detection.incidents.coverage import coverage_lines
+from casework.logs.event_rows import event_rows
+from casework.logs.loader import LogLoader
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
 from casework.records.coverage import Coverage
@@ -25,7 +28,11 @@ from casework.workflows.triage.sentences import main_steps, step_sentences, word
 from casework.workflows.triage.templates import filled, words
 from casework.workspace import Citation, Frontend, OpenCase, Workspace
 from casework.workspace.incidents import CaseIncidents, IncidentReport
+from casework.workspace.logs import CaseLogs
 from casework.workspace.memory import CaseMemory
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
 
 Grouping = Literal["rule", "host", "tactic"]
 # Each mark is an entry in the ledger.
@@ -34,7 +41,7 @@ _STEPS_IN_A_FINDING = 8
 _SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
-class AlertLine(Struct, gc=False):
+class AlertLine(Struct, gc=False, eq=False):
     """What a list shows of one match. A run can have very many, so the rest is read only when it is wanted."""
 
     rule_id: str
@@ -50,6 +57,8 @@ class AlertLine(Struct, gc=False):
     # Where its line begins in the output of the run, and the step that it is part of.
     offset: int = 0
     step: IncidentStep | None = None
+    # The program of its records, "" if they have none or several, and None until `find_programs` has looked.
+    program: str | None = None
 
     @property
     def records(self) -> tuple[str, ...]:
@@ -85,7 +94,7 @@ class TriageResult(Struct, frozen=True):
 
     def ran_with(self, sets: Iterable[RuleSetInfo]) -> bool:
         """Return whether the sets that are on are those whose hashes the run recorded."""
-        return set(_SHA256.findall(self.run.summary)) == {each.sha256 for each in sets if each.on and each.sha256}
+        return sorted(_SHA256.findall(self.run.summary)) == sorted(x.sha256 for x in sets if x.on and x.sha256)
 
 
 class AlertVerdicts(Struct, frozen=True):
@@ -99,6 +108,8 @@ class AlertVerdicts(Struct, frozen=True):
     # By the id of the incident.
     findings: dict[str, Finding] = {}
     marks_changed: bool = False
+    # The alerts that a mark on a program may cover, once their program is known.
+    undecided: list[AlertLine] = []
 
 
 class TriageStatus(Struct, frozen=True):
@@ -138,6 +149,19 @@ class CaseAlerts:
                 return msgspec.json.decode(stream.readline(), type=DetectionMatch)
 
         return await uninterruptible(in_thread(read))
+
+    async def find_programs(self, alerts: Sequence[AlertLine]) -> None:
+        """Fill in the program of each alert from the events, since a match does not store it."""
+        if unknown := [each for each in alerts if each.program is None]:
+
+            def read(loader: LogLoader) -> None:
+                job = partial(_programs, [ref for each in unknown for ref in each.records])
+                found = loader.run_on_events(loader.case_events(), job, lambda _: None)
+                for alert in unknown:
+                    programs = {found[ref] for ref in alert.records if ref in found}
+                    alert.program = programs.pop() if len(programs) == 1 else ""
+
+            await CaseLogs(self._workspace, self._case).run(read, lambda _: None)
 
     async def confirm(self, result: TriageResult, incident: Incident) -> Finding:
         """Confirm the incident's finding, after writing one if it has none, and return it."""
@@ -207,6 +231,7 @@ class CaseAlerts:
                 alert.offset, offset = offset, offset + len(line)
                 alert.step = next((each for each in steps.get(alert.ref, ()) if _has_rule(each, alert.rule_id)), None)
                 if alert.step:
+                    alert.program = (alert.step.process or "") if alert.records == (alert.step.ref,) else None
                     result.by_step.setdefault((alert.step.incident, alert.step.step), []).append(alert)
         return result
 
@@ -225,7 +250,10 @@ class CaseAlerts:
         ran = result.report.call.started_at
         # A mark that was made and taken back since the triage changes nothing.
         changed = any((each.created_at > ran) != ((each.withdrawn_at or "") > ran) for each in marks)
-        return AlertVerdicts(in_force, marked, steps, incidents, self._findings(result.report.incidents), changed)
+        on_programs = {each.rule_id for each in in_force if each.program}
+        undecided = [each for each in result.alerts if each.rule_id in on_programs and each.program is None]
+        findings = self._findings(result.report.incidents)
+        return AlertVerdicts(in_force, marked, steps, incidents, findings, changed, undecided)
 
     def _findings(self, incidents: Sequence[Incident]) -> dict[str, Finding]:
         by_rule, found = defaultdict[str, list[Finding]](list), dict[str, Finding]()
@@ -274,12 +302,17 @@ def coverage_sentence(line: CoverageLine) -> str:
     return filled(wording("coverage")[line.topic], line.values)
 
 
+def _programs(refs: Sequence[str], connection: "Connection") -> Generator[str, None, dict[str, str]]:
+    yield "Reading the events"
+    return {row.ref: row.process for row in event_rows(connection, "ref", refs) if row.process}
+
+
 def _has_rule(step: IncidentStep, rule_id: str) -> bool:
     return step.rule_id == rule_id or any(each.rule_id == rule_id for each in step.other_rules)
 
 
 def _marked(alerts: Iterable[AlertLine], marks: Sequence[Dismissal]) -> Iterable[AlertLine]:
-    """Yield the alerts that are marked. A mark on a program is seen here only for an alert that is in a step."""
+    """Yield the alerts that these marks cover."""
     refs, wider = defaultdict[str, set[str]](set), defaultdict[str, list[Dismissal]](list)
     for mark in marks:
         if mark.ref:
@@ -287,11 +320,8 @@ def _marked(alerts: Iterable[AlertLine], marks: Sequence[Dismissal]) -> Iterable
         else:
             wider[mark.rule_id].append(mark)
     for alert in (each for each in alerts if each.rule_id in refs or each.rule_id in wider):
-        # The alerts of a minor step can be on different programs.
-        step = alert.step
-        program = step.process if step and (is_serious(step.level) or step.ref == alert.ref) else None
         if not refs[alert.rule_id].isdisjoint(alert.records) or any(
-            mark.covers(alert.rule_id, "", "", program) for mark in wider[alert.rule_id]
+            mark.covers(alert.rule_id, "", "", alert.program) for mark in wider[alert.rule_id]
         ):
             yield alert
 

@@ -39,7 +39,7 @@ class AlertActions:
                     CardAction("Confirm as finding", lambda: self._session.tasks.start(self._confirm(incident)))
                 )
         if not all(each.offset in verdicts.alerts for each in alerts):
-            actions.append(CardAction("Harmless…", lambda: self._session.tasks.start(self._mark(row))))
+            actions.append(CardAction("Harmless…", lambda: self._session.tasks.replace(self, self._mark(row))))
         return actions
 
     def alerts_of(self, row: CardRow | None) -> Sequence[AlertLine]:
@@ -88,33 +88,48 @@ class AlertActions:
                 self._confirming.discard(incident.id)
 
     async def _mark(self, row: CardRow) -> None:
-        case, alerts = self._state.alerts, self.alerts_of(row)
+        if not ((case := self._state.alerts) and (alerts := self.alerts_of(row))):
+            return
+        main, count = main_alerts(row, alerts)[0], counted(len(alerts), "alert")
         whole = isinstance(row, HeadRow) and isinstance(row.subject, Incident)
-        these = "This alert" if len(alerts) == 1 else f"These {counted(len(alerts), 'alert')}"
         # Each choice with the program that it marks the rule for, or None if it marks only these alerts.
-        choices: dict[str, str | None] = {f"This incident ({counted(len(alerts), 'alert')})" if whole else these: None}
-        first = alerts[0]
-        if not whole and (isinstance(row, StepRow) or len({each.rule_id for each in alerts}) == 1):
-            if program := first.step.process if first.step and not isinstance(row, HeadRow) else None:
-                choices[f"This rule, for the program {visible(shortened(program, 200))}"] = program
+        choices: dict[str, str | None] = {
+            f"This incident ({count})" if whole else f"These {count}" if len(alerts) > 1 else "This alert": None
+        }
+        if not isinstance(row, HeadRow):
+            await case.find_programs([main])
+            if main.program:
+                choices[f"This rule, for the program {visible(shortened(main.program, 200))}"] = main.program
+        if not isinstance(row, HeadRow) or (not whole and all(each.rule_id == main.rule_id for each in alerts)):
             choices["This rule, everywhere in this case"] = ""
+        if answer := await self._ask_reason(row.title if isinstance(row, HeadRow) else main.title, list(choices)):
+            chosen, reason = answer
+            if (program := choices[chosen]) is None:
+                await case.mark_alerts(alerts, reason)
+            else:
+                await case.mark_rule(main.rule_id, program, reason)
+            self._session.catch_up()
+            await self._state.refresh()
+
+    async def _ask_reason(self, title: str, choices: list[str]) -> tuple[str, str] | None:
+        """Return what the analyst chose to mark and why, or None if they cancelled."""
         scope, reason = QComboBox(), line_edit("Reason", "Why is it harmless?")
         scope.setAccessibleName("What is harmless")
         scope.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        scope.addItems(list(choices))
+        scope.addItems(choices)
         reason.setMaxLength(_LONGEST_REASON)
-        title = row.step.title if isinstance(row, StepRow) else row.title if isinstance(row, HeadRow) else first.title
         text = f"{shortened(title, 200)}\n\nThe case keeps your name and reason. Later triages leave out what you mark."
         dialog = FieldsDialog(self._parent, Confirmation("Mark as harmless", text, "Mark as harmless"), scope, reason)
+        dialog.setMinimumWidth(600)
         accept = next(each for each in dialog.findChildren(QPushButton) if each.isDefault())
         accept.setEnabled(False)
         reason.textChanged.connect(lambda typed: accept.setEnabled(bool(typed.strip())))
-        if case and await run_dialog(dialog):
-            if (program := list(choices.values())[scope.currentIndex()]) is None:
-                await case.mark_alerts(alerts, reason.text())
-            else:
-                await case.mark_rule(
-                    row.step.rule_id if isinstance(row, StepRow) else first.rule_id, program, reason.text()
-                )
-            self._session.catch_up()
-            await self._state.refresh()
+        return (choices[scope.currentIndex()], reason.text()) if await run_dialog(dialog) else None
+
+
+def main_alerts(row: CardRow, alerts: Sequence[AlertLine]) -> list[AlertLine]:
+    """Return one of a row's alerts for each rule. For a step, its own rule is first, with the record that it shows."""
+    if isinstance(row, StepRow):
+        alerts = sorted(alerts, key=lambda each: (each.rule_id != row.step.rule_id, each.ref != row.step.ref))
+    by_rule: dict[str, AlertLine] = {}
+    return [each for each in alerts if by_rule.setdefault(each.rule_id, each) is each]

@@ -35,6 +35,8 @@ class AlertCardList(QTableView):
         super().__init__()
         self.session, self._build = session, build
         self.rows: list[CardRow] = []
+        # The numbers of the rows that are not alerts, of which there can be very many, all of one height.
+        self._others: list[int] = []
         # The keys of the cards and folds that are open, and the offsets of the alerts that are marked as harmless.
         self.opened: set[str] = set()
         self.harmless: Container[int] = ()
@@ -75,16 +77,15 @@ class AlertCardList(QTableView):
         self._model.beginResetModel()
         self.rows = self._build()
         self._model.endResetModel()
+        self._others = [number for number, kind in enumerate(map(type, self.rows)) if kind is not AlertLine]
         self._measure()
-        wanted, kept = _identity(before), None
-        for number, each in enumerate(self.rows):
-            if each is before:
-                kept = number
-            elif type(each) is ButtonsRow:
+        wanted, kept = _identity(before), self.rows.index(before) if before and before in self.rows else None
+        for number in self._others:
+            if isinstance(each := self.rows[number], ButtonsRow):
                 buttons = (button(*action) for action in each.actions)
                 bar = frame(row(*buttons, STRETCH, margins=(SIDE + PADDING - 4, 0, SIDE, 8 * self.is_last(number))))
                 self.setIndexWidget(self._model.index(number), bar)
-            elif type(each) is not AlertLine and wanted and _identity(each) == wanted:
+            elif wanted and _identity(each) == wanted:
                 kept = number
         if kept is not None:
             self.setCurrentIndex(self._model.index(kept))
@@ -155,7 +156,6 @@ class AlertCardList(QTableView):
         if key in (Qt.Key.Key_Home, Qt.Key.Key_End):
             control = Qt.KeyboardModifier.ControlModifier
             super().keyPressEvent(QKeyEvent(QEvent.Type.KeyPress, key, control))
-            self.setCurrentIndex(self.currentIndex())
         elif not current:
             super().keyPressEvent(event)
         elif event.matches(QKeySequence.StandardKey.Copy):
@@ -185,8 +185,7 @@ class AlertCardList(QTableView):
 
     def _measure(self) -> None:
         header, width, rows = self.verticalHeader(), self.viewport().width(), self.rows
-        unusual = {number for number, each in enumerate(rows) if type(each) is not AlertLine}
-        unusual |= {number - 1 for number in (*unusual, len(rows)) if number}
+        unusual = {*self._others, *(number - 1 for number in (*self._others, len(rows)) if number)}
         # Otherwise Qt works out the position of every row after each change.
         header.setUpdatesEnabled(False)
         header.blockSignals(True)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QPlainTextEdit
 from casework.records.detection import DetectionMatch
 from casework.records.errors import CaseworkError
 from casework.records.formatting import shortened, visible
-from casework.ui.alerts.actions import AlertActions
+from casework.ui.alerts.actions import AlertActions, main_alerts
 from casework.ui.alerts.rows import CardRow, StepRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets.controls import ElidedLabel, button, clear_layout, column, frame, restyle, row
@@ -42,12 +42,8 @@ class RulePanel(QFrame):
         self.hide()
 
     def present(self, shown: CardRow | None) -> None:
-        alerts = list(self._actions.alerts_of(shown)) if isinstance(shown, StepRow | AlertLine) else []
-        if isinstance(shown, StepRow):
-            # The record that the step shows speaks for each rule, and the step's own rule comes first.
-            alerts.sort(key=lambda each: (each.rule_id != shown.step.rule_id, each.ref != shown.step.ref))
-        by_rule: dict[str, AlertLine] = {}
-        self._alerts = [each for each in alerts if by_rule.setdefault(each.rule_id, each) is each]
+        is_alert = isinstance(shown, StepRow | AlertLine)
+        self._alerts = alerts = main_alerts(shown, self._actions.alerts_of(shown)) if shown and is_alert else []
         self._rules.clear()
         self._rules.addItems([visible(f"{each.level.capitalize()}: {each.title}") for each in self._alerts])
         self._rules.setVisible(len(self._alerts) > 1)

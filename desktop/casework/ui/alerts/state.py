@@ -2,6 +2,7 @@
 
 import asyncio
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from casework.records.calls import CallStatus
@@ -44,6 +45,7 @@ class AlertsState(QObject):
         self.error = ""
         self._cause = self._index_key = ""
         self._reading = asyncio.Lock()
+        self.session.tasks.replace((self, "programs"), None)
         self.follow(self._shown)
         self.loaded.emit()
         self.changed.emit()
@@ -112,10 +114,14 @@ class AlertsState(QObject):
                 result, error = None, str(problem)
             if alerts is self.alerts:
                 is_new = result is not self.result or verdicts is not self.verdicts
+                if self.is_loaded and status.grouped != self.status.grouped:
+                    self._cause, self.sets = "", None
+                    self.session.tasks.replace((self, "sets"), self.read_sets())
                 self.status, self.result, self.verdicts = status, result, verdicts
                 self.is_loaded, self.error = True, error or ("" if result or not status.grouped else self.error)
                 if is_new:
                     self._check_reading()
+                    self.session.tasks.replace((self, "programs"), self._decide(alerts) if verdicts.undecided else None)
                     self.loaded.emit()
                 self.changed.emit()
 
@@ -124,6 +130,13 @@ class AlertsState(QObject):
             self._wanted.clear()
             await self.refresh()
             await self._wanted.wait()
+
+    async def _decide(self, alerts: CaseAlerts) -> None:
+        """Apply the marks on programs. That reads the events, so the list does not wait for it."""
+        await alerts.find_programs(self.verdicts.undecided)
+        async with self._reading:
+            self.status = replace(self.status, judged=())
+        self._wanted.set()
 
     async def _triage(self) -> None:
         case, cause = self._case, ""

@@ -43,6 +43,7 @@ class UnseenPage(AlertCardList):
         state.changed.connect(self.rebuild_if_shown)
         self.session.indexer.changed.connect(self._follow)
         self.session.rewritten.connect(self._forget)
+        self.session.rewritten.connect(self._follow)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -56,23 +57,23 @@ class UnseenPage(AlertCardList):
         self._sections: list[_Section] = []
         self._activity: CaseActivity | None = None
         self._titles: dict[str, str] = {}
-        self._not_run: list[RuleStatus] | None = None
-        # The indexer's files at the time that the above were read, and why they could not be.
-        self._read_for: object = None
-        self._problem, self._listing = "", False
+        # The rules that did not run, and the sets as they were then.
+        self._not_run: tuple[list[RuleStatus], object] | None = None
+        # The indexer makes a new dictionary whenever the case or its sources change.
+        self._files = self.session.indexer.files
+        self._problem, self._is_read, self._listing = "", False, False
         self.rebuild()
 
     def _follow(self) -> None:
         indexer, case = self.session.indexer, self.session.case
-        if self._read_for is not indexer.files and self._read_for is not None:
+        if self._files is not indexer.files:
             self._forget()
-        if self.isVisible():
-            ready = case and indexer.files and not indexer.progress and self._read_for is None
-            self.session.tasks.replace(self, self._read(case) if ready and case else None)
-            self.rebuild()
+        ready = self.isVisible() and indexer.files and not (indexer.progress or self._is_read)
+        self.session.tasks.replace(self, self._read(case) if ready and case else None)
+        self.rebuild_if_shown()
 
     async def _read(self, case: OpenCase) -> None:
-        logs, files = CaseLogs(self.session.workspace, case), self.session.indexer.files
+        logs = CaseLogs(self.session.workspace, case)
         try:
             coverage = await logs.coverage(lambda _: None)
             self._sections = await in_thread(_sections, coverage)
@@ -81,7 +82,7 @@ class UnseenPage(AlertCardList):
             self._activity = await logs.activity(lambda _: None)
         except (CaseworkError, OSError) as error:
             self._problem = str(error)
-        self._read_for = files
+        self._is_read = True
         self.rebuild()
 
     def _rows(self) -> list[CardRow]:
@@ -89,7 +90,7 @@ class UnseenPage(AlertCardList):
         if problem := self._problem or indexer.halted:
             rows += [HeadRow("Not all sources have been read", lambda: "So this page is incomplete.")]
             rows += [TextRow(problem, "bad"), ButtonsRow([CardAction("Read them", indexer.resume)])]
-        elif not self._state.status.sources:
+        elif self._state.is_loaded and not self._state.status.sources:
             rows.append(HeadRow("Nothing has been read", lambda: "This case has no sources. Drop logs on the window."))
         elif not self._sections:
             rows.append(HeadRow("Reading the logs…", lambda: "What was not read or not logged appears when that ends."))
@@ -108,9 +109,9 @@ class UnseenPage(AlertCardList):
             lines.append("SigmaHQ's rules, of which there are several thousand, are not installed.")
         about = "In the last triage. What no rule describes raises no alert." if result else "No triage has been run."
         rows, actions = self._card("Rules", about, lines), [CardAction("Rule sets", self._show_rules)]
-        if self._not_run is not None:
+        if self._not_run and self._not_run[1] == sets:
             reasons: dict[str, list[str]] = {}
-            for status in self._not_run:
+            for status in self._not_run[0]:
                 reasons.setdefault(status.reason, []).append(status.title or status.file)
             for reason, titles in sorted(reasons.items(), key=lambda each: -len(each[1])):
                 key, count = f"reason {reason}", counted(len(titles), "rule")
@@ -130,17 +131,17 @@ class UnseenPage(AlertCardList):
             self.rebuild()
             try:
                 found = await alerts.rules_not_run(self.session.frontend(ConversationRef(case.folder, None)))
-                self._not_run = found if alerts is self._state.alerts else None
+                self._not_run = (found, self._state.sets) if alerts is self._state.alerts else None
             finally:
                 self._listing = False
                 self.rebuild()
 
     def _gap_rows(self) -> list[CardRow]:
         if not (span := self._activity):
-            about = "No record has a time." if self._read_for else "Looking for gaps…"
+            about = "No record has a time." if self._is_read else "Looking for gaps…"
             return [HeadRow("Gaps in time", lambda: about)] if self._sections and not self._problem else []
         with_gaps = sum(bool(log.gaps) for log in span.logs)
-        about = f"{with_gaps:,} of {counted(len(span.logs), 'log')} had a pause far longer than usual for that log."
+        about = f"{with_gaps:,} of {counted(len(span.logs), 'log')} had a silence far longer than its usual pauses."
         rows: list[CardRow] = [
             HeadRow("Gaps in time", lambda: f"{about} Times in {self.session.zone}."),
             StripRow(span),

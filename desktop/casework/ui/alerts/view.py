@@ -121,7 +121,7 @@ class AlertsView(QWidget):
             self.incidents.cards.reveal(wanted)
         on_list = page is self.incidents
         about: dict[QWidget, str] = {
-            self.unseen: "An empty list of alerts holds only within these limits.",
+            self.unseen: "Anything could have happened here without raising an alert.",
             self.rule_sets: "Changes apply to every case, from its next triage.",
             self.harmless: "Triage leaves these out. The ledger keeps each mark, even if it is taken back.",
         }
@@ -158,7 +158,7 @@ class AlertsView(QWidget):
         if state.running:
             notices.clear()
         elif state.failure:
-            earlier = " What is listed is from an earlier triage." if result else ""
+            earlier = " What is listed is from an earlier triage." if result and state.status.unfinished else ""
             notices.append(("bad", "Triage did not finish", state.failure + earlier, "Run triage again"))
         elif reasons := state.outdated():
             notices.append(("warn", "", f"This triage is out of date. {' '.join(reasons)}", "Run triage again"))
