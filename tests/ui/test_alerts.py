@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QLi
 
 from casework.records.memory import Finding, FindingState
 from casework.records.settings import DetectionSettings
-from casework.ui.alerts.painting import events_area
+from casework.ui.alerts.painting import ALERT_HEIGHT, events_area
 from casework.ui.alerts.rows import HeadRow, StripRow
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import until
@@ -126,7 +126,9 @@ async def test_triage_runs_in_the_view_and_a_step_leads_to_its_record_rule_and_e
     assert hands.window.middle.tabs.tabText(1).split() == ["Alerts", "2"]
     assert "2 incidents, from 6 alerts" in hands.text(view)
     assert "out of date" not in hands.text(view)
-    await row_with(cards, "Step 2", "09:14:00 UTC", "Critical", "Credential access", "2 events", "only by time")
+    await row_with(
+        cards, "Step 2", "09:14:00 UTC", "Critical", "Credential access", "2 events", "only nearness in time to step 1"
+    )
     session.set_zone("Asia/Tokyo")
     await row_with(cards, "9 Mar 2026, 18:11 to 18:15 UTC+09:00")
 
@@ -150,6 +152,9 @@ async def test_triage_runs_in_the_view_and_a_step_leads_to_its_record_rule_and_e
     await click(hands, cards, "mail", "1 in no incident")
     await click(hands, cards, "Someone looked around", "S1:6")
     await until(lambda: records[-1] == "S1:6")
+    hands.choose("Group by", "Rule")
+    await click(hands, cards, "Secrets were", "2 alerts", "by Test <b>author</b>")
+    assert cards.visualRect(await row_with(cards, "dumping", "S1:2", "Step 2 of I1")).height() == ALERT_HEIGHT
     hands.choose("Group by", "Incident")
     await hands.press("Investigate", view)
     assert "Investigate incident I2 of E2" in hands.window.chat.composer.input.toPlainText()
@@ -189,10 +194,10 @@ async def test_incidents_are_confirmed_or_marked_harmless_and_later_triages_resp
     assert "out of date" not in hands.text(view)
     await until(lambda: len(view.state.verdicts.alerts) == 4)
     await hands.press("Harmless: 4", view)
-    await click(hands, view.harmless, "An exercise", "3 alerts", hands.session.workspace.analyst)
+    await row_with(view.harmless, "An exercise", "3 alerts", hands.session.workspace.analyst)
     await hands.press("Take back", view)
     await hands.sees("The marks of what is harmless have changed", view)
-    assert [each.program for each in view.state.verdicts.marks] == ["scan"]
+    assert [each.ref for each in view.state.verdicts.marks] == ["S1:1", "S1:2", "S1:3"]
 
 
 @pytest.mark.slow
@@ -261,7 +266,9 @@ async def test_rule_sets_are_managed_here_and_each_change_puts_the_triage_out_of
     await hands.press("Remove", await hands.finds(QDialog))
     await until(lambda: len(view.state.sets) == 3)
 
+    assert "out of date" not in hands.text(view)
     await hands.session.case.set_parse_options("syslog", {"time_zone": "Asia/Tokyo"}, "analyst")
+    await hands.sees("This triage is out of date", view)
     (work / "later.log").write_text(LOG[:-1] + " again\n")
     await hands.session.attach([work / "later.log"])
     hands.window.middle.show_view(hands.window.alerts)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec import Struct
 
+from casework.analysis.identities import HostNames
 from casework.detection.incidents.coverage import coverage_lines
 from casework.logs.event_rows import event_rows
 from casework.logs.loader import LogLoader
@@ -38,6 +39,7 @@ Grouping = Literal["rule", "host", "tactic"]
 # Each mark is an entry in the ledger.
 MOST_MARKED = 5000
 _STEPS_IN_A_FINDING = 8
+_LONGEST_MATCHED = 160
 _SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
@@ -54,6 +56,10 @@ class AlertLine(Struct, gc=False, eq=False):
     timestamp: str | None
     tactics: tuple[str, ...]
     refs: tuple[str, ...] = ()
+    # These two are dropped once the start of their values is in `matched`.
+    fields: dict[str, str] | None = None
+    group: dict[str, str] | None = None
+    matched: str = ""
     # Where its line begins in the output of the run, and the step that it is part of.
     offset: int = 0
     step: IncidentStep | None = None
@@ -228,11 +234,19 @@ class CaseAlerts:
         with output.open() as stream:
             for line in stream:
                 result.alerts.append(alert := decode(line))
+                alert.matched = " · ".join((alert.fields or alert.group or {}).values())[:_LONGEST_MATCHED]
+                alert.fields = alert.group = None
                 alert.offset, offset = offset, offset + len(line)
                 alert.step = next((each for each in steps.get(alert.ref, ()) if _has_rule(each, alert.rule_id)), None)
                 if alert.step:
                     alert.program = (alert.step.process or "") if alert.records == (alert.step.ref,) else None
                     result.by_step.setdefault((alert.step.incident, alert.step.step), []).append(alert)
+        hosts = HostNames({each.host for each in result.alerts if each.host})
+        for alert in result.alerts:
+            # A step knows which machine a sensor's record is about.
+            alert.host = (alert.step and alert.step.host) or (alert.host and hosts.name(alert.host))
+        # Text keys sort several times faster than tuples, and a sort keeps the window waiting.
+        result.alerts.sort(key=lambda each: f"{len(LEVELS) - LEVELS.index(each.level)}{each.timestamp}")
         return result
 
     def _verdicts(self, result: TriageResult | None) -> AlertVerdicts:

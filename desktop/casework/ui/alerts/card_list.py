@@ -40,6 +40,8 @@ class AlertCardList(QTableView):
         # The keys of the cards and folds that are open, and the offsets of the alerts that are marked as harmless.
         self.opened: set[str] = set()
         self.harmless: Container[int] = ()
+        # Whether an alert is shown by the values that matched, because its card has its title.
+        self.by_values = False
         self.actions_for: Callable[[CardRow], Sequence[CardAction]] = lambda _: ()
         self._model, self._rebuilding = _RowModel(self), False
         self.setModel(self._model)
@@ -51,13 +53,11 @@ class AlertCardList(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.verticalScrollBar().setSingleStep(20)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.horizontalHeader().hide()
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(ALERT_HEIGHT)
         on_row_menu(self, self._offer)
         session.zone_changed.connect(self.viewport().update)
 
@@ -77,6 +77,8 @@ class AlertCardList(QTableView):
         self._model.beginResetModel()
         self.rows = self._build()
         self._model.endResetModel()
+        # The rows would otherwise keep the heights of those that were in their places.
+        self.verticalHeader().setDefaultSectionSize(ALERT_HEIGHT)
         self._others = [number for number, kind in enumerate(map(type, self.rows)) if kind is not AlertLine]
         self._measure()
         wanted, kept = _identity(before), self.rows.index(before) if before and before in self.rows else None
@@ -248,7 +250,7 @@ class _RowDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, _: QStyleOptionViewItem, index: Index) -> None:
         cards, number = self._cards, index.row()
         painter.save()
-        RowPainter(painter, cards.visualRect(index), cards.session.zone, cards.harmless).paint(
+        RowPainter(painter, cards.visualRect(index), cards.session.zone, cards.harmless, cards.by_values).paint(
             cards.rows[number],
             is_last=cards.is_last(number),
             selected=number == cards.currentIndex().row(),

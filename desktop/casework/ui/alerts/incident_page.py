@@ -51,7 +51,7 @@ class IncidentPage(QWidget):
 
     def group_by(self, grouping: Grouping | None) -> None:
         """Show the alerts in groups, or with None the incidents."""
-        self.grouping, self._groups = grouping, []
+        self.grouping, self._groups, self.cards.by_values = grouping, [], grouping == "rule"
         self._session.tasks.replace(self, self._group(self._result, grouping) if grouping and self._result else None)
         self.cards.rebuild()
         self.cards.scrollToTop()

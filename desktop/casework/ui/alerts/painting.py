@@ -21,6 +21,7 @@ from casework.ui.alerts.rows import (
     gaps_text,
     link_text,
     local,
+    part_text,
     tactic_text,
 )
 from casework.ui.widgets import theme
@@ -32,6 +33,8 @@ ALERT_HEIGHT = 46
 SIDE, GAP, PADDING = 20, 10, 16
 _LINK_HEIGHT, _LINE, _TIME_WIDTH, _RIGHT_WIDTH = 20, 19, 84, 84
 _LONGEST = 2000
+# In a narrower list, the tactic and the host go under the title instead of in a column of their own.
+_WIDE = 880
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WRAPPED = int(Qt.TextFlag.TextWordWrap) | int(Qt.AlignmentFlag.AlignTop)
@@ -62,7 +65,7 @@ def height_of(row: CardRow, width: int, *, is_last: bool) -> int:
         case HeadRow():
             return GAP + 43 + _LINE * _title_lines(row, inner) + (4 if is_last else 0)
         case StepRow():
-            return ALERT_HEIGHT + (_LINK_HEIGHT if row.step.joined else 0) + edge
+            return ALERT_HEIGHT + (_LINK_HEIGHT if row.step.joined else 0) + (17 if width < _WIDE else 0) + edge
         case TextRow(wrapped=True):
             return _metrics().boundingRect(0, 0, inner, 0, _WRAPPED, _shown(row.text, _LONGEST)).height() + 8 + edge
         case TextRow() | FoldRow() | StripRow(log=None):
@@ -83,7 +86,8 @@ def events_area(row: CardRow, area: QRect) -> QRect:
 class RowPainter:
     """Paints one row, with its part of the card around it."""
 
-    def __init__(self, painter: QPainter, area: QRect, zone: tzinfo, harmless: Container[int]) -> None:
+    def __init__(self, painter: QPainter, area: QRect, zone: tzinfo, harmless: Container[int], by_values: bool) -> None:
+        self._by_values = by_values
         self._painter, self._area, self._zone, self._harmless = painter, area, zone, harmless
         self._left, self._right = area.left() + SIDE + PADDING, area.right() - SIDE - PADDING
 
@@ -148,7 +152,7 @@ class RowPainter:
     def _step(self, row: StepRow, top: int) -> None:
         step, link = row.step, row.step.joined
         middle = top + 14 + (_LINK_HEIGHT if link else 0)
-        self._rail(top if row.above else middle, middle, weak=bool(link and link.only_time))
+        self._rail(top if step.step > 1 else middle, middle, weak=bool(link and link.only_time))
         if not row.is_last:
             self._rail(middle, self._area.bottom() + 1)
         left = self._left + _TIME_WIDTH + 20
@@ -165,15 +169,26 @@ class RowPainter:
         self._painter.setPen(theme.colour("page"))
         self._painter.setFont(_font(10, True))
         self._painter.drawText(dot.translated(-2 * (step.step > 99), 0), Qt.AlignmentFlag.AlignCenter, str(step.step))
-        left = self._place(tactic_text(step.tactics), step.host or step.user or "", left, top)
-        self._body(step.title, step.summary, step.level, step.events, left, top, row.harmless)
+        place = tactic_text(step.tactics), step.host or step.user or ""
+        if self._area.width() < _WIDE:
+            self._text(step.summary, left, top + 40, self._right, "muted", 12)
+        about = step.summary if self._area.width() >= _WIDE else ""
+        self._body(step.title, place, about, left, top, row.harmless)
+        self._badges("harmless" if row.harmless else step.level, step.events, top)
 
     def _alert(self, alert: AlertLine, top: int) -> None:
         self._time(alert.timestamp, None, top)
-        left = self._place(tactic_text(alert.tactics), alert.host or "", self._left + _TIME_WIDTH + 4, top)
-        part = f"Step {alert.step.step} of {alert.step.incident}" if alert.step else "In no incident"
-        about = f"{part} · {alert.ref} · {alert.source.rpartition('/')[2]}"
-        self._body(alert.title, about, alert.level, len(alert.records), left, top, alert.offset in self._harmless)
+        harmless, place = alert.offset in self._harmless, (tactic_text(alert.tactics), alert.host or "")
+        about = f"{part_text(alert)} · {alert.ref} · {alert.source.rpartition('/')[2]}"
+        self._body(
+            (self._by_values and alert.matched) or alert.title,
+            place,
+            about,
+            self._left + _TIME_WIDTH + 4,
+            top,
+            harmless,
+        )
+        self._badges("harmless" if harmless else alert.level, len(alert.records), top)
 
     def _time(self, stamp: str | None, before: str | None, top: int) -> None:
         at, right = local(stamp, self._zone) if stamp else None, self._left + _TIME_WIDTH - 10
@@ -181,18 +196,19 @@ class RowPainter:
         if at and not (before and local(before, self._zone).date() == at.date()):
             self._text(day_text(at), self._left, top + 23, right, "muted", 11)
 
-    def _place(self, tactic: str, host: str, left: int, top: int) -> int:
-        right = left + (140 if self._area.width() > 760 else 112)
-        self._text(tactic, left, top + 4, right, "muted", 12)
-        self._text(host, left, top + 23, right, "muted", 11)
-        return right + 10
+    def _body(self, title: str, place: tuple[str, str], about: str, left: int, top: int, harmless: bool) -> None:
+        if self._area.width() < _WIDE:
+            about = " · ".join(filter(None, (*place, about)))
+        else:
+            self._text(place[0], left, top + 4, left + 140, "muted", 12)
+            self._text(place[1], left, top + 23, left + 140, "muted", 11)
+            left += 150
+        self._text(title, left, top + 4, self._right - _RIGHT_WIDTH + 8, "muted" if harmless else "text")
+        self._text(about, left, top + 23, self._right - _RIGHT_WIDTH, "muted", 12)
 
-    def _body(self, title: str, about: str, level: str, events: int, left: int, top: int, harmless: bool) -> None:
-        right = self._right - _RIGHT_WIDTH
-        self._text(title, left, top + 4, right + 8, "muted" if harmless else "text")
-        self._text(about, left, top + 23, right, "muted", 12)
-        self._pill("harmless" if harmless else level, self._right, top + 4, from_right=True)
-        self._text(counted(events, "event"), right, top + 24, self._right, "accent", 12, align=_RIGHT)
+    def _badges(self, level: str, events: int, top: int) -> None:
+        self._pill(level, self._right, top + 4, from_right=True)
+        self._text(counted(events, "event"), self._left, top + 24, self._right, "accent", 12, align=_RIGHT)
 
     def _strip(self, row: StripRow, top: int) -> None:
         left, span = self._left + 180, row.span
@@ -201,7 +217,7 @@ class RowPainter:
                 at = local(stamp, self._zone)
                 self._text(f"{day_text(at)}, {at:%H:%M}", left, top + 4, self._right, "muted", 11, align=align)
             return
-        self._text(row.name, self._left, top + 3, left - 10, "text", 12, elide=Qt.TextElideMode.ElideMiddle)
+        self._text(row.name, self._left, top + 3, left - 10, "text", 12)
         self._text(row.kind, self._left, top + 22, left - 10, "muted", 11)
         self._cells(row, row.log, QRectF(left, top + 7, self._right - left, 13))
         gaps = gaps_text(row.log, self._zone)
@@ -271,11 +287,10 @@ class RowPainter:
         mono: bool = False,
         italic: bool = False,
         align: Qt.AlignmentFlag = _LEFT,
-        elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
     ) -> None:
         font = QFont(_font(size, bold, mono))
         font.setItalic(italic)
         self._painter.setFont(font)
         self._painter.setPen(theme.colour(tone))
-        text = _metrics(size, bold, mono).elidedText(_shown(text), elide, right - left)
+        text = _metrics(size, bold, mono).elidedText(_shown(text), Qt.TextElideMode.ElideRight, right - left)
         self._painter.drawText(QRect(left, top, right - left, _LINE), align, text)

@@ -120,8 +120,11 @@ def link_text(row: StepRow) -> str:
     if not (link := row.step.joined):
         return ""
     other = f"step {link.step}"
-    reason = link.reason.replace("that step", other, 1) if "that step" in link.reason else f"{link.reason} ({other})"
-    return f"only by time: {reason}" if link.only_time else reason
+    return link.reason.replace("that step", other, 1) if "that step" in link.reason else f"{link.reason} ({other})"
+
+
+def part_text(alert: AlertLine) -> str:
+    return f"Step {alert.step.step} of {alert.step.incident}" if alert.step else "In no incident"
 
 
 def gaps_text(log: LogActivity, zone: tzinfo) -> str:
@@ -150,7 +153,7 @@ def row_text(row: CardRow, zone: tzinfo) -> str:
             parts += [counted(step.events, "event"), link_text(row), "Marked harmless" if row.harmless else ""]
         case AlertLine():
             parts = [zoned_moment(row.timestamp, zone) if row.timestamp else "No time", row.level.capitalize()]
-            parts += [row.title, row.host, f"{row.ref} in {row.source}"]
+            parts += [row.title, row.matched, row.host, part_text(row), f"{row.ref} in {row.source}"]
         case StripRow(span, None):
             parts = [span_text(span.start, span.end, zone)]
         case StripRow(_, LogActivity() as log):

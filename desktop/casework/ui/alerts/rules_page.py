@@ -13,9 +13,11 @@ from casework.records.detection import ANALYST_RULES, OWN_RULES, SIGMAHQ_RULES, 
 from casework.records.errors import CaseworkError, DeclinedError
 from casework.records.formatting import counted, moment
 from casework.ui.alerts.card_list import AlertCardList
-from casework.ui.alerts.rows import ButtonsRow, CardAction, CardRow, HeadRow, TextRow
+from casework.ui.alerts.rows import ButtonsRow, CardAction, CardRow, FoldRow, HeadRow, TextRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets import dialogs
+
+_MARKS_AT_ONCE = 50
 
 
 class RuleSetsPage(AlertCardList):
@@ -112,17 +114,19 @@ class HarmlessPage(AlertCardList):
         rows: list[CardRow] = []
         marks, result = self._state.verdicts.marks, self._state.result
         titles = {each.rule_id: each.title for each in result.alerts} if result and marks else {}
-        for (time, author, reason), made in groupby(reversed(marks), lambda x: (x.created_at, x.author, x.reason)):
-            together = list(made)[::-1]
-            first, key = together[0], together[0].id
+        batches = [(key, list(made)) for key, made in groupby(marks, lambda x: (x.created_at, x.author, x.reason))]
+        # Each has a real button, so they are shown some at a time.
+        shown = batches[::-1][: _MARKS_AT_ONCE * (1 + sum(key.startswith("older") for key in self.opened))]
+        for (time, author, reason), together in shown:
+            first = together[0]
             scope = f"for the program {first.program}" if first.program else "everywhere in this case"
             what = counted(len(together), "alert") if first.ref else f"A rule, {scope}"
             about = partial("{}  ·  {}, {}".format, what, author, moment(time))
-            rows.append(HeadRow(reason, about, key, key in self.opened))
-            if key in self.opened:
-                lines = (f"{titles.get(x.rule_id, x.rule_id)}, {f'on {x.ref}' if x.ref else scope}" for x in together)
-                take_back = CardAction("Take back", partial(self._take_back, together))
-                rows += [*self.lines(f"{key} alerts", list(lines)), ButtonsRow([take_back])]
+            lines = [f"{titles.get(x.rule_id, x.rule_id)}, {f'on {x.ref}' if x.ref else scope}" for x in together]
+            take_back = CardAction("Take back", partial(self._take_back, together))
+            rows += [HeadRow(reason, about), *self.lines(first.id, lines), ButtonsRow([take_back])]
+        if older := len(batches) - len(shown):
+            rows.append(FoldRow(f"{older:,} older", f"older {len(shown)}", is_open=False))
         return rows or [
             HeadRow("Nothing is marked as harmless", lambda: "Choose Harmless… on an incident or an alert.")
         ]

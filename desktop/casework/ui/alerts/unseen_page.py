@@ -1,5 +1,6 @@
 """The page "What could not be seen"."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -146,9 +147,12 @@ class UnseenPage(AlertCardList):
             HeadRow("Gaps in time", lambda: f"{about} Times in {self.session.zone}."),
             StripRow(span),
         ]
+        shared = posixpath.commonprefix([log.source for log in span.logs if log.source]).rfind("/") + 1
         for log in sorted(span.logs, key=lambda each: not each.gaps):
-            kind = log.channel or self._titles.get(log.format, log.format)
-            rows.append(StripRow(span, log, log.host or log.source or "", kind.removeprefix("Microsoft-Windows-")))
+            # A log that names no host is often in a folder that does.
+            folder, _, file = (log.source or "")[shared:].rpartition("/")
+            kind = file if folder else log.channel or self._titles.get(log.format, log.format)
+            rows.append(StripRow(span, log, log.host or folder or file, kind.removeprefix("Microsoft-Windows-")))
         return rows
 
     def _show_events(self, row: CardRow) -> None:

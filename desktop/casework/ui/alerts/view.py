@@ -58,8 +58,8 @@ class AlertsView(QWidget):
         self._stop = button("Stop", lambda: session.tasks.start(session.stop()), "link")
         progress = row(self._progress_text, STRETCH, self._progress_bar, self._stop, spacing=12, margins=(12, 8, 12, 8))
         self._progress, self._notices = frame(progress, "banner"), column()
-        heading = column(top, row(self._about, self._unseen, STRETCH, spacing=12), spacing=2)
-        layout = column(column(heading, self._progress, self._notices, margins=(20, 14, 30, 2)), spacing=0)
+        heading = column(top, row(self._about, self._unseen, STRETCH, spacing=12), spacing=4)
+        layout = column(column(heading, self._progress, self._notices, margins=(20, 14, 20, 4)), spacing=0)
         layout.addWidget(self._pages, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.incidents)
@@ -121,7 +121,7 @@ class AlertsView(QWidget):
             self.incidents.cards.reveal(wanted)
         on_list = page is self.incidents
         about: dict[QWidget, str] = {
-            self.unseen: "Anything could have happened here without raising an alert.",
+            self.unseen: "The alerts say nothing about what is missing here.",
             self.rule_sets: "Changes apply to every case, from its next triage.",
             self.harmless: "Triage leaves these out. The ledger keeps each mark, even if it is taken back.",
         }
