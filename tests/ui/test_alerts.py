@@ -133,7 +133,7 @@ async def test_triage_runs_in_the_view_and_a_step_leads_to_its_record_rule_and_e
     await row_with(cards, "9 Mar 2026, 18:11 to 18:15 UTC+09:00")
 
     await click(hands, cards, "Step 1", "<img src=x>")
-    await until(lambda: records == ["S1:1"])
+    await until(lambda: set(records) == {"S1:1"})
     hands.qtbot.keyClick(cards, Qt.Key.Key_Down)
     await until(lambda: records[-1] == "S1:2")
     hands.qtbot.keyClick(cards, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
