@@ -37,6 +37,7 @@ class AlertCardList(QTableView):
         self.rows: list[CardRow] = []
         # The numbers of the rows that are not alerts, of which there can be very many, all of one height.
         self._others: list[int] = []
+        self._measured: set[int] = set()
         # The keys of the cards and folds that are open, and the offsets of the alerts that are marked as harmless.
         self.opened: set[str] = set()
         self.harmless: Container[int] = ()
@@ -58,6 +59,7 @@ class AlertCardList(QTableView):
         self.horizontalHeader().hide()
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(ALERT_HEIGHT)
         on_row_menu(self, self._offer)
         session.zone_changed.connect(self.viewport().update)
 
@@ -77,8 +79,6 @@ class AlertCardList(QTableView):
         self._model.beginResetModel()
         self.rows = self._build()
         self._model.endResetModel()
-        # The rows would otherwise keep the heights of those that were in their places.
-        self.verticalHeader().setDefaultSectionSize(ALERT_HEIGHT)
         self._others = [number for number, kind in enumerate(map(type, self.rows)) if kind is not AlertLine]
         self._measure()
         wanted, kept = _identity(before), self.rows.index(before) if before and before in self.rows else None
@@ -191,8 +191,10 @@ class AlertCardList(QTableView):
         # Otherwise Qt works out the position of every row after each change.
         header.setUpdatesEnabled(False)
         header.blockSignals(True)
-        for number in unusual:
+        # A row keeps the height of the one that was in its place before a rebuild.
+        for number in unusual | {each for each in self._measured if each < len(rows)}:
             header.resizeSection(number, height_of(rows[number], width, is_last=self.is_last(number)))
+        self._measured = unusual
         header.blockSignals(False)
         header.setUpdatesEnabled(True)
         self.updateGeometries()
