@@ -10,7 +10,7 @@ from casework.records.browsing import EventFilter
 from casework.records.formatting import counted, shortened, visible
 from casework.records.incidents import Incident
 from casework.records.memory import FindingState
-from casework.ui.alerts.rows import CardAction, CardRow, HeadRow, StepRow
+from casework.ui.alerts.rows import AlertCommand, CardRow, HeadRow, StepRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets.controls import line_edit
 from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
@@ -26,20 +26,20 @@ class AlertActions:
         self._parent, self._state, self._session = parent, state, state.session
         self._confirming: set[str] = set()
 
-    def of(self, row: CardRow) -> list[CardAction]:
+    def of(self, row: CardRow) -> list[AlertCommand]:
         alerts, verdicts = self.alerts_of(row), self._state.verdicts
         if not alerts:
             return []
-        actions = [CardAction("Show events", partial(self.show_events, row))]
+        actions = [AlertCommand("Show events", partial(self.show_events, row))]
         if isinstance(row, HeadRow) and isinstance(incident := row.subject, Incident):
-            actions.insert(0, CardAction("Investigate", partial(self._investigate, incident), "primary"))
+            actions.insert(0, AlertCommand("Investigate", partial(self._investigate, incident), "primary"))
             finding = verdicts.findings.get(incident.id)
             if incident.id not in verdicts.incidents and not (finding and finding.state is FindingState.CONFIRMED):
                 actions.append(
-                    CardAction("Confirm as finding", lambda: self._session.tasks.start(self._confirm(incident)))
+                    AlertCommand("Confirm as finding", lambda: self._session.tasks.start(self._confirm(incident)))
                 )
         if not all(each.offset in verdicts.alerts for each in alerts):
-            actions.append(CardAction("Harmless…", lambda: self._session.tasks.replace(self, self._mark(row))))
+            actions.append(AlertCommand("Harmless…", lambda: self._session.tasks.replace(self, self._mark(row))))
         return actions
 
     def alerts_of(self, row: CardRow | None) -> Sequence[AlertLine]:

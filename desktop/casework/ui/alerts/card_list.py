@@ -7,8 +7,8 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent,
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from casework.records.formatting import visible
-from casework.ui.alerts.painting import ALERT_HEIGHT, PADDING, SIDE, RowPainter, events_area, height_of
-from casework.ui.alerts.rows import ButtonsRow, CardAction, CardRow, FoldRow, HeadRow, StepRow, TextRow, row_text
+from casework.ui.alerts.painting import ALERT_HEIGHT, PADDING, SIDE, AlertRowPainter, events_area, height_of
+from casework.ui.alerts.rows import AlertCommand, ButtonsRow, CardRow, FoldRow, HeadRow, StepRow, TextRow, row_text
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, add_action, as_tooltip, button, frame, row, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
@@ -43,7 +43,7 @@ class AlertCardList(QTableView):
         self.harmless: Container[int] = ()
         # Whether an alert is shown by the values that matched, because its card has its title.
         self.by_values = False
-        self.actions_for: Callable[[CardRow], Sequence[CardAction]] = lambda _: ()
+        self.actions_for: Callable[[CardRow], Sequence[AlertCommand]] = lambda _: ()
         self._model, self._rebuilding = _RowModel(self), False
         self.setModel(self._model)
         self.setItemDelegate(_RowDelegate(self))
@@ -252,7 +252,7 @@ class _RowDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, _: QStyleOptionViewItem, index: Index) -> None:
         cards, number = self._cards, index.row()
         painter.save()
-        RowPainter(painter, cards.visualRect(index), cards.session.zone, cards.harmless, cards.by_values).paint(
+        AlertRowPainter(painter, cards.visualRect(index), cards.session.zone, cards.harmless, cards.by_values).paint(
             cards.rows[number],
             is_last=cards.is_last(number),
             selected=number == cards.currentIndex().row(),

@@ -83,7 +83,7 @@ def events_area(row: CardRow, area: QRect) -> QRect:
     return QRect(area.right() - SIDE - PADDING - _RIGHT_WIDTH, top + 24, _RIGHT_WIDTH, _LINE)
 
 
-class RowPainter:
+class AlertRowPainter:
     """Paints one row, with its part of the card around it."""
 
     def __init__(self, painter: QPainter, area: QRect, zone: tzinfo, harmless: Container[int], by_values: bool) -> None:

@@ -12,7 +12,7 @@ from casework.ui.widgets.controls import Handler
 from casework.workspace.alerts import AlertGroup, AlertLine
 
 
-class CardAction(NamedTuple):
+class AlertCommand(NamedTuple):
     """A button or a menu item."""
 
     text: str
@@ -69,7 +69,7 @@ class TextRow:
 class ButtonsRow:
     """A row of real buttons."""
 
-    actions: Sequence[CardAction]
+    actions: Sequence[AlertCommand]
 
 
 @dataclass(slots=True, eq=False)

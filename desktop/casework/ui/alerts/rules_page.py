@@ -13,7 +13,7 @@ from casework.records.detection import ANALYST_RULES, OWN_RULES, SIGMAHQ_RULES, 
 from casework.records.errors import CaseworkError, DeclinedError
 from casework.records.formatting import counted, moment
 from casework.ui.alerts.card_list import AlertCardList
-from casework.ui.alerts.rows import ButtonsRow, CardAction, CardRow, FoldRow, HeadRow, TextRow
+from casework.ui.alerts.rows import AlertCommand, ButtonsRow, CardRow, FoldRow, HeadRow, TextRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets import dialogs
 
@@ -59,8 +59,8 @@ class RuleSetsPage(AlertCardList):
             actions.append(self._action("Remove…", partial(self._remove, info)))
         return [*rows, ButtonsRow(actions)]
 
-    def _action(self, text: str, work: Callable[[], Awaitable[str]]) -> CardAction:
-        return CardAction(text, lambda: self._busy or self.session.tasks.start(self._run(work)))
+    def _action(self, text: str, work: Callable[[], Awaitable[str]]) -> AlertCommand:
+        return AlertCommand(text, lambda: self._busy or self.session.tasks.start(self._run(work)))
 
     async def _run(self, work: Callable[[], Awaitable[str]]) -> None:
         self._busy = True
@@ -123,7 +123,7 @@ class HarmlessPage(AlertCardList):
             what = counted(len(together), "alert") if first.ref else f"A rule, {scope}"
             about = partial("{}  ·  {}, {}".format, what, author, moment(time))
             lines = [f"{titles.get(x.rule_id, x.rule_id)}, {f'on {x.ref}' if x.ref else scope}" for x in together]
-            take_back = CardAction("Take back", partial(self._take_back, together))
+            take_back = AlertCommand("Take back", partial(self._take_back, together))
             rows += [HeadRow(reason, about), *self.lines(first.id, lines), ButtonsRow([take_back])]
         if older := len(batches) - len(shown):
             rows.append(FoldRow(f"{older:,} older", f"older {len(shown)}", is_open=False))

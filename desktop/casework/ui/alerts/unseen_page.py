@@ -14,7 +14,7 @@ from casework.records.errors import CaseworkError
 from casework.records.formatting import counted
 from casework.records.incidents import Topic
 from casework.ui.alerts.card_list import AlertCardList
-from casework.ui.alerts.rows import ButtonsRow, CardAction, CardRow, HeadRow, StripRow, TextRow
+from casework.ui.alerts.rows import AlertCommand, ButtonsRow, CardRow, HeadRow, StripRow, TextRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.session import ConversationRef
 from casework.workspace import OpenCase, in_thread
@@ -38,7 +38,9 @@ class UnseenPage(AlertCardList):
         self._state, self._show_rules = state, show_rules
         self._forget()
         self.actions_for = lambda row: (
-            [CardAction("Show events", lambda: self._show_events(row))] if isinstance(row, StripRow) and row.log else []
+            [AlertCommand("Show events", lambda: self._show_events(row))]
+            if isinstance(row, StripRow) and row.log
+            else []
         )
         self.entered.connect(self._show_events)
         state.changed.connect(self.rebuild_if_shown)
@@ -90,7 +92,7 @@ class UnseenPage(AlertCardList):
         rows, indexer = list[CardRow](), self.session.indexer
         if problem := self._problem or indexer.halted:
             rows += [HeadRow("Not all sources have been read", lambda: "So this page is incomplete.")]
-            rows += [TextRow(problem, "bad"), ButtonsRow([CardAction("Read them", indexer.resume)])]
+            rows += [TextRow(problem, "bad"), ButtonsRow([AlertCommand("Read them", indexer.resume)])]
         elif self._state.is_loaded and not self._state.status.sources:
             rows.append(HeadRow("Nothing has been read", lambda: "This case has no sources. Drop logs on the window."))
         elif not self._sections:
@@ -109,7 +111,7 @@ class UnseenPage(AlertCardList):
         if sets and all(each.name != SIGMAHQ_RULES for each in sets):
             lines.append("SigmaHQ's rules, of which there are several thousand, are not installed.")
         about = "In the last triage. What no rule describes raises no alert." if result else "No triage has been run."
-        rows, actions = self._card("Rules", about, lines), [CardAction("Rule sets", self._show_rules)]
+        rows, actions = self._card("Rules", about, lines), [AlertCommand("Rule sets", self._show_rules)]
         if self._not_run and self._not_run[1] == sets:
             reasons: dict[str, list[str]] = {}
             for status in self._not_run[0]:
@@ -122,7 +124,7 @@ class UnseenPage(AlertCardList):
             rows.append(TextRow("Running the rules to see which have no events…", "muted"))
         elif self._state.status.sources:
             actions.insert(
-                0, CardAction("List the rules that did not run", lambda: self.session.tasks.start(self._list()))
+                0, AlertCommand("List the rules that did not run", lambda: self.session.tasks.start(self._list()))
             )
         return [*rows, ButtonsRow(actions)]
 
