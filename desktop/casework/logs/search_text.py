@@ -5,7 +5,8 @@ Anything but plain text is handled in a worker, which alone imports the parsers.
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from io import BytesIO
 from itertools import count
@@ -18,6 +19,7 @@ from msgspec.structs import replace
 from casework.documents.file_types import kind_of
 from casework.logs.archives import ArchiveUnpacker, is_archive
 from casework.logs.binary import has_binary
+from casework.logs.fields import Fields
 from casework.logs.office import office_kind_of
 from casework.logs.parser import LoadContext, LogFile, LogRecord
 from casework.records.errors import FileError
@@ -90,13 +92,13 @@ class _Reader:
             yield UnsearchedFile(name, "a part of it is damaged")
 
     def _read_file(self, file: LogFile, depth: int) -> Content:
-        from casework.logs.formats import evtx, pcap
+        from casework.logs.formats import evtx, pcap, windows
 
         kind = kind_of(file.head)
         if events := evtx.recognise(file):
-            yield self._text(file, map(_event_line, events.rows))
+            yield self._text(file, _event_lines(events.rows, windows.preparer(file)))
         elif packets := pcap.recognise(file):
-            yield self._text(file, map(_event_line, packets.rows))
+            yield self._text(file, _event_lines(packets.rows, dict))
             yield UnsearchedFile(
                 file.name, "of a capture, only flows, DNS and the headers of web requests are searched"
             )
@@ -197,12 +199,17 @@ def _paragraphs(xml: str) -> list[str]:
     return [html.unescape(re.sub(r"<[^<>]*>", "", part)) for part in re.split(r"</\w+:p>", xml)]
 
 
-def _event_line(row: LogRecord) -> str:
-    """Return a record as one line of `name=value`, unescaped, so that a Windows path has single backslashes."""
-    if row.parse_error:
-        return row.raw
-    values = " ".join(f"{name}={value}" for name, value in row.fields.items() if value not in (None, ""))
-    return f"{row.time[0] if row.time else ''} record={row.record} {values}".strip()
+def _event_lines(rows: Iterable[LogRecord], prepare: Callable[[Fields], Fields]) -> Iterator[str]:
+    """Yield each record as one line of `name=value`, unescaped, so that a Windows path has single backslashes."""
+    for row in rows:
+        line = row.raw
+        with suppress(ValueError):
+            if not row.parse_error:
+                values = " ".join(
+                    f"{name}={value}" for name, value in prepare(row.fields).items() if value not in (None, "")
+                )
+                line = f"{row.time[0] if row.time else ''} record={row.record} {values}".strip()
+        yield line
 
 
 def _batched(lines: Iterable[bytes], size: int = 1 << 18) -> Iterator[bytes]:
