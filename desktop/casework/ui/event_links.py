@@ -15,13 +15,11 @@ async def events_of(session: WindowSession, cited: Citation | MemoryItem) -> Eve
 
     An entity leads to every event that names it.
     """
-    from casework.workspace.marks import CaseMarks
-
-    if not (case := session.case):
+    if not (case := session.case) or not (marks := session.marks):
         return None
     if isinstance(cited, Entity):
         return EventFilter(conditions=(_naming(cited),))
-    found = await CaseMarks(session.workspace, case).records_of(cited)
+    found = await marks.records_of(cited)
     if not found and isinstance(cited, Relation):
         ends = [await CaseMemory(session.workspace, case).get(end) for end in (cited.subject, cited.target)]
         found = EventFilter(conditions=tuple(_naming(end) for end in ends if isinstance(end, Entity)))

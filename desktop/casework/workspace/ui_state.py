@@ -22,7 +22,8 @@ class WindowLayout(Struct, frozen=True):
     # These two are in Qt's own format.
     geometry: bytes = b""
     panes: bytes = b""
-    tab: int = 0
+    # Evidence, which comes after Record.
+    tab: int = 1
     case: str = ""
     conversation: str | None = None
     # The zone in which the times of events are shown.

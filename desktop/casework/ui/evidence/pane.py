@@ -1,6 +1,7 @@
 """The pane that shows one piece of evidence."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
@@ -12,6 +13,7 @@ from casework.records.calls import Call, CallStatus
 from casework.records.errors import CaseworkError
 from casework.records.memory import MemoryItem
 from casework.records.updates import CallChanged, EngineUpdate
+from casework.ui.event_links import events_of
 from casework.ui.evidence import record_sheet
 from casework.ui.evidence.difference import DifferenceView
 from casework.ui.evidence.lines import LineView
@@ -61,7 +63,9 @@ class EvidencePane(QStackedWidget):
         heading = row(self._id, self._name, spacing=6)
         heading.setAlignment(self._id, Qt.AlignmentFlag.AlignVCenter)
         heading.addWidget(self._status, 1)
-        self._events = button("Show its events", self._show_events)
+        self._events = button("Events", self._show_events)
+        self._events.setToolTip("Show the events that this rests on")
+        self._filter: EventFilter | None = None
         heading.addLayout(row(self._events, self._again, menu_button("More", self._fill_menu), spacing=6))
         self.sheet = record_sheet.RecordSheet()
         self.output, self.difference = OutputView(session.tasks), DifferenceView()
@@ -113,6 +117,9 @@ class EvidencePane(QStackedWidget):
         self.output.present(self._evidence, (first, last or first) if first is not None else None, absent)
         tasks.replace(self, self._verify(self._evidence) if self._evidence else None)
         tasks.replace(self.sheet, self._find_citing(case, call) if call else None)
+        self._offer_events(EventFilter(sources=(self._evidence.name,)) if self._evidence and not call else None)
+        has_lines = call and call.size and call.reads
+        tasks.replace(self._events, self._find_events(Citation(item, first, last)) if has_lines else None)
         earlier = case.record(call.rerun_of) if call and call.rerun_of else None
         tasks.replace(self.difference, self.difference.compare(case, earlier, call) if call and earlier else None)
         self.tabs.setTabVisible(_DIFFERENCE, earlier is not None)
@@ -143,12 +150,20 @@ class EvidencePane(QStackedWidget):
         self._facts = known
         for control in (self.tabs, self._again):
             control.setVisible(self.call is not None)
-        self._events.setVisible(self.call is None)
         self._present_facts()
 
     def _show_events(self) -> None:
-        if self._evidence:
-            self._session.events_wanted.emit(EventFilter(sources=(self._evidence.name,)), "")
+        if found := self._filter:
+            self._session.events_wanted.emit(found, found.refs[0] if found.refs else "")
+
+    def _offer_events(self, found: EventFilter | None) -> None:
+        self._filter = found
+        self._events.setVisible(found is not None)
+
+    async def _find_events(self, citation: Citation) -> None:
+        # The evidence itself is on show, so a failure here only hides the button.
+        with suppress(CaseworkError):
+            self._offer_events(await events_of(self._session, citation))
 
     def _present_facts(self) -> None:
         held = self._evidence
@@ -246,7 +261,7 @@ class EvidencePane(QStackedWidget):
     def _clear(self, message: str) -> None:
         self.call = self._evidence = None
         self.output.present(None)
-        for key in (self, self.difference, self.sheet):
+        for key in (self, self.difference, self.sheet, self._events):
             self._session.tasks.replace(key, None)
         self._advice.set_text(message)
         self.setCurrentWidget(self._advice)
