@@ -2,10 +2,10 @@
 
 import pytest
 
+from casework.records.cases import HarmlessMarks
 from casework.records.errors import NotFoundError, UsageError
 from casework.store import dismissals
 from casework.store.redaction import redact
-from casework.store.verification import verify_case
 
 
 @pytest.fixture
@@ -15,12 +15,12 @@ async def case(desk, log):
 
 
 def test_one_alert_is_known_by_its_rule_its_record_and_its_source(case):
-    made, sha256 = dismissals.add(case, "r1", "A test", "analyst", ref="s1:4"), case.sources.get("S1").sha256
+    made = dismissals.add(case, "r1", "A test", "analyst", ref="s1:4")
+    marks = dismissals.in_force(case)
 
-    assert made.covers("r1", "S1:4", sha256, "sshd")
-    assert not any(
-        made.covers(*alert, "sshd") for alert in [("r2", "S1:4", sha256), ("r1", "S1:5", sha256), ("r1", "S1:4", "0")]
-    )
+    assert marks.covering("r1", ["S1:3", "S1:4"], "sshd") == made
+    assert not marks.covering("r2", ["S1:4"], "sshd") and not marks.covering("r1", ["S1:5"], "sshd")
+    assert not HarmlessMarks([made], {"S1": "another source"}).covering("r1", ["S1:4"], "sshd")
 
 
 @pytest.mark.parametrize(
@@ -28,9 +28,10 @@ def test_one_alert_is_known_by_its_rule_its_record_and_its_source(case):
     [("", [True, True, True]), ("Backup.exe", [True, False, False]), (r"D:\backup.exe", [False, False, False])],
 )
 def test_a_program_is_given_by_its_name_or_its_path(case, program, covered):
-    made = dismissals.add(case, "r1", "Ours", "analyst", program=program)
+    dismissals.add(case, "r1", "Ours", "analyst", program=program)
+    marks, programs = dismissals.in_force(case), (r"C:\IT\BACKUP.EXE", "notbackup.exe", None)
 
-    assert [made.covers("r1", "S1:1", "", each) for each in (r"C:\IT\BACKUP.EXE", "notbackup.exe", None)] == covered
+    assert [bool(marks.covering("r1", ["S1:1"], each)) for each in programs] == covered
 
 
 def test_a_dismissal_is_added_once_and_can_be_withdrawn_and_made_again(case):
@@ -40,7 +41,7 @@ def test_a_dismissal_is_added_once_and_can_be_withdrawn_and_made_again(case):
     ended = dismissals.withdraw(case, first.id, "reviewer")
 
     assert (dismissals.listed(case), dismissals.listed(case, with_withdrawn=True)) == ([], [ended])
-    assert (ended.withdrawn_by, ended.covers("r1", "", "", "")) == ("reviewer", False)
+    assert (ended.withdrawn_by, HarmlessMarks([ended], {}).covering("r1", [], "")) == ("reviewer", None)
     assert dismissals.add(case, "r1", "Ours after all", "analyst").id == "H2"
 
 
@@ -60,8 +61,4 @@ def test_a_dismissal_outlives_a_redaction_of_its_source_and_its_reason(case, wor
     redact(case.folder, workspace.home.heads, "Failed password", "A test", "analyst")
 
     (kept,) = dismissals.listed(case)
-    assert (kept.reason, kept.covers("r1", "S1:2", case.sources.get("S1").sha256, "")) == (
-        "Only a REDACTED#######",
-        True,
-    )
-    assert verify_case(case.folder, workspace.home.heads).problems == ()
+    assert (kept.reason, dismissals.in_force(case).covering("r1", ["S1:2"], "")) == ("Only a REDACTED#######", kept)

@@ -14,10 +14,9 @@ from casework.records.calls import CallStatus, ToolOutcome
 from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
 from casework.records.interfaces import Integration
-from casework.records.logs import ParseOptions, RecordRef, quoted
+from casework.records.logs import ParseOptions, RecordRef, quoted, source_of
 from casework.records.marks import MOST_CITED
 from casework.store.case import Case
-from casework.store.record_marks import source_of
 
 if TYPE_CHECKING:
     from casework.logs.index.connection import Connection

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from casework.logs.index.event_table import EventTable
 from casework.logs.loader import LogLoader
 from casework.records.cases import Source
+from casework.records.logs import source_of
 from casework.records.marks import RecordIdentity, RecordMarks
 from casework.store import record_marks
 from casework.store.case import Case
-from casework.store.record_marks import source_of
 from casework.store.sources import unredacted_hashes
 
 if TYPE_CHECKING:

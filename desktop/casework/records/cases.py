@@ -1,12 +1,13 @@
 """A case, its sources, and the other records that belong to the case as a whole."""
 
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 
 from msgspec import Struct
 
 from casework.records.formatting import counted, shortened
-from casework.records.logs import ParseOptions
+from casework.records.logs import ParseOptions, source_of
 
 
 class Tlp(StrEnum):
@@ -118,14 +119,27 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     withdrawn_by: str | None = None
     withdrawn_at: str | None = None
 
-    def covers(self, rule_id: str, ref: str, source_sha256: str, program: str | None) -> bool:
-        """Return whether this marks an alert as harmless. Programs are compared in any letter case."""
-        if self.withdrawn_at or rule_id != self.rule_id:
-            return False
-        if self.ref:
-            return (ref, source_sha256) == (self.ref, self.source_sha256)
+
+class HarmlessMarks:
+    """The dismissals that are in force, indexed so that the cost of a lookup does not grow with their number."""
+
+    def __init__(self, marks: Iterable[Dismissal], source_hashes: Mapping[str, str]) -> None:
+        self._by_ref: dict[tuple[str, str], Dismissal] = {}
+        self._by_program: dict[tuple[str, str], Dismissal] = {}
+        for mark in (each for each in marks if not each.withdrawn_at):
+            if not mark.ref:
+                self._by_program.setdefault((mark.rule_id, mark.program.casefold()), mark)
+            elif source_hashes.get(source_of(mark.ref)) == mark.source_sha256:
+                self._by_ref.setdefault((mark.rule_id, mark.ref), mark)
+        self._rules = {rule_id for rule_id, _ in (*self._by_ref, *self._by_program)}
+
+    def covering(self, rule_id: str, refs: Iterable[str], program: str | None) -> Dismissal | None:
+        """Return a dismissal that marks an alert as harmless. Programs are compared in any letter case."""
+        if rule_id not in self._rules:
+            return None
         path = (program or "").casefold()
-        return self.program.casefold() in ("", path, path.replace("\\", "/").rpartition("/")[2])
+        found = [self._by_program.get((rule_id, each)) for each in ("", path, path.replace("\\", "/").split("/")[-1])]
+        return next(filter(None, found + [self._by_ref.get((rule_id, ref)) for ref in refs]), None)
 
 
 class Grant(Struct, frozen=True, kw_only=True):

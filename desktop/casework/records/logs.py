@@ -75,3 +75,8 @@ class TextGrid(Struct, frozen=True):
 def quoted(name: str) -> str:
     """Return a name as a quoted SQL identifier. It is always quoted, since a column can be called `order` or `from`."""
     return '"' + name.replace('"', '""') + '"'
+
+
+def source_of(ref: str) -> str:
+    """Return the id that a ref begins with."""
+    return ref.partition(":")[0].partition(".")[0]

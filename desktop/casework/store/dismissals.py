@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from casework.records.cases import Dismissal, NoticeKind
+from casework.records.cases import Dismissal, HarmlessMarks, NoticeKind
 from casework.records.errors import UsageError
 from casework.records.formatting import now
-from casework.records.logs import RecordRef
+from casework.records.logs import RecordRef, source_of
 from casework.store.case import Case
 
 LONGEST_TEXT = 4000
@@ -78,3 +78,10 @@ def _check(rule_id: str, ref: str, program: str, reason: str) -> None:
         raise UsageError("Mark either one alert or a program as harmless, not both.")
     if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
         raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
+
+
+def in_force(store: Case) -> HarmlessMarks:
+    """Return the dismissals that have not been withdrawn, ready to be looked up."""
+    marks = listed(store)
+    sources = {source_of(mark.ref) for mark in marks if mark.ref}
+    return HarmlessMarks(marks, {each: store.sources.get(each).sha256 for each in sources})

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from casework.records.errors import UsageError
 from casework.records.formatting import now
+from casework.records.logs import source_of
 from casework.records.marks import MOST_MARKED, Mark, MarkKind, RecordComment, RecordIdentity, RecordMarks
 from casework.store.case import Case
 
@@ -47,11 +48,6 @@ def add(case: Case, kind: MarkKind, text: str, records: Sequence[RecordIdentity]
             created_at=now(),
         )
         return case.marks.add("marked", mark)
-
-
-def source_of(ref: str) -> str:
-    """Return the id that a ref begins with."""
-    return ref.partition(":")[0].partition(".")[0]
 
 
 def used_tags(case: Case) -> list[str]:

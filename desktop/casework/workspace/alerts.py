@@ -23,7 +23,7 @@ from casework.records.incidents import CoverageLine, Incident, IncidentStep, Top
 from casework.records.memory import Finding, FindingState, MemoryEntry
 from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
-from casework.workflows.triage.memory_writer import _has_key, _key
+from casework.workflows.triage.memory_writer import step_has_key, step_key
 from casework.workflows.triage.results import Cited
 from casework.workflows.triage.sentences import main_steps, step_sentences, wording
 from casework.workflows.triage.templates import filled, words
@@ -254,7 +254,8 @@ class CaseAlerts:
         in_force = [each for each in marks if not each.withdrawn_at]
         if not result:
             return AlertVerdicts(in_force)
-        marked = frozenset(each.offset for each in _marked(result.alerts, in_force))
+        covering = dismissals.in_force(self._store).covering
+        marked = frozenset(each.offset for each in result.alerts if covering(each.rule_id, each.records, each.program))
         steps = frozenset(key for key, alerts in result.by_step.items() if all(a.offset in marked for a in alerts))
         incidents = frozenset(
             incident.id
@@ -277,7 +278,7 @@ class CaseAlerts:
             for rule in (step.rule_id, *(each.rule_id for each in step.other_rules)):
                 for finding in by_rule.get(rule.rpartition(" ")[2], ()):
                     known = found.get(step.incident)
-                    if (not known or known.state is FindingState.DRAFT) and _has_key(step, finding.key):
+                    if (not known or known.state is FindingState.DRAFT) and step_has_key(step, finding.key):
                         found[step.incident] = finding
         return found
 
@@ -325,21 +326,6 @@ def _has_rule(step: IncidentStep, rule_id: str) -> bool:
     return step.rule_id == rule_id or any(each.rule_id == rule_id for each in step.other_rules)
 
 
-def _marked(alerts: Iterable[AlertLine], marks: Sequence[Dismissal]) -> Iterable[AlertLine]:
-    """Yield the alerts that these marks cover."""
-    refs, wider = defaultdict[str, set[str]](set), defaultdict[str, list[Dismissal]](list)
-    for mark in marks:
-        if mark.ref:
-            refs[mark.rule_id].add(mark.ref)
-        else:
-            wider[mark.rule_id].append(mark)
-    for alert in (each for each in alerts if each.rule_id in refs or each.rule_id in wider):
-        if not refs[alert.rule_id].isdisjoint(alert.records) or any(
-            mark.covers(alert.rule_id, "", "", alert.program) for mark in wider[alert.rule_id]
-        ):
-            yield alert
-
-
 def _finding_entry(report: IncidentReport, incident: Incident) -> MemoryEntry:
     """Return a finding that tells an incident, and cites its lines in the output."""
     line = 1 + sum(1 + each.step_count for each in report.incidents[: report.incidents.index(incident)])
@@ -350,5 +336,5 @@ def _finding_entry(report: IncidentReport, incident: Incident) -> MemoryEntry:
         links=" ".join(map(str, [Citation(report.call.id, line, line), *(each.citation for each in told)])),
         technique=next(iter(worst.techniques), ""),
         severity=incident.level,
-        key=_key(worst),
+        key=step_key(worst),
     )

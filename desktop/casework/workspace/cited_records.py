@@ -21,11 +21,10 @@ from casework.logs.loader import LogLoader, names_in_query
 from casework.records.calls import Author, Call
 from casework.records.errors import UsageError
 from casework.records.formatting import visible
-from casework.records.logs import ParseOptions, RecordRef
+from casework.records.logs import ParseOptions, RecordRef, source_of
 from casework.records.marks import MOST_MARKED, RecordIdentity
 from casework.store import sources
 from casework.store.case import Case
-from casework.store.record_marks import source_of
 from casework.store.source_options import stored_options
 from casework.system.files import blocks
 from casework.system.home import resource_table

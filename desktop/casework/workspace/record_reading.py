@@ -9,7 +9,6 @@ from casework.integrations.decode.encoded_text import readable_layers
 from casework.records.detection import LEVELS, RuleLevel
 from casework.records.incidents import IncidentStep, MatchedRule, read_incident_lines
 from casework.store import dismissals
-from casework.store.record_marks import source_of
 from casework.system import workers
 from casework.system.text import decode
 from casework.system.threads import in_thread
@@ -66,10 +65,10 @@ class RecordAlertIndex:
         rules, incidents = self._current()
         if ref not in rules:
             return []
-        marked, sha256, alerts = dismissals.listed(self._store), self._store.sources.get(source_of(ref)).sha256, []
+        marks, alerts = dismissals.in_force(self._store), []
         for rule in sorted(dict.fromkeys(rules[ref]), key=lambda each: -LEVELS.index(each.level)):
-            reasons = (each.reason for each in marked if each.covers(rule.rule_id, ref, sha256, program))
-            alerts.append(RecordAlert(rule, incidents.get((ref, rule.rule_id), ""), next(reasons, "")))
+            mark = marks.covering(rule.rule_id, [ref], program)
+            alerts.append(RecordAlert(rule, incidents.get((ref, rule.rule_id), ""), mark.reason if mark else ""))
         return alerts
 
     def _current(self) -> tuple[dict[str, list[MatchedRule]], dict[tuple[str, str], str]]:

@@ -13,7 +13,7 @@ from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
 from casework.detection.incidents.story import ranked_incidents
 from casework.logs.event_rows import event_rows
-from casework.records.cases import Dismissal
+from casework.records.cases import Dismissal, HarmlessMarks
 from casework.records.detection import DetectionMatch
 from casework.records.incidents import Incident
 from casework.store.blobs import Blob
@@ -44,16 +44,10 @@ def build_incidents(
     if not matches:
         return GroupedAlerts([], 0, 0, 0)
     rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in match_refs(m)))}
-    hosts, alerts = HostMap(connection), []
+    hosts, marks, alerts = HostMap(connection), HarmlessMarks(dismissals, source_hashes), []
     for match in matches:
         alert = to_alert(match, [rows[ref] for ref in match_refs(match)], hosts)
-        marks = (
-            each.covers(match.rule_id, ref, source_hashes.get(_source_id(ref), ""), alert.event.process)
-            for each in dismissals
-            if each.rule_id == match.rule_id
-            for ref in match_refs(match)
-        )
-        alerts += [] if any(marks) else [alert]
+        alerts += [] if marks.covering(match.rule_id, match_refs(match), alert.event.process) else [alert]
     harmless, alerts = len(matches) - len(alerts), merged(alerts)
     mark_routine(alerts)
     yield "Linking the alerts"
@@ -73,7 +67,3 @@ def _read(output: Blob) -> tuple[list[DetectionMatch], int]:
                 matches.append(msgspec.structs.replace(match, fields={}))
                 records += len(match_refs(match))
     return matches, per_rule.total() - len(matches)
-
-
-def _source_id(ref: str) -> str:
-    return ref.partition(":")[0].partition(".")[0]

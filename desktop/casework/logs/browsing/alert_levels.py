@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from casework.logs.browsing.requests import TriageMatches
 from casework.logs.browsing.stored_events import StoredEvents
+from casework.records.cases import HarmlessMarks
 from casework.records.detection import LEVELS, RuleLevel
 
 
@@ -26,16 +27,11 @@ def alert_levels(triage: TriageMatches, events: StoredEvents) -> dict[str, RuleL
     by_program = {each.rule_id for each in triage.dismissals if each.program}
     ids = events.find(ref for match in matches if match.rule_id in by_program for ref in match.refs or (match.ref,))
     programs = dict(zip(ids, events.fetch(np.array(list(ids.values()), np.int32), ["process"]), strict=True))
+    marks = HarmlessMarks(triage.dismissals, triage.source_hashes)
     levels: dict[str, RuleLevel] = {}
     for match in sorted(matches, key=lambda each: LEVELS.index(each.level)):
         refs = match.refs or (match.ref,)
-        harmless = (
-            each.covers(match.rule_id, ref, triage.source_hashes.get(_source_id(ref), ""), *programs.get(ref, [None]))
-            for each in triage.dismissals
-            if each.rule_id == match.rule_id
-            for ref in refs
-        )
-        if not any(harmless):
+        if not any(marks.covering(match.rule_id, [ref], *programs.get(ref, [None])) for ref in refs):
             levels.update(dict.fromkeys(refs, match.level))
     return levels
 
@@ -45,7 +41,3 @@ def _matches(triage: TriageMatches) -> Iterator[_Match]:
     for block in triage.output.checked(triage.sha256, triage.evidence):
         lines, _, rest = (rest + block).rpartition(b"\n")
         yield from decoder.decode_lines(lines)
-
-
-def _source_id(ref: str) -> str:
-    return ref.partition(":")[0].partition(".")[0]

@@ -91,10 +91,12 @@ class TriageWriter:
             confidence="medium" if len({step.value.rule_id for step in steps}) > 1 else "low",
             technique=next(iter(worst.techniques), ""),
             severity=incident.level,
-            key=_key(worst),
+            key=step_key(worst),
         )
         known = [
-            each for each in earlier if each.id not in self.items and any(_has_key(s.value, each.key) for s in steps)
+            each
+            for each in earlier
+            if each.id not in self.items and any(step_has_key(s.value, each.key) for s in steps)
         ]
         finding = await self._finding(entry, known, cited.citation)
         priority = "high" if LEVELS.index(incident.level) >= LEVELS.index("high") else "medium"
@@ -241,12 +243,12 @@ def _todo_titles(incident: Incident, steps: Sequence[IncidentStep]) -> list[str]
     return specific[:_TODOS_OF_A_FINDING] or [titles["other"]]
 
 
-def _key(step: IncidentStep) -> str:
+def step_key(step: IncidentStep) -> str:
     """Return what identifies a step in later runs. It has no ref, because a log that grows becomes a new source."""
     return " ".join([step.start or "untimed", step.host or step.user or "-", step.rule_id])
 
 
-def _has_key(step: IncidentStep, key: str) -> bool:
+def step_has_key(step: IncidentStep, key: str) -> bool:
     start, _, rest = key.partition(" ")
     rules = (step.rule_id, *(rule.rule_id for rule in step.other_rules))
     in_time = step.start <= start <= step.end if step.start and step.end else start == "untimed"
