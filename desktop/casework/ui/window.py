@@ -147,6 +147,9 @@ class MainWindow(QMainWindow):
         self.background_tasks.stop()
         await self.session.workspace.shutdown()
         await self.session.tasks.close()
+        if self.session.case:
+            # A view may have started the browser again while the turns were stopping.
+            await self.session.case.close_readers()
         self.session.go(None)
         await self.session.workspace.close()
 

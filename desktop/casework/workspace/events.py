@@ -17,7 +17,7 @@ from casework.records.browsing import EventFilter, EventView, GridRow, RecordDet
 from casework.records.errors import CaseworkError, FileError, IndexGoneError, WorkerDiedError
 from casework.records.logs import OriginalRecord
 from casework.system.files import explain
-from casework.system.threads import in_thread
+from casework.system.threads import in_thread, uninterruptible
 from casework.system.workers import DedicatedWorker
 from casework.workspace.event_overlay import overlay_state, read_overlay
 from casework.workspace.logs import CaseLogs, IndexInputs
@@ -119,9 +119,14 @@ class CaseBrowser:
         self._stop_sorting()
         loading, self._loading, self._inputs = self._loading, None, None
         self._overlay, self._overlay_state, self._sent, self._unsorted = CaseOverlay(), None, None, None
-        if loading and loading.cancel():
-            await asyncio.wait([loading])
-        await self._worker.close()
+
+        async def end() -> None:
+            if loading and loading.cancel():
+                await asyncio.wait([loading])
+            await self._worker.close()
+
+        # Nobody else would end the worker, now that it is not among the case's readers.
+        await uninterruptible(asyncio.create_task(end()))
 
     async def _sort(self, view: EventView) -> None:
         """Have the rest of a view sorted while the analyst reads its first rows. A request for it reports any error."""
@@ -155,6 +160,7 @@ class CaseBrowser:
     async def _answer(self, method: str, arguments: tuple[object, ...]) -> tuple[Any, tuple[str, ...]]:
         """Return the worker's answer, and the sources that it does not cover."""
         async with self._turn:
+            await self._case.until_readable()
             self._case.readers.add(self.close)
             try:
                 try:

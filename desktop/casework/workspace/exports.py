@@ -135,12 +135,13 @@ async def redact(workspace: Workspace, case: OpenCase, secret: str, reason: str)
 
     Records that were read before may refer to bytes that are gone, so read them again.
     """
-    await case.close_readers()
-    work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
-    try:
-        return await uninterruptible(asyncio.create_task(work))
-    finally:
+    async with case.redacting:
         await case.close_readers()
+        work = workers.compute(redaction.redact, case.folder, workspace.home.heads, secret, reason, workspace.analyst)
+        try:
+            return await uninterruptible(asyncio.create_task(work))
+        finally:
+            await case.close_readers()
 
 
 async def _origin(workspace: Workspace, path: Path, expected: ExpectedSeal | None) -> BundleOrigin:

@@ -101,6 +101,7 @@ class CaseLogs:
 
     async def run(self, work: Callable[[LogLoader], T], emit: Emit) -> T:
         """Run blocking work with a loader on a thread, and return its result."""
+        await self._case.until_readable()
         control = _BackgroundControl(emit)
 
         def run() -> T:

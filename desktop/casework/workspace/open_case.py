@@ -77,6 +77,8 @@ class OpenCase:
         self._background = BackgroundJobs()
         # What ends each worker that keeps the case's text in its memory.
         self.readers: set[Callable[[], Awaitable[None]]] = set()
+        # Held during a redaction, when nobody may read the sources into the cache that it removes.
+        self.redacting = asyncio.Lock()
         # On a full disk the case must still open, to be read.
         with suppress(StoreError):
             turns.recover(case)
@@ -302,6 +304,11 @@ class OpenCase:
         for task in self._background.tasks.values():
             task.cancel()
         return len(self._turns) + len(self._background.tasks)
+
+    async def until_readable(self) -> None:
+        """Wait until no redaction is running."""
+        async with self.redacting:
+            return
 
     async def close_readers(self) -> None:
         """End the workers that keep the case's text in their memory."""
