@@ -94,7 +94,7 @@ async def choose_columns(parent: QWidget, shown: Sequence[str], known: Sequence[
             item.setHidden(typed.lower() not in f"{item.text()} {item.data(_NAME)}".lower())
 
     search.textChanged.connect(narrow)
-    advice = f"Tick the columns to show, and drag them into order. A record's own fields begin with “{OWN_FIELD}”."
+    advice = "Tick the columns to show, and drag them into order. A record's own fields are at the end."
     if not await run_dialog(FieldsDialog(parent, Confirmation("Columns", advice, "Show"), search, names)):
         return None
     return tuple(item.data(_NAME) for item in items() if item.checkState() == Qt.CheckState.Checked) or None

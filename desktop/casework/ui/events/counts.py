@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, tzinfo
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QKeySequence, QPainter, QShortcut
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from casework.records.browsing import ValueCount
 from casework.records.formatting import counted
@@ -17,6 +17,7 @@ from casework.ui.widgets.controls import STRETCH, ElidedLabel, as_tooltip, butto
 from casework.ui.widgets.grid import Index
 
 MOST_VALUES = 1000
+_NARROWEST_VALUE = 340
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
@@ -49,8 +50,9 @@ class ValueCountsPage(QWidget):
         restyle(header, role="events")
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(1, 110)
+        header.resizeSection(1, 96)
+        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         table.activated.connect(lambda index: self.chosen.emit(self.model.counts[index.row()]))
         QShortcut(QKeySequence("Escape"), table, self.closed.emit, context=Qt.ShortcutContext.WidgetShortcut)
         close = button("Show the rows", self.closed.emit, "small")
@@ -68,13 +70,21 @@ class ValueCountsPage(QWidget):
             at = 0
         self.table.selectRow(at)
         for section in (2, 3):
-            self.table.setColumnWidth(section, 160 if zone is UTC else 200)
+            self.table.setColumnWidth(section, 156 if zone is UTC else 200)
+        self._widen_values()
         some = f"The {MOST_VALUES:,} {'rarest' if rarest_first else 'commonest'} values"
         self._title.set_text(
             f"{some if len(counts) >= MOST_VALUES else counted(len(counts), 'value')}. Double-click one."
         )
         for rarest, choice in self._orders.items():
             restyle(choice, chosen=rarest == rarest_first)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._widen_values()
+
+    def _widen_values(self) -> None:
+        others = sum(map(self.table.columnWidth, (1, 2, 3))) + self.table.verticalScrollBar().sizeHint().width()
+        self.table.setColumnWidth(0, max(self.width() - others, _NARROWEST_VALUE))
 
 
 class _CountsModel(QAbstractTableModel):

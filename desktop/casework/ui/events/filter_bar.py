@@ -17,7 +17,7 @@ from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import as_tooltip, line_edit, restyle
 from casework.workspace.events import FIELDS, CaseBrowser, condition_text, parse_conditions
 
-_LINE, _GAP, _MARGIN, _LEAST_FIELD = 22, 4, 5, 110
+_LINE, _GAP, _MARGIN, _LEAST_FIELD = 22, 4, 5, 80
 _FIELD_NAME = re.compile(r"(?<![\w.@-])-?([\w.@-]++)[:<>]")
 _HELP = """Press Enter to add a filter. An event must pass them all.
 mimikatz   any text

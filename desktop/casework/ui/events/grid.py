@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
+from itertools import takewhile
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
@@ -27,7 +28,7 @@ from casework.ui.widgets import theme
 from casework.ui.widgets.controls import as_tooltip
 
 _HEADER_HEIGHT = 28
-_WIDEST_USUAL, _WIDEST_FITTED, _NARROWEST_USUAL, _NARROWEST_MAIN = 220, 1600, 88, 240
+_WIDEST_USUAL, _WIDEST_FITTED, _NARROWEST_USUAL, _NARROWEST_MAIN = 220, 1600, 96, 280
 # Other columns are narrowed, within the limit above, to leave this share of the grid to the main one.
 _MAIN_SHARE = 0.46
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
@@ -317,6 +318,9 @@ class EventGrid(QAbstractScrollArea):
             most = next(fitting, _NARROWEST_USUAL if len(widths) <= len(USUAL_COLUMNS) + 1 else _WIDEST_USUAL)
             widths |= {name: min(width, most) for name, width in loose.items()}
             others = STAR_WIDTH + sum(widths.values()) - widths[main]
+            if room - others < _NARROWEST_MAIN:
+                # In a narrow window the columns after the main one are reached by scrolling.
+                others = STAR_WIDTH + sum(widths[name] for name in takewhile(main.__ne__, widths))
             widths[main] = max(room - others, widths[main], _NARROWEST_MAIN)
         for section, width in enumerate(widths.values(), 1):
             self.header.resizeSection(section, width)

@@ -57,6 +57,8 @@ class EventNavigator(QObject):
     changed = Signal()
     # The histogram's bins have arrived.
     charted = Signal()
+    # A sentence that says that a move could not show its row.
+    reported = Signal(str)
 
     def __init__(self, session: WindowSession, grid: EventGrid, parent: QObject) -> None:
         super().__init__(parent)
@@ -66,6 +68,8 @@ class EventNavigator(QObject):
         self.bins: list[TimeBin] = []
         self.counts: list[ValueCount] = []
         self.milliseconds = 0
+        # The ref that the last move was to show, if it was given one.
+        self._sought = ""
         self.earlier: deque[ViewPlace] = deque(maxlen=_MOST_MOVES)
         self.later: deque[ViewPlace] = deque(maxlen=_MOST_MOVES)
         self._active = self._untold = self._stale = False
@@ -80,6 +84,10 @@ class EventNavigator(QObject):
     @property
     def view(self) -> EventView:
         return self.place.view
+
+    @property
+    def spans_years(self) -> bool:
+        return self.summary is not None and (self.summary.first or "")[:4] != (self.summary.last or "")[:4]
 
     def set_active(self, active: bool) -> None:
         self._active = active
@@ -131,6 +139,19 @@ class EventNavigator(QObject):
         place = replace(place, offset=here.offset if in_sight else None, counted="" if rows else here.counted)
         if (place.view, place.counted) != (here.view, here.counted) or ref:
             self.go(place)
+            self._sought = ref
+
+    def show(self, wanted: EventFilter, ref: str = "") -> None:
+        """Show the rows of a filter. Another range of time or set of records is told in order of time."""
+        shown = self.view
+        if shown.sort != TIME and (wanted.refs, wanted.after) not in (
+            (shown.filter.refs, shown.filter.after),
+            (None, None),
+        ):
+            self.go(ViewPlace(EventView(wanted, shown.columns), ref=ref))
+            self._sought = ref
+        else:
+            self.set_filter(wanted, ref, rows=True)
 
     def set_columns(self, columns: tuple[str, ...]) -> None:
         view = replace(self.view, columns=columns)
@@ -153,7 +174,7 @@ class EventNavigator(QObject):
         self.go(ViewPlace(view, time=at))
 
     def _start(self, place: ViewPlace) -> None:
-        self.place, self.problem = place, ""
+        self.place, self.problem, self._sought = place, "", ""
         self.state = LoadState.STARTED if self.state in (LoadState.SHOWN, LoadState.STARTED) else LoadState.WAITING
         if browser := self._session.browser:
             self._seen, self._stale = self._inputs(), False
@@ -205,7 +226,9 @@ class EventNavigator(QObject):
         rows = await self._rows_at(browser, summary, top, current)
         self.milliseconds, earlier = round((time.perf_counter() - began) * 1000), grid.current_row
         self._present(summary, rows, top)
-        self._select(current, earlier.ref if earlier else "")
+        self._select(current, earlier.ref if earlier and not self._sought else "")
+        if self._sought and current is None:
+            self.reported.emit(f"{self._sought} is not among these events.")
 
     async def _show_again(self, browser: CaseBrowser) -> None:
         """Read the same view again. The analyst may scroll and select meanwhile."""
@@ -222,8 +245,8 @@ class EventNavigator(QObject):
     async def _rows_at(self, browser: CaseBrowser, summary: ViewSummary, top: int, current: int | None) -> RowCache:
         rows, place = RowCache(self.view, summary.rows), self.place
         for start, end in ((top, top + self._grid.page + 1), (0, 0) if current is None else (current, current + 1)):
-            for number in rows.missing(start, end):
-                rows.put(number, await browser.rows(rows.view, number * BLOCK, BLOCK))
+            if missing := rows.missing(start, end):
+                await _read_blocks(browser, rows, missing)
         if place.counted:
             self.counts = await browser.counts(place.view.filter, place.counted, place.rarest_first, MOST_VALUES)
         return rows
@@ -234,10 +257,6 @@ class EventNavigator(QObject):
         self.summary, self.state = summary, LoadState.SHOWN
         self._grid.present(rows, self._session.zone, top, years=self.spans_years)
         self.changed.emit()
-
-    @property
-    def spans_years(self) -> bool:
-        return self.summary is not None and (self.summary.first or "")[:4] != (self.summary.last or "")[:4]
 
     def _select(self, position: int | None, known_ref: str) -> None:
         """Select a row. The Record pane is not told of it again, since the analyst may have left that pane."""
@@ -279,14 +298,14 @@ class EventNavigator(QObject):
         rows, top, end = self._grid.rows, self._grid.top, self._grid.top + self._grid.page + 1
         if self.state is not LoadState.SHOWN:
             return []
-        return rows.missing(top, end) or rows.missing(top - BLOCK // 2, end + BLOCK // 2)
+        return rows.missing(top, end) or rows.missing(top - BLOCK, top) or rows.missing(end, end + BLOCK)
 
     async def _fetch(self, browser: CaseBrowser) -> None:
-        # One block at a time, so that dragging the scroll bar fetches only the places where it is.
+        # One request at a time, so that dragging the scroll bar fetches only the places where it is.
         while wanted := self._wanted():
             rows = self._grid.rows
             try:
-                rows.put(wanted[0], await browser.rows(rows.view, wanted[0] * BLOCK, BLOCK))
+                await _read_blocks(browser, rows, wanted)
             except CaseworkError as error:
                 if rows is self._grid.rows and self.state is LoadState.SHOWN:
                     self._fail(error)
@@ -294,3 +313,11 @@ class EventNavigator(QObject):
             self._grid.scrolled.emit()
             if self._untold:
                 self._tell()
+
+
+async def _read_blocks(browser: CaseBrowser, rows: RowCache, numbers: list[int]) -> None:
+    """Put some neighbouring blocks into the cache, with one request."""
+    first, last = numbers[0], numbers[-1]
+    found = await browser.rows(rows.view, first * BLOCK, (last + 1 - first) * BLOCK)
+    for number in numbers:
+        rows.put(number, found[(number - first) * BLOCK :][:BLOCK])

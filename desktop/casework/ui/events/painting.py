@@ -89,7 +89,7 @@ class RowPainter:
 
     def _paint_cell(self, painter: QPainter, row: GridRow, name: str, box: QRect) -> None:
         metrics, text = self._metrics[self._font(name)], one_line(row.cells[self._columns.index(name)])
-        badges = self._badges(row, box.width() * 2 // 3) if name == self.main else []
+        badges = self._badges(row, box.width() * 2 // 5) if name == self.main else []
         room = box.width() - sum(badge[1] + 5 for badge in badges)
         if name == TIME:
             text = self._time_text(row, metrics, room)

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from casework.records.browsing import EventView, GridRow
 
-BLOCK = 200
-_MOST_BLOCKS = 50
+BLOCK = 100
+_MOST_BLOCKS = 100
 
 
 class RowCache:

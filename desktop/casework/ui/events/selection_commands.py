@@ -65,7 +65,7 @@ class SelectionCommands(QObject):
             "#": lambda: navigator.count_by(grid.column),
         }
         for key, handler in keys.items():
-            QShortcut(QKeySequence(key), grid, handler, context=Qt.ShortcutContext.WidgetShortcut)
+            QShortcut(QKeySequence(key), grid, handler, context=Qt.ShortcutContext.WidgetShortcut, autoRepeat=False)
         shared.done.connect(self.reported)
         grid.copy_wanted.connect(self.copy)
         grid.star_clicked.connect(self._star_row)
@@ -155,7 +155,7 @@ class SelectionCommands(QObject):
         menu, name, shown = temporary_menu(grid), grid.column, navigator.view.filter
         offer = partial(self._shared.fill_value_menu, timestamp=row.timestamp, current_filter=shown, ref=row.ref)
         address = _address_in(word) if name == SUMMARY else None
-        offer(menu, *(("address", address) if address else (name, grid.text_of(row, name))))
+        offer(menu, *(("anywhere", address) if address else (name, grid.text_of(row, name))))
         if name == SUMMARY and word and not address:
             everywhere = EventFilter(conditions=(EventCondition("text", (word,), Comparison.CONTAINS),))
             search = partial(navigator.set_filter, everywhere)

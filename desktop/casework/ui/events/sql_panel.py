@@ -11,7 +11,7 @@ from casework.ui.widgets.controls import Label, as_tooltip, button, column, line
 from casework.ui.widgets.statuses import style_of
 from casework.ui.widgets.tasks import show_errors_in
 
-_ADVICE = "The whole view as a query. You may edit it. Running it saves the result as evidence."
+_ADVICE = "The whole view, which you may edit. A run is saved as evidence."
 _EXAMPLE = "A condition in SQL, such as dest_port > 1024 AND process ILIKE '%.exe'"
 
 

@@ -43,7 +43,7 @@ from casework.workspace.events import CaseBrowser
 
 STARRED = EventCondition("starred", ("true",))
 WITH_ALERT = EventCondition("alert", ("medium",), Comparison.AT_LEAST)
-_TRY_NEXT = "Try fewer filters, or any text in place of a field. Only what was logged and attached can be found."
+_TRY_NEXT = "Try fewer filters, or any text in place of a field.\nOnly what was logged and attached can be found."
 
 
 class EventsView(QWidget):
@@ -57,7 +57,7 @@ class EventsView(QWidget):
         self.grid, self.counts, self._notice = EventGrid(), ValueCountsPage(), GridNotice()
         self.navigator = navigator = EventNavigator(session, self.grid, self)
         self._selection = SelectionCommands(session, self.grid, navigator)
-        self._commands = commands = ViewCommands(session, self.grid, navigator)
+        self.commands = commands = ViewCommands(session, self.grid, navigator)
         self._back, self._forward = _arrow("←", "Back", navigator.back), _arrow("→", "Forward", navigator.forward)
         self._sql_toggle = button("SQL", self._toggle_sql)
         self._starred = button("Starred only", self._toggle_starred)
@@ -69,6 +69,7 @@ class EventsView(QWidget):
             ElidedLabel(role="note", tone="muted"),
             "",
         )
+        self._why = button("See why", partial(session.incident_wanted.emit, ""), "link")
         self._pages = QStackedWidget()
         self._lay_out()
         self.completer = FilterCompleter(session, self.filter_bar.field, self)
@@ -78,7 +79,7 @@ class EventsView(QWidget):
 
     def show_events(self, wanted: EventFilter, ref: str = "") -> None:
         self._follow_case()
-        self.navigator.set_filter(wanted, ref, rows=True)
+        self.navigator.show(wanted, ref)
         self.grid.setFocus()
 
     def showEvent(self, _: QShowEvent) -> None:
@@ -98,10 +99,11 @@ class EventsView(QWidget):
             self.navigator.forward()
 
     def _lay_out(self) -> None:
-        menus = menu_button("Columns", self._commands.fill_columns_menu), menu_button("Views", self._fill_views_menu)
+        menus = menu_button("Columns", self.commands.fill_columns_menu), menu_button("Views", self._fill_views_menu)
         tools = row(self._back, self._forward, self.filter_bar, self._sql_toggle, *menus, spacing=6)
         for control in (self._back, self._forward, self._sql_toggle, *menus):
             control.setFixedHeight(32)
+            restyle(control, tool=True)
             tools.setAlignment(control, Qt.AlignmentFlag.AlignTop)
         self._pages.addWidget(self.grid)
         self._pages.addWidget(self.counts)
@@ -112,8 +114,8 @@ class EventsView(QWidget):
             column(tools, self._refusal, self.sql, self.histogram, spacing=6, margins=(16, 10, 16, 2)), spacing=0
         )
         layout.addWidget(self._pages, 1)
-        notes = row(self._missing, self._notes)
-        notes.setStretch(1, 1)
+        notes = row(self._missing, self._why, self._notes)
+        notes.setStretch(2, 1)
         layout.addWidget(frame(column(notes, actions, spacing=4, margins=(16, 7, 16, 7)), "footer"))
         self.setLayout(layout)
         self._refusal.hide()
@@ -121,7 +123,7 @@ class EventsView(QWidget):
         self.setFocusProxy(self.grid)
 
     def _connect(self) -> None:
-        session, navigator, commands = self._session, self.navigator, self._commands
+        session, navigator, commands = self._session, self.navigator, self.commands
         navigator.changed.connect(self._present)
         navigator.charted.connect(self._present_histogram)
         self.grid.selected.connect(lambda: self._say(""))
@@ -137,25 +139,26 @@ class EventsView(QWidget):
         self.counts.chosen.connect(self._narrow_to)
         self.counts.order_wanted.connect(lambda rarest: navigator.count_by(navigator.place.counted, rarest))
         self.counts.closed.connect(partial(navigator.count_by, ""))
-        for source in (commands, self._selection):
+        for source in (commands, self._selection, navigator):
             source.reported.connect(self._say)
         session.events_wanted.connect(self.show_events)
         session.moved.connect(self._follow_case)
         session.rewritten.connect(self._forget)
         session.zone_changed.connect(navigator.retry)
         session.indexer.changed.connect(self._present_status)
-        within = Qt.ShortcutContext.WidgetWithChildrenShortcut
         for keys, handler in (
             (QKeySequence("Alt+Left"), navigator.back),
             (QKeySequence("Alt+Right"), navigator.forward),
+            (QKeySequence("Ctrl+F"), self.filter_bar.field.setFocus),
             (QKeySequence("Ctrl+G"), commands.starter(commands.go_to_time)),
         ):
-            QShortcut(keys, self, handler, context=within)
-        QShortcut(QKeySequence("Ctrl+F"), self, self.filter_bar.field.setFocus, context=within)
+            # These work anywhere in the window while the view is shown, as after a click in the Record pane.
+            QShortcut(keys, self, handler)
+        within = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence("/"), self.grid, self.filter_bar.field.setFocus, context=within)
 
     def _fill_views_menu(self, menu: QMenu) -> None:
-        commands = self._commands
+        commands = self.commands
         commands.fill_views_menu(menu)
         menu.addSeparator()
         add_action(menu, "All events", self._clear_filter)
@@ -176,7 +179,7 @@ class EventsView(QWidget):
 
     def _forget(self) -> None:
         """Drop all text, after a change of case or a redaction."""
-        self._case, self._commands.saved = self._session.case, []
+        self._case, self.commands.saved = self._session.case, []
         self.filter_bar.clear()
         self.completer.dismiss()
         self.sql.forget()
@@ -211,6 +214,7 @@ class EventsView(QWidget):
         for label, text in ((self._missing, " ".join(missing)), (self._notes, notes)):
             label.set_text(text)
             label.setVisible(bool(missing or notes) if label is self._notes else bool(text))
+        self._why.setVisible(bool(summary and missing and not summary.unindexed))
         self._export.setEnabled(bool(summary and summary.rows))
         self._ask.setEnabled(bool(selected))
         back: dict[str, Handler] = {"Go back": navigator.back} if navigator.earlier else {}
@@ -246,7 +250,7 @@ class EventsView(QWidget):
         query = ""
         # The grid reports a view that cannot be shown.
         with suppress(CaseworkError):
-            await self._commands.read_saved()
+            await self.commands.read_saved()
             query = await browser.sql(view) if self.sql.isVisible() else ""
         self.sql.present(view.filter.sql, query)
 
@@ -267,7 +271,7 @@ class EventsView(QWidget):
         if part.kind is FilterPartKind.SQL:
             self._toggle_sql(show=True)
         else:
-            self._commands.edit(part)
+            self.commands.edit(part)
 
     def _toggle_sql(self, *, show: bool = False) -> None:
         self.sql.setVisible(show := show or self.sql.isHidden())

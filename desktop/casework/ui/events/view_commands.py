@@ -143,7 +143,7 @@ class ViewCommands(QObject):
     async def _choose_columns(self) -> None:
         if browser := self._session.browser:
             known = [name for name in await browser.field_names() if name not in ("fields", "duplicate_of")]
-            if chosen := await choose_columns(self._grid.window(), self._navigator.view.columns, known):
+            if chosen := await choose_columns(self._grid, self._navigator.view.columns, known):
                 self._navigator.set_columns(chosen)
 
     def _reset_columns(self) -> None:
