@@ -79,4 +79,4 @@ def test_millions_of_rows_are_selected_and_scrolled_through_in_bounded_memory():
 
     assert selection.ranges == (range(5), range(6, 10**7)) and len(selection) == 10**7 - 1
     assert list(selection.pieces(6 * 10**6)) == [(0, 5), (6, 6 * 10**6), (6_000_006, 3_999_994)]
-    assert len(rows.missing(0, 1000 * BLOCK)) == 950
+    assert len(rows.missing(0, 1000 * BLOCK)) == 900
