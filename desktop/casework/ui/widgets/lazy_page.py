@@ -27,9 +27,11 @@ class LazyPage(QWidget, Generic[W]):
     def content(self) -> W:
         if self._content is None:
             self._content = self._build()
-            self.setLayout(column(self._content))
+            self.setLayout(layout := column(self._content))
             self.setFocusProxy(self._content)
             self._content.setVisible(True)
+            # Qt does not apply a layout that is set while the page is being shown.
+            layout.activate()
         return self._content
 
     def showEvent(self, _: QShowEvent) -> None:
