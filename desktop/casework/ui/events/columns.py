@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QWidget
 
@@ -84,6 +84,7 @@ async def choose_columns(parent: QWidget, shown: Sequence[str], known: Sequence[
     for name in dict.fromkeys([*shown, *known]):
         item = QListWidgetItem(visible(name) if name.startswith(OWN_FIELD) else column_title(name), names)
         item.setData(_NAME, name)
+        item.setSizeHint(QSize(0, 26))
         item.setCheckState(Qt.CheckState.Checked if name in shown else Qt.CheckState.Unchecked)
 
     def items() -> list[QListWidgetItem]:

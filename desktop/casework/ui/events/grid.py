@@ -321,7 +321,7 @@ class EventGrid(QAbstractScrollArea):
             if room - others < _NARROWEST_MAIN:
                 # In a narrow window the columns after the main one are reached by scrolling.
                 others = STAR_WIDTH + sum(widths[name] for name in takewhile(main.__ne__, widths))
-            widths[main] = max(room - others, widths[main], _NARROWEST_MAIN)
+            widths[main] = max(room - others, widths[main], _WIDEST_USUAL)
         for section, width in enumerate(widths.values(), 1):
             self.header.resizeSection(section, width)
         self._arranging = False
