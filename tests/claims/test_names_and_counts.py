@@ -208,3 +208,9 @@ def test_a_number_that_is_copied_with_its_words_from_a_cited_line_is_no_claim():
     alert = Remembered("detect__run", {}, '{"title":"A key was used from more than 40 addresses","events":3}\n')
     assert warned(alert, "A key was used from more than 40 addresses [E1:1].") == []
     assert warned(alert, "The key came from 40 addresses, in 17 events [E1:1].")[-1:] == ["17"]
+
+
+def test_a_bound_is_not_called_a_rounding():
+    total = Remembered("logs__query", {}, '{"addresses":43}\n')
+    (claim,) = total.check("It was used from more than 40 addresses [E1:1].").claims
+    assert "is a bound for 43" in str(claim)

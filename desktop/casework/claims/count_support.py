@@ -90,7 +90,8 @@ def _in_evidence(context: NumberContext, cited: CitedEvidence) -> LookupResult |
         if figure == amount.value and amount.scales == (1,):
             return result
         if amount.fits(figure):
-            return LookupResult(Verdict.DERIVED, f"is a rounding of {figure:,.10g} in {{}}", evidence, result.line)
+            relation = "is a bound for" if amount.hedge in ("above", "below") else "is a rounding of"
+            return LookupResult(Verdict.DERIVED, f"{relation} {figure:,.10g} in {{}}", evidence, result.line)
     if not (is_count and amount.is_whole):
         return None
     partner = next((each.value for each in context.own if evidence.first(context.term(each))), None)
