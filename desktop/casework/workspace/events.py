@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from casework.logs.browsing import requests
+from casework.logs.browsing import worker as browsing_worker
 from casework.logs.browsing.filter_text import FIELDS, condition_text, parse_conditions
 from casework.logs.browsing.requests import FIRST_ROWS, CaseOverlay
 from casework.logs.index.event_table import EventTable
@@ -189,7 +189,7 @@ class CaseBrowser:
             sent, self._sent = None if is_new else self._sent, (events.key, self._overlay)
             table = None if sent and sent[0] == events.key else events
             overlay = None if sent and not table and sent[1] is self._overlay else self._overlay
-            return partial(requests.answer, table, overlay, method, *arguments)
+            return partial(browsing_worker.answer, table, overlay, method, *arguments)
 
         return await self._worker.run(job), unindexed
 
