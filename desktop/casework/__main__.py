@@ -65,6 +65,8 @@ def _open_window(options: "Namespace") -> int:
     except (CaseworkError, OSError) as error:
         print(f"casework: {error}", file=sys.stderr)
         return 1
+    # Once Qt is loaded it reads the source of every module that is imported, so the layers below come first.
+    import_module("casework.workspace")
     from casework.ui.app import run_window
 
     return run_window(overrides, launch_request, single_instance)

@@ -12,7 +12,6 @@ from functools import partial
 from PySide6.QtWidgets import QApplication
 
 from casework.ui.event_loop import EventLoop
-from casework.ui.graph.view import GraphView
 from casework.ui.window import MainWindow
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
@@ -24,15 +23,17 @@ from tests.ui.test_graph_layout import typical
 RUNS = 7
 
 
-async def opening(window, case, kind, label):
+async def opening(window, case, label):
     """From the click on the tab until it is painted with the case's content. No run reuses another's layout."""
-    view, times = window.findChild(kind), []
+    view, times = window.graph.content, []
     for _ in range(RUNS):
         window.tabs.setCurrentIndex(0)
         window.session.go(None)
         window.session.go(case)
         await asyncio.sleep(0.5)
-        times.append(await until_painted(view, partial(window.tabs.setCurrentWidget, view), view.content.isVisible))
+        times.append(
+            await until_painted(view, partial(window.tabs.setCurrentWidget, window.graph), view.content.isVisible)
+        )
     print(f"{label}: first {times[0]:.0f} ms, median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
     return view
 
@@ -44,8 +45,8 @@ async def main():
     await record(CaseMemory(workspace, tangled), [(f"host-{a}", label, f"host-{b}") for a, label, b in typical(50, 0)])
     window = MainWindow(workspace)
     window.show()
-    await opening(window, large, GraphView, "Graph of 10,000 entities")
-    graph = await opening(window, tangled, GraphView, "Graph of 50 entities, each laid out on its own")
+    await opening(window, large, "Graph of 10,000 entities")
+    graph = await opening(window, tangled, "Graph of 50 entities, each laid out on its own")
     async with worst_stall("Laying that out again, and zooming it"):
         graph.forget()
         graph.refresh()

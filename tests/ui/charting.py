@@ -8,12 +8,11 @@ from casework.workspace.memory import CaseMemory
 from tests.support.window_driver import LEFT
 
 
-def open_tab(hands, desk, kind):
-    """Open a tab, and return it with the memory of the driver's case."""
+def open_graph(hands, desk):
+    """Open the Graph tab, and return its view with the memory of the driver's case."""
     hands.session.go(desk.case)
-    view = hands.window.findChild(kind)
-    hands.window.tabs.setCurrentWidget(view)
-    return view, CaseMemory(desk.workspace, desk.case)
+    hands.window.tabs.setCurrentWidget(hands.window.graph)
+    return hands.window.graph.content, CaseMemory(desk.workspace, desk.case)
 
 
 def drag(hands, widget, start, end):

@@ -2,18 +2,18 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from casework.records.memory import Entity, MemoryEntry
-from casework.ui.graph.view import MOST_ENTITIES, GraphView
+from casework.ui.graph.view import MOST_ENTITIES
 from casework.ui.memory.editor import MemoryEditor
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
-from tests.ui.charting import accessible_text, click_piece, drag, open_tab, requests_for_evidence, scroll
+from tests.ui.charting import accessible_text, click_piece, drag, open_graph, requests_for_evidence, scroll
 from tests.ui.intrusion import STORY, record
 
 pytestmark = pytest.mark.slow
 
 
 async def story(hands, desk, links=""):
-    view, memory = open_tab(hands, desk, GraphView)
+    view, memory = open_graph(hands, desk)
     ids = await record(memory, STORY, links)
     hands.session.catch_up()
     await hands.sees("8 entities, 8 relations", view)
@@ -30,7 +30,7 @@ def positions(view, ids):
 
 
 async def test_an_empty_graph_leads_to_a_first_entity_and_a_relation_starts_at_the_chosen_one(hands, desk):
-    view, memory = open_tab(hands, desk, GraphView)
+    view, memory = open_graph(hands, desk)
     await hands.sees("No entities yet", view)
     await hands.press("Add entity…", view)
     hands.type((await hands.finds(MemoryEditor)).inputs["text"], "203.0.113.77", enter=True)
@@ -57,7 +57,7 @@ async def test_a_card_and_an_arrow_each_lead_to_their_evidence(hands, desk, log)
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, ids["203.0.113.77"]))
     await until(lambda: "IP 203.0.113[.]77 Malicious" in accessible_text(view.details))
     click_piece(hands, view.details, "E1:4-5")
-    hands.window.tabs.setCurrentWidget(view)
+    hands.window.tabs.setCurrentWidget(hands.window.graph)
     hands.qtbot.mouseClick(view.canvas, LEFT, pos=point(view, "L2"))
     assert "198.51.100[.]9 guessed deploy" in accessible_text(view.details)
     click_piece(hands, view.details, "E1:5")
@@ -135,7 +135,7 @@ async def test_focus_shows_only_the_neighbours_and_ends_when_its_entity_is_remov
 
 
 async def test_the_bound_is_stated_and_an_entity_beyond_it_can_be_found(hands, desk):
-    view, memory = open_tab(hands, desk, GraphView)
+    view, memory = open_graph(hands, desk)
     for number in range(1, MOST_ENTITIES + 4):
         await memory.add(Entity, MemoryEntry(text=f"192.0.2.{number}"))
     hands.session.catch_up()

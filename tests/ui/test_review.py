@@ -159,12 +159,12 @@ async def test_the_list_of_calls_filters_searches_and_charts(hands, model, log):
     model.script(calls(*reads, ("files__read", {"path": "absent"})), says("Done."))
     hands.ask("Look in ./")
     await hands.sees("Completed")
-    listing = hands.window.calls
+    listing = hands.window.calls.content
 
     def listed():
         return [listing.table.topLevelItem(index).text(1) for index in range(listing.table.topLevelItemCount())]
 
-    hands.window.tabs.setCurrentWidget(listing)
+    hands.window.tabs.setCurrentWidget(hands.window.calls)
     await until(lambda: listed() == ["E3", "E2", "E1"])
     hands.type(listing.text, "203.0.113.77")
     await until(lambda: listed() == ["E2"])

@@ -88,8 +88,8 @@ async def test_the_calls_list_keeps_its_current_call_when_another_is_made(hands,
     for _ in range(2):
         await desk.call("files__read", path=log)
     hands.session.go(desk.case, desk.conversation)
-    calls = hands.window.calls
-    hands.window.tabs.setCurrentWidget(calls)
+    calls = hands.window.calls.content
+    hands.window.tabs.setCurrentWidget(hands.window.calls)
     await until(lambda: calls.table.topLevelItemCount() == 2)
     calls.table.setCurrentItem(calls.table.topLevelItem(1))
 

@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 from msgspec.structs import replace
 
-from casework.detection.incidents.building import GroupedAlerts, build_incidents
-from casework.detection.incidents.coverage import coverage_lines
 from casework.detection.library import RuleLibrary
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.logs import event_effects, load_events, loader_for
@@ -24,6 +22,9 @@ from casework.records.logs import ParseOptions
 from casework.store import dismissals
 from casework.store.case import Case
 from casework.system.home import Home
+
+if TYPE_CHECKING:
+    from casework.detection.incidents.building import GroupedAlerts
 
 _WAYS_TO_GET_SIGMAHQ: dict[str, str | int | None] = {
     "download": "/rules update",
@@ -56,6 +57,9 @@ def incidents(
     evidence: Annotated[str, about("The id of a detect__run result. Leave it out for the last")] = "",
 ) -> ToolOutcome:
     """Group the matches of detect__run into incidents with their steps, the worst first. Then say what was not seen."""
+    from casework.detection.incidents.building import build_incidents
+    from casework.detection.incidents.coverage import coverage_lines
+
     case, loader = context.case, loader_for(context)
     if not (run := _run_of(case, evidence)):
         raise ToolError("That needs a result of detect__run. Call it first, and give its id.")
@@ -85,7 +89,7 @@ def incidents(
     )
 
 
-def _rule_lines(context: ToolContext, run: Call, grouped: GroupedAlerts) -> Iterator[CoverageLine]:
+def _rule_lines(context: ToolContext, run: Call, grouped: "GroupedAlerts") -> Iterator[CoverageLine]:
     _, _, ran, not_logged, failed = run.counts
     yield CoverageLine(Topic.RULES, {"ran": ran, "not_logged": not_logged, "failed": failed})
     off = context.settings().detection.sets_off

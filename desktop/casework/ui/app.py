@@ -19,6 +19,7 @@ from casework.workspace import LaunchRequest, SingleInstance, Workspace
 from casework.workspace.errors import logging_errors
 
 _POLL_SECONDS = 0.25
+_LONGEST_HIDDEN_SECONDS = 0.3
 
 
 class _Application(QApplication):
@@ -68,10 +69,14 @@ async def _serve(
     application.styleHints().colorSchemeChanged.connect(window.apply_theme)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(window.closing.set))
-    window.show()
     with logging_errors(partial(loop.call_soon_threadsafe, window.session.failed.emit)):
         try:
-            await asyncio.wait([window.session.tasks.start(window.begin(launch_request))])
+            beginning = [window.session.tasks.start(window.begin())]
+            # A window that already holds its case is laid out once, and does not flash the welcome page.
+            await asyncio.wait(beginning, timeout=_LONGEST_HIDDEN_SECONDS)
+            window.show()
+            await asyncio.wait(beginning)
+            window.run_launch_request(launch_request)
             if single_instance:
                 window.session.tasks.start(_handle_later_launches(single_instance, window))
             await window.closing.wait()

@@ -13,7 +13,7 @@ from casework.records.cases import Tlp
 from casework.records.conversations import Conversation
 from casework.ui.record_actions import BUNDLE_ENDING, RecordActions
 from casework.ui.session import WindowSession
-from casework.ui.settings.dialog import SettingsDialog, SettingsTab
+from casework.ui.settings.tabs import SettingsTab
 from casework.ui.widgets.controls import add_action
 from casework.ui.widgets.dialogs import ask_text, choose_files, confirm, run_dialog
 from casework.ui.widgets.tasks import Work
@@ -98,6 +98,8 @@ class CaseActions:
 
     async def open_settings(self, tab: SettingsTab = SettingsTab.MODELS, service: str = "") -> None:
         """Show the settings dialog. If `service` is given, prepare the Models page for that service."""
+        from casework.ui.settings.dialog import SettingsDialog
+
         dialog = SettingsDialog(self._window, self._session, tab)
         if service:
             dialog.models.select_service(service)

@@ -8,8 +8,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm
-from casework.ui.approval import ApprovalDialog
-from casework.ui.server_form_dialog import FormDialog
 from casework.ui.session import ConversationRef
 from casework.ui.widgets.dialogs import confirm, run_dialog
 from casework.workspace import Workspace, rules
@@ -61,6 +59,8 @@ class WindowPrompter:
     async def approve(self, request: ApprovalRequest) -> list[Approval]:
         async with self._questions.wait_until_shown(self._conversation_ref):
             titles = {spec.name: spec.title for spec in self._questions.workspace.tools()}
+            from casework.ui.approval import ApprovalDialog
+
             dialog = ApprovalDialog(self._questions.window, request, titles)
             await run_dialog(dialog, modal=False)
             for tool, definition in dialog.marked_safe().items():
@@ -69,6 +69,8 @@ class WindowPrompter:
 
     async def fill(self, form: InputForm) -> FormAnswer:
         async with self._questions.wait_until_shown(self._conversation_ref):
+            from casework.ui.server_form_dialog import FormDialog
+
             dialog = FormDialog(self._questions.window, form)
             await run_dialog(dialog, modal=False)
             return dialog.answer

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
@@ -17,10 +18,7 @@ from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
 from casework.ui.chat.composer import dropped_paths
 from casework.ui.chat.pane import ChatPane
-from casework.ui.evidence.activity import ActivityView
-from casework.ui.evidence.call_list import CallList
 from casework.ui.evidence.pane import EvidencePane
-from casework.ui.graph.view import GraphView
 from casework.ui.memory.panel import MemoryPanel
 from casework.ui.menus import MenuBar
 from casework.ui.middle_pane import MiddlePane
@@ -64,8 +62,9 @@ class MainWindow(QMainWindow):
         self.events = LazyPage(self._build_events)
         self.views: dict[str, QWidget] = {"Chat": self.chat, "Alerts": self.alerts, "Events": self.events}
         self.middle = MiddlePane(session, actions, self.views)
-        self.graph = GraphView(session)
-        self.calls, self.activity = CallList(session), ActivityView(session)
+        self.graph = self._lazy_page("graph.view:GraphView")
+        self.calls = self._lazy_page("evidence.call_list:CallList")
+        self.activity = self._lazy_page("evidence.activity:ActivityView")
         self.tabs = QTabWidget()
         self.record = LazyPage(self._build_record)
         self.tabs.addTab(self.record, "Record")
@@ -76,11 +75,12 @@ class MainWindow(QMainWindow):
         self.panel = MemoryPanel(session, self.tabs, self.evidence)
         self.panel.setMinimumWidth(380)
         self._panes = panes = QSplitter(handleWidth=1, childrenCollapsible=False)
+        # While it is empty, because Qt styles every widget again when an ancestor gets a new parent.
+        self.setCentralWidget(panes)
         for pane in (self.sidebar, self.middle, self.panel):
             panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
         panes.setSizes([240, 790, 410] if self.width() >= 1400 else [200, 700, 380])
-        self.setCentralWidget(panes)
         self.setStatusBar(StatusBar(session, self.questions, partial(actions.start, actions.verify)))
         self.menus = MenuBar(
             self,
@@ -112,8 +112,8 @@ class MainWindow(QMainWindow):
         session.changed.emit()
         self.chat.composer.setFocus()
 
-    async def begin(self, launch_request: LaunchRequest | None = None) -> None:
-        """Start background work, reopen the case that was last shown, and then run the launch request."""
+    async def begin(self) -> None:
+        """Start background work, and reopen the case that was last shown."""
         await self.session.refresh()
         self.session.tasks.start(self.session.poll_for_changes())
         self.session.tasks.start(self.background_tasks.run())
@@ -125,7 +125,6 @@ class MainWindow(QMainWindow):
                 self.session.open(Path(self._saved_layout.case), self._saved_layout.conversation)
             else:
                 self.session.go(self.session.workspace.open(Path(self._saved_layout.case)))
-        self.run_launch_request(launch_request or LaunchRequest())
 
     def run_launch_request(self, launch_request: LaunchRequest) -> None:
         if launch_request.demo:
@@ -191,6 +190,10 @@ class MainWindow(QMainWindow):
             self.session.events_wanted.emit(events_filter(hit.id), "")
         elif hit:
             self.panel.memory_actions.visit(hit)
+
+    def _lazy_page(self, name: str) -> LazyPage[QWidget]:
+        """Return a page for the view of that name under `casework.ui`, which takes only the session."""
+        return LazyPage(lambda: resolve_name(f"casework.ui.{name}")(self.session))
 
     def _build_events(self) -> "EventsView":
         from casework.ui.events.view import EventsView

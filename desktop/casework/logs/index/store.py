@@ -14,7 +14,6 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -55,6 +54,8 @@ def parser_key(own_formats: Path) -> str:
 
 @cache
 def _built_in_key() -> str:
+    from importlib import metadata
+
     data = [(path.name, path.read_bytes()) for path in sorted(resource("logs").rglob("*.*"))]
     return key_of(INDEX_VERSION, data, [metadata.version(name) for name in LIBRARIES])
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from casework.records.formatting import counted, shortened, visible
 from casework.records.tools import IntegrationInfo, Readiness
 from casework.ui.session import WindowSession
-from casework.ui.settings.dialog import SettingsTab
+from casework.ui.settings.tabs import SettingsTab
 from casework.ui.widgets.controls import add_action, as_tooltip, escape_mnemonics, menu_button, refill_on_show, row
 
 

@@ -1,5 +1,7 @@
 """The Chat view."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from casework.ui.case_actions import CaseActions
@@ -9,6 +11,7 @@ from casework.ui.chat.triage_offer import TriageOffer
 from casework.ui.chat.welcome import BlankPage, WelcomePage
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import column
+from casework.ui.widgets.lazy_page import LazyPage
 
 
 class ChatPane(QWidget):
@@ -18,7 +21,7 @@ class ChatPane(QWidget):
         super().__init__()
         self._session = session
         self.transcript = TranscriptView(session)
-        self._welcome, self._blank = WelcomePage(session, actions), BlankPage(actions)
+        self._welcome, self._blank = LazyPage(partial(WelcomePage, session, actions)), BlankPage(actions)
         self._pages = QStackedWidget()
         for page in (self._welcome, self._blank, self.transcript):
             self._pages.addWidget(page)

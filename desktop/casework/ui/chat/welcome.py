@@ -98,6 +98,7 @@ class WelcomePage(QWidget):
         )
         self.setLayout(column(scrolling("Ways to begin", page)))
         session.changed.connect(self._update)
+        self._update()
 
     def _update(self) -> None:
         if self._session.case is not None:

@@ -24,7 +24,8 @@ from casework.ui.memory.forms import FORMS
 from casework.ui.record.dialogs import CommentDialog, TagDialog
 from casework.ui.record.wording import field_label
 from casework.ui.session import WindowSession
-from casework.ui.settings.dialog import SettingsDialog, SettingsTab
+from casework.ui.settings.dialog import SettingsDialog
+from casework.ui.settings.tabs import SettingsTab
 from casework.ui.widgets.controls import add_action
 from casework.ui.widgets.dialogs import run_dialog
 from casework.workspace import OpenCase

@@ -1,7 +1,5 @@
 """The settings dialog."""
 
-from enum import Enum
-
 from PySide6.QtWidgets import QDialog, QTabWidget, QWidget
 
 from casework.ui.session import WindowSession
@@ -11,18 +9,8 @@ from casework.ui.settings.rules import RulesPage
 from casework.ui.settings.servers import ServersPage
 from casework.ui.settings.services import ServicesPage
 from casework.ui.settings.skills import SkillsPage
+from casework.ui.settings.tabs import SettingsTab
 from casework.ui.widgets.controls import column
-
-
-class SettingsTab(Enum):
-    """The tabs of the settings dialog. Each value is the tab's title."""
-
-    MODELS = "Models"
-    SERVICES = "Lookups and SIEM"
-    SERVERS = "Servers"
-    SKILLS = "Skills"
-    RULES = "Rules"
-    PREFERENCES = "Preferences"
 
 
 class SettingsDialog(QDialog):
