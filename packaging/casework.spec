@@ -7,6 +7,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+from babel.core import get_global
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.config import CONF
@@ -15,11 +16,9 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 sys.path.append(SPECPATH)  # noqa: F821 (PyInstaller defines it)
 import licences
 import macos
-from contents import ROOT, chosen
-
 from casework.logs.index.columns import NUMBER_LOCALES
-
 from casework.logs.index.store import LIBRARIES
+from contents import ROOT, chosen
 
 WORK = Path(CONF["workpath"]).parent
 
@@ -27,16 +26,18 @@ analysis = Analysis(
     [str(ROOT / "desktop" / "casework" / "__main__.py")],
     pathex=[str(ROOT / "desktop")],
     # Commands and children are imported by name, and a worker's job arrives as a pickle.
-    hiddenimports=collect_submodules("casework"),
+    # `zoneinfo` imports tzdata by name too, on a computer that has no time zones of its own.
+    hiddenimports=[*collect_submodules("casework"), *collect_submodules("tzdata")],
     datas=[
         (str(ROOT / "resources"), "casework/resources"),
         *collect_data_files("tldextract"),
+        *collect_data_files("tzdata"),
         # The key of a log's index holds the versions of these libraries.
         *(entry for name in LIBRARIES for entry in copy_metadata(name)),
     ],
     excludes=[
         # Optional imports of our libraries would otherwise bring the development tools along.
-        *("_pytest", "hypothesis", "mypy", "pygments", "pytest", "rich", "setuptools", "simplejson", "tkinter"),
+        *("_pytest", "hypothesis", "mypy", "pygments", "pytest", "pytz", "rich", "setuptools", "simplejson", "tkinter"),
         # Each links to a library under the GPL or the like.
         *("readline", "_dbm", "_gdbm"),
         # Large, and no report holds such an image.
@@ -49,11 +50,10 @@ analysis = Analysis(
 )
 # Babel has 30 MB of locales, of which the readers of times and numbers use a few.
 languages = tomllib.loads((ROOT / "resources/logs/times.toml").read_text("utf-8"))["words"]["languages"].split()
-datas = [
-    each
-    for each in analysis.datas
-    if Path(each[0]).parent.name != "locale-data" or Path(each[0]).stem in ("root", *languages, *NUMBER_LOCALES)
-]
+locales = {"root", *languages, *NUMBER_LOCALES}
+# A locale inherits from its language, or from the one that CLDR names, as nb does from no.
+locales |= {get_global("parent_exceptions").get(name) or name.partition("_")[0] for name in locales}
+datas = [each for each in analysis.datas if Path(each[0]).parent.name != "locale-data" or Path(each[0]).stem in locales]
 files = chosen([*analysis.binaries, *datas])
 try:
     notices = licences.notices([*files, *analysis.pure, *analysis.scripts])

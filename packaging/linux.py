@@ -22,6 +22,9 @@ _UNSTRIPPED = ("libpython3*", "xllamacpp/*.so", "python3*/lib-dynload/*.so")
 def package(job: Job) -> list[Path]:
     run("strip", "--strip-unneeded", *(path for each in _UNSTRIPPED for path in job.folder.glob(f"_internal/{each}")))
     _open_to_all(job.folder)
+    # Linux has no windowed kind of program, so the two are the same 19 MB.
+    (window := job.folder / "casework-window").unlink()
+    window.symlink_to("casework")
     return [_deb(job), _archive(job)]
 
 

@@ -1,21 +1,30 @@
 """The contents of the .deb, outside the checkout and with no Python to find. Frozen children start differently."""
 
+import asyncio
 import configparser
 import json
 import os
 import re
 import shutil
+import sqlite3
 import stat
 import subprocess
 import sys
 import tarfile
 import tomllib
+from contextlib import ExitStack, closing
+from importlib.metadata import packages_distributions
+from pathlib import Path
 
 import dpkt
 import psutil
+import py7zr
 import pytest
 import tomlkit
+from PyInstaller.archive.readers import CArchiveReader
 
+from casework.system.compression import zstd
+from casework.workflows import sample
 from tests.documents.making import compound_file, mail, pdf, properties, words
 from tests.logs.test_as_saved import workbook
 from tests.logs.test_formats import capture
@@ -45,10 +54,40 @@ TINY = {
         )
     ],
 }
+RULE = """
+title: A watched account was tried
+logsource: {product: linux}
+detection: {selection: {user|re: "^(packed|squeezed|french)$"}, condition: selection}
+level: high
+"""
 
 
 def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
+
+
+class FrozenWindow(subprocess.Popen):
+    """The running app, worked by keyboard on a virtual screen."""
+
+    def __init__(self, arguments, environment):
+        super().__init__(["casework-window", *arguments], env=environment, stderr=subprocess.PIPE, text=True)
+        self._screen = os.environ | {"DISPLAY": environment["DISPLAY"]}
+        self._errors = Path(environment["CASEWORK_HOME"], "logs/errors.log")
+
+    def xdotool(self, *arguments):
+        assert self.poll() is None, self.stderr.read()
+        return subprocess.run(["xdotool", *arguments], env=self._screen, capture_output=True, text=True).stdout.split()
+
+    async def press(self, title, *keys):
+        # With no window manager, nothing else gives a window the keyboard.
+        shown = await until(lambda: self.xdotool("search", "--onlyvisible", "--name", title))
+        self.xdotool("windowfocus", "--sync", shown[0], "sleep", "0.5", "key", *keys)
+
+    async def quit(self):
+        await self.press("Casework$", "ctrl+q")
+        complaints = self.communicate(timeout=30)[1]
+        assert (self.returncode, "Traceback" in complaints) == (0, False), complaints
+        assert not self._errors.exists(), self._errors.read_text()
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +121,10 @@ def bundle(root):
 
 @pytest.fixture
 def bare(home, work, root):
-    """The environment of a computer that has no Python."""
+    """The environment of a computer that has no Python, and no time zones."""
     trust = {name: os.environ[name] for name in ("SSL_CERT_FILE", "SSL_CERT_DIR") if name in os.environ}
-    return {"PATH": str(root / "usr/bin"), "HOME": str(work), "CASEWORK_HOME": str(home), "LANG": "C.UTF-8"} | trust
+    places = {"PATH": str(root / "usr/bin"), "HOME": str(work), "CASEWORK_HOME": str(home), "PYTHONTZPATH": ""}
+    return places | trust | {"LANG": "C.UTF-8"}
 
 
 @pytest.fixture
@@ -103,6 +143,18 @@ def display():
     ) as server:
         yield f":{int(server.stdout.readline())}"
         server.terminate()
+
+
+@pytest.fixture
+def window(bare, display):
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            app = stack.enter_context(FrozenWindow(arguments, bare | {"DISPLAY": display}))
+            stack.callback(app.kill)
+            return app
+
+        yield start
 
 
 def test_it_is_under_400_mb_and_every_user_can_read_it(root, deb):
@@ -153,18 +205,8 @@ def test_the_portable_archive_runs_from_anywhere(packages, frozen, work):
 
 
 async def test_a_turn_by_keyboard_with_a_tool_a_server_and_an_approval_then_a_clean_exit(
-    bare, display, frozen, home, log, model
+    window, frozen, home, log, model
 ):
-    def xdotool(*arguments):
-        assert app.poll() is None, app.stderr.read()
-        environment = os.environ | {"DISPLAY": display}
-        return subprocess.run(["xdotool", *arguments], env=environment, capture_output=True, text=True).stdout.split()
-
-    async def press(title, *keys):
-        # With no window manager, nothing else gives a window the keyboard.
-        shown = await until(lambda: xdotool("search", "--onlyvisible", "--name", title))
-        xdotool("windowfocus", "--sync", shown[0], "sleep", "0.5", "key", *keys)
-
     configure(home, notes=older())
     (home / "settings.toml").write_text(f'model = "m"\n[models.m]\nbase_url = "{model.url}"\n')
     frozen("call", "c", "files__list", {"path": "."})
@@ -173,22 +215,16 @@ async def test_a_turn_by_keyboard_with_a_tool_a_server_and_an_approval_then_a_cl
         call("notes__echo", word="hello"),
         says("The log has 5 lines [E2]."),
     )
-    options = {"env": bare | {"DISPLAY": display}, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(["casework-window", "open"], **options) as app:  # noqa: ASYNC220 (nothing else is running)
-        try:
-            await until(lambda: any("mcp_older" in " ".join(each.cmdline()) for each in living(descendants(app.pid))))
-            await press("Casework$", "ctrl+l")
-            xdotool("type", "How long is auth.log?")
-            xdotool("key", "Return")
-            await press("Approval needed", "Tab", "space")
-            await until(lambda: len(model.requests) == 3)
-            children = descendants(app.pid)
-            await press("Casework$", "ctrl+q")
-            complaints = app.communicate(timeout=30)[1]
-        finally:
-            app.kill()
+    app = window("open")
+    await until(lambda: any("mcp_older" in " ".join(each.cmdline()) for each in living(descendants(app.pid))))
+    await app.press("Casework$", "ctrl+l")
+    app.xdotool("type", "How long is auth.log?")
+    app.xdotool("key", "Return")
+    await app.press("Approval needed", "Tab", "space")
+    await until(lambda: len(model.requests) == 3)
+    children = descendants(app.pid)
+    await app.quit()
 
-    assert (app.returncode, "Traceback" in complaints) == (0, False), complaints
     _, query, echo = frozen("calls", "c")
     assert (query["status"], echo["status"], bool(echo["policy"]["approver"])) == ("ok", "ok", True)
     assert re.search(r'"lines": ?5', model.results()[0]) and '"hello"' in model.results()[1]
@@ -263,3 +299,83 @@ def test_triage_then_every_export_and_the_bundle_verifies(frozen, bare, log, wor
     assert "3 logins failed" in value["answer"] and "b@example.net" in value["answer"]
     assert [name for name in formats if not (work / f"out.{name}").stat().st_size] == []
     assert frozen("verify", "out.bundle")["ok"]
+
+
+def test_the_demo_tells_its_incident_and_each_step_leads_to_a_record(frozen, bare, model):
+    model.script(says("The triage above has it all."))
+
+    shown = output("casework", "demo", "--terminal", "--base-url", model.url, env=bare)
+
+    assert "Triage found 1 incident" in shown
+    case = frozen("cases")[0]["folder"]
+    assert {source["name"]: source["unparsed"] for source in frozen("sources", case)} == dict.fromkeys(
+        sample.files(), 0
+    )
+    refs = re.findall(r"\bS\d+:\d+\b", shown)
+    for ref in (refs[0], refs[-1]):
+        record = frozen("record", case, ref)
+        assert record["text"].strip() and record["text"].encode() in sample.files()[record["source"]]
+
+
+def test_packed_and_foreign_logs_are_read_and_an_added_rule_finds_them(frozen, work):
+    line = "{} 03:04:05 gate sshd[7]: Failed password for {} from 192.0.2.7 port 5 ssh2\n".format
+    with py7zr.SevenZipFile(work / "a.7z", "w") as archive:
+        archive.writestr(line("Jul 14", "packed"), "auth.log")
+    (work / "b.log.zst").write_bytes(zstd.compress(line("Jul 15", "squeezed").encode()))
+    (work / "c.log").write_text(line("juil. 16", "french"), encoding="utf-8")
+    (work / "d.csv").write_text("item;price\nx;1.234,5\n")
+    (work / "rule.yml").write_text(RULE)
+    attached = [f"--attach={name}" for name in ("a.7z", "b.log.zst", "c.log")]
+
+    frozen("rules", "add", "rule.yml", "--name", "mine")
+    value = frozen("ask", "c", "/triage time_zone=Europe/Paris year=2025", *attached)
+    prices = frozen("call", "c", "logs__query", {"path": "d.csv", "sql": "SELECT price * 2 FROM log"})
+
+    times = [source["first"] for source in frozen("sources", "c")]
+    assert times == [f"2025-07-{day}T01:04:05Z" for day in (14, 15, 16)]
+    assert [(each["rules"], each["problems"]) for each in frozen("rules") if each["name"] == "mine"] == [(1, [])]
+    assert re.search(r"A watched account was tried\W+High.* 3 events", value["answer"])
+    assert "2469" in prices["preview"]
+
+
+def test_the_libraries_under_the_lgpl_can_be_replaced(bare, bundle, work):
+    app = shutil.copytree(bundle, work / "app", symlinks=True, copy_function=os.link)
+    notices = (bundle / "THIRD-PARTY-LICENCES.txt").read_text()
+    inside = CArchiveReader(str(app / "casework")).open_embedded_archive("PYZ.pyz").toc
+    source = app / "_internal/sigma/__init__.py"
+    source.unlink()
+    source.write_text(f"open({str(work / 'replaced')!r}, 'w').close()")
+    (work / "rule.yml").write_text(RULE)
+
+    output(app / "casework", "rules", "add", "rule.yml", env=bare)
+
+    assert (work / "replaced").exists()
+    names = set(re.findall(r"(?m)^([\w-]+) [\d.]+: LGPL", notices)) - {"PySide6_Essentials", "shiboken6"}
+    modules = {module for module, owners in packages_distributions().items() if names & set(owners)}
+    assert {"sigma", "py7zr"} <= modules
+    assert [name for name in inside if name.partition(".")[0] in modules] == []
+    for name in names:
+        text = notices.split(f"=\n{name} ")[1].split("=" * 79)[1]
+        assert "lesser general public license" in text.lower(), name
+
+
+async def test_the_window_goes_from_an_alert_to_its_events_and_stars_a_record(window, frozen, home, log):
+    def starred():
+        with closing(sqlite3.connect(home / "cases/c/case.db")) as database:
+            return database.execute("SELECT count(*) FROM marks").fetchone()[0]
+
+    frozen("ask", "c", "/triage", "--attach", log)
+    app = window("open")
+
+    # Nothing outside the window says when a view has loaded, so the keys are repeated until they have their effect.
+    async with asyncio.timeout(120):
+        while not starred():
+            await app.press("^c .* Casework$", "ctrl+2", "sleep", "2", "key", "End", "Return", "sleep", "2")
+            await app.press("^c .* Casework$", "ctrl+3", "sleep", "2", "key", "Home", "s", "sleep", "2")
+    # Record, Evidence, Graph, Calls, Activity and the settings are each imported when they are first shown.
+    for key in (*(f"ctrl+{number}" for number in range(4, 9)), "ctrl+comma"):
+        await app.press("^c .* Casework$", key)
+    await app.press("^Settings$", "Escape")
+    await app.quit()
+
+    assert frozen("verify", "c")["ok"]
