@@ -59,4 +59,4 @@ def test_the_real_model_answers_the_question_of_the_demo():
     print(value["answer"])
     assert (demo.returncode, value["stop_reason"]) == (0, "completed")
     assert [(record["asked_by"], record["status"]) for record in value["calls"]] == [("model", "ok")]
-    assert re.search(rf"\b{expected}\b.*\[{value['calls'][0]['id']}\b", value["answer"])
+    assert re.search(rf"\[{value['calls'][0]['id']}\b.*\b{expected}\b", value["answer"])

@@ -56,6 +56,9 @@ def offered(model, request=0):
         ("Hash dns.log", {"files__search": ["dns.log"], "files__hash": None}),
         ("Who is in /etc/passwd?", {"files__search": None, "files__read": None, "pdf__read": ["bill.pdf"]}),
         ("Use shell__run on dns.log", {"files__search": ["dns.log"], "shell__run": None}),
+        ("Run wc on dns.log", {"files__search": ["dns.log"], "shell__run": None}),
+        ("Events of rare.example in dns.log?", {"files__search": ["dns.log"]}),
+        ("Use detect__run on dns.log", {"files__search": ["dns.log"], "detect__run": None}),
     ],
 )
 async def test_it_is_offered_only_what_fits_the_question(desk, model, question, tools):

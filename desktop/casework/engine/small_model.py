@@ -48,9 +48,8 @@ class SmallModelGuide:
 
     def pick(self, enabled: Sequence[ToolSpec]) -> None:
         """Choose the tools to offer besides those that read the case's files. Blocking: call it from a thread."""
-        ranked = [
-            pair for pair in rank(self.question, enabled) if not (is_question(self.question) and changes(pair[0]))
-        ]
+        usable = [tool for tool in enabled if tool.origin or tool.integration not in _wording()["only_by_name"]]
+        ranked = [pair for pair in rank(self.question, usable) if not (is_question(self.question) and changes(pair[0]))]
         of_servers = [] if self._named else [pair for pair in ranked if pair[0].origin]
         picked = [tool for tool, score in of_servers[:_MOST_OF_SERVERS] if score >= _NEAR_THE_BEST * of_servers[0][1]]
         verb = "".join(self.question.lower().split()[:1])
