@@ -70,6 +70,8 @@ class EventNavigator(QObject):
         self.milliseconds = 0
         # The ref that the last move was to show, if it was given one.
         self._sought = ""
+        # The ref of the last row whose record was asked for.
+        self._told = ""
         self.earlier: deque[ViewPlace] = deque(maxlen=_MOST_MOVES)
         self.later: deque[ViewPlace] = deque(maxlen=_MOST_MOVES)
         self._active = self._untold = self._stale = False
@@ -98,6 +100,7 @@ class EventNavigator(QObject):
         for task in filter(None, (self._loading, self._fetching)):
             task.cancel()
         self.place, self._loading, self._fetching, self._seen = ViewPlace(), None, None, None
+        self._told = ""
         self.earlier.clear()
         self.later.clear()
         self._empty(LoadState.WAITING)
@@ -224,9 +227,9 @@ class EventNavigator(QObject):
         top = place.top if current is None else current - (grid.page // 3 if place.offset is None else place.offset)
         top = max(min(top, summary.rows - grid.page), 0)
         rows = await self._rows_at(browser, summary, top, current)
-        self.milliseconds, earlier = round((time.perf_counter() - began) * 1000), grid.current_row
+        self.milliseconds = round((time.perf_counter() - began) * 1000)
         self._present(summary, rows, top)
-        self._select(current, earlier.ref if earlier and not self._sought else "")
+        self._select(current, "" if self._sought else self._told)
         if self._sought and current is None:
             self.reported.emit(f"{self._sought} is not among these events.")
 
@@ -237,7 +240,11 @@ class EventNavigator(QObject):
         current = await browser.position(self.view, ref=row.ref) if row else None
         shift = 0 if current is None or was is None else current - was
         rows = await self._rows_at(browser, summary, max(min(grid.top + shift, summary.rows - grid.page), 0), current)
-        same = summary.rows == grid.rows.count and current == was
+        if grid.current != was and summary.rows != grid.rows.count:
+            # Another row was selected meanwhile, and its new position is not known.
+            await self._show_again(browser)
+            return
+        same = summary.rows == grid.rows.count and (row is None or current == was)
         self._present(summary, rows, grid.top + shift)
         if not same:
             self._select(current, row.ref if row else "")
@@ -286,6 +293,7 @@ class EventNavigator(QObject):
         row = self._grid.current_row
         self._untold = row is None and self._grid.current is not None
         if row:
+            self._told = row.ref
             self._grid.announce()
             self._session.record_wanted.emit(row.ref)
 

@@ -41,7 +41,7 @@ from casework.ui.widgets.controls import (
 )
 from casework.workspace.events import CaseBrowser
 
-STARRED = EventCondition("starred", ("true",))
+STARRED = EventCondition("starred", ("yes",))
 WITH_ALERT = EventCondition("alert", ("medium",), Comparison.AT_LEAST)
 _TRY_NEXT = "Try fewer filters, or any text in place of a field.\nOnly what was logged and attached can be found."
 
