@@ -216,3 +216,9 @@ def test_spellings_of_one_account_or_host_are_known_as_one():
         "dc.two.example",
         "10.0.0.1",
     ]
+
+
+def test_a_long_incidents_title_goes_from_its_first_tactic_to_its_goal():
+    steps = [event(rule, at * 60, user="alice") for at, rule in enumerate("acdb")]
+    (incident,) = incidents(RULES, steps).incidents
+    assert incident.title == "From execution to exfiltration on ws-1: Rule c"

@@ -18,6 +18,8 @@ from casework.system.home import resource_table
 # Alerts of one rule that are no further apart are one step.
 _SAME_STEP = timedelta(hours=1)
 _NAMES_LISTED = 50
+# A title ends with what an intrusion is for, and not with whatever happened last.
+_GOALS = ("impact", "exfiltration")
 _NAMES_IN_A_TITLE = 3
 
 
@@ -156,7 +158,8 @@ def _title(incident: Incident) -> str:
     else:
         place = f" ({worst.user})" if worst.user else f" from {worst.source_ip}" if worst.source_ip else ""
     if len(tactics) > 2:
-        return f"{worst.title}, among {incident.step_count} steps from {tactics[0]} to {tactics[-1]}{place}"
+        furthest = next((goal for goal in _GOALS if goal in tactics[1:]), tactics[-1])
+        return f"From {tactics[0]} to {furthest}{place}: {worst.title}"
     others = [tactic for tactic in tactics if tactic.replace(" ", "-") not in worst.tactics[:1]]
     return f"{worst.title}{place}" + (f", with {_listed(others)}" if others else "")
 
