@@ -29,6 +29,7 @@ async def test_citations_memory_and_the_search_lead_to_events(hands, work):
         wanted.clear()
         return count
 
+    await until(lambda: window.middle.tabs.tabText(2).split() == ["Events", "14"])
     await hands.click_mark("E2:2")
     await hands.sees("S1:13 · auth.log", window.record)
     window.tabs.setCurrentWidget(window.evidence)

@@ -37,6 +37,10 @@ class BackgroundIndexer(QObject):
         # What the files of each indexed source were read as, by the source's id.
         self.files: dict[str, list[FileCoverage]] = {}
 
+    @property
+    def records(self) -> int:
+        return sum(file.records for files in self.files.values() for file in files)
+
     def follow(self, case: OpenCase | None) -> None:
         """Stop any work, and index this case from now on."""
         for task in self._running:

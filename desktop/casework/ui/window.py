@@ -97,6 +97,7 @@ class MainWindow(QMainWindow):
         self.menus.build()
         self._open_on(session.incident_wanted, self.alerts, self.middle.show_view)
         session.changed.connect(lambda: self.middle.show_count(self.alerts, incident_count(session)))
+        session.indexer.changed.connect(self._count_events)
         session.moved.connect(self.questions.recheck)
         session.changed.connect(self._update_title)
         session.evidence_wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.evidence))
@@ -219,6 +220,10 @@ class MainWindow(QMainWindow):
                 signal.emit(*values)
 
         signal.connect(open_page)
+
+    def _count_events(self) -> None:
+        records = self.session.indexer.records
+        self.middle.show_count(self.events, f"{records:,}" if records else "")
 
     def _update_title(self) -> None:
         case = self.session.case
