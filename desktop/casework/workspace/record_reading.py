@@ -123,7 +123,7 @@ def _read_mail(content: bytes) -> MailReading:
     warnings = [(signal.weight == "alarm", signal.text) for each in messages for signal in signals(each)]
     files = [attachment for each in messages for attachment in each.attachments]
     return MailReading(
-        "\n".join(f"{name.title()}: {decoded(value)}" for name, value in messages[0].mail.headers),
+        "\n".join(f"{name}: {decoded(value)}" for name, value in messages[0].mail.headers),
         "\n\n".join(bodies),
         tuple(sorted(warnings, key=lambda each: not each[0])),
         tuple(dict.fromkeys((link.target, link.text) for each in messages for link in each.links)),

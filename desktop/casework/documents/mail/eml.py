@@ -26,6 +26,7 @@ from casework.system.text import decode
 
 _OPENING = 200_000
 _HEADER_BLOCK = re.compile(r"\s*(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+)")
+_APPLE_LENGTH = re.compile(rb"(\d{2,10}) *\n")
 _USUAL = re.compile(r"(?im)^(from|to|subject|date|received|message-id|return-path|mime-version|delivered-to):")
 _FAULTS = {
     errors.CloseBoundaryNotFoundDefect: "its last part is never closed, so it may have been cut short or edited",
@@ -61,8 +62,14 @@ class _Entity(Message):
 
 
 def is_eml(data: bytes) -> bool:
-    block = _HEADER_BLOCK.match(re.sub(r"\r\n?", "\n", decode(data[:_OPENING])) + "\n")
+    block = _HEADER_BLOCK.match(re.sub(r"\r\n?", "\n", decode(_without_apple_frame(data[:_OPENING]))) + "\n")
     return block is not None and len({name.lower() for name in _USUAL.findall(block[1])}) > 1
+
+
+def _without_apple_frame(data: bytes) -> bytes:
+    """Return the message in Apple Mail's .emlx, which has its length before it and its flags after it."""
+    length = _APPLE_LENGTH.match(data)
+    return data[length.end() : length.end() + int(length[1])] if length else data
 
 
 def headers_of(text: str) -> list[tuple[str, str]]:
@@ -77,7 +84,7 @@ def read_eml(data: bytes, part_counter: PartCounter) -> MailMessage:
         return _Entity(policy)
 
     # Each part names its own encoding, so bytes that are not UTF-8 pass through as they are.
-    data = decode(data, "surrogateescape").lstrip().encode(errors="surrogateescape")
+    data = decode(_without_apple_frame(data), "surrogateescape").lstrip().encode(errors="surrogateescape")
     if b"\n" not in data:
         # The parser accepts bare carriage returns, but its quoted-printable decoder then drops text.
         data = data.replace(b"\r", b"\n")
@@ -93,7 +100,7 @@ def read_eml(data: bytes, part_counter: PartCounter) -> MailMessage:
 
 
 def _headers(message: Message) -> list[tuple[str, str]]:
-    return [(name.lower(), value) for name, value in message.items()]
+    return list(message.items())
 
 
 def _add(mail: MailMessage, entity: _Entity) -> None:

@@ -68,7 +68,7 @@ class MailMessage:
     """A parsed message: its headers, its plain bodies (`texts`), its HTML bodies (`pages`) and its attachments."""
 
     format: str
-    # From the top down, unfolded, with the names in lower case.
+    # From the top down, unfolded, with the names as written.
     headers: list[tuple[str, str]]
     texts: list[str] = field(default_factory=list)
     pages: list[str] = field(default_factory=list)
@@ -80,7 +80,7 @@ class MailMessage:
         check_limit(len(self.headers), MOST_HEADERS, "headers")
 
     def all(self, name: str) -> list[str]:
-        return [value for each, value in self.headers if each == name]
+        return [value for each, value in self.headers if each.lower() == name]
 
     def first(self, name: str) -> str:
         return next(iter(self.all(name)), "")

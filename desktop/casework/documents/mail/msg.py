@@ -55,8 +55,9 @@ def _read_storage(storage: Storage, offset: int, part_counter: PartCounter) -> M
         _text(properties, _HEADERS).removeprefix("Microsoft Mail Internet Headers Version 2.0").strip()
     )
     # A draft, a sent item or mail within one Exchange system has no internet headers.
-    present = {name for name, _ in headers}
-    headers += [(name, value) for name, value in _own_headers(storage, properties) if value and name not in present]
+    present = {name.lower() for name, _ in headers}
+    own = _own_headers(storage, properties)
+    headers += [(name.title(), value) for name, value in own if value and name not in present]
     mail = MailMessage("msg", headers)
     if text := _text(properties, _TEXT):
         mail.texts.append(text)

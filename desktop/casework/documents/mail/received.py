@@ -38,7 +38,7 @@ def sending_ip(mail: MailMessage, route: list[ReceivedHop]) -> tuple[str | None,
     An address that a receiver checked is preferred, since a sender can forge early hops.
     """
     for name, value in mail.headers:
-        if name in ("received-spf", "authentication-results") and (client := _CHECKED_CLIENT.search(value)):
+        if name.lower() in ("received-spf", "authentication-results") and (client := _CHECKED_CLIENT.search(value)):
             for address in filter(is_outside, addresses_in(client[1])):
                 return str(address), "the receiver's SPF check"
     for hop in route:
