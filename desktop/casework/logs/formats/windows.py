@@ -21,6 +21,8 @@ _TABLE = "logs/windows_exports.toml"
 _MOST_PLANS = 5000
 _HEX = re.compile(r"0[xX]([\da-fA-F]{1,16})")
 _GUID = re.compile(r"\{?([\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12})\}?")
+# How Hayabusa's list of fields begins.
+_LABEL = re.compile(r"[\w\[\]-]{1,40}: ")
 _ZONED = re.compile(r"(?:Z|[+-]\d\d:?\d\d|\)/|^\d+)$")
 _SYSTEM_NAMES = frozenset(windows_xml.SYSTEM_NAMES)
 _PLAIN_NAMES = ("EventID", "Channel", "SystemTime", "LocalTime")
@@ -30,9 +32,12 @@ _NEED_FIELDS: dict[Any, tuple[str, ...]] = {
     "Security": ("4624", "4625", "4634", "4672", "4688", "4720", "4732", "4768", "4769", "4771", "4776"),
     "Microsoft-Windows-Sysmon/Operational": ("1", "3", "10", "11", "13"),
 }
+_USUAL_FIELDS = frozenset(
+    ("subjectusername", "targetusername", "ipaddress", "newprocessname", "commandline", "image", "sourceimage")
+)
 _NOT_READ_NOTE = (
-    "Some events have no fields and no message in English, so their accounts, addresses and programs are in no column. "
-    "Export the log as .evtx or XML."
+    "Some events have none of Windows' own fields and no message in English, so their accounts, addresses and "
+    "programs are in no column. Export the log as .evtx or XML."
 )
 _CLOCK_NOTE = (
     "The time of these events differs from Sysmon's own UtcTime by {:.1f} hours, so the export may hold local times. "
@@ -53,6 +58,8 @@ class _Export(Struct, forbid_unknown_fields=True):
     shadows: dict[str, list[int]] = {}
     is_wide: bool = False
     otherwise: dict[str, str] = {}
+    channels: dict[str, str] = {}
+    renamed: dict[str, dict[str, str]] = {}
 
 
 class _ExportPlan:
@@ -91,6 +98,8 @@ class _ExportPlan:
             if (value := fields.get(name)) and str(system.get("EventID")) in map(str, ids):
                 system["moved"] = {name: value}
             data.pop(name, None)
+        if self.export.renamed:
+            data = self._with_own_names(system, data)
         if self.export.otherwise:
             system = self.export.otherwise | system
         if self.export.moved and (moved := self.export.moved.get(str(system.get("Provider_Name")))):
@@ -101,6 +110,18 @@ class _ExportPlan:
         if not self.export.is_utc and (time := system.get("SystemTime")) and not _ZONED.search(str(time)[-12:]):
             system["LocalTime"] = system.pop("SystemTime")
         return system, data
+
+    def _with_own_names(self, system: Fields, data: Fields) -> Fields:
+        """Return the data under Windows' own names, and give the channel its full name."""
+        channel = str(system.get("Channel", ""))
+        system["Channel"] = channel = self.export.channels.get(channel, channel)
+        renamed = self.export.renamed
+        names = renamed.get(channel, {}) | renamed.get(f"{channel} {system.get('EventID')}", {})
+        data = {names.get(name, name): value for name, value in data.items() if value != "n/a"}
+        if "LogonType" in data:
+            # Its meaning follows the number, as in "3 - NETWORK".
+            data["LogonType"] = str(data["LogonType"]).partition(" ")[0]
+        return data
 
 
 @lru_cache(maxsize=1)
@@ -113,6 +134,9 @@ def _payload(value: Any) -> Fields:
         return windows_xml.xml_data(value)
     if type(value) is str and value.startswith('{"') and (value := json_value(value)) is None:
         raise ValueError("its data is not valid JSON")
+    if type(value) is str and _LABEL.match(value):
+        labelled = (each.partition(": ") for each in reversed(value.split(" \u00a6 ")))
+        return dict(reversed({name: text for name, _, text in labelled}.items()))
     if type(value) is not list:
         return windows_xml.tree_data(value)
     # PowerShell writes the name of an object's type when it leaves out the object.
@@ -228,6 +252,8 @@ class _EventPreparer:
         )
         if len(data) < 2 or get("moved"):
             data = self._with_message(data, system, kind)
+        if kind["EventID"] in _NEED_FIELDS.get(kind.get("Channel"), ()) and _USUAL_FIELDS.isdisjoint(map(key, data)):
+            self._context.note(_NOT_READ_NOTE)
         data = _as_text(data)
         data |= kind
         if "param1" in data:
@@ -249,8 +275,6 @@ class _EventPreparer:
             return moved | (named or {}) | data
         if not named and type(values := data.get("Data")) is list:
             named = ordered_fields(kind.get("Provider_Name", ""), kind["EventID"], values)
-        if not named and data.keys() <= {"Data"} and kind["EventID"] in _NEED_FIELDS.get(kind.get("Channel"), ()):
-            self._context.note(_NOT_READ_NOTE)
         if named and data.keys() <= {"Data"} and not (data and named.keys() & {"Data", "param1"}):
             return named | ({"Message": message} if message else {})
         return data if any(data.values()) or not message else data | {"Message": message}

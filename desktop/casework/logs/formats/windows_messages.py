@@ -9,13 +9,14 @@ from casework.system.home import resource_table
 
 _TABLE = "logs/windows_messages.toml"
 _SYSMON_LINE = re.compile(r"^([A-Z][A-Za-z0-9]{1,30}):(?: |$)", re.MULTILINE)
+_BEFORE_A_LABEL = re.compile(r"(?<!\s)\s{2,}+(?=[A-Z][\w()/-]{1,30}+(?: [\w()/-]{1,30}+){0,6}+:(?:\s|$))")
 _LABELLED = re.compile(r"([ \t]*)([A-Z][\w ()/-]{1,60}):(?:[ \t]+(.*))?")
 
 
 def message_fields(provider: str, event_id: str, message: str) -> Fields:
     """Return the data fields that a message shows, under the names that the event itself gives them."""
     if provider.endswith("-Sysmon"):
-        _, *parts = _SYSMON_LINE.split(message)
+        _, *parts = _SYSMON_LINE.split(_in_lines(message))
         fields: Fields = {}
         for name, value in zip(parts[::2], parts[1::2], strict=True):
             fields.setdefault(name, value.strip())
@@ -25,11 +26,16 @@ def message_fields(provider: str, event_id: str, message: str) -> Fields:
             {name: value.strip() for name, value in found.groupdict().items() if value is not None} if found else {}
         )
     elif labels := _labels(provider, event_id):
-        fields = _labelled(message, labels)
+        fields = _labelled(_in_lines(message), labels)
     else:
         return {}
     codes = resource_table(_TABLE)["codes"]
     return {name: codes[name].get(value, value) if name in codes else value for name, value in fields.items()}
+
+
+def _in_lines(message: str) -> str:
+    """Return a message with each label on a line of its own again, if an agent put it all on one line."""
+    return message if "\n" in message else _BEFORE_A_LABEL.sub("\n", message)
 
 
 def ordered_fields(provider: str, event_id: str, values: list[Any]) -> Fields:
