@@ -13,7 +13,13 @@ from casework.records.formatting import well_formed
 Fields = dict[str, Any]
 
 _DEEPEST = 4
-_KEY = r"[A-Za-z_][\w.-]{0,80}+"
+_LAST_COMMA = re.compile(r",(?=\s*+[}\]])")
+_STRING_OR_LAST_COMMA = re.compile(rf"""("(?:[^"\\]|\\.)*+"?)|{_LAST_COMMA.pattern}""")
+# A key is one word, except for the usual names that people write as two.
+_KEY = (
+    r"[A-Za-z_][\w.-]{0,80}+(?i:(?:(?<=\buser)|(?<=\baccount)|(?<=\bhost)|(?<=\bcomputer)|(?<=\bprocess)) name"
+    r"|(?:(?<=\bclient)|(?<=\bsource)|(?<=\bremote)|(?<=\bdestination)) (?:ip|address|port))?"
+)
 # A value with no quotes runs to the next key, so it may hold spaces.
 _PAIR = re.compile(rf"""(?<![^\s,;|])({_KEY})=(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S*+(?: ++(?!{_KEY}=)\S++)*+))""")
 
@@ -46,7 +52,8 @@ def json_value(text: str) -> Any:
         try:
             return msgspec.json.decode(text)
         except msgspec.DecodeError:
-            # Programs write NaN and lone surrogates, which JSON and tables do not allow.
+            # Programs write NaN, lone surrogates and a comma after the last item, which JSON and tables do not allow.
+            text = _STRING_OR_LAST_COMMA.sub(r"\1", text) if _LAST_COMMA.search(text) else text
             lenient = well_formed(json.dumps(json.loads(text), ensure_ascii=False))
             return json.loads(lenient, parse_constant=lambda _: None)
     return None

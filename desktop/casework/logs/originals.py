@@ -107,8 +107,13 @@ def _lines_from(log_file: LogFile, first: int) -> Iterator[bytes]:
     if utf_16 or log_file.context.encoding.startswith("utf-16"):
         yield from (f"{line}\n".encode() for _, line in islice(log_file.lines(), first - 1, None))
         return
-    end, pending, stat = b"\r" if log_file.ends_in_returns else b"\n", list[bytes](), log_file.path.stat()
-    marks = _line_marks(log_file.path, end, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    if log_file.ends_in_returns:
+        # Latin-1 gives every byte back, and a text file splits at each kind of line end.
+        with log_file.path.open(encoding="latin-1", newline="") as text:
+            yield from (line.encode("latin-1") for line in islice(text, first - 1, None))
+        return
+    end, pending, stat = b"\n", list[bytes](), log_file.path.stat()
+    marks = _line_marks(log_file.path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     passed, offset = marks[max(0, bisect_left(marks, (first - 1, 0)) - 1)]
     skip = first - 1 - passed
     with log_file.path.open("rb") as stream:

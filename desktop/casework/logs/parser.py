@@ -1,10 +1,12 @@
 """The types that a log format's parser receives and returns."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
@@ -21,6 +23,9 @@ from casework.system.text import whole_lines
 
 _SAMPLED = 200
 _ZEROS = bytes(64)
+# A header. It has no time, so it is no record in which a user could have put the carriage return.
+_NAMES_AND_RETURN = re.compile(rb"(?:(?!\d[:.]\d|\d{5})[^\r\n]){1,5000}+\r(?![\r\0]*+\n)")
+_QUOTED = re.compile(rb'"[^"]*+"?')
 
 
 class LogRecord(Struct, gc=False):
@@ -152,11 +157,11 @@ class LogFile(Struct, frozen=True, dict=True):
         """Return whether at least half of the sample fits. The other lines may be a heading, or wrapped messages."""
         return 2 * sum(1 for line in self.sample if fits(line)) >= len(self.sample) > 0
 
-    def text_blocks(self) -> Iterator[str]:
+    def text_blocks(self, read: Callable[[BinaryIO], Iterable[bytes]] = blocks) -> Iterator[str]:
         """Yield the text in blocks of whole lines. Lines of binary data are empty, and count as damage."""
         damaged = False
         with self.path.open("rb") as stream:
-            for block in whole_lines(blocks(stream), self.context.encoding):
+            for block in whole_lines(read(stream), self.context.encoding):
                 self.context.bytes_read = stream.tell()
                 text, binary_lines = without_binary(self._with_newlines(block))
                 if binary_lines and not damaged:
@@ -168,10 +173,10 @@ class LogFile(Struct, frozen=True, dict=True):
                     )
                 yield text
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Yield each line with its number, including empty lines."""
+    def lines(self, read: Callable[[BinaryIO], Iterable[bytes]] = blocks) -> Iterator[tuple[int, str]]:
+        """Yield each line with its number, including empty lines. `read` takes the bytes from the file."""
         first = 1
-        for text in self.text_blocks():
+        for text in self.text_blocks(read):
             lines = text.split("\n")[:-1]
             yield from enumerate(lines, first)
             first += len(lines)
@@ -186,8 +191,12 @@ class LogFile(Struct, frozen=True, dict=True):
 
     @cached_property
     def ends_in_returns(self) -> bool:
-        """Return whether the file's lines end in a carriage return alone."""
-        return b"\n" not in self._start.rstrip(b"\n\0")
+        """Return whether the file's lines end in a carriage return alone.
+
+        A table's quoted cells may still hold line feeds, as in Excel's CSV for the Macintosh.
+        """
+        start = self._start.rstrip(b"\n\0")
+        return b"\n" not in (_QUOTED.sub(b"", start) if _NAMES_AND_RETURN.match(start) else start)
 
     def _with_newlines(self, text: str) -> str:
         """Return the text with carriage returns as line ends, if the file has no other line ends.

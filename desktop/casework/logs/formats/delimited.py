@@ -82,12 +82,12 @@ def _fit(log_file: LogFile, separator: str) -> _Fit:
     widths = {each.number: _width(each, separator) for each in sample}
     if max(widths.values(), default=0) < 2:
         return _Fit(0, 0, 0, separator)
-    header = TableStart(sample).header()
+    header = (start := TableStart(sample)).header()
     body = [each for each in sample if not header or each.number >= header.line.number]
     counts = Counter(widths[each.number] for each in body)
     width, lines = max(counts.items(), key=lambda pair: pair[::-1])
     share = lines / len(body)
-    if header and widths[header.line.number] > 1 and width > 1 and not _is_prose(header):
+    if header and widths[header.line.number] > 1 and width > 1 and not _is_prose(header, start):
         # Some programs leave out the empty cells at the end of a row, and joined exports differ in width.
         split = sum(number for each, number in counts.items() if each > 1) / len(body)
         if share >= 0.5 or (header.is_certain and split > 0.9):
@@ -98,9 +98,14 @@ def _fit(log_file: LogFile, separator: str) -> _Fit:
     return _Fit(int(is_table), round(share, 1), width, separator)
 
 
-def _is_prose(header: TableHeader) -> bool:
+def _is_prose(header: TableHeader, start: TableStart) -> bool:
     cells = header.line.cells or []
-    sentences = sum(len(cell.split()) > 4 or (cell[:1].isdigit() and not header.is_certain) for cell in cells)
+    # The name of a column of times is long if it includes the zone.
+    above_times = {cell for cell, kind in zip(cells, start.column_kinds(header), strict=False) if kind is CellKind.TIME}
+    sentences = sum(
+        len(cell.split()) > (12 if cell in above_times else 4) or (cell[:1].isdigit() and not header.is_certain)
+        for cell in cells
+    )
     return 2 * sentences >= len(cells) or any(len(cell) > 60 and cell[:4].isdigit() for cell in cells)
 
 

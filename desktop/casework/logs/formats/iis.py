@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 
 from casework.logs.fields import Fields
+from casework.logs.formats.lines import cleaned_line
 from casework.logs.mapping.definitions import load_formats
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
@@ -18,10 +19,11 @@ _BARE_HEADER = re.compile(r"(?=.*\bsrcaddr\b)(?=.*\bdstaddr\b)[a-z\d-]++(?: [a-z
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    first = log_file.sample[0]
+    start = list(map(cleaned_line, log_file.sample[:10]))
+    first = start[0]
     if _BARE_HEADER.fullmatch(first):
         return ParseResult("csv", _rows(log_file), by_line=True)
-    fits = first.startswith(("#", "`")) and any(line.startswith("#Fields:") for line in log_file.sample[:10])
+    fits = first.startswith(("#", "`")) and any(line.startswith("#Fields:") for line in start)
     return ParseResult("iis", _rows(log_file), by_line=True) if fits else None
 
 
@@ -32,7 +34,7 @@ def _rows(log_file: LogFile) -> Iterator[LogRecord]:
     day, separator, format_name = "", " ", "iis"
     for number, line in log_file.non_blank_lines():
         # Windows fills the end of a log that is still open with zeros.
-        if not (text := line.strip("\0 \r\t")):
+        if not (text := cleaned_line(line).strip("\0 \r\t")):
             continue
         if text[0].islower() and "dstaddr" in text and _BARE_HEADER.fullmatch(text):
             text = f"#Fields: {text}"

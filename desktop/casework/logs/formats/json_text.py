@@ -8,7 +8,7 @@ from itertools import chain, count, pairwise
 from typing import Any, TypeGuard
 
 from casework.documents.file_types import HEAD
-from casework.logs.fields import json_fields
+from casework.logs.fields import json_fields, json_value
 from casework.logs.mapping.time_field import names_a_time
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.records.errors import FileError
@@ -98,7 +98,8 @@ def _scanned(log_file: LogFile) -> Iterator[tuple[Any, str]]:
             indent = buffer[buffer.rfind("\n", 0, at) + 1 : at]
             following = buffer.find(f"\n{indent if indent.isspace() else ''}{{", at)
             end = following if following > at else len(buffer)
-            yield None, buffer[at:end].rstrip()
+            broken = buffer[at:end].rstrip()
+            yield (mended, "") if (mended := json_value(broken.rstrip(",] \t\n"))) else (None, broken)
             at = end
         else:
             yield value, ""

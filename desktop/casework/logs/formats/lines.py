@@ -3,25 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 
 from casework.logs.mapping.definitions import FormatCatalog, LogFormat, load_formats
 from casework.logs.mapping.recognition import PLAIN, LineMatcher
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 
 _MOST_LINES_IN_A_RECORD = 2000
+_ISO_DAY = re.compile(r" (\d{4}-\d\d-\d\d) ")
+_LONGEST_SPAN = timedelta(days=240)
 _COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     """Return the records of a file if at least half of its first lines have a format."""
     catalog = load_formats(log_file.context.formats_folder)
-    matcher, sample = LineMatcher(catalog), [_cleaned(line) for line in log_file.sample]
+    matcher, sample = LineMatcher(catalog), [cleaned_line(line) for line in log_file.sample]
     found = [match[0] if (match := matcher.match(line)) else None for line in sample]
     if not (counts := Counter(filter(None, found))):
         return None
     main = counts.most_common(1)[0][0]
     head = log_file.head_text.split("\n")
-    continuing = {_cleaned(line) for line in filter(main.continues.match, head)} if main.continues else ()
+    continuing = {cleaned_line(line) for line in filter(main.continues.match, head)} if main.continues else ()
     misfits = sum(
         not (known or line in continuing or _skipped_as(line, main, catalog))
         for line, known in zip(sample, found, strict=True)
@@ -35,8 +39,10 @@ def plain_text(log_file: LogFile) -> ParseResult:
     return ParseResult(PLAIN, _rows(log_file, catalog, catalog[PLAIN]), by_line=True)
 
 
-def _cleaned(line: str) -> str:
-    """Return a line without the zeros that a crash leaves, or the colours of a terminal."""
+def cleaned_line(line: str) -> str:
+    """Return a line without the zeros that a crash leaves, a terminal's colours, or a web page's no-break spaces."""
+    if not line.isascii():
+        line = line.replace("\xa0", " ").replace("\u202f", " ")
     return (_COLOUR.sub("", line) if "\x1b" in line else line).strip().lstrip("\0")
 
 
@@ -51,15 +57,24 @@ def _rows(log_file: LogFile, catalog: FormatCatalog, main: LogFormat) -> Iterato
     is_open = main.priority < 0 or main.name == PLAIN
     matcher = LineMatcher(catalog, *dict.fromkeys([main, catalog[PLAIN]] if is_open else [main]))
     for number, raw in _joined(log_file, main.continues, matcher):
-        text = _cleaned(raw)
+        text = cleaned_line(raw)
         if found := matcher.match(text):
             yield LogRecord(number, raw, found[1], found[0].name)
         elif what := _skipped_as(text, main, catalog):
             log_file.context.skip_line(what)
+            _learn_year(text, log_file)
         elif is_open:
             yield LogRecord(number, raw, {"message": text}, PLAIN)
         else:
             yield unparsed(number, raw, f"not a line of this format ({main.title})")
+
+
+def _learn_year(heading: str, log_file: LogFile) -> None:
+    """Take the year from a heading that gives the log's first and last days, if those are close enough to settle it."""
+    with suppress(ValueError):
+        first, last = map(date.fromisoformat, _ISO_DAY.findall(heading))
+        if timedelta() <= last - first <= _LONGEST_SPAN:
+            log_file.context.timestamps.years.saw(first + (last - first) / 2)
 
 
 def _joined(log_file: LogFile, continues: re.Pattern[str] | None, matcher: LineMatcher) -> Iterator[tuple[int, str]]:
@@ -70,7 +85,7 @@ def _joined(log_file: LogFile, continues: re.Pattern[str] | None, matcher: LineM
     first, parts = 0, list[str]()
     for number, line in log_file.non_blank_lines():
         if parts and continues.match(line) and number - first < _MOST_LINES_IN_A_RECORD:
-            found = matcher.match(_cleaned(line))
+            found = matcher.match(cleaned_line(line))
             if not found or found[0].priority < 0:
                 parts += [""] * (number - first - len(parts)) + [line]
                 continue

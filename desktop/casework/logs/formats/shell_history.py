@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import BinaryIO
 
 from casework.logs.fields import Fields
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
+from casework.system.files import blocks
 
 _FORMAT = "shell_history"
 _MOST_LINES = 2000
@@ -30,6 +32,7 @@ _ENTRIES = {
 }
 # What ends a line of a command that goes on, in the shells that mark it.
 _GOES_ON = {"zsh": "\\", "powershell": "`"}
+_ZSH_ESCAPE = re.compile(rb"\x83(.)")
 _FISH_ESCAPE = re.compile(r"\\([\\n])")
 
 
@@ -78,12 +81,25 @@ def _records(log_file: LogFile, form: str, shared: Fields) -> Iterator[LogRecord
 def _entries(log_file: LogFile, form: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the number of each command's first line, and its lines."""
     first, lines = 1, list[str]()
-    for number, line in log_file.lines():
+    for number, line in log_file.lines(_zsh_blocks if form == "zsh" else blocks):
         if lines and (len(lines) >= _MOST_LINES or not _continues(form, lines[-1].rstrip("\r"), line)):
             yield first, lines
             first, lines = number, []
         lines.append(line)
     yield first, lines
+
+
+def _zsh_blocks(stream: BinaryIO) -> Iterator[bytes]:
+    """Yield blocks of whole lines, with the bytes that zsh escapes put back. A line that is UTF-8 already is kept."""
+    for block in blocks(stream):
+        yield b"\n".join(map(_zsh_line, (block + stream.readline(len(block))).split(b"\n")))
+
+
+def _zsh_line(line: bytes) -> bytes:
+    plain = _ZSH_ESCAPE.sub(lambda found: bytes([found[1][0] ^ 0x20]), line)
+    return (
+        plain if "\ufffd" in line.decode(errors="replace") and "\ufffd" not in plain.decode(errors="replace") else line
+    )
 
 
 def _continues(form: str, before: str, line: str) -> bool:

@@ -19,7 +19,7 @@ from casework.logs.parser import LoadContext, LogRecord, unparsed
 
 SAMPLED = 200
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
-_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)|\d+ (?:rows?|row\(s\)) (?:in set|selected|returned)\b.{0,40}")
 _DIGITS = frozenset("0123456789")
 _END = TableLine(0, "", None)
 

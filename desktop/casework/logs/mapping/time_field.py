@@ -179,7 +179,7 @@ def _holds_clocks(name: str, values: list[str]) -> bool:
         return False
     form = r"\D{0,6}\d\d?(?::\d\d|\.\d\d\.\d\d|[時时시]).*"
     if _has(bare, "times") or bare in _words("short"):
-        form += r"|\d\d?\.\d\d|\d{5,6}|0[.,]\d{3,}"
+        form += r"|\d\d?\.\d\d|\d\d? ?h ?\d\d.*|\d{5,6}|0[.,]\d{3,}"
     tried = (each for each in values if re.fullmatch(form, _EMPTY_DATE.sub("", each)))
     return 2 * sum(bool(split_time(_joined("2000-01-01", each))) for each in tried) > len(values)
 
