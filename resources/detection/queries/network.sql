@@ -48,7 +48,7 @@ WITH calls AS (
     FROM timed_events
     WHERE action IN ('connection', 'http_request', 'tls_session') AND coalesce(is_inside(source_ip), action = 'connection')
         AND (NOT is_inside(dest_ip) OR action = 'http_request' AND target NOT LIKE '/%' AND coalesce(dest_port IN (3128, 8080), true))
-        AND format NOT IN ('aws_load_balancer', 's3_access', 'haproxy', 'iis', 'gcp')
+        AND format NOT IN ('aws_load_balancer', 's3_access', 'haproxy', 'envoy', 'iis', 'gcp')
 ), vendors AS (
     SELECT dest_ip FROM calls WHERE is_vendor(site) AND NOT is_inside(dest_ip)
     UNION

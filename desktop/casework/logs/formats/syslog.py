@@ -13,6 +13,8 @@ _PAM = re.compile(r"(pam_\w+)\(([^\s:]+):(\w+)\): |PAM \d+ more authentication "
 _VERDICT = re.compile(r"authentication (?:success|failure);|user \S+ (?:granted access|authenticated as)")
 _ELEMENT = re.compile(r'\[([^\s\]]++)((?:[^]"]|"(?:[^"\\]|\\.)*+")*+)\]')
 _PARAMETER = re.compile(r' ([^\s="]++)="((?:[^"\\]|\\.)*+)"')
+# Check Point writes [name:"value"; name:"value"] in the place of an element.
+_CHECK_POINT_PARAMETER = re.compile(r'(?<=[\[ ])(\w++):"((?:[^"\\]|\\.)*+)"')
 _ESCAPE = re.compile(r'\\(["\\\]])')
 # A program's own time and two words, which look like the header of a relayed line that has no process id.
 _OWN_HEADER = re.compile(r"\d{4}-\d\d-\d\d[T ]\S++ ++([^\s.]++)\S*+ ++[^\s:\[]++: ")
@@ -80,6 +82,11 @@ def _add_structured_data(fields: Fields) -> None:
     """Replace RFC 5424's `[origin ip="..."]` by fields such as `origin.ip`, and drop an empty message id."""
     if not fields.get("message_id"):
         fields.pop("message_id", None)
-    for element, parameters in _ELEMENT.findall(fields.pop("structured_data") or ""):
+    text = fields.pop("structured_data") or ""
+    if _CHECK_POINT_PARAMETER.match(text, 1):
+        for name, value in _CHECK_POINT_PARAMETER.findall(text):
+            fields.setdefault(name, _ESCAPE.sub(r"\1", value))
+        return
+    for element, parameters in _ELEMENT.findall(text):
         for name, value in _PARAMETER.findall(parameters):
             fields.setdefault(f"{element}.{name}", _ESCAPE.sub(r"\1", value))

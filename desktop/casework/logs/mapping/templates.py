@@ -21,6 +21,8 @@ WordTables = Mapping[str, Mapping[str, str]]
 
 # What logs write for "no value".
 _EMPTY = frozenset(("", "-"))
+# What spreadsheets, databases and Kibana write for it.
+_PLACEHOLDERS = frozenset(("N/A", "n/a", "#N/A", "NULL", "\\N", "(null)", "<null>", "(empty)", "(none)", "(blank)"))
 _MOST_LISTED = 12
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\](?!\])", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -30,6 +32,7 @@ _FILTERS: dict[str, Callable[[str], str | None]] = {
     "nonzero": lambda text: text if text.strip("0x{}-") and text != "-1" else None,
     "hex": lambda text: hex(int(text)) if text.isdecimal() and len(text) < 21 else text,
     "unescaped": unescape,
+    "stated": lambda text: None if text in _PLACEHOLDERS else text,
     "trimmed": lambda text: text.strip().strip('"').removesuffix(".") or None,
     "base": lambda path: path.replace("\\", "/").rpartition("/")[2] or None,
 }
