@@ -1,6 +1,8 @@
 """Logs of further products, and logs that were copied, framed or flattened on their way to the analyst."""
 
+import io
 import json
+import zipfile
 
 import pytest
 
@@ -85,6 +87,8 @@ def test_lines_of_further_products(events):
         ),
         f'{NINE} fw id=firewall sn=1 time="2025-03-14 09:00:00 UTC" fw=10.0.0.1 pri=1 m=33 '
         f'msg="User login denied due to bad credentials" usr="kim" src={PEER}:5:X1': ("kim", PEER, "login", "failure"),
+        f"2025-03-14 09:00:00\tAuth.Info\t10.0.0.1\t{FAILED}": ("root", PEER, "login", "failure"),
+        f"\x1b]0;root@web1\x07\x1b[?2004l\r{NINE} {FAILED}": ("root", PEER, "login", "failure"),
         f"{NINE} fw vpn[3]: user_name=kim src_ip={PEER}": ("kim", PEER, None, None),
         f'{request} 0 5 2 1 "81.2.69.142" "curl" "id" "a.example" "10.0.2.1:80"': (
             None,
@@ -134,6 +138,10 @@ def test_json_of_further_products(events):
         "Date/Time - Tokyo Standard Time,User\n2025-03-14 18:00:00,kim\n",
         "Date;Heure;Utilisateur\n14 mars 2025;09h00;kim\n",
         "+--+--+\n| time | user |\n+---+---+\n| 2025-03-14 09:00:00 | kim |\n+---+---+\n1 row in set (0.00 sec)\n",
+        f"'time','note','user'\n'{NINE}','a, b','kim'\n",
+        "\nTimeCreated              Id User\n-----------              -- ----\n3/14/2025 9:00:00 AM   4625 kim\n",
+        f"日時,ユーザー名\n{NINE},kim\n",
+        f'timestamp,source,message\n{NINE},web1,"{FAILED.replace("root", "kim")}"\n',
         f'[\n {{\n  "time": "{NINE}",\n  "user": "kim",\n }}\n]\n',
         "\x1b[1m#Fields: date time cs-username\x1b[0m\n2025-03-14 09:00:00 \x1b[31mkim\x1b[0m\n",
         "-- Logs begin at Sat 2025-01-04 07:00:01 UTC, end at Sat 2025-05-03 09:00:00 UTC. --\n"
@@ -154,3 +162,48 @@ def test_the_bytes_that_zsh_escapes_are_put_back(events):
 def test_apple_mail_is_one_message_with_its_headers_as_written(events):
     text = f"{len(MAIL):<10}\n{MAIL}<plist>http://example.org/flags</plist>\n"
     assert events.read(text, "target, raw, fields->>'link_urls'") == [("Hello", MAIL.partition("\n\n")[0], None)]
+
+
+def test_json_with_nested_names_or_an_original_line(events):
+    audit = {"auditID": "1", "requestURI": "/", "verb": "get", "requestReceivedTimestamp": NINE}
+    right = [
+        (audit | {"sourceIPs": [PEER], "responseStatus": {"code": 403}}, (None, PEER, "api_call", "failure")),
+        (
+            {"timestamp": NINE, "webaclId": "a", "action": "BLOCK", "httpRequest": {"clientIp": PEER, "uri": "/"}},
+            (None, PEER, "http_request", "failure"),
+        ),
+        (
+            {"ClientIP": PEER, "ClientRequestURI": "/", "EdgeStartTimestamp": NINE, "EdgeResponseStatus": 200},
+            (None, PEER, "http_request", "success"),
+        ),
+        (
+            {"timestamp": NINE, "agent": {"name": "web1"}, "full_log": f"Mar 14 09:00:00 {FAILED}"},
+            ("root", PEER, "login", "failure"),
+        ),
+        ({"timestamp": NINE, "line": f"Mar 14 09:00:00 {FAILED}"}, ("root", PEER, "login", "failure")),
+        ({"time": NINE, "context": {"userName": "kim", "remoteAddress": f"/{PEER}:5"}}, ("kim", PEER, None, None)),
+        (
+            {"time": NINE, "request": {"headers": {"client-ip": OTHER}}, "successful": "No"},
+            (None, None, None, "failure"),
+        ),
+    ]
+    text = "\n".join(json.dumps(record) for record, _ in right)
+    assert events.read(text, WHO) == [(NINE, *each) for _, each in right]
+
+
+@slow
+def test_event_viewer_in_another_language_gives_logins_and_says_what_is_missing(events):
+    text = (
+        "Schlüsselwörter,Datum und Uhrzeit,Quelle,Ereignis-ID,Aufgabenkategorie\n"
+        'Überwachung gescheitert,14.03.2025 09:00:00,Microsoft-Windows-Security-Auditing,4625,Logon,"Kontoname: kim"\n'
+    )
+    assert events.read(text, WHO) == [(NINE, None, None, "login", "failure")]
+    assert "are in no column" in events.notes
+
+
+@slow
+@pytest.mark.parametrize("name", ["auth_2025-03.log", "2025/03/14/web1/auth.log"])
+def test_a_month_in_the_name_or_dated_folders_give_the_year(events, name):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(name, f"Mar 14 09:00:00 {FAILED}\n")
+    assert events.read(data.getvalue(), "timestamp", "logs.zip") == [(NINE,)]

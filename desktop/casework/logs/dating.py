@@ -16,6 +16,8 @@ from casework.records.coverage import LoadNote, correction_hint
 
 _PACKED = re.compile(r"\.(?:gz|bz2|xz|zst|lz4|z|zip|7z)$", re.IGNORECASE)
 _NAMED_DAY = re.compile(r"[._-]?(?<!\d)((?:19|20)\d\d)[._-]?(\d\d)[._-]?(\d\d)(?:[_-]?\d{2,10})?(?!\d)(?=[^/]*$)")
+# A month in the file's name, or the folders in which a collector sorts logs by year, month and day.
+_NAMED_MONTH = re.compile(r"[._-]?(?<!\d)(20\d\d)(?:[_-](?=\d\d(?!\d)[^/]*$)|/(?=\d\d/))(\d\d)(?:/(\d\d)(?=/))?")
 _ROTATION = re.compile(r"\.(\d{1,4})(?=(?:\.log|\.txt)?$)")
 # In days: how near another source must be, how far rotated files may overlap, and how far a log may pass its name.
 _NEAR, _OVERLAP, _PAST_ITS_NAME = 7, 62, 31
@@ -95,9 +97,9 @@ def _member(file: FileDates) -> _Member:
 def _rotation(name: str) -> tuple[str, int, int]:
     """Return the name before the file was rotated, the number that it got, and the day in its name or 0."""
     name, day = _PACKED.sub("", name), 0
-    if named := _NAMED_DAY.search(name):
+    if named := _NAMED_DAY.search(name) or _NAMED_MONTH.search(name):
         with suppress(ValueError):
-            day = day_number(date(int(named[1]), int(named[2]), int(named[3])))
+            day = day_number(date(int(named[1]), int(named[2]), int(named[3] or 28)))
             name = name[: named.start()] + name[named.end() :]
     number = _ROTATION.search(name)
     return _ROTATION.sub("", name), int(number[1]) + 1 if number else 0, day

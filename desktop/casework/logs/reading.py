@@ -6,6 +6,7 @@ Each module of `formats/` with a `recognise` function is a reader. Most formats 
 
 from casework.documents.file_types import kind_of
 from casework.logs.formats import (
+    aligned,
     delimited,
     evtx,
     iis,
@@ -38,6 +39,7 @@ _TEXT = (
     delimited.recognise_by_header,
     lines.recognise,
     json_text.recognise,
+    aligned.recognise,
     delimited.recognise,
 )
 

@@ -20,6 +20,7 @@ _MOST_LINES_IN_A_RECORD = 2000
 _SCORED = 60
 _TITLE_LINES = 8
 _ONLY_NAMES = re.compile(r"(?!.*\d:\d\d:\d)[\w .\"@#()\[\]/+:%-]++(?:[\t;,|][\w .\"@#()\[\]/+:%-]*+)++")
+_IN_SINGLE_QUOTES = re.compile(r"'[^']*+'(?:([\t;,|]) ?'[^']*+')++")
 _DECLARED = re.compile(r'"?sep=(.)["\t;,]*$', re.IGNORECASE)
 # A separator in quotes or brackets, as in a user agent or JSON, does not show that a line is a row of cells.
 _ENCLOSED = re.compile(r'"[^"]*+"|\([^()]*+\)|\[[^\[\]]*+\]|\{[^{}]*+\}')
@@ -48,6 +49,8 @@ def recognise_by_header(log_file: LogFile) -> ParseResult | None:
     start = log_file.sample[:_TITLE_LINES]
     if _DECLARED.match(start[0]) or start[0].startswith("#TYPE "):
         return recognise(log_file)
+    if quoted := _IN_SINGLE_QUOTES.fullmatch(start[0]):
+        return ParseResult("csv", tabular.rows(_single_quoted(quoted[1], log_file), log_file.context), by_line=True)
     if start[0].startswith(("{", "[")) or not any(map(_ONLY_NAMES.fullmatch, start)):
         return None
     fit = _best_fit(log_file)
@@ -132,6 +135,13 @@ def _is_one_column(log_file: LogFile) -> bool:
 
 def _rows(separator: str, log_file: LogFile) -> Iterator[LogRecord]:
     return tabular.rows(_lines(log_file.text_blocks(), separator), log_file.context)
+
+
+def _single_quoted(separator: str, log_file: LogFile) -> Iterator[TableLine]:
+    csv.field_size_limit(LONGEST_LINE)
+    for number, text in log_file.non_blank_lines():
+        reader = csv.reader([text.replace("\r", " ")], delimiter=separator, quotechar="'", skipinitialspace=True)
+        yield tabular.line(number, text, next(reader))
 
 
 def _lines(blocks: Iterable[str], separator: str) -> Iterator[TableLine]:

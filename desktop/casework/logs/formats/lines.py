@@ -13,7 +13,8 @@ from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 _MOST_LINES_IN_A_RECORD = 2000
 _ISO_DAY = re.compile(r" (\d{4}-\d\d-\d\d) ")
 _LONGEST_SPAN = timedelta(days=240)
-_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
+# A terminal's colours, modes and window title.
+_COLOUR = re.compile(r"\x1b(?:\[\??[\d;]*+[mKhl]|\]0;[^\x07\x1b]*+\x07)")
 
 
 def recognise(log_file: LogFile) -> ParseResult | None:

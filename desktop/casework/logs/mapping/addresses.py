@@ -20,7 +20,8 @@ def valid_address(text: str) -> str | None:
     if _PLAIN.fullmatch(text):
         return text
     try:
-        return str(unmapped(ip_address(without_port(text.strip()).partition("%")[0])))
+        # Java writes a slash before an address.
+        return str(unmapped(ip_address(without_port(text.strip().removeprefix("/")).partition("%")[0])))
     except ValueError:
         return None
 

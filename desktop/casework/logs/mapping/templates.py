@@ -6,9 +6,9 @@ Working a column at a time is several times faster than working a record at a ti
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from html import unescape
-from itertools import islice, repeat, takewhile
+from itertools import chain, islice, repeat, takewhile
 from typing import Any
 
 import msgspec
@@ -70,6 +70,15 @@ class FieldBatch:
             by_key.setdefault(key(name), []).append(name)
         return by_key
 
+    @cached_property
+    def _by_last_part(self) -> dict[str, list[str]]:
+        """Return the nested names by the `key` of their last part. A client can forge headers, so they are left out."""
+        by_key: dict[str, list[str]] = {}
+        for name in chain.from_iterable(self.names.values()):
+            if "." in name and name[0].isalpha() and "header" not in name.lower():
+                by_key.setdefault(key(name.rpartition(".")[2]), []).append(name)
+        return by_key
+
     def _find(self, name: str) -> Column | None:
         if name == "$file":
             return [self._file_name] * len(self.rows)
@@ -79,6 +88,8 @@ class FieldBatch:
             # A value that refers to itself finds nothing there.
             self._columns[name] = None
             return fill_first(self._values[name[1:]], self)
+        if name.startswith("*."):
+            return reduce(first_of, filter(None, map(self.column, self._by_last_part.get(key(name), ()))), None)
         head, path = name, list[str]()
         while key(head) not in self.names:
             if "." not in head:
