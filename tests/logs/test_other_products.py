@@ -89,6 +89,7 @@ def test_lines_of_further_products(events):
         f'msg="User login denied due to bad credentials" usr="kim" src={PEER}:5:X1': ("kim", PEER, "login", "failure"),
         f"2025-03-14 09:00:00\tAuth.Info\t10.0.0.1\t{FAILED}": ("root", PEER, "login", "failure"),
         f"\x1b]0;root@web1\x07\x1b[?2004l\r{NINE} {FAILED}": ("root", PEER, "login", "failure"),
+        f"{NINE} web1 app[1]: {FAILED}": (None, None, None, None),
         f"{NINE} fw vpn[3]: user_name=kim src_ip={PEER}": ("kim", PEER, None, None),
         f'{request} 0 5 2 1 "81.2.69.142" "curl" "id" "a.example" "10.0.2.1:80"': (
             None,

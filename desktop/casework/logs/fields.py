@@ -17,8 +17,9 @@ _LAST_COMMA = re.compile(r",(?=\s*+[}\]])")
 _STRING_OR_LAST_COMMA = re.compile(rf"""("(?:[^"\\]|\\.)*+"?)|{_LAST_COMMA.pattern}""")
 # A key is one word, except for the usual names that people write as two.
 _KEY = (
-    r"[A-Za-z_][\w.-]{0,80}+(?i:(?:(?<=\buser)|(?<=\baccount)|(?<=\bhost)|(?<=\bcomputer)|(?<=\bprocess)) name"
-    r"|(?:(?<=\bclient)|(?<=\bsource)|(?<=\bremote)|(?<=\bdestination)) (?:ip|address|port))?"
+    r"[A-Za-z_][\w.-]{0,80}+(?:(?==)|(?= \w++=)"
+    r"(?i:(?:(?<=\buser)|(?<=\baccount)|(?<=\bhost)|(?<=\bcomputer)|(?<=\bprocess)) name"
+    r"|(?:(?<=\bclient)|(?<=\bsource)|(?<=\bremote)|(?<=\bdestination)) (?:ip|address|port)))"
 )
 # A value with no quotes runs to the next key, so it may hold spaces.
 _PAIR = re.compile(rf"""(?<![^\s,;|])({_KEY})=(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S*+(?: ++(?!{_KEY}=)\S++)*+))""")

@@ -24,7 +24,8 @@ def _column_starts(header: str, rule: str) -> list[int]:
     """Return where the dashes of each column begin, or nothing unless the lines are names and a rule below them."""
     runs = [each.span() for each in re.finditer("-+", rule)] if _RULE.fullmatch(rule) else []
     fits = all(header[start:end].strip() and not header[end : end + 1].strip() for start, end in runs)
-    return [start for start, _ in runs] if fits else []
+    # A title of two words may be underlined too.
+    return [start for start, _ in runs] if fits and (len(runs) > 2 or "  " in rule) else []
 
 
 def _lines(log_file: LogFile) -> Iterator[TableLine]:

@@ -18,6 +18,8 @@ _CHECK_POINT_PARAMETER = re.compile(r'(?<=[\[ ])(\w++):"((?:[^"\\]|\\.)*+)"')
 _ESCAPE = re.compile(r'\\(["\\\]])')
 # A program's own time and two words, which look like the header of a relayed line that has no process id.
 _OWN_HEADER = re.compile(r"\d{4}-\d\d-\d\d[T ]\S++ ++([^\s.]++)\S*+ ++[^\s:\[]++: ")
+# A line with no time is syslog only on its own. In a program's message, a user may have written it.
+_QUOTED_TAG = re.compile(r"(?:[\w.-]++ )?(?:[\w-]++\[\d++\]|sudo): ")
 _COPIED = ("host", "program", "pid", "message")
 _MOST_REMEMBERED = 10_000
 
@@ -42,6 +44,8 @@ class _SyslogPreparer:
             self._add_pam(fields, message)
         elif message and fields.get("program") and (header := _OWN_HEADER.match(message)):
             fields["own_header"] = None if header[1] == (fields.get("host") or "").partition(".")[0] else "yes"
+        elif message and fields.get("program") and _QUOTED_TAG.match(message):
+            fields["own_header"] = "yes"
         self._last[fields.get("host")] = self._last[None] = fields
         return fields
 
