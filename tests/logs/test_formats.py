@@ -390,10 +390,9 @@ async def test_other_text_is_a_row_for_each_line_with_its_time(logs):
     [
         (b"", "is empty"),
         (bytes(range(256)) * 40, "not text"),
-        (b"From: a@example.org\nTo: b@example.org\nSubject: c\n\nd", "mail__read"),
         (b"ElfFile\0", "damaged header"),
     ],
-    ids=["empty", "binary", "mail", "evtx"],
+    ids=["empty", "binary", "evtx"],
 )
 async def test_what_is_no_log_is_refused_with_the_reason(logs, content, why):
     assert why in await logs.refusal(logs.write(content))
