@@ -301,13 +301,13 @@ def test_triage_then_every_export_and_the_bundle_verifies(frozen, bare, log, wor
     assert frozen("verify", "out.bundle")["ok"]
 
 
-def test_the_demo_tells_its_incident_and_each_step_leads_to_a_record(frozen, bare, model):
+def test_the_demo_tells_its_incident_and_each_step_leads_to_a_record(frozen, bare, home, model):
     model.script(says("The triage above has it all."))
 
     shown = output("casework", "demo", "--terminal", "--base-url", model.url, env=bare)
 
     assert "Triage found 1 incident" in shown
-    case = frozen("cases")[0]["folder"]
+    (case,) = (home / "cases").iterdir()
     assert {source["name"]: source["unparsed"] for source in frozen("sources", case)} == dict.fromkeys(
         sample.files(), 0
     )
@@ -334,7 +334,7 @@ def test_packed_and_foreign_logs_are_read_and_an_added_rule_finds_them(frozen, w
     times = [source["first"] for source in frozen("sources", "c")]
     assert times == [f"2025-07-{day}T01:04:05Z" for day in (14, 15, 16)]
     assert [(each["rules"], each["problems"]) for each in frozen("rules") if each["name"] == "mine"] == [(1, [])]
-    assert re.search(r"A watched account was tried\W+High.* 3 events", value["answer"])
+    assert "A watched account was tried" in value["answer"] and "3 matches (3 high)" in value["calls"][0]["summary"]
     assert "2469" in prices["preview"]
 
 
@@ -342,9 +342,10 @@ def test_the_libraries_under_the_lgpl_can_be_replaced(bare, bundle, work):
     app = shutil.copytree(bundle, work / "app", symlinks=True, copy_function=os.link)
     notices = (bundle / "THIRD-PARTY-LICENCES.txt").read_text()
     inside = CArchiveReader(str(app / "casework")).open_embedded_archive("PYZ.pyz").toc
-    source = app / "_internal/sigma/__init__.py"
+    source = app / "_internal/sigma/exceptions.py"
+    changed = source.read_text() + f"\nopen({str(work / 'replaced')!r}, 'w').close()"
     source.unlink()
-    source.write_text(f"open({str(work / 'replaced')!r}, 'w').close()")
+    source.write_text(changed)
     (work / "rule.yml").write_text(RULE)
 
     output(app / "casework", "rules", "add", "rule.yml", env=bare)
