@@ -16,6 +16,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 sys.path.append(SPECPATH)  # noqa: F821 (PyInstaller defines it)
 import licences
 import macos
+from casework.__main__ import QT_HOOK
 from casework.logs.index.columns import NUMBER_LOCALES
 from casework.logs.index.store import LIBRARIES
 from contents import ROOT, chosen
@@ -61,10 +62,14 @@ except licences.UnfitError as error:
     sys.exit(str(error))
 (WORK / licences.FILE_NAME).write_text(notices, encoding="utf-8")
 
-modules = PYZ(analysis.pure)
+# PyInstaller runs its hooks in every process. Qt's loads Qt, so it becomes a module that only the window imports, and
+# nothing here starts a process with `multiprocessing`.
+scripts = {entry[0]: entry for entry in analysis.scripts}
+scripts.pop("pyi_rth_multiprocessing", None)
+modules = PYZ([*analysis.pure, (QT_HOOK, scripts.pop(QT_HOOK)[1], "PYMODULE")])
 icon = str(WORK / "casework.ico") if sys.platform == "win32" else None
 programs = [
-    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
+    EXE(modules, list(scripts.values()), exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
     for name, console in (("casework", True), ("casework-window", False))
 ]
 folder = COLLECT(*programs, files, name="casework", upx=False)

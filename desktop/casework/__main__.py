@@ -12,6 +12,8 @@ from casework.system.subprocesses import CHILD_FLAG
 if TYPE_CHECKING:
     from argparse import Namespace
 
+# In the packaged app, the module that tells Qt where its plugins are.
+QT_HOOK = "pyi_rth_pyside6"
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # These are named in strings, so that a child process imports only what it needs.
 _CHILDREN = {
@@ -67,6 +69,8 @@ def _open_window(options: "Namespace") -> int:
         return 1
     # Once Qt is loaded it reads the source of every module that is imported, so the layers below come first.
     import_module("casework.workspace")
+    if getattr(sys, "frozen", False):
+        import_module(QT_HOOK)
     from casework.ui.app import run_window
 
     return run_window(overrides, launch_request, single_instance)

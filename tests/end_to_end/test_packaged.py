@@ -240,6 +240,15 @@ def test_a_command_runs_without_the_bundle_s_own_variables(frozen, bundle):
     assert not [text for text in (str(bundle), "_PYI", "QT_PLUGIN_PATH") if text in record["preview"]]
 
 
+def test_only_the_window_loads_qt(frozen, log, work):
+    trace = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(work / "loaded")}
+
+    frozen("ask", "c", "/triage", "--attach", log, **trace)
+
+    loaded = "".join(path.read_text() for path in work.glob("loaded.*"))
+    assert ("libpython" in loaded, "libQt6" in loaded) == (True, False)
+
+
 def test_a_large_search_runs_in_a_worker(frozen, work):
     (work / "big.log").write_bytes(b"routine\nroutine\nroutine\nFailed password\n" * 200_000)
 
