@@ -8,7 +8,7 @@ import pytest
 from casework.detection import matcher
 from tests.support.detection import matches, plan_of, windows
 
-MISSING = object()
+MISSING = Ellipsis
 
 
 def rule(detection, logsource=None, **more):
