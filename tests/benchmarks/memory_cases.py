@@ -7,7 +7,7 @@ from ipaddress import IPv4Address
 
 from casework.records.calls import Author, Call, CallStatus
 from casework.records.conversations import Conversation, Message, StopReason, TurnRecord
-from casework.records.formatting import now
+from casework.records.formatting import now, stamp
 from casework.records.memory import (
     ChangeAuthor,
     Entity,
@@ -23,7 +23,6 @@ from casework.records.memory import (
     TodoState,
 )
 from casework.store.case import Case, create_case
-from casework.store.memory.queries import stamp
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 DAYS = 30
