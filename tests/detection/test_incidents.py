@@ -49,7 +49,7 @@ def test_rules_on_one_event_and_logs_of_one_process_start_are_one_step():
     ).incidents
     (step,) = incident.steps
     assert (step.title, step.level, step.refs, step.author) == ("Rule c", "high", ("S1:1", "S1:2"), "Tester")
-    assert [rule.title for rule in step.other_rules] == ["Rule a"] and incident.alerts == 1
+    assert [rule.title for rule in step.other_rules] == ["Rule a"] and incident.alerts == 3
 
 
 def test_a_process_tree_is_one_incident_through_processes_with_no_alert_and_stops_below_explorer():
@@ -222,3 +222,23 @@ def test_a_long_incidents_title_goes_from_its_first_tactic_to_its_goal():
     steps = [event(rule, at * 60, user="alice") for at, rule in enumerate("acdb")]
     (incident,) = incidents(RULES, steps).incidents
     assert incident.title == "From execution to exfiltration on ws-1: Rule c"
+
+
+def test_a_shell_and_its_child_are_one_step_and_another_command_is_another():
+    shell = start("a", 0, 7, "cmd.exe", 1, "explorer.exe", command="cmd.exe /c net user x /add")
+    child = start("a", 1, 8, "net.exe", 7, "cmd.exe", command="net user x /add")
+    other = start("a", 2, 9, "sc.exe", 7, "cmd.exe", command="sc create x")
+    (incident,) = incidents(RULES, [shell, child, other]).incidents
+    assert [step.refs for step in incident.steps] == [("S1:1", "S1:2"), ("S1:3",)]
+
+
+def test_an_incident_lists_the_host_that_a_step_came_from():
+    (incident,) = incidents(RULES, [owns("laptop", "10.0.0.9"), event("a", 9, source_ip="10.0.0.9")]).incidents
+    assert incident.hosts == ("laptop", "ws-1")
+
+
+def test_time_alone_draws_in_another_host_only_if_it_has_more_than_one_medium_rule():
+    logon = event("", 600, "dc", action="login", outcome="success", source_ip="10.0.0.9", user="bob")
+    before = [owns("laptop", "10.0.0.9"), event("a", 1, "laptop")]
+    assert len(told(*before, logon, event("c", 660, "dc"))) == 2
+    assert len(told(*before, event("b", 2, "laptop"), logon, event("c", 660, "dc"))) == 1

@@ -101,6 +101,11 @@ class FileCoverage(Struct, frozen=True):
         return max((each.last for each in self.formats if each.last), default=None)
 
     @property
+    def is_unread(self) -> bool:
+        """Return whether it holds something that gave no events. An empty file does not."""
+        return self.skipped is not None and self.skipped.reason is not SkipReason.EMPTY
+
+    @property
     def partial(self) -> bool:
         """Return whether records of this file may be missing."""
         return bool(self.incomplete or self.damaged or (self.skipped and self.skipped.reason.may_lose_records))
@@ -184,7 +189,7 @@ class Coverage(Struct, frozen=True):
     def caveats(self) -> list[LoadNote]:
         """Return every note on what could not be read, was left out or was assumed."""
         counts = self._counts
-        skipped = [file for file in self.files if file.skipped and file.skipped.reason is not SkipReason.EMPTY]
+        skipped = [file for file in self.files if file.skipped and file.is_unread]
         problems = {
             "{} could not be parsed: see raw and parse_error.": (sum(each.unparsed for each in counts), "record"),
             "No time could be read in {}.": (sum(each.untimed for each in counts), "record"),

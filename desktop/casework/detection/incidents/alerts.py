@@ -30,6 +30,10 @@ class Alert:
     host: str | None
     start: datetime | None
     end: datetime | None
+    # The other host of the case that it came from, if any.
+    origin: str | None = None
+    # How many lines of the run it stands for.
+    match_count: int = 1
     # See `mark_routine`.
     is_routine: bool = False
 
@@ -41,6 +45,10 @@ class Alert:
     def is_serious(self) -> bool:
         """Return whether it can make an incident by itself."""
         return self.rank >= _MEDIUM
+
+    @property
+    def is_high(self) -> bool:
+        return self.rank > _MEDIUM
 
 
 def match_refs(match: DetectionMatch) -> Sequence[str]:
@@ -54,7 +62,9 @@ def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Ale
     if len(rows) > 1 and not (event.action == "login" and event.outcome == "success"):
         differing = [name for name in _VARYING if len({getattr(row, name) for row in rows} - {None}) > 1]
         event = replace(event, **dict.fromkeys(differing))
-    return Alert([match], event, rows, hosts.place_of(event), rows[0].timestamp, rows[-1].timestamp)
+    origin = hosts.at(event.source_ip)
+    known = origin if origin != event.source_ip else None
+    return Alert([match], event, rows, hosts.place_of(event), rows[0].timestamp, rows[-1].timestamp, known)
 
 
 def merged(alerts: Iterable[Alert]) -> list[Alert]:
@@ -70,6 +80,7 @@ def merged(alerts: Iterable[Alert]) -> list[Alert]:
             same = twin if other_log and alert.start - twin.start <= _SAME_START else None
         if same:
             same.matches += alert.matches
+            same.match_count += 1
             same.rows += [] if records in known else alert.rows
         else:
             kept.append(same := alert)

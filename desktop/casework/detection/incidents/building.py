@@ -53,7 +53,9 @@ def build_incidents(
     yield "Linking the alerts"
     links = list(find_links(alerts, ClueFinder(connection, alerts, hosts).clues))
     groups = grouped(alerts, links)
-    return GroupedAlerts(ranked_incidents(groups, links), harmless, len(alerts) - sum(map(len, groups)), left_out)
+    incidents = ranked_incidents(groups, links)
+    minor = len(matches) - harmless - sum(incident.alerts for incident in incidents)
+    return GroupedAlerts(incidents, harmless, minor, left_out)
 
 
 def _read(output: Blob) -> tuple[list[DetectionMatch], int]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from casework.records.coverage import Coverage, SkipReason
+from casework.records.coverage import Coverage
 from casework.records.incidents import CoverageLine, Topic
 from casework.system.home import resource_table
 
@@ -20,7 +20,7 @@ def coverage_lines(coverage: Coverage) -> Iterator[CoverageLine]:
     for note in Coverage(tuple(read)).caveats:
         yield CoverageLine(Topic.NOTE, {"note": note.text}, note.assumed)
     for file in coverage.files:
-        if file.skipped and file.skipped.reason is not SkipReason.EMPTY:
+        if file.skipped and file.is_unread:
             yield CoverageLine(Topic.UNREAD, {"file": file.name, "reason": file.skipped.text.removesuffix(".")})
         if unknown := sum(each.records for each in file.formats if not each.understood):
             yield CoverageLine(Topic.UNKNOWN_FORMAT, {"file": file.name, "records": unknown})

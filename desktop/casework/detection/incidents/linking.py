@@ -59,17 +59,32 @@ class _Offers:
 def find_links(alerts: Sequence[Alert], clues_of: Callable[[Alert], Iterable[Clue]]) -> Iterator[AlertLink]:
     """Yield the links among alerts in time order. Two minor alerts are never linked, so noise joins nothing."""
     offers: dict[tuple[str, Hashable], _Offers] = {}
+    suspect = _suspect_hosts(alerts)
     for alert in alerts:
         clues = [each for each in dict.fromkeys(clues_of(alert)) if alert.is_serious or link_kinds()[each.kind].minor]
         for clue in clues:
             if clue.role != "offers" and (found := offers.get((clue.kind, clue.value))):
-                yield from _links_to(alert, clue, found)
+                for link in _links_to(alert, clue, found):
+                    # Every workstation logs on to the servers, so time alone must not draw an innocent one in.
+                    if not link.kind.only_time or link.earlier.host == alert.host or link.earlier.host in suspect:
+                        yield link
         for clue in (each for each in clues if each.role != "seeks"):
             found = offers.setdefault((clue.kind, clue.value), _Offers())
             if not alert.is_serious:
                 found.minor.append((alert, clue))
             elif not found.serious or (found.serious[0].end or NO_TIME) <= (alert.end or NO_TIME):
                 found.serious = alert, clue
+
+
+def _suspect_hosts(alerts: Iterable[Alert]) -> set[str | None]:
+    """Return the hosts that have a high alert, or medium alerts of more than one rule."""
+    rules: dict[str | None, str] = {}
+    return {
+        alert.host
+        for alert in alerts
+        if alert.is_serious
+        and (alert.is_high or rules.setdefault(alert.host, alert.matches[0].rule_id) != alert.matches[0].rule_id)
+    }
 
 
 def _links_to(alert: Alert, clue: Clue, offers: _Offers) -> Iterator[AlertLink]:

@@ -17,6 +17,8 @@ from casework.system.home import resource_table
 
 # Alerts of one rule that are no further apart are one step.
 _SAME_STEP = timedelta(hours=1)
+# Within this time, a second log or a shell's child process can repeat an action.
+_SAME_ACTION = timedelta(seconds=5)
 _NAMES_LISTED = 50
 # A title ends with what an intrusion is for, and not with whatever happened last.
 _GOALS = ("impact", "exfiltration")
@@ -61,12 +63,12 @@ def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLi
         title="",
         start=_stamp(alerts[0].start),
         end=_stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
-        hosts=_distinct(alert.host for alert in serious),
+        hosts=_distinct(host for alert in serious for host in (alert.origin, alert.host)),
         users=_distinct({account_of(each).name: each for each in users if not each.endswith("$")}.values()),
         addresses=_distinct(addresses),
         tactics=_distinct(tactics),
         score=score(alerts),
-        alerts=len(alerts),
+        alerts=sum(alert.match_count for alert in alerts),
         step_count=len(steps),
         steps=tuple(steps),
     )
@@ -76,6 +78,7 @@ def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLi
 def _step_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
     steps: list[list[Alert]] = []
     open_steps: dict[object, list[Alert]] = {}
+    latest: dict[object, list[Alert]] = {}
     for alert in alerts:
         event = alert.event
         detail = (
@@ -83,12 +86,29 @@ def _step_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
             if alert.is_serious
             else ()
         )
-        step = open_steps.get(alike := (alert.matches[0].rule_id, alert.host, detail))
-        if not step or (alert.start and step[-1].end and alert.start - step[-1].end > _SAME_STEP):
+        place = alert.matches[0].rule_id, alert.host
+        step = open_steps.get((place, detail))
+        if place in latest and _repeats(latest[place][-1], alert):
+            step = latest[place]
+        elif not step or (alert.start and step[-1].end and alert.start - step[-1].end > _SAME_STEP):
             steps.append(step := [])
-            open_steps[alike] = step
+            open_steps[place, detail] = step
         step.append(alert)
+        latest[place] = step
     return steps
+
+
+def _repeats(earlier: Alert, later: Alert) -> bool:
+    """Return whether two alerts are one action, as two logs recorded it, or as a shell and then its child ran it."""
+    if not (earlier.end and later.start and later.start - earlier.end <= _SAME_ACTION):
+        return False
+    first, second = earlier.event, later.event
+    if first.command and second.command:
+        shorter, longer = sorted((first.command.casefold(), second.command.casefold()), key=len)
+        return (shorter.partition(" ")[2].strip() or shorter) in longer
+    return bool(first.process and first.target) and all(
+        program_name(getattr(first, name)) == program_name(getattr(second, name)) for name in ("process", "target")
+    )
 
 
 def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
