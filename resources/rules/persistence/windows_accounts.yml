@@ -110,6 +110,19 @@ detection:
     CommandLine|re|i: '\bnet1?(\.exe)?"?\s+user\s.*/(add|active:\s*y)|\bnet1?(\.exe)?"?\s+(local)?group\s.*(admin|remote desktop|remote management|backup op).*/add|\bNew-LocalUser\s+[-"''\w]|Add-(Local|AD)GroupMember\s.*admin'
   condition: account
 ---
+title: A command made an account an administrator of the domain
+id: 5b1f0c7e-93a4-4d26-8c0b-6f2d7e41a9c3
+description: A member was added from a command line to a group that controls the whole domain.
+author: Casework
+level: high
+tags: [attack.privilege-escalation, attack.persistence, attack.t1098.007]
+falsepositives: [An approved change by an administrator]
+logsource: {product: windows, category: any_command}
+detection:
+  added:
+    CommandLine|re|i: '\bnet1?(\.exe)?"?\s+group\s+\W{0,3}(domain|enterprise|schema) admins\W.*/add|\bAdd-ADGroupMember\s+(-Identity\s+)?\W{0,3}(domain|enterprise|schema) admins'
+  condition: added
+---
 title: A command deleted a Windows account
 id: e74447a3-9f93-4c20-a589-530f9cd8df77
 description: Intruders remove the accounts that they made.

@@ -156,6 +156,13 @@ A command created a Windows account or gave it rights:
   miss:
     - {EventID: 1, Image: 'C:\Windows\System32\net.exe', CommandLine: net user a}
 
+A command made an account an administrator of the domain:
+  match:
+    - {EventID: 1, Image: 'C:\Windows\System32\net.exe', CommandLine: 'net group "Domain Admins" a /add /domain'}
+    - {EventID: 1, Image: 'C:\Windows\System32\cmd.exe', CommandLine: "powershell Add-ADGroupMember -Identity 'Enterprise Admins' -Members a"}
+  miss:
+    - {EventID: 1, Image: 'C:\Windows\System32\net.exe', CommandLine: 'net group "Domain Admins" /domain'}
+
 A command deleted a Windows account:
   match:
     - {EventID: 1, Image: 'C:\Windows\System32\net.exe', CommandLine: 'net user a /delete'}
