@@ -204,3 +204,19 @@ def test_a_missing_column_is_never_taken_for_a_name_of_the_database(events):
     for name in ("user", '"USER"', "current_user", "session_user", "current_role", "current_catalog", "current_schema"):
         with pytest.raises(ToolError, match=r"no column .* with the columns ref, source"):
             events.query(f"SELECT {name} FROM (SELECT host FROM events)")
+
+
+def test_a_host_is_one_value_and_has_the_records_in_its_folder(browse, events):
+    def lines(*records):
+        return "".join(json.dumps({"time": "2026-03-09T09:00:00Z"} | each) + "\n" for each in records)
+
+    hosts = ({"host": "db-1", "outcome": "failure"}, {"host": "DB-1.corp.example"}, {"host": "web"})
+    events.add(lines(*hosts), "all.jsonl")
+    (folder := events.folder / "db-1.corp.example").mkdir()
+    (folder / "history.jsonl").write_text(lines({"note": "dump"}))
+    events.add(folder)
+    browsed = browse()
+
+    assert browsed.refs(view("host:db-1"), 0, 9) == ["S1:1", "S1:2", "S2:1"]
+    assert [each.events for each in browsed.counts(EventFilter(), "host", False, 9)] == [2, 1, 1]
+    assert [row.failed for row in browsed.rows(view(), 0, 9)] == [True, False, False, False]

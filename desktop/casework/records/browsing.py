@@ -90,6 +90,8 @@ class GridRow(Struct, frozen=True):
     tags: tuple[str, ...] = ()
     comments: int = 0
     from_memory: bool = False
+    # A summary often says so only at its end, which a narrow column cuts off.
+    failed: bool = False
 
 
 class TimeBin(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from casework.records.browsing import EventFilter
 from casework.records.cases import Source
-from casework.records.coverage import Coverage, FileCoverage, SkipReason
+from casework.records.coverage import Coverage, FileCoverage
 from casework.records.formatting import byte_size, counted
 from casework.ui.indexing import BackgroundIndexer
 from casework.ui.session import WindowSession
@@ -50,7 +50,7 @@ class SourceTree:
         leaves = [_Leaf(file.name, each, file) for each in sources for file in indexer.files.get(each.id, ())]
         leaves += [_Leaf(each.name, each, None) for each in sources if each.id not in indexer.files]
         yield from self._entries("", leaves, 0)
-        if unread := sum(1 for leaf in leaves if leaf.file and _is_unread(leaf.file)):
+        if unread := sum(1 for leaf in leaves if leaf.file and leaf.file.is_unread):
             text = f"{counted(unread, 'file was', 'files were')} not read"
             why = partial(self._session.incident_wanted.emit, "")
             yield SidebarRow(text, "action", aside="See why", tone="warn", activate=why)
@@ -89,7 +89,7 @@ class SourceTree:
     def _row(self, path: str, text: str, leaves: Sequence[_Leaf], indent: int) -> SidebarRow:
         source, is_folder = leaves[0].source, any(leaf.name != path for leaf in leaves)
         coverage = Coverage(tuple(leaf.file for leaf in leaves if leaf.file))
-        has_problem = coverage.partial or any(map(_is_unread, coverage.files))
+        has_problem = coverage.partial or any(file.is_unread for file in coverage.files)
         aside, tone = f"{coverage.records:,}" if coverage.files else "", "warn" if has_problem else "muted"
         if path == source.name and not source.preserved:
             aside, tone = "not preserved", "warn"
@@ -120,10 +120,6 @@ class SourceTree:
             self._session.events_wanted.emit(EventFilter(sources=(path,)), "")
         elif not source:
             self._session.incident_wanted.emit("")
-
-
-def _is_unread(file: FileCoverage) -> bool:
-    return file.skipped is not None and file.skipped.reason is not SkipReason.EMPTY
 
 
 def _indexing_rows(indexer: BackgroundIndexer) -> Iterator[SidebarRow]:

@@ -102,14 +102,15 @@ class BrowsedCase:
 
     def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
         events, ids = self._events, self._slice(view, start, count)
-        read = [name for name in dict.fromkeys(view.columns) if name not in ("ref", "timestamp")]
+        read = [name for name in dict.fromkeys((*view.columns, "outcome")) if name not in ("ref", "timestamp")]
         fetched, rows = events.fetch(ids, [shown_sql(name) for name in read]), []
         for row, ref, values in zip(ids.tolist(), events.refs(ids), fetched, strict=True):
             at = None if events.times[row] == UNTIMED else time_text(events.times[row])
             texts = dict(zip(read, values, strict=True), ref=ref, timestamp=at)
             cells, marks = tuple(texts[name] or "" for name in view.columns), self._overlay.marks.get(ref, _UNMARKED)
             level, from_memory = self._levels.get(ref), row >= events.records
-            rows.append(GridRow(ref, at, cells, level, marks.starred, marks.tags, len(marks.comments), from_memory))
+            marked, failed = (marks.starred, marks.tags, len(marks.comments)), texts["outcome"] == "failure"
+            rows.append(GridRow(ref, at, cells, level, *marked, from_memory, failed))
         return rows
 
     def refs(self, view: EventView, start: int, count: int) -> list[str]:

@@ -4,10 +4,11 @@ import unicodedata
 
 import numpy as np
 
+from casework.analysis.identities import HostNames
 from casework.logs.browsing.filter_sql import GROUPS, MARK_FIELDS, FilterCompiler
 from casework.logs.browsing.selection import EventSelector
 from casework.logs.browsing.stored_events import UNTIMED, StoredEvents, time_text
-from casework.logs.browsing.values import folded_value, shown_sql
+from casework.logs.browsing.values import folded_value, shown_sql, text_value
 from casework.logs.index.connection import Connection
 from casework.records.browsing import EventFilter, ValueCount
 from casework.records.detection import LEVELS
@@ -32,9 +33,10 @@ class ValueCounter:
         if field in MARK_FIELDS:
             found = sorted(self._marks(wanted, field), key=lambda each: each.events, reverse=not rarest_first)
             return found[:limit]
+        key = self._host_key() if field == "host" else "lower(nullif(value, ''))"
         sql = (
             "SELECT arg_max(value, n), sum(n) AS total, epoch_us(min(first)), epoch_us(max(last)) "
-            f"FROM ({self._grouped(field, self._compiler.where(wanted))}) GROUP BY lower(nullif(value, '')) "
+            f"FROM ({self._grouped(field, self._compiler.where(wanted))}) GROUP BY {key} "
             f"ORDER BY total {'ASC' if rarest_first else 'DESC'}, 1 LIMIT {max(limit, 0)}"
         )
         return [
@@ -56,6 +58,13 @@ class ValueCounter:
             f"ORDER BY starts_with(lower(value), {part}) DESC, sum(n) DESC, value LIMIT {_SUGGESTIONS}"
         )
         return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _host_key(self) -> str:
+        """Return the SQL that makes one value of the spellings of a host, as a filter does."""
+        spellings = self._compiler.known_hosts()
+        names = HostNames(spellings)
+        pairs = ", ".join(f"{text_value(each)}: {text_value(names.name(each).casefold())}" for each in spellings)
+        return f"MAP {{{pairs}}}[value]" if pairs else "value"
 
     def _grouped(self, field: str, where: str) -> str:
         """Return a SELECT of each `value`, with a number `n` of records and their `first` and `last` times."""

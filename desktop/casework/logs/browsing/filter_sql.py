@@ -165,10 +165,19 @@ class FilterCompiler:
             tests += [f"({among(quoted(column), names & others)} AND {same})"] if names & others else []
         return FilterClause(_any(tests), tuple(sorted(spellings)))
 
+    def known_hosts(self) -> list[str]:
+        return [each for (each,) in self._values("host") if each]
+
     def _hosts(self, wanted: Sequence[str]) -> FilterClause:
-        known = [each for (each,) in self._values("host") if each]
-        found = sorted(each for each in known if any(may_be_one_host(value, each) for value in wanted))
-        return FilterClause(among("host", found), tuple(found))
+        found = sorted(each for each in self.known_hosts() if any(may_be_one_host(value, each) for value in wanted))
+        # As in an incident, a record that names no host is that of the host whose folder it is in.
+        sources = [
+            source
+            for (source,) in (self._values("source") if found else ())
+            if any(may_be_one_host(value, folder) for folder in source.split("/")[:-1] for value in wanted)
+        ]
+        in_folders = [f"host IS NULL AND {among('source', sources)}"] if sources else []
+        return FilterClause(_any([among("host", found), *in_folders]), tuple(found))
 
     def _in(self, column: str, value: str) -> list[str]:
         """Return the address that a value spells, or the addresses in a column that are in its range."""

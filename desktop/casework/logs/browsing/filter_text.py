@@ -101,7 +101,7 @@ def _field(written: str, fields: Sequence[str], term: str) -> str | None:
         return own
     if is_text or re.match(r"-?[^:<>]*[<>](?![=\d])", term):
         return None
-    advice = f"A record's own field starts with {OWN_FIELD} To search for this as text, put it in quotes."
+    advice = f"Write a record's own field as {OWN_FIELD}NAME. To search for this as text, put it in quotes."
     raise unknown_field(name, (*FIELDS, *fields), advice)
 
 

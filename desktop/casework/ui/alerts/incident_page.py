@@ -22,6 +22,7 @@ from casework.workspace.alerts import AlertGroup, AlertLine, Grouping, TriageRes
 # An incident with no more steps than this shows its minor steps too.
 _FEW_STEPS = 8
 _NAMES = 3
+_LOOSE, _WHY_LOOSE = "loose", "They are below the level medium or marked as harmless. Open this to see them by rule."
 _RECORD_AFTER_MS = 80
 
 
@@ -51,13 +52,15 @@ class IncidentPage(QWidget):
 
     def group_by(self, grouping: Grouping | None) -> None:
         """Show the alerts in groups, or with None the incidents."""
-        self.grouping, self._groups, self.cards.by_values = grouping, [], grouping == "rule"
-        self._session.tasks.replace(self, self._group(self._result, grouping) if grouping and self._result else None)
+        self.grouping, self._groups, self.cards.by_values = grouping, [], grouping in ("rule", None)
+        self._session.tasks.replace(self, self._group(self._result, grouping) if self._result else None)
         self.cards.rebuild()
         self.cards.scrollToTop()
 
-    async def _group(self, result: TriageResult, grouping: Grouping) -> None:
-        self._groups = await in_thread(grouped_alerts, result.alerts, grouping)
+    async def _group(self, result: TriageResult, grouping: Grouping | None) -> None:
+        # Below the incidents, the groups hold the alerts that are in none of them.
+        alerts = result.alerts if grouping else [alert for alert in result.alerts if alert.step is None]
+        self._groups = await in_thread(grouped_alerts, alerts, grouping or "rule")
         self.cards.rebuild()
 
     def _update(self) -> None:
@@ -85,7 +88,11 @@ class IncidentPage(QWidget):
         for incident in sorted(incidents, key=lambda each: each.id in harmless):
             rows.append(head := self._incident_head(incident))
             rows += [ButtonsRow(self._actions.of(head)), *self._steps(incident)] if head.is_open else []
-        for group in self._groups:
+        if self._groups and not self.grouping:
+            loose = counted(sum(len(each.alerts) for each in self._groups), "alert")
+            is_open = _LOOSE in self.cards.opened
+            rows.append(HeadRow(f"{loose} in no incident", lambda: _WHY_LOOSE, _LOOSE, is_open, dimmed=True))
+        for group in self._groups if self.grouping or _LOOSE in self.cards.opened else ():
             key, name = f"{self.grouping} {group.key}", group.name or f"No {self.grouping}"
             name = tactic_text([name]) if self.grouping == "tactic" else name
             is_open, level = key in self.cards.opened, group.alerts[0].level
@@ -135,10 +142,10 @@ class IncidentPage(QWidget):
         parts = [
             counted(len(group.alerts), "alert"),
             f"by {group.alerts[0].author or 'an unnamed author'}"
-            if self.grouping == "rule"
+            if self.grouping in ("rule", None)
             else counted(group.rules, "rule"),
             counted(group.hosts, "host") if group.hosts and self.grouping != "host" else "",
-            f"{group.in_no_incident:,} in no incident" if group.in_no_incident else "",
+            f"{group.in_no_incident:,} in no incident" if group.in_no_incident and self.grouping else "",
         ]
         return "  ·  ".join(filter(None, parts))
 

@@ -157,7 +157,7 @@ class AlertRowPainter:
             self._rail(middle, self._area.bottom() + 1)
         left = self._left + _TIME_WIDTH + 20
         if link:
-            arrow = "⋯" if link.only_time else "↓" if link.step < step.step else "↑"
+            arrow = "⋯" if link.only_time else "↓"
             self._painter.setOpacity(0.75 if link.only_time else 1)
             self._text(f"{arrow} {link_text(row)}", left, top, self._right, "muted", 11, italic=link.only_time)
             self._painter.setOpacity(1)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from casework.records.browsing import EventCondition, EventFilter
-from casework.records.coverage import CaseActivity, Coverage, LogActivity, SkipReason, correction_hint
+from casework.records.coverage import CaseActivity, Coverage, LogActivity, correction_hint
 from casework.records.detection import SIGMAHQ_RULES, RuleStatus
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted
@@ -172,7 +172,7 @@ def _sections(coverage: Coverage) -> list[_Section]:
     """Return what could not be seen in the files. The first section is always there, and says what was read."""
     unread, lost, unknown, notes = list[str](), list[str](), list[str](), dict[str, list[str]]()
     for file in coverage.files:
-        if file.skipped and file.skipped.reason is not SkipReason.EMPTY:
+        if file.skipped and file.is_unread:
             unread.append(f"{file.name} is {file.skipped.text.removesuffix('.')}.")
         counts = Counter[str]()
         for each in file.formats:
@@ -212,9 +212,11 @@ def _sections(coverage: Coverage) -> list[_Section]:
             kinds.get(Topic.NOT_RECOGNISED, []),
         ),
     ]
+    empty = sum(file.skipped is not None for file in coverage.files)
+    all_read = f"{counted(coverage.records, 'record')} in {counted(len(coverage.files) - empty, 'file')}"
     first = _Section(
         f"{counted(len(unread), 'file')} could not be read" if unread else "Every file was read",
-        read or f"{counted(coverage.records, 'record')} in {counted(len(coverage.files), 'file')}.",
+        read or (f"{all_read}, and {counted(empty, 'empty file')}." if empty else f"{all_read}."),
         unread,
     )
     return [first, *(each for each in sections if each.lines)]

@@ -165,8 +165,7 @@ class AlertsView(QWidget):
         if result and result.run.partial and on_list:
             notices.append(("warn", "", "This result is partial: some records or rules could not be used.", ""))
         if result and not result.report.incidents and on_list:
-            minor = " Group by rule to see the alerts that are minor or marked as harmless." if result.alerts else ""
-            notices.append(("", "No rule raised an alarm", _NOT_AN_ALL_CLEAR + minor, ""))
+            notices.append(("", "No rule raised an alarm", _NOT_AN_ALL_CLEAR, ""))
         untriaged = state.is_loaded and on_list and not (result or notices or state.running)
         if (shown := (notices, untriaged, state.status.sources)) != self._shown_notices:
             self._shown_notices = shown

@@ -138,6 +138,8 @@ class EventNavigator(QObject):
         """Show other events. The row `ref`, or else the selected row, stays in sight if it is among them."""
         here = self.here()
         in_sight = ref in ("", here.ref) and here.offset is not None and 0 <= here.offset < self._grid.page
+        # In a new range of time, what came before the row matters as much as what followed.
+        in_sight = in_sight and wanted.after == here.view.filter.after
         place = replace(here, view=replace(here.view, filter=wanted), ref=ref or here.ref, time=None, top=0)
         place = replace(place, offset=here.offset if in_sight else None, counted="" if rows else here.counted)
         if (place.view, place.counted) != (here.view, here.counted) or ref:

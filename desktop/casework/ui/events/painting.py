@@ -124,6 +124,7 @@ class RowPainter:
         """Return the text, width and colours of each badge. Those that do not fit are counted in a last one."""
         plain = theme.colour("muted"), theme.colour("pill")
         wanted = [(row.level.capitalize(), *level_colours(row.level))] if row.level else []
+        wanted += [("Failed", *plain)] if row.failed else []
         wanted += [(f"Memory {row.ref}", theme.colour("violet"), plain[1])] if row.from_memory else []
         wanted += [(one_line(shortened(tag, 18)), theme.colour("accent"), theme.colour("bubble")) for tag in row.tags]
         wanted += [(counted(row.comments, "comment"), *plain)] if row.comments else []

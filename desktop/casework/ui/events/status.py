@@ -36,8 +36,8 @@ def blind_spots(summary: ViewSummary, indexer: BackgroundIndexer) -> Iterator[st
     if summary.unindexed:
         state = "Still being read" if indexer.progress else "Not read yet"
         yield f"{state}, so missing here: {_some(summary.unindexed)}."
-    if unread := sum(file.skipped is not None for files in indexer.files.values() for file in files):
-        yield f"{counted(unread, 'file')} could not be read."
+    if unread := [file.name for files in indexer.files.values() for file in files if file.is_unread]:
+        yield f"Could not be read, so missing here: {_some(unread)}."
 
 
 def _some(names: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 from casework.records.browsing import EventFilter, EventView, RecordDetails
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted, shortened
-from casework.records.logs import OriginalRecord
+from casework.records.logs import OriginalRecord, source_of
 from casework.records.marks import RecordMarks
 from casework.records.memory import TimelineEvent
 from casework.ui.memory.editor import edit_item
@@ -96,7 +96,7 @@ class RecordPane(QStackedWidget):
             block.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             block.customContextMenuRequested.connect(partial(self._offer_block_menu, block))
         sheet.decode.clicked.connect(lambda: self._decode(self._encoded))
-        session.record_wanted.connect(self.show_record)
+        session.record_wanted.connect(self._show_unless_shown)
         session.moved.connect(self._follow_case)
         session.changed.connect(self._catch_up)
         session.indexer.changed.connect(self._after_indexing)
@@ -110,6 +110,11 @@ class RecordPane(QStackedWidget):
         if ref and not self._following:
             self._following = True
             self._session.tasks.start(self._follow())
+
+    def _show_unless_shown(self, ref: str) -> None:
+        """Leave the record as it is, with anything decoded or unfolded, if its row is clicked again."""
+        if not (ref == self.ref == self._wanted and self.currentIndex() == 1):
+            self.show_record(ref)
 
     @property
     def _columns(self) -> dict[str, str]:
@@ -237,7 +242,7 @@ class RecordPane(QStackedWidget):
             self.check.set_text(f"✗ It could not be read again, so what follows is only from the index. {error}", "bad")
             sheet.original_part.present("", lambda: None)
             return
-        preserved = (await in_thread(case.source, ref.partition(":")[0].partition(".")[0]))[0].preserved
+        preserved = (await in_thread(case.source, source_of(ref)))[0].preserved
         self.check.set_text(f"✓ Read again from the {'preserved' if preserved else 'linked'} file", "good")
         self.check.setToolTip(f"The file still has the SHA-256 that the case recorded: {original.sha256}")
         text, is_whole = original_text(original.content)
@@ -264,7 +269,7 @@ class RecordPane(QStackedWidget):
         async def run() -> None:
             try:
                 layers = await decoded_layers(text)
-                said = f"Decoded: {', then '.join(dict.fromkeys(steps for steps, _ in layers))}. Nothing was run."
+                said = f"Decoded {', then '.join(dict.fromkeys(steps for steps, _ in layers))}, without running it."
             except CaseworkError as error:
                 layers, said = [], str(error)
             else:
