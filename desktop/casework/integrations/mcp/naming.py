@@ -14,7 +14,7 @@ _HASH = 8
 # Built-in integrations' names, and some kept free, so that a later release renames no server's tools.
 _RESERVED = frozenset(
     {"files", "evidence", "shell", "web", "memory", "todo", "skills", "scripts", "tools", "history", "logs", "mail"}
-    | {"pdf", "decode", "lookup", "siem", "casework"}
+    | {"pdf", "decode", "lookup", "siem", "casework", "events", "detect"}
 )
 
 
