@@ -3,7 +3,10 @@
 import pytest
 
 from casework.analysis.identities import HostNames, account_of
+from casework.detection.incidents.coverage import coverage_lines
 from casework.records.cases import Dismissal
+from casework.records.coverage import Coverage, EventKind, FileCoverage, SkippedFile, SkipReason
+from casework.records.incidents import Topic
 from tests.support.detection import incidents
 
 HOUR, DAY = 3600, 86_400
@@ -242,3 +245,11 @@ def test_time_alone_draws_in_another_host_only_if_it_has_more_than_one_medium_ru
     before = [owns("laptop", "10.0.0.9"), event("a", 1, "laptop")]
     assert len(told(*before, logon, event("c", 660, "dc"))) == 2
     assert len(told(*before, event("b", 2, "laptop"), logon, event("c", 660, "dc"))) == 1
+
+
+def test_a_windows_host_with_no_logon_and_an_empty_file_are_named():
+    logged = [("dc", "process_start"), ("ws", "process_start"), ("WS.corp.example", "login")]
+    kinds = tuple(EventKind(host, "windows", action, None, 1, None, None) for host, action in logged)
+    wiped = FileCoverage("history", "S1", skipped=SkippedFile(SkipReason.EMPTY))
+    lines = {line.topic: line.values for line in coverage_lines(Coverage((wiped,), kinds))}
+    assert (lines[Topic.NO_SECURITY_LOG], lines[Topic.EMPTY]) == ({"host": "dc"}, {"file": "history"})

@@ -220,3 +220,12 @@ def test_a_host_is_one_value_and_has_the_records_in_its_folder(browse, events):
     assert browsed.refs(view("host:db-1"), 0, 9) == ["S1:1", "S1:2", "S2:1"]
     assert [each.events for each in browsed.counts(EventFilter(), "host", False, 9)] == [2, 1, 1]
     assert [row.failed for row in browsed.rows(view(), 0, 9)] == [True, False, False, False]
+
+
+def test_another_tools_name_for_a_column_and_a_part_of_a_path_find_every_log(browse):
+    line = '{"time": "2026-03-09T09:00:00Z", "%s": "192.0.2.1"}\n'
+    browsed = browse(wall=line % "dst_ip", firewall=line % "dest_ip")
+    typed = EventView(EventFilter(conditions=parse_conditions("dst_ip:192.0.2.1", browsed.field_names())))
+
+    assert browsed.refs(typed, 0, 9) == browsed.refs(view("source:WALL"), 0, 9) == ["S1:1", "S2:1"]
+    assert browsed.refs(view("source:wall.jsonl"), 0, 9) == ["S1:1"]

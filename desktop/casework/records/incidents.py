@@ -90,6 +90,8 @@ class Topic(StrEnum):
     UNKNOWN_FORMAT = "unknown_format"
     NOT_LOGGED = "not_logged"
     NOT_RECOGNISED = "not_recognised"
+    NO_SECURITY_LOG = "no_security_log"
+    EMPTY = "empty"
     RULES = "rules"
     NO_SIGMAHQ = "no_sigmahq"
     SET_OFF = "set_off"

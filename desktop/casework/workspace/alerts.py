@@ -313,6 +313,12 @@ def unlogged_kinds(coverage: Coverage) -> dict[Topic, list[str]]:
     return {line.topic: str(line.values["kinds"]).split("; ") for line in lines}
 
 
+def missing_logs(coverage: Coverage) -> list[str]:
+    """Return a sentence for each file that is empty, and each host that seems to lack a log."""
+    lines = (line for line in coverage_lines(coverage) if line.topic in (Topic.NO_SECURITY_LOG, Topic.EMPTY))
+    return [coverage_sentence(line) for line in lines]
+
+
 def coverage_sentence(line: CoverageLine) -> str:
     return filled(wording("coverage")[line.topic], line.values)
 

@@ -141,6 +141,8 @@ class FilterCompiler:
             clauses.append(self._hosts(given))
         elif column in GROUPS["address"]:
             clauses.append(FilterClause(among(column, {found for each in given for found in self._in(column, each)})))
+        elif column == "source":
+            clauses.append(FilterClause(among(column, {found for each in given for found in self._sources(each)})))
         elif column == "ref":
             clauses.append(_records([each.upper() for each in given]))
         else:
@@ -178,6 +180,11 @@ class FilterCompiler:
         ]
         in_folders = [f"host IS NULL AND {among('source', sources)}"] if sources else []
         return FilterClause(_any([among("host", found), *in_folders]), tuple(found))
+
+    def _sources(self, value: str) -> list[str]:
+        """Return the file with this path, or else those whose paths hold the text."""
+        known, wanted = [each for (each,) in self._values("source")], value.casefold()
+        return [x for x in known if x.casefold() == wanted] or [x for x in known if wanted in x.casefold()]
 
     def _in(self, column: str, value: str) -> list[str]:
         """Return the address that a value spells, or the addresses in a column that are in its range."""

@@ -12,6 +12,24 @@ from casework.records.formatting import shortened
 # The names that a condition can test, besides those of own fields.
 FIELDS = (*COLUMNS, "account", "address", "anywhere", "text", "tag", "starred", "alert")
 LONGEST_FILTER = 100_000
+# What other tools call some columns. One log's own field of such a name would leave out the records of all other logs.
+_OTHER_NAMES = {
+    name: column
+    for column, names in {
+        "source_ip": "src srcip srcaddr sourceip clientip",
+        "dest_ip": "dst dest dstip destip dstaddr destinationip",
+        "source_port": "sport spt srcport sourceport",
+        "dest_port": "dport dpt dstport destport destinationport",
+        "address": "ip",
+        "host": "hostname computer computername",
+        "user": "username",
+        "process": "image",
+        "parent": "parentimage",
+        "command": "cmdline commandline",
+        "event_type": "eventid eventcode",
+    }.items()
+    for name in names.split()
+}
 
 # A quote inside quotes is doubled, so that a backslash is always itself. The last quote may be left open.
 _QUOTED = r'"(?:[^"]|"")*+"?'
@@ -94,6 +112,8 @@ def _field(written: str, fields: Sequence[str], term: str) -> str | None:
         return name.lower()
     if name.lower().startswith(OWN_FIELD):
         return OWN_FIELD + name[len(OWN_FIELD) :]
+    if column := _OTHER_NAMES.get(re.sub("[_.-]", "", name.lower())):
+        return column
     wanted = OWN_FIELD + name
     own = wanted if wanted in fields else next((each for each in fields if each.lower() == wanted.lower()), None)
     is_text = _TEXT_WITH_A_COLON.fullmatch(term.removeprefix("-"))

@@ -18,7 +18,7 @@ from casework.ui.alerts.rows import AlertCommand, ButtonsRow, CardRow, HeadRow, 
 from casework.ui.alerts.state import AlertsState
 from casework.ui.session import ConversationRef
 from casework.workspace import OpenCase, in_thread
-from casework.workspace.alerts import coverage_sentence, unlogged_kinds
+from casework.workspace.alerts import coverage_sentence, missing_logs, unlogged_kinds
 from casework.workspace.logs import CaseLogs
 
 _ABOUT_RULES = (Topic.RULES, Topic.HARMLESS, Topic.MINOR, Topic.LEFT_OUT)
@@ -196,6 +196,7 @@ def _sections(coverage: Coverage) -> list[_Section]:
     kinds = {topic: [f"{x[:1].upper()}{x[1:]}" for x in found] for topic, found in unlogged_kinds(coverage).items()}
     read = f"The others hold {counted(coverage.records, 'record')}." if unread else ""
     sections = [
+        _Section("Logs that may be missing", "They may have been cleared, or not collected.", missing_logs(coverage)),
         _Section(
             "Records that were not understood", "Rules see only part of these, or cannot place them in time.", lost
         ),
