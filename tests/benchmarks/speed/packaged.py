@@ -1,7 +1,8 @@
 """The packaged app's launch beside a bare packaged Qt window, as seen on a virtual screen.
 
-A window counts as usable once the screen shows what it will still show seconds later. Casework opens on a case that
-has been triaged. `CASEWORK_TEST_PACKAGES` names the output of a build to use.
+Casework opens on a case that has been triaged. A window is usable once its panes are painted, and settled once the
+screen shows what it will still show seconds later, with the counts of records and the result of verifying, which
+Casework starts after a pause. `CASEWORK_TEST_PACKAGES` names the output of a build to use.
 """
 
 import mmap
@@ -20,9 +21,9 @@ from tests.benchmarks.speed.rows import Row
 from tests.support.case_driver import PROJECT, command
 from tests.support.ssh_log import auth_log
 
-ROUNDS, WATCHED_SECONDS = 7, 3
-# Of the sampled bytes. A blinking cursor changes fewer, and a line of text more.
-ALIKE = 0.0002
+ROUNDS, WATCHED_SECONDS = 7, 5
+# The shares of the sampled bytes that may still change: a few lines of text, and a blinking cursor.
+USABLE, SETTLED = 0.005, 0.0002
 BARE = """
 from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow
 
@@ -40,10 +41,11 @@ def measure(folder):
     subprocess.run(command("ask", "Case", "/triage", "--attach", folder / "auth.log"), capture_output=True, check=True)
     with virtual_screen(folder) as (display, screen):
         rounds = [[launch(program, display, screen) for program in programs] for _ in range(ROUNDS + 1)][1:]
-    (ours, our_memory), (theirs, their_memory) = (
+    (ours, settled, our_memory), (theirs, _, their_memory) = (
         map(statistics.median, zip(*runs, strict=True)) for runs in zip(*rounds, strict=True)
     )
     yield Row("Packaged app, launch to a usable window", ours, "ms", "A bare Qt window", theirs, 2.5)
+    yield Row("Until it has settled", settled, "ms", "A bare Qt window", theirs)
     yield Row("Its memory when idle", our_memory, "MB", "A bare Qt window", their_memory, most=150)
 
 
@@ -82,7 +84,8 @@ def launch(program, display, screen):
             time.sleep(0.005)
         memory = megabytes(psutil.Process(process.pid))
         process.terminate()
-    usable = next(elapsed for elapsed, frame in frames if np.mean(frame != frames[-1][1]) < ALIKE)
+    changes = [(elapsed, np.mean(frame != frames[-1][1])) for elapsed, frame in frames]
+    usable, settled = (next(elapsed for elapsed, share in changes if share < most) for most in (USABLE, SETTLED))
     assert usable, "no window appeared"
     time.sleep(0.3)
-    return usable * 1000, memory
+    return usable * 1000, settled * 1000, memory
