@@ -36,6 +36,8 @@ def step_sentences(step: IncidentStep, *, markdown: bool = False) -> list[str]:
     """Return a step as sentences for a finding, or with `markdown` as lines for the summary."""
     values = asdict(step) | {
         "events": step.events if step.events > 1 else 0,
+        # The record that is quoted can be any of the step's, so a step that lasted gives its start and its end.
+        "moment" if step.start == step.end else "since": step.start,
         "author": step.author or "an unnamed author",
         "joined_to": step.joined and step.joined.step,
         "reason": step.joined and step.joined.reason,
