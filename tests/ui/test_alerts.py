@@ -187,7 +187,7 @@ async def test_incidents_are_confirmed_or_marked_harmless_and_later_triages_resp
     await click(hands, cards, "I1", "Critical")
     await mark(hands, cards, "This incident (3 alerts)", "An exercise")
     await hands.sees("2 incidents, from 6 alerts (1 harmless)", view)
-    assert [row.key for row in cards.rows if isinstance(row, HeadRow)] == ["I2", "I1"]
+    assert [row.key for row in cards.rows if isinstance(row, HeadRow)] == ["I2", "I1", "loose"]
 
     await triage(hands, view, "Run triage again")
     assert [step.refs for each in view.state.result.report.incidents for step in each.steps] == [("S1:5",)]
