@@ -15,7 +15,20 @@ SIGMAHQ_RULES = "sigmahq"
 ANALYST_RULES = "analyst"
 
 
-class DetectionMatch(Struct, frozen=True, omit_defaults=True):
+class MatchedRecords:
+    """Gives the records of a match, to each class that reads a line of a run's output."""
+
+    __slots__ = ()
+    ref: str
+    refs: tuple[str, ...]
+
+    @property
+    def records(self) -> tuple[str, ...]:
+        """Return the refs of a correlation's records, or else that of the one record."""
+        return self.refs or (self.ref,)
+
+
+class DetectionMatch(Struct, MatchedRecords, frozen=True, omit_defaults=True):
     """One rule and the record that it matched, or for a correlation rule, one burst of records."""
 
     rule_id: str

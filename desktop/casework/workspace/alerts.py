@@ -17,7 +17,15 @@ from casework.logs.loader import LogLoader
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
 from casework.records.coverage import Coverage
-from casework.records.detection import LEVELS, DetectionMatch, RuleLevel, RuleSetInfo, RuleState, RuleStatus
+from casework.records.detection import (
+    LEVELS,
+    DetectionMatch,
+    MatchedRecords,
+    RuleLevel,
+    RuleSetInfo,
+    RuleState,
+    RuleStatus,
+)
 from casework.records.errors import ToolError, UsageError
 from casework.records.incidents import CoverageLine, Incident, IncidentStep, Topic
 from casework.records.memory import Finding, FindingState, MemoryEntry
@@ -43,7 +51,7 @@ _LONGEST_MATCHED = 160
 _SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
-class AlertLine(Struct, gc=False, eq=False):
+class AlertLine(Struct, MatchedRecords, gc=False, eq=False):
     """What a list shows of one match. A run can have very many, so the rest is read only when it is wanted."""
 
     rule_id: str
@@ -65,10 +73,6 @@ class AlertLine(Struct, gc=False, eq=False):
     step: IncidentStep | None = None
     # The program of its records, "" if they have none or several, and None until `find_programs` has looked.
     program: str | None = None
-
-    @property
-    def records(self) -> tuple[str, ...]:
-        return self.refs or (self.ref,)
 
 
 class AlertGroup(Struct, frozen=True):

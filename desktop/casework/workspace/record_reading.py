@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from casework.integrations.decode.encoded_text import readable_layers
-from casework.records.detection import LEVELS, RuleLevel
+from casework.records.detection import LEVELS, MatchedRecords, RuleLevel
 from casework.records.incidents import IncidentStep, MatchedRule, read_incident_lines
 from casework.store import dismissals
 from casework.system import workers
@@ -39,7 +39,7 @@ class MailReading(Struct, frozen=True):
     attachments: tuple[tuple[str, int | None, str, str], ...]
 
 
-class _Match(Struct, frozen=True, gc=False):
+class _Match(Struct, MatchedRecords, frozen=True, gc=False):
     rule_id: str
     title: str
     level: RuleLevel
@@ -83,7 +83,7 @@ class RecordAlertIndex:
                 lines, _, rest = (rest + block).rpartition(b"\n")
                 for match in decoder.decode_lines(lines):
                     rule = MatchedRule(match.rule_id, match.title, match.level, match.author, match.link)
-                    for ref in match.refs or (match.ref,):
+                    for ref in match.records:
                         rules[ref].append(known.setdefault(match.rule_id, rule))
             told = read_incident_lines(b"".join(store.output(triage).checked(triage.sha256, triage.id)).splitlines())
             incidents = {

@@ -1,6 +1,6 @@
 """Turn matches into alerts: one for each thing that happened, with every rule that matched it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -49,10 +49,6 @@ class Alert:
     @property
     def is_high(self) -> bool:
         return self.rank > _MEDIUM
-
-
-def match_refs(match: DetectionMatch) -> Sequence[str]:
-    return match.refs or (match.ref,)
 
 
 def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Alert:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from casework.detection.incidents.alerts import mark_routine, match_refs, merged, to_alert
+from casework.detection.incidents.alerts import mark_routine, merged, to_alert
 from casework.detection.incidents.clues import ClueFinder
 from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
@@ -43,11 +43,11 @@ def build_incidents(
     matches, left_out = _read(output)
     if not matches:
         return GroupedAlerts([], 0, 0, 0)
-    rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in match_refs(m)))}
+    rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in m.records))}
     hosts, marks, alerts = HostMap(connection), HarmlessMarks(dismissals, source_hashes), []
     for match in matches:
-        alert = to_alert(match, [rows[ref] for ref in match_refs(match)], hosts)
-        alerts += [] if marks.covering(match.rule_id, match_refs(match), alert.event.process) else [alert]
+        alert = to_alert(match, [rows[ref] for ref in match.records], hosts)
+        alerts += [] if marks.covering(match.rule_id, match.records, alert.event.process) else [alert]
     harmless, alerts = len(matches) - len(alerts), merged(alerts)
     mark_routine(alerts)
     yield "Linking the alerts"
@@ -67,5 +67,5 @@ def _read(output: Blob) -> tuple[list[DetectionMatch], int]:
             # A rule's first match is always kept.
             if per_rule[match.rule_id] == 1 or (per_rule[match.rule_id] <= MOST_PER_RULE and records < MOST_RECORDS):
                 matches.append(msgspec.structs.replace(match, fields={}))
-                records += len(match_refs(match))
+                records += len(match.records)
     return matches, per_rule.total() - len(matches)

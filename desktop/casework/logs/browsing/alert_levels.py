@@ -9,10 +9,10 @@ from msgspec import Struct
 from casework.logs.browsing.requests import TriageMatches
 from casework.logs.browsing.stored_events import StoredEvents
 from casework.records.cases import HarmlessMarks
-from casework.records.detection import LEVELS, RuleLevel
+from casework.records.detection import LEVELS, MatchedRecords, RuleLevel
 
 
-class _Match(Struct, frozen=True, gc=False):
+class _Match(Struct, MatchedRecords, frozen=True, gc=False):
     """The part of a `DetectionMatch` that is needed here."""
 
     rule_id: str
@@ -25,14 +25,13 @@ def alert_levels(triage: TriageMatches, events: StoredEvents) -> dict[str, RuleL
     """Return the levels by ref, without the alerts that are marked harmless. Raises `StoreError` if altered."""
     matches = list(_matches(triage))
     by_program = {each.rule_id for each in triage.dismissals if each.program}
-    ids = events.find(ref for match in matches if match.rule_id in by_program for ref in match.refs or (match.ref,))
+    ids = events.find(ref for match in matches if match.rule_id in by_program for ref in match.records)
     programs = dict(zip(ids, events.fetch(np.array(list(ids.values()), np.int32), ["process"]), strict=True))
     marks = HarmlessMarks(triage.dismissals, triage.source_hashes)
     levels: dict[str, RuleLevel] = {}
     for match in sorted(matches, key=lambda each: LEVELS.index(each.level)):
-        refs = match.refs or (match.ref,)
-        if not any(marks.covering(match.rule_id, [ref], *programs.get(ref, [None])) for ref in refs):
-            levels.update(dict.fromkeys(refs, match.level))
+        if not any(marks.covering(match.rule_id, [ref], *programs.get(ref, [None])) for ref in match.records):
+            levels.update(dict.fromkeys(match.records, match.level))
     return levels
 
 
