@@ -37,7 +37,7 @@ def add_all(case: Case, scopes: Iterable[tuple[str, str, str]], reason: str, aut
                 dismissal = Dismissal(
                     rule_id=rule_id,
                     ref=ref,
-                    source_sha256=case.sources.get(RecordRef.parse(ref).source).sha256 if ref else "",
+                    source_sha256=case.sources.get(source_of(ref)).sha256 if ref else "",
                     program=program,
                     reason=reason,
                     author=author,
@@ -70,12 +70,15 @@ def listed(case: Case, *, with_withdrawn: bool = False) -> list[Dismissal]:
 
 
 def _check(rule_id: str, ref: str, program: str, reason: str) -> None:
+    """Raise `UsageError` unless these make a dismissal."""
     if not rule_id:
         raise UsageError("Name the rule whose alerts are harmless.")
     if not reason:
         raise UsageError("Give the reason why it is harmless.")
     if ref and program:
         raise UsageError("Mark either one alert or a program as harmless, not both.")
+    if ref:
+        RecordRef.parse(ref)
     if max(map(len, (rule_id, program, reason))) > LONGEST_TEXT:
         raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
 
