@@ -2,7 +2,7 @@
 
 import pytest
 
-from casework.records.cases import HarmlessMarks
+from casework.records.cases import DismissalIndex
 from casework.records.errors import NotFoundError, UsageError
 from casework.store import dismissals
 from casework.store.redaction import redact
@@ -20,7 +20,7 @@ def test_one_alert_is_known_by_its_rule_its_record_and_its_source(case):
 
     assert marks.covering("r1", ["S1:3", "S1:4"], "sshd") == made
     assert not marks.covering("r2", ["S1:4"], "sshd") and not marks.covering("r1", ["S1:5"], "sshd")
-    assert not HarmlessMarks([made], {"S1": "another source"}).covering("r1", ["S1:4"], "sshd")
+    assert not DismissalIndex([made], {"S1": "another source"}).covering("r1", ["S1:4"], "sshd")
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_dismissal_is_added_once_and_can_be_withdrawn_and_made_again(case):
     ended = dismissals.withdraw(case, first.id, "reviewer")
 
     assert (dismissals.listed(case), dismissals.listed(case, with_withdrawn=True)) == ([], [ended])
-    assert (ended.withdrawn_by, HarmlessMarks([ended], {}).covering("r1", [], "")) == ("reviewer", None)
+    assert (ended.withdrawn_by, DismissalIndex([ended], {}).covering("r1", [], "")) == ("reviewer", None)
     assert dismissals.add(case, "r1", "Ours after all", "analyst").id == "H2"
 
 

@@ -120,7 +120,7 @@ class Dismissal(Struct, frozen=True, kw_only=True):
     withdrawn_at: str | None = None
 
 
-class HarmlessMarks:
+class DismissalIndex:
     """The dismissals that are in force, indexed so that the cost of a lookup does not grow with their number."""
 
     def __init__(self, marks: Iterable[Dismissal], source_hashes: Mapping[str, str]) -> None:

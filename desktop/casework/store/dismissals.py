@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from casework.records.cases import Dismissal, HarmlessMarks, NoticeKind
+from casework.records.cases import Dismissal, DismissalIndex, NoticeKind
 from casework.records.errors import UsageError
 from casework.records.formatting import now
 from casework.records.logs import RecordRef, source_of
@@ -83,8 +83,8 @@ def _check(rule_id: str, ref: str, program: str, reason: str) -> None:
         raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
 
 
-def in_force(store: Case) -> HarmlessMarks:
+def in_force(store: Case) -> DismissalIndex:
     """Return the dismissals that have not been withdrawn, ready to be looked up."""
     marks = listed(store)
     sources = {source_of(mark.ref) for mark in marks if mark.ref}
-    return HarmlessMarks(marks, {each: store.sources.get(each).sha256 for each in sources})
+    return DismissalIndex(marks, {each: store.sources.get(each).sha256 for each in sources})

@@ -13,7 +13,7 @@ from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
 from casework.detection.incidents.story import ranked_incidents
 from casework.logs.event_rows import event_rows
-from casework.records.cases import Dismissal, HarmlessMarks
+from casework.records.cases import Dismissal, DismissalIndex
 from casework.records.detection import DetectionMatch
 from casework.records.incidents import Incident
 from casework.store.blobs import Blob
@@ -44,7 +44,7 @@ def build_incidents(
     if not matches:
         return GroupedAlerts([], 0, 0, 0)
     rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in m.records))}
-    hosts, marks, alerts = HostMap(connection), HarmlessMarks(dismissals, source_hashes), []
+    hosts, marks, alerts = HostMap(connection), DismissalIndex(dismissals, source_hashes), []
     for match in matches:
         alert = to_alert(match, [rows[ref] for ref in match.records], hosts)
         alerts += [] if marks.covering(match.rule_id, match.records, alert.event.process) else [alert]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from casework.logs.browsing.requests import TriageMatches
 from casework.logs.browsing.stored_events import StoredEvents
-from casework.records.cases import HarmlessMarks
+from casework.records.cases import DismissalIndex
 from casework.records.detection import LEVELS, MatchedRecords, RuleLevel
 
 
@@ -27,7 +27,7 @@ def alert_levels(triage: TriageMatches, events: StoredEvents) -> dict[str, RuleL
     by_program = {each.rule_id for each in triage.dismissals if each.program}
     ids = events.find(ref for match in matches if match.rule_id in by_program for ref in match.records)
     programs = dict(zip(ids, events.fetch(np.array(list(ids.values()), np.int32), ["process"]), strict=True))
-    marks = HarmlessMarks(triage.dismissals, triage.source_hashes)
+    marks = DismissalIndex(triage.dismissals, triage.source_hashes)
     levels: dict[str, RuleLevel] = {}
     for match in sorted(matches, key=lambda each: LEVELS.index(each.level)):
         if not any(marks.covering(match.rule_id, [ref], *programs.get(ref, [None])) for ref in match.records):
