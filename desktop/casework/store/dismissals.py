@@ -83,8 +83,8 @@ def _check(rule_id: str, ref: str, program: str, reason: str) -> None:
         raise UsageError(f"A rule's id, a program and a reason may each have at most {LONGEST_TEXT:,} characters.")
 
 
-def in_force(store: Case) -> DismissalIndex:
+def in_force(case: Case) -> DismissalIndex:
     """Return the dismissals that have not been withdrawn, ready to be looked up."""
-    marks = listed(store)
+    marks = listed(case)
     sources = {source_of(mark.ref) for mark in marks if mark.ref}
-    return DismissalIndex(marks, {each: store.sources.get(each).sha256 for each in sources})
+    return DismissalIndex(marks, {each: case.sources.get(each).sha256 for each in sources})
