@@ -1,7 +1,7 @@
 """The columns of the table `events`, which has one row for each record of every source."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from casework.logs.report import ColumnInfo, TableInfo
 from casework.records.coverage import Coverage
@@ -51,8 +51,8 @@ FILLED_COLUMNS = tuple(name for name in COLUMNS if name not in _SET_BY_CODE)
 OUTCOMES = ("success", "failure")
 
 
-def actions() -> Mapping[str, str]:
-    """Return each word that `action` can hold, with the plural noun for such events."""
+def actions() -> Mapping[str, Sequence[str]]:
+    """Return each word that `action` can hold, with the singular and the plural noun for such events."""
     return resource_table("logs/actions.toml")
 
 

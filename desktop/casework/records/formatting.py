@@ -3,6 +3,7 @@
 import re
 import time
 import unicodedata
+from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
 
 # These characters are invisible, but their Unicode categories count as printable.
@@ -58,6 +59,11 @@ def zoned_moment(stamp: str, zone: tzinfo, *, milliseconds: bool = False) -> str
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Return a count with its noun, as in "1 line" or "1,200 lines"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def series(items: Sequence[str], last: str = "and") -> str:
+    """Join some texts as in a sentence: "a, b and c"."""
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def byte_size(size: int) -> str:

@@ -85,6 +85,15 @@ def unknown_field(name: str, known: Iterable[str], advice: str = "") -> UsageErr
     return UsageError(f"There is no field {shortened(name, 80)}.{nearest} {advice}".strip())
 
 
+def field_named(name: str) -> str | None:
+    """Return the field that a name stands for, or None if it is neither a column's name nor begins with `fields.`."""
+    if name.lower() in FIELDS:
+        return name.lower()
+    if name.lower().startswith(OWN_FIELD):
+        return OWN_FIELD + name[len(OWN_FIELD) :]
+    return _OTHER_NAMES.get(re.sub("[_.-]", "", name.lower()))
+
+
 def _condition(term: str, fields: Sequence[str]) -> EventCondition:
     found = _TEST.fullmatch(term)
     if not (found and (field := _field(found[2], fields, term))):
@@ -95,7 +104,7 @@ def _condition(term: str, fields: Sequence[str]) -> EventCondition:
     if not written:
         raise UsageError(f"Give a value after {shortened(term, 80)}, with no space before it.")
     if sign != ":":
-        return _compared(field, sign, tuple(map(_unquoted, written)), negated)
+        return size_condition(field, sign, tuple(map(_unquoted, written)), negated)
     if not all(each.strip("*") for each in written):
         return EventCondition(field, (), Comparison.EXISTS, negated)
     parts = [each.startswith("*") or each.endswith("*") for each in written]
@@ -108,12 +117,8 @@ def _condition(term: str, fields: Sequence[str]) -> EventCondition:
 def _field(written: str, fields: Sequence[str], term: str) -> str | None:
     """Return the field that a term names, or None if the term is text."""
     name = _unquoted(written)
-    if name.lower() in FIELDS:
-        return name.lower()
-    if name.lower().startswith(OWN_FIELD):
-        return OWN_FIELD + name[len(OWN_FIELD) :]
-    if column := _OTHER_NAMES.get(re.sub("[_.-]", "", name.lower())):
-        return column
+    if field := field_named(name):
+        return field
     wanted = OWN_FIELD + name
     own = wanted if wanted in fields else next((each for each in fields if each.lower() == wanted.lower()), None)
     is_text = _TEXT_WITH_A_COLON.fullmatch(term.removeprefix("-"))
@@ -125,7 +130,8 @@ def _field(written: str, fields: Sequence[str], term: str) -> str | None:
     raise unknown_field(name, (*FIELDS, *fields), advice)
 
 
-def _compared(field: str, sign: str, values: tuple[str, ...], negated: bool) -> EventCondition:
+def size_condition(field: str, sign: str, values: tuple[str, ...], negated: bool) -> EventCondition:
+    """Return the condition that compares a field with a number or a time by `<`, `<=`, `>` or `>=`."""
     if len(values) > 1:
         raise UsageError(f"Give one value after {shortened(field, 80)}{sign}, and write a number without commas.")
     if not sign.endswith("="):
