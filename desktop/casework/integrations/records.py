@@ -8,6 +8,7 @@ import msgspec
 
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.logs import event_effects, load_events, loader_for
+from casework.integrations.measure import measure
 from casework.logs.events import COLUMNS
 from casework.logs.identities import ANY_OF, TEXT_HASH
 from casework.records.calls import CallStatus, ToolOutcome
@@ -75,4 +76,4 @@ def _lines(
     return found
 
 
-INTEGRATION = Integration[Case](name="events", title="Events", system="local files", tools=(records,))
+INTEGRATION = Integration[Case](name="events", title="Events", system="local files", tools=(measure, records))

@@ -42,6 +42,8 @@ _SEARCHED_COLUMNS = ("host", "user")
 # What is read to learn how the values of a column are spelled.
 _SPELLINGS = {"host": "host", "user": '"user", domain', "actor": "actor, NULL"}
 _WHOLE_COLUMNS = ("actor", "dest_ip", "action", "event_type", "method", "outcome", "format", "source", "logon_id")
+# A text with one of these may be a piece of the original record that no single field holds.
+_SPANS_FIELDS = re.compile(r'[\s="\[\]<>,|]')
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 
 # For each of `MARK_FIELDS`, the refs of the records that have each value.
@@ -72,12 +74,12 @@ class FilterCompiler:
         self.own_fields = sorted({OWN_FIELD + unicodedata.normalize("NFC", name) for name in names}, key=str.lower)
         self._distinct: dict[str, list[Any]] = {}
 
-    def where(self, wanted: EventFilter) -> str:
+    def where(self, wanted: EventFilter, *, with_duplicates: bool = False) -> str:
         """Return the whole filter as one condition. Raises `UsageError`, or `ToolError` if its SQL is refused."""
         tests = [clause.test for clause in self.clauses(wanted)]
         tests += [f"timestamp >= {time_value(wanted.after)}"] if wanted.after else []
         tests += [f"timestamp < {time_value(wanted.before)}"] if wanted.before else []
-        tests += ["duplicate_of IS NULL"] if wanted.refs is None else []
+        tests += ["duplicate_of IS NULL"] if wanted.refs is None and not with_duplicates else []
         return "\n  AND ".join(tests) or "true"
 
     def clauses(self, wanted: EventFilter) -> list[FilterClause]:
@@ -202,6 +204,8 @@ class FilterCompiler:
 
     def _text(self, value: str) -> FilterClause:
         tests = [f"contains(text, {folded_value(each)})" for each in _forms(value)]
+        if _SPANS_FIELDS.search(value):
+            tests.append(f"contains(lower(raw), {folded_value(value)})")
         part = unicodedata.normalize("NFC", value).lower()
         for column in _SEARCHED_COLUMNS:
             if any(part in each.lower() for each, *_ in self._values(_SPELLINGS[column]) if each):

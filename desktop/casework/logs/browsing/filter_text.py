@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from difflib import get_close_matches
 
 from casework.logs.events import COLUMNS
@@ -83,6 +84,15 @@ def unknown_field(name: str, known: Iterable[str], advice: str = "") -> UsageErr
     near = get_close_matches(bare, by_name, 1) or [each for each in reversed(by_name) if bare in each or each in bare]
     nearest = f" The nearest is {shortened(by_name[near[0]], 80)}." if near else ""
     return UsageError(f"There is no field {shortened(name, 80)}.{nearest} {advice}".strip())
+
+
+def parsed_time(text: str) -> datetime:
+    """Return a time in UTC, with no zone, as events have it. Raises `UsageError` if the text is not ISO 8601."""
+    try:
+        at = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        return at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"{shortened(text, 60)} is not a time such as 2026-03-09T14:05:00Z.") from error
 
 
 def field_named(name: str) -> str | None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from casework.logs.browsing.filter_text import parsed_time
 from casework.logs.browsing.requests import MemoryRow
-from casework.logs.browsing.values import field_sql, parsed_time, sort_keys
+from casework.logs.browsing.values import field_sql, sort_keys
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import Connection, literal
 from casework.logs.index.event_table import EventTable

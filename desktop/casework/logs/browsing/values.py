@@ -5,9 +5,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from casework.logs.browsing.filter_text import unknown_field
+from casework.logs.browsing.filter_text import parsed_time, unknown_field
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import literal
 from casework.records.browsing import OWN_FIELD
@@ -52,15 +52,6 @@ def number_value(field: str, text: str) -> str:
     except ValueError:
         pass
     raise UsageError(f"{shortened(field, 80)} is compared with a number, which {shortened(text, 60)} is not.")
-
-
-def parsed_time(text: str) -> datetime:
-    """Return a time in UTC, with no zone, as events have it. Raises `UsageError` if the text is not ISO 8601."""
-    try:
-        at = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
-        return at.astimezone(UTC).replace(tzinfo=None) if at.tzinfo else at
-    except (ValueError, OverflowError) as error:
-        raise UsageError(f"{shortened(text, 60)} is not a time such as 2026-03-09T14:05:00Z.") from error
 
 
 def time_span(text: str) -> tuple[str, str]:

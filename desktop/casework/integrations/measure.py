@@ -1,0 +1,59 @@
+"""The tool that works out a fact about the events, and words it."""
+
+from collections.abc import Generator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from casework.integrations.definition import ToolContext, about, tool
+from casework.integrations.logs import event_effects, load_events, loader_for
+from casework.logs.index.event_table import EventTable
+from casework.logs.measuring.request import MeasureRequest, Wanted, measure_request
+from casework.records.calls import CallStatus, ToolOutcome
+from casework.records.facts import MEASURE_TOOL, Fact, Measure
+from casework.records.formatting import counted
+from casework.records.logs import ParseOptions
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+_WHERE = (
+    'Column to value, such as {"action": "login", "outcome": "failure"}. Also account, address, anywhere and '
+    'fields.NAME. A value may be a list, "*part*", "!not", ">=5" or a range of addresses'
+)
+
+
+@tool(
+    MEASURE_TOOL,
+    "Measure events",
+    lambda _, case: event_effects(case, ""),
+    keywords="fact how many count first last when who most commonest total any never",
+)
+def measure(
+    context: ToolContext,
+    measure: Literal["count", "distinct", "sum", "first", "last", "top", "list"],
+    of: Annotated[str, about("A column, fields.NAME, day or hour")] = "",
+    where: Annotated[dict[str, Wanted | list[Wanted]], about(_WHERE)] = {},  # noqa: B006 (it is never changed)
+    text: Annotated[str, about("A phrase in the record")] = "",
+    after: Annotated[str, about("ISO 8601, UTC")] = "",
+    before: Annotated[str, about("Not included")] = "",
+) -> ToolOutcome:
+    """Work out a fact about the case's events. Code words it, and {{E7}} in your answer places that sentence."""
+    request = measure_request(Measure(measure), of, where, text, after, before)
+    loader = loader_for(context)
+    loaded = load_events(context, loader, "", ParseOptions())
+    fact = loader.run_on_events(loaded.table, partial(_measure, request, loaded.table), context.write)
+    coverage = loaded.table.coverage
+    return ToolOutcome(
+        f"{counted(fact.events, 'event')} matched, of {counted(coverage.records, 'record')}.",
+        CallStatus.OK if fact.events else CallStatus.EMPTY,
+        partial=loaded.partial,
+        counts=(fact.events, coverage.records),
+        reads=loaded.reads,
+        index_key=loader.index_key([loaded.table]),
+    )
+
+
+def _measure(request: MeasureRequest, events: EventTable, connection: "Connection") -> Generator[bytes, None, Fact]:
+    from casework.logs.measuring import measures
+
+    return measures.measure(request, events, connection)

@@ -1,0 +1,1 @@
+"""Work out a measure over some events, and word it as a sentence."""
