@@ -13,7 +13,7 @@ _RECORD_FIELDS = (
     *("id", "tool", "arguments_raw", "status", "error", "credential", "partial", "truncated", "sha256", "size"),
     *("started_at", "ended_at", "duration_ms", "conversation", "turn", "generation", "asked_by", "valid"),
     *("integration", "system", "error_flag", "summary", "lines", "reads", "effects", "preview", "rerun_of", "job"),
-    *("index_key", "affected"),
+    *("index_key", "affected", "notes"),
 )
 _NO_DECISION = {"decision": None, "rule": None, "reason": None, "approver": None}
 

@@ -36,7 +36,8 @@ def print_json(value: object) -> None:
 
 def call_line(call: Call) -> str:
     request = shortened(" ".join(f"{call.tool} {call.arguments_raw}".split()), 160)
-    return visible(f"{call.id:<4} {call.status:<9} {request}  {shortened(call.error or call.summary, 400)}")
+    result = " ".join([shortened(call.error or call.summary, 400), *call.note_details])
+    return visible(f"{call.id:<4} {call.status:<9} {request}  {result}")
 
 
 class TerminalDisplay:

@@ -85,10 +85,13 @@ class ToolExecution:
         except Exception as error:
             log.exception("A tool failed unexpectedly")
             outcome = _failure(CallStatus.ERROR, f"The tool failed unexpectedly. {type(error).__name__}: {error}")
+        if any(note.detail for note in outcome.notes):
+            notes = [replace(note, detail=await self._masked(note.detail)) for note in outcome.notes]
+            outcome = replace(outcome, notes=tuple(notes))
         return replace(outcome, error=await self._masked(outcome.error)) if outcome.error else outcome
 
     async def _masked(self, text: str) -> str:
-        """Return an error text with credentials hidden. Unlike raw output, an error is stored in the call's fields."""
+        """Return an error or a note with credentials hidden. Unlike raw output, it is stored in the call's fields."""
         try:
             return await in_thread(lambda: CredentialMask(self.state.services.credentials()).over(text))
         except CaseworkError as error:

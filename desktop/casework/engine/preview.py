@@ -168,13 +168,14 @@ def _between(mark: str, data: str) -> str:
 
 
 def _contents(case: Case, call: Call, tokens: int, mask: CredentialMask) -> tuple[str, list[str], _Excerpt]:
-    """Return the summary, the error if there is one, and the excerpt.
+    """Return the summary, the error or the details of the notes, and the excerpt.
 
-    An error can quote a server, so it is untrusted data too.
+    An error can quote a server and a note can quote a log, so they are untrusted data too.
     """
     error = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
     if call.status is CallStatus.STALE:
         return "", error, _Excerpt([])
+    error += [mask.over(detail, excerpt=True) for detail in call.note_details]
     return mask.over(call.summary), error, _excerpt(case, call, tokens, mask) if call.size else _Excerpt([])
 
 

@@ -73,9 +73,14 @@ class LoadedEvents(Struct, frozen=True):
     @property
     def description(self) -> str:
         """Return the sentences that say what was read, what was not, and what was assumed."""
+        return f"{self.table.coverage.extent}.{self.caveats}"
+
+    @property
+    def caveats(self) -> str:
+        """Return the sentences that say what was not read and what was assumed, each after a space."""
         missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
         notes = "".join(f" {each.text}" for each in self.notes)
-        return f"{self.table.coverage.extent}.{notes}{missed if self.left_out else ''}{self.remarks}"
+        return f"{notes}{missed if self.left_out else ''}{self.remarks}"
 
 
 def loader_for(context: ToolContext) -> LogLoader:
@@ -232,17 +237,20 @@ def query(
             raise ToolError(each.table.coverage.ambiguity)
     logs = {name: each.log for name, each in loaded.items() if each.log}
     events = loaded["events"].table if "events" in loaded else None
-    rows = loader.select(events, logs, well_formed(sql), context.write)
-    origins = " Joined with ".join(each.description for each in loaded.values()) or "no table."
+    result = loader.select(events, logs, well_formed(sql), context.write)
+    rows, notes = result.rows, "".join(f" {note.text}" for note in result.notes)
+    origins = " Joined with ".join(f"{each.table.coverage.extent}." for each in loaded.values()) or "no table."
+    caveats = "".join(dict.fromkeys(each.caveats for each in loaded.values()))
     unused = path and path not in paths.values() and len(loaded["events"].reads) > 1
     return ToolOutcome(
-        f"{counted(rows, 'row')}, from {origins}" + (_PATH_UNUSED if unused else ""),
+        f"{counted(rows, 'row')}, from {origins}{notes}{caveats}" + (_PATH_UNUSED if unused else ""),
         CallStatus.OK if rows else CallStatus.EMPTY,
         partial=any(each.partial for each in loaded.values()),
         counts=(rows, *(each.table.coverage.records for each in loaded.values())),
         reads=tuple(dict.fromkeys(read for each in loaded.values() for read in each.reads)),
         origin=next((each.origin for each in loaded.values() if each.origin), None),
         index_key=loader.index_key([each.table for each in loaded.values()]),
+        notes=result.notes,
     )
 
 

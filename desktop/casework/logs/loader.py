@@ -22,7 +22,7 @@ from casework.logs.index.event_table import (
 )
 from casework.logs.index.sources import SourceFile, case_files, change_to_linked, evidence_file, source_file
 from casework.logs.index.store import IndexStore, key_of, parser_key
-from casework.logs.report import LoadProgress, QueryNames
+from casework.logs.report import LoadProgress, QueryNames, QueryResult
 from casework.records.coverage import Coverage, FileCoverage, LoadNote, SkippedFile, SkipReason
 from casework.records.errors import ToolError, WorkerDiedError
 from casework.records.logs import OriginalRecord, RecordRef
@@ -109,8 +109,8 @@ class LogLoader:
 
     def select(
         self, events: EventTable | None, logs: Mapping[str, LogTables], sql: str, write: Callable[[bytes], None]
-    ) -> int:
-        """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are.
+    ) -> QueryResult:
+        """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are, with notes on them.
 
         Raises `ToolError` if the query is refused or fails.
         """
@@ -327,7 +327,9 @@ def _make_tables(events: EventTable, key: str, formats_folder: Path, work: Path)
     return make_tables(events, key, formats_folder, work)
 
 
-def _select(events: EventTable | None, logs: dict[str, LogTables], sql: str, work: Path) -> Generator[bytes, None, int]:
+def _select(
+    events: EventTable | None, logs: dict[str, LogTables], sql: str, work: Path
+) -> Generator[bytes, None, QueryResult]:
     from casework.logs import query
 
     return query.select(events, logs, sql, work)

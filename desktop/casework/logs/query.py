@@ -15,7 +15,9 @@ from casework.logs.events import COLUMNS
 from casework.logs.index.connection import Connection, literal, new_connection, out_of_memory
 from casework.logs.index.event_table import EventTable, LogTables
 from casework.logs.index.views import open_tables
-from casework.logs.report import QueryNames
+from casework.logs.report import QueryNames, QueryResult
+from casework.logs.sql.notes import query_notes
+from casework.logs.sql.parts import nodes
 from casework.records.errors import IndexGoneError, ToolError
 from casework.records.formatting import shortened, well_formed
 from casework.records.logs import quoted
@@ -36,14 +38,17 @@ _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant", "json"
 
 def select(
     events: EventTable | None, logs: Mapping[str, LogTables], sql: str, work: Path
-) -> Generator[bytes, None, int]:
-    """Yield the rows of a query as JSON Lines, and return how many there are.
+) -> Generator[bytes, None, QueryResult]:
+    """Yield the rows of a query as JSON Lines, and return how many there are, with notes on them.
 
     `logs` holds the tables by name, such as `log`. Raises `ToolError` if the query is refused or fails.
     """
     only_log = "log" in logs and not events
     with open_tables(work, events, logs) as connection, explained_errors(connection if only_log else None):
-        return (yield from _rows(connection, only_select(connection, sql)))
+        rows, found_nothing = yield from _rows(connection, only_select(connection, sql))
+        return QueryResult(
+            rows, query_notes(connection, parse_tree(connection, sql), rows, found_nothing=found_nothing)
+        )
 
 
 @contextmanager
@@ -80,16 +85,16 @@ def require_condition(connection: Connection, sql: str) -> None:
 def names_in(sql: str) -> QueryNames:
     """Return the tables and columns that a query names, without running it. Invalid SQL names none."""
     try:
-        nodes = list(_nodes(parse_tree(_parsing_connection(), sql)))
+        found = list(nodes(parse_tree(_parsing_connection(), sql)))
     except (duckdb.Error, RecursionError):
         return QueryNames()
     # The tree drops the quotes around a name, but gives the offset of its first byte.
     encoded = sql.encode()
-    tables = sorted((node["query_location"], node["table_name"]) for node in nodes if node.get("type") == "BASE_TABLE")
-    defined = {each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ())}
+    tables = sorted((node["query_location"], node["table_name"]) for node in found if node.get("type") == "BASE_TABLE")
+    defined = {each["key"].lower() for node in found for each in node.get("cte_map", {}).get("map", ())}
     return QueryNames(
         tuple(name for offset, name in tables if encoded[offset : offset + 1] in (b'"', b"'")),
-        frozenset(name.lower() for node in nodes for name in _column_names(node)),
+        frozenset(name.lower() for node in found for name in _column_names(node)),
         frozenset(name.lower() for _, name in tables) - defined,
     )
 
@@ -110,7 +115,7 @@ def _column_names(node: dict[str, Any]) -> Iterator[str]:
     yield from node.get("using_columns", ())
     yield from (each["key"]["column"] for each in node.get("rename_list", ()))
     if node.get("type") == "STAR":
-        for inner in _nodes(node.get("expr")):
+        for inner in nodes(node.get("expr")):
             yield from re.findall(r"\w+", inner.get("text", ""))
 
 
@@ -119,7 +124,7 @@ def only_select(connection: Connection, sql: str) -> str:
     tree = parse_tree(connection, sql)
     if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
         raise ToolError("Give exactly one SELECT. Nothing else runs here, and nothing can be changed.")
-    for node in _nodes(tree):
+    for node in nodes(tree):
         if node.get("type") == "TABLE_FUNCTION" and node["function"].get("function_name") not in _TABLE_FUNCTIONS:
             raise ToolError(
                 f"A query reads events, log and the case's sources, and may use {', '.join(_TABLE_FUNCTIONS)}."
@@ -130,23 +135,14 @@ def only_select(connection: Connection, sql: str) -> str:
     return statements[0].query
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    waiting = [tree]
-    while waiting:
-        if isinstance(node := waiting.pop(), dict):
-            yield node
-            waiting += node.values()
-        elif isinstance(node, list):
-            waiting += node
-
-
-def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
+def _rows(connection: Connection, sql: str) -> Generator[bytes, None, tuple[int, bool]]:
+    """Yield the rows, and return their number and whether they may be a count of nothing."""
     planned = connection.sql(sql)
     names, kinds = _distinct(planned.columns), ["json" if str(each) == "JSON" else each.id for each in planned.types]
     nested = [name for name, kind in zip(names, kinds, strict=True) if kind in _NESTED]
     expressions = ", ".join(_json_expression(f"#{number}", kind) for number, kind in enumerate(kinds, 1))
     result = connection.execute(f"SELECT {expressions} FROM query({literal(sql)})")
-    encoder, count = msgspec.json.Encoder(), 0
+    encoder, count, found_nothing = msgspec.json.Encoder(), 0, True
     while batch := result.fetchmany(_BATCH):
         if count + len(batch) > MOST_ROWS:
             raise ToolError(f"The result passed the limit of {MOST_ROWS:,} rows. Count, group or LIMIT it.")
@@ -156,8 +152,9 @@ def _rows(connection: Connection, sql: str) -> Generator[bytes, None, int]:
         if len(names) > WIDE and not set(names) <= COLUMNS.keys():
             rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
         count += len(rows)
+        found_nothing = count == 1 and not all(batch[0])
         yield encoder.encode_lines(rows)
-    return count
+    return count, found_nothing
 
 
 def _json_expression(column: str, kind: str) -> str:

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from casework.records.query_notes import QueryNote
+
 
 class LoadProgress(Struct, frozen=True):
     """How far a load has come."""
@@ -21,6 +23,13 @@ class QueryNames(Struct, frozen=True):
     # In lower case, since SQL ignores case. `tables` leaves out those that the query defines itself.
     columns: frozenset[str] = frozenset()
     tables: frozenset[str] = frozenset()
+
+
+class QueryResult(Struct, frozen=True):
+    """How many rows a query gave, and what is easy to misread in them."""
+
+    rows: int
+    notes: tuple[QueryNote, ...] = ()
 
 
 class ColumnInfo(Struct, frozen=True):

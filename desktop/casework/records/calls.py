@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from casework.records.query_notes import QueryNote
+
 
 class CallStatus(StrEnum):
     """Whether a tool call is still running, or how it ended."""
@@ -131,6 +133,8 @@ class ToolOutcome(Struct, frozen=True):
     origin: str | None = None
     # For a result that came from parsed logs: the key of the parser and the options that gave it.
     index_key: str = ""
+    # For a SQL result: what is easy to misread in it.
+    notes: tuple[QueryNote, ...] = ()
 
 
 class CallRequest(Struct, frozen=True):
@@ -176,6 +180,7 @@ class Call(Struct, frozen=True, kw_only=True):
     reads: tuple[FileRead, ...] = ()
     origin: str | None = None
     index_key: str = ""
+    notes: tuple[QueryNote, ...] = ()
     # A sentence that says how the reading of its sources has changed since it ran. Empty if it has not.
     affected: str = ""
     sha256: str | None = None
@@ -185,6 +190,11 @@ class Call(Struct, frozen=True, kw_only=True):
     duration_ms: int = 0
     preview: str | None = None
     truncated: bool = False
+
+    @property
+    def note_details(self) -> list[str]:
+        """Return the parts of the notes that quote the logs. They are untrusted, and are not in the summary."""
+        return [note.detail for note in self.notes if note.detail]
 
     @property
     def reaches_model(self) -> bool:

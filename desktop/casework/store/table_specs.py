@@ -40,7 +40,9 @@ VIEW_EXPORTS = _spec("view_exports", "export", "Z", ViewExport, "view path")
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")
 MESSAGES = _spec("messages", "message", "M", Message, "text reasoning opaque")
-CALLS = _spec("calls", "evidence", "E", Call, "tool arguments_raw effects policy summary error reads preview affected")
+CALLS = _spec(
+    "calls", "evidence", "E", Call, "tool arguments_raw effects policy summary error reads notes preview affected"
+)
 JOBS = _spec("jobs", "job", "J", Job, "")
 SCHEDULES = _spec("schedules", "schedule", "P", Schedule, "command")
 CHECKS = _spec("checks", "check", "K", ClaimCheck, "result")

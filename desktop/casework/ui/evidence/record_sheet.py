@@ -65,6 +65,7 @@ def of_call(call: Call) -> list[RecordField]:
         )
     if call.summary:
         facts.append(RecordField("Result", shortened(call.summary, _TWO_LINES), detail=call.summary, wraps=True))
+    facts += [RecordField("Note", shortened(text, 300), detail=text, wraps=True) for text in call.note_details]
     if call.error:
         facts.append(RecordField("Cause", shortened(call.error, 300), "bad", call.error, wraps=True))
     return facts
