@@ -22,6 +22,9 @@ class ChatCompletionsProvider(HttpProvider):
             body[self.preset.reply_field] = self.profile.reply_tokens
         if self.preset.cache_on_request and self.preset.cache_on_request in self.profile.model:
             body["cache_control"] = {"type": "ephemeral"}
+        if request.reply_schema:
+            schema = {"name": "reply", "schema": request.reply_schema}
+            body |= {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": schema}}
         if request.tools:
             functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
             body["tools"] = [{"type": "function", "function": function} for function in functions]

@@ -83,6 +83,8 @@ class OllamaProvider(HttpProvider):
             "shift": False,
             "options": options,
         }
+        if request.reply_schema:
+            body |= {"format": request.reply_schema, "options": options | {"temperature": 0}}
         functions = [
             {"name": tool.name, "description": tool.description, "parameters": _inlined(tool.schema, tool.schema)}
             for tool in request.tools

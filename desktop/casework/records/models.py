@@ -1,6 +1,7 @@
 """The requests, replies and model descriptions that pass between the engine and a provider."""
 
 from enum import Enum, auto
+from typing import Any
 
 from msgspec import Struct
 
@@ -60,6 +61,8 @@ class ModelRequest(Struct, frozen=True):
     tools: tuple[ToolSpec, ...] = ()
     # For a small model: the reply must be one line of text that begins with this.
     opening: str = ""
+    # A JSON schema that the text of the reply must fit. Only the servers that run small models are sent it.
+    reply_schema: dict[str, Any] | None = None
 
 
 class StopSignal(Enum):
