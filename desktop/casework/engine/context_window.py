@@ -16,23 +16,12 @@ from casework.records.models import ModelFacts, ModelRequest, TokenUsage, UserPa
 from casework.records.updates import ContextUsed
 from casework.system.threads import in_thread
 
-_SLOW_PREVIEW = 250
-_SMALLEST_PREVIEW = 100
 # The tokens that a chat template adds around the tools.
 _FRAMING = 80
 _MARGIN = 1.03
 # The accepted range of the provider's count divided by the estimate. A count outside it measures something else, such
 # as only the part that was not cached.
 _PLAUSIBLE = (0.55, 4)
-
-
-def preview_tokens(model: ModelFacts, setting: int, calls: int = 1) -> int:
-    """Return the token limit of one preview.
-
-    It is lower than the setting for a slow model, for a small context window, and when one reply has many calls.
-    """
-    share = min(setting, model.window // 8, model.window // (3 * max(calls, 1)))
-    return max(_SMALLEST_PREVIEW, min(share, _SLOW_PREVIEW) if model.slow else share)
 
 
 class ContextWindow:

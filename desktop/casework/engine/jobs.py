@@ -7,6 +7,7 @@ from contextlib import suppress
 from casework.engine import preview
 from casework.engine.credential_mask import CredentialMask
 from casework.engine.execution import ToolExecution
+from casework.engine.limits import USUAL_PREVIEW
 from casework.engine.turn_state import JobState, TurnState
 from casework.records.calls import Author, CallStatus
 from casework.records.conversations import Message
@@ -41,7 +42,7 @@ async def report(state: TurnState, *, in_turn: bool) -> list[Message]:
     setup, conversation = state.services, state.turn.conversation
     if conversation is None or not (ended := jobs.unreported(setup.case, conversation)):
         return []
-    case, tokens = setup.case, state.preview_tokens or setup.limits.preview_tokens
+    case, tokens = setup.case, state.preview_tokens or setup.limits.preview_tokens or USUAL_PREVIEW
 
     def build_previews() -> list[preview.OutputPreview]:
         mask = CredentialMask(setup.credentials())

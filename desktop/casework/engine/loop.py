@@ -2,7 +2,7 @@
 
 from casework.engine import jobs, validation
 from casework.engine.claim_check import check_answer, request_repair
-from casework.engine.context_window import preview_tokens
+from casework.engine.limits import max_steps, preview_tokens, whole_output_tokens
 from casework.engine.model_request import next_reply
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import open_context
@@ -18,8 +18,9 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
     """
     pipeline, limits = turn.pipeline, turn.services.limits
     context = await open_context(turn, provider)
+    most_steps = max_steps(context.model, limits)
     repaired = False
-    while turn.totals.steps < limits.max_steps:
+    while turn.totals.steps < most_steps:
         turn.check()
         for report in await jobs.report(turn.state, in_turn=True):
             await context.add(report)
@@ -30,7 +31,8 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             return reply.cut_short
         if reply.calls or reply.paused:
             calls = await pipeline.run_calls(reply.calls)
-            calls = await pipeline.show(calls, preview_tokens(context.model, limits.preview_tokens, len(calls)))
+            whole = round(whole_output_tokens(context.model, limits) / max(context.scale, 1))
+            calls = await pipeline.show(calls, preview_tokens(context.model, limits, len(calls)), whole)
             if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
                 return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
             # A call may be invalid because the model knew only the tool's name, so send it the schema.
@@ -38,10 +40,10 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             await context.add(reply.message, calls)
             continue
         unsupported = await check_answer(turn, reply.message)
-        if not unsupported or repaired or turn.totals.steps == limits.max_steps:
+        if not unsupported or repaired or turn.totals.steps == most_steps:
             return TurnOutcome(StopReason.COMPLETED, "" if reply.message.text.strip() else "The model sent no text.")
         repaired = True
         pipeline.allow_repeat()
         await context.add(reply.message)
         await context.add(await request_repair(turn, unsupported))
-    return TurnOutcome(StopReason.STEP_LIMIT, f"The turn reached its limit of {limits.max_steps} model requests.")
+    return TurnOutcome(StopReason.STEP_LIMIT, f"The turn reached its limit of {most_steps} model requests.")

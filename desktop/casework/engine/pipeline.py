@@ -16,9 +16,11 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from casework.analysis.tokens import estimate
 from casework.engine import approval, arguments, jobs, preview, validation
 from casework.engine.credential_mask import CredentialMask
 from casework.engine.execution import ToolExecution
+from casework.engine.limits import MOST_WHOLE_LINES
 from casework.engine.turn_state import TurnState
 from casework.engine.validation import CheckedCall, InvalidCall
 from casework.records.approvals import Approval
@@ -95,11 +97,14 @@ class CallPipeline:
         self.announce(ended)
         return ended
 
-    async def show(self, calls: Sequence[Call], tokens: int) -> list[Call]:
-        """Build each preview from the saved output (step 7), store it before anyone sees it, and return the calls."""
+    async def show(self, calls: Sequence[Call], tokens: int, whole: int = 0) -> list[Call]:
+        """Build each preview from the saved output (step 7), store it before anyone sees it, and return the calls.
+
+        A preview may pass `tokens` only to show all of its output. All the previews then stay within `whole` tokens.
+        """
         # A call that became a job was answered with the job's id.
         due = [call for call in calls if call.job is None]
-        previews = await in_thread(self._previews, due, tokens)
+        previews = await in_thread(self._previews, due, tokens, whole)
 
         def save() -> list[Call]:
             for call, built in zip(due, previews, strict=True):
@@ -119,10 +124,18 @@ class CallPipeline:
         for call in calls:
             self._state.services.emit(CallChanged(call))
 
-    def _previews(self, calls: Sequence[Call], tokens: int) -> list[preview.OutputPreview]:
+    def _previews(self, calls: Sequence[Call], tokens: int, whole: int) -> list[preview.OutputPreview]:
         # Only a call that ran can have a credential in its output.
         mask = CredentialMask(self._state.services.credentials() if any(call.sha256 for call in calls) else ())
-        return [self._preview(call, tokens, mask) for call in calls]
+        previews = [self._preview(call, tokens, mask) for call in calls]
+        cut = [number for number, each in enumerate(previews) if each.truncated]
+        room = whole - sum(estimate(each.text) for each in previews) if cut and whole else 0
+        for number in cut:
+            if room > 0 and calls[number].lines <= MOST_WHOLE_LINES:
+                allowed = room + estimate(previews[number].text)
+                if not (longer := self._preview(calls[number], allowed, mask)).truncated:
+                    previews[number], room = longer, allowed - estimate(longer.text)
+        return previews
 
     def _preview(self, call: Call, tokens: int, mask: CredentialMask) -> preview.OutputPreview:
         state = self._state

@@ -58,7 +58,7 @@ def build(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPr
         fenced("\n".join(error + excerpt.lines)) if error or excerpt.lines else "",
         excerpt.rest,
         _wording("source_partial") if call.partial else "",
-        Template(resource_table("prompts/results.toml")["next"][call.status]).substitute(id=call.id, summary=summary),
+        Template(resource_table("prompts/results.toml")["next"][call.status]).substitute(id=call.id),
     ]
     return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from casework.engine import jobs
+from casework.engine.limits import USUAL_PREVIEW
 from casework.engine.pipeline import CallPipeline
 from casework.engine.read_access import typed_path_keys
 from casework.engine.timer import TICK
@@ -139,7 +140,7 @@ class Turn:
     async def call(self, request: CallRequest, asked_by: Author = Author.ANALYST) -> Call:
         """Make one call that no model asked for, by the same path as any other, and return it with its preview."""
         ended = await self.call_without_message([request], asked_by)
-        return (await self.pipeline.show(ended, self.services.limits.preview_tokens))[0]
+        return (await self.pipeline.show(ended, self.services.limits.preview_tokens or USUAL_PREVIEW))[0]
 
     async def call_without_message(self, requests: Sequence[CallRequest], asked_by: Author) -> list[Call]:
         """Make calls that belong to no message, and return them. They take no room in the model's history."""

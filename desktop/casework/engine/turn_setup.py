@@ -8,8 +8,9 @@ from string import Template
 from msgspec.structs import replace
 
 from casework.engine import memory_prompt, small_model, tool_selection
-from casework.engine.context_window import ContextWindow, preview_tokens
+from casework.engine.context_window import ContextWindow
 from casework.engine.credential_mask import CredentialMask
+from casework.engine.limits import max_steps, preview_tokens, recovery_reads, time_budget
 from casework.engine.preview import escape_chat_markup, without_marks
 from casework.engine.small_model import SmallModelGuide
 from casework.engine.turn import Turn
@@ -21,7 +22,6 @@ from casework.records.formatting import duration, now, shortened
 from casework.records.interfaces import Provider
 from casework.records.memory import MemoryPrompt
 from casework.records.models import UNKNOWN_DESTINATION, ModelFacts
-from casework.records.settings import Limits
 from casework.records.updates import TurnChanged
 from casework.store import sources
 from casework.store.case import Case
@@ -30,8 +30,6 @@ from casework.store.sources import current, without_version
 from casework.system.home import resource_table, resource_text
 from casework.system.threads import in_thread
 
-TIME_BUDGET = 10 * 60
-SLOW_TIME_BUDGET = 30 * 60
 _SOURCES_NAMED = 30
 
 
@@ -49,7 +47,8 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
         model = await provider.prepare(turn.services.emit, turn.services.prompter)
     seconds = time_budget(model, limits)
     turn.start_time_budget(seconds)
-    turn.state.preview_tokens = preview_tokens(model, limits.preview_tokens)
+    turn.state.preview_tokens = preview_tokens(model, limits)
+    turn.state.recovery_reads = recovery_reads(model, limits)
     turn.state.instruction_tokens = min(turn.state.instruction_tokens, model.window // 4)
     fields = {"model": model.name, "destination": model.destination}
     turn.state.turn = await case.write(lambda: case.turns.change("began", turn.state.turn.id, expect=None, **fields))
@@ -59,8 +58,10 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
         turn.state.guide = await in_thread(_make_guide, turn, turn.state.preview_tokens)
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
-        await turn.pipeline.show(unshown, preview_tokens(model, limits.preview_tokens, len(unshown)))
-    text, news = await in_thread(compose_instructions, case, turn.conversation, model, limits.max_steps, seconds)
+        await turn.pipeline.show(unshown, preview_tokens(model, limits, len(unshown)))
+    text, news = await in_thread(
+        compose_instructions, case, turn.conversation, model, max_steps(model, limits), seconds
+    )
     await _save_memory_prompt(turn, model, news)
     if not model.small:
         await turn.activate(await in_thread(_guess_tools, turn, model))
@@ -69,11 +70,6 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
     await context.load()
     context.refresh_tools()
     return context
-
-
-def time_budget(model: ModelFacts, limits: Limits) -> float:
-    """Return the seconds that a turn may take: the setting, or else the default for the model's speed."""
-    return limits.time_budget or (SLOW_TIME_BUDGET if model.slow else TIME_BUDGET)
 
 
 def require_may_send(turn: Turn, provider: Provider) -> None:
@@ -97,10 +93,10 @@ def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
     return tool_selection.guess(_question(turn), names, turn.services.catalog.specs(turn.state.conversation()), model)
 
 
-def _make_guide(turn: Turn, preview_tokens: int) -> SmallModelGuide:
+def _make_guide(turn: Turn, tokens: int) -> SmallModelGuide:
     case = turn.services.case
     earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.state.turn.id])
-    guide = SmallModelGuide(_question(turn), sources.current(case), preview_tokens, has_history=earlier is not None)
+    guide = SmallModelGuide(_question(turn), sources.current(case), tokens, has_history=earlier is not None)
     guide.pick(turn.services.catalog.specs(turn.state.conversation()))
     return guide
 
@@ -150,7 +146,7 @@ async def _obtain_consent(turn: Turn, destination: str) -> None:
 
 
 def compose_instructions(
-    case: Case, conversation: str | None, model: ModelFacts, max_steps: int, seconds: float
+    case: Case, conversation: str | None, model: ModelFacts, steps: int, seconds: float
 ) -> tuple[str, str]:
     """Return the instructions, and a note of any new date and new sources.
 
@@ -166,7 +162,7 @@ def compose_instructions(
     text = Template(model.instructions.strip() or bundled).safe_substitute(
         system={"Darwin": "macOS"}.get(system, system),
         date=min(since[:10], today),
-        steps=max_steps,
+        steps=steps,
         minutes=duration(round(seconds * 1000)).removesuffix(" 0 s"),
         sources=_named(before) if before else "none yet",
     )

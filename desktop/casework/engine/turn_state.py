@@ -69,6 +69,8 @@ class TurnState:
     # The token limits for the preview of one output (None until the model is known), and for a skill or a prompt.
     preview_tokens: int | None = None
     instruction_tokens: int = 8000
+    # How often earlier evidence may be read again. None until the model is known.
+    recovery_reads: int | None = None
     # For a small model.
     guide: SmallModelGuide | None = None
 

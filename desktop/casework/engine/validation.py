@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from casework.engine import arguments
 from casework.engine.catalog import RegisteredTool
+from casework.engine.limits import USUAL_RECOVERY_READS
 from casework.engine.turn_state import ToolConfigState, TurnState
 from casework.records.calls import Author, Call, Decision, Effect, PolicyDecision
 from casework.records.errors import UsageError
@@ -63,8 +64,9 @@ def check_call(state: TurnState, call: Call) -> CheckedCall | InvalidCall:
         return CheckedCall(registered, parsed, _SWITCHED_OFF)
     if registered.integration.state is not Readiness.READY:
         return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "not_ready", unready))
-    if registered.tool.spec.recovery and _recoveries_before(state, call) >= services.limits.recovery_reads:
-        reason = f"This turn has used its {services.limits.recovery_reads} attempts to read more of earlier evidence."
+    most_reads = state.recovery_reads or services.limits.recovery_reads or USUAL_RECOVERY_READS
+    if registered.tool.spec.recovery and _recoveries_before(state, call) >= most_reads:
+        reason = f"This turn has used its {most_reads} attempts to read more of earlier evidence."
         return CheckedCall(registered, parsed, PolicyDecision(Decision.DENY, "recovery_limit", reason))
     try:
         effects = tuple(registered.tool.effects(parsed, services.case))

@@ -15,9 +15,8 @@ from string import Template
 
 from msgspec.structs import astuple
 
-from casework.engine.context_window import preview_tokens
+from casework.engine.limits import max_steps, preview_tokens, time_budget
 from casework.engine.model_request import CUT_SHORT
-from casework.engine.turn_setup import time_budget
 from casework.evaluation import fake_tools
 from casework.evaluation.attempts import AutoApprover, TaskAttempt
 from casework.evaluation.tasks import TaskSpec
@@ -106,7 +105,7 @@ class BareLoop:
         return TurnOutcome(StopReason.COMPLETED)
 
     async def _converse(self) -> TurnOutcome:
-        for _ in range(self._limits.max_steps):
+        for _ in range(max_steps(self._model, self._limits)):
             text, end = await self._reply(self._tools)
             self._progress.answer = text
             if cut_short := CUT_SHORT.get(end.signal):
@@ -136,7 +135,7 @@ class BareLoop:
 
     def _start_and_end(self, call: Call) -> str:
         """Return the start and the end of the output. The end is kept because a search gives its count there."""
-        half = preview_tokens(self._model, self._limits.preview_tokens) * _BYTES_A_TOKEN // 2
+        half = preview_tokens(self._model, self._limits) * _BYTES_A_TOKEN // 2
         with self._case.store.output(call).open() as stream:
             kept = stream.read(half)
             if call.size > 2 * half:

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from casework import __version__
-from casework.engine.turn_setup import time_budget
+from casework.engine.limits import max_steps, time_budget
 from casework.evaluation import fake_tools
 from casework.evaluation.attempts import RETRYABLE_STOPS, attempt_with_engine
 from casework.evaluation.bare_loop import BareLoop
@@ -89,7 +89,7 @@ class EvaluationRunner:
             server=self._profile.base_url or self._profile.provider,
             window=model.window,
             bare=bare,
-            max_steps=self._limits.max_steps,
+            max_steps=max_steps(model, self._limits),
             time_budget=time_budget(model, self._limits),
             instructions=text_hash(model.instructions) if model.instructions and not bare else "",
             casework=__version__,

@@ -32,15 +32,14 @@ class SettingsSection(Struct, frozen=True, forbid_unknown_fields=True, omit_defa
 
 
 class Limits(SettingsSection, frozen=True):
-    """The limits on steps, time and size for turns and calls."""
+    """The limits on steps, time and size for turns and calls. With None, the model's context window decides."""
 
-    max_steps: Count = 15
-    # None means 10 minutes, or 30 for a slow local model.
+    max_steps: Count | None = None
     time_budget: Seconds | None = None
     call_timeout: Seconds = 120
     job_timeout: Count = 3600
-    preview_tokens: Annotated[int, Meta(ge=100)] = 2000
-    recovery_reads: Count = 6
+    preview_tokens: Annotated[int, Meta(ge=100)] | None = None
+    recovery_reads: Count | None = None
     output_bytes: Count = 2 * 10**9
     preserve_bytes: Count = 4 * 10**9
 
