@@ -63,6 +63,8 @@ class ModelRequest(Struct, frozen=True):
     opening: str = ""
     # A JSON schema that the text of the reply must fit. Only the servers that run small models are sent it.
     reply_schema: dict[str, Any] | None = None
+    # The instructions are the same for every case and hold nothing of this one, so they may be cached outside it.
+    shared_instructions: bool = False
 
 
 class StopSignal(Enum):
@@ -166,7 +168,14 @@ class CatalogueEntry(Struct, frozen=True):
     files: tuple[ModelFile, ...]
     memory_gb: int
     window: int
-    own_template: bool = True
+    # The bundled chat template, in resources/models, to use in place of the model's own.
+    template: str = ""
+    # As in `ModelFacts`.
+    small: bool = False
+    # llama.cpp's name for the precision to which the publisher's weights are converted.
+    quantisation: str = "Q8_0"
+    # The branch to ask for when a mirror does not know `revision`. The files' hashes are checked all the same.
+    branch: str = ""
 
     @property
     def size(self) -> int:

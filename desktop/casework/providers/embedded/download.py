@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import httpx
+from msgspec.structs import replace
 
 from casework.records.errors import DownloadRefusedError, ProviderError
 from casework.records.models import CatalogueEntry, ModelFile
@@ -22,19 +23,23 @@ def hub() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 
 
-async def check_served(entry: CatalogueEntry) -> None:
-    """Check that the hub serves the model, before the analyst is asked to agree to a download.
+async def check_served(entry: CatalogueEntry) -> CatalogueEntry:
+    """Check that the hub serves the model, and return the entry with the revision under which it does.
 
     Raises `DownloadRefusedError` if the hub refuses, and `ProviderError` if it fails or cannot be reached.
     """
     try:
         async with http.client_for(hub(), read_seconds=_SILENCE_SECONDS) as client:
-            _check(await client.head(_url(entry, entry.files[-1]), follow_redirects=True), entry)
+            response = await client.head(_url(entry, entry.files[-1]), follow_redirects=True)
     except httpx.HTTPError as error:
         raise ProviderError(
             f"Cannot reach {hub()} to download a model: {http.root_cause(error)}. "
             "Choose a GGUF file or a model server instead."
         ) from error
+    if response.status_code == httpx.codes.NOT_FOUND and entry.branch:
+        return await check_served(replace(entry, revision=entry.branch, branch=""))
+    _check(response, entry)
+    return entry
 
 
 async def fetch(entry: CatalogueEntry, file: ModelFile, folder: Path, progress: Callable[[int], None]) -> None:

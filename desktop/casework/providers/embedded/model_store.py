@@ -69,7 +69,7 @@ class ModelStore:
         if self.holds(entry):
             return
         emit(Progress(f"Looking for {entry.title}"))
-        await download.check_served(entry)
+        entry = await download.check_served(entry)
         text = (
             f"{entry.title} ({entry.licence}) is {byte_size(entry.size)}, from {download.hub()}. "
             "It runs on this computer, and no case data is sent. You can stop the download and resume it later."
@@ -108,5 +108,5 @@ class ModelStore:
         made = parts / (entry.files[-1].name if ready_made else "converted.gguf")
         if not ready_made:
             emit(Progress(f"Converting {entry.title}"))
-            await workers.compute(convert.to_gguf, parts, made)
+            await workers.compute(convert.to_gguf, parts, made, entry.quantisation)
         made.replace(self.path(entry))

@@ -81,7 +81,7 @@ class EmbeddedProvider:
             return Path(self._model).stem, LlamaServerOptions(str(resolved(self._model)), self._window)
         entry = await self._model_store.obtain(wanted, emit, prompter)
         return entry.title, LlamaServerOptions(
-            str(self._model_store.path(entry)), self._window or entry.window, entry.own_template
+            str(self._model_store.path(entry)), self._window or entry.window, entry.template, entry.small
         )
 
     async def _start(
@@ -98,11 +98,11 @@ class EmbeddedProvider:
             longest = self._profile.reply_tokens or min(_LONGEST_REPLY, listening.window // 8)
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             chat = _Chat(profile, lambda: server.key)
-            chat.small, chat.window = not options.own_template, listening.window
+            chat.small, chat.window = listening.small, listening.window
             facts = await chat.prepare(emit, prompter)
         except BaseException:
             server.stop()
             raise
-        # A model that needs our template echoes a long preview instead of answering, however fast it runs.
-        small = options.own_template is False
+        # A small model echoes a long preview instead of answering, however fast it runs.
+        small = listening.small
         return server, chat, replace(facts, slow=small or not listening.accelerated, small=small)

@@ -24,7 +24,9 @@ class LlamaServerOptions(Struct, frozen=True):
     path: str
     # None means that the value is read from the model file.
     window: int | None = None
-    own_template: bool | None = None
+    # As in `CatalogueEntry`.
+    template: str | None = None
+    small: bool | None = None
 
 
 class LlamaServerAddress(Struct, frozen=True):
@@ -33,6 +35,7 @@ class LlamaServerAddress(Struct, frozen=True):
     address: str = ""
     window: int = 0
     accelerated: bool = False
+    small: bool = False
     problem: str = ""
 
 
@@ -101,9 +104,10 @@ def serve() -> int:
 def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerAddress]:
     import xllamacpp
 
-    window, own_template = options.window, options.own_template
-    if window is None or own_template is None:
+    window, template = options.window, options.template
+    if window is None or template is None:
         trained, own_template = _inspect(options.path)
+        template = "" if own_template else "chatml-tools.jinja"
         window = window or min(trained, _LARGEST_DEFAULT_WINDOW)
     params = xllamacpp.CommonParams()
     params.model.path = options.path
@@ -114,10 +118,10 @@ def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerA
     params.cache_ram_mib = 1024
     # Small batches make for progress that moves, and for a Stop that takes effect soon.
     params.n_batch = params.n_ubatch = 128
-    if not own_template:
-        params.chat_template = resource_text("models/chatml-tools.jinja")
+    if template:
+        params.chat_template = resource_text(f"models/{template}")
     server = xllamacpp.Server(params)
-    return server, LlamaServerAddress(server.listening_address, window, has_gpu())
+    return server, LlamaServerAddress(server.listening_address, window, has_gpu(), bool(options.small))
 
 
 def has_gpu() -> bool:
