@@ -233,11 +233,11 @@ class HttpProvider(ABC):
         await asyncio.sleep(RETRY_PAUSES[0])
         return await self._fetch_once(url, body)
 
-    async def _fetch_once(self, url: str, body: Document | None) -> Any:
+    async def _fetch_once(self, url: str, body: Document | None, seconds: float | None = _FETCH_SECONDS) -> Any:
         method = "GET" if body is None else "POST"
         with self._network_errors():
             async with (
-                asyncio.timeout(_FETCH_SECONDS),
+                asyncio.timeout(seconds),
                 self._client.stream(method, url, json=body, headers=self.headers()) as response,
             ):
                 await self._require_success(response)

@@ -1,7 +1,9 @@
 """Read the catalogue of models, and install one of them on this computer."""
 
 import asyncio
+import os
 import shutil
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -37,6 +39,13 @@ class ModelStore:
 
     def holds(self, entry: CatalogueEntry) -> bool:
         return self.path(entry).is_file()
+
+    def prefix_folder(self) -> Path | None:
+        """Make and return the folder for `PrefixCache`, or return None if it cannot be written."""
+        folder = self.folder / "prefixes"
+        with suppress(OSError):
+            make_private_folder(folder)
+        return folder if os.access(folder, os.W_OK) else None
 
     async def obtain(self, wanted: CatalogueEntry | None, emit: Emit, prompter: UserPrompter) -> CatalogueEntry:
         """Install the wanted model if needed, or with None the best one, and return its entry.

@@ -3,13 +3,17 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from casework.providers.chat_chunks import ChatReplyBuilder
 from casework.providers.chat_completions import ChatCompletionsProvider
 from casework.providers.embedded.model_store import ModelStore
+from casework.providers.embedded.prefix_cache import PrefixCache
 from casework.providers.embedded.server import LlamaServer, LlamaServerOptions
 from casework.providers.history import Document
 from casework.providers.http_provider import ServerModelInfo
@@ -30,6 +34,7 @@ _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 class _Chat(ChatCompletionsProvider):
     small, window = False, 0
     may_forward = False
+    prefixes: PrefixCache | None = None
 
     def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
         body, builder = super().compose(request)
@@ -40,6 +45,23 @@ class _Chat(ChatCompletionsProvider):
 
     async def describe(self) -> ServerModelInfo:
         return ServerModelInfo(self.window)
+
+    async def post(self, route: str, body: Document) -> Any:
+        return await self._fetch_once(self.endpoint.own_url(route), body, seconds=None)
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[StreamItem, None]:
+        # The server takes one request at a time anyway. None may come between reading a prefix and saving it.
+        async with self._slot:
+            if self.prefixes and request.shared_instructions:
+                async for progress in self.prefixes.load(request.instructions, self.compose(request)[0]):
+                    yield progress
+            async with aclosing(super().stream(request)) as items:
+                async for item in items:
+                    yield item
+
+    @cached_property
+    def _slot(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
 
 class EmbeddedProvider:
@@ -88,8 +110,9 @@ class EmbeddedProvider:
         self, name: str, options: LlamaServerOptions, emit: Emit, prompter: UserPrompter
     ) -> tuple[LlamaServer, ChatCompletionsProvider, ModelFacts]:
         emit(Progress(f"Starting {name}"))
+        slots = self._model_store.prefix_folder()
         try:
-            server = LlamaServer(options)
+            server = LlamaServer(replace(options, slots=str(slots or "")))
         except FileError as error:
             known = ", ".join(entry.id for entry in self._model_store.entries)
             raise ProviderError(f"{error} The model must be a GGUF file or one of: {known}.") from error
@@ -99,6 +122,8 @@ class EmbeddedProvider:
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             chat = _Chat(profile, lambda: server.key)
             chat.small, chat.window = listening.small, listening.window
+            if slots and listening.small:
+                chat.prefixes = PrefixCache(slots, Path(options.path), chat.post)
             facts = await chat.prepare(emit, prompter)
         except BaseException:
             server.stop()

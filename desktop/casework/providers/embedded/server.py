@@ -27,6 +27,8 @@ class LlamaServerOptions(Struct, frozen=True):
     # As in `CatalogueEntry`.
     template: str | None = None
     small: bool | None = None
+    # The folder in which the server may save its slot, or "".
+    slots: str = ""
 
 
 class LlamaServerAddress(Struct, frozen=True):
@@ -116,6 +118,8 @@ def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerA
     params.n_ctx = window
     params.ui = params.endpoint_slots = False
     params.cache_ram_mib = 1024
+    if options.slots:
+        params.slot_save_path = options.slots + os.sep
     # Small batches make for progress that moves, and for a Stop that takes effect soon.
     params.n_batch = params.n_ubatch = 128
     if template:
