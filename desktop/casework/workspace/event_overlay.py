@@ -1,12 +1,13 @@
 """Read what a case adds to its events: the alerts of the last triage, marks, and the events of case memory."""
 
-from casework.logs.browsing.requests import CaseOverlay, MemoryRow, TriageMatches
+from casework.logs.browsing.requests import CaseOverlay, MemoryRow
+from casework.logs.browsing.triage import triage_matches
 from casework.logs.identities import current_marks
 from casework.logs.index.event_table import EventTable
 from casework.logs.loader import LogLoader
 from casework.records.calls import Author
 from casework.records.memory import TimelineEvent
-from casework.store import dismissals, record_marks
+from casework.store import record_marks
 from casework.store.case import Case
 
 
@@ -16,7 +17,7 @@ def read_overlay(case: Case, whole: EventTable | None, loader: LogLoader) -> Cas
     kept = case.memory.of(TimelineEvent).where("NOT removed AND author != ?", [Author.COMMAND], order="at, number")
     memory = tuple(MemoryRow(each.id, each.at, each.text) for each in kept)
     marks = current_marks(case, loader, whole)[0] if whole else record_marks.marked(case)
-    return CaseOverlay(_last_triage(case), marks, memory)
+    return CaseOverlay(triage_matches(case), marks, memory)
 
 
 def overlay_state(case: Case) -> tuple[int, ...]:
@@ -27,12 +28,3 @@ def overlay_state(case: Case) -> tuple[int, ...]:
         "(SELECT count(*) FROM calls WHERE tool = 'detect__incidents' AND status = 'ok')"
     )
     return tuple(case.database.rows(query)[0].values())
-
-
-def _last_triage(case: Case) -> TriageMatches | None:
-    triage = case.calls.last("tool = 'detect__incidents' AND status = 'ok'")
-    if not (triage and triage.origin and (run := case.calls.get(triage.origin)).sha256):
-        return None
-    marked = tuple(dismissals.listed(case))
-    hashes = {source.id: source.sha256 for source in case.sources.where()} if marked else {}
-    return TriageMatches(run.id, run.sha256, case.output(run), marked, hashes)

@@ -2,10 +2,11 @@
 
 from msgspec import Struct
 
+from casework.logs.browsing.triage import last_triage, not_triaged, triage_lines
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
-from casework.records.incidents import CoverageLine, Incident, read_incident_lines, with_steps
-from casework.store import dismissals, sources
+from casework.records.incidents import CoverageLine, Incident, with_steps
+from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.open_case import OpenCase
 
@@ -45,18 +46,11 @@ class CaseIncidents:
 
     def last_call(self) -> Call | None:
         """Return the call that grouped the incidents of the last triage. Its first count is their number."""
-        return self._store.calls.last("tool = 'detect__incidents' AND status = 'ok'")
+        return last_triage(self._store)
 
     def _latest(self) -> IncidentReport | None:
         if not (call := self.last_call()):
             return None
-        lines = read_incident_lines(b"".join(self._store.output(call).checked(call.sha256, call.id)).splitlines())
+        lines = triage_lines(self._store, call)
         coverage = [line for line in lines if isinstance(line, CoverageLine)]
-        seen = {read.sha256 for read in call.reads}
-        named = {str(line.values.get("file")) for line in coverage}
-        others = [
-            source.name
-            for source in sources.current(self._store)
-            if source.size and source.sha256 not in seen and source.name not in named
-        ]
-        return IncidentReport(call, with_steps(lines), coverage, others)
+        return IncidentReport(call, with_steps(lines), coverage, not_triaged(self._store, call, lines))

@@ -1,0 +1,36 @@
+"""Read what the last triage found, for the window and for the model's tools."""
+
+from casework.logs.browsing.requests import TriageMatches
+from casework.records.calls import Call
+from casework.records.incidents import CoverageLine, IncidentLine, read_incident_lines
+from casework.store import dismissals, sources
+from casework.store.case import Case
+
+
+def last_triage(case: Case) -> Call | None:
+    """Return the call that grouped the incidents of the last triage. Its first count is their number."""
+    return case.calls.last("tool = 'detect__incidents' AND status = 'ok'")
+
+
+def triage_lines(case: Case, triage: Call) -> list[IncidentLine]:
+    """Return the incidents, steps and coverage that a triage gave. Raises `StoreError` if they were altered."""
+    return read_incident_lines(b"".join(case.output(triage).checked(triage.sha256, triage.id)).splitlines())
+
+
+def not_triaged(case: Case, triage: Call, lines: list[IncidentLine]) -> list[str]:
+    """Return the sources that a triage did not read, because it was given others or they were attached later."""
+    seen = {read.sha256 for read in triage.reads}
+    named = {str(line.values.get("file")) for line in lines if isinstance(line, CoverageLine)}
+    return [
+        each.name for each in sources.current(case) if each.size and each.sha256 not in seen and each.name not in named
+    ]
+
+
+def triage_matches(case: Case) -> TriageMatches | None:
+    """Return the matches behind the last triage, or None if there has been none."""
+    triage = last_triage(case)
+    if not (triage and triage.origin and (run := case.calls.get(triage.origin)).sha256):
+        return None
+    marked = tuple(dismissals.listed(case))
+    hashes = {source.id: source.sha256 for source in case.sources.where()} if marked else {}
+    return TriageMatches(run.id, run.sha256, case.output(run), marked, hashes)
