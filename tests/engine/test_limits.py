@@ -1,5 +1,3 @@
-import pytest
-
 from casework.engine import limits
 from casework.records.models import ModelFacts
 from casework.records.settings import Limits, ModelProfile
@@ -38,4 +36,4 @@ async def test_a_large_window_shows_150_long_lines_whole_and_only_the_start_of_a
     assert len(WINDOWS_LINE) > 1000
     assert (whole.truncated, cut.truncated) == (False, True)
     assert whole.preview in model.requests[1]["messages"][-1]["content"]
-    assert len(cut.preview) == pytest.approx(len(whole.preview) / 4, rel=0.4)
+    assert len(cut.preview) < len(whole.preview) / 4

@@ -91,6 +91,11 @@ class ContextWindow:
         used = self.used
         return used.window - used.reserve - used.instructions - used.tools
 
+    @property
+    def free(self) -> int:
+        """Return the tokens that more history entries may take."""
+        return self.room - self.tokens(self.entries)
+
     def request(self) -> ModelRequest:
         """Return the next request. Raises `ContextOverflowError` if it cannot fit the context window."""
         # If the size of the context window is only assumed, send the request and let the server decide.

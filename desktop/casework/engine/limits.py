@@ -14,9 +14,10 @@ _TOKENS_A_STEP = 2500
 _STEPS_A_MINUTE = 1.5
 _SLOW_SECONDS = 30 * 60
 _SMALLEST_PREVIEW, _SLOW_PREVIEW, _LARGEST_PREVIEW, _LARGEST_WHOLE = 100, 250, 30_000, 200_000
-# A whole output may take this share of what is left after the instructions, the tools and the reply. Compaction would
-# remove a larger one before the model had read it.
+# A whole output may take this share of what is left after the instructions, the tools and the reply. If the history
+# does not fit, compaction would remove a larger one before the model had read it.
 _WHOLE_SHARE, _TAKEN = 0.6, 16_000
+_FREE_SHARE = 0.95
 _ROOMY = 32_000
 
 
@@ -48,11 +49,14 @@ def preview_tokens(model: ModelFacts, limits: Limits, calls: int = 1) -> int:
     return max(_SMALLEST_PREVIEW, min(share, _SLOW_PREVIEW) if model.slow else share)
 
 
-def whole_output_tokens(model: ModelFacts, limits: Limits) -> int:
-    """Return the tokens that one reply's outputs may take together, if that lets them be shown whole. It may be 0."""
+def whole_output_tokens(model: ModelFacts, limits: Limits, free: int = 0) -> int:
+    """Return the tokens that one reply's outputs may take together, if that lets them be shown whole. It may be 0.
+
+    `free` is the room that the history has left. Filling it removes nothing.
+    """
     if limits.preview_tokens or not has_room(model):
         return 0
-    return min(round((model.window - _TAKEN) * _WHOLE_SHARE), _LARGEST_WHOLE)
+    return min(round(max((model.window - _TAKEN) * _WHOLE_SHARE, free * _FREE_SHARE)), _LARGEST_WHOLE)
 
 
 def _steps_for(model: ModelFacts) -> int:

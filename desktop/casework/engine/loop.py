@@ -31,7 +31,7 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             return reply.cut_short
         if reply.calls or reply.paused:
             calls = await pipeline.run_calls(reply.calls)
-            whole = round(whole_output_tokens(context.model, limits) / max(context.scale, 1))
+            whole = round(whole_output_tokens(context.model, limits, context.free) / max(context.scale, 1))
             calls = await pipeline.show(calls, preview_tokens(context.model, limits, len(calls)), whole)
             if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
                 return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
