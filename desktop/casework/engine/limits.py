@@ -19,6 +19,7 @@ _SMALLEST_PREVIEW, _SLOW_PREVIEW, _LARGEST_PREVIEW, _LARGEST_WHOLE = 100, 250, 3
 _WHOLE_SHARE, _TAKEN = 0.6, 16_000
 _FREE_SHARE = 0.95
 _ROOMY = 32_000
+_SMALL_THOUGHT, _LONGEST_THOUGHT = 2000, 64_000
 
 
 def has_room(model: ModelFacts) -> bool:
@@ -57,6 +58,11 @@ def whole_output_tokens(model: ModelFacts, limits: Limits, free: int = 0) -> int
     if limits.preview_tokens or not has_room(model):
         return 0
     return min(round(max((model.window - _TAKEN) * _WHOLE_SHARE, free * _FREE_SHARE)), _LARGEST_WHOLE)
+
+
+def thinking_tokens(model: ModelFacts) -> int:
+    """Return how long a model may think in one reply before it is stopped."""
+    return min(model.window // 2, _SMALL_THOUGHT if model.small else _LONGEST_THOUGHT)
 
 
 def _steps_for(model: ModelFacts) -> int:

@@ -3,7 +3,7 @@
 from casework.engine import jobs, validation
 from casework.engine.claim_check import check_answer, request_repair
 from casework.engine.limits import max_steps, preview_tokens, whole_output_tokens
-from casework.engine.model_request import next_reply
+from casework.engine.model_request import next_reply, run_reply
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import open_context
 from casework.records.calls import CallStatus
@@ -30,7 +30,7 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             await check_answer(turn, reply.message)
             return reply.cut_short
         if reply.calls or reply.paused:
-            calls = await pipeline.run_calls(reply.calls)
+            calls = await run_reply(turn, reply)
             whole = round(whole_output_tokens(context.model, limits, context.free) / max(context.scale, 1))
             calls = await pipeline.show(calls, preview_tokens(context.model, limits, len(calls)), whole)
             if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):

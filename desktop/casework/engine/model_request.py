@@ -7,8 +7,10 @@ from itertools import count
 
 from msgspec import Struct
 
+from casework.engine import written_calls
 from casework.engine.compaction import make_room
 from casework.engine.context_window import ContextWindow
+from casework.engine.limits import thinking_tokens
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import require_may_send
 from casework.records.calls import Author, Call
@@ -21,6 +23,7 @@ from casework.store.ledger import text_hash
 
 _LONGEST = 2_000_000
 _PIECES_AT_A_TIME = 50
+_CHARACTERS_A_TOKEN = 4
 
 CUT_SHORT = {
     StopSignal.LENGTH: TurnOutcome(StopReason.OUTPUT_LIMIT, "The model reached its output limit in mid-reply."),
@@ -61,6 +64,13 @@ async def next_reply(turn: Turn, provider: Provider, context: ContextWindow) -> 
     return await _send(turn, provider, context)
 
 
+async def run_reply(turn: Turn, reply: ModelReply) -> list[Call]:
+    """Run the calls of the latest reply, and return them. One that was written as text ends as invalid."""
+    if turn.wrote_a_call:
+        return await turn.pipeline.discard(reply.calls, written_calls.PROBLEM)
+    return await turn.pipeline.run_calls(reply.calls)
+
+
 async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
     case, request = turn.services.case, context.request()
     if request.instructions != turn.state.turn.instructions:
@@ -70,16 +80,17 @@ async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> Model
         )
     require_may_send(turn, provider)
     turn.services.emit(context.used)
-    reply = await _stream_reply(turn, provider, request)
+    reply = await _stream_reply(turn, provider, request, thinking_tokens(context.model))
     if context.calibrate(reply.usage):
         turn.totals.token_scale = round(context.scale * 100)
     turn.totals.schema_tokens += context.used.tools
     return reply
 
 
-async def _stream_reply(turn: Turn, provider: Provider, request: ModelRequest) -> ModelReply:
+async def _stream_reply(turn: Turn, provider: Provider, request: ModelRequest, most_thought: int) -> ModelReply:
     """Stream one reply, emit its pieces, and store it. If the turn is cancelled, store the text so far."""
     text, reasoning, pieces = "", "", count(1)
+    screen = written_calls.TextScreen(turn.services.emit)
     began = thought_until = time.monotonic()
     end = ReplyEnd(StopSignal.BROKEN)
 
@@ -98,19 +109,34 @@ async def _stream_reply(turn: Turn, provider: Provider, request: ModelRequest) -
                 elif isinstance(item, ReasoningDelta):
                     reasoning += item.text
                     thought_until = time.monotonic()
-                turn.services.emit(item)
+                screen.show(item, text)
                 # Hundreds of pieces can arrive in one packet, and the window can redraw only while this task waits.
                 if next(pieces) % _PIECES_AT_A_TIME == 0:
                     await asyncio.sleep(0)
-                if len(text) + len(reasoning) > _LONGEST:
-                    end = ReplyEnd(StopSignal.LENGTH, problem=f"The reply passed {_LONGEST:,} characters.")
+                if problem := _too_long(text, reasoning, most_thought):
+                    end = ReplyEnd(StopSignal.LENGTH, problem=problem)
                     break
     except asyncio.CancelledError:
         # Store what the analyst has already read.
+        text = written_calls.split(text)[0]
         if text or reasoning:
             await save()
         raise
     turn.totals.add(end.usage)
     outcome = CUT_SHORT.get(end.signal)
     cut_short = outcome and TurnOutcome(outcome.reason, end.problem or outcome.cause)
+    text, written = (text, None) if end.calls or request.reply_schema else written_calls.split(text)
+    screen.release(text)
+    if written:
+        # The provider's own copy of the reply lacks this call, so it must not be replayed.
+        end = ReplyEnd(end.signal, (written,), end.usage)
+        cut_short = cut_short or (written_calls.TWICE if turn.wrote_a_call else None)
+    turn.wrote_a_call = written is not None
     return ModelReply(*await save(), cut_short, end.signal is StopSignal.PAUSED, end.usage)
+
+
+def _too_long(text: str, reasoning: str, most_thought: int) -> str:
+    """Return why a reply must be stopped, or ""."""
+    if not text and len(reasoning) > most_thought * _CHARACTERS_A_TOKEN:
+        return f"The model thought for about {most_thought:,} tokens without answering, and was stopped."
+    return f"The reply passed {_LONGEST:,} characters." if len(text) + len(reasoning) > _LONGEST else ""

@@ -60,6 +60,8 @@ class Turn:
         self._replaces = replaces
         self.conversation = conversation
         self.totals = TurnTotals()
+        # Whether the model's last reply held a tool call as text.
+        self.wrote_a_call = False
         self._lock: ProcessLock | None = None
         self._work: asyncio.Task[TurnOutcome] | None = None
         self._halt: TurnOutcome | None = None

@@ -59,6 +59,7 @@ class StopReason(StrEnum):
     COMPLETED = "completed"
     STEP_LIMIT = "step_limit"
     REPETITION = "repetition"
+    UNREADABLE_CALL = "unreadable_call"
     TIME_BUDGET = "time_budget"
     OUTPUT_LIMIT = "output_limit"
     REFUSED = "refused"

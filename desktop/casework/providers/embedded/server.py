@@ -16,6 +16,7 @@ from casework.system.files import open_ordinary
 from casework.system.home import resource_text
 
 _LARGEST_DEFAULT_WINDOW = 32_768
+_THOUGHT_ON_A_CPU, _THOUGHT_ON_A_GPU = 256, 2048
 
 
 class LlamaServerOptions(Struct, frozen=True):
@@ -122,6 +123,8 @@ def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerA
         params.slot_save_path = options.slots + os.sep
     # Small batches make for progress that moves, and for a Stop that takes effect soon.
     params.n_batch = params.n_ubatch = 128
+    # At the limit, llama.cpp ends the thought and the model must go on to its reply.
+    params.sampling.reasoning_budget_tokens = min(_THOUGHT_ON_A_GPU if has_gpu() else _THOUGHT_ON_A_CPU, window // 16)
     if template:
         params.chat_template = resource_text(f"models/{template}")
     server = xllamacpp.Server(params)

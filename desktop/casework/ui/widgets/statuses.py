@@ -34,6 +34,7 @@ STOP_REASONS = {
     StopReason.COMPLETED: "Completed",
     StopReason.STEP_LIMIT: "Step limit",
     StopReason.REPETITION: "Repeated call",
+    StopReason.UNREADABLE_CALL: "Unreadable call",
     StopReason.TIME_BUDGET: "Time limit",
     StopReason.OUTPUT_LIMIT: "Reply cut off",
     StopReason.REFUSED: "Refused",
