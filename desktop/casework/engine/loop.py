@@ -2,10 +2,11 @@
 
 from casework.engine import jobs, validation
 from casework.engine.claim_check import check_answer, request_repair
+from casework.engine.context_window import ContextWindow
 from casework.engine.limits import max_steps, preview_tokens, whole_output_tokens
-from casework.engine.model_request import next_reply, run_reply
+from casework.engine.model_request import ModelReply, next_reply, run_reply
 from casework.engine.turn import Turn
-from casework.engine.turn_setup import open_context
+from casework.engine.turn_setup import open_context, prepare_model
 from casework.records.calls import CallStatus
 from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.interfaces import Provider
@@ -17,7 +18,8 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
     Return how the turn ended. If the answer has unsupported claims, the model is asked once to repair it.
     """
     pipeline, limits = turn.pipeline, turn.services.limits
-    context = await open_context(turn, provider)
+    model = await prepare_model(turn, provider)
+    context = await open_context(turn, model)
     most_steps = max_steps(context.model, limits)
     repaired = False
     while turn.totals.steps < most_steps:
@@ -30,14 +32,8 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
             await check_answer(turn, reply.message)
             return reply.cut_short
         if reply.calls or reply.paused:
-            calls = await run_reply(turn, reply)
-            whole = round(whole_output_tokens(context.model, limits, context.free) / max(context.scale, 1))
-            calls = await pipeline.show(calls, preview_tokens(context.model, limits, len(calls)), whole)
-            if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
-                return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
-            # A call may be invalid because the model knew only the tool's name, so send it the schema.
-            await turn.activate([call.tool for call in calls if call.status is CallStatus.INVALID])
-            await context.add(reply.message, calls)
+            if ended := await take_calls(turn, context, reply):
+                return ended
             continue
         unsupported = await check_answer(turn, reply.message)
         if not unsupported or repaired or turn.totals.steps == most_steps:
@@ -47,3 +43,17 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
         await context.add(reply.message)
         await context.add(await request_repair(turn, unsupported))
     return TurnOutcome(StopReason.STEP_LIMIT, f"The turn reached its limit of {most_steps} model requests.")
+
+
+async def take_calls(turn: Turn, context: ContextWindow, reply: ModelReply) -> TurnOutcome | None:
+    """Run the calls of a reply and add their results to the history. Return an outcome if the model must stop."""
+    pipeline, limits = turn.pipeline, turn.services.limits
+    calls = await run_reply(turn, reply)
+    whole = round(whole_output_tokens(context.model, limits, context.free) / max(context.scale, 1))
+    calls = await pipeline.show(calls, preview_tokens(context.model, limits, len(calls)), whole)
+    if any(call.policy and call.policy.rule == validation.REPETITION.rule for call in calls):
+        return TurnOutcome(StopReason.REPETITION, "The model made the same call twice in a row.")
+    # A call may be invalid because the model knew only the tool's name, so send it the schema.
+    await turn.activate([call.tool for call in calls if call.status is CallStatus.INVALID])
+    await context.add(reply.message, calls)
+    return None

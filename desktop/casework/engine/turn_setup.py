@@ -33,8 +33,8 @@ from casework.system.threads import in_thread
 _SOURCES_NAMED = 30
 
 
-async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
-    """Prepare the model and return the context window for the turn's first request.
+async def prepare_model(turn: Turn, provider: Provider) -> ModelFacts:
+    """Get consent, prepare the model, and start the turn's limits. Return the facts about the model.
 
     Raises `DeclinedError` if the case may not be sent to the model, and `ProviderError` if the model cannot be used.
     """
@@ -45,22 +45,26 @@ async def open_context(turn: Turn, provider: Provider) -> ContextWindow:
         await _obtain_consent(turn, provider.destination)
         require_may_send(turn, provider)
         model = await provider.prepare(turn.services.emit, turn.services.prompter)
-    seconds = time_budget(model, limits)
-    turn.start_time_budget(seconds)
+    turn.start_time_budget(time_budget(model, limits))
     turn.state.preview_tokens = preview_tokens(model, limits)
     turn.state.recovery_reads = recovery_reads(model, limits)
     turn.state.instruction_tokens = min(turn.state.instruction_tokens, model.window // 4)
     fields = {"model": model.name, "destination": model.destination}
     turn.state.turn = await case.write(lambda: case.turns.change("began", turn.state.turn.id, expect=None, **fields))
     turn.services.emit(TurnChanged(turn.state.turn))
-    here = [turn.conversation]
+    return model
+
+
+async def open_context(turn: Turn, model: ModelFacts) -> ContextWindow:
+    """Return the context window for the turn's first request to a prepared model."""
+    case, limits, here = turn.services.case, turn.services.limits, [turn.conversation]
     if model.small:
-        turn.state.guide = await in_thread(_make_guide, turn, turn.state.preview_tokens)
+        turn.state.guide = await in_thread(_make_guide, turn, preview_tokens(model, limits))
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits, len(unshown)))
     text, news = await in_thread(
-        compose_instructions, case, turn.conversation, model, max_steps(model, limits), seconds
+        compose_instructions, case, turn.conversation, model, max_steps(model, limits), time_budget(model, limits)
     )
     await _save_memory_prompt(turn, model, news)
     if not model.small:

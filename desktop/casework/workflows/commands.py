@@ -12,7 +12,7 @@ from msgspec import Struct
 from casework.engine.compaction import summarise
 from casework.engine.loop import converse
 from casework.engine.turn import Turn
-from casework.engine.turn_setup import open_context
+from casework.engine.turn_setup import open_context, prepare_model
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.errors import UsageError
@@ -99,7 +99,7 @@ class CommandRegistry:
         provider = self._provider()
 
         async def body(turn: Turn) -> TurnOutcome:
-            context = await open_context(turn, provider)
+            context = await open_context(turn, await prepare_model(turn, provider))
             said = [entry.message for entry in context.entries if entry.message]
             old = [each for each in said if each.turn != turn.state.turn.id and each.author is not Author.SUMMARY]
             if not old:
