@@ -1,8 +1,8 @@
 """The tools that describe and query logs."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -35,6 +35,11 @@ from casework.store.case import Case
 from casework.store.source_options import stored_options
 from casework.system.home import Home
 from casework.system.text import encoding_named
+
+if TYPE_CHECKING:
+    from casework.logs.index.connection import Connection
+
+T = TypeVar("T")
 
 LONGEST_SQL = 50_000
 Year = Annotated[int, msgspec.Meta(ge=1970, le=2999)]
@@ -119,6 +124,38 @@ def load_events(
         reasons = "; ".join(dict.fromkeys(file.skipped.text.removesuffix(".") for file in files if file.skipped))
         raise FileError(f"There is no log to read: {'the file is' if len(files) < 2 else 'the files are'} {reasons}.")
     return loaded
+
+
+def reads_events(_: Arguments, case: Case) -> list[Effect]:
+    """Return the effects of an `EventsCall`."""
+    return event_effects(case, "")
+
+
+class EventsCall:
+    """One call's work on the events of the whole case. Making it raises `FileError` if the case has no sources."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context, self.loader = context, loader_for(context)
+        self.loaded = load_events(context, self.loader, "", ParseOptions())
+        self.table, self.index_key = self.loaded.table, self.loader.index_key([self.loaded.table])
+
+    def run(self, job: Callable[["Connection"], Generator[bytes, None, T]]) -> T:
+        """Run a job in a worker, write what it yields as the call's output, and return its result."""
+        return self.loader.run_on_events(self.table, job, self._context.write)
+
+    def outcome(
+        self, summary: str, *counts: int, found_some: bool = False, partial: bool = False, origin: str | None = None
+    ) -> ToolOutcome:
+        """Return the call's outcome. It is `empty` if every count is zero, unless `found_some` is set."""
+        return ToolOutcome(
+            summary,
+            CallStatus.OK if found_some or any(counts) else CallStatus.EMPTY,
+            partial=partial or self.loaded.partial,
+            counts=counts,
+            reads=self.loaded.reads,
+            origin=origin,
+            index_key=self.index_key,
+        )
 
 
 def evidence_named(case: Case, path: str) -> Call | None:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from casework.integrations import pivots
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.logs import event_effects, load_events, loader_for
 from casework.integrations.measure import measure
+from casework.integrations.overview import overview
 from casework.logs.events import COLUMNS
 from casework.logs.identities import ANY_OF, TEXT_HASH
 from casework.records.calls import CallStatus, ToolOutcome
@@ -76,4 +78,9 @@ def _lines(
     return found
 
 
-INTEGRATION = Integration[Case](name="events", title="Events", system="local files", tools=(measure, records))
+INTEGRATION = Integration[Case](
+    name="events",
+    title="Events",
+    system="local files",
+    tools=(overview, measure, records, pivots.around, pivots.process, pivots.profile, pivots.decode),
+)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -40,6 +40,9 @@ _LONGEST_LINE = 50_000_000
 _LONGEST_NAME = 4096
 _MOST_MATCHES = 100
 
+# An incident, and one of its steps or None for all of them.
+_StepKey = tuple[str, int | None]
+
 
 class CitedRecords(Struct, frozen=True):
     """The records behind a citation. Where there are too many to list, `sql` is their condition over `events`."""
@@ -55,7 +58,7 @@ class CitationTracer:
         self._case, self._loader, self._events = case, loader, events
         self._in_view = {file.source for file in events.files}
         self._sources = {source.id: source for source in [*case.sources.where(), *sources.current(case)]}
-        self._incident_steps: dict[str, dict[str, list[str]]] = {}
+        self._incident_steps: dict[str, dict[_StepKey, list[str]]] = {}
 
     def trace(self, citation: Citation, *, counts: bool = True) -> CitedRecords:
         """Return the records behind a citation. Without `counts`, a row that only counts or describes them has none."""
@@ -139,17 +142,21 @@ class CitationTracer:
         """Yield the refs that some rows name, if they are in the sources that the call read."""
         read = {file.id for file in files}
         for row in rows:
-            is_incident = call.tool == "detect__incidents" and row.get("kind") == "incident"
-            for ref in self._steps(call)[row["id"]] if is_incident else _refs_in(row):
-                if source_of(ref) in read:
-                    yield ref
+            if call.tool == "detect__incidents" and row.get("kind") == "incident":
+                refs: Iterable[str] = self._steps(call)[row["id"], None]
+            elif call.tool == "events__overview" and call.origin and "incident" in row:
+                refs = self._steps(self._case.calls.get(call.origin))[row["incident"], row.get("step")]
+            else:
+                refs = _refs_in(row)
+            yield from (ref for ref in refs if source_of(ref) in read)
 
-    def _steps(self, call: Call) -> dict[str, list[str]]:
+    def _steps(self, call: Call) -> dict[_StepKey, list[str]]:
         if call.id not in self._incident_steps:
-            self._incident_steps[call.id] = steps = defaultdict[str, list[str]](list)
+            self._incident_steps[call.id] = steps = defaultdict[_StepKey, list[str]](list)
             with self._case.output(call).open() as stream:
                 for row in (_object(line) for line in stream):
-                    steps[row.get("incident", "")] += _refs_in(row)
+                    for step in {None, row.get("step")}:
+                        steps[row.get("incident", ""), step] += _refs_in(row)
         return self._incident_steps[call.id]
 
     def _file_lines(self, call: Call, citation: Citation, table: EventTable) -> Iterator[str]:
