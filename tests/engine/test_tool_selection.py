@@ -37,15 +37,18 @@ async def first_request_tokens(desk, model, log, window, question):
     return max(used.total, len(json.dumps(model.requests[0])) // 4)
 
 
-@pytest.mark.parametrize("window", [8192, 1_000_000])
+@pytest.mark.parametrize(("window", "most"), [(8192, 1500), (1_000_000, 4000)])
 @pytest.mark.parametrize("question", [QUESTION, "Record a finding, add a to-do and write the hash to a file"])
-async def test_the_first_request_is_at_most_1500_tokens(desk, model, log, window, question):
-    assert await first_request_tokens(desk, model, log, window, question) <= 1500
+async def test_the_first_request_is_small_for_its_window(desk, model, log, window, most, question):
+    assert await first_request_tokens(desk, model, log, window, question) <= most
+    events = {tool.name for tool in desk.workspace.tools() if tool.integration == "events"} | {"logs__query"}
+    has_method = "How to investigate" in model.requests[0]["messages"][0]["content"]
+    assert (events <= offered(model), has_method) == (window > 8192, window > 8192)
 
 
-@pytest.mark.parametrize("window", [8192, 1_000_000])
-async def test_with_500_more_tools_it_is_at_most_3000(crowded, model, log, window):
-    assert await first_request_tokens(crowded, model, log, window, "Quarantine the laptop and lock the account") <= 3000
+@pytest.mark.parametrize(("window", "most"), [(8192, 3000), (1_000_000, 4500)])
+async def test_500_more_tools_add_little_to_it(crowded, model, log, window, most):
+    assert await first_request_tokens(crowded, model, log, window, "Quarantine the laptop and lock the account") <= most
     assert "edr__" in model.requests[0]["messages"][0]["content"]
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from casework.analysis.tokens import estimate
 from casework.analysis.tool_ranking import rank
+from casework.engine.limits import has_room
 from casework.records.models import ModelFacts
 from casework.records.tools import ToolSpec
 from casework.system.home import resource_table
@@ -19,7 +20,15 @@ FIND_TOOL = "tools__find"
 # Each budget is (tokens, divisor). It allows that many tokens, but at most the context window over the divisor.
 _ALL = (1200, 10)
 _INDEX = (500, 20)
-_ACTIVATED = (6000, 6)
+_ACTIVATED = (20_000, 6)
+_FOR_EVENTS = (4000, 16)
+# In a smaller context window, the instructions show how to call events__measure, and the index names the others.
+_ROOM_FOR_SOME = 12_000
+# The tools that a case with sources gets from the first request, the most needed first.
+_EVENT_TOOLS = (
+    *("events__measure", "events__overview", "logs__query", "events__profile", "events__around", "events__process"),
+    *("events__records", "events__decode", "memory__record", "logs__describe"),
+)
 # The tokens for the tools guessed from one message. Built-in tools have small schemas, and servers' tools do not.
 _GUESSED_BUILT_IN, _GUESSED = 250, 900
 _MOST_GUESSED = 3
@@ -68,11 +77,21 @@ def guess(message: str, sources: Sequence[str], enabled: Sequence[ToolSpec], mod
     likely = [tool for tool, score in ranked if score >= max(_LOWEST_SCORE, _NEAR_THE_BEST * ranked[0][1])]
     for_files = [tool for tool in enabled if any(reads(tool, kind) for kind in kinds)][:_MOST_GUESSED]
     chosen = [tool for tool in enabled if tool.name in named and tool.name not in always]
+    for_events = [name for name in _for_events(enabled, model) if name not in always] if sources else []
+    always |= set(for_events)
     for tool in [*for_files, *likely]:
         room = _GUESSED if tool.origin else _GUESSED_BUILT_IN
         if tool.name not in always and tool not in chosen and _cost([*chosen, tool]) <= room:
             chosen.append(tool)
-    return [tool.name for tool in reversed(chosen)]
+    return list(dict.fromkeys([*reversed(for_events), *(tool.name for tool in reversed(chosen))]))
+
+
+def _for_events(enabled: Sequence[ToolSpec], model: ModelFacts) -> list[str]:
+    if not has_room(model) and (model.slow or model.window_assumed or model.window < _ROOM_FOR_SOME):
+        return []
+    by_name, room = {tool.name: tool for tool in enabled}, _share(_FOR_EVENTS, model)
+    tools = [by_name[name] for name in _EVENT_TOOLS if name in by_name]
+    return [tool.name for end, tool in enumerate(tools, 1) if _cost(tools[:end]) <= room]
 
 
 def _always(enabled: Sequence[ToolSpec], model: ModelFacts) -> set[str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from casework.engine import memory_prompt, small_model, tool_selection
 from casework.engine.context_window import ContextWindow
 from casework.engine.credential_mask import CredentialMask
-from casework.engine.limits import max_steps, preview_tokens, recovery_reads, time_budget
+from casework.engine.limits import has_room, max_steps, preview_tokens, recovery_reads, time_budget
 from casework.engine.preview import escape_chat_markup, without_marks
 from casework.engine.small_model import SmallModelGuide
 from casework.engine.turn import Turn
@@ -163,6 +163,8 @@ def compose_instructions(
     before, after = ([each for each in attached if (each.attached_at <= since) is early] for early in (True, False))
     system, wording = platform.system(), resource_table("prompts/brief.toml")
     bundled = small_model.instructions() if model.small else resource_text("prompts/instructions.md").strip()
+    if attached and has_room(model) and not model.small:
+        bundled = f"{bundled}\n\n{resource_text('prompts/method.md').strip()}\n"
     text = Template(model.instructions.strip() or bundled).safe_substitute(
         system={"Darwin": "macOS"}.get(system, system),
         date=min(since[:10], today),
