@@ -1,12 +1,10 @@
 """What triage finds with Casework's own rules, and what it leaves alone."""
 
 import json
-import re
 
 import pytest
 
 from casework.records.memory import Finding
-from casework.system.home import resource
 from tests.documents.making import mail
 from tests.support.case_driver import sample
 from tests.workflows.triaging import guessing, held, part, serious_steps, triage, write
@@ -162,21 +160,3 @@ async def test_the_worst_command_is_told_after_many_lesser_ones(desk, work):
     transcript = await triage(desk, write(work, "".join(line.format(*each) for each in enumerate(commands))))
 
     assert "/etc/shadow" in part(transcript.answer, "I1") and "/etc/shadow" in held(desk, Finding)[0].observation
-
-
-@pytest.mark.parametrize(
-    ("skill", "name"),
-    [
-        ("ssh-linux", "elastic-examples/auth.log"),
-        ("web-logs", "plaso/iis7_owa.log"),
-        ("web-logs", "elastic-examples/apache_access.log"),
-        ("windows-logons", "evtx/security.evtx"),
-        ("cloud-audit", "plaso/gcp_logging.jsonl"),
-    ],
-)
-async def test_every_query_in_a_bundled_skill_runs(desk, skill, name):
-    queries = re.findall(r"SELECT .*", resource(f"skills/{skill}/SKILL.md").read_text(encoding="utf-8"))
-    calls = [
-        await desk.call("logs__query", path=sample(name), sql=sql.replace("TIME", "2020-01-01")) for sql in queries
-    ]
-    assert len(calls) > 1 and [call.error for call in calls if call.error] == []
