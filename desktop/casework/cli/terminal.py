@@ -61,7 +61,7 @@ class TerminalDisplay:
             case Announcement(text):
                 self.settle()
                 tell(text)
-            case MessageSaved(message) if message.author is Author.HARNESS:
+            case MessageSaved(message) if message.author is Author.HARNESS and not message.assignment:
                 self.settle()
                 tell("Some values were not in the evidence, so the model was asked once to repair its answer.")
             case CallChanged(call):

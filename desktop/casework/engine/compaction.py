@@ -68,6 +68,7 @@ async def summarise(turn: Turn, provider: Provider, context: ContextWindow, thro
         author=Author.SUMMARY,
         text=text,
         condenses=through,
+        assignment=turn.state.assignment,
         created_at=now(),
     )
 
@@ -96,10 +97,8 @@ def _newest_to_compact(context: ContextWindow, room: int, question: list[History
 
 
 def _is_question(entry: HistoryEntry, turn: Turn) -> bool:
-    return entry.message is not None and (entry.message.author, entry.message.turn) == (
-        Author.ANALYST,
-        turn.state.turn.id,
-    )
+    asker = Author.HARNESS if turn.state.assignment else Author.ANALYST
+    return entry.message is not None and (entry.message.author, entry.message.turn) == (asker, turn.state.turn.id)
 
 
 def _is_summary(entry: HistoryEntry) -> bool:

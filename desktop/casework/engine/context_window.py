@@ -33,8 +33,9 @@ class ContextWindow:
     def __init__(self, state: TurnState, model: ModelFacts, instructions: str, scale: float) -> None:
         assert state.turn.conversation is not None
         self.model, self.scale = model, scale
+        assignment = (state.turn.id, state.assignment) if state.assignment else None
         self.history = ConversationHistory(
-            state.services.case, state.turn.conversation, model.takes_images, model.small
+            state.services.case, state.turn.conversation, model.takes_images, assignment, model.small
         )
         self.entries: list[HistoryEntry] = []
         self.selection = ToolSelection(())

@@ -58,27 +58,38 @@ class ConversationHistory(Struct, frozen=True):
     case: Case
     conversation: str
     takes_images: bool
+    # The turn and the title of an assignment, to read only its messages.
+    assignment: tuple[str, str] | None = None
     is_small: bool = False
+
+    @property
+    def scope(self) -> tuple[str, list[str]]:
+        """Return the condition, and its values, that selects the messages of this history."""
+        if self.assignment:
+            return "turn = ? AND assignment = ?", list(self.assignment)
+        return "conversation = ? AND assignment = ''", [self.conversation]
 
     def load(self) -> list[HistoryEntry]:
         """Return the entries of the conversation, oldest first.
 
         Blocking: call it from a thread. Until the next compaction, later results only add entries at the end.
         """
-        case, here = self.case, self.conversation
+        case, here, (ours, values) = self.case, self.conversation, self.scope
         with case.database.snapshot():
-            summary = case.messages.last("conversation = ? AND author = ?", [here, Author.SUMMARY])
+            summary = case.messages.last(f"{ours} AND author = ?", [*values, Author.SUMMARY])
             start = message_number(summary.condenses) if summary else 0
             folded = max(message_number(case.conversations.get(here).folded_through), start)
-            later = "conversation = ? AND number > ? AND author != ?"
-            messages = case.messages.where(later, [here, start, Author.SUMMARY])
+            messages = case.messages.where(f"{ours} AND number > ? AND author != ?", [*values, start, Author.SUMMARY])
             calls = defaultdict(list)
             for call in case.calls.where("conversation = ? AND CAST(substr(message, 2) AS INTEGER) > ?", [here, start]):
                 calls[call.message].append(call)
             # The question that was being worked on stays word for word.
             asked = "turn = ? AND author = ? AND number <= ?"
             pinned = case.messages.where(asked, [summary.turn, Author.ANALYST, start]) if summary else []
-            prompts, withdrawn = self._memory_prompts(messages, folded), turns.withdrawn(case, here)
+            if summary and self.assignment:
+                pinned = case.messages.where(f"{ours} AND number <= ?", [*values, start], limit=1)
+            prompts = {} if self.assignment else self._memory_prompts(messages, folded)
+            withdrawn = turns.withdrawn(case, here)
         entries = [self.entry(summary)] if summary else []
         entries += [HistoryEntry(UserPart(prompts[0]))] if 0 in prompts else []
         for message in [*pinned, *messages]:

@@ -60,35 +60,36 @@ def compose(case: Case, conversation: str | None, analyst: AnalystSettings, toke
         # Keep each item on one line. Otherwise a later line of a draft could look like a confirmed finding.
         return shortened(" ".join(mask.over(text).split()), tokens // 3)
 
-    analyst_text = _analyst_text(analyst, tokens // 3, mask)
+    notes = analyst_text(analyst, tokens // 3, mask)
     with case.database.snapshot():
         sections = _sections(case, conversation, analyst, clip)
     # A line of each kind in turn, so that a thousand entities cannot crowd out one to-do.
     rounds = zip_longest(*([(index, line) for line in each.lines] for index, each in enumerate(sections)))
     chosen: list[tuple[int, str]] = []
-    text = _render(analyst_text, sections, chosen)
+    text = _render(notes, sections, chosen)
     for candidate in (each for row in rounds for each in row if each):
         if estimate(text) + estimate(candidate[1]) <= tokens:
-            longer = _render(analyst_text, sections, [*chosen, candidate])
+            longer = _render(notes, sections, [*chosen, candidate])
             if estimate(longer) <= tokens:
                 chosen, text = [*chosen, candidate], longer
     return text
 
 
-def _render(analyst_text: str, sections: Sequence[_Section], chosen: Sequence[tuple[int, str]]) -> str:
+def _render(notes: str, sections: Sequence[_Section], chosen: Sequence[tuple[int, str]]) -> str:
     indexes = [index for index, _ in chosen]
     missing = [(each, each.total - indexes.count(index)) for index, each in enumerate(sections)]
     left_out = ", ".join(counted(count, each.noun, each.plural) for each, count in missing if count)
     data = "\n".join(line for _, line in sorted(chosen, key=lambda pair: pair[0]))
     parts = [
-        analyst_text,
+        notes,
         data and _wording("memory", data=stably_fenced(data)),
         left_out and _wording("left_out", text=left_out),
     ]
     return "\n".join(filter(None, parts))
 
 
-def _analyst_text(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
+def analyst_text(analyst: AnalystSettings, tokens: int, mask: CredentialMask) -> str:
+    """Return what the analyst has said of their own systems, within a number of tokens."""
     given = {
         "time_zone": analyst.time_zone,
         "address_ranges": ", ".join(analyst.address_ranges),

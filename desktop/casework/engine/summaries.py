@@ -40,12 +40,11 @@ async def write(
     # A slow model would take minutes to read it all again.
     notes = "" if context.model.slow else await _model_notes(turn, provider, context, old, tokens)
     lines = _lines_that_fit(notes.splitlines() or _entry_lines(old, tokens, every_result=False), tokens)
-    case, bounds = turn.services.case, [context.history.conversation, message_number(through)]
-    messages = case.database.rows(
-        "SELECT number FROM messages WHERE conversation = ? AND number <= ? AND condenses IS NULL", bounds
-    )
+    case, (ours, values) = turn.services.case, context.history.scope
+    covered = f"SELECT number FROM messages WHERE {ours} AND number <= ? AND condenses IS NULL"
+    messages = case.database.rows(covered, bounds := [*values, message_number(through)])
     calls = case.database.rows(
-        "SELECT number FROM calls WHERE conversation = ? AND CAST(substr(message, 2) AS INTEGER) <= ?", bounds
+        f"SELECT number FROM calls WHERE CAST(substr(message, 2) AS INTEGER) IN ({covered})", bounds
     )
     return Template(resource_table("prompts/context.toml")["summary"]).substitute(
         messages=f"{counted(len(messages), 'message')}, M{messages[0]['number']} to {through}",

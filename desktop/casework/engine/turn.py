@@ -124,6 +124,7 @@ class Turn:
             reasoning=reasoning,
             reasoning_ms=reasoning_ms,
             opaque=opaque,
+            assignment=self.state.assignment,
             created_at=now(),
         )
 

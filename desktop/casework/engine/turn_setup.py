@@ -61,7 +61,8 @@ async def open_context(turn: Turn, model: ModelFacts) -> ContextWindow:
     if model.small:
         turn.state.guide = await in_thread(_make_guide, turn, preview_tokens(model, limits))
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
-    if unshown := case.calls.where("conversation = ? AND preview IS NULL AND message IS NOT NULL", here):
+    sent = "message IN (SELECT 'M' || number FROM messages WHERE conversation = ?1 AND assignment = '')"
+    if unshown := case.calls.where(f"conversation = ?1 AND preview IS NULL AND {sent}", here):
         await turn.pipeline.show(unshown, preview_tokens(model, limits, len(unshown)))
     text, news = await in_thread(
         compose_instructions, case, turn.conversation, model, max_steps(model, limits), time_budget(model, limits)
@@ -69,8 +70,27 @@ async def open_context(turn: Turn, model: ModelFacts) -> ContextWindow:
     await _save_memory_prompt(turn, model, news)
     if not model.small:
         await turn.activate(await in_thread(_guess_tools, turn, model))
-    measured = case.turns.last("conversation = ? AND model = ? AND token_scale > 0", [*here, model.name])
-    context = ContextWindow(turn.state, model, text, measured.token_scale / 100 if measured else 1)
+    return await _loaded(turn, model, text)
+
+
+async def open_assignment(turn: Turn, model: ModelFacts, steps: int, seconds: float) -> ContextWindow:
+    """Return the context window for the turn's assignment. It has the analyst's notes, and nothing of case memory."""
+    services = turn.services
+
+    def compose() -> str:
+        analyst, mask = services.policy.settings().analyst, CredentialMask(services.credentials())
+        notes = memory_prompt.analyst_text(analyst, memory_prompt.budget(model), mask)
+        parts = compose_instructions(services.case, turn.conversation, model, steps, seconds)
+        return "\n".join(filter(None, [*parts, notes]))
+
+    await turn.activate(await in_thread(_guess_tools, turn, model))
+    return await _loaded(turn, model, await in_thread(compose))
+
+
+async def _loaded(turn: Turn, model: ModelFacts, instructions: str) -> ContextWindow:
+    same = "conversation = ? AND model = ? AND token_scale > 0"
+    measured = turn.services.case.turns.last(same, [turn.conversation, model.name])
+    context = ContextWindow(turn.state, model, instructions, measured.token_scale / 100 if measured else 1)
     await context.load()
     context.refresh_tools()
     return context

@@ -29,7 +29,7 @@ class BackgroundJobs:
 
 
 class TurnServices(Struct, frozen=True):
-    """Everything that a turn is given to work with. It does not change during the turn."""
+    """Everything that a turn is given to work with. Only an assignment changes it, to offer other tools."""
 
     case: Case
     catalog: ToolCatalog
@@ -64,6 +64,8 @@ class TurnState:
     timer: ActiveTimer = field(default_factory=ActiveTimer)
     # Set once the turn has been told to end early.
     halt: TurnOutcome | None = None
+    # The title of the assignment that the model is working on, if any.
+    assignment: str = ""
     # The ids of the calls that have started to run.
     begun: set[str] = field(default_factory=set)
     # The token limits for the preview of one output (None until the model is known), and for a skill or a prompt.

@@ -50,6 +50,8 @@ class Message(Struct, frozen=True, kw_only=True):
     opaque: str = ""
     # For a summary: the id of the last message that it replaces.
     condenses: str | None = None
+    # The title of the piece of work that it belongs to, if that has a history apart from the conversation's.
+    assignment: str = ""
     created_at: str
 
 

@@ -35,7 +35,11 @@ class Transcript(Struct, frozen=True):
     @property
     def answer(self) -> str:
         """Return the last answer that was checked. If none was checked, return the last thing that was answered."""
-        said = {message.id: message.text for message in self.messages if message.author in _ANSWERING}
+        said = {
+            message.id: message.text
+            for message in self.messages
+            if message.author in _ANSWERING and not message.assignment
+        }
         return said[self.checks[-1].message] if self.checks else next(reversed(said.values()), "")
 
     @property
@@ -62,11 +66,13 @@ def page(case: Case, conversation: str, count: int, before: str | None) -> Trans
 def condensed(case: Case, summary: Message) -> Transcript:
     number = case.messages.spec.number
     before = case.messages.last(
-        "conversation = ? AND condenses NOT NULL AND number < ?", [summary.conversation, number(summary.id)]
+        "conversation = ? AND assignment = ? AND condenses NOT NULL AND number < ?",
+        [summary.conversation, summary.assignment, number(summary.id)],
     )
     bounds = [summary.conversation, number(before.condenses or "") if before else 0, number(summary.condenses or "")]
     within = "conversation = ? AND {0} > ? AND {0} <= ?"
-    messages = case.messages.where(f"{within.format('number')} AND condenses IS NULL", bounds)
+    alike = f"{within.format('number')} AND condenses IS NULL AND assignment = ?"
+    messages = case.messages.where(alike, [*bounds, summary.assignment])
     return Transcript([], messages, case.calls.where(within.format("CAST(substr(message, 2) AS INTEGER)"), bounds), [])
 
 
