@@ -66,6 +66,37 @@ class TodoState(StrEnum):
     DONE = "done"
 
 
+class ChallengeVerdict(StrEnum):
+    """What came of trying to refute a finding."""
+
+    STANDS = "stands"
+    WEAKENED = "weakened"
+    REFUTED = "refuted"
+    NOT_CHECKED = "not checked"
+
+
+class Challenge(Struct, frozen=True):
+    """An attempt to refute a finding. It never changes the finding's state."""
+
+    verdict: ChallengeVerdict
+    reason: str
+    # The model, or the command if code measured a baseline.
+    author: Author
+    # The ids of the calls that it made. A verdict other than "not checked" has at least one.
+    evidence: tuple[str, ...] = ()
+
+
+class Examination(Struct, frozen=True):
+    """The work that an investigation did on a to-do. The findings that it gave link to the to-do."""
+
+    # The model, or the command if code made only the plan's measures.
+    author: Author
+    # The ids of the calls that examined it.
+    evidence: tuple[str, ...]
+    # What the logs cannot show about it.
+    cannot_show: str = ""
+
+
 class ChangeAuthor(Struct, frozen=True):
     """Who makes a change, and through which conversation and tool call, if any."""
 
@@ -146,6 +177,8 @@ class Finding(MemoryItem, frozen=True, kw_only=True):
     key: str = ""
     # A sentence that says how the reading of its source has changed since it was written. Empty if it has not.
     affected: str = ""
+    # None until an investigation has tried to refute it, and again after its text or evidence has changed.
+    challenge: Challenge | None = None
 
     @property
     def headline(self) -> str:
@@ -195,6 +228,9 @@ class Todo(MemoryItem, frozen=True, kw_only=True):
     # A date, such as 2026-03-09.
     due: str | None = None
     state: TodoState = TodoState.OPEN
+    # Chosen by an investigation, so that it can find the items of its plan.
+    key: str = ""
+    examination: Examination | None = None
 
     @property
     def headline(self) -> str:

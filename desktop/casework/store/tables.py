@@ -46,7 +46,8 @@ class TableSpec(Struct, Generic[R], frozen=True, dict=True):
         """Convert a row to its record, changing `row` as it does so. Raises `StoreError` if the row is damaged."""
         row["id"] = f"{self.prefix}{row.pop('number')}"
         try:
-            for name in self._nested:
+            # A row from the ledger of an older format lacks the newer columns.
+            for name in self._nested.keys() & row.keys():
                 row[name] = row[name] and msgspec.json.decode(row[name])
             return msgspec.convert(row, self.record, strict=False)
         except (msgspec.MsgspecError, TypeError, KeyError, RecursionError) as error:
