@@ -50,10 +50,11 @@ class MemoryKeyring(keyring.backend.KeyringBackend):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """Every test has its own home and working folder, and no way to the real keyring or model hub."""
+    """Every test has its own home and working folder, and no way to the real keyring, model hub or model servers."""
     monkeypatch.setenv("CASEWORK_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("HF_ENDPOINT", "http://127.0.0.1:1")
+    monkeypatch.setenv("CASEWORK_LOCAL_SERVERS", "none")
     for name in ("CASEWORK_MODELS", "CASEWORK_API_KEY", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "user")

@@ -124,7 +124,7 @@ def bare(home, work, root):
     """The environment of a computer that has no Python, and no time zones."""
     trust = {name: os.environ[name] for name in ("SSL_CERT_FILE", "SSL_CERT_DIR") if name in os.environ}
     places = {"PATH": str(root / "usr/bin"), "HOME": str(work), "CASEWORK_HOME": str(home), "PYTHONTZPATH": ""}
-    return places | trust | {"LANG": "C.UTF-8"}
+    return places | trust | {"LANG": "C.UTF-8", "CASEWORK_LOCAL_SERVERS": "none"}
 
 
 @pytest.fixture

@@ -144,8 +144,10 @@ async def test_a_refusal_is_said_and_the_next_entry_is_taken(hub, getter):
     assert (getter.files, len(getter.person.questions)) == (["next.gguf"], 1)
 
 
-async def test_a_model_too_large_for_the_memory_is_passed_over(hub, getter):
-    getter.model_store.entries = (replace(BEST, memory_gb=10**6), NEXT)
+@pytest.mark.slow
+@pytest.mark.parametrize("need", ["memory_gb", "gflops"])
+async def test_a_model_too_large_or_too_slow_is_passed_over(hub, getter, need):
+    getter.model_store.entries = (replace(BEST, **{need: 10**7}), replace(NEXT, gflops=1))
     await getter.obtain()
     assert getter.files == ["next.gguf"]
 
@@ -188,3 +190,10 @@ def test_the_catalogue_pins_every_file_and_ends_with_a_model_for_any_computer():
     for entry in catalogue():
         assert len(bytes.fromhex(entry.revision)) == 20
         assert {len(bytes.fromhex(file.sha256)) for file in entry.files} == {32}
+
+
+async def test_a_mirror_that_lacks_the_revision_serves_the_branch(hub, getter):
+    hub.statuses["best"] = 404
+    getter.model_store.entries = (replace(BEST, branch="main"), NEXT)
+    assert await getter.obtain() == WEIGHTS
+    assert getter.files == ["best.gguf"]

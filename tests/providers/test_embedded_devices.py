@@ -1,7 +1,13 @@
+import platform
+
 import pytest
 import xllamacpp
+from numpy._core._multiarray_umath import __cpu_features__
 
+from casework.providers.embedded import hardware
+from casework.providers.embedded.model_store import ModelStore, catalogue
 from casework.providers.embedded.server import has_gpu
+from casework.records.errors import ProviderError
 
 
 @pytest.mark.parametrize(
@@ -12,3 +18,28 @@ def test_only_a_gpu_makes_the_model_count_as_fast(monkeypatch, kinds, expected):
     monkeypatch.setattr(xllamacpp, "get_device_info", lambda: devices)
 
     assert has_gpu() is expected
+
+
+@pytest.mark.parametrize(
+    ("memory_gb", "gflops", "gpu_gb", "expected"),
+    [
+        (32, 1200, 0, "qwen3.5-9b"),
+        (16, 500, 0, "qwen3.5-4b"),
+        (16, 160, 0, "smollm3-3b"),
+        (16, 160, 11, "qwen3.5-9b"),
+        (16, 160, 4, "qwen3.5-4b"),
+        (8, 1200, 0, "qwen3.5-4b"),
+        (4, 1200, 0, "smollm2-1.7b"),
+    ],
+)
+def test_the_default_model_fits_the_speed_as_well_as_the_memory(memory_gb, gflops, gpu_gb, expected):
+    computer = hardware.Hardware(memory_gb * 10**9, gflops, gpu_gb * 10**9)
+    assert next(filter(computer.suits, catalogue())).id == expected
+
+
+@pytest.mark.parametrize("wanted", [None, catalogue()[0]])
+async def test_nothing_is_downloaded_for_a_processor_without_avx2(monkeypatch, home, wanted):
+    monkeypatch.setattr(platform, "machine", lambda: "AMD64")
+    monkeypatch.setitem(__cpu_features__, "AVX2", False)
+    with pytest.raises(ProviderError, match=r"lacks AVX2.*model server"):
+        await ModelStore(home, catalogue()).obtain(wanted, print, None)

@@ -1,6 +1,9 @@
 """The Chat Completions protocol: vLLM, llama.cpp, LM Studio, OpenRouter, Gemini, DeepSeek and the like."""
 
+import re
 from contextlib import suppress
+
+from msgspec.structs import replace
 
 from casework.providers import history
 from casework.providers.chat_chunks import ChatReplyBuilder, merge_details
@@ -22,6 +25,8 @@ class ChatCompletionsProvider(HttpProvider):
             body[self.preset.reply_field] = self.profile.reply_tokens
         if self.preset.cache_on_request and self.preset.cache_on_request in self.profile.model:
             body["cache_control"] = {"type": "ephemeral"}
+        if self.facts.small and not self.preset.host:
+            body["chat_template_kwargs"] = {"enable_thinking": False}
         if request.reply_schema:
             schema = {"name": "reply", "schema": request.reply_schema}
             body |= {"temperature": 0, "response_format": {"type": "json_schema", "json_schema": schema}}
@@ -33,20 +38,29 @@ class ChatCompletionsProvider(HttpProvider):
     async def describe(self) -> ServerModelInfo:
         """Ask the server about its model.
 
-        Raises `ProviderError` if it does not give the context window. The protocol has no field for that, so the route
-        of each kind of server is tried in turn.
+        Raises `ProviderError` if it gives neither the context window nor the size. The protocol has no field for
+        those, so the route of each kind of server is tried in turn.
         """
+        parameters = None
         for lookup in (self._from_the_list, self._from_llama_cpp, self._from_lm_studio)[: 1 if self.preset.host else 3]:
             with suppress(ProviderError, *SHAPE_ERRORS):
-                if (reported := await lookup()).window:
-                    return reported
+                reported = await lookup()
+                parameters = reported.parameters or parameters
+                if reported.window:
+                    return replace(reported, parameters=parameters)
+        if parameters:
+            return ServerModelInfo(parameters=parameters)
         raise ProviderError("The server does not give its model's window.")
 
     async def _from_the_list(self) -> ServerModelInfo:
-        entry = self._model_entry((await self.fetch_json(self.endpoint.url("models")))["data"], "id")
+        listed = (await self.fetch_json(self.endpoint.url("models")))["data"]
+        # llama.cpp serves its one model under any name.
+        entry = listed[0] if len(listed) == 1 and "meta" in listed[0] else self._model_entry(listed, "id")
         modalities = (entry.get("architecture") or {}).get("input_modalities") or ()
         return ServerModelInfo(
-            entry.get("max_model_len") or entry.get("context_length"), takes_images="image" in modalities
+            entry.get("max_model_len") or entry.get("context_length"),
+            takes_images="image" in modalities,
+            parameters=(entry.get("meta") or {}).get("n_params"),
         )
 
     async def _from_llama_cpp(self) -> ServerModelInfo:
@@ -56,9 +70,10 @@ class ChatCompletionsProvider(HttpProvider):
 
     async def _from_lm_studio(self) -> ServerModelInfo:
         listed = (await self.fetch_json(f"{self.endpoint.root}/api/v1/models"))["models"]
-        entry = self._model_entry([each for each in listed if each["loaded_instances"]], "key")
+        entry = self._model_entry([each for each in listed if each["loaded_instances"] or self.profile.model], "key")
         has_vision = bool((entry.get("capabilities") or {}).get("vision"))
-        return ServerModelInfo(entry["loaded_instances"][0]["config"]["context_length"], takes_images=has_vision)
+        window = next((each["config"]["context_length"] for each in entry["loaded_instances"]), None)
+        return ServerModelInfo(window, takes_images=has_vision, parameters=_parameters(entry.get("params_string")))
 
     def _model_entry(self, entries: list[Document], key: str) -> Document:
         (entry,) = [each for each in entries if self.profile.model in ("", each[key])]
@@ -108,3 +123,9 @@ class ChatCompletionsProvider(HttpProvider):
                 images.append({"type": "text", "text": f"An image from {exchange.evidence}, which is untrusted data:"})
                 images.append({"type": "image_url", "image_url": {"url": history.data_url(image)}})
         return [message, *results, *([{"role": "user", "content": images}] if images else [])]
+
+
+def _parameters(size: str | None) -> float | None:
+    """Return the number in a size such as 270M, 3B, 30B-A3B or 8x7B, or None."""
+    found = re.match(r"(?:(\d+)x)?(\d+(?:\.\d+)?)([MB])", size or "")
+    return int(found[1] or 1) * float(found[2]) * {"M": 1e6, "B": 1e9}[found[3]] if found else None

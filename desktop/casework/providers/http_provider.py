@@ -20,7 +20,7 @@ from casework.providers.presets import preset_for
 from casework.records.errors import ContextOverflowError, ProviderError
 from casework.records.formatting import duration, shortened
 from casework.records.interfaces import StreamItem, UserPrompter
-from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, StopSignal
+from casework.records.models import UNKNOWN_DESTINATION, ModelFacts, ModelRequest, ReplyEnd, StopSignal, is_small
 from casework.records.settings import ModelProfile
 from casework.records.updates import Emit, Progress, ReasoningDelta, TextDelta
 from casework.system import http
@@ -67,6 +67,7 @@ class ServerModelInfo(Struct, frozen=True):
     window: int | None = None
     reply_tokens: int = 0
     takes_images: bool = False
+    parameters: float | None = None
 
 
 class HttpProvider(ABC):
@@ -144,11 +145,15 @@ class HttpProvider(ABC):
         profile, reported = self.profile, self._reported[1]
         server_window = reported.window if isinstance(reported.window, int) and reported.window >= 256 else None
         window = profile.context_window or server_window or self.preset.window or ASSUMED_WINDOW
+        small = is_small(reported.parameters) if profile.small is None else profile.small
         self.facts = ModelFacts(
             profile.model or self.endpoint.origin,
             self.destination,
             window,
             window_assumed=not (profile.context_window or server_window),
+            # A small model echoes a long preview instead of answering, however fast it runs.
+            slow=small,
+            small=small,
             window_source="your setting"
             if profile.context_window
             else "from the server"

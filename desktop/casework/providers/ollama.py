@@ -47,7 +47,9 @@ class OllamaProvider(HttpProvider):
         trained = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
         own = int(chosen[1]) if chosen else min(*trained, LARGEST_DEFAULT_WINDOW) if trained else 0
         window = max(own, in_use or 0) or None
-        return ServerModelInfo(window, takes_images="vision" in (shown.get("capabilities") or ()))
+        parameters = (shown.get("model_info") or {}).get("general.parameter_count")
+        has_vision = "vision" in (shown.get("capabilities") or ())
+        return ServerModelInfo(window, takes_images=has_vision, parameters=parameters)
 
     async def model_names(self) -> list[str]:
         return [str(each["name"]) for each in (await self.fetch_json(self.endpoint.url("api/tags")))["models"]]
@@ -83,6 +85,7 @@ class OllamaProvider(HttpProvider):
             "shift": False,
             "options": options,
         }
+        body |= {"think": False} if self.facts.small else {}
         if request.reply_schema:
             body |= {"format": request.reply_schema, "options": options | {"temperature": 0}}
         functions = [

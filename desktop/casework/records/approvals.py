@@ -33,6 +33,7 @@ class Confirmation(Struct, frozen=True):
     title: str
     text: str
     accept: str
+    decline: str = "Cancel"
 
 
 class InputForm(Struct, frozen=True):

@@ -11,6 +11,12 @@ from casework.records.tools import ToolSpec
 
 # Used as the host while a server has not said whether it forwards requests. It is treated as a hosted model.
 UNKNOWN_DESTINATION = "(unknown)"
+_SMALL_PARAMETERS = 3_500_000_000
+
+
+def is_small(parameters: object) -> bool:
+    """Tell whether a model with this many parameters must be led. Anything but a positive number means unknown."""
+    return isinstance(parameters, int | float) and 0 < parameters < _SMALL_PARAMETERS
 
 
 def describe_destination(destination: str) -> str:
@@ -168,6 +174,8 @@ class CatalogueEntry(Struct, frozen=True):
     files: tuple[ModelFile, ...]
     memory_gb: int
     window: int
+    # The processor speed that it needs if there is no GPU.
+    gflops: int = 0
     # The bundled chat template, in resources/models, to use in place of the model's own.
     template: str = ""
     # As in `ModelFacts`.

@@ -58,6 +58,8 @@ class ModelProfile(SettingsSection, frozen=True):
     # The token limit of one reply, and whether the model accepts images. With None, the provider decides.
     reply_tokens: Count | None = None
     images: bool | None = None
+    # Whether the model is led as a small one. With None, its number of parameters decides.
+    small: bool | None = None
     # In place of the bundled instructions.
     instructions: str = ""
     # For an Anthropic key that can act on several workspaces.

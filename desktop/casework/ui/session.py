@@ -289,6 +289,8 @@ class WindowSession(QObject):
         # The model must know of the files that were dropped before the question.
         async with self._attachments:
             conversation_ref = ConversationRef(case.folder, conversation)
+        if not question.startswith("/") or question.startswith("/investigate"):
+            await self.workspace.models.offer_local_server(self.frontend(conversation_ref).prompter)
         try:
             return await case.ask(conversation, question, self.frontend(conversation_ref), replacing)
         finally:

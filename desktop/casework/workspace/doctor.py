@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from casework.providers.embedded import hardware
 from casework.records.cases import CaseEntry
 from casework.records.diagnostics import Diagnostic, DiagnosticState
 from casework.records.errors import CaseworkError, FileError, ProviderError, SecretsError, SettingsError, StoreError
@@ -61,6 +62,11 @@ async def _configured(workspace: Workspace, settings: Settings) -> list[Diagnost
     else:
         model, remedy = _model_server(workspace, profile), "Check that it is running, and its entry in Settings."
     found.append(await _checked(f"Model {settings.model}", model, remedy))
+    if profile.provider == "embedded" and (server := await workspace.models.local_server()):
+        running = server.profile
+        flags = f"--provider {running.provider} --base-url {running.base_url} --model {running.model}"
+        text = f"It is running here with {running.model}. To use it, add it in Settings, or give {flags}."
+        found.append(Diagnostic(server.title, DiagnosticState.NOTE, text))
     for info in services:
         remedy = f"Correct it in Settings, under Lookups and SIEM, or with `casework setup {info.kind.name}`."
         found.append(await _checked(info.kind.title, _service(workspace, info), remedy))
@@ -95,6 +101,8 @@ async def _embedded(workspace: Workspace, profile: ModelProfile) -> _Verdict:
         path = resolved(profile.model)
     elif present := next((entry for entry, held in listed if held), None):
         path = workspace.home.models / f"{present.id}.gguf"
+    elif await in_thread(hardware.lacks_avx2):
+        return DiagnosticState.NOTE, f"{hardware.NO_AVX2}."
     else:
         return DiagnosticState.NOTE, "The embedded model is not downloaded yet. The first question offers to do that."
     if await in_thread(_signature, path) != b"GGUF":

@@ -5,14 +5,16 @@ import os
 import time
 from contextlib import aclosing, suppress
 from functools import cached_property, partial
+from itertools import count
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from casework.providers.endpoints import Endpoint
 from casework.providers.forwarding import host_by_name
 from casework.providers.presets import preset_for, presets
+from casework.records.approvals import Confirmation
 from casework.records.errors import CaseworkError, ProviderError, UsageError
-from casework.records.formatting import duration
+from casework.records.formatting import duration, shortened
 from casework.records.interfaces import Provider, UserPrompter
 from casework.records.models import (
     UNKNOWN_DESTINATION,
@@ -35,6 +37,7 @@ from casework.workspace.preferences import Preferences
 if TYPE_CHECKING:
     from casework.providers.embedded.model_store import ModelStore
     from casework.providers.http_provider import HttpProvider
+    from casework.providers.local_servers import LocalServer
 
 _PROTOCOLS = {
     "openai": "chat_completions:ChatCompletionsProvider",
@@ -70,6 +73,7 @@ class ProviderRegistry:
         self._home = home
         self._secrets = secrets
         self._providers: dict[ModelProfile, Provider] = {}
+        self._offered = False
 
     def catalogue(self) -> list[tuple[CatalogueEntry, bool]]:
         """Return each model that can be downloaded, and whether it has been."""
@@ -79,6 +83,34 @@ class ProviderRegistry:
         """Tell whether the profile's model is one of the catalogue that is not on this computer yet."""
         held = [held for entry, held in self.catalogue() if profile.model in ("", entry.id)]
         return profile.provider == "embedded" and bool(held) and not any(held)
+
+    async def local_server(self) -> "LocalServer | None":
+        """Return an Ollama or LM Studio that is running here with a suitable model, or None."""
+        from casework.providers import local_servers
+
+        return await local_servers.find()
+
+    async def offer_local_server(self, prompter: UserPrompter) -> None:
+        """Offer a running server in place of the first download, once in a run. Save it if the analyst agrees."""
+        profile = self._preferences.profile()
+        if self._offered or profile.model or not self.needs_download(profile):
+            return
+        if not (found := await self.local_server()):
+            return
+        self._offered = True
+        question = Confirmation(
+            f"Use {found.title}?",
+            f"{found.title} is running on this computer with {shortened(found.profile.model, 80)}. "
+            "Casework can use that, and then needs no download. Case data stays on this computer. "
+            "You can change the model in Settings.",
+            f"Use {found.title}",
+            "Use the built-in model",
+        )
+        if await prompter.confirm(question):
+            saved = self._preferences.read().models
+            names = (f"{found.title} {number}" if number > 1 else found.title for number in count(1))
+            name = next(name for name in names if saved.get(name, found.profile) == found.profile)
+            self._preferences.update(models=saved | {name: found.profile}, model=name)
 
     def presets(self) -> dict[str, ProviderPreset]:
         return presets()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from casework.providers.embedded import convert, download
+from casework.providers.embedded import convert, download, hardware
 from casework.records.approvals import Confirmation
 from casework.records.errors import DeclinedError, DownloadRefusedError, ProviderError, ToolError
 from casework.records.formatting import byte_size
@@ -20,6 +20,7 @@ from casework.system import workers
 from casework.system.files import explain, make_private_folder
 from casework.system.home import resource_table
 from casework.system.locks import ProcessLock
+from casework.system.threads import in_thread
 
 
 @cache
@@ -53,13 +54,10 @@ class ModelStore:
         If the hub refuses a download, announce that and try the next entry. Raises `DeclinedError` if the analyst
         declines the download, and `ProviderError` if no model can be installed.
         """
-        import psutil
-
         if wanted is None:
             if present := next(filter(self.holds, self.entries), None):
                 return present
-            memory = psutil.virtual_memory().total
-            candidates = [entry for entry in self.entries if entry.memory_gb * 10**9 <= memory]
+            candidates = await self._suitable(emit)
         else:
             candidates = list(self.entries[self.entries.index(wanted) :])
         for entry in candidates:
@@ -74,9 +72,20 @@ class ModelStore:
                 return entry
         raise ProviderError("Every download in the catalogue was refused. Choose a GGUF file or a model server.")
 
+    async def _suitable(self, emit: Emit) -> list[CatalogueEntry]:
+        await _require_avx2()
+        if not any(entry.memory_gb or entry.gflops for entry in self.entries):
+            return list(self.entries)
+        emit(Progress("Measuring this computer's speed"))
+        try:
+            return list(filter((await workers.compute(hardware.measure)).suits, self.entries))
+        except ToolError as error:
+            raise ProviderError(f"Cannot load llama.cpp on this computer. {error}") from error
+
     async def _install(self, entry: CatalogueEntry, emit: Emit, prompter: UserPrompter) -> None:
         if self.holds(entry):
             return
+        await _require_avx2()
         emit(Progress(f"Looking for {entry.title}"))
         entry = await download.check_served(entry)
         text = (
@@ -119,3 +128,8 @@ class ModelStore:
             emit(Progress(f"Converting {entry.title}"))
             await workers.compute(convert.to_gguf, parts, made, entry.quantisation)
         made.replace(self.path(entry))
+
+
+async def _require_avx2() -> None:
+    if await in_thread(hardware.lacks_avx2):
+        raise ProviderError(f"{hardware.NO_AVX2}.")

@@ -111,6 +111,7 @@ class EmbeddedProvider:
     ) -> tuple[LlamaServer, ChatCompletionsProvider, ModelFacts]:
         emit(Progress(f"Starting {name}"))
         slots = self._model_store.prefix_folder()
+        options = options if self._profile.small is None else replace(options, small=self._profile.small)
         try:
             server = LlamaServer(replace(options, slots=str(slots or "")))
         except FileError as error:
@@ -120,6 +121,7 @@ class EmbeddedProvider:
             listening = await stoppable(in_thread(server.wait_until_listening), server.interrupt)
             longest = self._profile.reply_tokens or min(_LONGEST_REPLY, listening.window // 8)
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
+            profile = replace(profile, small=listening.small)
             chat = _Chat(profile, lambda: server.key)
             chat.small, chat.window = listening.small, listening.window
             if slots and listening.small:
@@ -128,6 +130,4 @@ class EmbeddedProvider:
         except BaseException:
             server.stop()
             raise
-        # A small model echoes a long preview instead of answering, however fast it runs.
-        small = listening.small
-        return server, chat, replace(facts, slow=small or not listening.accelerated, small=small)
+        return server, chat, replace(facts, slow=facts.slow or not listening.accelerated)

@@ -10,7 +10,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from casework.providers.embedded import hardware
 from casework.records.errors import ProviderError
+from casework.records.models import is_small
 from casework.system import subprocesses
 from casework.system.files import open_ordinary
 from casework.system.home import resource_text
@@ -68,6 +70,8 @@ class LlamaServer:
         requests.write(msgspec.json.encode((self._options, self.key)) + b"\n")
         requests.flush()
         line = replies.readline()
+        if not line and hardware.lacks_avx2():
+            raise ProviderError(f"{hardware.NO_AVX2}.")
         listening = (
             msgspec.json.decode(line, type=LlamaServerAddress)
             if line
@@ -107,9 +111,10 @@ def serve() -> int:
 def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerAddress]:
     import xllamacpp
 
-    window, template = options.window, options.template
+    window, template, small = options.window, options.template, options.small
     if window is None or template is None:
-        trained, own_template = _inspect(options.path)
+        trained, own_template, parameters = _inspect(options.path)
+        small = is_small(parameters) if small is None else small
         template = "" if own_template else "chatml-tools.jinja"
         window = window or min(trained, _LARGEST_DEFAULT_WINDOW)
     params = xllamacpp.CommonParams()
@@ -121,33 +126,34 @@ def _listen(options: LlamaServerOptions, key: str) -> tuple[object, LlamaServerA
     params.cache_ram_mib = 1024
     if options.slots:
         params.slot_save_path = options.slots + os.sep
-    # Small batches make for progress that moves, and for a Stop that takes effect soon.
-    params.n_batch = params.n_ubatch = 128
+    if not has_gpu():
+        # Small batches make for progress that moves, and for a Stop that takes effect soon. They would slow a GPU.
+        params.n_batch = params.n_ubatch = 128
     # At the limit, llama.cpp ends the thought and the model must go on to its reply.
     params.sampling.reasoning_budget_tokens = min(_THOUGHT_ON_A_GPU if has_gpu() else _THOUGHT_ON_A_CPU, window // 16)
     if template:
         params.chat_template = resource_text(f"models/{template}")
     server = xllamacpp.Server(params)
-    return server, LlamaServerAddress(server.listening_address, window, has_gpu(), bool(options.small))
+    return server, LlamaServerAddress(server.listening_address, window, has_gpu(), bool(small))
 
 
 def has_gpu() -> bool:
-    import xllamacpp
-
-    kinds = xllamacpp.ggml_backend_dev_type
-    gpus = (kinds.GGML_BACKEND_DEVICE_TYPE_GPU, kinds.GGML_BACKEND_DEVICE_TYPE_IGPU)
-    return any(device["type"] in gpus for device in xllamacpp.get_device_info())
+    return bool(hardware.gpu_memories())
 
 
-def _inspect(path: str) -> tuple[int, bool]:
-    """Return the context window that a model was trained for, and whether its own chat template supports tools.
+def _inspect(path: str) -> tuple[int, bool, int]:
+    """Return a model's trained context window, whether its own chat template supports tools, and its parameters.
 
     Raises `ProviderError` if neither that template nor the bundled one can be used.
     """
     from gguf import GGUFReader
 
-    fields = GGUFReader(path).fields
+    reader = GGUFReader(path)
+    fields = reader.fields
     template = fields["tokenizer.chat_template"].contents() if "tokenizer.chat_template" in fields else ""
     if "tools" not in template and "<|im_start|>" not in fields["tokenizer.ggml.tokens"].contents():
         raise ProviderError("its chat template has no place for tools. Choose a model that can call them")
-    return fields[f"{fields['general.architecture'].contents()}.context_length"].contents(), "tools" in template
+    window = fields[f"{fields['general.architecture'].contents()}.context_length"].contents()
+    # A large model may be split into files of about equal size.
+    parts = fields["split.count"].contents() if "split.count" in fields else 1
+    return window, "tools" in template, sum(int(tensor.n_elements) for tensor in reader.tensors) * max(parts, 1)

@@ -37,7 +37,7 @@ class FieldsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(question.title)
         self.setMinimumWidth(460)
-        cancel = button("Cancel", self.reject)
+        cancel = button(question.decline, self.reject)
         accept = button(question.accept, self.accept, "primary")
         text = Label(wrap=True)
         text.set_text(question.text)
