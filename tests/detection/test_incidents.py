@@ -55,6 +55,11 @@ def test_rules_on_one_event_and_logs_of_one_process_start_are_one_step():
     assert [rule.title for rule in step.other_rules] == ["Rule a"] and incident.alerts == 3
 
 
+def test_among_rules_of_one_level_the_rarest_names_the_step():
+    (incident,) = incidents(RULES, [event("ab", 0), event("a", 60)]).incidents
+    assert [step.title for step in incident.steps] == ["Rule b", "Rule a"]
+
+
 def test_a_process_tree_is_one_incident_through_processes_with_no_alert_and_stops_below_explorer():
     assert told(
         start("a", 0, 7, "cmd.exe", 1, "explorer.exe"),

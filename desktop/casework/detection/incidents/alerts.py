@@ -1,6 +1,6 @@
 """Turn matches into alerts: one for each thing that happened, with every rule that matched it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -63,8 +63,12 @@ def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Ale
     return Alert([match], event, rows, hosts.place_of(event), rows[0].timestamp, rows[-1].timestamp, known)
 
 
-def merged(alerts: Iterable[Alert]) -> list[Alert]:
-    """Return the alerts in time order, with those on the same records or the same process start made one."""
+def merged(alerts: Iterable[Alert], rule_ids: Sequence[str]) -> list[Alert]:
+    """Return the alerts in time order, with those on the same records or the same process start made one.
+
+    Among rules of one level, the one that is earlier in `rule_ids` describes the alert.
+    """
+    places = {rule_id: place for place, rule_id in enumerate(rule_ids)}
     kept: list[Alert] = []
     known: dict[object, Alert] = {}
     for alert in sorted(alerts, key=lambda each: (each.start or NO_TIME, each.event.ref)):
@@ -84,7 +88,7 @@ def merged(alerts: Iterable[Alert]) -> list[Alert]:
     for alert in kept:
         by_rule = {match.rule_id: match for match in alert.matches}
         alert.matches = sorted(
-            by_rule.values(), key=lambda match: (-LEVELS.index(match.level), not match.refs, match.title)
+            by_rule.values(), key=lambda match: (-LEVELS.index(match.level), not match.refs, places[match.rule_id])
         )
     return kept
 

@@ -40,7 +40,7 @@ def build_incidents(
 ) -> Generator[str, None, GroupedAlerts]:
     """Group the matches in the raw output of `detect__run`, yielding what is being done."""
     yield "Reading the matches"
-    matches, left_out = _read(output)
+    matches, rule_ids, left_out = _read(output)
     if not matches:
         return GroupedAlerts([], 0, 0, 0)
     rows = {row.ref: row for row in event_rows(connection, "ref", (ref for m in matches for ref in m.records))}
@@ -48,7 +48,7 @@ def build_incidents(
     for match in matches:
         alert = to_alert(match, [rows[ref] for ref in match.records], hosts)
         alerts += [] if marks.covering(match.rule_id, match.records, alert.event.process) else [alert]
-    harmless, alerts = len(matches) - len(alerts), merged(alerts)
+    harmless, alerts = len(matches) - len(alerts), merged(alerts, rule_ids)
     mark_routine(alerts)
     yield "Linking the alerts"
     links = list(find_links(alerts, ClueFinder(connection, alerts, hosts).clues))
@@ -58,14 +58,20 @@ def build_incidents(
     return GroupedAlerts(incidents, harmless, minor, left_out)
 
 
-def _read(output: Blob) -> tuple[list[DetectionMatch], int]:
-    """Return the matches within the limits, and the number of the others. The output has the most serious first."""
-    matches, per_rule, records = [], Counter[str](), 0
+def _read(output: Blob) -> tuple[list[DetectionMatch], list[str], int]:
+    """Return the matches within the limits, the ids of their rules, and the number of the other matches.
+
+    The output has the most serious first. The rules that say most come first: those that matched least often, and then
+    those that matched the most text, such as a command line and not only a program's name.
+    """
+    matches, per_rule, lengths, records = [], Counter[str](), Counter[str](), 0
     with output.open() as stream:
         for match in map(msgspec.json.Decoder(DetectionMatch).decode, stream):
             per_rule[match.rule_id] += 1
+            lengths[match.rule_id] += sum(map(len, match.fields.values()))
             # A rule's first match is always kept.
             if per_rule[match.rule_id] == 1 or (per_rule[match.rule_id] <= MOST_PER_RULE and records < MOST_RECORDS):
                 matches.append(msgspec.structs.replace(match, fields={}))
                 records += len(match.records)
-    return matches, per_rule.total() - len(matches)
+    rule_ids = sorted(per_rule, key=lambda each: (per_rule[each], -lengths[each], each))
+    return matches, rule_ids, per_rule.total() - len(matches)
