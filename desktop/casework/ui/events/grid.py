@@ -262,7 +262,8 @@ class EventGrid(QAbstractScrollArea):
         elif (position := self._position_at(point)) is not None and (row := self.rows.get(position)):
             self.column = self.header.name_at(point.x()) or self.column
             self.select(position, self.selection if position in self.selection else None)
-            word = self._painter.word_at(row, self.column, point.x() - self.cell_box(position, self.column).left())
+            box = self.cell_box(position, self.column)
+            word = self._painter.word_at(row, self.column, point.x() - box.left(), box.width())
         else:
             return
         self.menu_wanted.emit(self.viewport().mapToGlobal(point), word)

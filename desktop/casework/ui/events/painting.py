@@ -13,10 +13,11 @@ from casework.records.formatting import counted, shortened, visible, well_formed
 from casework.ui.events.columns import SOURCE, STAR_WIDTH, SUMMARY, TIME
 from casework.ui.events.times import wall_clock
 from casework.ui.widgets import theme
+from casework.ui.widgets.eliding import around_match, fitted_summary
 from casework.ui.widgets.levels import level_colours
 
 ROW_HEIGHT, PADDING = 28, 7
-_LONGEST_CELL = 400
+_LONGEST_CELL, _LONGEST_SEARCHED = 400, 20_000
 _MOST_TAGS = 3
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _STAR = QPolygonF(
@@ -29,6 +30,7 @@ _STAR = QPolygonF(
 _TIME_PARTS = (slice(0, 23), slice(0, 19), slice(5, 19))
 # Files often differ only at the end of their names.
 _ELIDING = {SOURCE: Qt.TextElideMode.ElideLeft}
+_Badge = tuple[str, int, QColor, QColor]
 _WORD = re.compile(r"""[^\s"'(),;=<>|\[\]]+""")
 
 
@@ -48,7 +50,11 @@ class RowPainter:
         self._metrics = {font: QFontMetrics(font) for font in (*self._fonts.values(), self._usual, self._small)}
         # The column that carries a row's level, tags and comments.
         self.main = SUMMARY if SUMMARY in view.columns else view.columns[-1]
-        searched = (each for each in view.filter.conditions if each.test is Comparison.CONTAINS or each.field == "text")
+        searched = (
+            each
+            for each in view.filter.conditions
+            if each.test is Comparison.CONTAINS or each.field in ("text", "anywhere")
+        )
         words = [re.escape(word) for each in searched if not each.negated for word in each.values if word]
         self._searched = re.compile("|".join(words), re.IGNORECASE) if words else None
 
@@ -65,10 +71,10 @@ class RowPainter:
     def year_width(self) -> int:
         return self._metrics[self._font(TIME)].horizontalAdvance("2026-")
 
-    def word_at(self, row: GridRow, name: str, x: int) -> str:
-        """Return the word of a cell that is `x` pixels from the cell's left edge, or ""."""
+    def word_at(self, row: GridRow, name: str, x: int, width: int) -> str:
+        """Return the word that is `x` pixels from the left edge of a cell of this width, or ""."""
         whole, metrics = row.cells[self._columns.index(name)], self._metrics[self._font(name)]
-        text = one_line(whole)
+        text = self._laid_out(row, name, width - 2 * PADDING)[0]
         for found in _WORD.finditer(text):
             if metrics.horizontalAdvance(text[: found.end()]) >= x - PADDING:
                 word = found[0].rstrip(".:")
@@ -87,14 +93,19 @@ class RowPainter:
     def _font(self, name: str) -> QFont:
         return self._fonts.get(name, self._usual)
 
-    def _paint_cell(self, painter: QPainter, row: GridRow, name: str, box: QRect) -> None:
+    def _laid_out(self, row: GridRow, name: str, width: int) -> tuple[str, list[_Badge], int]:
+        """Return a cell's text before its end is cut, its badges, and the room that they leave for the text."""
         metrics, text = self._metrics[self._font(name)], one_line(row.cells[self._columns.index(name)])
-        badges = self._badges(row, box.width() * 2 // 5) if name == self.main else []
-        room = box.width() - sum(badge[1] + 5 for badge in badges)
+        badges = self._badges(row, width * 2 // 5) if name == self.main else []
+        room = width - sum(badge[1] + 5 for badge in badges)
         if name == TIME:
             text = self._time_text(row, metrics, room)
         elif metrics.horizontalAdvance(text) > room:
-            text = _brief(name, text)
+            text = self._shorter(name, row.cells[self._columns.index(name)], room)
+        return text, badges, room
+
+    def _paint_cell(self, painter: QPainter, row: GridRow, name: str, box: QRect) -> None:
+        metrics, (text, badges, room) = self._metrics[self._font(name)], self._laid_out(row, name, box.width())
         text = metrics.elidedText(text, _ELIDING.get(name, Qt.TextElideMode.ElideRight), room)
         for found in self._searched.finditer(text) if self._searched else ():
             left, right = (metrics.horizontalAdvance(text[:end]) for end in found.span())
@@ -113,6 +124,15 @@ class RowPainter:
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, label)
             left += width + 5
 
+    def _shorter(self, name: str, whole: str, room: int) -> str:
+        """Return the part of a long value that tells most. Any text that the filter looks for stays in sight."""
+        metrics, text = self._metrics[self._font(name)], one_line(whole)
+        text = fitted_summary(text, metrics, room) if name in (SUMMARY, "command") else _brief(name, text)
+        if not self._searched or name in _ELIDING or not (found := self._searched.search(whole, 0, _LONGEST_SEARCHED)):
+            return text
+        in_sight = self._searched.search(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room))
+        return text if in_sight else one_line(around_match(whole, found.start()))
+
     def _time_text(self, row: GridRow, metrics: QFontMetrics, room: int) -> str:
         if not row.timestamp:
             return "no time"
@@ -120,7 +140,7 @@ class RowPainter:
         texts = [clock[part] + offset for part in _TIME_PARTS]
         return next((text for text in texts if metrics.horizontalAdvance(text) <= room), texts[-1])
 
-    def _badges(self, row: GridRow, room: int) -> list[tuple[str, int, QColor, QColor]]:
+    def _badges(self, row: GridRow, room: int) -> list[_Badge]:
         """Return the text, width and colours of each badge. Those that do not fit are counted in a last one."""
         plain = theme.colour("muted"), theme.colour("pill")
         wanted = [(row.level.capitalize(), *level_colours(row.level))] if row.level else []
@@ -128,7 +148,7 @@ class RowPainter:
         wanted += [(f"Memory {row.ref}", theme.colour("violet"), plain[1])] if row.from_memory else []
         wanted += [(one_line(shortened(tag, 18)), theme.colour("accent"), theme.colour("bubble")) for tag in row.tags]
         wanted += [(counted(row.comments, "comment"), *plain)] if row.comments else []
-        badges: list[tuple[str, int, QColor, QColor]] = []
+        badges: list[_Badge] = []
         for label, ink, fill in wanted:
             width = self._metrics[self._small].horizontalAdvance(label) + 12
             room -= width + 5

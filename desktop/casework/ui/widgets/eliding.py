@@ -1,0 +1,40 @@
+"""Shorten a text that is too long for its place, and keep the part that tells most."""
+
+import re
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
+# These say little, so they go first: the system's own folders, and the domain of the account that ran something.
+_USUAL = re.compile(
+    r"\b[a-z]:\\windows\\(?:system32|syswow64)(?:\\windowspowershell\\v1\.0|\\wbem)?(?=\\)"
+    r"|(?<![\w/])/usr/s?bin(?=/)|(?:^|(?<=“))[\w .-]{1,40}(?=\\\S{1,64} ran )",
+    re.IGNORECASE,
+)
+# Then the folders between the first and the last part of any other long path.
+_FOLDERS = re.compile(r"""(?<=[a-z]:\\)(?:[^\\\s"']{1,80}\\){2,20}(?=[^\\\s"']{1,80}\\)""", re.IGNORECASE)
+_START_KEPT, _KEPT_BEFORE_MATCH = 18, 12
+
+
+def fitted_summary(text: str, metrics: QFontMetrics, room: int) -> str:
+    """Return a summary without as many of its usual folders and domains as it takes to fit. It may still not fit."""
+    for pattern, short in ((_USUAL, "…"), (_FOLDERS, "…\\\\")):
+        if metrics.horizontalAdvance(text) > room:
+            text = pattern.sub(short, text)
+    return text
+
+
+def two_lines(text: str, metrics: QFontMetrics, room: int) -> tuple[str, str]:
+    """Return as much of a text as fits on one line, and the rest. It is split at a space if there is one."""
+    if metrics.horizontalAdvance(text) <= room:
+        return text, ""
+    end = len(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)) - 1
+    end = space if (space := text.rfind(" ", 0, end + 1)) > end // 2 else end
+    return text[:end], text[end:].lstrip()
+
+
+def around_match(text: str, start: int) -> str:
+    """Return a text without most of what comes before the position `start`."""
+    if start <= _START_KEPT + _KEPT_BEFORE_MATCH:
+        return text
+    return f"{text[:_START_KEPT]}…{text[start - _KEPT_BEFORE_MATCH :]}"
