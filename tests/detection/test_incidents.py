@@ -7,6 +7,7 @@ from casework.detection.incidents.coverage import coverage_lines
 from casework.records.cases import Dismissal
 from casework.records.coverage import Coverage, EventKind, FileCoverage, SkippedFile, SkipReason
 from casework.records.incidents import Topic
+from casework.workflows.triage.outline import outline
 from tests.support.detection import incidents
 
 HOUR, DAY = 3600, 86_400
@@ -100,6 +101,57 @@ def test_hosts_are_linked_by_a_logon_from_an_address_that_the_events_show_to_be_
         ["a", ("c", "its account had logged in from ws-1, the host of that step")]
     ]
     assert told(owns("ws-2", "10.0.0.5"), *steps) == [["c"], ["a"]]
+
+
+def logon(at, address, **columns):
+    return event("", at, "dc", action="login", outcome="success", user="admin", source_ip=address, **columns)
+
+
+def context(*events):
+    (incident,) = incidents(RULES, events).incidents
+    return [(step.step, each.kind, each.origin or each.file) for step in incident.steps for each in step.context]
+
+
+def outlined(*events):
+    (incident,) = incidents(RULES, events).incidents
+    return [(line.label, line.text(), line.step and line.step.step) for line in outline(incident.steps)]
+
+
+def test_the_logon_of_a_session_is_shown_once_and_an_accounts_last_logon_only_from_a_place_in_question():
+    session = [event(rule, at, "dc", logon_id="0x9") for rule, at in (("a", 60), ("c", 90))]
+    assert context(logon(0, "10.0.0.5", logon_id="0x9"), *session) == [(1, "logon", "10.0.0.5")]
+    assert context(logon(0, "10.0.0.5"), event("a", 60, "dc", user="admin")) == []
+    assert context(logon(0, "203.0.113.9"), event("a", 60, "dc", user="admin")) == [(1, "last_logon", "203.0.113.9")]
+
+
+def test_an_archive_that_the_host_used_just_before_it_sent_data_is_named():
+    def used(action, name, at=100, host="ws-1"):
+        return event("", at, host, action=action, target=f"C:\\Temp\\{name}")
+
+    steps = event("a", 0, command="7z a C:\\Temp\\Loot.7z D:\\"), event("d", 200)
+    others = used("file_create", "own.zip", 150), used("file_read", "late.zip", 300), used("file_read", "a.zip", 9, "b")
+    assert context(*steps, *others, used("file_create", "loot.7z")) == [(2, "file", "C:\\Temp\\loot.7z")]
+    assert context(*steps, *others) == []
+
+
+def test_an_outline_gives_the_way_in_each_host_and_account_and_what_was_sent():
+    assert outlined(
+        owns("dc", "10.0.0.5"),
+        logon(0, "203.0.113.9"),
+        event("a", 60, "dc", user="admin"),
+        event("b", 90, "dc", user="NT AUTHORITY\\SYSTEM"),
+        event("d", 120, user="bob", source_ip="10.0.0.5"),
+    ) == [
+        ("Way in", "A logon to dc as admin, from 203.0.113.9", 1),
+        ("Spread", "dc, as admin, from 203.0.113.9", 1),
+        ("Spread", "ws-1, as bob, from dc", 3),
+        ("Data sent", "From ws-1: Something", 3),
+    ]
+
+
+def test_the_outline_of_guesses_that_failed_claims_no_entry_and_no_all_clear():
+    lines = outlined(event("c", 0, action="login", outcome="failure", user="root", source_ip="203.0.113.9"))
+    assert [(text[:8], step) for _, text, step in lines] == [("Not seen", None)] * 3
 
 
 def test_a_sensors_alert_is_about_the_host_that_has_the_address():

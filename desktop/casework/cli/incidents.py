@@ -11,7 +11,7 @@ from casework.records.errors import UsageError
 from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.incidents import Incident
 from casework.workspace import Workspace
-from casework.workspace.incidents import CaseIncidents
+from casework.workspace.incidents import CaseIncidents, context_sentence, outline
 
 _SUMMARY_LENGTH = 300
 
@@ -54,6 +54,8 @@ def _lines(incident: Incident) -> Iterator[str]:
     yield f"{incident.id}  {incident.level}  {incident.title}"
     for label, names in (("Hosts", incident.hosts), ("Accounts", incident.users), ("Addresses", incident.addresses)):
         yield from [f"    {label}: {', '.join(names)}"] if names else []
+    for line in outline(incident.steps):
+        yield f"    {line.label}: {line.text()}" + (f" (step {line.step.step})" if line.step else "")
     for step in incident.steps:
         place = f" on {step.host}" if step.host else ""
         yield f"{step.step:>4}. {moment(step.start) if step.start else 'No time'}  {step.level}  {step.title}{place}"
@@ -61,6 +63,8 @@ def _lines(incident: Incident) -> Iterator[str]:
         yield f"      {step.ref}{more}  {shortened(step.summary, _SUMMARY_LENGTH)}"
         yield f"      Rule {step.rule_id}, by {step.author or 'an unnamed author'}"
         yield from [f"      Joined to step {step.joined.step}: {step.joined.reason}"] if step.joined else []
+        for record in step.context:
+            yield f"      {record.ref}  {shortened(record.summary, _SUMMARY_LENGTH)}. {context_sentence(record, step)}"
 
 
 def _mark_line(mark: Dismissal) -> str:

@@ -29,6 +29,31 @@ class StepLink(Struct, frozen=True):
     only_time: bool
 
 
+class ContextKind(StrEnum):
+    """How a `ContextRecord` relates to its step."""
+
+    # The step ran in its logon session.
+    LOGON = "logon"
+    # It is the last logon of the step's account on that host, and no record names the session.
+    LAST_LOGON = "last_logon"
+    # An archive or a dump was read or written on the host shortly before the step sent data.
+    FILE = "file"
+
+
+class ContextRecord(Struct, frozen=True, omit_defaults=True):
+    """A record that is in no alert of an incident, but helps to explain one of its steps."""
+
+    kind: ContextKind
+    ref: str
+    time: str | None
+    summary: str
+    # For a logon: its account, and the host that it came from, or else its address.
+    user: str | None = None
+    origin: str | None = None
+    # For a file: its path.
+    file: str | None = None
+
+
 class IncidentStep(Struct, frozen=True, kw_only=True, tag="step", tag_field="kind"):
     """One thing that happened: the alerts of one rule on one host, close together in time."""
 
@@ -59,6 +84,9 @@ class IncidentStep(Struct, frozen=True, kw_only=True, tag="step", tag_field="kin
     joined: StepLink | None
     other_rules: tuple[MatchedRule, ...]
     refs: tuple[str, ...]
+    # The other host of the case that it came from.
+    origin: str | None = None
+    context: tuple[ContextRecord, ...] = ()
 
 
 class Incident(Struct, frozen=True, kw_only=True, tag="incident", tag_field="kind"):

@@ -241,7 +241,10 @@ def _overview_query(overview: str, rows: Sequence[dict[str, Any]]) -> str:
 
 def _refs_in(row: dict[str, Any]) -> Iterator[str]:
     listed = row.get("refs")
-    for ref in listed if isinstance(listed, list) and listed else [row.get("ref")]:
+    # A step of an incident also names the logon or the file that explains it.
+    context = row.get("context") if row.get("kind") == "step" else None
+    others = [each.get("ref") for each in context if isinstance(each, dict)] if isinstance(context, list) else []
+    for ref in (listed if isinstance(listed, list) and listed else [row.get("ref")]) + others:
         with suppress(UsageError):
             yield str(RecordRef.parse(str(ref)))
 

@@ -8,7 +8,11 @@ from casework.records.cases import Dismissal
 from casework.records.incidents import CoverageLine, Incident, with_steps
 from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
+from casework.workflows.triage.outline import OutlineLine, outline
+from casework.workflows.triage.sentences import context_sentence
 from casework.workspace.open_case import OpenCase
+
+__all__ = ["CaseIncidents", "IncidentReport", "OutlineLine", "context_sentence", "outline"]
 
 
 class IncidentReport(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Turn matches into alerts: one for each thing that happened, with every rule that matched it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from casework.detection.incidents.hosts import HostMap
 from casework.logs.event_rows import NO_TIME, EventRow, program_name
 from casework.records.detection import LEVELS, DetectionMatch
+from casework.records.incidents import ContextRecord
 
 _MEDIUM = LEVELS.index("medium")
 # Several logs of one host record the same process start, each by its own clock.
@@ -36,6 +37,8 @@ class Alert:
     match_count: int = 1
     # See `mark_routine`.
     is_routine: bool = False
+    # See `add_context`.
+    context: list[ContextRecord] = field(default_factory=list)
 
     @property
     def rank(self) -> int:
@@ -49,6 +52,10 @@ class Alert:
     @property
     def is_high(self) -> bool:
         return self.rank > _MEDIUM
+
+
+def stamp(time: datetime | None) -> str | None:
+    return f"{time.isoformat(timespec='seconds')}Z" if time else None
 
 
 def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Alert:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from casework.detection.incidents.alerts import mark_routine, merged, to_alert
 from casework.detection.incidents.clues import ClueFinder
+from casework.detection.incidents.context import add_context
 from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
 from casework.detection.incidents.story import ranked_incidents
@@ -51,8 +52,10 @@ def build_incidents(
     harmless, alerts = len(matches) - len(alerts), merged(alerts, rule_ids)
     mark_routine(alerts)
     yield "Linking the alerts"
-    links = list(find_links(alerts, ClueFinder(connection, alerts, hosts).clues))
+    finder = ClueFinder(connection, alerts, hosts)
+    links = list(find_links(alerts, finder.clues))
     groups = grouped(alerts, links)
+    add_context(connection, groups, finder, hosts)
     incidents = ranked_incidents(groups, links)
     minor = len(matches) - harmless - sum(incident.alerts for incident in incidents)
     return GroupedAlerts(incidents, harmless, minor, left_out)

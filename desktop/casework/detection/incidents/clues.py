@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from casework.analysis.identities import Account, account_of
@@ -50,11 +51,14 @@ class Clue(NamedTuple):
     domain: str = ""
 
 
-class _Logon(NamedTuple):
+class RemoteLogon(NamedTuple):
+    """A successful logon from another machine."""
+
     time: datetime
     account: str
     address: str
     id: str | None
+    ref: str
 
 
 class ClueFinder:
@@ -72,13 +76,14 @@ class ClueFinder:
             re.compile(data["system_account"]),
             re.compile(data["shared_account"]),
         )
-        self._logons: dict[str, list[_Logon]] = {}
-        self._by_logon_id: dict[tuple[str, str | None], list[_Logon]] = {}
+        self._logons: dict[str, list[RemoteLogon]] = {}
+        self._by_logon_id: dict[tuple[str, str | None], list[RemoteLogon]] = {}
         places = {alert.host for alert in alerts}
-        for host, time, user, address, logon_id in connection.execute(resource_text("detection/logons.sql")).fetchall():
+        logons = connection.execute(resource_text("detection/logons.sql")).fetchall()
+        for host, time, user, address, logon_id, ref in logons:
             if (name := hosts.names.name(host)) in places and hosts.at(address) != name:
                 self._logons.setdefault(name, []).append(
-                    logon := _Logon(time, account_of(user).name, address, logon_id)
+                    logon := RemoteLogon(time, account_of(user).name, address, logon_id, ref)
                 )
                 self._by_logon_id.setdefault((name, logon_id), []).append(logon)
         has_mail = any(alert.event.format == "mail" for alert in alerts)
@@ -96,18 +101,38 @@ class ClueFinder:
             yield Clue("offers", "child", own)
             yield from (Clue("seeks", "child", ancestor) for ancestor, _ in ancestors)
             yield Clue("both", "tree", lineage[-1][0], lineage[-1][0].name)
-        logon_id = next(filter(None, [event.logon_id, *(row.logon_id for _, row in lineage[:1] if row)]), None)
-        if logon_id in self._data["system_logons"]:
-            logon_id = None
-        if logon_id and alert.host:
+        if (logon_id := self._logon_id(alert)) and alert.host:
             yield Clue("both", "logon", (alert.host, logon_id))
         if alert.is_routine:
             return
         accounts = self._accounts(event)
         yield from self._files(event)
-        yield from self._origins(alert, accounts, logon_id)
+        yield from self._origins(alert)
         yield from self._destinations(alert, bool(lineage))
         yield from self._surroundings(alert, accounts)
+
+    def logon_of(self, alert: Alert) -> tuple[RemoteLogon, bool] | None:
+        """Return the logon of an alert's session and True, or else the last logon of its account and False."""
+        if not (alert.host and alert.start):
+            return None
+        by_id = self._by_logon_id.get((alert.host, logon_id), ()) if (logon_id := self._logon_id(alert)) else ()
+        if exact := next((each for each in by_id if abs(alert.start - each.time) <= 2 * _OWN_LOGON), None):
+            return exact, True
+        names = {account.name for account in self._accounts(alert.event)}
+        return next(((each, False) for each in self._recent(alert, _OWN_LOGON) if each.account in names), None)
+
+    def _logon_id(self, alert: Alert) -> str | None:
+        starts = (row for _, row in islice(self._trees.lineage(alert.host, alert.event, self._roots), 1) if row)
+        found = alert.event.logon_id or next((row.logon_id for row in starts), None)
+        return None if found in self._data["system_logons"] else found
+
+    def _recent(self, alert: Alert, age: timedelta) -> Iterator[RemoteLogon]:
+        """Yield the logons to an alert's host that are no older than this, the latest first."""
+        if alert.host and (start := alert.start):
+            logons = self._logons.get(alert.host, [])
+            end = bisect_right(logons, start + timedelta(seconds=5), key=lambda each: each.time)
+            latest = reversed(logons[max(0, end - _LOGONS_SEARCHED) : end])
+            yield from takewhile(lambda each: start - each.time <= age, latest)
 
     def _accounts(self, event: EventRow) -> dict[Account, str]:
         """Return the accounts that acted or were acted on. Anyone can fail to log in under any name."""
@@ -128,23 +153,16 @@ class ClueFinder:
             if self._own_file.search(path) and not self._system_file.search(path):
                 yield Clue("both", "file", program_name(path), program_name(path))
 
-    def _origins(self, alert: Alert, accounts: dict[Account, str], logon_id: str | None) -> Iterator[Clue]:
+    def _origins(self, alert: Alert) -> Iterator[Clue]:
         """Yield where the activity came from: by its own address, by its logon, or by a logon just before it."""
         if address := alert.event.source_ip:
             yield from self._origin(alert, address, "came_from")
         if not (alert.host and alert.start and alert.is_serious):
             return
-        logons = self._logons.get(alert.host, [])
-        end = bisect_right(logons, alert.start + timedelta(seconds=5), key=lambda each: each.time)
-        recent = [(alert.start - each.time, each) for each in logons[max(0, end - _LOGONS_SEARCHED) : end]][::-1]
-        by_id = (each for each in self._by_logon_id.get((alert.host, logon_id), ()) if logon_id)
-        exact = (each for each in by_id if abs(alert.start - each.time) <= 2 * _OWN_LOGON)
-        names = {account.name for account in accounts}
-        own = (each for age, each in recent if age <= _OWN_LOGON and each.account in names)
-        if logon := next(exact, None) or next(own, None):
-            yield from self._origin(alert, logon.address, "logged_in_from")
+        if found := self.logon_of(alert):
+            yield from self._origin(alert, found[0].address, "logged_in_from")
         # On a busy server, some host has always just logged in.
-        elif len(addresses := {each.address for age, each in recent if age <= _ANY_LOGON}) <= _FEW_LOGONS:
+        elif len(addresses := {each.address for each in self._recent(alert, _ANY_LOGON)}) <= _FEW_LOGONS:
             for host in sorted(filter(None, map(self._hosts.at, addresses))):
                 yield Clue("seeks", "after_logon", host, host)
 

@@ -1,13 +1,13 @@
 """Tell a group of alerts as an incident: its steps, its title and its rank."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
 from casework.analysis.identities import account_of
-from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.alerts import Alert, stamp
 from casework.detection.incidents.hosts import is_outside_address
 from casework.detection.incidents.linking import AlertLink
 from casework.logs.event_rows import program_name
@@ -61,8 +61,8 @@ def _incident(name: str, alerts: list[Alert], links_of: dict[Alert, list[AlertLi
         id=name,
         level=LEVELS[max(alert.rank for alert in alerts)],
         title="",
-        start=_stamp(alerts[0].start),
-        end=_stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
+        start=stamp(alerts[0].start),
+        end=stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
         hosts=_distinct(host for alert in serious for host in (alert.origin, alert.host)),
         users=_distinct({account_of(each).name: each for each in users if not each.endswith("$")}.values()),
         addresses=_distinct(addresses),
@@ -118,8 +118,8 @@ def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
     return IncidentStep(
         incident=incident,
         step=number,
-        start=_stamp(first.start),
-        end=_stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
+        start=stamp(first.start),
+        end=stamp(max(filter(None, (alert.end for alert in alerts)), default=None)),
         level=rule.level,
         title=rule.title,
         rule_id=rule.rule_id,
@@ -140,6 +140,8 @@ def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
         joined=None,
         other_rules=tuple(MatchedRule(each.rule_id, each.title, each.level, each.author, each.link) for each in others),
         refs=tuple(repeats),
+        origin=first.origin if first.origin != first.host else None,
+        context=tuple(each for alert in alerts for each in alert.context),
     )
 
 
@@ -191,7 +193,3 @@ def _listed(names: Sequence[str]) -> str:
 
 def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, values)))[:_NAMES_LISTED]
-
-
-def _stamp(time: datetime | None) -> str | None:
-    return f"{time.isoformat(timespec='seconds')}Z" if time else None

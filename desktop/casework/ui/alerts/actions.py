@@ -10,7 +10,7 @@ from casework.records.browsing import EventFilter
 from casework.records.formatting import counted, shortened, visible
 from casework.records.incidents import Incident
 from casework.records.memory import FindingState
-from casework.ui.alerts.rows import AlertCommand, CardRow, HeadRow, StepRow
+from casework.ui.alerts.rows import AlertCommand, CardRow, ContextRow, HeadRow, StepRow
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets.controls import line_edit
 from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
@@ -31,15 +31,16 @@ class AlertActions:
         if not alerts:
             return []
         actions = [AlertCommand("Show events", partial(self.show_events, row))]
+        if not all(each.offset in verdicts.alerts for each in alerts):
+            actions.append(AlertCommand("Harmless…", lambda: self._session.tasks.replace(self, self._mark(row))))
         if isinstance(row, HeadRow) and isinstance(incident := row.subject, Incident):
             actions.insert(0, AlertCommand("Investigate", partial(self._investigate, incident), "primary"))
             finding = verdicts.findings.get(incident.id)
+            # It comes last, so that no other button moves under the pointer when it goes.
             if incident.id not in verdicts.incidents and not (finding and finding.state is FindingState.CONFIRMED):
                 actions.append(
                     AlertCommand("Confirm as finding", lambda: self._session.tasks.start(self._confirm(incident)))
                 )
-        if not all(each.offset in verdicts.alerts for each in alerts):
-            actions.append(AlertCommand("Harmless…", lambda: self._session.tasks.replace(self, self._mark(row))))
         return actions
 
     def alerts_of(self, row: CardRow | None) -> Sequence[AlertLine]:
@@ -62,8 +63,11 @@ class AlertActions:
                 label, chosen = f"the alert “{shortened(row.title, 50)}”", row.ref
             case StepRow(step):
                 refs, label, chosen = list(step.refs), f"step {step.step} of {step.incident}", step.ref
+            case ContextRow(record, step):
+                refs, label, chosen = [record.ref], f"the record before step {step.step} of {step.incident}", record.ref
             case HeadRow(subject=Incident() as incident):
                 refs, label = [ref for step in incident.steps for ref in step.refs], f"incident {incident.id}"
+                refs += [record.ref for step in incident.steps for record in step.context]
             case HeadRow():
                 label = f"the alerts of “{shortened(row.title, 50)}”"
         if refs:

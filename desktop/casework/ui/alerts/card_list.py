@@ -8,7 +8,18 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from casework.records.formatting import visible
 from casework.ui.alerts.painting import ALERT_HEIGHT, PADDING, SIDE, AlertRowPainter, events_area, height_of
-from casework.ui.alerts.rows import AlertCommand, ButtonsRow, CardRow, FoldRow, HeadRow, StepRow, TextRow, row_text
+from casework.ui.alerts.rows import (
+    AlertCommand,
+    ButtonsRow,
+    CardRow,
+    ContextRow,
+    FoldRow,
+    HeadRow,
+    OutlineRow,
+    StepRow,
+    TextRow,
+    row_text,
+)
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, add_action, as_tooltip, button, frame, row, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
@@ -104,10 +115,13 @@ class AlertCardList(QTableView):
         """Open the card with this key, and scroll to it."""
         self.opened.add(key)
         self.rebuild()
-        for number, each in enumerate(self.rows):
-            if isinstance(each, HeadRow) and each.key == key:
-                self.setCurrentIndex(self._model.index(number))
-                self.scrollTo(self._model.index(number), QTableView.ScrollHint.PositionAtTop)
+        self.go_to(lambda each: isinstance(each, HeadRow) and each.key == key, QTableView.ScrollHint.PositionAtTop)
+
+    def go_to(self, is_wanted: Callable[[CardRow], bool], where: QTableView.ScrollHint) -> None:
+        """Select the first row that is wanted, and scroll to it."""
+        if (number := next((each for each in self._others if is_wanted(self.rows[each])), None)) is not None:
+            self.setCurrentIndex(self._model.index(number))
+            self.scrollTo(self._model.index(number), where)
 
     def lines(self, key: str, texts: Sequence[str], tone: str = "text") -> list[CardRow]:
         """Return a row for each text. All but the first few are behind a fold."""
@@ -216,7 +230,14 @@ class AlertCardList(QTableView):
 
 def _identity(target: CardRow | None) -> object:
     """Return what a row has in common with the same row after a rebuild, or ""."""
-    return id(target.step) if isinstance(target, StepRow) else _key_of(target)
+    match target:
+        case StepRow(step):
+            return id(step)
+        case ContextRow(record):
+            return id(record)
+        case OutlineRow(line):
+            return line
+    return _key_of(target)
 
 
 def _key_of(target: CardRow | None) -> str:

@@ -1,6 +1,7 @@
 """The page that lists the incidents, or the alerts in groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -12,12 +13,24 @@ from casework.records.incidents import Incident, IncidentStep
 from casework.records.memory import FindingState
 from casework.ui.alerts.actions import AlertActions
 from casework.ui.alerts.card_list import AlertCardList
-from casework.ui.alerts.rows import ButtonsRow, CardRow, FoldRow, HeadRow, StepRow, span_text, tactic_text
+from casework.ui.alerts.rows import (
+    ButtonsRow,
+    CardRow,
+    ContextRow,
+    FoldRow,
+    HeadRow,
+    OutlineRow,
+    StepRow,
+    record_of,
+    span_text,
+    tactic_text,
+)
 from casework.ui.alerts.rule_panel import RulePanel
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets.controls import column
 from casework.workspace import in_thread
-from casework.workspace.alerts import AlertGroup, AlertLine, Grouping, TriageResult, grouped_alerts, is_serious
+from casework.workspace.alerts import AlertGroup, Grouping, TriageResult, grouped_alerts, is_serious
+from casework.workspace.incidents import outline
 
 # An incident with no more steps than this shows its minor steps too.
 _FEW_STEPS = 8
@@ -47,7 +60,7 @@ class IncidentPage(QWidget):
         self._record_timer = QTimer(self, singleShot=True, interval=_RECORD_AFTER_MS)
         self._record_timer.timeout.connect(self._open_record)
         self.cards.picked.connect(self._pick)
-        self.cards.entered.connect(self._actions.show_events)
+        self.cards.entered.connect(self._enter)
         state.loaded.connect(self._update)
 
     def group_by(self, grouping: Grouping | None) -> None:
@@ -77,9 +90,17 @@ class IncidentPage(QWidget):
         self._record_timer.start()
 
     def _open_record(self) -> None:
-        if isinstance(row := self.cards.current, StepRow | AlertLine) and self.isVisible():
+        if (ref := record_of(self.cards.current)) and self.isVisible():
             self.cards.scrollTo(self.cards.currentIndex())
-            self._session.record_wanted.emit(row.step.ref if isinstance(row, StepRow) else row.ref)
+            self._session.record_wanted.emit(ref)
+
+    def _enter(self, row: CardRow) -> None:
+        """Go from a line of the outline to its step, and from any other row to its events."""
+        if not isinstance(row, OutlineRow):
+            self._actions.show_events(row)
+        elif step := row.line.step:
+            middle = AlertCardList.ScrollHint.PositionAtCenter
+            self.cards.go_to(lambda each: isinstance(each, StepRow) and each.step is step, middle)
 
     def _rows(self) -> list[CardRow]:
         rows: list[CardRow] = []
@@ -87,7 +108,9 @@ class IncidentPage(QWidget):
         incidents = self._result.report.incidents if self._result and not self.grouping else []
         for incident in sorted(incidents, key=lambda each: each.id in harmless):
             rows.append(head := self._incident_head(incident))
-            rows += [ButtonsRow(self._actions.of(head)), *self._steps(incident)] if head.is_open else []
+            if head.is_open:
+                rows.append(ButtonsRow(self._actions.of(head)))
+                rows += [*([] if incident.id in harmless else self._outline(incident)), *self._steps(incident)]
         if self._groups and not self.grouping:
             loose = counted(sum(len(each.alerts) for each in self._groups), "alert")
             is_open = _LOOSE in self.cards.opened
@@ -112,20 +135,35 @@ class IncidentPage(QWidget):
         return HeadRow(incident.title, detail, incident.id, is_open, incident.level, state, harmless, incident)
 
     def _steps(self, incident: Incident) -> list[CardRow]:
+        """Return the rows of the steps, with the records that explain them at their own times."""
+        context = (ContextRow(record, step, None) for step in incident.steps for record in step.context)
+        both: list[ContextRow | IncidentStep] = [*context, *incident.steps]
         rows: list[CardRow] = []
-        above: IncidentStep | None = None
-        for minor, run in groupby(incident.steps, lambda step: not is_serious(step.level)):
-            steps = list(run)
+        before: str | None = None
+        for minor, run in groupby(sorted(both, key=_start), _is_minor):
+            items = list(run)
+            steps = [each for each in items if isinstance(each, IncidentStep)]
             if minor and incident.step_count > _FEW_STEPS:
                 key, titles = f"{incident.id} {steps[0].step}", "; ".join(dict.fromkeys(each.title for each in steps))
                 is_open = key in self.cards.opened
                 rows.append(FoldRow(f"{counted(len(steps), 'minor step')}: {titles}", key, is_open, among_steps=True))
-                steps = steps if is_open else []
-            for step in steps:
-                harmless = (incident.id, step.step) in self._state.verdicts.steps
-                rows.append(StepRow(step, above, harmless, step is incident.steps[-1]))
-                above = step
+                items = items if is_open else []
+            for item in items:
+                if isinstance(item, ContextRow):
+                    rows.append(replace(item, before=before))
+                else:
+                    harmless = (incident.id, item.step) in self._state.verdicts.steps
+                    rows.append(StepRow(item, before, harmless, item is incident.steps[-1]))
+                before = item.record.time if isinstance(item, ContextRow) else item.start
         return rows
+
+    def _outline(self, incident: Incident) -> list[CardRow]:
+        harmless = self._state.verdicts.steps
+        lines = outline(step for step in incident.steps if (incident.id, step.step) not in harmless)
+        return [
+            OutlineRow(line, not number or lines[number - 1].part != line.part, line is lines[-1])
+            for number, line in enumerate(lines)
+        ]
 
     def _incident_text(self, incident: Incident) -> str:
         parts = [
@@ -148,6 +186,16 @@ class IncidentPage(QWidget):
             f"{group.in_no_incident:,} in no incident" if group.in_no_incident and self.grouping else "",
         ]
         return "  ·  ".join(filter(None, parts))
+
+
+def _start(item: ContextRow | IncidentStep) -> tuple[bool, str]:
+    """Return a key for the order of time, in which what has no time comes last."""
+    time = item.record.time if isinstance(item, ContextRow) else item.start
+    return time is None, time or ""
+
+
+def _is_minor(item: ContextRow | IncidentStep) -> bool:
+    return isinstance(item, IncidentStep) and not is_serious(item.level)
 
 
 def _names(names: Sequence[str], noun: str, plural: str = "") -> str:

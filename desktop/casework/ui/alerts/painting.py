@@ -9,11 +9,14 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen, QPolygonF
 
 from casework.records.coverage import LogActivity
 from casework.records.formatting import counted, visible
+from casework.records.incidents import ContextKind
 from casework.ui.alerts.rows import (
     ButtonsRow,
     CardRow,
+    ContextRow,
     FoldRow,
     HeadRow,
+    OutlineRow,
     StepRow,
     StripRow,
     TextRow,
@@ -25,13 +28,16 @@ from casework.ui.alerts.rows import (
     tactic_text,
 )
 from casework.ui.widgets import theme
+from casework.ui.widgets.eliding import fitted_summary, two_lines
 from casework.ui.widgets.levels import level_tones
 from casework.workspace.alerts import AlertLine
+from casework.workspace.incidents import context_sentence
 
 ALERT_HEIGHT = 46
 # The space beside a card, above it, and inside it.
 SIDE, GAP, PADDING = 20, 10, 16
 _LINK_HEIGHT, _LINE, _TIME_WIDTH, _RIGHT_WIDTH = 20, 19, 84, 84
+_OUTLINE_GAP, _LABEL_WIDTH, _CLOCK_WIDTH, _STEP_LINK_WIDTH = 14, 68, 46, 52
 _LONGEST = 2000
 # In a narrower list, the tactic and the host go under the title instead of in a column of their own.
 _WIDE = 880
@@ -58,6 +64,10 @@ def _title_lines(row: HeadRow, width: int) -> int:
     return 2 if row.is_open and _metrics(14, True).horizontalAdvance(_shown(row.title)) > width - 200 else 1
 
 
+def _is_long(row: OutlineRow, width: int) -> bool:
+    return _metrics(12).horizontalAdvance(_shown(row.line.text())) >= width
+
+
 def height_of(row: CardRow, width: int, *, is_last: bool) -> int:
     """Return the height of a row in a list of this width. The last row of a card has room for the card's edge."""
     inner, edge = width - 2 * (SIDE + PADDING), 8 if is_last else 0
@@ -66,6 +76,11 @@ def height_of(row: CardRow, width: int, *, is_last: bool) -> int:
             return GAP + 43 + _LINE * _title_lines(row, inner) + (4 if is_last else 0)
         case StepRow():
             return ALERT_HEIGHT + (_LINK_HEIGHT if row.step.joined else 0) + (17 if width < _WIDE else 0) + edge
+        case ContextRow():
+            return ALERT_HEIGHT + (17 if width < _WIDE else 0)
+        case OutlineRow():
+            lines = 1 + _is_long(row, inner - _LABEL_WIDTH - (_CLOCK_WIDTH + _STEP_LINK_WIDTH if row.line.step else 0))
+            return 6 + lines * _metrics(12).lineSpacing() + _OUTLINE_GAP * row.is_last
         case TextRow(wrapped=True):
             return _metrics().boundingRect(0, 0, inner, 0, _WRAPPED, _shown(row.text, _LONGEST)).height() + 8 + edge
         case TextRow() | FoldRow() | StripRow(log=None):
@@ -76,8 +91,10 @@ def height_of(row: CardRow, width: int, *, is_last: bool) -> int:
 
 
 def events_area(row: CardRow, area: QRect) -> QRect:
-    """Return where the link to a row's events is, which is empty if it has none."""
-    if not isinstance(row, StepRow | AlertLine):
+    """Return where the link to a row's events, or from the outline to a step, is. It is empty if there is none."""
+    if isinstance(row, OutlineRow) and row.line.step:
+        return QRect(area.right() - SIDE - PADDING - _STEP_LINK_WIDTH, area.top(), _STEP_LINK_WIDTH, _LINE + 2)
+    if not isinstance(row, StepRow | ContextRow | AlertLine):
         return QRect()
     top = area.top() + (_LINK_HEIGHT if isinstance(row, StepRow) and row.step.joined else 0)
     return QRect(area.right() - SIDE - PADDING - _RIGHT_WIDTH, top + 24, _RIGHT_WIDTH, _LINE)
@@ -106,14 +123,22 @@ class AlertRowPainter:
             self._box(inside, "well", 6, "accent" if focused else "")
         elif selected:
             link = _LINK_HEIGHT if isinstance(row, StepRow) and row.step.joined else 0
-            inside = QRectF(self._area).adjusted(SIDE + 6.5, link + 0.5, -SIDE - 6.5, -8.5 if is_last else -0.5)
+            below = 8 if is_last else _OUTLINE_GAP if isinstance(row, OutlineRow) and row.is_last else 0
+            inside = QRectF(self._area).adjusted(SIDE + 6.5, link + 0.5, -SIDE - 6.5, -below - 0.5)
             self._box(inside, "accent_soft", 6, "accent" if focused else "")
+        self._content(row, is_last)
+
+    def _content(self, row: CardRow, is_last: bool) -> None:
         top = self._area.top()
         match row:
             case HeadRow():
                 self._head(row, top + GAP + 12)
             case StepRow():
                 self._step(row, top)
+            case OutlineRow():
+                self._outline(row, top + 1)
+            case ContextRow():
+                self._context(row, top)
             case AlertLine():
                 self._alert(row, top)
             case FoldRow():
@@ -149,10 +174,39 @@ class AlertRowPainter:
         taken = _metrics(12, True).horizontalAdvance(state) + 12 if state else 0
         self._text(row.detail(), self._left, top, self._right - taken, "muted", 12)
 
+    def _outline(self, row: OutlineRow, top: int) -> None:
+        line, left, right = row.line, self._left + _LABEL_WIDTH, self._right
+        self._text(line.label if row.is_first else "", self._left, top, left, "text", 12, bold=True)
+        if line.step:
+            at = f"{local(line.time, self._zone):%H:%M}" if line.time else ""
+            self._text(at, left, top, left + _CLOCK_WIDTH, "muted", 12, mono=True)
+            self._text(f"Step {line.step.step}", left, top, self._right, "accent", 12, align=_RIGHT)
+            left, right = left + _CLOCK_WIDTH, right - _STEP_LINK_WIDTH
+        first, rest = two_lines(
+            fitted_summary(_shown(line.text()), _metrics(12), 2 * (right - left)), _metrics(12), right - left
+        )
+        for text, down in ((first, 0), (rest, _metrics(12).lineSpacing())):
+            self._text(text, left, top + down, right, "text" if line.step else "muted", 12)
+        if row.is_last:
+            self._painter.fillRect(
+                SIDE + 1, self._area.bottom() - 6, self._area.width() - 2 * SIDE - 2, 1, theme.colour("border")
+            )
+
+    def _context(self, row: ContextRow, top: int) -> None:
+        self._rail(top if row.before else top + 14, self._area.bottom() + 1)
+        self._box(QRectF(self._left + _TIME_WIDTH - 5, top + 9, 10, 10), "page", 5, "muted")
+        self._time(row.record.time, row.before, top)
+        place = "File" if row.record.kind is ContextKind.FILE else "Logon", row.step.host or ""
+        left, about = self._left + _TIME_WIDTH + 20, context_sentence(row.record, row.step)
+        if self._area.width() < _WIDE:
+            self._text(about, left, top + 40, self._right, "muted", 12)
+        self._body(row.record.summary, place, about if self._area.width() >= _WIDE else "", left, top, False)
+        self._text("1 event", self._left, top + 24, self._right, "accent", 12, align=_RIGHT)
+
     def _step(self, row: StepRow, top: int) -> None:
         step, link = row.step, row.step.joined
         middle = top + 14 + (_LINK_HEIGHT if link else 0)
-        self._rail(top if step.step > 1 else middle, middle, weak=bool(link and link.only_time))
+        self._rail(top if step.step > 1 or row.before else middle, middle, weak=bool(link and link.only_time))
         if not row.is_last:
             self._rail(middle, self._area.bottom() + 1)
         left = self._left + _TIME_WIDTH + 20
@@ -162,7 +216,7 @@ class AlertRowPainter:
             self._text(f"{arrow} {link_text(row)}", left, top, self._right, "muted", 11, italic=link.only_time)
             self._painter.setOpacity(1)
             top += _LINK_HEIGHT
-        self._time(step.start, row.above.start if row.above else None, top)
+        self._time(step.start, row.before, top)
         tone = level_tones("" if row.harmless else step.level)[0]
         dot = QRectF(self._left + _TIME_WIDTH - 9, middle - 9, 18 + 4 * (step.step > 99), 18)
         self._box(dot.translated(-2 * (step.step > 99), 0), tone, 9)
@@ -171,7 +225,7 @@ class AlertRowPainter:
         self._painter.drawText(dot.translated(-2 * (step.step > 99), 0), Qt.AlignmentFlag.AlignCenter, str(step.step))
         place = tactic_text(step.tactics), step.host or step.user or ""
         if self._area.width() < _WIDE:
-            self._text(step.summary, left, top + 40, self._right, "muted", 12)
+            self._text(step.summary, left, top + 40, self._right, "muted", 12, is_summary=True)
         about = step.summary if self._area.width() >= _WIDE else ""
         self._body(step.title, place, about, left, top, row.harmless)
         self._badges("harmless" if row.harmless else step.level, step.events, top)
@@ -203,8 +257,10 @@ class AlertRowPainter:
             self._text(place[0], left, top + 4, left + 140, "muted", 12)
             self._text(place[1], left, top + 23, left + 140, "muted", 11)
             left += 150
-        self._text(title, left, top + 4, self._right - _RIGHT_WIDTH + 8, "muted" if harmless else "text")
-        self._text(about, left, top + 23, self._right - _RIGHT_WIDTH, "muted", 12)
+        self._text(
+            title, left, top + 4, self._right - _RIGHT_WIDTH + 8, "muted" if harmless else "text", is_summary=True
+        )
+        self._text(about, left, top + 23, self._right - _RIGHT_WIDTH, "muted", 12, is_summary=True)
 
     def _badges(self, level: str, events: int, top: int) -> None:
         self._pill(level, self._right, top + 4, from_right=True)
@@ -286,11 +342,14 @@ class AlertRowPainter:
         bold: bool = False,
         mono: bool = False,
         italic: bool = False,
+        is_summary: bool = False,
         align: Qt.AlignmentFlag = _LEFT,
     ) -> None:
         font = QFont(_font(size, bold, mono))
         font.setItalic(italic)
         self._painter.setFont(font)
         self._painter.setPen(theme.colour(tone))
-        text = _metrics(size, bold, mono).elidedText(_shown(text), Qt.TextElideMode.ElideRight, right - left)
+        metrics, text = _metrics(size, bold, mono), _shown(text)
+        text = fitted_summary(text, metrics, right - left) if is_summary else text
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, right - left)
         self._painter.drawText(QRect(left, top, right - left, _LINE), align, text)

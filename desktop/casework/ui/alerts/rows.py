@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from casework.records.coverage import CaseActivity, LogActivity
 from casework.records.formatting import counted, in_zone, zoned_moment
-from casework.records.incidents import Incident, IncidentStep
+from casework.records.incidents import ContextRecord, Incident, IncidentStep
 from casework.ui.widgets.controls import Handler
 from casework.workspace.alerts import AlertGroup, AlertLine
+from casework.workspace.incidents import OutlineLine, context_sentence
 
 
 class AlertCommand(NamedTuple):
@@ -38,12 +39,31 @@ class HeadRow:
 
 @dataclass(slots=True, eq=False)
 class StepRow:
-    """A step of an incident. `above` is the step that is shown before it."""
+    """A step of an incident. `before` is the start of the row before it."""
 
     step: IncidentStep
-    above: IncidentStep | None
+    before: str | None
     harmless: bool
     is_last: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class ContextRow:
+    """A record with no alert, which is shown among the steps because it explains `step`."""
+
+    record: ContextRecord
+    step: IncidentStep
+    # The start of the row before it.
+    before: str | None
+
+
+@dataclass(slots=True, eq=False)
+class OutlineRow:
+    """A line of an incident's outline. Only the first line of a part shows its label."""
+
+    line: OutlineLine
+    is_first: bool
+    is_last: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -82,7 +102,7 @@ class StripRow:
     kind: str = ""
 
 
-CardRow = HeadRow | StepRow | FoldRow | TextRow | ButtonsRow | StripRow | AlertLine
+CardRow = HeadRow | OutlineRow | StepRow | ContextRow | FoldRow | TextRow | ButtonsRow | StripRow | AlertLine
 
 
 def local(stamp: str, zone: tzinfo) -> datetime:
@@ -123,6 +143,18 @@ def link_text(row: StepRow) -> str:
     return link.reason.replace("that step", other, 1) if "that step" in link.reason else f"{link.reason} ({other})"
 
 
+def record_of(row: CardRow | None) -> str:
+    """Return the ref of the record that a row is about, or "" if there is none."""
+    match row:
+        case AlertLine():
+            return row.ref
+        case ContextRow(record) | OutlineRow(OutlineLine(record=ContextRecord() as record)):
+            return record.ref
+        case StepRow(step) | OutlineRow(OutlineLine(step=IncidentStep() as step)):
+            return step.ref
+    return ""
+
+
 def part_text(alert: AlertLine) -> str:
     return f"Step {alert.step.step} of {alert.step.incident}" if alert.step else "In no incident"
 
@@ -151,6 +183,12 @@ def row_text(row: CardRow, zone: tzinfo) -> str:
             parts = [f"Step {step.step}", zoned_moment(step.start, zone) if step.start else "No time"]
             parts += [step.level.capitalize(), tactic_text(step.tactics), step.title, step.host, step.summary]
             parts += [counted(step.events, "event"), link_text(row), "Marked harmless" if row.harmless else ""]
+        case ContextRow(record, step):
+            parts = [zoned_moment(record.time, zone) if record.time else "No time", record.summary, step.host]
+            parts.append(context_sentence(record, step))
+        case OutlineRow(line):
+            parts = [line.label, line.time and zoned_moment(line.time, zone), line.text()]
+            parts.append(f"Go to step {line.step.step}" if line.step else "")
         case AlertLine():
             parts = [zoned_moment(row.timestamp, zone) if row.timestamp else "No time", row.level.capitalize()]
             parts += [row.title, row.matched, row.host, part_text(row), f"{row.ref} in {row.source}"]

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from casework.records.detection import LEVELS
-from casework.records.incidents import IncidentStep
+from casework.records.incidents import ContextRecord, IncidentStep
 from casework.system.home import resource_table
 from casework.workflows.triage.results import Cited
 from casework.workflows.triage.templates import filled
@@ -30,6 +30,11 @@ def main_steps(steps: Sequence[Cited[IncidentStep]], most: int) -> list[Cited[In
     orders = {each.value.step: order(each.value) for each in steps}
     chosen = set(sorted(orders, key=orders.__getitem__)[:most])
     return [each for each in steps if each.value.step in chosen]
+
+
+def context_sentence(record: ContextRecord, step: IncidentStep) -> str:
+    """Return why a record with no alert is shown beside a step."""
+    return filled(wording("context")[record.kind], {"step": step.step})
 
 
 def step_sentences(step: IncidentStep, *, markdown: bool = False) -> list[str]:

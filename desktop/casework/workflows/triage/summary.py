@@ -1,12 +1,14 @@
 """Compose the message that triage ends with: the incidents, the worst first, and then what could not be seen."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation
-from casework.records.incidents import Incident, Topic
+from casework.records.incidents import Incident, IncidentStep, Topic
 from casework.records.memory import Finding, MemoryItem
+from casework.workflows.triage.outline import outline
 from casework.workflows.triage.results import Cited, TriageResults
 from casework.workflows.triage.sentences import main_steps, step_sentences, wording
 from casework.workflows.triage.templates import Values, filled
@@ -74,10 +76,22 @@ def _incident(cited: Cited[Incident], results: TriageResults, finding: MemoryIte
     values = _values(incident)
     yield filled(words["heading"], values, markdown=True)
     yield _cited(words["extent"], values, cited.citation) + (f" See {finding.id}." if finding else "")
+    yield "\n".join(_outline(results.steps[incident.id]))
     told = main_steps(results.steps[incident.id], most)
     if len(told) < incident.step_count:
         yield words["more_steps"].format(evidence=cited.citation.evidence)
     yield from (_with_citation("\n".join(step_sentences(step.value, markdown=True)), step.citation) for step in told)
+
+
+def _outline(steps: Sequence[Cited[IncidentStep]]) -> Iterator[str]:
+    """Yield a list item for each part of an incident's outline."""
+    citations = {each.value.step: each.citation for each in steps}
+    for label, lines in groupby(outline(each.value for each in steps), lambda line: line.label):
+        texts = (
+            _with_citation(line.text(markdown=True), citations[line.step.step]) if line.step else line.text()
+            for line in lines
+        )
+        yield f"- **{label}:** {' '.join(texts)}"
 
 
 def _documents(results: TriageResults, findings: Mapping[Citation, MemoryItem]) -> Iterator[str]:
