@@ -115,7 +115,8 @@ def test_a_record_may_span_blocks_and_an_open_quote_spoils_only_its_line():
         (";", ["1.200", "1 200", "1'200'000", "1\u202f200"], ["1.200", 1200, 1200000, 1200], "decimals or thousands"),
         (";", ["1.200", "1.234.567", "\u22121 234,5", "0,5"], [1200, 1234567, -1234.5, 0.5], "thousands marks"),
         (";", ["1.200", "12,34,567.5", "1\u2019234.5", "1,200", "１２"], [1.2, 1234567.5, 1234.5, 1200, 12], ""),
-        (",", ["1.200", "7"], [1.2, 7], "decimal point"),
+        (",", ["1.200", "7"], [1.2, 7], "Column 1 of csv is read with a decimal point"),
+        (";", ["7", "0,5"], [7, 0.5], "Column 2 of csv is read with a decimal comma"),
     ],
 )
 def test_numbers_are_read_as_their_locale_writes_them(events, separator, columns, values, said):

@@ -78,6 +78,9 @@ class _TableMaker:
             columns["duplicate_of"] = "duplicate_of"
         columns |= {"parse_error": "parse_error", "raw": "raw"}
         self._remarks = {name: each.note for name, each in zip(names, types, strict=True) if each.note}
+        # A note gives the column's number in the file, since its name is untrusted text from the log.
+        noted = [f"Column {number} of {self._name} {each.note}." for number, each in enumerate(types, 1) if each.note]
+        self.notes += map(LoadNote, noted[:_COLUMN_NOTES] if self._layout.get("localised") else ())
         pointers = ", ".join(literal("/" + _composed(name).replace("~", "~0").replace("/", "~1")) for name in fields)
         rows = (
             f"(SELECT *, json_extract_string(fields, [{pointers}]) AS own FROM {self._rows})" if fields else self._rows
@@ -95,16 +98,10 @@ class _TableMaker:
         table = self._connection.read_parquet(path)
         shown = (f"any_value(nullif({quoted(name)}::VARCHAR, ''))" for name in table.columns)
         examples = table.limit(10_000).aggregate(", ".join(shown)).fetchall()[0]
-        columns = tuple(
+        return tuple(
             ColumnInfo(name, str(kind), example and shortened(example, _EXAMPLE_LENGTH), self._remarks.get(name, ""))
             for name, kind, example in zip(table.columns, table.types, examples, strict=True)
         )
-        # A note gives the column's number, since its name is untrusted text from the log.
-        noted = [
-            f"Column {number} of {self._name} {each.remark}." for number, each in enumerate(columns, 1) if each.remark
-        ]
-        self.notes += map(LoadNote, noted[:_COLUMN_NOTES] if self._layout.get("localised") else ())
-        return columns
 
     def _own_fields(self) -> list[str]:
         left_out = {*self._fixed, *self._layout.get("left_out", ())}
