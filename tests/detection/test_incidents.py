@@ -5,7 +5,7 @@ import pytest
 from casework.analysis.identities import HostNames, account_of
 from casework.detection.incidents.coverage import coverage_lines
 from casework.records.cases import Dismissal
-from casework.records.coverage import Coverage, EventKind, FileCoverage, SkippedFile, SkipReason
+from casework.records.coverage import Coverage, EventKind, FileCoverage, LoadNote, SkippedFile, SkipReason
 from casework.records.incidents import Topic
 from casework.workflows.triage.outline import outline
 from tests.support.detection import incidents
@@ -302,6 +302,13 @@ def test_time_alone_draws_in_another_host_only_if_it_has_more_than_one_medium_ru
     before = [owns("laptop", "10.0.0.9"), event("a", 1, "laptop")]
     assert len(told(*before, logon, event("c", 660, "dc"))) == 2
     assert len(told(*before, event("b", 2, "laptop"), logon, event("c", 660, "dc"))) == 1
+
+
+def test_a_note_on_an_assumption_names_its_files():
+    note = LoadNote("The log has no year.", "year")
+    files = [FileCoverage(name, "S1", notes=() if name == "b" else (note,)) for name in "abcde"]
+    (line,) = (each for each in coverage_lines(Coverage(tuple(files))) if each.topic is Topic.NOTE)
+    assert line.values == {"note": note.text, "file": "a", "second": "c", "others": 2}
 
 
 def test_a_windows_host_with_no_logon_and_an_empty_file_are_named():

@@ -19,7 +19,10 @@ def coverage_lines(coverage: Coverage) -> Iterator[CoverageLine]:
     span = {"first": coverage.first, "last": coverage.last}
     yield CoverageLine(Topic.READ, {"records": coverage.records, "files": len(read), "formats": formats, **span})
     for note in Coverage(tuple(read)).caveats:
-        yield CoverageLine(Topic.NOTE, {"note": note.text}, note.assumed)
+        names = [file.name for file in read if note in file.notes or note.text == file.ambiguity]
+        about = dict(zip(("file", "second"), names, strict=False)) if len(read) > 1 else {}
+        others = {"others": len(names) - len(about)} if 0 < len(about) < len(names) else {}
+        yield CoverageLine(Topic.NOTE, {"note": note.text, **about, **others}, note.assumed)
     for file in coverage.files:
         if file.skipped and file.is_unread:
             yield CoverageLine(Topic.UNREAD, {"file": file.name, "reason": file.skipped.text.removesuffix(".")})
