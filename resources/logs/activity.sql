@@ -36,6 +36,8 @@ logs AS (
     FROM minutes, span GROUP BY log
 ),
 paces AS (SELECT log, quantile_disc(until - since, 0.9) AS pace FROM pauses GROUP BY log),
+-- A collection has ended once most logs have, and nearly all events are past. The silence after that is no gap.
+collected AS (SELECT greatest(any_value(high), quantile_disc(last, 0.75)) AS ended FROM logs, usual),
 -- A gap is long if it lasts 15 minutes, and ten times as long as nine in ten of that log's pauses.
 gaps AS (
     SELECT log, count(*) AS gap_count, max_by({'since': since, 'until': until}, until - since, 3) AS longest
@@ -44,8 +46,10 @@ gaps AS (
         -- A start is late, and an end early, by the times of most events, so that a few stragglers do not decide it.
         UNION ALL SELECT log, low, first FROM logs, usual
         UNION ALL SELECT log, last, high FROM logs, usual
-    ) JOIN paces USING (log)
-    WHERE until - since >= greatest(900000, 10 * coalesce(pace, 0))
+    ) JOIN paces USING (log), collected
+    WHERE least(until, ended) - since >= greatest(900000, 10 * coalesce(pace, 0))
+        -- These are written only when someone types or something fails, so their silence says nothing.
+        AND log.format NOT IN ('shell_history', 'web_error')
     GROUP BY log
 )
 SELECT to_json({

@@ -25,3 +25,11 @@ def test_a_gap_is_named_only_if_it_is_long_for_its_log(events):
     assert [gap.start for gap in logs["stopped"].gaps] == [logs["stopped"].last]
     assert logs["hourly"].gaps == logs["rotated"].gaps == ()
     assert (len(logs["rotated"].parts), logs["stray"].parts) == (found.parts, (0,))
+
+
+def test_an_idle_shell_and_the_time_after_most_logs_ended_are_no_gaps(events):
+    hours = range(6 * 60)
+    events.add("".join(lines(host, hours) for host in "abcd") + lines("straggler", [*hours, 500]), "a.log")
+    events.add(f"#{START.timestamp() + 3600:.0f}\nls\n#{START.timestamp() + 3660:.0f}\nid\n", ".bash_history")
+    found = events.loader.run_on_events(events.loader.case_events(), case_activity, lambda _: None)
+    assert "shell_history" in {log.format for log in found.logs} and not any(log.gaps for log in found.logs)
