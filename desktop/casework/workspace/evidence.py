@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from casework.analysis import media, output_views
 from casework.analysis.search import SearchQuery, first_match
+from casework.logs.binary import has_binary
 from casework.records.errors import FileError, StoreError, UsageError
 from casework.records.formatting import byte_size
 from casework.records.logs import TextGrid
@@ -25,6 +26,7 @@ from casework.system.threads import in_thread, stoppable
 T = TypeVar("T")
 
 _IN_PROCESS = 2 * 10**6
+_JUDGED_BYTES = 8192
 _MOST_PARSED = 10 * 10**6
 
 
@@ -55,6 +57,10 @@ class EvidenceViewer(Struct, frozen=True):
         except (StoreError, FileError):
             return False
         return True
+
+    async def is_binary(self) -> bool:
+        """Return whether it begins with data that is not text, as an archive does."""
+        return has_binary(await self.bytes_at(0, _JUDGED_BYTES), "utf-8")
 
     async def page(self, first: int, count: int, width: int) -> OutputPage:
         if first == 1 or self.blob.size < _IN_PROCESS:

@@ -1,5 +1,7 @@
 """The text view of raw output."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from casework.records.formatting import counted
@@ -48,6 +50,13 @@ class TextPages(QWidget):
         for control in (self._back, self._forward):
             control.hide()
         self._tasks.replace(self, self._show_lines(cited) if evidence else None)
+
+    def describe(self, lines: Sequence[str], status: str) -> None:
+        """Show some lines about the evidence in place of its text, which a search still looks in."""
+        self.present(self._evidence)
+        self._tasks.replace(self, None)
+        self.view.present(lines)
+        self.status.set_text(status, "muted")
 
     async def _show_lines(self, cited: tuple[int, int] | None) -> None:
         assert self._evidence is not None

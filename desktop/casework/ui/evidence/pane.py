@@ -38,6 +38,7 @@ from casework.workspace import Citation, EvidenceViewer, OpenCase
 from casework.workspace.memory import CaseMemory
 
 _ADVICE = "Click a call or a citation to see its record and raw output here."
+_NOT_TEXT = "Not text. Hex shows its bytes"
 _RAW, _DIFFERENCE = 0, 3
 _ITEMS_NAMED = 12
 
@@ -53,6 +54,8 @@ class EvidencePane(QStackedWidget):
         self._evidence: EvidenceViewer | None = None
         self._facts: list[record_sheet.RecordField] = []
         self._intact: bool | None = None
+        # The id of the source on show, unless some of its lines were asked for.
+        self._whole_source = ""
         self._citing: list[MemoryItem] = []
         self._rerun: asyncio.Task[object] | None = None
         self._advice = Label(_ADVICE, tone="muted", wrap=True)
@@ -95,6 +98,7 @@ class EvidencePane(QStackedWidget):
         session.moved.connect(self._follow_case)
         session.happened.connect(self._handle_update)
         session.changed.connect(self._present_facts)
+        session.indexer.changed.connect(self._describe_source)
         session.rewritten.connect(lambda: self._clear(_ADVICE))
         session.evidence_wanted.connect(self.open)
 
@@ -117,6 +121,8 @@ class EvidencePane(QStackedWidget):
         self.output.present(self._evidence, (first, last or first) if first is not None else None, absent)
         tasks.replace(self, self._verify(self._evidence) if self._evidence else None)
         tasks.replace(self.sheet, self._find_citing(case, call) if call else None)
+        self._whole_source = item if not call and first is None else ""
+        self._describe_source()
         self._offer_events(EventFilter(sources=(self._evidence.name,)) if self._evidence and not call else None)
         has_lines = call and call.size and call.reads
         tasks.replace(self._events, self._find_events(Citation(item, first, last)) if has_lines else None)
@@ -143,6 +149,22 @@ class EvidencePane(QStackedWidget):
         self.call = None
         self._status.set_text("")
         self._present("Source", source.name, record_sheet.of_source(source))
+
+    def _describe_source(self) -> None:
+        """List the files of a source that is not text, such as an archive, in place of its bytes."""
+
+        async def describe(evidence: EvidenceViewer) -> None:
+            # The check of its hash reports a source that cannot be read.
+            with suppress(CaseworkError, OSError):
+                if await evidence.is_binary():
+                    files = self._session.indexer.files.get(self._whole_source, ())
+                    self._whole_source = "" if files else self._whole_source
+                    self.output.text.describe(record_sheet.of_files(evidence.name, files), _NOT_TEXT)
+                    self._facts = [each for each in self._facts if each.name != record_sheet.LINES]
+                    self._present_facts()
+
+        work = describe(self._evidence) if self._evidence and self._whole_source else None
+        self._session.tasks.replace((self, "files"), work)
 
     def _present(self, chip: str, name: str, known: list[record_sheet.RecordField]) -> None:
         self._id.set_text(chip)
@@ -261,7 +283,7 @@ class EvidencePane(QStackedWidget):
     def _clear(self, message: str) -> None:
         self.call = self._evidence = None
         self.output.present(None)
-        for key in (self, self.difference, self.sheet, self._events):
+        for key in (self, self.difference, self.sheet, self._events, (self, "files")):
             self._session.tasks.replace(key, None)
         self._advice.set_text(message)
         self.setCurrentWidget(self._advice)

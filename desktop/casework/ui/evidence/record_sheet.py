@@ -1,5 +1,6 @@
 """Show the record of a call or a source as labelled lines."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -10,12 +11,14 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from casework.records.calls import Author, Call, Decision, PolicyDecision
 from casework.records.cases import Source
+from casework.records.coverage import FileCoverage
 from casework.records.formatting import byte_size, counted, duration, moment, shortened
 from casework.records.memory import NOUNS, MemoryItem
 from casework.ui.widgets.controls import ElidedLabel, Label, as_tooltip, clear_layout
 from casework.workspace import OpenCase
 
-_NOTES_SHOWN = 3
+LINES = "Lines"
+_NOTES_SHOWN, _FILES_LISTED = 3, 1000
 _TWO_LINES = 72
 _ASKERS = {Author.MODEL: "the model", Author.ANALYST: "the analyst", Author.COMMAND: "a command"}
 
@@ -96,8 +99,24 @@ def of_source(source: Source) -> list[RecordField]:
         RecordField("From", f"The output of {source.evidence}" if source.evidence else source.path),
         *([RecordField("Extent", "A partial result, so records may be missing", "warn")] if source.partial else []),
         kept,
-        RecordField("Lines", counted(source.lines, "line")),
+        RecordField(LINES, counted(source.lines, "line")),
     ]
+
+
+def of_files(source: str, files: Sequence[FileCoverage]) -> list[str]:
+    """Return a line for each file of a source, which says what it was read as."""
+    shared = posixpath.commonprefix([file.name for file in files]).rfind("/") + 1
+    lines = [
+        f"{file.name[shared:]}: "
+        + (file.skipped.text if file.skipped else f"{counted(file.records, 'record')} ({_formats(file)})")
+        for file in files[:_FILES_LISTED]
+    ]
+    more = [f"And {len(files) - len(lines):,} more."] if len(files) > len(lines) else []
+    return [*lines, *more] or [f"{source} has not been read yet."]
+
+
+def _formats(file: FileCoverage) -> str:
+    return ", ".join(each.title for each in file.formats)
 
 
 def of_bytes(size: int, sha256: str, intact: bool | None) -> RecordField:
