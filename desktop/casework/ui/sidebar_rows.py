@@ -11,6 +11,7 @@ from casework.records.cases import CaseEntry
 from casework.records.formatting import visible
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Handler
+from casework.ui.widgets.eliding import fitted_name
 from casework.ui.widgets.grid import Index
 
 _DETAIL_HEIGHT = 14
@@ -35,6 +36,8 @@ class SidebarRow:
     detail_tone: str = "muted"
     # For a folder: whether its entries are shown.
     is_open: bool | None = None
+    # How many characters at the start of its text are also those of a row beside it.
+    differs_at: int = 0
 
     @property
     def identity(self) -> object:
@@ -86,10 +89,8 @@ class RowPainter(QStyledItemDelegate):
         painter.setPen(
             theme.colour("muted" if row.kind in ("search", "heading", "action") and not row.chosen else "text")
         )
-        cut = Qt.TextElideMode.ElideMiddle if row.kind == "source" else Qt.TextElideMode.ElideRight
-        painter.drawText(
-            box, Qt.AlignmentFlag.AlignVCenter, QFontMetrics(font).elidedText(visible(row.text), cut, box.width())
-        )
+        text = fitted_name(visible(row.text), row.differs_at, QFontMetrics(font), box.width())
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
         painter.restore()
 
     def _paint_detail(self, painter: QPainter, row: SidebarRow, box: QRect) -> None:

@@ -1,5 +1,6 @@
 """The sidebar's tree of sources: folders, archives and files, with what each was read as and any problem."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -72,8 +73,11 @@ class SourceTree:
             yield from self._entries(only, leaves, depth)
             return
         shown, indent = self._open.get(folder, _ENTRIES_AT_ONCE), _INDENT * min(depth, _DEEPEST_INDENT)
-        for path in sorted(below, key=str.casefold)[:shown]:
-            yield self._row(path, path[start:], below[path], indent)
+        paths = sorted(below, key=str.casefold)
+        for number, path in enumerate(paths[:shown]):
+            beside = (each for each in paths[max(number - 1, 0) : number + 2] if each != path)
+            shared = max((len(posixpath.commonprefix([path, each])) - start for each in beside), default=0)
+            yield self._row(path, path[start:], below[path], indent, shared)
             if path in self._open and any(leaf.name != path for leaf in below[path]):
                 yield from self._entries(path, [leaf for leaf in below[path] if leaf.name != path], depth + 1)
         if len(below) > shown:
@@ -86,7 +90,7 @@ class SourceTree:
         self._open[folder] = 2 * shown
         self._changed()
 
-    def _row(self, path: str, text: str, leaves: Sequence[_Leaf], indent: int) -> SidebarRow:
+    def _row(self, path: str, text: str, leaves: Sequence[_Leaf], indent: int, shared: int) -> SidebarRow:
         source, is_folder = leaves[0].source, any(leaf.name != path for leaf in leaves)
         coverage = Coverage(tuple(leaf.file for leaf in leaves if leaf.file))
         has_problem = coverage.partial or any(file.is_unread for file in coverage.files)
@@ -109,6 +113,7 @@ class SourceTree:
             detail=_read_as(coverage) if coverage.files and not is_folder and (has_problem or not indent) else "",
             detail_tone=tone,
             is_open=path in self._open if is_folder else None,
+            differs_at=shared,
         )
 
     def _activate(self, path: str, source: Source | None, is_folder: bool, records: int) -> None:

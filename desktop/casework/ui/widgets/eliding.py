@@ -13,6 +13,7 @@ _USUAL = re.compile(
 )
 # Then the folders between the first and the last part of any other long path.
 _FOLDERS = re.compile(r"""(?<=[a-z]:\\)(?:[^\\\s"']{1,80}\\){2,20}(?=[^\\\s"']{1,80}\\)""", re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]+")
 _START_KEPT, _KEPT_BEFORE_MATCH = 18, 12
 
 
@@ -22,6 +23,14 @@ def fitted_summary(text: str, metrics: QFontMetrics, room: int) -> str:
         if metrics.horizontalAdvance(text) > room:
             text = pattern.sub(short, text)
     return text
+
+
+def fitted_name(name: str, differs_at: int, metrics: QFontMetrics, room: int) -> str:
+    """Return a name cut to fit. The word at `differs_at`, which tells it from the names beside it, stays in sight."""
+    word = next((each for each in _WORD.finditer(name) if each.end() > differs_at), None)
+    if metrics.horizontalAdvance(name) > room and word and word.start():
+        name = name if metrics.horizontalAdvance(f"{name[: word.end()]}…") <= room else f"…{name[word.start() :]}"
+    return metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
 
 
 def two_lines(text: str, metrics: QFontMetrics, room: int) -> tuple[str, str]:
