@@ -205,7 +205,7 @@ async def test_a_changed_table_is_reported_at_the_foot_of_the_window(hands, mode
     hands.choose("Case", "Verify the record")
 
     assert "M2" in hands.text(await hands.finds(VerificationDialog))
-    await hands.sees("✗ Record failed verification", hands.window.statusBar())
+    await hands.sees("✗ Case failed verification", hands.window.statusBar())
 
 
 async def test_a_bundle_is_sealed_and_opens_as_a_new_case(hands, model, log, work, monkeypatch):

@@ -11,8 +11,13 @@ from casework.records.settings import ModelProfile
 from casework.records.verification import Verification
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import WindowSession
-from casework.ui.widgets.controls import STRETCH, Handler, Label, button, frame, restyle, row
+from casework.ui.widgets.controls import STRETCH, Handler, Label, as_tooltip, button, frame, restyle, row
 from casework.ui.zone_button import ZoneButton
+
+_ABOUT_THE_CHECK = (
+    "Everything that is done in a case is entered in its ledger. Verifying compares all that it holds with that "
+    "ledger, and has covered {}. It does not judge whether that is true. Click to verify now."
+)
 
 
 class StatusBar(QStatusBar):
@@ -34,8 +39,11 @@ class StatusBar(QStatusBar):
         case = self._session.case
         self._record.setVisible(case is not None)
         if case is not None:
-            text, tone = _state_of_record(self._session.verified.get(case.folder), case.head().seq)
+            found, entries = self._session.verified.get(case.folder), case.head().seq
+            text, tone = _state_of_record(found, entries)
             self._record.setText(text)
+            checked = f"{found.entries if found else 0:,} of its {counted(entries, 'entry', 'entries')}"
+            self._record.setToolTip(as_tooltip(_ABOUT_THE_CHECK.format(checked)))
             restyle(self._record, tone=tone)
         self._show_destination()
         waiting = len(self._questions.waiting)
@@ -74,10 +82,9 @@ class StatusBar(QStatusBar):
 
 
 def _state_of_record(found: Verification | None, entries: int) -> tuple[str, str]:
-    """Return the text and the tone for the record's state. Only the checked entries are called intact."""
+    """Return the text and the tone for the record's state. What is newer than the check is not called unaltered."""
     if found is None:
-        return f"{counted(entries, 'entry', 'entries')}, not verified yet", "muted"
+        return "Case not verified yet", "muted"
     if not found.ok:
-        return f"✗ Record failed verification: {counted(len(found.problems), 'problem')}", "bad"
-    since = f", {entries - found.entries:,} newer not checked" if entries > found.entries else ""
-    return f"✓ Record intact, {counted(found.entries, 'entry', 'entries')}{since}", "good"
+        return f"✗ Case failed verification: {counted(len(found.problems), 'problem')}", "bad"
+    return f"✓ Case unaltered{' when last verified' if entries > found.entries else ''}", "good"
