@@ -101,7 +101,7 @@ class MainWindow(QMainWindow):
         session.moved.connect(self.questions.recheck)
         session.changed.connect(self._update_title)
         session.evidence_wanted.connect(lambda *_: self.tabs.setCurrentWidget(self.evidence))
-        for to_chat in (session.drafted, session.edit_wanted, session.attached, session.asked):
+        for to_chat in (session.drafted, session.edit_wanted, session.asked):
             to_chat.connect(lambda *_: self.middle.show_view(self.chat))
         self.panel.memory_actions.drafted.connect(session.drafted)
         self._open_on(session.events_wanted, self.events, self.middle.show_view)
