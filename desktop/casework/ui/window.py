@@ -158,6 +158,22 @@ class MainWindow(QMainWindow):
         if (sheet := theme.sheet("memory.qss") + theme.sheet("record.qss")) != self.styleSheet():
             self.setStyleSheet(sheet)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Move the focus pane by pane. Qt goes by the order of creation, which puts a view that is built late last."""
+        parts, current = (self.sidebar, self.middle, self.tabs, self.panel, self), self.focusWidget()
+        chain = [self.nextInFocusChain()]
+        while chain[-1] and chain[-1] is not self:
+            chain.append(chain[-1].nextInFocusChain())
+        stops = [each for each in chain if each and (each is current or _takes_tab(each, self))]
+        stops.sort(key=lambda each: [part is each or part.isAncestorOf(each) for part in parts].index(True))
+        if current not in stops:
+            return super().focusNextPrevChild(forward)
+        reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
+        # Qt sets this itself on a move by keyboard, and draws the focus only if it is set.
+        self.setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+        stops[(stops.index(current) + (1 if forward else -1)) % len(stops)].setFocus(reason)
+        return True
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closing.set()
         event.accept()
@@ -246,3 +262,8 @@ class MainWindow(QMainWindow):
         self._panes.restoreState(layout.panes)
         # No record is selected at launch, so the first tab would be empty.
         self.tabs.setCurrentIndex(layout.tab or self.tabs.indexOf(self.evidence))
+
+
+def _takes_tab(widget: QWidget, window: QWidget) -> bool:
+    usable = widget.isVisible() and widget.isEnabled() and window.isAncestorOf(widget)
+    return usable and bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
