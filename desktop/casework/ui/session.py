@@ -101,6 +101,8 @@ class WindowSession(QObject):
         self.same_page = False
         # The zone in which the times of events are shown. `str(zone)` is its name.
         self.zone: tzinfo = UTC
+        # The widths that the analyst has given to the columns of the grid.
+        self.column_widths: dict[str, int] = {}
         self._prompter_for = prompter_for
         self._live: dict[ConversationRef, StreamBuffer] = {}
         self._seen = self._notices = 0

@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, SignalInstance
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
-from casework.records.browsing import EventFilter
+from casework.records.browsing import OWN_FIELD, EventFilter
 from casework.ui.alerts import alerts_view, incident_count
 from casework.ui.background import BackgroundTasks
 from casework.ui.case_actions import CaseActions
@@ -254,11 +254,13 @@ class MainWindow(QMainWindow):
             str(conversation_ref.folder or ""),
             conversation_ref.conversation,
             zone=str(self.session.zone),
+            column_widths={name: width for name, width in self.session.column_widths.items() if OWN_FIELD not in name},
         )
 
     def _restore(self, layout: WindowLayout) -> None:
         self.restoreGeometry(layout.geometry)
         self.session.set_zone(layout.zone)
+        self.session.column_widths.update(layout.column_widths)
         self._panes.restoreState(layout.panes)
         # No record is selected at launch, so the first tab would be empty.
         self.tabs.setCurrentIndex(layout.tab or self.tabs.indexOf(self.evidence))

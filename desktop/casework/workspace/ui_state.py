@@ -28,6 +28,8 @@ class WindowLayout(Struct, frozen=True):
     conversation: str | None = None
     # The zone in which the times of events are shown.
     zone: str = "UTC"
+    # The widths that the analyst has given to columns of `events`. A log's own fields are its case's, and not kept.
+    column_widths: dict[str, int] = {}
 
 
 class UiStateStore(Struct, frozen=True):

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from casework.records.browsing import USUAL_COLUMNS, EventView, GridRow
+from casework.records.browsing import OWN_FIELD, USUAL_COLUMNS, EventView, GridRow
 from casework.records.formatting import counted, zoned_moment
 from casework.ui.events.columns import STAR_WIDTH, SUMMARY, TIME, ColumnHeader, column_title
 from casework.ui.events.painting import PADDING, ROW_HEIGHT, RowPainter, one_line
@@ -49,7 +49,8 @@ class EventGrid(QAbstractScrollArea):
     # A menu is wanted for the current cell: the point on the screen, and the word under the pointer or "".
     menu_wanted = Signal(QPoint, str)
 
-    def __init__(self) -> None:
+    def __init__(self, widths: dict[str, int]) -> None:
+        """`widths` holds the widths that the analyst has set, and the grid keeps it up to date."""
         super().__init__()
         self.setAccessibleName("Events")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -60,9 +61,9 @@ class EventGrid(QAbstractScrollArea):
         self._anchor = 0
         self._zone: tzinfo = UTC
         self._painter = RowPainter(self.rows.view, UTC)
-        # The widths that the rows have needed so far, and those that the analyst has set.
+        # The widths that the rows have needed so far.
         self._needed: dict[str, int] = {}
-        self.widths: dict[str, int] = {}
+        self.widths = widths
         self._arranging = self._dragging = False
         self.header = ColumnHeader(self)
         self.header.sectionResized.connect(self._keep_width)
@@ -104,7 +105,10 @@ class EventGrid(QAbstractScrollArea):
         self.verticalScrollBar().setValue(top)
 
     def forget_widths(self) -> None:
-        self._needed, self.widths = {}, {}
+        """Forget the widths that depend on the case."""
+        self._needed = {}
+        for name in [each for each in self.widths if each.startswith(OWN_FIELD)]:
+            del self.widths[name]
 
     def fit(self, name: str) -> None:
         """Make a column as wide as the rows in sight need."""

@@ -54,7 +54,7 @@ class EventsView(QWidget):
         self.setAccessibleName("Events view")
         self._session, self._case, self._sheet = session, session.case, ""
         self.filter_bar, self.sql, self.histogram = EventFilterBar(session), SqlPanel(session), EventHistogram()
-        self.grid, self.counts, self._notice = EventGrid(), ValueCountsPage(), GridNotice()
+        self.grid, self.counts, self._notice = EventGrid(session.column_widths), ValueCountsPage(), GridNotice()
         self.navigator = navigator = EventNavigator(session, self.grid, self)
         self._selection = SelectionCommands(session, self.grid, navigator)
         self.commands = commands = ViewCommands(session, self.grid, navigator)
