@@ -45,7 +45,8 @@ async def test_a_browser_follows_sources_triage_marks_and_memory(desk, log, work
     await CaseMarks(desk.workspace, desk.case).comment(["S1:1"], "Usual")
     added = await memory.add(TimelineEvent, MemoryEntry(text="A call", time="2026-03-09T07:00:10.500Z"))
     rows = {row.ref: row for row in await browser.rows(ALL, 0, 100)}
-    assert len(rows) == 46 and rows["S1:1"].comments == 1 and rows[added.id].from_memory
+    of_triage = sum(row.from_memory for row in rows.values()) - 1
+    assert of_triage and len(rows) == 46 + of_triage and rows["S1:1"].comments == 1 and rows[added.id].from_memory
     assert rows["S2:40"].level and any(each.level for each in await browser.histogram(ALL.filter, 10))
 
     incidents, alerts = CaseIncidents(desk.case), EventView(EventFilter(conditions=parse_conditions("alert:*")))
@@ -54,7 +55,7 @@ async def test_a_browser_follows_sources_triage_marks_and_memory(desk, log, work
         for rule in (step, *step.other_rules):
             await incidents.mark_harmless(rule.rule_id, "A test", "tester", program="sshd")
     await memory.edit(added, MemoryEntry(removed=True))
-    assert "S2:40" not in await browser.refs(alerts, 0, 100) and (await browser.summary(ALL)).rows == 45
+    assert "S2:40" not in await browser.refs(alerts, 0, 100) and (await browser.summary(ALL)).rows == 45 + of_triage
     call = await desk.call("logs__query", sql=await browser.sql(ALL))
     assert call.status.succeeded and call.lines == 45
 

@@ -5,7 +5,6 @@ from casework.logs.browsing.triage import triage_matches
 from casework.logs.identities import current_marks
 from casework.logs.index.event_table import EventTable
 from casework.logs.loader import LogLoader
-from casework.records.calls import Author
 from casework.records.memory import TimelineEvent
 from casework.store import record_marks
 from casework.store.case import Case
@@ -13,8 +12,7 @@ from casework.store.case import Case
 
 def read_overlay(case: Case, whole: EventTable | None, loader: LogLoader) -> CaseOverlay:
     """Return the overlay. Given all the case's events, it puts each mark where its record is now. Blocking."""
-    # The events that triage wrote repeat records that are in the view already.
-    kept = case.memory.of(TimelineEvent).where("NOT removed AND author != ?", [Author.COMMAND], order="at, number")
+    kept = case.memory.of(TimelineEvent).where("NOT removed", order="at, number")
     memory = tuple(MemoryRow(each.id, each.at, each.text) for each in kept)
     marks = current_marks(case, loader, whole)[0] if whole else record_marks.marked(case)
     return CaseOverlay(triage_matches(case), marks, memory)
