@@ -108,6 +108,10 @@ async def test_a_record_that_another_parser_numbered_differently_is_found_by_its
     assert {ref: held.tags for ref, held in (await marks.marked()).items()} == {"S1:2": ("moved",)}
     assert {ref: held.tags for ref, held in (await marks.lost()).items()} == {"S1:1": ("gone", "ambiguous")}
 
+    await marks.star(["S1:1"], True)
+    await marks.clear_lost(["S1:1"])
+    assert (await marks.lost(), set(await marks.marked())) == ({}, {"S1:1", "S1:2"})
+
 
 async def test_a_finding_from_a_selection_has_its_records_as_evidence(desk, marks):
     memory = CaseMemory(desk.workspace, desk.case)

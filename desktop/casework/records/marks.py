@@ -19,6 +19,8 @@ class MarkKind(StrEnum):
     TAG = "tag"
     UNTAG = "untag"
     COMMENT = "comment"
+    # Ends the warning about records that can no longer be found. It leaves the marks of all others.
+    CLEAR_LOST = "clear_lost"
 
 
 class RecordIdentity(Struct, frozen=True, array_like=True):

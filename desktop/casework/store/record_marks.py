@@ -65,6 +65,9 @@ def in_force(marks: Iterable[Mark], places: MarkPlaces) -> tuple[dict[str, Recor
     """Return the marks in force by their records' present refs, and those of lost records by their old refs."""
     found, lost = dict[str, RecordMarks](), dict[str, RecordMarks]()
     for mark in marks:
+        if mark.kind is MarkKind.CLEAR_LOST:
+            lost |= dict.fromkeys((record.ref for record in mark.records), _UNMARKED)
+            continue
         # Most records of one mark had the same marks before it, so each outcome is worked out once.
         outcomes: dict[RecordMarks, RecordMarks] = {}
         now_at = {record: places.get(record, (record.ref,)) for record in mark.records}

@@ -17,7 +17,7 @@ from casework.records.calls import Call, CallStatus
 from casework.records.errors import NotFoundError, ToolError, UsageError
 from casework.records.formatting import now, shortened
 from casework.records.logs import RecordRef
-from casework.records.marks import MOST_CITED, MarkKind, RecordIdentity, RecordMarks, SavedView, ViewExport
+from casework.records.marks import MOST_CITED, MOST_MARKED, MarkKind, RecordIdentity, RecordMarks, SavedView, ViewExport
 from casework.records.memory import Entity, Finding, MemoryEntry, MemoryItem, OpenQuestion, TimelineEvent, Todo
 from casework.store import record_marks, saved_views
 from casework.store.table_specs import EVENTS
@@ -70,6 +70,12 @@ class CaseMarks:
     async def lost(self) -> dict[str, RecordMarks]:
         """Return the marks whose records are no longer among the events, by the refs that they had."""
         return (await self._current())[1]
+
+    async def clear_lost(self, refs: Sequence[str]) -> None:
+        """Stop listing these records as lost. The ledger keeps their marks, which return if the records do."""
+        for start in range(0, len(refs), MOST_MARKED):
+            records, analyst = list(map(RecordIdentity, refs[start : start + MOST_MARKED])), self._workspace.analyst
+            await self._store.write(record_marks.add, self._store, MarkKind.CLEAR_LOST, "", records, "", analyst)
 
     async def tags(self) -> list[str]:
         """Return the tags that are on some record, the latest first."""

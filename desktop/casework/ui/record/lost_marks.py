@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 
 from PySide6.QtWidgets import QFrame
 
+from casework.records.approvals import Confirmation
 from casework.records.formatting import counted, visible
 from casework.records.marks import RecordMarks
 from casework.ui.record_actions import VerificationDialog
 from casework.ui.session import WindowSession
 from casework.ui.widgets.controls import STRETCH, button, row
-from casework.ui.widgets.dialogs import run_dialog
+from casework.ui.widgets.dialogs import confirm, run_dialog
 
 _WHY = "Their source was replaced, or is now read differently. The marks were not moved to other records."
+_CLEARING = "The warning goes. The ledger keeps the marks, and they return if their records do."
 
 
 class LostMarksLink(QFrame):
@@ -22,17 +24,24 @@ class LostMarksLink(QFrame):
         self._session = session
         self._lost: Mapping[str, RecordMarks] = {}
         self._link = button("", self._list, "link", "warn")
-        self.setLayout(row(self._link, STRETCH))
+        clear = button("Clear…", lambda: session.tasks.replace(self, self._clear()), "link")
+        self.setLayout(row(self._link, clear, STRETCH))
         self.hide()
 
     def present(self, lost: Mapping[str, RecordMarks]) -> None:
         self._lost = lost
-        self._link.setText(f"{counted(len(lost), 'marked record')} can no longer be found")
+        self._link.setText(f"{counted(len(lost), 'marked record')} cannot be found")
         self.setVisible(bool(lost))
 
     def _list(self) -> None:
         lines = [_WHY, "", *(f"{ref}: {'; '.join(_described(marks))}" for ref, marks in self._lost.items())]
         self._session.tasks.start(run_dialog(VerificationDialog(self.window(), self._link.text(), "warn", lines)))
+
+    async def _clear(self) -> None:
+        marks, refs = self._session.marks, list(self._lost)
+        if marks and await confirm(self.window(), Confirmation("Clear the lost marks", _CLEARING, "Clear")):
+            await marks.clear_lost(refs)
+            self._session.catch_up()
 
 
 def _described(marks: RecordMarks) -> Iterator[str]:
