@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTreeWidget, QTreeWid
 from casework.records.formatting import shortened, visible
 from casework.records.workflows import CommandInfo
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import as_tooltip, restyle
+from casework.ui.widgets.controls import Label, as_tooltip, restyle
 
-_ROWS, _ROW_HEIGHT = 7, 28
+_ROWS, _ROW_HEIGHT, _ABOUT_HEIGHT = 7, 28, 42
+_LONGEST_DESCRIPTION = 400
 
 
 class CommandCompleter(QTreeWidget):
@@ -27,15 +28,24 @@ class CommandCompleter(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.header().setStretchLastSection(False)
-        self.header().setMaximumSectionSize(280)
+        self.header().setMaximumSectionSize(200)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self._field, self._commands = field, commands
         self._offered: list[CommandInfo] = []
+        # The list cuts a long description short, so the composer puts this label below it.
+        self.about = Label(role="note", tone="muted", wrap=True)
+        self.about.setContentsMargins(8, 4, 8, 4)
+        # With room for two lines, the rows do not move with each key.
+        self.about.setMinimumHeight(_ABOUT_HEIGHT)
         self.hide()
         field.textChanged.connect(self._update_matches)
         field.installEventFilter(self)
         self.itemClicked.connect(lambda *_: self._complete())
+
+    def setVisible(self, shown: bool) -> None:
+        super().setVisible(shown)
+        self.about.setVisible(shown)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self.isVisible()):
@@ -70,6 +80,9 @@ class CommandCompleter(QTreeWidget):
         self.setVisible(bool(found))
 
     def _choose(self, index: int) -> None:
+        for each in self._offered[index : index + 1]:
+            text = f"/{each.name} {each.arguments} · {each.description}"
+            self.about.set_text(shortened(" ".join(text.split()), _LONGEST_DESCRIPTION))
         self.setCurrentIndex(self.model().index(index, 0))
 
     def _complete(self) -> None:

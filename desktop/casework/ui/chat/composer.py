@@ -92,7 +92,8 @@ class Composer(QFrame):
         self._stop_button = button("Stop", lambda: session.tasks.start(session.stop()), "primary")
         attach = menu_button("Attach", self._fill_attach)
         controls = row(attach, toggles, STRETCH, ContextMeter(session), self._send_button, self._stop_button)
-        self.setLayout(column(self.completion, self._editing, self.input, controls, spacing=4, margins=(10, 8, 10, 10)))
+        parts = self.completion, self.completion.about, self._editing, self.input, controls
+        self.setLayout(column(*parts, spacing=4, margins=(10, 8, 10, 10)))
         self.setFocusProxy(self.input)
         session.moved.connect(self._leave_editing)
         session.edit_wanted.connect(self._edit)

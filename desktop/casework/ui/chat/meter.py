@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from casework.records.updates import ContextUsed
 from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
-from casework.ui.widgets.controls import Label, as_tooltip, row
+from casework.ui.widgets.controls import ElidedLabel, as_tooltip, row
 
 # The label and the colour of each part of a request.
 _PARTS = {
@@ -23,7 +23,7 @@ _PARTS = {
 class _Bar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedSize(80, 6)
+        self.setFixedSize(44, 6)
         self.shares = [0.0] * len(_PARTS)
 
     def paintEvent(self, _: QPaintEvent) -> None:
@@ -46,7 +46,7 @@ class ContextMeter(QWidget):
         super().__init__()
         self._session = session
         self._metered: ContextUsed | None = None
-        self._bar, self._usage = _Bar(), Label(tone="muted")
+        self._bar, self._usage = _Bar(), ElidedLabel(tone="muted")
         self.setLayout(row(self._bar, self._usage))
         session.changed.connect(self._update)
         session.streamed.connect(self._update)
@@ -66,4 +66,5 @@ class ContextMeter(QWidget):
             lines += [f"Reserved for the reply: {used.reserve:,}", f"Context window: {used.window:,}, {used.source}"]
             lines += ["Set the real size of the context window in the model settings."] if used.assumed else []
             self.setToolTip(as_tooltip("\n".join(["Estimated tokens in the last request", *lines])))
+            self._usage.setToolTip("")
             self.setAccessibleDescription(". ".join(lines))
