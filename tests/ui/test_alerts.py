@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QLi
 from casework.records.memory import Finding, FindingState
 from casework.records.settings import DetectionSettings
 from casework.ui.alerts.painting import ALERT_HEIGHT, events_area
-from casework.ui.alerts.rows import HeadRow, StripRow
+from casework.ui.alerts.rows import HeadRow, StepRow, StripRow
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import until
 from tests.support.site import Page, redirect, site_fixture  # noqa: F401
@@ -131,6 +131,10 @@ async def test_triage_runs_in_the_view_and_a_step_leads_to_its_record_rule_and_e
     )
     session.set_zone("Asia/Tokyo")
     await row_with(cards, "9 Mar 2026, 18:11 to 18:15 UTC+09:00")
+
+    await row_with(cards, "Data sent", "Not seen")
+    await click(hands, cards, "Spread", "web", link=True)
+    assert cards.current.step.step == 1 and isinstance(cards.current, StepRow)
 
     await click(hands, cards, "Step 1", "<img src=x>")
     await until(lambda: set(records) == {"S1:1"})

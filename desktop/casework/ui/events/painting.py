@@ -13,7 +13,7 @@ from casework.records.formatting import counted, shortened, visible, well_formed
 from casework.ui.events.columns import SOURCE, STAR_WIDTH, SUMMARY, TIME
 from casework.ui.events.times import wall_clock
 from casework.ui.widgets import theme
-from casework.ui.widgets.eliding import around_match, fitted_summary
+from casework.ui.widgets.eliding import before_match, fitted_summary
 from casework.ui.widgets.levels import level_colours
 
 ROW_HEIGHT, PADDING = 28, 7
@@ -130,8 +130,11 @@ class RowPainter:
         text = fitted_summary(text, metrics, room) if name in (SUMMARY, "command") else _brief(name, text)
         if not self._searched or name in _ELIDING or not (found := self._searched.search(whole, 0, _LONGEST_SEARCHED)):
             return text
-        in_sight = self._searched.search(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room))
-        return text if in_sight else one_line(around_match(whole, found.start()))
+        if self._searched.search(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)):
+            return text
+        before, half = whole[: found.start()], _LONGEST_CELL // 2
+        before = one_line(before if len(before) <= _LONGEST_CELL else before[:half] + before[-half:])
+        return before_match(before, one_line(found[0]), metrics, room) + one_line(whole[found.start() :])
 
     def _time_text(self, row: GridRow, metrics: QFontMetrics, room: int) -> str:
         if not row.timestamp:
@@ -149,10 +152,11 @@ class RowPainter:
         wanted += [(one_line(shortened(tag, 18)), theme.colour("accent"), theme.colour("bubble")) for tag in row.tags]
         wanted += [(counted(row.comments, "comment"), *plain)] if row.comments else []
         badges: list[_Badge] = []
+        always = max(bool(row.level) + row.failed, 1)
         for label, ink, fill in wanted:
             width = self._metrics[self._small].horizontalAdvance(label) + 12
             room -= width + 5
-            if badges and (room < 0 or len(badges) > _MOST_TAGS):
+            if len(badges) >= always and (room < 0 or len(badges) > _MOST_TAGS):
                 return [*badges, (f"+{len(wanted) - len(badges)}", 28, *plain)]
             badges.append((label, width, ink, fill))
         return badges

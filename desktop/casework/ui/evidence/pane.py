@@ -38,7 +38,7 @@ from casework.workspace import Citation, EvidenceViewer, OpenCase
 from casework.workspace.memory import CaseMemory
 
 _ADVICE = "Click a call or a citation to see its record and raw output here."
-_NOT_TEXT = "Not text. Hex shows its bytes"
+_NOT_TEXT = "Not text"
 _RAW, _DIFFERENCE = 0, 3
 _ITEMS_NAMED = 12
 

@@ -14,7 +14,6 @@ _USUAL = re.compile(
 # Then the folders between the first and the last part of any other long path.
 _FOLDERS = re.compile(r"""(?<=[a-z]:\\)(?:[^\\\s"']{1,80}\\){2,20}(?=[^\\\s"']{1,80}\\)""", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
-_START_KEPT, _KEPT_BEFORE_MATCH = 18, 12
 
 
 def fitted_summary(text: str, metrics: QFontMetrics, room: int) -> str:
@@ -34,16 +33,15 @@ def fitted_name(name: str, differs_at: int, metrics: QFontMetrics, room: int) ->
 
 
 def two_lines(text: str, metrics: QFontMetrics, room: int) -> tuple[str, str]:
-    """Return as much of a text as fits on one line, and the rest. It is split at a space if there is one."""
+    """Return as much of a text as fits on one line, and the rest. It is split between words or folders."""
     if metrics.horizontalAdvance(text) <= room:
         return text, ""
     end = len(metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)) - 1
-    end = space if (space := text.rfind(" ", 0, end + 1)) > end // 2 else end
-    return text[:end], text[end:].lstrip()
+    end = after if (after := 1 + max(text.rfind(mark, 0, end) for mark in " /\\")) > end // 2 else end
+    return text[:end].rstrip(), text[end:].lstrip()
 
 
-def around_match(text: str, start: int) -> str:
-    """Return a text without most of what comes before the position `start`."""
-    if start <= _START_KEPT + _KEPT_BEFORE_MATCH:
-        return text
-    return f"{text[:_START_KEPT]}…{text[start - _KEPT_BEFORE_MATCH :]}"
+def before_match(before: str, match: str, metrics: QFontMetrics, room: int) -> str:
+    """Return the text before a match, with as much cut from its middle as it takes for the match to fit after it."""
+    spare = room - metrics.horizontalAdvance(f"{match}…")
+    return metrics.elidedText(before, Qt.TextElideMode.ElideMiddle, max(spare * 3 // 4, 0)) or "…" * bool(before)
