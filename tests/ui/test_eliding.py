@@ -11,6 +11,7 @@ from casework.ui.widgets.eliding import fitted_name, fitted_summary, two_lines
 
 @pytest.fixture
 def metrics(qapp):
+    theme.apply("light")
     return QFontMetrics(theme.font(13))
 
 
@@ -34,7 +35,7 @@ def test_a_path_is_split_between_folders(metrics):
     )
 
 
-def test_what_a_search_matched_is_in_sight_however_late_it_comes(qapp):
+def test_what_a_search_matched_is_in_sight_however_late_it_comes(metrics):
     view = EventView(EventFilter(conditions=(EventCondition("text", ("needle",)),)), ("summary",))
     row, painter = GridRow("S1:1", None, ("hay " * 500 + "Needle and more",)), RowPainter(view, None)
     assert "Needle" in {painter.word_at(row, "summary", x, 300) for x in range(0, 290, 5)}

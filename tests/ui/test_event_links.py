@@ -39,7 +39,8 @@ async def test_citations_memory_and_the_search_lead_to_events(hands, work):
     (address,) = memory.of(Entity).where("value = '203.0.113.77'")
     for item in (memory.of(Finding).where()[0], address, memory.of(Relation).where()[0]):
         window.panel.memory_actions.show_events(item)
-        assert await shown() == 13, item
+        # The address is also in the event that triage wrote to case memory.
+        assert await shown() == 13 + (item is address), item
 
     await hands.click_row("Search everything")
     dialog = await hands.finds(SearchDialog)

@@ -18,6 +18,7 @@ from casework.ui.memory.editor import MemoryEditor
 from casework.ui.record.actions import RecordSelectionActions
 from casework.ui.record.dialogs import CommentDialog, TagDialog
 from casework.ui.record.wording import title_of
+from casework.ui.widgets.dialogs import FieldsDialog
 from casework.workspace.lookups import lookups_for
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import until
@@ -158,7 +159,10 @@ async def test_a_record_is_starred_tagged_commented_cited_and_asked_about(hands,
     await until(lambda: len(sheet.marks.rows) == 1)
 
     record_marks.add(case.store, MarkKind.TAG, "old", [RecordIdentity("S1:9", "0" * 64)], "older", "analyst")
-    await hands.sees("1 marked record can no longer be found", pane)
+    await hands.sees("1 marked record cannot be found", pane)
+    await hands.press("Clear…", pane)
+    await hands.press("Clear", await hands.finds(FieldsDialog))
+    await until(lambda: "cannot be found" not in hands.text(pane))
 
     await hands.press("Finding", pane)
     editor = await hands.finds(MemoryEditor)
