@@ -72,6 +72,7 @@ def test_a_count_on_the_wrong_year_gives_the_span_that_the_other_conditions_keep
         ("SELECT user AS who FROM events WHERE who = 'USER17'", '21 values, such as "user17" (5 rows)'),
         ("WITH a AS (FROM events WHERE dest_port > 500) FROM a WHERE user = 'x'", 'runs from "0" to "104"'),
         ("FROM events WHERE (fields->>'logontype') = '3'", 'always null. The nearest names of fields are "LogonType"'),
+        ("SELECT count(*) FILTER (outcome = 'failed'), max(user) FROM events", '"failure" (100 rows)'),
         ("FROM events WHERE user ILIKE '%new account%'", "ILIKE '%new account%'"),
     ],
 )

@@ -13,6 +13,7 @@ from casework.records.query_notes import QueryNote, QueryNoteKind
 
 _MOST_CONDITIONS = 20
 _MOST_VALUES = 8
+_MANY_VALUES = 100
 _LONGEST_VALUE = 120
 _LONGEST_CONDITION = 300
 _FIELD_READERS = ("->>", "->", "json_extract", "json_extract_string")
@@ -35,7 +36,7 @@ def empty_note(part: QueryPart) -> QueryNote | None:
     tests = ["true", all_of(list(tested)), *tested, *map(all_of, others.values())]
     total, kept, *counts = part.select([f"count(*) FILTER (WHERE {each})" for each in tests], joining)[0]
     if kept:
-        return _having_note(part)
+        return _having_note(part) or _filter_note(part)
     if not total:
         return _note(part, "The join matched no rows.") if part.table["type"] == "JOIN" else None
     alone, without = dict(zip(tested, counts, strict=False)), dict(zip(tested, counts[len(tested) :], strict=True))
@@ -64,6 +65,17 @@ def _having_note(part: QueryPart) -> QueryNote | None:
         return None
     groups = part.count(modifiers=[], having=None)
     return _note(part, f"HAVING kept none of the {counted(groups, 'group')}.", groups) if groups else None
+
+
+def _filter_note(part: QueryPart) -> QueryNote | None:
+    """Return the reason why a count with FILTER is zero, although WHERE kept some rows."""
+    filters = [each["filter"] for each in nodes(part.node["select_list"], subqueries=False) if each.get("filter")]
+    for condition in filters[:_MOST_CONDITIONS]:
+        if not (narrowed := part.narrowed(condition)).select(["1"], narrowed.where, "LIMIT 1"):
+            note = empty_note(narrowed)
+            # The query's other numbers do not rest on that condition.
+            return note and replace(note, text=f"One FILTER, taken with WHERE, left no rows. {note.text}", inner=True)
+    return None
 
 
 def _joins(part: QueryPart, condition: Node) -> bool:
@@ -100,6 +112,17 @@ def _with_values(note: QueryNote, part: QueryPart, condition: Node, where: list[
         return note
     column = part.text(subject)
     name, present = _readable(column), [*where, f"{column} IS NOT NULL"]
+    if any(each.get("function_name") in _TEXT_SEARCHES for each in nodes(condition, subqueries=False)):
+        note = replace(note, text=f"{note.text} It searches for text, and a log may use other words.")
+        # A few of a great many messages say nothing, unless they have the text in another letter case.
+        if part.select([f"approx_count_distinct({column})"], where)[0][0] > _MANY_VALUES:
+            alike = [*where, f"contains(lower({column}::VARCHAR), {_wanted(condition)})"]
+            values = _nearest(part, f"{column}::VARCHAR", condition, alike)
+            return (
+                replace(note, detail=f"{note.detail} In any letter case and place, it is in {values}.")
+                if values
+                else note
+            )
     if condition["type"].startswith(_RANGES):
         least, most = part.select([f"min({column})::VARCHAR", f"max({column})::VARCHAR"], where)[0]
         found = least and f"{name} runs from {_shown(least)} to {_shown(most)}"
@@ -114,9 +137,7 @@ def _with_values(note: QueryNote, part: QueryPart, condition: Node, where: list[
                 [f"DISTINCT {keys} AS field"], where, f"ORDER BY {_likeness('field', subject)} DESC, 1"
             )
             found += f". The nearest names of fields are {', '.join(_shown(row[0]) for row in listed[:_MOST_VALUES])}"
-    searched = any(each.get("function_name") in _TEXT_SEARCHES for each in nodes(condition, subqueries=False))
-    text = note.text + (" It searches for text, and a log may use other words." if searched else "")
-    return replace(note, text=text, detail=f"{note.detail} In those rows, {found}.")
+    return replace(note, detail=f"{note.detail} In those rows, {found}.")
 
 
 def _nearest(part: QueryPart, value: str, condition: Node, where: list[str]) -> str:
@@ -131,10 +152,15 @@ def _nearest(part: QueryPart, value: str, condition: Node, where: list[str]) -> 
     return f"{counted(rows[0][2], 'value')}{', such as' if rows[0][2] > len(rows) else ':'} {listed}"
 
 
-def _likeness(value: str, condition: Node) -> str:
-    """Return the SQL for how like a value is to the last constant of a condition, from 0 to 1."""
+def _wanted(condition: Node) -> str:
+    """Return as SQL the last constant of a condition, in lower case and without wildcards at its ends."""
     constants = [each["literal"].get("text", "") for each in nodes(condition, subqueries=False) if "literal" in each]
-    wanted = literal("".join(constants[-1:]).strip("%*").lower()[:_LONGEST_VALUE])
+    return literal("".join(constants[-1:]).strip("%*").lower()[:_LONGEST_VALUE])
+
+
+def _likeness(value: str, condition: Node) -> str:
+    """Return the SQL for how like a value is to what a condition wants, from 0 to 1."""
+    wanted = _wanted(condition)
     alike = f"jaro_winkler_similarity(lower(left({value}, {_LONGEST_VALUE})), {wanted})"
     return f"greatest({alike}, 0.95 * contains(lower({value}), {wanted})::INTEGER)"
 

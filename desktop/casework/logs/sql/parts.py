@@ -60,6 +60,11 @@ class QueryPart:
                     yield from QueryPart(self._connection, node, scope).parts()
         yield self
 
+    def narrowed(self, condition: Node) -> "QueryPart":
+        """Return this part with one more condition in WHERE."""
+        both = {"type": "CONJUNCTION_AND", "children": [*self.conditions, condition]}
+        return QueryPart(self._connection, self.node | {"where_clause": both}, self._outer if self.inner else None)
+
     @property
     def table(self) -> Node:
         """Return what follows FROM."""
