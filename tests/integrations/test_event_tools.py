@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from casework.analysis.citations import Citation
 from casework.logs.measuring.request import measure_request
 from casework.logs.pivots.nearby import nearby
 from casework.logs.pivots.process import process_family
@@ -14,6 +15,7 @@ from casework.logs.pivots.profile import profile
 from casework.records.browsing import EventFilter
 from casework.records.errors import NotFoundError
 from casework.records.facts import Measure
+from casework.workspace.marks import CaseMarks
 from tests.support.case_driver import PROJECT
 from tests.support.scripted_model import call, says
 
@@ -131,6 +133,7 @@ async def windows(desk, work):
 async def test_what_is_decoded_by_its_ref_is_evidence(desk, model, windows):
     _, rows = await windows("events__decode", ref="s1:3")
     assert rows == [{"ref": "S1:3", "field": "command", "encoding": "encoded PowerShell", "decoded": SCRIPT}]
+    assert (await CaseMarks(desk.workspace, desk.case).records_of(Citation("E1", 1, 1))).refs == ("S1:3",)
     model.script(call("events__decode", ref="S1:3"), says("It fetched http://198.51.100.9/stage.ps1 [E2:1]."))
     assert {claim.verdict for claim in (await desk.ask()).assessment.claims} == {"supported"}
 
@@ -146,6 +149,10 @@ async def test_the_overview_tells_the_last_triage_and_says_when_there_is_none_or
     assert "S1:3" in {
         row["ref"] for row in (await windows("events__profile", kind="host", name="ws-1"))[1] if "level" in row
     }
+    marks = CaseMarks(desk.workspace, desk.case)
+    cited = [set((await marks.records_of(Citation(made.id, line, line))).refs) for line in range(1, len(steps) + 2)]
+    assert all(step["ref"] in refs for step, refs in zip(steps, cited[1:], strict=True))
+    assert cited[0] == set().union(*cited[1:])
     (work / "later.log").write_text("text\n")
     await desk.attach(work / "later.log")
     made, rows = await windows("events__overview")

@@ -24,7 +24,7 @@ from casework.logs.index.event_table import EventTable, LogTables
 from casework.logs.index.sources import SourceFile, case_files, evidence_file, hashed_file, source_file
 from casework.logs.loader import LogLoader, names_in_query
 from casework.logs.report import QueryNames
-from casework.records.calls import Call, CallStatus, Effect, EffectKind, FileRead, ToolOutcome
+from casework.records.calls import Author, Call, CallStatus, Effect, EffectKind, FileRead, ToolOutcome
 from casework.records.coverage import LoadNote
 from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
@@ -274,7 +274,9 @@ def query(
             raise ToolError(each.table.coverage.ambiguity)
     logs = {name: each.log for name, each in loaded.items() if each.log}
     events = loaded["events"].table if "events" in loaded else None
-    result = loader.select(events, logs, well_formed(sql), context.write)
+    # Code reads the rows of a command's own query, and does not misread them.
+    with_notes = context.call.asked_by is not Author.COMMAND
+    result = loader.select(events, logs, well_formed(sql), context.write, with_notes=with_notes)
     rows, notes = result.rows, "".join(f" {note.text}" for note in result.notes)
     origins = " Joined with ".join(f"{each.table.coverage.extent}." for each in loaded.values()) or "no table."
     caveats = "".join(dict.fromkeys(each.caveats for each in loaded.values()))

@@ -108,13 +108,19 @@ class LogLoader:
         return self._stored(key, LogTables, partial(_make_tables, events, key, self._settings.formats_folder))
 
     def select(
-        self, events: EventTable | None, logs: Mapping[str, LogTables], sql: str, write: Callable[[bytes], None]
+        self,
+        events: EventTable | None,
+        logs: Mapping[str, LogTables],
+        sql: str,
+        write: Callable[[bytes], None],
+        *,
+        with_notes: bool = True,
     ) -> QueryResult:
         """Run one SELECT, pass its rows to `write` as JSON Lines, and return how many there are, with notes on them.
 
         Raises `ToolError` if the query is refused or fails.
         """
-        return self._run(partial(_select, events, dict(logs), sql), write)
+        return self._run(partial(_select, events, dict(logs), sql, with_notes), write)
 
     def run_on_events(
         self,
@@ -328,11 +334,11 @@ def _make_tables(events: EventTable, key: str, formats_folder: Path, work: Path)
 
 
 def _select(
-    events: EventTable | None, logs: dict[str, LogTables], sql: str, work: Path
+    events: EventTable | None, logs: dict[str, LogTables], sql: str, with_notes: bool, work: Path
 ) -> Generator[bytes, None, QueryResult]:
     from casework.logs import query
 
-    return query.select(events, logs, sql, work)
+    return query.select(events, logs, sql, with_notes, work)
 
 
 def _on_events(

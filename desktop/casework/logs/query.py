@@ -37,7 +37,7 @@ _NESTED = ("list", "array", "struct", "map", "union", "tuple", "variant", "json"
 
 
 def select(
-    events: EventTable | None, logs: Mapping[str, LogTables], sql: str, work: Path
+    events: EventTable | None, logs: Mapping[str, LogTables], sql: str, with_notes: bool, work: Path
 ) -> Generator[bytes, None, QueryResult]:
     """Yield the rows of a query as JSON Lines, and return how many there are, with notes on them.
 
@@ -46,6 +46,8 @@ def select(
     only_log = "log" in logs and not events
     with open_tables(work, events, logs) as connection, explained_errors(connection if only_log else None):
         rows, found_nothing = yield from _rows(connection, only_select(connection, sql))
+        if not with_notes:
+            return QueryResult(rows)
         return QueryResult(
             rows, query_notes(connection, parse_tree(connection, sql), rows, found_nothing=found_nothing)
         )
