@@ -175,7 +175,7 @@ def _contents(case: Case, call: Call, tokens: int, mask: CredentialMask) -> tupl
     error = [shortened(mask.over(call.error), _ERROR_LENGTH)] if call.error else []
     if call.status is CallStatus.STALE:
         return "", error, _Excerpt([])
-    error += [mask.over(detail, excerpt=True) for detail in call.note_details]
+    error += [shortened(mask.over(detail), _ERROR_LENGTH) for detail in call.note_details]
     return mask.over(call.summary), error, _excerpt(case, call, tokens, mask) if call.size else _Excerpt([])
 
 
