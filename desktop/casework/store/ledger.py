@@ -17,6 +17,8 @@ from casework.store.database import Database
 
 Cell = str | int | None
 GENESIS = LedgerHead(0, "0" * 64)
+# This must be exactly the expression of the index `ledger_by_item`, or SQLite will not use the index.
+FOR_ITEM = "iif(json_valid(body), json_extract(body, '$.id'), NULL) = ?"
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 

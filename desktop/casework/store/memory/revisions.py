@@ -6,11 +6,9 @@ import msgspec
 from msgspec.structs import fields
 
 from casework.records.memory import MemoryItem, Revision
-from casework.store.ledger import LedgerEntryBody
+from casework.store.ledger import FOR_ITEM, LedgerEntryBody
 from casework.store.memory.items import MemoryTables
 
-# This must be exactly the expression of the index `ledger_by_item`, or SQLite will not use the index.
-_FOR_ITEM = "iif(json_valid(body), json_extract(body, '$.id'), NULL) = ?"
 _BOOKKEEPING = ("generation", "writer")
 
 
@@ -19,7 +17,7 @@ def history(items: MemoryTables, item: str) -> list[Revision]:
     spec = items.of(type(items.get(item))).spec
     row: dict[str, Any] = {"number": spec.number(item)}
     revisions: list[Revision] = []
-    query = f"SELECT body, texts FROM ledger WHERE {_FOR_ITEM} ORDER BY seq"
+    query = f"SELECT body, texts FROM ledger WHERE {FOR_ITEM} ORDER BY seq"
     for entry in items.database.each(query, [item]):
         body = msgspec.json.decode(entry["body"], type=LedgerEntryBody)
         # A redaction's entry changes no field, so it is not a revision.
@@ -33,8 +31,8 @@ def history(items: MemoryTables, item: str) -> list[Revision]:
 
 def generation_before(items: MemoryTables, item: MemoryItem, turn: str) -> int:
     """Return the generation that the item had when a turn began, or -1 if the item is newer than the turn."""
-    began = f"SELECT min(seq) FROM ledger WHERE {_FOR_ITEM}"
-    since = f"SELECT min(json_extract(body, '$.fields.generation')) FROM ledger WHERE {_FOR_ITEM} AND seq > ({began})"
+    began = f"SELECT min(seq) FROM ledger WHERE {FOR_ITEM}"
+    since = f"SELECT min(json_extract(body, '$.fields.generation')) FROM ledger WHERE {FOR_ITEM} AND seq > ({began})"
     first_since = items.database.value(since, [item.id, turn])
     return item.generation if first_since is None else int(first_since) - 1
 
