@@ -9,6 +9,7 @@ ALTER TABLE messages ADD COLUMN assignment TEXT NOT NULL DEFAULT '';
 ALTER TABLE calls ADD COLUMN index_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE calls ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE calls ADD COLUMN affected TEXT NOT NULL DEFAULT '';
+CREATE INDEX measures_by_arguments ON calls (arguments_raw) WHERE tool = 'events__measure';
 
 ALTER TABLE findings ADD COLUMN severity TEXT;
 ALTER TABLE findings ADD COLUMN key TEXT NOT NULL DEFAULT '';

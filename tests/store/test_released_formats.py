@@ -116,7 +116,7 @@ def test_calling_a_case_format_1_does_not_hide_its_new_records(workspace, work):
         database.executescript(
             "DROP TABLE marks; DROP TABLE saved_views; DROP TABLE view_exports;"
             "DROP TABLE dismissals; DROP TABLE source_options; UPDATE findings SET severity = 'low';"
-            "PRAGMA user_version = 1"
+            "DROP INDEX measures_by_arguments; PRAGMA user_version = 1"
         )
 
     assert verify_case(case.folder, workspace.home.heads).problems == (

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 _MARK = r"\{\{ {0,3}[Ee]0{0,3}([1-9][0-9]{0,14}) {0,3}\}\}"
+MARK = re.compile(_MARK)
 _PLACEMENT = re.compile(rf"(\*\*|`|){_MARK}\1")
 _ONLY_A_MARK = re.compile(rf"`{_MARK}`")
 # A sentence brings its own full stop and evidence id, so those that follow a placement belong to it.
@@ -55,6 +56,15 @@ def without_placements(text: str) -> str:
         pieces += [text[done : each.start], " " * (each.end - each.start)]
         done = each.end
     return "".join([*pieces, text[done:]])
+
+
+def placement_of(evidence: str) -> str:
+    return "{{" + evidence + "}}"
+
+
+def disarmed(text: str) -> str:
+    """Return text from a log with a space between the opening braces of anything that would place a fact."""
+    return MARK.sub(lambda mark: "{ " + mark[0][1:], text)
 
 
 def _quoted_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -12,6 +12,8 @@ from pathlib import Path
 import msgspec
 
 from casework.cli import json_output
+from casework.cli.facts import for_terminal, has_styles
+from casework.cli.memory import recheck_findings
 from casework.cli.prompts import AskingPrompter, TerminalPrompter
 from casework.cli.setup import connect
 from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
@@ -19,7 +21,7 @@ from casework.records.cases import NoticeKind, Source
 from casework.records.claims import check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.errors import DeclinedError, FileError, NotFoundError, ProviderError, UsageError
-from casework.records.formatting import byte_size, counted, duration, shortened
+from casework.records.formatting import byte_size, counted, duration, shortened, visible
 from casework.records.tools import Readiness
 from casework.records.updates import Announcement
 from casework.workspace import SAMPLE_QUESTION, Frontend, OpenCase, Workspace, in_thread
@@ -49,7 +51,11 @@ async def ask(workspace: Workspace, options: Namespace) -> int:
     conversation = options.conversation or (await case.start_conversation()).id
     if switches:
         await case.switch(conversation, switches)
-    return await _converse(case, conversation, options.question, frontend, display, options)
+    await recheck_findings(workspace, case)
+    status = await _converse(case, conversation, options.question, frontend, display, options)
+    # A command such as /triage can correct a source.
+    await recheck_findings(workspace, case, only_if_known=True)
+    return status
 
 
 async def demo(workspace: Workspace, options: Namespace) -> int:
@@ -91,6 +97,7 @@ async def call(workspace: Workspace, options: Namespace) -> int:
     frontend = _frontend(workspace, options.approve, display)
     case = _open(workspace, options.case, options.attach, create=True)
     await _attach(case, options.attach, display)
+    await recheck_findings(workspace, case, only_if_known=True)
     record = await case.call(options.tool, options.arguments_json, frontend)
     await _wait_for_jobs(case)
     record = case.record(record.id)
@@ -107,6 +114,7 @@ async def call(workspace: Workspace, options: Namespace) -> int:
 async def attach(workspace: Workspace, options: Namespace) -> int:
     case = _open(workspace, options.case, options.attach, create=True)
     attached = await _attach(case, options.attach, TerminalDisplay(live_text=False))
+    await recheck_findings(workspace, case)
     if options.json:
         print_json(msgspec.to_builtins(attached))
     return 0
@@ -149,14 +157,21 @@ async def tools(workspace: Workspace, options: Namespace) -> int:
 async def _converse(
     case: OpenCase, conversation: str, question: str, frontend: Frontend, display: TerminalDisplay, options: Namespace
 ) -> int:
+    display.place = lambda text: case.facts().in_text(text)
     turn = await case.ask(conversation, question, frontend)
     display.settle()
     await _wait_for_jobs(case)
     transcript = case.turn(turn.id)
+    answer = transcript.placed_answer
     if options.json:
         print_json(json_output.answer(transcript))
-    elif transcript.answer and not (sys.stdout.isatty() and turn.steps):
-        print(printable(transcript.answer), flush=True)
+    elif answer.text.strip() not in display.streamed:
+        print(for_terminal(answer), flush=True)
+    # Without styles, nothing in the answer itself can show which sentences are proved.
+    for shown in () if options.json or has_styles() else answer.facts:
+        tell(visible(f"{shown.label} [{shown.fact.id}]: {shown.fact.sentence}"))
+    for warning in answer.warnings if not transcript.assessment.unsupported else ():
+        tell(warning)
     for line in filter(None, (check_summary(transcript.assessment), *remarks(transcript.assessment))):
         tell(line)
     completed = turn.stop_reason is StopReason.COMPLETED

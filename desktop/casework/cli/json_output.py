@@ -6,6 +6,7 @@ import msgspec
 
 from casework.records.calls import Call
 from casework.records.claims import Claim
+from casework.records.placed_facts import PlacedText, ShownFact
 from casework.records.tools import ToolSpec
 from casework.workspace import Transcript
 
@@ -27,6 +28,20 @@ def claim(checked: Claim) -> dict[str, Any]:
     return {name: getattr(checked, name) for name in ("value", "kind", "verdict", "evidence", "line", "note")}
 
 
+def fact(shown: ShownFact) -> dict[str, Any]:
+    own = {name: getattr(shown.fact, name) for name in ("id", "sentence", "value")}
+    return own | {"standing": shown.standing, "note": shown.note, "now": shown.now and fact(shown.now)}
+
+
+def facts(text: PlacedText) -> list[dict[str, Any]]:
+    """Return each fact of a text once, with the spans that its sentence has in the text as JSON gives it."""
+    moved = text.with_sentences()[1]
+    return [
+        fact(shown) | {"spans": [[each.start, each.end] for each in moved if each.evidence == shown.fact.id]}
+        for shown in text.facts
+    ]
+
+
 def tool(spec: ToolSpec) -> dict[str, Any]:
     names = ("name", "integration", "original_name", "description", "schema")
     return {name: getattr(spec, name) for name in names}
@@ -39,6 +54,7 @@ def answer(transcript: Transcript) -> dict[str, Any]:
         "stop_reason": turn.stop_reason,
         "cause": turn.cause,
         "answer": transcript.answer,
+        "facts": facts(transcript.placed_answer),
         "calls": [record(call) for call in transcript.calls],
         "claims": [claim(each) for each in transcript.assessment.claims],
         "caveats": [caveat.text for caveat in transcript.assessment.caveats],
@@ -50,5 +66,6 @@ def answer(transcript: Transcript) -> dict[str, Any]:
 
 def failure(command: str, message: str) -> dict[str, Any]:
     """Return the JSON for a command that could not begin."""
-    unanswered: dict[str, Any] = {"conversation": None, "stop_reason": None, "answer": "", "calls": [], "claims": []}
+    unanswered: dict[str, Any] = {"conversation": None, "stop_reason": None, "answer": ""}
+    unanswered |= {"facts": [], "calls": [], "claims": []}
     return {"error": message} | (unanswered if command in ("ask", "demo") else {})

@@ -5,6 +5,7 @@ from argparse import Namespace
 import msgspec
 from msgspec.structs import asdict, fields
 
+from casework.cli.memory import recheck_findings
 from casework.cli.terminal import print_json, tell
 from casework.records.formatting import visible
 from casework.records.logs import ParseOptions
@@ -19,6 +20,8 @@ async def parse_options(workspace: Workspace, options: Namespace) -> int:
     if any(given.values()):
         await CaseLogs(workspace, case).require_path(options.name)
     change = await case.set_parse_options(options.name, given, workspace.analyst)
+    if given:
+        await recheck_findings(workspace, case)
     in_force = await case.parse_options(options.name)
     if options.json:
         rows = [{"name": name} | {k: v or None for k, v in asdict(each).items()} for name, each in in_force.items()]

@@ -3,10 +3,13 @@
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
+from casework.cli.facts import StreamedText
 from casework.records.calls import Author, Call, CallStatus
 from casework.records.formatting import shortened, visible
+from casework.records.placed_facts import PlacedText
 from casework.records.updates import (
     Announcement,
     CallChanged,
@@ -49,13 +52,19 @@ class TerminalDisplay:
         self._reported: set[str] = set()
         self._progress = ""
         self._mid_line = False
+        # Finds the facts in a reply. It is set once the case is open.
+        self.place: Callable[[str], PlacedText] = PlacedText
+        self._reply = StreamedText(lambda text: self.place(text))
+        # The text of the last reply that was printed as it arrived.
+        self.streamed = ""
 
     def __call__(self, event: EngineUpdate) -> None:
         match event:
             case TextDelta(text) if self._live_text:
-                self._clear_progress()
-                print(printable(text), end="", flush=True)
-                self._mid_line = not text.endswith("\n")
+                self._print(self._reply.add(text))
+            case MessageSaved(message) if message.author is Author.MODEL and self._reply.text:
+                self.settle()
+                self.streamed, self._reply = self._reply.text, StreamedText(self.place)
             case Progress(text, fraction) | CallProgress(_, Progress(text, fraction)):
                 self._show_progress(text, fraction)
             case Announcement(text):
@@ -72,10 +81,17 @@ class TerminalDisplay:
 
     def settle(self) -> None:
         """Leave the cursor at the start of an empty line."""
+        self._print(self._reply.rest())
         self._clear_progress()
         if self._mid_line:
             print(flush=True)
             self._mid_line = False
+
+    def _print(self, text: str) -> None:
+        if text:
+            self._clear_progress()
+            print(text, end="", flush=True)
+            self._mid_line = not text.endswith("\n")
 
     def _show_progress(self, text: str, fraction: float | None) -> None:
         if self._interactive:

@@ -28,6 +28,7 @@ from casework.records.memory import (
 from casework.records.models import ModelFacts
 from casework.records.settings import AnalystSettings
 from casework.store.case import Case
+from casework.store.facts import FactReader
 from casework.store.memory.queries import LIVE, ORDERS, conversation_state
 from casework.system.home import resource_table
 
@@ -106,10 +107,12 @@ def analyst_text(analyst: AnalystSettings, tokens: int, mask: CredentialMask) ->
 
 
 def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, clip: _Clip) -> list[_Section]:
+    facts = FactReader(case.database)
+
     def section(kind: type[MemoryItem], condition: str, labels: Callable[[Any], list[str]]) -> _Section:
         table, condition = case.memory.of(kind), f"{LIVE} AND {condition}"
         items = table.where(condition, order=ORDERS[kind], limit=_MOST_OF_A_KIND)
-        lines = [_line(item, labels(item), clip) for item in items]
+        lines = [_line(item, labels(item), clip, facts) for item in items]
         return _Section(table.spec.noun, "entities" if kind is Entity else "", table.count(condition), lines)
 
     return [
@@ -127,12 +130,14 @@ def _sections(case: Case, conversation: str | None, analyst: AnalystSettings, cl
     ]
 
 
-def _line(item: MemoryItem, labels: Sequence[str], clip: _Clip) -> str:
+def _line(item: MemoryItem, labels: Sequence[str], clip: _Clip, facts: FactReader) -> str:
+    if isinstance(item, Finding):
+        labels = [*labels, *dict.fromkeys(each.label.lower() for each in facts.of_finding(item) if not each.holds)]
     cited = f" [{', '.join(item.evidence[:_MOST_CITED])}]" if item.evidence else ""
     affected = (
         f" Affected: {clip(item.affected)}" if isinstance(item, Finding | TimelineEvent) and item.affected else ""
     )
-    return f"{item.id} {', '.join(filter(None, labels))}: {clip(item.headline)}{cited}{affected}"
+    return f"{item.id} {', '.join(filter(None, labels))}: {clip(facts.headline(item))}{cited}{affected}"
 
 
 def _of_finding(finding: Finding) -> list[str]:

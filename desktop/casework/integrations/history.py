@@ -8,6 +8,7 @@ from casework.records.errors import ToolError
 from casework.records.formatting import counted, shortened
 from casework.records.interfaces import Integration
 from casework.store.case import Case
+from casework.store.facts import FactReader
 from casework.store.ledger import compact_json
 
 MOST_FOUND = 200
@@ -31,19 +32,21 @@ def search(context: ToolContext, query: str) -> ToolOutcome:
             made.setdefault(call.message, []).append(call)
     messages = [each for each in case.messages.where(*here) if each.author is not Author.SUMMARY]
     span, words, found = _RANGE.fullmatch(query), query.casefold().split(), 0
+    facts = FactReader(case.database)
     for message in messages:
+        said = facts.in_message(message).plain()
         calls = [
             f"{c.id} {c.tool} {shortened(c.arguments_raw, 400)}: {c.status}. {c.summary}"
             for c in made.get(message.id, ())
         ]
-        text = "\n".join([message.text, *calls]).strip()
+        text = "\n".join([said, *calls]).strip()
         wanted = (
             int(span[1]) <= int(message.id[1:]) <= int(span[2] or span[1])
             if span
             else all(word in text.casefold() for word in words)
         )
         if text and wanted and (found := found + 1) <= MOST_FOUND:
-            shown = {"id": message.id, "author": message.author, "text": message.text, "calls": calls}
+            shown = {"id": message.id, "author": message.author, "text": said, "calls": calls}
             context.write(f"{compact_json({key: value for key, value in shown.items() if value})}\n".encode())
     summary = f"{found:,} of {counted(len(messages), 'message')}."
     summary += f" The first {MOST_FOUND} are given." if found > MOST_FOUND else ""

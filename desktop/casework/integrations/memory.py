@@ -32,6 +32,7 @@ from casework.records.memory import (
 )
 from casework.store.case import Case
 from casework.store.case_list import CaseList
+from casework.store.facts import FactReader
 from casework.store.ledger import compact_json
 from casework.store.memory import queries, revisions
 from casework.store.memory import search as memory_search
@@ -56,9 +57,11 @@ def writes(arguments: Arguments, _: Case) -> list[Effect]:
     return [Effect(EffectKind.WRITE_MEMORY, arguments.get("id", ""))]
 
 
-def line(item: MemoryItem) -> bytes:
+def line(case: Case, item: MemoryItem) -> bytes:
     """Return an item as a line of JSON without empty fields. It begins with the id and the generation."""
     fields: dict[str, Any] = msgspec.to_builtins(item)
+    if isinstance(item, Finding):
+        fields["facts"] = [each.plain for each in FactReader(case.database).of_finding(item)]
     if isinstance(item, Finding) and item.assessment:
         fields["not_found"] = [f"{claim.value} {claim.note}" for claim in item.assessment.claims if claim.verdict.warns]
     shown = {name: value for name, value in fields.items() if (value or name == "generation") and name not in _UNSHOWN}
@@ -79,7 +82,7 @@ async def edit(context: ToolContext, current: MemoryItem, entry: MemoryEntry) ->
         seen = await in_thread(_generation_seen, context.case, context.call, current)
         result = await memory_writer.edit(current, seen, entry)
         if isinstance(result, EditConflict):
-            context.write(line(context.case.memory.get(current.id)))
+            context.write(line(context.case, context.case.memory.get(current.id)))
             cause = f"{current.id} was changed meanwhile, and is now as shown. Your change is kept as {result.id}."
             return ToolOutcome("Nothing was changed.", CallStatus.ERROR, error=cause)
         if result.id != current.id:
@@ -117,7 +120,7 @@ async def _unless_out_of_date(
 
 
 def _saved(context: ToolContext, item: MemoryItem, summary: str) -> ToolOutcome:
-    context.write(line(item))
+    context.write(line(context.case, item))
     if isinstance(item, Finding):
         summary += f" Its state is {item.state}, and only the analyst changes that."
         if doubted := sum(claim.verdict.warns for claim in item.assessment.claims) if item.assessment else 0:
@@ -190,12 +193,12 @@ def search(context: ToolContext, query: str, other_cases: bool = False) -> ToolO
     if conversation := context.case.conversations.find(wanted):
         return _conversation(context, conversation)
     if item := memory.find(wanted):
-        context.write(line(item))
+        context.write(line(context.case, item))
         return ToolOutcome(f"Item {item.id}.")
     pages = [queries.page(memory, kind, MOST_OF_A_KIND + 1, 0, [query, refang(query)]) for kind in queries.ORDERS]
     found = [item for page in pages for item in page[:MOST_OF_A_KIND]]
     for item in found:
-        context.write(line(item))
+        context.write(line(context.case, item))
     total = sum(table.count(queries.LIVE) for table in memory.tables.values())
     summary = f"{len(found):,} of {counted(total, 'item')} in this case's memory."
     more = any(len(page) > MOST_OF_A_KIND for page in pages)
@@ -206,8 +209,11 @@ def search(context: ToolContext, query: str, other_cases: bool = False) -> ToolO
 def _conversation(context: ToolContext, conversation: Conversation) -> ToolOutcome:
     case, here = context.case, ("conversation = ?", [conversation.id])
     messages = [message for message in case.messages.where(*here) if message.text]
+    facts = FactReader(case.database)
     for message in messages:
-        context.write(f"{compact_json({'author': message.author, 'text': message.text})}\n".encode())
+        context.write(
+            f"{compact_json({'author': message.author, 'text': facts.in_message(message).plain()})}\n".encode()
+        )
     state = queries.conversation_state(conversation, case.turns.last(*here))
     summary = f"{counted(len(messages), 'message')} of conversation {conversation.id} ({state})."
     return ToolOutcome(summary, CallStatus.OK if messages else CallStatus.EMPTY, counts=(len(messages),))

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from casework.analysis.citations import Citation, brackets
+from casework.analysis.placements import placements
 from casework.memory import values
 from casework.memory.event_time import parse_event_time
 from casework.memory.values import choice, clean_text, quoted
@@ -29,6 +30,7 @@ from casework.records.memory import (
     TodoState,
 )
 from casework.store.case import Case
+from casework.store.facts import FactReader, read_fact
 
 MOST_LINKS = 200
 
@@ -62,12 +64,38 @@ def fields(
     if kind is Finding and (cited := [each for name in ("text", "interpretation") for each in _cited(given, name)]):
         known = found.get("evidence", current.evidence if current else ())
         found["evidence"] = tuple(dict.fromkeys([*known, *(_checked_citation(case, each) for each in cited)]))
+    if kind in (Finding, OpenQuestion, TimelineEvent, Todo):
+        found |= _with_facts(case, kind, found, current)
     return found
 
 
 def ids_in(text: str) -> list[str]:
     """Split a list of ids and citations, and return them in upper case."""
     return re.findall(r"[^\s,;\[\]\"']+", re.sub(r" ?([:–-]) ?", r"\1", clean_text(text).upper()))
+
+
+def _with_facts(
+    case: Case, kind: type[MemoryItem], found: dict[str, Any], current: MemoryItem | None
+) -> dict[str, Any]:
+    """Return the fields that change because the item's text places facts, each of which becomes its evidence.
+
+    Only a finding keeps its placements. Any other item gets the sentences as plain text.
+    """
+    names = ("observation", "interpretation") if kind is Finding else _ENTRY_FIELDS[kind][:1]
+    texts = {name: found.get(name, getattr(current, name, "")) for name in names if kind is Finding or name in found}
+    placed = [each.evidence for text in texts.values() for each in placements(text)]
+    if not placed or not found.keys() & {*names, "evidence"}:
+        return {}
+    if wrong := next((each for each in placed if not read_fact(case, each)), None):
+        raise UsageError(f"{wrong} is not a fact: only events__measure gives one. To cite it, write [{wrong}].")
+    evidence = tuple(dict.fromkeys([*found.get("evidence", current.evidence if current else ()), *placed]))
+    reader = FactReader(case.database)
+    sentences = {
+        name: clean_text(reader.in_text(text).with_sentences()[0])
+        for name, text in texts.items()
+        if kind is not Finding
+    }
+    return {"evidence": evidence, **sentences}
 
 
 def _given_fields(kind: type[MemoryItem], entry: MemoryEntry, is_new: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Write to case memory for the analyst and for tools: parse the entry, check its claims, and save it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
+from casework.analysis.placements import placement_of
 from casework.memory import entries
 from casework.records.calls import Author
 from casework.records.claims import Assessment
@@ -24,6 +25,7 @@ from casework.records.memory import (
     TimelineEvent,
 )
 from casework.store.case import Case
+from casework.store.corrections import fixed_evidence
 from casework.store.evidence_reader import StoredEvidenceReader
 from casework.store.memory import updates
 from casework.store.memory.items import T
@@ -53,6 +55,11 @@ class MemoryWriter(Struct, frozen=True):
             raise UsageError("A finding begins as a draft.")
         return await self._write(updates.add, await self._checked(item, None))
 
+    async def add_facts(self, evidence: Sequence[str], entry: MemoryEntry | None = None) -> Finding:
+        """Save a draft finding whose observation is these facts, after the entry's own text, and return it."""
+        entry = entry or MemoryEntry()
+        return await self.add(Finding, replace(entry, text="\n".join([entry.text or "", *map(placement_of, evidence)])))
+
     async def edit(self, current: T, seen: int, entry: MemoryEntry) -> T | EditConflict:
         """Apply an entry and return the saved item, or an `EditConflict` if `seen` is not the current generation."""
         fields = await in_thread(entries.fields, self.case, type(current), entry, self.own_zone, current)
@@ -74,7 +81,8 @@ class MemoryWriter(Struct, frozen=True):
         """Return the item, marked as affected if it newly cites a result whose source is now read differently."""
         if not isinstance(item, Finding | TimelineEvent):
             return item
-        cited = (each.partition(":")[0] for each in item.evidence if not before or each not in before.evidence)
+        known = before.evidence if before else ()
+        cited = (each.partition(":")[0] for each in fixed_evidence(item) if each not in known)
         marks = (call.affected for each in dict.fromkeys(cited) for call in self.case.with_origins(each))
         new = [mark for mark in dict.fromkeys(marks) if mark not in item.affected]
         return cast(T, replace(item, affected=" ".join([item.affected, *new]).strip()))

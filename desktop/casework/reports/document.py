@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-Style = Literal["", "strong", "code", "muted", "good", "warn", "bad", "doubt", "citation", "break"]
-Tone = Literal["plain", "good", "warn", "bad"]
+Style = Literal["", "strong", "code", "muted", "proved", "good", "warn", "bad", "doubt", "citation", "break"]
+Tone = Literal["plain", "proved", "good", "warn", "bad"]
 
 
 class TextSpan(Struct, frozen=True):

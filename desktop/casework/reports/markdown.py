@@ -77,7 +77,7 @@ def _span(span: TextSpan, in_table: bool) -> str:
     if span.style == "code" and span.text.strip() and "`" not in span.text and not (in_table and "|" in span.text):
         return f"`{span.text}`"
     text = escaped(span.text)
-    if span.style in ("strong", "warn", "bad", "doubt") and (bare := text.strip()):
+    if span.style in ("strong", "proved", "warn", "bad", "doubt") and (bare := text.strip()):
         return text.replace(bare, f"**{bare}**", 1)
     return text
 

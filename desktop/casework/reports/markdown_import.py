@@ -8,11 +8,12 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from msgspec.structs import replace
 
-from casework.analysis.citations import brackets
+from casework.analysis.citations import Citation, brackets
 from casework.records.claims import Claim, Verdict
 from casework.records.formatting import visible
+from casework.records.placed_facts import PlacedText, Prose, ShownFact
 from casework.reports.appendix import EvidenceAppendix
-from casework.reports.document import Block, CodeListing, Paragraph, ReportTable, Style, TextSpan
+from casework.reports.document import Block, CodeListing, Paragraph, ReportCard, ReportTable, Style, TextSpan, sentence
 from casework.reports.phrases import inert
 
 # These private-use characters mark a doubtful value while it is parsed. `visible` escapes any in the text itself.
@@ -36,8 +37,35 @@ class MarkdownImporter:
         placed = [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
         return self._spans(_marked(text, placed))
 
-    def answer(self, text: str, claims: Sequence[Claim]) -> list[Block]:
-        """Convert an answer from Markdown. A very long answer is not parsed, and each line becomes a paragraph."""
+    def finding(self, text: PlacedText, claims: Sequence[Claim], lead: Sequence[TextSpan] = ()) -> list[Block]:
+        """Convert a finding's observation or interpretation. `lead` goes before it."""
+        blocks: list[Block] = []
+        for part in text.parts():
+            blocks += [Paragraph(self.plain(part.text, claims))] if isinstance(part, Prose) else self.fact(part)
+        if blocks and isinstance(blocks[0], Paragraph):
+            return [Paragraph([*lead, *blocks[0].spans]), *blocks[1:]]
+        return [Paragraph(lead), *blocks] if lead else blocks
+
+    def answer(self, text: PlacedText, claims: Sequence[Claim]) -> list[Block]:
+        """Convert an answer from Markdown, with its facts."""
+        parts = text.parts(claims)
+        converted = (self._prose(x.text, x.claims) if isinstance(x, Prose) else self.fact(x) for x in parts)
+        return [block for blocks in converted for block in blocks]
+
+    def fact(self, shown: ShownFact) -> list[Block]:
+        """Return a fact as a card, and a second card if it no longer holds. No Markdown is converted to a card."""
+        cards: list[Block] = []
+        for each in shown.versions:
+            label = TextSpan(f"{each.label} ", "proved" if each.holds else "bad")
+            head = Paragraph([label, *self._appendix.cite([Citation(each.fact.id)])])
+            note = [Paragraph([TextSpan(inert(each.note), "muted")])] if each.note else []
+            cards.append(
+                ReportCard("proved" if each.holds else "bad", [head, sentence(inert(each.fact.sentence)), *note])
+            )
+        return cards
+
+    def _prose(self, text: str, claims: Sequence[Claim]) -> list[Block]:
+        """Convert Markdown. A very long text is not parsed, and each line becomes a paragraph."""
         source = _marked(text, claims)
         if len(source) > _LONGEST_PARSED:
             return [Paragraph(self._spans(line)) for line in source.split("\n") if line.strip()]
@@ -117,7 +145,8 @@ def _marked(text: str, claims: Sequence[Claim]) -> str:
         # After a redaction, the text at a claim's position may no longer be its value.
         placed = claim.start >= done and text[claim.start : claim.end] == claim.value
         if placed and claim.verdict.warns and claim.kind != "citation":
-            doubt = f"{_OPEN}{_shown(claim.value)} [{_LABELS[claim.verdict]}]{_CLOSE}"
+            label = "not a fact" if claim.kind == "placement" else _LABELS[claim.verdict]
+            doubt = f"{_OPEN}{_shown(claim.value)} [{label}]{_CLOSE}"
             pieces += [_shown(text[done : claim.start]), doubt]
             done = claim.end
     return "".join([*pieces, _shown(text[done:])])

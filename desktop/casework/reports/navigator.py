@@ -30,7 +30,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
                 "techniqueID": technique,
                 "score": styles[found[0].state]["score"],
                 "color": styles[found[0].state]["color"],
-                "comment": "\n".join(map(_comment, found)),
+                "comment": "\n".join(_comment(snapshot, each) for each in found),
                 "metadata": [{"name": "State", "value": found[0].state}],
             }
             for technique, found in sorted(techniques.items())
@@ -40,6 +40,6 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     return text_rendering.of_json(layer, omissions)
 
 
-def _comment(finding: Finding) -> str:
+def _comment(snapshot: CaseSnapshot, finding: Finding) -> str:
     revoked = "" if current_id(finding.technique) == finding.technique else f", recorded as {finding.technique}"
-    return f"{finding.id} ({finding.state}{revoked}): {phrases.quoted(finding, 400)}"
+    return f"{finding.id} ({finding.state}{revoked}): {phrases.quoted(snapshot, finding, 400)}"

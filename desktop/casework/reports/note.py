@@ -23,7 +23,7 @@ _OPENS_MARKUP = re.compile(r"<(?=[\w/!?])|\](?=\()")
 def render(snapshot: CaseSnapshot) -> Rendering:
     def finding(each: Finding) -> str:
         facts = ", ".join(filter(None, [f"{each.confidence} confidence", inert(each.technique)]))
-        return f"{each.id} ({facts}): {phrases.quoted(each, _LONGEST)}"
+        return f"{each.id} ({facts}): {phrases.quoted(snapshot, each, _LONGEST)}"
 
     def event(each: TimelineEvent) -> str:
         return f"{moment(each.at)}: {inert(each.text, _LONGEST)} {inert(phrases.affected(each))}".strip()

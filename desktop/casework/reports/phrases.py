@@ -5,6 +5,7 @@ import re
 from casework.analysis.indicators import defang
 from casework.records.formatting import counted, shortened, visible
 from casework.records.memory import Entity, Finding, FindingState, TimelineEvent
+from casework.records.placed_facts import Prose
 from casework.reports.snapshot import CaseSnapshot, role
 
 # What a ticket system or a viewer would still link after defanging: other schemes, and hosts with no known suffix.
@@ -57,9 +58,14 @@ def _warnings(finding: Finding) -> list[str]:
     return [f"{claim.verdict.capitalize()}: {claim.value} {claim.note}." for claim in claims if claim.verdict.warns]
 
 
-def quoted(finding: Finding, limit: int = 0) -> str:
-    """Return a finding's observation with its citations and warnings, as one line of defanged text."""
-    cited = f"[{', '.join(finding.evidence)}]" if finding.evidence else ""
-    return " ".join(
-        filter(None, [inert(finding.observation, limit), *map(inert, [cited, affected(finding), *_warnings(finding)])])
-    )
+def quoted(snapshot: CaseSnapshot, finding: Finding, limit: int = 0) -> str:
+    """Return a finding's observation with its citations and warnings, as one line of defanged text.
+
+    `limit` shortens the author's own words. A fact is given whole, since its end may qualify it.
+    """
+    observation, interpretation = snapshot.facts.in_finding(finding)
+    parts = [*observation.parts(), *(each for each in interpretation.facts if not each.holds)]
+    said = [inert(part.text, limit) if isinstance(part, Prose) else inert(part.plain) for part in parts]
+    others = [each for each in finding.evidence if each not in {shown.fact.id for shown in observation.facts}]
+    cited = f"[{', '.join(others)}]" if others else ""
+    return " ".join(filter(None, [*said, *map(inert, [cited, affected(finding), *_warnings(finding)])]))

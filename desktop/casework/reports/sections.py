@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from casework import __version__
 from casework.records.calls import Call
-from casework.records.claims import Assessment, check_summary, remarks
+from casework.records.claims import Assessment, Claim, check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.formatting import byte_size, counted, moment
 from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, TimelineEvent
+from casework.records.placed_facts import Prose
 from casework.reports import phrases
 from casework.reports.appendix import EvidenceAppendix, outcome
 from casework.reports.document import (
@@ -70,8 +73,8 @@ class _SectionBuilder:
         lead = counted(len(confirmed), "confirmed finding") if confirmed else "No confirmed finding"
         yield sentence(lead + (f", and {counted(len(drafts), 'draft')}" if drafts else "") + ".", "strong")
         for finding in confirmed[:_LEADING_FINDINGS]:
-            observed = [*self._marked(finding, finding.observation), *_affected(finding)]
-            yield Paragraph([TextSpan(f"{finding.id} ", "strong"), *observed], "•", 1)
+            first, *rest = self._observed(finding, [TextSpan(f"{finding.id} ", "strong")])
+            yield from (replace(first, marker="•", depth=1), *rest)
         yield ReportTable(
             [("Subject", 20), ("What the case holds", 80)], [[[TextSpan(name)], [fact]] for name, fact in self._facts()]
         )
@@ -95,6 +98,9 @@ class _SectionBuilder:
         ]
         if count := sum(len(each.assessment.unsupported) for each in shown + case.exchanges if each.assessment):
             yield "Unsupported", TextSpan(f"{counted(count, 'value')} in findings and answers, in no evidence", "bad")
+        findings = [each for each in shown if isinstance(each, Finding)]
+        if doubted := [each.id for each in findings if not all(x.holds for x in case.facts.of_finding(each))]:
+            yield "Changed", TextSpan(f"A fact no longer holds, or is out of date, in {', '.join(doubted)}", "bad")
         yield "Record", TextSpan(phrases.verified_text(case), "good" if case.verification.ok else "bad")
 
     def _findings(self) -> Iterator[Block]:
@@ -121,20 +127,21 @@ class _SectionBuilder:
         ]
         label = TextSpan(f"{finding.id} · {'Confirmed' if confirmed else 'DRAFT'}", "good" if confirmed else "warn")
         details = " · ".join(["", *filter(None, facts), f"written by {role(finding.author)}"])
-        observed = [*self._marked(finding, finding.observation), *_affected(finding)]
-        blocks = [Paragraph([label, TextSpan(details, "muted")]), Paragraph(observed)]
+        blocks = [Paragraph([label, TextSpan(details, "muted")]), *self._observed(finding)]
         if finding.interpretation:
-            blocks.append(
-                Paragraph([TextSpan("Interpretation: ", "strong"), *self._marked(finding, finding.interpretation)])
-            )
+            interpretation = self._case.facts.in_finding(finding)[1]
+            blocks += self._importer.finding(interpretation, _claims(finding), [TextSpan("Interpretation: ", "strong")])
         if finding.evidence:
             blocks.append(Paragraph([TextSpan("Evidence: ", "strong"), *self._appendix.cite_for(finding)]))
         else:
             blocks.append(sentence("It cites no evidence.", "warn"))
         return ReportCard("good" if confirmed else "warn", [*blocks, *_claim_notes(finding.assessment or Assessment())])
 
-    def _marked(self, finding: Finding, text: str) -> list[TextSpan]:
-        return self._importer.plain(text, finding.assessment.claims if finding.assessment else ())
+    def _observed(self, finding: Finding, lead: Sequence[TextSpan] = ()) -> list[Block]:
+        *blocks, last = self._importer.finding(self._case.facts.in_finding(finding)[0], _claims(finding), lead)
+        if isinstance(last, Paragraph):
+            return [*blocks, Paragraph([*last.spans, *_affected(finding)])]
+        return [*blocks, last, *([Paragraph(_affected(finding)[1:])] if finding.affected else [])]
 
     def _timeline(self) -> Iterator[Block]:
         events = self._case.events
@@ -215,7 +222,7 @@ class _SectionBuilder:
         ]
         if assessment:
             blocks += _claim_notes(assessment)
-        elif exchange.answer:
+        elif any(isinstance(part, Prose) and part.text for part in exchange.answer.parts()):
             blocks.append(sentence("This answer was not checked against the evidence.", "warn"))
         if turn.stop_reason is not StopReason.COMPLETED:
             reason = (turn.stop_reason or "still running").replace("_", " ")
@@ -267,6 +274,10 @@ class _SectionBuilder:
 
 def _table(columns: list[tuple[str, int]], rows: list[list[list[TextSpan]]], if_empty: str) -> Block:
     return ReportTable(columns, rows) if rows else sentence(if_empty, "muted")
+
+
+def _claims(finding: Finding) -> Sequence[Claim]:
+    return finding.assessment.claims if finding.assessment else ()
 
 
 def _affected(item: Finding | TimelineEvent) -> list[TextSpan]:

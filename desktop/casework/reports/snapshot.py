@@ -16,10 +16,12 @@ from casework.records.conversations import TurnRecord
 from casework.records.errors import StoreError
 from casework.records.formatting import now
 from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, OpenQuestion, TimelineEvent, Todo
+from casework.records.placed_facts import PlacedText
 from casework.records.verification import Verification
 from casework.store import table_specs
 from casework.store.blobs import BlobStore
 from casework.store.database import Database
+from casework.store.facts import FactReader
 from casework.store.ledger import Ledger
 from casework.store.memory import revisions
 from casework.store.memory.items import MemoryTables
@@ -40,7 +42,7 @@ class QuestionAndAnswer(Struct, frozen=True):
 
     turn: TurnRecord
     question: str
-    answer: str
+    answer: PlacedText
     # None if the turn ended before its answer was checked.
     assessment: Assessment | None
     # Whether its question was sent again, edited or not.
@@ -62,6 +64,7 @@ class CaseSnapshot:
         self._database = database
         self._mask = mask
         self._items = MemoryTables(database, Ledger(database))
+        self.facts = FactReader(database, mask.over)
         self.verification = verification
         self.head = Ledger(database).head()
         self.exported_at = now()
@@ -118,17 +121,22 @@ class CaseSnapshot:
     def exchanges(self) -> list[QuestionAndAnswer]:
         """Return each turn's question, with the last checked version of its answer or else its last message."""
         messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command')")
-        texts = {message.id: message.text for message in messages}
+        by_id = {message.id: message for message in messages}
         asked = {message.turn: message.text for message in reversed(messages) if message.author is Author.ANALYST}
-        answered = {message.turn: message.text for message in messages if message.author is not Author.ANALYST}
+        answered = {message.turn: message for message in messages if message.author is not Author.ANALYST}
         checks = {check.turn: check for check in self._read(table_specs.CHECKS)}
-        answered |= {turn: texts.get(check.message, "") for turn, check in checks.items()}
+        answered |= {turn: by_id[check.message] for turn, check in checks.items() if check.message in by_id}
+        answers = {turn: self.facts.in_message(message) for turn, message in answered.items()}
         results = {turn: check.result for turn, check in checks.items()}
         turns = self._read(table_specs.TURNS)
         replaced = {turn.replaces for turn in turns}
         return [
             QuestionAndAnswer(
-                turn, asked.get(turn.id, ""), answered.get(turn.id, ""), results.get(turn.id), turn.id in replaced
+                turn,
+                asked.get(turn.id, ""),
+                answers.get(turn.id, PlacedText("")),
+                results.get(turn.id),
+                turn.id in replaced,
             )
             for turn in turns
             if turn.id in asked or turn.id in answered

@@ -141,7 +141,8 @@ def _note(snapshot: CaseSnapshot, finding: Finding) -> Json:
     about = [_id(snapshot, "report")]
     if finding.technique:
         about.append(_id(snapshot, "attack-pattern", current_id(finding.technique)))
-    meaning = finding.interpretation and f" Interpretation: {inert(finding.interpretation)}"
+    interpretation = snapshot.facts.in_finding(finding)[1].plain(" ")
+    meaning = interpretation and f" Interpretation: {inert(interpretation)}"
     return _object(
         snapshot,
         "note",
@@ -149,7 +150,7 @@ def _note(snapshot: CaseSnapshot, finding: Finding) -> Json:
         finding.created_at,
         abstract=f"Confirmed finding {finding.id}",
         # Platforms render a note as Markdown.
-        content=escaped(f"Observation: {phrases.quoted(finding)}{meaning}"),
+        content=escaped(f"Observation: {phrases.quoted(snapshot, finding)}{meaning}"),
         confidence=_CONFIDENCE[finding.confidence],
         object_refs=about,
     )

@@ -19,6 +19,7 @@ from casework.records.logs import ParseOptions
 from casework.records.memory import Finding, FindingState, MemoryItem, TimelineEvent, Todo, TodoState
 from casework.store import sources
 from casework.store.case import Case
+from casework.store.facts import placed_evidence
 from casework.store.memory import updates
 from casework.store.memory.revisions import history
 
@@ -57,7 +58,7 @@ def correct(
     found: list[Finding | TimelineEvent] = [*memory.of(Finding).where("NOT removed")]
     found += memory.of(TimelineEvent).where("NOT removed")
     for item in found:
-        if not (change := readings.what_changed(item.evidence)):
+        if not (change := readings.what_changed(fixed_evidence(item))):
             continue
         outdated.add(item.id)
         if is_untouched(case, item):
@@ -68,6 +69,12 @@ def correct(
         if (outdated.intersection(todo.links) or readings.what_changed(todo.evidence)) and is_untouched(case, todo):
             withdrawn.append(updates.withdraw(memory, todo).id)
     return tuple(withdrawn), tuple(affected)
+
+
+def fixed_evidence(item: Finding | TimelineEvent) -> list[str]:
+    """Return an item's citations, without those of the facts that it places, which are worked out again instead."""
+    facts = placed_evidence(item) if isinstance(item, Finding) else ()
+    return [each for each in item.evidence if each.partition(":")[0] not in facts]
 
 
 def _parses_logs(call: Call) -> bool:

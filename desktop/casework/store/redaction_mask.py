@@ -14,7 +14,7 @@ from casework.system.secret_encodings import CHARSETS, EncodedSecret, encodings_
 
 SHORTEST = 8
 LONGEST = 20_000
-_WORD = "REDACTED"
+MASK_WORD = "REDACTED"
 # The replacement for a character outside ASCII, by its number of bytes in UTF-8.
 _WIDE_FILLERS = {2: "·", 3: "█", 4: "\U0001f512"}
 # Titles and errors are cut to length, which can leave the start of a secret before an ellipsis.
@@ -84,5 +84,5 @@ class RedactionMask:
 
 
 def _masked(text: str) -> str:
-    fillers = chain(_WORD, repeat("#"))
+    fillers = chain(MASK_WORD, repeat("#"))
     return "".join(c if c in "\r\n" else _WIDE_FILLERS.get(len(c.encode())) or next(fillers) for c in text)

@@ -1,4 +1,4 @@
-"""Index the open case's sources in the background, and keep what they were read as."""
+"""Index the open case's sources in the background, keep what they were read as, and recheck findings."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -8,9 +8,10 @@ from PySide6.QtCore import QObject, Signal
 
 from casework.records.coverage import FileCoverage
 from casework.records.errors import CaseworkError
+from casework.records.formatting import series
 from casework.records.updates import EngineUpdate, Progress
 from casework.ui.widgets.tasks import TaskRunner
-from casework.workspace import OpenCase, Workspace
+from casework.workspace import OpenCase, Workspace, facts
 from casework.workspace.logs import CaseLogs, IndexInputs
 
 # The window is painted first, and a case that is only passed through starts no worker.
@@ -22,6 +23,8 @@ class BackgroundIndexer(QObject):
 
     # The progress, the reason for stopping or the files have changed.
     changed = Signal()
+    # A sentence that names the findings that were just found to hold no longer.
+    warned = Signal(str)
 
     def __init__(self, workspace: Workspace, tasks: TaskRunner, attaching: Callable[[], bool]) -> None:
         super().__init__()
@@ -48,7 +51,7 @@ class BackgroundIndexer(QObject):
         self._case, self._wanted, self._indexing = case, asyncio.Event(), None
         self.progress, self.halted, self.files = None, "", {}
         if case:
-            self._keep(self._tasks.start(self._watch(CaseLogs(self._workspace, case))))
+            self._keep(self._tasks.start(self._watch(case)))
         self.changed.emit()
 
     def check(self) -> None:
@@ -63,7 +66,7 @@ class BackgroundIndexer(QObject):
 
     def resume(self) -> None:
         if self._case:
-            self._start(CaseLogs(self._workspace, self._case))
+            self._start(self._case)
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
@@ -80,34 +83,37 @@ class BackgroundIndexer(QObject):
             if self._wanted is idle:
                 self.follow(case)
 
-    async def _watch(self, logs: CaseLogs) -> None:
-        seen = IndexInputs(0, "")
+    async def _watch(self, case: OpenCase) -> None:
+        logs, seen = CaseLogs(self._workspace, case), IndexInputs(0, "")
         while True:
             await asyncio.sleep(_START_SECONDS)
             if self._attaching():
                 continue
             self._wanted.clear()
             try:
-                inputs = await logs.inputs()
+                inputs, due = await logs.inputs(), await facts.any_due(case)
             except (CaseworkError, OSError):
                 # The window reports a case or settings that cannot be read.
-                inputs = seen
+                inputs, due = seen, False
             if inputs.sources and inputs != seen:
                 same_reading = inputs.reading == seen.reading
                 self.files = self.files if same_reading else {}
-                self._start(logs, interrupt=not same_reading)
+                self._start(case, interrupt=not same_reading)
                 seen = inputs
+            elif due and not (self.progress or self.halted):
+                # A finding has been made of a fact that was out of date already.
+                self._start(case, interrupt=False)
             await self._wanted.wait()
 
-    def _start(self, logs: CaseLogs, *, interrupt: bool = True) -> None:
+    def _start(self, case: OpenCase, *, interrupt: bool = True) -> None:
         if (earlier := self._indexing) and interrupt:
             earlier.cancel()
         self.halted, self.progress = "", self.progress or Progress("Reading the logs")
-        self._keep(task := self._tasks.start(self._index(logs, earlier)))
+        self._keep(task := self._tasks.start(self._index(case, earlier)))
         self._indexing = task
         self.changed.emit()
 
-    async def _index(self, logs: CaseLogs, earlier: asyncio.Task[object] | None) -> None:
+    async def _index(self, case: OpenCase, earlier: asyncio.Task[object] | None) -> None:
         task = asyncio.current_task()
 
         def show(update: EngineUpdate) -> None:
@@ -118,7 +124,10 @@ class BackgroundIndexer(QObject):
         try:
             if earlier:
                 await asyncio.wait([earlier])
-            coverage = await logs.coverage(show)
+            coverage = await CaseLogs(self._workspace, case).coverage(show)
+            findings = await facts.recheck(self._workspace, case, show)
+            if ids := [each.id for each in findings if any(shown.now for shown in case.facts().of_finding(each))]:
+                self.warned.emit(f"A fact of {series(ids)} no longer holds. Case memory has the old and the new.")
         except asyncio.CancelledError:
             if earlier:
                 earlier.cancel()

@@ -77,6 +77,8 @@ class WindowSession(QObject):
     record_wanted = Signal(str)
     # The id of an incident to show in the Alerts view, or "" for what could not be seen.
     incident_wanted = Signal(str)
+    # The evidence id of a fact that the analyst wants to keep as a finding.
+    finding_wanted = Signal(str)
     # The zone in which the times of events are shown has changed.
     zone_changed = Signal()
     # The names of the files and folders that have just been attached.
@@ -112,6 +114,7 @@ class WindowSession(QObject):
         self._attachments = asyncio.Lock()
         self.indexer = BackgroundIndexer(workspace, self.tasks, self._attachments.locked)
         self.changed.connect(self.indexer.check)
+        self.indexer.warned.connect(self.failed)
         self._browser: CaseBrowser | None = None
 
     @property

@@ -9,6 +9,8 @@ from functools import partial
 
 from msgspec import Struct
 
+from casework.analysis.fact_output import gives_fact
+from casework.analysis.placements import placement_of
 from casework.engine.compaction import summarise
 from casework.engine.loop import converse
 from casework.engine.turn import Turn
@@ -90,7 +92,9 @@ class CommandRegistry:
         tool, *arguments = text.split(maxsplit=1)
 
         async def body(turn: Turn) -> TurnOutcome:
-            await _call_for_the_analyst(turn, CallRequest(tool, "".join(arguments)))
+            call = await _call_for_the_analyst(turn, CallRequest(tool, "".join(arguments)))
+            if gives_fact(call):
+                await turn.answer(Author.COMMAND, placement_of(call.id))
             return DONE
 
         return body

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from casework.analysis.fact_output import gives_fact
+from casework.analysis.placements import disarmed, placement_of
 from casework.engine.turn import Turn
 from casework.records.calls import Author, Call
 from casework.records.conversations import Conversation, StopReason, TurnOutcome, TurnRecord
@@ -177,10 +179,12 @@ async def _compare(case: Case, call: Call) -> str | None:
         return "" if same else f"The status is now {call.status} [{call.id}]. It was {earlier.status} [{earlier.id}]."
     if earlier.sha256 == call.sha256:
         return ""
+    if gives_fact(earlier):
+        return f"[{call.id}] differs from [{earlier.id}], which was: {placement_of(earlier.id)}"
     found = await workers.compute(diff.between, case.output(earlier), case.output(call))
     signs = {LineChange.ADDED: "+", LineChange.REMOVED: "-"}
     lines = [f"    {signs[line.change]} {shortened(line.text, 200)}" for line in found.lines if line.change in signs]
     extent = f"{counted(found.added, 'line')} added and {found.removed:,} removed"
     extent += ", or more" if found.partial else ""
-    quoted = "\n".join(" ".join(line.splitlines()) for line in lines[:_LINES_QUOTED])
+    quoted = "\n".join(disarmed(" ".join(line.splitlines())) for line in lines[:_LINES_QUOTED])
     return f"[{call.id}] differs from [{earlier.id}]: {extent}.\n\n{quoted}".rstrip()

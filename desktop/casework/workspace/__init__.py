@@ -3,6 +3,7 @@
 from casework.analysis.citations import Citation, CitationBracket, brackets
 from casework.integrations.mcp.importing import known_files as other_programs_files
 from casework.store.case import is_case
+from casework.store.facts import FactReader
 from casework.system.home import resource
 from casework.system.single_instance import LaunchRequest, SingleInstance
 from casework.system.threads import in_thread
@@ -19,6 +20,7 @@ __all__ = [
     "Citation",
     "CitationBracket",
     "EvidenceViewer",
+    "FactReader",
     "Frontend",
     "LaunchRequest",
     "OpenCase",

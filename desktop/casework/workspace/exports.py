@@ -25,6 +25,7 @@ from casework.system.home import Home
 from casework.system.temporary import staging_folder
 from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.event_overlay import read_overlay
+from casework.workspace.facts import recheck
 from casework.workspace.logs import CaseLogs
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
@@ -39,6 +40,7 @@ async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> 
         return Export(
             chosen, Rendering(b"", grid, cut, event_csv.omissions(wanted)), exporting.masked(found, wanted.credentials)
         )
+    await recheck(workspace, case)
     credentials = await in_thread(workspace._credentials)
     return await workers.compute(exporting.render, case.folder, workspace.home.heads, chosen, credentials)
 
@@ -105,6 +107,7 @@ async def verify_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal
 
 async def export_bundle(workspace: Workspace, case: OpenCase, path: Path, *, force: bool = False) -> Verification:
     """Write a bundle and return its verification. If the case does not verify, this raises and writes nothing."""
+    await recheck(workspace, case)
     key, signing_notes = None, []
     try:
         key = await in_thread(signing.private_key, workspace.secrets)

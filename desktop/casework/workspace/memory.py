@@ -5,6 +5,7 @@ from typing import ParamSpec, TypeVar
 
 from casework.analysis import indicators, times
 from casework.analysis.citations import Citation, brackets
+from casework.analysis.placements import MARK, placement_of
 from casework.memory import values
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
@@ -24,6 +25,7 @@ from casework.records.memory import (
     TimelineEvent,
     Todo,
 )
+from casework.store.facts import FactReader
 from casework.store.memory import queries, revisions, updates
 from casework.store.memory.items import T
 from casework.system.home import resource
@@ -94,6 +96,23 @@ class CaseMemory:
 
     async def edit(self, seen: T, entry: MemoryEntry, conversation: str | None = None) -> T:
         return _unless_refused(await self._memory_writer(conversation).edit(seen, seen.generation, entry))
+
+    async def keep_fact(self, evidence: str, conversation: str | None = None) -> Finding:
+        """Add a draft finding that is one fact, unless there is such a finding already, and return it."""
+        same = "NOT removed AND state IN ('draft', 'confirmed') AND observation = ?"
+        known = await _read(self._items.of(Finding).first, same, [placement_of(evidence)])
+        return known or await self._memory_writer(conversation).add_facts([evidence])
+
+    async def renew_facts(self, seen: Finding) -> Finding:
+        """Replace each fact of a finding that no longer holds by the one that does, as a change by the analyst."""
+        facts = await _read(FactReader(self._case.database).of_finding, seen)
+        newer = {each.fact.id: each.now.fact.id for each in facts if each.now}
+        text, interpretation = (
+            MARK.sub(lambda mark: placement_of(newer[old]) if (old := f"E{mark[1]}") in newer else mark[0], each)
+            for each in (seen.observation, seen.interpretation)
+        )
+        links = " ".join(each for each in (*seen.evidence, *seen.links) if each not in newer)
+        return await self.edit(seen, MemoryEntry(text=text, interpretation=interpretation, links=links))
 
     async def confirm(self, seen: Finding) -> Finding:
         return await self.edit(seen, MemoryEntry(state=FindingState.CONFIRMED))

@@ -24,6 +24,7 @@ from casework.records.updates import Announcement, Emit, EngineUpdate, Progress
 from casework.store import conversations, jobs, saved_results, source_options, sources, turns
 from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
+from casework.store.facts import FactReader
 from casework.system.credentials import CredentialStore
 from casework.system.home import Home
 from casework.system.threads import in_thread, stoppable
@@ -75,6 +76,7 @@ class OpenCase:
         self._services = services
         self._turns: dict[Turn, asyncio.Event] = {}
         self._background = BackgroundJobs()
+        self._facts: tuple[LedgerHead, FactReader] | None = None
         # What ends each worker that keeps the case's text in its memory.
         self.readers: set[Callable[[], Awaitable[None]]] = set()
         # Held during a redaction, when nobody may read the sources into the cache that it removes.
@@ -93,6 +95,13 @@ class OpenCase:
 
     def head(self) -> LedgerHead:
         return self.store.ledger.head()
+
+    def facts(self) -> FactReader:
+        """Return a reader of the facts as they stand now."""
+        head = self.head()
+        if not self._facts or self._facts[0] != head:
+            self._facts = head, FactReader(self.store.database)
+        return self._facts[1]
 
     def notices(self) -> list[Notice]:
         return [*self.store.notices.where(), *self.store.unsaved_notices]
@@ -289,6 +298,10 @@ class OpenCase:
         if call is None:
             raise StoreError(f"The call was never recorded. {turn.cause}")
         return call
+
+    async def run_unasked(self, body: Body, frontend: Frontend) -> TurnRecord:
+        """Run work of Casework's own as a turn outside any conversation, and return the turn's record."""
+        return await self._run(None, frontend, body)
 
     async def stop(self, conversation: str) -> None:
         """Stop a conversation's turn, whichever process runs it."""

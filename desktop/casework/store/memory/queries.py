@@ -17,6 +17,7 @@ from casework.records.memory import (
 from casework.store.ledger import compact_json
 from casework.store.memory.items import MemoryTables, T
 from casework.store.memory.matching import searchable_text, words_in
+from casework.store.memory.placed_texts import among, placed_texts
 
 # In these queries, a `+` before a column stops SQLite from using its index, where a plain scan is much faster.
 LIVE = "removed = 0"
@@ -60,6 +61,8 @@ def page(
     """Return one page of the items of a type. With `variants`, an item must have every word of one of them."""
     table = items.of(kind)
     matches, patterns = words_in(searchable_text(table.spec), variants)
+    if patterns and (placed := placed_texts(items.database, table.spec)):
+        matches = f"({matches} OR {among(items.database, placed, variants)})"
     condition = f"{'+' if patterns else ''}removed = ? AND {matches}"
     return _page(items, kind, condition, [removed, *patterns], limit, offset)
 

@@ -22,6 +22,7 @@ from casework.store import migrations, table_specs
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import compact_json
 from casework.store.memory.matching import searchable_text, words_in
+from casework.store.memory.placed_texts import among, placed_texts
 from casework.store.tables import TableSpec
 from casework.system import files
 from casework.system.files import FileStamp
@@ -78,7 +79,8 @@ def _read_words(database: Database, specs: Sequence[TableSpec[Any]], stamp: File
         if database.value(
             f"SELECT count(*) < {_MOST_ROWS} AND total(length(words)) < {_MOST_CHARACTERS} FROM ({rows})"
         ):
-            texts[spec.noun] = _case_folded(database.value(f"SELECT group_concat(words, ' ') FROM ({rows})") or "")
+            stored = database.value(f"SELECT group_concat(words, ' ') FROM ({rows})") or ""
+            texts[spec.noun] = _case_folded(" ".join([stored, *placed_texts(database, spec).values()]))
     return CaseWordCache(stamp, texts)
 
 
@@ -104,7 +106,7 @@ def search(
     """Return the rows that have every word of one of the variants, from the cases that `admits` accepts."""
     if not (words := [word for text in variants for word in text.split()]):
         return SearchResults()
-    queries = {spec.noun: _query(spec, variants) for spec in _TABLES}
+    matches, patterns = words_in("words", variants)
     alternatives = [_case_folded(text).split() for text in variants]
 
     def may_match(cache: CaseWordCache, hits: _Hits) -> bool:
@@ -116,11 +118,12 @@ def search(
     def collect(case: _SearchedCase, hits: _Hits) -> None:
         remaining = limit + 1 if admits(case.info) else 0
         for spec in _TABLES:
-            query, patterns = queries[spec.noun]
             if (remaining := remaining - len(hits[spec.noun])) <= 0:
                 return
+            placed = placed_texts(case.database, spec)
+            query = _query(spec, f"({matches} OR {among(case.database, placed, variants)})")
             rows = case.database.rows(query, [*patterns, remaining])
-            hits[spec.noun] += [case.hit(spec, row, _excerpt(row["words"], words)) for row in rows]
+            hits[spec.noun] += [case.hit(spec, x, _excerpt(placed.get(x["number"], x["words"]), words)) for x in rows]
             remaining -= len(rows)
 
     hits, skipped = _visit(folders, may_match, collect)
@@ -174,13 +177,11 @@ def _visit(
     return hits, tuple(skipped)
 
 
-def _query(spec: TableSpec[Any], variants: Sequence[str]) -> tuple[str, list[str]]:
-    matches, patterns = words_in("words", variants)
+def _query(spec: TableSpec[Any], matches: str) -> str:
     extra = ", conversation, turn" if spec is table_specs.MESSAGES else ""
     columns = f"number, {searchable_text(spec)} AS words{extra}"
     live = "NOT removed" if "removed" in spec.columns else "1"
-    query = f"SELECT {columns} FROM {spec.name} WHERE {live} AND {matches} ORDER BY number DESC LIMIT ?"
-    return query, patterns
+    return f"SELECT {columns} FROM {spec.name} WHERE {live} AND {matches} ORDER BY number DESC LIMIT ?"
 
 
 def _excerpt(text: str, words: Sequence[str]) -> str:

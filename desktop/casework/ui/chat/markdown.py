@@ -14,6 +14,8 @@ from msgspec import Struct
 
 from casework.records.claims import Claim
 from casework.records.formatting import visible
+from casework.records.placed_facts import PlacedText, Prose
+from casework.ui.chat.fact_html import FactLink, fact_html
 from casework.workspace import Citation, CitationBracket, brackets
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ _MARKED = re.compile("([\ue001-\uf8ff])([^\ue000]*)\ue000")
 _HARMLESS = "\n\t\u00a0\u202f\ufe0f"
 _LONGEST_PARSED = 60_000
 
-Mark = Citation | Claim
+Mark = Citation | Claim | FactLink
 
 
 class RenderedMarkdown(Struct, frozen=True):
@@ -36,9 +38,22 @@ class RenderedMarkdown(Struct, frozen=True):
     marks: list[Mark]
 
 
-def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
-    """Convert Markdown to HTML, with a link for each citation and each checked value."""
+def render(text: PlacedText, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
+    """Convert Markdown to HTML, with a box for each fact, and a link for each citation and each checked value."""
     marks: list[Mark] = []
+
+    def address(mark: Mark) -> int:
+        marks.append(mark)
+        return len(marks) - 1
+
+    # The prose between two facts is converted alone, so that no list, quotation or emphasis can take a fact in.
+    parts = text.parts(claims)
+    pieces = [_prose(x.text, x.claims, marks) if isinstance(x, Prose) else fact_html(x, address) for x in parts]
+    return RenderedMarkdown("".join(pieces), marks)
+
+
+def _prose(text: str, claims: Sequence[Claim], marks: list[Mark]) -> str:
+    """Return the HTML of some Markdown, and add what its links refer to to `marks`."""
 
     def marked(mark: Mark, shown: str) -> str:
         if len(marks) >= _MOST_MARKS:
@@ -70,7 +85,7 @@ def render(text: str, claims: Sequence[Claim] = ()) -> RenderedMarkdown:
         )
 
     page = _parser().render(source) if len(source) < _LONGEST_PARSED else f"<pre>{html.escape(source)}</pre>"
-    return RenderedMarkdown(_MARKED.sub(link, page.replace("\n</code></pre>", "</code></pre>").rstrip()), marks)
+    return _MARKED.sub(link, page.replace("\n</code></pre>", "</code></pre>").rstrip())
 
 
 def _plain(text: str) -> str:

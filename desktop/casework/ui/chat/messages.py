@@ -1,12 +1,15 @@
 """Widgets for the analyst's question, the model's reply, and collapsed text."""
 
 import math
+import re
+from collections.abc import Callable
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
 from casework.records.claims import Assessment, check_summary, remarks
 from casework.records.formatting import counted
+from casework.records.placed_facts import PlacedText
 from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.stream_buffer import StreamBuffer
 from casework.ui.widgets import theme
@@ -24,6 +27,7 @@ from casework.ui.widgets.controls import (
 )
 
 _PADDING = 12
+_UNFINISHED_PLACEMENT = re.compile(r"\{(?:\{ ?(?:[Ee]\d{0,15} ?\}?)?)?\Z")
 
 
 class QuestionBubble(QWidget):
@@ -104,7 +108,7 @@ class ReplyView(QWidget):
             self._reasoning.present(title, reasoning)
             self._reasoning.setVisible(bool(reasoning))
 
-    def present_check(self, text: str, assessment: Assessment, follow_up: Handler | None) -> None:
+    def present_check(self, text: PlacedText, assessment: Assessment, follow_up: Handler | None) -> None:
         if self._checked == (assessment, follow_up is None):
             return
         self._checked = (assessment, follow_up is None)
@@ -131,8 +135,9 @@ class ReplyView(QWidget):
 class StreamingView(QWidget):
     """Shows the reply that is still arriving, with the turn's announcements and progress."""
 
-    def __init__(self) -> None:
+    def __init__(self, place: Callable[[str], PlacedText]) -> None:
         super().__init__()
+        self._place = place
         self.reply = ReplyView()
         self.busy_with_calls = False
         self._announcements = Label(tone="warn", wrap=True)
@@ -149,7 +154,7 @@ class StreamingView(QWidget):
         self._announcements.set_text("\n".join(live.announcements))
         self._announcements.setVisible(bool(live.announcements))
         self.reply.show_reasoning("Thought" if live.text else "Thinking…", live.reasoning)
-        self.reply.answer.present(live.text)
+        self.reply.answer.present(self._place(_UNFINISHED_PLACEMENT.sub("", live.text)))
         self.reply.answer.setVisible(bool(live.text))
         self.reply.setVisible(bool(live.text or live.reasoning))
         fraction = live.progress.fraction if live.progress else None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from casework.records.conversations import Message
 from casework.records.formatting import shortened
+from casework.ui.chat.fact_html import FactLink
 from casework.ui.chat.messages import Collapsible
 from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.widgets.controls import button, column, frame
@@ -16,7 +17,7 @@ class SummaryView(Collapsible):
     """A collapsed summary. It opens to show the text that the model is sent, and then the original messages."""
 
     def __init__(
-        self, summary: Message, condensed: Callable[[], Transcript], cited: Callable[[Citation], None]
+        self, summary: Message, condensed: Callable[[], Transcript], cited: Callable[[Citation | FactLink], None]
     ) -> None:
         self._condensed, self._cited, self._shown = condensed, cited, 0
         text_view = TextView("Summary")
@@ -31,7 +32,9 @@ class SummaryView(Collapsible):
         paragraphs = []
         for message in transcript.messages[self._shown : self._shown + _PAGE_SIZE]:
             calls = " ".join(f"[{call.id}]" for call in transcript.calls if call.message == message.id)
-            paragraphs.append(f"**{message.id} {message.author}** {calls}\n\n{shortened(message.text, 4000)}")
+            paragraphs.append(
+                f"**{message.id} {message.author}** {calls}\n\n{shortened(transcript.text_of(message).plain(), 4000)}"
+            )
         self._shown += _PAGE_SIZE
         page = AnswerView()
         page.present("\n\n".join(paragraphs))

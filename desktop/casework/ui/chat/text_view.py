@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
 from casework.records.claims import Claim, Verdict, explanation
 from casework.records.formatting import visible
+from casework.records.placed_facts import PlacedText
 from casework.ui.chat import markdown
+from casework.ui.chat.fact_html import FactLink
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import as_tooltip
 from casework.workspace import Citation
@@ -54,19 +56,21 @@ class TextView(QTextBrowser):
 
 
 class AnswerView(TextView):
-    """Shows a model's text, with a chip for each citation and an underline for each value that was checked."""
+    """Shows a model's text, with a box for each fact, a chip for each citation and a line under each checked value."""
 
+    # The analyst has chosen a `Citation` or a `FactLink`.
     cited = Signal(object)
 
     def __init__(self) -> None:
-        self._shown: tuple[str, tuple[Claim, ...]] = ("", ())
+        self._shown: tuple[PlacedText, tuple[Claim, ...]] = (PlacedText(""), ())
         self._marks: list[markdown.Mark] = []
         self._drawn: list[tuple[markdown.Mark, QRectF]] | None = None
         super().__init__("Answer")
         self.document().documentLayout().update.connect(self._forget_boxes)
         self.anchorClicked.connect(self._follow)
 
-    def present(self, text: str, claims: Sequence[Claim] = ()) -> None:
+    def present(self, text: PlacedText | str, claims: Sequence[Claim] = ()) -> None:
+        text = PlacedText(text) if isinstance(text, str) else text
         if (text, tuple(claims)) != self._shown:
             self._shown = (text, tuple(claims))
             self._render()
@@ -102,6 +106,8 @@ class AnswerView(TextView):
             for mark, box in self._drawn:
                 if isinstance(mark, Claim):
                     _draw_verdict(painter, mark.verdict, box)
+                elif isinstance(mark, FactLink):
+                    continue
                 elif mark.evidence in missing:
                     _draw_verdict(painter, Verdict.UNSUPPORTED, box)
                 else:
@@ -110,15 +116,13 @@ class AnswerView(TextView):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        is_restyled = event.type() == QEvent.Type.StyleChange and self._shown[0]
+        is_restyled = event.type() == QEvent.Type.StyleChange and self._shown[0].text
         if is_restyled and self.document().defaultStyleSheet() != theme.sheet("answer.css"):
             self._render()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (href := self.anchorAt(event.pos())):
-            mark = self._marks[int(href)]
-            text = explanation(mark) if isinstance(mark, Claim) else f"Open the evidence {mark}"
-            QToolTip.showText(event.globalPos(), as_tooltip(text), self)
+            QToolTip.showText(event.globalPos(), as_tooltip(_tip(self._marks[int(href)])), self)
             return True
         return super().viewportEvent(event)
 
@@ -133,10 +137,16 @@ class AnswerView(TextView):
 
     def _follow(self, address: QUrl) -> None:
         mark = self._marks[int(address.toString())]
-        if isinstance(mark, Citation):
+        if not isinstance(mark, Claim):
             self.cited.emit(mark)
         elif mark.evidence:
             self.cited.emit(Citation(mark.evidence[0], mark.line, mark.line))
+
+
+def _tip(mark: markdown.Mark) -> str:
+    if isinstance(mark, FactLink):
+        return mark.command
+    return explanation(mark) if isinstance(mark, Claim) else f"Open the evidence {mark}"
 
 
 def _line_boxes(layout: QTextLayout, start: int, end: int) -> Iterator[QRectF]:

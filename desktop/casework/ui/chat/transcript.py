@@ -41,6 +41,7 @@ class TranscriptView(QScrollArea):
         session.moved.connect(self.reload)
         session.rewritten.connect(self.reload)
         session.happened.connect(self._handle_update)
+        session.changed.connect(self._refresh_facts)
         session.streamed.connect(self._schedule)
         session.evidence_wanted.connect(self._choose)
 
@@ -88,6 +89,12 @@ class TranscriptView(QScrollArea):
             case _:
                 return
         self._schedule()
+
+    def _refresh_facts(self) -> None:
+        """Draw again the turns that show facts, since a change of the sources changes what is said about them."""
+        if outdated := [turn for turn, view in self._views.items() if view.has_facts]:
+            self._stale |= dict.fromkeys(outdated)
+            self._schedule()
 
     def _schedule(self) -> None:
         if not self._timer.isActive():

@@ -1,15 +1,16 @@
 """The view of one turn in the transcript."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QApplication, QWidget
 
 from casework.records.calls import Author, Call
-from casework.records.claims import Claim, remark
+from casework.records.claims import remark
 from casework.records.conversations import Message, StopReason, TurnRecord
 from casework.records.formatting import counted, duration
+from casework.records.placed_facts import PlacedText
 from casework.ui.chat.call_card import CallCard, CallGroup
+from casework.ui.chat.fact_html import FactCommand, FactLink
 from casework.ui.chat.messages import CollapsedNote, Collapsible, QuestionBubble, ReplyView, StreamingView
 from casework.ui.chat.summary import SummaryView
 from casework.ui.event_links import open_citation
@@ -62,17 +63,23 @@ class TurnView(QWidget):
         """Return whether this is a command's report. A report appears all at once and is read from the top."""
         return self._group is not None
 
+    @property
+    def has_facts(self) -> bool:
+        return bool(self._shown and any(message.id in self._shown.placed for message in self._shown.messages))
+
     def present(self, transcript: Transcript, *, last: bool) -> None:
         """Update the view from the saved records of this turn."""
         self._shown, turn = transcript, transcript.turns[0]
         # To continue a command that never reached a model, the command is sent again.
         self._command = self._question if self._question.startswith("/") and not turn.model else ""
         claims = {check.message: check.result.claims for check in transcript.checks}
+        texts = {message.id: transcript.text_of(message) for message in transcript.messages}
         for message in transcript.messages:
             if message.id not in self._messages:
-                self._messages[message.id] = widget = self._widget_for(message, claims.get(message.id, ()))
+                self._messages[message.id] = widget = self._widget_for(message)
                 self._body.addWidget(widget)
-        texts = {message.id: message.text for message in transcript.messages}
+            if isinstance(view := self._messages[message.id], ReplyView):
+                view.answer.present(texts[message.id], claims.get(message.id, ()))
         for check in transcript.checks:
             if isinstance(reply := self._messages[check.message], ReplyView):
                 follow_up = (
@@ -87,7 +94,7 @@ class TurnView(QWidget):
             self._present_call(call)
         if turn.stop_reason is None:
             if self._streaming is None:
-                self._streaming = StreamingView()
+                self._streaming = StreamingView(self._place)
                 self._streaming.reply.answer.cited.connect(self._open)
                 self._foot.addWidget(self._streaming)
             self._streaming.busy_with_calls = any(not (call.ended_at or call.job) for call in transcript.calls)
@@ -114,8 +121,9 @@ class TurnView(QWidget):
         """Copy the answer to the clipboard. Add the claim check's warnings, because underlines are not copied."""
         if self._shown and self._shown.answer:
             warnings = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
+            warnings = warnings or dict.fromkeys(self._shown.placed_answer.warnings)
             QApplication.clipboard().setText(
-                "\n\n".join([self._shown.answer, *(f"Claim check: {each}" for each in warnings)])
+                "\n\n".join([self._shown.placed_answer.plain(), *(f"Claim check: {each}" for each in warnings)])
             )
 
     def edit(self, *, last: bool = True) -> None:
@@ -133,7 +141,7 @@ class TurnView(QWidget):
         for each, card in self._cards.items():
             restyle(card, chosen=each == evidence)
 
-    def _widget_for(self, message: Message, claims: Sequence[Claim]) -> QWidget:
+    def _widget_for(self, message: Message) -> QWidget:
         if message.author is Author.ANALYST:
             return QuestionBubble(message.text)
         if message.author is Author.HARNESS:
@@ -144,7 +152,6 @@ class TurnView(QWidget):
             return SummaryView(message, partial(case.condensed, message), self._open)
         reply = ReplyView()
         reply.show_reasoning(f"Thought for {duration(message.reasoning_ms)}", message.reasoning)
-        reply.answer.present(message.text, claims)
         reply.answer.setVisible(bool(message.text.strip()))
         reply.answer.cited.connect(self._open)
         selected = self._session.selected
@@ -204,5 +211,14 @@ class TurnView(QWidget):
     def _ask(self, question: str) -> None:
         self._session.tasks.start(self._session.ask(question))
 
-    def _open(self, citation: Citation) -> None:
-        self._session.tasks.replace(open_citation, open_citation(self._session, citation))
+    def _place(self, text: str) -> PlacedText:
+        case = self._session.case
+        return case.facts().in_text(text) if case and "{{" in text else PlacedText(text)
+
+    def _open(self, link: Citation | FactLink) -> None:
+        if isinstance(link, Citation):
+            self._session.tasks.replace(open_citation, open_citation(self._session, link))
+        elif link.command is FactCommand.KEEP:
+            self._session.finding_wanted.emit(link.fact.id)
+        else:
+            self._session.events_wanted.emit(link.fact.filter, "")

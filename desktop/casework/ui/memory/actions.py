@@ -8,8 +8,10 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QWidget
 
 from casework.records.errors import CaseworkError
+from casework.records.facts import Fact
 from casework.records.formatting import now, shortened, visible
 from casework.records.memory import NOUNS, EditConflict, Entity, Finding, MemoryEntry, MemoryItem, TimelineEvent, Todo
+from casework.records.placed_facts import PlacedText
 from casework.records.search import SearchHit
 from casework.ui.event_links import open_citation, show_events_of
 from casework.ui.memory.editor import add_item, edit_item
@@ -47,6 +49,7 @@ class MemoryActions(QObject):
         self._case = session.case
         session.moved.connect(self._follow_case)
         session.selected.connect(self._extend_menu)
+        session.finding_wanted.connect(self._keep_fact)
 
     def add(self, kind: type[MemoryItem]) -> None:
         self._start(partial(self._add, kind, None))
@@ -92,6 +95,21 @@ class MemoryActions(QObject):
     def show_events(self, item: MemoryItem) -> None:
         self._start(partial(show_events_of, self._session, item))
 
+    def show_records(self, fact: Fact) -> None:
+        self._session.events_wanted.emit(fact.filter, "")
+
+    def renew_facts(self, finding: Finding) -> None:
+        self._write(finding, "Put the new facts in", lambda memory: memory.renew_facts(finding))
+
+    def texts_of(self, finding: Finding) -> tuple[PlacedText, PlacedText]:
+        """Return a finding's observation and its interpretation, with their facts."""
+        if case := self._session.case:
+            return case.facts().in_finding(finding)
+        return PlacedText(finding.observation), PlacedText(finding.interpretation)
+
+    def headline(self, item: MemoryItem) -> str:
+        return self.texts_of(item)[0].plain(" ") if isinstance(item, Finding) else item.headline
+
     def hand_over(self, todo: Todo) -> None:
         self.drafted.emit(hand_over(todo))
 
@@ -108,6 +126,13 @@ class MemoryActions(QObject):
         if hit.noun in NOUNS.values() and self._session.conversation_ref.folder == hit.folder:
             self.wanted.emit(hit.id)
 
+    def _keep_fact(self, evidence: str) -> None:
+        async def run(memory: CaseMemory) -> None:
+            began = now()
+            self._added(await memory.keep_fact(evidence, self._session.conversation), began)
+
+        self._on_memory(run)
+
     def _extend_menu(self, menu: QMenu, text: str, citation: Citation | None) -> None:
         async def make(kind: type[MemoryItem]) -> None:
             await self._add(kind, await suggest(kind, text, citation))
@@ -118,11 +143,12 @@ class MemoryActions(QObject):
     async def _add(self, kind: type[MemoryItem], start: MemoryEntry | None) -> None:
         began = now()
         if item := await add_item(self._parent.window(), self._session, kind, start):
-            new = item.created_at >= began
-            self._done(
-                f"Added {item.id}." if new else f"This is already in the case, as {item.id}.", item if new else None
-            )
-            self.wanted.emit(item.id)
+            self._added(item, began)
+
+    def _added(self, item: MemoryItem, began: str) -> None:
+        new = item.created_at >= began
+        self._done(f"Added {item.id}." if new else f"This is already in the case, as {item.id}.", item if new else None)
+        self.wanted.emit(item.id)
 
     def _write(self, seen: MemoryItem, verb: str, change: Callable[[CaseMemory], Awaitable[MemoryItem]]) -> None:
         # Ignore a second press before the list has reloaded. It would conflict with the analyst's own first change.

@@ -187,6 +187,7 @@ class CardList(QListView):
         if (row := self.indexAt(position.toPoint()).row()) < 0:
             return None
         under = [each for each in self.placed(row) if each.box.contains(position - self.origin(row))]
+        under = [each for each in under if each.piece.style != "backdrop"]
         return min(under, key=lambda each: each.layout is not None, default=None)
 
     def _clicked(self, event: QMouseEvent) -> tuple[str, FlowItem] | None:

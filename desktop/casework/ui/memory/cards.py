@@ -26,16 +26,19 @@ from casework.records.memory import (
     Todo,
     TodoState,
 )
+from casework.records.placed_facts import PlacedText, Prose, ShownFact
 from casework.records.search import SearchHit
 from casework.ui.memory.actions import MemoryActions
 from casework.ui.memory.card import ENTER, CardAction, MemoryCard
 from casework.ui.memory.flow_layout import FlowItem, FlowLine, ItemStyle
 from casework.ui.memory.forms import KINDS, form_values, label
 from casework.ui.memory.phrases import defanged, who
+from casework.workspace import Citation
 from casework.workspace.memory import citations
 
 _LONGEST = 600
 _MOST_CHIPS = 8
+_EVENTS = "Events"
 _STATES = {FindingState.CONFIRMED: "good", FindingState.REJECTED: "bad", FindingState.REPLACED: "muted"}
 _VERDICTS = {EntityVerdict.BENIGN: "good", EntityVerdict.SUSPICIOUS: "warn", EntityVerdict.MALICIOUS: "bad"}
 
@@ -46,7 +49,7 @@ def of_item(item: MemoryItem, actions: MemoryActions, elsewhere: Sequence[Search
     chips, jumps = _references(item, actions)
     if isinstance(item, Entity) or (item.evidence and not isinstance(item, Todo)):
         jumps.append(events := CardAction("Show its events", partial(actions.show_events, item), "V"))
-        chips += [] if isinstance(item, Entity) else [FlowItem("Events", "link", "accent", events.text, events.run)]
+        chips += [] if isinstance(item, Entity) else [FlowItem(_EVENTS, "link", "accent", events.text, events.run)]
     if isinstance(item, Entity):
         lines, commands = _entity(item, actions, chips, elsewhere)
     elif isinstance(item, Finding):
@@ -68,7 +71,10 @@ def of_item(item: MemoryItem, actions: MemoryActions, elsewhere: Sequence[Search
     if item.removed:
         restore = CardAction("Restore", partial(actions.change, item, "Restored", MemoryEntry(removed=False)), ENTER)
         verb = "Withdrawn" if item.withdrawn else "Removed"
-        gone = [FlowItem(f"{verb} {NOUNS[type(item)]}", "pill", "muted"), _text(item.headline, "struck", "muted")]
+        gone = [
+            FlowItem(f"{verb} {NOUNS[type(item)]}", "pill", "muted"),
+            _text(actions.headline(item), "struck", "muted"),
+        ]
         lines, commands = [FlowLine(gone, [_link(restore)])], [restore, history]
     else:
         remove = CardAction("Remove", partial(actions.change, item, "Removed", MemoryEntry(removed=True)), "Del")
@@ -91,7 +97,7 @@ def of_conflict(conflict: EditConflict, item: MemoryItem, actions: MemoryActions
     about = [
         FlowItem("Conflict", "strong", "warn"),
         _item_chip(item.id, actions),
-        FlowItem(shortened(item.headline, 28)),
+        FlowItem(shortened(actions.headline(item), 28)),
     ]
     lines = [FlowLine(about, [_link(apply), _link(dismiss, "muted")])]
     now = form_values(item)
@@ -150,18 +156,53 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
         if finding.state not in (state, FindingState.REPLACED)
     ]
     active = draft or finding.state is FindingState.CONFIRMED
-    lines = [
-        FlowLine(head, [_link(commands[0], "good"), _link(commands[1], "bad")] if draft else []),
-        FlowLine([_text(finding.observation, tone="text" if active else "muted"), *chips]),
-    ]
+    observation, interpretation = actions.texts_of(finding)
+    facts = list({each.fact.id: each for each in (*observation.facts, *interpretation.facts)}.values())
+    head += [FlowItem(text, "pill", "warn") for text in dict.fromkeys(x.label for x in facts if not x.holds)]
+    lines = [FlowLine(head, [_link(commands[0], "good"), _link(commands[1], "bad")] if draft else [])]
+    # A fact's box has its own evidence id, and leads to its own events.
+    placed = {each.fact.id for each in facts}
+    hidden = placed | ({_EVENTS} if placed.issuperset(finding.evidence) else set())
+    lines += _placed(
+        observation, "text" if active else "muted", actions, after=[x for x in chips if x.text not in hidden]
+    )
     if finding.interpretation:
-        lines.append(
-            FlowLine([FlowItem("Interpretation", "pill", "muted"), _text(finding.interpretation, tone="muted")])
-        )
+        lines += _placed(interpretation, "muted", actions, before=[FlowItem("Interpretation", "pill", "muted")])
+    shown = [each.fact for fact in facts for each in fact.versions]
+    commands += [CardAction(f"Show the records of {each.id}", partial(actions.show_records, each)) for each in shown]
+    if active and any(each.now for each in facts):
+        commands.append(renew := CardAction("Use the new facts", partial(actions.renew_facts, finding), "U"))
+        lines.append(FlowLine([_link(renew)]))
     if finding.replaces:
         verb = "Would replace" if draft else "Proposed in place of"
         lines.append(FlowLine([FlowItem(verb, tone="muted"), _item_chip(finding.replaces, actions)]))
     return lines + [FlowLine([warning]) for warning in _warnings(finding) if active], commands
+
+
+def _placed(
+    text: PlacedText, tone: str, actions: MemoryActions, before: Sequence[FlowItem] = (), after: Sequence[FlowItem] = ()
+) -> list[FlowLine]:
+    """Return the lines of a text, with each fact apart. `before` and `after` join the first and the last words."""
+    lines, pending = [], list(before)
+    for part in text.parts():
+        if isinstance(part, Prose):
+            pending.append(_text(part.text, tone=tone))
+        else:
+            lines += [FlowLine(pending)] if pending else []
+            lines += [_fact(each, actions) for each in part.versions]
+            pending = []
+    lines += [FlowLine([*pending, *after])] if pending or after else []
+    return lines + [FlowLine([FlowItem(warning, tone="warn")]) for warning in text.warnings]
+
+
+def _fact(shown: ShownFact, actions: MemoryActions) -> FlowLine:
+    fact, tone = shown.fact, "proved" if shown.holds else "warn"
+    pieces = [
+        FlowItem(f"{'✓' if shown.holds else '!'} {shown.label}", "strong", tone),
+        FlowItem(fact.id, "chip", "accent", "Show this evidence", partial(actions.show_evidence, Citation(fact.id))),
+        FlowItem(fact.sentence, tip="Show its records in Events", action=partial(actions.show_records, fact)),
+    ]
+    return FlowLine([*pieces, *([FlowItem(shown.note, tone="muted")] if shown.note else [])], box=tone)
 
 
 def _warnings(finding: Finding) -> Iterator[FlowItem]:

@@ -70,7 +70,7 @@ async def _fields(session: WindowSession, case: OpenCase | None, kind: type[Memo
     if kind is not OpenQuestion or case is None:
         return FORMS[kind]
     answers = tuple(
-        (finding.id, f"{finding.id}  {shortened(' '.join(finding.observation.split()), 70)}")
+        (finding.id, f"{finding.id}  {shortened(' '.join(case.facts().headline(finding).split()), 70)}")
         for finding in await CaseMemory(session.workspace, case).page(Finding, _FINDINGS_OFFERED)
         if finding.state in (FindingState.DRAFT, FindingState.CONFIRMED)
     )

@@ -13,11 +13,13 @@ from casework.records.formatting import visible
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Handler
 
-ItemStyle = Literal["text", "strong", "mono", "struck", "link", "offer", "pill", "chip", "box", "ticked"]
+ItemStyle = Literal["text", "strong", "mono", "struck", "link", "offer", "pill", "chip", "box", "ticked", "backdrop"]
 
 LINE = 22
 _GAP = 6
 _LEAST_RUN = 70
+# The room inside a line's box at the left, the top and the right, and outside it above and below.
+_BOX_LEFT, _BOX_TOP, _BOX_RIGHT, _BOX_GAP = 11, 3, 8, 3
 _WRAPPED = ("text", "mono", "struck")
 _BOXES = ("box", "ticked")
 _PADDING = {"pill": 16, "chip": 9}
@@ -44,6 +46,8 @@ class FlowLine(Struct, frozen=True):
     pieces: Sequence[FlowItem]
     # The items at the right end of the first row.
     aside: Sequence[FlowItem] = ()
+    # The tone of a box around the line, which only a fact has.
+    box: str = ""
 
 
 class PlacedItem(Struct, frozen=True):
@@ -58,7 +62,7 @@ class PlacedItem(Struct, frozen=True):
 def flow(lines: Sequence[FlowLine], width: float) -> list[PlacedItem]:
     placed: list[PlacedItem] = []
     for line in lines:
-        placed += _flow(line, max(width, 2 * _LEAST_RUN), height(placed))
+        placed += (_boxed if line.box else _flow)(line, max(width, 2 * _LEAST_RUN), height(placed))
     return placed
 
 
@@ -68,6 +72,11 @@ def height(placed: Sequence[PlacedItem]) -> float:
 
 def paint(painter: QPainter, placed: PlacedItem, *, hovered: bool) -> None:
     piece, box = placed.piece, placed.box
+    if piece.style == "backdrop":
+        inner = box.adjusted(0, _BOX_GAP, 0, -_BOX_GAP)
+        painter.fillRect(inner, theme.colour(f"{piece.tone}_soft"))
+        painter.fillRect(QRectF(inner.left(), inner.top(), 3, inner.height()), theme.colour(piece.tone))
+        return
     if piece.style in _BOXES:
         _paint_box(painter, QRectF(box.left() + 0.5, box.center().y() - 7.5, 14, 14), piece.style == "ticked", hovered)
         return
@@ -88,14 +97,21 @@ def paint(painter: QPainter, placed: PlacedItem, *, hovered: bool) -> None:
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def _flow(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
+def _boxed(line: FlowLine, width: float, top: float) -> Iterator[PlacedItem]:
+    inside = list(_flow(line, width - _BOX_RIGHT, top + _BOX_GAP + _BOX_TOP, _BOX_LEFT))
+    bottom = height(inside) + _BOX_TOP + _BOX_GAP
+    yield PlacedItem(FlowItem("", "backdrop", line.box), QRectF(0, top, width, bottom - top))
+    yield from inside
+
+
+def _flow(line: FlowLine, width: float, top: float, left: float = 0) -> Iterator[PlacedItem]:
     edge = width
     for piece in reversed(line.aside):
         yield PlacedItem(piece, QRectF(edge - _width(piece), top, _width(piece), LINE))
         edge -= _width(piece) + 10
     # Text that follows a checkbox is indented past it on every row.
-    margin = _width(line.pieces[0]) + _GAP if line.pieces[0].style in _BOXES else 0
-    x, y = 0.0, top
+    margin = _width(line.pieces[0]) + _GAP if line.pieces[0].style in _BOXES else left
+    x, y = left, top
     for piece in line.pieces:
         wanted = min(_width(piece), _LEAST_RUN if piece.style in _WRAPPED else width - margin)
         if x + wanted > edge:

@@ -11,6 +11,7 @@ from casework.records.memory import MemoryItem, TimelineEvent
 from casework.ui.record.rows import SheetRow
 from casework.ui.record.wording import column_labels
 from casework.ui.session import WindowSession
+from casework.workspace import FactReader
 from casework.workspace.memory import citations
 from casework.workspace.record_reading import MailReading, RecordAlert
 
@@ -98,9 +99,9 @@ def copy_rows(session: WindowSession, details: RecordDetails) -> list[SheetRow]:
     return _limited(rows, _MOST_CITING, "in other files")
 
 
-def citing_rows(items: Sequence[MemoryItem], reveal: Callable[[str], object]) -> list[SheetRow]:
+def citing_rows(items: Sequence[MemoryItem], facts: FactReader, reveal: Callable[[str], object]) -> list[SheetRow]:
     rows = [
-        SheetRow(shortened(each.headline.partition("\n")[0], 90), badge=each.id, action=partial(reveal, each.id))
+        SheetRow(shortened(facts.headline(each).partition("\n")[0], 90), badge=each.id, action=partial(reveal, each.id))
         for each in items
     ]
     return _limited(rows, _MOST_CITING, "in case memory")

@@ -308,7 +308,7 @@ class RecordPane(QStackedWidget):
                 alerts = await self._alerts.of(ref, self._columns.get("process"))
                 self.sheet.alerts.present(list(content.alert_rows(session, alerts)))
             await asyncio.sleep(_READ_AFTER)
-            self.sheet.citing.present(content.citing_rows(await marks.citing(ref), self._reveal))
+            self.sheet.citing.present(content.citing_rows(await marks.citing(ref), case.facts(), self._reveal))
 
     def _offer_menu(self, field: str, value: str, at: QPoint) -> None:
         menu = temporary_menu(self)

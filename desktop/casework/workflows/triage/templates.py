@@ -1,4 +1,4 @@
-"""Fill one of triage's sentences from a row. A value never becomes formatting or a citation.
+"""Fill one of triage's sentences from a row. A value never becomes formatting, a citation or a fact.
 
 `{user}` is a value, `{n:login}` a count with its noun, `{n:address|addresses}` the same with its plural, `{port:bare}`
 a number with no commas, and `{label:words}` running text. A part in `[[ ]]` is dropped if a value in it is null or 0.
@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from casework.analysis.citations import brackets
+from casework.analysis.placements import MARK, disarmed
 from casework.records.formatting import counted, moment, visible
 
 Values = Mapping[str, Any]
@@ -33,11 +34,12 @@ def filled(template: str, values: Values, *, markdown: bool = False) -> str:
 def verbatim(text: str, *, markdown: bool = True) -> str:
     """Return text from evidence, in quotes where needed.
 
-    It is cut where it would look like a citation or end its own quotes. It is not otherwise altered, since a claim
-    could then not be checked against the evidence.
+    It is cut where it would look like a citation or a placement, or end its own quotes. It is not otherwise altered,
+    since a claim could then not be checked against the evidence.
     """
     text = " ".join(text.split())
     ends = [each.start for each in brackets(text)] + [found.start() for found in re.finditer("[`“”]", text)]
+    ends += [found.start() for found in MARK.finditer(text)]
     ends += [position for position, character in enumerate(text[:_LONGEST_VALUE]) if visible(character) != character]
     if (end := min([*ends, _LONGEST_VALUE])) < len(text):
         text = f"{text[:end]}…"
@@ -46,7 +48,7 @@ def verbatim(text: str, *, markdown: bool = True) -> str:
 
 def words(text: str) -> str:
     """Return running text that quotes evidence. Every letter is kept, and marks that Markdown acts on are replaced."""
-    text = visible(" ".join(text.split()))[:_LONGEST_WORDS].translate(str.maketrans("`*", "'∗"))
+    text = disarmed(visible(" ".join(text.split())))[:_LONGEST_WORDS].translate(str.maketrans("`*", "'∗"))
     for each in brackets(text):
         text = f"{text[: each.start]}⟦{text[each.start + 1 : each.end - 1]}⟧{text[each.end :]}"
     return text
