@@ -81,6 +81,13 @@ def test_a_process_has_its_logon_family_and_acts_but_not_those_of_a_later_proces
 
 
 @pytest.mark.slow
+def test_a_logon_gives_its_session_until_the_host_uses_its_id_again(events):
+    events.add(WINDOWS + logon(20, "CORP"), "windows.json")
+    family, rows = run(events, process_family, "S1:1")
+    assert (family.of_logon, [row["ref"] for row in rows]) == (True, ["S1:1", "S1:2", "S1:3", "S1:5", "S1:7"])
+
+
+@pytest.mark.slow
 def test_the_events_around_a_record_are_those_of_its_host_in_any_spelling(events):
     events.add(WINDOWS, "windows.json")
 

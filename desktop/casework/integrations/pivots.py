@@ -3,6 +3,7 @@
 import json
 from collections.abc import Generator
 from functools import partial
+from ipaddress import ip_network
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -53,16 +54,20 @@ def around(
 
 @tool("events__process", "Process tree", reads_events, keywords="parent child ancestors spawned launched lineage")
 def process(context: ToolContext, ref: Ref) -> ToolOutcome:
-    """Give the process of a record: its logon, ancestors and descendants, and what it did."""
+    """Give the process of a record: its logon, ancestors and descendants, and what it did. For a logon, its session."""
     call = EventsCall(context)
     found: ProcessFamily = call.run(partial(_process_family, _parsed(ref), call.table))
+    unlisted = f"Only {found.listed:,} of those events are listed." * (found.listed < found.events)
+    if found.of_logon:
+        summary = f"That record is a logon, and {counted(found.events, 'event')} of its host have its id. {unlisted}"
+        return call.outcome(summary.strip(), found.events)
     if not found.named:
         return call.outcome("That record has no process id. Try events__around.", int(found.has_logon))
     family = f"{counted(found.ancestors, 'ancestor')} and {counted(found.descendants, 'descendant')}"
     sentences = [
         f"The logs show {family} of the process, and {counted(found.events, 'other event')} of it.",
         "It may have more descendants: call this on one of those listed." * found.cut,
-        f"Only {found.listed:,} of those events are listed." * (found.listed < found.events),
+        unlisted,
         "Its logon was not found." * (not found.has_logon),
     ]
     counts = (found.ancestors, found.descendants, found.events)
@@ -80,6 +85,13 @@ def profile(
     """Sum up one account, host or IP address: first and last, alerts, actions, logins, and what it is seen with."""
     if not name.strip():
         raise UsageError(f"Give the {kind}.")
+    if kind == "address":
+        try:
+            ip_network(name.strip(), strict=False)
+        except ValueError as error:
+            raise UsageError(
+                "That is no IP address or range. For a domain, use events__measure with `text`."
+            ) from error
     span, call = measure_request(Measure.LIST, "", {}, "", after, before).filter, EventsCall(context)
     triage = last_triage(context.case)
     # After a change, the refs of the last triage may name other records.

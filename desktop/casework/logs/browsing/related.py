@@ -24,7 +24,7 @@ _LONGEST_TEXT = 300
 # A logon may be logged just after the first thing that was done in it.
 _CLOCK_SLACK = timedelta(seconds=5)
 # Windows writes these where there is no logon, and the others are auditd's.
-_NO_LOGON = (None, "0x0", "4294967295", "-1")
+NO_LOGON = (None, "0x0", "4294967295", "-1")
 _COLUMNS = [quoted(name) for name in EventRow.__struct_fields__]
 
 
@@ -76,7 +76,7 @@ class RelatedEvents:
 
     def _logon(self, event: EventRow, logon_id: str | None) -> RelatedEvent | None:
         """Return the host's last logon with this id before the event. A host uses an id again after a restart."""
-        if logon_id in _NO_LOGON or not event.timestamp or (event.action, event.outcome) == ("login", "success"):
+        if logon_id in NO_LOGON or not event.timestamp or (event.action, event.outcome) == ("login", "success"):
             return None
         where = f"logon_id = {text_value(logon_id or '')} AND action = 'login' AND outcome = 'success'"
         ids = self._events.ids(f"SELECT id FROM {self._events.relation()} WHERE {where}")

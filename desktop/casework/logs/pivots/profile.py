@@ -34,10 +34,10 @@ def profile(
     where = f"{clause.test} AND {during}"
     anywhere = compiler.where(EventFilter(conditions=(EventCondition("anywhere", (name,)),)))
     elsewhere = f"{anywhere} AND {clause.test} IS NOT TRUE AND {during}"
-    events, mentions = (_count(connection, each) for each in (where, elsewhere))
+    events, mentions = (rows.count(connection, each) for each in (where, elsewhere))
     if not (events or mentions):
         yield rows.lines(
-            _nearest(connection, kind, name, _count(connection, f"{clause.test} AND duplicate_of IS NULL"))
+            _nearest(connection, kind, name, rows.count(connection, f"{clause.test} AND duplicate_of IS NULL"))
         )
         return ProfileTotals(0, 0, 0)
     values = {each: shown_sql(each) for each in ("outcome", "action", *_RELATED)} | {"process": _PROGRAM}
@@ -66,10 +66,6 @@ def profile(
     keys = {each: values[each] for each in ("host", "action")}
     yield rows.lines(_listed(connection, "mention", keys, elsewhere, _MOST_COMMON) if mentions else [])
     return ProfileTotals(events, mentions, len(alerts))
-
-
-def _count(connection: Connection, where: str) -> int:
-    return int(rows.select(connection, {"events": "coalesce(sum(repeats), 0)"}, f"WHERE {where}")[0]["events"])
 
 
 def _nearest(connection: Connection, kind: str, name: str, outside: int) -> list[Row]:

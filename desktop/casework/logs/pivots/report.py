@@ -28,6 +28,8 @@ class ProcessFamily(Struct, frozen=True):
     listed: int = 0
     # Whether the record names a process at all.
     named: bool = True
+    # Whether the record is a logon, so that the events are those of its session.
+    of_logon: bool = False
 
 
 class ProfileTotals(Struct, frozen=True):

@@ -49,6 +49,11 @@ def record_values(connection: Connection, ref: str) -> dict[str, str]:
     return record(connection, ref, {name: shown_sql(name) for name in COLUMNS})
 
 
+def count(connection: Connection, where: str) -> int:
+    """Return how many events meet a condition, with their repeats."""
+    return int(select(connection, {"events": "coalesce(sum(repeats), 0)"}, f"WHERE {where}")[0]["events"])
+
+
 def groups(connection: Connection, keys: dict[str, str], where: str, limit: int, order: str = "") -> list[Row]:
     """Return the largest groups of events, each with its count, its time span and the ref of its first record.
 
