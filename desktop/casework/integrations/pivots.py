@@ -54,7 +54,7 @@ def around(
 
 @tool("events__process", "Process tree", reads_events, keywords="parent child ancestors spawned launched lineage")
 def process(context: ToolContext, ref: Ref) -> ToolOutcome:
-    """Give the process of a record: its logon, ancestors and descendants, and what it did. For a logon, its session."""
+    """Give a record's process with its ancestors and descendants, and what it did. Also takes the ref of a logon."""
     call = EventsCall(context)
     found: ProcessFamily = call.run(partial(_process_family, _parsed(ref), call.table))
     unlisted = f"Only {found.listed:,} of those events are listed." * (found.listed < found.events)
