@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from string import Template
@@ -22,8 +22,13 @@ _Values = dict[str, Any]
 
 def files() -> dict[str, bytes]:
     """Return the content of each file by its name: one intrusion, among the routine of a working day."""
-    kinds, lines = resource_table("sample/records.toml"), dict[str, list[str]]()
-    for time, values in sorted(_records(random.Random(_SEED)), key=lambda each: each[0]):
+    return log_files(_records(random.Random(_SEED)), resource_table("sample/records.toml"))
+
+
+def log_files(records: Iterable[tuple[datetime, _Values]], kinds: Mapping[str, Any]) -> dict[str, bytes]:
+    """Return the files that hold these records in order of time. `kinds` has the form of `sample/records.toml`."""
+    lines: dict[str, list[str]] = {}
+    for time, values in sorted(records, key=lambda each: each[0]):
         kind = kinds[values["kind"]]
         written = lines.setdefault(kind["file"], [])
         values = kind.get("defaults", {}) | values | _time_values(time) | {"line": len(written) + 1}
