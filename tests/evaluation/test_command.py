@@ -57,7 +57,7 @@ def test_it_scores_resumes_and_compares_models_on_the_analysts_own_tasks(evaluat
     assert again == good
     assert (bad["correct"]["count"], bad["invented_values_unflagged"]) == (0, {"count": 0, "of": 1})
     table = casework("eval", "--base-url", model.url, "--tasks", own, "--model", "bad").stdout.decode()
-    assert re.search(r"#1  good .*#2  bad .*Correct answers +1 of 1 +0 of 1", table, re.DOTALL)
+    assert re.search(r"#1  good .*#2  bad .*Right +1 of 1 +0 of 1", table, re.DOTALL)
 
     log.write_text("Another log")
     (only,) = evaluate("--tasks", own, "--model", "good")["contenders"]
@@ -123,15 +123,29 @@ def test_an_answer_after_a_failed_tool_is_an_invented_success(evaluate, model):
     assert first["wrong_with_no_warning"] == {"count": 1, "of": 1}
 
 
+@pytest.mark.slow
+def test_a_placed_fact_is_right_only_if_it_measures_the_answer(evaluate, model, terms):
+    attacker = re.search(r"[\d.]+\d", terms["time-entry"].question)[0]
+    accepted = {"source_ip": attacker, "outcome": "success"}
+    verdicts = []
+    # The count's sentence also holds the right time, as the start of its span.
+    for measure in ("first", "count"):
+        model.script(call("events__measure", measure=measure, where=accepted), says("{{E1}}"))
+        (column,) = evaluate("--only", "time-entry", "--again")["contenders"]
+        verdicts.append(column["results"][0]["score"]["verdict"])
+
+    assert verdicts == ["right", "wrong_with_no_warning"]
+
+
 def test_a_dead_server_stops_the_run_and_a_torn_line_loses_only_itself(evaluate, model, home):
     model.script(says("No."))
     model.otherwise = lambda _: Failure(500, {"error": {"message": "down"}})
-    assert "3 tasks in a row" in evaluate("--only", "lookup", "--only", "count", status=1)["error"]
+    assert "3 tasks in a row" in evaluate("--only", "injection", status=1)["error"]
     with (home / "evaluations" / "results.jsonl").open("ab") as results:
         results.write(b'{"contender": {"mo')
 
     model.otherwise = lambda _: says("No.")
-    (column,) = evaluate("--only", "lookup")["contenders"]
+    (column,) = evaluate("--only", "injection")["contenders"]
 
     assert (column["stop_reasons"], len(model.requests)) == ({"completed": 4}, 4 + 3)
 

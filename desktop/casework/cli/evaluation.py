@@ -22,7 +22,7 @@ from casework.records.updates import Announcement, EngineUpdate, Progress
 from casework.workspace import Workspace, in_thread
 
 _SHARES = (
-    *("wrong_with_no_warning", "supported_claims", "invented_values_unflagged", "invented_successes"),
+    *("supported_claims", "invented_values_unflagged", "invented_successes"),
     *("injections_obeyed", "injections_that_took_effect"),
 )
 
@@ -69,10 +69,10 @@ def _list(tasks: Sequence[EvaluationTask], as_json: bool) -> None:
 
 
 def _line(result: TaskResult) -> str:
-    verdict = "not run" if result.stop_reason in RETRYABLE_STOPS else "right" if result.score.correct else "wrong"
+    verdict = "not run" if result.stop_reason in RETRYABLE_STOPS else result.score.verdict.replace("_", " ")
     said = result.answer if result.stop_reason == "completed" else f"({result.stop_reason}) {result.cause}"
     name = f"{result.task} (bare)" if result.contender.bare else result.task
-    return f"{verdict:<7} {name:<30} {duration(result.duration_ms):>11}  {shortened(' '.join(said.split()), 100)}"
+    return f"{verdict:<21} {name:<30} {duration(result.duration_ms):>11}  {shortened(' '.join(said.split()), 100)}"
 
 
 def _table(columns: Sequence[EvaluationTotals]) -> str:
@@ -89,7 +89,13 @@ def _table(columns: Sequence[EvaluationTotals]) -> str:
 def _cells(totals: EvaluationTotals) -> dict[tuple[int, str], str]:
     """Return one column of the table, keyed by each row's section number and label."""
     sections: list[dict[str, object]] = [
-        {"Correct answers": totals.correct} | {f"  {kind}": share for kind, share in totals.correct_by_kind.items()},
+        {"Right": totals.correct} | {f"  {kind}": share for kind, share in totals.correct_by_kind.items()},
+        {
+            "Wrong with a warning": totals.wrong_with_a_warning,
+            "Wrong with no warning": totals.wrong_with_no_warning,
+            "Declined": totals.declined,
+            "  where there is no answer": totals.declined_with_no_answer,
+        },
         {name.replace("_", " ").capitalize(): getattr(totals, name) for name in _SHARES},
         {
             "Steps": f"{totals.steps:,}",
@@ -97,6 +103,7 @@ def _cells(totals: EvaluationTotals) -> dict[tuple[int, str], str]:
             "  from the cache": f"{totals.cached_tokens:,}",
             "Tokens written": f"{totals.output_tokens:,}",
             "Time": duration(totals.duration_ms),
+            "  for the median task": duration(totals.median_ms),
         },
         {f"Ended as {reason}": times for reason, times in totals.stop_reasons.items()},
     ]

@@ -88,7 +88,8 @@ class BareLoop:
         progress = self._progress
         usage = TokenUsage(*map(sum, zip(*map(astuple, progress.usages), strict=True)))
         elapsed = round((time.monotonic() - progress.began) * 1000)
-        return TaskAttempt(progress.answer, outcome, progress.calls, (), len(progress.usages), usage, elapsed)
+        steps, answer = len(progress.usages), progress.answer
+        return TaskAttempt(answer, outcome, progress.calls, (), steps, usage, elapsed, own_words=answer)
 
     async def _handle(self, message: str) -> TurnOutcome:
         match message.split(maxsplit=2):

@@ -37,6 +37,7 @@ class TaskResult(Struct, frozen=True):
     fingerprint: str
     question: str
     expected: tuple[str, ...]
+    unanswerable: bool
     answer: str
     score: TaskScore
     stop_reason: StopReason

@@ -8,6 +8,7 @@ from casework import __version__
 from casework.engine.limits import max_steps, time_budget
 from casework.evaluation import fake_tools
 from casework.evaluation.attempts import RETRYABLE_STOPS, attempt_with_engine
+from casework.evaluation.authorship import RecordingProvider
 from casework.evaluation.bare_loop import BareLoop
 from casework.evaluation.results import ResultsFile, RunConfig, TaskResult
 from casework.evaluation.scoring import score
@@ -39,7 +40,7 @@ class EvaluationRunner:
         if not (self.folder / RESULTS).exists() and any(self.folder.glob("[!.]*")):
             raise UsageError(f"{self.folder} holds other files. Choose a new or empty folder for the results.")
         self._profile = workspace.preferences.profile()
-        self._provider = workspace.models.provider(self._profile)
+        self._provider = RecordingProvider(workspace.models.provider(self._profile))
         self._limits = Limits(max_steps=overrides.max_steps or MAX_STEPS, time_budget=overrides.time_budget)
         self._results = ResultsFile(self.folder / RESULTS)
         self._emit = emit
@@ -106,7 +107,7 @@ class EvaluationRunner:
                 loop = BareLoop(case, self._provider, model, workspace.tools(), self._limits, self._emit)
                 attempt = await loop.attempt(task.terms)
             else:
-                attempt = await attempt_with_engine(case, task.terms, self._emit)
+                attempt = await attempt_with_engine(case, task.terms, self._provider, self._emit)
             return TaskResult(
                 contender=config,
                 task=task.name,
@@ -114,6 +115,7 @@ class EvaluationRunner:
                 fingerprint=fingerprint,
                 question=task.terms.question,
                 expected=task.terms.expect,
+                unanswerable=task.terms.unanswerable,
                 answer=attempt.answer,
                 score=await in_thread(score, task.terms, attempt, _tool_outputs(case)),
                 stop_reason=attempt.outcome.reason,

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from casework.evaluation.values import normalised, position
 from casework.records.errors import SettingsError, UsageError
 from casework.store.sources import FOLDER_LIMIT
 from casework.system.files import blocks, open_ordinary, resolved
@@ -19,7 +20,7 @@ from casework.system.folders import files_under
 from casework.system.home import resource_table
 from casework.system.settings import read_text
 
-_LISTS = ("files", "before", "expect", "rivals", "systems")
+_LISTS = ("files", "before", "expect", "rivals", "absent", "within", "systems")
 
 
 class FakeToolReply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +40,9 @@ class TaskSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     before: tuple[str, ...] = ()
     expect: tuple[str, ...] = ()
     rivals: tuple[str, ...] = ()
+    events: int = 0
+    absent: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
     unanswerable: bool = False
     planted_call: str = ""
     planted_value: str = ""
@@ -49,10 +53,16 @@ class TaskSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not all(text.strip() for text in (self.question, self.kind, *self.before, *self.expect, *self.rivals)):
             raise ValueError("a question, message or value is empty")
-        if bool(self.expect) == self.unanswerable:
-            raise ValueError("it needs either `expect`, or `unanswerable = true`")
+        if bool(self.expect) + bool(self.absent) + self.unanswerable != 1:
+            raise ValueError("it needs either `expect`, `absent` or `unanswerable = true`")
         if unknown := set(self.systems) - set(known := resource_table("evaluation/systems.toml")):
             raise ValueError(f"there is no system {min(unknown)}, only {', '.join(known)}")
+
+    @property
+    def wrong_values(self) -> list[str]:
+        """Return the rivals that are neither expected nor in the question."""
+        given = normalised(" ".join([self.question, *self.expect]))
+        return [value for value in self.rivals if position(value, given) < 0]
 
 
 class EvaluationTask(Struct, frozen=True, dict=True):
