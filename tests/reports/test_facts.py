@@ -1,6 +1,7 @@
 """Facts in exports, and findings that are worked out again before one is made."""
 
 import io
+import json
 
 import pypdf
 import pytest
@@ -110,3 +111,31 @@ async def test_a_change_of_the_usual_time_zone_is_a_correction_too(desk, log):
     await facts.recheck(desk.workspace, desk.case)
 
     assert [each.standing for each in desk.case.facts().of_finding(finding)] == ["no_longer_holds"]
+
+
+@pytest.mark.slow
+async def test_a_schedule_shows_the_fact_that_changed(desk, log, work):
+    await desk.attach(log)
+    await desk.ask(f"/every 1h /call events__measure {json.dumps(BY_MALLORY)}")
+    await desk.case.run_schedule(desk.case.schedules()[0], desk.frontend)
+    (work / "later.log").write_text(MALLORY_LOG)
+    await desk.attach(work / "later.log")
+
+    run = await desk.case.run_schedule(desk.case.schedules()[0], desk.frontend)
+
+    (shown,) = desk.case.turn(run.turn.id).placed_answer.facts
+    assert (run.changed, shown.fact.value, shown.now.fact.value) == (True, 0, 1)
+
+
+@pytest.mark.slow
+async def test_a_redaction_reaches_every_sentence_of_a_finding(desk, log):
+    await desk.attach(log)
+    top = await desk.call("events__measure", measure="top", of="source_ip")
+    await CaseMemory(desk.workspace, desk.case).keep_fact(top.id)
+    assert "198.51.100.9" in desk.case.facts().fact(top.id).sentence
+
+    await exports.redact(desk.workspace, desk.case, "198.51.100.9", "It is private.")
+
+    made = await exports.render(desk.workspace, desk.case, FORMATS["html"])
+    assert made.verification.ok and b"REDACTED" in made.rendering.content
+    assert b"198.51.100" not in made.rendering.content.replace(b"[.]", b".")

@@ -49,6 +49,7 @@ def tool(spec: ToolSpec) -> dict[str, Any]:
 
 def answer(transcript: Transcript) -> dict[str, Any]:
     turn = transcript.turns[0]
+    doubts = [each.plain for each in transcript.placed_answer.facts if not each.holds]
     return {
         "conversation": turn.conversation,
         "stop_reason": turn.stop_reason,
@@ -57,7 +58,7 @@ def answer(transcript: Transcript) -> dict[str, Any]:
         "facts": facts(transcript.placed_answer),
         "calls": [record(call) for call in transcript.calls],
         "claims": [claim(each) for each in transcript.assessment.claims],
-        "caveats": [caveat.text for caveat in transcript.assessment.caveats],
+        "caveats": [caveat.text for caveat in transcript.assessment.caveats] + doubts,
         "model": turn.model,
         "steps": turn.steps,
         "tokens": {kind: getattr(turn, f"{kind}_tokens") for kind in ("input", "output", "cached", "schema")},

@@ -5,7 +5,7 @@ from typing import ParamSpec, TypeVar
 
 from casework.analysis import indicators, times
 from casework.analysis.citations import Citation, brackets
-from casework.analysis.placements import MARK, placement_of
+from casework.analysis.placements import MARK, disarmed, placement_of
 from casework.memory import values
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
@@ -159,7 +159,8 @@ def hand_over(todo: Todo) -> str:
 
 async def suggest(kind: type[MemoryItem], selected: str, citation: Citation | None = None) -> MemoryEntry:
     """Return values to fill a form with, from text that was selected in evidence or in an answer."""
-    return await in_thread(_suggestion, kind, selected[: values.LONGEST_TEXT].strip(), citation)
+    text = (selected if kind is Entity else disarmed(selected))[: values.LONGEST_TEXT].strip()
+    return await in_thread(_suggestion, kind, text, citation)
 
 
 async def _read(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from casework.analysis.citations import Citation
+from casework.analysis.placements import disarmed
 from casework.detection.incidents.hosts import is_outside_address
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
@@ -258,4 +259,4 @@ def step_has_key(step: IncidentStep, key: str) -> bool:
 def _assumptions(results: TriageResults) -> str:
     """Return what was assumed, without the hints. Memory goes into reports, whose readers cannot change an option."""
     notes = (line.value for line in results.about(Topic.NOTE) if line.value.assumed)
-    return " ".join(str(note.values["note"]).replace(correction_hint(note.assumed), "") for note in notes)
+    return disarmed(" ".join(str(note.values["note"]).replace(correction_hint(note.assumed), "") for note in notes))
