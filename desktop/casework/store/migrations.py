@@ -1,7 +1,6 @@
 """Create a case's database, migrate one that has an older format, and refuse one that has a newer format.
 
-The format is SQLite's `user_version`. `sqlite_utils.Migrations` would add a table of its own, which verification
-reports as tampering. A migration can use the table and index methods of `Database.sql`.
+The format is SQLite's `user_version`.
 """
 
 import os
@@ -51,7 +50,7 @@ def drafting(path: Path) -> Iterator[Database]:
             draft.touch(mode=0o600)
             _create_schema(database)
             yield database
-            database.sql.enable_wal()
+            database.sql.execute("PRAGMA journal_mode = WAL").close()
             database.close()
             _publish(draft, path)
     finally:
@@ -98,7 +97,7 @@ def bring_up_to_date(database: Database) -> None:
         with database.translating_errors():
             make_private_folder(backup.parent)
             with closing(sqlite3.connect(backup)) as copy:
-                database.sql.conn.backup(copy)
+                database.sql.backup(copy)
         _migrate(database)
 
 
