@@ -5,6 +5,7 @@ and no stall of 50 ms. Half of the events are an access log and half are syslog.
 """
 
 import asyncio
+import gc
 import os
 import sys
 import tempfile
@@ -76,6 +77,7 @@ async def main(folder, count):
     window = MainWindow(Workspace())
     window.resize(1600, 960)
     window.show()
+    await window.begin()
     session = window.session
     session.failed.connect(print)
     try:
@@ -103,5 +105,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ["CASEWORK_HOME"] = str(Path(temporary, "home"))
+        # As the app does. Otherwise a full collection goes through every object that the imports made.
+        gc.freeze()
         with asyncio.Runner(loop_factory=partial(EventLoop, QApplication([]))) as runner:
             runner.run(main(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 1_000_000))

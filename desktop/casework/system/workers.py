@@ -57,6 +57,16 @@ def call(job: Callable[[], T], on_stop: OnStop) -> T:
     return result
 
 
+@contextmanager
+def leaving_no_worker() -> Iterator[None]:
+    """End the idle workers after the block if there were none before it. Use it for work that nothing will follow."""
+    had_none = _idle.empty()
+    yield
+    while had_none and not _idle.empty():
+        with suppress(queue.Empty):
+            in_thread(subprocesses.end, _idle.get_nowait(), 0)
+
+
 async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a function in a worker, and return its result. Cancelling kills the worker. Errors are as for `stream`."""
     stopped: Future[None] = Future()

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -13,10 +14,12 @@ from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
 from casework.ui.widgets.notifications import Notifier
 from casework.ui.widgets.statuses import STATUSES, STOP_REASONS
-from casework.workspace import OpenCase
+from casework.workspace import OpenCase, in_thread
 
 # The first round comes after the first paint, since it loads the MCP library.
 _ROUND_SECONDS = 0.5
+_LOAD_AFTER_SECONDS = 0.3
+_LOADED_LATER = ("casework.ui.events.view", "casework.ui.record.pane", "casework.ui.alerts.view", "markdown_it")
 
 
 class BackgroundTasks:
@@ -45,6 +48,12 @@ class BackgroundTasks:
                 if (case.folder, schedule.id) not in self._running:
                     self._running.add((case.folder, schedule.id))
                     self._session.tasks.start(self._run_schedule(case, schedule))
+
+    async def load_views(self) -> None:
+        """Import in a thread what the views need, so that their first use does not stall the window."""
+        await asyncio.sleep(_LOAD_AFTER_SECONDS)
+        for name in _LOADED_LATER:
+            await in_thread(import_module, name)
 
     def stop(self) -> None:
         self._stopped = True

@@ -316,7 +316,7 @@ class WindowSession(QObject):
         """Verify a case in the background, shortly after it is opened and only once in each run of the app."""
         if case.folder not in self.verified:
             await asyncio.sleep(_VERIFY_AFTER)
-            self.verified[case.folder] = await exports.verify_case(self.workspace, case.folder)
+            self.verified[case.folder] = await exports.verify_in_background(self.workspace, case.folder)
             self.changed.emit()
 
     def _report_attach_progress(self, event: EngineUpdate) -> None:

@@ -118,6 +118,7 @@ class MainWindow(QMainWindow):
         await self.session.refresh()
         self.session.tasks.start(self.session.poll_for_changes())
         self.session.tasks.start(self.background_tasks.run())
+        self.session.tasks.start(self.background_tasks.load_views())
         usable = [entry for entry in self.session.cases if not entry.archived and not entry.problem]
         if usable and self.session.case is None:
             if self._saved_layout.case not in [str(entry.folder) for entry in usable]:

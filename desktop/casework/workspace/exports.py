@@ -101,6 +101,12 @@ async def verify_case(workspace: Workspace, folder: Path, expected: ExpectedSeal
     return await workers.compute(verification.verify_case, resolved(folder), workspace.home.heads, expected)
 
 
+async def verify_in_background(workspace: Workspace, folder: Path) -> Verification:
+    """Do as `verify_case` does, without leaving a worker that holds memory while the window is idle."""
+    with workers.leaving_no_worker():
+        return await verify_case(workspace, folder)
+
+
 async def verify_bundle(workspace: Workspace, path: Path, expected: ExpectedSeal | None = None) -> Verification:
     return await workers.compute(reading.verify_bundle, resolved(path), await _origin(workspace, path, expected))
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from casework.records.formatting import counted, shortened, visible
@@ -10,6 +12,8 @@ from casework.records.tools import IntegrationInfo, Readiness
 from casework.ui.session import WindowSession
 from casework.ui.settings.tabs import SettingsTab
 from casework.ui.widgets.controls import add_action, as_tooltip, escape_mnemonics, menu_button, refill_on_show, row
+
+_AFTER_PAINTING_MS = 20
 
 
 class IntegrationsMenu(QWidget):
@@ -20,8 +24,14 @@ class IntegrationsMenu(QWidget):
         self._session, self._open_settings = session, open_settings
         self._button = menu_button("Integrations", self._fill)
         self.setLayout(row(self._button))
-        session.changed.connect(self._update)
-        self._update()
+        self._follows = False
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        # Counting reads every skill and builds every tool's schema, which need not delay the window.
+        if not self._follows:
+            self._follows = True
+            self._session.changed.connect(self._update)
+            QTimer.singleShot(_AFTER_PAINTING_MS, self, self._update)
 
     def _off(self) -> set[str]:
         case, conversation = self._session.case, self._session.conversation
