@@ -43,7 +43,6 @@ class TurnView(QWidget):
         super().__init__()
         self.turn = turn
         self._session = session
-        self._titles = {spec.name: spec.title for spec in session.workspace.tools()}
         self._messages: dict[str, QWidget] = {}
         self._cards: dict[str, CallCard] = {}
         self._group: CallGroup | None = None
@@ -174,7 +173,8 @@ class TurnView(QWidget):
             (owner.cards if isinstance(owner, ReplyView) else self._body).addWidget(self._card_for(call))
 
     def _card_for(self, call: Call) -> CallCard:
-        self._cards[call.id] = card = CallCard(call, self._titles.get(call.tool, call.tool or "No name"))
+        title = next((each.title for each in self._session.workspace.tools() if each.name == call.tool), call.tool)
+        self._cards[call.id] = card = CallCard(call, title or "No name")
         card.opened.connect(lambda evidence: self._open(Citation(evidence)))
         if case := self._session.case:
             card.backgrounded.connect(case.move_to_background)
