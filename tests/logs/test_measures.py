@@ -145,3 +145,13 @@ async def test_the_tool_saves_the_fact_and_keeps_the_log_out_of_its_summary(desk
     assert (await desk.call("events__measure", measure="count", where={"user": "bob"})).status is CallStatus.EMPTY
     unknown = await desk.call("events__measure", measure="count", where={"usr": "root"})
     assert (unknown.status, "The nearest is user" in unknown.error) == (CallStatus.ERROR, True)
+
+
+@pytest.mark.slow
+async def test_a_model_is_shown_a_few_of_the_records_behind_a_count_and_all_of_a_list(desk, work):
+    (work / "access.log").write_text(ACCESS * 10)
+    await desk.attach(work / "access.log")
+    desk.limit(preview_tokens=20_000)
+    count, listed = [await desk.call("events__measure", measure=each) for each in ("count", "list")]
+    assert (count.lines, count.truncated, listed.truncated) == (31, True, False)
+    assert "write {{E1}}" in count.preview

@@ -53,8 +53,6 @@ async def request_repair(turn: Turn, unsupported: Sequence[Claim]) -> Message:
     faults = dict.fromkeys(f"- {remark(claim)}" for claim in unsupported)
     listed = "\n".join(list(faults)[:_NAMED_IN_A_REPAIR])
     text = Template(resource_text("prompts/repair.md").strip()).substitute(values=listed)
-    if turn.state.guide:
-        turn.state.guide.require_new_answer()
     return (await turn.answer(Author.HARNESS, text))[0]
 
 

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from casework.analysis.tokens import estimate
 from casework.engine import tool_selection
 from casework.engine.history import ConversationHistory, HistoryEntry
-from casework.engine.preview import without_marks
 from casework.engine.tool_selection import ToolSelection
 from casework.engine.turn_state import TurnState
 from casework.records.calls import Call
 from casework.records.conversations import Message
 from casework.records.errors import ContextOverflowError
-from casework.records.models import ModelFacts, ModelRequest, TokenUsage, UserPart
+from casework.records.models import ModelFacts, ModelRequest, TokenUsage
 from casework.records.updates import ContextUsed
 from casework.system.threads import in_thread
 
@@ -34,9 +33,7 @@ class ContextWindow:
         assert state.turn.conversation is not None
         self.model, self.scale = model, scale
         assignment = (state.turn.id, state.assignment) if state.assignment else None
-        self.history = ConversationHistory(
-            state.services.case, state.turn.conversation, model.takes_images, assignment, model.small
-        )
+        self.history = ConversationHistory(state.services.case, state.turn.conversation, model.takes_images, assignment)
         self.entries: list[HistoryEntry] = []
         self.selection = ToolSelection(())
         self.instructions = self._base_instructions = instructions
@@ -62,9 +59,7 @@ class ContextWindow:
         """Update the offered tools and the instructions from the current switches and servers."""
         catalog, conversation = self._state.services.catalog, self._state.conversation()
         enabled, activated = catalog.specs(conversation), conversation.activated if conversation else ()
-        if self._state.guide:
-            self.selection = self._state.guide.select(enabled, activated)
-        elif (inputs := (enabled, activated, catalog.guidance(conversation))) != self._selected_from:
+        if (inputs := (enabled, activated, catalog.guidance(conversation))) != self._selected_from:
             self._selected_from, self.selection = inputs, tool_selection.select(enabled, activated, self.model)
             self.instructions = "\n".join(filter(None, [self._base_instructions, *inputs[2], self.selection.index]))
             self._instruction_tokens = estimate(self.instructions)
@@ -105,10 +100,7 @@ class ContextWindow:
                 f"The request needs about {used.total:,} tokens and room for a reply, but the model's window is "
                 f"{self.model.window:,}. Ask in fewer words, attach long text as a file, or choose a larger model."
             )
-        parts, guide = [entry.part for entry in self.entries], self._state.guide
-        if guide:
-            parts = [UserPart(without_marks(part.text)) if isinstance(part, UserPart) else part for part in parts]
-        return ModelRequest(self.instructions, tuple(parts), self.selection.tools, guide.opening if guide else "")
+        return ModelRequest(self.instructions, tuple(entry.part for entry in self.entries), self.selection.tools)
 
     def calibrate(self, usage: TokenUsage) -> bool:
         """Adjust `scale` from the provider's count of the current request. Return whether the count was plausible."""

@@ -20,7 +20,6 @@ from casework.store.case import Case
 LARGEST_IMAGE = 3_750_000
 MOST_IMAGES = 4
 _LONGEST_INVALID = 2000
-_LONGEST_FOR_SMALL = 1000
 _PER_MESSAGE = 8
 _PER_IMAGE = 1600
 _OPAQUE_CHARACTERS_A_TOKEN = 5
@@ -60,7 +59,6 @@ class ConversationHistory(Struct, frozen=True):
     takes_images: bool
     # The turn and the title of an assignment, to read only its messages.
     assignment: tuple[str, str] | None = None
-    is_small: bool = False
 
     @property
     def scope(self) -> tuple[str, list[str]]:
@@ -110,9 +108,6 @@ class ConversationHistory(Struct, frozen=True):
             return HistoryEntry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
         text = message.text
         if message.author is Author.COMMAND:
-            # Given a long report, a small model makes up an answer from it instead of calling a tool.
-            if self.is_small and len(text) > _LONGEST_FOR_SMALL:
-                text = text.partition("\n\n")[0]
             text = preview.of_command(text, [each.result for each in exchanges])
         return HistoryEntry(UserPart(text), message, tuple(calls))
 

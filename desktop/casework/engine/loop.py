@@ -3,6 +3,7 @@
 from casework.engine import jobs, validation
 from casework.engine.claim_check import check_answer, request_repair
 from casework.engine.context_window import ContextWindow
+from casework.engine.leading import answering
 from casework.engine.limits import max_steps, preview_tokens, whole_output_tokens
 from casework.engine.model_request import ModelReply, next_reply, run_reply
 from casework.engine.turn import Turn
@@ -19,6 +20,8 @@ async def converse(turn: Turn, provider: Provider) -> TurnOutcome:
     """
     pipeline, limits = turn.pipeline, turn.services.limits
     model = await prepare_model(turn, provider)
+    if model.small:
+        return await answering.answer(turn, provider)
     context = await open_context(turn, model)
     most_steps = max_steps(context.model, limits)
     repaired = False

@@ -71,13 +71,21 @@ async def run_reply(turn: Turn, reply: ModelReply) -> list[Call]:
     return await turn.pipeline.run_calls(reply.calls)
 
 
-async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
-    case, request = turn.services.case, context.request()
-    if request.instructions != turn.state.turn.instructions:
-        fields = {"instructions": request.instructions, "instructions_sha256": text_hash(request.instructions)}
+async def record_instructions(turn: Turn, instructions: str) -> None:
+    """Store the instructions of the next request with the turn, unless they are already its instructions."""
+    if instructions != turn.state.turn.instructions:
+        case, fields = (
+            turn.services.case,
+            {"instructions": instructions, "instructions_sha256": text_hash(instructions)},
+        )
         turn.state.turn = await case.write(
             lambda: case.turns.change("instructed", turn.state.turn.id, expect=None, **fields)
         )
+
+
+async def _send(turn: Turn, provider: Provider, context: ContextWindow) -> ModelReply:
+    request = context.request()
+    await record_instructions(turn, request.instructions)
     require_may_send(turn, provider)
     turn.services.emit(context.used)
     reply = await _stream_reply(turn, provider, request, thinking_tokens(context.model))

@@ -141,9 +141,7 @@ class CallPipeline:
         state = self._state
         if self._instructs(call):
             return preview.of_instructions(self._case, call, state.instruction_tokens, mask)
-        if state.guide is None:
-            return preview.build(self._case, call, tokens, mask)
-        return preview.guided(self._case, call, tokens, mask, state.guide if call.turn == state.turn.id else None)
+        return preview.build(self._case, call, tokens, mask)
 
     def _instructs(self, call: Call) -> bool:
         registered = self._state.services.catalog.resolve(call.tool)

@@ -4,6 +4,8 @@ A preview has a token limit. The output in it is inside a fence, which is a pair
 """
 
 import hashlib
+import json
+import math
 import re
 import secrets
 from bisect import bisect_right
@@ -13,10 +15,11 @@ from string import Template
 
 from msgspec import Struct
 
+from casework.analysis.fact_output import gives_fact
 from casework.analysis.tokens import estimate
 from casework.engine.credential_mask import CredentialMask
-from casework.engine.small_model import SmallModelGuide, without_instructions
 from casework.records.calls import Call, CallStatus
+from casework.records.facts import Measure
 from casework.records.formatting import byte_size, counted, shortened
 from casework.records.jobs import Job
 from casework.store.case import Case
@@ -26,6 +29,7 @@ from casework.system.text import TextLine, lines_from
 
 _CHARACTERS_PER_TOKEN = 6
 _ERROR_LENGTH = 1000
+_LINES_OF_A_FACT = 26
 # A PNG's first zero byte is on its third line. One further down is more likely damage in a log.
 _BINARY_WITHIN_LINES = 3
 _BINARY_WITHIN_COLUMNS = 600
@@ -53,29 +57,13 @@ class _Excerpt(Struct, frozen=True):
 def build(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputPreview:
     """Return the preview of a call: its status, the start of its output, and what the model should do next."""
     summary, error, excerpt = _contents(case, call, tokens, mask)
+    step = "fact" if gives_fact(call) else call.status
     parts = [
         f"{call.id} {call.status}. {summary}".strip(),
         fenced("\n".join(error + excerpt.lines)) if error or excerpt.lines else "",
         excerpt.rest,
         _wording("source_partial") if call.partial else "",
-        Template(resource_table("prompts/results.toml")["next"][call.status]).substitute(id=call.id),
-    ]
-    return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
-
-
-def guided(case: Case, call: Call, tokens: int, mask: CredentialMask, guide: SmallModelGuide | None) -> OutputPreview:
-    """Return the preview for a small model.
-
-    It has no line numbers, which such a model mistakes for answers. `guide` is None for a call of an earlier turn.
-    """
-    summary, error, excerpt = _contents(case, call, tokens, mask)
-    lines = [line.partition("| ")[2] for line in excerpt.lines if call.status is not CallStatus.EMPTY]
-    data = "\n".join(map(without_instructions, error + lines))
-    parts = [
-        _plainly_fenced(data) if data else "",
-        _wording("cut") if excerpt.rest and excerpt.lines else excerpt.rest,
-        _wording("source_partial") if call.partial else "",
-        escape_chat_markup(guide.after_call(call, summary)) if guide else f"{call.id} {call.status}. {summary}".strip(),
+        Template(resource_table("prompts/results.toml")["next"][step]).substitute(id=call.id),
     ]
     return OutputPreview("\n".join(filter(None, parts)), truncated=bool(excerpt.rest))
 
@@ -137,12 +125,6 @@ def stably_fenced(data: str) -> str:
     return _between(hashlib.sha256(data.encode(errors="replace")).hexdigest()[:16], data)
 
 
-def without_marks(text: str) -> str:
-    """Return text that Casework wrote with each fence changed to the form for a small model, which has no mark."""
-    opening, closing = _wording("opening", mark="([0-9a-f]+)"), _wording("closing", mark=r"\1")
-    return re.sub(rf"(?ms)^{opening}\n(.*?)\n{closing}$", lambda found: _plainly_fenced(found[2]), text)
-
-
 def inside_fence(text: str) -> str:
     """Return the untrusted data of a preview without the text around it, or "" if it has none."""
     opening, closing = _wording("opening", mark="([0-9a-f]*)"), _wording("closing", mark=r"\1")
@@ -153,14 +135,6 @@ def inside_fence(text: str) -> str:
 def escape_chat_markup(data: str) -> str:
     """Put a space into each chat template marker, so that a model server reads it as ordinary text."""
     return _CHAT_MARKUP.sub(lambda found: found[0] + " ", data)
-
-
-def _plainly_fenced(data: str) -> str:
-    """Fence text with no mark, because a small model mistakes a mark for a value.
-
-    Runs of `<` in the text are split, so that it cannot forge the closing line.
-    """
-    return _between("", re.sub("<(?=<)", "< ", data))
 
 
 def _between(mark: str, data: str) -> str:
@@ -182,7 +156,7 @@ def _contents(case: Case, call: Call, tokens: int, mask: CredentialMask) -> tupl
 def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Excerpt:
     shown: list[str] = []
     total = f"{counted(call.lines, 'line')} of output ({byte_size(call.size)})"
-    widest = tokens * _CHARACTERS_PER_TOKEN
+    widest, most_lines = tokens * _CHARACTERS_PER_TOKEN, _most_lines(call)
     with case.output(call).open() as stream:
         # Read past what can be shown, so that a credential is masked whole before the line is cut through it.
         for line in lines_from(blocks(stream), width=widest + mask.longest):
@@ -192,7 +166,7 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Exce
                 line = TextLine(line.number, _wording("embedded", kind=embedded[1]))
             text = mask.over(line.text, excerpt=bool(call.origin) or call.partial)
             numbered = f"{line.number}| {text}"
-            if (cost := _cost(numbered)) <= tokens and not line.cut:
+            if (cost := _cost(numbered)) <= tokens and not line.cut and len(shown) < most_lines:
                 shown.append(numbered)
                 tokens -= cost
             elif shown:
@@ -204,6 +178,12 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Exce
                 rest = _wording("partial", id=call.id, shown=span, total=total, how=how)
                 return _Excerpt([f"1| {text[:width]}"], rest)
     return _Excerpt(shown)
+
+
+def _most_lines(call: Call) -> float:
+    """Return how many lines to show at most. The records behind a count are examples, but those of a list are not."""
+    is_sample = gives_fact(call) and json.loads(call.arguments_raw).get("measure") != Measure.LIST
+    return _LINES_OF_A_FACT if is_sample else math.inf
 
 
 def _is_binary(line: TextLine) -> bool:

@@ -7,12 +7,11 @@ from string import Template
 
 from msgspec.structs import replace
 
-from casework.engine import memory_prompt, small_model, tool_selection
+from casework.engine import memory_prompt, tool_selection
 from casework.engine.context_window import ContextWindow
 from casework.engine.credential_mask import CredentialMask
 from casework.engine.limits import has_room, max_steps, preview_tokens, recovery_reads, time_budget
-from casework.engine.preview import escape_chat_markup, without_marks
-from casework.engine.small_model import SmallModelGuide
+from casework.engine.preview import escape_chat_markup
 from casework.engine.turn import Turn
 from casework.records.approvals import Confirmation
 from casework.records.calls import Author
@@ -58,8 +57,6 @@ async def prepare_model(turn: Turn, provider: Provider) -> ModelFacts:
 async def open_context(turn: Turn, model: ModelFacts) -> ContextWindow:
     """Return the context window for the turn's first request to a prepared model."""
     case, limits, here = turn.services.case, turn.services.limits, [turn.conversation]
-    if model.small:
-        turn.state.guide = await in_thread(_make_guide, turn, preview_tokens(model, limits))
     # A command, a stop or a crash leaves calls that have ended but were never shown. Each needs its result now.
     sent = "message IN (SELECT 'M' || number FROM messages WHERE conversation = ?1 AND assignment = '')"
     if unshown := case.calls.where(f"conversation = ?1 AND preview IS NULL AND {sent}", here):
@@ -68,8 +65,7 @@ async def open_context(turn: Turn, model: ModelFacts) -> ContextWindow:
         compose_instructions, case, turn.conversation, model, max_steps(model, limits), time_budget(model, limits)
     )
     await _save_memory_prompt(turn, model, news)
-    if not model.small:
-        await turn.activate(await in_thread(_guess_tools, turn, model))
+    await turn.activate(await in_thread(_guess_tools, turn, model))
     return await _loaded(turn, model, text)
 
 
@@ -117,14 +113,6 @@ def _guess_tools(turn: Turn, model: ModelFacts) -> list[str]:
     return tool_selection.guess(_question(turn), names, turn.services.catalog.specs(turn.state.conversation()), model)
 
 
-def _make_guide(turn: Turn, tokens: int) -> SmallModelGuide:
-    case = turn.services.case
-    earlier = case.messages.first("conversation = ? AND turn != ?", [turn.conversation, turn.state.turn.id])
-    guide = SmallModelGuide(_question(turn), sources.current(case), tokens, has_history=earlier is not None)
-    guide.pick(turn.services.catalog.specs(turn.state.conversation()))
-    return guide
-
-
 def _question(turn: Turn) -> str:
     asked = turn.services.case.messages.where("turn = ? AND author = ?", [turn.state.turn.id, Author.ANALYST])
     return " ".join(each.text for each in asked)
@@ -136,14 +124,13 @@ async def _save_memory_prompt(turn: Turn, model: ModelFacts, news: str) -> None:
 
     def compose() -> str:
         analyst = services.policy.settings().analyst
-        text = memory_prompt.compose(
+        return memory_prompt.compose(
             services.case,
             turn.conversation,
             analyst,
             memory_prompt.budget(model),
             CredentialMask(services.credentials()),
         )
-        return without_marks(text) if model.small else text
 
     if text := "\n".join(filter(None, [news, await in_thread(compose)])):
         await services.case.write(
@@ -182,8 +169,8 @@ def compose_instructions(
     attached = _sources_by_arrival(case)
     before, after = ([each for each in attached if (each.attached_at <= since) is early] for early in (True, False))
     system, wording = platform.system(), resource_table("prompts/brief.toml")
-    bundled = small_model.instructions() if model.small else resource_text("prompts/instructions.md").strip()
-    if attached and has_room(model) and not model.small:
+    bundled = resource_text("prompts/instructions.md").strip()
+    if attached and has_room(model):
         bundled = f"{bundled}\n\n{resource_text('prompts/method.md').strip()}\n"
     text = Template(model.instructions.strip() or bundled).safe_substitute(
         system={"Darwin": "macOS"}.get(system, system),

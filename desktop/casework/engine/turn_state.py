@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from casework.engine.catalog import ToolCatalog
 from casework.engine.policy import Policy
-from casework.engine.small_model import SmallModelGuide
 from casework.engine.timer import ActiveTimer
 from casework.records.calls import Author
 from casework.records.conversations import Conversation, TurnOutcome, TurnRecord
@@ -73,8 +72,6 @@ class TurnState:
     instruction_tokens: int = 8000
     # How often earlier evidence may be read again. None until the model is known.
     recovery_reads: int | None = None
-    # For a small model.
-    guide: SmallModelGuide | None = None
 
     def conversation(self) -> Conversation | None:
         """Return the current record of the conversation, whichever process last changed it, or None."""

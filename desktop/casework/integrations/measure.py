@@ -1,4 +1,4 @@
-"""The tool that works out a fact about the events, and words it."""
+"""The tools that work out a fact about the events, and that say what there is to measure."""
 
 from collections.abc import Generator
 from functools import partial
@@ -9,7 +9,7 @@ from casework.integrations.logs import event_effects, load_events, loader_for
 from casework.logs.index.event_table import EventTable
 from casework.logs.measuring.request import MeasureRequest, Wanted, measure_request
 from casework.records.calls import CallStatus, ToolOutcome
-from casework.records.facts import MEASURE_TOOL, Fact, Measure
+from casework.records.facts import MEASURE_TOOL, VALUES_TOOL, CaseValues, Fact, Measure
 from casework.records.formatting import counted
 from casework.records.logs import ParseOptions
 
@@ -51,6 +51,28 @@ def measure(
         reads=loaded.reads,
         index_key=loader.index_key([loaded.table]),
     )
+
+
+@tool(VALUES_TOOL, "Find columns and values", lambda _, case: event_effects(case, ""))
+def values(
+    context: ToolContext, words: Annotated[list[str], about("Names, addresses or numbers", max_length=20)]
+) -> ToolOutcome:
+    """List the actions and fields that the events have, and the fields in which each of some words occurs."""
+    loader = loader_for(context)
+    loaded = load_events(context, loader, "", ParseOptions())
+    found = loader.run_on_events(loaded.table, partial(_values, words, loaded.table), context.write)
+    matched = {match.word for each in found.actions for match in each.matches}
+    return ToolOutcome(
+        f"Looked at what can be measured. Found {len(matched)} of {counted(len(words), 'word')}.",
+        reads=loaded.reads,
+        index_key=loader.index_key([loaded.table]),
+    )
+
+
+def _values(words: list[str], events: EventTable, connection: "Connection") -> Generator[bytes, None, CaseValues]:
+    from casework.logs.measuring.case_values import case_values
+
+    return case_values(words, events, connection)
 
 
 def _measure(request: MeasureRequest, events: EventTable, connection: "Connection") -> Generator[bytes, None, Fact]:

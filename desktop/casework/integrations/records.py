@@ -9,7 +9,7 @@ import msgspec
 from casework.integrations import pivots
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.logs import event_effects, load_events, loader_for
-from casework.integrations.measure import measure
+from casework.integrations.measure import measure, values
 from casework.integrations.overview import overview
 from casework.logs.events import COLUMNS
 from casework.logs.identities import ANY_OF, TEXT_HASH
@@ -82,5 +82,5 @@ INTEGRATION = Integration[Case](
     name="events",
     title="Events",
     system="local files",
-    tools=(overview, measure, records, pivots.around, pivots.process, pivots.profile, pivots.decode),
+    tools=(overview, measure, records, pivots.around, pivots.process, pivots.profile, pivots.decode, values),
 )

@@ -7,6 +7,8 @@ from msgspec import Struct
 from casework.records.browsing import EventFilter
 
 MEASURE_TOOL = "events__measure"
+VALUES_TOOL = "events__values"
+ANY_ACTION = "any"
 
 
 class Measure(StrEnum):
@@ -33,3 +35,36 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     filter: EventFilter
     # The evidence id of its call. It is not in the output.
     id: str = ""
+
+
+class WordMatch(Struct, frozen=True):
+    """A way in which a word occurs in some events. `field` and `value` are as `where` takes them."""
+
+    word: str
+    field: str
+    value: str
+    events: int
+
+
+class ActionValues(Struct, frozen=True, omit_defaults=True):
+    """What can be measured about the events of one action, or with the action `any` about all events."""
+
+    action: str
+    events: int
+    outcomes: tuple[str, ...]
+    # The columns that have values, the names of own fields, and those of the own fields that hold numbers.
+    columns: tuple[str, ...]
+    fields: tuple[str, ...]
+    numbers: tuple[str, ...]
+    matches: tuple[WordMatch, ...] = ()
+
+
+class CaseValues(Struct, frozen=True):
+    """The output of `events__values`."""
+
+    first: str | None
+    last: str | None
+    # The sources that are not logs: documents, mail, and text of no known format.
+    documents: tuple[str, ...]
+    # The commonest first.
+    actions: tuple[ActionValues, ...]

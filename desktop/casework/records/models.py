@@ -65,8 +65,6 @@ class ModelRequest(Struct, frozen=True):
     instructions: str
     history: tuple[UserPart | ModelPart, ...]
     tools: tuple[ToolSpec, ...] = ()
-    # For a small model: the reply must be one line of text that begins with this.
-    opening: str = ""
     # A JSON schema that the text of the reply must fit. Only the servers that run small models are sent it.
     reply_schema: dict[str, Any] | None = None
     # The instructions are the same for every case and hold nothing of this one, so they may be cached outside it.

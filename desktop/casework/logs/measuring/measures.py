@@ -31,7 +31,8 @@ from casework.records.formatting import counted, series
 
 _NAMED_IN_A_LIST = 25
 _RUNNERS_UP = 4
-_QUOTED_RECORDS = 10
+# A list quotes all of a few records, or the first of many.
+_ALL_RECORDS, _FIRST_RECORDS = 10, 3
 _LONGEST_SUMMARY = 300
 
 Row = dict[str, Any]
@@ -153,7 +154,7 @@ def _list(subject: _Subject) -> _Measured:
     if subject.of:
         return _distinct(subject, by_time=True)
     counting = _count(subject)
-    shown = counting.rows[:_QUOTED_RECORDS]
+    shown = counting.rows[: _FIRST_RECORDS if subject.totals.records > _ALL_RECORDS else None]
     told = (f"At {time_text(x['timestamp'])}: {_quoted(x)}." if x["timestamp"] else f"{_quoted(x)}." for x in shown)
     rest = subject.totals.events - sum(each["repeats"] for each in shown)
     return replace(counting, sentences=[*counting.sentences, *told, *[f"And {rest:,} more."] * bool(rest)])

@@ -39,7 +39,7 @@ def measure_request(
     """Return the request that a call's arguments spell. Raises `UsageError`."""
     if not of and measure in (Measure.DISTINCT, Measure.SUM, Measure.TOP):
         raise UsageError(f"{measure} needs `of`, which is a column such as user, or an own field such as fields.bytes.")
-    conditions = [each for name, wanted in where.items() for each in _conditions(_field(name), wanted)]
+    conditions = [each for name, wanted in where.items() for each in conditions_of(_field(name), wanted)]
     conditions += [EventCondition("text", (text,), Comparison.CONTAINS)] if text.strip() else []
     values = [value for each in conditions for value in each.values]
     if len(values) > MOST_VALUES or any(len(each) > LONGEST_VALUE for each in values):
@@ -62,7 +62,7 @@ def _field(name: str) -> str:
     return field
 
 
-def _conditions(field: str, wanted: Wanted | Sequence[Wanted]) -> Iterator[EventCondition]:
+def conditions_of(field: str, wanted: Wanted | Sequence[Wanted]) -> Iterator[EventCondition]:
     """Yield the conditions of one field. It must have one of the plain values, and none of those after a `!`."""
     listed = [wanted] if isinstance(wanted, Wanted) else list(wanted)
     if not listed:

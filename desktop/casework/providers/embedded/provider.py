@@ -1,7 +1,6 @@
 """The embedded model as a provider: Chat Completions against a server that it starts itself."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import cached_property
@@ -26,7 +25,6 @@ from casework.system.files import resolved
 from casework.system.threads import in_thread, stoppable
 
 _LONGEST_REPLY = 4096
-_LONGEST_LINE = 200
 # With sampling, a small model gets names and numbers wrong. After two calls at once, it repeats both.
 _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
@@ -38,9 +36,6 @@ class _Chat(ChatCompletionsProvider):
 
     def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
         body, builder = super().compose(request)
-        if request.opening:
-            grammar = f'root ::= {json.dumps(request.opening)} " " [^\\n]+'
-            body |= {"tool_choice": "none", "grammar": grammar, "max_tokens": _LONGEST_LINE}
         return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, builder
 
     async def describe(self) -> ServerModelInfo:

@@ -1,0 +1,125 @@
+"""Answer one question about the events with a fact that a small model chooses."""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from string import Template
+
+import msgspec
+from msgspec import Struct
+
+from casework.analysis.periods import AskedPeriod, asked_period
+from casework.engine.leading import question as questions
+from casework.engine.leading.choices import choose
+from casework.engine.leading.measure_offer import ChosenMeasure, MeasureOffer
+from casework.engine.leading.question import MOST_WORDS, said, wording
+from casework.engine.turn import Turn
+from casework.logs.measuring.phrases import quotation
+from casework.records.calls import Author, Call, CallRequest, CallStatus
+from casework.records.errors import UsageError
+from casework.records.facts import MEASURE_TOOL, VALUES_TOOL, CaseValues, Measure
+from casework.records.formatting import series
+from casework.records.interfaces import Provider
+from casework.store.facts import read_fact
+from casework.system.home import resource_text
+from casework.system.threads import in_thread
+
+
+class AskedQuestion(Struct, frozen=True):
+    """A question with the names that it refers to, and the earlier question that it follows from, if any."""
+
+    text: str
+    earlier: str = ""
+    names: tuple[str, ...] = ()
+
+
+class MeasuredAnswer(Struct, frozen=True):
+    """The text of an answer, and the call that it places, if the model chose one."""
+
+    text: str
+    call: Call | None = None
+
+
+async def case_values(turn: Turn, question: AskedQuestion) -> CaseValues | None:
+    """Return what the events hold of a question's words, by a recorded call. Return None if that call failed."""
+    now = datetime.now(UTC)
+    text = " ".join([_without_times(question.text, now), *(f"`{each}`" for each in question.names)])
+    words = [each.text for each in questions.words(text)[:MOST_WORDS]]
+    (call,) = await turn.call_without_message([CallRequest(VALUES_TOOL, json.dumps({"words": words}))], Author.HARNESS)
+    if call.status is not CallStatus.OK:
+        return None
+
+    def read() -> CaseValues:
+        with turn.services.case.output(call).open() as stream:
+            return msgspec.json.decode(stream.read(), type=CaseValues)
+
+    return await in_thread(read)
+
+
+async def measured_answer(
+    turn: Turn, provider: Provider, question: AskedQuestion, values: CaseValues
+) -> MeasuredAnswer:
+    """Let the model choose a measure for a question, run it, and return the answer."""
+    now = datetime.now(UTC)
+    span = [datetime.fromisoformat(each) if each else now for each in (values.first, values.last)]
+    try:
+        period = asked_period(question.text, *span)
+        if question.earlier and not (period.start or period.end):
+            period = msgspec.structs.replace(asked_period(question.earlier, *span), rest=period.rest)
+    except UsageError as error:
+        return MeasuredAnswer(said("unclear", reason=str(error)))
+    words = questions.words(" ".join([period.rest, *(f"`{each}`" for each in question.names)]))
+    offer = MeasureOffer(question.text, words[:MOST_WORDS], values)
+    prompt = Template(wording()["follow_up" if question.earlier else "question"]).substitute(
+        actions=" ".join(offer.logged_actions), earlier=question.earlier, question=question.text
+    )
+    choice = await choose(turn, provider, resource_text("prompts/choose-measure.md").strip(), prompt, offer.schema())
+    if not (chosen := offer.chosen(choice.fields)):
+        await choice.store(turn)
+        return MeasuredAnswer(said("cannot"))
+    request = CallRequest(MEASURE_TOOL, json.dumps(chosen.arguments | _bounds(period), ensure_ascii=False))
+    (call,) = await turn.pipeline.run_calls((await choice.store(turn, calls=[request]))[1])
+    if not call.status.succeeded:
+        return MeasuredAnswer(said("failed", id=call.id, status=call.status), call)
+    notes = _notes(chosen, call, [each.text for each in words[MOST_WORDS:]])
+    return MeasuredAnswer("\n\n".join([f"{{{{{call.id}}}}}", *notes]), call)
+
+
+async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, same_message: bool) -> AskedQuestion:
+    """Return a question with what it takes from the one before, as "Did it ever log in?" takes an address."""
+    refers_back = questions.shows("refers_back", text)
+    has_names = any(each.is_name for each in questions.words(_without_times(text, datetime.now(UTC))))
+    if not call or has_names or not (refers_back or same_message):
+        return AskedQuestion(text)
+    fact = await in_thread(read_fact, turn.services.case, call.id)
+    if fact is None:
+        return AskedQuestion(text)
+    arguments = json.loads(call.arguments_raw)
+    kept = (each for each in fact.filter.conditions if each.field not in ("action", "outcome") and not each.negated)
+    names = [value for each in kept for value in each.values]
+    if arguments["measure"] == Measure.TOP and arguments["of"] not in ("day", "hour") and fact.value is not None:
+        names.append(str(fact.value))
+    return AskedQuestion(text, earlier, tuple(each for each in names if "`" not in each))
+
+
+def _notes(chosen: ChosenMeasure, call: Call, beyond: Sequence[str]) -> list[str]:
+    def listed(words: Sequence[str]) -> str:
+        return series([quotation(each) for each in words], "or")
+
+    ignored = [*chosen.ignored, *beyond]
+    notes = [said("ignored", words=listed(ignored))] if ignored else []
+    if chosen.searched and call.status is CallStatus.EMPTY:
+        notes.append(said("searched", words=listed(chosen.searched)))
+    return notes
+
+
+def _bounds(period: AskedPeriod) -> dict[str, str]:
+    named = {"after": period.start, "before": period.end}
+    return {name: at.isoformat().replace("+00:00", "Z") for name, at in named.items() if at}
+
+
+def _without_times(text: str, now: datetime) -> str:
+    try:
+        return asked_period(text, now, now).rest
+    except UsageError:
+        return text

@@ -1,0 +1,93 @@
+"""Split a question into its parts, and find the words in it that could name something in the logs."""
+
+import re
+from functools import cache
+from string import Template
+from typing import Any
+
+from msgspec import Struct
+
+from casework.system.home import resource_table
+
+MOST_WORDS = 10
+_LONGEST_WORD = 200
+_TOKEN = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)|([^\s,;?!()"“”`]+)')
+_NEXT_QUESTION = re.compile(
+    r"(?i)(?<=\?) +(?=\w)|,? +and +(?=(?:if so,? +)?(?:(?:by|from|on|to|with) +)?"
+    r"(?:who|whom|what|when|which|where|how|did|was|were)\b)"
+)
+
+
+class QuestionWord(Struct, frozen=True):
+    """A word of a question that is not one of the ordinary words of questions."""
+
+    text: str
+    # The word before it, in lower case, which may say what it is: "from", "port".
+    after: str
+    # Whether it is in quotation marks, or has the shape of a name, an address or an id. It is then never ignored.
+    is_name: bool
+
+
+def wording() -> dict[str, Any]:
+    return resource_table("prompts/leading.toml")
+
+
+def said(name: str, **values: str) -> str:
+    """Return one of the sentences that code writes in a small model's answer."""
+    return Template(wording()["answers"][name]).substitute(values)
+
+
+def parts(question: str) -> list[str]:
+    """Return the questions in a message, as in "Who failed most, and when did they start?"."""
+    return [each.strip() for each in _NEXT_QUESTION.split(" ".join(question.split())) if each.strip()]
+
+
+def words(question: str) -> list[QuestionWord]:
+    """Return the words that could name something in the logs, in order."""
+    found, before = dict[str, QuestionWord](), ""
+    for token in _TOKEN.finditer(question):
+        quoted = next(filter(None, token.groups()[:4]), "")
+        text = quoted or re.sub(r"['’]s$", "", token[5].rstrip(".:")).replace("[.]", ".")
+        text = text if quoted else re.sub(r"^(\d+)s$", r"\1", text)
+        if (text := text.strip("*! ")[:_LONGEST_WORD]) and (quoted or not _is_ordinary(text, before)):
+            is_name = bool(quoted or re.search(r"\d|[\\/_@$]|\w\.\w", text))
+            found.setdefault(text.casefold(), QuestionWord(text, before, is_name))
+        before = text.lower()
+    return list(found.values())
+
+
+def shows(sign: str, question: str) -> bool:
+    """Return whether a question has one of the signs in the wording, such as that it asks about failures."""
+    return bool(re.search(wording()["signs"][sign], question, re.IGNORECASE))
+
+
+def asked_columns(question: str) -> list[str]:
+    """Return the columns that a question may ask for, as "Which ports…" does. It is empty if there is no sign."""
+    for nouns, columns in wording()["nouns"].items():
+        if re.search(Template(wording()["asking"]).safe_substitute(nouns=nouns), question, re.IGNORECASE):
+            return list(columns)
+    return list(wording()["who"]) if shows("who", question) else []
+
+
+def name_words(name: str) -> set[str]:
+    """Return the words of a field's name or of a question, without the ending of a plural."""
+    return {each.lower().removesuffix("s") for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+
+
+def _is_ordinary(text: str, before: str) -> bool:
+    if text.isdecimal():
+        return len(text) < 3 and before not in wording()["hints"]
+    if not re.fullmatch(r"[A-Za-z'’-]+(?:/[A-Za-z]+)?", text):
+        return not any(map(str.isalnum, text))
+    pieces = re.split("[-/]", re.sub(r"n['’]t$|['’]\w+$", "", text.lower()))
+    return all(_stems(each) & _ordinary_words() for each in pieces if each)
+
+
+def _stems(word: str) -> set[str]:
+    bare = re.sub("(?:iest|ies|ied|er|es|s|ed|ing|ly|est)$", "", word)
+    return {word, word.removesuffix("s"), bare, f"{bare}e", f"{bare}y", re.sub(r"(.)\1$", r"\1", bare)}
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return frozenset(wording()["ordinary"].split())
