@@ -52,8 +52,9 @@ class ActionValues(Struct, frozen=True, omit_defaults=True):
     action: str
     events: int
     outcomes: tuple[str, ...]
-    # The columns that have values, the names of own fields, and those of the own fields that hold numbers.
-    columns: tuple[str, ...]
+    formats: tuple[str, ...]
+    # How many records have a value in each column, the names of own fields, and those that hold numbers.
+    columns: dict[str, int]
     fields: tuple[str, ...]
     numbers: tuple[str, ...]
     matches: tuple[WordMatch, ...] = ()

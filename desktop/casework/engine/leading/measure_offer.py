@@ -20,6 +20,9 @@ _MOST_FIELDS = 8
 _EDGES = (Measure.FIRST, Measure.LAST)
 # Stands for no field in a list.
 _RECORD = "record"
+# A question about cloud operations also means those that have an action of their own, such as logins.
+_OTHER_CLOUD_OPERATIONS = "api_call"
+_RARELY_FILLED = 0.2
 
 # The fields in which a word may be looked for, each with the value to look for. The likeliest is first.
 Ways = dict[str, str]
@@ -46,8 +49,11 @@ class MeasureOffer:
 
     def schema(self) -> Schema:
         """Return the schema of the model's reply. Its last alternatives are to decline, and an action not logged."""
-        options = [each for kind in self._kinds.values() for each in self._options(kind)]
-        if unlogged := [action for action in actions() if action not in self._kinds]:
+        # A word that is an event's id or the name of an operation settles the kind of event.
+        names = {each.text for each in self._words if each.is_name or each.is_capitalised}
+        typed = [x for x in self._kinds.values() if any(m.field == "event_type" and m.word in names for m in x.matches)]
+        options = [each for kind in typed or self._kinds.values() for each in self._options(kind)]
+        if unlogged := [action for action in actions() if action not in self._kinds and not typed]:
             options.append(choice_of(action=unlogged, outcome=[*OUTCOMES, "any"], measure=[Measure.COUNT]))
         return {"anyOf": [*options, choice_of(action=["none"])]}
 
@@ -57,12 +63,14 @@ class MeasureOffer:
         if reply.get("measure") not in list(Measure) or not (kind or action in list(actions())):
             return None
         where: dict[str, Any] = {} if action == ANY_ACTION else {"action": action}
+        if kind and action == _OTHER_CLOUD_OPERATIONS:
+            where = {"format": list(kind.formats)}
         if kind and reply.get("outcome") in self._outcomes(kind):
             where["outcome"] = reply["outcome"]
         of, ignored, searched, texts = str(reply.get("of", "")), list[str](), list[str](), list[str]()
         for word in self._words:
             ways = self._ways(word, kind)
-            field = str(reply.get(_key(word), next(iter(ways)) if word.is_name else IGNORE))
+            field = str(reply.get(_key(word), next(iter(ways)) if _is_required(word, kind) else IGNORE))
             if field not in ways:
                 # A word is used if it names the action or the field that is measured.
                 is_used = name_words(word.text) <= name_words(f"{action} {of}")
@@ -82,7 +90,7 @@ class MeasureOffer:
         head = {"action": [kind.action], "outcome": [*self._outcomes(kind), "any"]}
         open_words = {}
         for word in self._words:
-            if len(fields := [*self._ways(word, kind), *([] if word.is_name else [IGNORE])]) > 1:
+            if len(fields := [*self._ways(word, kind), *([] if _is_required(word, kind) else [IGNORE])]) > 1:
                 open_words[_key(word)] = fields
         return [choice_of(**head, **each, **open_words) for each in self._measures(kind)]
 
@@ -93,7 +101,8 @@ class MeasureOffer:
             return [{"measure": [Measure.LIST], "of": [_RECORD]}]
         named = [each for each in kind.fields if self._is_asked_for(each)][:_MOST_FIELDS]
         every = [*kind.columns, *PERIODS]
-        if asked := [each for each in asked_columns(self._question) if each in every]:
+        filled = {each: kind.columns.get(each, 1) for each in asked_columns(self._question) if each in every}
+        if asked := [each for each, count in filled.items() if count >= _RARELY_FILLED * max(filled.values())]:
             by_value = [Measure.DISTINCT, Measure.TOP, Measure.LIST]
             edges = [{"measure": _EDGES, "of": [*asked, *named]}] if shows("edge", self._question) else []
             return [{"measure": by_value, "of": [*asked, *named]}, *edges]
@@ -126,9 +135,16 @@ class MeasureOffer:
         hinted = wording()["hints"].get(word.after, ())
         if field := next((each for each in hinted if each in ways or each in elsewhere), None):
             return {field: (elsewhere | ways)[field]}
+        if word.text.isdecimal() and (field := wording()["number_hints"].get(word.after)):
+            return {field: word.text}
         if kind is every:
             return {_GROUPS.get(field, field): value for field, value in ways.items()}
         return ways
+
+
+def _is_required(word: QuestionWord, kind: ActionValues | None) -> bool:
+    """Return whether the model may not ignore a word. A capital letter marks a name only if these events hold it."""
+    return word.is_name or (word.is_capitalised and bool(_occurrences(word, kind)))
 
 
 def _occurrences(word: QuestionWord, kind: ActionValues | None) -> Ways:

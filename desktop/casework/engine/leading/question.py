@@ -12,6 +12,8 @@ from casework.system.home import resource_table
 MOST_WORDS = 10
 _LONGEST_WORD = 200
 _TOKEN = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)|([^\s,;?!()"“”`]+)')
+# Such as Domain Admins, outside quotation marks.
+_CAPITALISED_PHRASE = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)+\b(?![.-]\w)')
 _NEXT_QUESTION = re.compile(
     r"(?i)(?<=\?) +(?=\w)|,? +and +(?=(?:if so,? +)?(?:(?:by|from|on|to|with) +)?"
     r"(?:who|whom|what|when|which|where|how|did|was|were)\b)"
@@ -26,6 +28,11 @@ class QuestionWord(Struct, frozen=True):
     after: str
     # Whether it is in quotation marks, or has the shape of a name, an address or an id. It is then never ignored.
     is_name: bool
+
+    @property
+    def is_capitalised(self) -> bool:
+        """Return whether it has a capital letter, and not merely because it begins the question."""
+        return not self.text[0 if self.after else 1 :].islower()
 
 
 def wording() -> dict[str, Any]:
@@ -45,7 +52,7 @@ def parts(question: str) -> list[str]:
 def words(question: str) -> list[QuestionWord]:
     """Return the words that could name something in the logs, in order."""
     found, before = dict[str, QuestionWord](), ""
-    for token in _TOKEN.finditer(question):
+    for token in _TOKEN.finditer(_CAPITALISED_PHRASE.sub(_quoted_if_unusual, question)):
         quoted = next(filter(None, token.groups()[:4]), "")
         text = quoted or re.sub(r"['’]s$", "", token[5].rstrip(".:")).replace("[.]", ".")
         text = text if quoted else re.sub(r"^(\d+)s$", r"\1", text)
@@ -74,9 +81,14 @@ def name_words(name: str) -> set[str]:
     return {each.lower().removesuffix("s") for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
 
 
+def _quoted_if_unusual(phrase: re.Match[str]) -> str:
+    is_name = phrase[0][0].isalpha() and not all(_is_ordinary(each, "") for each in phrase[0].split())
+    return f"`{phrase[0]}`" if is_name else phrase[0]
+
+
 def _is_ordinary(text: str, before: str) -> bool:
     if text.isdecimal():
-        return len(text) < 3 and before not in wording()["hints"]
+        return len(text) < 3 and before not in wording()["before_an_id"]
     if not re.fullmatch(r"[A-Za-z'’-]+(?:/[A-Za-z]+)?", text):
         return not any(map(str.isalnum, text))
     pieces = re.split("[-/]", re.sub(r"n['’]t$|['’]\w+$", "", text.lower()))

@@ -39,19 +39,20 @@ def case_values(words: Sequence[str], events: EventTable, connection: Connection
     samples = _samples(connection)
     filled = ", ".join(f"count({quoted(each)})" for each in _COLUMNS)
     rows = connection.execute(f"""
-        SELECT {_BY_ACTION} AS name, sum(repeats) AS n, list(DISTINCT outcome), {filled} FROM event_rows
-        WHERE duplicate_of IS NULL GROUP BY ROLLUP (action) ORDER BY n DESC, name""").fetchall()
+        SELECT {_BY_ACTION} AS name, sum(repeats) AS n, list(DISTINCT outcome), list(DISTINCT format), {filled}
+        FROM event_rows WHERE duplicate_of IS NULL GROUP BY ROLLUP (action) ORDER BY n DESC, name""").fetchall()
     actions = tuple(
         ActionValues(
             action,
             count,
             tuple(each for each in OUTCOMES if each in outcomes),
-            tuple(name for name, held in zip(_COLUMNS, counts, strict=True) if held),
+            tuple(sorted(formats)),
+            {name: held for name, held in zip(_COLUMNS, counts, strict=True) if held},
             tuple(samples[action]),
             tuple(name for name, is_number in samples[action].items() if is_number),
             tuple(matches[action]),
         )
-        for action, count, outcomes, *counts in rows
+        for action, count, outcomes, formats, *counts in rows
         if action and count
     )
     coverage = events.coverage
