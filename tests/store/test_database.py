@@ -23,7 +23,7 @@ def test_a_query_in_another_thread_outlives_closing_and_the_next_is_refused(data
     inside, closed = threading.Event(), threading.Event()
 
     def query():
-        database.sql.create_function("pause", 0, lambda: inside.set() or closed.wait(5))
+        database.sql.conn.create_function("pause", 0, lambda: inside.set() or closed.wait(5))
         return database.rows("SELECT pause() AS waited, title FROM info")
 
     with ThreadPoolExecutor(1) as pool:

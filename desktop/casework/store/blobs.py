@@ -179,7 +179,7 @@ class BlobStore:
         if self.path(sha256).exists():
             self.marker(sha256).touch()
             sync_folder(self._scratch)
-        self._database.sql.execute("DELETE FROM blobs WHERE sha256 = ?", [sha256])
+        self._database.sql.table("blobs").delete_where("sha256 = ?", [sha256])
 
     def sweep(self) -> None:
         """Delete the files of dropped blobs, and those that crashed processes left unfinished.

@@ -14,6 +14,10 @@ from typing import Any
 
 from casework.records.errors import StoreError
 from casework.system.files import explain, is_read_only
+from casework.system.imports import hiding
+
+with hiding("numpy", "pandas"):
+    import sqlite_utils
 
 FILE_NAME = "case.db"
 _WAIT_FOR_OTHER_WRITERS = 60
@@ -36,13 +40,13 @@ class Database:
         self._views: Sequence[str] = ()
 
     @property
-    def sql(self) -> sqlite3.Connection:
+    def sql(self) -> sqlite_utils.Database:
         """Return this thread's connection. Use it inside `explaining` or `transaction`, which keep it open."""
-        if not hasattr(self._local, "connection"):
-            self._local.connection = self._connect()
+        if not hasattr(self._local, "database"):
+            self._local.database = self._connect()
             self._local.after_commit = []
-        connection: sqlite3.Connection = self._local.connection
-        return connection
+        database: sqlite_utils.Database = self._local.database
+        return database
 
     @cached_property
     def read_only(self) -> bool:
@@ -86,7 +90,7 @@ class Database:
         self.require_writable()
         with self.translating_errors():
             sql = self.sql
-            if sql.in_transaction:
+            if sql.conn.in_transaction:
                 yield
                 return
             sql.execute("BEGIN IMMEDIATE")
@@ -104,14 +108,8 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Make all reads in the block see one state of the case, whatever is written meanwhile."""
-        with self.translating_errors():
-            if (sql := self.sql).in_transaction:
-                yield
-                return
-            sql.execute("BEGIN")
-            # The connection commits or rolls back when its block ends.
-            with sql:
-                yield
+        with self.translating_errors(), self.sql.atomic():
+            yield
 
     def add_views(self, statements: Sequence[str]) -> None:
         """Create temporary views on this thread's connection and on every later one. The file is not changed."""
@@ -175,25 +173,23 @@ class Database:
                 return "the disk is full"
         return str(error)
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> sqlite_utils.Database:
         with self._condition:
             self._require_open()
             for thread in [thread for thread in self._connections if not thread.is_alive()]:
                 self._connections.pop(thread).close()
             uri = self._connection_uri()
-            # With no isolation level, Python begins no transaction by itself.
-            connection = sqlite3.connect(
-                uri, uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False, isolation_level=None
-            )
+            connection = sqlite3.connect(uri, uri=True, timeout=_WAIT_FOR_OTHER_WRITERS, check_same_thread=False)
             if uri.endswith(_WITHOUT_LOCKS):
                 # In this mode SQLite builds the WAL's index in memory, and needs no file for it.
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._connections[threading.current_thread()] = connection
-        for setting in ("recursive_triggers = ON", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
-            connection.execute(f"PRAGMA {setting}")
+        database = sqlite_utils.Database(connection, execute_plugins=False)
+        for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
+            database.execute(f"PRAGMA {setting}")
         for statement in self._views:
-            connection.execute(statement)
-        return connection
+            database.execute(statement)
+        return database
 
     def _connection_uri(self) -> str:
         if not self.read_only:
@@ -217,11 +213,11 @@ class Database:
 class InspectedDatabase(Database):
     """A database that is opened for verification. It may be damaged, and it is never changed."""
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = super()._connect()
-        connection.execute("PRAGMA query_only = ON")
-        connection.text_factory = lambda data: data.decode(errors="replace")
-        return connection
+    def _connect(self) -> sqlite_utils.Database:
+        database = super()._connect()
+        database.execute("PRAGMA query_only = ON")
+        database.conn.text_factory = lambda data: data.decode(errors="replace")
+        return database
 
     def _connection_uri(self) -> str:
         # A writable connection would merge a crash's WAL into the file when it closes. Where there is no WAL,

@@ -1,6 +1,7 @@
 """Create a case's database, migrate one that has an older format, and refuse one that has a newer format.
 
-The format is SQLite's `user_version`.
+The format is SQLite's `user_version`. `sqlite_utils.Migrations` would add a table of its own, which verification
+reports as tampering. A migration can use the table and index methods of `Database.sql`.
 """
 
 import os
@@ -50,7 +51,7 @@ def drafting(path: Path) -> Iterator[Database]:
             draft.touch(mode=0o600)
             _create_schema(database)
             yield database
-            database.sql.execute("PRAGMA journal_mode = WAL").close()
+            database.sql.enable_wal()
             database.close()
             _publish(draft, path)
     finally:
@@ -97,7 +98,7 @@ def bring_up_to_date(database: Database) -> None:
         with database.translating_errors():
             make_private_folder(backup.parent)
             with closing(sqlite3.connect(backup)) as copy:
-                database.sql.backup(copy)
+                database.sql.conn.backup(copy)
         _migrate(database)
 
 

@@ -177,9 +177,7 @@ class _Redaction:
             if masked:
                 self._replaced |= {text_hash(texts[name]): text_hash(text) for name, text in masked.items()}
                 self._items[body.table, body.id] = None
-                database.sql.execute(
-                    "UPDATE ledger SET texts = ? WHERE seq = ?", [compact_json(texts | masked), entry["seq"]]
-                )
+                database.sql.table("ledger").update(entry["seq"], {"texts": compact_json(texts | masked)})
 
     def _mask_table(self, spec: TableSpec[Any]) -> None:
         """Mask a table's rows in place. Copying them from the ledger would hide a row that was tampered with."""
@@ -187,9 +185,7 @@ class _Redaction:
         for row in database.each(f"SELECT {', '.join(['number', *spec.free_text])} FROM {spec.name} ORDER BY number"):
             for name, text in row.items():
                 if isinstance(text, str) and (masked := self._mask.over_text(text)) != text:
-                    database.sql.execute(
-                        f'UPDATE {spec.name} SET "{name}" = ? WHERE number = ?', [masked, row["number"]]
-                    )
+                    database.sql.table(spec.name).update(row["number"], {name: masked})
 
 
 def _require_idle(case: Case) -> None:
@@ -201,7 +197,7 @@ def _remove_old_copies(case: Case) -> None:
     """Remove the old database pages, blob files and caches that may still hold the secret. Raises `StoreError`."""
     try:
         with case.database.translating_errors():
-            case.database.sql.execute("VACUUM")
+            case.database.sql.vacuum()
         # This waits for readers of the old state, so that their files are not deleted while they need them.
         blocked = case.database.value("PRAGMA wal_checkpoint(TRUNCATE)")
         with case.database.translating_errors():

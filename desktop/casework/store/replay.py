@@ -111,7 +111,7 @@ class _EntryReplay:
             raise _EntryError("is about nothing that a case can hold")
         if body.fields.keys() - spec.columns.keys() or body.hashes.keys() - (spec.free_text - body.fields.keys()):
             raise _EntryError("sets a column that it cannot set")
-        self._sql, self._redactions = target.sql, redactions
+        self._sql, self._redactions = target.sql.conn, redactions
         self._body, self._layout, self._number = body, spec, number
         # The parts of this entry that a recorded redaction has changed.
         self.redacted: list[str] = []

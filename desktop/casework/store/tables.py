@@ -1,4 +1,8 @@
-"""Store typed records in readable tables. Every write to a row also adds an entry to the ledger."""
+"""Store typed records in readable tables. Every write to a row also adds an entry to the ledger.
+
+The statements are plain SQL because they run in every tool step. The table methods of sqlite-utils read the schema on
+each call, which makes them more than 20 times slower for one row.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

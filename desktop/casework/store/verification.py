@@ -112,8 +112,8 @@ def _compare(spec: TableSpec[Any], database: Database, rebuilt: Database, log: V
 
 def _check_bytes(folder: Path, database: Database, rebuilt: Database, log: VerificationLog) -> None:
     blobs = BlobStore(folder, database)
-    rebuilt.sql.execute("CREATE TABLE named (sha256 TEXT PRIMARY KEY)")
-    rebuilt.sql.executemany("INSERT INTO named VALUES (?)", ([each.sha256] for each in blob_references(rebuilt)))
+    named = rebuilt.sql.create_table("named", {"sha256": str}, pk="sha256")
+    named.insert_all({"sha256": reference.sha256} for reference in blob_references(rebuilt))
     for reference in blob_references(rebuilt):
         if fault := _fault_in_bytes(blobs, reference):
             log.problems.add(f"{reference.label} {fault}.")

@@ -153,7 +153,7 @@ class BundleReader:
                 digest.update(line)
                 try:
                     entry = msgspec.json.decode(line, type=LedgerLine)
-                    rebuilt.sql.execute("INSERT INTO ledger VALUES (?, ?, ?, ?)", msgspec.structs.astuple(entry))
+                    rebuilt.sql.conn.execute("INSERT INTO ledger VALUES (?, ?, ?, ?)", msgspec.structs.astuple(entry))
                 except sqlite3.IntegrityError:
                     self._log.problems.add(f"Ledger entry {entry.seq} was added a second time.")
                 except UNREADABLE as error:
