@@ -42,6 +42,7 @@ async def first_request_tokens(desk, model, log, window, question):
 async def test_the_first_request_is_small_for_its_window(desk, model, log, window, most, question):
     assert await first_request_tokens(desk, model, log, window, question) <= most
     events = {tool.name for tool in desk.workspace.tools() if tool.integration == "events"} | {"logs__query"}
+    events.remove("events__values")
     has_method = "How to investigate" in model.requests[0]["messages"][0]["content"]
     assert (events <= offered(model), has_method) == (window > 8192, window > 8192)
 
