@@ -1,7 +1,6 @@
 """The alerts of a case's last triage, and the analyst's judgement of them, for the window."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from functools import partial
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from casework.analysis.identities import HostNames
 from casework.detection.incidents.coverage import coverage_lines
+from casework.logs.browsing.triage import marks_changed, ran_with
 from casework.logs.event_rows import event_rows
 from casework.logs.loader import LogLoader
 from casework.records.calls import Call
@@ -48,7 +48,6 @@ Grouping = Literal["rule", "host", "tactic"]
 MOST_MARKED = 5000
 _STEPS_IN_A_FINDING = 8
 _LONGEST_MATCHED = 160
-_SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
 class AlertLine(Struct, MatchedRecords, gc=False, eq=False):
@@ -104,7 +103,7 @@ class TriageResult(Struct, frozen=True):
 
     def ran_with(self, sets: Iterable[RuleSetInfo]) -> bool:
         """Return whether the sets that are on are those whose hashes the run recorded."""
-        return sorted(_SHA256.findall(self.run.summary)) == sorted(x.sha256 for x in sets if x.on and x.sha256)
+        return ran_with(self.run, sets)
 
 
 class AlertVerdicts(Struct, frozen=True):
@@ -266,9 +265,7 @@ class CaseAlerts:
             for incident in result.report.incidents
             if all((incident.id, step.step) in steps for step in incident.steps if is_serious(step.level))
         )
-        ran = result.report.call.started_at
-        # A mark that was made and taken back since the triage changes nothing.
-        changed = any((each.created_at > ran) != ((each.withdrawn_at or "") > ran) for each in marks)
+        changed = marks_changed(result.report.call, marks)
         on_programs = {each.rule_id for each in in_force if each.program}
         undecided = [each for each in result.alerts if each.rule_id in on_programs and each.program is None]
         findings = self._findings(result.report.incidents)

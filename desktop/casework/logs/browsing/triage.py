@@ -1,10 +1,17 @@
 """Read what the last triage found, for the window and for the model's tools."""
 
+import re
+from collections.abc import Iterable
+
 from casework.logs.browsing.requests import TriageMatches
 from casework.records.calls import Call
+from casework.records.cases import Dismissal
+from casework.records.detection import RuleSetInfo
 from casework.records.incidents import CoverageLine, IncidentLine, read_incident_lines
 from casework.store import dismissals, sources
 from casework.store.case import Case
+
+_SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
 def last_triage(case: Case) -> Call | None:
@@ -24,6 +31,17 @@ def not_triaged(case: Case, triage: Call, lines: list[IncidentLine]) -> list[str
     return [
         each.name for each in sources.current(case) if each.size and each.sha256 not in seen and each.name not in named
     ]
+
+
+def ran_with(run: Call, sets: Iterable[RuleSetInfo]) -> bool:
+    """Return whether the sets that are on are those whose hashes a call of `detect__run` recorded."""
+    return sorted(_SHA256.findall(run.summary)) == sorted(x.sha256 for x in sets if x.on and x.sha256)
+
+
+def marks_changed(triage: Call, marks: Iterable[Dismissal]) -> bool:
+    """Return whether what is harmless has changed since a triage. `marks` includes those that were taken back."""
+    # A mark that was made and taken back since the triage changes nothing.
+    return any((x.created_at > triage.started_at) != ((x.withdrawn_at or "") > triage.started_at) for x in marks)
 
 
 def triage_matches(case: Case) -> TriageMatches | None:

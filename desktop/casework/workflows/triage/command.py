@@ -27,7 +27,7 @@ from casework.system.threads import in_thread
 from casework.workflows.commands import DONE, Body, SlashCommand
 from casework.workflows.triage import summary
 from casework.workflows.triage.memory_writer import TriageWriter
-from casework.workflows.triage.results import collect
+from casework.workflows.triage.results import TriageResults, collect
 
 _ASSUMPTION = re.compile(r"(?:^|\s)(year|time_zone|date_order|encoding)=([\w/+-]+)\s*$")
 
@@ -45,6 +45,21 @@ def _prepare(text: str) -> Body:
 
 
 async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> TurnOutcome:
+    results, writer = await run_triage(turn, named, assumptions)
+    text = summary.compose(results, writer.findings, writer.items.values())
+    await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
+    if not (results.has_records or results.pdfs):
+        raise ToolError(f"No source could be read. {next((call.error for _, call in results.failed), '')}".strip())
+    return DONE
+
+
+async def run_triage(
+    turn: Turn, named: str = "", assumptions: Mapping[str, Any] | None = None
+) -> tuple[TriageResults, TriageWriter]:
+    """Triage the named sources or all, and write to case memory. Return the results, and what was written.
+
+    Raises `FileError` if there is no such source.
+    """
     case = turn.services.case
     names = _names(case, named)
     chosen = await in_thread(_sources, case, names)
@@ -54,17 +69,13 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Tur
     results = await collect(turn, None if whole_case else chosen, await in_thread(_pdfs, case, chosen))
     turn.services.emit(Progress("Writing to case memory"))
     memory_writer = MemoryWriter(
-        case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(_require_current, turn)
+        case, ChangeAuthor(Author.COMMAND, turn.conversation), "", partial(require_current, turn)
     )
     writer = TriageWriter(
         memory_writer, turn.state.tool_config("memory__record").on, turn.state.tool_config("todo__add").on
     )
     await writer.record(results, whole_case=whole_case)
-    text = summary.compose(results, writer.findings, writer.items.values())
-    await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
-    if not (results.has_records or results.pdfs):
-        raise ToolError(f"No source could be read. {next((call.error for _, call in results.failed), '')}".strip())
-    return DONE
+    return results, writer
 
 
 async def _store_options(turn: Turn, names: Sequence[str], given: Mapping[str, Any]) -> None:
@@ -72,7 +83,7 @@ async def _store_options(turn: Turn, names: Sequence[str], given: Mapping[str, A
     case, zone = turn.services.case, turn.services.policy.settings().analyst.time_zone
 
     def store() -> OptionsChange:
-        _require_current(turn)
+        require_current(turn)
         stored: list[str] = []
         for name in dict.fromkeys(names):
             # A name can also be a pattern, or the path that a source came from.
@@ -122,7 +133,8 @@ def _pdfs(case: Case, chosen: Sequence[Source]) -> list[str]:
     return names
 
 
-def _require_current(turn: Turn) -> None:
+def require_current(turn: Turn) -> None:
+    """Raise `StoreError` if the turn may no longer write."""
     if turn.state.out_of_date():
         raise StoreError("The conversation was stopped or archived, so nothing more was written.")
 

@@ -10,9 +10,11 @@ from msgspec import Struct
 from casework.analysis.citations import Citation
 from casework.documents.output import report_lines
 from casework.engine.turn import Turn
+from casework.logs.browsing.triage import triage_lines
 from casework.records.calls import Author, Call, CallRequest
 from casework.records.cases import Source
-from casework.records.incidents import CoverageLine, Incident, IncidentStep, Topic, read_incident_lines
+from casework.records.incidents import CoverageLine, Incident, IncidentLine, IncidentStep, Topic, read_incident_lines
+from casework.store.case import Case
 from casework.system.home import resource_text
 from casework.system.threads import in_thread
 from casework.workflows.triage.templates import Values
@@ -77,7 +79,9 @@ async def collect(turn: Turn, chosen: Sequence[Source] | None, pdfs: Sequence[st
         "the events with the rules", "detect__run", {"sources": [s.name for s in chosen]} if chosen else {}
     )
     if run and (grouping := await call("for incidents", "detect__incidents", {"evidence": run.id})):
-        await in_thread(lambda: _add_incidents(results, output(grouping), grouping.id))
+        await in_thread(
+            lambda: _add_incidents(results, read_incident_lines(output(grouping).splitlines()), grouping.id)
+        )
     if results.has_records and (
         counts := await call("what the events hold", "logs__query", {"sql": _overview(chosen)})
     ):
@@ -89,8 +93,15 @@ async def collect(turn: Turn, chosen: Sequence[Source] | None, pdfs: Sequence[st
     return results
 
 
-def _add_incidents(results: TriageResults, output: bytes, evidence: str) -> None:
-    for number, line in enumerate(read_incident_lines(output.splitlines()), 1):
+def stored_results(case: Case, triage: Call) -> TriageResults:
+    """Return the incidents and the coverage that an earlier triage gave. Raises `StoreError` if they were altered."""
+    results = TriageResults(partial=triage.partial)
+    _add_incidents(results, triage_lines(case, triage), triage.id)
+    return results
+
+
+def _add_incidents(results: TriageResults, lines: Sequence[IncidentLine], evidence: str) -> None:
+    for number, line in enumerate(lines, 1):
         citation = Citation(evidence, number, number)
         if isinstance(line, Incident):
             results.incidents.append(Cited(line, citation))

@@ -32,7 +32,7 @@ def compose(results: TriageResults, findings: Mapping[Citation, MemoryItem], ite
         parts.append(wording("incident")["more_incidents"].format(evidence=results.incidents[0].citation.evidence))
     sections = {
         "documents": _documents(results, findings),
-        "unseen": _unseen(results),
+        "unseen": unseen(results),
         "seen": _seen(results),
     }
     for name, lines in sections.items():
@@ -61,7 +61,7 @@ def _opening(results: TriageResults) -> str:
     limits = {
         "gaps": results.failed and results.coverage,
         "no_rules": no_rules and results.has_records,
-        "in_part": any(_topic_lines(results, Topic.UNREAD, 1)) if no_rules else results.partial,
+        "in_part": any(topic_lines(results, Topic.UNREAD, 1)) if no_rules else results.partial,
     }
     return " ".join([first, *(words[name] for name, applies in limits.items() if applies)])
 
@@ -71,11 +71,17 @@ def _values(incident: Incident) -> Values:
     return asdict(incident) | {"level": incident.level.capitalize()} | moment
 
 
+def introduction(cited: Cited[Incident]) -> list[str]:
+    """Return an incident's heading, and the paragraph that gives its extent."""
+    words, values = wording("incident"), _values(cited.value)
+    return [filled(words["heading"], values, markdown=True), _cited(words["extent"], values, cited.citation)]
+
+
 def _incident(cited: Cited[Incident], results: TriageResults, finding: MemoryItem | None, most: int) -> Iterator[str]:
     words, incident = wording("incident"), cited.value
-    values = _values(incident)
-    yield filled(words["heading"], values, markdown=True)
-    yield _cited(words["extent"], values, cited.citation) + (f" See {finding.id}." if finding else "")
+    heading, extent = introduction(cited)
+    yield heading
+    yield extent + (f" See {finding.id}." if finding else "")
     yield "\n".join(_outline(results.steps[incident.id]))
     told = main_steps(results.steps[incident.id], most)
     if len(told) < incident.step_count:
@@ -105,21 +111,23 @@ def _documents(results: TriageResults, findings: Mapping[Citation, MemoryItem]) 
         yield from (_cited(words["link"], row.value, row.citation) for row in pdf.links[:_LINES_OF_A_TOPIC])
 
 
-def _unseen(results: TriageResults) -> Iterator[str]:
+def unseen(results: TriageResults) -> Iterator[str]:
+    """Yield a sentence for each thing that triage could not see."""
     for about, call in results.failed:
         yield filled(wording("other")["failed_call"], {"about": about, "status": call.status, "evidence": call.id})
     for topic in (each for each in Topic if each not in _ABOUT_READING):
-        yield from _topic_lines(results, topic, _LINES_OF_A_TOPIC)
+        yield from topic_lines(results, topic, _LINES_OF_A_TOPIC)
 
 
 def _seen(results: TriageResults) -> Iterator[str]:
     for topic in _ABOUT_READING if results.has_records else ():
-        yield from _topic_lines(results, topic, len(results.coverage))
+        yield from topic_lines(results, topic, len(results.coverage))
     for row in results.overview:
         yield _cited(wording("overview")[row.value["topic"]]["say"], row.value, row.citation)
 
 
-def _topic_lines(results: TriageResults, topic: Topic, most: int) -> Iterator[str]:
+def topic_lines(results: TriageResults, topic: Topic, most: int) -> Iterator[str]:
+    """Yield the first sentences about one topic of the coverage, each with its citation."""
     pdfs = {pdf.properties.value["name"] for pdf in results.pdfs}
     lines = [line for line in results.about(topic) if line.value.values.get("file") not in pdfs]
     yield from (_cited(wording("coverage")[topic], line.value.values, line.citation) for line in lines[:most])
