@@ -97,7 +97,10 @@ def _lines(item: MemoryItem, reader: FactReader) -> list[str]:
         if item.interpretation:
             opening, below = _opening_and_rest(texts[1])
             lines += [f"    Interpretation: {opening}", *below]
+        lines += [visible(f"    {item.challenge.told}")] if item.challenge else []
         lines += [visible(f"    {claim.value} {claim.note}") for claim in claims if claim.verdict.warns]
+    if isinstance(item, Todo) and item.examination and item.examination.cannot_show:
+        lines.append(visible(f"    The logs cannot show: {item.examination.cannot_show}"))
     return lines
 
 

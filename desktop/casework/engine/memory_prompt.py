@@ -143,7 +143,8 @@ def _line(item: MemoryItem, labels: Sequence[str], clip: _Clip, facts: FactReade
 def _of_finding(finding: Finding) -> list[str]:
     has_warning = finding.assessment and any(claim.verdict.warns for claim in finding.assessment.claims)
     replaces = f"would replace {finding.replaces}" if finding.replaces and finding.state == "draft" else ""
-    return [f"{finding.state} finding", replaces, "not all in its evidence" if has_warning else ""]
+    doubt = finding.challenge.label.lower() if finding.challenge and finding.challenge.casts_doubt else ""
+    return [f"{finding.state} finding", replaces, doubt, "not all in its evidence" if has_warning else ""]
 
 
 def _of_todo(todo: Todo) -> list[str]:

@@ -85,6 +85,22 @@ class Challenge(Struct, frozen=True):
     # The ids of the calls that it made. A verdict other than "not checked" has at least one.
     evidence: tuple[str, ...] = ()
 
+    @property
+    def label(self) -> str:
+        """Return the verdict, and what gave it, as in "Weakened by a baseline"."""
+        if self.verdict is ChallengeVerdict.NOT_CHECKED:
+            return "Not checked"
+        check = "the model's check" if self.author is Author.MODEL else "a baseline"
+        return f"{self.verdict.capitalize()} {'after' if self.verdict is ChallengeVerdict.STANDS else 'by'} {check}"
+
+    @property
+    def casts_doubt(self) -> bool:
+        return self.verdict in (ChallengeVerdict.WEAKENED, ChallengeVerdict.REFUTED)
+
+    @property
+    def told(self) -> str:
+        return f"{self.label}: {self.reason}"
+
 
 class Examination(Struct, frozen=True):
     """The work that an investigation did on a to-do. The findings that it gave link to the to-do."""

@@ -52,10 +52,13 @@ def affected(item: Finding | TimelineEvent) -> str:
 
 def _warnings(finding: Finding) -> list[str]:
     """Return the warnings that must be shown wherever a finding is quoted."""
+    doubt = [finding.challenge.told] if finding.challenge and finding.challenge.casts_doubt else []
     if finding.assessment is None:
-        return [] if finding.evidence else ["It cites no evidence."]
+        return doubt if finding.evidence else ["It cites no evidence."]
     claims = finding.assessment.claims
-    return [f"{claim.verdict.capitalize()}: {claim.value} {claim.note}." for claim in claims if claim.verdict.warns]
+    return doubt + [
+        f"{claim.verdict.capitalize()}: {claim.value} {claim.note}." for claim in claims if claim.verdict.warns
+    ]
 
 
 def quoted(snapshot: CaseSnapshot, finding: Finding, limit: int = 0) -> str:

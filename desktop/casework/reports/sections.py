@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from casework import __version__
+from casework.analysis.citations import Citation
 from casework.records.calls import Call
 from casework.records.claims import Assessment, Claim, check_summary, remarks
 from casework.records.conversations import StopReason
@@ -135,6 +136,10 @@ class _SectionBuilder:
             blocks.append(Paragraph([TextSpan("Evidence: ", "strong"), *self._appendix.cite_for(finding)]))
         else:
             blocks.append(sentence("It cites no evidence.", "warn"))
+        if challenge := finding.challenge:
+            label = TextSpan(f"{challenge.label}: ", "warn" if challenge.casts_doubt else "strong")
+            checks = self._appendix.cite([Citation(each) for each in challenge.evidence])
+            blocks.append(Paragraph([label, TextSpan(f"{inert(challenge.reason)} "), *checks]))
         return ReportCard("good" if confirmed else "warn", [*blocks, *_claim_notes(finding.assessment or Assessment())])
 
     def _observed(self, finding: Finding, lead: Sequence[TextSpan] = ()) -> list[Block]:

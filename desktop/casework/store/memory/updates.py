@@ -71,6 +71,8 @@ def revise(items: MemoryTables, seen: int, wanted: T, entry: MemoryEntry, writer
         raise UsageError(f"The key of {current.id} belongs to triage, and cannot be changed.")
     if entry.affected is not None and writer.author is not Author.ANALYST:
         raise UsageError(f"Only the analyst can clear the mark on {current.id}.")
+    if isinstance(current, Finding) and isinstance(wanted, Finding) and current.statement != wanted.statement:
+        wanted = cast(T, replace(wanted, challenge=None))
     if isinstance(current, Finding) and isinstance(wanted, Finding) and _is_proposal(current, wanted, writer):
         return cast(T, _propose(items, current, wanted, writer))
     return _save(items, "revised", current, wanted, writer)
@@ -92,6 +94,11 @@ def undo(items: MemoryTables, seen: T, writer: ChangeAuthor) -> T:
 def withdraw(items: MemoryTables, item: T) -> T:
     """Remove an item in Casework's own name, so that it may be written again, and return it."""
     return _save(items, "withdrawn", item, replace(item, removed=True), _CASEWORK)
+
+
+def annotate(items: MemoryTables, item: T, writer: ChangeAuthor, **fields: Any) -> T:
+    """Store what an investigation has done about an item, which was read in this transaction. Return the item."""
+    return _save(items, "investigated", item, replace(item, **fields), writer)
 
 
 def mark_affected(items: MemoryTables, item: Finding | TimelineEvent, sentence: str) -> MemoryItem:

@@ -1,6 +1,6 @@
 """Build the card for each kind of memory item, with its text and its commands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import chain, repeat
@@ -12,6 +12,7 @@ from casework.records import claims
 from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.memory import (
     NOUNS,
+    ChallengeVerdict,
     EditConflict,
     Entity,
     EntityVerdict,
@@ -40,6 +41,11 @@ _LONGEST = 600
 _MOST_CHIPS = 8
 _EVENTS = "Events"
 _STATES = {FindingState.CONFIRMED: "good", FindingState.REJECTED: "bad", FindingState.REPLACED: "muted"}
+_CHALLENGES = {
+    ChallengeVerdict.REFUTED: "bad",
+    ChallengeVerdict.WEAKENED: "warn",
+    ChallengeVerdict.NOT_CHECKED: "muted",
+}
 _VERDICTS = {EntityVerdict.BENIGN: "good", EntityVerdict.SUSPICIOUS: "warn", EntityVerdict.MALICIOUS: "bad"}
 
 Parts = tuple[list[FlowLine], list[CardAction]]
@@ -173,6 +179,10 @@ def _finding(finding: Finding, actions: MemoryActions, chips: list[FlowItem]) ->
     if active and any(each.now for each in facts):
         commands.append(renew := CardAction("Use the new facts", partial(actions.renew_facts, finding), "U"))
         lines.append(FlowLine([_link(renew)]))
+    if challenge := finding.challenge:
+        label = FlowItem(challenge.label, "pill", _CHALLENGES.get(challenge.verdict, "text"))
+        checks = _evidence_chips(map(Citation, challenge.evidence), actions)
+        lines.append(FlowLine([label, _text(challenge.reason, tone="muted"), *_limited(checks)]))
     if finding.replaces:
         verb = "Would replace" if draft else "Proposed in place of"
         lines.append(FlowLine([FlowItem(verb, tone="muted"), _item_chip(finding.replaces, actions)]))
@@ -251,10 +261,7 @@ def _todo(todo: Todo, actions: MemoryActions, chips: list[FlowItem]) -> Parts:
 
 
 def _references(item: MemoryItem, actions: MemoryActions) -> tuple[list[FlowItem], list[CardAction]]:
-    chips = [
-        FlowItem(str(cited), "chip", "accent", "Show this evidence", partial(actions.show_evidence, cited))
-        for cited in citations(item)
-    ] + [_item_chip(link, actions) for link in item.links]
+    chips = _evidence_chips(citations(item), actions) + [_item_chip(link, actions) for link in item.links]
     keys = chain("E23456789", repeat(""))
     jumps = [
         CardAction(f"Go to {chip.text}", chip.action, key)
@@ -262,6 +269,10 @@ def _references(item: MemoryItem, actions: MemoryActions) -> tuple[list[FlowItem
         if chip.action
     ]
     return _limited(chips), jumps
+
+
+def _evidence_chips(cited: Iterable[Citation], actions: MemoryActions) -> list[FlowItem]:
+    return [FlowItem(str(x), "chip", "accent", "Show this evidence", partial(actions.show_evidence, x)) for x in cited]
 
 
 def _item_chip(item: str, actions: MemoryActions) -> FlowItem:
