@@ -159,9 +159,6 @@ async def test_triage_runs_in_the_view_and_a_step_leads_to_its_record_rule_and_e
     hands.choose("Group by", "Rule")
     await click(hands, cards, "Secrets were", "2 alerts", "by Test <b>author</b>")
     assert cards.visualRect(await row_with(cards, "dumping", "S1:2", "Step 2 of I1")).height() == ALERT_HEIGHT
-    hands.choose("Group by", "Incident")
-    await hands.press("Investigate", view)
-    assert "Investigate incident I2 of E2" in hands.window.chat.composer.input.toPlainText()
 
 
 @pytest.mark.slow

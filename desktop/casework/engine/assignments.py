@@ -23,6 +23,7 @@ from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.formatting import counted, duration
 from casework.records.interfaces import Integration, Provider
 from casework.records.models import ModelFacts
+from casework.records.updates import Progress
 from casework.store.case import Case
 from casework.system.threads import in_thread
 
@@ -65,16 +66,17 @@ async def carry_out(turn: Turn, provider: Provider, model: ModelFacts, assignmen
     Raises what `next_reply` raises.
     """
     limits = turn.services.limits
-    turn.pipeline.allow_repeat()
     if not limits.recovery_reads:
         turn.state.recovery_reads = (turn.state.recovery_reads or 0) + recovery_reads(model, limits)
     with _set_apart(turn, assignment):
         mask = CredentialMask(await in_thread(turn.services.credentials))
         await turn.answer(Author.HARNESS, mask.over(assignment.question))
         if assignment.calls:
+            turn.pipeline.allow_repeat()
             calls = await turn.pipeline.run_calls((await turn.answer(Author.COMMAND, "", assignment.calls))[1])
             await turn.pipeline.show(calls, min(_OPENING_PREVIEW, preview_tokens(model, limits, len(calls))))
         context = await open_assignment(turn, model, assignment.steps, assignment.seconds)
+        turn.pipeline.allow_repeat()
         outcome = await _work(turn, provider, context, assignment)
         answers = turn.services.case.messages.where(
             "turn = ? AND assignment = ? AND author = ?", [turn.state.turn.id, assignment.title, Author.MODEL]
@@ -98,6 +100,7 @@ async def _work(turn: Turn, provider: Provider, context: ContextWindow, assignme
         is_late = turn.state.timer.read() > deadline
         if is_late or 1 < step == assignment.steps:
             await context.add((await turn.answer(Author.HARNESS, assignment.last_request))[0])
+        turn.services.emit(Progress(f"{assignment.title}, request {step} of at most {assignment.steps}"))
         reply = await next_reply(turn, provider, context)
         if reply.cut_short:
             await turn.pipeline.discard(reply.calls, f"The reply was cut off. {reply.cut_short.cause}")

@@ -26,6 +26,7 @@ from casework.system.temporary import remove_abandoned
 from casework.system.threads import in_thread
 from casework.workflows import sample
 from casework.workflows.commands import CommandRegistry
+from casework.workflows.investigation import investigate_command
 from casework.workflows.schedules import Scheduler
 from casework.workflows.skills.library import SkillLibrary
 from casework.workflows.sweep import SWEEP
@@ -62,10 +63,14 @@ class Workspace:
             lambda: integrations, self.services.integrations, self.skills.integrations, self.servers.integrations
         )
         self._schedules = Scheduler(self.home)
-        self.commands = CommandRegistry(
-            lambda: provider or self.models.provider(self.preferences.profile()), self.skills, self.servers.prompts
+
+        def chosen() -> Provider:
+            return provider or self.models.provider(self.preferences.profile())
+
+        self.commands = CommandRegistry(chosen, self.skills, self.servers.prompts)
+        self.commands.add(
+            TRIAGE, SWEEP, rules_command(self.rule_sets), investigate_command(chosen, self.rule_sets.infos)
         )
-        self.commands.add(TRIAGE, SWEEP, rules_command(self.rule_sets))
         self.commands.add(*self._schedules.commands(self.commands.prepare))
         self.library = CaseList(self.home)
         self._open: dict[Path, OpenCase] = {}

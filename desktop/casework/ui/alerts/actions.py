@@ -74,12 +74,7 @@ class AlertActions:
             self._session.events_wanted.emit(EventFilter(refs=tuple(dict.fromkeys(refs)), refs_label=label), chosen)
 
     def _investigate(self, incident: Incident) -> None:
-        # It names the incident by its place in the evidence, since words from a log must not become the analyst's.
-        if result := self._state.result:
-            self._session.drafted.emit(
-                f"Investigate incident {incident.id} of {result.report.call.id}. Check its steps against the events, "
-                "and find what happened before and after them, and which hosts and accounts were affected."
-            )
+        self._session.tasks.start(self._session.ask(f"/investigate {incident.id}"))
 
     async def _confirm(self, incident: Incident) -> None:
         if (alerts := self._state.alerts) and (result := self._state.result) and incident.id not in self._confirming:

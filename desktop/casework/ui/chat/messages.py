@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
@@ -69,6 +70,23 @@ class Collapsible(QWidget):
     def _toggle_open(self) -> None:
         self._content.setVisible(self._content.isHidden())
         self.set_title(self._title)
+
+
+class AssignmentView(Collapsible):
+    """One piece of the model's work, collapsed to its title. Its messages get widgets only once it has been opened."""
+
+    opened = Signal()
+
+    def __init__(self) -> None:
+        self.lines = column(spacing=10, margins=(16, 0, 0, 6))
+        super().__init__(frame(self.lines))
+        self.was_opened = False
+
+    def _toggle_open(self) -> None:
+        super()._toggle_open()
+        if not self.was_opened:
+            self.was_opened = True
+            self.opened.emit()
 
 
 class CollapsedNote(Collapsible):

@@ -1,5 +1,6 @@
 """The view of one turn in the transcript."""
 
+from collections import Counter
 from functools import partial
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -11,7 +12,14 @@ from casework.records.formatting import counted, duration
 from casework.records.placed_facts import PlacedText
 from casework.ui.chat.call_card import CallCard, CallGroup
 from casework.ui.chat.fact_html import FactCommand, FactLink
-from casework.ui.chat.messages import CollapsedNote, Collapsible, QuestionBubble, ReplyView, StreamingView
+from casework.ui.chat.messages import (
+    AssignmentView,
+    CollapsedNote,
+    Collapsible,
+    QuestionBubble,
+    ReplyView,
+    StreamingView,
+)
 from casework.ui.chat.summary import SummaryView
 from casework.ui.event_links import open_citation
 from casework.ui.session import WindowSession
@@ -46,6 +54,8 @@ class TurnView(QWidget):
         self._messages: dict[str, QWidget] = {}
         self._cards: dict[str, CallCard] = {}
         self._group: CallGroup | None = None
+        self._assignments: dict[str, AssignmentView] = {}
+        self._is_last = False
         self._streaming: StreamingView | None = None
         self._ended: object = None
         self._command = ""
@@ -60,7 +70,7 @@ class TurnView(QWidget):
     @property
     def is_report(self) -> bool:
         """Return whether this is a command's report. A report appears all at once and is read from the top."""
-        return self._group is not None
+        return self._group is not None or bool(self._assignments)
 
     @property
     def has_facts(self) -> bool:
@@ -69,16 +79,12 @@ class TurnView(QWidget):
     def present(self, transcript: Transcript, *, last: bool) -> None:
         """Update the view from the saved records of this turn."""
         self._shown, turn = transcript, transcript.turns[0]
-        # To continue a command that never reached a model, the command is sent again.
-        self._command = self._question if self._question.startswith("/") and not turn.model else ""
-        claims = {check.message: check.result.claims for check in transcript.checks}
+        self._is_last = last
+        # To continue a command that the model has not answered in the conversation itself, it is sent again.
+        answered = any(each.author is Author.MODEL and not each.assignment for each in transcript.messages)
+        self._command = self._question if self._question.startswith("/") and not answered else ""
         texts = {message.id: transcript.text_of(message) for message in transcript.messages}
-        for message in transcript.messages:
-            if message.id not in self._messages:
-                self._messages[message.id] = widget = self._widget_for(message)
-                self._body.addWidget(widget)
-            if isinstance(view := self._messages[message.id], ReplyView):
-                view.answer.present(texts[message.id], claims.get(message.id, ()))
+        self._present_messages(transcript, texts)
         for check in transcript.checks:
             if isinstance(reply := self._messages[check.message], ReplyView):
                 follow_up = (
@@ -89,8 +95,7 @@ class TurnView(QWidget):
                 reply.present_check(texts[check.message], check.result, follow_up)
                 if check is not transcript.checks[-1]:
                     reply.supersede(check.result)
-        for call in transcript.calls:
-            self._present_call(call)
+        self._present_calls(transcript)
         if turn.stop_reason is None:
             if self._streaming is None:
                 self._streaming = StreamingView(self._place)
@@ -140,9 +145,44 @@ class TurnView(QWidget):
         for each, card in self._cards.items():
             restyle(card, chosen=each == evidence)
 
+    def _present_messages(self, transcript: Transcript, texts: dict[str, PlacedText]) -> None:
+        claims = {check.message: check.result.claims for check in transcript.checks}
+        for message in transcript.messages:
+            group = self._assignment_view(message.assignment) if message.assignment else None
+            if group and not group.was_opened:
+                continue
+            if message.id not in self._messages:
+                self._messages[message.id] = widget = self._widget_for(message)
+                (group.lines if group else self._body).addWidget(widget)
+            if isinstance(view := self._messages[message.id], ReplyView):
+                view.answer.present(texts[message.id], claims.get(message.id, ()))
+
+    def _present_calls(self, transcript: Transcript) -> None:
+        assignments = {message.id: message.assignment for message in transcript.messages}
+        for call in transcript.calls:
+            if call.message in self._messages or not assignments.get(call.message or ""):
+                self._present_call(call)
+        for title, calls in Counter(assignments.get(call.message or "") for call in transcript.calls).items():
+            if title:
+                self._assignments[title].set_title(f"{title} · {counted(calls, 'call')}")
+
+    def _assignment_view(self, title: str) -> AssignmentView:
+        if title not in self._assignments:
+            self._assignments[title] = view = AssignmentView()
+            view.set_title(title)
+            view.opened.connect(self._present_again)
+            self._body.addWidget(view)
+        return self._assignments[title]
+
+    def _present_again(self) -> None:
+        if self._shown:
+            self.present(self._shown, last=self._is_last)
+
     def _widget_for(self, message: Message) -> QWidget:
         if message.author is Author.ANALYST:
             return QuestionBubble(message.text)
+        if message.author is Author.HARNESS and message.assignment:
+            return CollapsedNote("What Casework asked the model", message.text)
         if message.author is Author.HARNESS:
             return CollapsedNote("Casework asked the model once to correct that answer", message.text)
         if message.author is Author.JOB:

@@ -1,0 +1,301 @@
+"""`/investigate` with a capable model, a poor one and a small one."""
+
+import asyncio
+import json
+import re
+import threading
+from itertools import count
+
+import pytest
+from msgspec.structs import replace
+
+from casework.providers.http_provider import HttpProvider
+from casework.records.cases import Tlp
+from casework.records.errors import UsageError
+from casework.records.memory import Finding, MemoryEntry, Todo
+from casework.workflows import sample
+from casework.workflows.investigation import measures, plan
+from casework.workspace.memory import CaseMemory
+from tests.support.case_driver import casework, until
+from tests.support.scripted_model import Failure, call, calls, says
+from tests.workflows.triaging import guessing, held, part, write
+
+FAILED = {"measure": "count", "where": {"action": "login", "outcome": "failure"}}
+WORKED = {"measure": "first", "where": {"action": "login", "outcome": "success", "source_ip": "203.0.113.77"}}
+EARLIER = "Mar  9 05:00:00 gate sshd[5]: Accepted publickey for deploy from 10.0.0.5 port 4000 ssh2\n"
+slow = pytest.mark.slow
+
+
+def question(body):
+    return next(each["content"] for each in body["messages"] if each["role"] == "user")
+
+
+def results(body):
+    return [each["content"] for each in body["messages"] if each["role"] == "tool"]
+
+
+def is_challenge(body):
+    return "Try to refute it" in question(body)
+
+
+def capable(body, verdict="stands", leads=()):
+    """Measure once, and then end. The first two items each get a finding."""
+    entry, accounts = ("How did it begin?" in question(body)), ("Which accounts were used" in question(body))
+    if not (seen := results(body)):
+        return call("events__measure", **(WORKED if entry else FAILED))
+    evidence = seen[0].split()[0]
+    if is_challenge(body):
+        return call("memory__verdict", verdict=verdict, reason=f"I looked for an innocent cause {{{{{evidence}}}}}")
+    finding = ("memory__finding", {"text": f"{{{{{evidence}}}}}", "interpretation": "A password was guessed."})
+    ending = ("memory__conclude", {"cannot_show": "Commands are not logged.", "leads": list(leads)})
+    return calls(*[finding] * (entry or accounts), ending, text="Private reasoning.")
+
+
+def planned(desk):
+    return [each for each in desk.case.store.memory.of(Todo).where() if each.key]
+
+
+def found(desk):
+    return [each for each in held(desk, Finding) if not each.key]
+
+
+def examined(model):
+    asked = (re.search(r"one item of the plan, (D\d+)", question(body)) for body in model.requests)
+    return list(dict.fromkeys(each[1] for each in asked if each))
+
+
+@pytest.fixture
+async def breached(desk, work):
+    await desk.attach(write(work, EARLIER + guessing(), "auth.log"))
+    return desk
+
+
+@pytest.fixture
+def two_items(monkeypatch):
+    monkeypatch.setattr(plan, "resource_table", lambda name, read=plan.resource_table: _shortened(read(name)))
+    plan.plan.cache_clear()
+    yield
+    plan.plan.cache_clear()
+
+
+def _shortened(table):
+    if "items" not in table:
+        return table
+    entry, accounts = table["items"][:2]
+    return table | {"items": [entry, accounts | {"tactics": [*accounts["tactics"], "other"]}]}
+
+
+@pytest.fixture
+def small(monkeypatch):
+    async def prepare(self, emit, prompter, usual=HttpProvider.prepare):
+        return replace(await usual(self, emit, prompter), small=True)
+
+    monkeypatch.setattr(HttpProvider, "prepare", prepare)
+
+
+async def test_it_refuses_what_it_cannot_work_on_before_any_request(desk, model):
+    with pytest.raises(UsageError, match="as in /investigate I2"):
+        await desk.ask("/investigate everything")
+    await desk.case.switch(desk.conversation, {"todo": False})
+    assert "The to-do list is switched off" in (await desk.ask("/investigate")).turns[0].cause
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("value", ["*", "adm*", "!root", " >=5", ""])
+def test_a_name_that_a_filter_would_read_as_a_pattern_is_not_measured(value):
+    assert not measures.is_literal(value)
+    assert measures.is_literal("CORP\\a*b!")
+
+
+@slow
+async def test_it_triages_examines_each_item_and_checks_each_draft_in_a_fresh_context(breached, model):
+    model.script(says("The analyst's hunch."))
+    await breached.ask("A private question?")
+    model.requests.clear()
+    model.otherwise = capable
+    transcript = await breached.ask("/investigate")
+
+    assert (transcript.turns[0].stop_reason, transcript.assessment.unsupported) == ("completed", [])
+    assert [each.key.split()[0] for each in planned(breached)] == ["entry", "accounts", "hosts", "persistence", "data"]
+    assert {(each.state, each.examination.author) for each in planned(breached)} == {("done", "model")}
+    login, guesses = found(breached)
+    assert {(each.state, each.challenge.verdict) for each in (login, guesses)} == {("draft", "stands")}
+    assert transcript.answer.index("12 failed logins") < transcript.answer.index("The only successful login")
+    assert "Not logged here" in part(transcript.answer, "What the logs cannot show")
+    assert "Open to-dos that are not part of the plan" in part(transcript.answer, "What was not examined")
+
+    assert "private question" not in json.dumps(model.requests)
+    assert re.search(r"<<<untrusted data.*ref S1:\d+.*<<<end of data", question(model.requests[0]), re.DOTALL)
+    check = [body for body in model.requests if is_challenge(body)][2]
+    sent = json.dumps(check["messages"])
+    assert "12 failed logins" in sent
+    assert not re.search("The only successful|Private reasoning|Commands are not logged|history__|memory__search", sent)
+
+    model.script(says("Nothing more."))
+    await breached.ask("And now?")
+    later = json.dumps(model.requests[-1]["messages"])
+    assert "What was not examined" in later
+    assert "Private reasoning" not in later
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_a_stopped_investigation_goes_on_without_repeating_itself(breached, model):
+    waiting = threading.Event()
+
+    def stalling(body):
+        if "Which accounts" not in question(body) or not results(body):
+            return capable(body)
+        evidence = results(body)[0].split()[0]
+        return [waiting] if results(body)[1:] else call("memory__finding", text=f"{{{{{evidence}}}}}")
+
+    model.otherwise = stalling
+    running = asyncio.create_task(breached.ask("/investigate I1"))
+    await until(lambda: len(found(breached)) == 2 and len(results(model.requests[-1])) == 2, 55)
+    other = (await breached.case.start_conversation()).id
+    assert "already running" in (await breached.case.ask(other, "/investigate", breached.frontend)).cause
+    await breached.case.stop(breached.conversation)
+    assert (await running).turns[0].stop_reason == "cancelled"
+    assert [each.state for each in planned(breached)] == ["done", "open"]
+
+    model.requests.clear()
+    model.otherwise = capable
+    transcript = await breached.ask("/investigate")
+    assert examined(model) == [planned(breached)[1].id]
+    assert [each.challenge.verdict for each in found(breached)] == ["stands", "stands"]
+    assert "detect__run" not in [each.tool for each in transcript.calls]
+
+    model.requests.clear()
+    assert "Nothing was left to do" in (await breached.ask("/investigate")).answer
+    assert (model.requests, len(planned(breached))) == ([], 2)
+
+
+@slow
+async def test_the_analysts_edits_count_and_leads_are_bounded(breached, model):
+    memory, numbers = CaseMemory(breached.workspace, breached.case), count()
+    model.otherwise = lambda _: Failure(400, {"error": {"message": "Try later"}})
+    transcript = await breached.ask("/investigate")
+    assert transcript.turns[0].stop_reason == "provider_error"
+    assert part(transcript.answer, "What was not examined").count("It was not reached") == 5
+
+    entry, accounts, hosts, persistence, data = planned(breached)
+    await memory.edit(entry, MemoryEntry(removed=True))
+    await memory.edit(accounts, MemoryEntry(state="done"))
+    await memory.edit(hosts, MemoryEntry(text="Did gate reach the database?"))
+    await memory.edit(data, MemoryEntry(priority="high"))
+    own = await memory.add(Todo, MemoryEntry(text="Who owns deploy?"))
+    model.requests.clear()
+    model.otherwise = lambda body: capable(body, leads=[f"Lead {next(numbers)}?" for _ in range(3)])
+    transcript = await breached.ask("/investigate")
+
+    leads = [each.id for each in planned(breached) if each.author == "model"]
+    assert (examined(model), len(leads)) == ([data.id, hosts.id, persistence.id, own.id, *leads], 4)
+    reworded = next(question(body) for body in model.requests if f"plan, {hosts.id}." in question(body))
+    assert "Which hosts were reached, in what order" not in reworded
+    own = await memory.get(own.id)
+    assert (own.state, own.examination.author) == ("open", "model")
+    assert re.search(
+        r"You removed it.*You marked it as done|You marked it as done.*You removed it", transcript.answer, re.S
+    )
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_a_verdict_needs_a_query_and_never_changes_the_state(breached, model):
+    def lazy(body):
+        if is_challenge(body) and "12 failed logins" in question(body):
+            return call("memory__verdict", verdict="stands", reason="It looks right.")
+        return capable(body, "refuted")
+
+    model.otherwise = lazy
+    answer = (await breached.ask("/investigate")).answer
+    refuted, unchecked = found(breached)
+    assert [(each.state, each.challenge.verdict) for each in found(breached)] == [
+        ("draft", "refuted"),
+        ("draft", "not checked"),
+    ]
+    assert refuted.id in part(answer, "Drafts that were refuted")
+    assert f"Drafts that were not checked: {unchecked.id}." in answer
+    memory = CaseMemory(breached.workspace, breached.case)
+    assert (await memory.edit(refuted, MemoryEntry(interpretation="A test."))).challenge is None
+
+
+@slow
+@pytest.mark.parametrize(
+    ("reply", "stop_reason", "requests"),
+    [
+        (lambda _: says("All clear."), "completed", 4),
+        (lambda body: call("memory__conclude", cannot_show=f"All clear {len(results(body))}."), "step_limit", 30),
+        (lambda _: call("decode__time", value="1"), "repetition", 4),
+    ],
+)
+async def test_a_poor_model_examines_nothing_by_saying_so(breached, model, reply, stop_reason, requests):
+    model.otherwise = reply
+    transcript = await breached.ask("/investigate")
+    assert (transcript.turns[0].stop_reason, len(model.requests)) == (stop_reason, requests)
+    assert {each.state for each in planned(breached)} == {"open"}
+    assert {each.author for each in found(breached)} == {"command"}
+    assert transcript.answer.startswith("**The investigation is not finished.**")
+    assert "All clear" not in transcript.answer
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_the_analysts_limit_and_approvals_apply(breached, model, work):
+    breached.limit(max_steps=3)
+    model.script(calls(("events__measure", WORKED), ("files__write", {"path": work / "out.txt", "content": "x"})))
+    model.otherwise = capable
+    transcript = await breached.ask("/investigate")
+    assert (transcript.turns[0].stop_reason, len(model.requests)) == ("step_limit", 3)
+    assert (len(breached.person.requests), (work / "out.txt").exists()) == (1, False)
+    left = part(transcript.answer, "What was not examined")
+    assert re.search(r"limit of 3 model requests.*not reached.*not checked.*denied: E\d+ \(files__write\)", left, re.S)
+
+
+@slow
+async def test_a_red_case_is_not_sent_to_a_hosted_model(breached, model, monkeypatch):
+    monkeypatch.setattr(HttpProvider, "destination", "models.example")
+    await breached.case.amend(breached.case.info, tlp=Tlp.RED)
+    assert "TLP:RED" in (await breached.ask("/investigate")).turns[0].cause
+    assert (model.requests, planned(breached)) == ([], [])
+
+
+@slow
+@pytest.mark.usefixtures("small")
+async def test_with_no_incident_the_case_is_examined_and_a_new_source_is_triaged(desk, model, work):
+    await desk.attach(write(work, EARLIER, "auth.log"))
+    answer = (await desk.ask("/investigate")).answer
+    assert "This is not an all-clear" in answer
+    assert "10.0.0.5" in part(answer, "The case as a whole")
+    assert "no incident I1" in (await desk.ask("/investigate I1")).turns[0].cause
+
+    await desk.attach(write(work, guessing(), "later.log"))
+    assert "203.0.113.77" in part((await desk.ask("/investigate")).answer, "I1")
+
+
+@slow
+@pytest.mark.usefixtures("small", "two_items")
+async def test_a_baseline_weakens_what_was_seen_before(desk, model, work):
+    await desk.attach(write(work, EARLIER.replace("Mar  9", "Mar  2").replace("10.0.0.5", "203.0.113.77") + guessing()))
+    await desk.ask("/investigate")
+    assert {each.challenge.verdict for each in found(desk)} == {"weakened"}
+
+
+@slow
+@pytest.mark.timeout(280)
+@pytest.mark.usefixtures("small")
+async def test_a_small_model_gets_true_findings_on_the_sample(desk, model, work, tmp_path):
+    for name, content in sample.files().items():
+        await desk.attach(write(work, content, name))
+    transcript = await desk.ask("/investigate")
+    assert (transcript.turns[0].stop_reason, model.requests) == ("completed", [])
+    assert [each for each in transcript.assessment.claims if each.verdict.warns] == []
+    assert [each.error for each in transcript.calls if not each.status.succeeded] == []
+    assert "was asked nothing" in transcript.answer
+    story = ["Overdue invoice 4471", "schtasks /create", "MiniDump", "/etc/shadow", "useradd -m", "curl -k -T"]
+    places = [transcript.answer.index(each) for each in story]
+    assert places == sorted(places)
+    assert all(each.challenge.evidence for each in found(desk))
+    for arguments in (["verify"], ["export", "--format", "bundle", "--output", tmp_path / "case.zip"]):
+        done = await asyncio.to_thread(casework, arguments[0], desk.case.folder.name, *arguments[1:])
+        assert done.returncode == 0, done.stderr
