@@ -12,7 +12,8 @@ SELECT
     lower(trim(COLUMNS(['process_guid', 'parent_guid', 'logon_id']), '{}')),
     coalesce(nullif(try_cast(repeats AS UINTEGER), 0), 1)::BIGINT AS repeats,
     one_line AS summary,
-    composed AS fields,
+    -- DuckDB would check every value of the type JSON again on each read, even in rows that a filter then drops.
+    composed::VARCHAR AS fields,
     parse_error,
     raw,
     number,

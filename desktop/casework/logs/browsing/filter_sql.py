@@ -58,6 +58,8 @@ class FilterClause(Struct, frozen=True):
     # If it only tests whether a row is one of some records: their refs.
     refs: Collection[str] | None = None
     negated: bool = False
+    # Whether the analyst wrote the SQL, which may then need `fields` to have the type JSON.
+    is_analysts: bool = False
 
     @property
     def test(self) -> str:
@@ -95,7 +97,7 @@ class FilterCompiler:
             # This only checks its names. A browser's rows also have an `id`, which is not the analyst's to use.
             self._connection.sql(f"SELECT 1 FROM event_rows AS events WHERE {wanted.sql}")
             # The line end closes any comment.
-            found.append(FilterClause(f"{wanted.sql.strip()}\n"))
+            found.append(FilterClause(f"{wanted.sql.strip()}\n", is_analysts=True))
         return found
 
     def select(self, view: EventView) -> str:

@@ -144,7 +144,8 @@ class EventSelector:
     def _passing(self, clause: FilterClause) -> RowMask:
         if clause.refs is not None:
             return self._mask(np.array(list(self._events.find(clause.refs).values()), np.int32))
-        return self._mask(self._events.ids(f"SELECT id FROM {self._events.relation(clause.sql)} WHERE ({clause.sql})"))
+        rows = self._events.relation(clause.sql, as_json=clause.is_analysts)
+        return self._mask(self._events.ids(f"SELECT id FROM {rows} WHERE ({clause.sql})"))
 
     def _mask(self, ids: RowIds) -> RowMask:
         mask = np.zeros(len(self._events), np.bool_)

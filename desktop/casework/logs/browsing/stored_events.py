@@ -66,6 +66,7 @@ class StoredEvents:
         given = {"ref": "$1", "timestamp": "$2::TIMESTAMP[]", "summary": "$3"}
         columns = nulls | {name: f"unnest({value})" for name, value in given.items()}
         columns |= {
+            "fields": "NULL::VARCHAR",
             "source": literal(MEMORY_SOURCE),
             "id": f"unnest(range({self.records}, {self.records + len(rows)}))",
         }
@@ -83,8 +84,13 @@ class StoredEvents:
             self.times = np.concatenate([self.times[: self.records], added])
         self.memory = rows
 
-    def relation(self, sql: str = "", parts: Sequence[int] | None = None, *, with_memory: bool = True) -> str:
-        """Return the rows, or those of some parts, for a FROM clause. Each has an `id`, and whatever `sql` needs."""
+    def relation(
+        self, sql: str = "", parts: Sequence[int] | None = None, *, with_memory: bool = True, as_json: bool = True
+    ) -> str:
+        """Return the rows, or those of some parts, for a FROM clause. Each has an `id`, and whatever `sql` needs.
+
+        Without `as_json`, the column `fields` is plain text, which is read twice as fast.
+        """
         chosen = range(len(self._parts)) if parts is None else parts
         selects = ["FROM memory_rows" + ("" if with_memory else " WHERE false")]
         if chosen:
@@ -95,6 +101,7 @@ class StoredEvents:
                 *selects[: with_memory and len(self.memory)],
             ]
         rows = f"({' UNION ALL BY NAME '.join(selects)})"
+        rows = f"(SELECT * REPLACE (fields::JSON AS fields) FROM {rows})" if as_json else rows
         # DuckDB would make this join even if nothing used it.
         if "duplicate_of" in sql.lower() and self.table.duplicates:
             rows = f"(FROM {rows} LEFT JOIN read_parquet({literal(self.table.duplicates)}) USING (ref))"

@@ -44,7 +44,8 @@ def open_tables(
 def stored_rows(events: EventTable) -> str:
     """Return a SELECT of the stored rows, which have no `duplicate_of` yet. Its paths start at the table's root."""
     owners = [number for number, file in enumerate(events.files) for _ in file.parts]
-    return f"SELECT *, {owners}[file_index::INTEGER + 1] AS file FROM read_parquet({listed(events.parts)})"
+    columns = f"* REPLACE (fields::JSON AS fields), {owners}[file_index::INTEGER + 1] AS file"
+    return f"SELECT {columns} FROM read_parquet({listed(events.parts)})"
 
 
 def create_event_views(connection: Connection, events: EventTable) -> list[str]:
