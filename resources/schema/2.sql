@@ -8,6 +8,7 @@ ALTER TABLE messages ADD COLUMN assignment TEXT NOT NULL DEFAULT '';
 
 ALTER TABLE calls ADD COLUMN index_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE calls ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE calls ADD COLUMN rule_sets TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE calls ADD COLUMN affected TEXT NOT NULL DEFAULT '';
 CREATE INDEX measures_by_arguments ON calls (arguments_raw) WHERE tool = 'events__measure';
 

@@ -119,6 +119,7 @@ def detect(
         reads=loaded.reads,
         origin=loaded.origin,
         index_key=loader.index_key([loaded.table]),
+        rule_sets=tuple(each.sha256 for each in report.rule_sets if each.sha256),
     )
     return outcome, report
 

@@ -133,6 +133,8 @@ class ToolOutcome(Struct, frozen=True):
     origin: str | None = None
     # For a result that came from parsed logs: the key of the parser and the options that gave it.
     index_key: str = ""
+    # For a run of the detection rules: the SHA-256 of each set.
+    rule_sets: tuple[str, ...] = ()
     # For a SQL result: what is easy to misread in it.
     notes: tuple[QueryNote, ...] = ()
 
@@ -180,6 +182,7 @@ class Call(Struct, frozen=True, kw_only=True):
     reads: tuple[FileRead, ...] = ()
     origin: str | None = None
     index_key: str = ""
+    rule_sets: tuple[str, ...] = ()
     notes: tuple[QueryNote, ...] = ()
     # A sentence that says how the reading of its sources has changed since it ran. Empty if it has not.
     affected: str = ""

@@ -1,6 +1,5 @@
 """Read what the last triage found, for the window and for the model's tools."""
 
-import re
 from collections.abc import Iterable
 
 from casework.logs.browsing.requests import TriageMatches
@@ -10,8 +9,6 @@ from casework.records.detection import RuleSetInfo
 from casework.records.incidents import CoverageLine, IncidentLine, read_incident_lines
 from casework.store import dismissals, sources
 from casework.store.case import Case
-
-_SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
 def last_triage(case: Case) -> Call | None:
@@ -35,7 +32,7 @@ def not_triaged(case: Case, triage: Call, lines: list[IncidentLine]) -> list[str
 
 def ran_with(run: Call, sets: Iterable[RuleSetInfo]) -> bool:
     """Return whether the sets that are on are those whose hashes a call of `detect__run` recorded."""
-    return sorted(_SHA256.findall(run.summary)) == sorted(x.sha256 for x in sets if x.on and x.sha256)
+    return sorted(run.rule_sets) == sorted(x.sha256 for x in sets if x.on and x.sha256)
 
 
 def marks_changed(triage: Call, marks: Iterable[Dismissal]) -> bool:
