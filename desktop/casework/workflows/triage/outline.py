@@ -66,7 +66,8 @@ def outline(steps: Iterable[IncidentStep]) -> list[OutlineLine]:
         for line in every:
             distinct.setdefault(line.text(), line)
         lines += list(distinct.values())[:most]
-        hosts = {line.step.host for line in distinct.values() if line.step} - {None}
+        named = (line.values[name] for line in distinct.values() for name in ("host", "origin"))
+        hosts = {each for each in named if each and not _outside(each)}
         if len(distinct) > most:
             lines.append(OutlineLine(part, wording("outline")["more"]))
         elif not distinct and "unseen" in words:
