@@ -144,6 +144,7 @@ def test_a_view_says_what_it_leaves_out_and_holds_marks_and_memory(browse):
     assert [browsed.refs(view(typed), 0, 9) for typed in ("PHONED", "phoned host:*", "tag:lead starred:yes")] == [
         *(["V1"], [], ["S1:2"])
     ]
+    assert browsed.refs(view('source:"case memory"'), 0, 9) == ["V1"]
     assert browsed.refs(view(refs=("S2:1", "S9:1", "x")), 0, 9) == ["S2:1"]
     assert browsed.summary(view(sources=("b.jsonl",))).duplicates == 7
     assert browsed.details("S2:1").duplicates == ("S1:1",) and browsed.details("S1:3").fields["list"] == "D:\\x\nb\n7"

@@ -8,6 +8,8 @@ from casework.records.detection import RuleLevel
 
 # An own field of a record is named with this in front, as in `fields.LogonType`.
 OWN_FIELD = "fields."
+# What the column `source` holds for an event of case memory.
+MEMORY_SOURCE = "Case memory"
 USUAL_COLUMNS = ("timestamp", "host", "user", "summary", "source")
 
 

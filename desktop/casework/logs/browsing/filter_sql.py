@@ -28,7 +28,7 @@ from casework.logs.browsing.values import (
 from casework.logs.index.connection import Connection
 from casework.logs.index.event_table import EventTable
 from casework.logs.query import require_condition
-from casework.records.browsing import OWN_FIELD, Comparison, EventCondition, EventFilter, EventView
+from casework.records.browsing import MEMORY_SOURCE, OWN_FIELD, Comparison, EventCondition, EventFilter, EventView
 from casework.records.detection import LEVELS
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened
@@ -188,7 +188,9 @@ class FilterCompiler:
     def _sources(self, value: str) -> list[str]:
         """Return the file with this path, or else those whose paths hold the text."""
         known, wanted = [each for (each,) in self._values("source")], value.casefold()
-        return [x for x in known if x.casefold() == wanted] or [x for x in known if wanted in x.casefold()]
+        return [x for x in (*known, MEMORY_SOURCE) if x.casefold() == wanted] or [
+            x for x in known if wanted in x.casefold()
+        ]
 
     def _in(self, column: str, value: str) -> list[str]:
         """Return the address that a value spells, or the addresses in a column that are in its range."""

@@ -14,11 +14,11 @@ from casework.logs.events import COLUMNS
 from casework.logs.index.connection import Connection, literal
 from casework.logs.index.event_table import EventTable
 from casework.logs.index.views import listed
+from casework.records.browsing import MEMORY_SOURCE
 from casework.records.logs import quoted
 
 # Times are microseconds since 1970. A missing one sorts last.
 UNTIMED = np.iinfo(np.int64).max
-MEMORY_SOURCE = "Case memory"
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 _MICROSECOND = timedelta(microseconds=1)
 _PARTS_AT_ONCE = 20

@@ -9,7 +9,15 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QMouseEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QWidget
 
-from casework.records.browsing import Comparison, EventCondition, EventFilter, EventView, ValueCount, ViewSummary
+from casework.records.browsing import (
+    MEMORY_SOURCE,
+    Comparison,
+    EventCondition,
+    EventFilter,
+    EventView,
+    ValueCount,
+    ViewSummary,
+)
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted
 from casework.ui.events.chips import FilterPart, FilterPartKind, narrowed, parts_of
@@ -43,6 +51,7 @@ from casework.workspace.events import CaseBrowser
 
 STARRED = EventCondition("starred", ("yes",))
 WITH_ALERT = EventCondition("alert", ("medium",), Comparison.AT_LEAST)
+_OF_MEMORY = EventCondition("source", (MEMORY_SOURCE,))
 _TRY_NEXT = "Try fewer filters, or any text in place of a field.\nOnly what was logged and attached can be found."
 
 
@@ -163,6 +172,7 @@ class EventsView(QWidget):
         menu.addSeparator()
         add_action(menu, "All events", self._clear_filter)
         add_action(menu, "Events with alerts", partial(self.show_events, EventFilter(conditions=(WITH_ALERT,))))
+        add_action(menu, "Events of case memory", partial(self.show_events, EventFilter(conditions=(_OF_MEMORY,))))
         add_action(menu, "Time range…", commands.starter(commands.ask_period))
         add_action(menu, "Go to a time…\tCtrl+G", commands.starter(commands.go_to_time))
         menu.addSeparator()
