@@ -98,7 +98,7 @@ class SourceTree:
         if path == source.name and not source.preserved:
             aside, tone = "not preserved", "warn"
         elif path == source.name and not coverage.files:
-            aside = counted(source.lines, "line") if source.lines < 10**7 else byte_size(source.size)
+            aside = byte_size(source.size)
         return SidebarRow(
             text,
             "source",

@@ -24,6 +24,7 @@ _HELP = (
     "Enter goes there, + zooms in, − zooms out, and 0 shows all times."
 )
 _Key = Qt.Key
+_WIDEST_BAR = 24
 
 
 class EventHistogram(QWidget):
@@ -191,7 +192,9 @@ class EventHistogram(QWidget):
             # A bar of one event must be visible next to a bar of a million.
             height = max(2, round(each.events / top * (_BASE - _TOP)))
             colour = theme.colour("accent" if index in marked else "edge")
-            painter.fillRect(left, _BASE - height, max(right - left - 1, 1), height, colour)
+            # The events of one moment would otherwise fill the whole chart.
+            width = min(max(right - left - 1, 1), _WIDEST_BAR)
+            painter.fillRect((left + right - width) // 2, _BASE - height, width, height, colour)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         alerts = [(each.level, bar) for bar, each in self.bars if each.level]
