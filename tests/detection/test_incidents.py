@@ -143,8 +143,8 @@ def test_an_outline_gives_the_way_in_each_host_and_account_and_what_was_sent():
         event("d", 120, user="bob", source_ip="10.0.0.5"),
     ) == [
         ("Way in", "A logon to dc as admin, from 203.0.113.9", 1),
-        ("Spread", "dc, as admin, from 203.0.113.9", 1),
-        ("Spread", "ws-1, as bob, from dc", 3),
+        ("Spread", "dc, account admin, from 203.0.113.9", 1),
+        ("Spread", "ws-1, account bob, from dc", 3),
         ("Data sent", "From ws-1: Something", 3),
     ]
 
