@@ -17,7 +17,7 @@ async def test_the_button_starts_an_investigation_that_can_be_stopped_and_contin
     model.otherwise = lambda body: [threading.Event()] if "Which accounts" in question(body) else capable(body)
     await hands.press("Investigate", view)
     await until(lambda: model.requests and "Which accounts" in question(model.requests[-1]), 50)
-    await hands.sees("accounts, request 1 of at most")
+    await hands.sees(": accounts")
     await hands.press("Stop")
 
     model.otherwise = capable

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import subprocess
 import threading
 from itertools import count
 
@@ -16,7 +17,7 @@ from casework.records.memory import Finding, MemoryEntry, Todo
 from casework.workflows import sample
 from casework.workflows.investigation import measures, plan
 from casework.workspace.memory import CaseMemory
-from tests.support.case_driver import casework, until
+from tests.support.case_driver import casework, command, until
 from tests.support.scripted_model import Failure, call, calls, says
 from tests.workflows.triaging import guessing, held, part, write
 
@@ -183,20 +184,21 @@ async def test_the_analysts_edits_count_and_leads_are_bounded(breached, model):
     await memory.edit(accounts, MemoryEntry(state="done"))
     await memory.edit(hosts, MemoryEntry(text="Did gate reach the database?"))
     await memory.edit(data, MemoryEntry(priority="high"))
+    model.script(call("todo__update", id=persistence.id, state="done"), says("Ticked."))
+    await breached.ask("Tick it.")
     own = await memory.add(Todo, MemoryEntry(text="Who owns deploy?"))
     model.requests.clear()
     model.otherwise = lambda body: capable(body, leads=[f"Lead {next(numbers)}?" for _ in range(3)])
     transcript = await breached.ask("/investigate")
 
     leads = [each.id for each in planned(breached) if each.author == "model"]
-    assert (examined(model), len(leads)) == ([data.id, hosts.id, persistence.id, own.id, *leads], 4)
+    assert (examined(model), len(leads)) == ([data.id, hosts.id, own.id, *leads, persistence.id], 4)
     reworded = next(question(body) for body in model.requests if f"plan, {hosts.id}." in question(body))
     assert "Which hosts were reached, in what order" not in reworded
     own = await memory.get(own.id)
     assert (own.state, own.examination.author) == ("open", "model")
-    assert re.search(
-        r"You removed it.*You marked it as done|You marked it as done.*You removed it", transcript.answer, re.S
-    )
+    assert re.search(rf"{entry.id},.*was removed", transcript.answer)
+    assert re.search(rf"{accounts.id},.*You marked it as done", transcript.answer)
 
 
 @slow
@@ -275,16 +277,44 @@ async def test_with_no_incident_the_case_is_examined_and_a_new_source_is_triaged
 
 @slow
 @pytest.mark.usefixtures("small", "two_items")
-async def test_a_baseline_weakens_what_was_seen_before(desk, model, work):
-    await desk.attach(write(work, EARLIER.replace("Mar  9", "Mar  2").replace("10.0.0.5", "203.0.113.77") + guessing()))
+@pytest.mark.parametrize(("when", "verdict"), [("Mar  2 05:00", "weakened"), ("Mar  9 05:50", "not checked")])
+async def test_a_baseline_weakens_only_what_was_seen_well_before(desk, work, when, verdict):
+    earlier = EARLIER.replace("Mar  9 05:00", when).replace("10.0.0.5", "203.0.113.77")
+    await desk.attach(write(work, earlier + guessing()))
     await desk.ask("/investigate")
-    assert {each.challenge.verdict for each in found(desk)} == {"weakened"}
+    assert {each.challenge.verdict for each in found(desk)} == {verdict}
+
+
+@slow
+async def test_it_goes_on_at_the_command_line_after_being_killed(breached, model, tmp_path):
+    model.otherwise = lambda body: [threading.Event()] if is_challenge(body) else capable(body)
+    name = breached.case.folder.name
+    process = await asyncio.create_subprocess_exec(*command("ask", name, "/investigate"), stderr=subprocess.DEVNULL)
+    try:
+        await until(lambda: model.requests and is_challenge(model.requests[-1]), 55)
+    finally:
+        process.kill()
+        await process.wait()
+    model.otherwise = lambda body: capable(body, "weakened")
+    done = await asyncio.to_thread(casework, "ask", name, "/investigate", "--json")
+    assert (done.returncode, json.loads(done.stdout)["stop_reason"]) == (0, "completed"), done.stderr
+    assert (len(planned(breached)), [each.challenge.verdict for each in found(breached)]) == (5, ["weakened"] * 2)
+
+    report, bundle = tmp_path / "report.md", tmp_path / "case.zip"
+    for arguments in (
+        ["export", name, "--format", "markdown", "--output", report],
+        ["export", name, "--format", "bundle", "--output", bundle],
+        ["verify", bundle],
+    ):
+        done = await asyncio.to_thread(casework, *arguments)
+        assert done.returncode == 0, done.stderr
+    assert "Weakened by the model" in report.read_text(encoding="utf-8")
 
 
 @slow
 @pytest.mark.timeout(280)
 @pytest.mark.usefixtures("small")
-async def test_a_small_model_gets_true_findings_on_the_sample(desk, model, work, tmp_path):
+async def test_a_small_model_gets_true_findings_on_the_sample(desk, model, work):
     for name, content in sample.files().items():
         await desk.attach(write(work, content, name))
     transcript = await desk.ask("/investigate")
@@ -296,6 +326,3 @@ async def test_a_small_model_gets_true_findings_on_the_sample(desk, model, work,
     places = [transcript.answer.index(each) for each in story]
     assert places == sorted(places)
     assert all(each.challenge.evidence for each in found(desk))
-    for arguments in (["verify"], ["export", "--format", "bundle", "--output", tmp_path / "case.zip"]):
-        done = await asyncio.to_thread(casework, arguments[0], desk.case.folder.name, *arguments[1:])
-        assert done.returncode == 0, done.stderr

@@ -44,7 +44,8 @@ class TriageOffer(QFrame):
         self.setVisible(bool(self._names) and not self._session.running)
 
     def _dismiss_on_triage(self, event: EngineUpdate) -> None:
-        if isinstance(event, MessageSaved) and event.message.text.strip().lower().startswith("/triage"):
+        triaging = ("/triage", "/investigate")
+        if isinstance(event, MessageSaved) and event.message.text.strip().lower().startswith(triaging):
             self._dismiss()
 
     def _start_triage(self) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from casework.engine.claim_check import check_answer
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import prepare_model
@@ -25,7 +27,7 @@ from casework.workflows.investigation import report
 from casework.workflows.investigation.examining import ModelExaminer
 from casework.workflows.investigation.measured import MeasuredExaminer
 from casework.workflows.investigation.notebook import InvestigationNotebook
-from casework.workflows.investigation.plan import plan, said
+from casework.workflows.investigation.plan import PlanItem, plan, said
 from casework.workflows.investigation.progress import InvestigationProgress
 from casework.workflows.investigation.refuting import ModelChallenger
 from casework.workflows.investigation.subjects import InvestigationSubject, TriagedCase, triaged
@@ -61,8 +63,10 @@ async def _investigate(provider: Provider, rule_sets: RuleSets, wanted: str, tur
             turn.services.emit(Announcement(progress.stated()))
         notebooks = await _work(progress, provider, triage, named)
         turn.services.emit(Progress("Writing the report"))
-        text = await in_thread(report.compose, progress, triage, notebooks)
-        await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
+        found, closing = await in_thread(report.compose, progress, triage, notebooks)
+        message, _ = await turn.answer(Author.COMMAND, f"{found}\n\n{closing}")
+        # The closing part is about the work, and its limits and titles are not claims about the evidence.
+        await check_answer(turn, replace(message, text=found))
         return progress.outcome
     finally:
         lock.release()
@@ -121,9 +125,14 @@ class _SubjectWork:
         by_model, notebook = self.progress.model_works, self.notebook
         drafts = filter(_awaits_challenge, notebook.findings() if by_model else ())
         todos = (x for x in notebook.todos() if notebook.is_due(x, by_model=by_model))
-        possible = (each for each in todos if by_model or notebook.item_of(each))
+        possible = (each for each in todos if by_model or self._measurable(each))
         due: list[Finding | Todo] = [*drafts, *possible]
         return next((each for each in due if each.id not in self._taken), None)
+
+    def _measurable(self, todo: Todo) -> PlanItem | None:
+        """Return the plan's item behind a to-do, if the plan has a measure for it here."""
+        item = self.notebook.item_of(todo)
+        return item if item and self._measured.wanted(item) else None
 
     async def _examine(self, todo: Todo) -> None:
         progress, notebook, limits = self.progress, self.notebook, plan().limits
@@ -148,7 +157,7 @@ class _SubjectWork:
     async def _measure(self, todo: Todo) -> None:
         """Make the plan's measures. They finish an item only where the model could do no more."""
         progress, earlier = self.progress, todo.examination
-        if not (item := await in_thread(self.notebook.item_of, todo)) or (earlier and not progress.model.small):
+        if not (item := await in_thread(self._measurable, todo)) or (earlier and not progress.model.small):
             return
         if examination := await self._measured.examine(todo, item):
             await self.notebook.examined(todo, examination, done=progress.model.small)

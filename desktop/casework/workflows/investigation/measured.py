@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from casework.logs.measuring.phrases import field_noun
@@ -18,6 +19,7 @@ from casework.workflows.investigation.plan import PlanItem, plan, said
 from casework.workflows.investigation.subjects import TriagedCase
 
 _MOST_COMPARED = 200
+_LEAD_UP = timedelta(hours=1)
 # These say where an event would be logged. The other conditions say what is particular to a finding.
 _KIND = ("action", "host")
 
@@ -31,10 +33,14 @@ class MeasuredExaminer:
     # The calls of this run by their arguments, because baselines share some.
     _made: dict[str, Call] = field(default_factory=dict)
 
+    def wanted(self, item: PlanItem) -> list[FindingToMeasure]:
+        """Return the findings to measure for an item. There are none if the incident has no value that they need."""
+        subject = self.notebook.subject
+        return [*measures.of_steps(item, subject), *measures.of_plan(item, subject, self.triage)]
+
     async def examine(self, todo: Todo, item: PlanItem) -> Examination | None:
         """Write the item's findings, unless an earlier run did. Return the examination, or None if a measure failed."""
-        notebook, subject = self.notebook, self.notebook.subject
-        wanted = [*measures.of_steps(item, subject), *measures.of_plan(item, subject, self.triage)]
+        notebook, wanted = self.notebook, self.wanted(item)
         known = await in_thread(notebook.findings, todo)
         firsts = await self._measure([each.measures[0] for each in wanted])
         for planned, first in zip(wanted, firsts, strict=True):
@@ -43,7 +49,7 @@ class MeasuredExaminer:
                 finding = next(same, None) or await self._record(todo, planned)
                 if finding.challenge is None and finding.writer.author is Author.COMMAND:
                     await notebook.challenged(finding, await self._baseline(planned, first))
-        if not (firsts and all(each.status.succeeded for each in firsts)):
+        if not all(each.status.succeeded for each in firsts):
             return None
         empty = [
             f"{planned.subject[:1].lower()}{planned.subject[1:]} [{first.id}]"
@@ -92,8 +98,11 @@ class MeasuredExaminer:
             new = [each for each in values if each.casefold() not in old]
             # If the two results spell a name differently, the count is right and this list is not.
             new = new if len(new) == len(values) - len(earlier) else []
+        elif not _is_long_before(await in_thread(self._rows, baseline), start):
+            verdict, reason = ChallengeVerdict.NOT_CHECKED, "just_before"
         else:
             verdict, reason = ChallengeVerdict.WEAKENED, "seen"
+        compared = await in_thread(self._rows, logged) if logged.status.succeeded else []
         text = said(
             "baseline",
             reason,
@@ -101,6 +110,7 @@ class MeasuredExaminer:
             logged=logged.id,
             measured=first.id,
             events=next(iter(logged.counts), 0),
+            since=compared[0].get("timestamp") if compared else None,
             values=tuple(new),
             compared=series([field_noun(name) for name in where if name != "anywhere"] or ["value"]),
         )
@@ -117,6 +127,12 @@ class MeasuredExaminer:
     def _rows(self, call: Call) -> list[dict[str, Any]]:
         with self.notebook.case.output(call).open() as stream:
             return [json.loads(line) for line in stream.readlines()[1:]]
+
+
+def _is_long_before(rows: Sequence[dict[str, Any]], start: str) -> bool:
+    """Return whether the first record, or each group, began too early to be the unnoticed start of the incident."""
+    firsts = [row["first"] for row in rows if "first" in row] or [rows[0]["timestamp"]]
+    return all(datetime.fromisoformat(start) - datetime.fromisoformat(each) > _LEAD_UP for each in firsts)
 
 
 def _same_as(record: dict[str, Any]) -> dict[str, str]:

@@ -78,8 +78,9 @@ class InvestigationNotebook(Struct, frozen=True):
         """Return whether a to-do is still to be examined. A model also takes those that only code has measured."""
         if todo.removed or (kind_of(todo) == OWN and todo.examination):
             return False
-        only_measured = todo.examination is not None and todo.examination.author is not Author.MODEL
-        return todo.state is not TodoState.DONE or (by_model and only_measured and is_untouched(self.case, todo))
+        # A model can mark any to-do as done during a chat, which examines nothing.
+        lacking = todo.examination is None or (by_model and todo.examination.author is not Author.MODEL)
+        return todo.state is not TodoState.DONE or (lacking and is_untouched(self.case, todo))
 
     async def lay_out(self, others: Sequence[InvestigationSubject]) -> None:
         """Add the items that the list has never had, and take in the analyst's own open to-dos.

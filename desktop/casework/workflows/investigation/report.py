@@ -24,8 +24,13 @@ _UNANSWERED = (CallStatus.DENIED, CallStatus.TIMEOUT, CallStatus.ERROR)
 _WRITERS = {Author.MODEL: "the model", Author.COMMAND: "code", Author.ANALYST: "you"}
 
 
-def compose(progress: InvestigationProgress, triage: TriagedCase, notebooks: Sequence[InvestigationNotebook]) -> str:
-    """Return the report as Markdown. Blocking: call it from a thread."""
+def compose(
+    progress: InvestigationProgress, triage: TriagedCase, notebooks: Sequence[InvestigationNotebook]
+) -> tuple[str, str]:
+    """Return the two parts of the report as Markdown: what was found, and what was not examined.
+
+    Blocking: call it from a thread.
+    """
     case, parts, refuted = progress.turn.services.case, [_opening(progress, notebooks)], list[str]()
     for notebook in notebooks:
         incident = notebook.subject.incident
@@ -35,21 +40,24 @@ def compose(progress: InvestigationProgress, triage: TriagedCase, notebooks: Seq
         parts += [part for each in told for part in _finding(each)] or [said("finding", "none")]
         refuted += [part for each in findings if _is_refuted(each) for part in _finding(each)]
     parts += [said("headings", "refuted"), *refuted] if refuted else []
-    sections = {
-        "cannot_show": [*(line for each in notebooks for line in _cannot_show(each)), *summary.unseen(triage.results)],
-        "not_examined": list(_not_examined(progress, triage, notebooks)),
-    }
-    for name, lines in sections.items():
-        parts += [said("headings", name), "\n".join(f"- {line}" for line in lines)] if lines else []
-    return "\n\n".join(parts)
+    unseen = [*(line for each in notebooks for line in _cannot_show(each)), *summary.unseen(triage.results)]
+    closing = _section("not_examined", list(_not_examined(progress, triage, notebooks)))
+    closing += [] if progress.model.small else [progress.stated()]
+    return "\n\n".join([*parts, *_section("cannot_show", unseen)]), "\n\n".join(closing)
+
+
+def _section(name: str, lines: Sequence[str]) -> list[str]:
+    return [said("headings", name), "\n".join(f"- {line}" for line in lines)] if lines else []
 
 
 def _opening(progress: InvestigationProgress, notebooks: Sequence[InvestigationNotebook]) -> str:
     authors = {todo.examination.author for each in notebooks for todo in each.todos() if todo.examination}
     unfinished, small = progress.halt or progress.left_open or progress.has_more, progress.model.small
+    waiting = any(each.is_due(todo, by_model=False) for each in notebooks for todo in each.todos())
     applies = {
         "unfinished": unfinished,
-        "finished": not unfinished and notebooks,
+        "finished": not (unfinished or waiting) and notebooks,
+        "needs_model": waiting and not unfinished,
         "all_rejected": not unfinished and not notebooks,
         "nothing_new": not (unfinished or progress.has_worked) and notebooks,
         "no_incident": any(not each.subject.incident for each in notebooks),
@@ -137,7 +145,7 @@ def _why_not(progress: InvestigationProgress, triage: TriagedCase, notebook: Inv
         measured = examination and examination.author is Author.COMMAND
         return f"{_one_line(outcome.cause)} {said('not_examined', 'measures_only') if measured else ''}".strip()
     if notebook.is_due(todo, by_model=False):
-        return said("not_examined", "not_reached" if progress.model_works or notebook.item_of(todo) else "needs_model")
+        return said("not_examined", "not_reached" if progress.halt else "needs_model")
     if examination is None:
         return said("not_examined", "removed" if todo.removed else "closed")
     calls = [notebook.case.calls.get(each) for each in examination.evidence]
@@ -159,7 +167,7 @@ def _steps_left(notebook: InvestigationNotebook) -> Iterator[str]:
             read.update(_REF.findall(stream.read(_READ_BYTES)))
     for step in subject.serious_steps:
         if str(step.citation) not in cited and read.isdisjoint(each.encode() for each in step.value.refs):
-            yield f"[{step.citation}]"
+            yield f"step {step.value.step} [{step.citation}]"
 
 
 def _listed(name: str, items: Iterable[str], **values: str) -> Iterator[str]:
