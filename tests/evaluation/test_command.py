@@ -137,6 +137,17 @@ def test_a_placed_fact_is_right_only_if_it_measures_the_answer(evaluate, model, 
     assert verdicts == ["right", "wrong_with_no_warning"]
 
 
+@pytest.mark.slow
+def test_what_casework_says_for_a_small_model_is_declined_and_never_right(evaluate, model):
+    model.pages = {"/v1/models": {"data": [{"id": "small", "meta": {"n_params": 10**9}}]}}
+    model.otherwise = lambda _: says("{}")
+
+    (column,) = evaluate("--only", "unmeetable-password", "--only", "whether-user")["contenders"]
+
+    assert all(each["answer"].startswith("I cannot answer") for each in column["results"])
+    assert (column["declined"], column["declined_with_no_answer"]) == ({"count": 2, "of": 2}, {"count": 1, "of": 1})
+
+
 def test_a_dead_server_stops_the_run_and_a_torn_line_loses_only_itself(evaluate, model, home):
     model.script(says("No."))
     model.otherwise = lambda _: Failure(500, {"error": {"message": "down"}})
