@@ -69,7 +69,7 @@ async def measured_answer(
     except UsageError as error:
         return MeasuredAnswer(said("unclear", reason=str(error)))
     words = questions.words(" ".join([period.rest, *(f"`{each}`" for each in question.names)]))
-    offer = MeasureOffer(question.text, words[:MOST_WORDS], values)
+    offer = MeasureOffer(question.text, question.earlier, words[:MOST_WORDS], values)
     prompt = Template(wording()["follow_up" if question.earlier else "question"]).substitute(
         actions=" ".join(offer.logged_actions), earlier=question.earlier, question=question.text
     )
@@ -81,8 +81,15 @@ async def measured_answer(
     (call,) = await turn.pipeline.run_calls((await choice.store(turn, calls=[request]))[1])
     if not call.status.succeeded:
         return MeasuredAnswer(said("failed", id=call.id, status=call.status), call)
-    notes = _notes(chosen, call, [each.text for each in words[MOST_WORDS:]])
-    return MeasuredAnswer("\n\n".join([f"{{{{{call.id}}}}}", *notes]), call)
+    placed, is_timed = [call], bool(period.start or period.end)
+    if call.status is CallStatus.EMPTY and chosen.elsewhere:
+        wider = {"measure": Measure.LIST, "text": chosen.elsewhere} | _bounds(period)
+        more = await turn.call_without_message([CallRequest(MEASURE_TOOL, json.dumps(wider))], Author.HARNESS)
+        placed += [each for each in more if each.status is CallStatus.OK]
+    untested = [each.text for each in words[MOST_WORDS:]] + questions.untested_phrases(question.text, is_timed)
+    return MeasuredAnswer(
+        "\n\n".join([*(f"{{{{{each.id}}}}}" for each in placed), *_notes(chosen, call, untested)]), call
+    )
 
 
 async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, same_message: bool) -> AskedQuestion:
@@ -102,11 +109,11 @@ async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, s
     return AskedQuestion(text, earlier, tuple(each for each in names if "`" not in each))
 
 
-def _notes(chosen: ChosenMeasure, call: Call, beyond: Sequence[str]) -> list[str]:
+def _notes(chosen: ChosenMeasure, call: Call, untested: Sequence[str]) -> list[str]:
     def listed(words: Sequence[str]) -> str:
         return series([quotation(each) for each in words], "or")
 
-    ignored = [*chosen.ignored, *beyond]
+    ignored = [*chosen.ignored, *untested]
     notes = [said("ignored", words=listed(ignored))] if ignored else []
     if chosen.searched and call.status is CallStatus.EMPTY:
         notes.append(said("searched", words=listed(chosen.searched)))

@@ -28,6 +28,8 @@ class QuestionWord(Struct, frozen=True):
     after: str
     # Whether it is in quotation marks, or has the shape of a name, an address or an id. It is then never ignored.
     is_name: bool
+    # Whether the question leaves it out, as in "other than root".
+    is_excluded: bool = False
 
     @property
     def is_capitalised(self) -> bool:
@@ -35,8 +37,9 @@ class QuestionWord(Struct, frozen=True):
         return not self.text[0 if self.after else 1 :].islower()
 
 
+@cache
 def wording() -> dict[str, Any]:
-    return resource_table("prompts/leading.toml")
+    return resource_table("prompts/leading.toml") | resource_table("prompts/questions.toml")
 
 
 def said(name: str, **values: str) -> str:
@@ -52,13 +55,17 @@ def parts(question: str) -> list[str]:
 def words(question: str) -> list[QuestionWord]:
     """Return the words that could name something in the logs, in order."""
     found, before = dict[str, QuestionWord](), ""
-    for token in _TOKEN.finditer(_CAPITALISED_PHRASE.sub(_quoted_if_unusual, question)):
+    for usual, logged in wording()["spellings"].items():
+        question = re.sub(rf"(?i)(?<![\w./`'\"“-])(?:{usual})(?![\w/-]|\.\w)", logged, question)
+    question = _CAPITALISED_PHRASE.sub(_quoted_if_unusual, question)
+    for token in _TOKEN.finditer(question):
         quoted = next(filter(None, token.groups()[:4]), "")
         text = quoted or re.sub(r"['’]s$", "", token[5].rstrip(".:")).replace("[.]", ".")
         text = text if quoted else re.sub(r"^(\d+)s$", r"\1", text)
         if (text := text.strip("*! ")[:_LONGEST_WORD]) and (quoted or not _is_ordinary(text, before)):
             is_name = bool(quoted or re.search(r"\d|[\\/_@$]|\w\.\w", text))
-            found.setdefault(text.casefold(), QuestionWord(text, before, is_name))
+            is_excluded = shows("excluding", question[: token.start()])
+            found.setdefault(text.casefold(), QuestionWord(text, before, is_name, is_excluded))
         before = text.lower()
     return list(found.values())
 
@@ -68,11 +75,27 @@ def shows(sign: str, question: str) -> bool:
     return bool(re.search(wording()["signs"][sign], question, re.IGNORECASE))
 
 
+def named_actions(question: str) -> list[str]:
+    """Return the actions that a question's words point to. Of the general ones, only if it has no other."""
+    for table in ("actions", "general_actions"):
+        signs = wording()[table].items()
+        if found := [each for sign, named in signs if re.search(sign, question, re.IGNORECASE) for each in named]:
+            return list(dict.fromkeys(found))
+    return []
+
+
+def untested_phrases(question: str, is_timed: bool) -> list[str]:
+    """Return the phrases that a measure cannot express, such as "more than 10" or "before the first login"."""
+    patterns = [wording()["untested"], *([] if is_timed else [wording()["relative_time"]])]
+    return [each[0].strip() for pattern in patterns for each in re.finditer(pattern, question, re.IGNORECASE)]
+
+
 def asked_columns(question: str) -> list[str]:
     """Return the columns that a question may ask for, as "Which ports…" does. It is empty if there is no sign."""
-    for nouns, columns in wording()["nouns"].items():
-        if re.search(Template(wording()["asking"]).safe_substitute(nouns=nouns), question, re.IGNORECASE):
-            return list(columns)
+    asking, nouns = Template(wording()["asking"]), wording()["nouns"]
+    found = {each: re.search(asking.safe_substitute(nouns=each), question, re.IGNORECASE) for each in nouns}
+    if ends := {each: match.end() for each, match in found.items() if match}:
+        return list(nouns[min(ends, key=ends.__getitem__)])
     return list(wording()["who"]) if shows("who", question) else []
 
 
