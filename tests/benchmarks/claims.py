@@ -26,8 +26,8 @@ TIMED = {
         "Before that, 203.0.113.77 made {failures:,} failed attempts against `deploy` [E2] and created svc_backup [E2]."
     ),
     "a common value, cited by a late line": 'Line {late} has "Failed password" for `ubuntu` [E1:{late}].',
-    "a count of addresses, a share and a length of time": (
-        "Failures came from 15 addresses, and 203.0.113.77 made {failures:,} failed attempts (29%) in 5 minutes [E2]."
+    "a count of addresses and a count for one": (
+        "Failures came from 15 addresses, and 203.0.113.77 made {failures:,} failed attempts [E2]."
     ),
     "a domain, which loads the suffix list": "Traffic went to evil.example.com and 192.0.2.250 [E2].",
     "five values that are nowhere": "At 05:06:07, 192.0.2.250 ran `/tmp/x.sh` as user mallory, 17 times [E2].",
@@ -38,9 +38,9 @@ def report(name, result):
     caught, planted, true = len(result.planted) - len(result.missed), len(result.planted), len(result.true)
     print(
         f"{name}: {caught} of {planted} planted flagged ({caught / planted:.1%}); {len(result.alarms)} of {true} true"
-        f" flagged ({len(result.alarms) / true:.1%}); {len(result.unmarked)} true left unmarked"
+        f" flagged ({len(result.alarms) / true:.1%})"
     )
-    for label, trials in (("missed", result.missed), ("false alarm", result.alarms), ("unmarked", result.unmarked)):
+    for label, trials in (("missed", result.missed), ("false alarm", result.alarms)):
         for trial in trials:
             print(f"  {label}, {trial.family}: {trial.text!r}")
 

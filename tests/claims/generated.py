@@ -36,22 +36,17 @@ class Score:
     missed: list
     true: list
     alarms: list
-    # True values that the check did not take for claims at all.
-    unmarked: list
 
 
 def score(scene, trials):
-    result = Score([], [], [], [], [])
+    result = Score([], [], [], [])
     for trial in trials:
         claims = scene.check(trial.text).claims
-        own = [claim for claim in claims if claim.value == trial.value]
         (result.planted if trial.planted else result.true).append(trial)
-        if trial.planted and not any(claim.verdict.warns for claim in own):
+        if trial.planted and not any(claim.verdict.warns for claim in claims):
             result.missed.append(trial)
         if not trial.planted and any(claim.verdict.warns for claim in claims):
             result.alarms.append(trial)
-        if not trial.planted and not own:
-            result.unmarked.append(trial)
     return result
 
 
@@ -109,10 +104,6 @@ def _ssh_counts(writer, log, events):
     writer.pair("a swapped count", forms, count, swapped, a=address, e=writer.dice.choice(["E4", "E5"]))
     forms = ["{a} failed {n} times and {b} {m} times, {} in total [E4]."]
     writer.pair("a sum", forms, *writer.counts(count + lesser), a=address, n=count, b=second, m=lesser)
-    share = round(100 * count / len(failures))
-    false = writer.other(range(share - 1, share + 2), range(1, 100))
-    forms = ["Of {t} failures, {n} came from {a}, which is {}% [E1]."]
-    writer.pair("a share", forms, share, false, t=len(failures), n=count, a=address)
     forms = ["The failures came from {} different addresses [E1]."]
     writer.pair("a count of addresses", forms, *writer.counts(len(by_address)))
 

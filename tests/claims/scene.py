@@ -82,25 +82,42 @@ async def _run(calls):
 
 
 class Remembered:
-    """An evidence reader with one call, for tools that need a server and for records that no tool makes on demand."""
+    """An evidence reader whose calls are given, for tools that need a server or a worker. The first call is E1."""
 
-    def __init__(self, tool, arguments, output, **fields):
-        self._output = output.encode()
-        made = {"status": CallStatus.OK, "sha256": "0", "size": len(self._output), "lines": output.count("\n")} | fields
+    def __init__(self, tool=None, arguments=None, output="", **fields):
+        self._calls, self._outputs = {}, {}
+        if tool:
+            self.add(tool, arguments, output, **fields)
+
+    def add(self, tool, arguments, output, **fields):
+        """Add a call. Its output is a text, or else rows to write as JSON Lines."""
+        if not isinstance(output, str):
+            fields = {"counts": (len(output),), "status": CallStatus.OK if output else CallStatus.EMPTY} | fields
+            output = "".join(f"{json.dumps(row, separators=(',', ':'))}\n" for row in output)
+        evidence = f"E{len(self._calls) + 1}"
+        made = {"status": CallStatus.OK, "sha256": "0", "size": len(output.encode()), "turn": "T1"} | fields
         request = {"tool": tool, "arguments_raw": json.dumps(arguments), "asked_by": Author.MODEL, "started_at": ""}
-        self._call = Call(id="E1", turn="T1", conversation=None, message=None, generation=0, **request, **made)
+        self._calls[evidence] = Call(id=evidence, conversation=None, message=None, generation=0, **request, **made)
+        self._outputs[evidence] = output.encode()
+        return self
+
+    def query(self, sql, rows, *notes):
+        return self.add("logs__query", {"sql": sql}, rows, notes=notes)
 
     def find(self, evidence):
-        return self._call if evidence == "E1" else None
+        return self._calls.get(evidence)
 
     def newest_first(self):
-        yield self._call
+        return reversed(self._calls.values())
 
-    def open(self, _):
-        return io.BytesIO(self._output)
+    def open(self, call):
+        return io.BytesIO(self._outputs[call.id])
 
-    def check(self, text):
-        return check(text, self)
+    def check(self, text, question=None):
+        return check(text, self, [question], "T1") if question else check(text, self)
+
+    def warned(self, text):
+        return [claim.value for claim in self.check(text).warnings]
 
 
 def verdicts(assessment):

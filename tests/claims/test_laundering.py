@@ -59,7 +59,7 @@ def test_a_shell_supports_what_it_found_and_not_what_it_was_told_to_print():
         "cat made.txt # 192.0.2.6": "unsupported",
     }
     with staged({"auth.log": RECORD.encode()}, [("shell__run", {"command": each}) for each in commands]) as scene:
-        texts = [f"192.0.2.{5 if '2.5' in each else 6} logged in [E{n}]." for n, each in enumerate(commands, 1)]
+        texts = [f"192.0.2.{5 if '2.5' in each else 6} connected [E{n}]." for n, each in enumerate(commands, 1)]
         assert dict(zip(commands, (scene.check(text).claims[0].verdict for text in texts), strict=True)) == commands
 
 
@@ -93,7 +93,9 @@ def test_a_query_or_lookup_supports_a_value_only_if_it_found_something(tool, arg
     ],
 )
 def test_a_number_that_the_query_writes_out_is_no_result(sql, verdict):
-    assert verdicts(Remembered("logs__query", {"sql": sql}, '{"n": 5}\n').check("5 failed [E1].")) == {"5": verdict}
+    assert verdicts(Remembered("logs__query", {"sql": sql}, '{"n": 5}\n').check("5 logins failed [E1].")) == {
+        "5": verdict
+    }
 
 
 @pytest.mark.parametrize("status", [status for status in CallStatus if not status.succeeded])

@@ -56,7 +56,8 @@ def test_a_citation_of_an_id_that_does_not_exist_is_unsupported(scene):
         "Run `sudo ufw deny from 192.0.2.200` and review /var/log/secure for 14 days.",
         "```sh\ngrep 192.0.2.200 /var/log/syslog | head -20\n```",
         "SSH normally listens on port 22.",
-        "Two things stand out, and one of them is the user activity [E1].",
+        "One of them is the user activity [E1].",
+        "It took 93 seconds, and 70% of the 1.5 MB [E1].",
         'It looks like a "low and slow" attack [E1].',
     ],
 )
@@ -102,6 +103,7 @@ PIECES = [
     *("```", "[E1]", "[E99:2]", "E2", "|---|", "...", "http://", "a.log", "203.0.113.77", "::1", "user ", "admin"),
     *("06:21:44", "Mar 9", "Feb 29", " UTC", " seconds"),
     *("1,038", "0", "1", "three", "line ", "port ", " lines", "about ", " and "),
+    *("{{E1}}", "never ", "no ", "the first ", "the most ", "only ", " before ", " failed ", "deploy", "198.51.100.9"),
 ]
 
 

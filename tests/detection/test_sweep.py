@@ -1,6 +1,7 @@
 """Lists of indicators, the search for them, and the commands `/sweep` and `/rules`."""
 
 import json
+from contextlib import closing
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -9,13 +10,14 @@ from zipfile import ZipFile
 import pytest
 from msgspec.structs import replace
 
+from casework.claims import check
 from casework.detection.sweep import lists
 from casework.detection.sweep.lists import IndicatorList
 from casework.detection.sweep.search import sweep_events
-from casework.engine.claim_check import _assess
 from casework.records.calls import CallStatus
 from casework.records.errors import ToolError, UsageError
 from casework.records.memory import Entity, MemoryEntry
+from casework.store.evidence_reader import StoredEvidenceReader
 from casework.workspace.memory import CaseMemory
 
 MD5 = "0cc175b9c0f1b6a831c399e269772661"
@@ -142,7 +144,8 @@ async def test_an_indicator_that_was_only_listed_supports_no_sighting(listed):
     await listed.call("detect__sweep", indicators="203.0.113.5\n198.51.100.9")
 
     def unsupported(text):
-        return bool(_assess(listed.case.store.folder, text, []).unsupported)
+        with closing(StoredEvidenceReader(listed.case.store.folder)) as reader:
+            return bool(check(text, reader).unsupported)
 
     assert [unsupported(f"198.51.100.7 logged in [E{n}].") for n in (1, 2, 3, 4)] == [True] * 4
     assert unsupported("198.51.100.9 logged in [E5].")

@@ -1,4 +1,4 @@
-"""Each answer is checked against the evidence, and gets one chance of repair."""
+"""Each answer is checked against the evidence, and the model is sent back once for each kind of fault."""
 
 import json
 
@@ -89,6 +89,92 @@ async def test_a_value_far_beyond_the_preview_of_a_large_output_is_found(desk, m
 
     assert (claim.verdict, claim.line) == ("supported", 200_001)
     assert "203.0.113.200" not in model.results()[0]
+
+
+async def test_only_the_faulty_sentence_is_replaced_and_the_ledger_keeps_what_was_said(desk, model, log):
+    answer = f"## Summary\n\nSomeone guessed passwords. {INVENTED}\n\n- Block the address.\n"
+    model.script(calls(SEARCH), says(answer), says(f"R1: {TRUE}"), says("Hello."))
+
+    transcript = await desk.ask()
+
+    request = model.requests[-1]["messages"][-1]["content"]
+    assert f"R1: {INVENTED}" in request
+    assert "guessed" not in request
+    assert (transcript.answer, transcript.assessment.warnings) == (answer.replace(INVENTED, TRUE), [])
+    said = [(message.author, message.text) for message in transcript.messages[-4:]]
+    assert said == [("model", answer), ("harness", request), ("model", f"R1: {TRUE}"), ("assembled", transcript.answer)]
+    await desk.ask("Thanks")
+    assert [each["role"] for each in model.requests[-1]["messages"][-3:]] == ["user", "assistant", "user"]
+
+
+async def test_a_repair_that_is_cut_off_replaces_nothing(desk, model, log):
+    model.script(calls(SEARCH), says(INVENTED), [delta(content="R1: 3 lines"), delta("length")])
+
+    transcript = await desk.ask()
+
+    assert (transcript.answer, len(transcript.assessment.warnings)) == (INVENTED, 1)
+
+
+WORDING = ("files__search", {"path": "auth.log", "pattern": "failed login"})
+ALL_CLEAR = "No, nothing was found [E1]."
+
+
+async def test_an_empty_search_for_the_questions_words_sends_the_model_back(desk, model, log):
+    model.script(calls(WORDING), says(ALL_CLEAR), calls(SEARCH), says(TRUE.replace("E1", "E2")))
+
+    transcript = await desk.ask("Were there any failed logins?")
+
+    assert "events__measure" in model.requests[2]["messages"][-1]["content"]
+    assert (transcript.answer, transcript.assessment.basis) == (TRUE.replace("E1", "E2"), "evidence")
+
+
+@pytest.mark.parametrize("again", [says(ALL_CLEAR), says("There were none."), says(""), Failure(500, {}), None])
+async def test_such_a_search_never_stands_as_the_answer(desk, model, log, again):
+    desk.limit(max_steps=5 if again else 2)
+    model.script(calls(WORDING), says(ALL_CLEAR), again)
+
+    transcript = await desk.ask("Were there any failed logins?")
+
+    assert transcript.answer.startswith("**This question was not answered.**")
+    assert (transcript.assessment.basis, len(model.requests)) == ("not_answered", 3 if again else 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("tool", "arguments", "answer"),
+    [
+        ("events__measure", {"measure": "count", "text": "failed login attempt"}, "{{E1}}"),
+        ("logs__query", {"sql": "SELECT count(*) FROM events WHERE raw ILIKE '%failed login%'"}, "None [E1]."),
+    ],
+)
+async def test_nor_does_it_as_a_fact_or_a_count(desk, model, log, tool, arguments, answer):
+    await desk.attach(log)
+    model.script(calls((tool, arguments)), says(answer), says(answer))
+
+    assert (await desk.ask("Any failed login attempts?")).assessment.basis == "not_answered"
+
+
+@pytest.mark.slow
+async def test_a_repair_keeps_the_placed_facts_and_removes_a_placement_of_what_is_no_fact(desk, model, log):
+    await desk.attach(log)
+    measure = ("events__measure", {"measure": "count", "where": {"action": "login", "outcome": "failure"}})
+    model.script(calls(measure, SEARCH), says("{{E1}}\n\n{{E2}}\n\nBlock them."), says("R1: DELETE"))
+
+    transcript = await desk.ask("How many logins failed?")
+
+    assert transcript.messages[-1].text == "{{E1}}\n\nBlock them."
+    assert transcript.answer.startswith("3 failed logins")
+    assert (transcript.assessment.claims, transcript.assessment.basis) == ((), "evidence")
+
+
+@pytest.mark.slow
+def test_the_command_line_marks_an_answer_that_rests_on_no_call(model, log):
+    model.script(says("No accounts were created."))
+
+    run = casework("ask", "case", "Were any accounts created?", "--base-url", model.url, "--json")
+
+    assert (run.returncode, json.loads(run.stdout)["basis"]) == (0, "no_call")
+    assert b"rests on no tool call" in run.stderr
 
 
 def test_the_command_line_exits_3_when_a_value_stays_unsupported(model, log):

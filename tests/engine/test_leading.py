@@ -116,7 +116,9 @@ async def test_a_document_is_read_and_an_empty_search_is_not_an_answer(desk, mod
 
     assert last_said(await desk.ask("What does the note say?")) == "According to [E2]: It names ws-1001."
     assert allows(model, read, 0) and not allows(model, read | {"arguments": {"path": "/etc/passwd"}}, 0)
-    assert last_said(await desk.ask("Is a host name in note.txt?")).startswith("I cannot answer that. The call E4")
+    unanswered = await desk.ask("Is a host name in note.txt?")
+    assert unanswered.messages[-2].text.startswith("I cannot answer that. The call E4")
+    assert unanswered.assessment.basis == "not_answered"
 
 
 async def test_a_servers_tool_is_offered_by_its_words_and_still_waits_for_approval(empty, model):

@@ -43,14 +43,14 @@ async def test_an_unsupported_value_is_named_and_a_found_one_leads_to_its_line(h
     hands.ask("Who failed in auth.log?")
 
     await hands.sees("Completed")
-    await hands.sees("2 of 3 values found in the cited evidence.")
+    await hands.sees("1 of 2 values found in the cited evidence.")
     await hands.sees("192.0.2.99 is in no evidence of this case.")
     await hands.click_mark("203.0.113.77")
     (line,) = await until(hands.window.evidence.output.text.view.extraSelections)
     assert "for deploy from 203.0.113.77" in line.cursor.selectedText()
     await hands.sees("2 answers in “Who failed in auth.log?”")
 
-    await hands.press("▸ An earlier answer had 1 value not found in the evidence")
+    await hands.press("▸ An earlier answer had 1 warning")
     assert hands.text().count(INVENTED) == 2
     await hands.press("Ask to check it")
     await hands.sees("Corrected.")

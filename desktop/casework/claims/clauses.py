@@ -1,125 +1,190 @@
-"""Split a statement into clauses, and tell whether a clause asserts, denies or only mentions a value."""
+"""Split a statement into clauses, whose values belong together, and find the rows that a clause is about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-
-from msgspec import Struct
+from itertools import pairwise
 
 from casework.claims import vocabulary
-from casework.claims.mentions import MASK, Mention, StatementValues
-from casework.claims.statements import StatementKind
+from casework.claims.evidence import CitedEvidence
+from casework.claims.mentions import MASK, Mention
+from casework.claims.statements import Statement, StatementKind
+from casework.claims.tables import ResultRow, ResultTable
+from casework.records.claims import STATEMENT, Claim, Verdict
 
-_LIST_SEPARATOR = re.compile(r" *(?:,|,? *(?:and|or|&|to|until|[-–/]))? *")
-_MASKED = re.compile(f"{MASK}+")
+_LISTED = re.compile(r" *(?:,|,? *(?:and|or|nor|&|to|until|[-–/]))? *")
+_ASIDE = re.compile(r"\([^()]*\)")
 
 
-class Clause(Struct, frozen=True, dict=True):
-    """A part of a statement whose values belong together. `start` and `end` are offsets in the statement."""
+@dataclass(eq=False)
+class Clause:
+    """A part of a statement. `masked` is as long as the statement, with its values masked and its other parts blank."""
 
-    parsed: StatementValues
-    start: int
-    end: int
-
-    @cached_property
-    def mentions(self) -> list[Mention]:
-        return [mention for mention in self.parsed.mentions if self.start <= mention.start < self.end]
+    statement: Statement
+    masked: str
+    mentions: list[Mention]
+    # All the values of its statement.
+    siblings: list[Mention]
+    cited: Sequence[CitedEvidence]
+    # The results that can be read as rows, the cited ones first.
+    tables: Sequence[ResultTable]
+    # The values named before it in its paragraph, its heading or the question. It may speak of any of them.
+    context: list[Mention]
+    # Values outside it that it does speak of, such as the first cell of its table row.
+    inherited: list[Mention] = field(default_factory=list)
 
     @cached_property
     def words(self) -> str:
-        return _tidy(self.parsed.masked[self.start : self.end])
+        """Return its words, with a comma for each value and the word that says what it is, as in "the account ana"."""
+        noun = vocabulary.either("classifier")
+        masked = self.masked if self.counts else re.sub(rf"\b{noun} +(?={MASK})|(?<={MASK}) +{noun}\b", "", self.masked)
+        return " ".join(re.sub(f"{MASK}+", ",", masked).split())
 
     @cached_property
-    def negated(self) -> bool:
-        zero = any(mention.amount and not mention.amount.value for mention in self.mentions)
-        return zero or vocabulary.within("negation", self.words)
+    def is_unsure(self) -> bool:
+        """Tell whether it is advice, a question, a guess or general knowledge."""
+        is_advice = self.statement.advises and not self.statement.own
+        return is_advice or self.statement.text.rstrip(" *").endswith("?") or self.says("unsure")
 
-    def before(self, mention: Mention) -> str:
-        """Return the words before a value, or before the list that it is in."""
-        return re.sub(f"(?:{MASK}(?: ?,| or| and| nor)+ )+$", "", _tidy(self.parsed.masked[: mention.start]))
+    @property
+    def is_negated(self) -> bool:
+        return self.says("negation") or [each.number and each.number.value for each in self.counts] == [0]
 
-    def after(self, mention: Mention) -> str:
-        """Return the words after a value, or after the list that it is in."""
-        return re.sub(f"^(?:(?: ?,| or| and)+ {MASK})+", "", _tidy(self.parsed.masked[mention.end :]))
+    @property
+    def counts(self) -> list[Mention]:
+        return [each for each in self.mentions if each.kind == "count"]
 
-    def denies(self, mention: Mention) -> bool:
-        """Tell whether the clause says that the value is absent."""
-        lead = re.sub(r"(?: the)?(?: (?:ip|address|domain|user|account|hash|file|string))* $", "", self.before(mention))
-        return bool(vocabulary.closes("absent_before", lead) or vocabulary.opens("absent_after", self.after(mention)))
+    @property
+    def names(self) -> list[Mention]:
+        return [each for each in [*self.inherited, *self.mentions] if each.is_name]
 
-    def merely_names(self, mention: Mention) -> bool:
-        """Tell whether the value is part of advice or general knowledge, and so needs no evidence."""
-        statement = self.parsed.statement
-        if mention.kind in ("ip", "hash", "email") and statement.kind is not StatementKind.LISTING:
-            return vocabulary.within("general", self.words) and not statement.citations
-        if mention.kind in ("code", "quotation") and vocabulary.within("guess", self.words):
-            return True
-        if statement.advises and not statement.own:
-            return mention.kind != "domain" or bool(vocabulary.closes("service", self.before(mention)))
-        if statement.own:
-            return mention.kind != "count" and bool(vocabulary.opens("general", self.after(mention).lstrip(" ,(is")))
-        return vocabulary.within("general", _tidy(self.parsed.masked)) or statement.text.rstrip().endswith("?")
+    @property
+    def times(self) -> list[Mention]:
+        return [each for each in [*self.inherited, *self.mentions] if each.readings]
 
+    @cached_property
+    def cited_tables(self) -> list[ResultTable]:
+        return [table for table in self.tables if any(each.evidence is table.evidence for each in self.cited)]
 
-def role(mention: Mention) -> str:
-    """Return the role of a value, such as "ip" or "name".
+    def says(self, name: str) -> bool:
+        return vocabulary.within(name, self.words)
 
-    In one clause, values with the same role form a list, and values with different roles describe the same record.
-    """
-    if mention.kind in ("code", "quotation"):
-        return "text" if " " in mention.value else "name"
-    if mention.amount and not mention.is_figure:
-        return mention.amount.words.rstrip("s")
-    return mention.kind
+    def statement_says(self, name: str) -> bool:
+        return vocabulary.within(name, self.statement.text)
 
+    def claim(
+        self, on: Mention | None, verdict: Verdict, note: str, source: str = "", line: int | None = None
+    ) -> Claim:
+        """Return a verdict on one value, or on the whole clause. In `note`, {} stands for the evidence id `source`."""
+        start = on.start if on else len(self.masked) - len(self.masked.lstrip(" ,;:|("))
+        end = on.end if on else len(self.masked.rstrip(" .,;:|)"))
+        return Claim(
+            value=self.statement.text[start:end],
+            kind=on.kind if on else STATEMENT,
+            verdict=verdict,
+            evidence=(source,) if source else (),
+            start=self.statement.start + start,
+            end=self.statement.start + end,
+            line=line,
+            note=note.replace("{}", source, 1),
+        )
 
-def clauses(parsed: StatementValues) -> list[Clause]:
-    if parsed.statement.kind in (StatementKind.ROW, StatementKind.LISTING):
-        return [Clause(parsed, 0, len(parsed.masked))]
-    found: list[Clause] = []
-    for piece, firm in _pieces(parsed):
-        # "At 02:46, deploy logged in" is one clause. "deploy from A and backup from B" is two.
-        if found and not firm and not _roles(found[-1]) & _roles(piece) and found[-1].negated == piece.negated:
-            found[-1] = Clause(parsed, found[-1].start, piece.end)
-        else:
-            found.append(piece)
-    return found
-
-
-def _roles(clause: Clause) -> set[str]:
-    return {role(mention) for mention in clause.mentions if not (mention.kind == "name" and mention.optional)}
+    def fault(self, note: str, table: ResultTable, row: ResultRow | None = None, on: Mention | None = None) -> Claim:
+        """Return a warning on one value that the result has with another meaning, or else on the whole clause."""
+        return self.claim(
+            on, Verdict.SEPARATE if on else Verdict.UNSUPPORTED, note, table.id, row.line if row else None
+        )
 
 
-def _pieces(parsed: StatementValues) -> Iterator[tuple[Clause, bool]]:
-    """Yield each piece of text between separators, and whether the separator before it always ends a clause."""
-    listed = [
-        range(left.end, right.start)
-        for left, right in zip(parsed.mentions, parsed.mentions[1:], strict=False)
-        if role(left) == role(right) != "count"
-        and _LIST_SEPARATOR.fullmatch(parsed.masked[left.end : right.start])
-        and not _starts_anew(parsed, left, right)
-    ]
-    start, firm = 0, True
-    for separator in _separators().finditer(parsed.masked):
-        if not any(separator.start() in gap for gap in listed):
-            yield Clause(parsed, start, separator.start()), firm
-            start, firm = separator.start(), bool(separator["firm"])
-    yield Clause(parsed, start, len(parsed.masked)), firm
+def outcome_in(words: str) -> bool | None:
+    """Return whether the words speak of success or of failure, or None if they speak of both or neither."""
+    succeeded, failed = vocabulary.within("succeeded", words), vocabulary.within("failed", words)
+    is_tried = succeeded and vocabulary.within("attempted", words) and "succe" not in words
+    return None if succeeded == failed or is_tried else succeeded
 
 
-def _starts_anew(parsed: StatementValues, left: Mention, right: Mention) -> bool:
-    """Tell whether `right` begins a new clause. In "86 came from A, and B made 12", A and B are not a list."""
-    before = {role(mention) for mention in parsed.mentions if mention.end <= left.start} - {role(left)}
-    following = next((mention for mention in parsed.mentions if mention.start >= right.end), None)
-    return bool(
-        following and role(following) in before and not _separators().search(parsed.masked, right.end, following.start)
+def rows_about(names: Iterable[Mention], table: ResultTable) -> list[ResultRow]:
+    """Return the rows that hold all the names. Names of one column are a list, and a row need hold only one of them."""
+    lists: dict[object, set[ResultRow]] = {}
+    for name in names:
+        lists.setdefault(min(name.columns_in(table), default=name), set()).update(name.rows_in(table))
+    return [row for row in table.rows if all(row in rows for rows in lists.values())]
+
+
+def described_by(words: str, rows: Iterable[ResultRow]) -> list[ResultRow]:
+    """Return the rows that account for every word that narrows what a clause is about."""
+    wanted, outcome = vocabulary.topics(words) - vocabulary.concepts("attempt succeed"), outcome_in(words)
+    allowed = (True, False, None) if outcome is None else (True,) if outcome else (False, None)
+    fitting = (row for row in rows if row.succeeded in allowed)
+    return [row for row in fitting if wanted <= row.concepts] if wanted else list(fitting)
+
+
+def split(whole: Clause) -> list[Clause]:
+    """Return the clauses of a statement, given as one clause. What stands in brackets is a clause of its own."""
+    outer = _ASIDE.sub(lambda found: " " * len(found[0]), whole.masked)
+    found = list(
+        _row(whole, outer) if whole.statement.kind is StatementKind.ROW else _prose(whole, outer, 0, len(outer))
     )
+    for aside in _ASIDE.finditer(whole.masked):
+        inner = list(_prose(whole, whole.masked, aside.start() + 1, aside.end() - 1))
+        if inner and inner[0].mentions == inner[0].counts:
+            before = [each for each in _inside(whole, outer, 0, aside.start()) if each.kind != "count"]
+            inner[0].inherited = [each for each in before if not outer[each.end : aside.start()].strip()]
+        found += inner
+    return found or [whole]
+
+
+def _inside(whole: Clause, masked: str, start: int, end: int) -> list[Mention]:
+    return [each for each in whole.mentions if start <= each.start < end and masked[each.start] == MASK]
+
+
+def _part(whole: Clause, masked: str, start: int, end: int) -> Clause:
+    context = whole.context + [each for each in whole.mentions if each.end <= start and each.kind != "count"]
+    text = (" " * start + masked[start:end]).ljust(len(masked))
+    return replace(whole, masked=text, mentions=_inside(whole, masked, start, end), context=context, inherited=[])
+
+
+def _row(whole: Clause, masked: str) -> Iterator[Clause]:
+    """Yield the cells that hold only values as one clause. Each cell with words speaks of those values."""
+    worded = [cell for cell in re.finditer(r"[^|]+", masked) if re.search("[a-z]{2}", cell[0])]
+    for cell in worded:
+        masked = masked[: cell.start()] + " " * len(cell[0]) + masked[cell.end() :]
+    yield (keys := _part(whole, masked, 0, len(masked)))
+    for cell in worded:
+        for index, clause in enumerate(_prose(whole, cell.string, *cell.span())):
+            clause.inherited += [] if index else [each for each in keys.mentions if each.kind != "count"]
+            yield clause
+
+
+def _prose(whole: Clause, masked: str, start: int, end: int) -> Iterator[Clause]:
+    inside = _inside(whole, masked, start, end)
+    lists = [range(one.end, other.start) for one, other in pairwise(inside) if _are_listed(whole, masked, one, other)]
+    cuts, subject = [start], list[Mention]()
+    for found in _separators().finditer(masked, start, end):
+        kinds = {each.kind for each in _inside(whole, masked, cuts[-1], found.start())}
+        # "At 02:46, deploy logged in, from 10.0.0.1" is one clause, and so is "10.0.0.1: 86 failures".
+        is_opening = kinds and "count" not in kinds and len(re.findall(r"\w+", masked[cuts[-1] : found.start()])) <= 2
+        is_joined = found["soft"] and (is_opening or vocabulary.opens("adding", masked[found.end() : end]))
+        cuts += [] if is_joined or any(found.start() in gap for gap in lists) else [found.start()]
+    for begin, stop in pairwise([*cuts, end]):
+        clause = _part(whole, masked, begin, stop)
+        # "A had 157 failures and 47 successes" gives both numbers for A.
+        if re.match(rf"(?:, *|and +){MASK}", masked[begin:stop]) and clause.mentions == clause.counts:
+            clause.inherited = [*subject]
+        subject = clause.names
+        yield from [clause] if masked[begin:stop].strip() else []
+
+
+def _are_listed(whole: Clause, masked: str, one: Mention, other: Mention) -> bool:
+    """Tell whether two values are items of one list. In "86 came from A and B made 12", A and B are not."""
+    between, after = masked[one.end : other.start], whole.masked[other.end :]
+    if "count" in (one.kind, other.kind) or one.is_name != other.is_name or not _LISTED.fullmatch(between):
+        return False
+    has_own_count = re.match(rf" *\(|(?: +[a-z]+)? +{MASK}", after) and any(x.end <= one.start for x in whole.counts)
+    return not has_own_count and not (", and" in between and re.match(r" +[a-z]", after))
 
 
 @cache
 def _separators() -> re.Pattern[str]:
-    return re.compile(rf"(?P<firm>;|, +and\b|\b{vocabulary.either('turn')}\b)|,|\band\b", re.IGNORECASE)
-
-
-def _tidy(masked: str) -> str:
-    return re.sub(" +", " ", _MASKED.sub(MASK, masked))
+    return re.compile(rf"(?i);|, +and\b|\b{vocabulary.either('turn')}\b|(?P<soft>,|: | [-–—] |—)")

@@ -19,7 +19,7 @@ from casework.claims.provenance import (
     files_written_by,
     provenance_of,
 )
-from casework.claims.terms import SearchTerm
+from casework.claims.terms import SearchTerm, anywhere
 from casework.claims.tool_traits import traits_of
 from casework.records.calls import Call, CallStatus
 from casework.records.claims import EvidenceReader
@@ -54,9 +54,12 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
         unsought = [term for term in sent if not term.is_in(self.provenance.searched_for)]
         if any(term in unsought for term in echoed) or (unsought and not self._tells_something):
             return
-        marks = (self.provenance.not_found_mark, self.provenance.not_sought_mark)
-        ranged = (line for numbers in within for line in self.output.lines_within(wanted, numbers))
-        for line in ranged if within else self.output.lines(wanted):
+        marks = [self.provenance.not_found_mark, self.provenance.not_sought_mark]
+        marks += [self.provenance.request_mark] * bool(sent)
+        for line in self.output.lines(wanted):
+            # Models cite a line by its number in the output, or in the searched file.
+            if within and not any(line.number in each or (line.source_number or 0) in each for each in within):
+                continue
             # The prefix that a search adds is not part of the record.
             if line.source_number and len(line.text) < 1000 and not all(term.is_in(line.text) for term in wanted):
                 continue
@@ -70,10 +73,6 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
     def first(self, *wanted: SearchTerm) -> OutputLine | None:
         return next(self.lines(wanted), None)
 
-    def marked(self, term: SearchTerm, mark: str) -> OutputLine | None:
-        """Return a line that holds the term and one of the marks of `Provenance`, if there is one."""
-        return next((line for line in self.output.lines([term]) if mark in line.text), None) if mark else None
-
     def counted(self, term: SearchTerm) -> bool:
         """Tell whether the call searched for the term and returned a count above zero instead of the lines."""
         if (
@@ -83,7 +82,9 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
         ):
             return False
         has_alternatives = re.search(r"\||\bor\b|\bin ?\(|\bnot\b|!=|<>| -\w*[ve]\b", self.provenance.searched_for)
-        return not (has_alternatives or self.output.numbered) and self._tells_something
+        is_copy = self.call.origin and self.provenance.request_mark
+        found = self.call.status is CallStatus.OK and not is_copy and self._tells_something
+        return found and not (has_alternatives or self.output.numbered)
 
     @cached_property
     def _tells_something(self) -> bool:
@@ -110,17 +111,16 @@ class CitedEvidence(Struct, frozen=True):
     evidence: CallEvidence
     ranges: tuple[range, ...] = ()
 
-    def covers(self, line: OutputLine) -> bool:
-        """Tell whether the line is cited, by its number in the output or in the searched file. Models use both."""
-        return not self.ranges or any(line.number in each or (line.source_number or 0) in each for each in self.ranges)
+    def covers(self, line: int) -> bool:
+        return any(line in each for each in self.ranges)
 
 
 class EvidenceSet:
-    """The calls of one case as `CallEvidence`. Each is loaded when it is first needed."""
+    """The calls of one case, each loaded when it is first needed. `given` is what the analyst typed, case-folded."""
 
     def __init__(self, evidence_reader: EvidenceReader, given: str = "") -> None:
         self._evidence_reader = evidence_reader
-        self._given = given
+        self.given = given
         self._budget = MemoryBudget()
         self._known: dict[str, CallEvidence] = {}
 
@@ -139,13 +139,14 @@ class EvidenceSet:
                 found.append(CitedEvidence(evidence, ranges if len(ranges) == len(own) else ()))
         return found
 
-    def others(self, cited: Sequence[CitedEvidence]) -> Iterator[CallEvidence]:
+    def others(self, cited: Sequence[CitedEvidence] = ()) -> Iterator[CallEvidence]:
         """Yield the evidence that is not cited, newest first."""
         taken = {each.evidence.id for each in cited}
         return (self._known.get(call.id) or self._load(call) for call in self._calls if call.id not in taken)
 
-    def is_recent(self, evidence: CallEvidence) -> bool:
-        return evidence.call.turn == self._calls[0].turn
+    def of_turn(self, turn: str) -> list[CallEvidence]:
+        """Return the calls of one turn, newest first."""
+        return [self._known.get(call.id) or self._load(call) for call in self._calls if call.turn == turn]
 
     @cached_property
     def _calls(self) -> list[Call]:
@@ -179,9 +180,9 @@ class EvidenceSet:
 
     def _was_known(self, premise: str, call: Call) -> bool:
         """Tell whether the analyst typed the text, or the evidence before this call holds it."""
-        if premise in self._given:
+        if premise in self.given:
             return True
-        term = SearchTerm(re.compile(re.escape(premise.encode(errors="replace"))))
+        term = anywhere(premise)
         # Oldest first, so that a long chain of such calls is not followed by recursion.
         earlier = (each for each in reversed(self._calls) if _call_number(each) < _call_number(call))
         return any((self._known.get(each.id) or self._load(each)).first(term) for each in earlier)

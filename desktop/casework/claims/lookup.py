@@ -1,214 +1,106 @@
-"""Look up a value that is not a count in the evidence."""
+"""Look up a value that is not a count, and say whether and where the evidence holds it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from casework.claims import fields, terms, vocabulary
-from casework.claims.clauses import Clause, role
+from casework.claims import terms, vocabulary
+from casework.claims.clauses import Clause
 from casework.claims.evidence import CallEvidence, CitedEvidence, EvidenceSet
 from casework.claims.mentions import Mention
-from casework.claims.output import OutputLine
-from casework.claims.terms import SearchTerm
-from casework.claims.tool_traits import traits_of
-from casework.records.calls import CallStatus
-from casework.records.claims import Verdict
+from casework.claims.statements import StatementKind
+from casework.records.claims import Claim, Verdict
 
-# How many of a word's lines are read to learn whether it is an account's name.
-_SAMPLE = 50
+# A model has no reason to write a value of these kinds unless it has seen it.
+_SPECIFIC = ("ip", "hash", "identifier", "time", "email")
+_WORDING = ("code", "quotation", "path")
 
 
-class LookupResult(Struct, frozen=True):
-    """The verdict on one value, with a note for the reader and the place where the value was found."""
-
-    verdict: Verdict
-    # In `note`, {} is replaced by the evidence id.
-    note: str
-    evidence: CallEvidence | None = None
-    line: OutputLine | None = None
-    # The format of the value that was found on that line.
-    term: SearchTerm | None = None
-
-    def as_uncited(self) -> "LookupResult":
-        return LookupResult(
-            Verdict.UNCITED, f"{self.note}, which is not cited here", self.evidence, self.line, self.term
-        )
-
-
-class LookupScope(Struct, frozen=True):
-    """The evidence and the analyst's text that one statement is checked against."""
-
-    evidence_set: EvidenceSet
-    cited: Sequence[CitedEvidence]
-    # What the analyst typed, case-folded.
-    given: str
-
-    def others(self) -> Iterator[CallEvidence]:
-        return self.evidence_set.others(self.cited)
-
-    def everything(self) -> Iterator[CallEvidence]:
-        """Yield the cited evidence, and then the rest of the case."""
-        yield from (each.evidence for each in self.cited)
-        yield from self.others()
-
-
-def look_up(mention: Mention, clause: Clause, scope: LookupScope) -> LookupResult | None:
-    """Return the result for one value, or None if the value is not a claim."""
-    found = [result for cited in scope.cited if (result := _in_evidence(mention, clause, cited))]
-    if found:
-        return min(found, key=lambda result: result.verdict is Verdict.UNCITED)
-    if mention.kind == "name" and mention.optional and scope.cited:
+def look_up(mention: Mention, clause: Clause, evidence_set: EvidenceSet) -> Claim | None:
+    """Return the verdict on one value, or None if it is not a claim."""
+    if found := [claim for cited in clause.cited if (claim := _in_evidence(mention, clause, cited))]:
+        return min(found, key=lambda claim: claim.verdict is Verdict.UNCITED)
+    if clause.is_unsure and (mention.kind not in ("ip", "hash") or clause.says("unsure")):
         return None
-    if clause.merely_names(mention) or any(_reports_the_call(mention, clause, each.evidence) for each in scope.cited):
+    others = list(evidence_set.others(clause.cited))
+    if claim := next(filter(None, (_in_evidence(mention, clause, CitedEvidence(each)) for each in others)), None):
+        return uncited(claim)
+    if mention.optional or mention.columns_in(*clause.tables):
         return None
-    for evidence in scope.others():
-        if result := _in_evidence(mention, clause, CitedEvidence(evidence)):
-            return result.as_uncited()
-    if mention.optional:
-        return None
-    if mention.term.is_in(scope.given):
-        return LookupResult(Verdict.GIVEN, "is only in what the analyst typed")
-    if clause.denies(mention) or any(_reports_the_call(mention, clause, evidence) for evidence in scope.others()):
-        return None
-    return unsupported(mention, scope, "is in no evidence of this case")
+    if mention.term.is_in(evidence_set.given):
+        return clause.claim(mention, Verdict.GIVEN, "is only in what the analyst typed")
+    is_excused = (_is_excused(mention, clause, each) for each in [*(x.evidence for x in clause.cited), *others])
+    return absent(mention, clause, "is in") if _is_asserted(mention, clause) and not any(is_excused) else None
 
 
-def as_a_name(mention: Mention, scope: LookupScope) -> LookupResult | None:
-    """Find a number with no label where the evidence has it as an event id, a status, a port or a process id."""
-    assert mention.amount
-    # "4625 events" can name a code, but never a port or a process.
-    kinds = [
-        each
-        for words, each in vocabulary.meanings("labels")
-        if not mention.amount.words or words.search("event status")
-    ]
-    term = terms.labelled("|".join(kinds), int(mention.amount.value))
-    for evidence in scope.everything():
-        line = evidence.first(term) or evidence.first(terms.counted_key(int(mention.amount.value)))
-        if line or (not evidence.provenance.excluded_because and term.is_in(evidence.provenance.searched_for)):
-            result = LookupResult(
-                Verdict.SUPPORTED, "is in {} as an id, a code or a port, and not as a count", evidence, line
-            )
-            return result if any(evidence is each.evidence for each in scope.cited) else result.as_uncited()
-    return None
+def uncited(claim: Claim) -> Claim:
+    return replace(claim, verdict=Verdict.UNCITED, note=f"{claim.note}, which is not cited here")
 
 
-def unsupported(mention: Mention, scope: LookupScope, otherwise: str) -> LookupResult:
-    """Return an `UNSUPPORTED` result.
-
-    Its note says why a cited call cannot support the value. If no cited call explains that, the note is `otherwise`.
-    """
-    for evidence in (cited.evidence for cited in scope.cited):
+def absent(mention: Mention, clause: Clause, verb: str) -> Claim:
+    """Return a warning on a value that is in no evidence. It says why, if a cited call explains that."""
+    note = f"{verb} no evidence of this case"
+    for evidence in (cited.evidence for cited in clause.cited):
         if evidence.provenance.excluded_because:
-            return LookupResult(
-                Verdict.UNSUPPORTED, f"cannot rest on {evidence.id}, {evidence.provenance.excluded_because}"
-            )
-        if not mention.amount and mention.term.is_in(evidence.provenance.sent):
-            return LookupResult(Verdict.UNSUPPORTED, f"is only in what the assistant itself put into {evidence.id}")
-    return LookupResult(Verdict.UNSUPPORTED, otherwise)
+            note = f"cannot rest on {evidence.id}, {evidence.provenance.excluded_because}"
+        elif not mention.number and mention.term.is_in(evidence.provenance.sent):
+            note = f"is only in what the assistant itself put into {evidence.id}"
+    return clause.claim(mention, Verdict.UNSUPPORTED, note)
 
 
-def _in_evidence(mention: Mention, clause: Clause, cited: CitedEvidence) -> LookupResult | None:
-    evidence, outside = cited.evidence, None
-    paths = evidence.provenance.paths
-    is_a_path = mention.term.is_in(paths) if mention.kind == "path" else terms.fold(mention.value) in paths.split("\n")
-    if mention.kind in ("path", "code") and is_a_path and not evidence.provenance.excluded_because:
-        return LookupResult(Verdict.SUPPORTED, "is what {} read", evidence)
-    if mention.kind == "name" and mention.optional and not _is_an_account(mention, evidence):
-        return None
-    for term, verdict, note in _formats(mention, evidence):
-        if line := next(evidence.lines([term], cited.ranges), None):
-            return LookupResult(verdict, note, evidence, line, term)
-        if cited.ranges and not outside and (line := evidence.first(term)):
-            outside = LookupResult(Verdict.UNCITED, "is in {}, but outside the cited lines", evidence, line, term)
-    return outside or _in_request(mention, clause, evidence)
-
-
-def _formats(mention: Mention, evidence: CallEvidence) -> Iterator[tuple[SearchTerm, Verdict, str]]:
-    term = mention.term
-    if mention.amount:
-        label, value = role(mention), mention.amount.value
-        pattern = next((each for words, each in vocabulary.meanings("labels") if words.search(label)), "")
-        yield terms.labelled(pattern or re.escape(label), int(value)), Verdict.SUPPORTED, "is in {}"
-        if "pid" in pattern:
-            yield terms.phrase(hex(int(value))), Verdict.DERIVED, "is in {}, in hexadecimal"
-        # Where the output has no such label, as with a status in a web log, a long number is enough alone.
-        if label in ("line", "row") or (label == "port" and evidence.first(terms.phrase(label))):
-            return
-        if value < 100:
-            if not evidence.first(terms.labelled(pattern or re.escape(label))):
-                yield terms.field(int(value)), Verdict.SUPPORTED, "is in {}"
-            return
-    yield term, Verdict.SUPPORTED, "is in {}"
-    for derived, note in mention.derivations:
-        yield derived, Verdict.DERIVED, note
-
-
-def _is_an_account(mention: Mention, evidence: CallEvidence) -> bool:
-    lines = islice(evidence.lines([mention.term]), _SAMPLE)
-    return any(mention.value.lower() in fields.values_in("name", line.text) for line in lines)
-
-
-def _in_request(mention: Mention, clause: Clause, evidence: CallEvidence) -> LookupResult | None:
-    """Look for support in the call's arguments and status, for a value that its output does not hold."""
-    provenance = evidence.provenance
+def _in_evidence(mention: Mention, clause: Clause, cited: CitedEvidence) -> Claim | None:
+    evidence, provenance = cited.evidence, cited.evidence.provenance
     if provenance.excluded_because:
         return None
-    if mention.amount and mention.amount.words.startswith(("line", "row")):
-        return _numbered_line(int(mention.amount.value), evidence)
-    # "200 responses" may count them.
-    if mention.amount and mention.amount.words == "status" and mention.amount.value in evidence.call.counts:
-        return LookupResult(Verdict.SUPPORTED, "is a count that {} gives", evidence)
-    was_sent = mention.term.is_in(provenance.sent) and not mention.term.is_in(provenance.echoed)
-    negated = clause.negated or clause.denies(mention) or vocabulary.closes("asked", clause.before(mention))
-    if provenance.not_found_mark:
-        if negated and (line := evidence.marked(mention.term, provenance.not_found_mark)):
-            return LookupResult(Verdict.SUPPORTED, "is what {} looked for and did not find", evidence, line)
-        line = evidence.marked(mention.term, provenance.not_sought_mark)
-        is_said = line and vocabulary.within("not_sought", clause.parsed.statement.text)
-        return LookupResult(Verdict.SUPPORTED, "is what {} did not look for", evidence, line) if is_said else None
-    if was_sent and evidence.call.status is CallStatus.EMPTY:
-        return LookupResult(Verdict.SUPPORTED, "is what {} looked for and did not find", evidence) if negated else None
-    if terms.fold(mention.value) in provenance.searched_for.splitlines() or evidence.counted(mention.term):
-        return LookupResult(Verdict.SUPPORTED, "is what {} searched for", evidence)
+    if mention.kind in _WORDING and mention.term.is_in(provenance.paths):
+        return clause.claim(mention, Verdict.SUPPORTED, "is what {} read", evidence.id)
+    forms = [(mention.term, Verdict.SUPPORTED, "is in {}")]
+    for moment in mention.readings[: not mention.is_day]:
+        forms.append((mention.in_any_zone, Verdict.DERIVED, "is in {}, in another time zone"))
+        if moment.minute is not None and moment.second is None:
+            forms.append((terms.time([moment.plus(-1), moment.plus(1)]), Verdict.DERIVED, "is close to a time in {}"))
+    if mention.number and mention.number.words.endswith("id"):
+        forms.append((terms.phrase(hex(mention.number.value)), Verdict.DERIVED, "is in {}, in hexadecimal"))
+    for term, verdict, note in forms:
+        if line := next(evidence.lines([term], cited.ranges), None):
+            return clause.claim(mention, verdict, note, evidence.id, line.number)
+        if cited.ranges and (line := evidence.first(term)):
+            return clause.claim(mention, Verdict.UNCITED, "is in {}, outside the cited lines", evidence.id, line.number)
+    if mention.is_name and evidence.counted(mention.term):
+        return clause.claim(mention, Verdict.SUPPORTED, "is what {} searched for", evidence.id)
     return None
 
 
-def _numbered_line(number: int, evidence: CallEvidence) -> LookupResult | None:
-    lines = evidence.output.lines_within((), range(number, number + 1))
-    line = min(lines, key=lambda line: line.source_number != number, default=None)
-    return LookupResult(Verdict.SUPPORTED, "is the number of a line in {}", evidence, line) if line else None
-
-
-def reports_failure(mention: Mention, clause: Clause, evidence: CallEvidence) -> bool:
-    """Tell whether the statement says that this call failed, and the value is from its request or its error."""
-    call, term = evidence.call, mention.term
-    if call.status.succeeded:
+def _is_asserted(mention: Mention, clause: Clause) -> bool:
+    """Tell whether the clause offers the value as something that the evidence holds."""
+    statement, before = clause.statement, clause.statement.text[: mention.start]
+    if statement.kind in (StatementKind.LISTING, StatementKind.ROW) and mention.kind in ("ip", "hash", "quotation"):
+        return statement.kind is StatementKind.LISTING or not clause.is_negated
+    if clause.is_negated or (clause.words.startswith((",", "and")) and vocabulary.within("negation", before[-60:])):
         return False
-    was_sent = term.is_in(f"{evidence.provenance.sent}\n{call.tool}")
-    in_error = term.is_in(terms.fold(f"{call.summary}\n{call.error}"))
-    # To quote the tool's own error message is to report the failure.
-    if in_error and not was_sent and role(mention) == "text":
-        return True
-    said = clause.parsed.statement.text
-    if not (vocabulary.within("failure", said) or vocabulary.within("nothing", said)):
-        return False
-    return in_error or (was_sent and not mention.is_figure) or any(evidence.output.lines([term]))
+    # Names of tools, files, ports and events are often given from general knowledge.
+    is_aside = re.match(r"[\s,]*(?:which|like|such as)\b", clause.words) or before.count("(") > before.count(")")
+    if mention.kind in _WORDING or mention.number:
+        label = vocabulary.concepts(mention.number.words) - {"id"} if mention.number else set()
+        columns = [x for table in clause.cited_tables for x in table.columns if x[0] != " " or "from" in before[-12:]]
+        is_named = not mention.number or any(label & vocabulary.concepts(column) for column in columns)
+        is_named = is_named or any(mention.term.is_in(each.evidence.provenance.echoed) for each in clause.cited)
+        return bool(statement.own and is_named) and not (is_aside or clause.statement_says("request"))
+    return mention.kind in _SPECIFIC or bool(statement.citations)
 
 
-def _reports_the_call(mention: Mention, clause: Clause, evidence: CallEvidence) -> bool:
-    """Tell whether the statement only says what a call was asked or how it ended, which its record shows."""
-    call, masked = evidence.call, clause.parsed.masked
-    if reports_failure(mention, clause, evidence):
+def _is_excused(mention: Mention, clause: Clause, evidence: CallEvidence) -> bool:
+    """Tell whether the value is from a call's request or its summary, or is the model's short form of a record."""
+    call, provenance, term = evidence.call, evidence.provenance, mention.term
+    if term.is_in(f"{provenance.sent}\n{terms.fold(call.error or '')}"):
+        is_limit = mention.readings and not mention.readings[0].offset
+        is_sought = (is_limit or mention.kind in (*_WORDING, "number")) and term.is_in(provenance.searched_for)
+        return is_sought or clause.statement_says("request") or (mention.kind == "code" and " " in mention.value)
+    if mention.kind == "code" and (mark := provenance.not_sought_mark):
+        return any(mark in line.text for line in evidence.output.lines([term]))
+    if term.is_in(terms.fold("\n".join([call.tool, call.summary, *call.note_details]))):
         return True
-    in_record = mention.term.is_in(terms.fold(f"{evidence.provenance.sent}\n{call.tool}\n{call.summary}\n{call.error}"))
-    if not in_record:
-        return False
-    if call.status is CallStatus.EMPTY and vocabulary.within("nothing", masked):
-        return True
-    is_command = mention.kind == "code" and traits_of(call.tool).command is not None and call.status.succeeded
-    is_command = is_command and not mention.term.is_in(evidence.provenance.echoed)
-    asked = vocabulary.closes("asked", clause.before(mention))
-    return bool(asked) or clause.negated or mention.value == call.tool or is_command
+    parts = re.findall(r"[\w.$-]*\w", terms.fold(mention.value))
+    is_shortened = mention.kind == "path" and re.search(r"\.\.\.|…|~|\\", mention.value)
+    wanted = parts[-1:] if is_shortened else parts if mention.kind == "code" else []
+    return len(parts) > 1 and bool(wanted) and bool(evidence.first(*map(terms.anywhere, wanted)))

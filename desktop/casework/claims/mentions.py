@@ -1,226 +1,186 @@
-"""Find the values in one statement that can be checked."""
+"""Find the values in one statement that can be checked: by their format, or because a result has them in a cell."""
 
 import re
-from collections.abc import Iterator
-
-from msgspec import Struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from casework.analysis import indicators, times
 from casework.claims import numbers, terms, vocabulary
-from casework.claims.numbers import NumberKind, StatedNumber
 from casework.claims.statements import CODE, QUOTATION, Statement, StatementKind
-from casework.claims.terms import SearchTerm
+from casework.claims.tables import ResultRow, ResultTable
 
 # Replaces each character of a value that has been found, so that no later rule reads it again.
 MASK = "\ufffc"
 
 _PATH = re.compile(
-    r"(?<![\w/.:<\ufffc])(?:(?:~|\.{1,2})?/[\w.@%+~-]*[a-z][\w./@%+~=?&-]*|(?:[a-z]:|\\|%\w+%|hk[a-z_]+)\\[\w\\.$~{}-]+)",
-    re.IGNORECASE,
+    r"(?i)(?<![\w/.:<\ufffc])(?:(?:~|\.{1,2})?/[\w.@%+~-]*[a-z][\w./@%+~=?&-]*|(?:[a-z]:|\\|%\w+%|hk[a-z_]+)\\[\w\\.$~{}-]+)"
 )
-_NETWORK = re.compile(r"(?<![\w.])(?:((?:\d{1,3}\.){3})(?:0/24|x)|((?:\d{1,3}\.){2})(?:0\.0/16|x\.x))\b")
-_DOTTED = re.compile(r"(?<![\w.])\w[\w./-]{0,255}\.\w+")
-_SHORT_HASH = re.compile(
-    r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?:(?:\.\.\.|…)[0-9a-f]*|(?<=\w{20})\b)", re.IGNORECASE
-)
-_TOKEN = re.compile(r"(?<![\w.-])[A-Za-z0-9][A-Za-z0-9.-]{3,180}(?<![.-])(?![\w-])")
-# Names that are written in groups: a SID, a GUID, a hardware address, and a status code or id in hexadecimal.
+_TOKEN = re.compile(r"(?<![\w.$-])\w(?:[\w.$-]{0,180}[\w$])?")
+# A SID, a GUID, a hardware address, a code in hexadecimal, and a hash with its middle left out.
 _GROUPED = re.compile(
-    r"(?<![\w:-])(?:s-1(?:-\d+)+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}"
-    r"|0x[0-9a-f]+)(?![\w-]|:\w)",
-    re.IGNORECASE,
+    r"(?i)(?<![\w:/\\-])(?<![/\\]\{)(?:s-1(?:-\d+)+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]+"
+    r"|[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}|(?=[a-f]*\d)[0-9a-f]{8,}(?:\.\.\.|…)[0-9a-f]*)(?![\w-]|[:.@]\w)"
 )
-# A host, a ticket or a serial number: a name with a long number, letters and digits in turns, a short hash, a version,
-# or a name with several numbers, such as ip-10-9-8-7.
-_IDENTIFIER = re.compile(
-    r"[a-z][a-z-]*\d{4}[a-z0-9-]*|(?=.{8})[a-z-]*(?:\d+[a-z]+){2}[a-z0-9-]*|(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}"
-    r"|v?\d+\.\d+\.\d+(?:-\d[a-z0-9.-]*)?|[a-z][a-z0-9-]*(?:-\d+){3}[a-z0-9-]*",
-    re.IGNORECASE,
-)
-# What names an item of the case, a standard, a technique or a period.
-_STANDARD = re.compile(
-    r"(?:[a-z]|ta|rfc|iso|iec|cwe|rsa|cp|ed|curve|windows|win|server|port|mid|pre|post|early|late)-?[\d-]+[a-z]?\d?",
-    re.IGNORECASE,
-)
-_WORD = re.compile(r"(?<![\w'’-])[^\W\d_](?:[\w.-]*[^\W_])?(?![\w-])")
+_ACCOUNT = re.compile(r"(?:^ *User|\b(?:for|as|by) user|\b(?:in|on) as) +([a-z][\w.-]*\w) *(?:[,.]| from | \w+ed )")
 _MARKS = re.compile(r"""[*`"“”]|(?<![^\s(*])['‘_]+|['’_]+(?![\w/]|\.\w)""")
-# An evidence id, a tool, or a word with an English ending.
-_NO_NAME = re.compile(r"E\d+|\w+__\w+|[A-Za-z-]{3,}(?:ed|ing|ly|ion|ment|ity)")
-_SHOWN_NUMBER = re.compile(r"\s*(?:\d+\| )?(?:\d+[:-] )?")
-_IN_A_PLACE = re.compile(r" +(?:in [A-Z][a-z]|(?:local|(?:[A-Z][a-z]+ )?[A-Z][a-z]+) time\b)")
-_NEAR_MINUTES = range(-10, 11)
+# A line of a syslog or of a web log, after the number that a preview or a search put before it.
+_LOG_LINE = re.compile(r"\s*(?:\d+[|:-] )*((?:[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d |\S+ - \S+ \[).*\S)")
+# In code marks, these are still read as numbers, ids, networks and ports.
+_NOT_WORDING = re.compile(r"\d[\d,]*|E\d+|\S+/\d\d?|[\d.\[\]]+:\d+|\W*")
+_WORDS_IN_A_NAME = 4
 
 
-class Mention(Struct, frozen=True):
-    """One value in a statement, and the term with which to search for it."""
+@dataclass(eq=False)
+class Mention:
+    """One value in a statement, at offsets within that statement, and the term with which to search for it."""
 
     kind: str
-    # Offsets within the statement.
     start: int
     end: int
     value: str
-    term: SearchTerm
+    term: terms.SearchTerm
     # Whether it might not be a claim. Such a value is left unmarked if it is not found.
     optional: bool = False
-    # Other formats of the value that need a calculation, each with its note for the reader.
-    derivations: tuple[tuple[SearchTerm, str], ...] = ()
-    amount: StatedNumber | None = None
+    number: numbers.StatedNumber | None = None
+    readings: tuple[times.PartialTime, ...] = ()
+    _rows: dict[ResultTable, list[ResultRow]] = field(default_factory=dict)
 
     @property
-    def is_figure(self) -> bool:
-        """Tell whether the value is a quantity, and not a name such as a port number."""
-        return self.amount is not None and self.amount.kind is not NumberKind.IDENTIFIER
+    def is_name(self) -> bool:
+        """Tell whether it picks out records, as an address, an account or a port does."""
+        return self.kind not in ("count", "time")
+
+    @property
+    def is_day(self) -> bool:
+        return bool(self.readings) and self.readings[0].hour is None
+
+    @cached_property
+    def in_any_zone(self) -> terms.SearchTerm:
+        return terms.time(self.readings, any_zone=True) if self.readings and not self.is_day else self.term
+
+    def rows_in(self, table: ResultTable) -> list[ResultRow]:
+        """Return the rows that hold the value. They all do if the call asked for it and does not show it."""
+        if table not in self._rows:
+            held = {row for _, row in self._cells(table)}
+            if not (self.number and (held or len(self.value) <= 2)):
+                held.update(table.holding(self.term) or table.holding(self.in_any_zone))
+            is_implied = not held and self.is_name and self.was_sought_by(table)
+            self._rows[table] = table.rows if is_implied else sorted(held, key=lambda row: row.line)
+        return self._rows[table]
+
+    def was_sought_by(self, table: ResultTable) -> bool:
+        return self.term.is_in(f"{table.evidence.provenance.searched_for}\n{table.evidence.provenance.paths}")
+
+    def columns_in(self, *tables: ResultTable) -> set[str]:
+        """Return the columns in which the value is a whole cell."""
+        return {column for table in tables for column, _ in self._cells(table)}
+
+    def _cells(self, table: ResultTable) -> list[tuple[str, ResultRow]]:
+        evidence, cells = table.evidence, table.cells_named.get(terms.fold(self.value), [])
+        is_sent = cells and self.term.is_in(evidence.provenance.sent)
+        return [] if is_sent and not (table.holding(self.term) or evidence.counted(self.term)) else cells
 
 
-class StatementValues(Struct, frozen=True):
-    """A statement and the values that were found in it."""
-
-    statement: Statement
-    mentions: list[Mention]
-    # The statement's text with its values masked and its emphasis blanked.
-    masked: str
-
-
-def read(statement: Statement) -> StatementValues:
-    masked = statement.text
-    found: list[Mention] = []
-    finders = (_listed_line, _verbatim, _grouped, _indicators, _times, _paths, _identifiers, _numbers, _names)
-    for finder in finders:
-        for mention in list(finder(masked, statement)):
+def read(statement: Statement, tables: Sequence[ResultTable]) -> tuple[list[Mention], str]:
+    """Return the values of a statement in order, and its text with them masked and its emphasis blanked."""
+    masked, found = statement.text, list[Mention]()
+    finders = [_verbatim, _grouped, _indicators, _times, _paths, _names, _numbers]
+    for finder in [_log_line, _indicators] if statement.kind is StatementKind.LISTING else finders:
+        for mention in list(finder(masked, statement, tables)):
             if MASK not in masked[mention.start : mention.end]:
                 found.append(mention)
                 masked = masked[: mention.start] + MASK * (mention.end - mention.start) + masked[mention.end :]
         if finder is _verbatim:
             masked = _MARKS.sub(lambda marks: " " * len(marks[0]), masked)
-    return StatementValues(statement, sorted(found, key=lambda mention: mention.start), masked)
+    return sorted(found, key=lambda mention: mention.start), masked
 
 
 def _literal(kind: str, statement: Statement, start: int, end: int, *, optional: bool = False) -> Mention:
-    value = statement.text[start:end]
-    return Mention(kind, start, end, value, terms.phrase(value), optional)
+    return Mention(kind, start, end, statement.text[start:end], terms.phrase(statement.text[start:end]), optional)
 
 
-def _listed_line(masked: str, statement: Statement) -> Iterator[Mention]:
-    """Yield a line of a code block as one quotation if it holds a time, since it is then shown as a log record."""
-    if statement.kind is StatementKind.LISTING and times.find(masked) and (shown := _SHOWN_NUMBER.match(masked)):
-        yield _literal("quotation", statement, shown.end(), len(masked.rstrip()))
+def _log_line(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
+    if found := _LOG_LINE.match(masked):
+        yield _literal("quotation", statement, *found.span(1))
 
 
-def _verbatim(masked: str, statement: Statement) -> Iterator[Mention]:
-    if statement.kind is StatementKind.LISTING:
-        return
+def _verbatim(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
     for kind, pattern in (("code", CODE), ("quotation", QUOTATION)):
         for match in pattern.finditer(masked):
-            start, end = match.span(match.lastindex or 0)
-            inside = masked[start:end].strip() if kind == "code" else masked[start:end].strip().rstrip(",.;")
-            start = masked.index(inside, start)
-            if not any(map(str.isalnum, inside)) or _is_another_kind(inside.strip("*`")):
+            inside = match[match.lastindex or 0].strip().rstrip(",.;" * (kind != "code"))
+            if _NOT_WORDING.fullmatch(inside) or times.readings(inside) or indicators.parse(inside.strip("*`")):
                 continue
-            if shown := _SHOWN_NUMBER.match(inside):
-                start, inside = start + shown.end(), inside[shown.end() :]
-            figurative = bool(re.fullmatch("[a-z -]+", inside) and vocabulary.closes("figurative", masked[: start - 1]))
             is_path = _PATH.fullmatch(inside) or (" " not in inside and indicators.is_file_name(inside))
-            is_translation = bool(vocabulary.closes("translation", masked[: start - 1]))
-            optional = kind == "quotation" and (is_translation or (figurative and not inside.isalpha()))
+            # A manner of speaking, a pattern or a setting is not offered as the words of a record.
+            is_loose = kind != "code" and not vocabulary.closes("quoting", masked[: match.start()].rstrip(" :,"))
+            optional = is_loose or bool(re.search(r"[*<%|]|\$\w|\w=|\w: ", inside))
+            start = masked.index(inside, match.start())
             yield _literal("path" if is_path else kind, statement, start, start + len(inside), optional=optional)
 
 
-def _is_another_kind(inside: str) -> bool:
-    spans = [(each.start, each.end) for each in times.find(inside)]
-    is_number = re.fullmatch(r"\d[\d,]*|E\d+", inside)
-    return bool(is_number or spans == [(0, len(inside))] or indicators.parse(inside))
+def _grouped(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
+    """Yield these before addresses, hashes and times, since a part of one can look like any of those."""
+    for match in _GROUPED.finditer(masked):
+        yield _literal("hash" if re.search("[.…]", match[0]) else "identifier", statement, *match.span())
 
 
-def _grouped(masked: str, statement: Statement) -> Iterator[Mention]:
-    """Yield SIDs, GUIDs, hardware addresses and hexadecimal codes.
-
-    This runs before the search for addresses, hashes and times, since a part of one can look like any of those.
-    """
-    for match in _GROUPED.finditer(masked) if statement.kind is not StatementKind.LISTING else ():
-        is_in_a_path = re.search(r"[/\\]\S*$", masked[: match.start()]) or re.match(r"[.@]\w", masked[match.end() :])
-        if not is_in_a_path:
-            yield _literal("identifier", statement, *match.span())
-
-
-def _indicators(masked: str, statement: Statement) -> Iterator[Mention]:
-    for match in _NETWORK.finditer(masked):
-        yield Mention("network", *match.span(), match[0], terms.stem(match[1] or match[2]))
+def _indicators(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
     for found in indicators.find(masked):
-        # A network of any other size also summarises addresses, so the evidence need not hold it.
-        is_network = bool(re.match(r"/\d", masked[found.end :]))
+        # A network summarises addresses, and some addresses are common knowledge.
+        optional = bool(re.match(r"/\d", masked[found.end :]) or re.match(r"0\.|127\.|169\.254\.", found.value))
         value = statement.text[found.start : found.end]
-        yield Mention(found.kind.value, found.start, found.end, value, terms.indicator(found), is_network)
-    for match in _SHORT_HASH.finditer(masked):
-        yield _literal("hash", statement, *match.span())
+        yield Mention(found.kind.value, found.start, found.end, value, terms.indicator(found), optional)
 
 
-def _times(masked: str, statement: Statement) -> Iterator[Mention]:
-    for found in times.find(masked):
-        moment, before = found.readings[0], masked[: found.start]
-        derivations = []
-        if moment.hour is not None:
-            derivations.append((terms.time(found.readings, any_zone=True), "is in {}, in another time zone"))
-        if moment.minute is not None and moment.second is None:
-            nearby = _NEAR_MINUTES if vocabulary.closes("about", before) or before.endswith("~") else ()
-            if nearby:
-                derivations.append((terms.time([moment.plus(step) for step in nearby]), "is close to a time in {}"))
-        is_round = moment.hour is not None and moment.second is None and (moment.minute or 0) % 15 == 0
-        optional = is_round and (moment.minute is None or bool(vocabulary.closes("bound", before)))
-        # The offset of a place is not known, so its local time cannot be calculated.
-        optional = optional or bool(_IN_A_PLACE.match(masked, found.end))
-        value = statement.text[found.start : found.end]
-        yield Mention("time", found.start, found.end, value, terms.time(found.readings), optional, tuple(derivations))
+def _times(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
+    found = times.find(masked)
+    for each in found:
+        moment, value = each.readings[0], statement.text[each.start : each.end]
+        is_round = (
+            not moment.second and (moment.minute or 0) % 5 == 0 and (moment.hour is not None or not statement.own)
+        )
+        # With no zone, it may be another time of the sentence, in a zone that the check does not know.
+        is_repeated = moment.minute is not None and [x.readings[0].minute for x in found].count(moment.minute) > 1
+        is_local = moment.offset is None and (is_repeated or vocabulary.opens("local_time", masked[each.end :]))
+        optional = bool(is_round or is_local or vocabulary.closes("bound", masked[: each.start].replace("~", "about")))
+        yield Mention("time", each.start, each.end, value, terms.time(each.readings), optional, None, each.readings)
 
 
-def _paths(masked: str, statement: Statement) -> Iterator[Mention]:
+def _paths(masked: str, statement: Statement, _: object) -> Iterator[Mention]:
     for match in _PATH.finditer(masked):
         yield _literal("path", statement, match.start(), match.start() + len(match[0].rstrip(".?")))
-    for match in _DOTTED.finditer(masked):
-        if indicators.is_file_name(match[0]):
-            yield _literal("path", statement, *match.span())
 
 
-def _identifiers(masked: str, statement: Statement) -> Iterator[Mention]:
-    for match in _TOKEN.finditer(masked) if statement.kind is not StatementKind.LISTING else ():
-        if _IDENTIFIER.fullmatch(match[0]) and not _STANDARD.fullmatch(match[0]):
-            yield _literal("identifier", statement, *match.span())
+def _names(masked: str, statement: Statement, tables: Sequence[ResultTable]) -> Iterator[Mention]:
+    """Yield the words that a result has as a cell, the longest first, and then those that can only be names."""
+    tokens = list(_TOKEN.finditer(masked))
+    for length in range(_WORDS_IN_A_NAME, 0, -1):
+        for first, last in zip(tokens, tokens[length - 1 :], strict=False):
+            words = masked[first.start() : last.end()]
+            if not masked.startswith(" cause", last.end()) and any(table.has_name(words) for table in tables):
+                kind = "path" if indicators.is_file_name(words) else "name"
+                yield _literal(kind, statement, first.start(), last.end(), optional=True)
+    for token in tokens:
+        if indicators.is_file_name(token[0]):
+            yield _literal("path", statement, *token.span())
+        elif vocabulary.is_one("identifier", token[0]) and not vocabulary.is_one("standard", token[0]):
+            yield _literal("identifier", statement, *token.span())
+        elif re.fullmatch(r"[a-z]+(?:_[a-z\d]+)+|(?:[A-Z][a-z]+){3,}|[A-Z]{6,}", token[0]):
+            yield _literal("name", statement, *token.span(), optional="_" not in token[0])
+    for match in _ACCOUNT.finditer(masked):
+        yield _literal("name", statement, *match.span(1), optional=vocabulary.is_one("ordinary", match[1]))
 
 
-def _numbers(masked: str, statement: Statement) -> Iterator[Mention]:
-    if statement.kind is StatementKind.LISTING:
-        return
-    for start, end, amount in numbers.find(masked, statement.columns):
-        prefix = re.search(r"([\w.-]+):$", statement.text[:start])
-        if prefix and indicators.is_file_name(prefix[1]):
-            # It is a line of that file, as in auth.log:42.
-            continue
-        kind = "count" if amount.kind is NumberKind.COUNT else "number"
-        term = terms.number(int(amount.value))
-        yield Mention(kind, start, end, statement.text[start:end], term, amount.may_be_a_label, amount=amount)
+def _numbers(masked: str, statement: Statement, tables: Sequence[ResultTable]) -> Iterator[Mention]:
+    def is_key(digits: str) -> bool:
+        sought = " ".join(table.evidence.provenance.searched_for for table in tables)
+        is_named = any(digits in table.cells_named for table in tables) or re.search(rf"\b{digits}\b", sought)
+        return bool(is_named) and not any(int(digits) in row.figures.values() for x in tables for row in x.rows)
 
-
-def _names(masked: str, statement: Statement) -> Iterator[Mention]:
-    """Yield the account names in plain prose. Most are optional, since any word can be a name."""
-    if statement.kind is StatementKind.LISTING:
-        return
-    last_end = None
-    for match in _WORD.finditer(masked):
-        word, before, after = match[0], masked[: match.start()], masked[match.end() :]
-        if vocabulary.is_one("ordinary", word) or _NO_NAME.fullmatch(word):
-            continue
-        columns = statement.columns[before.count("|") :][:1]
-        in_column = any(vocabulary.is_one("accounts", header) for header in columns) and before.rstrip().endswith("|")
-        named = vocabulary.closes("account_before", re.sub(r"(?: named| called|:) *$", "", before))
-        in_list = last_end is not None and re.fullmatch(r" *(?:,|,? +and|,? +or) *", masked[last_end : match.start()])
-        certain = "_" in word or ((in_column or named) and _looks_like_a_name(word, after))
-        hinted = vocabulary.closes("account_maybe_before", before) or vocabulary.opens("account_maybe_after", after)
-        is_label = not before.strip(" |") and re.match(r" *(?:[:(|–—]|- )", after)
-        if certain or named or in_column or in_list or hinted or is_label:
-            last_end = match.end()
-            yield _literal("name", statement, *match.span(), optional=not certain)
-
-
-def _looks_like_a_name(word: str, after: str) -> bool:
-    inflected = re.search("[^s]s$", word) or not word.islower()
-    ends_phrase = re.match(r" *(?:[,.;)|]|$)", after) or re.match(r" +(?:from|at|on|was|\w+ed|ran|had|made)\b", after)
-    return bool(ends_phrase and not inflected)
+    # A port after an address is read as a labelled number, with as many characters.
+    labelled = re.sub(rf"{MASK}{{6}}:(?=\d)", lambda found: " port :", masked)
+    for start, end, number in numbers.find(labelled, statement.columns, is_key):
+        is_place = masked[:start].endswith(f"{MASK}:") and not re.search(r"[\d\]]:$", statement.text[:start])
+        kind, term = "count" if number.is_count else "number", terms.number(number.value)
+        yield from [] if is_place else [Mention(kind, start, end, statement.text[start:end], term, False, number)]

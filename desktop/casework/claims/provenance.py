@@ -47,6 +47,8 @@ class Provenance(Struct, frozen=True):
     # What marks a line about a value that was not found, and one that only repeats input. See `tools.toml`.
     not_found_mark: str = ""
     not_sought_mark: str = ""
+    # What marks a line that repeats the request beside its own results.
+    request_mark: str = ""
 
 
 class ModelWrittenFile(Struct, frozen=True):
@@ -59,7 +61,7 @@ class ModelWrittenFile(Struct, frozen=True):
 
 def files_written_by(call: Call) -> Iterator[ModelWrittenFile]:
     """Yield the files whose text the model wrote in this call."""
-    arguments, traits = _arguments(call), traits_of(call.tool)
+    arguments, traits = arguments_of(call), traits_of(call.tool)
     if traits.writes_to and traits.writes and call.status.succeeded:
         path, text = str(arguments.get(traits.writes_to)), str(arguments.get(traits.writes))
         yield ModelWrittenFile(_name(path), call.sha256, _folded(text))
@@ -71,7 +73,7 @@ def files_written_by(call: Call) -> Iterator[ModelWrittenFile]:
 
 def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
     """Return the provenance of a call. `files` are those that the model wrote before it."""
-    arguments, traits = _arguments(call), traits_of(call.tool)
+    arguments, traits = arguments_of(call), traits_of(call.tool)
     found = _of_arguments(traits, arguments)
     sent = _folded("\n".join(_strings(arguments)) or call.arguments_raw)
     if not call.status.succeeded:
@@ -89,10 +91,33 @@ def provenance_of(call: Call, files: Sequence[ModelWrittenFile]) -> Provenance:
 def ends_in_search(call: Call) -> bool:
     """Tell whether a call is a command whose exit status is that of a search, and which hides no error message."""
     argument = traits_of(call.tool).command
-    command = str(_arguments(call).get(argument, "")) if argument else ""
+    command = str(arguments_of(call).get(argument, "")) if argument else ""
     segments = _SEGMENT.findall(command)
     is_plain = not re.search(r">|&&|\s-[a-z]*s|--no-messages", re.sub(_QUOTED, "", re.sub(r"^cd \S+ &&", "", command)))
     return bool(segments) and is_plain and vocabulary.is_one("greps", _program(_words(segments[-1])))
+
+
+def grep_patterns(command: str) -> list[str]:
+    """Return the first operand of each search in a shell command."""
+    searches = (
+        words for words in map(_words, _SEGMENT.findall(command)) if vocabulary.is_one("greps", _program(words))
+    )
+    operands = (re.findall(rf"{_QUOTED}|\S+", " ".join(words[1:])) for words in searches)
+    return [next((word.strip("'\"") for word in each if word[0] != "-"), "") for each in operands]
+
+
+def filter_as_sql(arguments: dict[str, Any]) -> str:
+    """Return the filter of a measure as the conditions of a query, so that both are read in one way."""
+    where = arguments.get("where")
+    tests = [(f"{name} like", f"%{arguments[name]}%") for name in ("text",) if arguments.get(name)]
+    tests += [("timestamp >", str(arguments[name])) for name in ("after", "before") if arguments.get(name)]
+    choices = []
+    for column, wanted in where.items() if isinstance(where, dict) else ():
+        values = [str(each).replace("'", " ") for each in (wanted if isinstance(wanted, list) else [wanted])]
+        operators = ("!=" if x[:1] in "!<>" else "like" if "*" in x or column == "anywhere" else "=" for x in values)
+        each = [f"{column} {test} '{x.replace('*', '%')}'" for test, x in zip(operators, values, strict=True)]
+        choices.append(each[0] if len(each) == 1 else f"({' or '.join(each)})")
+    return "where " + " and ".join([*choices, *(f"{test} '{value}'" for test, value in tests)])
 
 
 def copied(own: Provenance, origin: Provenance) -> Provenance:
@@ -101,7 +126,7 @@ def copied(own: Provenance, origin: Provenance) -> Provenance:
         origin.excluded_because and f"a copy of evidence {origin.excluded_because}"
     )
     sent, searched_for = f"{own.sent}\n{origin.sent}", f"{own.searched_for}\n{origin.searched_for}"
-    if origin.not_found_mark and (own.extracts or own.echoed.strip()):
+    if (origin.not_found_mark or origin.request_mark) and (own.extracts or own.echoed.strip()):
         excluded_because = excluded_because or "which may list values that were looked for and not found"
     if own.extracts:
         # Without its line, a value that was found cannot be told from one that was only repeated.
@@ -124,6 +149,8 @@ def _of_arguments(traits: ToolTraits, arguments: dict[str, Any]) -> Provenance:
         return Provenance(not_found_mark=traits.not_found_mark, not_sought_mark=traits.not_sought_mark)
     if traits.echoes:
         return _of_decoding(traits, arguments)
+    if traits.request_mark:
+        return Provenance(searched_for=_folded(filter_as_sql(arguments)), request_mark=traits.request_mark)
     if isinstance(sql := arguments.get(traits.sql), str):
         conditions = " ".join(found[0] for found in _CONDITION.finditer(sql))
         excluded_because = (
@@ -170,7 +197,7 @@ def _program(words: list[str]) -> str:
     return _name(words[0]).removesuffix(".exe") if words else ""
 
 
-def _arguments(call: Call) -> dict[str, Any]:
+def arguments_of(call: Call) -> dict[str, Any]:
     try:
         parsed = json.loads(call.arguments_raw)
     except ValueError:

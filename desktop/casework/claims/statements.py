@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 from itertools import pairwise
@@ -26,6 +26,7 @@ _STOP = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!approx)[.!?][*_)]*(?:\s*\0+)
 # Work on a sentence grows with the square of its values, so one that runs on is taken a piece at a time.
 _PIECE = re.compile(r".{1,500}(?:$|, |\s)|\S+")
 _SOURCE = re.compile(r"\W*(?:(?:sources?|evidence|see|from|references?|citations?|and)\W*)*", re.IGNORECASE)
+_CAPTION = re.compile(r"^[\w ]{1,30}(?::\*\*|\*\*:|:) +")
 _LONGEST_ITEM_NUMBER = 2
 _OUTPUT_LANGUAGES = ("", "text", "txt", "log", "plaintext", "json", "jsonl", "output", "syslog")
 
@@ -52,12 +53,14 @@ class Statement:
     # From the paragraph, list or table around it.
     inherited: tuple[Citation, ...] = ()
     columns: tuple[str, ...] = ()
-    # Where a citation and a comma close one part of it, so that the next part may rest on another record.
-    breaks: tuple[int, ...] = ()
     # Whether it tells the analyst what to do, or stands under a line that does.
     advises: bool = False
-    # The items or rows that it introduces.
-    children: list["Statement"] = field(default_factory=list)
+    # The offset of its paragraph, list or table.
+    block: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def citations(self) -> tuple[Citation, ...]:
@@ -89,13 +92,14 @@ class _SourceLine:
 
 
 def statements(text: str) -> list[Statement]:
+    """Return the statements of an answer, in order."""
     blocks = [block for block in _blocks(text) if block]
     for before, block, after in zip([[], *blocks], blocks, [*blocks[1:], []], strict=False):
         around = _cited(block) or _cited_nearby(before, block, after)
         for statement in block:
-            statement.inherited = around
+            statement.inherited, statement.block = around, block[0].start
     found = [statement for block in blocks for statement in block]
-    _gather_children(found)
+    _mark_advice(found)
     return found
 
 
@@ -119,15 +123,14 @@ def _cited_nearby(before: list[Statement], block: list[Statement], after: list[S
     return _cited(after) if structured or block[-1].introduces else ()
 
 
-def _gather_children(found: list[Statement]) -> None:
+def _mark_advice(found: list[Statement]) -> None:
     lead = None
     for statement in found:
-        bare = statement.text.strip("*_ ")
-        statement.advises = vocabulary.within("advice", bare) or _is_imperative(bare)
+        bare = _CAPTION.sub("", statement.text.strip("*_ "))
+        statement.advises = vocabulary.within("advice", statement.text.strip("*_ ")) or _is_imperative(bare)
         if statement.kind in (StatementKind.PROSE, StatementKind.HEADING):
             lead = statement
         elif lead:
-            lead.children.append(statement)
             statement.advises |= lead.advises
 
 
@@ -228,7 +231,6 @@ def _sentences(start: int, line: str, kind: StatementKind) -> Iterator[Statement
 
 def _statement(start: int, text: str, kind: StatementKind, columns: tuple[str, ...] = ()) -> Statement:
     own = citations(text)
-    breaks = tuple(bracket.end for bracket in brackets(text) if text.startswith((",", ";"), bracket.end))
     for bracket in brackets(text):
         text = text[: bracket.start] + " " * (bracket.end - bracket.start) + text[bracket.end :]
-    return Statement(start, text, kind, tuple(own), columns=columns, breaks=breaks)
+    return Statement(start, text, kind, tuple(own), columns=columns)

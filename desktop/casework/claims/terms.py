@@ -5,7 +5,7 @@ Values and output are both passed through `fold` first, so that case, defanging 
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import re2
@@ -18,7 +18,6 @@ from casework.analysis.times import PartialTime
 _ESCAPED = re.compile(r"\\u(?!00[01]|d[89a-f])([0-9a-f]{4})")
 _ELLIPSIS = re.compile(r"\s*\[?(?:\.\.\.|…)\]?\s*")
 _WINDOW = 64
-_LISTED_NUMBERS = 500
 _OFFSETS = (*range(-12 * 60, 14 * 60 + 1, 30), 345)
 
 # What may not stand before and after a value.
@@ -48,9 +47,6 @@ class SearchTerm(Struct, frozen=True):
                 return start
             position = max(found.end(), start + 1)
         return -1
-
-    def among(self, lines: Iterable[bytes]) -> Iterator[bytes]:
-        return filter((lambda line: self.find(line) >= 0) if self.confirms else self.regex.search, lines)
 
     def is_in(self, folded: str) -> bool:
         return self.find(folded.encode(errors="replace")) >= 0
@@ -85,12 +81,6 @@ def phrase(text: str) -> SearchTerm:
     return _bounded(opening, before if text[0].isalnum() or text[0] == "/" else "", tail, "" if cut_short else after)
 
 
-def stem(*texts: str) -> SearchTerm:
-    """Match a word that begins with any of the texts."""
-    patterns = (_bounded(re.escape(fold(text)), r"\w", "", "").regex.pattern for text in texts)
-    return SearchTerm(re.compile(b"|".join(patterns)))
-
-
 def number(value: int) -> SearchTerm:
     """Match a whole number that is not part of an address, a time, a fraction or a word."""
     digits, grouped = str(value), f"{value:,}"
@@ -99,32 +89,9 @@ def number(value: int) -> SearchTerm:
     return _bounded(head, r"[\w.]", rf"(?<!\d[:/-]{head}){tail}", r"\w|[.:/-]\d")
 
 
-def labelled(label: str, value: int | None = None) -> SearchTerm:
-    """Match a number after its label, as in `port 22` or `"src_port": 22`. `label` is a regular expression.
-
-    With no value, match any number after that label.
-    """
-    lead = rf"(?:{label})[a-z_]{{0,5}}(?:\W|\\t){{1,6}}?"
-    if value is None:
-        return SearchTerm(re.compile(rf"{lead}\d".encode()))
-    beside = re.compile(rf"{lead}{value}\b")
-    return SearchTerm(_bounded(str(value), r"[\w.]", "", r"\w|\.\d").regex, lambda text: bool(beside.search(text)))
-
-
-def counted_key(value: int) -> SearchTerm:
-    """Match a number that `uniq -c` has counted, as the 443 of "37 443"."""
-    return SearchTerm(re.compile(rf"(?m){value}(?<=\d {value})\r?$".encode()))
-
-
-def field(value: int) -> SearchTerm:
-    """Match a number that fills a column with no label: in a delimited row, or after a count."""
-    return SearchTerm(re.compile(rf"(?m){value}(?:(?<=[\t|,]{value})(?=[\t|,]|\r?$)|(?<=\d {value})\r?$)".encode()))
-
-
-def line_prefix(numbers: range) -> SearchTerm:
-    """Match the prefix that a search puts before the lines with these numbers. It may match other lines too."""
-    choices = "|".join(map(str, numbers)) if len(numbers) <= _LISTED_NUMBERS else r"\d+"
-    return SearchTerm(re2.compile(rf"(?m)(?:^|:)(?:{choices})[:-] ".encode()))
+def anywhere(folded: str) -> SearchTerm:
+    """Match a text wherever it stands, also inside a word."""
+    return SearchTerm(re.compile(re.escape(folded.encode(errors="replace"))))
 
 
 def indicator(found: Indicator) -> SearchTerm:

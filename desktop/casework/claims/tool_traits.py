@@ -21,8 +21,10 @@ class ToolTraits(Struct, frozen=True, forbid_unknown_fields=True):
     writes: str | None = None
     not_found_mark: str = ""
     not_sought_mark: str = ""
+    request_mark: str = ""
     numbers_lines: bool = False
     own_words: bool = False
+    describes: bool = False
 
 
 @cache

@@ -18,7 +18,7 @@ from casework.cli.prompts import AskingPrompter, TerminalPrompter
 from casework.cli.setup import connect
 from casework.cli.terminal import TerminalDisplay, call_line, print_json, printable, tell
 from casework.records.cases import NoticeKind, Source
-from casework.records.claims import check_summary, remarks
+from casework.records.claims import AnswerBasis, check_summary, remarks
 from casework.records.conversations import StopReason
 from casework.records.errors import DeclinedError, FileError, NotFoundError, ProviderError, UsageError
 from casework.records.formatting import byte_size, counted, duration, shortened, visible
@@ -178,7 +178,8 @@ async def _converse(
     outcome = "Completed" if completed else f"Incomplete ({turn.stop_reason})"
     cost = f"{counted(turn.steps, 'step')}, {duration(turn.duration_ms)}"
     tell(f"{outcome}: {cost}, conversation {conversation}. {turn.cause}".strip())
-    return (3 if transcript.assessment.unsupported else 0) if completed else 1
+    is_doubted = transcript.assessment.unsupported or transcript.assessment.basis is AnswerBasis.NOT_ANSWERED
+    return (3 if is_doubted else 0) if completed else 1
 
 
 async def _wait_for_jobs(case: OpenCase) -> None:

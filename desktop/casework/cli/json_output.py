@@ -59,6 +59,7 @@ def answer(transcript: Transcript) -> dict[str, Any]:
         "calls": [record(call) for call in transcript.calls],
         "claims": [claim(each) for each in transcript.assessment.claims],
         "caveats": [caveat.text for caveat in transcript.assessment.caveats] + doubts,
+        "basis": transcript.assessment.basis,
         "model": turn.model,
         "steps": turn.steps,
         "tokens": {kind: getattr(turn, f"{kind}_tokens") for kind in ("input", "output", "cached", "schema")},

@@ -72,7 +72,7 @@ class TerminalDisplay:
                 tell(text)
             case MessageSaved(message) if message.author is Author.HARNESS and not message.assignment:
                 self.settle()
-                tell("Some values were not in the evidence, so the model was asked once to repair its answer.")
+                tell("The evidence does not bear out all of that answer, so the model was asked to correct it.")
             case CallChanged(call):
                 self.settle()
                 if call.status is not CallStatus.RUNNING and call.id not in self._reported:

@@ -77,7 +77,8 @@ class ConversationHistory(Struct, frozen=True):
             summary = case.messages.last(f"{ours} AND author = ?", [*values, Author.SUMMARY])
             start = message_number(summary.condenses) if summary else 0
             folded = max(message_number(case.conversations.get(here).folded_through), start)
-            messages = case.messages.where(f"{ours} AND number > ? AND author != ?", [*values, start, Author.SUMMARY])
+            later = f"{ours} AND number > ? AND author NOT IN (?, ?)"
+            messages = case.messages.where(later, [*values, start, Author.SUMMARY, Author.ASSEMBLED])
             calls = defaultdict(list)
             for call in case.calls.where("conversation = ? AND CAST(substr(message, 2) AS INTEGER) > ?", [here, start]):
                 calls[call.message].append(call)

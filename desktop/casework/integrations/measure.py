@@ -9,9 +9,11 @@ from casework.integrations.logs import event_effects, load_events, loader_for
 from casework.logs.index.event_table import EventTable
 from casework.logs.measuring.request import MeasureRequest, Wanted, measure_request
 from casework.records.calls import CallStatus, ToolOutcome
+from casework.records.coverage import Coverage
 from casework.records.facts import MEASURE_TOOL, VALUES_TOOL, CaseValues, Fact, Measure
 from casework.records.formatting import counted
 from casework.records.logs import ParseOptions
+from casework.records.query_notes import QueryNote, QueryNoteKind
 
 if TYPE_CHECKING:
     from casework.logs.index.connection import Connection
@@ -43,14 +45,29 @@ def measure(
     loaded = load_events(context, loader, "", ParseOptions())
     fact = loader.run_on_events(loaded.table, partial(_measure, request, loaded.table), context.write)
     coverage = loaded.table.coverage
+    notes = () if fact.events else _uncovered(request, coverage)
     return ToolOutcome(
-        f"{counted(fact.events, 'event')} matched, of {counted(coverage.records, 'record')}.",
+        " ".join(
+            [
+                f"{counted(fact.events, 'event')} matched, of {counted(coverage.records, 'record')}.",
+                *(each.text for each in notes),
+            ]
+        ),
         CallStatus.OK if fact.events else CallStatus.EMPTY,
         partial=loaded.partial,
         counts=(fact.events, coverage.records),
         reads=loaded.reads,
         index_key=loader.index_key([loaded.table]),
+        notes=notes,
     )
+
+
+def _uncovered(request: MeasureRequest, coverage: Coverage) -> tuple[QueryNote, ...]:
+    """Return a note if the time that was asked for lies outside that of the logs."""
+    first, last, after, before = coverage.first, coverage.last, request.filter.after, request.filter.before
+    if not (first and last and ((after and after > last) or (before and before < first))):
+        return ()
+    return (QueryNote(QueryNoteKind.OUTSIDE_SPAN, "The logs do not cover that time.", first=first, last=last),)
 
 
 @tool(VALUES_TOOL, "Find columns and values", lambda _, case: event_effects(case, ""))

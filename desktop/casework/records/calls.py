@@ -38,6 +38,8 @@ class Author(StrEnum):
     SUMMARY = "summary"
     # The report of a background job, which holds untrusted data.
     JOB = "job"
+    # An answer that code put together after the claim check. The model is not sent it.
+    ASSEMBLED = "assembled"
 
 
 class EffectKind(StrEnum):

@@ -1,6 +1,6 @@
 """The results of the claim check, and their wording.
 
-The check says where values were found. It never says that a conclusion is true.
+The check says where values were found, and what the evidence contradicts. It never says that a conclusion is true.
 """
 
 from collections.abc import Iterator
@@ -28,8 +28,28 @@ class Verdict(StrEnum):
         return self in (Verdict.SEPARATE, Verdict.UNSUPPORTED)
 
 
+class AnswerBasis(StrEnum):
+    """What an answer rests on."""
+
+    # A call, or nothing if it says nothing about the case.
+    EVIDENCE = "evidence"
+    NO_CALL = "no_call"
+    # Only searches for the question's own words, which found nothing.
+    OWN_WORDING = "own_wording"
+    # It is Casework's notice in place of such an answer.
+    NOT_ANSWERED = "not_answered"
+
+    @property
+    def caveat(self) -> str:
+        """Return the sentence that marks an answer with this basis, or "" if it needs none."""
+        if self is AnswerBasis.NO_CALL:
+            return "This answer rests on no tool call, so nothing in the case's evidence supports it."
+        worded = "This answer rests on a search for the question's own words, which cannot show that nothing happened."
+        return worded if self is AnswerBasis.OWN_WORDING else ""
+
+
 class Claim(Struct, frozen=True, kw_only=True):
-    """One checkable value. `value` is exactly `text[start:end]` of the text that was checked."""
+    """One checkable value, or a clause with a warning. `value` is exactly `text[start:end]` of the checked text."""
 
     value: str
     kind: str
@@ -44,7 +64,7 @@ class Claim(Struct, frozen=True, kw_only=True):
 
 
 class Caveat(Struct, frozen=True):
-    """A warning that a cited call was partial or did not succeed. `text` is a whole sentence."""
+    """A warning about a cited call or, with no `evidence`, about the whole answer. `text` is a whole sentence."""
 
     evidence: str
     text: str
@@ -57,6 +77,11 @@ class Assessment(Struct, frozen=True):
     caveats: tuple[Caveat, ...] = ()
     # The ids that the text cites and that exist.
     cited: tuple[str, ...] = ()
+    basis: AnswerBasis = AnswerBasis.EVIDENCE
+
+    @property
+    def warnings(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.verdict.warns]
 
     @property
     def unsupported(self) -> list[Claim]:
@@ -86,6 +111,8 @@ class EvidenceReader(Protocol):
         """Open the raw output of a call whose `sha256` is set."""
 
 
+# The `kind` of a claim that is a whole clause.
+STATEMENT = "statement"
 _LIMIT = "Finding values does not check the statements made with them."
 _MOST_REMARKS = 6
 _WORST_FIRST = (Verdict.UNSUPPORTED, Verdict.SEPARATE, Verdict.UNCITED, Verdict.GIVEN, Verdict.DERIVED)
@@ -93,7 +120,7 @@ _WORST_FIRST = (Verdict.UNSUPPORTED, Verdict.SEPARATE, Verdict.UNCITED, Verdict.
 
 def check_summary(assessment: Assessment) -> str:
     """Say how many values were found, and that this does not check the statements. Return "" if there were none."""
-    verdicts = [claim.verdict for claim in assessment.claims]
+    verdicts = [claim.verdict for claim in assessment.claims if claim.kind != STATEMENT]
     if not verdicts:
         return ""
     derived = verdicts.count(Verdict.DERIVED)
@@ -118,10 +145,11 @@ def remarks(assessment: Assessment) -> list[str]:
 
 
 def remark(claim: Claim) -> str:
-    return f"{shortened(claim.value, 80)} {claim.note}."
+    value = shortened(" ".join(claim.value.split()) if claim.kind == STATEMENT else claim.value, 80)
+    return f"“{value}” {claim.note}." if claim.kind == STATEMENT else f"{value} {claim.note}."
 
 
 def explanation(claim: Claim) -> str:
     """Explain the mark on one value, for its tooltip."""
-    sentence = f"{claim.value} {claim.note}."
+    sentence = remark(claim) if claim.kind == STATEMENT else f"{claim.value} {claim.note}."
     return sentence if claim.verdict.warns else f"{sentence} {_LIMIT}"

@@ -20,7 +20,7 @@ from casework.reports.phrases import inert
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _DOUBTED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _UNMARKED = str.maketrans("", "", _OPEN + _CLOSE)
-_LABELS = {Verdict.UNSUPPORTED: "unsupported", Verdict.SEPARATE: "not on one record"}
+_LABELS = {Verdict.UNSUPPORTED: "unsupported", Verdict.SEPARATE: "misread"}
 _LONGEST_PARSED = 60_000
 _MOST_COLUMNS = 8
 _MOST_DEPTH = 4

@@ -120,7 +120,7 @@ class CaseSnapshot:
     @cached_property
     def exchanges(self) -> list[QuestionAndAnswer]:
         """Return each turn's question, with the last checked version of its answer or else its last message."""
-        messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command')")
+        messages = self._read(table_specs.MESSAGES, "author IN ('analyst', 'model', 'command', 'assembled')")
         by_id = {message.id: message for message in messages}
         asked = {message.turn: message.text for message in reversed(messages) if message.author is Author.ANALYST}
         answered = {message.turn: message for message in messages if message.author is not Author.ANALYST}

@@ -88,7 +88,7 @@ class FactReader:
 
     def in_message(self, message: Message) -> PlacedText:
         """Return an answer with its facts. A call that was made later is not one, since the author never saw it."""
-        if message.author not in (Author.MODEL, Author.COMMAND):
+        if message.author not in (Author.MODEL, Author.COMMAND, Author.ASSEMBLED):
             return PlacedText(message.text)
         return self.in_text(message.text, lambda evidence: self._seq(evidence) < self._seq(message.id))
 

@@ -13,7 +13,7 @@ from casework.store.case import Case
 from casework.store.facts import FactReader
 from casework.store.turns import as_shown
 
-_ANSWERING = (Author.MODEL, Author.COMMAND)
+_ANSWERING = (Author.MODEL, Author.COMMAND, Author.ASSEMBLED)
 
 
 class Transcript(Struct, frozen=True):

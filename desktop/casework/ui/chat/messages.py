@@ -8,8 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QProgressBar, QWidget
 
-from casework.records.claims import Assessment, check_summary, remarks
-from casework.records.formatting import counted
+from casework.records.claims import AnswerBasis, Assessment, check_summary, remarks
 from casework.records.placed_facts import PlacedText
 from casework.ui.chat.text_view import AnswerView, TextView
 from casework.ui.stream_buffer import StreamBuffer
@@ -132,21 +131,19 @@ class ReplyView(QWidget):
         self._checked = (assessment, follow_up is None)
         self.answer.present(text, assessment.claims)
         clear_layout(self._summary)
-        verdicts = {claim.verdict for claim in assessment.claims}
-        warns = any(verdict.warns for verdict in verdicts)
-        if verdicts or assessment.caveats:
-            tone = "warn" if warns or assessment.caveats else ""
-            action = ("Ask to check it", follow_up) if warns and follow_up else None
-            self._summary.addWidget(Banner(tone, check_summary(assessment), *remarks(assessment), action=action))
+        if assessment.claims or assessment.caveats:
+            is_doubted = assessment.warnings or assessment.basis is AnswerBasis.NO_CALL
+            tone = "warn" if is_doubted or assessment.caveats else ""
+            action = ("Ask to check it", follow_up) if is_doubted and follow_up else None
+            lines = filter(None, [check_summary(assessment), *remarks(assessment)])
+            self._summary.addWidget(Banner(tone, *lines, action=action))
 
-    def supersede(self, assessment: Assessment) -> None:
-        """Collapse this answer because a later one replaces it. It stays in the ledger, and one click opens it."""
+    def supersede(self, title: str) -> None:
+        """Collapse this reply because a later answer replaces it. It stays in the ledger, and one click opens it."""
         if self._superseded is None:
             self._lines.removeItem(self._summary)
             self._superseded = Collapsible(frame(column(self.answer, self._summary, margins=(14, 2, 0, 4))))
-            self._superseded.set_title(
-                f"An earlier answer had {counted(len(assessment.unsupported), 'value')} not found in the evidence"
-            )
+            self._superseded.set_title(title)
             self._lines.addWidget(self._superseded)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -94,7 +95,9 @@ class TurnView(QWidget):
                 )
                 reply.present_check(texts[check.message], check.result, follow_up)
                 if check is not transcript.checks[-1]:
-                    reply.supersede(check.result)
+                    count = len(check.result.warnings) or len(check.result.caveats)
+                    reply.supersede(f"An earlier answer had {counted(count, 'warning')}")
+        self._collapse_replacements(transcript)
         self._present_calls(transcript)
         if turn.stop_reason is None:
             if self._streaming is None:
@@ -107,6 +110,14 @@ class TurnView(QWidget):
             self._ended, self._streaming = (turn, last), None
             clear_layout(self._foot)
             self._add_footer(turn, last)
+
+    def _collapse_replacements(self, transcript: Transcript) -> None:
+        for before, message in pairwise(transcript.messages):
+            is_replacement = message.author is Author.ASSEMBLED and not any(
+                x.message == before.id for x in transcript.calls
+            )
+            if is_replacement and before.text.strip() and isinstance(reply := self._messages[before.id], ReplyView):
+                reply.supersede("The model's corrections, which Casework put into the answer below")
 
     def stream(self, live: StreamBuffer) -> None:
         for call in live.calls.keys() & self._cards.keys():
@@ -124,7 +135,8 @@ class TurnView(QWidget):
     def copy(self) -> None:
         """Copy the answer to the clipboard. Add the claim check's warnings, because underlines are not copied."""
         if self._shown and self._shown.answer:
-            warnings = dict.fromkeys(remark(claim) for claim in self._shown.assessment.claims if claim.verdict.warns)
+            checked = self._shown.assessment
+            warnings = dict.fromkeys(filter(None, [*map(remark, checked.warnings), checked.basis.caveat]))
             warnings = warnings or dict.fromkeys(self._shown.placed_answer.warnings)
             QApplication.clipboard().setText(
                 "\n\n".join([self._shown.placed_answer.plain(), *(f"Claim check: {each}" for each in warnings)])
@@ -184,7 +196,7 @@ class TurnView(QWidget):
         if message.author is Author.HARNESS and message.assignment:
             return CollapsedNote("What Casework asked the model", message.text)
         if message.author is Author.HARNESS:
-            return CollapsedNote("Casework asked the model once to correct that answer", message.text)
+            return CollapsedNote("Casework asked the model to correct that answer", message.text)
         if message.author is Author.JOB:
             return CollapsedNote("A background job has ended. The model was sent this message", message.text)
         if message.author is Author.SUMMARY and (case := self._session.case):

@@ -1,0 +1,108 @@
+"""Check a clause which says that something never happened, or happened only to some."""
+
+import re
+from collections.abc import Iterator
+
+from casework.claims import vocabulary
+from casework.claims.clauses import Clause, described_by, rows_about
+from casework.claims.statements import StatementKind
+from casework.claims.tables import ResultTable
+from casework.records.claims import Claim
+from casework.records.query_notes import QueryNoteKind
+
+# The character U+FFFC is the mask of a value. The match ends where the value begins.
+_ONLY = re.compile(
+    r"(?i)\bonly(?: (?:from|by|to|on))? +(?=\ufffc)|(?=\ufffc+ +(?:was|is) the only\b)"
+    r"|^\W*(?:all|every)\b[\w\ufffc ]{1,40} (?:came|was|were) (?:from|by) +(?=\ufffc)"
+)
+
+
+def faults(clause: Clause, is_timed: bool) -> Iterator[Claim]:
+    """Yield a warning if the results do not bear the clause out. `is_timed` is whether its paragraph names a period."""
+    if is_denial(clause):
+        reasons = [_why_unsound(clause, table, is_timed) for table in clause.cited_tables]
+        if reasons and all(reasons) and len(reasons) == len(clause.cited):
+            yield clause.fault(f"does not follow from {{}}, {reasons[0]}", clause.cited_tables[0])
+        yield from _contradiction(clause)
+    elif not (clause.is_negated or clause.is_unsure or clause.times):
+        yield from _only(clause)
+
+
+def is_denial(clause: Clause) -> bool:
+    """Tell whether a clause says that something did not happen, and not only that a search found nothing."""
+    is_zero = clause.is_negated and not clause.says("negation") and clause.statement.kind is not StatementKind.ROW
+    is_denied = clause.says("denial") and not clause.words.lstrip(", ").startswith("not ") and not clause.counts
+    is_report = clause.statement_says("request") or clause.says("declining") or clause.is_unsure
+    return (is_denied or is_zero) and not is_report and clause.statement.kind is not StatementKind.LISTING
+
+
+def _contradiction(clause: Clause) -> Iterator[Claim]:
+    words = vocabulary.without("scope", clause.words)
+    topics, names = vocabulary.topics(words), clause.names
+    if clause.times or not (topics or names) or (not names and any(each.readings for each in clause.context)):
+        return
+    # A denial may be meant only of the address, account or file that was named before it.
+    has_subject = names and not clause.masked.lstrip().startswith((",", "and")) and not names[0].number
+    subject = [] if has_subject and names[0].kind != "path" else [each for each in clause.context if each.is_name][-2:]
+    # With no verb to go by, a name is denied only of the cited results.
+    for table in clause.tables if topics else clause.cited_tables:
+        if table.is_document and [table] == clause.cited_tables and len(clause.cited) == 1:
+            listed = "|".join(re.escape(name) for name, length in table.totals[0].figures.items() if length) or "(?!)"
+            if re.search(rf"\b(?:has|had|contain\w*|were|are) no (?:\w+ or )?(?:{listed})(?:\W*$| or )", words):
+                yield clause.fault("is contradicted by {}, which lists some", table)
+        if not table.shows_events or not all(x.columns_in(table) or table.holding(x.term) for x in names):
+            continue
+        rows = [
+            x
+            for x in described_by(words, rows_about(names + subject, table))
+            if any(x.figures.values()) or not x.figures
+        ]
+        # An attempt that failed did not do the thing.
+        if not (clause.says("attempted") or topics & {"fail"} or topics <= {"request"}):
+            rows = [row for row in rows if row.succeeded is not False]
+        if rows:
+            yield clause.fault(f"is contradicted by line {rows[0].line} of {{}}", table, rows[0])
+            return
+
+
+def _why_unsound(clause: Clause, table: ResultTable, is_timed: bool) -> str:
+    """Return why a cited result cannot show that something is absent, or ""."""
+    if (span := table.note(QueryNoteKind.OUTSIDE_SPAN)) and span.first and span.last:
+        years = set(re.findall(r"\b(?:19|20)\d\d\b", table.query))
+        is_other_year = years and not any(span.first[:4] <= year <= span.last[:4] for year in years)
+        is_qualified = any(year in clause.statement.text for year in years) or clause.statement_says("period")
+        if not is_qualified and (is_other_year or not is_timed):
+            return f"which left out the records from {span.first[:10]} to {span.last[:10]}"
+    if no_match := table.note(QueryNoteKind.NO_MATCH):
+        sought = "|".join(re.escape(each) for each in table.fixed.values() if f"'{each}'" in no_match.detail) or "(?!)"
+        # The note lists the values that do occur, each in double quotes before its count.
+        is_misspelt = re.search(rf'(?i)["/\\](?:{sought})(?:[@.][\w.-]+)?" \(\d', no_match.detail)
+        if is_misspelt or table.fixed.get("outcome", "success") not in ("success", "failure"):
+            return "which asked for a value that the logs spell in another way"
+    if not clause.statement.own or any(each.rows_in(table) or each.was_sought_by(table) for each in clause.names):
+        return ""
+    for name in (each for each in clause.names[:1] if not table.rows and not clause.masked[: each.start].strip()):
+        if name.columns_in(*clause.tables) & table.fixed.keys():
+            return f"which did not look for {name.value}"
+    limit = table.note(QueryNoteKind.LIMIT)
+    is_absolute = clause.names and not any(each.rows_in(table) for each in clause.context[-1:])
+    return (
+        f"whose LIMIT kept only {limit.given:,} rows"
+        if limit and is_absolute and not clause.statement_says("partial")
+        else ""
+    )
+
+
+def _only(clause: Clause) -> Iterator[Claim]:
+    """Yield a warning where "only A" is said, and a cited result has the same of something else."""
+    starts = [found.end() for found in _ONLY.finditer(clause.masked)]
+    for name, table in ((x, table) for x in clause.names if x.start in starts for table in clause.cited_tables):
+        columns = name.columns_in(table)
+        listed = [each for each in clause.siblings if each.is_name and each.columns_in(table) & columns]
+        rows = rows_about([each for each in clause.names if each not in listed], table)
+        rows = described_by(vocabulary.without("classifier", vocabulary.without("scope", clause.words)), rows)
+        own = {row for each in listed for row in each.rows_in(table)}
+        kinds = {row.kind for row in rows if row in own}
+        is_general = not any(each.is_name and each not in clause.siblings for each in clause.context)
+        for row in [x for x in rows if x not in own and columns & x.names.keys() and x.kind in kinds][:is_general]:
+            yield clause.fault(f"is contradicted by line {row.line} of {{}}", table, row)

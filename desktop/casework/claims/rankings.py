@@ -1,0 +1,150 @@
+"""Check a clause which says that something is the first, the last or the largest, or came before something else."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cache
+from itertools import pairwise
+
+from casework.claims import vocabulary
+from casework.claims.clauses import Clause, described_by, outcome_in, rows_about
+from casework.claims.mentions import MASK, Mention
+from casework.claims.tables import ResultRow, ResultTable
+from casework.records.claims import Claim
+from casework.records.query_notes import QueryNoteKind
+
+_VERB = re.compile(r"\b(?:was|is|were|are|came|comes|occurred|happened|took|belongs?|had|made|sent|appears?)\b|[:(]")
+_OPENING = re.compile(r"(?i)\W*(?:and )?\W*(?:the|its|their|[\w\ufffc ]+['’]s)? *")
+
+
+def faults(clause: Clause) -> Iterator[Claim]:
+    """Yield a warning if the results have something earlier, later or larger than what the clause ranks first."""
+    if not (clause.is_negated or clause.is_unsure or clause.says("ranked")):
+        yield from _first_or_last(clause, "earliest")
+        yield from _first_or_last(clause, "latest")
+        yield from _greatest(clause)
+
+
+def _among(clause: Clause, end: str) -> tuple[str, list[Mention]] | None:
+    """Return the words and the names that say among which events something is the first or the last.
+
+    In "the first login of ana came from 10.0.0.1", the account limits the events, and the address does not.
+    """
+    if not (found := re.search(rf"(?i)(?<![\w-]){vocabulary.either(end)}\b(?! *{MASK}+ +\w+s\b)", clause.masked)):
+        return None
+    lead, verb = clause.masked[: found.start()], _VERB.search(clause.masked, found.end())
+    stop = verb.start() if verb and _OPENING.fullmatch(lead) else len(clause.masked)
+    limiting = [each for each in clause.names if each.start < stop or each in clause.inherited]
+    if clause.says("pronoun") or not (limiting or re.search(r"(?i)\bthe +$", lead)):
+        earlier = [each for each in clause.context if each.is_name]
+        own = [each for each in earlier if each in clause.siblings]
+        if not own and len({each.kind for each in earlier[-3:]}) > 1:
+            return None
+        limiting += own[:1] or earlier[-1:]
+    words = clause.masked[found.end() : stop].replace(MASK, " ")
+    return vocabulary.without("pronoun", vocabulary.without("scope", words)), limiting
+
+
+def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
+    pick, times = min if end == "earliest" else max, clause.times
+    is_exact = len(times) <= 1 + any(x.is_day for x in times) and all(x.is_day or not x.optional for x in times)
+    if not is_exact or not (among := _among(clause, end)) or not (times or set(clause.names) - set(among[1])):
+        return
+    words, limiting = among
+    tables = [each for each in clause.cited_tables or clause.tables if each.shows_events]
+    own = [(x, row) for x in tables for row in rows_about([name for name in clause.names if name.rows_in(x)], x)]
+    moments = [(at, *each) for each in own for at in each[1].moments if all(_is_at(x, at) for x in times)]
+    if not moments or vocabulary.within("period", words) or not (times or len(own) < len(own[0][0].rows)):
+        return
+    said, home, row = pick(moments, key=lambda each: each[0])
+    # A word that the row cannot account for may only be the name of what all the rows are.
+    topics = vocabulary.topics(words)
+    unknown = topics - row.concepts - vocabulary.concepts("succeed fail attempt")
+    if unknown - vocabulary.concepts(" ".join(words.split()[-1:])):
+        return
+    # The first of the paragraph's subject may be meant, unless the clause names its own.
+    names = limiting or [each for each in clause.context if each.is_name and row in each.rows_in(home)]
+    rivals = [(home, x) for x in rows_about(names, home) if x.kind == row.kind and topics & row.concepts <= x.concepts]
+    for table in (x for x in clause.tables if x.shows_events and limiting and topics and not unknown):
+        alike = described_by(words, rows_about(names, table) if table is not home else ())
+        rivals += [(table, x) for x in alike if x.succeeded is row.succeeded or outcome_in(words) is not None]
+    for table, rival in (each for each in rivals if each[1].moments):
+        at = pick(rival.moments)
+        if pick(said, at) != said and not (times and all(_is_at(each, at) for each in times)):
+            yield clause.fault(f"is contradicted by {{}}, which has one at {at:%Y-%m-%d %H:%M:%S} UTC", table, rival)
+            return
+    edges = [pick(each.moments) for each in home.rows if each.moments]
+    is_unordered = edges != sorted(edges, reverse=pick is max) and f"{said:%Y-%m-%dT%H:%M:%S}" not in home.call.summary
+    if home.note(QueryNoteKind.LIMIT) and is_unordered and not names and not clause.statement_says("request"):
+        yield clause.fault(f"does not follow from {{}}, whose LIMIT may have left out the {end}", home)
+
+
+def _is_at(time: Mention, moment: datetime) -> bool:
+    return time.in_any_zone.is_in(f"{moment:%Y-%m-%dt%H:%M:%Sz}")
+
+
+@cache
+def _greatest_pattern() -> re.Pattern[str]:
+    """Match "the most failures", "most often" or "more events than any", with the words that say of what."""
+    lead = rf"(?:\bthe|['’]s|^\W*|(?=most (?:often|frequently))) *\b{vocabulary.either('greatest')}\b(?! *{MASK})"
+    end = r" *(?=$|[^\w -]|\b(?:was|is|with|at|by|of|in|came)\b)"
+    return re.compile(rf"(?i){lead}((?: +[a-z-]+){{0,4}}?){end}|\bmore((?: +[a-z-]+){{1,3}}) than any")
+
+
+def _greatest(clause: Clause) -> Iterator[Claim]:
+    found = _greatest_pattern().search(clause.masked)
+    words = vocabulary.without("ranking", found[1] or found[2] or "") if found else ""
+    counts, leaders = {each.number.value for each in clause.siblings if each.number}, []
+    for table in clause.cited_tables if found else ():
+        values = [each for each in clause.names or clause.times if len(each.rows_in(table)) < len(table.rows)]
+        own = values[0].rows_in(table) if len(values) == 1 else []
+        keys = [x for row in own for x, value in row.names.items() if values[0].term.is_in(value.lower())]
+        if not keys or not own[0].figures:
+            continue
+        # A word that the rows cannot account for, as in "the busiest human account", may leave out the leader.
+        known = vocabulary.concepts(keys[0]).union(*(row.concepts for row in own))
+        if len(vocabulary.topics(words) - known) > (len(words.split()) == 1):
+            return
+        named = [x for x in own[0].figures if vocabulary.concepts(x) & vocabulary.concepts(words)]
+        columns = named or [x for x in own[0].figures if any(row.figures.get(x) in counts for row in own)]
+        # Events are counted by the first column of amounts, unless another is named.
+        columns = (
+            columns or list(own[0].figures)[: 1 if vocabulary.closes("events", words) or not words.strip() else None]
+        )
+        outcome = outcome_in(words)
+        rows = [x for x in table.rows if keys[0] in x.names and (outcome is None or x.succeeded in (outcome, None))]
+        leaders += [(table, _leader(rows, keys[0], column, own)) for column in columns]
+    if leaders and all(row for _, row in leaders):
+        yield clause.fault("is contradicted by {}, where another row has more", *leaders[0])
+
+
+def _leader(rows: Sequence[ResultRow], key: str, column: str, own: Sequence[ResultRow]) -> ResultRow | None:
+    """Return the row with the most in a column, or None if the clause's own rows lead, singly or in sum."""
+    sums, mine = Counter[str](), [row.figures.get(column, 0) for row in set(own).intersection(rows)]
+    for row in rows:
+        sums[row.names[key]] += int(row.figures.get(column, 0))
+    best = max(rows, key=lambda row: row.figures.get(column, 0), default=None)
+    return (
+        best if best and mine and max(mine) < best.figures.get(column, 0) and sum(mine) < max(sums.values()) else None
+    )
+
+
+def wrong_order(clauses: Sequence[Clause]) -> Iterator[Claim]:
+    """Yield a warning where a sentence puts one event before another that the rows have earlier."""
+    for index, (one, other) in enumerate(pairwise(clauses), 1):
+        word = re.match(r"(?i)[\s,]*(?:(before)|after)\b(?! +(?:that|this|which))", other.masked)
+        timed = [each for each in clauses[:index] if each.times]
+        if word and one.words and not (one.is_negated or one.is_unsure) and bool(timed) == bool(other.times):
+            first, second = _moments(timed[-1] if timed else one), _moments(other)
+            if first and second and (min(first) > max(second) if word[1] else max(first) < min(second)):
+                yield other.fault("does not fit {}, which has them in the other order", second[max(second)])
+
+
+def _moments(clause: Clause) -> dict[datetime, ResultTable]:
+    """Return when the rows have the clause's time, or else all the times of its one name in results that are whole."""
+    values, tables = (clause.times, clause.tables) if clause.times else (clause.names, clause.cited_tables)
+    if len(values) != 1 or (not clause.times and any(table.is_cut for table in tables)):
+        return {}
+    found = ((at, table) for table in reversed(tables) for row in values[0].rows_in(table) for at in row.moments)
+    return {at: table for at, table in found if not clause.times or _is_at(values[0], at)}
