@@ -45,6 +45,8 @@ TINY = {
     "id": "tiny",
     "repository": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "revision": "main",
+    # With no tools, a model that is led would be asked nothing.
+    "small": False,
     "files": [
         {"name": name, "size": size, "sha256": sha256}
         for name, size, sha256 in (

@@ -48,6 +48,7 @@ def measures(transcript):
 
 
 def last_said(transcript):
+    """Return the answer as it is stored, with no fact placed in it."""
     return transcript.messages[-1].text
 
 
@@ -61,9 +62,9 @@ async def test_it_chooses_among_what_the_case_has_and_its_answer_is_only_the_fac
     assert measures(transcript) == [{"measure": "first", "where": LOGIN | {"source_ip": "203.0.113.50"}} | day]
     assert [each.tool for each in transcript.calls] == ["events__values", "events__measure"]
     assert last_said(transcript) == "{{E2}}"
-    assert allows(model, chosen) and allows(model, LOGIN | {"measure": "top", "of": "user"})
-    assert not allows(model, LOGIN | {"measure": "top", "of": "dest_port"})
-    assert not allows(model, chosen | {"outcome": "failure"})
+    assert allows(model, chosen)
+    for other in ({"outcome": "failure"}, {"action": "sudo"}, {"measure": "count"}):
+        assert not allows(model, chosen | other)
     assert "203.0.113.50" not in model.requests[0]["messages"][0]["content"]
 
 
@@ -86,6 +87,7 @@ async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
         ("Why did they do it?", {"action": "none"}, "I cannot answer that."),
         ("Any logins from Peru?", listing | {"word Peru": "ignore"}, "does not test for “Peru”."),
         ("Any backdoor logins?", listing | {"word backdoor": "text"}, "does not settle your question"),
+        ("Who logged in before the outage?", LOGIN | {"measure": "list", "of": "user"}, "“before the outage”"),
         ("Who logged in?", {"name": "files__search"}, "I cannot answer that."),
         ("Who logged in on 3/4/2025?", None, "can be read in two ways"),
         ("/ssh-linux", None, "cannot follow a skill"),
@@ -101,6 +103,7 @@ async def test_a_name_is_looked_for_where_it_occurs_and_never_dropped(desk, mode
         ("How many logins of svc_none?", {"action": "login", "outcome": "any"}, {"text": "svc_none"}),
         ("How many logins from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "10.9.9.9"}),
         ("How often did deploy use sudo?", {"action": "sudo", "outcome": "any", "word deploy": "actor"}, None),
+        ("How many logins except from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "!10.9.9.9"}),
     ]:
         choosing(model, reply | {"measure": "count"})
         (made,) = measures(await desk.ask(asked))
@@ -145,3 +148,13 @@ async def test_a_servers_tool_is_offered_by_its_words_and_still_waits_for_approv
 def test_the_words_that_could_name_something_are_found(asked, names, others):
     found = question.words(asked)
     assert [[each.text for each in found if each.is_name is is_name] for is_name in (True, False)] == [names, others]
+
+
+@pytest.mark.slow
+async def test_a_word_that_only_other_events_hold_is_shown_there(desk, model):
+    choosing(model, {"action": "sudo", "outcome": "any", "measure": "count", "word curl": "anywhere"})
+
+    transcript = await desk.ask("How often was curl run with sudo?")
+
+    assert last_said(transcript).startswith("{{E2}}\n\n{{E3}}\n\nThis does not settle")
+    assert measures(transcript)[1] == {"measure": "list", "text": "curl"}

@@ -14,7 +14,7 @@ TITLE = "Sample: an invoice by mail"
 # An empty file in the sample case's folder. It is not part of the record, so it is neither verified nor exported.
 # A new story needs a new name, so that an earlier sample stays as it is, as an ordinary case.
 MARKER = ".sample-invoice"
-QUESTION = 'How many lines in auth.log contain "Accepted publickey"?'
+QUESTION = "Which account had the most failed logins?"
 
 _SEED = 7
 _Values = dict[str, Any]

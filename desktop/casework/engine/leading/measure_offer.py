@@ -128,7 +128,6 @@ class MeasureOffer:
         every, named = [*kind.columns, *PERIODS], self._named_fields(kind)
         filled = {each: kind.columns.get(each, 1) for each in asked_columns(self._question) if each in every}
         asked = [each for each, count in filled.items() if count >= _RARELY_FILLED * max(filled.values())]
-        amounts = [each for each in kind.numbers if each in named or name_words(each) & set(wording()["amounts"])]
         options: dict[str, Sequence[str] | None] = {
             Measure.COUNT: None,
             Measure.FIRST: [*asked, *named] or None,
@@ -136,12 +135,19 @@ class MeasureOffer:
             Measure.DISTINCT: [*asked, *named] or every,
             Measure.TOP: [*asked, *named] or every,
             Measure.LIST: [_RECORD] if form.get("records") else [*asked, *named] or [*every, _RECORD],
-            Measure.SUM: amounts[:_MOST_FIELDS],
+            Measure.SUM: self._amounts(kind),
         }
         # "How many addresses" is not a count of events.
         allowed = form.get("of_a_column", form["measures"]) if asked else form["measures"]
         found = [{"measure": [each]} | ({"of": of} if of else {}) for each in allowed if (of := options[each]) != []]
         return list(found) or [{"measure": [Measure.COUNT]}]
+
+    def _amounts(self, kind: ActionValues) -> list[str]:
+        """Return the own fields that can be summed. If the question gives a direction, only those that have it."""
+        named = self._named_fields(kind)
+        amounts = [each for each in kind.numbers if each in named or name_words(each) & set(wording()["amounts"])]
+        parts = {part for sign, each in wording()["directions"].items() if shows(sign, self._question) for part in each}
+        return ([each for each in amounts if name_words(each) & parts] or amounts)[:_MOST_FIELDS]
 
     def _named_fields(self, kind: ActionValues | None) -> list[str]:
         """Return the own fields whose names the question has, such as user_agent."""

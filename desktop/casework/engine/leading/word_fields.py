@@ -20,12 +20,14 @@ def ways_to_find(word: QuestionWord, kind: ActionValues | None, every: ActionVal
     """Return how to look for a word in the events of one action: where it occurs in them, or else where it would."""
     if kind and (ranges := wording()["addresses"].get(word.text.lower())):
         return {field: ranges for field in _ADDRESSES if field in kind.columns} or _unseen(word)
-    here, elsewhere = occurrences(word, kind), occurrences(word, every)
+    here = occurrences(word, kind)
+    # The own fields of other kinds of event say nothing about this kind.
+    elsewhere = {field: found for field, found in occurrences(word, every).items() if not field.startswith(OWN_FIELD)}
     exact = {field: values for field, values in here.items() if field not in LOOSE_FIELDS}
     columns = {field: values for field, values in exact.items() if not field.startswith(OWN_FIELD)}
     ways = columns or exact or dict(list((here or elsewhere).items())[:1]) or _unseen(word)
     hinted = wording()["hints"].get(word.after, ())
-    if field := next((each for each in hinted if each in ways or each in elsewhere), None):
+    if field := next((each for each in hinted if each in ways or (each in elsewhere and each in _ADDRESSES)), None):
         return {field: (elsewhere | ways)[field]}
     if word.text.isdecimal() and (field := wording()["number_hints"].get(word.after)):
         return {field: [word.text]}
