@@ -139,3 +139,22 @@ async def test_a_redaction_reaches_every_sentence_of_a_finding(desk, log):
     made = await exports.render(desk.workspace, desk.case, FORMATS["html"])
     assert made.verification.ok and b"REDACTED" in made.rendering.content
     assert b"198.51.100" not in made.rendering.content.replace(b"[.]", b".")
+
+
+@pytest.mark.slow
+async def test_a_placement_of_what_is_no_fact_is_repaired_and_no_value_of_a_fact_is_marked(desk, model, log):
+    await desk.attach(log)
+    model.script(
+        call("events__measure", **FAILED),
+        call("files__read", path="auth.log"),
+        says("Guessing came first.\n\n{{E2}}\n\nThen 203.0.113.77 got in [E2:5]."),
+        says("{{E1}}"),
+    )
+
+    transcript = await desk.ask()
+
+    assert [each.value for each in transcript.checks[0].result.unsupported] == ["{{E2}}"]
+    before, fact, after = transcript.placed_answer.parts(transcript.assessment.claims)
+    assert (before.text, fact.fact.id) == ("Guessing came first.", "E1")
+    assert [after.text[each.start : each.end] for each in after.claims] == ["203.0.113.77"]
+    assert len(transcript.assessment.claims) == 1
