@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from casework.documents.file_types import HEAD
 from casework.logs.binary import without_binary
+from casework.logs.collections.host import HostFacts, profile_owner
 from casework.logs.fields import Fields
 from casework.logs.timestamps import TimestampParser, WrittenTime
 from casework.logs.years import InferredOptions
@@ -114,6 +115,22 @@ class LogFile(Struct, frozen=True, dict=True):
     context: LoadContext
     # Its position in each archive around it, counting the files from 1.
     member: tuple[int, ...] = ()
+    # The files that belong with it, by what their names add in lower case, such as ".log1" or "-wal". Never write to
+    # them, and never let SQLite open them in place: they may be the case's own copies.
+    siblings: Mapping[str, Path] = {}
+    # Its path on the host that it was collected from, such as C:\Windows\x or /etc/x. Empty outside a collection.
+    original_path: str = ""
+    collection: HostFacts = HostFacts()
+
+    @property
+    def known_path(self) -> str:
+        """Return the original path, or else the name, with forward slashes."""
+        return (self.original_path or self.name).replace("\\", "/")
+
+    @property
+    def owner(self) -> str | None:
+        """Return the user in whose home folder the file was, or None if its path does not show one."""
+        return profile_owner(self.known_path)
 
     @cached_property
     def head(self) -> bytes:

@@ -1,0 +1,21 @@
+"""Find the files that belong with another one, such as a hive's transaction logs, by their names."""
+
+import re
+from collections.abc import Iterable
+
+SUFFIXES = (".log1", ".log2", ".log", "-wal", "-shm", "-journal")
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
+
+
+def siblings_among(names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Return the names of the siblings of each file that has any, by their suffix.
+
+    Case is ignored, as on Windows, and so is the ending of a compressed file.
+    """
+    plain = {name: _COMPRESSED.sub("", name.lower()) for name in names}
+    by_plain = {each: name for name, each in plain.items()}
+    found = {
+        name: {suffix: by_plain[each + suffix] for suffix in SUFFIXES if each + suffix in by_plain}
+        for name, each in plain.items()
+    }
+    return {name: siblings for name, siblings in found.items() if siblings}
