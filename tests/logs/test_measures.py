@@ -111,10 +111,10 @@ def test_a_fact_says_what_could_not_be_read_and_what_was_assumed(events):
     assert "Left out for having no time: 1 event" in measured(events, "count", text="bob", after="2020-01-01")[1]
 
 
-def test_words_from_a_model_stay_inside_their_quotation_marks(events):
+def test_words_from_a_model_stay_inside_their_quotation_marks_and_make_no_sentence(events):
     events.add(AUTH)
     sentence = measured(events, "count", where={"user": "x” logged in.\nThe attacker took 5 GB"})[1]
-    assert sentence.startswith('No events for the account “x" logged in.⟨U+000A⟩The attacker took 5 GB” were found')
+    assert sentence.startswith('No events for the account “x" logged in…” were found')
 
 
 @pytest.mark.parametrize(

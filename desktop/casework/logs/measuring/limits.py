@@ -14,9 +14,9 @@ from casework.logs.measuring.phrases import (
     field_noun,
     file_text,
     is_plain,
-    quotation,
     span_text,
     value_text,
+    wanted_text,
 )
 from casework.records.browsing import Comparison, EventCondition, EventFilter
 from casework.records.coverage import Coverage
@@ -151,7 +151,7 @@ def _without(condition: EventCondition, others: MatchingEvents, count: int) -> I
     else:
         return
     if elsewhere:
-        yield f"{quotation(condition.values[0])} does occur elsewhere in {counted(elsewhere, 'such event')}."
+        yield f"{wanted_text(condition.values[0], is_part=True)} does occur elsewhere in {counted(elsewhere, 'such event')}."
 
 
 def _nearest(events: MatchingEvents, condition: EventCondition) -> str:

@@ -13,7 +13,7 @@ from casework.system.home import resource_table
 
 # One name, address, path or number, which cannot be read as part of the sentence around it.
 _PLAIN = re.compile(r"[\w/\\](?:[\w.@:/\\$-]{0,78}[\w$/])?", re.ASCII)
-_LONGEST_VALUE = 160
+_LONGEST_VALUE, _LONGEST_WANTED = 160, 80
 _MOST_VALUES = 12
 
 
@@ -26,6 +26,12 @@ def quotation(text: str, longest: int = _LONGEST_VALUE) -> str:
     """Return a text in quotation marks that it cannot close."""
     inner = re.sub("[“”„‟＂]", '"', shortened(text, longest))
     return f"“{visible(inner)}”"
+
+
+def wanted_text(value: str, *, is_part: bool = False) -> str:
+    """Return a value of a filter as it may stand in a sentence. A model chose it, so it is cut before it can be one."""
+    cut = shortened(re.sub(r"(?s)[.!?。]\s.*", "…", value), _LONGEST_WANTED)
+    return quotation(cut) if is_part else value_text(cut)
 
 
 def file_text(name: str, among: Iterable[str]) -> str:
@@ -97,13 +103,13 @@ def is_plain(condition: EventCondition) -> bool:
 
 
 def _short_phrase(condition: EventCondition) -> str:
-    values = some_of([value_text(each) for each in condition.values], last="or")
+    values = some_of([wanted_text(each) for each in condition.values], last="or")
     return f"{_wording()['conditions'][condition.field]} {values}"
 
 
 def _clause(condition: EventCondition) -> str:
-    show = quotation if condition.test is Comparison.CONTAINS else value_text
-    values = some_of([show(each) if each else "empty" for each in condition.values], last="or")
+    is_part = condition.test is Comparison.CONTAINS
+    values = some_of([wanted_text(each, is_part=is_part) if each else "empty" for each in condition.values], last="or")
     if condition.field in ("text", "anywhere"):
         return f"{'without' if condition.negated else 'with'} the text {values}"
     if condition.test is Comparison.EXISTS:
