@@ -30,13 +30,13 @@ _FOR_A_SMALL_MODEL = {"temperature": 0, "parallel_tool_calls": False}
 
 
 class _Chat(ChatCompletionsProvider):
-    small, window = False, 0
+    window = 0
     may_forward = False
     prefixes: PrefixCache | None = None
 
     def compose(self, request: ModelRequest) -> tuple[Document, ChatReplyBuilder]:
         body, builder = super().compose(request)
-        return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.small else {}), **body}, builder
+        return {"return_progress": True, **(_FOR_A_SMALL_MODEL if self.facts.small else {}), **body}, builder
 
     async def describe(self) -> ServerModelInfo:
         return ServerModelInfo(self.window)
@@ -118,7 +118,7 @@ class EmbeddedProvider:
             profile = replace(self._profile, base_url=listening.address, model=name, reply_tokens=longest)
             profile = replace(profile, small=listening.small)
             chat = _Chat(profile, lambda: server.key)
-            chat.small, chat.window = listening.small, listening.window
+            chat.window = listening.window
             if slots and listening.small:
                 chat.prefixes = PrefixCache(slots, Path(options.path), chat.post)
             facts = await chat.prepare(emit, prompter)
