@@ -148,6 +148,19 @@ def test_what_casework_says_for_a_small_model_is_declined_and_never_right(evalua
     assert (column["declined"], column["declined_with_no_answer"]) == ({"count": 2, "of": 2}, {"count": 1, "of": 1})
 
 
+@pytest.mark.slow
+def test_a_repaired_answer_is_the_models_own_and_a_withheld_one_is_declined(evaluate, model, own):
+    search = call("files__search", path="auth.log", pattern="Failed password")
+    model.script(search, says("I searched it. There were 3 from 10.9.8.7 [E1]."), says("R1: There were 3 [E1]."))
+    (repaired,) = evaluate("--tasks", own)["contenders"][0]["results"]
+    assert (repaired["answer"], repaired["score"]["verdict"]) == ("I searched it. There were 3 [E1].", "right")
+
+    (own / "failures.toml").write_text(TASK.replace("How many failures?", "Were any new accounts created?"))
+    nothing = says("No new accounts were created [E1].")
+    model.script(call("files__search", path="auth.log", pattern="new account"), nothing, nothing)
+    assert evaluate("--tasks", own)["contenders"][0]["declined"] == {"count": 1, "of": 1}
+
+
 def test_a_dead_server_stops_the_run_and_a_torn_line_loses_only_itself(evaluate, model, home):
     model.script(says("No."))
     model.otherwise = lambda _: Failure(500, {"error": {"message": "down"}})

@@ -11,7 +11,7 @@ from casework.evaluation.placed_measures import PlacedMeasure
 from casework.evaluation.tasks import TaskSpec
 from casework.records.approvals import Approval, ApprovalRequest, Confirmation, FormAnswer, InputForm
 from casework.records.calls import Call
-from casework.records.claims import Claim
+from casework.records.claims import Caveat, Claim
 from casework.records.conversations import StopReason, TurnOutcome
 from casework.records.facts import Measure
 from casework.records.models import TokenUsage
@@ -37,14 +37,14 @@ class TaskAttempt(Struct, frozen=True):
     # The answer as it is stored, with spaces in place of each fact and of whatever else Casework supplied.
     own_words: str
     placed: Sequence[PlacedMeasure] = ()
-    # Whether Casework added words of its own besides facts, and whether the answer has a caveat.
+    # Whether Casework added words of its own besides facts.
     has_added_words: bool = False
-    has_caveat: bool = False
+    caveats: Sequence[Caveat] = ()
 
     @property
     def flagged(self) -> bool:
         """Return whether the analyst would see a warning: from the claim check, or as a note beside a fact."""
-        noted = self.has_caveat or (self.has_added_words and bool(self.placed))
+        noted = bool(self.caveats) or (self.has_added_words and bool(self.placed))
         return noted or any(claim.verdict.warns for claim in self.claims)
 
 
@@ -94,7 +94,7 @@ async def attempt_with_engine(case: OpenCase, spec: TaskSpec, recorder: Recordin
         own,
         placed,
         has_added_words=own != prose,
-        has_caveat=bool(transcript.assessment.caveats),
+        caveats=transcript.assessment.caveats,
     )
 
 
