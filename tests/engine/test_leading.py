@@ -93,7 +93,9 @@ async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
         ("/ssh-linux", None, "cannot follow a skill"),
     ]:
         choosing(model, *filter(None, [reply]))
-        assert words in last_said(await desk.ask(asked))
+        transcript = await desk.ask(asked)
+        assert words in last_said(transcript)
+        assert [each.value for each in transcript.assessment.claims if each.verdict.warns] == []
 
 
 @pytest.mark.slow

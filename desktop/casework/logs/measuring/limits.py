@@ -151,7 +151,8 @@ def _without(condition: EventCondition, others: MatchingEvents, count: int) -> I
     else:
         return
     if elsewhere:
-        yield f"{wanted_text(condition.values[0], is_part=True)} does occur elsewhere in {counted(elsewhere, 'such event')}."
+        value = wanted_text(condition.values[0], is_part=True)
+        yield f"{value} does occur elsewhere in {counted(elsewhere, 'such event')}."
 
 
 def _nearest(events: MatchingEvents, condition: EventCondition) -> str:
