@@ -67,6 +67,8 @@ def _open_window(options: "Namespace") -> int:
     except (CaseworkError, OSError) as error:
         print(f"casework: {error}", file=sys.stderr)
         return 1
+    # The window's event loop collects garbage itself, and there is none before it runs.
+    gc.disable()
     # Once Qt is loaded it reads the source of every module that is imported, so the layers below come first.
     import_module("casework.workspace")
     if getattr(sys, "frozen", False):

@@ -3,7 +3,7 @@
 from functools import partial
 from zoneinfo import available_timezones
 
-from PySide6.QtCore import Qt, QTimeZone
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QMenu, QPushButton
 
 from casework.records.approvals import Confirmation
@@ -33,6 +33,9 @@ class ZoneButton(QPushButton):
         self.setText(f"Times in {self._session.zone}")
 
     def _fill(self, menu: QMenu) -> None:
+        # Qt's binding builds the types of all locales with this one, which would delay the launch.
+        from PySide6.QtCore import QTimeZone
+
         session, current = self._session, str(self._session.zone)
         own = bytes(QTimeZone.systemTimeZoneId().data()).decode().removeprefix("Etc/")
         for name in dict.fromkeys(
