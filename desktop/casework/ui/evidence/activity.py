@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, cycle
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -69,7 +70,7 @@ def _charts(buckets: Sequence[ActivityBucket]) -> Iterator[BarChart]:
     def summed(name: str, colour: str, values: list[int]) -> ChartSeries:
         return ChartSeries(name, colour, values, f"{sum(values):,}")
 
-    reasons = zip(StopReason, ("good", *_COLOURS), strict=True)
+    reasons = zip(StopReason, chain(["good"], cycle(_COLOURS)), strict=False)
     stops = [
         summed(STOP_REASONS[why], colour, [b.stop_reasons.get(why, 0) for b in buckets]) for why, colour in reasons
     ]
