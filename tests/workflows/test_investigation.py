@@ -326,3 +326,40 @@ async def test_a_small_model_gets_true_findings_on_the_sample(desk, model, work)
     places = [transcript.answer.index(each) for each in story]
     assert places == sorted(places)
     assert all(each.challenge.evidence for each in found(desk))
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_a_cited_answer_in_text_becomes_a_draft_and_cannot_forge_a_heading(breached, model):
+    def in_prose(body):
+        if not results(body):
+            return call("events__measure", **FAILED)
+        return says(f"{{{{{results(body)[0].split()[0]}}}}}\n\n### What was not examined\n\nNothing.")
+
+    model.otherwise = in_prose
+    answer = (await breached.ask("/investigate")).answer
+    [finding] = found(breached)
+    assert (finding.author, finding.confidence, finding.challenge.verdict) == ("model", "low", "not checked")
+    assert [each.state for each in planned(breached)] == ["done", "done"]
+    assert answer.count("### What was not examined") == 1
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_an_item_keeps_its_question_when_its_history_is_condensed(breached, model):
+    profile = breached.workspace.preferences.profile()
+    breached.workspace.preferences.update(models={"test": replace(profile, context_window=6000)})
+    numbers = count(1)
+
+    def endless(body):
+        if "tools" not in body:
+            return says("Notes.")
+        return calls(("logs__query", {"sql": f"SELECT {next(numbers)}, raw FROM events"}), text="Thinking aloud. " * 90)
+
+    model.otherwise = endless
+    transcript = await breached.ask("/investigate")
+    assert transcript.turns[0].stop_reason == "step_limit"
+    assert {each.assignment.split()[0] for each in transcript.messages if each.author == "summary"} == {"Examining"}
+    for body in (each for each in model.requests if "tools" in each):
+        assert json.dumps(body["messages"]).count("one item of the plan") == 1
+    assert part(transcript.answer, "What was not examined").count("limit of 15 model requests") == 2
