@@ -271,6 +271,13 @@ async def test_with_no_incident_the_case_is_examined_and_a_new_source_is_triaged
     assert "10.0.0.5" in part(answer, "The case as a whole")
     assert "no incident I1" in (await desk.ask("/investigate I1")).turns[0].cause
 
+    await desk.attach(write(work, EARLIER.replace("10.0.0.5", "10.0.0.6"), "other.log"))
+    counts = len(planned(desk)), len(found(desk))
+    transcript = await desk.ask("/investigate")
+    assert "10.0.0.6" in part(transcript.answer, "The case as a whole")
+    assert (len(planned(desk)), len(found(desk))) == counts
+    assert (await desk.ask("/investigate")).calls == []
+
     await desk.attach(write(work, guessing(), "later.log"))
     assert "203.0.113.77" in part((await desk.ask("/investigate")).answer, "I1")
 

@@ -17,7 +17,7 @@ from casework.store.facts import FactReader
 from casework.system.home import resource_table
 from casework.workflows.investigation.notebook import InvestigationNotebook
 from casework.workflows.investigation.plan import PlanItem, plan
-from casework.workflows.investigation.subjects import InvestigationSubject, TriagedCase
+from casework.workflows.investigation.subjects import InvestigationSubject
 from casework.workflows.triage.results import Cited
 from casework.workflows.triage.sentences import main_steps
 from casework.workflows.triage.summary import topic_lines
@@ -35,9 +35,9 @@ def prompt(section: str, name: str, /, **values: object) -> str:
     return Template(resource_table("investigation/prompts.toml")[section][name]).substitute(values)
 
 
-def of_item(notebook: InvestigationNotebook, triage: TriagedCase, todo: Todo, model: ModelFacts, steps: int) -> str:
+def of_item(notebook: InvestigationNotebook, todo: Todo, model: ModelFacts, steps: int) -> str:
     """Return the question for one item. Blocking: call it from a thread."""
-    item, subject = notebook.item_of(todo), notebook.subject
+    item, subject, triage = notebook.item_of(todo), notebook.subject, notebook.triage
     tokens = min(model.window // _SHARE, _MOST_TOKENS)
     others = (each for each in notebook.todos() if each.id != todo.id and not each.removed)
     sections = {

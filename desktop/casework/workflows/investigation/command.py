@@ -84,9 +84,9 @@ async def _work(
         progress.has_more = taken == plan().limits.incidents
         if progress.has_more or not progress.may_go_on():
             break
-        notebooks.append(notebook := InvestigationNotebook(turn, subject))
+        notebooks.append(notebook := InvestigationNotebook(turn, triage, subject))
         try:
-            taken += await _SubjectWork(progress, provider, triage, notebook).run()
+            taken += await _SubjectWork(progress, provider, notebook).run()
         except ProviderError as error:
             progress.halt = TurnOutcome(StopReason.PROVIDER_ERROR, str(error))
         except DeclinedError as error:
@@ -100,19 +100,17 @@ class _SubjectWork:
 
     progress: InvestigationProgress
     provider: Provider
-    triage: TriagedCase
     notebook: InvestigationNotebook
 
     def __post_init__(self) -> None:
-        self._measured = MeasuredExaminer(self.notebook, self.triage)
+        self._measured = MeasuredExaminer(self.notebook)
         # The ids of the to-dos and findings that this run has taken up. None is taken twice.
         self._taken: set[str] = set()
 
     async def run(self) -> bool:
         """Do what is due, within the limits, and return whether anything was done."""
-        others = [each for each in self.triage.subjects if each.id != self.notebook.subject.id]
         while True:
-            await self.notebook.lay_out(others)
+            await self.notebook.lay_out()
             due = await in_thread(self._next)
             if due is None or not self.progress.may_go_on():
                 return bool(self._taken)
@@ -140,7 +138,7 @@ class _SubjectWork:
         await notebook.begin(todo)
         try:
             if progress.model_works:
-                examiner = ModelExaminer(notebook, self.triage, todo)
+                examiner = ModelExaminer(notebook, todo)
                 allowance = progress.allowance(limits.item_steps, limits.item_minutes)
                 outcome = await self._bounded(examiner.examine(self.provider, progress.model, *allowance))
                 progress.failures = 0 if examiner.concluded or examiner.recorded else progress.failures + 1
@@ -156,8 +154,9 @@ class _SubjectWork:
 
     async def _measure(self, todo: Todo) -> None:
         """Make the plan's measures. They finish an item only where the model could do no more."""
-        progress, earlier = self.progress, todo.examination
-        if not (item := await in_thread(self._measurable, todo)) or (earlier and not progress.model.small):
+        progress = self.progress
+        is_current = todo.examination and not await in_thread(self.notebook.is_outdated, todo)
+        if not (item := await in_thread(self._measurable, todo)) or (is_current and not progress.model.small):
             return
         if examination := await self._measured.examine(todo, item):
             await self.notebook.examined(todo, examination, done=progress.model.small)

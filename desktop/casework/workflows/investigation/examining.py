@@ -26,7 +26,6 @@ from casework.workflows.investigation import briefing, measures
 from casework.workflows.investigation.briefing import prompt
 from casework.workflows.investigation.notebook import InvestigationNotebook
 from casework.workflows.investigation.plan import plan, said
-from casework.workflows.investigation.subjects import TriagedCase
 
 LONGEST_TEXT = 3000
 _MOST_OPENING_CALLS = 8
@@ -65,7 +64,6 @@ class ModelExaminer:
     """The model's work on one to-do, with the two tools through which it records its results."""
 
     notebook: InvestigationNotebook
-    triage: TriagedCase
     todo: Todo
     concluded: bool = False
     # The findings that the model recorded, or found to be recorded already.
@@ -75,14 +73,14 @@ class ModelExaminer:
         """Let the model work, and return how that ended. If the item is not `concluded`, the cause says why."""
         notebook, todo = self.notebook, self.todo
         item = await in_thread(notebook.item_of, todo)
-        planned = measures.of_plan(item, notebook.subject, self.triage) if item else []
+        planned = measures.of_plan(item, notebook.subject, notebook.triage) if item else []
         tools = (
             tool("memory__finding", "Record a finding", memory.writes, core=True)(self._finding),
             tool("memory__conclude", "Conclude the item", memory.writes, core=True)(self._conclude),
         )
         assignment = Assignment(
             title=f"Examining {todo.id}" + (f": {item.name}" if item else ""),
-            question=await in_thread(briefing.of_item, notebook, self.triage, todo, model, steps),
+            question=await in_thread(briefing.of_item, notebook, todo, model, steps),
             calls=[measures.request_for(each.measures[0]) for each in planned][:_MOST_OPENING_CALLS],
             steps=steps,
             seconds=seconds,

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from casework.analysis.placements import placement_of
 from casework.logs.measuring.phrases import field_noun
 from casework.records.calls import Author, Call
 from casework.records.formatting import series
 from casework.records.memory import Challenge, ChallengeVerdict, Examination, Finding, MemoryEntry, Todo
+from casework.store.corrections import is_untouched
 from casework.store.facts import read_fact
 from casework.system.threads import in_thread
 from casework.workflows.investigation import measures
 from casework.workflows.investigation.measures import Arguments, FindingToMeasure, is_literal, request_for
 from casework.workflows.investigation.notebook import InvestigationNotebook
 from casework.workflows.investigation.plan import PlanItem, plan, said
-from casework.workflows.investigation.subjects import TriagedCase
 
 _MOST_COMPARED = 200
 _LEAD_UP = timedelta(hours=1)
@@ -29,25 +30,23 @@ class MeasuredExaminer:
     """Examines the items of one subject with no model."""
 
     notebook: InvestigationNotebook
-    triage: TriagedCase
     # The calls of this run by their arguments, because baselines share some.
     _made: dict[str, Call] = field(default_factory=dict)
 
     def wanted(self, item: PlanItem) -> list[FindingToMeasure]:
         """Return the findings to measure for an item. There are none if the incident has no value that they need."""
         subject = self.notebook.subject
-        return [*measures.of_steps(item, subject), *measures.of_plan(item, subject, self.triage)]
+        return [*measures.of_steps(item, subject), *measures.of_plan(item, subject, self.notebook.triage)]
 
     async def examine(self, todo: Todo, item: PlanItem) -> Examination | None:
-        """Write the item's findings, unless an earlier run did. Return the examination, or None if a measure failed."""
+        """Write the item's findings, each only once. Return the examination, or None if a measure failed."""
         notebook, wanted = self.notebook, self.wanted(item)
         known = await in_thread(notebook.findings, todo)
         firsts = await self._measure([each.measures[0] for each in wanted])
         for planned, first in zip(wanted, firsts, strict=True):
             if first.status.succeeded and first.counts[0]:
-                same = (each for each in known if each.observation.startswith(planned.subject))
-                finding = next(same, None) or await self._record(todo, planned)
-                if finding.challenge is None and finding.writer.author is Author.COMMAND:
+                same = next((each for each in known if each.observation.startswith(planned.subject)), None)
+                if finding := await self._record(todo, planned, same):
                     await notebook.challenged(finding, await self._baseline(planned, first))
         if not all(each.status.succeeded for each in firsts):
             return None
@@ -59,15 +58,22 @@ class MeasuredExaminer:
         nothing = f" {said('finding', 'nothing')} {'; '.join(empty)}." if empty else ""
         return Examination(Author.COMMAND, tuple(each.id for each in firsts), item.cannot_show + nothing)
 
-    async def _record(self, todo: Todo, planned: FindingToMeasure) -> Finding:
-        step, calls = planned.step, await self._measure(planned.measures)
+    async def _record(self, todo: Todo, planned: FindingToMeasure, known: Finding | None) -> Finding | None:
+        """Write a finding, or renew it when its item is examined again. Return it if it needs a baseline."""
+        writer, step = self.notebook.writer, planned.step
+        if known and not (known.author is Author.COMMAND and await in_thread(is_untouched, writer.case, known)):
+            return None
+        if known and not todo.examination:
+            return None if known.challenge else known
+        facts = [placement_of(each.id) for each in await self._measure(planned.measures) if each.status.succeeded]
         entry = MemoryEntry(
-            text=planned.subject + planned.ending,
+            text="\n".join([planned.subject + planned.ending, *facts]),
             links=todo.id,
             severity=step.level if step else "",
             technique=next(iter(step.techniques), "") if step else "",
         )
-        return await self.notebook.writer.add_facts([each.id for each in calls if each.status.succeeded], entry)
+        saved = await (writer.edit(known, known.generation, entry) if known else writer.add(Finding, entry))
+        return saved if isinstance(saved, Finding) else None
 
     async def _baseline(self, planned: FindingToMeasure, first: Call) -> Challenge:
         """Find out whether what a finding is about had been seen before the incident."""

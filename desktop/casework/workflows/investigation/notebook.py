@@ -29,7 +29,7 @@ from casework.store.memory import updates
 from casework.store.memory.queries import ORDERS
 from casework.store.memory.revisions import history
 from casework.workflows.investigation.plan import PlanItem, plan
-from casework.workflows.investigation.subjects import InvestigationSubject
+from casework.workflows.investigation.subjects import InvestigationSubject, TriagedCase
 from casework.workflows.triage.command import require_current
 from casework.workflows.triage.templates import words
 
@@ -46,6 +46,7 @@ class InvestigationNotebook(Struct, frozen=True):
     """Reads and writes the to-dos and findings of one subject. The methods that only read are blocking."""
 
     turn: Turn
+    triage: TriagedCase
     subject: InvestigationSubject
 
     @property
@@ -80,13 +81,25 @@ class InvestigationNotebook(Struct, frozen=True):
             return False
         # A model can mark any to-do as done during a chat, which examines nothing.
         lacking = todo.examination is None or (by_model and todo.examination.author is not Author.MODEL)
+        lacking = lacking or self.is_outdated(todo)
         return todo.state is not TodoState.DONE or (lacking and is_untouched(self.case, todo))
 
-    async def lay_out(self, others: Sequence[InvestigationSubject]) -> None:
+    def is_outdated(self, todo: Todo) -> bool:
+        """Return whether the sources, or how they are read, have changed since a to-do was examined."""
+        if not (todo.examination and todo.examination.evidence):
+            return False
+        calls, then = self.case.calls, todo.examination.evidence[0]
+        earlier = calls.last(
+            "tool = ? AND status = 'ok' AND number < ?", [self.triage.call.tool, calls.spec.number(then)]
+        )
+        return earlier is not None and earlier.index_key != self.triage.call.index_key
+
+    async def lay_out(self) -> None:
         """Add the items that the list has never had, and take in the analyst's own open to-dos.
 
-        A to-do that links to the finding of one of `others` is left for that incident.
+        A to-do that links to the finding of another incident is left for that one.
         """
+        others = [each for each in self.triage.subjects if each.id != self.subject.id]
 
         def write() -> None:
             self.writer.guard()

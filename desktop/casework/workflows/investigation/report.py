@@ -115,7 +115,7 @@ def _not_examined(
     for notebook in notebooks:
         for todo in notebook.todos():
             planned.add(todo.id)
-            if why := _why_not(progress, triage, notebook, todo):
+            if why := _why_not(progress, notebook, todo):
                 yield f"{said('not_examined', 'item', id=todo.id, title=shortened(todo.title, _LONGEST_TITLE))} {why}"
     drafts = (each for notebook in notebooks for each in notebook.findings() if each.state is FindingState.DRAFT)
     unchecked = (x for x in drafts if not x.challenge or x.challenge.verdict is ChallengeVerdict.NOT_CHECKED)
@@ -138,7 +138,7 @@ def _not_examined(
     yield said("not_examined", "always")
 
 
-def _why_not(progress: InvestigationProgress, triage: TriagedCase, notebook: InvestigationNotebook, todo: Todo) -> str:
+def _why_not(progress: InvestigationProgress, notebook: InvestigationNotebook, todo: Todo) -> str:
     """Return why a to-do has not been examined in full, or "" if it has."""
     examination = todo.examination
     if outcome := progress.left_open.get(todo.id):
@@ -148,10 +148,7 @@ def _why_not(progress: InvestigationProgress, triage: TriagedCase, notebook: Inv
         return said("not_examined", "not_reached" if progress.halt else "needs_model")
     if examination is None:
         return said("not_examined", "removed" if todo.removed else "closed")
-    calls = [notebook.case.calls.get(each) for each in examination.evidence]
-    keys = {each.index_key for each in calls if each.integration == "events"} - {""}
-    is_outdated = any(each.affected for each in calls) or (keys and triage.call.index_key not in keys)
-    return said("not_examined", "outdated") if is_outdated else ""
+    return said("not_examined", "outdated") if notebook.is_outdated(todo) else ""
 
 
 def _steps_left(notebook: InvestigationNotebook) -> Iterator[str]:
