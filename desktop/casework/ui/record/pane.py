@@ -65,7 +65,8 @@ class RecordPane(QStackedWidget):
         self._details: RecordDetails | None = None
         self._event: TimelineEvent | None = None
         self._marks, self._seen, self._following = RecordMarks(), 0, False
-        self._indexing = bool(session.indexer.progress)
+        # Whether sources are being indexed, and whether that has ended since the last load began.
+        self._indexing, self._outdated = bool(session.indexer.progress), False
         self.title, self.source, self.check = ElidedLabel(role="title"), ElidedLabel(tone="muted"), Label(wrap=True)
         self.sheet = sheet = RecordSheet()
         self._lost = LostMarksLink(session)
@@ -128,11 +129,12 @@ class RecordPane(QStackedWidget):
         """Show the wanted record, and then any that was asked for meanwhile. Those between are never loaded."""
         try:
             while ref := self._wanted:
+                self._outdated = False
                 slow = asyncio.get_running_loop().call_later(0.4, self._say, "Reading the record…")
                 try:
                     await self._load(ref)
                 except CaseworkError as error:
-                    if ref == self._wanted and not self._session.indexer.progress:
+                    if ref == self._wanted and not (self._session.indexer.progress or self._outdated):
                         self._say(str(error), failed=True)
                     elif ref == self._wanted:
                         self._say("The sources are still being read. The record will appear here.")
@@ -140,7 +142,7 @@ class RecordPane(QStackedWidget):
                 finally:
                     slow.cancel()
                 await asyncio.sleep(_SHOW_SECONDS)
-                if self._wanted == ref and (self.ref == ref or self._retry.isVisibleTo(self)):
+                if self._wanted == ref and not self._outdated and (self.ref == ref or self._retry.isVisibleTo(self)):
                     break
         finally:
             self._following = False
@@ -363,6 +365,7 @@ class RecordPane(QStackedWidget):
         """Load the record again, since new options may have changed its time, and a new source its process tree."""
         was_busy, self._indexing = self._indexing, bool(self._session.indexer.progress)
         if was_busy and not self._indexing:
+            self._outdated = True
             self.show_record(self._wanted)
 
     def _follow_case(self) -> None:
