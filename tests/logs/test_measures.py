@@ -91,6 +91,9 @@ def test_a_zero_says_what_was_searched_and_what_is_there_instead(events):
         ({"where": {"action": "dns_query"}}, "These logs hold no DNS queries at all, and may not record them."),
         ({"where": {"action": "sudo", "user": "deploy"}}, "“deploy” does occur elsewhere in 1 such event."),
         ({"where": {"host": "web2", "user": "x"}}, "The case has no events on web2; the nearest host is web1"),
+        ({"where": login | {"source_ip": "203.0.113.5"}}, "the nearest source address is 203.0.113.50"),
+        ({"where": login | {"source_ip": "23.9.13.150"}}, "the commonest source addresses are"),
+        ({"where": {"user": "eve"}}, "1 of them could not match, having no account logged."),
         ({"text": "new account"}, "A log may use other words."),
     ]:
         value, sentence, rows = measured(events, "count", **arguments)
@@ -109,6 +112,15 @@ def test_a_fact_says_what_could_not_be_read_and_what_was_assumed(events):
         assert sentence.endswith("In the case, 1 file could not be read in full. The time zone and year were assumed.")
     assert "Of no known format, and so with few columns: 1 record." in sentence
     assert "Left out for having no time: 1 event" in measured(events, "count", text="bob", after="2020-01-01")[1]
+
+
+@pytest.mark.slow
+def test_a_login_in_two_logs_of_one_host_is_not_passed_off_as_two(events):
+    line = "2025-03-14T09:22:00.{}Z web1 sshd[4]: Accepted password for deploy from 203.0.113.50 port {} ssh2\n"
+    events.add(line.format(100, 4), "auth.log")
+    events.add(line.format(900, 5), "secure")
+    sentence = measured(events, "count", where={"action": "login"})[1]
+    assert "in auth.log (1) and secure (1). One host may have logged the same event in two files." in sentence
 
 
 def test_words_from_a_model_stay_inside_their_quotation_marks_and_make_no_sentence(events):

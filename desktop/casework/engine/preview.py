@@ -19,7 +19,6 @@ from casework.analysis.fact_output import gives_fact
 from casework.analysis.tokens import estimate
 from casework.engine.credential_mask import CredentialMask
 from casework.records.calls import Call, CallStatus
-from casework.records.facts import Measure
 from casework.records.formatting import byte_size, counted, shortened
 from casework.records.jobs import Job
 from casework.store.case import Case
@@ -29,7 +28,7 @@ from casework.system.text import TextLine, lines_from
 
 _CHARACTERS_PER_TOKEN = 6
 _ERROR_LENGTH = 1000
-_LINES_OF_A_FACT = 26
+_LINES_OF_A_FACT = {"first": 4, "last": 4, "count": 21, "sum": 11, "top": 26, "distinct": 51}
 # A PNG's first zero byte is on its third line. One further down is more likely damage in a log.
 _BINARY_WITHIN_LINES = 3
 _BINARY_WITHIN_COLUMNS = 600
@@ -182,8 +181,8 @@ def _excerpt(case: Case, call: Call, tokens: int, mask: CredentialMask) -> _Exce
 
 def _most_lines(call: Call) -> float:
     """Return how many lines to show at most. The records behind a count are examples, but those of a list are not."""
-    is_sample = gives_fact(call) and json.loads(call.arguments_raw).get("measure") != Measure.LIST
-    return _LINES_OF_A_FACT if is_sample else math.inf
+    measure = json.loads(call.arguments_raw).get("measure") if gives_fact(call) else None
+    return _LINES_OF_A_FACT.get(str(measure), math.inf)
 
 
 def _is_binary(line: TextLine) -> bool:

@@ -1,5 +1,6 @@
 """Say what a measure may have missed, and what a zero does and does not show. This runs in a worker."""
 
+import re
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 
@@ -27,7 +28,7 @@ _SCOPE = ("source", "host", "format")
 _KIND = ("action", "outcome")
 _TEXTS = ("text", "anywhere")
 _NEAREST = 4
-_ALIKE = 0.6
+_ALIKE, _SLIP = 0.6, 0.88
 _MOST_EXPLAINED = 8
 _NAMED_SOURCES = 3
 
@@ -139,6 +140,8 @@ def _without(condition: EventCondition, others: MatchingEvents, count: int) -> I
         yield f"{there}: {outcomes['success']:,} succeeded and {outcomes['failure']:,} failed."
     elif nearest := _nearest(others, condition):
         yield f"{there}; {nearest}."
+        if condition.field not in _SCOPE and (missing := others.missing(condition.field)):
+            yield f"{missing:,} of them could not match, having no {field_noun(condition.field)} logged."
     else:
         yield f"{there}, with no {field_noun(condition.field)} logged."
     if condition.field in (*_KIND, *_SCOPE) or condition.negated or len(condition.values) != 1:
@@ -163,13 +166,20 @@ def _nearest(events: MatchingEvents, condition: EventCondition) -> str:
     similar = []
     if condition.test in (Comparison.IS, Comparison.CONTAINS) and not condition.negated:
         wanted = condition.values[0].casefold()[:100]
-        likeness = {each.value: SequenceMatcher(None, wanted, each.value.casefold()[:100]).ratio() for each in groups}
+        likeness = {each.value: _likeness(wanted, each.value.casefold()[:100]) for each in groups}
         similar = sorted((x for x in groups if likeness[x.value] >= _ALIKE), key=lambda x: -likeness[x.value])
     if not (shown := (similar or groups)[:_NEAREST]):
         return ""
     noun = f"{field_noun(condition.field, len(shown))} {'is' if len(shown) == 1 else 'are'}"
     values = series([f"{value_text(each.value)} ({each.events:,})" for each in shown])
     return f"the {'nearest' if similar else 'commonest'} {noun} {values}"
+
+
+def _likeness(wanted: str, value: str) -> float:
+    """Return how alike two values are, from 0 to 1. Addresses are alike only in one network or by a slip in typing."""
+    ratio = SequenceMatcher(None, wanted, value).ratio()
+    is_address = re.fullmatch(r"[\d.]+", wanted) and wanted.count(".") == 3
+    return 0 if is_address and ratio < _SLIP and wanted.split(".")[:2] != value.split(".")[:2] else ratio
 
 
 def _only(wanted: EventFilter, conditions: list[EventCondition]) -> EventFilter:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,8 @@ from casework.logs.index.connection import Connection
 from casework.records.browsing import EventFilter
 
 MOST_ROWS = 1000
+# Two logs give slightly different times to one event.
+_CLOCK_SPREAD = timedelta(seconds=30)
 _PERIODS = {"day": "strftime(timestamp, '%Y-%m-%d')", "hour": "strftime(timestamp, '%Y-%m-%dT%H:00Z')"}
 _SHOWN = ("ref", "timestamp", "host", "user", "source_ip", "dest_ip", "action", "outcome", "summary", "repeats")
 
@@ -70,6 +72,10 @@ class MatchingEvents:
         """Return the number of events, or of those that also pass a test in SQL."""
         return int(self._fetch(f"SELECT coalesce(sum(repeats), 0) {self._rows} AND ({test})")[0][0])
 
+    def missing(self, field: str) -> int:
+        """Return the number of events that have no value in a field."""
+        return self.count(" AND ".join(f"coalesce({_text(each)}, '') = ''" for each in GROUPS.get(field, (field,))))
+
     def duplicates(self) -> int:
         """Return the number of records that would pass, but are copies of others."""
         test = self._compiler.where(self.filter, with_duplicates=True)
@@ -96,7 +102,7 @@ class MatchingEvents:
             last=max((span[2] for span in spans), default=None),
             outcomes=outcomes,
             sources=sources,
-            overlapping=any(a[0] and a[0] == b[0] and b[1] <= a[2] for a, b in pairwise(spans)),
+            overlapping=any(a[0] and a[0] == b[0] and b[1] <= a[2] + _CLOCK_SPREAD for a, b in pairwise(spans)),
         )
 
     def groups(self, field: str, *, by_time: bool = False) -> ValueGroups:
@@ -108,7 +114,7 @@ class MatchingEvents:
             SELECT value, {domain} AS domain, sum(repeats) AS n, min(timestamp) AS first, max(timestamp) AS last,
                 arg_min(ref, (coalesce(timestamp, 'infinity'), file, number)) AS ref
             FROM (SELECT {_values(field)} AS value, * {self._rows}) WHERE value != '' GROUP BY ALL"""
-        missing = self.count(" AND ".join(f"coalesce({_text(each)}, '') = ''" for each in GROUPS.get(field, (field,))))
+        missing = self.missing(field)
         if is_name:
             rows = self._fetch(f"{spelled} ORDER BY first, value, domain")
             merged = _merged(rows, _host_key(rows) if field == "host" else _account_key(rows))

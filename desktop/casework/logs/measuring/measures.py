@@ -103,6 +103,8 @@ def _distinct(subject: _Subject, *, by_time: bool = False) -> _Measured:
     noun = f"{'different ' * (groups.count > 1)}{field_noun(subject.of, groups.count)}"
     values = some_of([_group_text(subject.of, each) for each in groups.leading], groups.count, most=most)
     sentence = f"{groups.count:,} {noun} in {subject.counted}, {subject.place}: {values}."
+    if subject.of == "summary":
+        sentence = f"{subject.counted}, {subject.place}: {values}."
     return _Measured(groups.count, [sentence, *_about(groups, subject.of)], _group_rows(subject.of, groups))
 
 
@@ -143,6 +145,8 @@ def _edge(subject: _Subject, word: str) -> _Measured:
     which = f"The {word} of {subject.counted}"
     if subject.totals.events == 1:
         which = f"The only {subject.counted.removeprefix('1 ')}"
+    if subject.totals.records == 1 and [each.field for each in subject.matching.filter.conditions] == ["ref"]:
+        which = f"The record {record['ref']}"
     held = [record[each] for each in GROUPS.get(subject.of, [subject.of]) if each != "timestamp" and record.get(each)]
     detail = f", with the {field_noun(subject.of)} {series([_value(subject.of, str(x)) for x in held])}" if held else ""
     file = file_text(record["source"], subject.totals.sources)

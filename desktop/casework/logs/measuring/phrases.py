@@ -15,6 +15,7 @@ from casework.system.home import resource_table
 _PLAIN = re.compile(r"[\w/\\](?:[\w.@:/\\$-]{0,78}[\w$/])?", re.ASCII)
 _LONGEST_VALUE, _LONGEST_WANTED = 160, 80
 _MOST_VALUES = 12
+_TEXTS = ("text", "anywhere")
 
 
 def value_text(value: str) -> str:
@@ -85,8 +86,9 @@ def events_text(wanted: EventFilter, count: int) -> str:
     short = sorted(
         (each for each in rest if is_plain(each) and each.field in order), key=lambda c: order.index(c.field)
     )
-    clauses = series([_clause(each) for each in rest if each not in short])
-    return " ".join(filter(None, [noun, *map(_short_phrase, short), clauses, period_text(wanted)]))
+    texts = series([_clause(each) for each in rest if each not in short and each.field in _TEXTS])
+    clauses = series([_clause(each) for each in rest if each not in short and each.field not in _TEXTS])
+    return " ".join(filter(None, [noun, *map(_short_phrase, short), texts, clauses, period_text(wanted)]))
 
 
 def period_text(wanted: EventFilter) -> str:
@@ -110,7 +112,7 @@ def _short_phrase(condition: EventCondition) -> str:
 def _clause(condition: EventCondition) -> str:
     is_part = condition.test is Comparison.CONTAINS
     values = some_of([wanted_text(each, is_part=is_part) if each else "empty" for each in condition.values], last="or")
-    if condition.field in ("text", "anywhere"):
+    if condition.field in _TEXTS:
         return f"{'without' if condition.negated else 'with'} the text {values}"
     if condition.test is Comparison.EXISTS:
         return f"whose {field_noun(condition.field)} is {'not ' if condition.negated else ''}logged"
