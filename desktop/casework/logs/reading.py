@@ -5,7 +5,7 @@ Each module of `formats/` with a `recognise` function is a reader. Most formats 
 """
 
 from casework.documents.file_types import kind_of
-from casework.logs.artefacts import prefetch, scheduled_task
+from casework.logs.artefacts import mft, prefetch, scheduled_task, usn
 from casework.logs.formats import (
     aligned,
     delimited,
@@ -28,7 +28,15 @@ from casework.records.coverage import SkippedFile, SkipReason
 from casework.records.errors import FileError
 from casework.system.compression import unsupported_archive
 
-_BINARY = (prefetch.recognise, evtx.recognise, pcap.recognise, workbook.recognise, mail.recognise)
+_BINARY = (
+    prefetch.recognise,
+    evtx.recognise,
+    pcap.recognise,
+    mft.recognise,
+    usn.recognise,
+    workbook.recognise,
+    mail.recognise,
+)
 # The first match wins, so the formats that are easiest to tell apart come first.
 _TEXT = (
     scheduled_task.recognise,

@@ -31,6 +31,11 @@ def counting_damage(context: LoadContext) -> Iterator[None]:
         context.damaged += 1
 
 
+def entry_record(position: int, fields: Fields, format_name: str) -> LogRecord:
+    """Return a record whose raw text is its fields as JSON."""
+    return LogRecord(position, msgspec.json.encode(fields).decode(), fields, format_name)
+
+
 def result_of(log_file: LogFile, format_name: str, entries: Iterable[Fields]) -> ParseResult:
     """Return a record for each entry. Its raw text is its fields as JSON, without the empty ones."""
 
@@ -38,6 +43,6 @@ def result_of(log_file: LogFile, format_name: str, entries: Iterable[Fields]) ->
         with counting_damage(log_file.context):
             for number, entry in enumerate(entries, 1):
                 fields = {name: value for name, value in entry.items() if value not in (None, "", [])}
-                yield LogRecord(number, msgspec.json.encode(fields).decode(), fields, format_name)
+                yield entry_record(number, fields, format_name)
 
     return ParseResult(format_name, records())

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 
 SUFFIXES = (".log1", ".log2", ".log", "-wal", "-shm", "-journal")
+_JOURNAL = re.compile(r"(?<![^/])(?:(?:\$|%24)extend/)?(?:(?:\$|%24)usnjrnl[^/]{0,6}j|(?:\$|%24)j)$")
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst)$")
 
 
 def siblings_among(names: Iterable[str]) -> dict[str, dict[str, str]]:
-    """Return the names of the siblings of each file that has any, by their suffix.
+    """Return the names of the siblings of each file that has any, by their suffix. A journal's table is "$mft".
 
     Case is ignored, as on Windows, and so is the ending of a compressed file.
     """
@@ -18,4 +19,8 @@ def siblings_among(names: Iterable[str]) -> dict[str, dict[str, str]]:
         name: {suffix: by_plain[each + suffix] for suffix in SUFFIXES if each + suffix in by_plain}
         for name, each in plain.items()
     }
+    for name, each in plain.items():
+        if journal := _JOURNAL.search(each):
+            tables = (by_plain.get(each[: journal.start()] + table) for table in ("$mft", "%24mft"))
+            found[name] |= {"$mft": table for table in tables if table}
     return {name: siblings for name, siblings in found.items() if siblings}
