@@ -17,7 +17,7 @@ async def sources(workspace: Workspace, options: Namespace) -> int:
     display = TerminalDisplay(live_text=False)
     coverage = await CaseLogs(workspace, workspace.open_named(options.case)).coverage(_progress(display))
     display.settle()
-    files = sorted(coverage.files, key=lambda file: file.name)
+    files = sorted(coverage.files, key=lambda file: file.shown_name)
     if options.json:
         print_json([_source_json(file) for file in files])
     elif files:
@@ -57,6 +57,8 @@ def _source_json(file: FileCoverage) -> dict[str, Any]:
     return {
         "name": file.name,
         "ref": file.ref or None,
+        "host": file.collected and file.collected.host,
+        "original_path": (file.collected and file.collected.path) or None,
         "format": file.formats[0].format if file.formats else None,
         "formats": {each.format: each.records for each in file.formats},
         "records": file.records,
@@ -72,6 +74,8 @@ def _source_json(file: FileCoverage) -> dict[str, Any]:
 
 
 def _source_lines(file: FileCoverage) -> list[str]:
+    place = file.collected
+    name = f"{place.path} on {place.host}" if place and place.path else file.name
     if file.skipped:
-        return [f"{file.ref:<7} {file.name}: not read. The file is {file.skipped.text.removesuffix('.')}."]
-    return [f"{file.ref:<7} {file.name}: {file.extent}", *(f"{'':<10}{note.text}" for note in file.caveats)]
+        return [f"{file.ref:<7} {name}: not read. The file is {file.skipped.text.removesuffix('.')}."]
+    return [f"{file.ref:<7} {name}: {file.extent}", *(f"{'':<10}{note.text}" for note in file.caveats)]

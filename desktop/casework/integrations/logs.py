@@ -174,9 +174,11 @@ def _case_events(
     table, judged = loader.case_events(files), {effect.target for effect in context.effects}
     with_events = {file.source for file in table.files if file.parts}
     read = [file for file in files if file.id in with_events]
+    # A source such as a SAM hive is a secret, but gives events only because its reader takes no secret from it.
+    harmless = {file.source for file in table.files if file.ref == file.source}
     for file in (each for each in read if each.origin not in judged):
         for effect in of_source(context.case, context.case.sources.get(file.id)).effects():
-            context.permit_blocking(effect)
+            context.permit_blocking(replace(effect, secret=False) if file.id in harmless else effect)
     reads = (
         FileRead(each.origin, each.sha256, each.content.size, each.id if each.preserved else None) for each in read
     )

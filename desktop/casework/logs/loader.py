@@ -20,10 +20,12 @@ from casework.logs.index.event_table import (
     LogTables,
     ReadingSettings,
 )
+from casework.logs.index.presenting import with_helpers_settled, without_secrets
 from casework.logs.index.sources import SourceFile, case_files, change_to_linked, evidence_file, source_file
 from casework.logs.index.store import IndexStore, key_of, parser_key
+from casework.logs.index.surroundings import surroundings_of
 from casework.logs.report import LoadProgress, QueryNames, QueryResult
-from casework.records.coverage import Coverage, FileCoverage, LoadNote, SkippedFile, SkipReason
+from casework.records.coverage import Coverage, LoadNote, SkippedFile, SkipReason
 from casework.records.errors import ToolError, WorkerDiedError
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.store import sources
@@ -83,7 +85,7 @@ class LogLoader:
         attached = case_files(self._case)
         ids = {file.id for file in (attached if files is None else files)}
         indexed = self._indexed(attached if files is None else files, [each for each in attached if each.id not in ids])
-        table = self._table(_without_secrets(indexed))
+        table = self._table(without_secrets(indexed))
         if files is None or files == attached:
             self._store.mark_in_use(self._keys)
         return table
@@ -91,9 +93,9 @@ class LogLoader:
     def indexed_events(self) -> tuple[EventTable, tuple[str, ...]]:
         """Return the events of the sources that are indexed already, and the names of the other sources."""
         files = case_files(self._case)
-        indexes = (self._store.index(IndexRequest(file, self._settings).key) for file in files)
+        indexes = (self._store.index(request.key) for request in self._requests(files))
         ready = [index.read(tuple[IndexedFile, ...]) is not None for index in indexes]
-        table = self._table(_without_secrets(self._indexed(list(compress(files, ready)), [])))
+        table = self._table(without_secrets(self._indexed(list(compress(files, ready)), [])))
         return table, tuple(file.name for file, is_ready in zip(files, ready, strict=True) if not is_ready)
 
     def events_of(self, files: Sequence[SourceFile]) -> EventTable:
@@ -152,7 +154,7 @@ class LogLoader:
             source = self._case.sources.get(ref.source)
             shown = next((each for each in sources.current(self._case) if each.id == source.id), source)
             file = source_file(self._case, shown, stored_options(self._case).get(source.id, {}))
-        request = IndexRequest(file, self._settings)
+        (request,) = self._requests([file])
         return self._run(partial(_original, request, ref, keep_unpacked), self._show_progress)
 
     def holds_path(self, file: SourceFile, name: str) -> bool:
@@ -166,13 +168,21 @@ class LogLoader:
     def _are_sources(self, ids: set[str]) -> bool:
         return any(each.startswith("S") and self._case.sources.find(each) for each in ids)
 
+    def _requests(self, files: Sequence[SourceFile]) -> list[IndexRequest]:
+        """Return a request for each file. A source is read in the same way whichever others are asked for with it."""
+        attached = case_files(self._case)
+        around = surroundings_of(attached)
+        # These are files outside the case, saved results, and versions that are no longer in view.
+        around |= surroundings_of([file for file in files if file.id not in around])
+        return [IndexRequest(file, self._settings, surroundings=around[file.id]) for file in files]
+
     def _indexed(self, files: Sequence[SourceFile], others: Sequence[SourceFile]) -> list[IndexedFile]:
         """Return the indexed files in these sources. One is read a second time if its year was first guessed wrong."""
-        requests = [IndexRequest(file, self._settings) for file in files]
+        requests = self._requests(files)
         indexes = self._built(requests)
         dates = [file.dates for index in indexes for file in index if file.dates]
         if others and any(each.yearless or (each.left_ambiguous and not each.date_order) for each in dates):
-            more = self._built([IndexRequest(file, self._settings) for file in others])
+            more = self._built(self._requests(others))
             dates += [file.dates for index in more for file in index if file.dates]
         inferences = iter(infer_dates(dates))
         planned = [[(file, next(inferences) if file.dates else DateInference()) for file in each] for each in indexes]
@@ -190,7 +200,7 @@ class LogLoader:
                 file = second.get(first.ref) or second[source.id] if inference.options else first
                 notes = (*(() if file.skipped else shortfalls), *inference.notes, *file.notes)
                 found.append(replace(file, notes=notes, source=source.id, incomplete=bool(shortfalls)))
-        return found
+        return with_helpers_settled(found)
 
     def _shortfalls(self, file: SourceFile) -> list[LoadNote]:
         """Return a note for each reason why a source's index may lack records, although all of it was read."""
@@ -242,10 +252,7 @@ class LogLoader:
         counts = EventCounts(((),) * len(files), ())
         if table.parts:
             counts = self._stored(key, EventCounts, partial(_count, table, self._settings.formats_folder))
-        covered = (
-            FileCoverage(f.name, f.ref, formats, f.skipped, f.damaged, f.notes, f.ambiguity, f.source, f.incomplete)
-            for f, formats in zip(files, counts.formats, strict=True)
-        )
+        covered = (file.covered(formats) for file, formats in zip(files, counts.formats, strict=True))
         return replace(table, coverage=Coverage(tuple(covered), counts.kinds))
 
     def _stored(self, key: str, kind: type[T], job: Callable[[Path], Any]) -> T:
@@ -299,11 +306,6 @@ def _names_in(sql: str) -> QueryNames:
     from casework.logs import query
 
     return query.names_in(sql)
-
-
-def _without_secrets(files: Sequence[IndexedFile]) -> list[IndexedFile]:
-    secret = SkippedFile(SkipReason.SECRET)
-    return [IndexedFile(f.name, f.ref, skipped=secret, source=f.source) if f.holds_secret else f for f in files]
 
 
 def _required(description: T | None) -> T:

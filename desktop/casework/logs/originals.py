@@ -4,9 +4,10 @@ This runs in a worker.
 """
 
 import codecs
+import shutil
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import chdir, closing, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from datetime import date
 from functools import lru_cache
 from itertools import islice
@@ -16,9 +17,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from casework.logs.archives import ArchiveUnpacker
+from casework.logs.collections.host import HostFacts
 from casework.logs.index.build import reading_context
 from casework.logs.index.connection import connect
 from casework.logs.index.event_table import IndexedFile, IndexRequest
+from casework.logs.index.placing import FilePlacer
 from casework.logs.index.sources import ChangedSourceError, SourceFile, files_in, unchanged_path
 from casework.logs.index.store import StoredIndex, key_of
 from casework.logs.index.views import listed
@@ -37,6 +40,9 @@ class _UnpackedFile(Struct, frozen=True):
     # What its name adds to that of the source.
     inner_name: str
     modified: date
+    siblings: tuple[str, ...]
+    original_path: str
+    collection: HostFacts
 
 
 def read_original(request: IndexRequest, ref: RecordRef, work: Path, *, keep_unpacked: bool) -> OriginalRecord:
@@ -46,7 +52,7 @@ def read_original(request: IndexRequest, ref: RecordRef, work: Path, *, keep_unp
     """
     source = request.source
     try:
-        with _opened(source, ref.member, work, keep_unpacked) as log_file:
+        with _opened(request, ref.member, work, keep_unpacked) as log_file:
             if log_file and (found := _find(request, reading_context(request, log_file), ref, work)):
                 return OriginalRecord(str(ref), log_file.name, source.sha256, *found)
     except ChangedSourceError as error:
@@ -61,22 +67,38 @@ def holds_path(source: SourceFile, name: str, work: Path) -> bool:
 
 
 @contextmanager
-def _opened(source: SourceFile, member: tuple[int, ...], work: Path, keep: bool) -> Iterator[LogFile | None]:
+def _opened(request: IndexRequest, member: tuple[int, ...], work: Path, keep: bool) -> Iterator[LogFile | None]:
     """Yield the file at a position in a source, or None if there is none. The source's hash is checked every time."""
-    kept, path = StoredIndex(work.parent / key_of(source.sha256, source.modified, member)), unchanged_path(source)
+    source = request.source
+    kept, path = StoredIndex(work.parent / key_of(request.key, member)), unchanged_path(source)
     if not (keep and path and (unpacked := kept.read(_UnpackedFile))):
         # A linked file that has its hash need not be copied for so short a read.
-        held = replace(source, preserved=True) if path else source
-        with closing(files_in(held, ArchiveUnpacker(work, source.content.size), work)) as files:
+        held, unpacker = replace(source, preserved=True) if path else source, ArchiveUnpacker(work, source.content.size)
+        with closing(files_in(held, unpacker, work)) as files, ExitStack() as cleanup:
             found = next((each for each in files if each.member == member), None)
+            found = found and FilePlacer(request, unpacker, work, {}).placed(found, cleanup).file
             if not (keep and path and found and found.path != path):
                 yield found
                 return
             (built := work / "built").mkdir()
             found.path.rename(built / _CONTENT)
-            kept.write_once(built, unpacked := _UnpackedFile(found.name.removeprefix(source.name), found.modified))
-    name, context = source.name + unpacked.inner_name, LoadContext(ParseOptions())
-    yield LogFile(name, kept.folder / _CONTENT, unpacked.modified, context, member)
+            for suffix, sibling in found.siblings.items():
+                shutil.copyfile(sibling, built / (_CONTENT + suffix))
+            inner_name = found.name.removeprefix(source.name)
+            unpacked = _UnpackedFile(
+                inner_name, found.modified, (*found.siblings,), found.original_path, found.collection
+            )
+            kept.write_once(built, unpacked)
+    yield LogFile(
+        source.name + unpacked.inner_name,
+        kept.folder / _CONTENT,
+        unpacked.modified,
+        LoadContext(ParseOptions()),
+        member,
+        {suffix: kept.folder / (_CONTENT + suffix) for suffix in unpacked.siblings},
+        unpacked.original_path,
+        unpacked.collection,
+    )
 
 
 def _find(request: IndexRequest, log_file: LogFile, ref: RecordRef, work: Path) -> tuple[int, bytes] | None:

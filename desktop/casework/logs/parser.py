@@ -73,6 +73,7 @@ class LoadContext:
     """The options for reading one file, with its progress, its notes and its counts of damage and of skipped lines.
 
     `usual_zone` is the analyst's own zone, and `formats_folder` holds the formats that the analyst added.
+    `host_zone` is the zone of the host that the file was collected from, if that is known.
     """
 
     def __init__(
@@ -81,9 +82,10 @@ class LoadContext:
         usual_zone: str = "UTC",
         inferred: InferredOptions | None = None,
         formats_folder: Path | None = None,
+        host_zone: str = "",
     ) -> None:
         self.encoding = options.encoding or "utf-8"
-        self.timestamps = TimestampParser(options, usual_zone, inferred or InferredOptions())
+        self.timestamps = TimestampParser(options, usual_zone, inferred or InferredOptions(), host_zone)
         self.formats_folder = formats_folder
         self.damaged = 0
         self.bytes_read = 0

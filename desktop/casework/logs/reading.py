@@ -24,6 +24,7 @@ from casework.logs.formats import (
 )
 from casework.logs.office import office_kind_of
 from casework.logs.parser import LogFile, ParseResult
+from casework.logs.unread_files import binary_advice
 from casework.records.coverage import SkippedFile, SkipReason
 from casework.records.errors import FileError
 from casework.system.compression import unsupported_archive
@@ -75,9 +76,13 @@ def _recognise(log_file: LogFile) -> ParseResult | SkippedFile:
         return SkippedFile(SkipReason.OFFICE if kind == "mail" else SkipReason.PDF)
     # A program or a database holds some lines of text too, but does not begin with one.
     if (binary := log_file.is_mostly_binary) and not log_file.head_text.partition("\n")[0]:
-        return SkippedFile(SkipReason.NOT_TEXT)
+        return _not_text(log_file)
     if not log_file.sample:
         return SkippedFile(SkipReason.EMPTY)
     if result := next(filter(None, (each(log_file) for each in _TEXT)), None):
         return result
-    return SkippedFile(SkipReason.NOT_TEXT) if binary else lines.plain_text(log_file)
+    return _not_text(log_file) if binary else lines.plain_text(log_file)
+
+
+def _not_text(log_file: LogFile) -> SkippedFile:
+    return SkippedFile(SkipReason.NOT_TEXT, binary_advice(log_file.known_path, log_file.head) or "")

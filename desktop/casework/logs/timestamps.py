@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from casework.logs.time_text import UNIX, SplitTime, WrittenDay, counted_time, split_time
 from casework.logs.time_zones import abbreviations, zone_named
 from casework.logs.years import YEAR, InferredOptions, YearTracker, day_number
-from casework.records.coverage import LoadNote, correction_hint
+from casework.records.coverage import HOST_ZONE, LoadNote, correction_hint
 from casework.records.logs import ParseOptions
 
 # A time as a record has it, and the zone that it is in if it names none. That is a zone, or the name that a heading
@@ -71,14 +71,15 @@ _NO_SHORTCUT = _Shortcut()
 class TimestampParser:
     """Parses the times of one file, and keeps notes of what it had to assume."""
 
-    def __init__(self, options: ParseOptions, usual_zone: str, inferred: InferredOptions) -> None:
+    def __init__(self, options: ParseOptions, usual_zone: str, inferred: InferredOptions, host_zone: str = "") -> None:
         self._given_order, self._date_order = options.date_order, options.date_order or inferred.date_order
-        self._zone = ZoneInfo(zone := options.time_zone or usual_zone)
+        self._zone = ZoneInfo(zone := options.time_zone or host_zone or usual_zone)
         self._own_zones, self._zone_is_given = (self._zone, ZoneInfo(usual_zone)), bool(options.time_zone)
         self._orders: set[str] = set()
         self._first_ambiguous: tuple[date, date] | None = None
         hint, assumed = (", as given", "") if options.time_zone else (correction_hint("time_zone"), "time_zone")
-        self._zone_note = LoadNote(f"Times with no zone are taken as {zone}{hint}.", assumed)
+        whose = f", {HOST_ZONE}" if host_zone and not options.time_zone else ""
+        self._zone_note = LoadNote(f"Times with no zone are taken as {zone}{whose}{hint}.", assumed)
         self._shortcut = _NO_SHORTCUT
         self._previous: datetime | None = None
         self._newest_first = self._in_repeated_hour = False

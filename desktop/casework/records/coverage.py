@@ -8,6 +8,8 @@ from msgspec import Struct
 from casework.records.formatting import counted
 
 _TITLES_IN_A_PHRASE = 6
+# What a note says of a time zone that was taken from a collection.
+HOST_ZONE = "the zone of their host"
 
 
 class SkipReason(StrEnum):
@@ -69,6 +71,16 @@ class RecordCounts(Struct, frozen=True):
     last: str | None
 
 
+class CollectedPlace(Struct, frozen=True):
+    """Where a file of a collection came from."""
+
+    # The full name of the collection's folder or archive. It is empty if the folders of its drives were attached.
+    root: str
+    host: str
+    # Its path on the host. It is empty if the collector wrote the file.
+    path: str
+
+
 class FileCoverage(Struct, frozen=True):
     """What one file was read as, or why it was not read. It may be a source, or a file inside an archive."""
 
@@ -87,6 +99,15 @@ class FileCoverage(Struct, frozen=True):
     source: str = ""
     # Whether that source is an incomplete result, or a linked file that has changed. A note says which.
     incomplete: bool = False
+    collected: CollectedPlace | None = None
+
+    @property
+    def shown_name(self) -> str:
+        """Return its name, or for a host's file the collection's folder and then the path that it had on the host."""
+        if not (place := self.collected) or not place.path:
+            return self.name
+        path = place.path.replace("\\", "/").removeprefix("//?").lstrip("/")
+        return f"{place.root.removesuffix('/.') or place.host}/{path}"
 
     @property
     def records(self) -> int:

@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 
 from casework.records.calls import Author, Call
 from casework.records.cases import Source
+from casework.records.coverage import HOST_ZONE
 from casework.records.formatting import counted, shortened
 from casework.records.logs import ParseOptions
 from casework.records.memory import Finding, FindingState, MemoryItem, TimelineEvent, Todo, TodoState
@@ -144,6 +145,8 @@ class _OldReadings:
                 if key in read:
                     # A note names the value that was assumed. With no note, the log gave the value itself.
                     return all(str(wanted) in words for words in notes)
+        if option == "time_zone" and HOST_ZONE in call.summary:
+            return False
         return bool(wanted and wanted == getattr(self._defaults, option))
 
     def _descriptions_in(self, turn: str, option: str) -> list[tuple[set[str], list[set[str]]]]:

@@ -11,6 +11,9 @@ from casework.system.home import resource_table
 from casework.system.paths import network_host
 
 _PRIVATE_KEY = re.compile(rb'(?:^|"private_key": *")-----BEGIN [A-Z ]*PRIVATE KEY|^PuTTY-User-Key-File', re.MULTILINE)
+# The header of a hive, and of its logs, has the end of the path at which Windows keeps it.
+_HIVE_PATH = slice(48, 112)
+_SECRET_HIVES = ("sam", "security")
 
 
 def holds_secret(name: str, content: Path) -> bool:
@@ -22,19 +25,26 @@ def holds_secret(name: str, content: Path) -> bool:
         if network_host(content) or not content.stat().st_size:
             return False
         with open_ordinary(content) as stream:
-            return bool(_PRIVATE_KEY.search(stream.read(4096)))
+            return _begins_as_secret(stream.read(4096))
     except (OSError, FileError):
         return False
 
 
 def is_secret(name: str, content: bytes) -> bool:
     """Return what `holds_secret` does, for content that is not in a file of its own."""
-    return _matches("secrets", name) or bool(_PRIVATE_KEY.search(content[:4096]))
+    return _matches("secrets", name) or _begins_as_secret(content[:4096])
 
 
 def may_hold_secret(path: Path) -> bool:
     """Return whether a file of this computer is a secret, or lies where secrets are usual."""
     return _matches("private", str(path)) or holds_secret(str(path), path)
+
+
+def _begins_as_secret(head: bytes) -> bool:
+    if head.startswith(b"regf"):
+        path = head[_HIVE_PATH].decode("utf-16-le", "replace").partition("\0")[0]
+        return path.rpartition("\\")[2].lower() in _SECRET_HIVES
+    return bool(_PRIVATE_KEY.search(head))
 
 
 def _matches(group: str, name: str) -> bool:

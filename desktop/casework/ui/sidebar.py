@@ -57,7 +57,7 @@ class Sidebar(QListWidget):
         elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and isinstance(
             key := self.rows[self.currentRow()].key, SourcePath
         ):
-            self._tree.set_open(key.id, event.key() == Qt.Key.Key_Right)
+            self._tree.set_open(key.shown_as or key.id, event.key() == Qt.Key.Key_Right)
         else:
             super().keyPressEvent(event)
 

@@ -44,7 +44,7 @@ class SidebarRow:
         """Return a value that identifies this row, even after it is renamed or moved."""
         if isinstance(self.key, CaseEntry):
             return self.key.folder
-        return self.kind, getattr(self.key, "id", self.text)
+        return self.kind, getattr(self.key, "shown_as", "") or getattr(self.key, "id", self.text)
 
 
 class RowPainter(QStyledItemDelegate):

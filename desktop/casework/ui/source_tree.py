@@ -28,9 +28,12 @@ class SourcePath(Struct, frozen=True):
     id: str
     # Whether it is a source or a folder of sources, and not inside an archive.
     is_attached: bool
+    # Its path in the tree, if that differs, as it does for a collected host's files.
+    shown_as: str = ""
 
 
 class _Leaf(Struct, frozen=True):
+    # Its path in the tree.
     name: str
     source: Source
     # None until the source is indexed.
@@ -48,7 +51,7 @@ class SourceTree:
     def rows(self, sources: Sequence[Source]) -> Iterator[SidebarRow]:
         indexer = self._session.indexer
         yield from _indexing_rows(indexer)
-        leaves = [_Leaf(file.name, each, file) for each in sources for file in indexer.files.get(each.id, ())]
+        leaves = [_Leaf(file.shown_name, each, file) for each in sources for file in indexer.files.get(each.id, ())]
         leaves += [_Leaf(each.name, each, None) for each in sources if each.id not in indexer.files]
         yield from self._entries("", leaves, 0)
         if unread := sum(1 for leaf in leaves if leaf.file and leaf.file.is_unread):
@@ -90,8 +93,9 @@ class SourceTree:
         self._open[folder] = 2 * shown
         self._changed()
 
-    def _row(self, path: str, text: str, leaves: Sequence[_Leaf], indent: int, shared: int) -> SidebarRow:
-        source, is_folder = leaves[0].source, any(leaf.name != path for leaf in leaves)
+    def _row(self, shown: str, text: str, leaves: Sequence[_Leaf], indent: int, shared: int) -> SidebarRow:
+        source, is_folder = leaves[0].source, any(leaf.name != shown for leaf in leaves)
+        path = _full_name(shown, leaves)
         coverage = Coverage(tuple(leaf.file for leaf in leaves if leaf.file))
         has_problem = coverage.partial or any(file.is_unread for file in coverage.files)
         aside, tone = f"{coverage.records:,}" if coverage.files else "", "warn" if has_problem else "muted"
@@ -99,28 +103,36 @@ class SourceTree:
             aside, tone = "not preserved", "warn"
         elif path == source.name and not coverage.files:
             aside = byte_size(source.size)
+        if is_folder:
+            detail = _host_of(shown, coverage, is_top=not indent)
+        else:
+            detail = _read_as(coverage) if coverage.files and (has_problem or not indent) else ""
         return SidebarRow(
             text,
             "source",
-            SourcePath(path, len(path) <= len(source.name)),
+            SourcePath(path, len(path) <= len(source.name), "" if shown == path else shown),
             aside,
             tone,
             indent=indent,
             tip="\n".join([source.path if path == source.name else path, *_tip_lines(coverage)]),
             activate=partial(
-                self._activate, path, source if path == source.name else None, is_folder, coverage.records
+                self._activate,
+                path,
+                source if path == source.name else None,
+                shown if is_folder else "",
+                coverage.records,
             ),
-            detail=_read_as(coverage) if coverage.files and not is_folder and (has_problem or not indent) else "",
-            detail_tone=tone,
-            is_open=path in self._open if is_folder else None,
+            detail=detail,
+            detail_tone="muted" if is_folder else tone,
+            is_open=shown in self._open if is_folder else None,
             differs_at=shared,
         )
 
-    def _activate(self, path: str, source: Source | None, is_folder: bool, records: int) -> None:
+    def _activate(self, path: str, source: Source | None, folder: str, records: int) -> None:
         if source:
             self._session.evidence_wanted.emit(source.id, None, None)
-        if is_folder:
-            self.set_open(path, path not in self._open)
+        if folder:
+            self.set_open(folder, folder not in self._open)
         elif records:
             self._session.events_wanted.emit(EventFilter(sources=(path,)), "")
         elif not source:
@@ -136,6 +148,22 @@ def _indexing_rows(indexer: BackgroundIndexer) -> Iterator[SidebarRow]:
         yield SidebarRow("Not all read", "action", None, "Resume", "warn", tip=indexer.halted, activate=indexer.resume)
 
 
+def _full_name(shown: str, leaves: Sequence[_Leaf]) -> str:
+    """Return the name, as the case has it, of the file or folder that the tree shows at a path."""
+    names = [
+        (each.file.name if each.file else each.name).rsplit("/", each.name.count("/", len(shown)))[0] for each in leaves
+    ]
+    shared = posixpath.commonprefix([f"{name}/" for name in names])
+    return shared.rpartition("/")[0] or names[0].partition("/")[0]
+
+
+def _host_of(shown: str, coverage: Coverage, *, is_top: bool) -> str:
+    """Return the line that names the host of a collection's own folder, or of an attached one that holds just that."""
+    places = {(file.collected.root, file.collected.host) for file in coverage.files if file.collected}
+    root, host = places.pop() if len(places) == 1 else ("", "")
+    return f"Host {host}" if host and (is_top or root == shown) else ""
+
+
 def _read_as(coverage: Coverage) -> str:
     if skipped := coverage.files[0].skipped:
         return f"Not read: {skipped.text}"
@@ -143,7 +171,7 @@ def _read_as(coverage: Coverage) -> str:
 
 
 def _tip_lines(coverage: Coverage) -> list[str]:
-    lines = [f"{file.name} is {file.skipped.text.removesuffix('.')}." for file in coverage.files if file.skipped]
+    lines = [f"{file.shown_name} is {file.skipped.text.removesuffix('.')}." for file in coverage.files if file.skipped]
     if read := tuple(file for file in coverage.files if not file.skipped):
         lines = [f"{coverage.extent}.", *lines, *(note.text for note in replace(coverage, files=read).caveats)]
     more = len(lines) - _LINES_IN_A_TIP

@@ -21,6 +21,8 @@ class HostFacts(Struct, frozen=True, omit_defaults=True):
     time_zone: str = ""
     # The names of accounts, by SID or by uid.
     accounts: Mapping[str, str] = {}
+    # False if no file names the host, so that `host` is the name of the collection's folder.
+    is_named: bool = True
 
     def account(self, identifier: str | int) -> str | None:
         """Return the name of the account with this SID or uid, or None if it is not known."""

@@ -8,9 +8,18 @@ from msgspec import Struct
 from casework.logs.dating import FileDates
 from casework.logs.index.sources import SourceFile
 from casework.logs.index.store import key_of
+from casework.logs.index.surroundings import SourceSurroundings
 from casework.logs.report import TableInfo
 from casework.logs.years import InferredOptions
-from casework.records.coverage import Coverage, EventKind, LoadNote, RecordCounts, SkippedFile
+from casework.records.coverage import (
+    CollectedPlace,
+    Coverage,
+    EventKind,
+    FileCoverage,
+    LoadNote,
+    RecordCounts,
+    SkippedFile,
+)
 
 
 class ReadingSettings(Struct, frozen=True):
@@ -27,11 +36,12 @@ class IndexRequest(Struct, frozen=True):
     source: SourceFile
     settings: ReadingSettings
     inferred: Mapping[str, InferredOptions] = {}
+    surroundings: SourceSurroundings = SourceSurroundings()
 
     @property
     def key(self) -> str:
         source, settings = self.source, self.settings
-        identity = (source.id, source.name, source.sha256, source.modified, source.origin)
+        identity = (source.id, source.name, source.sha256, source.modified, source.origin, self.surroundings.identity)
         return key_of(
             identity, source.options, source.overrides, self.inferred, settings.usual_zone, settings.parser_key
         )
@@ -54,9 +64,19 @@ class IndexedFile(Struct, frozen=True, omit_defaults=True):
     dates: FileDates | None = None
     # The names of the records' own fields, for each of the tables that a `path` gives.
     field_names: Mapping[str, tuple[str, ...]] = {}
+    # Where it was collected, if it is in a collection.
+    collected: CollectedPlace | None = None
+    is_bookkeeping: bool = False
+    # The files that its reader was given with it: their names in an archive, or else the ids of their sources.
+    siblings: tuple[str, ...] = ()
     # As in `FileCoverage`. These are not stored.
     source: str = ""
     incomplete: bool = False
+
+    def covered(self, formats: tuple[RecordCounts, ...]) -> FileCoverage:
+        """Return what a front end is told about it, with the counts of its records."""
+        shared = {name: getattr(self, name) for name in FileCoverage.__struct_fields__ if name != "formats"}
+        return FileCoverage(formats=formats, **shared)
 
 
 class EventCounts(Struct, frozen=True):

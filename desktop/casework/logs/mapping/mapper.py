@@ -1,13 +1,14 @@
 """Fill the shared columns of a file's records, by the rules of their formats."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, islice, pairwise, repeat
 from operator import attrgetter, not_
 from typing import Any
 
 import msgspec
 
+from casework.logs.collections.host import HostFacts
 from casework.logs.events import FILLED_COLUMNS, OUTCOMES, actions
 from casework.logs.fields import Fields
 from casework.logs.mapping.addresses import forwarded_client, valid_address
@@ -40,6 +41,7 @@ _FORWARDED_NOTE = (
 _NOT_FORWARDED_NOTE = (
     "A forwarded header from an outside address can be forged, so source_ip is that address. See forwarded_for."
 )
+_WITH_UIDS = ("auditd", "journal")
 _kind_of = attrgetter("host", "process", "action", "outcome")
 
 # Records, and the rules that they all passed.
@@ -129,9 +131,21 @@ class EventMapper:
     def _unparsed(self, records: Sequence[LogRecord], parsed: Sequence[LogRecord]) -> list[Any]:
         if parsed:
             self._usual = Counter((each.format, each.table) for each in parsed).most_common(1)[0][0]
-        name, table = self._usual
+        (name, table), host = self._usual, self._log_file.collection.host or None
         return [
-            Event(each.number, each.record, table, name, None, {}, each.raw, None, each.parse_error, summary=each.raw)
+            Event(
+                each.number,
+                each.record,
+                table,
+                name,
+                None,
+                {},
+                each.raw,
+                None,
+                each.parse_error,
+                summary=each.raw,
+                host=host,
+            )
             for each in records
             if each.parse_error
         ]
@@ -146,6 +160,8 @@ class EventMapper:
         columns = {name: fill_first(listed, batch, _CHECKS.get(name)) for name, listed in templates.items()}
         if any(outer_hosts := [record.outer_host for record in records]):
             columns["host"] = first_of(columns.get("host"), outer_hosts)
+        if (collection := self._log_file.collection).host:
+            columns |= _on_host(columns, collection, log_format.name, len(records))
         if any(headers := columns.get("forwarded_for") or []):
             columns["source_ip"], columns["proxy_ip"] = self._clients(columns.get("source_ip"), headers)
         batch.shared = {name: columns.get(name) for name in FILLED_COLUMNS}
@@ -165,6 +181,24 @@ class EventMapper:
         ):
             self._log_file.context.note(_NOT_FORWARDED_NOTE)
         return first_of(clients, peers), [client and peer for client, peer in zip(clients, peers, strict=True)]
+
+
+def _on_host(columns: Mapping[str, Column | None], facts: HostFacts, format_name: str, count: int) -> dict[str, Column]:
+    """Return the columns that a file's collection completes: the host, and the names of accounts that are numbers."""
+    hosts = columns.get("host") or [None] * count
+    changed: dict[str, Column] = {"host": [host or facts.host for host in hosts]}
+    if ids := columns.get("id"):
+        # An id is unique only on its own host.
+        changed["id"] = [
+            each if host or not each else f"{facts.host} {each}" for each, host in zip(ids, hosts, strict=True)
+        ]
+    for name in ("user", "actor") if facts.accounts else ():
+        if values := columns.get(name):
+            known = facts.accounts.keys() & set(values)
+            # In most logs, such as a web server's, a user who is a number is no account of the host.
+            names = {each: facts.accounts[each] for each in known if format_name in _WITH_UIDS or not each.isdigit()}
+            changed[name] = [names.get(each or "", each) for each in values]
+    return changed
 
 
 def _summaries(filled: Column | None, rows: Sequence[Fields], proxies: Column | None) -> Column:
