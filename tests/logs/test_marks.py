@@ -121,7 +121,7 @@ async def test_a_finding_from_a_selection_has_its_records_as_evidence(desk, mark
     finding = await marks.make_finding(["S1:31", "S1:30", event.id], entry, desk.frontend)
 
     assert (finding.evidence, finding.links, finding.severity) == (("E1:1-2",), (event.id,), "high")
-    first, second = map(json.loads, desk.output(desk.case.record("E1")).splitlines())
+    second, first = map(json.loads, desk.output(desk.case.record("E1")).splitlines())
     assert (first["ref"], second["outcome"], second["original"]) == ("S1:30", "success", line(31, "Accepted").strip())
     assert second["sha256"] == hashlib.sha256(second["original"].encode()).hexdigest()
     assert second["source_sha256"] == hashlib.sha256(LOG.encode()).hexdigest()

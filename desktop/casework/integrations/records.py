@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from casework.logs.index.connection import Connection
 
 _SHOWN = [name for name in COLUMNS if name not in ("fields", "raw")]
+_MAIL_BODY = "For a mail's body, give its ref to mail__read."
 
 
 @tool(
@@ -34,7 +35,7 @@ _SHOWN = [name for name in COLUMNS if name not in ("fields", "raw")]
     keywords="ref original raw cited selected",
 )
 def records(context: ToolContext, refs: Annotated[tuple[str, ...], about("Such as S3:1042")]) -> ToolOutcome:
-    """Read whole records of events by their refs, with their original text."""
+    """Read whole records of events by their refs, in the order given, with their original text."""
     wanted = list(dict.fromkeys(str(RecordRef.parse(ref)) for ref in refs))
     if not 0 < len(wanted) <= MOST_CITED:
         raise ToolError(f"Give from 1 to {MOST_CITED:,} refs. Use logs__query for more.")
@@ -47,6 +48,7 @@ def records(context: ToolContext, refs: Annotated[tuple[str, ...], about("Such a
     files, of_read = {ref.rpartition(":")[0] for ref in found}, {source.sha256 for source in read}
     notes = dict.fromkeys(note.text for file in loaded.table.files if file.ref in files for note in file.notes)
     sentences = [f"{counted(len(found), 'record')}, from {counted(len(read), 'source')}.", *notes]
+    sentences += [_MAIL_BODY] * ("mail" in found.values())
     if missing := [ref for ref in wanted if ref not in found]:
         sentences.append(f"The events have no {shortened(', '.join(missing), 200)}.")
     return ToolOutcome(
@@ -61,18 +63,18 @@ def records(context: ToolContext, refs: Annotated[tuple[str, ...], about("Such a
 
 def _lines(
     refs: Sequence[str], hashes: Mapping[str, str], connection: "Connection"
-) -> Generator[bytes, None, dict[str, None]]:
-    """Yield one line of JSON for each record, in order of time, and return the refs that were found."""
+) -> Generator[bytes, None, dict[str, str]]:
+    """Yield one line of JSON for each record, in the order of `refs`, and return the format of each by its ref."""
     query = f"""
         SELECT {", ".join(map(quoted, _SHOWN))}, raw, {TEXT_HASH} FROM event_rows
-        WHERE ref IN {ANY_OF} ORDER BY timestamp, file, number"""
-    result, found = connection.execute(query, [" ".join(refs)]), dict[str, None]()
+        WHERE ref IN {ANY_OF} ORDER BY instr(?, ' ' || ref || ' ')"""
+    result, found = connection.execute(query, [" ".join(refs), f" {' '.join(refs)} "]), dict[str, str]()
     while batch := result.fetchmany(100):
         lines = []
         for row in batch:
             line = dict(zip([*_SHOWN, "original", "sha256"], row, strict=True))
             line["timestamp"] = line["timestamp"] and f"{line['timestamp'].isoformat()}Z"
-            line["source_sha256"], found[line["ref"]] = hashes[source_of(line["ref"])], None
+            line["source_sha256"], found[line["ref"]] = hashes[source_of(line["ref"])], line["format"]
             lines.append({name: value for name, value in line.items() if value is not None})
         yield msgspec.json.Encoder().encode_lines(lines)
     return found
