@@ -1,27 +1,35 @@
 """The tools that read mail and PDF files, and the function that parses a whole file in a worker."""
 
 import hashlib
+import re
 from collections.abc import Callable, Generator
 from functools import partial
 from typing import Annotated
 
 from msgspec.structs import replace
 
+from casework.documents.file_types import HEAD, kind_of
 from casework.integrations.definition import ToolContext, about, tool
-from casework.integrations.files.paths import ResolvedPath, locate, reads_path
+from casework.integrations.files.members import one_file
+from casework.integrations.files.paths import ResolvedPath, of_source, permit_secret_inside, reads_path
 from casework.integrations.files.versions import version_note
-from casework.records.calls import ToolOutcome
+from casework.integrations.logs import loader_for
+from casework.records.calls import Effect, FileRead, ToolOutcome
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size
-from casework.records.interfaces import Integration
+from casework.records.interfaces import Arguments, Integration
+from casework.records.logs import RecordRef
+from casework.store import sources
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import open_ordinary
+from casework.system.secret_files import is_secret
 
 # Turns a file's bytes into the raw output. It runs in a worker, so it must be a module-level function.
 Parser = Callable[[bytes], tuple[bytes, ToolOutcome]]
 
 LARGEST_PDF = 200 * 10**6
+_REF = re.compile(r"(S\d{1,9})(?:\.\d{1,9})*:\d{1,12}", re.ASCII)
 
 
 def parse_file(context: ToolContext, path: str, parser: Parser, largest: int) -> ToolOutcome:
@@ -29,12 +37,12 @@ def parse_file(context: ToolContext, path: str, parser: Parser, largest: int) ->
 
     Raises `FileError` if the file cannot be read or has more than `largest` bytes.
     """
-    resolved = locate(context.case, path)
-    resolved.require(context.case)
-    if (size := resolved.location.stat().st_size) > largest:
-        raise FileError(f"The file is {byte_size(size)}, over this tool's limit of {byte_size(largest)}.")
-    outcome = workers.stream(partial(_parse, resolved, parser), context.write, context.on_stop)
-    return replace(outcome, summary=outcome.summary + version_note(context.case, [resolved], outcome.reads))
+    with one_file(context, path) as resolved:
+        if (size := resolved.location.stat().st_size) > largest:
+            raise FileError(f"The file is {byte_size(size)}, over this tool's limit of {byte_size(largest)}.")
+        outcome = workers.stream(partial(_parse, resolved, parser), context.write, context.on_stop)
+    summary = outcome.summary + version_note(context.case, [resolved], outcome.reads)
+    return replace(outcome, summary=summary, reads=(*outcome.reads, *resolved.archive_reads))
 
 
 def _parse(resolved: ResolvedPath, parser: Parser) -> Generator[bytes, None, ToolOutcome]:
@@ -46,13 +54,34 @@ def _parse(resolved: ResolvedPath, parser: Parser) -> Generator[bytes, None, Too
     return replace(outcome, reads=(consumed,))
 
 
-@tool("mail__read", "Read mail", reads_path, keywords=".eml .msg email phishing outlook headers spf dkim dmarc")
+def _source_of_ref(case: Case, path: str) -> ResolvedPath | None:
+    """Return the source that a path points into, if the path is the ref of a record."""
+    source = (ref := _REF.fullmatch(path)) and not sources.by_name(case, path) and case.sources.find(ref[1])
+    return of_source(case, source) if source else None
+
+
+def _reads_mail(arguments: Arguments, case: Case) -> list[Effect]:
+    return file.effects() if (file := _source_of_ref(case, arguments["path"])) else reads_path(arguments, case)
+
+
+@tool("mail__read", "Read mail", _reads_mail, keywords=".eml .msg email phishing outlook headers spf dkim dmarc")
 def read_mail(context: ToolContext, path: str) -> ToolOutcome:
-    """Analyse a saved email file: sender, route, links, attachments and warning signs. Not for a mailbox."""
+    """Analyse one saved email, by path or ref: sender, route, links, attachments, warning signs and body."""
     # Imported here, so that starting the app does not load the mail library.
     from casework.documents.mail.message import LARGEST
 
-    return parse_file(context, path, _describe_mail, LARGEST)
+    if not ((file := _source_of_ref(context.case, path)) and file.source):
+        return parse_file(context, path, _describe_mail, LARGEST)
+    with context.extended_timeout():
+        record = loader_for(context).original(RecordRef.parse(path), keep_unpacked=True)
+    if kind_of(record.content[:HEAD]) != "mail":
+        raise FileError(f"{path} is not a saved message. Only events whose format is mail have a body.")
+    if is_secret(record.source, record.content):
+        permit_secret_inside(context, file)
+    output, outcome = workers.call(partial(_describe_mail, record.content), context.on_stop)
+    context.write(output)
+    message = FileRead(f"{file.path}/{path}", hashlib.sha256(record.content).hexdigest(), len(record.content))
+    return replace(outcome, reads=(message, file.consumed(record.sha256, file.source.size)))
 
 
 def _describe_mail(data: bytes) -> tuple[bytes, ToolOutcome]:

@@ -16,6 +16,7 @@ from casework.system.folders import files_under
 from casework.system.text import StreamDigest
 
 FOLDER_LIMIT = 10_000
+_LONGEST_NAME = 4096
 
 # Called with a name, the bytes read so far and the size. It may raise to cancel the copy.
 Watch = Callable[[str, int, int], None]
@@ -61,6 +62,12 @@ def by_name(case: Case, name: str) -> Source | None:
     stem, _, version = name.rpartition("@")
     earlier = case.sources.last("name = ? AND version = ?", [stem, version])
     return earlier and _with_version(earlier)
+
+
+def holding(case: Case, name: str) -> Source | None:
+    """Return the source below whose name this one goes on, as that of a file in an archive does, or None."""
+    outer = (by_name(case, name[:end]) for end in range(min(len(name), _LONGEST_NAME)) if name[end] == "/")
+    return next(filter(None, outer), None)
 
 
 def unredacted_hashes(case: Case) -> dict[str, str]:

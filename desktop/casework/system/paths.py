@@ -4,6 +4,7 @@ import ntpath
 import os
 import re
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from casework.system.files import resolved
@@ -41,3 +42,10 @@ def link_target(path: Path) -> Path:
     if path.is_symlink() and network_host(target := os.readlink(path)):  # noqa: PTH115 (the text is wanted as it is)
         return resolved_offline(target)
     return resolved(path)
+
+
+def matches_glob(name: str, pattern: str) -> bool:
+    """Return whether a name with forward slashes matches a pattern. Only `**` enters subfolders."""
+    if "**" in pattern:
+        return fnmatchcase(name, pattern.replace("**/", "*"))
+    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)

@@ -161,9 +161,16 @@ class CitationTracer:
 
     def _file_lines(self, call: Call, citation: Citation, table: EventTable) -> Iterator[str]:
         read = {file.id for file in self._files_read(call, {})}
+        # For a file in an archive or a message given by its ref, the call's first read is of that part of the source.
+        part = call.reads[0].path.removeprefix(call.reads[-1].path) if len(read) == 1 < len(call.reads) else ""
+        if call.tool == "mail__read" and part and part[1:] == _object(call.arguments_raw).get("path"):
+            yield from _refs_in({"ref": part[1:]})
+            return
         files = [(file, covered.records) for file, covered in zip(table.files, table.coverage.files, strict=True)]
         files = [(file, records) for file, records in files if file.source in read and file.parts]
-        by_name, alone = {visible(file.name): (file, records) for file, records in files}, files * (len(files) == 1)
+        by_name = {visible(file.name): (file, records) for file, records in files}
+        files = [each for each in files if not part or each[0].name == self._sources[each[0].source].name + part]
+        alone = files * (len(files) == 1)
         wanted: dict[bool, list[tuple[str, int, str]]] = {True: [], False: []}
         for number, text in self._lines(call, citation):
             if call.tool != "files__search":

@@ -19,14 +19,12 @@ from casework.records.formatting import shortened
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.records.updates import Emit, Progress
 from casework.store.source_options import stored_options
-from casework.store.sources import by_name, unredacted_hashes
+from casework.store.sources import by_name, holding, unredacted_hashes
 from casework.system.threads import in_thread, stoppable
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 T = TypeVar("T")
-
-_LONGEST_NAME = 4096
 
 
 class IndexInputs(Struct, frozen=True):
@@ -92,8 +90,7 @@ class CaseLogs:
     async def require_path(self, name: str) -> None:
         """Raise `NotFoundError` if a name goes on below that of a source, which holds no such file or folder."""
         store, name = self._case.store, name.rstrip("/")
-        outer = (by_name(store, name[:end]) for end in range(min(len(name), _LONGEST_NAME)) if name[end] == "/")
-        if not by_name(store, name) and (source := next(filter(None, outer), None)):
+        if not by_name(store, name) and (source := holding(store, name)):
             file = source_file(store, source, {})
             if not await self.run(lambda loader: loader.holds_path(file, name), lambda _: None):
                 inner = shortened(name.removeprefix(f"{source.name}/"), 200)

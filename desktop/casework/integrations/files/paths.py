@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.integrations.definition import ToolContext
 from casework.records.calls import Effect, EffectKind, FileRead
@@ -16,7 +16,7 @@ from casework.store import sources
 from casework.store.case import Case
 from casework.system.files import path_text, resolved
 from casework.system.folders import files_under
-from casework.system.paths import has_wildcard, network_host, resolved_offline
+from casework.system.paths import has_wildcard, matches_glob, network_host, resolved_offline
 from casework.system.secret_files import holds_secret
 
 _NAMES_IN_A_HINT = 10
@@ -31,6 +31,15 @@ class ResolvedPath(Struct, frozen=True):
     # Where the bytes are. For a preserved source, it is the case's copy.
     location: Path
     source: Source | None = None
+    # For a path inside an attached archive: what it adds to the source's name. `members.py` unpacks it.
+    inner: str = ""
+
+    @property
+    def archive_reads(self) -> tuple[FileRead, ...]:
+        """Return the record of having read the archive that it is in, if it is in one."""
+        if not (self.inner and self.source):
+            return ()
+        return (replace(self, inner="").consumed(self.source.sha256, self.source.size),)
 
     def effects(self) -> list[Effect]:
         """Return what reading it does."""
@@ -41,7 +50,12 @@ class ResolvedPath(Struct, frozen=True):
         return [Effect(EffectKind.READ, str(path)), *network_effects(path)]
 
     def require(self, case: Case) -> None:
-        """Raise `FileError` if it does not exist."""
+        """Raise `FileError` if it does not exist, or is inside an archive."""
+        if self.inner:
+            raise FileError(
+                f"{self.name} would be inside a source, and this tool takes only whole ones. For its records, query "
+                "events where the column source is that name. For its text, use files__read."
+            )
         if self.location.exists():
             return
         if self.source and self.source.preserved:
@@ -54,6 +68,8 @@ class ResolvedPath(Struct, frozen=True):
 
     def consumed(self, sha256: str, size: int) -> FileRead:
         """Return the record of having read it. Raises `FileError` if the case's copy has been altered."""
+        if self.inner:
+            return FileRead(path_text(self.path) + self.inner, sha256, size)
         source = self.source
         if source and source.preserved and source.sha256 != sha256:
             raise FileError(f"The case's copy of {source.name} no longer has the hash that it was attached with.")
@@ -61,9 +77,12 @@ class ResolvedPath(Struct, frozen=True):
 
 
 def locate(case: Case, text: str) -> ResolvedPath:
-    """Return the source of that name, or else the path on this computer, which need not exist."""
+    """Return the source of that name, a path inside one, or else the path on this computer, which need not exist."""
     if source := sources.by_name(case, text):
         return of_source(case, source)
+    if (source := sources.holding(case, text)) and not sources_below(case, text):
+        name = text.rstrip("/")
+        return replace(of_source(case, source), name=name, inner=name.removeprefix(source.name))
     path = resolved_offline(text)
     if (network_host(path) or not path.exists()) and (source := case.sources.last("path = ?", [path_text(path)])):
         return of_source(case, source)
@@ -146,20 +165,14 @@ def expand_checked(context: ToolContext, text: str) -> tuple[list[ResolvedPath],
 
 def _matching(case: Case, pattern: str) -> tuple[list[ResolvedPath], list[str]]:
     """Return the sources that a glob matches, or else this computer's files. Only `**` enters subfolders."""
-    if matched := [source for source in sources.current(case) if _matches(sources.without_version(source), pattern)]:
+    if matched := [each for each in sources.current(case) if matches_glob(sources.without_version(each), pattern)]:
         return [of_source(case, source) for source in matched], []
     parts = Path(pattern).parts
     fixed = next(number for number, part in enumerate(parts) if has_wildcard(part))
     folder, rest = resolved(Path(*parts[:fixed])), "/".join(parts[fixed:])
     found, left_out = files_under(folder, sources.FOLDER_LIMIT, "" if "**" in rest else rest)
     named = {file.relative_to(folder).as_posix(): resolved(file) for file in found}
-    return [ResolvedPath(name, path, path) for name, path in named.items() if _matches(name, rest)], left_out
-
-
-def _matches(name: str, pattern: str) -> bool:
-    if "**" in pattern:
-        return fnmatchcase(name, pattern.replace("**/", "*"))
-    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+    return [ResolvedPath(name, path, path) for name, path in named.items() if matches_glob(name, rest)], left_out
 
 
 def of_source(case: Case, source: Source) -> ResolvedPath:

@@ -15,7 +15,8 @@ from casework.analysis.search import SearchQuery, SearchTotals
 from casework.analysis.search import search as search_lines
 from casework.documents.file_types import HEAD
 from casework.integrations.definition import ToolContext, about, tool
-from casework.integrations.files.paths import ResolvedPath, expand_checked, locate, permit_secret_inside, reads_all
+from casework.integrations.files.members import all_files
+from casework.integrations.files.paths import ResolvedPath, locate, permit_secret_inside, reads_all
 from casework.integrations.files.versions import unread_versions, version_note
 from casework.logs.index.store import IndexStore
 from casework.logs.search_text import UnsearchedFile, contents, is_plain_text
@@ -58,10 +59,11 @@ def search(
 ) -> ToolOutcome:
     """Find and count the lines of a file or folder that contain a pattern. Use it for logs. Not for file names."""
     query = SearchQuery(pattern, ignore_case, context_lines, encoding_named(encoding))
-    files, left_out = expand_checked(context, path)
-    context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
-    labelled = files != [locate(context.case, path)]
-    result = _run(context, files, query, labelled)
+    named = locate(context.case, path)
+    with all_files(context, path) as (files, left_out):
+        context.write("".join(f"Not searched: {visible(entry)}\n" for entry in left_out).encode())
+        labelled = [file.name for file in files] != [named.name] if named.inner else files != [named]
+        result = _run(context, files, query, labelled)
     found, missed = result.found, len(left_out) + len(result.unsearched)
     sentences = [
         f"{found.count} in {counted(len(files), 'file')}." if labelled else f"{found.count}.",
@@ -75,7 +77,7 @@ def search(
         CallStatus.OK if found.matches else CallStatus.EMPTY,
         partial=bool(missed or unread_versions(context.case, files)) or (found.unreadable and not pattern.isascii()),
         counts=(found.matches, found.lines, *([len(files)] if labelled else [])),
-        reads=tuple(result.reads),
+        reads=(*result.reads, *named.archive_reads),
     )
 
 

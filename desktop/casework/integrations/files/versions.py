@@ -60,7 +60,7 @@ def _change_note(case: Case, files: Sequence[ResolvedPath], reads: Sequence[File
             changes[f"{case.calls.spec.prefix}{last['number']} read it"] += 1
             continue
         source = file.source or case.sources.last("path = ?", [read.path])
-        if source and not sources.has_hash(case, source, read.sha256):
+        if source and not file.inner and not sources.has_hash(case, source, read.sha256):
             changes["it was attached"] += 1
     if len(reads) == 1:
         return "".join(f" This is a new version: the file has changed since {moment}." for moment in changes)
