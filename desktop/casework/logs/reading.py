@@ -5,7 +5,7 @@ Each module of `formats/` with a `recognise` function is a reader. Most formats 
 """
 
 from casework.documents.file_types import kind_of
-from casework.logs.artefacts import mft, prefetch, scheduled_task, usn
+from casework.logs.artefacts import jump_list, mft, prefetch, recycle_bin, registry, scheduled_task, shortcut, usn
 from casework.logs.formats import (
     aligned,
     delimited,
@@ -31,6 +31,10 @@ from casework.system.compression import unsupported_archive
 
 _BINARY = (
     prefetch.recognise,
+    registry.recognise,
+    shortcut.recognise,
+    jump_list.recognise,
+    recycle_bin.recognise,
     evtx.recognise,
     pcap.recognise,
     mft.recognise,

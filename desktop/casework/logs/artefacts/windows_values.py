@@ -41,6 +41,11 @@ def wide_text(data: bytes) -> str:
     return data[: len(data) // 2 * 2].decode("utf-16-le", "replace").partition("\0")[0]
 
 
+def narrow_text(data: bytes) -> str:
+    """Return text in the host's code page up to its first zero. No artefact names that page, so 1252 is assumed."""
+    return data.partition(b"\0")[0].decode("cp1252", "replace")
+
+
 def full_path(path: str) -> str:
     """Return a path with a leading variable or folder id replaced by its folder in a usual installation."""
     path = path.removeprefix("\\??\\").removeprefix("\\\\?\\")
