@@ -22,5 +22,6 @@ def siblings_among(names: Iterable[str]) -> dict[str, dict[str, str]]:
     for name, each in plain.items():
         if journal := _JOURNAL.search(each):
             tables = (by_plain.get(each[: journal.start()] + table) for table in ("$mft", "%24mft"))
-            found[name] |= {"$mft": table for table in tables if table}
+            if table := next(filter(None, tables), None):
+                found[name]["$mft"] = table
     return {name: siblings for name, siblings in found.items() if siblings}
