@@ -163,7 +163,7 @@ def test_a_sam_gives_accounts_and_members_and_no_hash(tmp_path):
     read = ReadFile(tmp_path, hive(tree))
     assert read.rows("action user target") == [("account_present", "kim", "kim"), ("access_granted", "kim", "Ops")]
     assert "kim (disabled)" in read.events[0].summary and "SECRET" not in str(read.events)
-    assert host_facts(read.file).accounts == {SID: "kim"}
+    assert host_facts(read.file.path).accounts == {SID: "kim"}
 
 
 def test_hives_give_the_name_zone_and_accounts_of_their_host(tmp_path):
@@ -172,11 +172,11 @@ def test_hives_give_the_name_zone_and_accounts_of_their_host(tmp_path):
         r"Control\TimeZoneInformation": {"TimeZoneKeyName": "W. Europe Standard Time\0left over"},
     }
     read = ReadFile(tmp_path, system(keys))
-    assert host_facts(read.file) == HostFacts(host="WS1", time_zone="Europe/Berlin")
+    assert host_facts(read.file.path) == HostFacts(host="WS1", time_zone="Europe/Berlin")
     assert not read.events and "none of the keys" in read.notes
     profiles = {rf"Microsoft\Windows NT\CurrentVersion\ProfileList\{SID}": {"ProfileImagePath": r"C:\Users\kim"}}
-    assert host_facts(ReadFile(tmp_path, hive(profiles)).file).accounts == {SID: "kim"}
-    assert host_facts(ReadFile(tmp_path, hive(profiles)[:4100]).file) == HostFacts()
+    assert host_facts(ReadFile(tmp_path, hive(profiles)).file.path).accounts == {SID: "kim"}
+    assert host_facts(ReadFile(tmp_path, hive(profiles)[:4100]).file.path) == HostFacts()
 
 
 def starting(program, sequences=(1, 1)):

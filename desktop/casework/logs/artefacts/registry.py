@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from casework.logs.artefacts import amcache, registry_autostart, registry_use, sam, shimcache, usb_devices
@@ -48,17 +50,18 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     if int.from_bytes(log_file.head[28:32], "little") in _LOG_TYPES:
         log_file.context.note(_LOG_NOTE)
         return result_of(log_file, _FORMAT, ())
-    return result_of(log_file, _FORMAT, _entries(log_file, _root(log_file, log_file.context)))
+    return result_of(log_file, _FORMAT, _entries(log_file, _root(log_file)))
 
 
-def host_facts(log_file: LogFile) -> HostFacts:
+def host_facts(path: Path) -> HostFacts:
     """Return the computer's name and time zone from a SYSTEM hive, or the accounts from a SOFTWARE or SAM hive.
 
     The values are empty for any other file, and for what is damaged.
     """
+    log_file = LogFile(path.name, path, date.min, LoadContext(ParseOptions()))
     with suppress(FileError):
         if _SIGNATURE.match(log_file.head):
-            return _facts(_root(log_file, LoadContext(ParseOptions())))
+            return _facts(_root(log_file))
     return HostFacts()
 
 
@@ -69,8 +72,8 @@ def _facts(root: RegistryKey) -> HostFacts:
     named = clock and (clock.text("TimeZoneKeyName") or clock.text("StandardName"))
     zone = named and zone_named(named, 2000, ())
     # A profile's folder is named after its account, and is all that a host keeps of an account of its domain.
-    folders = {key.name: key.text("ProfileImagePath").rpartition("\\")[2] for key in root.find(_PROFILES)}
-    accounts = {sid: name for sid, name in folders.items() if name and sid.count("-") > 3}
+    folders = {key.name.upper(): key.text("ProfileImagePath").rpartition("\\")[2] for key in root.find(_PROFILES)}
+    accounts = {sid: name for sid, name in folders.items() if name and sid.startswith(("S-1-5-21-", "S-1-12-"))}
     return HostFacts(
         host=computer.text("ComputerName") if computer else "",
         time_zone=zone.key if isinstance(zone, ZoneInfo) else "UTC" if named == "UTC" else "",
@@ -78,8 +81,8 @@ def _facts(root: RegistryKey) -> HostFacts:
     )
 
 
-def _root(log_file: LogFile, context: LoadContext) -> RegistryKey:
-    data = bytearray(whole_file(log_file, LARGEST_HIVE))
+def _root(log_file: LogFile) -> RegistryKey:
+    data, context = bytearray(whole_file(log_file, LARGEST_HIVE)), log_file.context
     if is_dirty(data):
         paths = [path for suffix, path in log_file.siblings.items() if suffix.startswith(".log")]
         done = replay(data, [path.read_bytes() for path in paths if path.stat().st_size <= LARGEST_HIVE])

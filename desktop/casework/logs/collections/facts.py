@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec.structs import replace
 
+from casework.logs.artefacts import registry
 from casework.logs.collections import windows
 from casework.logs.collections.host import HostFacts
 
@@ -108,9 +109,9 @@ def _zone_file(path: Path) -> HostFacts:
 
 
 _READERS: dict[str, Callable[[Path], HostFacts]] = {
-    "system": windows.system_facts,
-    "software": windows.profile_facts,
-    "sam": windows.account_facts,
+    "system": registry.host_facts,
+    "software": registry.host_facts,
+    "sam": registry.host_facts,
     "event_log": windows.event_log_facts,
     "hostname": lambda path: HostFacts(host=_first_word(path)),
     "zone_name": lambda path: HostFacts(time_zone=_first_word(path)),
