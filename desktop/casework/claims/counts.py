@@ -109,7 +109,9 @@ class CountCheck:
             return f"is in {{}} as a number of {'failures' if said else 'successes'}"
         if not self._noun & vocabulary.concepts(column) and (table.is_document or not figure.is_distinct):
             row = table.totals[0] if table.is_document else rows[0] if len(rows) == 1 and column else None
-            named = [x for name, x in row.figures.items() if self._noun & vocabulary.concepts(name)] if row else []
+            noun = self._noun | vocabulary.concepts(" ".join(self._clause.masked[: self._mention.start].split()[-1:]))
+            cells = row.figures.items() if row and not noun & vocabulary.concepts(column) else ()
+            named = [figure for name, figure in cells if noun & vocabulary.concepts(name)]
             counted = () if column or table.is_cut else self._counted_columns(table)
             named += [each.value for each in figures.totals(table, rows) if each.column in counted]
             # A count may be a part of what a column counts, but never more.
@@ -204,7 +206,8 @@ class CountCheck:
         is_part = vocabulary.closes("part_of", clause.masked[: self._mention.start]) or (
             clause.context and not clause.names
         )
-        is_part = is_part or any(each.is_name and each not in clause.names for each in clause.siblings)
+        has_other_names = any(each.is_name and each not in clause.names for each in clause.siblings)
+        is_part = is_part or (has_other_names and not clause.says("only"))
         is_plain = self._number.words and len(clause.counts) == 1 and not (is_part or clause.times or clause.inherited)
         if (
             not is_plain
@@ -245,7 +248,9 @@ class CountCheck:
         is_shown = self._number.words or re.search(r"(?:^|[:|]) *$", clause.statement.text[: mention.start].strip("* "))
         is_baseless = any(each.provenance.excluded_because for each in cited)
         is_claim = mention.value[0].isdigit() and (is_shown or is_baseless) and (cited or value > _SMALL)
-        totals = [x for table in tables for x in (*table.call.counts, *(note.actual or 0 for note in table.call.notes))]
+        totals = [
+            x for table in clause.tables for x in (*table.call.counts, *(note.actual or 0 for note in table.call.notes))
+        ]
         parts = [rows for x in tables for rows in [y.rows_in(x) for y in clause.names if y.rows_in(x)] or [x.rows]]
         is_possible = value in figures.arithmetic([*stated, *totals]) or any(figures.is_a_part(value, x) for x in parts)
         return absent(mention, clause, "is a count in") if is_claim and not may_be_a_code and not is_possible else None

@@ -44,8 +44,11 @@ def _contradiction(clause: Clause) -> Iterator[Claim]:
     # A denial may be meant only of the address, account or file that was named before it.
     has_subject = names and not clause.masked.lstrip().startswith((",", "and")) and not names[0].number
     subject = [] if has_subject and names[0].kind != "path" else [each for each in clause.context if each.is_name][-2:]
-    # With no verb to go by, a name is denied only of the cited results.
-    for table in clause.tables if topics else clause.cited_tables:
+    if clause.says("pronoun") and not (names or subject):
+        return
+    # A denial with no verb to go by, or one about "the web log", is only about the cited results.
+    is_general = topics and not re.search(r"\bthe \w+ (?:log|file)s?\b", clause.words)
+    for table in clause.tables if is_general else clause.cited_tables:
         if table.is_document and [table] == clause.cited_tables and len(clause.cited) == 1:
             listed = "|".join(re.escape(name) for name, length in table.totals[0].figures.items() if length) or "(?!)"
             if re.search(rf"\b(?:has|had|contain\w*|were|are) no (?:\w+ or )?(?:{listed})(?:\W*$| or )", words):

@@ -158,7 +158,9 @@ def _names(masked: str, statement: Statement, tables: Sequence[ResultTable]) -> 
     for length in range(_WORDS_IN_A_NAME, 0, -1):
         for first, last in zip(tokens, tokens[length - 1 :], strict=False):
             words = masked[first.start() : last.end()]
-            if not masked.startswith(" cause", last.end()) and any(table.has_name(words) for table in tables):
+            is_account = masked.endswith(("account ", "user "), 0, first.start()) and words not in ("account", "user")
+            is_name = any(table.has_name(words, is_account=is_account) for table in tables)
+            if is_name and not masked.startswith(" cause", last.end()):
                 kind = "path" if indicators.is_file_name(words) else "name"
                 yield _literal(kind, statement, first.start(), last.end(), optional=True)
     for token in tokens:

@@ -94,17 +94,17 @@ def _meets(times: Sequence[Mention], row: ResultRow) -> bool:
 def _apart(one: Mention, other: Mention, table: ResultTable, clause: Clause) -> bool:
     """Tell whether the records give each of the two values some other partner. An empty cell contradicts nothing."""
 
-    def has_another(value: Mention, missing: Mention) -> bool:
+    def has_another(value: Mention, missing: Mention, *, always: bool = True) -> bool:
         rows, columns = value.rows_in(table), _columns(missing, [table]) or _columns(missing, clause.tables)
         if not rows or missing.readings:
             return bool(rows) and all(row.moments for row in rows)
         filled = [
             columns.intersection(map(str.strip, row.names)) for row in (table.rows if table.is_document else rows)
         ]
-        return any(filled) if table.is_document or value.readings or rows[0].is_text else all(filled)
+        return any(filled) if table.is_document or value.readings or rows[0].is_text or not always else all(filled)
 
     if one.rows_in(table) and other.rows_in(table):
-        return has_another(one, other) and has_another(other, one)
+        return any(has_another(a, b) and has_another(b, a, always=False) for a, b in ((one, other), (other, one)))
     # The two are in different results. A value that a result was cut before, or not asked for, may be in its source.
     pairs = [(a, b) for a, b in ((one, other), (other, one)) if table.is_document or a.rows_in(table) != table.rows]
     return one.is_name and other.is_name and not table.is_cut and any(has_another(*pair) for pair in pairs)

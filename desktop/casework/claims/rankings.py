@@ -26,8 +26,8 @@ def faults(clause: Clause) -> Iterator[Claim]:
         yield from _greatest(clause)
 
 
-def _among(clause: Clause, end: str) -> tuple[str, list[Mention]] | None:
-    """Return the words and the names that say among which events something is the first or the last.
+def _among(clause: Clause, end: str) -> tuple[str, str, list[Mention]] | None:
+    """Return the words before and after "first" or "last", and the names that say among which events it is so.
 
     In "the first login of ana came from 10.0.0.1", the account limits the events, and the address does not.
     """
@@ -36,48 +36,53 @@ def _among(clause: Clause, end: str) -> tuple[str, list[Mention]] | None:
     lead, verb = clause.masked[: found.start()], _VERB.search(clause.masked, found.end())
     stop = verb.start() if verb and _OPENING.fullmatch(lead) else len(clause.masked)
     limiting = [each for each in clause.names if each.start < stop or each in clause.inherited]
-    if clause.says("pronoun") or not (limiting or re.search(r"(?i)\bthe +$", lead)):
-        earlier = [each for each in clause.context if each.is_name]
-        own = [each for each in earlier if each in clause.siblings]
-        if not own and len({each.kind for each in earlier[-3:]}) > 1:
-            return None
-        limiting += own[:1] or earlier[-1:]
     words = clause.masked[found.end() : stop].replace(MASK, " ")
-    return vocabulary.without("pronoun", vocabulary.without("scope", words)), limiting
+    return lead, vocabulary.without("pronoun", vocabulary.without("scope", words)), limiting
 
 
 def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
     pick, times = min if end == "earliest" else max, clause.times
     is_exact = len(times) <= 1 + any(x.is_day for x in times) and all(x.is_day or not x.optional for x in times)
-    if not is_exact or not (among := _among(clause, end)) or not (times or set(clause.names) - set(among[1])):
+    if not is_exact or not (among := _among(clause, end)) or not (times or set(clause.names) - set(among[2])):
         return
-    words, limiting = among
+    lead, words, limiting = among
     tables = [each for each in clause.cited_tables or clause.tables if each.shows_events]
     own = [(x, row) for x in tables for row in rows_about([name for name in clause.names if name.rows_in(x)], x)]
     moments = [(at, *each) for each in own for at in each[1].moments if all(_is_at(x, at) for x in times)]
     if not moments or vocabulary.within("period", words) or not (times or len(own) < len(own[0][0].rows)):
         return
     said, home, row = pick(moments, key=lambda each: each[0])
+    edges = [pick(each.moments) for each in home.rows if each.moments]
+    is_cut = home.note(QueryNoteKind.LIMIT) and not clause.statement_says("request")
+    is_cut = (
+        is_cut and edges != sorted(edges, reverse=pick is max) and f"{said:%Y-%m-%dT%H:%M:%S}" not in home.call.summary
+    )
+    left_out = clause.fault(f"does not follow from {{}}, whose LIMIT may have left out the {end}", home)
+    # Rows in order of time that were cut just after this one say nothing of what follows it.
+    yield from [left_out] if is_cut and said == edges[-1] and edges == sorted(edges, reverse=pick is min) else []
     # A word that the row cannot account for may only be the name of what all the rows are.
     topics = vocabulary.topics(words)
     unknown = topics - row.concepts - vocabulary.concepts("succeed fail attempt")
     if unknown - vocabulary.concepts(" ".join(words.split()[-1:])):
         return
-    # The first of the paragraph's subject may be meant, unless the clause names its own.
-    names = limiting or [each for each in clause.context if each.is_name and row in each.rows_in(home)]
+    # The first of the paragraph's subject may be meant. A subject with no name, such as "the attacker", is not known.
+    names = limiting + [x for x in clause.context if x.is_name and row in x.rows_in(home) and x not in clause.names]
+    is_general = re.fullmatch(r"(?i)\W*(?:and )?(?:the)?\W*", lead) and not clause.says("pronoun")
+    if not (names or is_general):
+        return
+    topics |= vocabulary.topics(lead) & row.concepts
     rivals = [(home, x) for x in rows_about(names, home) if x.kind == row.kind and topics & row.concepts <= x.concepts]
-    for table in (x for x in clause.tables if x.shows_events and limiting and topics and not unknown):
+    for table in (x for x in clause.tables if x.shows_events and names and topics and not unknown):
         alike = described_by(words, rows_about(names, table) if table is not home else ())
         rivals += [(table, x) for x in alike if x.succeeded is row.succeeded or outcome_in(words) is not None]
     for table, rival in (each for each in rivals if each[1].moments):
         at = pick(rival.moments)
         if pick(said, at) != said and not (times and all(_is_at(each, at) for each in times)):
-            yield clause.fault(f"is contradicted by {{}}, which has one at {at:%Y-%m-%d %H:%M:%S} UTC", table, rival)
+            yield clause.fault(
+                f"is contradicted by {{}}, which has one at {at:%H:%M:%S} UTC on {at.day} {at:%B}", table, rival
+            )
             return
-    edges = [pick(each.moments) for each in home.rows if each.moments]
-    is_unordered = edges != sorted(edges, reverse=pick is max) and f"{said:%Y-%m-%dT%H:%M:%S}" not in home.call.summary
-    if home.note(QueryNoteKind.LIMIT) and is_unordered and not names and not clause.statement_says("request"):
-        yield clause.fault(f"does not follow from {{}}, whose LIMIT may have left out the {end}", home)
+    yield from [left_out] if is_cut and not names else []
 
 
 def _is_at(time: Mention, moment: datetime) -> bool:

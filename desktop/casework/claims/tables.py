@@ -58,6 +58,8 @@ class ResultRow:
     def concepts(self) -> set[str]:
         """Return the words that say what happened. A column of amounts is among them unless its amount is 0."""
         told = [value for column, value in self.names.items() if vocabulary.is_one("telling_columns", column.strip())]
+        # In a sentence, a word such as SubjectLogonId names a field and is not split into its parts.
+        told = [value.lower() if " " in value else value for value in told]
         told += [column for column, figure in self.figures.items() if figure]
         is_error = re.fullmatch(r"[45]\d\d", self.names.get("status") or self.names.get(" status", ""))
         return vocabulary.concepts(", ".join([self.text * self.is_text, *told, "fail" * bool(is_error)]))
@@ -143,11 +145,11 @@ class ResultTable:
     def has_column(self, pattern: str) -> bool:
         return any(re.fullmatch(pattern, column.lower()) for column in self.columns)
 
-    def has_name(self, words: str) -> bool:
+    def has_name(self, words: str, *, is_account: bool) -> bool:
         """Tell whether words of an answer are a cell, and are not only ordinary words that a cell has too."""
         if not (cells := self.cells_named.get(words.lower())) or not re.search(r"[^\W\d]", words):
             return False
-        if vocabulary.is_one("ambiguous", words) and not (words.isupper() and len(words) > 1):
+        if vocabulary.is_one("ambiguous", words) and not (is_account or (words.isupper() and len(words) > 1)):
             return False
         is_plain = re.fullmatch("[a-z ]+", words.lower() if words.istitle() else words)
         # A plain word is a name if a cell has it with the same capitals, or in a column of names.
