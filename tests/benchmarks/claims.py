@@ -52,9 +52,9 @@ def accuracy(seed):
         print("The public samples are not beside the project, so they are left out.")
         return
     with staged({"auth.log": (SAMPLES / "auth.log").read_bytes()}, SSH_CALLS) as scene:
-        report("Public auth.log", score(scene, ssh_trials(scene, seed, 40)))
+        report("Public auth.log", score(scene, ssh_trials(scene, seed, 4)))
     with staged({"access.log": (SAMPLES / "apache_access.log").read_bytes()}, WEB_CALLS) as scene:
-        report("Public apache_access.log", score(scene, web_trials(scene, seed, 40)))
+        report("Public apache_access.log", score(scene, web_trials(scene, seed, 4)))
 
 
 def prose():

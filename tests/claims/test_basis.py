@@ -51,6 +51,7 @@ def test_a_call_that_failed_is_no_basis_and_one_of_an_earlier_turn_is_if_the_ans
         (ASKED, "new account|useradd", False),
         ("Did mallory log in?", "mallory", False),
         ("Did the user backup log in?", "backup", False),
+        ("Did root log in?", "root", False),
         ("Any sign of mimikatz?", "mimikatz", False),
         ("Was Cobalt Strike used?", "Cobalt Strike", False),
         ("Did 192.0.2.4 connect?", "192.0.2.4", False),
@@ -76,6 +77,11 @@ def test_a_search_is_for_the_questions_wording_unless_the_analyst_named_the_thin
 def test_every_way_of_searching_counts(tool, arguments, output, status, answer):
     case = Remembered("logs__describe", {}, '{"records":9}\n').add(tool, arguments, output, status=CallStatus(status))
     assert case.check(answer, ASKED).basis == "own_wording"
+
+
+def test_a_later_call_does_not_excuse_a_bare_denial():
+    case = searched("new account").add("files__read", {"path": "auth.log"}, "session opened\n")
+    assert case.check("Nothing was found.", ASKED).basis == "own_wording"
 
 
 def test_in_a_wider_answer_only_the_denial_that_rests_on_such_a_search_is_warned_of():

@@ -55,6 +55,7 @@ def table():
         "The card is 00:16:3e:12:34:56",
         "It listens on 10.9.8.7:2222",
         "It listens on 2222",
+        "It reached 10.9.8.7:2222 two times",
         "It listens on TCP 2222",
         "It reached 445/tcp",
         "It reached SSH (22)",

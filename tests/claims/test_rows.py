@@ -108,7 +108,7 @@ def test_a_warning_names_the_row_that_it_rests_on(case):
     [("10.9.9.9", 3, "supported"), ("10.9.9.9", 0, "unsupported"), (["10.9.9.9", "10.0.0.1"], 3, "unsupported")],
 )
 def test_a_measure_supports_a_value_of_its_filter_only_if_that_value_matched(wanted, events, verdict):
-    fact = {"value": events, "sentence": f"Logins from {wanted} in auth.log.", "events": events, "filter": {}}
+    fact = {"value": events, "sentence": f"{'Logins ' * 400}from {wanted} in auth.log.", "events": events, "filter": {}}
     measured = Remembered(
         "events__measure",
         {"measure": "count", "where": {"source_ip": wanted}},

@@ -36,11 +36,8 @@ def check(
     of the turn that it answers, the result also says what the answer rests on. A report is written by code, so its
     values are only looked up.
     """
-    evidence_set, question = (
-        EvidenceSet(evidence_reader, fold("\n".join(given))),
-        "".join(given[-1:])[:_LONGEST_QUESTION],
-    )
-    prose = without_placements(text)
+    evidence_set = EvidenceSet(evidence_reader, fold("\n".join(given)))
+    prose, question = without_placements(text), "".join(given[-1:])[:_LONGEST_QUESTION]
     ids = [each.evidence for each in statements.citations(prose)] + [each.evidence for each in placements(text)]
     cited = [evidence for each in dict.fromkeys(ids) if (evidence := evidence_set.find(each))]
     read = list(_read(prose, evidence_set, [] if is_report else _tables(cited, evidence_set), question))
@@ -48,9 +45,8 @@ def check(
     claims += basis.worded_denials([clause for parts in read for clause in parts], question) if turn else ()
     # A clause was read with its citations and placed facts blanked out.
     kept = _in_order([replace(each, value=text[each.start : each.end]) for each in claims])
-    rests_on = (
-        basis.of_answer(text, kept, cited, evidence_set.of_turn(turn), question) if turn else AnswerBasis.EVIDENCE
-    )
+    made = evidence_set.of_turn(turn)
+    rests_on = basis.of_answer(text, kept, cited, made, question) if turn else AnswerBasis.EVIDENCE
     caveats = [*map(_caveat, cited), Caveat("", rests_on.caveat)]
     return Assessment(kept, tuple(each for each in caveats if each.text), tuple(each.id for each in cited), rests_on)
 
@@ -66,9 +62,8 @@ def _claims(read: Sequence[Sequence[Clause]], evidence_set: EvidenceSet) -> Iter
             yield from rankings.faults(clause)
             for each in clause.mentions:
                 if each.kind == "count" and each.number:
-                    claim = CountCheck(each, clause).verdict(
-                        evidence_set, [x for x in stated if x != each.number.value]
-                    )
+                    others = [value for value in stated if value != each.number.value]
+                    claim = CountCheck(each, clause).verdict(evidence_set, others)
                 else:
                     claim = look_up(each, clause, evidence_set)
                 yield from [claim] if claim else []
@@ -111,9 +106,7 @@ def _false_references(text: str, evidence_set: EvidenceSet) -> Iterator[Claim]:
         if not ((evidence := evidence_set.find(each.evidence)) and gives_fact(evidence.call)):
             spans.append(("placement", text.index("{{", each.start), text.index("}}", each.start) + 2))
     for kind, start, end in spans:
-        note = (
-            "is not the id of any evidence in this case" if kind == "citation" else "is not a fact of events__measure"
-        )
+        note = f"is not the id of any {'evidence' if kind == 'citation' else 'fact'} in this case"
         yield Claim(value=text[start:end], kind=kind, verdict=Verdict.UNSUPPORTED, start=start, end=end, note=note)
 
 

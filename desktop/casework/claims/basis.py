@@ -31,14 +31,15 @@ def of_answer(
 ) -> AnswerBasis:
     """Return what an answer rests on. `made` are the calls of its turn, newest first."""
     said, telling = statements(text), list(filter(_tells_of_events, cited))
-    # An answer with no citation is taken to rest on the last call, unless its values are from another.
-    used = telling or list(filter(_tells_of_events, made))[:1]
+    has_values = any(each.evidence and each.kind in ("ip", "name", "time", "email") for each in claims)
+    denies = vocabulary.within("negation", " ".join(each.text for each in said[:2]))
+    # An answer with no citation is taken to rest on the last call, and a bare denial on the last that found nothing.
+    made_last = [each for each in made if _tells_of_events(each) and (has_values or not denies or _found_nothing(each))]
+    used = telling or made_last[:1]
     worded = [each for each in used if _is_own_wording(each, question)]
-    if worded and used[0] in worded and len(used) - len(worded) <= 1:
-        has_values = any(each.evidence and each.kind in ("ip", "name", "time", "email") for each in claims)
-        denies = vocabulary.within("negation", " ".join(each.text for each in said[:2]))
-        if denies or (used == worded and (telling or not has_values)):
-            return AnswerBasis.OWN_WORDING
+    is_alone = used == worded and (telling or not has_values)
+    if worded and used[0] in worded and len(used) - len(worded) <= 1 and (denies or is_alone):
+        return AnswerBasis.OWN_WORDING
     has_call = any(each.call.status.succeeded and not traits_of(each.call.tool).own_words for each in [*cited, *made])
     is_grounded = has_call or any(each.evidence for each in claims)
     return AnswerBasis.NO_CALL if not is_grounded and _is_about_the_case(question, said) else AnswerBasis.EVIDENCE
@@ -78,9 +79,8 @@ def _is_about_the_case(question: str, said: Sequence[Statement]) -> bool:
     if any(vocabulary.within("case_answer", each) and not vocabulary.within("unsure", each) for each in stated):
         return True
     names_a_value = re.search(r"\d\.\d+\.\d|\w\.(?:log|evtx|eml|json|csv)\b", question)
-    is_asked = vocabulary.within("asks_of_the_past", question) and (
-        vocabulary.within("case_question", question) or names_a_value
-    )
+    is_asked = names_a_value or vocabulary.within("case_question", question)
+    is_asked = is_asked and vocabulary.within("asks_of_the_past", question)
     declines = said and vocabulary.within("declining", said[0].text)
     return bool(stated and is_asked) and not declines and not vocabulary.within("general_question", question)
 
@@ -109,30 +109,27 @@ def _words(pattern: str) -> list[str]:
 
 
 def _is_wording(words: Sequence[str], question: str) -> bool:
-    asked, meant = re.findall(r"\w+", question), vocabulary.concepts(question)
-    same = [x for word in words for x in asked if x.lower().rstrip("s")[:_STEM] == word.rstrip("s")[:_STEM]]
-    stems = {each.lower().rstrip("s")[:_STEM] for each in same}
-    is_paraphrase = all(
-        x.rstrip("s")[:_STEM] in stems or (x != "accepted" and vocabulary.concepts(x) <= meant) for x in words
-    )
-    return is_paraphrase and all(map(str.isalpha, words)) and any(_is_ordinary(each, question) for each in same)
+    """Tell whether each word is one of the question's or means the same, and they are not only names."""
+    asked, meant = {_stem(each): each for each in re.findall(r"\w+", question)}, vocabulary.concepts(question)
+    # "Accepted" is a log's own word for a success.
+    others = {word for word in words if _stem(word) not in asked}
+    is_paraphrase = all(map(str.isalpha, words)) and "accepted" not in others
+    is_paraphrase = is_paraphrase and vocabulary.concepts(", ".join(others)) <= meant
+    return is_paraphrase and any(_is_ordinary(asked[_stem(word)], question) for word in words if word not in others)
+
+
+def _stem(word: str) -> str:
+    return word.lower().rstrip("s")[:_STEM]
 
 
 def _is_ordinary(word: str, question: str) -> bool:
     """Tell whether a word of the question is a kind of thing or of event, and not the name of one."""
-    if re.search(
-        rf"\b(?:user|account|host|named|called|process|service|file) {word}\b(?<!ed)(?<!tion)(?<!ing)(?<![^s]s)",
-        question,
-    ):
-        return False
-    if word.istitle() and not question.lstrip().startswith(word):
+    is_inflected = re.search("(?:ed|ion|ing|[^s]s)$", word)
+    is_introduced = re.search(rf"\b(?:user|account|host|named|called|process|service|file) {word}\b", question)
+    if (is_introduced and not is_inflected) or (word.istitle() and not question.lstrip().startswith(word)):
         return False
     nouns = " ".join(noun for each in resource_table("logs/actions.toml").values() for noun in each)
-    is_known = vocabulary.concepts(word) <= vocabulary.concepts(f"{nouns} fail succeed attempt") or vocabulary.is_one(
-        "case_question", word
-    )
+    is_known = vocabulary.concepts(word) <= vocabulary.concepts(f"{nouns} fail succeed attempt")
     is_counted = re.search(rf"(?i)\ban? {word}\b|\b(?:any|many|the) (?:\w+ )?{word}(?<=[^s]s)\b", question)
-    return bool(is_known or is_counted) or any(
-        vocabulary.is_one("ordinary", each)
-        for each in (word, word.removesuffix("s"), word.removesuffix("ed"), word.removesuffix("d"))
-    )
+    forms = " ".join([word, *(word.removesuffix(ending) for ending in ("s", "d", "ed"))])
+    return bool(is_known or is_counted) or any(vocabulary.within(x, forms) for x in ("ordinary", "case_question"))

@@ -19,6 +19,7 @@ _SMALL = 20
 # The words that make a count plainly that of the name before it, or of the name after it.
 _AFTER_ITS_OWNER = re.compile(r" +(?:made|had|has|sent|ran|accounts? for|[a-z]+ed(?: in| on)?)(?: all)? +")
 _BEFORE_ITS_OWNER = re.compile(r"(?: +[a-z]+){1,3} +(?:came|were|are) +(?:from|by|for) +")
+_MISCOUNTS = {QueryNoteKind.JOIN: "its join counts some twice", QueryNoteKind.COUNT: "it counts records"}
 
 
 class CountCheck:
@@ -59,17 +60,14 @@ class CountCheck:
         if not known and any(name.columns_in(*self._clause.tables) for name in names):
             return None
         # A day picks a row only in a result that is grouped by day.
-        days = [
-            x for x in times if len(times) == 1 and x.is_day and x.rows_in(table) and not x.rows_in(table)[0].moments
-        ]
-        return table.rows if table.is_document else rows_about(known + days, table)
+        days = [x for x in times if x.is_day and x.rows_in(table) and not x.rows_in(table)[0].moments]
+        return table.rows if table.is_document else rows_about(known + days[: len(times) == 1], table)
 
     def _figures(self, table: ResultTable) -> Iterator[RowFigure]:
         """Yield the figures of the clause's rows, and of each part that its words, context or citation may pick."""
         clause, rows = self._clause, self._own[table]
         if len(rows) == len(table.rows):
-            counts = {*table.call.counts, *(note.actual or 0 for note in table.call.notes)} - {len(rows)}
-            yield from (RowFigure(each, table, table.totals, is_stated=True) for each in counts)
+            yield from (RowFigure(x, table, table.totals, is_stated=True) for x in table.counts if x != len(rows))
             yield from figures.cells(table, table.totals)
         yield from figures.cells(table, rows)
         parts = [rows, *([row for row in rows if row.succeeded is outcome] for outcome in (True, False))]
@@ -116,7 +114,7 @@ class CountCheck:
             named += [each.value for each in figures.totals(table, rows) if each.column in counted]
             # A count may be a part of what a column counts, but never more.
             if named and max(named) < self._value:
-                return f"is in {{}}, but the number of {words.split()[-1]} there is {max(named):,.0f}"
+                return f"is in {{}}, but the figure for that is {max(named):,.0f}"
         topics = vocabulary.topics(words)
         if column and figure.is_stated and topics and not self._clause.names and not topics & rows[0].concepts:
             shared = rows[0].concepts.intersection(*(row.concepts for row in table.rows))
@@ -132,13 +130,8 @@ class CountCheck:
         is_picked = clause.statement_says("partial") or any(each.ranges for each in clause.cited)
         is_picked = is_picked or any(clause.masked[: x.start].lower().endswith("the ") for x in clause.counts)
         if (note := table.note(QueryNoteKind.LIMIT)) and is_total and not is_picked and clause.statement.own:
-            return f"is no total: the LIMIT of {{}} kept only {note.given:,} rows" + f" of {note.actual or 0:,}" * bool(
-                note.actual
-            )
-        for kind, reason in (
-            (QueryNoteKind.JOIN, "its join counts some twice"),
-            (QueryNoteKind.COUNT, "it counts records"),
-        ):
+            return f"is no total: the LIMIT of {{}} kept only {note.given:,} of {note.actual or 'its'} rows"
+        for kind, reason in _MISCOUNTS.items():
             if (note := table.note(kind)) and self._value == note.given and not clause.says("records"):
                 return f"is in {{}}, but {reason}: the events number {note.actual:,}"
         return ""
@@ -149,12 +142,8 @@ class CountCheck:
         for table in self._clause.cited_tables:
             rows = self._own.get(table, [])
             is_narrower = sum(bool(x.rows_in(table)) - bool(x.rows_in(figure.table)) for x in names) > 0
-            if (
-                is_narrower
-                and not table.is_cut
-                and any(x.figures for x in rows)
-                and not figures.is_a_part(self._value, rows)
-            ):
+            is_counted = not table.is_cut and any(row.figures for row in rows)
+            if is_narrower and is_counted and not figures.is_a_part(self._value, rows):
                 return f"is in {{}}, but not for {' with '.join(each.value for each in names)}"
         return ""
 
@@ -185,35 +174,23 @@ class CountCheck:
             for cell in figures.cells(table, table.rows):
                 if cell.value == value and cell.column in columns and cell.rows[0] not in own:
                     return clause.fault(f"is in {{}}, but not in the row of {subject}", table, cell.rows[0], mention)
-            totals = {
-                len(table.rows),
-                *table.call.counts[:1],
-                *(sum(x.figures.get(c, 0) for x in table.rows) for c in columns),
-            }
-            if (
-                is_owned
-                and own
-                and value in totals
-                and (columns or not table.is_cut)
-                and not figures.is_a_part(value, own)
-            ):
-                return clause.fault(f"is the total of {{}}, and not the number for {subject}", table, None, mention)
+            sums = [sum(row.figures.get(column, 0) for row in table.rows) for column in columns]
+            is_total = value in (len(table.rows), *table.call.counts[:1], *sums) and (columns or not table.is_cut)
+            is_counted = columns and table in clause.cited_tables and vocabulary.closes("events", self._number.words)
+            if is_owned and own and (is_total or is_counted) and not figures.is_a_part(value, own):
+                return clause.fault(f"is not the number that {{}} has for {subject}", table, own[0], mention)
         return None
 
     def _recount(self) -> Claim | None:
         """Return a warning if the cited results hold all that the clause counts, and give other numbers."""
         clause, tables = self._clause, self._clause.cited_tables
+        others = [each for each in clause.siblings if each.is_name and each not in clause.names]
+        is_narrowed = clause.times or clause.inherited or (clause.context and not clause.names)
         is_part = vocabulary.closes("part_of", clause.masked[: self._mention.start]) or (
-            clause.context and not clause.names
+            others and not clause.says("only")
         )
-        has_other_names = any(each.is_name and each not in clause.names for each in clause.siblings)
-        is_part = is_part or (has_other_names and not clause.says("only"))
-        is_plain = self._number.words and len(clause.counts) == 1 and not (is_part or clause.times or clause.inherited)
-        if (
-            not is_plain
-            or any(x.is_cut or x.is_document for x in tables)
-            or not (clause.names or vocabulary.topics(clause.words))
-        ):
+        is_plain = self._number.words and len(clause.counts) == 1 and (clause.names or vocabulary.topics(clause.words))
+        if is_part or is_narrowed or not is_plain or any(table.is_cut or table.is_document for table in tables):
             return None
         for table in tables:
             rows, columns = described_by(clause.words, rows_about(clause.names, table)), self._counted_columns(table)
@@ -234,11 +211,7 @@ class CountCheck:
             elif value in call.counts and not table:
                 claim = clause.claim(mention, Verdict.SUPPORTED, "is in {}", evidence.id)
                 return claim if evidence in cited else uncited(claim)
-            elif (
-                value in call.counts
-                or (evidence in cited and not table)
-                or (table and table.mentions(mention.term, value))
-            ):
+            elif value in call.counts or (table.mentions(mention.term, value) if table else evidence in cited):
                 return None
         if mention.term.is_in(evidence_set.given):
             return clause.claim(mention, Verdict.GIVEN, "is only in what the analyst typed")
@@ -248,9 +221,7 @@ class CountCheck:
         is_shown = self._number.words or re.search(r"(?:^|[:|]) *$", clause.statement.text[: mention.start].strip("* "))
         is_baseless = any(each.provenance.excluded_because for each in cited)
         is_claim = mention.value[0].isdigit() and (is_shown or is_baseless) and (cited or value > _SMALL)
-        totals = [
-            x for table in clause.tables for x in (*table.call.counts, *(note.actual or 0 for note in table.call.notes))
-        ]
+        totals = [total for table in clause.tables for total in table.counts]
         parts = [rows for x in tables for rows in [y.rows_in(x) for y in clause.names if y.rows_in(x)] or [x.rows]]
         is_possible = value in figures.arithmetic([*stated, *totals]) or any(figures.is_a_part(value, x) for x in parts)
         return absent(mention, clause, "is a count in") if is_claim and not may_be_a_code and not is_possible else None

@@ -39,6 +39,10 @@ def is_denial(clause: Clause) -> bool:
 def _contradiction(clause: Clause) -> Iterator[Claim]:
     words = vocabulary.without("scope", clause.words)
     topics, names = vocabulary.topics(words), clause.names
+    # Others log in, connect and run programs too. What else a cited result shows is taken to be the attacker's doing.
+    is_attacker = "attacker" in topics and not topics & vocabulary.concepts("login connect request start fail")
+    if is_attacker:
+        words = re.sub(r"(?i)\battackers?\b", "", words)
     if clause.times or not (topics or names) or (not names and any(each.readings for each in clause.context)):
         return
     # A denial may be meant only of the address, account or file that was named before it.
@@ -47,7 +51,7 @@ def _contradiction(clause: Clause) -> Iterator[Claim]:
     if clause.says("pronoun") and not (names or subject):
         return
     # A denial with no verb to go by, or one about "the web log", is only about the cited results.
-    is_general = topics and not re.search(r"\bthe \w+ (?:log|file)s?\b", clause.words)
+    is_general = topics and not is_attacker and not re.search(r"\bthe \w+ (?:log|file)s?\b", clause.words)
     for table in clause.tables if is_general else clause.cited_tables:
         if table.is_document and [table] == clause.cited_tables and len(clause.cited) == 1:
             listed = "|".join(re.escape(name) for name, length in table.totals[0].figures.items() if length) or "(?!)"
@@ -88,12 +92,8 @@ def _why_unsound(clause: Clause, table: ResultTable, is_timed: bool) -> str:
         if name.columns_in(*clause.tables) & table.fixed.keys():
             return f"which did not look for {name.value}"
     limit = table.note(QueryNoteKind.LIMIT)
-    is_absolute = clause.names and not any(each.rows_in(table) for each in clause.context[-1:])
-    return (
-        f"whose LIMIT kept only {limit.given:,} rows"
-        if limit and is_absolute and not clause.statement_says("partial")
-        else ""
-    )
+    is_absolute = not clause.statement_says("partial") and not any(x.rows_in(table) for x in clause.context[-1:])
+    return f"whose LIMIT kept only {limit.given:,} rows" if limit and clause.names and is_absolute else ""
 
 
 def _only(clause: Clause) -> Iterator[Claim]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from casework.analysis.citations import Citation
 from casework.claims import vocabulary
-from casework.claims.output import MemoryBudget, OutputLine, SearchableOutput
+from casework.claims.output import REACH, MemoryBudget, OutputLine, SearchableOutput
 from casework.claims.provenance import (
     ModelWrittenFile,
     Provenance,
@@ -63,7 +63,9 @@ class CallEvidence(Struct, frozen=True, eq=False, dict=True):
             # The prefix that a search adds is not part of the record.
             if line.source_number and len(line.text) < 1000 and not all(term.is_in(line.text) for term in wanted):
                 continue
-            if any(mark and mark in line.text for mark in marks):
+            # Only a part of a long line is read, which may leave out its mark.
+            is_cut = bool(sent) and len(line.text.encode()) > REACH
+            if any(mark and (mark in line.text or is_cut) for mark in marks):
                 continue
             if echoed and len(self._new_words(line.text)) < _OWN_WORDS:
                 continue

@@ -67,7 +67,7 @@ def _read(written: str, before: str, after: str, header: str, is_key: Callable[[
     found = _NOUN.match(after)
     noun = "times" if written in ("once", "twice") else found[0] if found and not _NO_NOUN.search(found[0]) else ""
     label = vocabulary.closes("label", header or before.rstrip(" =#:"))
-    if written.isdigit() and label and not noun.endswith("times") and not re.search(r"[^u]s[ :]*$", header or before):
+    if written.isdigit() and label and noun.strip() != "times" and not re.search(r"[^u]s[ :]*$", header or before):
         return StatedNumber(value, False, label.lower())
     is_code = (
         written.isdigit()

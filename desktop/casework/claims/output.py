@@ -13,7 +13,7 @@ from casework.system.files import blocks
 from casework.system.text import whole_lines
 
 # Of a longer line, only this much on each side of a value is read as its record.
-_REACH = 2000
+REACH = 2000
 NUMBERED = re.compile(r"(?:[^\n]{0,300}?:)??(\d+)([:-]) ")
 _TRAILER = re.compile(rb"^(?:\d+ matching lines of \d+ searched|\[exit status \d+\])\n\Z", re.MULTILINE)
 
@@ -54,14 +54,9 @@ class SearchableOutput:
             start = 0
             while start < len(block) and (position := wanted[0].find(block, start) if wanted else start) >= 0:
                 number += block.count(b"\n", start, position)
-                text = line_around(block, position, _REACH)
+                text = line_around(block, position, REACH)
                 if all(term.is_in(text) for term in wanted[1:]):
-                    found = NUMBERED.match(text) if self.numbered else None
-                    yield (
-                        OutputLine(number, text[found.end() :], int(found[1]), found[2] == "-")
-                        if found
-                        else OutputLine(number, text)
-                    )
+                    yield self._line(number, text)
                 start, number = block.index(b"\n", position) + 1, number + 1
 
     def texts(self) -> Iterator[str]:
@@ -72,6 +67,11 @@ class SearchableOutput:
                     yield from whole_lines(blocks(stream))
         except (CaseworkError, OSError):
             self.unreadable = True
+
+    def _line(self, number: int, text: str) -> OutputLine:
+        if self.numbered and (prefix := NUMBERED.match(text)):
+            return OutputLine(number, text[prefix.end() :], int(prefix[1]), prefix[2] == "-")
+        return OutputLine(number, text)
 
     def _folded(self) -> Iterator[tuple[int, bytes]]:
         """Yield each case-folded block with the number of its first line. Leave out the tool's own last line."""

@@ -53,10 +53,9 @@ def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
         return
     said, home, row = pick(moments, key=lambda each: each[0])
     edges = [pick(each.moments) for each in home.rows if each.moments]
-    is_cut = home.note(QueryNoteKind.LIMIT) and not clause.statement_says("request")
-    is_cut = (
-        is_cut and edges != sorted(edges, reverse=pick is max) and f"{said:%Y-%m-%dT%H:%M:%S}" not in home.call.summary
-    )
+    is_end_of_log = f"{said:%Y-%m-%dT%H:%M:%S}" in home.call.summary
+    is_cut = home.note(QueryNoteKind.LIMIT) and edges != sorted(edges, reverse=pick is max)
+    is_cut = is_cut and not (is_end_of_log or clause.statement_says("request"))
     left_out = clause.fault(f"does not follow from {{}}, whose LIMIT may have left out the {end}", home)
     # Rows in order of time that were cut just after this one say nothing of what follows it.
     yield from [left_out] if is_cut and said == edges[-1] and edges == sorted(edges, reverse=pick is min) else []
@@ -78,9 +77,8 @@ def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
     for table, rival in (each for each in rivals if each[1].moments):
         at = pick(rival.moments)
         if pick(said, at) != said and not (times and all(_is_at(each, at) for each in times)):
-            yield clause.fault(
-                f"is contradicted by {{}}, which has one at {at:%H:%M:%S} UTC on {at.day} {at:%B}", table, rival
-            )
+            when = f"{at:%H:%M:%S} UTC on {at.day} {at:%B}"
+            yield clause.fault(f"is contradicted by {{}}, which has one at {when}", table, rival)
             return
     yield from [left_out] if is_cut and not names else []
 
@@ -114,9 +112,8 @@ def _greatest(clause: Clause) -> Iterator[Claim]:
         named = [x for x in own[0].figures if vocabulary.concepts(x) & vocabulary.concepts(words)]
         columns = named or [x for x in own[0].figures if any(row.figures.get(x) in counts for row in own)]
         # Events are counted by the first column of amounts, unless another is named.
-        columns = (
-            columns or list(own[0].figures)[: 1 if vocabulary.closes("events", words) or not words.strip() else None]
-        )
+        counts_events = vocabulary.closes("events", words) or not words.strip()
+        columns = columns or list(own[0].figures)[: 1 if counts_events else None]
         outcome = outcome_in(words)
         rows = [x for x in table.rows if keys[0] in x.names and (outcome is None or x.succeeded in (outcome, None))]
         leaders += [(table, _leader(rows, keys[0], column, own)) for column in columns]
@@ -130,9 +127,8 @@ def _leader(rows: Sequence[ResultRow], key: str, column: str, own: Sequence[Resu
     for row in rows:
         sums[row.names[key]] += int(row.figures.get(column, 0))
     best = max(rows, key=lambda row: row.figures.get(column, 0), default=None)
-    return (
-        best if best and mine and max(mine) < best.figures.get(column, 0) and sum(mine) < max(sums.values()) else None
-    )
+    is_behind = best and mine and max(mine) < best.figures.get(column, 0) and sum(mine) < max(sums.values())
+    return best if is_behind else None
 
 
 def wrong_order(clauses: Sequence[Clause]) -> Iterator[Claim]:

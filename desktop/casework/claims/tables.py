@@ -62,16 +62,16 @@ class ResultRow:
         told = [value.lower() if " " in value else value for value in told]
         told += [column for column, figure in self.figures.items() if figure]
         is_error = re.fullmatch(r"[45]\d\d", self.names.get("status") or self.names.get(" status", ""))
-        return vocabulary.concepts(", ".join([self.text * self.is_text, *told, "fail" * bool(is_error)]))
+        # The words of a path that was requested do not say what happened.
+        told += ["request" if " path" in self.names else self.text] * self.is_text
+        return vocabulary.concepts(", ".join([*told, "fail" * bool(is_error)]))
 
     @cached_property
     def succeeded(self) -> bool | None:
         """Return whether the row is about a success or about a failure, or None if it does not say."""
-        words = vocabulary.concepts(self.names["outcome"]) if "outcome" in self.names else self.concepts
         # A column that counts failures does not make its row a failure.
-        words = (words & vocabulary.concepts("succeed fail")) - vocabulary.concepts(
-            " ".join(self.figures) * ("outcome" not in self.names)
-        )
+        told = self.concepts - vocabulary.concepts(" ".join(self.figures)) if "outcome" not in self.names else set()
+        words = (told or vocabulary.concepts(self.names.get("outcome", ""))) & vocabulary.concepts("succeed fail")
         return "fail" not in words if len(words) == 1 else None
 
     @cached_property
@@ -89,6 +89,7 @@ class ResultTable:
 
     def __init__(self, evidence: CallEvidence) -> None:
         self.evidence, self.call, self.id = evidence, evidence.call, evidence.id
+        self.counts = [*self.call.counts, *(note.actual for note in self.call.notes if note.actual)]
         self.query = conditions(evidence)
         self.fixed = _fixed_values(self.query)
         original = "".join(evidence.output.texts()).split("\n")

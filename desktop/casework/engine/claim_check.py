@@ -20,7 +20,7 @@ from casework.system.home import resource_table
 from casework.system.threads import in_thread
 
 if TYPE_CHECKING:
-    from casework.claims.repair import FaultySentence
+    from casework.engine.answer_repair import FaultySentence
 
 # With so few calls and bytes, starting a worker would take longer than the check.
 _FEW_CALLS = 50
@@ -42,12 +42,12 @@ class AnswerReview:
 
         Casework is the request's author, so the values in it never count as given by the analyst.
         """
-        from casework.claims import repair
+        from casework.engine import answer_repair
 
         if not message.text.strip():
             return None
         if self._repairing:
-            whole = await in_thread(repair.repaired, *self._repairing, message.text)
+            whole = await in_thread(answer_repair.repaired, *self._repairing, message.text)
             self._repairing = None
             if whole != message.text:
                 message, _ = await self._turn.answer(
@@ -62,7 +62,9 @@ class AnswerReview:
                 return None
             self._asked_to_measure = True
             return (await self._turn.answer(Author.HARNESS, _wording("measure")))[0]
-        if self._asked_to_repair or not (faults := await in_thread(repair.faulty_sentences, message.text, result)):
+        if self._asked_to_repair or not (
+            faults := await in_thread(answer_repair.faulty_sentences, message.text, result)
+        ):
             return None
         self._asked_to_repair, self._repairing = True, (message.text, faults)
         listed = ("\n- ".join([f"R{number}: {each.text}", *each.remarks]) for number, each in enumerate(faults, 1))

@@ -126,7 +126,8 @@ def check_summary(assessment: Assessment) -> str:
     derived = verdicts.count(Verdict.DERIVED)
     found = f"{verdicts.count(Verdict.SUPPORTED)} of {counted(len(verdicts), 'value')} found in the cited evidence"
     calculated = f", and {derived} calculated from it" if derived else ""
-    return f"{found}{calculated}. {_LIMIT}"
+    warned = f"{counted(len(assessment.warnings), 'warning')}. " if assessment.warnings else ""
+    return f"{warned}{found}{calculated}. {_LIMIT}"
 
 
 def remarks(assessment: Assessment) -> list[str]:

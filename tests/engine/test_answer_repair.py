@@ -2,7 +2,7 @@
 
 import pytest
 
-from casework.claims.repair import faulty_sentences, repaired
+from casework.engine.answer_repair import faulty_sentences, repaired
 from tests.claims.scene import Remembered
 
 ANSWER = """\
