@@ -1,4 +1,4 @@
-"""The claim check, which looks up the values of an answer in the raw evidence. It uses no model."""
+"""The claim check, which compares an answer with the raw evidence. It uses no model."""
 
 from casework.claims.assessment import check
 
