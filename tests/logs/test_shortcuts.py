@@ -89,6 +89,11 @@ def test_a_jump_list_that_cannot_be_opened_still_gives_its_shortcuts(tmp_path):
     assert read.rows("target") == [(r"C:\a.txt",)] and read.damaged
 
 
+@pytest.mark.parametrize("size", [600, 1024, 1100])
+def test_a_jump_list_that_is_cut_short_is_not_taken_for_an_empty_one(tmp_path, size):
+    assert ReadFile(tmp_path, compound({"a": link()})[:size], name="1a.automaticDestinations-ms").damaged
+
+
 def test_the_tasks_of_a_custom_jump_list_were_not_opened(tmp_path):
     files = bytes(4) + counted("Recent") + struct.pack("<I", 1) + SIGNATURE[4:] + link("a.txt") + END
     tasks = struct.pack("<II", 2, 1) + SIGNATURE[4:] + link("b.exe", "-new") + END

@@ -51,6 +51,11 @@ def test_an_export_gives_all_its_tasks_and_a_cut_one_what_is_left(tmp_path):
     assert cut.rows("process") == [(r"C:\Program Files\a b.exe",)] and cut.damaged
 
 
+def test_damage_in_one_section_of_a_task_costs_no_other(tmp_path):
+    read = ReadFile(tmp_path, (TASK.replace("<BootTrigger/>", "<<") + TASK).encode())
+    assert read.rows("user process")[::2] == [("SYSTEM", r"C:\Program Files\a b.exe")] * 2 and read.damaged
+
+
 @pytest.mark.parametrize(
     ("command", "program"),
     [

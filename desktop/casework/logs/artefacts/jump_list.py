@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from itertools import pairwise
 
@@ -28,14 +29,12 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     """Return the entries of a jump list, or None. An empty or badly damaged one is known only by its name."""
     head, named = log_file.head, _NAME.search(log_file.known_path)
     if head.startswith(COMPOUND_FILE) and log_file.path.stat().st_size <= LARGEST:
-        streams = _streams(data := whole_file(log_file))
-        if streams is None and named:
-            log_file.context.damaged += 1
-            entries = _found_links(data, log_file.context)
-        elif streams is not None and (named or _LIST in streams):
-            entries = _automatic(streams, log_file.context)
-        else:
+        streams, is_whole = _streams(data := whole_file(log_file))
+        if not (named or _LIST in streams):
             return None
+        log_file.context.damaged += not is_whole
+        readable = is_whole or any(streams.values())
+        entries = _automatic(streams, log_file.context) if readable else _found_links(data, log_file.context)
     elif _CUSTOM_START.match(head) and (named or _CATEGORY_END in head or _LINK.search(head)):
         entries = _custom(whole_file(log_file), log_file.context)
     else:
@@ -44,22 +43,18 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     return result_of(log_file, "jump_list", (entry | shared for entry in entries))
 
 
-def _streams(data: bytes) -> dict[str, bytes] | None:
-    """Return the streams that a jump list would have, or None if the file cannot be opened."""
+def _streams(data: bytes) -> tuple[dict[str, bytes], bool]:
+    """Return the streams that a jump list would have, and whether the file is free of damage."""
     import olefile
 
     # On a damaged file the library raises errors of many types.
-    try:
-        with olefile.OleFileIO(BytesIO(data)) as file:
-            names = [
-                name for name, *inner in file.listdir() if not inner and (name == _LIST or _STREAM.fullmatch(name))
-            ]
-            # Streams that share their sectors could make a small file fill the memory.
-            if sum(map(file.get_size, names)) > 2 * len(data):
-                return None
-            return {name: file.openstream(name).read() for name in names}
-    except Exception:
-        return None
+    with suppress(Exception), olefile.OleFileIO(BytesIO(data)) as file:
+        names = [name for name, *inner in file.listdir() if not inner and (name == _LIST or _STREAM.fullmatch(name))]
+        # Streams that share their sectors could make a small file fill the memory.
+        if sum(map(file.get_size, names)) <= 2 * len(data):
+            streams = {name: file.openstream(name).read() for name in names}
+            return streams, not (file.parsing_issues or len(data) % file.sectorsize)
+    return {}, False
 
 
 def _found_links(data: bytes, context: LoadContext) -> Iterator[Fields]:

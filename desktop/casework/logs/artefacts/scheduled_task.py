@@ -9,11 +9,13 @@ import webencodings
 from casework.logs.artefacts.entries import result_of, whole_file
 from casework.logs.artefacts.windows_values import command_line, full_path, program_of
 from casework.logs.fields import Fields
-from casework.logs.parser import LogFile, ParseResult
+from casework.logs.parser import LoadContext, LogFile, ParseResult
 
+_SECTION = r"<(?:RegistrationInfo|Triggers|Principals|Settings|Actions)\b"
+_BEFORE_TASK, _BEFORE_SECTION = re.compile(r"(?=<Task[\s>])"), re.compile(f"(?={_SECTION})")
 _START = re.compile(
     r"(?:\s++|<\?[^<>]*+>|<!--[^<>]*+>|<Tasks>)*+<Task(?:\s[^<>]*?/mit/task|(?:\s[^<>]*+)?>\s*+"
-    r"<(?:RegistrationInfo|Triggers|Principals|Settings|Actions)\b)"
+    f"{_SECTION})"
 )
 # An export keeps the declaration of UTF-16 in any encoding, and `schtasks /query /xml` repeats it for each task.
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*+>")
@@ -41,16 +43,33 @@ def recognise(log_file: LogFile) -> ParseResult | None:
 def _entries(log_file: LogFile, text: str) -> Iterator[Fields]:
     if "\ufffd" in text:
         log_file.context.note("Some bytes are not text, and show as \ufffd (set encoding, such as windows-1252).")
-    # The tree is begun here, so that it holds what came before an error.
-    root = (builder := TreeBuilder()).start("file", {})
-    try:
-        XMLParser(target=builder).feed("<file>" + _DECLARATION.sub("", text).rstrip("\0\x1a") + "</file>")
-    except ParseError:
-        log_file.context.damaged += 1
-    for task in root.findall("*/{*}Task") or root.findall("*/{*}Tasks/{*}Task"):
+    for task in _tasks(_DECLARATION.sub("", text).rstrip("\0\x1a"), log_file.context):
         shared = _task_fields(log_file, task)
         for number, action in enumerate(task.findall("{*}Actions/*") or [Element("")], 1):
             yield shared | {"action_number": number} | _action_fields(action)
+
+
+def _tasks(text: str, context: LoadContext) -> Iterator[Element]:
+    """Yield each task. In a damaged text each section of each task is parsed alone, so that an error costs only one."""
+    root, is_whole = _parsed(text)
+    if is_whole:
+        yield from root.findall("{*}Task") + root.findall("{*}Tasks/{*}Task")
+        return
+    context.damaged += 1
+    for piece in _BEFORE_TASK.split(text)[1:]:
+        task = Element("Task")
+        task.extend([each for section in _BEFORE_SECTION.split(piece)[1:] for each in _parsed(section)[0]])
+        yield task
+
+
+def _parsed(text: str) -> tuple[Element, bool]:
+    """Return an element that holds the text's elements up to any error, and whether there was none."""
+    outer = (builder := TreeBuilder()).start("outer", {})
+    try:
+        XMLParser(target=builder).feed(f"<text>{text}</text>")
+    except ParseError:
+        return outer[0], False
+    return outer[0], True
 
 
 def _task_fields(log_file: LogFile, task: Element) -> Fields:
