@@ -215,9 +215,8 @@ def test_the_logs_of_a_dirty_hive_are_applied_in_order(tmp_path, sequences, logs
     assert read.file.path.read_bytes() == content
 
 
-def test_a_log_alone_is_read_and_says_what_it_is(tmp_path):
-    read = ReadFile(tmp_path, transaction_log(5, "b"))
-    assert not read.events and "transaction log" in read.notes
+def test_a_log_alone_is_not_taken_for_a_hive(tmp_path):
+    assert "together with its hive" in ReadFile(tmp_path, transaction_log(5, "b")).result.message
 
 
 def test_a_damaged_value_costs_only_itself(tmp_path):

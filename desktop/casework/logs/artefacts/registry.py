@@ -20,9 +20,8 @@ from casework.records.errors import FileError
 from casework.records.formatting import counted
 from casework.records.logs import ParseOptions
 
-_FORMAT = "registry"
-_SIGNATURE = re.compile(rb"regf.{16}\x01\0\0\0", re.DOTALL)
-_LOG_TYPES = (1, 2, 6)
+# A transaction log begins alike, but has another type of file in the last of these bytes.
+_SIGNATURE = re.compile(rb"regf.{24}[^\1\2\6]", re.DOTALL)
 _READERS = (
     registry_autostart.listed_keys,
     registry_autostart.services,
@@ -38,7 +37,6 @@ _READERS = (
 _SHELL_FOLDERS = r"Software\Microsoft\Windows\CurrentVersion\Explorer\Shell Folders"
 _PROFILES = r"Microsoft\Windows NT\CurrentVersion\ProfileList\*"
 
-_LOG_NOTE = "A transaction log has no events of its own. It is applied to its hive, if that is beside it and needs it."
 _NOTHING_NOTE = "The hive holds none of the keys that Casework reads."
 _NOT_APPLIED = "The hive's transaction logs were not applied, so its latest changes may be missing"
 
@@ -47,10 +45,7 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     """Return a hive's entries, or None. Raises `FileError` if it is too large or its first key is damaged."""
     if not _SIGNATURE.match(log_file.head):
         return None
-    if int.from_bytes(log_file.head[28:32], "little") in _LOG_TYPES:
-        log_file.context.note(_LOG_NOTE)
-        return result_of(log_file, _FORMAT, ())
-    return result_of(log_file, _FORMAT, _entries(log_file, _root(log_file)))
+    return result_of(log_file, "registry", _entries(log_file, _root(log_file)))
 
 
 def host_facts(path: Path) -> HostFacts:
