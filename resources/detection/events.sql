@@ -8,7 +8,7 @@ SELECT
     event_type,
     CASE
         WHEN format IN ('windows', 'windows_firewall') THEN 'windows'
-        WHEN format = 'shell_history' AND contains(lower(source), 'host_history') THEN 'windows'
+        WHEN format = 'powershell_history' THEN 'windows'
         WHEN format IN ('auditd', 'journal', 'shell_history') THEN 'linux'
         WHEN process IS NULL AND parent IS NULL AND command IS NULL AND target IS NULL THEN NULL
         WHEN regexp_matches(concat_ws(chr(10), process, parent), '(?im)^[a-z]:\\|^\\|\.exe$') THEN 'windows'

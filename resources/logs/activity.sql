@@ -49,7 +49,7 @@ gaps AS (
     ) JOIN paces USING (log), collected
     WHERE least(until, ended) - since >= greatest(900000, 10 * coalesce(pace, 0))
         -- These are written only when someone types or something fails, so their silence says nothing.
-        AND log.format NOT IN ('shell_history', 'web_error')
+        AND log.format NOT IN ('shell_history', 'powershell_history', 'web_error')
     GROUP BY log
 )
 SELECT to_json({

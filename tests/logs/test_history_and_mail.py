@@ -3,6 +3,8 @@
 from datetime import datetime
 from email.message import EmailMessage
 
+from tests.support.windows_files import ReadFile
+
 WHEN = 1773037211
 MESSAGE = """\
 Received: from out.example.net (out.example.net [93.184.216.34]) by mx.example.org; Mon, 9 Mar 2026 06:20:11 +0000
@@ -78,3 +80,9 @@ def test_the_links_of_an_attached_password_file_are_in_no_field(events):
 def test_an_older_office_file_is_left_out_as_such(events):
     assert events.read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), name="a.xls") == []
     assert "older format of Office" in str(events.coverage)
+
+
+def test_any_host_of_powershell_has_a_history_without_times(tmp_path):
+    name = "C/Users/kim/AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine/Other_history.txt"
+    rows = ReadFile(tmp_path, f"#{WHEN}\r\nGet-Item `\r\n x\r\n".encode(), name).rows("format user command timestamp")
+    assert rows == [("powershell_history", "kim", "Get-Item \n x", None)]

@@ -8,16 +8,18 @@ from casework.logs.fields import Fields
 from casework.logs.parser import LogFile, LogRecord, ParseResult, unparsed
 from casework.system.files import blocks
 
-_FORMAT = "shell_history"
 _MOST_LINES = 2000
 _NAME = re.compile(
     r"(?i)(?:(?P<user>[^/]*[^/._-])\.|[^/]*[._-])??(?:(?P<shell>bash|zsh|fish|ash|ksh|sh)[_-]history|(?P<zsh>zhistory)"
-    r"|(?:ConsoleHost|Visual Studio Code Host)_history)(?:[._-][^/]*)?"
+    r"|(?:ConsoleHost|ServerRemoteHost|(?:Visual Studio Code|Windows PowerShell ISE|Default) Host)_history)"
+    r"(?:[._-][^/]*)?"
 )
 # Only where a shell keeps its history, since the analyst's own home may lie further up the path.
 _HOME = re.compile(
     r"(?i)(?:^|/)(?:(?:home|Users)/([^/]+)|(root))/(?:\.local/share/fish/|(?:AppData|\.local)/.*/PSReadLine/)?[^/]+$"
 )
+# Each program that hosts PowerShell names its history after itself.
+_IN_POWERSHELL_FOLDER = re.compile(r"(?i)(?:^|/)PSReadLine/[^/]+_history\.txt$")
 _BASH_MARK = re.compile(r"#\d{9,10}\s*")
 _FISH_MARK = re.compile(r"- cmd: ")
 _ZSH_MARK = re.compile(r": *\d{9,10}:\d+;")
@@ -41,14 +43,17 @@ def recognise(log_file: LogFile) -> ParseResult | None:
     path = log_file.name.replace("\\", "/")
     named = _NAME.fullmatch(path.rpartition("/")[2])
     shell = named and (named["shell"] or ("zsh" if named["zsh"] else "powershell")).lower()
-    form = _marked_form(log_file, is_named="history" in path.rpartition("/")[2].lower())
+    shell = shell or (_IN_POWERSHELL_FOLDER.search(path) and "powershell")
+    is_named = "history" in path.rpartition("/")[2].lower()
+    form = None if shell == "powershell" else _marked_form(log_file, is_named=is_named)
     # A table or JSON with such a name is a tool's export of a history.
     if not form and (not shell or re.search(r"(?i)\.(?:csv|tsv|jsonl?)(?:\.\w+)?$", path)):
         return None
-    home = _HOME.search(path) if named else None
-    user = (named and named["user"]) or (home and (home[1] or home[2]))
-    shared = {"user": user, "shell": shell if form in (None, "listing") else form}
-    return ParseResult(_FORMAT, _records(log_file, form or shell or "", shared), by_line=True)
+    home = _HOME.search(path) if shell else None
+    user = (named and named["user"]) or (home and (home[1] or home[2])) or (log_file.original_path and log_file.owner)
+    shared = {"user": user or None, "shell": shell if form in (None, "listing") else form}
+    name = "powershell_history" if shell == "powershell" else "shell_history"
+    return ParseResult(name, _records(log_file, name, form or shell or "", shared), by_line=True)
 
 
 def _marked_form(log_file: LogFile, *, is_named: bool) -> str | None:
@@ -63,7 +68,7 @@ def _marked_form(log_file: LogFile, *, is_named: bool) -> str | None:
     return "listing" if is_history and log_file.most_lines_match(_NUMBERED.match) else None
 
 
-def _records(log_file: LogFile, form: str, shared: Fields) -> Iterator[LogRecord]:
+def _records(log_file: LogFile, format_name: str, form: str, shared: Fields) -> Iterator[LogRecord]:
     pattern = _ENTRIES.get(form, _ENTRIES["bash"])
     for number, lines in _entries(log_file, form):
         raw = "\n".join(lines).rstrip()
@@ -73,7 +78,7 @@ def _records(log_file: LogFile, form: str, shared: Fields) -> Iterator[LogRecord
         elif found := pattern.fullmatch(raw.replace("\r\n", "\n").lstrip("\0")):
             fields = shared | found.groupdict()
             fields["command"] = _unescaped(fields["command"], form).strip()
-            yield LogRecord(number, raw, fields, _FORMAT)
+            yield LogRecord(number, raw, fields, format_name)
         else:
             yield unparsed(number, raw, "not a line of this format (shell history)")
 
