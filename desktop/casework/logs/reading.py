@@ -1,11 +1,27 @@
-"""Choose the reader for a file, by its content. Only a shell history may be known by its name.
+"""Choose the reader for a file, by its content. Its name counts only where the content cannot tell.
 
 Each module of `formats/` with a `recognise` function is a reader. Most formats need none: a file in
 `resources/logs/formats/` describes them.
 """
 
 from casework.documents.file_types import kind_of
-from casework.logs.artefacts import jump_list, mft, prefetch, recycle_bin, registry, scheduled_task, shortcut, usn
+from casework.logs.artefacts import (
+    authorized_keys,
+    browser,
+    cron,
+    jump_list,
+    mft,
+    prefetch,
+    recycle_bin,
+    registry,
+    scheduled_task,
+    shortcut,
+    sudoers,
+    systemd,
+    unix_accounts,
+    usn,
+    utmp,
+)
 from casework.logs.formats import (
     aligned,
     delimited,
@@ -34,11 +50,15 @@ _BINARY = (
     registry.recognise,
     shortcut.recognise,
     jump_list.recognise,
+    utmp.recognise,
     recycle_bin.recognise,
     evtx.recognise,
     pcap.recognise,
     mft.recognise,
     usn.recognise,
+    browser.recognise,
+    cron.recognise_by_place,
+    authorized_keys.recognise_by_place,
     workbook.recognise,
     mail.recognise,
 )
@@ -48,6 +68,11 @@ _TEXT = (
     windows_xml.recognise,
     windows_text.recognise,
     shell_history.recognise,
+    authorized_keys.recognise,
+    systemd.recognise,
+    unix_accounts.recognise,
+    cron.recognise,
+    sudoers.recognise,
     journal.recognise,
     zeek.recognise,
     iis.recognise,

@@ -74,7 +74,7 @@ WITH guessed AS (
     SELECT
         origin, run, account, max(time) AS latest, bool_or(from_outside) AS from_outside, NOT bool_and(is_unknown) AS may_exist,
         -- Scanners of SSH and VPNs try the same stock names everywhere, some of which exist.
-        bool_and(format IN ('syslog', 'journal', 'auditd', 'ecar', 'fortigate', 'cisco_asa')) AS may_be_stock
+        bool_and(format IN ('syslog', 'journal', 'auditd', 'utmp', 'ecar', 'fortigate', 'cisco_asa')) AS may_be_stock
     FROM numbered GROUP BY origin, run, account
 ), spans AS (
     SELECT origin, run, max(latest) + if(bool_or(from_outside), 86400, 3600) AS until FROM tried GROUP BY ALL HAVING count(*) >= 3

@@ -38,7 +38,7 @@ from casework.system.secret_files import holds_secret
 Crashes = Mapping[Step, str]
 
 # The readers of these formats take no secret from a file, so the events of a SAM hive need no approval.
-_WITHOUT_SECRETS = ("registry", "browser")
+_WITHOUT_SECRETS = ("registry", "browser", "passwd")
 _UNNAMED_HOST = "No file of a collection names its host, so the host is named after the collection's folder."
 _READING = "Reading the logs"
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
