@@ -73,6 +73,21 @@ def test_a_cron_job_has_its_user_and_command_and_no_time(read, name, line, user)
     assert [row for row in rows if row[0]] == [("autostart", user, "/tmp/x", "A=1 /tmp/x -q", None)]
 
 
+@pytest.mark.parametrize(
+    ("path", "start", "is_dated"),
+    [
+        ("/home/ann/.bash_history", "", False),
+        ("/Users/ann/.zsh_sessions/1A.history", "", False),
+        ("/home/ann/.histfile", "", False),
+        ("/home/ann/.history", f"#+{NOON}\n", True),
+    ],
+)
+def test_a_shell_history_is_known_by_its_path_on_the_host(tmp_path, path, start, is_dated):
+    (event,) = ReadFile(tmp_path, f"{start}ls -l\n".encode(), original_path=path).events
+
+    assert (event.action, event.user, event.command, bool(event.timestamp)) == ("command", "ann", "ls -l", is_dated)
+
+
 def test_a_periodic_script_is_one_row_with_its_text(read):
     rows = read("#!/bin/sh\n# Why\ncd /tmp\n./x\n", "etc/cron.daily/x", "action user process command")
 

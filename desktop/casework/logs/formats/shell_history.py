@@ -16,18 +16,24 @@ _NAME = re.compile(
 )
 # Only where a shell keeps its history, since the analyst's own home may lie further up the path.
 _HOME = re.compile(
-    r"(?i)(?:^|/)(?:(?:home|Users)/([^/]+)|(root))/(?:\.local/share/fish/|(?:AppData|\.local)/.*/PSReadLine/)?[^/]+$"
+    r"(?i)(?:^|/)(?:(?:home|Users)/([^/]+)|(root))/"
+    r"(?:\.local/share/fish/|\.\w+_sessions/|(?:AppData|\.local)/.*/PSReadLine/)?[^/]+$"
 )
 # Each program that hosts PowerShell names its history after itself.
 _IN_POWERSHELL_FOLDER = re.compile(r"(?i)(?:^|/)PSReadLine/[^/]+_history\.txt$")
-_BASH_MARK = re.compile(r"#\d{9,10}\s*")
+# macOS keeps a history for each terminal window. The other two are the usual files of zsh's first set-up and of tcsh.
+_OTHER_PLACES = re.compile(
+    r"(?:^|/)\.(?:(?P<shell>bash|zsh)_sessions/[^/]+\.history(?:new)?|(?P<zsh>histfile)|history)$"
+)
+# tcsh writes a plus sign before the time.
+_BASH_MARK = re.compile(r"#\+?\d{9,10}\s*")
 _FISH_MARK = re.compile(r"- cmd: ")
 _ZSH_MARK = re.compile(r": *\d{9,10}:\d+;")
 _NUMBERED = re.compile(r" *\d{1,7}[ *] ")
 _LISTS_ITSELF = re.compile(r"[\d\]] +history\b.*\s*$")
 _LISTED_TIME = r"(?:\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{2,4})[ T]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:?\d\d)?"
 _ENTRIES = {
-    "bash": re.compile(r"(?:#(?P<time>\d{9,10})\s*\n)?(?P<command>.*)", re.DOTALL),
+    "bash": re.compile(r"(?:#\+?(?P<time>\d{9,10})\s*\n)?(?P<command>.*)", re.DOTALL),
     "zsh": re.compile(r"(?:: *(?P<time>\d{9,10}):(?P<seconds>\d+);)?(?P<command>.*)", re.DOTALL),
     "fish": re.compile(r"- cmd: (?P<command>[^\n]*)(?:\n +when: (?P<time>\d+))?.*", re.DOTALL),
     "listing": re.compile(rf"(?: *\d+[ *] +(?:\[?(?P<time>{_LISTED_TIME})\]?:? +)?)?(?P<command>.*)", re.DOTALL),
@@ -40,10 +46,12 @@ _FISH_ESCAPE = re.compile(r"\\([\\n])")
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     """Return the commands of a history, or None. One with no marks can only be known by its file's name."""
-    path = log_file.name.replace("\\", "/")
+    path = log_file.known_path
     named = _NAME.fullmatch(path.rpartition("/")[2])
     shell = named and (named["shell"] or ("zsh" if named["zsh"] else "powershell")).lower()
     shell = shell or (_IN_POWERSHELL_FOLDER.search(path) and "powershell")
+    if placed := _OTHER_PLACES.search(path):
+        shell = placed["shell"] or ("zsh" if placed["zsh"] else "sh")
     is_named = "history" in path.rpartition("/")[2].lower()
     form = None if shell == "powershell" else _marked_form(log_file, is_named=is_named)
     # A table or JSON with such a name is a tool's export of a history.
@@ -51,7 +59,7 @@ def recognise(log_file: LogFile) -> ParseResult | None:
         return None
     home = _HOME.search(path) if shell else None
     user = (named and named["user"]) or (home and (home[1] or home[2])) or (log_file.original_path and log_file.owner)
-    shared = {"user": user or None, "shell": shell if form in (None, "listing") else form}
+    shared = {"user": user or None, "shell": shell if placed or form in (None, "listing") else form}
     name = "powershell_history" if shell == "powershell" else "shell_history"
     return ParseResult(name, _records(log_file, name, form or shell or "", shared), by_line=True)
 
