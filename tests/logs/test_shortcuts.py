@@ -115,3 +115,8 @@ def test_the_recycle_bin_says_who_deleted_a_file_and_when(tmp_path, version):
     read = ReadFile(tmp_path, content, **known)
     assert read.rows("action target user timestamp") == [("file_delete", r"C:\ü.txt", "kim", day(3))]
     assert not read.damaged and ReadFile(tmp_path, content[:36]).damaged
+
+
+@pytest.mark.parametrize("name", ["%a.txt", "a.txt:stream"])
+def test_a_files_name_never_replaces_its_folder(tmp_path, name):
+    assert ReadFile(tmp_path, link(name)).rows("target") == [("C:\\" + name,)]

@@ -20,9 +20,9 @@ def path_of_items(data: bytes) -> str:
     while at + 2 < len(data) and (size := number_at(data, at, 2)):
         if size < 3 or at + size > len(data):
             raise ValueError("a damaged shell item")
-        name, at = _name(data[at : at + size]), at + size
+        name, is_file, at = _name(data[at : at + size]), data[at + 2] & 0x30 == 0x30, at + size
         # A drive, a share or an address does not depend on what came before it.
-        is_whole = name.startswith(("\\\\", "%")) or ":" in name
+        is_whole = not is_file and (name.startswith(("\\\\", "%")) or ":" in name)
         names = [name] if is_whole else [*names, name]
     return "\\".join(names)
 
