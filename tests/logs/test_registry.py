@@ -4,16 +4,14 @@ import codecs
 import lzma
 import struct
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from casework.logs.artefacts.hive_logs import marvin
 from casework.logs.artefacts.registry import host_facts
 from casework.logs.collections.host import HostFacts
-from tests.support.windows_files import ReadFile, day, hive, hive_header, placed, ticks, wide
+from tests.support.windows_files import SAMPLES, ReadFile, day, hive, hive_header, placed, ticks, wide
 
-SAMPLES = Path(__file__).parents[3] / "shared/samples/hosts"
 CURRENT = r"Microsoft\Windows\CurrentVersion"
 WINLOGON = r"Microsoft\Windows NT\CurrentVersion\Winlogon"
 SID = "S-1-5-21-1-2-3-1001"

@@ -2,12 +2,14 @@
 
 import json
 import struct
+import tarfile
+from collections import Counter
 
 import pytest
 
 from casework.logs.artefacts.windows_values import program_of
 from casework.logs.artefacts.xpress import decompressed
-from tests.support.windows_files import ReadFile, day, placed, ticks, wide
+from tests.support.windows_files import SAMPLES, ReadFile, day, placed, ticks, wide
 
 TASK = r"""<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
@@ -119,3 +121,23 @@ def test_a_match_may_overlap_what_it_adds():
 def test_a_ref_leads_back_to_the_run(events):
     ref, timestamp = events.read(prefetch(), "ref, timestamp", name="renamed.bin")[1]
     assert timestamp.startswith("2026-03-02") and json.loads(events.original(ref))["offset"] == 136
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not SAMPLES.exists(), reason="the shared samples are not here")
+def test_a_real_host_gives_the_counts_of_other_readers(tmp_path):
+    counts = Counter()
+    with tarfile.open(SAMPLES / "windows-10.tar.xz") as archive:
+        for member in archive:
+            if member.isfile() and any(part in member.name for part in ("/Prefetch/", "/Tasks/", "/Recent/", ".hve")):
+                read = ReadFile(tmp_path, archive.extractfile(member).read())
+                counts.update(event.event_type for event in read.events)
+                assert not read.damaged
+    assert counts == {
+        "last_run": 191,
+        "earlier_run": 342,
+        "scheduled_task": 202,
+        "amcache": 123,
+        "last_opened": 12,
+        "task": 5,
+    }

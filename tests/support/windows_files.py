@@ -4,12 +4,15 @@ import struct
 from datetime import UTC, date, datetime
 from functools import reduce
 from operator import xor
+from pathlib import Path
 
 from casework.logs.mapping.definitions import load_formats
 from casework.logs.mapping.mapper import EventMapper
 from casework.logs.parser import LoadContext, LogFile
 from casework.logs.reading import recognise
 from casework.records.logs import ParseOptions
+
+SAMPLES = Path(__file__).parents[3] / "shared/samples/hosts"
 
 
 def day(number):
