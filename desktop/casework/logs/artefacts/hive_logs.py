@@ -9,7 +9,7 @@ from typing import NamedTuple
 from casework.logs.artefacts.hive import BASE_BLOCK
 from casework.logs.artefacts.windows_values import number_at
 
-LARGEST_HIVE = 2**30
+LARGEST_HIVE = 10**9
 HEADER = 512
 _ENTRY_HEADER = 40
 _WORD = 0xFFFFFFFF
