@@ -279,3 +279,16 @@ def test_a_hive_of_password_hashes_is_a_secret_under_any_name():
         return b"regf".ljust(48, b"\0") + path.encode("utf-16-le").ljust(64, b"\0")
 
     assert is_secret("a", hive(r"\SystemRoot\System32\Config\SAM")) and not is_secret("a", hive(r"\sam\ntuser.dat"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", [30_000, 10**9])
+def test_many_small_files_are_queried_as_one_part_with_the_same_rows(events, monkeypatch, limit):
+    large = b"".join(LOGIN.replace(b"ann", b"u%d" % hash(str(number))) for number in range(900))
+    events.add(zipped({"a": LOGIN, "empty": b"", "large": large, "b": LOGIN, "c": REQUEST}), "a.zip")
+    apart = events.rows()
+    monkeypatch.setattr("casework.logs.index.counting._FEWEST_MERGED", 2)
+    monkeypatch.setattr("casework.logs.index.counting._SMALL_PART_BYTES", limit)
+    events.add(b"", "z")
+    assert events.loader.case_events().merged == ({0, 3, 4} if limit < 10**9 else {0, 2, 3, 4})
+    assert events.rows() == apart and apart[-2]["duplicate_of"] == "S1.1:1"

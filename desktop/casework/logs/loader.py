@@ -253,7 +253,7 @@ class LogLoader:
         if table.parts:
             counts = self._stored(key, EventCounts, partial(_count, table, self._settings.formats_folder))
         covered = (file.covered(formats) for file, formats in zip(files, counts.formats, strict=True))
-        return replace(table, coverage=Coverage(tuple(covered), counts.kinds))
+        return replace(table, coverage=Coverage(tuple(covered), counts.kinds), merged=counts.merged)
 
     def _stored(self, key: str, kind: type[T], job: Callable[[Path], Any]) -> T:
         """Return the description of an index, after running the job that builds it if it is missing."""

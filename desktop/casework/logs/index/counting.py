@@ -3,24 +3,43 @@
 from contextlib import chdir
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from casework.logs.index.connection import Connection, connect, literal
 from casework.logs.index.event_table import EventCounts, EventTable
 from casework.logs.index.store import StoredIndex
-from casework.logs.index.views import stored_rows
+from casework.logs.index.views import rows_of, stored_rows
 from casework.logs.mapping.definitions import load_formats
 from casework.records.coverage import EventKind, RecordCounts
 from casework.system.home import resource_text
+
+_SMALL_PART_BYTES = 100_000
+_FEWEST_MERGED = 64
 
 
 def count_events(events: EventTable, formats_folder: Path, work: Path) -> None:
     """Store the table's duplicates and counts, as the index that its key names."""
     (built := work / "built").mkdir()
     with chdir(events.root), connect(work) as connection:
-        connection.execute(f"CREATE VIEW stored AS {stored_rows(events)}")
+        events, merged_part = replace(events, merged=_small_files(events)), f"{work.name}/built/merged.parquet"
+        if events.merged:
+            rows = rows_of(events, sorted(events.merged))
+            connection.execute(f"COPY ({rows}) TO {literal(merged_part)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
+        connection.execute(f"CREATE VIEW stored AS {stored_rows(events, merged_part)}")
         connection.execute(resource_text("logs/sql/duplicates.sql"))
         connection.execute(f"COPY duplicates TO {literal(f'{work.name}/built/duplicates.parquet')}")
         counts = _counts(connection, len(events.files), formats_folder)
-    StoredIndex(events.root / events.key).write_once(built, counts)
+    StoredIndex(events.root / events.key).write_once(built, replace(counts, merged=events.merged))
+
+
+def _small_files(events: EventTable) -> frozenset[int]:
+    """Return the positions of the files with few events, if there are many, as a collected host has.
+
+    Opening a part takes a query longer than reading a small one.
+    """
+    sizes = (sum((events.root / part).stat().st_size for part in file.parts) for file in events.files)
+    small = frozenset(number for number, size in enumerate(sizes) if 0 < size < _SMALL_PART_BYTES)
+    return small if len(small) >= _FEWEST_MERGED else frozenset()
 
 
 def _counts(connection: Connection, files: int, formats_folder: Path) -> EventCounts:

@@ -85,6 +85,7 @@ class EventCounts(Struct, frozen=True):
     # For each file, in order.
     formats: tuple[tuple[RecordCounts, ...], ...]
     kinds: tuple[EventKind, ...]
+    merged: frozenset[int] = frozenset()
 
 
 class EventTable(Struct, frozen=True):
@@ -96,6 +97,12 @@ class EventTable(Struct, frozen=True):
     key: str
     files: tuple[IndexedFile, ...]
     coverage: Coverage
+    # The positions of the small files whose rows are also in `merged_part`, which queries read in their place.
+    merged: frozenset[int] = frozenset()
+
+    @property
+    def merged_part(self) -> str:
+        return f"{self.key}/merged.parquet"
 
     @property
     def parts(self) -> list[str]:

@@ -41,25 +41,34 @@ def open_tables(
         yield connection
 
 
-def stored_rows(events: EventTable) -> str:
+def stored_rows(events: EventTable, merged_part: str) -> str:
     """Return a SELECT of the stored rows, which have no `duplicate_of` yet. Its paths start at the table's root."""
-    owners = [number for number, file in enumerate(events.files) for _ in file.parts]
-    columns = f"* REPLACE (fields::JSON AS fields), {owners}[file_index::INTEGER + 1] AS file"
-    return f"SELECT {columns} FROM read_parquet({listed(events.parts)})"
+    unmerged = [number for number, file in enumerate(events.files) if file.parts and number not in events.merged]
+    selects = [rows_of(events, unmerged)] if unmerged else []
+    selects += [f"FROM read_parquet({literal(merged_part)})"] if events.merged else []
+    return f"SELECT * REPLACE (fields::JSON AS fields) FROM ({' UNION ALL '.join(selects)})"
+
+
+def rows_of(events: EventTable, numbers: Sequence[int]) -> str:
+    """Return a SELECT of the parts of the files at these positions, with each row's position as `file`."""
+    owners, parts = zip(*((number, part) for number in numbers for part in events.files[number].parts), strict=True)
+    return f"SELECT *, {list(owners)}[file_index::INTEGER + 1] AS file FROM read_parquet({listed(parts)})"
 
 
 def create_event_views(connection: Connection, events: EventTable) -> list[str]:
     """Create the views `event_rows` and `events`, and return the paths of the files that they read."""
+    stored = stored_rows(events, events.merged_part)
     if not events.parts:
         nulls = ", ".join(f"NULL::{kind} AS {quoted(name)}" for name, kind in (COLUMNS | _EXTRA_COLUMNS).items())
         rows = f"SELECT {nulls} WHERE false"
     elif events.duplicates:
-        rows = f"FROM ({stored_rows(events)}) LEFT JOIN read_parquet({literal(events.duplicates)}) USING (ref)"
+        rows = f"FROM ({stored}) LEFT JOIN read_parquet({literal(events.duplicates)}) USING (ref)"
     else:
-        rows = f"SELECT *, NULL::VARCHAR AS duplicate_of FROM ({stored_rows(events)})"
+        rows = f"SELECT *, NULL::VARCHAR AS duplicate_of FROM ({stored})"
     connection.execute(f"CREATE VIEW event_rows AS {rows}")
     connection.execute(f"CREATE VIEW events AS SELECT {', '.join(map(quoted, COLUMNS))} FROM event_rows")
-    return [*events.parts, *filter(None, [events.duplicates])]
+    unmerged = (part for number, file in enumerate(events.files) if number not in events.merged for part in file.parts)
+    return [*unmerged, events.merged_part, *filter(None, [events.duplicates])]
 
 
 def _create_log_views(connection: Connection, name: str, log: LogTables, *, with_tables: bool) -> list[str]:
