@@ -128,6 +128,11 @@ def test_accounts_and_memberships_are_rows_and_no_hash_is(tmp_path, read):
     ]
 
 
+def test_a_backup_does_not_show_that_an_account_or_a_membership_still_existed(read):
+    assert read("old:x:0:0::/:/bin/sh\n", "etc/passwd-", "action event_type user") == [(None, "backup", "old")]
+    assert read("sudo:x:27:old\n", "etc/group-", "action event_type user") == [(None, "backup", "old")]
+
+
 def test_a_sudo_rule_names_each_user_behind_its_aliases(read):
     content = (
         "Defaults env_reset\nUser_Alias OPS = ann, \\\n  OPS2 : OPS2 = #1000\nCmnd_Alias SH = /bin/sh, /bin/bash\n"

@@ -42,13 +42,15 @@ def _is_typical(found: re.Match[str]) -> bool:
 def _records(
     log_file: LogFile, format_name: str, pattern: re.Pattern[str], entries: Callable[[Fields], Iterator[Fields]]
 ) -> Iterator[LogRecord]:
+    # The tools that change accounts keep the earlier state in passwd- and group-.
+    backup = {"is_backup": True} if rooted_path(log_file).endswith("-") else {}
     for number, line in log_file.non_blank_lines():
         raw = _SECOND_FIELD.sub(r"\1[left out]", text := line.strip())[:_MOST_IN_RAW]
         if text.startswith("#"):
             continue
         if found := pattern.fullmatch(text):
             fields = found.groupdict() | {"password": _PASSWORDS.get(found["password"], "in_file"), "line": number}
-            yield from (LogRecord(number, raw, each, format_name) for each in entries(fields))
+            yield from (LogRecord(number, raw, each, format_name) for each in entries(fields | backup))
         elif text.startswith(_NOT_AN_ENTRY):
             log_file.context.note("The file takes in further entries from NIS, which are not in it.")
         else:
