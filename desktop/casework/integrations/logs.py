@@ -172,7 +172,7 @@ def _case_events(
     if not files:
         raise FileError("The case has no sources, so there are no events. Attach a log, or give a path.")
     table, judged = loader.case_events(files), {effect.target for effect in context.effects}
-    with_events = {file.source for file in table.files if file.parts}
+    with_events = {each for file in table.files if file.parts for each in (file.source, *file.siblings)}
     read = [file for file in files if file.id in with_events]
     # A source such as a SAM hive is a secret, but gives events only because its reader takes no secret from it.
     harmless = {file.source for file in table.files if file.ref == file.source}
