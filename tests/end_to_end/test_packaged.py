@@ -27,7 +27,13 @@ from casework.system.compression import zstd
 from casework.workflows import sample
 from tests.documents.making import compound_file, mail, pdf, properties, words
 from tests.logs.test_as_saved import workbook
+from tests.logs.test_browser_history import VISITS, database
+from tests.logs.test_collections import zipped
 from tests.logs.test_formats import capture
+from tests.logs.test_ntfs import change
+from tests.logs.test_registry import system
+from tests.logs.test_shortcuts import link
+from tests.logs.test_tasks_and_prefetch import prefetch
 from tests.support import real_model
 from tests.support.case_driver import PROJECT, until
 from tests.support.processes import descendants, living
@@ -296,6 +302,31 @@ def test_every_reader_is_there(frozen, model, work):
 
     for record, (*_, expected) in zip(made, cases, strict=True):
         assert expected in record["preview"]
+
+
+def test_a_collected_host_is_read_with_its_artefacts(frozen, work):
+    control = {
+        r"Control\ComputerName\ComputerName": {"ComputerName": "WS1"},
+        r"Control\TimeZoneInformation": {"TimeZoneKeyName": "Tokyo Standard Time"},
+        r"Services\a": {"ImagePath": r"C:\a.exe", "Type": 16, "Start": 2},
+    }
+    files = {
+        "Windows/System32/config/SYSTEM": (system(control), "registry"),
+        "Windows/Prefetch/A.EXE-00000000.pf": (prefetch(), "prefetch"),
+        "$Extend/$J": (change(1 << 48 | 40, 5 << 48 | 5, "a.exe", 0x80000100) * 3, "usn"),
+        "Users/ann/a.lnk": (link(), "lnk"),
+        "Users/ann/History": (database(VISITS), "browser"),
+        "Temp/a.log": (b"Jul 14 09:00:00 WS1 sshd[7]: Failed password for ann from 192.0.2.7 port 5 ssh2\n", "syslog"),
+    }
+    (work / "host.zip").write_bytes(zipped({f"C/{path}": content for path, (content, _) in files.items()}))
+
+    frozen("attach", "c", "host.zip")
+
+    read = {each["original_path"]: each for each in frozen("sources", "c")}
+    assert {path: (each["host"], each["format"]) for path, each in read.items()} == {
+        "C:\\" + path.replace("/", "\\"): ("WS1", name) for path, (_, name) in files.items()
+    }
+    assert read[r"C:\Temp\a.log"]["first"].endswith("-07-14T00:00:00Z")
 
 
 def test_triage_then_every_export_and_the_bundle_verifies(frozen, bare, log, work):

@@ -1,6 +1,7 @@
 """The table `events` through the real tools: options, keys, secrets, saved results and redaction."""
 
 import json
+import lzma
 
 import pytest
 
@@ -8,7 +9,9 @@ from casework.records.calls import Decision
 from casework.records.settings import SavedRule
 from casework.workspace import exports
 from casework.workspace.logs import CaseLogs
+from tests.logs.test_collections import zipped
 from tests.logs.test_index import line, tar
+from tests.support.case_driver import sample
 
 pytestmark = pytest.mark.slow
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2hunter2\n-----END OPENSSH PRIVATE KEY-----\n"
@@ -39,6 +42,16 @@ async def test_secrets_are_never_among_the_events(logs, desk, log):
         assert b"hunter2" not in desk.output(logs.call) and logs.call.counts == (6, 6)
     files = (await CaseLogs(desk.workspace, desk.case).coverage(lambda _: None)).files
     assert [file.ref for file in files if file.skipped] == ["S2", "S3.1", "S4"]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+async def test_the_accounts_of_a_sam_hive_are_events_while_the_file_stays_a_secret(logs, desk, packed):
+    content, name = lzma.decompress(sample("hosts/SAM.xz").read_bytes()), "all.zip" if packed else "copy"
+    await desk.attach(logs.write(zipped({"copy": content}) if packed else content, name))
+
+    assert ("Preston",) in await logs.rows("", "SELECT user FROM events WHERE action = 'account_present'")
+    assert not any(effect.secret for effect in logs.call.effects)
+    assert packed or any(effect.secret for effect in (await desk.call("files__read", path=name)).effects)
 
 
 async def test_a_rule_that_denies_a_path_holds_for_events(desk, log):

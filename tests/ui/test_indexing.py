@@ -113,3 +113,21 @@ async def test_sources_are_a_tree_in_which_a_files_year_is_corrected(hands, log,
     await shows(hands, "secure", "2019-03-09")
     hands.qtbot.keyClick(hands.window.sidebar, Qt.Key.Key_Left)
     assert "secure" not in rows(hands)
+
+
+async def test_a_collected_host_is_shown_under_its_own_paths(hands, log, work):
+    with zipfile.ZipFile(archive := work / "collection.zip", "w") as packed:
+        packed.writestr("client_info.json", '{"Hostname": "WS1"}')
+        packed.writestr("uploads/auto/C%3A/Temp/a%25.log", log.read_bytes())
+        packed.writestr("uploads/ntfs/%5C%5C.%5CC%3A/$LogFile", bytes(range(256)) * 40)
+    await hands.drop(log)
+    await hands.drop(archive)
+    await shows(hands, "collection.zip", "Host WS1")
+
+    await hands.click_row("collection.zip")
+    await hands.click_row("C:")
+    await hands.click_row("Temp")
+
+    await shows(hands, "$LogFile", "the transaction log of NTFS")
+    assert rows(hands)["a%.log"].key.id == "collection.zip/uploads/auto/C%3A/Temp/a%25.log"
+    assert rows(hands)["Temp"].key.id == "collection.zip/uploads/auto/C%3A/Temp"
