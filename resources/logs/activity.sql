@@ -1,5 +1,5 @@
 -- One JSON value, a CaseActivity. A log is one host's events of one format or Windows channel, so that rotated files
--- count as one log, and a busy log does not hide a gap in another.
+-- count as one log, and a busy log does not hide a gap in another. $1 lists the formats of artefacts, which are no logs.
 WITH minutes AS MATERIALIZED (
     SELECT
         {
@@ -17,7 +17,7 @@ WITH minutes AS MATERIALIZED (
         count(*) AS events,
         epoch_ms(min(timestamp)) AS first,
         epoch_ms(max(timestamp)) AS last
-    FROM events WHERE timestamp IS NOT NULL AND duplicate_of IS NULL GROUP BY ALL
+    FROM events WHERE timestamp IS NOT NULL AND duplicate_of IS NULL AND NOT list_contains($1, format) GROUP BY ALL
 ),
 -- One record of 1970 must not squeeze all the others into a corner.
 usual AS (SELECT quantile_disc(first, 0.01) AS low, quantile_disc(last, 0.99) AS high FROM minutes),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QListWidget, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QListWidget, QMenu, QPushButton
 
 from casework.records.browsing import EventFilter
 from casework.records.memory import Finding
@@ -16,6 +16,7 @@ from casework.ui.memory.editor import MemoryEditor
 from casework.ui.record_actions import VerificationDialog
 from casework.workspace import Workspace
 from casework.workspace.memory import CaseMemory
+from tests.logs.test_host_views import JOURNAL, STARTS
 from tests.support.case_driver import until
 from tests.support.window_driver import LEFT
 from tests.ui.charting import drag
@@ -368,3 +369,25 @@ async def test_an_empty_case_leads_to_a_first_memory_event_which_is_edited_among
     await events.shows(ROWS + 1, ref="S1:900")
     hands.session.events_wanted.emit(EventFilter(refs=("S1:9",)), "S1:10")
     await hands.sees("S1:10 is not among these events", events.view)
+
+
+@pytest.mark.slow
+async def test_file_system_rows_unfold_with_a_click_and_a_ready_view_compares_hosts(hands, work):
+    (folder := work / "host").mkdir()
+    (folder / "journal").write_bytes(JOURNAL)
+    (folder / "starts.jsonl").write_text(STARTS)
+    events = await open_events(hands, folder, 8)
+    links = {each.text(): each for each in events.view.findChildren(QPushButton)}
+    hands.qtbot.mouseClick(links["Show 5 folded file-system rows"], LEFT)
+    await events.shows(13)
+    assert events.chips == ["with file-system rows"]
+
+    await events.key(Key.Key_P, Modifier.ControlModifier | Modifier.ShiftModifier)
+    model = events.view.counts.model
+    await until(lambda: model.rowCount() == 3)
+    assert [model.index(line, 4).data() for line in range(3)] == ["1: ws-2", "1: ws-2", "2"]
+    await events.key(Key.Key_Return, on=events.view.counts.table)
+    await events.shows(4)
+
+    hands.session.events_wanted.emit(EventFilter(), "S1:2")
+    await events.shows(13, ref="S1:2")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from casework.records.coverage import CaseActivity
+from casework.records.coverage import ARTEFACT_FORMATS, CaseActivity
 from casework.system.home import resource_text
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def case_activity(connection: "Connection") -> Generator[str, None, CaseActivity]:
-    """Return the activity of every log. At least one event must have a time."""
+    """Return the activity of every log. At least one event that is no artefact's must have a time."""
     yield "Looking for gaps"
-    [(found,)] = connection.execute(resource_text("logs/activity.sql")).fetchall()
+    [(found,)] = connection.execute(resource_text("logs/activity.sql"), [list(ARTEFACT_FORMATS)]).fetchall()
     return msgspec.json.decode(found, type=CaseActivity)

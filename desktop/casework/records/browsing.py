@@ -11,6 +11,8 @@ OWN_FIELD = "fields."
 # What the column `source` holds for an event of case memory.
 MEMORY_SOURCE = "Case memory"
 USUAL_COLUMNS = ("timestamp", "host", "user", "summary", "source")
+# The path of a program and the command that starts it, spelled alike for all users and hosts.
+PROGRAM_PATH, PROGRAM_COMMAND = "program_path", "program_command"
 
 
 class Comparison(StrEnum):
@@ -51,6 +53,14 @@ class EventFilter(Struct, frozen=True, omit_defaults=True):
     refs_label: str = ""
     # A condition in SQL over the columns of `events`, which the analyst wrote.
     sql: str = ""
+    # Whether the grid shows the file-system rows that it would fold.
+    unfolded: bool = False
+
+    @property
+    def folds(self) -> bool:
+        """Return whether the grid folds file-system rows, as it does while nothing is sought. No SQL or export does."""
+        seeks = any(each.field != "host" and not each.negated for each in self.conditions)
+        return not (self.unfolded or seeks or self.sql or self.refs is not None)
 
 
 class EventView(Struct, frozen=True, omit_defaults=True):
@@ -77,6 +87,9 @@ class ViewSummary(Struct, frozen=True):
     milliseconds: int
     # The sources whose events are missing because they are not indexed yet. A front end must say so.
     unindexed: tuple[str, ...] = ()
+    # File-system rows that pass the filter but are folded, and rows of artefacts whose times are outside the histogram.
+    folded: int = 0
+    uncharted: int = 0
 
 
 class GridRow(Struct, frozen=True):
@@ -112,6 +125,8 @@ class ValueCount(Struct, frozen=True):
     events: int
     first: str | None
     last: str | None
+    # For a program: the hosts that have it. Records that name no host count as one, whose name is empty.
+    hosts: tuple[str, ...] = ()
 
 
 class RelatedEvent(Struct, frozen=True):

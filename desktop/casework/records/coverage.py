@@ -11,6 +11,17 @@ _TITLES_IN_A_PHRASE = 6
 # What a note says of a time zone that was taken from a collection.
 HOST_ZONE = "the zone of their host"
 
+# A host has so many records of these formats that a timeline folds them.
+FILE_SYSTEM_FORMATS = ("mft", "usn")
+# The artefacts whose times are those of use, and not those of a file or a key.
+_DATED_BY_USE = ("usn", "prefetch", "browser")
+# These hold what was on a host when it was collected. Their times can be years old, and say nothing of what was logged.
+ARTEFACT_FORMATS = (
+    *_DATED_BY_USE,
+    *("mft", "registry", "scheduled_task", "lnk", "jump_list", "recycle_bin"),
+    *("cron", "systemd", "passwd", "group", "sudoers", "authorized_keys"),
+)
+
 
 class SkipReason(StrEnum):
     """Why a file gave no events. Each value completes the sentence "The file is ..."."""
@@ -115,11 +126,11 @@ class FileCoverage(Struct, frozen=True):
 
     @property
     def first(self) -> str | None:
-        return min((each.first for each in self.formats if each.first), default=None)
+        return Coverage((self,)).first
 
     @property
     def last(self) -> str | None:
-        return max((each.last for each in self.formats if each.last), default=None)
+        return Coverage((self,)).last
 
     @property
     def is_unread(self) -> bool:
@@ -168,11 +179,16 @@ class Coverage(Struct, frozen=True):
 
     @property
     def first(self) -> str | None:
-        return min(filter(None, (file.first for file in self.files)), default=None)
+        """Return when the logs begin. The times of artefacts count only if no log has any."""
+        return min((each.first for each in self._spans if each.first), default=None)
 
     @property
     def last(self) -> str | None:
-        return max(filter(None, (file.last for file in self.files)), default=None)
+        return max((each.last for each in self._spans if each.last), default=None)
+
+    @property
+    def has_timed_logs(self) -> bool:
+        return any(each.format not in ARTEFACT_FORMATS for each in self._spans)
 
     @property
     def partial(self) -> bool:
@@ -227,6 +243,12 @@ class Coverage(Struct, frozen=True):
         found = [LoadNote(text.format(counted(count, noun))) for text, (count, noun) in problems.items() if count]
         notes = dict.fromkeys(note for file in self.files for note in file.notes)
         return [*found, *notes, *([LoadNote(self.ambiguity)] if self.ambiguity else [])]
+
+    @property
+    def _spans(self) -> list[RecordCounts]:
+        timed = [each for each in self._counts if each.first]
+        logs = [each for each in timed if each.format not in ARTEFACT_FORMATS]
+        return logs or [each for each in timed if each.format in _DATED_BY_USE]
 
     @property
     def _counts(self) -> list[RecordCounts]:

@@ -58,7 +58,8 @@ class CaseLogs:
 
         def query(loader: LogLoader) -> CaseActivity | None:
             events = loader.case_events()
-            return loader.run_on_events(events, case_activity, lambda _: None) if events.coverage.first else None
+            timed = events.coverage.has_timed_logs
+            return loader.run_on_events(events, case_activity, lambda _: None) if timed else None
 
         return await self.run(query, emit)
 

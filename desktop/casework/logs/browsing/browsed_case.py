@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from casework.logs.browsing.alert_levels import alert_levels
 from casework.logs.browsing.counts import ValueCounter
@@ -82,6 +83,7 @@ class BrowsedCase:
                 f"WHERE {self._compiler.where(view.filter)} ORDER BY {order_sql(view, 'id')}",
             )
             if limit:
+                view = replace(view, filter=replace(view.filter, unfolded=True))
                 batches: Iterable[list[Any]] = [self._events.fetch(self._slice(view, 0, limit), columns)]
             else:
                 result = self._connection.execute(f"SELECT {cells} FROM {self._events.relation(cells + rest)} {rest}")
@@ -98,7 +100,8 @@ class BrowsedCase:
         found = self._selector.selected(view.filter)
         first, last = map(time_text, events.times[found.ids[[0, found.timed - 1]]]) if found.timed else (None, None)
         total, taken = len(events) - len(events.duplicates), round((time.perf_counter() - started) * 1000)
-        return ViewSummary(len(found.ids), total, found.duplicates, found.untimed, first, last, found.spellings, taken)
+        whole = ViewSummary(len(found.ids), total, found.duplicates, found.untimed, first, last, found.spellings, taken)
+        return replace(whole, folded=found.folded, uncharted=found.timed - len(self._selector.charted(view.filter)))
 
     def rows(self, view: EventView, start: int, count: int) -> list[GridRow]:
         events, ids = self._events, self._slice(view, start, count)
@@ -129,10 +132,9 @@ class BrowsedCase:
         return int(np.argmax(self._selector.ordered(view) == row))
 
     def histogram(self, wanted: EventFilter, bins: int) -> list[TimeBin]:
-        found, times = self._selector.selected(wanted), self._events.times
-        if not found.timed:
+        ids, times = self._selector.charted(wanted), self._events.times
+        if not len(ids):
             return []
-        ids = found.ids[: found.timed]
         first = microseconds(wanted.after) if wanted.after else int(times[ids[0]]) // 1000 * 1000
         end = microseconds(wanted.before) if wanted.before else int(times[ids[-1]]) + 1
         # Bars are whole milliseconds wide, since front ends keep times to the millisecond.

@@ -3,12 +3,13 @@
 import unicodedata
 
 import numpy as np
+from msgspec.structs import replace
 
 from casework.analysis.identities import HostNames
 from casework.logs.browsing.filter_sql import GROUPS, MARK_FIELDS, FilterCompiler
 from casework.logs.browsing.selection import EventSelector
 from casework.logs.browsing.stored_events import UNTIMED, StoredEvents, time_text
-from casework.logs.browsing.values import folded_value, shown_sql, text_value
+from casework.logs.browsing.values import PROGRAM_FIELDS, alike_sql, folded_value, shown_sql, text_value
 from casework.logs.index.connection import Connection
 from casework.records.browsing import EventFilter, ValueCount
 from casework.records.detection import LEVELS
@@ -16,6 +17,7 @@ from casework.records.errors import UsageError
 
 _SUGGESTIONS = 30
 _LONGEST_SUGGESTION = 300
+_OF_THE_SYSTEM = r"^(c:\\windows\\(system32|syswow64|winsxs|systemapps)\\|\\microsoft\\windows\\|/(usr/)?(s?bin|lib))"
 
 
 class ValueCounter:
@@ -33,6 +35,8 @@ class ValueCounter:
         if field in MARK_FIELDS:
             found = sorted(self._marks(wanted, field), key=lambda each: each.events, reverse=not rarest_first)
             return found[:limit]
+        if field in PROGRAM_FIELDS:
+            return self._programs(self._compiler.where(wanted), PROGRAM_FIELDS[field], rarest_first, limit)
         key = self._host_key() if field == "host" else "lower(nullif(value, ''))"
         sql = (
             "SELECT arg_max(value, n), sum(n) AS total, epoch_us(min(first)), epoch_us(max(last)) "
@@ -40,8 +44,8 @@ class ValueCounter:
             f"ORDER BY total {'ASC' if rarest_first else 'DESC'}, 1 LIMIT {max(limit, 0)}"
         )
         return [
-            ValueCount(value or None, events, *(None if at is None else time_text(at) for at in times))
-            for value, events, *times in self._connection.execute(sql).fetchall()
+            ValueCount(value or None, events, _time(first), _time(last))
+            for value, events, first, last in self._connection.execute(sql).fetchall()
         ]
 
     def complete(self, field: str, typed: str) -> list[str]:
@@ -58,6 +62,26 @@ class ValueCounter:
             f"ORDER BY starts_with(lower(value), {part}) DESC, sum(n) DESC, value LIMIT {_SUGGESTIONS}"
         )
         return [value for (value,) in self._connection.execute(sql).fetchall()]
+
+    def _programs(self, where: str, written: str, rarest_first: bool, limit: int) -> list[ValueCount]:
+        """Return programs by their number of hosts. Among equally rare ones, those of the system come last."""
+        rows = (
+            f"SELECT {written} AS program, host AS value, count(*) AS n, min(timestamp) AS first, "
+            f"max(timestamp) AS last FROM {self._events.relation(where, with_memory=False)} WHERE {where} GROUP BY ALL"
+        )
+        on_hosts = (
+            f"SELECT {alike_sql('program')} AS alike, coalesce(min(value), '') AS host, sum(n) AS n, "
+            f"min(first) AS first, max(last) AS last FROM ({rows}) GROUP BY 1, {self._host_key()}"
+        )
+        order = f"count(*), regexp_matches(alike, '{_OF_THE_SYSTEM}'), 2" if rarest_first else "count(*) DESC, 2 DESC"
+        sql = (
+            "SELECT alike, sum(n), list(host ORDER BY host), epoch_us(min(first)), epoch_us(max(last)) "
+            f"FROM ({on_hosts}) GROUP BY alike ORDER BY {order}, alike LIMIT {max(limit, 0)}"
+        )
+        return [
+            ValueCount(value, events, _time(first), _time(last), tuple(hosts))
+            for value, events, hosts, first, last in self._connection.execute(sql).fetchall()
+        ]
 
     def _host_key(self) -> str:
         """Return the SQL that makes one value of the spellings of a host, as a filter does."""
@@ -78,7 +102,7 @@ class ValueCounter:
         )
 
     def _marks(self, wanted: EventFilter, field: str) -> list[ValueCount]:
-        ids = self._selector.selected(wanted).ids
+        ids = self._selector.selected(replace(wanted, unfolded=True)).ids
         ids = rest = ids[ids < self._events.records]
         groups: dict[str | None, np.ndarray] = {}
         for value, refs in self._compiler.marked.get(field, {}).items():
@@ -90,3 +114,7 @@ class ValueCounter:
             first, last = map(time_text, times[[0, -1]]) if len(times) else (None, None)
             counts += [ValueCount(name, len(rows), first, last)] if len(rows) else []
         return counts
+
+
+def _time(microseconds: int | None) -> str | None:
+    return None if microseconds is None else time_text(microseconds)

@@ -14,6 +14,8 @@ from msgspec.structs import replace
 from casework.analysis.identities import account_of, may_be_one_account, may_be_one_host
 from casework.logs.browsing.filter_text import FIELDS, unknown_field
 from casework.logs.browsing.values import (
+    PROGRAM_FIELDS,
+    alike_sql,
     among,
     field_sql,
     folded_value,
@@ -299,6 +301,11 @@ def _same(field: str, value: str) -> str:
         return "(timestamp >= {} AND timestamp < {})".format(*time_span(value))
     if is_number(field):
         return f"{field} = {number_value(field, value)}"
+    if written := PROGRAM_FIELDS.get(field):
+        # Each spelling is rewritten once, and not once for each of its records.
+        spellings = f"(SELECT DISTINCT {written} AS spelling FROM event_rows)"
+        is_same = f"{alike_sql('spelling')} = {alike_sql(text_value(value))}"
+        return f"{written} IN (SELECT spelling FROM {spellings} WHERE {is_same})"
     text = f"lower({field_sql(field)})"
     if field.startswith(OWN_FIELD):
         # One test, so that the record's JSON is parsed once. The value is the whole field or an item of its list.

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 
 from casework.logs.events import COLUMNS
-from casework.records.browsing import OWN_FIELD, Comparison, EventCondition
+from casework.records.browsing import OWN_FIELD, PROGRAM_COMMAND, PROGRAM_PATH, Comparison, EventCondition
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened
 
 # The names that a condition can test, besides those of own fields.
-FIELDS = (*COLUMNS, "account", "address", "anywhere", "text", "tag", "starred", "alert")
+FIELDS = (*COLUMNS, "account", "address", "anywhere", "text", "tag", "starred", "alert", PROGRAM_PATH, PROGRAM_COMMAND)
 LONGEST_FILTER = 100_000
 # What other tools call some columns. One log's own field of such a name would leave out the records of all other logs.
 _OTHER_NAMES = {

@@ -2,16 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from casework.logs.browsing.filter_sql import FilterClause, FilterCompiler, order_sql
 from casework.logs.browsing.requests import FIRST_ROWS
 from casework.logs.browsing.stored_events import UNTIMED, RowIds, RowMask, StoredEvents, microseconds
 from casework.records.browsing import OWN_FIELD, EventFilter, EventView
+from casework.records.coverage import ARTEFACT_FORMATS, FILE_SYSTEM_FORMATS
 
 T = TypeVar("T")
 
@@ -20,6 +23,8 @@ _FEW_ROWS = 10_000
 # A column of few values is sorted by their ranks, which is many times quicker than comparing its texts.
 _MOST_RANKS = 300_000
 _WIDE_COLUMNS = ("summary", "command", "fields", "raw")
+# In microseconds: how far from the logs the times of artefacts are charted, if the logs last less long than this.
+_CHARTED_MARGIN = 30 * 86_400 * 10**6
 
 
 class RecentResults(Generic[T]):
@@ -52,6 +57,7 @@ class SelectedEvents(Struct, frozen=True):
     duplicates: int
     untimed: int
     spellings: tuple[str, ...]
+    folded: int = 0
 
 
 class EventSelector:
@@ -72,14 +78,50 @@ class EventSelector:
             each.clear()
 
     def selected(self, wanted: EventFilter) -> SelectedEvents:
-        return self._selections.get(wanted, lambda: self._select(wanted))
+        return self._selections.get(wanted, lambda: self._fold(wanted, self._select(wanted)))
+
+    def charted(self, wanted: EventFilter) -> RowIds:
+        """Return a filter's rows that have a time, without those of artefacts that lie far from the logs.
+
+        Where it has no logs, the latest times stand in for them. A filter's own range of time is charted whole.
+        """
+        found = self.selected(wanted)
+        ids, times = found.ids[: found.timed], self._events.times
+        if wanted.after or not (len(ids) and len(self._artefacts)):
+            return ids
+        logs = ids[~self._mask(self._artefacts)[ids] & (ids < self._events.records)]
+        # A few files are always dated in the future.
+        first, last = times[logs[[0, -1]]] if len(logs) else times[ids[[len(ids) * 19 // 20] * 2]]
+        margin = max(last - first, _CHARTED_MARGIN)
+        return ids[self.place(ids, first - margin) : self.place(ids, last + margin)]
+
+    @cached_property
+    def _artefacts(self) -> RowIds:
+        return self._events.of_formats(ARTEFACT_FORMATS)
+
+    @cached_property
+    def _file_system(self) -> RowIds:
+        return self._events.of_formats(FILE_SYSTEM_FORMATS)
+
+    def _fold(self, wanted: EventFilter, found: SelectedEvents) -> SelectedEvents:
+        """Leave out the file-system rows that have no alert or mark, unless there is nothing else to show."""
+        if not (wanted.folds and len(self._file_system)):
+            return found
+        folds = self._mask(self._file_system)
+        if folds[found.ids[found.ids < self._events.records]].all():
+            return found
+        marked = (ref for values in self._compiler.marked.values() for refs in values.values() for ref in refs)
+        folds[list(self._events.find(marked).values())] = False
+        ids = found.ids[~folds[found.ids]]
+        return replace(found, ids=ids, timed=self.place(ids, UNTIMED), folded=len(found.ids) - len(ids))
 
     def ordered(self, view: EventView, needed: int | None = None) -> RowIds:
         """Return the ids of a view's rows in order. If only the first `needed` are asked for, others may be missing."""
         key, selected = (view.filter, view.sort, view.descending), self.selected(view.filter)
         if view.sort == "timestamp" and not view.descending:
             return selected.ids
-        is_known = key in self._orders or key[1:] in self._sorted
+        # The SQL of a filter, by which the first rows are found quickly, folds nothing.
+        is_known = key in self._orders or key[1:] in self._sorted or selected.folded
         if needed is not None and needed <= FIRST_ROWS and not is_known and self._needs_full_sort(view, selected):
             where = self._compiler.where(view.filter)
             return self._first.get(key, lambda: self._sort(view, f"WHERE {where}", f"LIMIT {FIRST_ROWS}"))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from casework.logs.browsing.filter_text import parsed_time
 from casework.logs.browsing.requests import MemoryRow
-from casework.logs.browsing.values import field_sql, sort_keys
+from casework.logs.browsing.values import among, field_sql, sort_keys
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import Connection, literal
 from casework.logs.index.event_table import EventTable
@@ -136,6 +136,12 @@ class StoredEvents:
     def ids(self, sql: str) -> RowIds:
         """Run a query, and return its column `id`."""
         return np.asarray(self._connection.execute(sql).fetchnumpy()["id"], np.int32)
+
+    def of_formats(self, formats: Sequence[str]) -> RowIds:
+        """Return the records of some formats. Nothing is read if the case has none."""
+        if not any(each.format in formats for file in self.table.coverage.files for each in file.formats):
+            return np.zeros(0, np.int32)
+        return self.ids(f"SELECT id FROM {self.relation(as_json=False)} WHERE {among('format', formats)}")
 
     def find(self, refs: Iterable[str]) -> dict[str, int]:
         """Return the id of each of these refs that the case has."""

@@ -10,10 +10,13 @@ from datetime import timedelta
 from casework.logs.browsing.filter_text import parsed_time, unknown_field
 from casework.logs.events import COLUMNS
 from casework.logs.index.connection import literal
-from casework.records.browsing import OWN_FIELD
+from casework.records.browsing import OWN_FIELD, PROGRAM_COMMAND, PROGRAM_PATH
 from casework.records.errors import UsageError
 from casework.records.formatting import shortened, well_formed
 from casework.records.logs import quoted
+from casework.system.home import resource_table
+
+PROGRAM_FIELDS = {PROGRAM_PATH: "process", PROGRAM_COMMAND: "coalesce(command, process, target)"}
 
 # DuckDB parses a long list as one JSON text much faster than as literals.
 _LONGEST_LIST = 50
@@ -72,9 +75,19 @@ def field_sql(field: str) -> str:
     if field.startswith(OWN_FIELD):
         pointer = "/" + field.removeprefix(OWN_FIELD).replace("~", "~0").replace("/", "~1")
         return f"json_extract_string(fields, {text_value(pointer)})"
+    if field in PROGRAM_FIELDS:
+        return alike_sql(PROGRAM_FIELDS[field])
     if field not in COLUMNS:
         raise unknown_field(field, COLUMNS)
     return "fields::VARCHAR" if field == "fields" else quoted(field)
+
+
+def alike_sql(program: str) -> str:
+    """Return SQL that spells a program's path or command in one way, whatever its user and its letter case."""
+    sql = f"lower({program})"
+    for pattern, replacement in resource_table("logs/same_program.toml")["replace"]:
+        sql = f"regexp_replace({sql}, {literal(pattern)}, {literal(replacement)}, 'g')"
+    return f"nullif(trim({sql}), '')"
 
 
 def shown_sql(field: str) -> str:

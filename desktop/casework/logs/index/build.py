@@ -28,7 +28,7 @@ from casework.logs.reading import recognise
 from casework.logs.report import LoadProgress
 from casework.logs.unread_files import START, image_advice
 from casework.logs.years import InferredOptions
-from casework.records.coverage import CollectedPlace, SkippedFile, SkipReason
+from casework.records.coverage import ARTEFACT_FORMATS, CollectedPlace, SkippedFile, SkipReason
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size
 from casework.records.logs import file_ref
@@ -219,7 +219,8 @@ class _SourceBuilder:
             context.note(problem)
         for events in mapper.batches():
             writer.add(events)
-            if times := [*ends, *filter(None, (event.timestamp for event in events))]:
+            logged = (event.timestamp for event in events if event.format not in ARTEFACT_FORMATS)
+            if times := [*ends, *filter(None, logged)]:
                 ends = [min(times), max(times)]
             yield
         writer.finish()

@@ -76,7 +76,7 @@ def zero(matching: MatchingEvents, coverage: Coverage) -> Iterator[str]:
     searched = matching.under(scope).totals()
     if not searched.events:
         scope, searched = EventFilter(), matching.under(EventFilter()).totals()
-    logged = f", logged {span_text(searched.first, searched.last)}" if searched.first and searched.last else ""
+    logged = f", logged {span_text(*searched.logged)}" if searched.logged else ""
     records = f"{counted(searched.records, 'record')}" + (f" of {sources_text(searched)}" if searched.sources else "")
     yield f"No {events_text(wanted, 0)} were found in {records}{logged}."
     yield from _uncovered_time(wanted, searched)
@@ -93,7 +93,7 @@ def zero(matching: MatchingEvents, coverage: Coverage) -> Iterator[str]:
 
 def _uncovered_time(wanted: EventFilter, searched: EventTotals) -> Iterator[str]:
     start, end = (each and parsed_time(each) for each in (wanted.after, wanted.before))
-    if searched.first and searched.last and ((start and start > searched.last) or (end and end <= searched.first)):
+    if (logged := searched.logged) and ((start and start > logged[1]) or (end and end <= logged[0])):
         yield "These logs do not cover that time, so they cannot show it."
 
 

@@ -14,6 +14,7 @@ from casework.logs.browsing.filter_sql import GROUPS, FilterCompiler
 from casework.logs.browsing.values import field_sql, shown_sql
 from casework.logs.index.connection import Connection
 from casework.records.browsing import EventFilter
+from casework.records.coverage import ARTEFACT_FORMATS
 
 MOST_ROWS = 1000
 # Two logs give slightly different times to one event.
@@ -34,6 +35,8 @@ class EventTotals(Struct, frozen=True):
     sources: Counter[str]
     # Whether two logs of one host have such events over the same time, and so may have logged the same ones.
     overlapping: bool
+    # The first and the last time, without those of artefacts.
+    logged: tuple[datetime, datetime] | None = None
 
 
 class ValueGroup(Struct, frozen=True):
@@ -84,8 +87,11 @@ class MatchingEvents:
     def totals(self) -> EventTotals:
         rows = self._fetch(
             "SELECT source, host, outcome, sum(repeats), count(*), "
-            f"sum(if(timestamp IS NULL, repeats, 0)), min(timestamp), max(timestamp) {self._rows} GROUP BY ALL"
+            f"sum(if(timestamp IS NULL, repeats, 0)), format, min(timestamp), max(timestamp) {self._rows} GROUP BY ALL"
         )
+        logged = [
+            at for *_, name, first, last in rows if first and name not in ARTEFACT_FORMATS for at in (first, last)
+        ]
         outcomes, sources = Counter[str | None](), Counter[str]()
         times: dict[tuple[str, str], list[datetime]] = {}
         hosts = HostNames(host for _, host, *_ in rows if host)
@@ -103,6 +109,7 @@ class MatchingEvents:
             outcomes=outcomes,
             sources=sources,
             overlapping=any(a[0] and a[0] == b[0] and b[1] <= a[2] + _CLOCK_SPREAD for a, b in pairwise(spans)),
+            logged=(min(logged), max(logged)) if logged else None,
         )
 
     def groups(self, field: str, *, by_time: bool = False) -> ValueGroups:

@@ -27,6 +27,7 @@ class FilterPartKind(Enum):
     PERIOD = auto()
     CONDITION = auto()
     SQL = auto()
+    UNFOLDED = auto()
 
 
 class FilterPart(Struct, frozen=True):
@@ -52,6 +53,8 @@ def parts_of(whole: EventFilter, zone: tzinfo) -> Iterator[FilterPart]:
         yield FilterPart(FilterPartKind.CONDITION, condition_text(each), replace(whole, conditions=others), each)
     if whole.sql:
         yield FilterPart(FilterPartKind.SQL, f"SQL: {' '.join(whole.sql.split())}", replace(whole, sql=""))
+    if whole.unfolded:
+        yield FilterPart(FilterPartKind.UNFOLDED, "with file-system rows", replace(whole, unfolded=False))
 
 
 def narrowed(whole: EventFilter, *conditions: EventCondition) -> EventFilter:

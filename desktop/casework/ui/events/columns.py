@@ -7,14 +7,14 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QHeaderView, QListWidget, QListWidgetItem, QWidget
 
 from casework.records.approvals import Confirmation
-from casework.records.browsing import OWN_FIELD, EventView
+from casework.records.browsing import OWN_FIELD, PROGRAM_COMMAND, PROGRAM_PATH, EventView
 from casework.records.formatting import shortened, visible
 from casework.ui.widgets.controls import as_tooltip, line_edit, restyle
 from casework.ui.widgets.dialogs import FieldsDialog, run_dialog
 
 TIME, SUMMARY, SOURCE = "timestamp", "summary", "source"
 STAR_WIDTH = 30
-_TITLES = {TIME: "Time", SUMMARY: "What happened"}
+_TITLES = {TIME: "Time", SUMMARY: "What happened", PROGRAM_PATH: "Program", PROGRAM_COMMAND: "What it starts"}
 _WORDS = {"ip": "IP", "id": "ID", "guid": "GUID", "dest": "destination"}
 _NAME = Qt.ItemDataRole.UserRole
 

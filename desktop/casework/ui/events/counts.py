@@ -18,6 +18,7 @@ from casework.ui.widgets.grid import Index
 
 MOST_VALUES = 1000
 _NARROWEST_VALUE = 340
+_HOSTS, _HOSTS_NAMED = 4, 20
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
@@ -51,6 +52,7 @@ class ValueCountsPage(QWidget):
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.resizeSection(1, 96)
+        header.resizeSection(_HOSTS, 150)
         table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         table.activated.connect(lambda index: self.chosen.emit(self.model.counts[index.row()]))
@@ -68,7 +70,10 @@ class ValueCountsPage(QWidget):
             model.most = max((each.events for each in counts), default=1)
             model.endResetModel()
             at = 0
+        if (header := self.table.horizontalHeader()).visualIndex(_HOSTS) != 1:
+            header.moveSection(header.visualIndex(_HOSTS), 1)
         self.table.selectRow(at)
+        self.table.setColumnHidden(_HOSTS, not any(each.hosts for each in counts))
         for section in (2, 3):
             self.table.setColumnWidth(section, 156 if zone is UTC else 200)
         self._widen_values()
@@ -83,7 +88,7 @@ class ValueCountsPage(QWidget):
         self._widen_values()
 
     def _widen_values(self) -> None:
-        others = sum(map(self.table.columnWidth, (1, 2, 3))) + self.table.verticalScrollBar().sizeHint().width()
+        others = sum(map(self.table.columnWidth, (1, 2, 3, _HOSTS))) + self.table.verticalScrollBar().sizeHint().width()
         self.table.setColumnWidth(0, max(self.width() - others, _NARROWEST_VALUE))
 
 
@@ -98,10 +103,14 @@ class _CountsModel(QAbstractTableModel):
         return len(self.counts)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 4
+        return 5
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         each, place = self.counts[index.row()], index.column()
+        if place == _HOSTS:
+            names = ", ".join(one_line(host) or "unnamed" for host in each.hosts[:_HOSTS_NAMED])
+            shown = f"1: {names}" if len(each.hosts) == 1 else f"{len(each.hosts):,}"
+            return shown if role == _Role.DisplayRole else as_tooltip(names) if role == _Role.ToolTipRole else None
         if role == _Role.DisplayRole:
             if place < 2:
                 return f"{each.events:,}" if place else "(no value)" if each.value is None else one_line(each.value)
@@ -116,7 +125,7 @@ class _CountsModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> str | None:
         if role != _Role.DisplayRole or orientation is not Qt.Orientation.Horizontal:
             return None
-        return (column_title(self.field), "Events", f"First, {self.zone}", f"Last, {self.zone}")[section]
+        return (column_title(self.field), "Events", f"First, {self.zone}", f"Last, {self.zone}", "Hosts")[section]
 
 
 class _ShareDelegate(QStyledItemDelegate):

@@ -224,6 +224,12 @@ class EventNavigator(QObject):
         summary, current = await browser.summary(place.view), None
         if summary.rows and place.ref:
             current = await browser.position(place.view, ref=place.ref)
+            if current is None and self._sought and summary.folded:
+                unfolded = replace(place.view, filter=replace(place.view.filter, unfolded=True))
+                if await browser.position(unfolded, ref=place.ref) is not None:
+                    self.place = replace(place, view=unfolded)
+                    await self._show_place(browser)
+                    return
         elif summary.rows and place.time:
             current = await browser.position(place.view, time=place.time)
         top = place.top if current is None else current - (grid.page // 3 if place.offset is None else place.offset)

@@ -27,6 +27,8 @@ def omissions(summary: ViewSummary) -> Iterator[str]:
     ]
     if left_out:
         yield f"Left out: {' and '.join(left_out)}."
+    if summary.uncharted:
+        yield f"Outside the histogram: {counted(summary.uncharted, 'far-off time')} of artefacts."
     if summary.spellings:
         yield f"Matched as {_some(summary.spellings)}."
 

@@ -27,6 +27,7 @@ from casework.ui.events.filter_bar import EventFilterBar
 from casework.ui.events.grid import EventGrid
 from casework.ui.events.histogram import EventHistogram
 from casework.ui.events.navigation import EventNavigator, LoadState
+from casework.ui.events.ready_views import READY_VIEWS
 from casework.ui.events.scale import TimeRange, to_stamp
 from casework.ui.events.selection_commands import SelectionCommands, condition_for
 from casework.ui.events.sql_panel import SqlPanel
@@ -35,6 +36,7 @@ from casework.ui.events.view_commands import ViewCommands
 from casework.ui.session import WindowSession
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import (
+    STRETCH,
     ElidedLabel,
     Handler,
     Label,
@@ -79,6 +81,8 @@ class EventsView(QWidget):
             "",
         )
         self._why = button("See why", partial(session.incident_wanted.emit, ""), "link")
+        self._unfold = button("", self._show_folded, "link")
+        self._ready = [button(each.title, partial(navigator.go, each.place), "link") for each in READY_VIEWS]
         self._pages = QStackedWidget()
         self._lay_out()
         self.completer = FilterCompleter(session, self.filter_bar.field, self)
@@ -119,8 +123,11 @@ class EventsView(QWidget):
         self.grid.viewport().setLayout(column(self._notice))
         actions = row(self._count, self._starred, self._export, self._ask, spacing=6)
         actions.setStretch(0, 1)
+        for link, ready in zip(self._ready, READY_VIEWS, strict=True):
+            link.setToolTip(as_tooltip(f"The rarest across hosts first ({ready.shown_keys})"))
+        links = row(*self._ready, STRETCH, self._unfold, spacing=14)
         layout = column(
-            column(tools, self._refusal, self.sql, self.histogram, spacing=6, margins=(16, 10, 16, 2)), spacing=0
+            column(tools, self._refusal, self.sql, links, self.histogram, spacing=6, margins=(16, 10, 16, 2)), spacing=0
         )
         layout.addWidget(self._pages, 1)
         notes = row(self._missing, self._why, self._notes)
@@ -163,6 +170,8 @@ class EventsView(QWidget):
         ):
             # These work anywhere in the window while the view is shown, as after a click in the Record pane.
             QShortcut(keys, self, handler)
+        for ready in READY_VIEWS:
+            QShortcut(QKeySequence(ready.keys), self, partial(navigator.go, ready.place))
         within = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence("/"), self.grid, self.filter_bar.field.setFocus, context=within)
 
@@ -171,6 +180,8 @@ class EventsView(QWidget):
         commands.fill_views_menu(menu)
         menu.addSeparator()
         add_action(menu, "All events", self._clear_filter)
+        for each in READY_VIEWS:
+            add_action(menu, f"{each.title}\t{each.shown_keys}", partial(self.navigator.go, each.place))
         add_action(menu, "Events with alerts", partial(self.show_events, EventFilter(conditions=(WITH_ALERT,))))
         add_action(menu, "Events of case memory", partial(self.show_events, EventFilter(conditions=(_OF_MEMORY,))))
         add_action(menu, "Time range…", commands.starter(commands.ask_period))
@@ -225,6 +236,10 @@ class EventsView(QWidget):
             label.set_text(text)
             label.setVisible(bool(missing or notes) if label is self._notes else bool(text))
         self._why.setVisible(bool(summary and missing and not summary.unindexed))
+        folded = summary.folded if summary and not navigator.place.counted else 0
+        self._unfold.setText(f"Show {counted(folded, 'folded file-system row')}")
+        self._unfold.setAccessibleName(self._unfold.text())
+        self._unfold.setVisible(bool(folded))
         self._export.setEnabled(bool(summary and summary.rows))
         self._ask.setEnabled(bool(selected))
         back: dict[str, Handler] = {"Go back": navigator.back} if navigator.earlier else {}
@@ -280,6 +295,8 @@ class EventsView(QWidget):
     def _edit(self, part: FilterPart) -> None:
         if part.kind is FilterPartKind.SQL:
             self._toggle_sql(show=True)
+        elif part.kind is FilterPartKind.UNFOLDED:
+            self.navigator.set_filter(part.rest)
         else:
             self.commands.edit(part)
 
@@ -294,6 +311,10 @@ class EventsView(QWidget):
         shown = self.navigator.view.filter
         others = replace(shown, conditions=tuple(each for each in shown.conditions if each != STARRED))
         self.navigator.set_filter(narrowed(shown, STARRED) if others == shown else others)
+
+    def _show_folded(self) -> None:
+        self.navigator.set_filter(replace(self.navigator.view.filter, unfolded=True))
+        self.setFocus()
 
     def _clear_filter(self) -> None:
         self.show_events(EventFilter())

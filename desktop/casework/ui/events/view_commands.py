@@ -118,7 +118,7 @@ class ViewCommands(QObject):
             self._navigator.set_filter(replace(shown, sources=names))
 
     async def export(self) -> None:
-        session, view = self._session, self._navigator.view
+        session, view, summary = self._session, self._navigator.view, self._navigator.summary
         if (marks := session.marks) is None:
             return
 
@@ -128,7 +128,8 @@ class ViewCommands(QObject):
 
         if saved := await save_export(self._grid.window(), "Export the view as CSV", "events.csv", write):
             session.catch_up()
-            self.reported.emit(f"Saved {counted(saved[1], 'event')} as {saved[0].name}, with times in UTC.")
+            folded = " The folded rows are among them." if summary and summary.folded else ""
+            self.reported.emit(f"Saved {counted(saved[1], 'event')} as {saved[0].name}, with times in UTC.{folded}")
 
     async def _ask_refs(self) -> None:
         def read(texts: Sequence[str]) -> tuple[str, ...]:

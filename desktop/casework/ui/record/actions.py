@@ -157,7 +157,8 @@ class RecordSelectionActions(QObject):
         text = action.text()
         action.setText(f"{text}\t{' ' * 12}")
         if browser := self._session.browser:
-            action.setText(f"{text}\t{(await browser.summary(EventView(wanted))).rows:,}")
+            found = await browser.summary(EventView(wanted))
+            action.setText(f"{text}\t{found.rows + found.folded:,}")
 
     async def _add_lookups(self, menu: QMenu, case: OpenCase, value: str) -> None:
         offers = await lookups_for(self._session.workspace, case, value)

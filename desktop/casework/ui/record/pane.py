@@ -337,7 +337,7 @@ class RecordPane(QStackedWidget):
         """Show the record in the present view if that has it, or else among all events."""
         ref, browser = self.ref, self._session.browser
         # A copy, or an event that triage wrote, is not among all events.
-        for wanted in (self._shown_filter(), EventFilter()):
+        for wanted in (self._shown_filter(), EventFilter(), EventFilter(unfolded=True)):
             with suppress(CaseworkError):
                 if browser and await browser.position(EventView(wanted), ref) is not None:
                     return self._session.events_wanted.emit(wanted, ref)
