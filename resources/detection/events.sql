@@ -7,9 +7,13 @@ SELECT
     action,
     event_type,
     CASE
-        WHEN format IN ('windows', 'windows_firewall') THEN 'windows'
-        WHEN format = 'powershell_history' THEN 'windows'
-        WHEN format IN ('auditd', 'journal', 'shell_history') THEN 'linux'
+        WHEN format IN (
+            'windows', 'windows_firewall', 'prefetch', 'registry', 'scheduled_task', 'lnk', 'jump_list', 'mft', 'usn',
+            'recycle_bin', 'powershell_history'
+        ) THEN 'windows'
+        WHEN format IN (
+            'auditd', 'journal', 'shell_history', 'cron', 'systemd', 'passwd', 'group', 'sudoers', 'authorized_keys'
+        ) THEN 'linux'
         WHEN process IS NULL AND parent IS NULL AND command IS NULL AND target IS NULL THEN NULL
         WHEN regexp_matches(concat_ws(chr(10), process, parent), '(?im)^[a-z]:\\|^\\|\.exe$') THEN 'windows'
         WHEN regexp_matches(concat_ws(chr(10), process, parent), '(?m)^/(Applications|System|Library|Users)/|^/sbin/launchd')

@@ -55,6 +55,10 @@ def alerting_rules():
     return [rule for rule in all_rules() if not {rule.get("name"), rule.get("id")} & silent]
 
 
+def artefact_titles():
+    return [title for rule in all_rules() for title in rule.get("casework_titles", {}).values()]
+
+
 @cache
 def all_cases():
     """Each is a rule's title, "match" or "miss", and a list of events or texts."""
@@ -129,6 +133,7 @@ def test_rules_that_alert_are_described_and_tagged():
 
 def test_each_rule_has_a_match_and_a_near_miss():
     wanted = {(rule["title"], kind) for rule in alerting_rules() for kind in ("match", "miss")}
+    wanted |= {(title, kind) for title in artefact_titles() for kind in ("match", "miss")}
     assert sorted(wanted ^ {(title, kind) for title, kind, _ in all_cases()}) == []
 
 

@@ -90,7 +90,19 @@ class ConditionEvaluator:
         return self.group.column(self.route.fields, field)
 
     def matching(self, condition: RuleCondition, rows: RowSet, negated: bool = False) -> RowSet:
-        """Return those of `rows` that meet the condition."""
+        """Return those of `rows` that meet the condition. If it is `negated`, also the artefacts that may meet it."""
+        if self.route.shows and not isinstance(condition, AllOf | AnyOf | Negation):
+            return self._artefact_rows(condition, rows, negated)
+        return self._matching(condition, rows, negated)
+
+    def _artefact_rows(self, test: FieldTest, rows: RowSet, negated: bool) -> RowSet:
+        """Apply a test to artefacts. What one does not record is unknown, so it never counts toward a match."""
+        unknown = self.column(test.field).missing
+        if isinstance(test, ReferenceTest):
+            unknown |= self.column(test.other).missing
+        return self._matching(test, rows & ~unknown, negated) | (rows & unknown if negated else 0)
+
+    def _matching(self, condition: RuleCondition, rows: RowSet, negated: bool) -> RowSet:
         if isinstance(condition, TextTest):
             return rows & self._text_rows(condition)
         if isinstance(condition, AllOf):
@@ -128,7 +140,7 @@ class ConditionEvaluator:
         if isinstance(condition, AnyOf):
             return any(map(self.can_see, condition.parts))
         if isinstance(condition, Negation):
-            return True
+            return not self.route.shows or bool(self.matching(condition, self.rows))
         if condition.field in _KIND_FIELDS:
             return bool(self.matching(condition, self.rows))
         return not self.route.stand_in or any(self.column(condition.field).distinct)
@@ -156,7 +168,7 @@ class ConditionEvaluator:
     ) -> RowSet:
         column = self.column(test.field)
         if isinstance(test, EmptyTest):
-            empty = column.rows_with([at for at, value in enumerate(column.distinct) if not any(texts_of(value))])
+            empty = column.missing
             if self.route.stand_in and not negated and empty & rows:
                 # A field that a file never records says nothing about the activity, so it must not raise an alert.
                 files = self.group.column("casework", "source")

@@ -65,6 +65,11 @@ class FieldColumn:
                 owners.append(position)
         return texts, owners
 
+    @cached_property
+    def missing(self) -> RowSet:
+        """Return the events that have no text in this field."""
+        return self.rows_with([at for at, value in enumerate(self.distinct) if not any(texts_of(value))])
+
     def rows_with(self, positions: Sequence[int]) -> RowSet:
         """Return the events whose value is at one of these positions of `distinct`."""
         if not positions:

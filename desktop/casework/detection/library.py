@@ -33,7 +33,7 @@ from casework.system.home import Home, resource
 from casework.system.text import decode
 
 # Raise this when a change to the compiler or to `rules.py` makes the cached form of a rule differ.
-COMPILER_VERSION = 2
+COMPILER_VERSION = 3
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _SIGMAHQ_LICENCE = "Detection Rule License 1.1, https://github.com/SigmaHQ/Detection-Rule-License"

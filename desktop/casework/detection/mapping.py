@@ -2,12 +2,14 @@
 
 import re
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from casework.detection.rules import LogSource
+from casework.detection.rules import LogSource, SigmaRule
+from casework.records.coverage import ARTEFACT_FORMATS
+from casework.records.detection import LEVELS, RuleLevel
 from casework.system.home import resource_table
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -40,10 +42,22 @@ class SourceRoute(Struct, frozen=True, forbid_unknown_fields=True):
     where: tuple[tuple[str, str], ...] = ()
     fields: str = ""
     stand_in: bool = False
+    shows: str = ""
+    title: str = "{}"
+    least_level: RuleLevel | Literal["none"] = "informational"
+
+    def title_of(self, rule: SigmaRule) -> str | None:
+        """Return what a rule's match on these events is called, or None if the rule is not run on them."""
+        if own := rule.titles.get(self.shows):
+            return own
+        is_run = self.least_level != "none" and LEVELS.index(rule.level) >= LEVELS.index(self.least_level)
+        return self.title.replace("{}", rule.title) if is_run else None
 
     def accepts(self, kind: EventKind) -> bool:
         """Return whether events of this kind belong here, before `where` is applied."""
         wanted = (self.format, self.action, self.event_type, self.platform, self.channel)
+        if kind.format in ARTEFACT_FORMATS and not (self.shows or self.fields == "casework"):
+            return False
         return kind.format not in self.not_format and all(
             not allowed or (value or "").lower() in _lowered(allowed)
             for allowed, value in zip(wanted, kind, strict=True)

@@ -10,6 +10,7 @@ from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from casework.detection.conditions import ConditionEvaluator, FieldSearches
 from casework.detection.correlation import MatchedRecord, RecordBurst, RuleHits, correlate
@@ -141,6 +142,8 @@ class _DetectionRun:
                 continue
             self._searches[source] = searches
             for planned, condition in rules:
+                if (title := route.title_of(planned.rule)) is None:
+                    continue
                 rows = evaluator.matching(condition, evaluator.rows)
                 if planned not in self._ran and (rows or evaluator.can_see(condition)):
                     self._ran.add(planned)
@@ -149,7 +152,7 @@ class _DetectionRun:
                     if planned.is_input:
                         self._keep_hits(planned, evaluator, rows, records)
                     if planned.raises_alerts:
-                        yield from _event_matches(planned, condition, evaluator, rows)
+                        yield from _event_matches(planned, title, condition, evaluator, rows)
         untimed = {row for row, record in records.items() if record is None}
         if None in (times := group.shared("#time")):
             actions = group.shared("action")
@@ -221,7 +224,7 @@ def _record(ref: str, source: str, host: str | None, time: int | None, repeats: 
 
 
 def _event_matches(
-    planned: PlannedRule, condition: RuleCondition, evaluator: ConditionEvaluator, rows: RowSet
+    planned: PlannedRule, title: str, condition: RuleCondition, evaluator: ConditionEvaluator, rows: RowSet
 ) -> Iterator[DetectionMatch]:
     fields: dict[int, dict[str, str]] = {row: {} for row in rows_in(rows).tolist()}
     for test, found in evaluator.reasons(condition, rows):
@@ -229,11 +232,14 @@ def _event_matches(
         for row in rows_in(found).tolist():
             fields[row].setdefault(test.field or "keywords", _shown(test, values[row]))
     excluding = {test.field for test, negated in field_tests(condition) if negated and evaluator.route.stand_in}
+    # An artefact matches only if no exclusion can hold, whatever the fields that it lacks.
+    excluding = set() if evaluator.route.shows else excluding
     exclusions = {name: evaluator.column(name).values for name in sorted(excluding)}
     records = evaluator.group.cells(fields, *_RECORD_COLUMNS)
     for (row, matched), (ref, source, host, time, _) in zip(fields.items(), records, strict=True):
         unapplied = tuple(name for name, values in exclusions.items() if not values[row])
-        yield _match(planned, ref, source, host, time, fields=matched, unapplied=unapplied)
+        match = _match(planned, ref, source, host, time, fields=matched, unapplied=unapplied)
+        yield match if title == match.title else replace(match, title=title)
 
 
 def _shown(test: FieldTest, value: FieldValue) -> str:

@@ -97,6 +97,7 @@ def _add(compiled: CompiledRules, document: Any, file: str, number: int) -> None
         condition=None if correlates or query else compile_detection(document["detection"]),
         correlation=_correlation(document) if correlates else None,
         query=RuleQuery(tuple(map(_line, query["actions"])), str(query["sql"])) if query else None,
+        titles={str(shown): _line(text) for shown, text in dict(document.get("casework_titles") or {}).items()},
     )
     compiled.rules.append(rule)
 

@@ -151,6 +151,8 @@ class SigmaRule(Struct, frozen=True, eq=False):
     condition: RuleCondition | None = None
     correlation: RuleCorrelation | None = None
     query: RuleQuery | None = None
+    # Its titles for artefacts, by what those show. See `log_sources.toml`.
+    titles: dict[str, str] = {}
 
 
 class RuleFilter(Struct, frozen=True):

@@ -38,6 +38,15 @@ class ContextKind(StrEnum):
     LAST_LOGON = "last_logon"
     # An archive or a dump was read or written on the host shortly before the step sent data.
     FILE = "file"
+    # What an artefact of the step's host shows about a file that the step names.
+    DOWNLOADED = "downloaded"
+    CREATED = "created"
+    RAN = "ran"
+    AUTOSTART = "autostart"
+
+    @property
+    def is_logon(self) -> bool:
+        return self in (ContextKind.LOGON, ContextKind.LAST_LOGON)
 
 
 class ContextRecord(Struct, frozen=True, omit_defaults=True):

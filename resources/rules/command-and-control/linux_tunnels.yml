@@ -1,4 +1,6 @@
 title: A Linux command opened a tunnel
+casework_titles:
+  autostart: A tunnel is set to start automatically on Linux
 id: d56ac99e-43d6-465e-b0ae-563cc8e4af9e
 description: A command opened a reverse tunnel or a proxy, through which someone outside can reach the inside network.
 author: Casework

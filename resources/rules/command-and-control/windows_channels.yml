@@ -1,4 +1,6 @@
 title: A Windows utility downloaded a file
+casework_titles:
+  autostart: A Windows utility is set to download a file automatically
 id: 3e3457d3-24b4-4a3b-a41e-d1b03fc49665
 description: A program that is meant for something else was used to fetch a file, which avoids the checks of a browser.
 author: Casework
@@ -14,6 +16,8 @@ detection:
   condition: fetch
 ---
 title: A script downloaded a file
+casework_titles:
+  autostart: A script that downloads a file is set to start automatically
 id: d8640384-6b59-4386-a6fd-280045562d90
 description: >-
   PowerShell or curl fetched a program or script, fetched from a bare address, or used the calls that download cradles
@@ -103,6 +107,8 @@ detection:
   condition: out and not usual
 ---
 title: A Windows shell was connected to the network
+casework_titles:
+  autostart: A Windows shell is set to connect to the network automatically
 id: c0ac956f-1df7-4698-9c3a-7ca6f108f128
 description: The command gives whoever is at the other end of a connection a shell.
 author: Casework
@@ -118,6 +124,8 @@ detection:
   condition: shell and not usual
 ---
 title: A tunnel or port proxy was set up on Windows
+casework_titles:
+  autostart: A tunnel is set to start automatically on Windows
 id: 296bee1e-8c2e-4abb-a13d-01c85d1f866f
 description: The command passes connections through this machine, or opens it to a tunnelling service.
 author: Casework

@@ -1,4 +1,6 @@
 title: A tool for stealing credentials was run
+casework_titles:
+  autostart: A tool for stealing credentials is set to start automatically
 id: f4b66f85-825b-4d38-bb49-53f1cd6d0597
 description: The command has the arguments of Mimikatz, Rubeus or a similar tool, whatever its file is called.
 author: Casework
@@ -15,6 +17,10 @@ detection:
   condition: tool
 ---
 title: A known attack tool was started
+casework_titles:
+  autostart: A known attack tool is set to start automatically
+  present: A known attack tool was present
+  created: A file with the name of a known attack tool was created
 id: bd097e31-f253-4360-957c-8f62ff838978
 description: >-
   The name or the version information of the program is that of a well-known tool for stealing credentials or gaining

@@ -87,6 +87,8 @@ detection:
   condition: handle and (host or not installed)
 ---
 title: A command dumped the memory of a process such as LSASS
+casework_titles:
+  autostart: A dump of a process such as LSASS is set to run automatically
 id: adceb13a-aa30-4b8c-903e-9ea91468c793
 description: >-
   The command saves the memory of a process to a file, in one of the ways that are used to take passwords from LSASS.
@@ -114,10 +116,12 @@ falsepositives: [A crash of LSASS]
 logsource: {product: windows, category: file_event}
 detection:
   dump:
-    TargetFilename|re|i: '\\[^\\]*lsass[^\\]*\.(dmp|dump|mdmp|zip|bin|rar)$|\.kirbi$|\\(mimilsa|kiwissp)\.log$|\\(dumpert|nanodump|sqldmpr\d+)[^\\]*\.m?dmp$'
+    TargetFilename|re|i: '\\[^\\]*lsass[^\\]*\.(dmp|dump|mdmp|zip|bin|rar)$|\.kirbi$|\\(mimilsa|kiwissp)\.log$|\\(dumpert|nanodump)[^\\]*\.m?dmp$'
+  by_sql_dumper:
+    TargetFilename|re|i: '\\sqldmpr\d+[^\\]*\.m?dmp$'
   usual:
     Image|endswith: '\sqlservr.exe'
-  condition: dump and not usual
+  condition: dump or (by_sql_dumper and not usual)
 ---
 title: A thread was started inside LSASS
 id: 8082df0d-3023-4905-b1a2-4ade51adfd38

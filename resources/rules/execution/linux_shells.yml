@@ -1,4 +1,6 @@
 title: A shell was connected to the network
+casework_titles:
+  autostart: A shell is set to connect to the network automatically
 id: 6b0abccd-39b1-408a-ab56-8ea49f81ec00
 description: A command joined a shell to a network connection, which lets someone elsewhere type commands on the host.
 author: Casework
@@ -56,6 +58,8 @@ detection:
   condition: command
 ---
 title: An encoded command was decoded and run
+casework_titles:
+  autostart: An encoded Linux command is set to start automatically
 id: 1836663e-46bd-489e-beff-8623bc07044a
 description: >-
   A command decoded text and gave it straight to an interpreter, which hides what it does from a reader of the log.
@@ -75,6 +79,8 @@ detection:
   condition: command
 ---
 title: A download was run
+casework_titles:
+  autostart: A job is set to download code and run it
 id: f39dc12f-1c83-44f3-9e71-f8e35380ac12
 description: A command fetched a script or a program and ran it at once.
 author: Casework

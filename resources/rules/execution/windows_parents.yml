@@ -121,6 +121,8 @@ detection:
   condition: host and place
 ---
 title: A program ran from a folder that is not meant for programs
+casework_titles:
+  present: A program was present in a folder that is not meant for programs
 id: 54380053-bf0c-49b2-b287-2ae47881bba0
 description: Intruders keep their tools in folders that anyone can write to and no one looks in.
 author: Casework

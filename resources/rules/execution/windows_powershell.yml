@@ -1,4 +1,6 @@
 title: PowerShell ran an encoded command
+casework_titles:
+  autostart: An encoded PowerShell command is set to start automatically
 id: 1ee89351-4c53-4e91-8035-d551a62629ed
 description: The command was given in Base64, which hides it from a reader.
 author: Casework
@@ -11,9 +13,14 @@ detection:
     CommandLine|re|i: '(powershell|pwsh).*\s[-/–](ec?|en[a-z]*)\s+["'']?[a-z0-9+/]{16}'
   usual:
     ParentImage|endswith: ['\CcmExec.exe', '\gc_worker.exe', '\Code.exe']
-  condition: encoded and not usual
+  # An entry that starts automatically has no parent.
+  kept:
+    Action: autostart
+  condition: encoded and (kept or not usual)
 ---
 title: PowerShell ran code that it downloaded
+casework_titles:
+  autostart: PowerShell is set to download code and run it automatically
 id: 0e131cb9-d651-44ef-9727-03b3491c9bd9
 description: Text from the network was run as code, without being saved to a file.
 author: Casework

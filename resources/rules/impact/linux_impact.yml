@@ -1,4 +1,6 @@
 title: A Linux cryptocurrency miner ran
+casework_titles:
+  autostart: A cryptocurrency miner is set to start automatically
 id: 9f1a89f2-402a-48e4-a607-6b17b03a44e8
 description: A program had the name or the arguments of a miner.
 author: Casework

@@ -1,4 +1,7 @@
 title: A program with the name of a system program ran from elsewhere
+casework_titles:
+  autostart: A system program's name is set to start from elsewhere
+  present: A file with the name of a system program was present elsewhere
 id: a0e8f09d-fd00-41b8-bdf7-0a4639ce79c5
 description: The name is that of a part of Windows, or a near copy of one, but the folder is not.
 author: Casework
@@ -17,7 +20,7 @@ detection:
     ]
     Image|re|i: '^[a-z]:\\'
   home:
-    Image|re|i: '^[a-z]:\\(windows\\((system32|syswow64|sysnative)\\(wbem\\|windowspowershell\\v1\.0\\)?[^\\]+$|winsxs\\|explorer\.exe)|\$windows\.~bt\\)'
+    Image|re|i: '^[a-z]:\\(windows\\((system32|syswow64|sysnative)\\(wbem\\|windowspowershell\\v1\.0\\)?[^\\]+$|winsxs\\|servicing\\|softwaredistribution\\|explorer\.exe)|\$windows\.~bt\\|windows\.old\\windows\\)'
   near:
     Image|endswith: [
       '\svch0st.exe', '\scvhost.exe', '\svhost.exe', '\svchosts.exe', '\svchost32.exe', '\svchost64.exe',
@@ -27,6 +30,8 @@ detection:
   condition: (name and not home) or near
 ---
 title: A renamed Windows tool was run
+casework_titles:
+  present: A renamed Windows tool was present
 id: 77528c34-dc5e-4fd4-bbb1-9728d23e0b37
 description: The version information of the program names a tool that intruders use, but its file has another name.
 author: Casework
@@ -60,6 +65,9 @@ detection:
   condition: copy
 ---
 title: A program disguised as a document was run
+casework_titles:
+  present: A program disguised as a document was present
+  created: A program disguised as a document was created
 id: fb47b035-7a2c-4bef-b16e-e81db5ca912a
 description: The name of the program has the extension of a document, or a character that reverses it.
 author: Casework

@@ -1,4 +1,6 @@
 title: A signed Windows program ran a remote or inline script
+casework_titles:
+  autostart: A remote or inline script is set to start automatically
 id: dae40460-ed0c-4b5f-80c4-b22b6ff4ca0f
 description: Mshta, regsvr32, rundll32 or a similar program was given a script from the network or on its command line.
 author: Casework

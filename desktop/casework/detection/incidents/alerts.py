@@ -70,6 +70,16 @@ def to_alert(match: DetectionMatch, rows: list[EventRow], hosts: HostMap) -> Ale
     return Alert([match], event, rows, hosts.place_of(event), rows[0].timestamp, rows[-1].timestamp, known)
 
 
+def clear_file_times(alerts: Sequence[Alert]) -> None:
+    """Take the time from alerts on a date that a file brought with it, since nothing happened on the host then."""
+    named = {(each.event.source, each.event.target) for each in alerts if each.event.event_type == "name_created"}
+    for alert in alerts:
+        kind = alert.event.format, alert.event.event_type
+        is_replaced = kind == ("mft", "created") and (alert.event.source, alert.event.target) in named
+        if is_replaced or kind == ("registry", "shimcache"):
+            alert.start = alert.end = None
+
+
 def merged(alerts: Iterable[Alert], rule_ids: Sequence[str]) -> list[Alert]:
     """Return the alerts in time order, with those on the same records or the same process start made one.
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from casework.detection.incidents.alerts import mark_routine, merged, to_alert
+from casework.detection.incidents.alerts import clear_file_times, mark_routine, merged, to_alert
 from casework.detection.incidents.clues import ClueFinder
 from casework.detection.incidents.context import add_context
+from casework.detection.incidents.host_files import add_traces
 from casework.detection.incidents.hosts import HostMap
 from casework.detection.incidents.linking import find_links, grouped
 from casework.detection.incidents.story import ranked_incidents
@@ -49,6 +50,7 @@ def build_incidents(
     for match in matches:
         alert = to_alert(match, [rows[ref] for ref in match.records], hosts)
         alerts += [] if marks.covering(match.rule_id, match.records, alert.event.process) else [alert]
+    clear_file_times(alerts)
     harmless, alerts = len(matches) - len(alerts), merged(alerts, rule_ids)
     mark_routine(alerts)
     yield "Linking the alerts"
@@ -56,6 +58,7 @@ def build_incidents(
     links = list(find_links(alerts, finder.clues))
     groups = grouped(alerts, links)
     add_context(connection, groups, finder, hosts)
+    add_traces(connection, groups, hosts)
     incidents = ranked_incidents(groups, links)
     minor = len(matches) - harmless - sum(incident.alerts for incident in incidents)
     return GroupedAlerts(incidents, harmless, minor, left_out)

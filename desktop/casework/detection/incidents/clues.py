@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from casework.analysis.identities import Account, account_of
 from casework.detection.incidents.alerts import Alert
+from casework.detection.incidents.host_files import LONGEST_TEXT, command_words, own_files
 from casework.detection.incidents.hosts import HostMap, is_outside_address
 from casework.logs.event_rows import EventRow, event_rows, program_name
 from casework.logs.mapping.addresses import valid_address
 from casework.logs.processes import IS_START, ProcessTrees
+from casework.records.coverage import ARTEFACT_FORMATS
 from casework.records.detection import LEVELS
 from casework.system.home import resource_table, resource_text
 
@@ -30,13 +32,12 @@ _ANY_LOGON = timedelta(minutes=2)
 _FEW_LOGONS, _FEW_SITES = 2, 3
 _ROWS_SEARCHED, _WORDS_SEARCHED = 100, 12
 _LOGONS_SEARCHED = 2000
-_LONGEST_TEXT = 4000
 _ATTACHMENTS = "SELECT ref, fields->>'$.attachment_names[*]' FROM events WHERE format = 'mail'"
 _ACCOUNT_CHANGES = ("add_user", "add_to_group", "change_user", "change_password", "delete_user")
+_OF_AN_ACCOUNT = ("account_present", "access_granted")
 _ADDRESS = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])")
 _SITE = re.compile(r"(?:^|://)([a-z\d][\w-]*+(?:\.[\w-]++)++)(?=[:/\s'\"]|$)", re.IGNORECASE)
 _HASH = re.compile(r"(?<!IMPHASH=)\b(?:[\da-f]{64}|[\da-f]{40}|[\da-f]{32})\b", re.IGNORECASE)
-_PATH = re.compile(r'"([^"]++)"|([^\s"\';,|<>]++)')
 
 
 class Clue(NamedTuple):
@@ -47,7 +48,7 @@ class Clue(NamedTuple):
     value: Hashable
     # Fills the kind's wording.
     shown: str = ""
-    # For an account. Two alerts are not linked if both know it and it differs.
+    # An account's domain, or a file's folder. Two alerts are not linked if both know it and it differs.
     domain: str = ""
 
 
@@ -69,9 +70,7 @@ class ClueFinder:
         self._hosts, self._trees = hosts, ProcessTrees(((a.host, a.event) for a in alerts), starts, hosts.logger_of)
         self._data = data = resource_table("detection/incidents.toml")
         self._roots = set(data["starts_everything"].split())
-        self._own_file, self._system_file = (
-            re.compile(data[name], re.IGNORECASE) for name in ("own_file", "system_file")
-        )
+        self._system_file = re.compile(data["system_file"], re.IGNORECASE)
         self._system_account, self._shared_account = (
             re.compile(data["system_account"]),
             re.compile(data["shared_account"]),
@@ -105,11 +104,24 @@ class ClueFinder:
             yield Clue("both", "logon", (alert.host, logon_id))
         if alert.is_routine:
             return
-        accounts = self._accounts(event)
-        yield from self._files(event)
+        yield from self._files(event, alert.host)
         yield from self._origins(alert)
         yield from self._destinations(alert, bool(lineage))
-        yield from self._surroundings(alert, accounts)
+        is_undated = not alert.start and event.format in ARTEFACT_FORMATS
+        if alert.host and alert.is_high:
+            yield Clue("both" if is_undated else "offers", "untimed_on_host", alert.host)
+        if not is_undated:
+            yield from self._surroundings(alert, self._accounts(event))
+        if event.action in _OF_AN_ACCOUNT or alert.is_serious:
+            yield from self._owners(alert, is_undated)
+
+    def _owners(self, alert: Alert, is_undated: bool) -> Iterator[Clue]:
+        """Join an account that was found on a host to what it did there. Whom a task runs as says too little."""
+        if is_undated and alert.event.action not in _OF_AN_ACCOUNT:
+            return
+        for account, spelling in self._accounts(alert.event).items():
+            if account.name != "root" and not self._system_account.fullmatch(account.name):
+                yield Clue("both" if is_undated else "offers", "own_account", (alert.host, account.name), spelling)
 
     def logon_of(self, alert: Alert) -> tuple[RemoteLogon, bool] | None:
         """Return the logon of an alert's session and True, or else the last logon of its account and False."""
@@ -140,18 +152,18 @@ class ClueFinder:
         spellings = ((user, event.domain), (event.actor, None))
         return {account_of(spelling, domain): spelling for spelling, domain in spellings if spelling}
 
-    def _files(self, event: EventRow) -> Iterator[Clue]:
+    def _files(self, event: EventRow, host: str | None) -> Iterator[Clue]:
         if not self._system_file.search(event.process or "") or event.action != "process_start":
             yield from (
                 Clue("both", "hash", each.lower()) for each in _HASH.findall(event.hashes or "") if each.strip("0")
             )
-        is_file = (event.action or "").startswith("file_") or event.action == "share_access"
-        for path in filter(
-            None,
-            [event.process, event.target if is_file else None, *self._attachments.get(event.ref, ()), *_words(event)],
-        ):
-            if self._own_file.search(path) and not self._system_file.search(path):
-                yield Clue("both", "file", program_name(path), program_name(path))
+        is_artefact = event.format in ARTEFACT_FORMATS
+        for name, folder in own_files(event, self._attachments.get(event.ref, ())):
+            # A host keeps a file for years, so an artefact's is joined at any distance in time, but only on its host.
+            yield Clue("both" if is_artefact else "seeks", "same_file", (host, name, "artefact"), name, folder)
+            yield Clue("seeks" if is_artefact else "offers", "same_file", (host, name, "log"), name, folder)
+            if not is_artefact:
+                yield Clue("both", "file", name, name)
 
     def _origins(self, alert: Alert) -> Iterator[Clue]:
         """Yield where the activity came from: by its own address, by its logon, or by a logon just before it."""
@@ -175,7 +187,7 @@ class ClueFinder:
 
     def _destinations(self, alert: Alert, has_process: bool) -> Iterator[Clue]:
         event = alert.event
-        text = " ".join(filter(None, (event.command, event.target)))[:_LONGEST_TEXT]
+        text = " ".join(filter(None, (event.command, event.target)))[:LONGEST_TEXT]
         # A lookup goes to a resolver, which has no part in it.
         own = [] if event.action == "dns_query" or event.dest_port == 53 else [event.dest_ip]
         for address in filter(None, [*own, *map(valid_address, _ADDRESS.findall(text))]):
@@ -207,7 +219,8 @@ class ClueFinder:
             if not self._shared_account.fullmatch(account.name) or not alert.host:
                 yield Clue("both", "account", account.name, spelling, account.domain)
         yield from (
-            Clue("offers", "named", (alert.host, word.casefold())) for word in _words(alert.event)[1:_WORDS_SEARCHED]
+            Clue("offers", "named", (alert.host, word.casefold()))
+            for word in command_words(alert.event)[1:_WORDS_SEARCHED]
         )
         if alert.event.action in _ACCOUNT_CHANGES and (user := alert.event.user):
             yield Clue("seeks", "named", (alert.host, account_of(user).name), user)
@@ -224,14 +237,10 @@ class ClueFinder:
             yield Clue("both", "file_of_records", alert.event.source)
 
 
-def _words(event: EventRow) -> list[str]:
-    return [quoted or bare for quoted, bare in _PATH.findall((event.command or "")[:_LONGEST_TEXT])]
-
-
 def _sites(row: EventRow) -> list[str]:
     """Return the names of sites in a record: in a URL, or as the whole target of a lookup or a request."""
     is_named = row.action in ("dns_query", "http_request", "tls_session")
-    return _SITE.findall(f"{row.target if is_named and row.target else ''} {row.command or ''}"[:_LONGEST_TEXT])
+    return _SITE.findall(f"{row.target if is_named and row.target else ''} {row.command or ''}"[:LONGEST_TEXT])
 
 
 def _outside(address: str) -> Iterator[Clue]:

@@ -92,7 +92,8 @@ def _links_to(alert: Alert, clue: Clue, offers: _Offers) -> Iterator[AlertLink]:
     if alert.is_serious:
         candidates, offers.minor = candidates + offers.minor, []
     for earlier, offered in candidates:
-        in_time = alert.start - earlier.end <= kind.holds_for if alert.start and earlier.end else not kind.only_time
+        needs_time = kind.only_time and kind.holds_for
+        in_time = alert.start - earlier.end <= kind.holds_for if alert.start and earlier.end else not needs_time
         if in_time and not (clue.domain and offered.domain and clue.domain != offered.domain):
             yield AlertLink(kind, clue.shown or offered.shown, earlier, alert)
 

@@ -103,6 +103,8 @@ def _repeats(earlier: Alert, later: Alert) -> bool:
     if not (earlier.end and later.start and later.start - earlier.end <= _SAME_ACTION):
         return False
     first, second = earlier.event, later.event
+    if {first.action, second.action} in ({"program_ran"}, {"program_ran", "process_start"}):
+        return program_name(first.process) == program_name(second.process)
     if first.command and second.command:
         shorter, longer = sorted((first.command.casefold(), second.command.casefold()), key=len)
         return (shorter.partition(" ")[2].strip() or shorter) in longer

@@ -9,7 +9,6 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen, QPolygonF
 
 from casework.records.coverage import LogActivity
 from casework.records.formatting import counted, visible
-from casework.records.incidents import ContextKind
 from casework.ui.alerts.rows import (
     ButtonsRow,
     CardRow,
@@ -196,7 +195,7 @@ class AlertRowPainter:
         self._rail(top if row.before else top + 14, self._area.bottom() + 1)
         self._box(QRectF(self._left + _TIME_WIDTH - 5, top + 9, 10, 10), "page", 5, "muted")
         self._time(row.record.time, row.before, top)
-        place = "File" if row.record.kind is ContextKind.FILE else "Logon", row.step.host or ""
+        place = "Logon" if row.record.kind.is_logon else "File", row.step.host or ""
         left, about = self._left + _TIME_WIDTH + 20, context_sentence(row.record, row.step)
         if self._area.width() < _WIDE:
             self._text(about, left, top + 40, self._right, "muted", 12)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -17,6 +18,7 @@ from casework.workflows.triage.templates import Values, filled
 
 _MOST_PLACES, _MOST_LINES = 8, 3
 _CALLING_OUT = {"command-and-control", "exfiltration"}
+_LASTING = ("autostart", "account_present", "access_granted")
 
 
 class OutlinePart(StrEnum):
@@ -24,6 +26,7 @@ class OutlinePart(StrEnum):
 
     ENTRY = "entry"
     SPREAD = "spread"
+    LASTING = "lasting"
     GATHERED = "gathered"
     SENT = "sent"
 
@@ -51,11 +54,14 @@ class OutlineLine(Struct, frozen=True):
 
 
 def outline(steps: Iterable[IncidentStep]) -> list[OutlineLine]:
-    """Return the outline of an incident. Only steps of the level medium and above are used."""
+    """Return the outline of an incident. Only downloads, and steps of the level medium and above, are used."""
+    steps = list(steps)
     serious = _without_relays([step for step in steps if LEVELS.index(step.level) >= LEVELS.index("medium")])
+    lasting = sorted((step for step in serious if step.action in _LASTING), key=lambda step: -LEVELS.index(step.level))
     found = {
-        OutlinePart.ENTRY: _entries(serious),
+        OutlinePart.ENTRY: chain(_entries(serious), _downloads(steps)),
         OutlinePart.SPREAD: _places(serious),
+        OutlinePart.LASTING: (_line(OutlinePart.LASTING, step) for step in lasting),
         OutlinePart.GATHERED: (_line(OutlinePart.GATHERED, step) for step in serious if "collection" in step.tactics),
         OutlinePart.SENT: _transfers(serious),
     }
@@ -89,12 +95,19 @@ def _without_relays(steps: Sequence[IncidentStep]) -> list[IncidentStep]:
     return [step for step in steps if step.process or not step.source_ip or step.source_ip not in proxies]
 
 
+def _downloads(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
+    for step in steps:
+        record = next((each for each in step.context if each.kind is ContextKind.DOWNLOADED), None)
+        if record or step.action == "download":
+            yield _line(OutlinePart.ENTRY, step, record, "download")
+
+
 def _entries(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
     for step in steps:
         if logon := next((each for each in step.context if _outside(each.origin)), None):
             yield _line(OutlinePart.ENTRY, step, logon, "logon")
         got_in = _is_from_outside(step) and step.outcome == "success" and "reconnaissance" not in step.tactics
-        if got_in or ("initial-access" in step.tactics and not _is_failed_login(step)):
+        if got_in or ("initial-access" in step.tactics and step.action != "download" and not _is_failed_login(step)):
             yield _line(OutlinePart.ENTRY, step)
 
 
@@ -108,7 +121,7 @@ def _places(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
     with_accounts = {host for host, account in first if account}
     for (host, account), step in first.items():
         if account or host not in with_accounts:
-            logon = next((each for each in step.context if each.kind is not ContextKind.FILE), None)
+            logon = next((each for each in step.context if each.kind.is_logon), None)
             yield _line(OutlinePart.SPREAD, step, logon, "say" if host else "account")
 
 
