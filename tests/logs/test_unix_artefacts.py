@@ -49,6 +49,12 @@ def test_login_records_are_read_in_each_layout_despite_a_spare_byte(tmp_path, or
     assert (found.events[2].timestamp.isoformat(), found.damaged) == ("2024-03-01T12:00:00.000005+00:00", 1)
 
 
+def test_the_logins_after_a_damaged_first_record_are_read(tmp_path):
+    found = ReadFile(tmp_path, b"?" * 384 + 2 * login_record(7, "pts/0", "ann"), "wtmp")
+
+    assert (found.rows("user"), found.damaged) == ([("ann",)] * 2, 1)
+
+
 @pytest.mark.parametrize(
     ("name", "kind", "terminal"), [("btmp.1", 7, "tty1"), ("copy", 6, "tty1"), ("wtmp", 6, "ssh:notty")]
 )

@@ -23,12 +23,12 @@ _PROBED = 100
 
 def recognise(log_file: LogFile) -> ParseResult | None:
     """Return the records in the layout that fits the file best, or None if none fits half of its first records."""
-    if b"\0" not in log_file.head[:2]:
+    name = log_file.known_path.rpartition("/")[2].lower()
+    if b"\0" not in log_file.head[:2] and not re.search("[buw]tmp", name):
         return None
     layout, dated = max(((each, _dated(log_file.head, each)) for each in _LAYOUTS), key=lambda each: len(each[1]))
     if not dated:
         return None
-    name = log_file.known_path.rpartition("/")[2].lower()
     # A prompt has the user LOGIN. A failed attempt has the type of a prompt, and the name that was tried.
     has_failures = all(each["kind"] == "prompt" and each["user"] not in ("LOGIN", "") for each in dated)
     are_failures = "btmp" in name or (has_failures and not re.search("[uw]tmp", name))
