@@ -30,7 +30,8 @@ STARTS = "".join(
 )
 
 
-def test_file_system_rows_are_folded_until_something_is_sought_and_old_times_stretch_nothing(browse, events):  # noqa: F811
+def test_file_system_rows_fold_and_old_times_stretch_nothing(browse, events, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("casework.logs.index.counting._FEWEST_MERGED", 2)
     events.add(JOURNAL, "journal")
     events.add(TASK.replace("2026-03-02", "2011-03-02"), "task")
     events.add("Mar  1 12:03:00 web cron[1]: ran\n", "syslog")

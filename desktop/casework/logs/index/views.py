@@ -67,8 +67,8 @@ def create_event_views(connection: Connection, events: EventTable) -> list[str]:
         rows = f"SELECT *, NULL::VARCHAR AS duplicate_of FROM ({stored})"
     connection.execute(f"CREATE VIEW event_rows AS {rows}")
     connection.execute(f"CREATE VIEW events AS SELECT {', '.join(map(quoted, COLUMNS))} FROM event_rows")
-    unmerged = (part for number, file in enumerate(events.files) if number not in events.merged for part in file.parts)
-    return [*unmerged, events.merged_part, *filter(None, [events.duplicates])]
+    # A browser numbers the rows by their own files' parts, also where those have been merged.
+    return [*events.parts, events.merged_part, *filter(None, [events.duplicates])]
 
 
 def _create_log_views(connection: Connection, name: str, log: LogTables, *, with_tables: bool) -> list[str]:
