@@ -70,6 +70,7 @@ A program was present in a folder that is not meant for programs:
   match:
     - {format: registry, action: file_present, process: 'C:\PerfLogs\a.exe', target: 'C:\PerfLogs\a.exe'}
   miss:
+    - {format: registry, action: file_present, process: 'C:\$Recycle.Bin\S-1-5-21-1\$RAB12CD.exe', target: 'C:\$Recycle.Bin\S-1-5-21-1\$RAB12CD.exe'}
     - {format: registry, action: file_present, process: 'C:\Program Files\V\a.exe', target: 'C:\Program Files\V\a.exe'}
 
 An encoded PowerShell command is set to start automatically:
