@@ -17,6 +17,7 @@ from casework.records.errors import UsageError
 
 _SUGGESTIONS = 30
 _LONGEST_SUGGESTION = 300
+_INSTALLED = r"^(c:\\(program files|programdata\\microsoft\\windows defender)|/(opt|snap|usr)/)"
 _OF_THE_SYSTEM = r"^(c:\\windows\\(system32|syswow64|winsxs|systemapps)\\|\\microsoft\\windows\\|/(usr/)?(s?bin|lib))"
 
 
@@ -64,7 +65,7 @@ class ValueCounter:
         return [value for (value,) in self._connection.execute(sql).fetchall()]
 
     def _programs(self, where: str, written: str, rarest_first: bool, limit: int) -> list[ValueCount]:
-        """Return programs by their number of hosts. Among equally rare ones, those of the system come last."""
+        """Return programs by their number of hosts. Among equals, the installed and the system's come last."""
         rows = (
             f"SELECT {written} AS program, host AS value, count(*) AS n, min(timestamp) AS first, "
             f"max(timestamp) AS last FROM {self._events.relation(where, with_memory=False)} WHERE {where} GROUP BY ALL"
@@ -73,7 +74,8 @@ class ValueCounter:
             f"SELECT {alike_sql('program')} AS alike, coalesce(min(value), '') AS host, sum(n) AS n, "
             f"min(first) AS first, max(last) AS last FROM ({rows}) GROUP BY 1, {self._host_key()}"
         )
-        order = f"count(*), regexp_matches(alike, '{_OF_THE_SYSTEM}'), 2" if rarest_first else "count(*) DESC, 2 DESC"
+        places = ", ".join(f"regexp_matches(alike, '{each}')" for each in (_OF_THE_SYSTEM, _INSTALLED))
+        order = f"count(*), {places}, 2" if rarest_first else "count(*) DESC, 2 DESC"
         sql = (
             "SELECT alike, sum(n), list(host ORDER BY host), epoch_us(min(first)), epoch_us(max(last)) "
             f"FROM ({on_hosts}) GROUP BY alike ORDER BY {order}, alike LIMIT {max(limit, 0)}"

@@ -83,17 +83,23 @@ class EventSelector:
     def charted(self, wanted: EventFilter) -> RowIds:
         """Return a filter's rows that have a time, without those of artefacts that lie far from the logs.
 
-        Where it has no logs, the latest times stand in for them. A filter's own range of time is charted whole.
+        The logs are the filter's own, or else the case's, or else the latest rows stand in for them. A filter's own
+        range of time is charted whole.
         """
         found = self.selected(wanted)
         ids, times = found.ids[: found.timed], self._events.times
         if wanted.after or not (len(ids) and len(self._artefacts)):
             return ids
         logs = ids[~self._mask(self._artefacts)[ids] & (ids < self._events.records)]
+        spans = [times[logs[[0, -1]]].tolist()] if len(logs) else []
+        if (case := self._events.table.coverage).first and case.last:
+            spans.append([microseconds(case.first), microseconds(case.last)])
         # A few files are always dated in the future.
-        first, last = times[logs[[0, -1]]] if len(logs) else times[ids[[len(ids) * 19 // 20] * 2]]
-        margin = max(last - first, _CHARTED_MARGIN)
-        return ids[self.place(ids, first - margin) : self.place(ids, last + margin)]
+        for first, last in (*spans, [int(times[ids[len(ids) * 19 // 20]])] * 2):
+            margin = max(last - first, _CHARTED_MARGIN)
+            if len(near := ids[self.place(ids, first - margin) : self.place(ids, last + margin)]):
+                break
+        return near
 
     @cached_property
     def _artefacts(self) -> RowIds:

@@ -17,7 +17,7 @@ from casework.ui.widgets.controls import STRETCH, ElidedLabel, as_tooltip, butto
 from casework.ui.widgets.grid import Index
 
 MOST_VALUES = 1000
-_NARROWEST_VALUE = 340
+_NARROWEST_VALUE, _NARROWEST_PROGRAM = 340, 440
 _HOSTS, _HOSTS_NAMED = 4, 20
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
@@ -52,7 +52,7 @@ class ValueCountsPage(QWidget):
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.resizeSection(1, 96)
-        header.resizeSection(_HOSTS, 150)
+        header.resizeSection(_HOSTS, 160)
         table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         table.activated.connect(lambda index: self.chosen.emit(self.model.counts[index.row()]))
@@ -89,7 +89,9 @@ class ValueCountsPage(QWidget):
 
     def _widen_values(self) -> None:
         others = sum(map(self.table.columnWidth, (1, 2, 3, _HOSTS))) + self.table.verticalScrollBar().sizeHint().width()
-        self.table.setColumnWidth(0, max(self.width() - others, _NARROWEST_VALUE))
+        # A path or a command needs the room more than its times do.
+        least = _NARROWEST_VALUE if self.table.isColumnHidden(_HOSTS) else _NARROWEST_PROGRAM
+        self.table.setColumnWidth(0, max(self.width() - others, least))
 
 
 class _CountsModel(QAbstractTableModel):
