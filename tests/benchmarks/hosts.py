@@ -1,7 +1,7 @@
 """From attaching collected hosts to their incidents: the time, the memory, and which files are left unread.
 
 Run with `python -m tests.benchmarks.hosts windows-10.tar.xz [HOSTS] [--folder]`. With more than one host, each copy is
-given another name in its event logs and tasks, so that nothing in it is a duplicate. Only Casework's own rules run.
+given another name. Only the events from before the host had its name are then duplicates. No rules are added.
 """
 
 import argparse

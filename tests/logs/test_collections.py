@@ -89,7 +89,8 @@ def test_a_home_folder_names_its_user(path, owner):
     assert profile_owner(path) == owner
 
 
-@pytest.mark.parametrize("form", ["folder", pytest.param("zip", marks=pytest.mark.slow), "tar"])
+@pytest.mark.slow
+@pytest.mark.parametrize("form", ["folder", "zip", "tar"])
 def test_a_host_gives_its_name_zone_and_accounts_to_its_logs(events, form):
     files = {
         "[root]/var/log/auth.log": LOGIN,
@@ -264,6 +265,12 @@ def test_an_image_is_neither_unpacked_nor_counted_against_the_limit(events, monk
     events.add(image, "b.bin")
     assert events.read(zipped({"c.vhdx": image, "auth.log": LOGIN}), "user", "a.zip") == [("ann",)]
     assert ["VHDX" in file.skipped.text for file in events.coverage.files if file.skipped] == [True, True]
+
+
+async def test_an_image_is_named_before_it_is_hashed(desk, work):
+    (path := work / "a.bin").write_bytes(b"vhdxfile" + bytes(99))
+    await desk.case.attach(path, (updates := []).append)
+    assert updates[0].text.startswith("a.bin is a VHDX disk image")
 
 
 @pytest.mark.slow

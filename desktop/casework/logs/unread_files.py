@@ -1,9 +1,13 @@
 """Say what a file is that gives no events, and what to do with it. `resources/logs/unread_files.toml` has the kinds."""
 
 import re
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from urllib.parse import unquote
 
+from casework.records.errors import FileError
+from casework.system.files import open_ordinary
 from casework.system.home import resource_table
 
 # How much of a file's start decides.
@@ -15,6 +19,13 @@ _Kind = tuple[re.Pattern[bytes], re.Pattern[str], str]
 def image_advice(name: str, head: bytes) -> str | None:
     """Return what the file is and what to do, if it is an image of a disk or of memory."""
     return _advice("image", name, head)
+
+
+def image_advice_at(path: Path) -> str | None:
+    """Return what `image_advice` does for the file at a path, or None if that is no file that can be read."""
+    with suppress(FileError, OSError), open_ordinary(path) as stream:
+        return image_advice(path.name, stream.read(START))
+    return None
 
 
 def binary_advice(name: str, head: bytes) -> str | None:

@@ -12,6 +12,7 @@ from casework.engine.catalog import ToolCatalog
 from casework.engine.policy import Policy
 from casework.engine.turn import STOPPED, Turn
 from casework.engine.turn_state import BackgroundJobs, TurnServices
+from casework.logs.unread_files import image_advice_at
 from casework.records.calls import Author, Call, CallRequest, CallStatus
 from casework.records.cases import CaseInfo, LedgerHead, Note, Notice, OptionsChange, Source
 from casework.records.conversations import Conversation, Message, StopReason, TurnOutcome, TurnRecord
@@ -26,6 +27,7 @@ from casework.store.blobs import Blob
 from casework.store.case import INFO_ID, Case
 from casework.store.facts import FactReader
 from casework.system.credentials import CredentialStore
+from casework.system.files import path_text
 from casework.system.home import Home
 from casework.system.threads import in_thread, stoppable
 from casework.workflows import schedules
@@ -210,6 +212,9 @@ class OpenCase:
                 raise FileError("Attaching was stopped.")
             loop.call_soon_threadsafe(emit, Progress(f"Attaching {name}", done / max(size, done, 1)))
 
+        # Hashing an image can take an hour, and the analyst may prefer to stop it.
+        if advice := await in_thread(image_advice_at, path):
+            emit(Announcement(f"{path_text(path.name)} is {advice}."))
         limit = self._services.preferences.limits().preserve_bytes
         attached, left_out = await stoppable(in_thread(sources.attach, self.store, path, limit, watch), stopped.set)
         if left_out:
