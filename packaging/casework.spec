@@ -47,6 +47,7 @@ analysis = Analysis(
         *("diskcache", "jq"),
     ],
     # These are under the LGPL, so they are shipped as source files, which a user can replace.
+    # A compiled module, such as pyscca, is always a file of its own.
     module_collection_mode=dict.fromkeys(("sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
 )
 # Babel has 30 MB of locales, of which the readers of times and numbers use a few.

@@ -395,7 +395,8 @@ def test_the_libraries_under_the_lgpl_can_be_replaced(bare, bundle, work):
     assert (work / "replaced").exists()
     names = set(re.findall(r"(?m)^([\w-]+) [\d.]+: LGPL", notices)) - {"PySide6_Essentials", "shiboken6"}
     modules = {module for module, owners in packages_distributions().items() if names & set(owners)}
-    assert {"sigma", "py7zr"} <= modules
+    assert {"sigma", "py7zr", "pyscca"} <= modules
+    assert [path for path in (app / "_internal").glob("pyscca.*") if path.suffix in (".so", ".pyd")]
     assert [name for name in inside if name.partition(".")[0] in modules] == []
     for name in names:
         text = notices.split(f"=\n{name} ")[1].split("=" * 79)[1]

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from casework.logs.artefacts.windows_values import program_of
-from casework.logs.artefacts.xpress import decompressed
+from casework.records.coverage import SkipReason
 from tests.support.windows_files import SAMPLES, ReadFile, day, placed, ticks, wide
 
 TASK = r"""<?xml version="1.0" encoding="UTF-16"?>
@@ -79,13 +79,15 @@ def prefetch(version=30, header=304, loaded=(NTDLL, SYSTEM + r"\TMP\A.EXE"), pat
     names = wide("".join(f"{name}\0" for name in loaded))
     times = {17: {120: ticks(3), 144: 7}, 23: {128: ticks(3), 152: 7}}
     own = times.get(version, {128: ticks(3) + ticks(2), header - 96: 7})
-    start = {0: version, 4: b"SCCA", 12: header + len(names), 16: wide("A.EXE\0OLD"), 76: path_hash, 84: header}
-    return placed(header, start | {100: header, 104: len(names)} | own) + names
+    # Each loaded file has an entry of measurements, here an empty one, before the names.
+    end = header + len(loaded) * (20 if version == 17 else 32)
+    start = {0: version, 4: b"SCCA", 12: end + len(names), 16: wide("A.EXE\0OLD"), 76: path_hash}
+    return placed(end, start | {84: header, 88: len(loaded), 100: end, 104: len(names)} | own) + names
 
 
 def compressed(symbols):
-    """Return one block in which each symbol has a code of 9 bits. A text stands for further bits."""
-    bits = "".join(each if isinstance(each, str) else f"{each:09b}" for each in symbols) + "0" * 48
+    """Return one block in which each symbol has a code of 9 bits."""
+    bits = "".join(f"{each:09b}" for each in symbols) + "0" * 48
     return b"\x99" * 256 + b"".join(struct.pack("<H", int(bits[at : at + 16], 2)) for at in range(0, len(bits), 16))
 
 
@@ -106,16 +108,27 @@ def test_the_hash_tells_which_file_ran_and_another_volume_gets_no_letter(tmp_pat
     assert read.events[0].process == OTHER + r"\A.EXE"
 
 
-def test_a_compressed_prefetch_file_that_is_cut_short_still_gives_its_times(tmp_path):
-    whole = b"MAM\x04" + struct.pack("<I", len(prefetch())) + compressed(prefetch())
-    assert ReadFile(tmp_path, whole).rows("process") == [(r"C:\TMP\A.EXE",)] * 2
-    cut = ReadFile(tmp_path, whole[:-60])
-    assert cut.rows("process timestamp") == [("A.EXE", day(3)), ("A.EXE", day(2))] and cut.damaged
-    assert "damaged" in str(ReadFile(tmp_path, whole[:100]).result)
+@pytest.mark.parametrize(("signature", "checksum"), [(b"MAM\x04", b""), (b"MAM\x84", bytes(4))])
+def test_a_compressed_prefetch_file_gives_the_same_rows(tmp_path, signature, checksum):
+    # The library wants compression to save space. Symbol 270 repeats the last byte 17 times.
+    content = signature + struct.pack("<I", len(prefetch()) + 1700) + checksum + compressed([*prefetch(), *[270] * 100])
+    assert ReadFile(tmp_path, content).rows("process timestamp") == [(r"C:\TMP\A.EXE", day(each)) for each in (3, 2)]
 
 
-def test_a_match_may_overlap_what_it_adds():
-    assert decompressed(compressed([*b"abc", 256 + 16 + 4, "1", *b"!"]), 11) == b"abcabcabca!"
+@pytest.mark.parametrize(
+    "content",
+    [
+        prefetch()[:-60],
+        prefetch()[:8],
+        prefetch(version=99),
+        b"MAM\x04\0\2\0\0" + bytes(99),
+        b"MAM\x04" + b"\xff" * 999,
+    ],
+    ids=["cut", "header only", "unknown version", "compressed", "too large"],
+)
+def test_a_prefetch_file_that_cannot_be_read_says_why(tmp_path, content):
+    result = ReadFile(tmp_path, content).result
+    assert result.reason == SkipReason.UNREADABLE and "cut short, damaged" in result.message
 
 
 def test_a_ref_leads_back_to_the_run(events):

@@ -3,66 +3,68 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from io import BytesIO
 
 from casework.logs.artefacts.entries import LARGEST, result_of, whole_file
-from casework.logs.artefacts.windows_values import filetime_at, number_at, wide_text
-from casework.logs.artefacts.xpress import decompressed
+from casework.logs.artefacts.windows_values import filetime
 from casework.logs.fields import Fields
 from casework.logs.parser import LogFile, ParseResult
 from casework.records.errors import FileError
 
 _SIGNATURE = b"SCCA"
-_COMPRESSED = {b"MAM\x04": 8, b"MAM\x84": 12}
-# By the format's version: the offset of the run times, their number, and the offset of the count of runs.
-_LAYOUTS = {17: (120, 1, 144), 23: (128, 1, 152), 26: (128, 8, 208), 30: (128, 8, 208), 31: (128, 8, 208)}
-# Later builds of Windows 10 have a header of this size, in which the count of runs comes 8 bytes earlier.
-_SHORT_HEADER = 296
+_COMPRESSED, _WITH_CHECKSUM = b"MAM\x04", b"MAM\x84"
+# Versions of the format.
+_WINDOWS_XP, _WINDOWS_8 = 17, 26
 _LONGEST_NAME = 29
 _VOLUME = re.compile(r"\\VOLUME\{[^\\]*\}|\\DEVICE\\HARDDISKVOLUME\d+(?=\\)", re.IGNORECASE)
 _MOST_CANDIDATES = 16
 # A running program may ask for a file of its own for one operation.
 _OPERATION = re.compile(r"Op-(.+)-[\dA-F]{8}")
 
+_DAMAGED = "a prefetch file that is cut short, damaged or of an unknown version"
+_OR_OTHER = ", or another file that is compressed alike, such as one of SuperFetch"
+
 
 def recognise(log_file: LogFile) -> ParseResult | None:
-    """Return the runs of a prefetch file, or None. Raises `FileError` if its header cannot be read."""
+    """Return the runs of a prefetch file, or None. Raises `FileError` if it is damaged or too large."""
     head = log_file.head
-    if start := _COMPRESSED.get(head[:4]):
-        size = min(int.from_bytes(head[4:8], "little"), LARGEST)
-        data = decompressed(whole_file(log_file)[start:], size)
-        if data[4:8] != _SIGNATURE:
-            raise FileError("compressed as a prefetch file is, but damaged or of another kind, such as SuperFetch")
-    elif head[1:8] == bytes(3) + _SIGNATURE:
-        data = whole_file(log_file)
-    else:
+    if is_compressed := head.startswith((_COMPRESSED, _WITH_CHECKSUM)):
+        if int.from_bytes(head[4:8], "little") > LARGEST:
+            raise FileError(_DAMAGED + _OR_OTHER)
+    elif head[1:8] != bytes(3) + _SIGNATURE:
         return None
-    if data[0] not in _LAYOUTS:
-        raise FileError(f"a prefetch file of the unknown format {data[0]}")
-    return result_of(log_file, "prefetch", _runs(log_file, data))
+    data = whole_file(log_file)
+    # The library does not know the header that has a checksum.
+    if data.startswith(_WITH_CHECKSUM):
+        data = _COMPRESSED + data[4:8] + data[12:]
+    try:
+        return result_of(log_file, "prefetch", list(_runs(data)))
+    except (OSError, UnicodeError) as error:
+        raise FileError(_DAMAGED + (_OR_OTHER if is_compressed else "")) from error
 
 
-def _runs(log_file: LogFile, data: bytes) -> Iterator[Fields]:
-    first, slots, count_at = _LAYOUTS[data[0]]
-    name, path_hash = wide_text(data[16:76]), number_at(data, 76)
+def _runs(data: bytes) -> Iterator[Fields]:
+    import pyscca
+
+    file = pyscca.file()
+    file.open_file_object(BytesIO(data))
+    name, version = file.executable_filename or "", file.format_version
     name = operation[1] if (operation := _OPERATION.fullmatch(name)) else name
-    start, size = number_at(data, 100), number_at(data, 104)
-    if len(data) < max(number_at(data, 12), start + size):
-        log_file.context.damaged += 1
-    # What follows the last zero is empty, or a name that is cut short.
-    loaded = data[start : start + size].decode("utf-16-le", "replace").split("\0")[:-1]
-    path, system = _own_path(name, path_hash, loaded), _system_volume(loaded)
+    loaded = [each for each in file.filenames if each]
+    path, system = _own_path(name, file.prefetch_hash, loaded), _system_volume(loaded)
     shared = {
         "executable": name,
         "path": path and _with_drive(path, system),
-        "run_count": number_at(data, count_at - 8 if number_at(data, 84) == _SHORT_HEADER else count_at),
-        "prefetch_hash": f"{path_hash:08X}",
-        "version": data[0],
+        "run_count": file.run_count,
+        "prefetch_hash": f"{file.prefetch_hash:08X}",
+        "version": version,
         "system_volume": system,
-        "loaded_files": [_with_drive(each, system) for each in loaded if each],
+        "loaded_files": [_with_drive(each, system) for each in loaded],
     }
-    for offset in range(first, first + 8 * slots, 8):
-        if (time := filetime_at(data, offset)) or offset == first:
-            yield {"run": "last_run" if offset == first else "earlier_run", "time": time, "offset": offset} | shared
+    for slot in range(8 if version >= _WINDOWS_8 else 1):
+        if (time := filetime(file.get_last_run_time_as_integer(slot) or 0)) or not slot:
+            offset = (120 if version == _WINDOWS_XP else 128) + 8 * slot
+            yield {"run": "earlier_run" if slot else "last_run", "time": time, "offset": offset} | shared
 
 
 def _own_path(name: str, path_hash: int, loaded: Sequence[str]) -> str | None:

@@ -35,7 +35,7 @@ INDEX_VERSION = 9
 # For the indexes that the event table does not use.
 MOST_BYTES = 20 * 10**9
 _MOST_INDEXES = 20_000
-LIBRARIES = ("babel", "duckdb", "dpkt", "evtx", "msgspec", "olefile", "python-calamine")
+LIBRARIES = ("babel", "duckdb", "dpkt", "evtx", "libscca-python", "msgspec", "olefile", "python-calamine")
 _MANIFEST = "manifest.json"
 _IN_USE = "in-use.json"
 _UNFINISHED = ".unfinished"
