@@ -1,4 +1,9 @@
-"""Decode the entries of an NTFS master file table."""
+"""Decode the entries of an NTFS master file table.
+
+The library `mft` (0.7) is not used. It panics if the first entry is zeros, drops a last entry that is cut short
+without saying so, and reports a partly written one only as a warning. Only its JSON has the size of an alternate
+stream that lies outside the entry, and reading that takes six times as long.
+"""
 
 import struct
 from codecs import utf_16_le_decode

@@ -1,4 +1,9 @@
-"""Read Windows shortcuts (.lnk), as MS-SHLLINK describes them. Jump lists hold them too."""
+"""Read Windows shortcuts (.lnk), as MS-SHLLINK describes them. Jump lists hold them too.
+
+Neither library is used. LnkParse3 (1.6) gives only the short names of shell items, such as DOWNLO~1, and drops the
+first two characters of a Unicode path on a share. liblnk (20260525) loses the arguments after a description that
+claims too great a length, and refuses cut shortcuts whose target can still be read.
+"""
 
 import re
 from uuid import UUID
