@@ -47,6 +47,12 @@ def test_a_task_is_named_by_its_file_and_has_no_time_without_a_date(tmp_path):
     assert read.events[0].timestamp is None
 
 
+@pytest.mark.parametrize(("date", "warns"), [("", False), ("2026-13-45T12:00:00", True)])
+def test_coverage_warns_of_a_date_that_cannot_be_read_but_not_of_a_task_without_one(events, date, warns):
+    assert events.read(TASK.replace("2026-03-02T12:00:00", date).encode(), "timestamp") == [(None,)] * 2
+    assert any("be read" in note.text for note in events.coverage.caveats) == warns
+
+
 def test_an_export_gives_all_its_tasks_and_a_cut_one_what_is_left(tmp_path):
     assert len(ReadFile(tmp_path, f"<Tasks>\n<!-- a -->\n{TASK}\n{TASK}</Tasks>".encode()).events) == 4
     cut = ReadFile(tmp_path, TASK[: TASK.index("<ComHandler") + 4].encode("utf-16"))

@@ -75,11 +75,18 @@ class RecordCounts(Struct, frozen=True):
     understood: bool
     records: int
     unparsed: int
-    # Records that were parsed, but whose time was not.
+    # Records that were parsed, but have no time.
     untimed: int
     duplicates: int
     first: str | None
     last: str | None
+    # Whether a sound record of the format may have no time, as a cron job or a scheduled task does.
+    time_is_optional: bool = False
+
+    @property
+    def missing_times(self) -> int:
+        """Return the number of records that should have a time, and have none."""
+        return 0 if self.time_is_optional else self.untimed
 
 
 class CollectedPlace(Struct, frozen=True):
@@ -229,7 +236,7 @@ class Coverage(Struct, frozen=True):
         skipped = [file for file in self.files if file.skipped and file.is_unread]
         problems = {
             "{} could not be parsed: see raw and parse_error.": (sum(each.unparsed for each in counts), "record"),
-            "No time could be read in {}.": (sum(each.untimed for each in counts), "record"),
+            "No time could be read in {}.": (sum(each.missing_times for each in counts), "record"),
             "Records may be missing from {} that could not be read.": (
                 sum(file.damaged for file in self.files),
                 "damaged part",

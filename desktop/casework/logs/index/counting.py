@@ -48,9 +48,9 @@ def _counts(connection: Connection, files: int, formats_folder: Path) -> EventCo
     for row in connection.execute(resource_text("logs/sql/counts.sql")).fetchall():
         file, host, name, action, outcome, records, unparsed, untimed, duplicates, events, first, last = row
         if file is not None:
-            title, understood = catalog[name].title, catalog[name].understood
+            title, understood, optional = catalog[name].title, catalog[name].understood, catalog[name].time_is_optional
             formats[file].append(
-                RecordCounts(name, title, understood, records, unparsed, untimed, duplicates, first, last)
+                RecordCounts(name, title, understood, records, unparsed, untimed, duplicates, first, last, optional)
             )
         elif events:
             kinds.append(EventKind(host, name, action, outcome, events, first, last))

@@ -31,7 +31,7 @@ from casework.system.temporary import staging_folder
 T = TypeVar("T")
 
 # Raise it whenever a change to the code would make a file's events or notes differ.
-INDEX_VERSION = 9
+INDEX_VERSION = 10
 # For the indexes that the event table does not use.
 MOST_BYTES = 20 * 10**9
 _MOST_INDEXES = 20_000

@@ -44,6 +44,7 @@ class _FormatFile(Struct, forbid_unknown_fields=True):
     time: Texts = []
     utc_time: Texts = []
     find_time: bool | None = None
+    time_is_optional: bool = False
     understood: bool = True
     id: Texts = []
     values: dict[str, Texts] = {}
@@ -108,6 +109,7 @@ class LogFormat:
             [_with_parts(pattern, parts) for pattern in _listed(each)] for each in (file.patterns, file.loose_patterns)
         )
         self.understood, self.keeps_outer_table = file.understood, file.keeps_outer_table
+        self.time_is_optional = file.time_is_optional
         # A line's pattern says where its time is, if it has one.
         self.find_time = not (file.patterns or file.loose_patterns) if file.find_time is None else file.find_time
         self.words: WordTables = {**(base.words if base else {}), **file.words}

@@ -103,9 +103,12 @@ class EventMapper:
         """Return the events of a batch, and those of them that a fallback rule made."""
         parsed = [record for record in records if not record.parse_error]
         times = self._log_file.context.timestamps.read_all([(each.time, each.outer_time) for each in parsed])
-        plain_table = self._catalog[self._parsed.format].table
+        own_format = self._catalog[self._parsed.format]
         for record, time in zip(parsed, times, strict=True):
-            record.timestamp, record.table = time, record.table or plain_table
+            record.timestamp, record.table = time, record.table or own_format.table
+        # Coverage does not warn of such a format's records that have no time.
+        if own_format.time_is_optional and any(each.time and not each.timestamp for each in parsed):
+            self._log_file.context.note("Some records give a time that could not be read.")
         events: list[Any] = []
         fallbacks: list[Any] = []
         for log_format, group in groups:

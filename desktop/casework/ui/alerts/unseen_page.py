@@ -176,7 +176,9 @@ def _sections(coverage: Coverage) -> list[_Section]:
             unread.append(f"{file.name} is {file.skipped.text.removesuffix('.')}.")
         counts = Counter[str]()
         for each in file.formats:
-            counts.update(unparsed=each.unparsed, untimed=each.untimed, unknown=0 if each.understood else each.records)
+            counts.update(
+                unparsed=each.unparsed, untimed=each.missing_times, unknown=0 if each.understood else each.records
+            )
         problems = {
             f"{counted(counts['unparsed'], 'record')} could not be parsed": counts["unparsed"],
             f"no time could be read in {counted(counts['untimed'], 'record')}": counts["untimed"],
