@@ -20,7 +20,7 @@ _Entry = tuple[int, str, str | None]
 
 
 def entries(root: RegistryKey) -> Iterator[Fields]:
-    """Yield each file in the cache, the latest addition first. Raises `ValueError` where the cache is damaged."""
+    """Yield each file in the cache, the latest first except on XP. Raises `ValueError` where the cache is damaged."""
     control = current_control_set(root)
     for key in (key for pattern in _KEYS for key in control.find(pattern)) if control else ():
         if data := key.data("AppCompatCache"):
