@@ -111,6 +111,8 @@ async def test_sources_are_a_tree_in_which_a_files_year_is_corrected(hands, log,
     hands.type(dialog.year, "2019", enter=True)
 
     await shows(hands, "secure", "2019-03-09")
+    # The row is gone while the archive is read again, and a slow reading loses the selection.
+    hands.window.sidebar.setCurrentRow(hands.window.sidebar.rows.index(rows(hands)["web"]))
     hands.qtbot.keyClick(hands.window.sidebar, Qt.Key.Key_Left)
     assert "secure" not in rows(hands)
 
