@@ -83,16 +83,18 @@ async def test_a_later_question_takes_the_value_that_it_refers_to(desk, model):
 @pytest.mark.slow
 async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
     listing = LOGIN | {"measure": "list", "of": "record"}
-    for asked, reply, words in [
-        ("Why did they do it?", {"action": "none"}, "I cannot answer that."),
-        ("Any logins from Peru?", listing | {"word Peru": "ignore"}, "does not test for “Peru”."),
-        ("Any backdoor logins?", listing | {"word backdoor": "text"}, "does not settle your question"),
-        ("Who logged in before the outage?", LOGIN | {"measure": "list", "of": "user"}, "“before the outage”"),
-        ("Who logged in?", {"name": "files__search"}, "I cannot answer that."),
-        ("Who logged in on 3/4/2025?", None, "can be read in two ways"),
-        ("/ssh-linux", None, "cannot follow a skill"),
+    for asked, replies, words in [
+        ("Is the server safe?", [{"action": "none"}], "I cannot answer that."),
+        ("Why did they do it?", [], "I cannot answer that."),
+        ("Any logins from Peru?", [{"Peru": "word"}, listing], "does not test for “Peru”."),
+        ("Any logins with hydra?", [{"hydra": "name"}, listing], "does not settle your question"),
+        ("Any backdoor logins?", [{"backdoor": "name"}, listing], "This question was not answered."),
+        ("Who logged in before the outage?", [{}, listing | {"of": "user"}], "for “before the outage”."),
+        ("Who logged in?", [{"name": "files__search"}], "I cannot answer that."),
+        ("Who logged in on 3/4/2025?", [], "can be read in two ways"),
+        ("/ssh-linux", [], "cannot follow a skill"),
     ]:
-        choosing(model, *filter(None, [reply]))
+        choosing(model, *replies)
         transcript = await desk.ask(asked)
         assert words in last_said(transcript)
         assert [each.value for each in transcript.assessment.claims if each.verdict.warns] == []
@@ -104,7 +106,7 @@ async def test_a_name_is_looked_for_where_it_occurs_and_never_dropped(desk, mode
         ("How many 304s?", {"action": "http_request", "outcome": "any"}, {"fields.status": "304"}),
         ("How many logins of svc_none?", {"action": "login", "outcome": "any"}, {"text": "svc_none"}),
         ("How many logins from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "10.9.9.9"}),
-        ("How often did deploy use sudo?", {"action": "sudo", "outcome": "any", "word deploy": "actor"}, None),
+        ("How often did deploy use sudo?", {"action": "sudo", "outcome": "any", "deploy": "actor"}, None),
         ("How many logins except from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "!10.9.9.9"}),
     ]:
         choosing(model, reply | {"measure": "count"})
@@ -153,10 +155,18 @@ def test_the_words_that_could_name_something_are_found(asked, names, others):
 
 
 @pytest.mark.slow
-async def test_a_word_that_only_other_events_hold_is_shown_there(desk, model):
-    choosing(model, {"action": "sudo", "outcome": "any", "measure": "count", "word curl": "anywhere"})
+async def test_a_tool_that_only_other_events_name_is_looked_for_in_all_of_them(desk, model):
+    choosing(model, {"curl": "name"}, reply := {"action": "any", "outcome": "any", "measure": "count"})
 
     transcript = await desk.ask("How often was curl run with sudo?")
 
-    assert last_said(transcript).startswith("{{E2}}\n\n{{E3}}\n\nThis does not settle")
-    assert measures(transcript)[1] == {"measure": "list", "text": "curl"}
+    assert allows(model, reply) and not allows(model, reply | {"action": "sudo"})
+    assert transcript.answer.startswith("3 events")
+
+
+def test_abbreviations_and_slips_are_spelled_out_but_not_in_names():
+    asked = "any succesful conns w/o 'faild conns' by svc-conns? and who is logan"
+    assert question.parts(asked) == [
+        "any successful connections without 'faild conns' by svc-conns?",
+        "and who is logan",
+    ]

@@ -29,9 +29,10 @@ async def answer(turn: Turn, provider: Provider) -> TurnOutcome:
         answers, (earlier, call) = [], _earlier(turn)
         for number, part in enumerate(parts):
             question = await following(turn, part, earlier, call, same_message=number > 0)
-            told, call = await _answer_part(turn, provider, question)
-            answers.append(told)
-            earlier = part
+            told, latest = await _answer_part(turn, provider, question)
+            is_repeat = number and call and latest and latest.arguments_raw == call.arguments_raw
+            answers += [] if is_repeat else [told]
+            earlier, call = part, latest
     message, _ = await turn.answer(Author.MODEL, "\n\n".join(dict.fromkeys(answers)))
     await check_answer(turn, message)
     return TurnOutcome(StopReason.COMPLETED)

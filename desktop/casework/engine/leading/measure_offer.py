@@ -7,42 +7,57 @@ from msgspec import Struct
 
 from casework.engine.leading.choices import Schema, choice_of
 from casework.engine.leading.question import QuestionWord, asked_columns, name_words, named_actions, shows, wording
-from casework.engine.leading.word_fields import LOOSE_FIELDS, filter_arguments, is_required, occurrences, ways_to_find
+from casework.engine.leading.word_fields import (
+    LOOSE_FIELDS,
+    Ways,
+    filter_arguments,
+    holds_always,
+    occurrences,
+    ways_to_find,
+)
+from casework.logs.browsing.filter_text import field_named
 from casework.logs.events import actions
 from casework.logs.measuring.request import PERIODS
 from casework.records.browsing import OWN_FIELD
 from casework.records.facts import ANY_ACTION, ActionValues, CaseValues, Measure
 
-# These stand for no field: for a word that is left out, and in a list of records.
-_IGNORE, _RECORD = "ignore", "record"
+# Stands for no field in a list.
+_RECORD = "record"
 # A question about cloud operations also means those that have an action of their own, such as logins.
 _OTHER_CLOUD_OPERATIONS = "api_call"
+_KEYS = ("action", "outcome", "measure", "of")
 _MOST_FIELDS = 8
 _RARELY_FILLED = 0.2
 _IDENTITIES = ("user", "actor", "host", "source_ip", "dest_ip", "dest_port", "event_type")
 
 
 class ChosenMeasure(Struct, frozen=True):
-    """The arguments for `events__measure`, and what became of the question's words."""
+    """The arguments for `events__measure`, the names that did not fit in them, and those that are only searched for."""
 
     arguments: dict[str, Any]
-    ignored: list[str]
-    # The words that are only searched for as text.
+    unfitted: list[str]
     searched: list[str]
-    # A word that no event of the chosen action holds, but others do.
-    elsewhere: str
+
+
+def named_fields(question: str, kind: ActionValues | None) -> list[str]:
+    """Return the own fields of some events whose names a question has, such as user_agent."""
+    asked, empty = name_words(question), name_words(" ".join(wording()["name_parts"]))
+    parts = ((each, name_words(each.removeprefix(OWN_FIELD)) - empty) for each in (kind.fields if kind else ()))
+    # An own field that has a column's name would leave out the records of other formats.
+    own = (field for field, words in parts if words and words <= asked)
+    return [each for each in own if field_named(each.removeprefix(OWN_FIELD)) is None][:_MOST_FIELDS]
 
 
 class MeasureOffer:
-    """The measures that could answer one question. `earlier` is the question that it follows from, if any."""
+    """The measures that could answer one question. Each has all of `names` in its filter.
 
-    def __init__(self, question: str, earlier: str, words: Sequence[QuestionWord], values: CaseValues) -> None:
+    `earlier` is the question that it follows from, if any.
+    """
+
+    def __init__(self, question: str, earlier: str, names: Sequence[QuestionWord], values: CaseValues) -> None:
         self._question, self._kinds = question, {each.action: each for each in values.actions}
-        self._every = self._kinds.get(ANY_ACTION)
+        self._every, self._names = self._kinds.get(ANY_ACTION), names
         self._named_actions = named_actions(question) or named_actions(earlier)
-        # A word such as "regions" asks for an own field, and is not a value to look for.
-        asked = {word for field in self._named_fields(self._every) for word in name_words(field)}
-        self._words = [each for each in words if each.is_name or not name_words(each.text) <= asked]
 
     @property
     def logged_actions(self) -> list[str]:
@@ -55,43 +70,46 @@ class MeasureOffer:
         options = [each for action in offered if action in self._kinds for each in self._options(self._kinds[action])]
         if unlogged := [action for action in offered if action not in self._kinds]:
             options.append(choice_of(action=unlogged, outcome=["any"], measure=[Measure.COUNT]))
-        return {"anyOf": [*options, choice_of(action=["none"])]}
+        # Whether a name occurs can always be measured.
+        may_decline = not (self._names and shows("yes_or_no", self._question))
+        return {"anyOf": [*options, *[choice_of(action=["none"])] * may_decline]}
 
     def chosen(self, reply: Mapping[str, Any]) -> ChosenMeasure | None:
         """Return the measure that a reply chose, or None if it declined or is not one that was offered."""
         action, of = str(reply.get("action")), str(reply.get("of", _RECORD))
         if reply.get("measure") not in list(Measure) or action not in self._offered():
             return None
-        kind, used, ignored = self._kinds.get(action), [], []
-        for word in self._words:
-            ways = ways_to_find(word, kind, self._every)
-            field = str(reply.get(_key(word), next(iter(ways)) if is_required(word, kind) else _IGNORE))
-            if field in ways:
-                used.append((word, field, ways[field]))
-            elif not name_words(word.text) <= name_words(f"{action} {of}"):
-                ignored.append(word.text)
+        used = []
+        for name, ways in self._ways(self._kinds.get(action)).items():
+            field = wanted if (wanted := str(reply.get(name.text))) in ways else next(iter(ways))
+            used.append((name, field, ways[field]))
         arguments, unfitted = filter_arguments(used)
         arguments["where"] = self._kind_conditions(action, reply.get("outcome")) | arguments["where"]
         return ChosenMeasure(
             {"measure": reply["measure"]} | ({} if of == _RECORD else {"of": of}) | arguments,
-            [*ignored, *unfitted],
-            [word.text for word, field, _ in used if field in LOOSE_FIELDS and not word.is_name],
-            next((word.text for word in self._words if self._is_only_elsewhere(word, kind)), ""),
+            unfitted,
+            [name.text for name, field, _ in used if field in LOOSE_FIELDS],
         )
 
     def _offered(self) -> list[str]:
-        """Return the actions that the question can mean. An event's id or the name of an operation settles it."""
-        names = [each for each in self._words if each.is_name or each.is_capitalised]
-        typed = [x.action for x in self._kinds.values() if any("event_type" in occurrences(w, x) for w in names)]
-        if typed:
+        """Return the actions that the question can mean."""
+        kinds = self._kinds.values()
+        # An event's id or the name of an operation settles it.
+        if typed := [x.action for x in kinds if any("event_type" in occurrences(each, x) for each in self._names)]:
             return typed
-        if named := self._named_actions:
-            return [each for each in self._kinds if each in named] or named
-        # A word that no event holds must be searched for everywhere, or its zero would depend on a guess.
-        is_unseen = shows("yes_or_no", self._question) and not all(occurrences(x, self._every) for x in self._words)
-        if shows("any_event", self._question) or is_unseen:
-            return [ANY_ACTION]
-        return list(dict.fromkeys([*self._kinds, *actions()]))
+        named = [each for each in self._kinds if each in self._named_actions] or self._named_actions
+        # A zero for a tool or a file must not depend on a guess at the action.
+        texts = [each for each in self._names if not occurrences(each, self._every).keys() & set(_IDENTITIES)]
+        for text in (each for each in texts if occurrences(each, self._every)):
+            named = named if any(occurrences(text, self._kinds.get(each)) for each in named) else [ANY_ACTION]
+        if named:
+            return named
+        is_any = texts or shows("any_event", self._question)
+        return [ANY_ACTION] if is_any else list(dict.fromkeys([*self._kinds, *actions()]))
+
+    def _ways(self, kind: ActionValues | None) -> dict[QuestionWord, Ways]:
+        names = (each for each in self._names if not (kind and holds_always(each, kind)))
+        return {each: ways_to_find(each, kind, self._every) for each in names}
 
     def _kind_conditions(self, action: str, outcome: object) -> dict[str, Any]:
         kind = self._kinds.get(action)
@@ -103,13 +121,12 @@ class MeasureOffer:
         )
 
     def _options(self, kind: ActionValues) -> list[Schema]:
-        open_words = {}
-        for word in self._words:
-            fields = [*ways_to_find(word, kind, self._every), *([] if is_required(word, kind) else [_IGNORE])]
-            if len(fields) > 1:
-                open_words[_key(word)] = fields
+        open_names = {name.text: list(ways) for name, ways in self._ways(kind).items() if len(ways) > 1}
         head = {"action": [kind.action], "outcome": self._outcomes(kind)}
-        return [choice_of(**head, **each, **open_words) for each in self._measures(kind)]
+        return [
+            choice_of(**(head | each | {k: v for k, v in open_names.items() if k not in _KEYS}))
+            for each in self._measures(kind)
+        ]
 
     def _outcomes(self, kind: ActionValues) -> list[str]:
         """Return the outcomes that the question may mean. A small model tends to choose one without reason."""
@@ -125,9 +142,10 @@ class MeasureOffer:
     def _measures(self, kind: ActionValues) -> list[dict[str, Sequence[str]]]:
         """Return the measures that fit the form of the question, each with the fields that it can be of."""
         form = next(each for each in wording()["forms"] if shows(each["sign"], self._question))
-        every, named = [*kind.columns, *PERIODS], self._named_fields(kind)
-        filled = {each: kind.columns.get(each, 1) for each in asked_columns(self._question) if each in every}
-        asked = [each for each, count in filled.items() if count >= _RARELY_FILLED * max(filled.values())]
+        # A column that the filter fixes has only one value.
+        fixed = {field for name, ways in self._ways(kind).items() for field in ways if _is_one_value(name, ways)}
+        every = [each for each in (*kind.columns, *PERIODS) if each not in fixed]
+        asked, named = self._asked(kind, every), [x for x in named_fields(self._question, kind) if x not in fixed]
         options: dict[str, Sequence[str] | None] = {
             Measure.COUNT: None,
             Measure.FIRST: [*asked, *named] or None,
@@ -142,23 +160,23 @@ class MeasureOffer:
         found = [{"measure": [each]} | ({"of": of} if of else {}) for each in allowed if (of := options[each]) != []]
         return list(found) or [{"measure": [Measure.COUNT]}]
 
+    def _asked(self, kind: ActionValues, columns: Sequence[str]) -> list[str]:
+        """Return the columns whose values the question asks for, among those that these events usually have."""
+        filled = {each: kind.columns.get(each, 1) for each in asked_columns(self._question) if each in columns}
+        asked = [each for each, count in filled.items() if count >= _RARELY_FILLED * max(filled.values())]
+        if "user" in asked and "actor" in asked:
+            is_acting = kind.action not in wording()["user_acts"] and not shows("passive", self._question)
+            asked.remove("user" if is_acting else "actor")
+        return asked
+
     def _amounts(self, kind: ActionValues) -> list[str]:
         """Return the own fields that can be summed. If the question gives a direction, only those that have it."""
-        named = self._named_fields(kind)
+        named = named_fields(self._question, kind)
         amounts = [each for each in kind.numbers if each in named or name_words(each) & set(wording()["amounts"])]
         parts = {part for sign, each in wording()["directions"].items() if shows(sign, self._question) for part in each}
         return ([each for each in amounts if name_words(each) & parts] or amounts)[:_MOST_FIELDS]
 
-    def _named_fields(self, kind: ActionValues | None) -> list[str]:
-        """Return the own fields whose names the question has, such as user_agent."""
-        asked, empty = name_words(self._question), name_words(" ".join(wording()["name_parts"]))
-        parts = ((each, name_words(each.removeprefix(OWN_FIELD)) - empty) for each in (kind.fields if kind else ()))
-        return [field for field, words in parts if words and words <= asked][:_MOST_FIELDS]
 
-    def _is_only_elsewhere(self, word: QuestionWord, kind: ActionValues | None) -> bool:
-        found = occurrences(word, self._every)
-        return bool(found) and not occurrences(word, kind) and not found.keys() & set(_IDENTITIES)
-
-
-def _key(word: QuestionWord) -> str:
-    return f"word {word.text}"
+def _is_one_value(name: QuestionWord, ways: Ways) -> bool:
+    values = [value for each in ways.values() for value in each]
+    return len(values) == 1 and not name.is_excluded and not set(values[0]) & set("*/")

@@ -10,14 +10,16 @@ from msgspec import Struct
 
 from casework.analysis.periods import AskedPeriod, asked_period
 from casework.engine.leading import question as questions
-from casework.engine.leading.choices import choose
-from casework.engine.leading.measure_offer import ChosenMeasure, MeasureOffer
-from casework.engine.leading.question import MOST_WORDS, said, wording
+from casework.engine.leading.choices import choice_of, choose
+from casework.engine.leading.measure_offer import ChosenMeasure, MeasureOffer, named_fields
+from casework.engine.leading.question import MOST_WORDS, QuestionWord, said, wording
+from casework.engine.leading.word_fields import is_surely_a_name
 from casework.engine.turn import Turn
 from casework.logs.measuring.phrases import quotation
+from casework.records.browsing import Comparison
 from casework.records.calls import Author, Call, CallRequest, CallStatus
 from casework.records.errors import UsageError
-from casework.records.facts import MEASURE_TOOL, VALUES_TOOL, CaseValues, Measure
+from casework.records.facts import ANY_ACTION, MEASURE_TOOL, VALUES_TOOL, CaseValues, Measure
 from casework.records.formatting import series
 from casework.records.interfaces import Provider
 from casework.store.facts import read_fact
@@ -60,6 +62,8 @@ async def measured_answer(
     turn: Turn, provider: Provider, question: AskedQuestion, values: CaseValues
 ) -> MeasuredAnswer:
     """Let the model choose a measure for a question, run it, and return the answer."""
+    if questions.shows("beyond_the_logs", question.text):
+        return MeasuredAnswer(said("cannot"))
     now = datetime.now(UTC)
     span = [datetime.fromisoformat(each) if each else now for each in (values.first, values.last)]
     try:
@@ -69,11 +73,12 @@ async def measured_answer(
     except UsageError as error:
         return MeasuredAnswer(said("unclear", reason=str(error)))
     words = questions.words(" ".join([period.rest, *(f"`{each}`" for each in question.names)]))
-    offer = MeasureOffer(question.text, question.earlier, words[:MOST_WORDS], values)
+    names, ignored = await _names(turn, provider, question.text, words, values)
+    offer = MeasureOffer(question.text, question.earlier, names, values)
     prompt = Template(wording()["follow_up" if question.earlier else "question"]).substitute(
         actions=" ".join(offer.logged_actions), earlier=question.earlier, question=question.text
     )
-    choice = await choose(turn, provider, resource_text("prompts/choose-measure.md").strip(), prompt, offer.schema())
+    choice = await choose(turn, provider, _instructions(), prompt, offer.schema())
     if not (chosen := offer.chosen(choice.fields)):
         await choice.store(turn)
         return MeasuredAnswer(said("cannot"))
@@ -81,15 +86,9 @@ async def measured_answer(
     (call,) = await turn.pipeline.run_calls((await choice.store(turn, calls=[request]))[1])
     if not call.status.succeeded:
         return MeasuredAnswer(said("failed", id=call.id, status=call.status), call)
-    placed, is_timed = [call], bool(period.start or period.end)
-    if call.status is CallStatus.EMPTY and chosen.elsewhere:
-        wider = {"measure": Measure.LIST, "text": chosen.elsewhere} | _bounds(period)
-        more = await turn.call_without_message([CallRequest(MEASURE_TOOL, json.dumps(wider))], Author.HARNESS)
-        placed += [each for each in more if each.status is CallStatus.OK]
-    untested = [each.text for each in words[MOST_WORDS:]] + questions.untested_phrases(question.text, is_timed)
-    return MeasuredAnswer(
-        "\n\n".join([*(f"{{{{{each.id}}}}}" for each in placed), *_notes(chosen, call, untested)]), call
-    )
+    untested = questions.untested_phrases(question.text, is_timed=bool(period.start or period.end))
+    ignored = [each for each in ignored if not any(each in phrase for phrase in untested)]
+    return MeasuredAnswer("\n\n".join([f"{{{{{call.id}}}}}", *_notes(chosen, call, [*ignored, *untested])]), call)
 
 
 async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, same_message: bool) -> AskedQuestion:
@@ -102,18 +101,41 @@ async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, s
     if fact is None:
         return AskedQuestion(text)
     arguments = json.loads(call.arguments_raw)
-    kept = (each for each in fact.filter.conditions if each.field not in ("action", "outcome") and not each.negated)
+    kept = (each for each in fact.filter.conditions if each.field not in ("action", "outcome", "format"))
+    kept = (each for each in kept if each.test in (Comparison.IS, Comparison.CONTAINS) and not each.negated)
     names = [value for each in kept for value in each.values]
     if arguments["measure"] == Measure.TOP and arguments["of"] not in ("day", "hour") and fact.value is not None:
         names.append(str(fact.value))
     return AskedQuestion(text, earlier, tuple(each for each in names if "`" not in each))
 
 
+async def _names(
+    turn: Turn, provider: Provider, question: str, words: Sequence[QuestionWord], values: CaseValues
+) -> tuple[list[QuestionWord], list[str]]:
+    """Return the words that name something, and the other words. The model decides where code cannot."""
+    every = next((each for each in values.actions if each.action == ANY_ACTION), None)
+    # A word such as "regions" asks for an own field, and is not a value to look for.
+    of_fields = questions.name_words(" ".join(named_fields(question, every)))
+    words = [each for each in words if each.is_name or not questions.name_words(each.text) <= of_fields]
+    names = {each.text for each in words[:MOST_WORDS] if is_surely_a_name(each, every)}
+    if doubtful := [each.text for each in words[:MOST_WORDS] if each.text not in names]:
+        prompt = Template(wording()["names"]).substitute(question=question, words=", ".join(doubtful))
+        schema = choice_of(**{each: ["name", "word"] for each in doubtful})
+        choice = await choose(turn, provider, _instructions(), prompt, schema)
+        await choice.store(turn)
+        names |= {each for each in doubtful if choice.fields.get(each) == "name"}
+    return [each for each in words if each.text in names], [each.text for each in words if each.text not in names]
+
+
+def _instructions() -> str:
+    return resource_text("prompts/choose-measure.md").strip()
+
+
 def _notes(chosen: ChosenMeasure, call: Call, untested: Sequence[str]) -> list[str]:
     def listed(words: Sequence[str]) -> str:
         return series([quotation(each) for each in words], "or")
 
-    ignored = [*chosen.ignored, *untested]
+    ignored = [*chosen.unfitted, *untested]
     notes = [said("ignored", words=listed(ignored))] if ignored else []
     if chosen.searched and call.status is CallStatus.EMPTY:
         notes.append(said("searched", words=listed(chosen.searched)))

@@ -1,6 +1,7 @@
 """Split a question into its parts, and find the words in it that could name something in the logs."""
 
 import re
+from difflib import get_close_matches
 from functools import cache
 from string import Template
 from typing import Any
@@ -11,6 +12,8 @@ from casework.system.home import resource_table
 
 MOST_WORDS = 10
 _LONGEST_WORD = 200
+_SLIP = 0.85
+_QUOTATION = re.compile(r"""("[^"]*"|“[^”]*”|`[^`]*`|(?<!\w)'[^']*'(?!\w))""")
 _TOKEN = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)[\'‘]([^\'’]+)[\'’](?!\w)|([^\s,;?!()"“”`]+)')
 # Such as Domain Admins, outside quotation marks.
 _CAPITALISED_PHRASE = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)+\b(?![.-]\w)')
@@ -31,11 +34,6 @@ class QuestionWord(Struct, frozen=True):
     # Whether the question leaves it out, as in "other than root".
     is_excluded: bool = False
 
-    @property
-    def is_capitalised(self) -> bool:
-        """Return whether it has a capital letter, and not merely because it begins the question."""
-        return not self.text[0 if self.after else 1 :].islower()
-
 
 @cache
 def wording() -> dict[str, Any]:
@@ -49,14 +47,12 @@ def said(name: str, **values: str) -> str:
 
 def parts(question: str) -> list[str]:
     """Return the questions in a message, as in "Who failed most, and when did they start?"."""
-    return [each.strip() for each in _NEXT_QUESTION.split(" ".join(question.split())) if each.strip()]
+    return [each.strip() for each in _NEXT_QUESTION.split(_tidied(question)) if each.strip()]
 
 
 def words(question: str) -> list[QuestionWord]:
     """Return the words that could name something in the logs, in order."""
     found, before = dict[str, QuestionWord](), ""
-    for usual, logged in wording()["spellings"].items():
-        question = re.sub(rf"(?i)(?<![\w./`'\"“-])(?:{usual})(?![\w/-]|\.\w)", logged, question)
     question = _CAPITALISED_PHRASE.sub(_quoted_if_unusual, question)
     for token in _TOKEN.finditer(question):
         quoted = next(filter(None, token.groups()[:4]), "")
@@ -77,6 +73,7 @@ def shows(sign: str, question: str) -> bool:
 
 def named_actions(question: str) -> list[str]:
     """Return the actions that a question's words point to. Of the general ones, only if it has no other."""
+    question = re.sub(r"\S*\w[./\\_]\w\S*", " ", question)
     for table in ("actions", "general_actions"):
         signs = wording()[table].items()
         if found := [each for sign, named in signs if re.search(sign, question, re.IGNORECASE) for each in named]:
@@ -96,12 +93,27 @@ def asked_columns(question: str) -> list[str]:
     found = {each: re.search(asking.safe_substitute(nouns=each), question, re.IGNORECASE) for each in nouns}
     if ends := {each: match.end() for each, match in found.items() if match}:
         return list(nouns[min(ends, key=ends.__getitem__)])
-    return list(wording()["who"]) if shows("who", question) else []
+    return next((list(columns) for sign, columns in wording()["pronouns"].items() if shows(sign, question)), [])
 
 
 def name_words(name: str) -> set[str]:
     """Return the words of a field's name or of a question, without the ending of a plural."""
     return {each.lower().removesuffix("s") for each in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+
+
+def _tidied(question: str) -> str:
+    """Return a question with its abbreviations and slips of typing spelled out, except in quotations and names."""
+    pieces = _QUOTATION.split(" ".join(question.split()))
+    for usual, spelled in wording()["spellings"].items():
+        pattern = re.compile(rf"(?<![\w./\\@-])(?:{usual})(?![\w/\\@-]|\.\w)", re.IGNORECASE)
+        pieces[::2] = [pattern.sub(spelled, each) for each in pieces[::2]]
+    pieces[::2] = [re.sub(r"(?<!\S)[a-z]{5,20}(?![^\s?,])", _corrected, each) for each in pieces[::2]]
+    return "".join(pieces)
+
+
+def _corrected(word: re.Match[str]) -> str:
+    near = [] if _is_ordinary(word[0], "") else get_close_matches(word[0], wording()["often_mistyped"], 1, _SLIP)
+    return near[0] if near else word[0]
 
 
 def _quoted_if_unusual(phrase: re.Match[str]) -> str:

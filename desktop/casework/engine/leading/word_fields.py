@@ -1,15 +1,17 @@
 """Decide in which fields a question's words may be looked for, and make a filter of the chosen ones."""
 
+import re
 from collections.abc import Iterable
 from ipaddress import ip_network
 from typing import Any
 
-from casework.engine.leading.question import QuestionWord, wording
+from casework.engine.leading.question import QuestionWord, name_words, wording
 from casework.records.browsing import OWN_FIELD
 from casework.records.facts import ActionValues
 
 LOOSE_FIELDS = ("anywhere", "text")
 _GROUPS = {"user": "account", "actor": "account", "source_ip": "address", "dest_ip": "address"}
+_WHOLE_VALUES = ("user", "actor", "host", "method", "event_type")
 _ADDRESSES = ("source_ip", "dest_ip")
 
 # The fields in which a word may be looked for, each with the values to look for. The likeliest is first.
@@ -20,6 +22,9 @@ def ways_to_find(word: QuestionWord, kind: ActionValues | None, every: ActionVal
     """Return how to look for a word in the events of one action: where it occurs in them, or else where it would."""
     if kind and (ranges := wording()["addresses"].get(word.text.lower())):
         return {field: ranges for field in _ADDRESSES if field in kind.columns} or _unseen(word)
+    if kind and (status := re.fullmatch(r"([1-5])xx", word.text.lower())):
+        codes = [each for each in kind.numbers if "statu" in name_words(each)]
+        return {each: [f">={status[1]}00", f"<={status[1]}99"] for each in codes[:1]} or _unseen(word)
     here = occurrences(word, kind)
     # The own fields of other kinds of event say nothing about this kind.
     elsewhere = {field: found for field, found in occurrences(word, every).items() if not field.startswith(OWN_FIELD)}
@@ -27,18 +32,25 @@ def ways_to_find(word: QuestionWord, kind: ActionValues | None, every: ActionVal
     columns = {field: values for field, values in exact.items() if not field.startswith(OWN_FIELD)}
     ways = columns or exact or dict(list((here or elsewhere).items())[:1]) or _unseen(word)
     hinted = wording()["hints"].get(word.after, ())
-    if field := next((each for each in hinted if each in ways or (each in elsewhere and each in _ADDRESSES)), None):
+    if field := next(
+        (each for each in hinted if each in ways or (each in elsewhere and each in _ADDRESSES and not here)), None
+    ):
         return {field: (elsewhere | ways)[field]}
     if word.text.isdecimal() and (field := wording()["number_hints"].get(word.after)):
         return {field: [word.text]}
     return {_GROUPS.get(field, field): values for field, values in ways.items()} if kind is every else ways
 
 
-def is_required(word: QuestionWord, kind: ActionValues | None) -> bool:
-    """Return whether the model may not ignore a word: it is a name, or these events have it as a whole value."""
-    found = occurrences(word, kind)
-    is_address_kind = word.text.lower() in wording()["addresses"] and bool(kind and kind.columns.keys() & _ADDRESSES)
-    return word.is_name or is_address_kind or "method" in found or (word.is_capitalised and bool(found))
+def is_surely_a_name(word: QuestionWord, every: ActionValues | None) -> bool:
+    """Return whether a word names something by its shape, or as a whole value such as an account or a method."""
+    is_value = bool(occurrences(word, every).keys() & set(_WHOLE_VALUES))
+    return word.is_name or is_value or word.text.lower() in wording()["addresses"]
+
+
+def holds_always(word: QuestionWord, kind: ActionValues) -> bool:
+    """Return whether every one of some events holds a word, as SSH in a log of sshd. It then narrows nothing."""
+    is_everywhere = any(each.word == word.text and each.events == kind.events for each in kind.matches)
+    return is_everywhere and not word.is_name and occurrences(word, kind).keys() <= set(LOOSE_FIELDS)
 
 
 def occurrences(word: QuestionWord, kind: ActionValues | None) -> Ways:
@@ -71,5 +83,7 @@ def _unseen(word: QuestionWord) -> Ways:
     try:
         ip_network(word.text, strict=False)
     except ValueError:
-        return {field: [word.text] for field in (["text"] if word.is_name else ["user", "text"])}
+        return {
+            field: [word.text] for field in (["user"] if word.after in wording()["before_an_account"] else ["text"])
+        }
     return {"address": [word.text]}
