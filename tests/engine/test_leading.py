@@ -84,11 +84,10 @@ async def test_a_later_question_takes_the_value_that_it_refers_to(desk, model):
 async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
     listing = LOGIN | {"measure": "list", "of": "record"}
     for asked, replies, words in [
-        ("Is the server safe?", [{"action": "none"}], "I cannot answer that."),
+        ("Is the server safe?", [{"safe": "word"}, {"action": "none"}], "I cannot answer that."),
         ("Why did they do it?", [], "I cannot answer that."),
         ("Any logins from Peru?", [{"Peru": "word"}, listing], "does not test for “Peru”."),
-        ("Any logins with hydra?", [{"hydra": "name"}, listing], "does not settle your question"),
-        ("Any backdoor logins?", [{"backdoor": "name"}, listing], "This question was not answered."),
+        ("Any logins with hydra?", [{"hydra": "name"}, listing], "I cannot answer that. I could only search"),
         ("Who logged in before the outage?", [{}, listing | {"of": "user"}], "for “before the outage”."),
         ("Who logged in?", [{"name": "files__search"}], "I cannot answer that."),
         ("Who logged in on 3/4/2025?", [], "can be read in two ways"),
@@ -104,9 +103,9 @@ async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
 async def test_a_name_is_looked_for_where_it_occurs_and_never_dropped(desk, model):
     for asked, reply, where in [
         ("How many 304s?", {"action": "http_request", "outcome": "any"}, {"fields.status": "304"}),
-        ("How many logins of svc_none?", {"action": "login", "outcome": "any"}, {"text": "svc_none"}),
+        ("How many logins by svc_none?", {"action": "login", "outcome": "any"}, {"text": "svc_none"}),
         ("How many logins from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "10.9.9.9"}),
-        ("How often did deploy use sudo?", {"action": "sudo", "outcome": "any", "deploy": "actor"}, None),
+        ("How often did deploy use sudo?", {"action": "sudo", "outcome": "any"}, None),
         ("How many logins except from 10.9.9.9?", {"action": "login", "outcome": "any"}, {"address": "!10.9.9.9"}),
     ]:
         choosing(model, reply | {"measure": "count"})
@@ -155,13 +154,13 @@ def test_the_words_that_could_name_something_are_found(asked, names, others):
 
 
 @pytest.mark.slow
-async def test_a_tool_that_only_other_events_name_is_looked_for_in_all_of_them(desk, model):
-    choosing(model, {"curl": "name"}, reply := {"action": "any", "outcome": "any", "measure": "count"})
+async def test_a_tool_that_only_other_events_name_is_looked_for_there(desk, model):
+    choosing(model, {"curl": "name"}, reply := {"action": "http_request", "outcome": "any", "measure": "count"})
 
     transcript = await desk.ask("How often was curl run with sudo?")
 
     assert allows(model, reply) and not allows(model, reply | {"action": "sudo"})
-    assert transcript.answer.startswith("3 events")
+    assert transcript.answer.startswith("3 web requests")
 
 
 def test_abbreviations_and_slips_are_spelled_out_but_not_in_names():

@@ -88,7 +88,7 @@ class MeasureOffer:
         return ChosenMeasure(
             {"measure": reply["measure"]} | ({} if of == _RECORD else {"of": of}) | arguments,
             unfitted,
-            [name.text for name, field, _ in used if field in LOOSE_FIELDS],
+            [name.text for name, field, _ in used if field in LOOSE_FIELDS and not name.is_name],
         )
 
     def _offered(self) -> list[str]:
@@ -100,8 +100,10 @@ class MeasureOffer:
         named = [each for each in self._kinds if each in self._named_actions] or self._named_actions
         # A zero for a tool or a file must not depend on a guess at the action.
         texts = [each for each in self._names if not occurrences(each, self._every).keys() & set(_IDENTITIES)]
-        for text in (each for each in texts if occurrences(each, self._every)):
-            named = named if any(occurrences(text, self._kinds.get(each)) for each in named) else [ANY_ACTION]
+        for text in texts:
+            holding = [each.action for each in kinds if each is not self._every and occurrences(text, each)]
+            if occurrences(text, self._every) and not set(holding) & set(named):
+                named = holding if len(holding) == 1 else [ANY_ACTION]
         if named:
             return named
         is_any = texts or shows("any_event", self._question)

@@ -88,7 +88,7 @@ async def measured_answer(
         return MeasuredAnswer(said("failed", id=call.id, status=call.status), call)
     untested = questions.untested_phrases(question.text, is_timed=bool(period.start or period.end))
     ignored = [each for each in ignored if not any(each in phrase for phrase in untested)]
-    return MeasuredAnswer("\n\n".join([f"{{{{{call.id}}}}}", *_notes(chosen, call, [*ignored, *untested])]), call)
+    return MeasuredAnswer(_told(chosen, call, [*ignored, *untested]), call)
 
 
 async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, same_message: bool) -> AskedQuestion:
@@ -131,15 +131,18 @@ def _instructions() -> str:
     return resource_text("prompts/choose-measure.md").strip()
 
 
-def _notes(chosen: ChosenMeasure, call: Call, untested: Sequence[str]) -> list[str]:
+def _told(chosen: ChosenMeasure, call: Call, untested: Sequence[str]) -> str:
+    """Return the answer that places a call's fact, with what the fact leaves open."""
+
     def listed(words: Sequence[str]) -> str:
         return series([quotation(each) for each in words], "or")
 
-    ignored = [*chosen.unfitted, *untested]
-    notes = [said("ignored", words=listed(ignored))] if ignored else []
+    parts = [f"{{{{{call.id}}}}}"]
     if chosen.searched and call.status is CallStatus.EMPTY:
-        notes.append(said("searched", words=listed(chosen.searched)))
-    return notes
+        parts.insert(0, said("searched", words=listed(chosen.searched)))
+    if ignored := [*chosen.unfitted, *untested]:
+        parts.append(said("ignored", words=listed(ignored)))
+    return "\n\n".join(parts)
 
 
 def _bounds(period: AskedPeriod) -> dict[str, str]:
