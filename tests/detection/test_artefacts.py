@@ -21,6 +21,7 @@ detection:
   named: {{Image|endswith: '\\sync.exe'}}
   parent: {{ParentImage|endswith: '\\explorer.exe'}}
   elsewhere: {{Image|startswith: 'D:', CommandLine|contains: x}}
+  at_home: {{Image|contains: ':\\Users\\'}}
   bare: {{CommandLine: null}}
   condition: {condition}
 """
@@ -42,6 +43,18 @@ def test_a_field_that_an_artefact_lacks_never_makes_a_match_and_a_title_says_wha
     assert titles("named and not parent") == titles("named and bare") == []
     assert titles("named and not bare") == every[2:]
     assert titles("named", "medium") == every[:1]
+
+
+def test_a_folder_that_an_artefact_lacks_never_makes_a_match_and_nor_does_a_task_of_windows():
+    paths = ["SYNC.EXE", r"...\V\sync.exe", r"%LOCALAPPDATA%\sync.exe", TOOL[2:], r"C:\x\sync.exe"]
+    rows = [artefact("prefetch", "program_ran", path) for path in paths]
+    assert len(matches(rule("named"), rows)) == 5
+    assert [each.ref for each in matches(rule("named and not at_home"), rows)] == ["S1:5"]
+    path, task = r"%windir%\system32\sync.exe", r"\Microsoft\Windows\A b\C"
+    commands = [f"{path} /now", rf"{path} C:\x\a"]
+    rows = [artefact("scheduled_task", "autostart", path, target=task, command=each) for each in commands]
+    rows.append(artefact("registry", "autostart", path, target="yes"))
+    assert {each.ref for each in matches(rule("named"), rows)} == {"S1:2", "S1:3"}
 
 
 def test_a_task_and_the_traces_of_its_program_are_one_story_on_one_host():

@@ -100,7 +100,9 @@ class ConditionEvaluator:
         unknown = self.column(test.field).missing
         if isinstance(test, ReferenceTest):
             unknown |= self.column(test.other).missing
-        return self._matching(test, rows & ~unknown, negated) | (rows & unknown if negated else 0)
+        found = self._matching(test, rows & ~unknown, negated)
+        # An exclusion may name the very folders that a path lacks.
+        return found | rows & (unknown | self.column(test.field).partial_paths) if negated else found
 
     def _matching(self, condition: RuleCondition, rows: RowSet, negated: bool) -> RowSet:
         if isinstance(condition, TextTest):

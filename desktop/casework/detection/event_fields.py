@@ -70,6 +70,12 @@ class FieldColumn:
         """Return the events that have no text in this field."""
         return self.rows_with([at for at, value in enumerate(self.distinct) if not any(texts_of(value))])
 
+    @cached_property
+    def partial_paths(self) -> RowSet:
+        """Return the events whose value is a path with folders that are not known."""
+        texts, owners = self.texts
+        return self.rows_with([owners[at] for at, text in enumerate(texts) if text.startswith("...\\")])
+
     def rows_with(self, positions: Sequence[int]) -> RowSet:
         """Return the events whose value is at one of these positions of `distinct`."""
         if not positions:

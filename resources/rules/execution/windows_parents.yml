@@ -133,10 +133,7 @@ logsource: {product: windows, category: process_creation}
 detection:
   place:
     Image|re|i: '\\(users\\(public|default)|perflogs|\$recycle\.bin|recyclers?(\.bin)?|windows\\(tasks|debug|tracing|fonts|help|addins|cursors|media|system32\\(tasks|spool\\drivers\\color)))\\|:\\programdata\\[^\\]+$|\\appdata\\(roaming\\|local\\)?[^\\]+$'
-  deleted:
-    Action: file_present
-    Image|re|i: '\\\$recycle\.bin\\S-[\d-]+\\\$R\w{6}\b'
-  condition: place and not deleted
+  condition: place
 ---
 title: A program ran from a download or a temporary folder
 id: 45bd08f7-2022-4f2f-b019-a76070d57e2d

@@ -86,7 +86,8 @@ def _step_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
             if alert.is_serious
             else ()
         )
-        place = alert.matches[0].rule_id, alert.host
+        # One rule has different titles for a program that ran and one that was only present.
+        place = alert.matches[0].rule_id, alert.matches[0].title, alert.host
         step = open_steps.get((place, detail))
         if place in latest and _repeats(latest[place][-1], alert):
             step = latest[place]
