@@ -97,3 +97,4 @@ def test_an_account_with_no_time_joins_what_it_did_on_its_host():
     rows = [each | {"user": "svc", "summary": "x"} for each in (found, shell, elsewhere)]
     first, _ = incidents(OWN, rows).incidents
     assert [step.ref for step in first.steps] == ["S1:2", "S1:1"]
+    assert [line.text() for line in outline(first.steps[1:]) if line.part == "spread" and line.step] == ["host-1"]

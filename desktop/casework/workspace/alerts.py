@@ -293,7 +293,9 @@ def grouped_alerts(alerts: Iterable[AlertLine], by: Grouping) -> list[AlertGroup
     """Return the alerts in groups, the most serious first. The alerts must be in that order already."""
     groups = defaultdict[str, list[AlertLine]](list)
     for alert in alerts:
-        for key in (alert.rule_id,) if by == "rule" else (alert.host or "",) if by == "host" else alert.tactics or [""]:
+        # A rule's title tells a program that ran from one that was only present.
+        of_rule = (f"{alert.rule_id} {alert.title}",)
+        for key in of_rule if by == "rule" else (alert.host or "",) if by == "host" else alert.tactics or [""]:
             groups[key].append(alert)
     return [
         AlertGroup(

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import chain
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from casework.analysis.identities import account_of
 from casework.detection.incidents.hosts import is_outside_address
@@ -114,7 +114,8 @@ def _entries(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
 def _places(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
     """Yield the first step of each account on each host. A host that was only attacked is left out."""
     first: dict[tuple[str | None, str], IncidentStep] = {}
-    for step in steps:
+    # An account that was only found on a host is not shown to have been used.
+    for step in (replace(each, user=None) if each.action in _LASTING else each for each in steps):
         only_attacked = _is_failed_login(step) or (_is_from_outside(step) and not (step.user or step.process))
         if not only_attacked and step.action != "mail" and (step.host or _account(step)):
             first.setdefault((step.host, account_of(_account(step) or "").name), step)
