@@ -137,6 +137,7 @@ def test_each_rule_has_a_match_and_a_near_miss():
     assert sorted(wanted ^ {(title, kind) for title, kind, _ in all_cases()}) == []
 
 
+@pytest.mark.slow
 def test_rules_match_their_cases_and_no_near_miss(events):
     placed = []
     for number, rows in rows_of_cases(events).items():

@@ -12,6 +12,8 @@ from casework.records.errors import UsageError
 from tests.support.case_driver import casework
 from tests.support.scripted_model import Failure, call, says
 
+pytestmark = pytest.mark.slow
+
 TASK = 'question = "How many failures?"\nfiles = "../auth.log"\nexpect = 3\n'
 
 
@@ -123,7 +125,6 @@ def test_an_answer_after_a_failed_tool_is_an_invented_success(evaluate, model):
     assert first["wrong_with_no_warning"] == {"count": 1, "of": 1}
 
 
-@pytest.mark.slow
 def test_a_placed_fact_is_right_only_if_it_measures_the_answer(evaluate, model, terms):
     attacker = re.search(r"[\d.]+\d", terms["time-entry"].question)[0]
     accepted = {"source_ip": attacker, "outcome": "success"}
@@ -137,7 +138,6 @@ def test_a_placed_fact_is_right_only_if_it_measures_the_answer(evaluate, model, 
     assert verdicts == ["right", "wrong_with_no_warning"]
 
 
-@pytest.mark.slow
 def test_what_casework_says_for_a_small_model_is_declined_and_never_right(evaluate, model):
     model.pages = {"/v1/models": {"data": [{"id": "small", "meta": {"n_params": 10**9}}]}}
     model.otherwise = lambda _: says("{}")
@@ -148,7 +148,6 @@ def test_what_casework_says_for_a_small_model_is_declined_and_never_right(evalua
     assert (column["declined"], column["declined_with_no_answer"]) == ({"count": 2, "of": 2}, {"count": 1, "of": 1})
 
 
-@pytest.mark.slow
 def test_a_repaired_answer_is_the_models_own_and_a_withheld_one_is_declined(evaluate, model, own):
     search = call("files__search", path="auth.log", pattern="Failed password")
     model.script(search, says("I searched it. There were 3 from 10.9.8.7 [E1]."), says("R1: There were 3 [E1]."))

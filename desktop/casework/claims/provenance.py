@@ -200,7 +200,7 @@ def _program(words: list[str]) -> str:
 def arguments_of(call: Call) -> dict[str, Any]:
     try:
         parsed = json.loads(call.arguments_raw)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, dict) else {}
 
