@@ -22,6 +22,7 @@ from functools import cache
 from pathlib import Path
 from uuid import UUID
 
+import pytest
 import yaml
 
 from casework.system.home import resource
