@@ -51,7 +51,7 @@ class Scene:
 
 
 @contextlib.contextmanager
-def staged(files, calls):
+def staged(files, calls, *, attach=False):
     """Writes `files`, by name, into an empty folder and runs `calls` there, all approved."""
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder, "work")
@@ -59,7 +59,7 @@ def staged(files, calls):
             (work / name).parent.mkdir(parents=True, exist_ok=True)
             (work / name).write_bytes(content)
         with mock.patch.dict(os.environ, CASEWORK_HOME=str(Path(folder, "home"))), contextlib.chdir(work):
-            scene = Scene(*asyncio.run(_run(calls)))
+            scene = Scene(*asyncio.run(_run(calls, [work / name for name in files] * attach)))
         with contextlib.closing(scene.evidence_reader):
             yield scene
 
@@ -70,11 +70,13 @@ def ssh_scene(seed=7):
     return staged({"auth.log": log}, SSH_CALLS)
 
 
-async def _run(calls):
+async def _run(calls, attached):
     workspace = Workspace()
     try:
         desk = CaseDriver(workspace, await workspace.create_case("Claims"), None)
         desk.person.approves = True
+        for path in attached:
+            await desk.attach(path)
         made = [await desk.call(tool, **arguments) for tool, arguments in calls]
         return desk.case.folder, made, [desk.output(call) if call.sha256 else b"" for call in made]
     finally:

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 def test_planted_claims_are_flagged_and_true_ones_are_not(bastion):
     result = score(bastion, ssh_trials(bastion, seed=1, rounds=10))
     assert len(result.planted) + len(result.true) >= 250
-    assert len(result.missed) <= 0.1 * len(result.planted), result.missed
+    assert len(result.missed) <= 0.05 * len(result.planted), result.missed
     assert len(result.alarms) <= 0.01 * len(result.true), result.alarms
 
 

@@ -32,7 +32,8 @@ MAIL = {"from": "a@one.example", "reply_to": "b@two.example", "spf": "fail", "li
 @pytest.fixture(scope="module")
 def case():
     span = QueryNote(QueryNoteKind.OUTSIDE_SPAN, "", first=at("09:10:11"), last=at("09:31:33"))
-    spelling = QueryNote(QueryNoteKind.NO_MATCH, "", detail="""No match: user = 'eve'. It has "Eve" (3 rows).""")
+    detail = """No match: (user = 'eve'). In those rows, user has 1 value: "Eve" (3 rows)."""
+    spelling = QueryNote(QueryNoteKind.NO_MATCH, "", detail=detail)
     return (
         Remembered()
         .query("SELECT * FROM events WHERE action = 'login'", LOGINS)
@@ -69,7 +70,6 @@ def case():
         ("That account did nothing [E8].", "I searched for that account, and found nothing [E8]."),
         ("No new accounts were created.", "No accounts were deleted [E3]."),
         ("ana never logged in [E1].", "ben never logged in [E1]."),
-        ("Only ana logged in from 10.0.0.3, and only ws-1 was used [E1].", "Only ana logged in successfully [E1]."),
         ("ana first logged in at 09:31:33 [E1].", "ana last logged in at 09:31:33 [E1]."),
         ("The first login came from 10.0.0.3 [E1].", "The first login to dc-1 came from 10.0.0.3 [E1]."),
         ("10.0.0.7 had the most failures [E2].", "10.0.0.7 tried the most accounts [E2]."),

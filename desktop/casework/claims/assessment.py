@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from casework.analysis.citations import brackets
 from casework.analysis.fact_output import gives_fact
 from casework.analysis.placements import placements, without_placements
-from casework.claims import basis, clauses, denials, mentions, pairing, rankings, statements
+from casework.claims import amounts, basis, clauses, denials, mentions, pairing, rankings, statements
 from casework.claims.clauses import Clause
 from casework.claims.counts import CountCheck
 from casework.claims.evidence import CallEvidence, EvidenceSet
@@ -41,8 +41,9 @@ def check(
     ids = [each.evidence for each in statements.citations(prose)] + [each.evidence for each in placements(text)]
     cited = [evidence for each in dict.fromkeys(ids) if (evidence := evidence_set.find(each))]
     read = list(_read(prose, evidence_set, [] if is_report else _tables(cited, evidence_set), question))
-    claims = [*_false_references(text, evidence_set), *_claims(read, evidence_set)]
-    claims += basis.worded_denials([clause for parts in read for clause in parts], question) if turn else ()
+    claims = [*_false_references(text, evidence_set), *_claims([parts for parts, _ in read], evidence_set)]
+    claims += () if is_report else (fault for each in read for fault in amounts.faults(*each))
+    claims += basis.worded_denials([clause for parts, _ in read for clause in parts], question) if turn else ()
     # A clause was read with its citations and placed facts blanked out.
     kept = _in_order([replace(each, value=text[each.start : each.end]) for each in claims])
     made = evidence_set.of_turn(turn)
@@ -83,8 +84,10 @@ def _tables(cited: Sequence[CallEvidence], evidence_set: EvidenceSet) -> list[Re
     return found
 
 
-def _read(text: str, evidence_set: EvidenceSet, tables: Sequence[ResultTable], question: str) -> Iterator[list[Clause]]:
-    """Yield the clauses of each statement."""
+def _read(
+    text: str, evidence_set: EvidenceSet, tables: Sequence[ResultTable], question: str
+) -> Iterator[tuple[list[Clause], str]]:
+    """Yield the clauses of each statement, and its text with the values masked."""
     asked = [x for x in mentions.read(Statement(0, question, StatementKind.PROSE), tables)[0] if x.kind != "count"]
     heading, earlier, block = list[Mention](), list[Mention](), -1
     for statement in statements.statements(text):
@@ -93,7 +96,10 @@ def _read(text: str, evidence_set: EvidenceSet, tables: Sequence[ResultTable], q
             block, earlier = statement.block, []
         cited = evidence_set.cited(statement.citations)
         ordered = sorted(tables, key=lambda table: all(each.evidence is not table.evidence for each in cited))
-        yield clauses.split(Clause(statement, masked, found, found, cited, ordered, [*asked, *heading, *earlier]))
+        yield (
+            clauses.split(Clause(statement, masked, found, found, cited, ordered, [*asked, *heading, *earlier])),
+            masked,
+        )
         named = [each for each in found if each.kind != "count"]
         earlier, heading = [*earlier, *named][-_REMEMBERED:], named if statement.introduces else heading
 

@@ -23,6 +23,8 @@ _TEXT_TEST = re.compile(
     r"|= *'([^' ]* [^']*)'",
     re.IGNORECASE,
 )
+# Where the sentence of a zero describes the events that pass a part of its filter.
+_OTHER_EVENTS = re.compile(r"\. (?:there is|there are|the case has) [1-9](?:(?!\. )[^;]){0,500}")
 _ONLY_ZEROS = re.compile(r'(?:\{"[^"]*":(?:0|null)\}|(?:\S*:)?\s*0)?')
 
 
@@ -61,11 +63,23 @@ def _is_own_wording(evidence: CallEvidence, question: str) -> bool:
     if not _found_nothing(evidence) or vocabulary.within("literal", question):
         return False
     plain = QUOTATION.sub(" ", CODE.sub(" ", question))
-    choices = [_words(choice) for phrase in _phrases(evidence) for choice in phrase.split("|")]
+    choices = [
+        _words(choice) for phrase in _phrases(evidence) if not _occurs(phrase, evidence) for choice in phrase.split("|")
+    ]
     worded = [_is_wording(words, plain) for words in choices]
     # Where a query needs all its tests to hold, any one of them can leave it empty.
     is_narrowed = conditions(evidence) and not re.search(r"(?i)\bor\b|\|", conditions(evidence))
     return any(worded) and (bool(is_narrowed) or all(worded))
+
+
+def _occurs(phrase: str, evidence: CallEvidence) -> bool:
+    """Tell whether an empty result says that events do have the phrase, so that another condition left it empty."""
+    sought = phrase.strip("%").lower()
+    if traits_of(evidence.call.tool).request_mark:
+        found = (each for line in evidence.output.lines() for each in _OTHER_EVENTS.findall(line.text))
+        return any(f"“{sought}" in each or f"mentioning {sought}" in each for each in found)
+    notes = (x for x in evidence.call.notes if x.kind is QueryNoteKind.NO_MATCH and "other conditions keep" in x.text)
+    return any(sought not in x.detail.lower().partition(". in ")[0] for x in notes)
 
 
 def _is_about_the_case(question: str, said: Sequence[Statement]) -> bool:

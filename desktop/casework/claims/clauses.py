@@ -39,7 +39,7 @@ class Clause:
         """Return its words, with a comma for each value and the word that says what it is, as in "the account ana"."""
         noun = vocabulary.either("classifier")
         masked = self.masked if self.counts else re.sub(rf"\b{noun} +(?={MASK})|(?<={MASK}) +{noun}\b", "", self.masked)
-        return " ".join(re.sub(f"{MASK}+", ",", masked).split())
+        return " ".join(re.sub(f"{MASK}+", ",", re.sub(r"\bE\d+\b", "", masked)).split())
 
     @cached_property
     def is_unsure(self) -> bool:
@@ -131,6 +131,12 @@ def split(whole: Clause) -> list[Clause]:
         if inner and inner[0].mentions == inner[0].counts:
             before = [each for each in _inside(whole, outer, 0, aside.start()) if each.kind != "count"]
             inner[0].inherited = [each for each in before if not outer[each.end : aside.start()].strip()]
+        elif [bool(x.number and x.is_name) for part in inner for x in part.mentions] == [True]:
+            # In "no network (type 3) logons", the number says exactly what the word before it means.
+            for outer_part in (x for x in found if re.search(r"(?i)\bno \w+ $", x.masked[: aside.start()])):
+                word = outer_part.masked.rindex(" ", 0, aside.start() - 1)
+                outer_part.masked = outer_part.masked[:word].ljust(aside.start()) + outer_part.masked[aside.start() :]
+                outer_part.inherited += inner[0].mentions
         found += inner
     return found or [whole]
 
@@ -172,7 +178,7 @@ def _prose(whole: Clause, masked: str, start: int, end: int) -> Iterator[Clause]
         # "A had 157 failures and 47 successes" gives both numbers for A.
         if re.match(rf"(?:, *|and +){MASK}", masked[begin:stop]) and clause.mentions == clause.counts:
             clause.inherited = [*subject]
-        subject = clause.names
+        subject = [x for x in clause.names if not any(0 <= x.start - y.end <= 2 for y in clause.counts)]
         yield from [clause] if masked[begin:stop].strip() else []
 
 

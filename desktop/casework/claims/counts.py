@@ -19,7 +19,6 @@ _SMALL = 20
 # The words that make a count plainly that of the name before it, or of the name after it.
 _AFTER_ITS_OWNER = re.compile(r" +(?:made|had|has|sent|ran|accounts? for|[a-z]+ed(?: in| on)?)(?: all)? +")
 _BEFORE_ITS_OWNER = re.compile(r"(?: +[a-z]+){1,3} +(?:came|were|are) +(?:from|by|for) +")
-_MISCOUNTS = {QueryNoteKind.JOIN: "its join counts some twice", QueryNoteKind.COUNT: "it counts records"}
 
 
 class CountCheck:
@@ -37,6 +36,8 @@ class CountCheck:
         clause, mention = self._clause, self._mention
         if clause.is_unsure or clause.is_negated or not self._value:
             return None
+        if fault := self._miscounted():
+            return fault
         fitting = [(x, self._objection(x)) for table in self._own for x in self._figures(table) if self._may_be(x)]
         # Some part of the rows may fit by chance, and an objection to that part says nothing about the clause.
         plain = (x for x in fitting if x[0].is_stated or x[0].rows == self._own[x[0].table])
@@ -44,7 +45,7 @@ class CountCheck:
         fault = clause.fault(faults[0][1], faults[0][0].table, faults[0][0].rows[0], mention) if faults else None
         if accepted := [figure for figure, why in fitting if not why]:
             best = min(accepted, key=lambda each: (each.table not in clause.cited_tables, not each.is_stated))
-            is_sure = best.table in clause.cited_tables or (best.is_stated and best.value > _SMALL)
+            is_sure = best.table in clause.cited_tables or (best.is_stated and best.value > _SMALL and not fault)
             if is_sure or not (fault or self._of_another_row() or self._recount()):
                 return self._found(best)
         beside = [x.number.value for x in clause.siblings if x.kind == "count" and x.number and x is not mention]
@@ -97,7 +98,8 @@ class CountCheck:
 
     def _objection(self, figure: RowFigure) -> str:
         """Return why a figure that equals the count is not what the clause says that it is, or ""."""
-        return (self._other_meaning(figure) or self._misread(figure) or self._too_wide(figure)) if figure.rows else ""
+        finders = (self._other_meaning, self._other_column, self._misread, self._too_wide)
+        return next(filter(None, (finder(figure) for finder in finders if figure.rows)), "")
 
     def _other_meaning(self, figure: RowFigure) -> str:
         table, rows, column, words = figure.table, figure.rows, figure.column, self._number.words
@@ -107,7 +109,8 @@ class CountCheck:
             return f"is in {{}} as a number of {'failures' if said else 'successes'}"
         if not self._noun & vocabulary.concepts(column) and (table.is_document or not figure.is_distinct):
             row = table.totals[0] if table.is_document else rows[0] if len(rows) == 1 and column else None
-            noun = self._noun | vocabulary.concepts(" ".join(self._clause.masked[: self._mention.start].split()[-1:]))
+            lead = self._clause.masked[: self._mention.start].split()[-1:] * (words != "times")
+            noun = self._noun | vocabulary.concepts(" ".join(lead))
             cells = row.figures.items() if row and not noun & vocabulary.concepts(column) else ()
             named = [figure for name, figure in cells if noun & vocabulary.concepts(name)]
             counted = () if column or table.is_cut else self._counted_columns(table)
@@ -131,9 +134,35 @@ class CountCheck:
         is_picked = is_picked or any(clause.masked[: x.start].lower().endswith("the ") for x in clause.counts)
         if (note := table.note(QueryNoteKind.LIMIT)) and is_total and not is_picked and clause.statement.own:
             return f"is no total: the LIMIT of {{}} kept only {note.given:,} of {note.actual or 'its'} rows"
-        for kind, reason in _MISCOUNTS.items():
-            if (note := table.note(kind)) and self._value == note.given and not clause.says("records"):
-                return f"is in {{}}, but {reason}: the events number {note.actual:,}"
+        if (note := table.note(QueryNoteKind.COUNT)) and self._value == note.given and not clause.says("records"):
+            return f"is in {{}}, but it counts records: the events number {note.actual:,}"
+        return ""
+
+    def _miscounted(self) -> Claim | None:
+        """Return a warning if all that the clause cites is a join that multiplied its rows to this number."""
+        tables = [x for x in self._clause.cited_tables if self._value in x.counts or x.holding(self._mention.term)]
+        notes = [x for table in tables if (x := table.note(QueryNoteKind.JOIN)) and x.given == self._value]
+        if not notes or len(notes) < len(tables) or self._clause.says("records"):
+            return None
+        note = f"is in {{}}, but its join counts some twice: the events number {notes[0].actual:,}"
+        return self._clause.fault(note, tables[0], None, self._mention)
+
+    def _other_column(self, figure: RowFigure) -> str:
+        """Return an objection if a number of events is told as one of different values, or the reverse."""
+        distinct, row, words = figure.table.distinct_of, figure.rows[0], self._number.words
+        is_events, is_different = vocabulary.closes("events", words), vocabulary.within("different", words)
+        if of := distinct.get(figure.column):
+            is_named = self._noun & vocabulary.concepts(f"{of}, {figure.column}")
+            is_wrong = (
+                is_events and not (is_different or is_named) and vocabulary.within("things", of.replace("_", " "))
+            )
+            return f"is in {{}} as the number of different values of {of}" if is_wrong else ""
+        # The target of GetSecretValue is a secret.
+        acted_on = vocabulary.concepts(" ".join(re.findall(r"\B[A-Z][a-z]+", " ".join(x for _, x in row.kind))))
+        for column, of in distinct.items() if figure.column and figure.is_stated and not is_events else ():
+            is_meant = self._noun & (vocabulary.concepts(f"{of}, {column}") | (acted_on if of == "target" else set()))
+            if is_meant and row.figures.get(column, self._value) < self._value:
+                return f"is in {{}}, but the figure for that is {row.figures[column]:,.0f}"
         return ""
 
     def _too_wide(self, figure: RowFigure) -> str:
@@ -222,6 +251,7 @@ class CountCheck:
         is_baseless = any(each.provenance.excluded_because for each in cited)
         is_claim = mention.value[0].isdigit() and (is_shown or is_baseless) and (cited or value > _SMALL)
         totals = [total for table in clause.tables for total in table.counts]
-        parts = [rows for x in tables for rows in [y.rows_in(x) for y in clause.names if y.rows_in(x)] or [x.rows]]
+        names = [x for x in clause.siblings if x.is_name and clause.names and len(clause.counts) > 1] or clause.names
+        parts = [list({row for name in names for row in name.rows_in(x)}) or x.rows for x in tables]
         is_possible = value in figures.arithmetic([*stated, *totals]) or any(figures.is_a_part(value, x) for x in parts)
         return absent(mention, clause, "is a count in") if is_claim and not may_be_a_code and not is_possible else None

@@ -1,20 +1,15 @@
-"""Check a clause which says that something never happened, or happened only to some."""
+"""Check a clause which says that something never happened."""
 
 import re
 from collections.abc import Iterator
 
 from casework.claims import vocabulary
 from casework.claims.clauses import Clause, described_by, rows_about
+from casework.claims.provenance import arguments_of
 from casework.claims.statements import StatementKind
 from casework.claims.tables import ResultTable
 from casework.records.claims import Claim
 from casework.records.query_notes import QueryNoteKind
-
-# The character U+FFFC is the mask of a value. The match ends where the value begins.
-_ONLY = re.compile(
-    r"(?i)\bonly(?: (?:from|by|to|on))? +(?=\ufffc)|(?=\ufffc+ +(?:was|is) the only\b)"
-    r"|^\W*(?:all|every)\b[\w\ufffc ]{1,40} (?:came|was|were) (?:from|by) +(?=\ufffc)"
-)
 
 
 def faults(clause: Clause, is_timed: bool) -> Iterator[Claim]:
@@ -24,14 +19,14 @@ def faults(clause: Clause, is_timed: bool) -> Iterator[Claim]:
         if reasons and all(reasons) and len(reasons) == len(clause.cited):
             yield clause.fault(f"does not follow from {{}}, {reasons[0]}", clause.cited_tables[0])
         yield from _contradiction(clause)
-    elif not (clause.is_negated or clause.is_unsure or clause.times):
-        yield from _only(clause)
 
 
 def is_denial(clause: Clause) -> bool:
     """Tell whether a clause says that something did not happen, and not only that a search found nothing."""
     is_zero = clause.is_negated and not clause.says("negation") and clause.statement.kind is not StatementKind.ROW
-    is_denied = clause.says("denial") and not clause.words.lstrip(", ").startswith("not ") and not clause.counts
+    is_denied = (
+        clause.says("denial") and not clause.words.lstrip(", ").startswith(("not ", "that ")) and not clause.counts
+    )
     is_report = clause.statement_says("request") or clause.says("declining") or clause.is_unsure
     return (is_denied or is_zero) and not is_report and clause.statement.kind is not StatementKind.LISTING
 
@@ -81,31 +76,24 @@ def _why_unsound(clause: Clause, table: ResultTable, is_timed: bool) -> str:
         if not is_qualified and (is_other_year or not is_timed):
             return f"which left out the records from {span.first[:10]} to {span.last[:10]}"
     if no_match := table.note(QueryNoteKind.NO_MATCH):
-        sought = "|".join(re.escape(each) for each in table.fixed.values() if f"'{each}'" in no_match.detail) or "(?!)"
-        # The note lists the values that do occur, each in double quotes before its count.
-        is_misspelt = re.search(rf'(?i)["/\\](?:{sought})(?:[@.][\w.-]+)?" \(\d', no_match.detail)
+        # The note gives the condition, and then the values that do occur, each in double quotes before its count.
+        condition, _, held = no_match.detail.lower().partition(". in ")
+        sought = "|".join(re.escape(each.lower()) for each in table.fixed.values() if f"'{each}'" in no_match.detail)
+        parts = "|".join(map(re.escape, re.findall(r"\blike '%([^%']+)%'", condition) * ("not " not in condition)))
+        denied = [] if any(x.term.is_in(condition) for x in clause.names) or clause.says("excepting") else clause.names
+        whole = "|".join(filter(None, [sought, *(re.escape(x.value.lower()) for x in denied)])) or "(?!)"
+        is_misspelt = re.search(rf'(?:["/\\](?:{whole})(?:[@.][\w.-]+)?|(?:{parts or "(?!)"})[^"]*)" \(\d', held)
         if is_misspelt or table.fixed.get("outcome", "success") not in ("success", "failure"):
             return "which asked for a value that the logs spell in another way"
+        column = re.match(r"no match: \(\"?(\w+)\"? = '", condition)
+        if column and "is always null" in held and vocabulary.within("things", column[1].replace("_", " ")):
+            return f"whose rows have no {column[1]} to match"
+    asked, said = arguments_of(table.call), set(re.findall(r"[A-Za-z]{4,}", clause.statement.text))
+    word = re.fullmatch(r"\W?([a-z]{4,})\W?", str(asked.get("pattern"))) if table.call.tool == "files__search" else None
+    if word and not (table.rows or asked.get("ignore_case") or word[1] in said) and word[1] in map(str.lower, said):
+        return "which matched only lower case"
     if not clause.statement.own or any(each.rows_in(table) or each.was_sought_by(table) for each in clause.names):
         return ""
-    for name in (each for each in clause.names[:1] if not table.rows and not clause.masked[: each.start].strip()):
-        if name.columns_in(*clause.tables) & table.fixed.keys():
-            return f"which did not look for {name.value}"
     limit = table.note(QueryNoteKind.LIMIT)
     is_absolute = not clause.statement_says("partial") and not any(x.rows_in(table) for x in clause.context[-1:])
     return f"whose LIMIT kept only {limit.given:,} rows" if limit and clause.names and is_absolute else ""
-
-
-def _only(clause: Clause) -> Iterator[Claim]:
-    """Yield a warning where "only A" is said, and a cited result has the same of something else."""
-    starts = [found.end() for found in _ONLY.finditer(clause.masked)]
-    for name, table in ((x, table) for x in clause.names if x.start in starts for table in clause.cited_tables):
-        columns = name.columns_in(table)
-        listed = [each for each in clause.siblings if each.is_name and each.columns_in(table) & columns]
-        rows = rows_about([each for each in clause.names if each not in listed], table)
-        rows = described_by(vocabulary.without("classifier", vocabulary.without("scope", clause.words)), rows)
-        own = {row for each in listed for row in each.rows_in(table)}
-        kinds = {row.kind for row in rows if row in own}
-        is_general = not any(each.is_name and each not in clause.siblings for each in clause.context)
-        for row in [x for x in rows if x not in own and columns & x.names.keys() and x.kind in kinds][:is_general]:
-            yield clause.fault(f"is contradicted by line {row.line} of {{}}", table, row)

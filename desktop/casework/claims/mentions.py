@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from casework.analysis import indicators, times
@@ -58,6 +59,9 @@ class Mention:
     @cached_property
     def in_any_zone(self) -> terms.SearchTerm:
         return terms.time(self.readings, any_zone=True) if self.readings and not self.is_day else self.term
+
+    def is_at(self, moment: datetime) -> bool:
+        return self.in_any_zone.is_in(f"{moment:%Y-%m-%dt%H:%M:%Sz}")
 
     def rows_in(self, table: ResultTable) -> list[ResultRow]:
         """Return the rows that hold the value. They all do if the call asked for it and does not show it."""

@@ -1,6 +1,6 @@
 """Find the numbers in a sentence that count something, or that name something, such as a port.
 
-Shares, rates, sizes and lengths of time are left out, since a right one can be worked out in too many ways.
+Shares, rates, sizes and lengths of time are left out. `amounts` checks those whose operands the answer gives.
 """
 
 import re

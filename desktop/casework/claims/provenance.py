@@ -114,7 +114,9 @@ def filter_as_sql(arguments: dict[str, Any]) -> str:
     choices = []
     for column, wanted in where.items() if isinstance(where, dict) else ():
         values = [str(each).replace("'", " ") for each in (wanted if isinstance(wanted, list) else [wanted])]
-        operators = ("!=" if x[:1] in "!<>" else "like" if "*" in x or column == "anywhere" else "=" for x in values)
+        operators = (
+            "!=" if x[:1] in "!<>" else "like" if "*" in x or column in ("anywhere", "text") else "=" for x in values
+        )
         each = [f"{column} {test} '{x.replace('*', '%')}'" for test, x in zip(operators, values, strict=True)]
         choices.append(each[0] if len(each) == 1 else f"({' or '.join(each)})")
     return "where " + " and ".join([*choices, *(f"{test} '{value}'" for test, value in tests)])

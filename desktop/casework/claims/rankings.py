@@ -48,7 +48,7 @@ def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
     lead, words, limiting = among
     tables = [each for each in clause.cited_tables or clause.tables if each.shows_events]
     own = [(x, row) for x in tables for row in rows_about([name for name in clause.names if name.rows_in(x)], x)]
-    moments = [(at, *each) for each in own for at in each[1].moments if all(_is_at(x, at) for x in times)]
+    moments = [(at, *each) for each in own for at in each[1].moments if all(x.is_at(at) for x in times)]
     if not moments or vocabulary.within("period", words) or not (times or len(own) < len(own[0][0].rows)):
         return
     said, home, row = pick(moments, key=lambda each: each[0])
@@ -76,15 +76,11 @@ def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
         rivals += [(table, x) for x in alike if x.succeeded is row.succeeded or outcome_in(words) is not None]
     for table, rival in (each for each in rivals if each[1].moments):
         at = pick(rival.moments)
-        if pick(said, at) != said and not (times and all(_is_at(each, at) for each in times)):
+        if pick(said, at) != said and not (times and all(each.is_at(at) for each in times)):
             when = f"{at:%H:%M:%S} UTC on {at.day} {at:%B}"
             yield clause.fault(f"is contradicted by {{}}, which has one at {when}", table, rival)
             return
     yield from [left_out] if is_cut and not names else []
-
-
-def _is_at(time: Mention, moment: datetime) -> bool:
-    return time.in_any_zone.is_in(f"{moment:%Y-%m-%dt%H:%M:%Sz}")
 
 
 @cache
@@ -92,7 +88,7 @@ def _greatest_pattern() -> re.Pattern[str]:
     """Match "the most failures", "most often" or "more events than any", with the words that say of what."""
     lead = rf"(?:\bthe|['’]s|^\W*|(?=most (?:often|frequently))) *\b{vocabulary.either('greatest')}\b(?! *{MASK})"
     end = r" *(?=$|[^\w -]|\b(?:was|is|with|at|by|of|in|came)\b)"
-    return re.compile(rf"(?i){lead}((?: +[a-z-]+){{0,4}}?){end}|\bmore((?: +[a-z-]+){{1,3}}) than any")
+    return re.compile(rf"(?i){lead}((?: +[a-z-]+){{0,4}}?){end}|\bmore((?: +[a-z-]+){{1,3}}) than any|\bpeak(?:ed|s)\b")
 
 
 def _greatest(clause: Clause) -> Iterator[Claim]:
@@ -103,6 +99,11 @@ def _greatest(clause: Clause) -> Iterator[Claim]:
         values = [each for each in clause.names or clause.times if len(each.rows_in(table)) < len(table.rows)]
         own = values[0].rows_in(table) if len(values) == 1 else []
         keys = [x for row in own for x, value in row.names.items() if values[0].term.is_in(value.lower())]
+        if not (keys or clause.names or clause.times or clause.context or clause.statement_says("ranked")):
+            # What is ranked first is described in words, so its row is the one that has the sentence's first count.
+            first = [x.number.value for x in clause.siblings if x.kind == "count" and x.number][:1]
+            own = [row for row in table.rows if set(first) & set(row.figures.values())]
+            keys = [x for row in own for x in row.names if x not in table.fixed] if len(own) == 1 else []
         if not keys or not own[0].figures:
             continue
         # A word that the rows cannot account for, as in "the busiest human account", may leave out the leader.
@@ -148,4 +149,4 @@ def _moments(clause: Clause) -> dict[datetime, ResultTable]:
     if len(values) != 1 or (not clause.times and any(table.is_cut for table in tables)):
         return {}
     found = ((at, table) for table in reversed(tables) for row in values[0].rows_in(table) for at in row.moments)
-    return {at: table for at, table in found if not clause.times or _is_at(values[0], at)}
+    return {at: table for at, table in found if not clause.times or values[0].is_at(at)}

@@ -135,6 +135,12 @@ class ResultTable:
         return found
 
     @cached_property
+    def distinct_of(self) -> dict[str, str]:
+        """Return the columns that count different values, each with the column whose values it counts."""
+        found = re.findall(r'(?i)count\(distinct (\w+)\) +(?:as +)?"?(\w+)', self.query[:_LONGEST_LINE])
+        return {name: counted for counted, name in found}
+
+    @cached_property
     def columns(self) -> set[str]:
         return {column for row in self.rows for column in row.names}
 
