@@ -1,6 +1,6 @@
 """How often the claim check flags planted and true claims, and how long it takes on 10 MB.
 
-Usage: python -m tests.benchmarks.claims [SEED]. The rules were tuned on seed 7.
+Usage: python -m tests.benchmarks.claims [SEED]. The rules were tuned on seeds 7 and 2026.
 """
 
 import json
