@@ -370,3 +370,24 @@ async def test_an_item_keeps_its_question_when_its_history_is_condensed(breached
     for body in (each for each in model.requests if "tools" in each):
         assert json.dumps(body["messages"]).count("one item of the plan") == 1
     assert part(transcript.answer, "What was not examined").count("limit of 15 model requests") == 2
+
+
+@slow
+@pytest.mark.usefixtures("two_items")
+async def test_the_model_is_told_of_a_wrong_line_and_corrects_it_though_it_has_concluded(breached, model):
+    def careless(body):
+        if is_challenge(body) or "How did it begin?" not in question(body):
+            return capable(body, "weakened")
+        if not (seen := results(body)):
+            return call("events__records", refs=["S1:14", "S1:1"])
+        text = f"deploy logged in from 203.0.113.77 [{seen[0].split()[0]}:%d]."
+        if not seen[1:]:
+            return calls(("memory__finding", {"text": text % 2}), ("memory__conclude", {"cannot_show": "No more."}))
+        assert re.search(r"outside the cited lines: see E\d+:1", seen[1])
+        return call("memory__finding", text=text % 1, corrects=re.search(r"corrects=(F\d+)", seen[1])[1])
+
+    model.otherwise = careless
+    transcript = await breached.ask("/investigate")
+    corrected = found(breached)[0]
+    assert (corrected.assessment.doubts, [each[-2:] for each in corrected.evidence]) == ([], [":1"])
+    assert (transcript.turns[0].stop_reason, corrected.challenge.verdict) == ("completed", "weakened")

@@ -63,7 +63,8 @@ def line(case: Case, item: MemoryItem) -> bytes:
     if isinstance(item, Finding):
         fields["facts"] = [each.plain for each in FactReader(case.database).of_finding(item)]
     if isinstance(item, Finding) and item.assessment:
-        fields["not_found"] = [f"{claim.value} {claim.note}" for claim in item.assessment.claims if claim.verdict.warns]
+        # It comes early, since a preview may cut the line.
+        fields = {"id": item.id, "generation": item.generation, "not_found": item.assessment.doubts} | fields
     shown = {name: value for name, value in fields.items() if (value or name == "generation") and name not in _UNSHOWN}
     return f"{compact_json(shown)}\n".encode()
 
@@ -123,7 +124,7 @@ def _saved(context: ToolContext, item: MemoryItem, summary: str) -> ToolOutcome:
     context.write(line(context.case, item))
     if isinstance(item, Finding):
         summary += f" Its state is {item.state}, and only the analyst changes that."
-        if doubted := sum(claim.verdict.warns for claim in item.assessment.claims) if item.assessment else 0:
+        if doubted := len(item.assessment.doubts) if item.assessment else 0:
             summary += (
                 f" The cited evidence does not support {counted(doubted, 'value')}: see not_found, and correct it."
             )

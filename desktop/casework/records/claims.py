@@ -84,6 +84,15 @@ class Assessment(Struct, frozen=True):
         return [claim for claim in self.claims if claim.verdict.warns]
 
     @property
+    def doubts(self) -> list[str]:
+        """Return what a writer should correct: the warnings, and each value that is not where its citation points."""
+        doubted = (each for each in self.claims if each.verdict.warns or each.verdict is Verdict.UNCITED)
+        told = (
+            (x, f": see {x.evidence[0]}:{x.line}" if x.verdict is Verdict.UNCITED and x.line else "") for x in doubted
+        )
+        return list(dict.fromkeys(f"{claim.value} {claim.note}{place}" for claim, place in told))
+
+    @property
     def unsupported(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.verdict is Verdict.UNSUPPORTED]
 

@@ -65,12 +65,11 @@ def of_finding(case: Case, finding: Finding, steps: int) -> str:
     """Return the question for an attempt to refute a finding. Blocking: call it from a thread."""
     observation, interpretation = FactReader(case.database).in_finding(finding)
     calls = map(case.calls.get, dict.fromkeys(each.evidence for each in citations(finding)))
-    doubted = (each for each in finding.assessment.claims if each.verdict.warns) if finding.assessment else ()
     sections = {
         "finding": [observation.plain(" ")],
         "interpretation": list(filter(None, [interpretation.plain(" ")])),
         "calls": [f"{each.id}: {each.tool} {shortened(each.arguments_raw, _LONGEST_ARGUMENTS)}" for each in calls],
-        "doubted": [f"{each.value} {each.note}" for each in doubted],
+        "doubted": finding.assessment.doubts if finding.assessment else [],
     }
     data = _fenced([f"{prompt('headings', name)}:", *lines] for name, lines in sections.items() if lines)
     return prompt("challenge", "question", steps=steps, data=data)

@@ -68,6 +68,9 @@ class ModelExaminer:
     concluded: bool = False
     # The findings that the model recorded, or found to be recorded already.
     recorded: set[str] = field(default_factory=set)
+    # Whether the claim check doubted a finding of the present reply, and whether that has held up the end before.
+    _is_doubted: bool = False
+    _was_held: bool = False
 
     async def examine(self, provider: Provider, model: ModelFacts, steps: int, seconds: float) -> TurnOutcome:
         """Let the model work, and return how that ended. If the item is not `concluded`, the cause says why."""
@@ -86,7 +89,7 @@ class ModelExaminer:
             seconds=seconds,
             tools=replace(memory.MEMORY, tools=tools),
             withheld=plan().withheld,
-            is_done=lambda: self.concluded,
+            is_done=self._is_done,
             reminder=prompt("item", "reminder"),
             last_request=prompt("item", "last_request"),
         )
@@ -94,6 +97,12 @@ class ModelExaminer:
         if self.concluded or result.outcome.reason is not StopReason.COMPLETED:
             return result.outcome
         return TurnOutcome(StopReason.COMPLETED, await self._end_in_text(result))
+
+    def _is_done(self) -> bool:
+        """Return whether the work ends with this reply. Once, it goes on so that the model can correct a draft."""
+        holds = self.concluded and self._is_doubted and not self._was_held
+        self._is_doubted, self._was_held = False, self._was_held or holds
+        return self.concluded and not holds
 
     async def _end_in_text(self, result: AssignmentResult) -> str:
         """Conclude the item if the model queried and has a result, and otherwise return what it lacks.
@@ -144,15 +153,23 @@ class ModelExaminer:
         if corrects:
             if not (draft := next((each for each in own if each.id == corrects.strip().upper()), None)):
                 raise ToolError("You can correct only a draft that was recorded for this item.")
-            return await memory.edit(context, draft, entry)
+            return await self._reviewed(context, await memory.edit(context, draft, entry))
         if same := await in_thread(self._same_as, text):
             self.recorded.add(same.id)
-            return ToolOutcome(f"That is {same.id} already.")
+            how = f" To change it, give corrects={same.id}." if same in own else ""
+            return ToolOutcome(f"That is {same.id} already.{how}")
         if len(self.recorded) >= (most := plan().limits.findings_of_an_item):
             raise ToolError(f"An item may have {most} findings. Add to one with `corrects`, or name a lead.")
-        outcome = await memory.add(context, Finding, entry)
-        written = await in_thread(self.notebook.findings, self.todo)
-        self.recorded |= {each.id for each in written if each.writer.call == context.call.id}
+        return await self._reviewed(context, await memory.add(context, Finding, entry))
+
+    async def _reviewed(self, context: ToolContext, outcome: ToolOutcome) -> ToolOutcome:
+        """Note the finding that a call wrote, and return the outcome, with how to correct it if it is doubted."""
+        for finding in await in_thread(self.notebook.findings, self.todo):
+            if finding.writer.call == context.call.id:
+                self.recorded.add(finding.id)
+                if finding.assessment and finding.assessment.doubts:
+                    self._is_doubted = True
+                    return replace(outcome, summary=f"{outcome.summary} {prompt('item', 'correct', id=finding.id)}")
         return outcome
 
     async def _conclude(

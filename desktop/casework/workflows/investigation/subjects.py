@@ -22,7 +22,7 @@ from casework.workflows.triage.memory_writer import step_has_key, step_key
 from casework.workflows.triage.results import Cited, TriageResults, stored_results
 from casework.workflows.triage.sentences import main_steps
 
-_WHOLE_CASE = "case"
+WHOLE_CASE = "case"
 _NAMED = 2
 
 
@@ -43,7 +43,7 @@ class InvestigationSubject(Struct, frozen=True):
     @property
     def key(self) -> str:
         """Return what identifies it in a later triage, where its id may differ."""
-        return step_key(main_steps(self.steps, 1)[0].value) if self.steps else _WHOLE_CASE
+        return step_key(main_steps(self.steps, 1)[0].value) if self.steps else WHOLE_CASE
 
     @property
     def place(self) -> str:
@@ -59,7 +59,7 @@ class InvestigationSubject(Struct, frozen=True):
         return [each for each in self.steps if LEVELS.index(each.value.level) >= LEVELS.index("medium")]
 
     def has_key(self, key: str) -> bool:
-        return any(step_has_key(each.value, key) for each in self.steps) if self.steps else key == _WHOLE_CASE
+        return any(step_has_key(each.value, key) for each in self.steps) if self.steps else key == WHOLE_CASE
 
     def steps_of(self, item: PlanItem) -> list[Cited[IncidentStep]]:
         """Return the steps of level medium and above that belong to an item of the plan."""
