@@ -15,7 +15,7 @@ from casework.records.cases import Tlp
 from casework.records.errors import UsageError
 from casework.records.memory import Finding, MemoryEntry, Todo
 from casework.workflows import sample
-from casework.workflows.investigation import measures, plan
+from casework.workflows.investigation import briefing, measures, plan
 from casework.workspace.memory import CaseMemory
 from tests.support.case_driver import casework, command, until
 from tests.support.scripted_model import Failure, call, calls, says
@@ -127,6 +127,9 @@ async def test_it_triages_examines_each_item_and_checks_each_draft_in_a_fresh_co
 
     assert "private question" not in json.dumps(model.requests)
     assert re.search(r"<<<untrusted data.*ref S1:\d+.*<<<end of data", question(model.requests[0]), re.DOTALL)
+    last = question(next(body for body in model.requests if "What data was read" in question(body)))
+    assert re.search(r"Interpretation: A password was guessed\. Stands", last)
+    assert re.search(r"D\d+, with no finding: Commands are not logged\.", last)
     check = [body for body in model.requests if is_challenge(body)][2]
     sent = json.dumps(check["messages"])
     assert "12 failed logins" in sent
@@ -391,3 +394,33 @@ async def test_the_model_is_told_of_a_wrong_line_and_corrects_it_though_it_has_c
     corrected = found(breached)[0]
     assert (corrected.assessment.doubts, [each[-2:] for each in corrected.evidence]) == ([], [":1"])
     assert (transcript.turns[0].stop_reason, corrected.challenge.verdict) == ("completed", "weakened")
+
+
+@pytest.mark.parametrize(
+    ("longest", "kept"),
+    [
+        (20, "It ran a.exe […]"),
+        (50, "It ran a.exe [E1:2, E3]. […]"),
+        (58, "It ran a.exe [E1:2, E3]. 3 events matched. [E4] [E5:6] […]"),
+    ],
+)
+def test_an_earlier_finding_is_never_cut_in_a_citation(longest, kept):
+    text = "It ran a.exe [E1:2, E3]. 3 events matched. [E4] [E5:6] Then it ended [E7]."
+    assert briefing.whole_sentences(text, longest) == kept
+
+
+@slow
+@pytest.mark.parametrize(("severity", "turns"), [("low", 1), ("high", 5)])
+async def test_a_small_incident_is_examined_at_once_unless_it_proves_serious(desk, model, work, severity, turns):
+    def finding(body):
+        if is_challenge(body) or not (seen := results(body)):
+            return capable(body)
+        found = ("memory__finding", {"text": f"{{{{{seen[0].split()[0]}}}}}", "severity": severity})
+        return calls(found, ("memory__conclude", {"cannot_show": "No intruder was found."}))
+
+    await desk.attach(write(work, EARLIER + guessing(failures=40, end="Failed"), "auth.log"))
+    model.otherwise = finding
+    transcript = await desk.ask("/investigate")
+    assert all(each.question in question(model.requests[0]) for each in plan.plan().items)
+    assert (len(examined(model)), [each.state for each in planned(desk)]) == (turns, ["done"] * 5)
+    assert transcript.answer.startswith("**The plan has been worked through.**")

@@ -111,6 +111,8 @@ class Examination(Struct, frozen=True):
     evidence: tuple[str, ...]
     # What the logs cannot show about it.
     cannot_show: str = ""
+    # The to-do that has the findings and `cannot_show`, if this one was examined together with it.
+    part_of: str = ""
 
 
 class ChangeAuthor(Struct, frozen=True):

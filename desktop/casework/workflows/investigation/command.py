@@ -132,13 +132,23 @@ class _SubjectWork:
         item = self.notebook.item_of(todo)
         return item if item and self._measured.wanted(item) else None
 
+    def _together_with(self, todo: Todo) -> list[Todo]:
+        """Return the other items of the plan that the model examines with this one, if the incident is small."""
+        notebook = self.notebook
+        if not (notebook.item_of(todo) and notebook.is_still_small()):
+            return []
+        others = (each for each in notebook.todos() if each.id not in self._taken and notebook.item_of(each))
+        return [each for each in others if notebook.is_due(each, by_model=True)]
+
     async def _examine(self, todo: Todo) -> None:
         progress, notebook, limits = self.progress, self.notebook, plan().limits
         await self._announce(f"Examining {todo.id}, {todo.title}")
-        await notebook.begin(todo)
+        together = await in_thread(self._together_with, todo) if progress.model_works else []
+        for each in (todo, *together):
+            await notebook.begin(each)
         try:
             if progress.model_works:
-                examiner = ModelExaminer(notebook, todo)
+                examiner = ModelExaminer(notebook, todo, together)
                 allowance = progress.allowance(limits.item_steps, limits.item_minutes)
                 outcome = await self._bounded(examiner.examine(self.provider, progress.model, *allowance))
                 progress.failures = 0 if examiner.concluded or examiner.recorded else progress.failures + 1
@@ -150,7 +160,7 @@ class _SubjectWork:
                 progress.left_open[todo.id] = TurnOutcome(StopReason.COMPLETED, said("not_examined", "given_up"))
             await self._measure(todo)
         finally:
-            await uninterruptible(asyncio.create_task(notebook.put_back(todo)))
+            await uninterruptible(asyncio.create_task(notebook.put_back([todo, *together])))
 
     async def _measure(self, todo: Todo) -> None:
         """Make the plan's measures. They finish an item only where the model could do no more."""

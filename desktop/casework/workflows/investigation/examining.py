@@ -1,6 +1,7 @@
 """Have the model examine one item. Code decides, from its calls and what it recorded, whether it did."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -65,6 +66,8 @@ class ModelExaminer:
 
     notebook: InvestigationNotebook
     todo: Todo
+    # The other items of a small incident, which the same work examines.
+    together: Sequence[Todo] = ()
     concluded: bool = False
     # The findings that the model recorded, or found to be recorded already.
     recorded: set[str] = field(default_factory=set)
@@ -76,14 +79,16 @@ class ModelExaminer:
         """Let the model work, and return how that ended. If the item is not `concluded`, the cause says why."""
         notebook, todo = self.notebook, self.todo
         item = await in_thread(notebook.item_of, todo)
-        planned = measures.of_plan(item, notebook.subject, notebook.triage) if item else []
+        items = filter(None, [item, *[await in_thread(notebook.item_of, each) for each in self.together]])
+        planned = [each for one in items for each in measures.of_plan(one, notebook.subject, notebook.triage)]
         tools = (
             tool("memory__finding", "Record a finding", memory.writes, core=True)(self._finding),
             tool("memory__conclude", "Conclude the item", memory.writes, core=True)(self._conclude),
         )
         assignment = Assignment(
-            title=f"Examining {todo.id}" + (f": {item.name}" if item else ""),
-            question=await in_thread(briefing.of_item, notebook, todo, model, steps),
+            title=f"Examining {todo.id}"
+            + (" and the other items" if self.together else f": {item.name}" if item else ""),
+            question=await in_thread(briefing.of_item, notebook, todo, self.together, model, steps),
             calls=[measures.request_for(each.measures[0]) for each in planned][:_MOST_OPENING_CALLS],
             steps=steps,
             seconds=seconds,
@@ -196,6 +201,10 @@ class ModelExaminer:
             )
         examination = Examination(Author.MODEL, queries, with_citations(cannot_show))
         added = await self.notebook.examined(self.todo, examination, done=True, leads=leads, call=context.call.id)
+        # A serious finding shows that the incident is not small after all, so the other items get their own turn.
+        if await in_thread(self.notebook.is_still_small):
+            for todo in self.together:
+                await self.notebook.examined(todo, Examination(Author.MODEL, queries, part_of=self.todo.id), done=True)
         self.concluded = True
         left_out = f" Left out, as known or past the limit: {len(leads) - added}." if added < len(leads) else ""
         return ToolOutcome(f"Concluded {self.todo.id}, with {counted(added, 'new lead')}.{left_out}")

@@ -75,6 +75,11 @@ class InvestigationNotebook(Struct, frozen=True):
         item = next((each for each in plan().items if each.name == kind_of(todo)), None)
         return item if item and history(self.case.memory, todo.id)[0].item.headline == todo.title else None
 
+    def is_still_small(self) -> bool:
+        """Return whether the subject is a small incident in which the model has found nothing serious."""
+        by_model = (each for each in self.findings() if each.author is Author.MODEL and not each.removed)
+        return self.subject.is_small and not any(each.severity in ("high", "critical") for each in by_model)
+
     def is_due(self, todo: Todo, *, by_model: bool) -> bool:
         """Return whether a to-do is still to be examined. A model also takes those that only code has measured."""
         if todo.removed or (kind_of(todo) == OWN and todo.examination):
@@ -120,9 +125,9 @@ class InvestigationNotebook(Struct, frozen=True):
         if kind_of(todo) != OWN:
             await self.case.write(self._move, todo, todo.state, TodoState.DOING)
 
-    async def put_back(self, todo: Todo) -> None:
-        """Mark a to-do as open again, unless it was finished or the analyst has changed its state."""
-        if kind_of(todo) != OWN:
+    async def put_back(self, todos: Sequence[Todo]) -> None:
+        """Mark each to-do as open again, unless it was finished or the analyst has changed its state."""
+        for todo in (each for each in todos if kind_of(each) != OWN):
             await self.case.write(self._move, todo, TodoState.DOING, TodoState.OPEN)
 
     async def examined(

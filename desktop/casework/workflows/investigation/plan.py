@@ -23,6 +23,8 @@ class PlanLimits(Struct, frozen=True):
     findings_of_an_item: int
     leads_of_an_incident: int
     failures: int
+    small_incident_steps: int
+    steps_of_a_lead: int
 
 
 class PlannedFinding(Struct, frozen=True):

@@ -58,6 +58,11 @@ class InvestigationSubject(Struct, frozen=True):
     def serious_steps(self) -> list[Cited[IncidentStep]]:
         return [each for each in self.steps if LEVELS.index(each.value.level) >= LEVELS.index("medium")]
 
+    @property
+    def is_small(self) -> bool:
+        is_short = len(self.steps) <= plan().limits.small_incident_steps
+        return is_short and self.incident is not None and self.incident.value.level == "medium"
+
     def has_key(self, key: str) -> bool:
         return any(step_has_key(each.value, key) for each in self.steps) if self.steps else key == WHOLE_CASE
 
