@@ -122,7 +122,8 @@ async def test_it_triages_examines_each_item_and_checks_each_draft_in_a_fresh_co
     login, guesses = found(breached)
     assert {(each.state, each.challenge.verdict) for each in (login, guesses)} == {("draft", "stands")}
     assert transcript.answer.index("12 failed logins") < transcript.answer.index("The only successful login")
-    assert "Not logged here" in part(transcript.answer, "What the logs cannot show")
+    grouped = r"Not logged here.*#### In I1: gate\n\n\*\*Find how it began\*\* · D\d+, by the model: Commands are not"
+    assert re.search(grouped, part(transcript.answer, "What the logs cannot show"), re.DOTALL)
     assert "Open to-dos that are not part of the plan" in part(transcript.answer, "What was not examined")
 
     assert "private question" not in json.dumps(model.requests)

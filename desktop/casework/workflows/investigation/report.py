@@ -40,10 +40,12 @@ def compose(
         parts += [part for each in told for part in _finding(each)] or [said("finding", "none")]
         refuted += [part for each in findings if _is_refuted(each) for part in _finding(each)]
     parts += [said("headings", "refuted"), *refuted] if refuted else []
-    unseen = [*(line for each in notebooks for line in _cannot_show(each)), *summary.unseen(triage.results)]
+    unseen = _section("cannot_show", list(summary.unseen(triage.results)))
+    if limits := [part for each in notebooks for part in _cannot_show(each)]:
+        unseen = [*(unseen or [said("headings", "cannot_show")]), *limits]
     closing = _section("not_examined", list(_not_examined(progress, triage, notebooks)))
     closing += [] if progress.model.small else [progress.stated()]
-    return "\n\n".join([*parts, *_section("cannot_show", unseen)]), "\n\n".join(closing)
+    return "\n\n".join([*parts, *unseen]), "\n\n".join(closing)
 
 
 def _section(name: str, lines: Sequence[str]) -> list[str]:
@@ -99,11 +101,18 @@ def _one_line(text: str) -> str:
     return re.sub(r"(?<!\S)#+(?= )|\*\*", "", " ".join(text.split()))
 
 
-def _cannot_show(notebook: InvestigationNotebook) -> Iterator[str]:
-    for todo in sorted(notebook.todos(), key=lambda each: int(each.id[1:])):
-        if todo.examination and todo.examination.cannot_show and not todo.removed:
-            by = _WRITERS[todo.examination.author]
-            yield f"{said('finding', 'limit', id=todo.id, writer=by)} {_one_line(todo.examination.cannot_show)}"
+def _cannot_show(notebook: InvestigationNotebook) -> list[str]:
+    """Return a heading for the subject, and a paragraph for each item. There is none if no item has said anything."""
+    subject, todos, parts = notebook.subject, sorted(notebook.todos(), key=lambda each: int(each.id[1:])), []
+    for todo in todos:
+        if (examination := todo.examination) and examination.cannot_show and not todo.removed:
+            ids = [todo.id, *(each.id for each in todos if each.examination and each.examination.part_of == todo.id)]
+            title = todo.title.partition(":")[0] if notebook.item_of(todo) else shortened(todo.title, _LONGEST_TITLE)
+            title = said("finding", "together") if ids[1:] else title
+            head = said("finding", "limit", title=title, ids=series(ids), writer=_WRITERS[examination.author])
+            parts.append(f"{head} {_one_line(examination.cannot_show)}")
+    heading = said("headings", "limits_of" if subject.id else "limits_of_case", id=subject.id, place=subject.place)
+    return [heading, *parts] if parts else []
 
 
 def _not_examined(
