@@ -134,6 +134,7 @@ async def test_it_triages_examines_each_item_and_checks_each_draft_in_a_fresh_co
     check = [body for body in model.requests if is_challenge(body)][2]
     sent = json.dumps(check["messages"])
     assert "12 failed logins" in sent
+    assert ("Casework made these calls" in sent, "analyst's command" in sent) == (True, False)
     assert not re.search("The only successful|Private reasoning|Commands are not logged|history__|memory__search", sent)
 
     model.script(says("Nothing more."))

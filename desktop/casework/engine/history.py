@@ -109,7 +109,9 @@ class ConversationHistory(Struct, frozen=True):
             return HistoryEntry(ModelPart(message.text, exchanges, message.opaque), message, tuple(calls))
         text = message.text
         if message.author is Author.COMMAND:
-            text = preview.of_command(text, [each.result for each in exchanges])
+            text = preview.of_command(
+                text, [each.result for each in exchanges], for_assignment=bool(message.assignment)
+            )
         return HistoryEntry(UserPart(text), message, tuple(calls))
 
     def _memory_prompts(self, messages: Sequence[Message], folded: int) -> dict[int, str]:

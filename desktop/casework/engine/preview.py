@@ -83,8 +83,9 @@ def of_job(case: Case, call: Call, tokens: int, mask: CredentialMask) -> OutputP
     return OutputPreview(_wording("job_ended", job=call.job or "", result=built.text), built.truncated)
 
 
-def of_command(text: str, results: Sequence[str]) -> str:
-    return _wording("command", result="\n".join([stably_fenced(text), *results] if text else results))
+def of_command(text: str, results: Sequence[str], *, for_assignment: bool = False) -> str:
+    result = "\n".join([stably_fenced(text), *results] if text else results)
+    return _wording("gathered" if for_assignment else "command", result=result)
 
 
 def omits_binary(case: Case, call: Call) -> bool:
