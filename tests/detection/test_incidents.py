@@ -56,6 +56,12 @@ def test_rules_on_one_event_and_logs_of_one_process_start_are_one_step():
     assert [rule.title for rule in step.other_rules] == ["Rule a"] and incident.alerts == 3
 
 
+def test_a_step_shows_the_record_that_its_rule_matched():
+    first = start("a", 0, 7, "cmd.exe", 1, "explorer.exe", format="ecar")
+    (incident,) = incidents(RULES, [first, first | {"reason": "ac", "at": 1, "format": "windows"}]).incidents
+    assert [(step.title, step.ref) for step in incident.steps] == [("Rule c", "S1:2")]
+
+
 def test_among_rules_of_one_level_the_rarest_names_the_step():
     (incident,) = incidents(RULES, [event("ab", 0), event("a", 60)]).incidents
     assert [step.title for step in incident.steps] == ["Rule b", "Rule a"]

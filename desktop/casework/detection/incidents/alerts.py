@@ -41,6 +41,12 @@ class Alert:
     context: list[ContextRecord] = field(default_factory=list)
 
     @property
+    def shown(self) -> EventRow:
+        """Return a record that the most serious rule matched. Another log of the same act may lack what it tests."""
+        match = self.matches[0]
+        return self.event if match.refs else next((row for row in self.rows if row.ref == match.ref), self.event)
+
+    @property
     def rank(self) -> int:
         return LEVELS.index(self.matches[0].level)
 
@@ -103,7 +109,7 @@ def merged(alerts: Iterable[Alert], rule_ids: Sequence[str]) -> list[Alert]:
             kept.append(same := alert)
         known |= dict.fromkeys(filter(None, (records, process)), same)
     for alert in kept:
-        by_rule = {match.rule_id: match for match in alert.matches}
+        by_rule = {match.rule_id: match for match in reversed(alert.matches)}
         alert.matches = sorted(
             by_rule.values(), key=lambda match: (-LEVELS.index(match.level), not match.refs, places[match.rule_id])
         )
