@@ -420,7 +420,7 @@ async def test_a_small_incident_is_examined_at_once_unless_it_proves_serious(des
         found = ("memory__finding", {"text": f"{{{{{seen[0].split()[0]}}}}}", "severity": severity})
         return calls(found, ("memory__conclude", {"cannot_show": "No intruder was found."}))
 
-    await desk.attach(write(work, EARLIER + guessing(failures=40, end="Failed"), "auth.log"))
+    await desk.attach(write(work, "find / -perm -4000 -type f\n", ".bash_history"))
     model.otherwise = finding
     transcript = await desk.ask("/investigate")
     assert all(each.question in question(model.requests[0]) for each in plan.plan().items)

@@ -66,7 +66,8 @@ def correct(
             withdrawn.append(updates.withdraw(memory, item).id)
         elif not isinstance(item, Finding) or item.state in (FindingState.DRAFT, FindingState.CONFIRMED):
             affected.append(updates.mark_affected(memory, item, f"After this was written, {change}.").id)
-    for todo in memory.of(Todo).where("NOT removed AND state = ?", [TodoState.OPEN]):
+    # The plan of an investigation, whose to-dos have keys, goes over to its incident as that is now read.
+    for todo in memory.of(Todo).where("NOT removed AND key = '' AND state = ?", [TodoState.OPEN]):
         if (outdated.intersection(todo.links) or readings.what_changed(todo.evidence)) and is_untouched(case, todo):
             withdrawn.append(updates.withdraw(memory, todo).id)
     return tuple(withdrawn), tuple(affected)

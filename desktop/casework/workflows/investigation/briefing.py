@@ -45,7 +45,7 @@ def prompt(section: str, name: str, /, **values: object) -> str:
 def of_item(
     notebook: InvestigationNotebook, todo: Todo, together: Sequence[Todo], model: ModelFacts, steps: int
 ) -> str:
-    """Return the question for one item, and those that are examined together with it. Blocking: call it from a thread."""
+    """Return the question for one item, and those that go with it. Blocking: call it from a thread."""
     item, subject, triage = notebook.item_of(todo), notebook.subject, notebook.triage
     tokens = min(model.window // _SHARE, _MOST_TOKENS)
     items = list(filter(None, [item, *map(notebook.item_of, together)]))

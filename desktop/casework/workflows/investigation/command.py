@@ -24,6 +24,7 @@ from casework.system.locks import ProcessLock
 from casework.system.threads import in_thread, uninterruptible
 from casework.workflows.commands import Body, SlashCommand
 from casework.workflows.investigation import report
+from casework.workflows.investigation.carrying_over import carry_over
 from casework.workflows.investigation.examining import ModelExaminer
 from casework.workflows.investigation.measured import MeasuredExaminer
 from casework.workflows.investigation.notebook import InvestigationNotebook
@@ -57,6 +58,7 @@ async def _investigate(provider: Provider, rule_sets: RuleSets, wanted: str, tur
         raise BusyError("An investigation of this case is already running.")
     try:
         triage, named = await triaged(turn, await rule_sets(), wanted)
+        await carry_over(turn, triage)
         progress = InvestigationProgress(turn, await prepare_model(turn, provider))
         progress.start()
         if not progress.model.small:
@@ -148,6 +150,7 @@ class _SubjectWork:
             await notebook.begin(each)
         try:
             if progress.model_works:
+                await notebook.withdraw_misread([todo, *together])
                 examiner = ModelExaminer(notebook, todo, together)
                 allowance = progress.allowance(limits.item_steps, limits.item_minutes)
                 outcome = await self._bounded(examiner.examine(self.provider, progress.model, *allowance))

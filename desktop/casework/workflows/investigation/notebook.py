@@ -25,6 +25,7 @@ from casework.records.memory import (
 )
 from casework.store.case import Case
 from casework.store.corrections import is_untouched
+from casework.store.facts import FactReader
 from casework.store.memory import updates
 from casework.store.memory.queries import ORDERS
 from casework.store.memory.revisions import history
@@ -124,6 +125,24 @@ class InvestigationNotebook(Struct, frozen=True):
         """Show on the list that a to-do is being worked on. The state of the analyst's own is never changed."""
         if kind_of(todo) != OWN:
             await self.case.write(self._move, todo, todo.state, TodoState.DOING)
+
+    async def withdraw_misread(self, todos: Sequence[Todo]) -> None:
+        """Withdraw the model's untouched drafts whose facts were worked out before a source's options were corrected.
+
+        A fact can be worked out again, but what the model made of it cannot, so it examines the to-dos afresh.
+        """
+
+        def write() -> None:
+            self.writer.guard()
+            facts = FactReader(self.case.database)
+            for draft in (
+                x for todo in todos for x in self.findings(todo) if x.author is Author.MODEL and not x.removed
+            ):
+                changed = (self.case.calls.get(each.fact.id) for each in facts.of_finding(draft) if not each.holds)
+                if any(call.affected for call in changed) and is_untouched(self.case, draft):
+                    updates.withdraw(self.case.memory, draft)
+
+        await self.case.write(write)
 
     async def put_back(self, todos: Sequence[Todo]) -> None:
         """Mark each to-do as open again, unless it was finished or the analyst has changed its state."""
