@@ -75,8 +75,7 @@ async def attempt_with_engine(case: OpenCase, spec: TaskSpec, recorder: Recordin
         if turn.stop_reason in RETRYABLE_STOPS:
             break
     transcript = case.turn(turn.id)
-    checked = transcript.checks[-1].message if transcript.checks else None
-    prose = next((each.text for each in transcript.messages if each.id == checked), transcript.answer)
+    prose = transcript.placed_answer.text
     placed = []
     for each in placements(prose):
         if measure := await in_thread(_placed_measure, case, each.evidence):
