@@ -19,6 +19,7 @@ from casework.integrations.files.paths import (
     sources_below,
 )
 from casework.integrations.files.versions import unread_versions, version_note
+from casework.integrations.query_caveats import ResultFiles
 from casework.logs.events import action_counts, events_info
 from casework.logs.index.event_table import EventTable, LogTables
 from casework.logs.index.sources import SourceFile, case_files, evidence_file, hashed_file, source_file
@@ -30,6 +31,7 @@ from casework.records.errors import FileError, ToolError
 from casework.records.formatting import counted, well_formed
 from casework.records.interfaces import Arguments, Integration
 from casework.records.logs import ParseOptions
+from casework.records.query_notes import QueryNoteKind
 from casework.store import sources
 from casework.store.case import Case
 from casework.store.source_options import stored_options
@@ -48,6 +50,7 @@ Order = Literal["", "day", "month"]
 _KINDS = ".evtx .csv .tsv .jsonl .ndjson .xlsx .pcap .pcapng .gz .zst .zip .7z"
 
 _PATH_UNUSED = " The table events has every source, whatever the path. For one file, test the column source."
+_NOTHING_FOUND = (QueryNoteKind.OUTSIDE_SPAN, QueryNoteKind.NO_MATCH)
 _EVIDENCE_ID = re.compile(r"E\d{1,9}", re.ASCII)
 
 
@@ -83,8 +86,11 @@ class LoadedEvents(Struct, frozen=True):
     @property
     def caveats(self) -> str:
         """Return the sentences that say what was not read and what was assumed, each after a space."""
+        return self.caveats_with(self.notes)
+
+    def caveats_with(self, chosen: Sequence[LoadNote]) -> str:
         missed = f" {counted(len(self.left_out), 'entry', 'entries')} of the folder could not be opened."
-        notes = "".join(f" {each.text}" for each in self.notes)
+        notes = "".join(f" {each.text}" for each in chosen)
         return f"{notes}{missed if self.left_out else ''}{self.remarks}"
 
 
@@ -278,10 +284,19 @@ def query(
     events = loaded["events"].table if "events" in loaded else None
     # Code reads the rows of a command's own query, and does not misread them.
     with_notes = context.call.asked_by is not Author.COMMAND
-    result = loader.select(events, logs, well_formed(sql), context.write, with_notes=with_notes)
+    behind = ResultFiles()
+
+    def write(lines: bytes) -> None:
+        context.write(lines)
+        behind.add(lines)
+
+    result = loader.select(events, logs, well_formed(sql), write, with_notes=with_notes)
     rows, notes = result.rows, "".join(f" {note.text}" for note in result.notes)
     origins = " Joined with ".join(f"{each.table.coverage.extent}." for each in loaded.values()) or "no table."
     caveats = "".join(dict.fromkeys(each.caveats for each in loaded.values()))
+    if events and with_notes and not logs:
+        found_nothing = any(note.kind in _NOTHING_FOUND for note in result.notes)
+        caveats = loaded["events"].caveats_with(behind.notes(events.coverage, 0 if found_nothing else rows))
     unused = path and path not in paths.values() and len(loaded["events"].reads) > 1
     return ToolOutcome(
         f"{counted(rows, 'row')}, from {origins}{notes}{caveats}" + (_PATH_UNUSED if unused else ""),
