@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget, QTabBar
 
 from casework.records.approvals import Confirmation
 from casework.records.browsing import EventFilter
@@ -90,6 +90,9 @@ class EvidencePane(QStackedWidget):
         choices = row(self.tabs, self.output.chooser, spacing=0)
         choices.setStretch(0, 1)
         layout = column(heading, self.sheet, choices, margins=(16, 10, 16, 10))
+        # The sheet gets the height that it needs before the output gets more than its least.
+        views.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        views.setMinimumHeight(views.minimumSizeHint().height())
         layout.addWidget(views, 1)
         self._record = frame(layout)
         self.addWidget(self._advice)

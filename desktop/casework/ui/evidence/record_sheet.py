@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from msgspec import Struct
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSizePolicy, QWidget
 
 from casework.records.calls import Author, Call, Decision, PolicyDecision
 from casework.records.cases import Source
@@ -40,15 +41,15 @@ def short_hash(sha256: str) -> str:
 
 def of_call(call: Call) -> list[RecordField]:
     took = f", {duration(call.duration_ms)}" if call.sha256 else ""
-    facts = [RecordField("When", f"{moment(call.started_at)}{took}, by {_ASKERS.get(call.asked_by, 'Casework')}")]
+    # The outcome comes first, because a low window shows only the first lines without scrolling.
+    facts = _outcome(call)
+    facts.append(RecordField("When", f"{moment(call.started_at)}{took}, by {_ASKERS.get(call.asked_by, 'Casework')}"))
     if call.policy:
         facts.append(
             RecordField(
                 "Policy", _describe_decision(call.policy), detail=f"Rule: {call.policy.rule}. {call.policy.reason}"
             )
         )
-    if call.affected:
-        facts.append(RecordField("Affected", call.affected, "warn", wraps=True))
     if call.index_key:
         facts.append(RecordField("Index key", call.index_key[:16], detail=call.index_key))
     if call.rerun_of:
@@ -66,11 +67,18 @@ def of_call(call: Call) -> list[RecordField]:
         facts.append(
             RecordField("Source", text, detail="\n".join(f"{read.path}\n{read.sha256}" for read in call.reads[:8]))
         )
+    return facts
+
+
+def _outcome(call: Call) -> list[RecordField]:
+    facts = []
     if call.summary:
         facts.append(RecordField("Result", shortened(call.summary, _TWO_LINES), detail=call.summary, wraps=True))
     facts += [RecordField("Note", shortened(text, 300), detail=text, wraps=True) for text in call.note_details]
     if call.error:
         facts.append(RecordField("Cause", shortened(call.error, 300), "bad", call.error, wraps=True))
+    if call.affected:
+        facts.append(RecordField("Affected", call.affected, "warn", wraps=True))
     return facts
 
 
@@ -134,13 +142,19 @@ def _describe_decision(policy: PolicyDecision) -> str:
     return f"{'Allowed' if policy.decision is Decision.ALLOW else 'Denied'}: {rule}"
 
 
-class RecordSheet(QWidget):
-    """A two-column grid of field names and values."""
+class RecordSheet(QScrollArea):
+    """A two-column grid of field names and values. It is as high as they are, and scrolls if there is no room."""
 
     def __init__(self) -> None:
         super().__init__()
         self.facts: list[RecordField] = []
-        self._grid = QGridLayout(self)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self._grid = QGridLayout(content := QWidget())
+        self.setWidget(content)
+        content.setAutoFillBackground(False)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
         self._grid.setHorizontalSpacing(12)
@@ -151,9 +165,24 @@ class RecordSheet(QWidget):
             return
         self.facts = facts
         clear_layout(self._grid)
-        for index, fact in enumerate(facts):
+        # A fault, such as a hash that differs, must never be scrolled out of view.
+        for index, fact in enumerate(sorted(facts, key=lambda each: each.tone != "bad")):
             value = Label(wrap=True) if fact.wraps else ElidedLabel()
             value.set_text(fact.text, fact.tone)
             value.setToolTip(as_tooltip(fact.detail or fact.text))
             self._grid.addWidget(Label(fact.name, tone="muted"), index, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(value, index, 1)
+        # New widgets are shown later, and count for no height until then.
+        for label in self.findChildren(Label):
+            label.setVisible(self._grid.indexOf(label) >= 0)
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        wrapped = self._grid.heightForWidth(self.viewport().width())
+        border = self.height() - self.viewport().height()
+        return QSize(0, border + (wrapped if wrapped > 0 else self._grid.sizeHint().height()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.updateGeometry()
