@@ -7,6 +7,9 @@ import tarfile
 
 import pytest
 
+from casework.workspace import Citation
+from casework.workspace.cited_records import CitationTracer
+from casework.workspace.logs import CaseLogs
 from tests.documents.making import mail, pdf, words
 from tests.integrations.test_search_contents import zipped
 from tests.support.scripted_model import call, says
@@ -57,6 +60,22 @@ async def test_a_folder_in_an_archive_is_listed_and_searched(desk, archive):
     assert (await desk.call("files__list", path="case.tar.xz/logs/")).counts == (2,)
     for path, matches in [("logs", 14), ("logs/*.log", 13), ("logs/auth.log", 13), ("logs/inner.zip", 1)]:
         assert (await desk.call("files__search", path=f"case.tar.xz/{path}", pattern="from")).counts[0] == matches
+
+
+async def test_a_cited_line_of_a_member_leads_to_its_own_record(desk, archive):
+    calls = [
+        await desk.call("files__read", path="case.tar.xz/logs/auth.log"),
+        await desk.call("files__search", path="case.tar.xz/logs/auth.log", pattern="Accepted"),
+        await desk.call("mail__read", path="case.tar.xz/./mail/one.eml"),
+        await desk.call("mail__read", path="S1.1:1"),
+    ]
+
+    def trace(loader):
+        tracer = CitationTracer(desk.case.store, loader, loader.case_events())
+        return [tracer.trace(Citation(each.id, 1, 1)).refs for each in calls]
+
+    refs = await CaseLogs(desk.workspace, desk.case).run(trace, lambda _: None)
+    assert refs == [("S1.2:1",), ("S1.2:13",), ("S1.1:1",), ("S1.1:1",)]
 
 
 async def test_a_name_that_is_not_one_file_is_refused(desk, archive):
