@@ -45,6 +45,9 @@ async def test_a_fact_leads_to_its_events_and_becomes_a_finding_that_is_checked_
     )
     await until(lambda: f"✓ Proved E1 {fact.sentence}" in cards())
 
+    await hands.sees("In F1")
+    assert FactLink(FactCommand.KEEP, fact) not in dict(hands.visible(AnswerView)[-1].boxes())
+
     (work / "later.log").write_text(MALLORY_LOG)
     await hands.drop(log, work / "later.log")
     await until(lambda: "No longer holds E1 No login" in cards() and "✓ Proved E2 1 login" in cards())

@@ -34,6 +34,8 @@ class ShownFact(Struct, frozen=True):
     note: str = ""
     # For a fact that no longer holds: what the same measure gave when it was last worked out.
     now: "ShownFact | None" = None
+    # The id of a draft or confirmed finding that it is already part of, if there is one.
+    finding: str = ""
 
     @property
     def holds(self) -> bool:

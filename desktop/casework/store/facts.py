@@ -34,6 +34,8 @@ _STOPPED = (CallStatus.CANCELLED, CallStatus.INTERRUPTED)
 # The tool's name is written out, so that SQLite uses the partial index `measures_by_arguments`.
 _SAME_MEASURE = f"tool = '{MEASURE_TOOL}' AND arguments_raw = ? AND number > ?"
 _SUCCEEDED = "status IN ('ok', 'empty')"
+# The findings that are in force and may be made of facts.
+WITH_PLACEMENTS = "NOT removed AND state IN ('draft', 'confirmed') AND instr(observation || interpretation, '{{')"
 
 
 class _Measurement(Struct, frozen=True):
@@ -124,8 +126,10 @@ class FactReader:
         last = self._latest(first)
         if not first.agrees_with(last):
             note = f"The sources have changed, and it was worked out again as {last.call.id}."
-            return ShownFact(first.fact, FactStanding.NO_LONGER_HOLDS, note, self._as_last_worked_out(last))
-        shown = replace(self._as_last_worked_out(last), fact=first.fact)
+            kept_in = self._findings.get(last.call.id) or self._findings.get(evidence, "")
+            now = replace(self._as_last_worked_out(last), finding=kept_in)
+            return ShownFact(first.fact, FactStanding.NO_LONGER_HOLDS, note, now)
+        shown = replace(self._as_last_worked_out(last), fact=first.fact, finding=self._findings.get(evidence, ""))
         if shown.holds and last.call.index_key != first.call.index_key:
             wording = f"{last.call.id} says: {last.fact.sentence}" * (last.fact.sentence != first.fact.sentence)
             note = f"The sources have changed, and {last.call.id} gave the same result. {wording}"
@@ -177,6 +181,16 @@ class FactReader:
     def _seq(self, item: str) -> int:
         """Return the number of the ledger entry that created a record, or 0 if there is none."""
         return int(self._database.value(f"SELECT min(seq) FROM ledger WHERE {FOR_ITEM}", [item]) or 0)
+
+    @cached_property
+    def _findings(self) -> dict[str, str]:
+        """Return the id of the first finding that places each fact, by the fact's id."""
+        query = f"SELECT number, observation, interpretation FROM findings WHERE {WITH_PLACEMENTS} ORDER BY number DESC"
+        return {
+            each.evidence: f"F{row['number']}"
+            for row in self._database.rows(query)
+            for each in (*placements(row["observation"]), *placements(row["interpretation"]))
+        }
 
     @cached_property
     def _last_attachment(self) -> int:

@@ -10,13 +10,11 @@ from casework.records.errors import CaseworkError, StoreError
 from casework.records.memory import Finding
 from casework.records.updates import Emit, Progress
 from casework.store.case import Case
-from casework.store.facts import FactReader, placed_evidence
+from casework.store.facts import WITH_PLACEMENTS, FactReader, placed_evidence
 from casework.system.threads import in_thread
 from casework.workspace.logs import CaseLogs
 from casework.workspace.open_case import Frontend, OpenCase
 from casework.workspace.workspace import Workspace
-
-_WITH_PLACEMENTS = "NOT removed AND state IN ('draft', 'confirmed') AND instr(observation || interpretation, '{{')"
 
 
 class _NobodyToAsk:
@@ -70,7 +68,7 @@ async def recheck(workspace: Workspace, case: OpenCase, emit: Emit = lambda _: N
 
 
 def _made_of_facts(case: Case) -> list[Finding]:
-    return list(filter(placed_evidence, case.memory.of(Finding).where(_WITH_PLACEMENTS)))
+    return list(filter(placed_evidence, case.memory.of(Finding).where(WITH_PLACEMENTS)))
 
 
 def _due(case: Case, index_key: str) -> dict[str, Call]:

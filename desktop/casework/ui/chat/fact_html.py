@@ -40,7 +40,8 @@ def _box(shown: ShownFact, address: Callable[[Citation | FactLink], int]) -> str
     head = [
         f'<span class="{look}">{"✓" if shown.holds else "!"} {shown.label}</span>',
         f'<a class="citation" href="{address(Citation(fact.id))}">{fact.id}</a>',
-        *([link(FactCommand.KEEP, "Make a finding", "offer")] if shown.holds else []),
+        *([link(FactCommand.KEEP, "Make a finding", "offer")] if shown.holds and not shown.finding else []),
+        *([f'<span class="kept">In {shown.finding}</span>'] if shown.finding else []),
     ]
     lines = {
         "head": " &nbsp; ".join(head),

@@ -91,7 +91,7 @@ class TranscriptView(QScrollArea):
         self._schedule()
 
     def _refresh_facts(self) -> None:
-        """Draw again the turns that show facts, since a change of the sources changes what is said about them."""
+        """Draw again the turns that show facts, since a change of the sources or findings changes their notes."""
         if outdated := [turn for turn, view in self._views.items() if view.has_facts]:
             self._stale |= dict.fromkeys(outdated)
             self._schedule()
