@@ -1,4 +1,4 @@
--- One JSON value, a CaseActivity. A log is one host's events of one format or Windows channel, so that rotated files
+-- One JSON value, a LoggedActivity. A log is one host's events of one format or Windows channel, so that rotated files
 -- count as one log, and a busy log does not hide a gap in another. $1 lists the formats of artefacts, which are no logs.
 WITH minutes AS MATERIALIZED (
     SELECT

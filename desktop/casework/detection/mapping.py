@@ -15,7 +15,7 @@ from casework.system.home import resource_table
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
-class EventKind(NamedTuple):
+class RoutedKind(NamedTuple):
     """What decides which log sources an event belongs to."""
 
     format: str | None
@@ -53,7 +53,7 @@ class SourceRoute(Struct, frozen=True, forbid_unknown_fields=True):
         is_run = self.least_level != "none" and LEVELS.index(rule.level) >= LEVELS.index(self.least_level)
         return self.title.replace("{}", rule.title) if is_run else None
 
-    def accepts(self, kind: EventKind) -> bool:
+    def accepts(self, kind: RoutedKind) -> bool:
         """Return whether events of this kind belong here, before `where` is applied."""
         wanted = (self.format, self.action, self.event_type, self.platform, self.channel)
         if kind.format in ARTEFACT_FORMATS and not (self.shows or self.fields == "casework"):

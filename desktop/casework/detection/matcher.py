@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from casework.detection.conditions import ConditionEvaluator, FieldSearches
 from casework.detection.correlation import MatchedRecord, RecordBurst, RuleHits, correlate
 from casework.detection.event_fields import EventGroup, FieldValue, RowSet, rows_in, texts_of
-from casework.detection.mapping import EventKind, SourceRoute, routes_for
+from casework.detection.mapping import RoutedKind, SourceRoute, routes_for
 from casework.detection.plan import PlannedRule, RulePlan
 from casework.detection.queries import RuleQueries
 from casework.detection.rules import WHOLE_RECORD, FieldTest, LogSource, RuleCondition, TextTest, field_tests
@@ -75,7 +75,7 @@ class _DetectionRun:
                 self._rules[planned.rule.log_source].append((planned, planned.condition))
         self._queried = {action for each in plan.rules if each.rule.query for action in each.rule.query.actions}
         self._searches: dict[LogSource, FieldSearches] = {}
-        self._routes: dict[EventKind, _Routes] = {}
+        self._routes: dict[RoutedKind, _Routes] = {}
         self._ran: set[PlannedRule] = set()
         self._failures: dict[PlannedRule, str] = {}
         self._hits: dict[PlannedRule, RuleHits] = defaultdict(RuleHits)
@@ -118,13 +118,13 @@ class _DetectionRun:
                 fields = _decoded(row[0])
                 channel = str(fields.get("Channel") or fields.get("Provider_Name")) if row[2] == "windows" else None
                 if (group := by_kind.get(kind := (row[2], row[3], row[4], row[5], channel))) is None:
-                    group = by_kind[kind] = groups.setdefault(self._routes_of(EventKind(*kind)), ([], []))
+                    group = by_kind[kind] = groups.setdefault(self._routes_of(RoutedKind(*kind)), ([], []))
                 group[0].append(row)
                 group[1].append(fields)
         self.events += count
         return groups
 
-    def _routes_of(self, kind: EventKind) -> _Routes:
+    def _routes_of(self, kind: RoutedKind) -> _Routes:
         if kind not in self._routes:
             every = ((source, route) for source in self._rules for route in routes_for(source))
             self._routes[kind] = tuple((source, route) for source, route in every if route.accepts(kind))

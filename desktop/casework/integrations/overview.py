@@ -13,7 +13,7 @@ from casework.logs.activity import case_activity
 from casework.logs.browsing.triage import last_triage, not_triaged, triage_lines
 from casework.records.calls import ToolOutcome
 from casework.records.cases import DismissalIndex
-from casework.records.coverage import CaseActivity, Coverage
+from casework.records.coverage import Coverage, LoggedActivity
 from casework.records.detection import LEVELS
 from casework.records.errors import UsageError
 from casework.records.formatting import counted
@@ -120,7 +120,7 @@ def _hosts(coverage: Coverage) -> Iterator[Row]:
     yield from _not_listed("hosts", len(hosts) - _MOST_HOSTS)
 
 
-def _gaps(activity: CaseActivity) -> Iterator[Row]:
+def _gaps(activity: LoggedActivity) -> Iterator[Row]:
     """Yield the longest gap of each log that has one, the busiest log first."""
     logs = sorted((each for each in activity.logs if each.gaps), key=lambda each: -each.events)
     for log in logs[:_MOST_GAPS]:

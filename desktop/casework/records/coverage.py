@@ -286,7 +286,7 @@ class LogActivity(Struct, frozen=True):
     gap_count: int
 
 
-class CaseActivity(Struct, frozen=True):
+class LoggedActivity(Struct, frozen=True):
     """When each log has events, from `start` to `end`. A few stray times outside count for the nearest part."""
 
     start: str

@@ -14,7 +14,7 @@ from casework.records.jobs import Job, Schedule
 from casework.ui.case_actions import CaseActions
 from casework.ui.prompts import PromptQueue
 from casework.ui.session import ConversationRef, WindowSession
-from casework.ui.sidebar_rows import RowPainter, SidebarRow
+from casework.ui.sidebar_rows import SidebarRow, SidebarRowPainter
 from casework.ui.source_tree import SourcePath, SourceTree
 from casework.ui.widgets.controls import as_tooltip, restyle, temporary_menu
 from casework.ui.widgets.row_menu import on_row_menu
@@ -36,7 +36,7 @@ class Sidebar(QListWidget):
         self.setAccessibleName("Cases, conversations and sources")
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setItemDelegate(RowPainter(self, lambda number: self.rows[number]))
+        self.setItemDelegate(SidebarRowPainter(self, lambda number: self.rows[number]))
         self._session, self._questions, self._actions = session, questions, actions
         self._find = partial(actions.start, find)
         self.rows: list[SidebarRow] = []

@@ -47,7 +47,7 @@ class SidebarRow:
         return self.kind, getattr(self.key, "shown_as", "") or getattr(self.key, "id", self.text)
 
 
-class RowPainter(QStyledItemDelegate):
+class SidebarRowPainter(QStyledItemDelegate):
     """Paints the rows of the sidebar."""
 
     def __init__(self, parent: QWidget, row_at: Callable[[int], SidebarRow]) -> None:

@@ -13,7 +13,7 @@ from casework.logs.index.event_table import EventTable
 from casework.logs.index.sources import source_file
 from casework.logs.index.store import key_of, parser_key
 from casework.logs.loader import LogLoader
-from casework.records.coverage import CaseActivity, Coverage
+from casework.records.coverage import Coverage, LoggedActivity
 from casework.records.errors import NotFoundError, ToolError
 from casework.records.formatting import shortened
 from casework.records.logs import OriginalRecord, RecordRef
@@ -53,10 +53,10 @@ class CaseLogs:
         """Return the events of the sources that are indexed already, and the names of the other sources."""
         return await self.run(LogLoader.indexed_events, lambda _: None)
 
-    async def activity(self, emit: Emit) -> CaseActivity | None:
+    async def activity(self, emit: Emit) -> LoggedActivity | None:
         """Return when each host's logs have events, with their long gaps, or None if no event has a time."""
 
-        def query(loader: LogLoader) -> CaseActivity | None:
+        def query(loader: LogLoader) -> LoggedActivity | None:
             events = loader.case_events()
             timed = events.coverage.has_timed_logs
             return loader.run_on_events(events, case_activity, lambda _: None) if timed else None

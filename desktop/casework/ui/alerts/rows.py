@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from casework.records.coverage import CaseActivity, LogActivity
+from casework.records.coverage import LogActivity, LoggedActivity
 from casework.records.formatting import counted, in_zone, zoned_moment
 from casework.records.incidents import ContextRecord, Incident, IncidentStep
 from casework.ui.widgets.controls import Handler
@@ -96,7 +96,7 @@ class ButtonsRow:
 class StripRow:
     """The activity of one log over the case's time span, or with no log the times of that span."""
 
-    span: CaseActivity
+    span: LoggedActivity
     log: LogActivity | None = None
     name: str = ""
     kind: str = ""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from casework.records.browsing import EventCondition, EventFilter
-from casework.records.coverage import CaseActivity, Coverage, LogActivity, correction_hint
+from casework.records.coverage import Coverage, LogActivity, LoggedActivity, correction_hint
 from casework.records.detection import SIGMAHQ_RULES, RuleStatus
 from casework.records.errors import CaseworkError
 from casework.records.formatting import counted
@@ -58,7 +58,7 @@ class UnseenPage(AlertCardList):
 
     def _forget(self) -> None:
         self._sections: list[_Section] = []
-        self._activity: CaseActivity | None = None
+        self._activity: LoggedActivity | None = None
         self._titles: dict[str, str] = {}
         # The rules that did not run, and the sets as they were then.
         self._not_run: tuple[list[RuleStatus], object] | None = None

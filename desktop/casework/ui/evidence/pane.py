@@ -70,7 +70,7 @@ class EvidencePane(QStackedWidget):
         self._events.setToolTip("Show the events that this rests on")
         self._filter: EventFilter | None = None
         heading.addLayout(row(self._events, self._again, menu_button("More", self._fill_menu), spacing=6))
-        self.sheet = record_sheet.RecordSheet()
+        self.sheet = record_sheet.CallSheet()
         self.output, self.difference = OutputView(session.tasks), DifferenceView()
         self.preview, self.request = LineView("What the model saw"), LineView("Request")
         self.tabs, views = (

@@ -142,7 +142,7 @@ def _describe_decision(policy: PolicyDecision) -> str:
     return f"{'Allowed' if policy.decision is Decision.ALLOW else 'Denied'}: {rule}"
 
 
-class RecordSheet(QScrollArea):
+class CallSheet(QScrollArea):
     """A two-column grid of field names and values. It is as high as they are, and scrolls if there is no room."""
 
     def __init__(self) -> None:
