@@ -84,7 +84,8 @@ async def test_a_later_question_takes_the_value_that_it_refers_to(desk, model):
 async def test_it_says_when_it_cannot_answer_or_left_a_word_out(desk, model):
     listing = LOGIN | {"measure": "list", "of": "record"}
     for asked, replies, words in [
-        ("Is the server safe?", [{"safe": "word"}, {"action": "none"}], "I cannot answer that."),
+        ("Is the server safe?", [{"safe": "word"}], "I cannot answer that."),
+        ("Were any logs cleared?", [{"action": "log_clear", "measure": "count"}], "no events of that kind"),
         ("Why did they do it?", [], "I cannot answer that."),
         ("Any logins from Peru?", [{"Peru": "word"}, listing], "does not test for “Peru”."),
         ("Any logins with hydra?", [{"hydra": "name"}, listing], "I cannot answer that. I could only search"),
@@ -167,5 +168,5 @@ def test_abbreviations_and_slips_are_spelled_out_but_not_in_names():
     asked = "any succesful conns w/o 'faild conns' by svc-conns? and who is logan"
     assert question.parts(asked) == [
         "any successful connections without 'faild conns' by svc-conns?",
-        "and who is logan",
+        "who is logan",
     ]

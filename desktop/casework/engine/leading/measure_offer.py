@@ -37,6 +37,7 @@ class ChosenMeasure(Struct, frozen=True):
     arguments: dict[str, Any]
     unfitted: list[str]
     searched: list[str]
+    is_logged: bool
 
 
 def named_fields(question: str, kind: ActionValues | None) -> list[str]:
@@ -64,6 +65,11 @@ class MeasureOffer:
         """Return the actions that are offered and that the case has, the commonest first."""
         return [each for each in self._offered() if each in self._kinds and each != ANY_ACTION]
 
+    @property
+    def is_a_guess(self) -> bool:
+        """Return whether the question has neither a name nor a sign of any kind of event."""
+        return not (self._names or self._named_actions or shows("any_event", self._question))
+
     def schema(self) -> Schema:
         """Return the schema of the model's reply. Its last alternatives are an action not logged, and to decline."""
         offered = self._offered()
@@ -89,6 +95,7 @@ class MeasureOffer:
             {"measure": reply["measure"]} | ({} if of == _RECORD else {"of": of}) | arguments,
             unfitted,
             [name.text for name, field, _ in used if field in LOOSE_FIELDS and not name.is_name],
+            action in self._kinds,
         )
 
     def _offered(self) -> list[str]:
@@ -146,7 +153,7 @@ class MeasureOffer:
         form = next(each for each in wording()["forms"] if shows(each["sign"], self._question))
         # A column that the filter fixes has only one value.
         fixed = {field for name, ways in self._ways(kind).items() for field in ways if _is_one_value(name, ways)}
-        every = [each for each in (*kind.columns, *PERIODS) if each not in fixed]
+        every = [each for each in (*kind.columns, *PERIODS) if each not in (*fixed, "source")]
         asked, named = self._asked(kind, every), [x for x in named_fields(self._question, kind) if x not in fixed]
         options: dict[str, Sequence[str] | None] = {
             Measure.COUNT: None,
@@ -166,10 +173,13 @@ class MeasureOffer:
         """Return the columns whose values the question asks for, among those that these events usually have."""
         filled = {each: kind.columns.get(each, 1) for each in asked_columns(self._question) if each in columns}
         asked = [each for each, count in filled.items() if count >= _RARELY_FILLED * max(filled.values())]
+        if "host" in asked and kind.action not in wording()["on_the_network"] and not shows("from", self._question):
+            return ["host"]
         if "user" in asked and "actor" in asked:
             is_acting = kind.action not in wording()["user_acts"] and not shows("passive", self._question)
             asked.remove("user" if is_acting else "actor")
-        return asked
+        # If these events lack the column, the fact says so.
+        return asked or [each for each in asked_columns(self._question)[:1] if each not in kind.columns]
 
     def _amounts(self, kind: ActionValues) -> list[str]:
         """Return the own fields that can be summed. If the question gives a direction, only those that have it."""

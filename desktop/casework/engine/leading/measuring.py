@@ -13,7 +13,7 @@ from casework.engine.leading import question as questions
 from casework.engine.leading.choices import choice_of, choose
 from casework.engine.leading.measure_offer import ChosenMeasure, MeasureOffer, named_fields
 from casework.engine.leading.question import MOST_WORDS, QuestionWord, said, wording
-from casework.engine.leading.word_fields import is_surely_a_name
+from casework.engine.leading.word_fields import holds_always, is_surely_a_name
 from casework.engine.turn import Turn
 from casework.logs.measuring.phrases import quotation
 from casework.records.browsing import Comparison
@@ -75,6 +75,8 @@ async def measured_answer(
     words = questions.words(" ".join([period.rest, *(f"`{each}`" for each in question.names)]))
     names, ignored = await _names(turn, provider, question.text, words, values)
     offer = MeasureOffer(question.text, question.earlier, names, values)
+    if ignored and offer.is_a_guess and questions.shows("yes_or_no", question.text):
+        return MeasuredAnswer(said("cannot"))
     prompt = Template(wording()["follow_up" if question.earlier else "question"]).substitute(
         actions=" ".join(offer.logged_actions), earlier=question.earlier, question=question.text
     )
@@ -87,8 +89,10 @@ async def measured_answer(
     if not call.status.succeeded:
         return MeasuredAnswer(said("failed", id=call.id, status=call.status), call)
     untested = questions.untested_phrases(question.text, is_timed=bool(period.start or period.end))
-    ignored = [each for each in ignored if not any(each in phrase for phrase in untested)]
-    return MeasuredAnswer(_told(chosen, call, [*ignored, *untested]), call)
+    kind = next((each for each in values.actions if each.action == choice.fields["action"]), None)
+    left = (each.text for each in ignored if not (kind and holds_always(each, kind)))
+    untested[:0] = [each for each in left if not any(each in phrase for phrase in untested)]
+    return MeasuredAnswer(_told(chosen, call, untested), call)
 
 
 async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, same_message: bool) -> AskedQuestion:
@@ -111,7 +115,7 @@ async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, s
 
 async def _names(
     turn: Turn, provider: Provider, question: str, words: Sequence[QuestionWord], values: CaseValues
-) -> tuple[list[QuestionWord], list[str]]:
+) -> tuple[list[QuestionWord], list[QuestionWord]]:
     """Return the words that name something, and the other words. The model decides where code cannot."""
     every = next((each for each in values.actions if each.action == ANY_ACTION), None)
     # A word such as "regions" asks for an own field, and is not a value to look for.
@@ -124,7 +128,7 @@ async def _names(
         choice = await choose(turn, provider, _instructions(), prompt, schema)
         await choice.store(turn)
         names |= {each for each in doubtful if choice.fields.get(each) == "name"}
-    return [each for each in words if each.text in names], [each.text for each in words if each.text not in names]
+    return [each for each in words if each.text in names], [each for each in words if each.text not in names]
 
 
 def _instructions() -> str:
@@ -138,7 +142,9 @@ def _told(chosen: ChosenMeasure, call: Call, untested: Sequence[str]) -> str:
         return series([quotation(each) for each in words], "or")
 
     parts = [f"{{{{{call.id}}}}}"]
-    if chosen.searched and call.status is CallStatus.EMPTY:
+    if not chosen.is_logged:
+        parts.insert(0, said("not_logged"))
+    elif chosen.searched and call.status is CallStatus.EMPTY:
         parts.insert(0, said("searched", words=listed(chosen.searched)))
     if ignored := [*chosen.unfitted, *untested]:
         parts.append(said("ignored", words=listed(ignored)))

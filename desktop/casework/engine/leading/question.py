@@ -18,8 +18,8 @@ _TOKEN = re.compile(r'"([^"]+)"|“([^”]+)”|`([^`]+)`|(?<!\w)[\'‘]([^\'’
 # Such as Domain Admins, outside quotation marks.
 _CAPITALISED_PHRASE = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)+\b(?![.-]\w)')
 _NEXT_QUESTION = re.compile(
-    r"(?i)(?<=\?) +(?=\w)|,? +and +(?=(?:if so,? +)?(?:(?:by|from|on|to|with) +)?"
-    r"(?:who|whom|what|when|which|where|how|did|was|were)\b)"
+    r"(?i)(?:(?<=\?) +(?:and +)?|,? +and +)(?=(?:if so,? +)?(?:(?:by|from|on|to|with) +)?"
+    r"(?:who|whom|what|when|which|where|how|did|was|were|is|are|has|have|any)\b)"
 )
 
 

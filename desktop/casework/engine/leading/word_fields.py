@@ -11,7 +11,7 @@ from casework.records.facts import ActionValues
 
 LOOSE_FIELDS = ("anywhere", "text")
 _GROUPS = {"user": "account", "actor": "account", "source_ip": "address", "dest_ip": "address"}
-_WHOLE_VALUES = ("user", "actor", "host", "method", "event_type")
+_WHOLE_VALUES = ("user", "actor", "host", "process", "method", "event_type")
 _ADDRESSES = ("source_ip", "dest_ip")
 
 # The fields in which a word may be looked for, each with the values to look for. The likeliest is first.
@@ -36,6 +36,8 @@ def ways_to_find(word: QuestionWord, kind: ActionValues | None, every: ActionVal
         (each for each in hinted if each in ways or (each in elsewhere and each in _ADDRESSES and not here)), None
     ):
         return {field: (elsewhere | ways)[field]}
+    if word.after == "on" and ways.keys() >= set(_ADDRESSES):
+        return {"address": [word.text]}
     if word.text.isdecimal() and (field := wording()["number_hints"].get(word.after)):
         return {field: [word.text]}
     return {_GROUPS.get(field, field): values for field, values in ways.items()} if kind is every else ways
