@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 
+from casework.analysis.fact_output import fact_in, gives_fact
 from casework.claims import vocabulary
 from casework.claims.clauses import Clause
 from casework.claims.denials import is_denial
@@ -23,8 +25,6 @@ _TEXT_TEST = re.compile(
     r"|= *'([^' ]* [^']*)'",
     re.IGNORECASE,
 )
-# Where the sentence of a zero describes the events that pass a part of its filter.
-_OTHER_EVENTS = re.compile(r"\. (?:there is|there are|the case has) [1-9](?:(?!\. )[^;]){0,500}")
 _ONLY_ZEROS = re.compile(r'(?:\{"[^"]*":(?:0|null)\}|(?:\S*:)?\s*0)?')
 
 
@@ -75,9 +75,9 @@ def _is_own_wording(evidence: CallEvidence, question: str) -> bool:
 def _occurs(phrase: str, evidence: CallEvidence) -> bool:
     """Tell whether an empty result says that events do have the phrase, so that another condition left it empty."""
     sought = phrase.strip("%").lower()
-    if traits_of(evidence.call.tool).request_mark:
-        found = (each for line in evidence.output.lines() for each in _OTHER_EVENTS.findall(line.text))
-        return any(f"“{sought}" in each or f"mentioning {sought}" in each for each in found)
+    if gives_fact(evidence.call):
+        fact = fact_in(evidence.call, BytesIO("".join(evidence.output.texts()).encode(errors="replace")))
+        return fact is not None and any(sought == each.strip("*").lower() for each in fact.occurring)
     notes = (x for x in evidence.call.notes if x.kind is QueryNoteKind.NO_MATCH and "other conditions keep" in x.text)
     return any(sought not in x.detail.lower().partition(". in ")[0] for x in notes)
 

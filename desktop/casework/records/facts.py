@@ -35,6 +35,8 @@ class Fact(Struct, frozen=True, omit_defaults=True):
     filter: EventFilter
     # The evidence id of its call. It is not in the output.
     id: str = ""
+    # For a zero, the values of its filter that other events do have.
+    occurring: tuple[str, ...] = ()
 
 
 class WordMatch(Struct, frozen=True):

@@ -69,8 +69,11 @@ def doubts(coverage: Coverage, sources: Collection[str]) -> Iterator[str]:
         yield f"The {series(assumed)} {'was' if len(assumed) == 1 else 'were'} assumed."
 
 
-def zero(matching: MatchingEvents, coverage: Coverage) -> Iterator[str]:
-    """Yield the sentences for a filter that no event passes: what was searched, and what is there instead."""
+def zero(matching: MatchingEvents, coverage: Coverage, met: list[EventCondition]) -> Iterator[str]:
+    """Yield the sentences for a filter that no event passes: what was searched, and what is there instead.
+
+    The conditions that those other events meet are added to `met`.
+    """
     wanted = matching.filter
     scope = EventFilter(conditions=tuple(each for each in wanted.conditions if each.field in _SCOPE))
     searched = matching.under(scope).totals()
@@ -84,7 +87,7 @@ def zero(matching: MatchingEvents, coverage: Coverage) -> Iterator[str]:
         yield unlogged
     else:
         yield from left_out(matching)
-        yield from _instead(matching)
+        yield from _instead(matching, met)
     formats = (each for file in coverage.files if file.name in searched.sources for each in file.formats)
     if unknown := sum(each.records for each in formats if not each.understood):
         yield f"Of no known format, and so with few columns: {counted(unknown, 'record')}."
@@ -108,7 +111,7 @@ def _unlogged(matching: MatchingEvents, scope: EventFilter) -> str:
     return f"These logs hold no {noun} at all, and may not record them.{others}"
 
 
-def _instead(matching: MatchingEvents) -> Iterator[str]:
+def _instead(matching: MatchingEvents, met: list[EventCondition]) -> Iterator[str]:
     """Yield what is found when one part of the filter is dropped, or else which values occur nowhere."""
     wanted, found = matching.filter, False
     if untimed := _without_times(wanted):
@@ -121,10 +124,12 @@ def _instead(matching: MatchingEvents) -> Iterator[str]:
         others = matching.under(_only(wanted, [each for each in wanted.conditions if each != condition]))
         if count := others.count():
             found = True
+            met += others.filter.conditions
             yield from _without(condition, others, count)
     for condition in () if found else (each for each in conditions if each.field not in _KIND):
         alone = EventFilter(conditions=(condition,))
         count, everything = matching.under(alone).count(), matching.under(EventFilter())
+        met += [condition] if count else []
         nearest = "" if count else _nearest(everything, condition)
         sentence = f"The case has {f'{count:,}' if count else 'no'} {events_text(alone, count)}"
         yield f"{sentence}; {nearest}." if nearest else f"{sentence}."

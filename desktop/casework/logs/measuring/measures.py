@@ -25,6 +25,7 @@ from casework.logs.measuring.phrases import (
     value_text,
 )
 from casework.logs.measuring.request import PERIODS, MeasureRequest
+from casework.records.browsing import EventCondition
 from casework.records.errors import UsageError
 from casework.records.facts import Fact, Measure
 from casework.records.formatting import counted, series
@@ -75,7 +76,7 @@ def measure(request: MeasureRequest, events: EventTable, connection: Connection)
     conditions = tuple(replace(each, field=compiler.known_field(each.field)) for each in request.filter.conditions)
     of = request.of if request.of in (*PERIODS, "") else compiler.known_field(request.of)
     matching = MatchingEvents(connection, compiler, replace(request.filter, conditions=conditions))
-    totals = matching.totals()
+    totals, met = matching.totals(), list[EventCondition]()
     if totals.events:
         measured = _MEASURES[request.measure](_Subject(matching, totals, of))
         sentences = [*measured.sentences, *_remarks(totals, compiler, matching), *limits.left_out(matching)]
@@ -84,8 +85,9 @@ def measure(request: MeasureRequest, events: EventTable, connection: Connection)
         sentences += limits.doubts(events.coverage, totals.sources)
     else:
         measured = _Measured(None if request.measure in (Measure.FIRST, Measure.LAST, Measure.TOP) else 0, [], [])
-        sentences = list(limits.zero(matching, events.coverage))
-    fact = Fact(measured.value, " ".join(sentences), totals.events, matching.filter)
+        sentences = list(limits.zero(matching, events.coverage, met))
+    occurring = tuple(dict.fromkeys(each.values[0] for each in met if len(each.values) == 1 and not each.negated))
+    fact = Fact(measured.value, " ".join(sentences), totals.events, matching.filter, occurring=occurring)
     yield msgspec.json.Encoder().encode_lines([fact, *map(_written, measured.rows)])
     return fact
 
