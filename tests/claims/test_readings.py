@@ -17,6 +17,12 @@ STEPS = rows(
 CALLS = rows("event_type n targets", ("GetSecretValue", 60, 20), ("Decrypt", 178, 2), ("ListUsers", 9, 1))
 DAYS = rows("day requests", ("2025-03-14", 2893), ("2025-03-15", 2896))
 FLOWS = rows("dest_ip conn_state", ("10.0.0.5", "S0"), ("10.0.0.6", "SF"))
+LOGINS = rows(
+    "user action source_ip method",
+    ("ana", "login", "10.0.0.1", "password"),
+    ("ben", "login", "10.0.0.2", "publickey"),
+    ("ana", "logout", "10.0.0.1", "password"),
+)
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +43,7 @@ def case():
         .add("files__search", {"path": "a.log", "pattern": "bingbot"}, "", status=CallStatus.EMPTY)
         .query("SELECT count(*) n FROM a JOIN b USING (c)", [{"n": 8}], QueryNote(QueryNoteKind.JOIN, "", 8, 2))
         .query("SELECT logon_type, count(*) n FROM log WHERE event_id = 4624", rows("logon_type n", (3, 39), (2, 7)))
+        .query("SELECT * FROM events", LOGINS)
     )
 
 
@@ -61,6 +68,18 @@ def case():
         ("{} never appears [E7].", "Bingbot", "`bingbot`"),
         ("ana created {} keys [E8].", "eight", "two"),
         ("There are no {} logons [E9].", "network (type 3)", "remote (type 10)"),
+        ("ana came at 09:10:11 and left at 09:31:33 [E1]. The session lasted {} minutes.", "41", "21"),
+        ("ana logged in at 09:10:11 [E1]. Her logout came less than {} minutes later [E1].", "five", "30"),
+        ("{} [E1].", "After her logout, ana had a login", "After her login, ana had a logout"),
+        ("{} [E1].", "ben logged in, and then ana did", "ana logged in, and then ben did"),
+        ("ana was busy [E1]. She was seen at {} [E1].", "09:12:14", "09:31:33"),
+        ("No account other than {} logged out [E10].", "ben", "ana"),
+        ("All the logins came from {} [E10].", "10.0.0.2", "either address"),
+        ("ana came from {} and ben from 10.0.0.2 [E10].", "10.0.0.2", "10.0.0.1"),
+        ("ben logged in {} [E10].", "with a password", "by publickey"),
+        ("The second most common call is {} [E2].", "ListUsers", "GetSecretValue"),
+        ("The calls add up to {} [E2].", "238", "247"),
+        ("There were {} logins [E1].", "three", "two"),
     ],
 )
 def test_the_wrong_form_gets_a_warning_and_the_right_one_does_not(case, form, wrong, right):

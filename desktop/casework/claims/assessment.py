@@ -61,6 +61,7 @@ def _claims(read: Sequence[Sequence[Clause]], evidence_set: EvidenceSet) -> Iter
             yield from pairing.faults(clause)
             yield from denials.faults(clause, clause.statement.block in timed)
             yield from rankings.faults(clause)
+            yield from denials.exceptions(clause)
             for each in clause.mentions:
                 if each.kind == "count" and each.number:
                     others = [value for value in stated if value != each.number.value]
@@ -89,17 +90,15 @@ def _read(
 ) -> Iterator[tuple[list[Clause], str]]:
     """Yield the clauses of each statement, and its text with the values masked."""
     asked = [x for x in mentions.read(Statement(0, question, StatementKind.PROSE), tables)[0] if x.kind != "count"]
-    heading, earlier, block = list[Mention](), list[Mention](), -1
+    heading, earlier, parts, block = list[Mention](), list[Mention](), list[Clause](), -1
     for statement in statements.statements(text):
         found, masked = mentions.read(statement, tables)
         if statement.block != block or statement.kind is StatementKind.ROW:
-            block, earlier = statement.block, []
+            block, earlier, parts = statement.block, [], []
         cited = evidence_set.cited(statement.citations)
         ordered = sorted(tables, key=lambda table: all(each.evidence is not table.evidence for each in cited))
-        yield (
-            clauses.split(Clause(statement, masked, found, found, cited, ordered, [*asked, *heading, *earlier])),
-            masked,
-        )
+        whole = Clause(statement, masked, found, found, cited, ordered, [*asked, *heading, *earlier], previous=parts)
+        yield (parts := clauses.split(whole)), masked
         named = [each for each in found if each.kind != "count"]
         earlier, heading = [*earlier, *named][-_REMEMBERED:], named if statement.introduces else heading
 

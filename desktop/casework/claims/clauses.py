@@ -1,8 +1,10 @@
 """Split a statement into clauses, whose values belong together, and find the rows that a clause is about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from itertools import pairwise
 
@@ -14,6 +16,8 @@ from casework.claims.tables import ResultRow, ResultTable
 from casework.records.claims import STATEMENT, Claim, Verdict
 
 _LISTED = re.compile(r" *(?:,|,? *(?:and|or|nor|&|to|until|[-–/]))? *")
+_NO_YEAR = 2000
+_MOST_COMPARED = 300
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -33,6 +37,8 @@ class Clause:
     context: list[Mention]
     # Values outside it that it does speak of, such as the first cell of its table row.
     inherited: list[Mention] = field(default_factory=list)
+    # The clauses of the statement before its own, in the same paragraph or list.
+    previous: Sequence["Clause"] = ()
 
     @cached_property
     def words(self) -> str:
@@ -120,6 +126,29 @@ def described_by(words: str, rows: Iterable[ResultRow]) -> list[ResultRow]:
     return [row for row in fitting if wanted <= row.concepts] if wanted else list(fitting)
 
 
+def moments_of(parts: Sequence[Clause]) -> dict[datetime, ResultTable]:
+    """Return when the rows have the times of some clauses, or else the times of the cited rows most like them."""
+    values = [x for part in parts for x in (*part.names, *part.times)]
+    if exact := [x for x in values if x.readings and not x.is_day]:
+        held = ((x, table, row) for x in exact for table in reversed(parts[0].tables) for row in x.rows_in(table))
+        return {at: table for x, table, row in held for at in row.moments if x.is_at(at)}
+    topics = vocabulary.topics(" ".join(part.words for part in parts))
+    counts, scores = {x.number.value for part in parts for x in part.counts if x.number}, {}
+    for table in (x for part in parts[:1] for x in part.cited_tables if x.shows_events):
+        named = Counter(row for x in values for row in x.rows_in(table))
+        for row in (x for x in table.rows if len(table.rows) <= _MOST_COMPARED and x.moments):
+            shared = topics & (row.concepts | vocabulary.concepts(", ".join(row.names.values())))
+            scores[table, row] = 2 * (named[row] + len(counts & {*row.figures.values()})) + len(shared)
+    best = max([1, *scores.values()])
+    found = {at: table for (table, row), score in scores.items() if score == best for at in row.moments}
+    return {} if any(table.is_cut and not table.rows[0].figures for table in found.values()) else found
+
+
+def elapsed(start: datetime, end: datetime) -> timedelta:
+    """Return the time from one moment to another. A line of text with no year is taken to be of the other's."""
+    return end.replace(_NO_YEAR) - start.replace(_NO_YEAR) if _NO_YEAR in (start.year, end.year) else end - start
+
+
 def split(whole: Clause) -> list[Clause]:
     """Return the clauses of a statement, given as one clause. What stands in brackets is a clause of its own."""
     outer = _ASIDE.sub(lambda found: " " * len(found[0]), whole.masked)
@@ -138,6 +167,11 @@ def split(whole: Clause) -> list[Clause]:
                 outer_part.masked = outer_part.masked[:word].ljust(aside.start()) + outer_part.masked[aside.start() :]
                 outer_part.inherited += inner[0].mentions
         found += inner
+    # "It" and "that address" stand for the only such name of the sentence before.
+    named = (x for part in whole.previous for x in part.names)
+    meant = {x.value: x for x in named if x.kind == "ip" or x.columns_in(*whole.tables) & {"user", " user", "actor"}}
+    for part in found[:1] if len(meant) == 1 and vocabulary.within("referring", found[0].masked) else ():
+        part.inherited += [x for x in meant.values() if not any(x.is_like(y, whole.tables) for y in part.names)]
     return found or [whole]
 
 
@@ -170,8 +204,11 @@ def _prose(whole: Clause, masked: str, start: int, end: int) -> Iterator[Clause]
     for found in _separators().finditer(masked, start, end):
         kinds = {each.kind for each in _inside(whole, masked, cuts[-1], found.start())}
         # "At 02:46, deploy logged in, from 10.0.0.1" is one clause, and so is "10.0.0.1: 86 failures".
-        is_opening = kinds and "count" not in kinds and len(re.findall(r"\w+", masked[cuts[-1] : found.start()])) <= 2
-        is_joined = found["soft"] and (is_opening or vocabulary.opens("adding", masked[found.end() : end]))
+        lead, rest = masked[cuts[-1] : found.start()], masked[found.end() : end]
+        is_opening = kinds and "count" not in kinds and len(re.findall(r"\w+", lead)) <= 2
+        is_opening = is_opening and ("time" in kinds or not vocabulary.opens("ordering", lead))
+        is_apposed = re.fullmatch(rf" *{MASK}+[ .]*", rest) and _inside(whole, masked, found.end(), end)[0].is_name
+        is_joined = found["soft"] and (is_opening or is_apposed or vocabulary.opens("adding", rest))
         cuts += [] if is_joined or any(found.start() in gap for gap in lists) else [found.start()]
     for begin, stop in pairwise([*cuts, end]):
         clause = _part(whole, masked, begin, stop)
@@ -186,6 +223,9 @@ def _are_listed(whole: Clause, masked: str, one: Mention, other: Mention) -> boo
     """Tell whether two values are items of one list. In "86 came from A and B made 12", A and B are not."""
     between, after = masked[one.end : other.start], whole.masked[other.end :]
     if "count" in (one.kind, other.kind) or one.is_name != other.is_name or not _LISTED.fullmatch(between):
+        return False
+    # In "ana from A and ben from B", ben begins a second pair.
+    if (alike := [x for x in whole.names if x.end <= one.end and x.is_like(other, whole.tables)]) and one not in alike:
         return False
     has_own_count = re.match(rf" *\(|(?: +[a-z]+)? +{MASK}", after) and any(x.end <= one.start for x in whole.counts)
     return not has_own_count and not (", and" in between and re.match(r" +[a-z]", after))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from casework.claims import figures, vocabulary
+from casework.claims import figures, terms, vocabulary
 from casework.claims.clauses import Clause, described_by, outcome_in, rows_about
 from casework.claims.evidence import EvidenceSet
 from casework.claims.figures import RowFigure
@@ -16,6 +16,7 @@ from casework.records.query_notes import QueryNoteKind
 _CONTEXT = 4
 # A number up to this is in most results by chance.
 _SMALL = 20
+_REPEATED = terms.phrase("message repeated")
 # The words that make a count plainly that of the name before it, or of the name after it.
 _AFTER_ITS_OWNER = re.compile(r" +(?:made|had|has|sent|ran|accounts? for|[a-z]+ed(?: in| on)?)(?: all)? +")
 _BEFORE_ITS_OWNER = re.compile(r"(?: +[a-z]+){1,3} +(?:came|were|are) +(?:from|by|for) +")
@@ -36,7 +37,7 @@ class CountCheck:
         clause, mention = self._clause, self._mention
         if clause.is_unsure or clause.is_negated or not self._value:
             return None
-        if fault := self._miscounted():
+        if fault := self._miscounted() or self._too_many() or self._of_another_kind():
             return fault
         fitting = [(x, self._objection(x)) for table in self._own for x in self._figures(table) if self._may_be(x)]
         # Some part of the rows may fit by chance, and an objection to that part says nothing about the clause.
@@ -61,7 +62,8 @@ class CountCheck:
         if not known and any(name.columns_in(*self._clause.tables) for name in names):
             return None
         # A day picks a row only in a result that is grouped by day.
-        days = [x for x in times if x.is_day and x.rows_in(table) and not x.rows_in(table)[0].moments]
+        days = [x for x in times if x.is_day and x.rows_in(table)]
+        days = [x for x in days if "day" in table.columns or not x.rows_in(table)[0].moments]
         return table.rows if table.is_document else rows_about(known + days[: len(times) == 1], table)
 
     def _figures(self, table: ResultTable) -> Iterator[RowFigure]:
@@ -98,7 +100,7 @@ class CountCheck:
 
     def _objection(self, figure: RowFigure) -> str:
         """Return why a figure that equals the count is not what the clause says that it is, or ""."""
-        finders = (self._other_meaning, self._other_column, self._misread, self._too_wide)
+        finders = (self._other_meaning, self._other_column, self._misread)
         return next(filter(None, (finder(figure) for finder in finders if figure.rows)), "")
 
     def _other_meaning(self, figure: RowFigure) -> str:
@@ -118,11 +120,6 @@ class CountCheck:
             # A count may be a part of what a column counts, but never more.
             if named and max(named) < self._value:
                 return f"is in {{}}, but the figure for that is {max(named):,.0f}"
-        topics = vocabulary.topics(words)
-        if column and figure.is_stated and topics and not self._clause.names and not topics & rows[0].concepts:
-            shared = rows[0].concepts.intersection(*(row.concepts for row in table.rows))
-            if any(column in row.figures and set() < row.concepts - shared <= topics for row in table.rows):
-                return f"is in {{}}, but in another row than that of the {words}"
         return ""
 
     def _misread(self, figure: RowFigure) -> str:
@@ -147,6 +144,29 @@ class CountCheck:
         note = f"is in {{}}, but its join counts some twice: the events number {notes[0].actual:,}"
         return self._clause.fault(note, tables[0], None, self._mention)
 
+    def _too_many(self) -> Claim | None:
+        """Return a warning if there are more events than all the cited rows with the clause's names come to."""
+        clause, tables = self._clause, self._clause.cited_tables
+        rows = [(table, row) for table in tables for row in rows_about(clause.names, table)]
+        is_whole = all(x.shows_events and not (x.is_cut or x.holding(_REPEATED)) for x in tables)
+        is_plain = clause.names and clause.statement.own and len(tables) == len(clause.cited) and not clause.counts[1:]
+        is_over = self._value > sum(max([1, *x.figures.values()]) for _, x in rows) > 0 and not self._number.is_rough
+        if is_whole and is_plain and is_over and vocabulary.closes("events", self._number.words):
+            note = "is more than the rows of {} come to"
+            return self._of_another_row() or clause.claim(self._mention, Verdict.UNSUPPORTED, note, rows[0][0].id)
+        return None
+
+    def _of_another_kind(self) -> Claim | None:
+        """Return a warning if the one cited result has the count, but not for the kind of event that is named."""
+        clause, words = self._clause, self._number.words
+        for table in clause.cited_tables if len(clause.cited) == 1 and vocabulary.topics(words) else ():
+            rows = [x for x in described_by(words, table.rows) if x.figures or not table.is_cut]
+            given = [*figures.totals(table, table.rows), *figures.cells(table, table.rows)]
+            is_one_kind = rows and {x.kind for x in table.rows} - {x.kind for x in rows}
+            if is_one_kind and not figures.is_a_part(self._value, rows) and self._value in (x.value for x in given):
+                return clause.fault(f"is in {{}}, but not for the {words}", table, rows[0], self._mention)
+        return None
+
     def _other_column(self, figure: RowFigure) -> str:
         """Return an objection if a number of events is told as one of different values, or the reverse."""
         distinct, row, words = figure.table.distinct_of, figure.rows[0], self._number.words
@@ -163,17 +183,6 @@ class CountCheck:
             is_meant = self._noun & (vocabulary.concepts(f"{of}, {column}") | (acted_on if of == "target" else set()))
             if is_meant and row.figures.get(column, self._value) < self._value:
                 return f"is in {{}}, but the figure for that is {row.figures[column]:,.0f}"
-        return ""
-
-    def _too_wide(self, figure: RowFigure) -> str:
-        """Return an objection if the figure is for one of the clause's names, and a cited result has less for all."""
-        names = self._clause.names
-        for table in self._clause.cited_tables:
-            rows = self._own.get(table, [])
-            is_narrower = sum(bool(x.rows_in(table)) - bool(x.rows_in(figure.table)) for x in names) > 0
-            is_counted = not table.is_cut and any(row.figures for row in rows)
-            if is_narrower and is_counted and not figures.is_a_part(self._value, rows):
-                return f"is in {{}}, but not for {' with '.join(each.value for each in names)}"
         return ""
 
     def _found(self, figure: RowFigure) -> Claim:
@@ -212,17 +221,19 @@ class CountCheck:
 
     def _recount(self) -> Claim | None:
         """Return a warning if the cited results hold all that the clause counts, and give other numbers."""
-        clause, tables = self._clause, self._clause.cited_tables
+        clause, tables, topics = self._clause, self._clause.cited_tables, vocabulary.topics(self._clause.words)
         others = [each for each in clause.siblings if each.is_name and each not in clause.names]
         is_narrowed = clause.times or clause.inherited or (clause.context and not clause.names)
         is_part = vocabulary.closes("part_of", clause.masked[: self._mention.start]) or (
             others and not clause.says("only")
         )
-        is_plain = self._number.words and len(clause.counts) == 1 and (clause.names or vocabulary.topics(clause.words))
-        if is_part or is_narrowed or not is_plain or any(table.is_cut or table.is_document for table in tables):
+        is_plain = self._number.words and len(clause.counts) == 1 and (clause.names or topics)
+        is_summed = vocabulary.closes("summing", clause.masked[: self._mention.start])
+        if is_part or is_narrowed or not (is_plain or is_summed) or any(x.is_cut or x.is_document for x in tables):
             return None
         for table in tables:
             rows, columns = described_by(clause.words, rows_about(clause.names, table)), self._counted_columns(table)
+            rows = rows or (rows_about(clause.names, table) if is_summed or topics == {"start"} else [])
             given = [*figures.totals(table, rows), *figures.cells(table, rows if clause.names or not columns else [])]
             if rows and not any(self._may_be(x) and (x.column in columns or x.is_stated or not columns) for x in given):
                 return clause.claim(self._mention, Verdict.UNSUPPORTED, "is not what the rows of {} come to", table.id)

@@ -1,10 +1,10 @@
-"""Check a clause which says that something never happened."""
+"""Check a clause which says that something never happened, or happened in only one way."""
 
 import re
 from collections.abc import Iterator
 
-from casework.claims import vocabulary
-from casework.claims.clauses import Clause, described_by, rows_about
+from casework.claims import figures, vocabulary
+from casework.claims.clauses import Clause, described_by, outcome_in, rows_about
 from casework.claims.provenance import arguments_of
 from casework.claims.statements import StatementKind
 from casework.claims.tables import ResultTable
@@ -28,7 +28,33 @@ def is_denial(clause: Clause) -> bool:
         clause.says("denial") and not clause.words.lstrip(", ").startswith(("not ", "that ")) and not clause.counts
     )
     is_report = clause.statement_says("request") or clause.says("declining") or clause.is_unsure
+    is_denied = is_denied and not vocabulary.within("sole", clause.masked)
     return (is_denied or is_zero) and not is_report and clause.statement.kind is not StatementKind.LISTING
+
+
+def exceptions(clause: Clause) -> Iterator[Claim]:
+    """Yield a warning where "only A" or "all came from A" is said of cited rows of which some have another value."""
+    leads = ("sole", "predicate") if clause.says("universal") and not clause.is_negated else ("sole",)
+    sole = [x for x in clause.mentions for y in leads if vocabulary.closes(y, clause.masked[: x.start])]
+    if clause.is_unsure or not sole or clause.statement_says("hedged"):
+        return
+    value, counts, found = sole[0], {x.number.value for x in clause.counts if x.number}, []
+    others = [x for x in [*clause.names, *clause.times] if x is not value]
+    topics = vocabulary.topics(vocabulary.without("universal", vocabulary.without("sole", clause.masked)))
+    for table in (x for x in clause.cited_tables if x.shows_events and value.rows_in(x)):
+        own, columns = set(value.rows_in(table)), value.columns_in(table)
+        rows = [x for x in rows_about(others, table) if columns & x.names.keys() or (value.is_day and x.moments)]
+        if counts:
+            rows *= any(x.value in counts and not x.is_distinct for x in figures.totals(table, rows))
+        else:
+            asked = vocabulary.concepts(" ".join([table.query, *table.columns, "start them they these"]))
+            rows = [x for x in rows if topics - asked <= x.concepts and x.succeeded in (outcome_in(clause.words), None)]
+        # It may be meant only of something that was named before.
+        parts = [{*rows}, *({*rows} & {*x.rows_in(table)} for x in clause.context[-3:] if not counts)]
+        if any(part and part <= own for part in parts) or sum(value.is_like(x, [table]) for x in clause.siblings) > 1:
+            return
+        found += [(table, row) for row in rows if row not in own]
+    yield from (clause.fault(f"is contradicted by line {row.line} of {{}}", table, row) for table, row in found[:1])
 
 
 def _contradiction(clause: Clause) -> Iterator[Claim]:
@@ -38,11 +64,13 @@ def _contradiction(clause: Clause) -> Iterator[Claim]:
     is_attacker = "attacker" in topics and not topics & vocabulary.concepts("login connect request start fail")
     if is_attacker:
         words = re.sub(r"(?i)\battackers?\b", "", words)
-    if clause.times or not (topics or names) or (not names and any(each.readings for each in clause.context)):
+    is_dated = clause.times or (not names and any(each.readings for each in clause.context))
+    if is_dated or clause.statement_says("in_a_year") or not (topics or names):
         return
     # A denial may be meant only of the address, account or file that was named before it.
     has_subject = names and not clause.masked.lstrip().startswith((",", "and")) and not names[0].number
-    subject = [] if has_subject and names[0].kind != "path" else [each for each in clause.context if each.is_name][-2:]
+    is_own = (has_subject and names[0].kind != "path") or (clause.says("everywhere") and not clause.says("pronoun"))
+    subject = [] if is_own else [each for each in clause.context if each.is_name][-2:]
     if clause.says("pronoun") and not (names or subject):
         return
     # A denial with no verb to go by, or one about "the web log", is only about the cited results.

@@ -101,6 +101,8 @@ def _is_excused(mention: Mention, clause: Clause, evidence: CallEvidence) -> boo
     if term.is_in(terms.fold("\n".join([call.tool, call.summary, *call.note_details]))):
         return True
     parts = re.findall(r"[\w.$-]*\w", terms.fold(mention.value))
+    if mention.kind == "name":
+        return bool(evidence.first(terms.anywhere(f"{terms.fold(mention.value)}_")))
     is_shortened = mention.kind == "path" and re.search(r"\.\.\.|…|~|\\", mention.value)
     wanted = parts[-1:] if is_shortened else parts if mention.kind == "code" else []
     return len(parts) > 1 and bool(wanted) and bool(evidence.first(*map(terms.anywhere, wanted)))

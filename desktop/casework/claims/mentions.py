@@ -23,7 +23,6 @@ _GROUPED = re.compile(
     r"(?i)(?<![\w:/\\-])(?<![/\\]\{)(?:s-1(?:-\d+)+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]+"
     r"|[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}|(?=[a-f]*\d)[0-9a-f]{8,}(?:\.\.\.|…)[0-9a-f]*)(?![\w-]|[:.@]\w)"
 )
-_ACCOUNT = re.compile(r"(?:^ *User|\b(?:for|as|by) user|\b(?:in|on) as) +([a-z][\w.-]*\w) *(?:[,.]| from | \w+ed )")
 _MARKS = re.compile(r"""[*`"“”]|(?<![^\s(*])['‘_]+|['’_]+(?![\w/]|\.\w)""")
 # A line of a syslog or of a web log, after the number that a preview or a search put before it.
 _LOG_LINE = re.compile(r"\s*(?:\d+[|:-] )*((?:[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d |\S+ - \S+ \[).*\S)")
@@ -63,12 +62,19 @@ class Mention:
     def is_at(self, moment: datetime) -> bool:
         return self.in_any_zone.is_in(f"{moment:%Y-%m-%dt%H:%M:%Sz}")
 
+    def is_like(self, other: "Mention", tables: Sequence[ResultTable]) -> bool:
+        """Tell whether the two are values of one sort, such as two accounts."""
+        own, theirs = self.columns_in(*tables), other.columns_in(*tables)
+        return bool(own & theirs) or (self.kind == other.kind and (self.kind != "name" or not (own and theirs)))
+
     def rows_in(self, table: ResultTable) -> list[ResultRow]:
         """Return the rows that hold the value. They all do if the call asked for it and does not show it."""
         if table not in self._rows:
             held = {row for _, row in self._cells(table)}
             if not (self.number and (held or len(self.value) <= 2)):
                 held.update(table.holding(self.term) or table.holding(self.in_any_zone))
+                # A program is named without its ending, also where a command has it.
+                held.update(table.holding(terms.phrase(f"{self.value}.exe")) if self.kind == "name" else ())
             is_implied = not held and self.is_name and self.was_sought_by(table)
             self._rows[table] = table.rows if is_implied else sorted(held, key=lambda row: row.line)
         return self._rows[table]
@@ -164,6 +170,8 @@ def _names(masked: str, statement: Statement, tables: Sequence[ResultTable]) -> 
             words = masked[first.start() : last.end()]
             is_account = masked.endswith(("account ", "user "), 0, first.start()) and words not in ("account", "user")
             is_name = any(table.has_name(words, is_account=is_account) for table in tables)
+            if not is_name and any(x == "method" for y in tables for x, _ in y.cells_named.get(words, ())[:1]):
+                is_name = bool(vocabulary.closes("means", masked[: first.start()]))
             if is_name and not masked.startswith(" cause", last.end()):
                 kind = "path" if indicators.is_file_name(words) else "name"
                 yield _literal(kind, statement, first.start(), last.end(), optional=True)
@@ -174,7 +182,7 @@ def _names(masked: str, statement: Statement, tables: Sequence[ResultTable]) -> 
             yield _literal("identifier", statement, *token.span())
         elif re.fullmatch(r"[a-z]+(?:_[a-z\d]+)+|(?:[A-Z][a-z]+){3,}|[A-Z]{6,}", token[0]):
             yield _literal("name", statement, *token.span(), optional="_" not in token[0])
-    for match in _ACCOUNT.finditer(masked):
+    for match in re.finditer(rf"{vocabulary.either('account')} +([a-z][\w.-]*\w) *(?:[,.]| from | \w+ed )", masked):
         yield _literal("name", statement, *match.span(1), optional=vocabulary.is_one("ordinary", match[1]))
 
 

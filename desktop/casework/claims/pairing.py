@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from casework.claims import vocabulary
 from casework.claims.clauses import Clause, outcome_in, rows_about
@@ -20,7 +20,7 @@ _SKEW = timedelta(seconds=2)
 def faults(clause: Clause) -> Iterator[Claim]:
     """Yield a warning for each wrong pair of values, wrong role or wrong outcome in a clause."""
     if not (clause.is_negated or clause.is_unsure or "respectively" in clause.statement.text):
-        for finder in (_pairs, _direction, _label, _outcome, _mail_checks):
+        for finder in (_pairs, _whole, _direction, _label, _outcome, _mail_checks):
             yield from finder(clause)
 
 
@@ -39,6 +39,24 @@ def _pairs(clause: Clause) -> Iterator[Claim]:
             if is_apart and value in clause.mentions and (found := [x for x in clause.tables if value.rows_in(x)]):
                 note = f"is in {{}}, but never on one record with {partner.value}"
                 yield clause.fault(note, found[0], value.rows_in(found[0])[0], value)
+
+
+def _whole(clause: Clause) -> Iterator[Claim]:
+    """Yield a warning where no row has all the names of a clause, and the cited rows have another in place of one."""
+    names, spans = clause.names, (clause.masked[a.end : b.start] for a, b in pairwise(clause.mentions))
+    is_plain = names[1:] and clause.statement.own and sum(not x.is_day for x in clause.times) < 2
+    is_held = (set(table.rows).intersection(*(x.rows_in(table) for x in names)) for table in clause.tables)
+    if not is_plain or any(re.search(r"\b(?:and|or)\b|^ *[,/] *$", each) for each in spans) or any(is_held):
+        return
+    for table, name in product(clause.cited_tables, (x for x in reversed(names) if x in clause.mentions)):
+        others, columns = [x for x in names if x is not name], name.columns_in(*clause.tables)
+        rows = sorted(set(table.rows).intersection(*(x.rows_in(table) for x in others)), key=lambda row: row.line)
+        is_free = not any(columns & x.columns_in(table) for x in others) and (len(others) > 1 or not table.is_cut)
+        if rows and is_free and not table.is_document and all(columns & row.names.keys() for row in rows):
+            yield clause.fault(
+                f"is not what {{}} has for {' with '.join(x.value for x in others)}", table, rows[0], name
+            )
+            return
 
 
 def _by_column(clause: Clause) -> list[list[Mention]]:
@@ -123,7 +141,7 @@ def _direction(clause: Clause) -> Iterator[Claim]:
 
 def _label(clause: Clause) -> Iterator[Claim]:
     """Yield a warning where a value follows the name of a field, such as Reply-To, and is only in other fields."""
-    for name in (each for each in clause.mentions if each.kind in ("ip", "email", "domain", "path")):
+    for name in (each for each in clause.mentions if each.kind in ("ip", "email", "domain", "path", "name")):
         lead = " ".join(vocabulary.without("linking", clause.masked[: name.start][-80:]).split()).rstrip(",: ")
         for pattern, columns in vocabulary.meanings("labels"):
             if any(found.end() == len(lead) for found in pattern.finditer(lead)):

@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cache
 from itertools import pairwise
 
 from casework.claims import vocabulary
-from casework.claims.clauses import Clause, described_by, outcome_in, rows_about
+from casework.claims.clauses import Clause, described_by, elapsed, moments_of, outcome_in, rows_about
 from casework.claims.mentions import MASK, Mention
-from casework.claims.tables import ResultRow, ResultTable
+from casework.claims.tables import ResultRow
 from casework.records.claims import Claim
 from casework.records.query_notes import QueryNoteKind
 
@@ -20,10 +19,14 @@ _OPENING = re.compile(r"(?i)\W*(?:and )?\W*(?:the|its|their|[\w\ufffc ]+['’]s)
 
 def faults(clause: Clause) -> Iterator[Claim]:
     """Yield a warning if the results have something earlier, later or larger than what the clause ranks first."""
-    if not (clause.is_negated or clause.is_unsure or clause.says("ranked")):
+    if clause.is_negated or clause.is_unsure:
+        return
+    if not (clause.says("ranked") or vocabulary.opens("ranked", clause.statement.text)):
         yield from _first_or_last(clause, "earliest")
         yield from _first_or_last(clause, "latest")
-        yield from _greatest(clause)
+        yield from _greatest(clause, clause.masked, 1)
+    for pattern, place in (each for each in vocabulary.meanings("places") if each[0].search(clause.masked)):
+        yield from _greatest(clause, pattern.sub("most", clause.masked), place)
 
 
 def _among(clause: Clause, end: str) -> tuple[str, str, list[Mention]] | None:
@@ -62,7 +65,7 @@ def _first_or_last(clause: Clause, end: str) -> Iterator[Claim]:
     # A word that the row cannot account for may only be the name of what all the rows are.
     topics = vocabulary.topics(words)
     unknown = topics - row.concepts - vocabulary.concepts("succeed fail attempt")
-    if unknown - vocabulary.concepts(" ".join(words.split()[-1:])):
+    if unknown - vocabulary.concepts(re.sub(r" (?:with|to|from)\W*$", "", words).rstrip().rpartition(" ")[2]):
         return
     # The first of the paragraph's subject may be meant. A subject with no name, such as "the attacker", is not known.
     names = limiting + [x for x in clause.context if x.is_name and row in x.rows_in(home) and x not in clause.names]
@@ -91,8 +94,8 @@ def _greatest_pattern() -> re.Pattern[str]:
     return re.compile(rf"(?i){lead}((?: +[a-z-]+){{0,4}}?){end}|\bmore((?: +[a-z-]+){{1,3}}) than any|\bpeak(?:ed|s)\b")
 
 
-def _greatest(clause: Clause) -> Iterator[Claim]:
-    found = _greatest_pattern().search(clause.masked)
+def _greatest(clause: Clause, masked: str, place: int) -> Iterator[Claim]:
+    found = _greatest_pattern().search(masked)
     words = vocabulary.without("ranking", found[1] or found[2] or "") if found else ""
     counts, leaders = {each.number.value for each in clause.siblings if each.number}, []
     for table in clause.cited_tables if found else ():
@@ -117,36 +120,33 @@ def _greatest(clause: Clause) -> Iterator[Claim]:
         columns = columns or list(own[0].figures)[: 1 if counts_events else None]
         outcome = outcome_in(words)
         rows = [x for x in table.rows if keys[0] in x.names and (outcome is None or x.succeeded in (outcome, None))]
-        leaders += [(table, _leader(rows, keys[0], column, own)) for column in columns]
+        leaders += [(table, _leader(rows, keys[0], column, own, place)) for column in columns]
     if leaders and all(row for _, row in leaders):
-        yield clause.fault("is contradicted by {}, where another row has more", *leaders[0])
+        yield clause.fault("is contradicted by {}, where another row has that place", *leaders[0])
 
 
-def _leader(rows: Sequence[ResultRow], key: str, column: str, own: Sequence[ResultRow]) -> ResultRow | None:
-    """Return the row with the most in a column, or None if the clause's own rows lead, singly or in sum."""
+def _leader(rows: Sequence[ResultRow], key: str, column: str, own: Sequence[ResultRow], place: int) -> ResultRow | None:
+    """Return the row in a place by one column, or None if the clause's own rows have that place, singly or in sum."""
     sums, mine = Counter[str](), [row.figures.get(column, 0) for row in set(own).intersection(rows)]
     for row in rows:
         sums[row.names[key]] += int(row.figures.get(column, 0))
-    best = max(rows, key=lambda row: row.figures.get(column, 0), default=None)
-    is_behind = best and mine and max(mine) < best.figures.get(column, 0) and sum(mine) < max(sums.values())
-    return best if is_behind else None
+    if not mine or len(sums) < place:
+        return None
+    best, total = sorted(rows, key=lambda row: -row.figures.get(column, 0))[place - 1], sums.most_common()[place - 1][1]
+    has_place = max(mine) == best.figures.get(column, 0) or sum(mine) == total or (place == 1 and sum(mine) > total)
+    return None if has_place else best
 
 
 def wrong_order(clauses: Sequence[Clause]) -> Iterator[Claim]:
     """Yield a warning where a sentence puts one event before another that the rows have earlier."""
-    for index, (one, other) in enumerate(pairwise(clauses), 1):
-        word = re.match(r"(?i)[\s,]*(?:(before)|after)\b(?! +(?:that|this|which))", other.masked)
-        timed = [each for each in clauses[:index] if each.times]
-        if word and one.words and not (one.is_negated or one.is_unsure) and bool(timed) == bool(other.times):
-            first, second = _moments(timed[-1] if timed else one), _moments(other)
-            if first and second and (min(first) > max(second) if word[1] else max(first) < min(second)):
+    parts = [each for each in clauses if each.masked.strip(" ,") not in ("", "and")]
+    for one, other in pairwise([*clauses[0].previous[-1:], *parts]):
+        opened = one is parts[0] and vocabulary.opens("ordering", one.masked)
+        joined = other is not parts[0] and vocabulary.opens("ordering", other.masked.lstrip(" ,;"))
+        word = vocabulary.opens("sequel", other.masked.lstrip(" ,;")) or joined or opened
+        sides = [clauses[0].previous if other is parts[0] else [one], [other]]
+        is_reversed = word and (word == joined) == (word.lower() != "before") and word in (joined, opened)
+        if word and not any(x.is_negated or x.is_unsure for x in (one, other)):
+            first, second = map(moments_of, reversed(sides) if is_reversed else sides)
+            if first and second and elapsed(max(second), min(first)).total_seconds() > 0:
                 yield other.fault("does not fit {}, which has them in the other order", second[max(second)])
-
-
-def _moments(clause: Clause) -> dict[datetime, ResultTable]:
-    """Return when the rows have the clause's time, or else all the times of its one name in results that are whole."""
-    values, tables = (clause.times, clause.tables) if clause.times else (clause.names, clause.cited_tables)
-    if len(values) != 1 or (not clause.times and any(table.is_cut for table in tables)):
-        return {}
-    found = ((at, table) for table in reversed(tables) for row in values[0].rows_in(table) for at in row.moments)
-    return {at: table for at, table in found if not clause.times or values[0].is_at(at)}

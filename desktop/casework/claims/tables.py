@@ -205,6 +205,8 @@ def _short_forms(column: str, value: str) -> set[str]:
     if vocabulary.is_one("unnamed_columns", column):
         return set()
     last = re.split(r"[/\\]", value)[-1] if " " not in value or not re.search(r" [-/]|\.exe\W", value) else value
+    if column == "command" and (program := re.match(r"(?:\S*[/\\])?([\w.-]+\.exe|[a-z][\w.-]*) ", value)):
+        return {value, last, program[1], program[1].removesuffix(".exe")}
     is_host = re.search("(?i)host|computer", column) and not last[:1].isdigit()
     is_account = re.search("(?i)user|actor|account|principal", column)
     return {
