@@ -170,3 +170,13 @@ def test_abbreviations_and_slips_are_spelled_out_but_not_in_names():
         "any successful connections without 'faild conns' by svc-conns?",
         "who is logan",
     ]
+
+
+@pytest.mark.slow
+async def test_the_analysts_limit_of_steps_holds(desk, model):
+    desk.limit(max_steps=1)
+    choosing(model, {"Peru": "word"})
+
+    transcript = await desk.ask("Any logins from Peru?")
+
+    assert (transcript.turns[0].stop_reason, len(model.requests)) == ("step_limit", 1)

@@ -13,7 +13,7 @@ from casework.engine.preview import escape_chat_markup
 from casework.engine.turn import Turn
 from casework.engine.turn_setup import require_may_send
 from casework.records.calls import Author, Call, CallRequest
-from casework.records.conversations import Message
+from casework.records.conversations import Message, StopReason, TurnOutcome
 from casework.records.errors import ProviderError
 from casework.records.interfaces import Provider
 from casework.records.models import ModelRequest, ReplyEnd, StopSignal, UserPart
@@ -47,6 +47,8 @@ async def choose(turn: Turn, provider: Provider, instructions: str, text: str, s
 
     Raises `ProviderError` if the reply did not end properly, and `DeclinedError` if the case may not be sent.
     """
+    if (most := turn.services.limits.max_steps) and turn.totals.steps >= most:
+        turn.stop(TurnOutcome(StopReason.STEP_LIMIT, f"The turn reached its limit of {most} model requests."))
     turn.check()
     await record_instructions(turn, instructions)
     require_may_send(turn, provider)
