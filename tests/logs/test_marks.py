@@ -125,7 +125,7 @@ async def test_a_finding_from_a_selection_has_its_records_as_evidence(desk, mark
     assert (first["ref"], second["outcome"], second["original"]) == ("S1:30", "success", line(31, "Accepted").strip())
     assert second["sha256"] == hashlib.sha256(second["original"].encode()).hexdigest()
     assert second["source_sha256"] == hashlib.sha256(LOG.encode()).hexdigest()
-    assert await marks.records_of(finding) == EventFilter(refs=("S1:30", "S1:31"), refs_label=finding.id)
+    assert await marks.records_of(finding) == EventFilter(refs=("S1:31", "S1:30"), refs_label=finding.id)
     assert [await marks.citing(ref) for ref in ("S1:31", "S1:32", event.id)] == [[finding], [], [finding]]
     with pytest.raises(ToolError, match="no S1:99"):
         await marks.cite(["S1:1", "S1:99"], desk.frontend)

@@ -13,8 +13,8 @@ from tests.support.scripted_model import call, says
 pytestmark = pytest.mark.slow
 
 SEARCH = call("files__search", path="auth.log", pattern="Failed password")
-# Every value is in the evidence, and the statement is false.
-ANSWER = "198.51.100.9 got in twice [E1]."
+# Every value is in the evidence, and nothing there shows that it was a slip.
+ANSWER = "198.51.100.9 mistyped a password twice [E1]."
 LIMIT = "Finding values does not check the statements"
 
 

@@ -292,7 +292,10 @@ def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
     try:
         frame: tuple[str, Any] = pickle.load(subprocesses.pipes(worker)[1])
     except (EOFError, pickle.UnpicklingError) as error:
-        if (status := worker.wait()) == _OUT_OF_MEMORY:
+        status = worker.wait()
+        # Its owner may be cancelled before it can close the pipes.
+        subprocesses.end(worker)
+        if status == _OUT_OF_MEMORY:
             raise WorkerDiedError(
                 f"The work passed the limit of {byte_size(MOST_MEMORY)} of memory, and was ended."
             ) from error

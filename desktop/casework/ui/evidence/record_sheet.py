@@ -148,6 +148,7 @@ class CallSheet(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.facts: list[RecordField] = []
+        self.setAccessibleName("The call's record")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
