@@ -15,6 +15,8 @@ from tests.conftest import LOG
 from tests.support.case_driver import CaseDriver, casework, command, posix_only
 from tests.support.scripted_model import says
 
+pytestmark = pytest.mark.slow
+
 AS_ROOT = sys.platform == "linux" and os.geteuid() == 0
 
 

@@ -14,6 +14,8 @@ from tests.logs.test_as_saved import workbook
 from tests.support.case_driver import sample
 from tests.support.scripted_model import call, says
 
+pytestmark = pytest.mark.slow
+
 TEXT = b"nothing here\nlogin from 203.0.113.77\n"
 WORD = "<w:body><w:p><w:t>Dear</w:t></w:p><w:p><w:t>203.0.</w:t><w:t>113.77</w:t></w:p></w:body>"
 

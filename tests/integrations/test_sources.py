@@ -12,6 +12,8 @@ from casework.workspace import exports
 from tests.support.case_driver import posix_only
 from tests.support.scripted_model import says
 
+pytestmark = pytest.mark.slow
+
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse names that are not Unicode")
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.conftest import LOG
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 
 DATA = LOG.encode()

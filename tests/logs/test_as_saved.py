@@ -9,6 +9,8 @@ import pytest
 
 from casework.documents.file_types import HEAD
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 
 ROWS = [("2026-03-09 06:20:11", "müller", "1234.5"), ("2026-03-19 16:20:15", "a, b", "2")]

@@ -10,6 +10,8 @@ import dns.rrset
 import dpkt
 import pytest
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 
 SSH = "Failed password for admin from 198.51.100.9 port 40001 ssh2"

@@ -20,6 +20,8 @@ from casework.system import workers
 from tests.support.case_driver import PROJECT
 from tests.support.events import CaseEvents, InProcessLoader
 
+pytestmark = pytest.mark.slow
+
 
 def line(second, user="ann", host="gate"):
     return f"2026-03-09T06:20:{second:02}Z {host} sshd[1]: Failed password for {user} from 198.51.100.9 port 40 ssh2\n"
@@ -132,7 +134,6 @@ def dying_build(way, marker, *arguments):
         build.recognise = recognise
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("way", "reason"), [("once", None), ("crash", "died"), ("memory", "limit of 3")])
 def test_a_file_that_ends_its_worker_costs_only_itself_and_is_not_tried_again(events, work, monkeypatch, way, reason):
     events.add(tar(("a.log", line(1)), ("bad.log", line(2)), ("c.log", line(3))), "all.tar")

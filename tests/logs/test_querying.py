@@ -10,6 +10,8 @@ from casework.records.updates import CallProgress
 from tests.conftest import LOG
 from tests.support.case_driver import until
 
+pytestmark = pytest.mark.slow
+
 slow = pytest.mark.slow
 
 COUNT = "SELECT count(*) FROM log"
