@@ -180,3 +180,16 @@ async def test_the_analysts_limit_of_steps_holds(desk, model):
     transcript = await desk.ask("Any logins from Peru?")
 
     assert (transcript.turns[0].stop_reason, len(model.requests)) == ("step_limit", 1)
+
+
+@pytest.mark.slow
+async def test_of_two_kinds_of_event_it_is_offered_the_one_that_has_the_name(desk, model, work):
+    (work / "kern.log").write_text(
+        "2025-03-14T09:00:00Z fw kernel: DROP IN=eth0 OUT= SRC=192.0.2.7 DST=198.51.100.9 PROTO=TCP SPT=1 DPT=22\n"
+    )
+    await desk.attach(work / "kern.log")
+    choosing(model, {"action": "none"})
+
+    await desk.ask("How many bytes went to 198.51.100.9?")
+
+    assert "connection" in str(schema := model.requests[0]["response_format"]) and "http_request" not in str(schema)

@@ -112,7 +112,7 @@ class MeasureOffer:
             if occurrences(text, self._every) and not set(holding) & set(named):
                 named = holding if len(holding) == 1 else [ANY_ACTION]
         if named:
-            return named
+            return [x for x in named if all(occurrences(each, self._kinds.get(x)) for each in self._names)] or named
         is_any = texts or shows("any_event", self._question)
         return [ANY_ACTION] if is_any else list(dict.fromkeys([*self._kinds, *actions()]))
 
