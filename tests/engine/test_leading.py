@@ -184,9 +184,8 @@ async def test_the_analysts_limit_of_steps_holds(desk, model):
 
 @pytest.mark.slow
 async def test_of_two_kinds_of_event_it_is_offered_the_one_that_has_the_name(desk, model, work):
-    (work / "kern.log").write_text(
-        "2025-03-14T09:00:00Z fw kernel: DROP IN=eth0 OUT= SRC=192.0.2.7 DST=198.51.100.9 PROTO=TCP SPT=1 DPT=22\n"
-    )
+    packet = "IN=eth0 OUT= SRC=192.0.2.7 DST=198.51.100.9 LEN=60 PROTO=TCP SPT=1 DPT=22"
+    (work / "kern.log").write_text(f"2025-03-14T09:00:00Z fw kernel: DROP {packet}\n")
     await desk.attach(work / "kern.log")
     choosing(model, {"action": "none"})
 
