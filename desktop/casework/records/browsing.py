@@ -10,6 +10,8 @@ from casework.records.detection import RuleLevel
 OWN_FIELD = "fields."
 # What the column `source` holds for an event of case memory.
 MEMORY_SOURCE = "Case memory"
+# These fields search a whole record, and are not one of its columns.
+SEARCH_FIELDS = ("anywhere", "text")
 USUAL_COLUMNS = ("timestamp", "host", "user", "summary", "source")
 # The path of a program and the command that starts it, spelled alike for all users and hosts.
 PROGRAM_PATH, PROGRAM_COMMAND = "program_path", "program_command"

@@ -8,7 +8,6 @@ from msgspec import Struct
 from casework.engine.leading.choices import Schema, choice_of
 from casework.engine.leading.question import QuestionWord, asked_columns, name_words, named_actions, shows, wording
 from casework.engine.leading.word_fields import (
-    LOOSE_FIELDS,
     Ways,
     filter_arguments,
     holds_always,
@@ -18,7 +17,7 @@ from casework.engine.leading.word_fields import (
 from casework.logs.browsing.filter_text import field_named
 from casework.logs.events import actions
 from casework.logs.measuring.request import PERIODS
-from casework.records.browsing import OWN_FIELD
+from casework.records.browsing import OWN_FIELD, SEARCH_FIELDS
 from casework.records.facts import ANY_ACTION, ActionValues, CaseValues, Measure
 
 # Stands for no field in a list.
@@ -94,7 +93,7 @@ class MeasureOffer:
         return ChosenMeasure(
             {"measure": reply["measure"]} | ({} if of == _RECORD else {"of": of}) | arguments,
             unfitted,
-            [name.text for name, field, _ in used if field in LOOSE_FIELDS and not name.is_name],
+            [name.text for name, field, _ in used if field in SEARCH_FIELDS and not name.is_name],
             action in self._kinds,
         )
 

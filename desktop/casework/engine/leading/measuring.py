@@ -16,6 +16,7 @@ from casework.engine.leading.question import MOST_WORDS, QuestionWord, said, wor
 from casework.engine.leading.word_fields import holds_always, is_surely_a_name
 from casework.engine.turn import Turn
 from casework.logs.measuring.phrases import quotation
+from casework.logs.measuring.request import PERIODS
 from casework.records.browsing import Comparison
 from casework.records.calls import Author, Call, CallRequest, CallStatus
 from casework.records.errors import UsageError
@@ -108,7 +109,7 @@ async def following(turn: Turn, text: str, earlier: str, call: Call | None, *, s
     kept = (each for each in fact.filter.conditions if each.field not in ("action", "outcome", "format"))
     kept = (each for each in kept if each.test in (Comparison.IS, Comparison.CONTAINS) and not each.negated)
     names = [value for each in kept for value in each.values]
-    if arguments["measure"] == Measure.TOP and arguments["of"] not in ("day", "hour") and fact.value is not None:
+    if arguments["measure"] == Measure.TOP and arguments["of"] not in PERIODS and fact.value is not None:
         names.append(str(fact.value))
     return AskedQuestion(text, earlier, tuple(each for each in names if "`" not in each))
 

@@ -6,10 +6,9 @@ from ipaddress import ip_network
 from typing import Any
 
 from casework.engine.leading.question import QuestionWord, name_words, wording
-from casework.records.browsing import OWN_FIELD
+from casework.records.browsing import OWN_FIELD, SEARCH_FIELDS
 from casework.records.facts import ActionValues
 
-LOOSE_FIELDS = ("anywhere", "text")
 _GROUPS = {"user": "account", "actor": "account", "source_ip": "address", "dest_ip": "address"}
 _WHOLE_VALUES = ("user", "actor", "host", "process", "method", "event_type")
 _ADDRESSES = ("source_ip", "dest_ip")
@@ -28,7 +27,7 @@ def ways_to_find(word: QuestionWord, kind: ActionValues | None, every: ActionVal
     here = occurrences(word, kind)
     # The own fields of other kinds of event say nothing about this kind.
     elsewhere = {field: found for field, found in occurrences(word, every).items() if not field.startswith(OWN_FIELD)}
-    exact = {field: values for field, values in here.items() if field not in LOOSE_FIELDS}
+    exact = {field: values for field, values in here.items() if field not in SEARCH_FIELDS}
     columns = {field: values for field, values in exact.items() if not field.startswith(OWN_FIELD)}
     ways = columns or exact or dict(list((here or elsewhere).items())[:1]) or _unseen(word)
     hinted = wording()["hints"].get(word.after, ())
@@ -52,7 +51,7 @@ def is_surely_a_name(word: QuestionWord, every: ActionValues | None) -> bool:
 def holds_always(word: QuestionWord, kind: ActionValues) -> bool:
     """Return whether every one of some events holds a word, as SSH in a log of sshd. It then narrows nothing."""
     is_everywhere = any(each.word == word.text and each.events == kind.events for each in kind.matches)
-    return is_everywhere and not word.is_name and occurrences(word, kind).keys() <= set(LOOSE_FIELDS)
+    return is_everywhere and not word.is_name and occurrences(word, kind).keys() <= set(SEARCH_FIELDS)
 
 
 def occurrences(word: QuestionWord, kind: ActionValues | None) -> Ways:
@@ -72,7 +71,7 @@ def filter_arguments(chosen: Iterable[tuple[QuestionWord, str, list[str]]]) -> t
     where: dict[str, list[str]] = {}
     texts = []
     for word, field, values in chosen:
-        if field in LOOSE_FIELDS and where.keys() & set(LOOSE_FIELDS) and word.after != "or" and not word.is_excluded:
+        if field in SEARCH_FIELDS and where.keys() & set(SEARCH_FIELDS) and word.after != "or" and not word.is_excluded:
             texts.append(word.text)
         else:
             where.setdefault(field, []).extend(f"!{each}" if word.is_excluded else each for each in values)
@@ -85,7 +84,5 @@ def _unseen(word: QuestionWord) -> Ways:
     try:
         ip_network(word.text, strict=False)
     except ValueError:
-        return {
-            field: [word.text] for field in (["user"] if word.after in wording()["before_an_account"] else ["text"])
-        }
+        return {"user" if word.after in wording()["before_an_account"] else "text": [word.text]}
     return {"address": [word.text]}

@@ -19,14 +19,13 @@ from casework.logs.measuring.phrases import (
     value_text,
     wanted_text,
 )
-from casework.records.browsing import Comparison, EventCondition, EventFilter
+from casework.records.browsing import SEARCH_FIELDS, Comparison, EventCondition, EventFilter
 from casework.records.coverage import Coverage
 from casework.records.formatting import counted, series
 
 # These choose the logs to search. The other fields choose events in them.
 _SCOPE = ("source", "host", "format")
 _KIND = ("action", "outcome")
-_TEXTS = ("text", "anywhere")
 _NEAREST = 4
 _ALIKE, _SLIP = 0.6, 0.88
 _MOST_EXPLAINED = 8
@@ -138,7 +137,7 @@ def _instead(matching: MatchingEvents, met: list[EventCondition]) -> Iterator[st
 def _without(condition: EventCondition, others: MatchingEvents, count: int) -> Iterator[str]:
     """Yield what the events hold that pass the rest of the filter."""
     there = f"There {'is' if count == 1 else 'are'} {count:,} {events_text(others.filter, count)}"
-    if condition.field in _TEXTS:
+    if condition.field in SEARCH_FIELDS:
         yield f"{there}, which may use other words." if others.filter != EventFilter() else "A log may use other words."
     elif condition.field == "outcome":
         outcomes = others.totals().outcomes
@@ -151,7 +150,7 @@ def _without(condition: EventCondition, others: MatchingEvents, count: int) -> I
         yield f"{there}, with no {field_noun(condition.field)} logged."
     if condition.field in (*_KIND, *_SCOPE) or condition.negated or len(condition.values) != 1:
         return
-    if condition.field in _TEXTS:
+    if condition.field in SEARCH_FIELDS:
         elsewhere = others.count(f"contains(lower(raw), {folded_value(condition.values[0])})")
     elif is_plain(condition):
         anywhere = replace(condition, field="anywhere")
@@ -165,7 +164,7 @@ def _without(condition: EventCondition, others: MatchingEvents, count: int) -> I
 
 def _nearest(events: MatchingEvents, condition: EventCondition) -> str:
     """Name the values of a field that are most like the wanted one, or else the commonest, with their counts."""
-    if condition.field in _TEXTS:
+    if condition.field in SEARCH_FIELDS:
         return ""
     groups = events.groups("day" if condition.field == "timestamp" else condition.field).leading
     similar = []

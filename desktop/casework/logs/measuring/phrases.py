@@ -7,7 +7,7 @@ from typing import Any
 
 from casework.logs.browsing.filter_text import parsed_time
 from casework.logs.events import actions
-from casework.records.browsing import OWN_FIELD, Comparison, EventCondition, EventFilter
+from casework.records.browsing import OWN_FIELD, SEARCH_FIELDS, Comparison, EventCondition, EventFilter
 from casework.records.formatting import series, shortened, visible
 from casework.system.home import resource_table
 
@@ -15,7 +15,6 @@ from casework.system.home import resource_table
 _PLAIN = re.compile(r"[\w/\\](?:[\w.@:/\\$-]{0,78}[\w$/])?", re.ASCII)
 _LONGEST_VALUE, _LONGEST_WANTED = 160, 80
 _MOST_VALUES = 12
-_TEXTS = ("text", "anywhere")
 
 
 def value_text(value: str) -> str:
@@ -86,8 +85,8 @@ def events_text(wanted: EventFilter, count: int) -> str:
     short = sorted(
         (each for each in rest if is_plain(each) and each.field in order), key=lambda c: order.index(c.field)
     )
-    texts = series([_clause(each) for each in rest if each not in short and each.field in _TEXTS])
-    clauses = series([_clause(each) for each in rest if each not in short and each.field not in _TEXTS])
+    texts = series([_clause(each) for each in rest if each not in short and each.field in SEARCH_FIELDS])
+    clauses = series([_clause(each) for each in rest if each not in short and each.field not in SEARCH_FIELDS])
     return " ".join(filter(None, [noun, *map(_short_phrase, short), texts, clauses, period_text(wanted)]))
 
 
@@ -112,7 +111,7 @@ def _short_phrase(condition: EventCondition) -> str:
 def _clause(condition: EventCondition) -> str:
     is_part = condition.test is Comparison.CONTAINS
     values = some_of([wanted_text(each, is_part=is_part) if each else "empty" for each in condition.values], last="or")
-    if condition.field in _TEXTS:
+    if condition.field in SEARCH_FIELDS:
         return f"{'without' if condition.negated else 'with'} the text {values}"
     if condition.test is Comparison.EXISTS:
         return f"whose {field_noun(condition.field)} is {'not ' if condition.negated else ''}logged"

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from casework.logs.browsing.filter_text import field_named, parsed_time, size_condition
 from casework.logs.events import OUTCOMES, actions
-from casework.records.browsing import OWN_FIELD, Comparison, EventCondition, EventFilter
+from casework.records.browsing import OWN_FIELD, SEARCH_FIELDS, Comparison, EventCondition, EventFilter
 from casework.records.errors import UsageError
 from casework.records.facts import Measure
 from casework.records.formatting import shortened
@@ -50,7 +50,7 @@ def measure_request(
     times = [each.isoformat().replace("+00:00", "Z") if each else None for each in (start, end)]
     wanted = EventFilter(after=times[0], before=times[1], conditions=tuple(dict.fromkeys(conditions)))
     of = of.lower() if of.lower() in (*PERIODS, "") else _field(of)
-    if of in ("text", "anywhere"):
+    if of in SEARCH_FIELDS:
         raise UsageError("`of` must be one column or one own field.")
     return MeasureRequest(measure, of, wanted)
 
