@@ -1,6 +1,7 @@
 """Describe a report's content independently of its format. Its text is never markup: each format escapes all of it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -11,14 +12,10 @@ Tone = Literal["plain", "proved", "good", "warn", "bad"]
 
 
 class TextSpan(Struct, frozen=True):
-    """Text in one style, with no line break. The text of a citation has the form `E3:40`."""
+    """Text in one style, with no line break. A citation such as `E3:40` or `Exhibit 3` links to a heading."""
 
     text: str
     style: Style = ""
-
-    @property
-    def anchor(self) -> str:
-        return self.text.partition(":")[0].lower()
 
 
 Spans = Sequence[TextSpan]
@@ -26,16 +23,11 @@ BREAK = TextSpan("", "break")
 
 
 class Heading(Struct, frozen=True):
-    """The heading of a section."""
+    """The heading of a section, at level 2, 3 or 4."""
 
     text: str
     level: int = 2
     new_page: bool = False
-
-    @property
-    def anchor(self) -> str:
-        """Return the anchor that Markdown viewers derive from the heading, so that one link works in every format."""
-        return self.text.lower().replace(" ", "-")
 
 
 class Paragraph(Struct, frozen=True):
@@ -53,6 +45,25 @@ class ReportTable(Struct, frozen=True):
     # Each column's name, and its share of the width in percent.
     columns: Sequence[tuple[str, int]]
     rows: Sequence[Sequence[Spans]]
+    # A table with a caption is numbered.
+    caption: str = ""
+
+
+class TimelineMark(Struct, frozen=True):
+    """A numbered step of an incident. Its lane is a host, its times are in UTC, and its level is one of Sigma's."""
+
+    number: int
+    lane: str
+    start: datetime
+    end: datetime
+    level: str
+
+
+class TimelineFigure(Struct, frozen=True):
+    """A picture of an incident's steps, by host and time."""
+
+    caption: str
+    marks: Sequence[TimelineMark]
 
 
 class CodeListing(Struct, frozen=True):
@@ -68,7 +79,7 @@ class ReportCard(Struct, frozen=True):
     blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | ReportTable | CodeListing | ReportCard
+Block = Heading | Paragraph | ReportTable | CodeListing | ReportCard | TimelineFigure
 
 
 class ReportDocument(Struct, frozen=True):
@@ -81,6 +92,8 @@ class ReportDocument(Struct, frozen=True):
     footer: str
     blocks: Sequence[Block]
     omissions: tuple[str, ...]
+    # Every page of a draft says that it is one.
+    draft: bool = False
 
     def opening(self, size: int) -> "ReportDocument":
         """Return a copy with only about the first `size` paragraphs, rows and lines."""

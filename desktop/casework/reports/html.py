@@ -5,6 +5,7 @@ import hashlib
 
 from casework.records.exports import HtmlPreview, Rendering
 from casework.reports.document import ReportDocument
+from casework.reports.references import resolved
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.templates import render_template
@@ -32,4 +33,4 @@ def _page(document: ReportDocument, *sheets: str) -> str:
     marking = resource_table("reports/styles.toml")["markings"][document.marking]
     style = "".join(render_template(sheet, marking=marking, **colours) for sheet in sheets)
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return render_template("report.html", document=document, style=style, style_digest=digest)
+    return render_template("report.html", document=resolved(document), style=style, style_digest=digest)

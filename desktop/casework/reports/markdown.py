@@ -6,7 +6,19 @@ from itertools import groupby
 
 from casework.records.exports import Rendering
 from casework.reports import text_rendering
-from casework.reports.document import Block, CodeListing, Heading, Paragraph, ReportCard, ReportTable, Spans, TextSpan
+from casework.reports.document import (
+    Block,
+    CodeListing,
+    Heading,
+    Paragraph,
+    ReportCard,
+    ReportDocument,
+    ReportTable,
+    Spans,
+    TextSpan,
+    TimelineFigure,
+)
+from casework.reports.references import Link, resolved
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
 
@@ -23,11 +35,14 @@ _BEGINS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
 
 def render(snapshot: CaseSnapshot) -> Rendering:
     document = compose(snapshot)
-    title, marking = escaped(document.title), f"**{document.marking}**"
+    return text_rendering.of_text(write(document), document.omissions)
+
+
+def write(document: ReportDocument) -> str:
+    document = resolved(document)
+    title, marking = escaped(document.title), f"**{document.marking}**" + (" · **DRAFT**" if document.draft else "")
     parts = [f"# {title}", f"{marking} · {escaped(document.subtitle)}", _blocks(document.blocks), "---"]
-    return text_rendering.of_text(
-        "\n\n".join([*parts, f"{marking} · {title} · {escaped(document.footer)}\n"]), document.omissions
-    )
+    return "\n\n".join([*parts, f"{marking} · {title} · {escaped(document.footer)}\n"])
 
 
 def escaped(text: str) -> str:
@@ -36,11 +51,13 @@ def escaped(text: str) -> str:
 
 
 def _blocks(blocks: Sequence[Block]) -> str:
-    runs = groupby(blocks, key=lambda block: isinstance(block, Paragraph) and bool(block.marker))
+    # Markdown has no pictures of its own, and the table under a figure has the same steps.
+    written = (block for block in blocks if not isinstance(block, TimelineFigure))
+    runs = groupby(written, key=lambda block: isinstance(block, Paragraph) and bool(block.marker))
     return "\n\n".join(("\n" if listed else "\n\n").join(map(_block, run)) for listed, run in runs)
 
 
-def _block(block: Block) -> str:
+def _block(block: Heading | Paragraph | ReportTable | CodeListing | ReportCard) -> str:
     match block:
         case Heading():
             return f"{'#' * block.level} {escaped(block.text)}"
@@ -51,7 +68,8 @@ def _block(block: Block) -> str:
         case ReportTable():
             head = [[escaped(name) for name, _ in block.columns], ["---"] * len(block.columns)]
             rows = [[_line(cell, in_table=True) for cell in row] for row in block.rows]
-            return "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
+            caption = f"**{escaped(block.caption.strip())}**\n\n" if block.caption else ""
+            return caption + "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
         case CodeListing():
             text = "\n".join(f"{number}: {line}" if number else line for number, line in block.lines)
             fence = _fence(text, 3)
@@ -71,7 +89,7 @@ def _line(spans: Spans, *, in_table: bool = False) -> str:
 def _span(span: TextSpan, in_table: bool) -> str:
     if span.style == "break":
         return " · "
-    if span.style == "citation":
+    if isinstance(span, Link):
         return f"[{span.text}](#{span.anchor})"
     # A code span has no escapes, and a table is split at its bars before any is read.
     if span.style == "code" and span.text.strip() and "`" not in span.text and not (in_table and "|" in span.text):

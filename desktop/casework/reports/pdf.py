@@ -15,7 +15,6 @@ from casework.records.formatting import shortened
 from casework.reports.document import (
     Block,
     CodeListing,
-    Heading,
     Paragraph,
     ReportCard,
     ReportDocument,
@@ -24,6 +23,7 @@ from casework.reports.document import (
 )
 from casework.reports.html import with_preview
 from casework.reports.pdf_fonts import colour, paragraph, styles
+from casework.reports.references import AnchoredHeading, resolved
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
 
@@ -34,7 +34,12 @@ _INSET = 11
 
 
 def render(snapshot: CaseSnapshot) -> Rendering:
-    document, stream, page = compose(snapshot), io.BytesIO(), styles()["page"]
+    document = compose(snapshot)
+    return with_preview(write(document), document)
+
+
+def write(document: ReportDocument) -> bytes:
+    document, stream, page = resolved(document), io.BytesIO(), styles()["page"]
     width = A4[0] - 2 * page["side"]
     frame = platypus.Frame(page["side"], page["bottom"], width, A4[1] - page["top"] - page["bottom"], 0, 0, 0, 0)
     template = platypus.PageTemplate(frames=[frame], onPage=partial(_draw_header_and_footer, document))
@@ -48,19 +53,19 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     )
     file.subject = document.marking
     file.build([*opening, *_flowables(document.blocks, width)])
-    return with_preview(stream.getvalue(), document)
+    return stream.getvalue()
 
 
 class _Bookmark(Flowable):
     """The target of links to the heading that follows, and that heading's entry in the viewer's outline."""
 
-    def __init__(self, heading: Heading) -> None:
+    def __init__(self, heading: AnchoredHeading) -> None:
         super().__init__()
         self._heading = heading
 
     def draw(self) -> None:
         self.canv.bookmarkHorizontal(self._heading.anchor, 0, 0)
-        self.canv.addOutlineEntry(self._heading.text, self._heading.anchor, self._heading.level - 2, closed=True)
+        self.canv.addOutlineEntry(self._heading.text, self._heading.anchor, 0, closed=True)
 
 
 class _CardPart(Flowable):
@@ -93,7 +98,7 @@ class _CardPart(Flowable):
 def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
     for block in blocks:
         match block:
-            case Heading():
+            case AnchoredHeading():
                 room = styles()["page"]["room_for_heading"][block.level - 2]
                 yield platypus.PageBreak() if block.new_page else platypus.CondPageBreak(room)
                 yield _Bookmark(block)
@@ -116,10 +121,12 @@ def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
 
 
 def _table(table: ReportTable, width: float) -> Iterator[Flowable]:
+    if table.caption:
+        yield paragraph([TextSpan(table.caption)], "head")
     head = [paragraph([TextSpan(name)], "head") for name, _ in table.columns]
     rows = [[paragraph(cell, "cell") for cell in row] for row in table.rows]
     rules = [("LINEBELOW", (0, 0), (-1, -1), 0.5, colour("border")), ("BACKGROUND", (0, 0), (-1, 0), colour("panel"))]
-    return _grid([head], rows, [width * share / 100 for _, share in table.columns], rules, 4)
+    yield from _grid([head], rows, [width * share / 100 for _, share in table.columns], rules, 4)
 
 
 def _listing(listing: CodeListing, width: float) -> Iterator[Flowable]:
@@ -147,6 +154,7 @@ def _draw_header_and_footer(document: ReportDocument, canvas: Canvas, _: object)
     left, right, top = side, A4[0] - side, A4[1] - 40
     canvas.saveState()
     warning = [] if document.verified else [TextSpan("RECORD NOT VERIFIED · ", "bad")]
+    warning += [TextSpan("DRAFT · ", "warn")] if document.draft else []
     _fitted(warning, document.title, "header", right - left - 95).drawOn(canvas, left, top)
     _fitted([], document.footer, "footer", right - left - 50).drawOn(canvas, left, 28)
     canvas.setStrokeColor(colour("border"))

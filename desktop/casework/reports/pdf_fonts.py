@@ -12,6 +12,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Paragraph
 
 from casework.reports.document import Spans, TextSpan
+from casework.reports.references import Link
 from casework.system.home import resource, resource_table
 
 _LAST_MAPPED = 0xFFFF
@@ -70,7 +71,7 @@ def _markup(span: TextSpan, style: ParagraphStyle) -> str:
         f'<font name="{font if in_font else "mono"}" {attributes}>{_escaped("".join(run), in_font)}</font>'
         for in_font, run in runs
     )
-    return f'<a href="#{span.anchor}">{markup}</a>' if span.style == "citation" else markup
+    return f'<a href="#{span.anchor}">{markup}</a>' if isinstance(span, Link) else markup
 
 
 def _escaped(text: str, in_font: bool) -> str:

@@ -1,0 +1,29 @@
+"""Turn the pages of a PDF that Casework wrote into pictures."""
+
+import io
+import threading
+from contextlib import closing
+
+import pypdfium2
+
+# PDFium must not be called from two threads at once, even for different files.
+_LOCK = threading.Lock()
+
+
+def page_count(pdf: bytes) -> int:
+    with _LOCK, closing(pypdfium2.PdfDocument(pdf)) as file:
+        return len(file)
+
+
+def page_picture(pdf: bytes, index: int, width: int) -> bytes:
+    """Return a page as a PNG that is `width` pixels wide. The first page is 0. Raises `IndexError` for no such page."""
+    stream = io.BytesIO()
+    with _LOCK, closing(pypdfium2.PdfDocument(pdf)) as file:
+        if not 0 <= index < len(file):
+            raise IndexError(f"There is no page {index + 1}.")
+        page = file[index]
+        # The size in pixels is rounded up.
+        with closing(page.render(scale=(width - 0.01) / page.get_width())) as bitmap:
+            picture = bitmap.to_pil().copy()
+    picture.save(stream, "PNG", compress_level=3)
+    return stream.getvalue()
