@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from typing import Any
 
 import qasync
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QCoreApplication, QTimer
 
 _COLLECT_EVERY_MS = 100
 # After each call into Qt or SQLite, this thread waits this long for a busy thread to release the interpreter lock.
@@ -35,6 +35,11 @@ class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
             collector.stop()
             sys.set_asyncgen_hooks(*hooks)
             sys.setswitchinterval(interval)
+
+    def close(self) -> None:
+        super().close()
+        # qasync leaves its timers running, in an object that any thread's garbage collection could now destroy.
+        self._timer.setParent(QCoreApplication.instance())
 
     def _close_soon(self, generator: AsyncGenerator[Any, Any]) -> None:
         if not self.is_closed():
