@@ -49,6 +49,10 @@ class WorkerDiedError(ToolError):
     """A worker process crashed, was killed, or passed its limit of memory."""
 
 
+class WorkerKilledError(WorkerDiedError):
+    """A worker process was ended from outside, which says nothing about the work that it was doing."""
+
+
 class IndexGoneError(ToolError):
     """A file of a log index could not be read, as when the case's cache has been removed."""
 

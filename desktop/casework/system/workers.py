@@ -19,10 +19,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
-from casework.records.errors import CaseworkError, ToolError, WorkerDiedError
+from casework.records.errors import CaseworkError, ToolError, WorkerDiedError, WorkerKilledError
 from casework.records.formatting import byte_size
 from casework.system import subprocesses
-from casework.system.threads import in_thread, stoppable
+from casework.system.threads import in_thread, stoppable, uninterruptible
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,6 +31,8 @@ OnStop = Callable[[Callable[[], object]], None]
 
 MOST_MEMORY = 3 * 10**9
 _OUT_OF_MEMORY = 71
+# The exit statuses after SIGKILL and SIGTERM, or on Windows after Task Manager or taskkill.
+_KILLED = (1,) if sys.platform == "win32" else (-9, -15)
 _WATCH_SECONDS = 0.1
 _MOST_IDLE = 2
 _INTERRUPT_SECONDS = 0.005
@@ -102,6 +104,7 @@ class DedicatedWorker:
         self._process: subprocess.Popen[bytes] | None = None
         self._running: asyncio.Future[tuple[str, Any]] | None = None
         self._timer: asyncio.TimerHandle | None = None
+        self._times_closed = 0
         self._turn, self._sending = asyncio.Lock(), threading.Lock()
 
     async def run(self, make_job: Callable[[bool], Callable[[], T]]) -> T:
@@ -109,11 +112,15 @@ class DedicatedWorker:
 
         Cancelling returns at once, and stops the job wherever it is `interruptible`. The worker is kept.
         """
+        times_closed = self._times_closed
         async with self._turn:
             if self._running:
                 await asyncio.wait([self._running])
+            # Nobody would end a worker that started now.
+            if times_closed != self._times_closed:
+                raise WorkerDiedError("The worker was closed.")
             if self._process and self._process.poll() is not None:
-                await self.close()
+                self._kill()
             job, cancelled = make_job(self._process is None), threading.Event()
             process = self._process = self._process or _get_worker()
             self._end_after(None)
@@ -132,14 +139,17 @@ class DedicatedWorker:
         return result
 
     async def close(self) -> None:
-        """End the worker, and wait until it has gone. A job that is running raises `WorkerDiedError`."""
+        """End the worker, and wait until it has gone. A running or waiting job raises `WorkerDiedError`."""
+        self._times_closed += 1
         process, self._process = self._process, None
         if process:
             process.kill()
-            if self._running:
-                await asyncio.wait([self._running])
-            self._end_after(None)
-            await in_thread(subprocesses.end, process, 0)
+            try:
+                if self._running:
+                    await asyncio.wait([self._running])
+            finally:
+                self._end_after(None)
+                await uninterruptible(in_thread(subprocesses.end, process, 0))
 
     def _exchange(self, process: subprocess.Popen[bytes], job: object, cancelled: threading.Event) -> tuple[str, Any]:
         with self._sending, suppress(OSError):
@@ -251,7 +261,9 @@ def _run_in_worker(job: Callable[[], object], write: Callable[[Any], None], on_s
     finished = threading.Event()
     on_stop(lambda: None if finished.is_set() else worker.kill())
     try:
-        _send(worker, job)
+        # If the worker has died, `_receive` says how.
+        with suppress(OSError):
+            _send(worker, job)
         while (frame := _receive(worker))[0] == "chunk":
             write(frame[1])
     except BaseException:
@@ -298,6 +310,10 @@ def _receive(worker: subprocess.Popen[bytes]) -> tuple[str, Any]:
         if status == _OUT_OF_MEMORY:
             raise WorkerDiedError(
                 f"The work passed the limit of {byte_size(MOST_MEMORY)} of memory, and was ended."
+            ) from error
+        if status in _KILLED:
+            raise WorkerKilledError(
+                "The worker process was killed, perhaps because the computer is short of memory. Try again."
             ) from error
         raise WorkerDiedError(f"The worker process died (exit status {status}).") from error
     return frame
