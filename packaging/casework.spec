@@ -45,10 +45,16 @@ analysis = Analysis(
         *("PIL.AvifImagePlugin", "PIL._avif"),
         # Only pySigma's pipelines and downloads use these, and Casework uses its parser alone.
         *("diskcache", "jq"),
+        # python-docx needs only lxml's core, and this part holds files that have no licence.
+        "lxml.isoschematron",
     ],
     # These are under the LGPL, so they are shipped as source files, which a user can replace.
     # A compiled module, such as pyscca, is always a file of its own.
-    module_collection_mode=dict.fromkeys(("sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
+    module_collection_mode={
+        **dict.fromkeys(("bidi", "sigma", "py7zr", "multivolumefile", "pyppmd", "bcj", "inflate64"), "py"),
+        # It opens `parts/../templates`, which works only if the folder `parts` exists.
+        "docx.parts": "py",
+    },
 )
 # Babel has 30 MB of locales, of which the readers of times and numbers use a few.
 languages = tomllib.loads((ROOT / "resources/logs/times.toml").read_text("utf-8"))["words"]["languages"].split()

@@ -68,7 +68,7 @@ def _components(name: str, source: Path) -> list[Component]:
         raise UnfitError("it is under the GPL, or links to what is")
     if owner := _owners().get(source):
         return [_distribution(owner), *_beyond_its_wheel(source, owner)]
-    if source.parent == ROOT / "resources" / "fonts":
+    if source.is_relative_to(ROOT / "resources") and source.suffix in (".otf", ".ttc", ".ttf"):
         return [_fonts(source)]
     if any(source.is_relative_to(ROOT / folder) for folder in ("desktop", "resources")):
         return []
@@ -138,9 +138,9 @@ def _beyond_its_wheel(source: Path, owner: Distribution) -> list[Component]:
 
 
 def _fonts(source: Path) -> Component:
-    text = _text(source.with_name("OFL.txt"))
+    text = _text(ROOT / "resources" / "fonts" / "OFL.txt")
     family = source.stem.partition("-")[0]
-    if source.suffix != ".txt" and f"{family}:" not in text.replace(" ", ""):
+    if f"{family}:" not in text.replace(" ", ""):
         raise UnfitError("OFL.txt does not name this font")
     return Component("Fonts", "OFL-1.1", (text,))
 

@@ -37,6 +37,7 @@ def test_each_unfit_file_is_named(licences, work):
         LIBRARIES / "reportlab/fonts/DarkGardenMK.pfb": "it is under the GPL",
         next(LIBRARIES.glob("PySide6/QtQml.*[od]")): "it is not among the Qt modules",
         PROJECT / "resources/fonts/Another-Bold.ttf": "OFL.txt does not name",
+        PROJECT / "resources/reports/NotoSansTamil-Regular.ttf": "OFL.txt does not name",
     }
     with pytest.raises(licences.UnfitError) as raised:
         licences.notices(map(entry, unfit))
@@ -62,6 +63,15 @@ def test_the_notices_are_of_what_is_shipped_and_nothing_else(licences):
 
     assert [line.split()[::2] for line in notices.split("\n\n")[1].splitlines()] == [["httpx", "BSD-3-Clause"]]
     assert "Redistribution and use in source and binary forms" in notices
+
+
+def test_the_fonts_and_libraries_of_reports_may_be_shipped_and_have_their_notices(licences):
+    libraries = ("bidi", "docx", "lxml", "pypdfium2", "pypdfium2_raw", "uharfbuzz")
+    files = [*PROJECT.glob("resources/reports/*.ttf"), *(LIBRARIES / name / "__init__.py" for name in libraries)]
+
+    notices = licences.notices(map(entry, files))
+
+    assert all(words in notices for words in ("Noto Sans CJK: Copyright", "The PDFium Authors", "libxml2"))
 
 
 def test_qt_is_cut_down_by_each_system_s_names(licences):

@@ -110,7 +110,7 @@ async def test_no_script_vanishes_from_the_pdf(desk):
 
     text = read(desk, "pdf").replace(" ", "")
 
-    assert "Входσύνδεση⟨U+767B⟩⟨U+1F512⟩a⟨U+202E⟩b" in text
+    assert "Входσύνδεση登⟨U+1F512⟩a⟨U+202E⟩b" in text
 
 
 @pytest.mark.slow

@@ -4,12 +4,16 @@ import base64
 import hashlib
 
 from casework.records.exports import HtmlPreview, Rendering
-from casework.reports.document import ReportDocument
-from casework.reports.references import resolved
+from casework.reports import timeline_figure
+from casework.reports.direction import directed, is_right_to_left
+from casework.reports.document import ReportDocument, TextSpan
+from casework.reports.references import contents, is_long, resolved
+from casework.reports.scripts import east_asian_language
 from casework.reports.sections import compose
 from casework.reports.snapshot import CaseSnapshot
+from casework.reports.styles import colour, colours, styles
 from casework.reports.templates import render_template
-from casework.system.home import resource_table
+from casework.reports.text_layout import paragraph_style
 
 # The window lays out this many paragraphs and rows without a noticeable delay.
 _PREVIEWED = 400
@@ -17,20 +21,37 @@ _PREVIEWED = 400
 
 def render(snapshot: CaseSnapshot) -> Rendering:
     document = compose(snapshot)
-    return with_preview(_page(document, "report.css", "browser.css").encode(), document)
+    return with_preview(write(document).encode(), document)
+
+
+def write(document: ReportDocument) -> str:
+    return _page(document, for_browser=True)
 
 
 def with_preview(content: bytes, document: ReportDocument) -> Rendering:
     """Return a rendering of `content`, with the start of the document as its HTML preview."""
     opening = document.opening(_PREVIEWED)
-    return Rendering(
-        content, HtmlPreview(_page(opening, "report.css")), opening.blocks != document.blocks, document.omissions
+    preview = HtmlPreview(_page(opening, for_browser=False))
+    return Rendering(content, preview, opening.blocks != document.blocks, document.omissions)
+
+
+def _page(document: ReportDocument, *, for_browser: bool) -> str:
+    sheets = ["report.css", "browser.css"] if for_browser else ["report.css"]
+    marking = styles()["markings"][document.marking]
+    style = "".join(render_template(sheet, marking=marking, **colours()) for sheet in sheets)
+    linked = resolved(document)
+    return render_template(
+        "report.html",
+        document=linked,
+        contents=contents(linked) if for_browser and is_long(linked) else [],
+        for_browser=for_browser,
+        style=style,
+        style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        colour=colour,
+        directed=directed,
+        drawing=timeline_figure.drawing,
+        is_right_to_left=is_right_to_left,
+        language=east_asian_language,
+        paragraph_style=paragraph_style,
+        plain=lambda text: [TextSpan(text)],
     )
-
-
-def _page(document: ReportDocument, *sheets: str) -> str:
-    colours = resource_table("themes/colours.toml")["light"]
-    marking = resource_table("reports/styles.toml")["markings"][document.marking]
-    style = "".join(render_template(sheet, marking=marking, **colours) for sheet in sheets)
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return render_template("report.html", document=resolved(document), style=style, style_digest=digest)

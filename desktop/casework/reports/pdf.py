@@ -1,36 +1,27 @@
 """Render the report as a PDF with A4 pages."""
 
-import io
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Any
 
-from reportlab import platypus
 from reportlab.lib.pagesizes import A4
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Flowable
 
 from casework.records.exports import Rendering
-from casework.records.formatting import shortened
-from casework.reports.document import (
-    Block,
-    CodeListing,
-    Paragraph,
-    ReportCard,
-    ReportDocument,
-    ReportTable,
-    TextSpan,
-)
+from casework.records.formatting import visible
+from casework.reports.document import ReportDocument, TextSpan
 from casework.reports.html import with_preview
-from casework.reports.pdf_fonts import colour, paragraph, styles
-from casework.reports.references import AnchoredHeading, resolved
+from casework.reports.pdf_canvas import PdfCanvas
+from casework.reports.pdf_strips import Column, Fill, Strip, paginated
+from casework.reports.references import AnchoredHeading, Link, contents, resolved
 from casework.reports.sections import compose
+from casework.reports.shapes import Box, Label, PlacedLine, Shape, Stroke, moved
 from casework.reports.snapshot import CaseSnapshot
+from casework.reports.styles import badges, styles
+from casework.reports.text_layout import fitted, lines, paragraph_style
 
-# reportlab measures the whole rest of a table again on every page.
-_ROWS_AT_ONCE = 200
-_GAP = 7
-_INSET = 11
+_WIDTH, _HEIGHT = A4
+# A report with more pages than this gets a first page of its own, with the contents.
+_FEW_PAGES = 4
+_HEADER_BASELINE = 41
+_FOOTER_BASELINE = _HEIGHT - 32
 
 
 def render(snapshot: CaseSnapshot) -> Rendering:
@@ -39,142 +30,110 @@ def render(snapshot: CaseSnapshot) -> Rendering:
 
 
 def write(document: ReportDocument) -> bytes:
-    document, stream, page = resolved(document), io.BytesIO(), styles()["page"]
-    width = A4[0] - 2 * page["side"]
-    frame = platypus.Frame(page["side"], page["bottom"], width, A4[1] - page["top"] - page["bottom"], 0, 0, 0, 0)
-    template = platypus.PageTemplate(frames=[frame], onPage=partial(_draw_header_and_footer, document))
-    opening = [
-        paragraph([TextSpan("INVESTIGATION REPORT")], "kicker"),
-        paragraph([TextSpan(document.title)], "title"),
-        paragraph([TextSpan(document.subtitle, "muted")], "body"),
-    ]
-    file = platypus.BaseDocTemplate(
-        stream, pagesize=A4, pageTemplates=[template], title=document.title, author="", creator="Casework", lang="en"
-    )
-    file.subject = document.marking
-    file.build([*opening, *_flowables(document.blocks, width)])
-    return stream.getvalue()
+    document, margins = resolved(document), styles()["page"]
+    column = Column(0, _WIDTH - 2 * margins["side"])
+    room = _HEIGHT - margins["top"] - margins["bottom"]
+    body = list(column.strips(document.blocks))
+    pages = paginated([_title(document, column, above=14), *body], room)
+    if len(pages) > _FEW_PAGES and (headings := contents(document)):
+        title, pages = _title(document, column, above=110), paginated(_from_first_line(body), room)
+        # The contents take the same room whatever numbers they hold, so a first layout says where the rest begins.
+        front = len(paginated([title, *_contents(headings, column, {})], room))
+        numbers = {x.heading.anchor: n for n, page in enumerate(pages, front + 1) for x in page if x.heading}
+        pages = paginated([title, *_contents(headings, column, numbers)], room) + pages
+    canvas = PdfCanvas(_WIDTH, _HEIGHT, visible(document.title), document.marking)
+    running_title = fitted(document.title, "header", _badges(document, column.width)[0] - 12)
+    footer = fitted(document.footer, "footer", column.width - 70)
+    for number, page in enumerate(pages, 1):
+        _draw_strips(canvas, page)
+        header = _header(document, running_title if number > 1 else None, column.width)
+        canvas.draw([*header, *_footer(footer, f"Page {number} of {len(pages)}", column.width)], right=margins["side"])
+        if document.draft:
+            canvas.watermark("DRAFT")
+        canvas.end_page()
+    return canvas.finish()
 
 
-class _Bookmark(Flowable):
-    """The target of links to the heading that follows, and that heading's entry in the viewer's outline."""
-
-    def __init__(self, heading: AnchoredHeading) -> None:
-        super().__init__()
-        self._heading = heading
-
-    def draw(self) -> None:
-        self.canv.bookmarkHorizontal(self._heading.anchor, 0, 0)
-        self.canv.addOutlineEntry(self._heading.text, self._heading.anchor, 0, closed=True)
+def _from_first_line(strips: Sequence[Strip]) -> Sequence[Strip]:
+    return strips[next((index for index, strip in enumerate(strips) if not strip.is_gap), 0) :]
 
 
-class _CardPart(Flowable):
-    """One part of a card, on the card's background colour.
-
-    Each part is drawn separately, because a table around the whole card could not break across pages inside a table or
-    a long paragraph.
-    """
-
-    def __init__(self, inner: Flowable, tone: str) -> None:
-        super().__init__()
-        self._inner, self._tone = inner, tone
-
-    def wrap(self, width: float, height: float) -> tuple[float, float]:
-        self.width, self.height = width, self._inner.wrap(width - 2 * _INSET, height)[1] + self._inner.getSpaceAfter()
-        return self.width, self.height
-
-    def split(self, width: float, height: float) -> list[Flowable]:
-        parts = self._inner.split(width - 2 * _INSET, height - self._inner.getSpaceAfter())
-        return [_CardPart(part, self._tone) for part in parts]
-
-    def draw(self) -> None:
-        for name, width in zip(styles()["cards"][self._tone], (self.width, 2.5), strict=True):
-            self.canv.setFillColor(colour(name))
-            # A little taller, or viewers draw a hairline between two parts.
-            self.canv.rect(0, -0.5, width, self.height + 0.5, stroke=0, fill=1)
-        self._inner.drawOn(self.canv, _INSET, self._inner.getSpaceAfter())
+def _title(document: ReportDocument, column: Column, above: float) -> Strip:
+    """Return the title on its band of colour, which reaches the edges of the page."""
+    margins = styles()["page"]
+    kind = "title" if len(lines([TextSpan(document.title)], "title", column.width)) <= 3 else "long_title"
+    shapes: list[Shape] = []
+    y = above
+    for text, style, most in (
+        ("INVESTIGATION REPORT", "kicker", 1),
+        (document.title, kind, 10),
+        (document.subtitle, "subtitle", 4),
+    ):
+        for strip in column.text([TextSpan(fitted(text, style, column.width, most))], style):
+            shapes += [moved(shape, 0, y) for shape in strip.shapes]
+            y += strip.height
+    y += 14 + above / 4
+    band = Box(-margins["side"], -margins["top"], _WIDTH, margins["top"] + y, "cover")
+    return Strip(y + 16, [band, Box(-margins["side"], y, _WIDTH, 3, "accent"), *shapes])
 
 
-def _flowables(blocks: Sequence[Block], width: float) -> Iterator[Flowable]:
-    for block in blocks:
-        match block:
-            case AnchoredHeading():
-                room = styles()["page"]["room_for_heading"][block.level - 2]
-                yield platypus.PageBreak() if block.new_page else platypus.CondPageBreak(room)
-                yield _Bookmark(block)
-                yield paragraph([TextSpan(block.text)], f"h{block.level}")
-            case Paragraph():
-                # A line that is all bold introduces the next one, so it must not be the last on a page.
-                if all(span.style == "strong" for span in block.spans):
-                    yield platypus.CondPageBreak(styles()["page"]["room_for_lead"])
-                yield paragraph(block.spans, "body", marker=block.marker, depth=block.depth)
-            case ReportTable():
-                yield from _table(block, width)
-            case CodeListing():
-                yield from _listing(block, width)
-            case ReportCard():
-                parts = [platypus.Spacer(0, _GAP), *_flowables(block.blocks, width - 2 * _INSET), platypus.Spacer(0, 3)]
-                yield platypus.CondPageBreak(styles()["page"]["room_for_card"])
-                for part in parts:
-                    yield part if isinstance(part, platypus.CondPageBreak) else _CardPart(part, block.tone)
-                yield platypus.Spacer(0, _GAP)
+def _contents(headings: Sequence[AnchoredHeading], column: Column, numbers: dict[str, int]) -> Iterator[Strip]:
+    yield column.gap(16)
+    yield from column.text([TextSpan("Contents")], "h2")
+    for heading in headings:
+        style = paragraph_style(kind := f"contents{heading.level}")
+        left, baseline = (heading.level - 2) * styles()["page"]["indent"], style["leading"] - 5
+        text = lines([Link(fitted(heading.text, kind, column.width - left - 40), "", heading.anchor)], kind)[0]
+        number = lines([Link(str(numbers.get(heading.anchor, "")), "", heading.anchor)], kind)[0]
+        right = column.width - number.width
+        leader = Stroke([(left + text.width + 6, baseline), (right - 6, baseline)], "border")
+        yield Strip(style["leading"], [PlacedLine(left, baseline, text), leader, PlacedLine(right, baseline, number)])
 
 
-def _table(table: ReportTable, width: float) -> Iterator[Flowable]:
-    if table.caption:
-        yield paragraph([TextSpan(table.caption)], "head")
-    head = [paragraph([TextSpan(name)], "head") for name, _ in table.columns]
-    rows = [[paragraph(cell, "cell") for cell in row] for row in table.rows]
-    rules = [("LINEBELOW", (0, 0), (-1, -1), 0.5, colour("border")), ("BACKGROUND", (0, 0), (-1, 0), colour("panel"))]
-    yield from _grid([head], rows, [width * share / 100 for _, share in table.columns], rules, 4)
+def _draw_strips(canvas: PdfCanvas, strips: Sequence[Strip]) -> None:
+    margins = styles()["page"]
+    while strips and strips[-1].is_gap:
+        strips = strips[:-1]
+    # A background is drawn as one box for all its strips, or viewers would show a hairline between them.
+    backgrounds: list[tuple[Fill, list[float]]] = []
+    previous: dict[Fill, list[float]] = {}
+    y = margins["top"]
+    for strip in strips:
+        backgrounds += [(fill, previous.setdefault(fill, [y, y])) for fill in strip.fills if fill not in previous]
+        previous = {fill: previous[fill] for fill in strip.fills}
+        y += strip.height
+        for extent in previous.values():
+            extent[1] = y
+    boxes = (Box(left, top, width, bottom - top, colour) for (left, width, colour), (top, bottom) in backgrounds)
+    canvas.draw(boxes, right=margins["side"])
+    y = margins["top"]
+    for strip in strips:
+        if heading := strip.heading:
+            canvas.bookmark(heading.anchor, visible(heading.text), heading.level, y - 10)
+        canvas.draw(strip.shapes, y, margins["side"])
+        y += strip.height
 
 
-def _listing(listing: CodeListing, width: float) -> Iterator[Flowable]:
-    rows = [
-        [paragraph([TextSpan(number)], "number"), paragraph([TextSpan(text)], "line")] for number, text in listing.lines
-    ]
-    gutter = 14 + 4.5 * max(len(number) for number, _ in listing.lines)
-    return _grid([], rows, [gutter, width - gutter], [("BACKGROUND", (0, 0), (-1, -1), colour("panel"))], 2)
+def _badges(document: ReportDocument, right: float) -> tuple[float, list[Shape]]:
+    """Return the left edge and the shapes of the header's marking and warnings."""
+    shapes: list[Shape] = []
+    for text, ink, fill in badges(document):
+        width = lines([TextSpan(text)], "marking")[0].width + 12
+        right -= width
+        shapes += [Box(right, _HEADER_BASELINE - 13, width, 17.5, fill)]
+        shapes += [Label(right + 6, _HEADER_BASELINE, text, "marking", colour=ink)]
+        right -= 5
+    return right, shapes
 
 
-def _grid(
-    head: list[list[Any]], rows: list[list[Any]], widths: list[float], rules: list[Any], padding: int
-) -> Iterator[Flowable]:
-    whole = (0, 0), (-1, -1)
-    style = [("VALIGN", *whole, "TOP"), ("TOPPADDING", *whole, padding), ("BOTTOMPADDING", *whole, padding), *rules]
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        cells = head + rows[start : start + _ROWS_AT_ONCE]
-        # A row is split only if it cannot fit otherwise, and never into a very thin part.
-        yield platypus.LongTable(cells, widths, style=style, repeatRows=len(head), splitInRow=60)
-    yield platypus.Spacer(0, _GAP)
+def _header(document: ReportDocument, title: str | None, width: float) -> Iterator[Shape]:
+    if title is not None:
+        yield Label(0, _HEADER_BASELINE - 1, title, "header")
+        yield Stroke([(0, _HEADER_BASELINE + 10), (width, _HEADER_BASELINE + 10)], "border")
+    yield from _badges(document, width)[1]
 
 
-def _draw_header_and_footer(document: ReportDocument, canvas: Canvas, _: object) -> None:
-    side = styles()["page"]["side"]
-    left, right, top = side, A4[0] - side, A4[1] - 40
-    canvas.saveState()
-    warning = [] if document.verified else [TextSpan("RECORD NOT VERIFIED · ", "bad")]
-    warning += [TextSpan("DRAFT · ", "warn")] if document.draft else []
-    _fitted(warning, document.title, "header", right - left - 95).drawOn(canvas, left, top)
-    _fitted([], document.footer, "footer", right - left - 50).drawOn(canvas, left, 28)
-    canvas.setStrokeColor(colour("border"))
-    canvas.setLineWidth(0.5)
-    canvas.lines([(left, top - 7, right, top - 7), (left, 43, right, 43)])
-    canvas.setFont("regular", 7)
-    canvas.setFillColor(colour("muted"))
-    canvas.drawRightString(right, 30, f"Page {canvas.getPageNumber()}")
-    # The TLP standard asks for the marking at the right, in 12 points, in its colour on black.
-    width = canvas.stringWidth(document.marking, "bold", 12) + 10
-    canvas.setFillColor(colour("#000000"))
-    canvas.rect(right - width, top - 2, width, 17, stroke=0, fill=1)
-    canvas.setFont("bold", 12)
-    canvas.setFillColor(colour(styles()["markings"][document.marking]))
-    canvas.drawRightString(right - 5, top + 2, document.marking)
-    canvas.restoreState()
-
-
-def _fitted(lead: list[TextSpan], text: str, kind: str, width: float) -> Flowable:
-    """Return a paragraph of `lead` and `text`, with the text shortened until it fits on one line."""
-    while (line := paragraph([*lead, TextSpan(text)], kind)).wrap(width, 0)[1] > line.style.leading:
-        text = shortened(text, len(text) * 4 // 5)
-    return line
+def _footer(text: str, page: str, width: float) -> Iterator[Shape]:
+    yield Stroke([(0, _FOOTER_BASELINE - 13), (width, _FOOTER_BASELINE - 13)], "border")
+    yield Label(0, _FOOTER_BASELINE, text, "footer")
+    yield Label(width, _FOOTER_BASELINE, page, "header", "end")

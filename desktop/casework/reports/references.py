@@ -19,6 +19,9 @@ from casework.reports.document import (
 )
 
 _NOT_IN_AN_ANCHOR = re.compile(r"[^\w -]")
+_CITED = re.compile(r"(Exhibit |E)\d+")
+_DEEPEST_LISTED = 3
+_BLOCKS_IN_A_FEW_PAGES = 100
 
 
 class AnchoredHeading(Heading, frozen=True):
@@ -49,15 +52,36 @@ def every_block(blocks: Sequence[Block]) -> Iterator[Block]:
             yield from every_block(block.blocks)
 
 
+def headings(document: ReportDocument) -> list[AnchoredHeading]:
+    """Return the headings of a resolved document."""
+    return [block for block in every_block(document.blocks) if isinstance(block, AnchoredHeading)]
+
+
+def contents(document: ReportDocument) -> list[AnchoredHeading]:
+    """Return the headings for a table of contents: each section, and its subsections unless they are what is cited."""
+    listed = [heading for heading in headings(document) if heading.level <= _DEEPEST_LISTED]
+    return [heading for heading in listed if heading.level < _DEEPEST_LISTED or not _CITED.fullmatch(heading.text)]
+
+
+def is_long(document: ReportDocument) -> bool:
+    """Return whether a document would fill more than a few pages, for formats whose pages are not known."""
+    return document.opening(_BLOCKS_IN_A_FEW_PAGES).blocks != list(document.blocks)
+
+
+def introduces(paragraph: Paragraph) -> bool:
+    """Return whether a paragraph is all bold. It then introduces the next block, and must not end a page."""
+    return all(span.style == "strong" for span in paragraph.spans)
+
+
 class _Resolver:
     def __init__(self, document: ReportDocument) -> None:
         self._captions: Counter[str] = Counter()
         self._repeats = Counter({_slug(document.title): 0})
         found = (block for block in every_block(document.blocks) if isinstance(block, Heading))
-        headings = [AnchoredHeading(each.text, each.level, each.new_page, self._anchor(each.text)) for each in found]
-        self._headings = iter(headings)
+        anchored = [AnchoredHeading(each.text, each.level, each.new_page, self._anchor(each.text)) for each in found]
+        self._headings = iter(anchored)
         # What is cited comes at the end, so the last of two equal headings is the target.
-        self._targets = {heading.text: heading.anchor for heading in headings}
+        self._targets = {heading.text: heading.anchor for heading in anchored}
 
     def blocks(self, blocks: Sequence[Block]) -> list[Block]:
         return [self._block(block) for block in blocks]

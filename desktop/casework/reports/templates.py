@@ -1,4 +1,4 @@
-"""Fill the templates in `resources/reports/`. Every value that goes into an HTML template is escaped."""
+"""Fill the templates in `resources/reports/`. Every value that goes into an HTML or XML template is escaped."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ def render_template(name: str, **values: object) -> str:
 def _environment() -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(resource("reports")),
-        autoescape=jinja2.select_autoescape(["html"]),
+        autoescape=jinja2.select_autoescape(["html", "xml"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
