@@ -17,6 +17,7 @@ from casework.workspace import Frontend
 
 PROJECT = Path(__file__).parents[2]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell, links or devices")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="only Windows behaves in this way")
 
 
 def sample(name):
