@@ -29,6 +29,7 @@ from casework.records.detection import (
 from casework.records.errors import FileError, NotFoundError, UsageError
 from casework.records.formatting import well_formed
 from casework.system.files import make_private_folder, replacing
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.home import Home, resource
 from casework.system.text import decode
 
@@ -130,8 +131,8 @@ class RuleLibrary:
         self.require(name)
         if name in (OWN_RULES, ANALYST_RULES):
             raise UsageError(f"The set {name} was not imported, so it cannot be removed. Switch it off instead.")
-        self._zip(name).unlink()
-        self._cache(name).unlink(missing_ok=True)
+        retry_while_held(self._zip(name).unlink)
+        remove_leftover(self._cache(name))
 
     def _zip(self, name: str) -> Path:
         return self._folder / f"{name}.zip"

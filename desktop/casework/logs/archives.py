@@ -24,6 +24,7 @@ from casework.records.formatting import byte_size, well_formed
 from casework.records.logs import ParseOptions
 from casework.system.compression import SEVEN_ZIP, STREAM_ERRORS, ZIP, decompressing_opener, is_tar
 from casework.system.files import BLOCK
+from casework.system.held_files import remove_leftover
 
 DEEPEST = 5
 MOST_FILES = 10_000
@@ -74,7 +75,7 @@ class ArchiveListing:
             yield path
         finally:
             if path:
-                path.unlink()
+                remove_leftover(path)
 
 
 class ArchiveUnpacker:
@@ -203,7 +204,7 @@ class ArchiveUnpacker:
         ]
         yield from self._from_entries(log_file, entries)
         for path in paths:
-            path.unlink(missing_ok=True)
+            remove_leftover(path)
 
     def _from_entries(
         self, archive: LogFile, entries: Sequence[_ArchiveEntry], unlisted: Sequence[_ArchiveEntry] = ()
@@ -239,7 +240,7 @@ class ArchiveUnpacker:
         for copy in copies:
             if opener := decompressing_opener(copy.head):
                 plain = list(other._from_stream(copy, opener))
-                copy.path.unlink()
+                remove_leftover(copy.path)
                 yield from plain
             else:
                 yield copy

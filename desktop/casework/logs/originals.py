@@ -31,6 +31,7 @@ from casework.records.errors import FileError, NotFoundError
 from casework.records.formatting import well_formed
 from casework.records.logs import OriginalRecord, ParseOptions, RecordRef
 from casework.system.files import blocks
+from casework.system.held_files import retry_while_held
 from casework.system.text import occurrences
 
 _CONTENT = "content"
@@ -81,7 +82,7 @@ def _opened(request: IndexRequest, member: tuple[int, ...], work: Path, keep: bo
                 yield found
                 return
             (built := work / "built").mkdir()
-            found.path.rename(built / _CONTENT)
+            retry_while_held(found.path.rename, built / _CONTENT)
             for suffix, sibling in found.siblings.items():
                 shutil.copyfile(sibling, built / (_CONTENT + suffix))
             inner_name = found.name.removeprefix(source.name)

@@ -27,6 +27,7 @@ from casework.records.formatting import well_formed
 from casework.records.logs import ParseOptions
 from casework.system.compression import unsupported_archive
 from casework.system.files import blocks
+from casework.system.held_files import remove_leftover
 from casework.system.text import decode
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class _Reader:
                 except FileError as error:
                     yield UnsearchedFile(file.name, str(error))
                 if file.path != self._original:
-                    file.path.unlink()
+                    remove_leftover(file.path)
         except FileError as error:
             yield UnsearchedFile(name, str(error))
         while self._unpacker.skipped:

@@ -16,9 +16,10 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from casework.records.errors import StoreError
+from casework.records.errors import FileError, StoreError
 from casework.store.database import Database
 from casework.system.files import blocks, open_ordinary, sync_folder
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.locks import ProcessLock, is_held
 from casework.system.text import StreamDigest
 
@@ -104,7 +105,7 @@ class BlobWriter:
             if self._file is not None:
                 self._file.close()
             if self._lock is not None:
-                self.path.unlink(missing_ok=True)
+                remove_leftover(self.path)
                 self._lock.release()
 
     def _append(self, chunk: bytes) -> None:
@@ -158,6 +159,14 @@ class BlobStore:
         data = rows[0]["data"]
         return Blob(rows[0]["size"], self.path(sha256) if data is None else data)
 
+    def has_intact_file(self, sha256: str) -> bool:
+        """Return whether the blob's file can be read and has this hash. Blocking: it reads the whole file."""
+        try:
+            with open_ordinary(self.path(sha256)) as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest() == sha256  # type: ignore[arg-type]
+        except (FileError, OSError):
+            return False
+
     def keep(self, writer: BlobWriter) -> None:
         """Add the bytes of a sealed writer. Call it inside the transaction that saves the row that refers to them."""
         sha256 = writer.digest.sha256
@@ -169,10 +178,15 @@ class BlobStore:
         # After a crash between the rename and the commit, the marker tells `sweep` that it may delete the file.
         marker = self.marker(sha256)
         marker.touch()
-        writer.path.replace(self.path(sha256))
+        try:
+            writer.path.replace(self.path(sha256))
+        except PermissionError:
+            # Windows cannot replace a file that is open, and there is no need to if it has these bytes.
+            if not self.has_intact_file(sha256):
+                retry_while_held(writer.path.replace, self.path(sha256))
         sync_folder(self._evidence)
         self._database.sql.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, NULL)", [sha256, writer.digest.size])
-        self._database.after_commit(lambda: marker.unlink(missing_ok=True))
+        self._database.after_commit(lambda: remove_leftover(marker))
 
     def drop(self, sha256: str) -> None:
         """Remove a blob, inside the transaction that removes the last reference to it. `sweep` deletes its file."""
@@ -184,14 +198,14 @@ class BlobStore:
     def sweep(self) -> None:
         """Delete the files of dropped blobs, and those that crashed processes left unfinished.
 
-        No unfinished file was ever reported as saved.
+        No unfinished file was ever reported as saved. Raises `PermissionError` if another program keeps one open.
         """
         for part in self._scratch.glob("*.part"):
             if not is_held(part.with_suffix(".lock")):
-                part.unlink(missing_ok=True)
+                retry_while_held(part.unlink, missing_ok=True)
         for marker in self._scratch.glob("*.unsettled"):
             with self._database.transaction():
                 if not self._database.value("SELECT data IS NULL FROM blobs WHERE sha256 = ?", [marker.stem]):
                     with suppress(StoreError):
-                        self.path(marker.stem).unlink(missing_ok=True)
-                marker.unlink(missing_ok=True)
+                        retry_while_held(self.path(marker.stem).unlink, missing_ok=True)
+                remove_leftover(marker)

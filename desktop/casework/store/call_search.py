@@ -20,6 +20,7 @@ from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
 from casework.store.tables import RecordTable
 from casework.system.files import blocks, make_private_folder
+from casework.system.held_files import retry_while_held
 from casework.system.home import resource_text
 from casework.system.text import whole_lines
 
@@ -49,7 +50,7 @@ def _from_index(searcher: "_CallSearch", path: Path) -> tuple[set[int], set[int]
     try:
         return searcher.search_index(path)
     except sqlite3.DatabaseError:
-        path.unlink(missing_ok=True)
+        retry_while_held(path.unlink, missing_ok=True)
         return searcher.search_index(path)
 
 

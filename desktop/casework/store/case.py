@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -96,7 +96,9 @@ class Case:
                 with database.translating_errors():
                     make_private_folder(folder / EVIDENCE)
                     make_private_folder(folder / SCRATCH)
-                    self.blobs.sweep()
+                    # A leftover that another program has open is deleted the next time.
+                    with suppress(PermissionError):
+                        self.blobs.sweep()
             self._check_for_rollback()
         except BaseException:
             self.close()

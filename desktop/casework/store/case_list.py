@@ -17,6 +17,7 @@ from casework.store import migrations, turns
 from casework.store.case import Case, is_case
 from casework.store.database import FILE_NAME, Database
 from casework.system.files import explain, make_private_folder, replacing, resolved
+from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 from casework.system.temporary import staging_folder
 
@@ -96,9 +97,9 @@ class CaseList:
         try:
             # Renamed first, so that a crash leaves no half of a case, and the next start removes the rest.
             with staging_folder(self._home, case.folder.parent) as staging:
-                case.folder.rename(staging)
+                retry_while_held(case.folder.rename, staging)
                 case.checkpoint.delete()
-                shutil.rmtree(staging)
+                retry_while_held(shutil.rmtree, staging)
         except OSError as error:
             raise StoreError(f"Cannot delete the case. {explain(error)}") from error
 

@@ -11,6 +11,7 @@ import msgspec
 from casework.records.cases import LedgerHead
 from casework.records.errors import StoreError
 from casework.system.files import make_private_folder, replacing
+from casework.system.held_files import retry_while_held
 
 
 class LedgerCheckpoint:
@@ -44,4 +45,4 @@ class LedgerCheckpoint:
                 stream.write(msgspec.json.encode(head))
 
     def delete(self) -> None:
-        self._path.unlink(missing_ok=True)
+        retry_while_held(self._path.unlink, missing_ok=True)

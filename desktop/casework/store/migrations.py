@@ -14,6 +14,7 @@ from pathlib import Path
 from casework.records.errors import StoreError
 from casework.store.database import Database, ScratchDatabase
 from casework.system.files import make_private_folder, sync_folder
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.home import resource_text
 
 APPLICATION_ID = int.from_bytes(b"CWRK")
@@ -56,7 +57,7 @@ def drafting(path: Path) -> Iterator[Database]:
             _publish(draft, path)
     finally:
         database.close()
-        draft.unlink(missing_ok=True)
+        remove_leftover(draft)
 
 
 @contextmanager
@@ -147,5 +148,5 @@ def _publish(draft: Path, path: Path) -> None:
     except OSError:
         # Either another process was first, or the file system has no hard links, as on many removable drives.
         if not path.exists():
-            draft.rename(path)
+            retry_while_held(draft.rename, path)
     sync_folder(path.parent)

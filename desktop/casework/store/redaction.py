@@ -24,6 +24,7 @@ from casework.store.replay import ENTRIES, REDACTED, UNREADABLE, text_fits
 from casework.store.table_specs import SOURCES, TABLE_SPECS
 from casework.store.tables import RecordTable, TableSpec
 from casework.system.files import blocks, explain
+from casework.system.held_files import retry_while_held
 
 _ITEMS_IN_A_NOTICE = 600
 _RETRY_ADVICE = "Close the case in other windows and programs, then redact the same text again."
@@ -214,6 +215,6 @@ def _remove_old_copies(case: Case) -> None:
 def _remove(folder: Path) -> None:
     try:
         if folder.exists():
-            shutil.rmtree(folder)
+            retry_while_held(shutil.rmtree, folder)
     except OSError as error:
         raise StoreError(f"Cannot remove {folder}. {explain(error)}") from error

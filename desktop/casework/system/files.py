@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from casework.records.errors import FileError
+from casework.system.held_files import remove_leftover, retry_while_held
 
 # Past this size, each copy of a block gets fresh pages from the system, which costs more than the copying.
 BLOCK = 1 << 18
@@ -122,12 +123,12 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        temporary.replace(path)
+        retry_while_held(temporary.replace, path)
     except OSError as error:
         if error.filename in (None, str(temporary)):
             error.filename = str(path)
         raise
     finally:
-        temporary.unlink(missing_ok=True)
+        remove_leftover(temporary)
     if durable:
         sync_folder(path.parent)

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from casework.records.errors import BusyError
 from casework.system.files import make_private_folder, replacing
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.locks import ProcessLock
 
 _TIMEOUT_SECONDS = 15
@@ -63,7 +64,7 @@ class SingleInstance:
                     raise BusyError("Casework is already open, and is not answering. Close it, and try again.")
                 time.sleep(_POLL_SECONDS)
         finally:
-            request_file.unlink(missing_ok=True)
+            remove_leftover(request_file)
         return False
 
     def pending_requests(self) -> Iterator[LaunchRequest]:
@@ -71,5 +72,5 @@ class SingleInstance:
         for request_file in sorted(self.folder.glob("*.errand")):
             with suppress(OSError, msgspec.DecodeError):
                 content = request_file.read_bytes()
-                request_file.unlink()
+                retry_while_held(request_file.unlink)
                 yield msgspec.json.decode(content, type=LaunchRequest)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from casework.system.files import make_private_folder, sync_folder
+from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 from casework.system.locks import ProcessLock, is_held
 
@@ -68,7 +69,7 @@ def replacing_privately(path: Path, staging: Path) -> Iterator[BinaryIO]:
                 staging.mkdir(mode=0o700)
                 # Python follows the link in /proc only when it is given a folder's descriptor, which goes unused.
                 os.link(_OWN_DESCRIPTORS / str(nameless), draft, src_dir_fd=nameless)
-        draft.replace(path)
+        retry_while_held(draft.replace, path)
     except OSError as error:
         if error.filename in (None, str(staging), str(draft)):
             error.filename = str(path)

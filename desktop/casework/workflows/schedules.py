@@ -24,6 +24,7 @@ from casework.store import diff, jobs, turns
 from casework.store.case import Case
 from casework.system import workers
 from casework.system.files import explain, make_private_folder, replacing
+from casework.system.held_files import remove_leftover
 from casework.system.home import Home
 from casework.workflows.commands import DONE, Body, SlashCommand
 
@@ -93,12 +94,12 @@ class Scheduler:
             if case.jobs.get(item).ended_at is None:
                 case.jobs.change("called_off", item, called_off=True)
         else:
-            self._marker(case, case.schedules.change("cancelled", item, active=False)).unlink(missing_ok=True)
+            remove_leftover(self._marker(case, case.schedules.change("cancelled", item, active=False)))
 
     def forget(self, case: Case) -> None:
         """Delete the marker files of the case's schedules."""
         for schedule in self.of(case):
-            self._marker(case, schedule).unlink(missing_ok=True)
+            remove_leftover(self._marker(case, schedule))
 
     def due(self, case: Case) -> Iterator[Schedule]:
         """Yield each schedule that is due, once, however many runs were missed.

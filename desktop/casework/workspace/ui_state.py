@@ -11,6 +11,7 @@ from casework.records.formatting import well_formed
 from casework.store.blobs import CACHE
 from casework.store.case import is_case
 from casework.system.files import make_private_folder, replacing
+from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 
 T = TypeVar("T")
@@ -68,7 +69,7 @@ def _read(path: Path, kind: type[T]) -> T | None:
 def _write(path: Path, value: Any) -> None:
     with suppress(OSError, UnicodeError):
         if not value:
-            path.unlink(missing_ok=True)
+            retry_while_held(path.unlink, missing_ok=True)
             return
         make_private_folder(path.parent)
         with replacing(path, durable=False) as stream:

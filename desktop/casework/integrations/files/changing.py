@@ -12,6 +12,7 @@ from casework.records.formatting import byte_size, counted, well_formed
 from casework.records.interfaces import Arguments
 from casework.store.case import Case
 from casework.system.files import replacing, resolved
+from casework.system.held_files import retry_while_held
 from casework.system.paths import network_host, resolved_offline
 
 
@@ -82,6 +83,6 @@ def delete(context: ToolContext, path: str) -> ToolOutcome:
     if target.is_dir() and not target.is_symlink():
         target.rmdir()
     else:
-        target.unlink()
+        retry_while_held(target.unlink)
     context.write(well_formed(f"Deleted {target}\n").encode())
     return ToolOutcome("Deleted.")

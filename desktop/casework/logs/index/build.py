@@ -32,6 +32,7 @@ from casework.records.coverage import ARTEFACT_FORMATS, CollectedPlace, SkippedF
 from casework.records.errors import FileError
 from casework.records.formatting import byte_size
 from casework.records.logs import file_ref
+from casework.system.held_files import retry_while_held
 from casework.system.secret_files import holds_secret
 
 # Why the worker died, by the key of an index and the ref of a file. The ref is empty if no file was being parsed.
@@ -107,7 +108,7 @@ class _SourceBuilder:
         source, finished = self._source, {file.ref: file for file in self._unfinished.resume()}
         (unpacked := work / "unpacked").mkdir(exist_ok=True)
         if any(unpacked.iterdir()):
-            shutil.rmtree(unpacked)
+            retry_while_held(shutil.rmtree, unpacked)
             unpacked.mkdir()
         yield 0, (self._key, "")
         if source.content.size > SMALL_BYTES:

@@ -22,6 +22,7 @@ from casework.store.blobs import Blob
 from casework.store.case import Case
 from casework.store.source_options import in_force, stored_options
 from casework.system.files import blocks, open_ordinary
+from casework.system.held_files import remove_leftover
 
 # A file that changed more recently could change again within the same tick of its file system's clock.
 _SETTLED_SECONDS = 3
@@ -142,9 +143,9 @@ def files_in(source: SourceFile, unpacker: ArchiveUnpacker, work: Path) -> Gener
         for log_file in unpacker.members(whole):
             yield log_file
             if log_file.path != path:
-                log_file.path.unlink()
+                remove_leftover(log_file.path)
     finally:
-        copy.unlink(missing_ok=True)
+        remove_leftover(copy)
 
 
 def _verified_path(source: SourceFile, copy: Path) -> Path:

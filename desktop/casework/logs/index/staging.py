@@ -20,6 +20,7 @@ from msgspec import Struct
 from casework.logs.index.connection import Connection, literal
 from casework.logs.mapping.mapper import Event
 from casework.records.formatting import well_formed
+from casework.system.held_files import retry_while_held
 from casework.system.home import resource_text
 
 SMALL_BYTES = 256 << 10
@@ -58,7 +59,7 @@ class PartConverter:
     def defer(self, part: StagedPart) -> None:
         """Convert a small part later. If it cannot be converted, its file will be missing."""
         # A worker that was stopped may have left half of it.
-        part.path.unlink(missing_ok=True)
+        retry_while_held(part.path.unlink, missing_ok=True)
         self._waiting.append(part)
 
     def afterwards(self, action: Callable[[], object]) -> None:
@@ -104,7 +105,7 @@ class PartConverter:
         )
         for number, part in enumerate(parts, 1):
             (written,) = (_PIECES / f"piece={number}").iterdir()
-            written.rename(part.path)
+            retry_while_held(written.rename, part.path)
 
 
 class PartWriter:

@@ -24,6 +24,7 @@ from casework.logs.report import LoadProgress
 from casework.store.blobs import CACHE
 from casework.store.case import Case
 from casework.system.files import blocks, make_private_folder, replacing
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.home import Home, resource
 from casework.system.locks import ProcessLock, claim, is_held
 from casework.system.temporary import staging_folder
@@ -85,8 +86,9 @@ class StoredIndex(Struct, frozen=True):
     def write(self, built: Path, description: object) -> None:
         """Move a newly built folder into place, in one step."""
         (built / _MANIFEST).write_bytes(_manifest(built, [each.name for each in built.iterdir()], description))
-        shutil.rmtree(self.folder, ignore_errors=True)
-        built.rename(self.folder)
+        with suppress(OSError):
+            retry_while_held(shutil.rmtree, self.folder)
+        retry_while_held(built.rename, self.folder)
 
     def write_once(self, built: Path, description: object) -> None:
         """Do what `write` does, unless another process has built the same index meanwhile."""
@@ -129,7 +131,7 @@ class UnfinishedIndex(Generic[T]):
     def finish(self, description: object, parts: Collection[str]) -> None:
         """Make it the index, with these of its files."""
         for name in {each.name for each in self.folder.iterdir()}.difference(parts):
-            (self.folder / name).unlink()
+            retry_while_held((self.folder / name).unlink)
         self._index.write(self.folder, description)
 
 
@@ -219,7 +221,7 @@ class IndexStore:
         with suppress(FileNotFoundError):
             for path in (each for each in self.folder.iterdir() if each.name.removesuffix(_UNFINISHED) not in kept):
                 if path.suffix in (".duckdb", ".json"):
-                    path.unlink()
+                    remove_leftover(path)
                 elif path.suffix in ("", _UNFINISHED):
                     unused.append((path.stat().st_mtime, sum(each.stat().st_size for each in path.iterdir()), path))
         total = 0

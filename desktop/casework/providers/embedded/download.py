@@ -12,6 +12,7 @@ from casework.records.errors import DownloadRefusedError, ProviderError
 from casework.records.models import CatalogueEntry, ModelFile
 from casework.system import http
 from casework.system.files import BLOCK
+from casework.system.held_files import retry_while_held
 from casework.system.threads import in_thread, uninterruptible
 
 _REFUSALS = (401, 403, 404, 410, 451)
@@ -61,9 +62,9 @@ async def fetch(entry: CatalogueEntry, file: ModelFile, folder: Path, progress: 
     if part.stat().st_size < file.size:
         raise ProviderError(f"The download of {entry.title} broke off: {cause}. Ask again to resume it.")
     if await in_thread(_sha256, part) != file.sha256:
-        part.unlink()
+        retry_while_held(part.unlink)
         raise ProviderError(f"{file.name} does not have the SHA-256 that the catalogue gives, so it was discarded.")
-    part.replace(target)
+    retry_while_held(part.replace, target)
 
 
 async def _receive(entry: CatalogueEntry, file: ModelFile, part: Path, progress: Callable[[int], None]) -> None:

@@ -18,6 +18,7 @@ from casework.records.models import CatalogueEntry
 from casework.records.updates import Announcement, Emit, Progress
 from casework.system import workers
 from casework.system.files import explain, make_private_folder
+from casework.system.held_files import retry_while_held
 from casework.system.home import resource_table
 from casework.system.locks import ProcessLock
 from casework.system.threads import in_thread
@@ -127,7 +128,7 @@ class ModelStore:
         if not ready_made:
             emit(Progress(f"Converting {entry.title}"))
             await workers.compute(convert.to_gguf, parts, made, entry.quantisation)
-        made.replace(self.path(entry))
+        retry_while_held(made.replace, self.path(entry))
 
 
 async def _require_avx2() -> None:

@@ -15,6 +15,7 @@ from casework.providers.history import Document
 from casework.providers.http_provider import SHAPE_ERRORS
 from casework.records.errors import ProviderError
 from casework.records.updates import Progress
+from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.threads import in_thread
 
 MOST_KEPT = 4
@@ -68,7 +69,7 @@ class PrefixCache:
                     await self._post("slots/0?action=restore", {"filename": path.name})
                     path.touch()
                     return True
-            path.unlink(missing_ok=True)
+            remove_leftover(path)
         return False
 
     async def _save(self, prefix: str, key: str) -> None:
@@ -77,11 +78,11 @@ class PrefixCache:
         try:
             saved = await self._post("slots/0?action=save", {"filename": part.name})
             if saved["n_saved"] == read["tokens_evaluated"]:
-                part.replace(await in_thread(_final_path, key, part))
+                retry_while_held(part.replace, await in_thread(_final_path, key, part))
         finally:
-            part.unlink(missing_ok=True)
+            remove_leftover(part)
         for old in sorted(self._folder.iterdir(), key=lambda file: file.stat().st_mtime)[:-MOST_KEPT]:
-            old.unlink()
+            remove_leftover(old)
 
 
 def _final_path(key: str, file: Path) -> Path:

@@ -19,6 +19,7 @@ from casework.store.ledger import Ledger
 from casework.store.tables import RecordTable
 from casework.store.verification_log import VerificationLog
 from casework.system.files import make_private_folder, open_ordinary, sync_folder
+from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 
 # This folder is never created, so a linked source that points into it cannot be read.
@@ -45,7 +46,7 @@ def import_bundle(path: Path, staging: Path, home: Home, analyst: str, origin: B
             title = RecordTable(table_specs.INFO, draft, Ledger(draft)).get(INFO_ID).title
             folder = CaseList(home).unused_folder(title)
             _record_import(draft, folder, f"{analyst} imported this case from {well_formed(path.name)}", log)
-    staging.rename(folder)
+    retry_while_held(staging.rename, folder)
     sync_folder(folder.parent)
     return folder
 
