@@ -1,6 +1,7 @@
 """The entry point. It starts the window, the command line, or one of Casework's own child processes."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -34,6 +35,7 @@ def main() -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from casework.cli import parser
 
+    _prepare_output()
     options = parser.parse(arguments)
     if options.command in (None, "open") or (
         options.command == "demo" and _has_display() and not (options.terminal or options.json)
@@ -43,6 +45,17 @@ def main() -> int:
     from casework.cli.main import run_command
 
     return run_command(options)
+
+
+def _prepare_output() -> None:
+    """Write UTF-8 to a file or a pipe, and escape what a terminal cannot show.
+
+    Windows would otherwise use its old code page, which lacks most of the world's letters.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
 
 
 def _open_window(options: "Namespace") -> int:

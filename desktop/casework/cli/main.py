@@ -1,7 +1,6 @@
 """Run one command. A stop by a signal is stored in the ledger, and every expected failure becomes a message."""
 
 import asyncio
-import io
 import logging
 import os
 import signal
@@ -20,9 +19,6 @@ log = logging.getLogger(__name__)
 
 def run_command(options: Namespace) -> int:
     """Run the command that the options name, and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     try:
         with logging_errors(tell):
             status = asyncio.run(_run(options))

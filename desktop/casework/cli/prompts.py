@@ -1,6 +1,5 @@
 """Ask the analyst for approvals and form values in the terminal."""
 
-import os
 import sys
 from collections.abc import Collection
 
@@ -105,7 +104,9 @@ def _has_terminal() -> bool:
 
 async def _typed(prompt: str) -> str:
     print(prompt, end="", file=sys.stderr, flush=True)
-    return (await in_thread(os.read, sys.stdin.fileno(), 4096)).decode(errors="replace").strip()
+    # Unbuffered, since a waiting thread would hold a buffer's lock at exit. On Windows this reads the console as UTF-8.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:  # noqa: ASYNC230 (it is already open)
+        return (await in_thread(terminal.read, 4096)).decode(errors="replace").strip()
 
 
 def _discard_typeahead() -> None:

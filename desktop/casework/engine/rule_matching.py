@@ -16,6 +16,7 @@ from casework.records.settings import SavedRule
 from casework.system import http
 from casework.system.files import resolved
 from casework.system.paths import network_host
+from casework.system.programs import find_program
 
 # Words and quoted text in which the shell has nothing to expand, redirect or chain.
 if sys.platform == "win32":
@@ -40,6 +41,7 @@ def plain_words(command: str) -> list[str]:
     if not (command.isprintable() and _PLAIN.fullmatch(command)):
         return []
     words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+    # Unlike `find_program`, this also finds a program of that name in the working folder on Windows.
     found = shutil.which(words[0]) if words and "=" not in words[0] and not network_host(words[0]) else None
     return [found, *words[1:]] if found and Path(found).is_absolute() else []
 
@@ -77,7 +79,7 @@ def _name(program: str | PurePath) -> str:
 
 
 def _names(word: str) -> set[str]:
-    found = None if network_host(word) else shutil.which(word)
+    found = None if network_host(word) else find_program(word)
     return {_name(word), _name(resolved(found))} if found else {_name(word)}
 
 

@@ -11,7 +11,7 @@ from casework.evaluation.scoring import TaskScore
 from casework.records.conversations import StopReason
 from casework.records.errors import FileError
 from casework.records.models import TokenUsage
-from casework.system.files import explain
+from casework.system.files import explain, sync_file
 
 
 class RunConfig(Struct, frozen=True):
@@ -74,6 +74,6 @@ class ResultsFile:
                 stream.seek(0, os.SEEK_END)
                 stream.write((b"\n" if unfinished else b"") + msgspec.json.encode(result) + b"\n")
                 stream.flush()
-                os.fsync(stream.fileno())
+                sync_file(stream.fileno())
         except OSError as error:
             raise FileError(f"Cannot save the result. {explain(error)}") from error

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from casework.system import process_supervisor
 from casework.system.files import resolved
 from casework.system.home import resource_table
 from casework.system.paths import network_host
+from casework.system.programs import find_program
 
 if sys.platform == "win32":
     _SHELL = "cmd.exe"
@@ -28,7 +28,7 @@ else:
 def _lookup(command: str) -> list[str] | None:
     """Return the exact program and arguments to run if the command is a listed lookup, or else None."""
     words = command.split() if _PLAIN.fullmatch(command) else []
-    found = shutil.which(words[0]) if words and not network_host(words[0]) else None
+    found = find_program(words[0]) if words and not network_host(words[0]) else None
     if found is None:
         return None
     program = resolved(found)

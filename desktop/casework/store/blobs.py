@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from casework.records.errors import FileError, StoreError
 from casework.store.database import Database
-from casework.system.files import blocks, open_ordinary, sync_folder
+from casework.system.files import blocks, open_ordinary, sync_file, sync_folder
 from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.locks import ProcessLock, is_held
 from casework.system.text import StreamDigest
@@ -95,7 +95,7 @@ class BlobWriter:
             if self._file is not None:
                 # A write that failed midway may have left more bytes than were counted.
                 self._file.truncate(self.digest.size)
-                os.fsync(self._file.fileno())
+                sync_file(self._file.fileno())
                 self._file.close()
 
     def discard(self) -> None:

@@ -5,7 +5,7 @@ import secrets
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -98,6 +98,18 @@ def make_private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
+def sync_file(descriptor: int) -> None:
+    """Write an open file's content to the disk itself, so that it survives a loss of power."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        # On macOS, `fsync` leaves the bytes in the drive's cache. Some file systems offer nothing more.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a rename inside the folder durable. Windows has no such call, and journals renames itself."""
     if sys.platform != "win32":
@@ -122,7 +134,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             yield stream
             if durable:
                 stream.flush()
-                os.fsync(stream.fileno())
+                sync_file(stream.fileno())
         retry_while_held(temporary.replace, path)
     except OSError as error:
         if error.filename in (None, str(temporary)):

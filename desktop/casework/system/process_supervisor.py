@@ -9,19 +9,21 @@ the supervisor in the environment from `server_supervisor_environment`, and it r
 """
 
 import ctypes
+import errno
 import json
 import os
 import queue
-import shutil
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from casework.system import subprocesses
 from casework.system.files import BLOCK
+from casework.system.programs import find_program
 
 _PR_SET_CHILD_SUBREAPER = 36
 # The server's command is passed in this variable. Other users can read a command line, and standard input carries
@@ -30,12 +32,45 @@ _SERVER_LAUNCH_VARIABLE = "CASEWORK_ORDER"
 LONGEST_MESSAGE = 256 * 10**6
 _SERVER_GRACE_SECONDS = 1
 _CANNOT_START = 127
+_UTF8_CODE_PAGE = 65001
 
 
 def _adopt_orphans() -> None:
-    """Make orphaned descendants, such as a daemon that forked twice, children of this process and not of init."""
+    """Make sure that descendants whose parent has gone, such as a daemon that forked twice, can still be ended.
+
+    On Linux they become children of this process. On Windows they stay in its job, which ends when this process does.
+    """
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    elif sys.platform == "win32":
+        import win32api
+        import win32job
+
+        job = win32job.CreateJobObject(None, "")
+        limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
+        limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
+        win32job.AssignProcessToJobObject(job, win32api.GetCurrentProcess())
+        # The handle stays open until this process exits.
+        job.Detach()
+
+
+def _use_utf8_console() -> None:
+    """On Windows, have programs write UTF-8. They share this process's hidden console, and follow its code page."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCP(_UTF8_CODE_PAGE)
+        ctypes.windll.kernel32.SetConsoleOutputCP(_UTF8_CODE_PAGE)
+
+
+def _located(command: list[str], environment: dict[str, str], folder: str | None = None) -> list[str]:
+    """Return the command with its program's file, if that is found. Windows needs it for the `.cmd` behind `npx`."""
+    name, *arguments = command
+    is_path = Path(name).name != name
+    found = find_program(str(Path(folder or "", name).absolute()) if is_path else name, environment.get("PATH"))
+    if not found and sys.platform == "win32":
+        # Windows would go on to search other folders.
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    return [found or name, *arguments]
 
 
 def kill_tree(program: subprocess.Popen[bytes]) -> None:
@@ -88,15 +123,17 @@ def run_command(
 
 def supervise_command() -> int:
     """Run the command that arrives on standard input, and return its exit status. This runs in the supervisor."""
-    request = json.loads(sys.stdin.buffer.readline() or "null")
+    request = json.loads(subprocesses.parent_pipe().readline() or "null")
     if request is None:
         return _CANNOT_START
+    command, environment = request["command"], request["environment"]
     _adopt_orphans()
+    _use_utf8_console()
     try:
         program = subprocess.Popen(
-            request["command"],
-            shell=isinstance(request["command"], str),
-            env=request["environment"],
+            command if isinstance(command, str) else _located(command, environment),
+            shell=isinstance(command, str),
+            env=environment,
             stdin=subprocess.DEVNULL,
             start_new_session=True,
         )
@@ -132,10 +169,8 @@ def supervise_server() -> int:
     command, environment, folder = json.loads(os.environ[_SERVER_LAUNCH_VARIABLE])
     _adopt_orphans()
     try:
-        # On Windows only a search finds the `.cmd` behind a name such as `npx`.
-        command[0] = shutil.which(command[0], path=environment.get("PATH")) or command[0]
         server = subprocess.Popen(
-            command,
+            _located(command, environment, folder),
             env=environment,
             cwd=folder,
             stdin=subprocess.PIPE,
@@ -148,11 +183,12 @@ def supervise_server() -> int:
         return _CANNOT_START
     finished = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: finished.set())
+    app_input = subprocesses.parent_pipe().fileno()
     pending_input: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def queue_app_input() -> None:
         # The input is queued, so that the end of the parent's pipe is seen even if the server has stopped reading.
-        while chunk := os.read(0, 2**16):
+        while chunk := os.read(app_input, 2**16):
             pending_input.put(chunk)
         pending_input.put(b"")
 

@@ -5,7 +5,6 @@ closes. The pipe closes however the app ends, so no child keeps running after a 
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Literal
+
+from casework.system.programs import find_program
 
 CHILD_FLAG = "--casework-child"
 Role = Literal["worker", "supervisor", "server-supervisor", "model"]
@@ -26,6 +27,8 @@ _INHERITED = frozenset(
     | {"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAME", "USERPROFILE"}
     | {"HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES", "COMPUTERNAME"}
     | {"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME", "PROCESSOR_ARCHITECTURE"}
+    | {"PSMODULEPATH", "PROGRAMFILES(X86)", "PROGRAMW6432", "COMMONPROGRAMFILES", "COMMONPROGRAMFILES(X86)"}
+    | {"COMMONPROGRAMW6432", "ALLUSERSPROFILE", "PUBLIC", "USERDOMAIN", "USERDNSDOMAIN", "OS", "NUMBER_OF_PROCESSORS"}
 )
 _NETWORK = frozenset({"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"})
 _LOGIN_SECONDS = 5
@@ -35,6 +38,11 @@ _FROZEN: bool = getattr(sys, "frozen", False)
 def clean_environment() -> dict[str, str]:
     """Return the environment variables that a child may inherit."""
     environment = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
+    if sys.platform == "win32":
+        # Windows would look for a program in the working folder first, which may hold files under investigation.
+        environment["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+        # Python programs ignore the console's code page when they write to a pipe.
+        environment["PYTHONIOENCODING"] = "utf-8"
     if _FROZEN:
         # PyInstaller points this at the bundle's libraries, which would break the system's programs.
         environment.pop("LD_LIBRARY_PATH", None)
@@ -90,11 +98,33 @@ def end(child: subprocess.Popen[bytes], grace: float = 3) -> None:
     pipes(child)[1].close()
 
 
+@cache
+def parent_pipe() -> IO[bytes]:
+    """Return the pipe from the parent. The first call takes it away from standard input, which becomes the null device.
+
+    On Windows, a library such as NumPy examines standard input as it loads, and that waits for as long as another
+    thread is reading from it.
+    """
+    descriptor = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    if sys.platform == "win32":
+        import msvcrt
+
+        import win32api
+
+        win32api.SetStdHandle(win32api.STD_INPUT_HANDLE, msvcrt.get_osfhandle(0))
+    # It is never closed, because on Windows that too would wait for the thread that reads it.
+    return os.fdopen(descriptor, "rb", closefd=False)
+
+
 def on_parent_exit(action: Callable[[], object]) -> None:
     """Run `action` on a thread once the parent's pipe closes. Call it in a child that has read its request."""
 
+    descriptor = parent_pipe().fileno()
+
     def watch() -> None:
-        while os.read(0, 4096):
+        while os.read(descriptor, 4096):
             pass
         action()
 
@@ -108,7 +138,7 @@ def server_environment(program: str) -> dict[str, str]:
     """
     environment = clean_environment()
     environment |= {name: value for name, value in os.environ.items() if name.upper() in _NETWORK and "@" not in value}
-    if sys.platform == "darwin" or (sys.platform != "win32" and not shutil.which(program)):
+    if sys.platform == "darwin" or (sys.platform != "win32" and not find_program(program)):
         environment["PATH"] = os.pathsep.join(filter(None, [environment.get("PATH"), _login_path()]))
     return environment
 

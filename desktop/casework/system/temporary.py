@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from casework.system.files import make_private_folder, sync_folder
+from casework.system.files import make_private_folder, sync_file, sync_folder
 from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 from casework.system.locks import ProcessLock, is_held
@@ -64,7 +64,7 @@ def replacing_privately(path: Path, staging: Path) -> Iterator[BinaryIO]:
         with draft.open("r+b") if nameless is None else os.fdopen(nameless, "r+b") as stream:
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
+            sync_file(stream.fileno())
             if nameless is not None:
                 staging.mkdir(mode=0o700)
                 # Python follows the link in /proc only when it is given a folder's descriptor, which goes unused.

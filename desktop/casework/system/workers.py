@@ -203,14 +203,14 @@ def end_idle_workers() -> None:
 def serve() -> int:
     """Run the jobs that arrive on standard input, until that closes. This runs in the worker process."""
     jobs: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
-    replies, busy = sys.stdout.buffer, threading.Event()
+    requests, replies, busy = subprocesses.parent_pipe(), sys.stdout.buffer, threading.Event()
     sys.stdout = sys.stderr
     (answered := threading.Event()).set()
 
     def listen() -> None:
         try:
             while True:
-                if job := pickle.load(sys.stdin.buffer):
+                if job := pickle.load(requests):
                     answered.clear()
                     jobs.put(job)
                 # None asks for an interruption. It is repeated, since the job may be between two steps.

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from casework.records.errors import DownloadRefusedError, ProviderError
 from casework.records.models import CatalogueEntry, ModelFile
 from casework.system import http
-from casework.system.files import BLOCK
+from casework.system.files import BLOCK, sync_file
 from casework.system.held_files import retry_while_held
 from casework.system.threads import in_thread, uninterruptible
 
@@ -97,5 +97,5 @@ def _url(entry: CatalogueEntry, file: ModelFile) -> str:
 
 def _sha256(path: Path) -> str:
     with path.open("r+b") as stream:
-        os.fsync(stream.fileno())
+        sync_file(stream.fileno())
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -94,7 +93,7 @@ class LlamaServer:
 
 def serve() -> int:
     """Run the server in the child process, until the parent exits."""
-    options, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[LlamaServerOptions, str])
+    options, key = msgspec.json.decode(subprocesses.parent_pipe().readline(), type=tuple[LlamaServerOptions, str])
     subprocesses.on_parent_exit(lambda: os._exit(0))
     # llama.cpp prints to standard output too, so the line for the parent uses a separate descriptor.
     replies = os.dup(1)

@@ -2,7 +2,6 @@
 
 import hashlib
 import shlex
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from casework.store.case import Case
 from casework.system.files import path_text
 from casework.system.folders import files_under
 from casework.system.home import resource_text
+from casework.system.programs import find_program
 from casework.workflows.skills import files
 
 # Past this, the instructions give only names, and then only a count.
@@ -118,7 +118,7 @@ def _command(skill: Skill, script: str, arguments: str) -> tuple[list[str], File
     except (FileError, ValueError) as error:
         raise UsageError(str(error)) from error
     interpreter = _INTERPRETERS.get(path.suffix.lower(), [])
-    if interpreter and not shutil.which(interpreter[0]):
+    if interpreter and not find_program(interpreter[0]):
         raise UsageError(f"The script needs {interpreter[0]}, which is not installed.")
     return [*interpreter, str(path), *words], _read(path, data)
 
