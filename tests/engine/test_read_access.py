@@ -104,6 +104,7 @@ async def test_a_typed_pattern_covers_what_it_matches(reads, user):
         ('/call files__list {"path": "logs"}', ["logs"]),
         ("Check the logs . Was it success / failure ~ or * else? /* note */ GET / HTTP/1.1 ..", []),
         ('Is there "../" or ".." or "." in any URL? Or ../../ or ..?', []),
+        ("GET cgi-bin/../logs/ or cgi-bin/../*.log", []),
         ("missing.log " + "x" * 5000 + ".log a\0b.log", []),
     ],
 )

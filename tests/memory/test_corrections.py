@@ -104,7 +104,7 @@ def test_a_value_that_was_already_in_force_withdraws_nothing(case, arguments, gi
 
 async def test_a_correction_reaches_earlier_versions_of_a_grown_log_and_no_other_source(case, desk, log):
     drafted(case, Finding, parsed(case))
-    log.write_text(log.read_text() * 2)
+    log.write_bytes(log.read_bytes() * 2)
     log.with_name("other.log").write_text("other\n")
     await desk.attach(log)
     await desk.attach(log.with_name("other.log"))

@@ -58,11 +58,18 @@ def _existing(text: str, *, one_word: bool) -> Path | None:
     for reading in dict.fromkeys([opened, opened.rstrip(".,?!"), opened.rstrip(_CLOSERS), bare]):
         if _ONLY_DOTS.fullmatch(reading):
             continue
-        if (quoted or _PATH_LIKE.search(reading)) and os.path.exists(os.path.expanduser(reading)):  # noqa: PTH110, PTH111 (these never raise)
+        if (quoted or _PATH_LIKE.search(reading)) and _exists(reading):
             return resolved(reading)
     folder, name = os.path.split(bare)
     # "/*" opens a comment and "*" is a bullet, so a pattern needs a folder's name or an extension.
     if one_word and has_wildcard(name) and (folder.strip("/\\") or re.search(r"\.\w+$", name)):
         pattern = resolved(folder) / name
-        return pattern if os.path.isdir(pattern.parent) else None  # noqa: PTH112 (never raises)
+        return pattern if _exists(folder or ".") and os.path.isdir(pattern.parent) else None  # noqa: PTH112 (never raises)
     return None
+
+
+def _exists(text: str) -> bool:
+    """Return whether a path exists, and so does what comes before each `..` in it, which Windows does not look at."""
+    path = os.path.expanduser(text)  # noqa: PTH111 (never raises)
+    passed = (each.parent for each in (Path(path), *Path(path).parents) if each.name == "..")
+    return all(map(os.path.exists, [path, *passed]))
