@@ -24,7 +24,7 @@ from casework.records.formatting import byte_size, well_formed
 from casework.records.logs import ParseOptions
 from casework.system.compression import SEVEN_ZIP, STREAM_ERRORS, ZIP, decompressing_opener, is_tar
 from casework.system.files import BLOCK
-from casework.system.held_files import remove_leftover
+from casework.system.held_files import is_blocked, remove_leftover
 
 DEEPEST = 5
 MOST_FILES = 10_000
@@ -37,6 +37,7 @@ _BROKEN = (EOFError, UnicodeDecodeError, zipfile.BadZipFile, tarfile.TarError)
 _FINDER_NAME = re.compile(r"(?:^|/)(?:__MACOSX/|\._|\.DS_Store$)")
 # Collectors leave an entry's date unset, which comes out as 1970, 1980, or some decades from now.
 _EARLIEST_YEAR = 1990
+_BLOCKED = "a file that an antivirus or other program removed or blocked when it was unpacked"
 _PROTECTED = (
     "an encrypted Velociraptor collection. Unpack it with its password, or with `velociraptor unzip` and the "
     "server's configuration, and attach what it holds"
@@ -176,17 +177,18 @@ class ArchiveUnpacker:
 
         def write(index: int, block: bytes) -> None:
             self._require_room(len(block))
+            begun.add(index)
             with paths[index].open("ab") as copy:
                 self._written += copy.write(block)
 
         def opened(index: int) -> Any:
-            if paths[index].exists():
-                return paths[index].open("rb")
+            if index in begun:
+                return _BLOCKED if is_blocked(paths[index]) else paths[index].open("rb")
             if failure := failures.get(index):
                 return SkipReason.ENCRYPTED if failure.locked else SkipReason.DAMAGED_ARCHIVE
             return io.BytesIO()
 
-        written = self._written
+        written, begun = self._written, set[int]()
         try:
             with open_seven_zip(log_file.path) as archive:
                 self._count_files(len(archive.entries), keep=False)
@@ -259,6 +261,9 @@ class ArchiveUnpacker:
                 self._require_room(len(block))
                 self._written += copy.write(block)
                 block = _next_block(stream)
+        if is_blocked(path):
+            self.skipped[log_file.name] = _BLOCKED
+            return
         log_file.context.damaged += block is None
         yield replace(log_file, path=path)
 

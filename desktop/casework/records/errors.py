@@ -29,6 +29,10 @@ class StoreError(CaseworkError):
     """A case cannot be opened or written to."""
 
 
+class BlockedCopyError(StoreError):
+    """Another program removed or blocked a file as soon as the case had written it."""
+
+
 class ConflictError(CaseworkError):
     """The item changed after the writer read it. Nothing was overwritten."""
 

@@ -9,6 +9,7 @@ import secrets
 import shutil
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +17,10 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from casework.records.errors import FileError, StoreError
+from casework.records.errors import BlockedCopyError, FileError, StoreError
 from casework.store.database import Database
 from casework.system.files import blocks, open_ordinary, sync_file, sync_folder
-from casework.system.held_files import remove_leftover, retry_while_held
+from casework.system.held_files import is_blocked, remove_leftover, retry_while_held
 from casework.system.locks import ProcessLock, is_held
 from casework.system.text import StreamDigest
 
@@ -32,6 +33,11 @@ INLINE_LIMIT = 128 * 1024
 # A large output must leave this much of the disk free, so that its failure can still be recorded.
 DISK_RESERVE = 16 * 2**20
 _FLUSH_EVERY_BYTES = 8 * 2**20
+_EXCLUDE_ADVICE = "exclude the case's folder from its scans"
+RESTORE_ADVICE = (
+    f"If an antivirus program has removed or blocked the case's copy, {_EXCLUDE_ADVICE}. "
+    "Then attach the same file again, which restores the copy."
+)
 
 
 class Blob(Struct, frozen=True):
@@ -41,7 +47,15 @@ class Blob(Struct, frozen=True):
     location: Path | bytes
 
     def open(self) -> BinaryIO:
-        return io.BytesIO(self.location) if isinstance(self.location, bytes) else open_ordinary(self.location)
+        """Open the bytes. Raises `FileError` if their file is missing or cannot be read."""
+        if isinstance(self.location, bytes):
+            return io.BytesIO(self.location)
+        try:
+            return open_ordinary(self.location)
+        except FileError as error:
+            if self.location.parent.name == EVIDENCE and SHA256.fullmatch(self.location.name):
+                raise FileError(f"{error} {RESTORE_ADVICE}") from error
+            raise
 
     def checked(self, sha256: str | None, name: str) -> Iterator[bytes]:
         """Yield the bytes in blocks. Raises `StoreError` after the last block if their hash is not `sha256`."""
@@ -85,7 +99,10 @@ class BlobWriter:
             self.digest.add(chunk)
 
     def seal(self) -> None:
-        """Refuse further writes, and sync the scratch file to disk if there is one."""
+        """Refuse further writes, and sync the scratch file to disk if there is one.
+
+        Raises `BlockedCopyError` if the file cannot be opened again, so that no row refers to bytes that are gone.
+        """
         with self._mutex:
             if self._sealed:
                 return
@@ -97,6 +114,11 @@ class BlobWriter:
                 self._file.truncate(self.digest.size)
                 sync_file(self._file.fileno())
                 self._file.close()
+                if is_blocked(self.path):
+                    raise BlockedCopyError(
+                        f"Another program removed or blocked the new copy in {self.path.parents[1]}, so it was not "
+                        f"saved. If that is an antivirus program, {_EXCLUDE_ADVICE} and try again."
+                    )
 
     def discard(self) -> None:
         """Refuse further writes, and delete the scratch file if the `BlobStore` has not taken it."""
@@ -159,13 +181,17 @@ class BlobStore:
         data = rows[0]["data"]
         return Blob(rows[0]["size"], self.path(sha256) if data is None else data)
 
+    def holds(self, sha256: str) -> bool:
+        """Return whether the case has a blob with this hash on record."""
+        return bool(self._database.value("SELECT 1 FROM blobs WHERE sha256 = ?", [sha256]))
+
     def has_intact_file(self, sha256: str) -> bool:
         """Return whether the blob's file can be read and has this hash. Blocking: it reads the whole file."""
         try:
-            with open_ordinary(self.path(sha256)) as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest() == sha256  # type: ignore[arg-type]
-        except (FileError, OSError):
+            deque(Blob(0, self.path(sha256)).checked(sha256, sha256), maxlen=0)
+        except (FileError, StoreError, OSError):
             return False
+        return True
 
     def keep(self, writer: BlobWriter) -> None:
         """Add the bytes of a sealed writer. Call it inside the transaction that saves the row that refers to them."""

@@ -16,9 +16,11 @@ from casework.store.blobs import CACHE
 from casework.store.case import Case
 from casework.system.compression import SEVEN_ZIP, STREAM_ERRORS, ZIP, decompressing_opener
 from casework.system.files import BLOCK, make_private_folder, replacing
+from casework.system.held_files import retry_while_held
 from casework.system.paths import network_host
 
 _HEAD = 1024
+_SAVED = Path(CACHE, "visible-sources.json")
 _SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".zip", ".7z")
 # zipfile raises `RuntimeError` for an encrypted file.
 _UNREADABLE = (*STREAM_ERRORS, zipfile.BadZipFile, RuntimeError, UnicodeDecodeError)
@@ -53,7 +55,7 @@ def visible_sources(
     if not (earlier or compressed):
         return [sources[number] for number in newest.values()]
     key = hashlib.sha256(json.dumps([each.sha256 for each in sources]).encode()).hexdigest()
-    saved = case.folder / CACHE / "visible-sources.json"
+    saved = case.folder / _SAVED
     with suppress(OSError, ValueError, LookupError, TypeError):
         return [sources[number] for number in json.loads(saved.read_bytes())[key]]
     doubtful = [*earlier, *(number for number in compressed if _is_gone(sources[number]))]
@@ -65,6 +67,11 @@ def visible_sources(
         with replacing(saved, durable=False) as stream:
             stream.write(json.dumps({key: visible}).encode())
     return [sources[number] for number in visible]
+
+
+def forget_visible_sources(case: Case) -> None:
+    """Delete the kept answer of `visible_sources`, which may have been found while a file was missing."""
+    retry_while_held((case.folder / _SAVED).unlink, missing_ok=True)
 
 
 def _is_gone(source: Source) -> bool:

@@ -7,10 +7,11 @@ from pathlib import Path, PurePosixPath
 from msgspec.structs import replace
 
 from casework.records.cases import NoticeKind, Source
-from casework.records.errors import FileError
-from casework.records.formatting import now, shortened, stamp_of
+from casework.records.errors import BlockedCopyError, FileError
+from casework.records.formatting import now, shortened, stamp_of, visible
+from casework.store.blobs import BlobWriter
 from casework.store.case import Case
-from casework.store.source_versions import visible_sources
+from casework.store.source_versions import forget_visible_sources, visible_sources
 from casework.system.files import blocks, explain, open_ordinary, path_text, resolved
 from casework.system.folders import files_under
 from casework.system.text import StreamDigest
@@ -27,7 +28,7 @@ def attach(
 ) -> tuple[list[Source], list[str]]:
     """Attach a file, or every file below a folder. One above the limit is hashed and linked, not copied.
 
-    Returns the sources, and what was left out of the folder.
+    Returns the sources, and what was left out of the folder. A source whose copy was lost or damaged gets it back.
     """
     path = resolved(given)
     if path.is_relative_to(case.folder) or case.folder.is_relative_to(path):
@@ -40,7 +41,14 @@ def attach(
         if not named:
             listed = f" Left out: {shortened(', '.join(left_out), 2000)}" if left_out else ""
             raise FileError(f"{path} holds no files that can be read.{listed}")
-    attached = [_attach_file(case, file, path_text(name), preserve_limit, watch) for name, file in named.items()]
+    attached = []
+    for name, file in named.items():
+        try:
+            attached.append(_attach_file(case, file, path_text(name), preserve_limit, watch))
+        except BlockedCopyError as error:
+            if file == path:
+                raise
+            left_out.append(visible(f"{path_text(name.partition('/')[2])} ({error})"))
     # Comparing versions reads the files. It is done here, so that the window finds the answer in the cache.
     current(case)
     return attached, left_out
@@ -50,8 +58,8 @@ def current(case: Case) -> list[Source]:
     """Return the newest version of each source, and each earlier one that a rotation left, named as in `auth.log@1`."""
     every = case.sources.where()
     newest = {source.name: source.id for source in every}
-    visible = visible_sources(case, every, partial(location, case), unredacted_hashes(case))
-    named = (source if newest[source.name] == source.id else _with_version(source) for source in visible)
+    in_view = visible_sources(case, every, partial(location, case), unredacted_hashes(case))
+    named = (source if newest[source.name] == source.id else _with_version(source) for source in in_view)
     return sorted(named, key=lambda source: source.name)
 
 
@@ -112,11 +120,15 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
                     raise FileError(f"{path} keeps growing. Attach a copy of it.")
             if writer:
                 writer.seal()
+            restored = _restore(case, writer) if writer else None
             with case.database.transaction():
                 earlier = _earlier_version(case, path, name)
+                # A file that is attached alone to restore a copy may be in another place by now. It is no new source.
+                if restored and not earlier and "/" not in name:
+                    return restored
                 if earlier and has_hash(case, earlier, digest.sha256) and earlier.preserved == bool(writer):
                     return earlier
-                if writer:
+                if writer and not restored:
                     case.blobs.keep(writer)
                 source = Source(
                     name=earlier.name if earlier else unused_name(case, name),
@@ -137,6 +149,18 @@ def _attach_file(case: Case, path: Path, name: str, preserve_limit: int, watch: 
         finally:
             if writer:
                 writer.discard()
+
+
+def _restore(case: Case, writer: BlobWriter) -> Source | None:
+    """If a source has these bytes and its copy is missing or damaged, put them in its place and return that source."""
+    sha256 = writer.digest.sha256
+    if not case.blobs.holds(sha256) or case.blobs.has_intact_file(sha256):
+        return None
+    with case.database.transaction():
+        if source := case.sources.last("sha256 = ? AND preserved", [sha256]):
+            case.blobs.keep(writer)
+            forget_visible_sources(case)
+    return source
 
 
 def _inherit_options(case: Case, source: Source, earlier: Source | None) -> None:

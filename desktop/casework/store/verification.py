@@ -13,7 +13,7 @@ from casework.records.errors import FileError, NotFoundError, StoreError
 from casework.records.verification import ExpectedSeal, Verification
 from casework.store import migrations
 from casework.store.blob_references import BlobReference, blob_references
-from casework.store.blobs import EVIDENCE, BlobStore
+from casework.store.blobs import EVIDENCE, RESTORE_ADVICE, BlobStore
 from casework.store.case import is_case
 from casework.store.database import FILE_NAME, Database, InspectedDatabase
 from casework.store.expected_seal import check_expected
@@ -114,9 +114,13 @@ def _check_bytes(folder: Path, database: Database, rebuilt: Database, log: Verif
     blobs = BlobStore(folder, database)
     named = rebuilt.sql.create_table("named", {"sha256": str}, pk="sha256")
     named.insert_all({"sha256": reference.sha256} for reference in blob_references(rebuilt))
+    is_restorable = False
     for reference in blob_references(rebuilt):
         if fault := _fault_in_bytes(blobs, reference):
             log.problems.add(f"{reference.label} {fault}.")
+            is_restorable = is_restorable or reference.as_file
+    if is_restorable:
+        log.notes.add(RESTORE_ADVICE)
     for row in database.each("SELECT sha256 FROM blobs"):
         if not rebuilt.value("SELECT 1 FROM named WHERE sha256 = ?", [row["sha256"]]):
             log.problems.add(f"The bytes {row['sha256']} were added to the table blobs: nothing names them.")

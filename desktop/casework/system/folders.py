@@ -1,6 +1,7 @@
 """List the files of a folder without following links that lead out of it."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -49,7 +50,18 @@ def _reason_to_leave_out(path: Path, root: Path) -> str:
         return f"a link to {path_text(written)}, outside the folder"
     if target.is_dir():
         return f"a link to the folder {path_text(target.relative_to(root).as_posix())}"
-    return "" if os.access(target, os.R_OK) and target.is_file() else "not a file that can be read"
+    return "" if target.is_file() and _is_readable(target) else "not a file that can be read"
+
+
+def _is_readable(path: Path) -> bool:
+    if sys.platform != "win32":
+        return os.access(path, os.R_OK)
+    # On Windows, `access` ignores permissions, another program's lock, and an antivirus program's refusal.
+    try:
+        path.open("rb").close()
+    except OSError:
+        return False
+    return True
 
 
 def _described(left_out: Iterable[tuple[Path, str]], folder: Path) -> Iterator[str]:

@@ -37,3 +37,15 @@ def remove_leftover(path: Path) -> None:
     """Delete a file that is no longer needed, if it exists. One that stays in use is left, and that is no error."""
     with suppress(PermissionError):
         retry_while_held(path.unlink, missing_ok=True)
+
+
+def is_blocked(path: Path) -> bool:
+    """Return whether a file that was just written and closed has been removed, or cannot be opened.
+
+    An antivirus program scans a new file, and holds up its next opening until it has decided.
+    """
+    try:
+        retry_while_held(path.open, "rb").close()
+    except OSError:
+        return True
+    return False

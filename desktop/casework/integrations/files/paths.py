@@ -13,6 +13,7 @@ from casework.records.cases import Source
 from casework.records.errors import FileError, ToolError
 from casework.records.interfaces import Arguments
 from casework.store import sources
+from casework.store.blobs import RESTORE_ADVICE
 from casework.store.case import Case
 from casework.system.files import path_text, resolved
 from casework.system.folders import files_under
@@ -59,7 +60,7 @@ class ResolvedPath(Struct, frozen=True):
         if self.location.exists():
             return
         if self.source and self.source.preserved:
-            raise FileError(f"The case's copy of {self.name} is missing.")
+            raise FileError(f"The case's copy of {self.name} is missing. {RESTORE_ADVICE}")
         if self.source:
             raise FileError(f"{self.name} was linked, not preserved, and there is no longer a file {self.path}.")
         names = [source.name for source in sources.current(case)[:_NAMES_IN_A_HINT]]
