@@ -72,4 +72,4 @@ def _exists(text: str) -> bool:
     """Return whether a path exists, and so does what comes before each `..` in it, which Windows does not look at."""
     path = os.path.expanduser(text)  # noqa: PTH111 (never raises)
     passed = (each.parent for each in (Path(path), *Path(path).parents) if each.name == "..")
-    return all(map(os.path.exists, [path, *passed]))
+    return all(map(os.path.exists, [path, *map(str, passed)]))
