@@ -63,6 +63,12 @@ def test_a_list_is_numbered_as_the_report_numbers_it():
     assert lists[0] == lists[2] and len(set(lists)) == 4
 
 
+def test_only_a_short_row_is_kept_on_one_page():
+    body = written(report(table(("short", "x" * 600), ("x" * 600, "narrow and long")))).element
+
+    assert [bool(find(row, "w:trPr/w:cantSplit")) for row in find(body, "//w:tr")] == [True, True, False]
+
+
 def test_any_text_stays_text():
     odd, shown = "</w:t>&\x00\x0b\ud800\uffff{{ 7*7 }}", "</w:t>&⟨U+0000⟩⟨U+000B⟩⟨U+D800⟩⟨U+FFFF⟩{{ 7*7 }}"
     blocks = Heading(odd), sentence(odd), table((odd, ""), caption=odd), CodeListing([("1", odd)]), figure((odd, 0))

@@ -34,8 +34,8 @@ _USUAL_WIDTH = 9000
 _PIXELS_IN_A_POINT = 4
 # With more entries than this, the contents list only the sections.
 _MOST_CONTENTS = 30
-# A row or a card with fewer characters than this is kept on one page. Word cuts off a kept row that is too high.
-_SHORT = 700
+# A row or a card with fewer lines than this is kept on one page. Word cuts off a kept row that is too high.
+_FEW_LINES = 16
 _LONGEST_PROPERTY = 255
 # Above the ids that a template is likely to have for its own bookmarks and pictures.
 _FIRST_ID = 70_000
@@ -210,10 +210,15 @@ def _hex(name: str) -> str:
     return colour(name)[1:].upper()
 
 
-def _is_short(texts: Sequence[Spans]) -> bool:
-    return sum(len(span.text) or 50 for spans in texts for span in spans) < _SHORT
+def _is_short(row: Sequence[Spans], columns: Sequence[tuple[str, int]]) -> bool:
+    return all(_line_count(cell, share) < _FEW_LINES for cell, (_, share) in zip(row, columns, strict=False))
+
+
+def _line_count(spans: Spans, share: int) -> float:
+    """Return about how many lines a text takes in a percentage of the page's width."""
+    return 1 + sum(1 if span.style == "break" else len(span.text) / max(share, 1) for span in spans)
 
 
 def _is_short_card(card: ReportCard) -> bool:
     texts = [block.spans for block in card.blocks if isinstance(block, Paragraph)]
-    return len(texts) == len(card.blocks) < 10 and _is_short(texts)
+    return len(texts) == len(card.blocks) and sum(_line_count(text, 100) for text in texts) < _FEW_LINES

@@ -24,7 +24,7 @@
 {% set total = block.columns | sum(attribute=1) %}
 {% macro cells(texts, name, keep) %}
 {% for _, share in block.columns %}
-<w:tc><w:tcPr><w:tcW w:w="{{ width * share // total }}" w:type="dxa"/></w:tcPr>{{ paragraph(texts[loop.index0] or [], name, keep) }}</w:tc>
+<w:tc><w:tcPr><w:tcW w:w="{{ width * share // total }}" w:type="dxa"/></w:tcPr>{{ paragraph(texts[loop.index0] | default([]), name, keep) }}</w:tc>
 {% endfor %}
 {% endmacro %}
 {% if block.caption %}{{ caption(block.caption, true) }}{% endif %}
@@ -33,7 +33,7 @@
 <w:tblGrid>{% for _, share in block.columns %}<w:gridCol w:w="{{ width * share // total }}"/>{% endfor %}</w:tblGrid>
 <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>{{ cells(head_of(block), "Report table head", true) }}</w:tr>
 {% for row in block.rows %}
-<w:tr>{% if is_short(row) %}<w:trPr><w:cantSplit/></w:trPr>{% endif %}{{ cells(row, "Report table text", false) }}</w:tr>
+<w:tr>{% if is_short(row, block.columns) %}<w:trPr><w:cantSplit/></w:trPr>{% endif %}{{ cells(row, "Report table text", false) }}</w:tr>
 {% endfor %}
 </w:tbl>{{ gap() }}
 {% endmacro %}
