@@ -4,6 +4,7 @@ The format is SQLite's `user_version`. `sqlite_utils.Migrations` would add a tab
 reports as tampering. A migration can use the table and index methods of `Database.sql`.
 """
 
+import hashlib
 import os
 import secrets
 import sqlite3
@@ -12,6 +13,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from casework.records.errors import StoreError
+from casework.records.formatting import byte_size
 from casework.store.database import Database, ScratchDatabase
 from casework.system.files import make_private_folder, sync_folder
 from casework.system.held_files import remove_leftover, retry_while_held
@@ -94,13 +96,19 @@ def bring_up_to_date(database: Database) -> None:
     """
     if database.read_only:
         show_as_current(database)
-    elif (found := check(database)) < current_format():
-        backup = database.path.parent / BACKUPS / f"format-{found}-{secrets.token_hex(3)}.db"
-        with database.translating_errors():
-            make_private_folder(backup.parent)
-            with closing(sqlite3.connect(backup)) as copy:
-                database.sql.conn.backup(copy)
-        _migrate(database)
+    elif check(database) < current_format():
+        try:
+            # Under the write lock, the backup misses no write, and only one process makes it.
+            with database.transaction():
+                if (found := check(database)) < current_format():
+                    _back_up(database, found)
+                    _migrate(database)
+        except StoreError as error:
+            needed = byte_size(database.path.stat().st_size)
+            raise StoreError(
+                f"{error} The case is unchanged. It is from an earlier release, so it is backed up and migrated when "
+                f"it is opened, which needs about {needed} beside it."
+            ) from error
 
 
 def show_as_current(database: Database) -> None:
@@ -126,6 +134,26 @@ def show_as_current(database: Database) -> None:
     )
 
 
+def _back_up(database: Database, case_format: int) -> None:
+    """Copy the database into `backups/`, whole or not at all, unless an earlier attempt has. Hold the write lock."""
+    head = str(database.value("SELECT hash FROM ledger ORDER BY seq DESC LIMIT 1"))
+    folder = database.path.parent / BACKUPS
+    backup = folder / f"format-{case_format}-{hashlib.sha256(head.encode()).hexdigest()[:12]}.db"
+    if backup.exists():
+        return
+    make_private_folder(folder)
+    (part := folder / "unfinished.part").unlink(missing_ok=True)
+    try:
+        # SQLite cannot copy from the connection that holds the write lock.
+        with closing(Database(database.path)) as reader, closing(sqlite3.connect(part)) as copy:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+            reader.sql.conn.backup(copy)
+        part.rename(backup)
+    finally:
+        part.unlink(missing_ok=True)
+    sync_folder(folder)
+
+
 def _create_schema(database: Database, case_format: int | None = None) -> None:
     database.sql.executescript(f"BEGIN; {resource_text('schema/1.sql')} COMMIT;")
     database.sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -136,7 +164,6 @@ def _create_schema(database: Database, case_format: int | None = None) -> None:
 def _migrate(database: Database, case_format: int | None = None) -> None:
     wanted = case_format or current_format()
     with database.transaction():
-        # Read under the write lock, because another process may have migrated meanwhile.
         for migration in MIGRATIONS[database.value("PRAGMA user_version") - 1 : wanted - 1]:
             migration(database)
         database.sql.execute(f"PRAGMA user_version = {wanted}")
