@@ -140,3 +140,14 @@ def test_cookies_and_passwords_are_secrets_under_any_name(tmp_path, table):
     (path := tmp_path / "copy").write_bytes(database(f"PRAGMA page_size = 32768; CREATE TABLE {table};"))
 
     assert holds_secret("copy", path)
+
+
+@pytest.mark.slow
+def test_a_history_is_not_taken_for_damaged_on_a_disk_with_just_room_for_its_copy(tmp_path, small_disk, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "live")) as connection:
+        connection.executescript(f"{VISITS} PRAGMA journal_mode = wal;")
+    content = (tmp_path / "live").read_bytes()
+    (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free - len(content)))
+    monkeypatch.setattr("tempfile.tempdir", str(small_disk))
+
+    assert ReadFile(tmp_path, content).rows("target") == [(URL,)]

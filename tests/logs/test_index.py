@@ -1,10 +1,13 @@
 """Building, keeping and rebuilding the index of each source."""
 
+import errno
 import gzip
 import io
 import os
 import tarfile
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -13,11 +16,12 @@ from casework.logs import loader
 from casework.logs.index import build, staging, store
 from casework.logs.index.sources import hashed_file
 from casework.logs.parser import LogRecord, ParseResult
-from casework.records.errors import ToolError, WorkerDiedError
+from casework.records.errors import ToolError, WorkerDiedError, WorkerKilledError
 from casework.store import sources
 from casework.store.case import Case, create_case
 from casework.system import workers
-from tests.support.case_driver import PROJECT
+from casework.workspace import Workspace
+from tests.support.case_driver import PROJECT, posix_only
 from tests.support.events import CaseEvents, InProcessLoader
 
 pytestmark = pytest.mark.slow
@@ -124,6 +128,9 @@ def dying_build(way, marker, *arguments):
         if log_file.name.endswith("bad.log") and not (way == "once" and marker.exists()):
             with marker.open("a") as stream:
                 stream.write("x")
+            if way == "killed":
+                tempfile.mkstemp(prefix="copy-of-evidence")
+                os.kill(os.getpid(), 9)
             os._exit(workers._OUT_OF_MEMORY if way == "memory" else 9)
         return recognise(log_file)
 
@@ -134,15 +141,67 @@ def dying_build(way, marker, *arguments):
         build.recognise = recognise
 
 
+def let_workers_die(monkeypatch, way, marker):
+    monkeypatch.setattr(InProcessLoader, "_run", loader.LogLoader._run)
+    monkeypatch.setattr(loader, "_build", partial(dying_build, way, marker))
+    environment = workers.subprocesses.clean_environment() | {"PYTHONPATH": str(PROJECT), "TMPDIR": str(marker.parent)}
+    monkeypatch.setattr(workers.subprocesses, "clean_environment", lambda: environment)
+    workers.end_idle_workers()
+
+
+@posix_only
+def test_a_worker_that_is_killed_twice_costs_no_file_and_leaves_no_copy(events, work, tmp_path, monkeypatch):
+    events.add(tar(("a.log", line(1)), ("bad.log", line(2))), "all.tar")
+    with monkeypatch.context() as patch:
+        let_workers_die(patch, "killed", marker := work / "deaths")
+        with pytest.raises(WorkerKilledError):
+            events.rows()
+
+    assert (marker.read_text(), list(tmp_path.rglob("copy-of-evidence*"))) == ("xx", [])
+    assert events.rows("ref") == [("S1.1:1",), ("S1.2:1",)] and not events.coverage.partial
+
+
+def test_a_full_disk_gets_back_the_space_of_the_file_that_was_not_finished(events, monkeypatch):
+    finish = build.PartWriter.finish
+
+    def until_full(writer):
+        if writer._ref == "S1.2":
+            writer._converter.flush()
+            Path(next(writer._paths)).write_bytes(b"half")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        finish(writer)
+
+    events.add(tar(("a.log", line(1)), ("b.log", line(2))), "all.tar")
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(build.PartWriter, "finish", until_full)
+        events.rows()
+
+    assert [each.name for each in events.case.folder.rglob("*.parquet")] == ["0-1.0.parquet"]
+    assert events.rows("ref") == [("S1.1:1",), ("S1.2:1",)]
+
+
+def test_what_killed_processes_left_is_removed_although_every_index_is_built(events):
+    events.add(line(1))
+    events.rows()
+    cache, heads = events.case.folder / "cache", events.home.heads
+    (abandoned := cache / "logs" / "0123.work").mkdir()
+    old, recent = [each / ".0a.part" for each in (cache, cache / "logs", heads)], heads / ".0b.part"
+    for part in old:
+        part.touch()
+        os.utime(part, (0, 0))
+    recent.touch()
+
+    Workspace().open(events.case.folder).store.close()
+    events.rows()
+
+    assert [each for each in (abandoned, *old, recent) if each.exists()] == [recent]
+
+
 @pytest.mark.parametrize(("way", "reason"), [("once", None), ("crash", "died"), ("memory", "limit of 3")])
 def test_a_file_that_ends_its_worker_costs_only_itself_and_is_not_tried_again(events, work, monkeypatch, way, reason):
     events.add(tar(("a.log", line(1)), ("bad.log", line(2)), ("c.log", line(3))), "all.tar")
     events.add(line(4))
-    monkeypatch.setattr(InProcessLoader, "_run", loader.LogLoader._run)
-    monkeypatch.setattr(loader, "_build", partial(dying_build, way, marker := work / "deaths"))
-    environment = workers.subprocesses.clean_environment() | {"PYTHONPATH": str(PROJECT)}
-    monkeypatch.setattr(workers.subprocesses, "clean_environment", lambda: environment)
-    workers.end_idle_workers()
+    let_workers_die(monkeypatch, way, marker := work / "deaths")
 
     refs = [ref for (ref,) in events.rows("ref")]
 

@@ -197,6 +197,9 @@ class _DetectionRun:
                 try:
                     bursts = queries.bursts(query.sql)
                 except Exception as error:
+                    # A full or failing disk is not the rule's fault, and the run must not count as complete.
+                    if type(error).__name__ == "IOException":
+                        raise
                     self._failures[planned] = f"Its query failed with {type(error).__name__}."
                     continue
                 self._ran.add(planned)

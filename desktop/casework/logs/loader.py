@@ -1,5 +1,6 @@
 """Index log files and query the indexes, in worker processes. Only those processes import DuckDB and the parsers."""
 
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -26,7 +27,7 @@ from casework.logs.index.store import IndexStore, key_of, parser_key
 from casework.logs.index.surroundings import surroundings_of
 from casework.logs.report import LoadProgress, QueryNames, QueryResult
 from casework.records.coverage import Coverage, LoadNote, SkippedFile, SkipReason
-from casework.records.errors import ToolError, WorkerDiedError
+from casework.records.errors import ToolError, WorkerDiedError, WorkerKilledError
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.store import sources
 from casework.store.case import Case
@@ -226,8 +227,11 @@ class LogLoader:
         return [_required(found[key]) for key in keys]
 
     def _build(self, requests: Sequence[IndexRequest]) -> dict[str, str]:
-        """Build some indexes, and return what `build.build` does. A file that ends its worker twice is left unread."""
-        deaths, crashes, last = Counter[tuple[str, str]](), dict[tuple[str, str], str](), [LoadProgress("")]
+        """Build some indexes, and return what `build.build` does. A file that ends its worker twice is left unread.
+
+        A kill from outside is not the file's fault, so the second at one file raises `WorkerKilledError` instead.
+        """
+        deaths, crashes, last = Counter[object](), dict[tuple[str, str], str](), [LoadProgress("")]
 
         def take(step: LoadProgress) -> None:
             last[0] = step
@@ -239,11 +243,13 @@ class LogLoader:
             except WorkerDiedError as error:
                 self._control.check_cancelled()
                 place, last[0] = (last[0].index, last[0].file), LoadProgress("")
-                deaths[place] += 1
-                if not place[0] or place in crashes:
+                killed = isinstance(error, WorkerKilledError)
+                deaths[place, killed] += 1
+                again = deaths[place, killed] > 1
+                if not place[0] or place in crashes or (killed and again):
                     raise
-                # The first death may have had another cause, such as the system running short of memory.
-                if deaths[place] > 1:
+                # The first death may have had another cause, such as what an earlier file left in memory.
+                if again:
                     crashes[place] = f"unreadable. {error}"
 
     def _table(self, files: Sequence[IndexedFile]) -> EventTable:
@@ -264,7 +270,7 @@ class LogLoader:
 
     def _run(self, job: Callable[[Path], Generator[Chunk, None, T]], take: Callable[[Chunk], None]) -> T:
         with self._worker_slot(), self._store.working_folder() as work:
-            return workers.stream(partial(job, work), take, self._control.on_stop)
+            return workers.stream(partial(_working_in, work, job), take, self._control.on_stop)
 
     @contextmanager
     def _worker_slot(self) -> Iterator[None]:
@@ -312,6 +318,15 @@ def _required(description: T | None) -> T:
     if description is None:
         raise ToolError("The log's index was removed while it was being made. Run the call again.")
     return description
+
+
+def _working_in(work: Path, job: Callable[[Path], Generator[Chunk, None, T]]) -> Generator[Chunk, None, T]:
+    """Run a job with its temporary files in its working folder, which is removed even if the worker is killed."""
+    usual, tempfile.tempdir = tempfile.tempdir, str(work)
+    try:
+        return (yield from job(work))
+    finally:
+        tempfile.tempdir = usual
 
 
 def _build(

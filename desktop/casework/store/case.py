@@ -14,13 +14,13 @@ from casework.records.cases import CaseInfo, Notice, NoticeKind
 from casework.records.errors import NotFoundError, StoreError
 from casework.records.formatting import counted, now
 from casework.store import migrations, table_specs
-from casework.store.blobs import EVIDENCE, SCRATCH, Blob, BlobStore
+from casework.store.blobs import CACHE, EVIDENCE, SCRATCH, Blob, BlobStore
 from casework.store.database import FILE_NAME, Database
 from casework.store.ledger import Ledger
 from casework.store.ledger_checkpoint import LedgerCheckpoint
 from casework.store.memory.items import MemoryTables
 from casework.store.tables import RecordTable
-from casework.system.files import explain, make_private_folder
+from casework.system.files import explain, make_private_folder, remove_abandoned_parts
 from casework.system.threads import uninterruptible
 
 P = ParamSpec("P")
@@ -99,6 +99,7 @@ class Case:
                     # A leftover that another program has open is deleted the next time.
                     with suppress(PermissionError):
                         self.blobs.sweep()
+                    remove_abandoned_parts(folder / CACHE)
             self._check_for_rollback()
         except BaseException:
             self.close()

@@ -4,6 +4,7 @@ import os
 import secrets
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ from casework.system.held_files import remove_leftover, retry_while_held
 # Past this size, each copy of a block gets fresh pages from the system, which costs more than the copying.
 BLOCK = 1 << 18
 
+# A file that `replacing` has not written to for this long belongs to a process that was killed.
+_ABANDONED_SECONDS = 3600
 _NOT_FILES = {
     stat.S_IFDIR: "a folder",
     stat.S_IFIFO: "a pipe",
@@ -144,3 +147,11 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         remove_leftover(temporary)
     if durable:
         sync_folder(path.parent)
+
+
+def remove_abandoned_parts(folder: Path) -> None:
+    """Remove what killed processes left of `replacing`. Use it only on Casework's own folders."""
+    for part in folder.glob(".*.part"):
+        with suppress(OSError):
+            if time.time() - part.stat().st_mtime > _ABANDONED_SECONDS:
+                part.unlink()

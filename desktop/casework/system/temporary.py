@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from casework.system.files import make_private_folder, sync_file, sync_folder
+from casework.system.files import make_private_folder, remove_abandoned_parts, sync_file, sync_folder
 from casework.system.held_files import retry_while_held
 from casework.system.home import Home
 from casework.system.locks import ProcessLock, is_held
@@ -38,7 +38,9 @@ def staging_folder(home: Home, parent: Path) -> Iterator[Path]:
 
 
 def remove_abandoned(home: Home) -> None:
-    """Remove the staging folders of processes that have died. Those of a running process are left alone."""
+    """Remove the staging folders and unfinished files of processes that have died, and of no others."""
+    for folder in (home.root, home.heads, home.scheduled, home.rules, home.rules / "cache"):
+        remove_abandoned_parts(folder)
     for marker in home.root.glob("staging-*.path"):
         with suppress(OSError, ValueError):
             # A folder that cannot be reached may be on a drive that is connected again later, so its marker is kept.

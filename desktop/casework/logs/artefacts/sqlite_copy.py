@@ -89,5 +89,8 @@ def opened_copy(log_file: LogFile) -> Iterator[SqliteCopy]:
         copies = [shutil.copyfile(log_file.path, Path(folder, "copy"))]
         if wal := log_file.siblings.get("-wal"):
             copies.append(shutil.copyfile(wal, Path(folder, "copy-wal")))
+        # SQLite must need no room of its own, because its error for a full disk would be taken for damage.
+        Path(folder, "copy-wal").touch()
         with closing(sqlite3.connect(copies[0])) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             yield SqliteCopy(log_file, connection, sum(each.stat().st_size for each in copies))

@@ -75,6 +75,10 @@ def build(
                             yield LoadProgress(_READING, (done + fraction * size) / total, *step)
                 except ChangedSourceError as error:
                     failures[key] = str(error)
+                except (OSError, duckdb.IOException):
+                    # The disk may be full, and the case needs room to record that.
+                    UnfinishedIndex(index, IndexedFile).release_space()
+                    raise
                 converter.afterwards(held.close)
                 done += size
             converter.flush()

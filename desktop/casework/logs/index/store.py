@@ -23,7 +23,7 @@ from msgspec import Struct
 from casework.logs.report import LoadProgress
 from casework.store.blobs import CACHE
 from casework.store.case import Case
-from casework.system.files import blocks, make_private_folder, replacing
+from casework.system.files import blocks, make_private_folder, remove_abandoned_parts, replacing
 from casework.system.held_files import remove_leftover, retry_while_held
 from casework.system.home import Home, resource
 from casework.system.locks import ProcessLock, claim, is_held
@@ -130,9 +130,22 @@ class UnfinishedIndex(Generic[T]):
 
     def finish(self, description: object, parts: Collection[str]) -> None:
         """Make it the index, with these of its files."""
-        for name in {each.name for each in self.folder.iterdir()}.difference(parts):
-            retry_while_held((self.folder / name).unlink)
+        self._keep_only(parts)
         self._index.write(self.folder, description)
+
+    def release_space(self) -> None:
+        """Delete the files that belong to no finished step, since no later worker would use them."""
+        names = {_MANIFEST}
+        with suppress(FileNotFoundError):
+            for line in (self.folder / _MANIFEST).read_bytes().splitlines():
+                with suppress(ValueError):
+                    names.update(msgspec.json.decode(line, type=_Manifest).checksums)
+        with suppress(OSError):
+            self._keep_only(names)
+
+    def _keep_only(self, names: Collection[str]) -> None:
+        for name in {each.name for each in self.folder.iterdir()}.difference(names):
+            retry_while_held((self.folder / name).unlink)
 
 
 def wait_for(lock: ProcessLock) -> Iterator[LoadProgress]:
@@ -179,6 +192,7 @@ def _temporary_folder(home: Home) -> Path:
 
 def remove_abandoned_work(folder: Path) -> None:
     """Remove the working folders that killed workers left in a folder of indexes."""
+    remove_abandoned_parts(folder)
     for path in folder.glob("*.work"):
         if not is_held(path.with_suffix(".lock")):
             shutil.rmtree(path, ignore_errors=True)
@@ -199,6 +213,7 @@ class IndexStore:
     @contextmanager
     def working_folder(self) -> Iterator[Path]:
         """Yield a temporary folder for one worker's job, and remove it afterwards."""
+        remove_abandoned_work(self.folder)
         folder = self.folder / f"{secrets.token_hex(8)}.work"
         lock = claim(folder.with_suffix(".lock"), "a working folder")
         try:
@@ -215,8 +230,7 @@ class IndexStore:
                 stream.write(msgspec.json.encode(sorted(keys)))
 
     def evict(self, keep: Collection[str]) -> None:
-        """Remove what crashes and earlier releases left, and the least recently used indexes beyond the limits."""
-        remove_abandoned_work(self.folder)
+        """Remove what earlier releases left, and the least recently used indexes beyond the limits."""
         kept, unused = {*keep, *self._in_use(), _IN_USE}, []
         with suppress(FileNotFoundError):
             for path in (each for each in self.folder.iterdir() if each.name.removesuffix(_UNFINISHED) not in kept):
