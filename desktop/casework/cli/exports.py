@@ -17,19 +17,20 @@ from casework.workspace import Workspace, exports
 
 
 async def export(workspace: Workspace, options: Namespace) -> int:
-    case = workspace.open_named(options.case)
+    case, is_incomplete = workspace.open_named(options.case), False
     try:
         if options.format in FORMATS:
             made = await exports.render(workspace, case, FORMATS[options.format])
             await exports.save(workspace, case, made, options.output, force=options.force)
             found = replace(made.verification, notes=(*made.verification.notes, *made.rendering.omissions))
+            is_incomplete = made.is_incomplete
         else:
             found = await exports.export_bundle(workspace, case, options.output, force=options.force)
     except ExistingFileError as error:
         raise UsageError(f"{error} Choose another name, or add --force to replace it.") from error
     outcome = f"Wrote {options.output}{'' if found.ok else ', marked as NOT verified'}"
     _report(found, outcome, options, path=str(options.output), format=options.format)
-    return 0 if found.ok else 1
+    return 0 if found.ok and not is_incomplete else 1
 
 
 async def verify(workspace: Workspace, options: Namespace) -> int:

@@ -7,7 +7,7 @@ import msgspec
 
 from casework.cli.terminal import print_json, tell
 from casework.records.cases import Dismissal
-from casework.records.errors import UsageError
+from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import counted, moment, shortened, visible
 from casework.records.incidents import Incident
 from casework.workspace import Workspace
@@ -17,7 +17,12 @@ _SUMMARY_LENGTH = 300
 
 
 async def incidents(workspace: Workspace, options: Namespace) -> int:
-    if not (report := await CaseIncidents(workspace.open_named(options.case)).latest()):
+    case = CaseIncidents(workspace.open_named(options.case))
+    unfinished, report = await case.unfinished(), await case.latest()
+    # An earlier triage's incidents would pass for the result of the one that broke off.
+    if unfinished and (not report or await case.is_superseded(report)):
+        raise ToolError(unfinished)
+    if not report:
         raise UsageError(f"This case has not been triaged. Run: casework ask {options.case} /triage")
     if options.json:
         print_json(msgspec.to_builtins(report.incidents))
@@ -29,6 +34,8 @@ async def incidents(workspace: Workspace, options: Namespace) -> int:
     if report.not_triaged:
         names = shortened(", ".join(report.not_triaged), _SUMMARY_LENGTH)
         tell(f"It did not cover {counted(len(report.not_triaged), 'source')}: {names}.")
+    if unfinished:
+        tell(unfinished)
     if report.call.affected:
         tell(f"{report.call.affected} Triage again.")
     return 0

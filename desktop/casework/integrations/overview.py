@@ -10,7 +10,7 @@ from casework.analysis.identities import HostNames
 from casework.integrations.definition import ToolContext, about, tool
 from casework.integrations.logs import EventsCall, reads_events
 from casework.logs.activity import case_activity
-from casework.logs.browsing.triage import last_triage, not_triaged, triage_lines
+from casework.logs.browsing.triage import last_triage, not_triaged, triage_lines, unfinished_triage
 from casework.records.calls import ToolOutcome
 from casework.records.cases import DismissalIndex
 from casework.records.coverage import Coverage, LoggedActivity
@@ -57,8 +57,9 @@ def overview(context: ToolContext, incident: Annotated[str, about("Such as I1, f
         summary += " What is not logged may still have happened."
         count = len(incidents)
     context.write(msgspec.json.Encoder().encode_lines(rows))
-    origin = triage.id if triage else None
-    return call.outcome(summary + f" {_CHANGED}" * outdated, count, found_some=True, origin=origin)
+    origin, unfinished = triage.id if triage else None, unfinished_triage(case.database)
+    summary = " ".join(filter(None, (summary, _CHANGED * outdated, unfinished)))
+    return call.outcome(summary, count, found_some=True, partial=bool(unfinished), origin=origin)
 
 
 def _incident(incident: Incident) -> Row:

@@ -48,12 +48,20 @@ class MemoryWriter(Struct, frozen=True):
 
     async def add(self, kind: type[T], entry: MemoryEntry) -> T:
         """Save a new item and return it. If the same item exists, the two are merged."""
+        return await self._write(updates.add, await self.prepare(kind, entry))
+
+    async def add_together(self, items: Sequence[T]) -> list[T]:
+        """Save the items that `prepare` gave, all or none, and return them as `add` does."""
+        return await self._write(lambda memory: [updates.add(memory, each) for each in items])
+
+    async def prepare(self, kind: type[T], entry: MemoryEntry) -> T:
+        """Return the checked item that an entry describes, without saving it."""
         fields = await in_thread(entries.fields, self.case, kind, entry, self.own_zone)
         writer = self.writer
         item = kind(author=writer.author, conversation=writer.conversation, created_at=now(), writer=writer, **fields)
         if isinstance(item, Finding) and item.state is not FindingState.DRAFT:
             raise UsageError("A finding begins as a draft.")
-        return await self._write(updates.add, await self._checked(item, None))
+        return await self._checked(item, None)
 
     async def add_facts(self, evidence: Sequence[str], entry: MemoryEntry | None = None) -> Finding:
         """Save a draft finding whose observation is these facts, after the entry's own text, and return it."""

@@ -93,6 +93,8 @@ class Export(Struct, frozen=True):
     rendering: Rendering
     # The verification of exactly the state of the case that was rendered.
     verification: Verification
+    # Whether the last triage has not finished, so that the file may lack some of its results.
+    is_incomplete: bool = False
 
 
 class WrittenEvents(Struct, frozen=True):

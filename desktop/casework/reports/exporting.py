@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from msgspec.structs import replace
 
 from casework.engine.credential_mask import CredentialMask
+from casework.logs.browsing.triage import unfinished_triage
 from casework.records.exports import Export, ExportFormat
 from casework.records.verification import Verification
 from casework.reports.snapshot import CaseSnapshot
@@ -21,7 +22,9 @@ def render(folder: Path, heads: Path, chosen: ExportFormat, credentials: Collect
         found = masked(log.result(), credentials)
         # The renderer is imported by name, so that a format loads only its own libraries.
         rendering = resolve_name(f"casework.reports.{chosen.renderer}")(CaseSnapshot(database, found, mask))
-    return Export(chosen, rendering, found)
+        if unfinished := unfinished_triage(database):
+            rendering = replace(rendering, omissions=(unfinished, *rendering.omissions))
+    return Export(chosen, rendering, found, bool(unfinished))
 
 
 def masked(found: Verification, credentials: Collection[str]) -> Verification:

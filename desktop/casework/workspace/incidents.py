@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from casework.logs.browsing.triage import last_triage, not_triaged, triage_lines
+from casework.logs.browsing.triage import is_superseded, last_triage, not_triaged, triage_lines, unfinished_triage
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
 from casework.records.incidents import CoverageLine, Incident, with_steps
@@ -34,6 +34,14 @@ class CaseIncidents:
     async def latest(self) -> IncidentReport | None:
         """Return the incidents of the last triage, or None if there has been none. Raises `StoreError` if altered."""
         return await uninterruptible(in_thread(self._latest))
+
+    async def unfinished(self) -> str:
+        """Return a warning if the last triage has not finished, and otherwise ""."""
+        return await in_thread(unfinished_triage, self._store.database)
+
+    async def is_superseded(self, report: IncidentReport) -> bool:
+        """Return whether a later triage began, and has given no incidents of its own."""
+        return await in_thread(is_superseded, self._store, report.call)
 
     async def harmless(self) -> list[Dismissal]:
         return await in_thread(dismissals.listed, self._store)

@@ -6,14 +6,34 @@ from casework.logs.browsing.requests import TriageMatches
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
 from casework.records.detection import RuleSetInfo
+from casework.records.formatting import moment
 from casework.records.incidents import CoverageLine, IncidentLine, read_incident_lines
 from casework.store import dismissals, sources
 from casework.store.case import Case
+from casework.store.database import Database
+from casework.system.home import resource_text
 
 
 def last_triage(case: Case) -> Call | None:
     """Return the call that grouped the incidents of the last triage. Its first count is their number."""
     return case.calls.last("tool = 'detect__incidents' AND status = 'ok'")
+
+
+def unfinished_triage(database: Database) -> str:
+    """Return a warning if the last triage is still running, broke off or was stopped, and otherwise ""."""
+    started_at = database.value(resource_text("triage/unfinished.sql"))
+    if not started_at:
+        return ""
+    return (
+        f"The triage of {moment(started_at)} has not finished, so incidents, findings and events may be missing. "
+        "Wait for it, or run /triage again."
+    )
+
+
+def is_superseded(case: Case, triage: Call) -> bool:
+    """Return whether a later triage began, and has given no incidents of its own."""
+    later = case.calls.last("tool = 'detect__run' AND asked_by = 'command'")
+    return bool(later and later.started_at > triage.started_at)
 
 
 def triage_lines(case: Case, triage: Call) -> list[IncidentLine]:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from casework.engine.turn import Turn
-from casework.logs.browsing.triage import last_triage, marks_changed, not_triaged, ran_with, triage_lines
+from casework.logs.browsing.triage import (
+    last_triage,
+    marks_changed,
+    not_triaged,
+    ran_with,
+    triage_lines,
+    unfinished_triage,
+)
 from casework.records.calls import Call
 from casework.records.detection import LEVELS, RuleSetInfo
 from casework.records.errors import ToolError, UsageError
@@ -107,7 +114,7 @@ async def triaged(
     if current is None or await in_thread(_is_outdated, case, current.call, rule_sets):
         turn.services.emit(Progress("Running triage first"))
         results, _ = await run_triage(turn)
-        if not results.coverage or (current := await in_thread(_last, case)) is None:
+        if results.breakdown or not results.coverage or (current := await in_thread(_last, case)) is None:
             raise ToolError(f"Triage failed. {next((call.error for _, call in results.failed), '')}".strip())
     if not current.results.has_records:
         raise ToolError("The sources hold no events, so there is nothing to investigate. /triage says why.")
@@ -130,6 +137,7 @@ def _is_outdated(case: Case, triage: Call, rule_sets: Sequence[RuleSetInfo]) -> 
     run = case.calls.get(triage.origin or triage.id)
     return bool(
         not_triaged(case, triage, triage_lines(case, triage))
+        or unfinished_triage(case.database)
         or triage.affected
         or run.affected
         or not ran_with(run, rule_sets)

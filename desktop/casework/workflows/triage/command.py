@@ -48,6 +48,8 @@ async def _triage(named: str, assumptions: Mapping[str, Any], turn: Turn) -> Tur
     results, writer = await run_triage(turn, named, assumptions)
     text = summary.compose(results, writer.findings, writer.items.values())
     await check_answer(turn, (await turn.answer(Author.COMMAND, text))[0])
+    if broken := results.breakdown:
+        raise ToolError(f"Triage did not finish. {broken.error}")
     if not (results.has_records or results.pdfs):
         raise ToolError(f"No source could be read. {next((call.error for _, call in results.failed), '')}".strip())
     return DONE

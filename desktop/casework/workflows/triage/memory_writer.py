@@ -176,11 +176,15 @@ class TriageWriter:
         if not self.keeps_todos:
             return
         known = await in_thread(earlier)
+        if not known:
+            links, new = finding.id if finding else str(cited), []
+            for title in titles:
+                with suppress(UsageError):
+                    entry = MemoryEntry(text=title, links=links, priority=priority)
+                    new.append(await self.memory_writer.prepare(Todo, entry))
+            # If a crash left only some of them, the next run would never add the others.
+            known = await self.memory_writer.add_together(new)
         self.items |= {each.id: each for each in known}
-        for title in () if known else titles:
-            await self._add(
-                Todo, MemoryEntry(text=title, links=finding.id if finding else str(cited), priority=priority)
-            )
 
     async def _entities(
         self, row: Cited[Values], kinds: dict[str, str], relation: str, *, suspicious: bool = False

@@ -11,7 +11,7 @@ from casework.analysis.citations import Citation
 from casework.documents.output import report_lines
 from casework.engine.turn import Turn
 from casework.logs.browsing.triage import triage_lines
-from casework.records.calls import Author, Call, CallRequest
+from casework.records.calls import Author, Call, CallRequest, CallStatus
 from casework.records.cases import Source
 from casework.records.incidents import CoverageLine, Incident, IncidentLine, IncidentStep, Topic, read_incident_lines
 from casework.store.case import Case
@@ -53,6 +53,12 @@ class TriageResults:
 
     def about(self, topic: Topic) -> list[Cited[CoverageLine]]:
         return [line for line in self.coverage if line.value.topic is topic]
+
+    @property
+    def breakdown(self) -> Call | None:
+        """Return the call on the events that broke off, as when its worker was killed or the disk was full."""
+        broken = (call for _, call in self.failed if call.status in (CallStatus.ERROR, CallStatus.TIMEOUT))
+        return next((call for call in broken if call.tool != "pdf__read"), None)
 
     @property
     def has_records(self) -> bool:
