@@ -142,15 +142,15 @@ def _back_up(database: Database, case_format: int) -> None:
     if backup.exists():
         return
     make_private_folder(folder)
-    (part := folder / "unfinished.part").unlink(missing_ok=True)
+    retry_while_held((part := folder / "unfinished.part").unlink, missing_ok=True)
     try:
         # SQLite cannot copy from the connection that holds the write lock.
         with closing(Database(database.path)) as reader, closing(sqlite3.connect(part)) as copy:
             copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
             reader.sql.conn.backup(copy)
-        part.rename(backup)
+        retry_while_held(part.rename, backup)
     finally:
-        part.unlink(missing_ok=True)
+        remove_leftover(part)
     sync_folder(folder)
 
 
