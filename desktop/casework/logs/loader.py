@@ -27,7 +27,7 @@ from casework.logs.index.store import IndexStore, key_of, parser_key
 from casework.logs.index.surroundings import surroundings_of
 from casework.logs.report import LoadProgress, QueryNames, QueryResult
 from casework.records.coverage import Coverage, LoadNote, SkippedFile, SkipReason
-from casework.records.errors import ToolError, WorkerDiedError, WorkerKilledError
+from casework.records.errors import NotFoundError, ToolError, WorkerDiedError, WorkerKilledError
 from casework.records.logs import OriginalRecord, RecordRef
 from casework.store import sources
 from casework.store.case import Case
@@ -149,14 +149,14 @@ class LogLoader:
 
         With `keep_unpacked`, a file in an archive is unpacked once and then read from the cache.
         """
-        if ref.source.startswith("E"):
-            file = evidence_file(self._case, self._case.calls.get(ref.source))
-        else:
-            source = self._case.sources.get(ref.source)
-            shown = next((each for each in sources.current(self._case) if each.id == source.id), source)
-            file = source_file(self._case, shown, stored_options(self._case).get(source.id, {}))
-        (request,) = self._requests([file])
-        return self._run(partial(_original, request, ref, keep_unpacked), self._show_progress)
+        if not (found := self.originals([ref], keep_unpacked=keep_unpacked)):
+            raise NotFoundError(f"There is no record {ref} in {self._file_of(ref.source).name}.")
+        return found[0]
+
+    def originals(self, refs: Sequence[RecordRef], *, keep_unpacked: bool = False) -> list[OriginalRecord]:
+        """Do as `original` does for some records of one source, and leave out those that do not exist."""
+        (request,) = self._requests([self._file_of(refs[0].source)])
+        return self._run(partial(_originals, request, refs, keep_unpacked), self._show_progress)
 
     def holds_path(self, file: SourceFile, name: str) -> bool:
         """Return whether an archive holds a file or folder of this full name. Raises `FileError` if it is altered."""
@@ -165,6 +165,13 @@ class LogLoader:
     def index_key(self, tables: Sequence[EventTable]) -> str:
         """Return the key of the parser, and after a dash that of the files and options that gave these tables."""
         return f"{self._settings.parser_key[:12]}-{key_of([table.key for table in tables])[:12]}"
+
+    def _file_of(self, source_or_evidence: str) -> SourceFile:
+        if source_or_evidence.startswith("E"):
+            return evidence_file(self._case, self._case.calls.get(source_or_evidence))
+        source = self._case.sources.get(source_or_evidence)
+        shown = next((each for each in sources.current(self._case) if each.id == source.id), source)
+        return source_file(self._case, shown, stored_options(self._case).get(source.id, {}))
 
     def _are_sources(self, ids: set[str]) -> bool:
         return any(each.startswith("S") and self._case.sources.find(each) for each in ids)
@@ -367,13 +374,13 @@ def _on_events(
         return (yield from job(connection))
 
 
-def _original(
-    request: IndexRequest, ref: RecordRef, keep_unpacked: bool, work: Path
-) -> Generator[LoadProgress, None, OriginalRecord]:
-    from casework.logs.originals import read_original
+def _originals(
+    request: IndexRequest, refs: Sequence[RecordRef], keep_unpacked: bool, work: Path
+) -> Generator[LoadProgress, None, list[OriginalRecord]]:
+    from casework.logs.originals import read_originals
 
     yield LoadProgress("Reading the source")
-    return read_original(request, ref, work, keep_unpacked=keep_unpacked)
+    return read_originals(request, refs, work, keep_unpacked=keep_unpacked)
 
 
 def _holds_path(file: SourceFile, name: str, work: Path) -> Generator[LoadProgress, None, bool]:

@@ -1,4 +1,4 @@
-"""Read one record again from its source. The index may say where a record ends, but gives none of its bytes.
+"""Read records again from their source. The index may say where a record ends, but gives none of its bytes.
 
 This runs in a worker.
 """
@@ -6,11 +6,11 @@ This runs in a worker.
 import codecs
 import shutil
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import ExitStack, chdir, closing, contextmanager
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, chdir, closing
 from datetime import date
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,9 +27,9 @@ from casework.logs.index.store import StoredIndex, key_of
 from casework.logs.index.views import listed
 from casework.logs.parser import LoadContext, LogFile, ParseResult
 from casework.logs.reading import recognise
-from casework.records.errors import FileError, NotFoundError
+from casework.records.errors import FileError
 from casework.records.formatting import well_formed
-from casework.records.logs import OriginalRecord, ParseOptions, RecordRef
+from casework.records.logs import OriginalRecord, ParseOptions, RecordRef, file_ref
 from casework.system.files import blocks
 from casework.system.held_files import retry_while_held
 from casework.system.text import occurrences
@@ -46,19 +46,25 @@ class _UnpackedFile(Struct, frozen=True):
     collection: HostFacts
 
 
-def read_original(request: IndexRequest, ref: RecordRef, work: Path, *, keep_unpacked: bool) -> OriginalRecord:
-    """Return the record that a ref points to.
+def read_originals(
+    request: IndexRequest, refs: Sequence[RecordRef], work: Path, *, keep_unpacked: bool
+) -> list[OriginalRecord]:
+    """Return the records that some refs of one source point to, in one pass over it. One that is not there is left out.
 
-    Raises `NotFoundError` if there is no such record, and `FileError` if the source is missing or altered.
+    Raises `FileError` if the source is missing or altered.
     """
-    source = request.source
+    source, found, wanted = request.source, [], dict[tuple[int, ...], dict[int, RecordRef]]()
+    for ref in (each for each in refs if each.number > 0):
+        wanted.setdefault(ref.member, {})[ref.number] = ref
     try:
-        with _opened(request, ref.member, work, keep_unpacked) as log_file:
-            if log_file and (found := _find(request, reading_context(request, log_file), ref, work)):
-                return OriginalRecord(str(ref), log_file.name, source.sha256, *found)
+        with closing(_files(request, wanted, work, keep_unpacked and len(wanted) == 1)) as files:
+            for log_file in files:
+                of_file = wanted[log_file.member]
+                for number, position, content in _find(request, reading_context(request, log_file), of_file, work):
+                    found.append(OriginalRecord(str(of_file[number]), log_file.name, source.sha256, position, content))
     except ChangedSourceError as error:
         raise FileError(f"{source.name} is {str(error).removesuffix('.')}.") from error
-    raise NotFoundError(f"There is no record {ref} in {source.name}.")
+    return found
 
 
 def holds_path(source: SourceFile, name: str, work: Path) -> bool:
@@ -67,31 +73,48 @@ def holds_path(source: SourceFile, name: str, work: Path) -> bool:
         return any(f"{file.name}/".startswith(f"{name}/") for file in files)
 
 
-@contextmanager
-def _opened(request: IndexRequest, member: tuple[int, ...], work: Path, keep: bool) -> Iterator[LogFile | None]:
-    """Yield the file at a position in a source, or None if there is none. The source's hash is checked every time."""
-    source = request.source
-    kept, path = StoredIndex(work.parent / key_of(request.key, member)), unchanged_path(source)
-    if not (keep and path and (unpacked := kept.read(_UnpackedFile))):
-        # A linked file that has its hash need not be copied for so short a read.
-        held, unpacker = replace(source, preserved=True) if path else source, ArchiveUnpacker(work, source.content.size)
-        with closing(files_in(held, unpacker, work)) as files, ExitStack() as cleanup:
-            found = next((each for each in files if each.member == member), None)
-            found = found and FilePlacer(request, unpacker, work, {}).placed(found, cleanup).file
-            if not (keep and path and found and found.path != path):
-                yield found
-                return
-            (built := work / "built").mkdir()
-            retry_while_held(found.path.rename, built / _CONTENT)
-            for suffix, sibling in found.siblings.items():
-                shutil.copyfile(sibling, built / (_CONTENT + suffix))
-            inner_name = found.name.removeprefix(source.name)
-            unpacked = _UnpackedFile(
-                inner_name, found.modified, (*found.siblings,), found.original_path, found.collection
-            )
-            kept.write_once(built, unpacked)
-    yield LogFile(
-        source.name + unpacked.inner_name,
+def _files(
+    request: IndexRequest, members: Collection[tuple[int, ...]], work: Path, keep: bool
+) -> Generator[LogFile, None, None]:
+    """Yield the files at some positions in a source. The source's hash is checked every time."""
+    source, path, remaining = request.source, unchanged_path(request.source), set(members)
+    for member in members if keep and path else ():
+        if kept := _kept_file(request, member, work):
+            remaining.remove(member)
+            yield kept
+    if not remaining:
+        return
+    # A linked file that has its hash need not be copied for so short a read.
+    held, unpacker = replace(source, preserved=True) if path else source, ArchiveUnpacker(work, source.content.size)
+    with closing(files_in(held, unpacker, work)) as files:
+        while remaining and (found := next((each for each in files if each.member in remaining), None)):
+            remaining.remove(found.member)
+            with ExitStack() as cleanup:
+                placed = FilePlacer(request, unpacker, work, {}).placed(found, cleanup).file
+                yield _keep(request, placed, work) if keep and path and placed.path != path else placed
+
+
+def _kept_file(request: IndexRequest, member: tuple[int, ...], work: Path) -> LogFile | None:
+    kept = StoredIndex(work.parent / key_of(request.key, member))
+    return _as_log_file(request, member, kept, unpacked) if (unpacked := kept.read(_UnpackedFile)) else None
+
+
+def _keep(request: IndexRequest, file: LogFile, work: Path) -> LogFile:
+    """Move an unpacked file to the cache, and return it as it is there."""
+    kept = StoredIndex(work.parent / key_of(request.key, file.member))
+    (built := work / "built").mkdir()
+    retry_while_held(file.path.rename, built / _CONTENT)
+    for suffix, sibling in file.siblings.items():
+        shutil.copyfile(sibling, built / (_CONTENT + suffix))
+    inner_name = file.name.removeprefix(request.source.name)
+    unpacked = _UnpackedFile(inner_name, file.modified, (*file.siblings,), file.original_path, file.collection)
+    kept.write_once(built, unpacked)
+    return _as_log_file(request, file.member, kept, unpacked)
+
+
+def _as_log_file(request: IndexRequest, member: tuple[int, ...], kept: StoredIndex, unpacked: _UnpackedFile) -> LogFile:
+    return LogFile(
+        request.source.name + unpacked.inner_name,
         kept.folder / _CONTENT,
         unpacked.modified,
         LoadContext(ParseOptions()),
@@ -102,26 +125,30 @@ def _opened(request: IndexRequest, member: tuple[int, ...], work: Path, keep: bo
     )
 
 
-def _find(request: IndexRequest, log_file: LogFile, ref: RecordRef, work: Path) -> tuple[int, bytes] | None:
-    """Return the position and the bytes of a record, or None if the file has no record with that number."""
-    files, number = StoredIndex(work.parent / request.key).read(tuple[IndexedFile, ...]), ref.number
-    indexed = next((file for file in files or () if file.ref == ref.file and file.by_line and file.parts), None)
+def _find(
+    request: IndexRequest, log_file: LogFile, numbers: Collection[int], work: Path
+) -> Iterator[tuple[int, int, bytes]]:
+    """Yield the number, the position and the bytes of each of these records that the file has."""
+    files, last = StoredIndex(work.parent / request.key).read(tuple[IndexedFile, ...]), max(numbers)
+    own_ref = file_ref(request.source.id, log_file.member)
+    indexed = next((file for file in files or () if file.ref == own_ref and file.by_line and file.parts), None)
     # A reader may find the file's encoding, so it is asked even if the index is enough.
-    if not isinstance(parsed := recognise(log_file), ParseResult) or number < 1:
-        return None
+    if not isinstance(parsed := recognise(log_file), ParseResult):
+        return
     if not parsed.by_line:
-        record = next(islice(parsed.rows, number - 1, None), None)
-        if record is None:
-            return None
-        return record.record, parsed.original(number) if parsed.original else well_formed(record.raw).encode()
+        for number, row in enumerate(islice(parsed.rows, last), 1):
+            if number in numbers:
+                yield number, row.record, parsed.original(number) if parsed.original else well_formed(row.raw).encode()
+        return
     if indexed:
         with chdir(work.parent), connect(work) as connection:
-            query = f"SELECT raw FROM read_parquet({listed(indexed.parts)}) WHERE number = {number}"
-            texts = [raw for (raw,) in connection.execute(query).fetchall()]
+            rows = f"read_parquet({listed(indexed.parts)}) WHERE number IN ({', '.join(map(str, numbers))})"
+            texts = dict(connection.execute(f"SELECT number, raw FROM {rows}").fetchall())
     else:
-        record = next((each for each in parsed.rows if each.record >= number), None)
-        texts = [record.raw] if record and record.record == number else []
-    return (number, b"".join(islice(_lines_from(log_file, number), texts[0].count("\n") + 1))) if texts else None
+        reached = takewhile(lambda each: each.record <= last, parsed.rows)
+        texts = {each.record: each.raw for each in reached if each.record in numbers}
+    for number, text in sorted(texts.items()):
+        yield number, number, b"".join(islice(_lines_from(log_file, number), text.count("\n") + 1))
 
 
 def _lines_from(log_file: LogFile, first: int) -> Iterator[bytes]:
