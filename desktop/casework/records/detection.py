@@ -126,3 +126,8 @@ class DetectionReport(Struct, frozen=True):
     @property
     def states(self) -> Counter[RuleState]:
         return Counter(status.state for status in self.statuses)
+
+
+def is_serious(level: RuleLevel) -> bool:
+    """Return whether an alert of this level makes an incident by itself."""
+    return LEVELS.index(level) >= LEVELS.index("medium")

@@ -25,17 +25,18 @@ from casework.records.detection import (
     RuleSetInfo,
     RuleState,
     RuleStatus,
+    is_serious,
 )
 from casework.records.errors import ToolError, UsageError
+from casework.records.formatting import counted, shortened
 from casework.records.incidents import CoverageLine, Incident, IncidentStep, Topic
 from casework.records.memory import Finding, FindingState, MemoryEntry
 from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
 from casework.workflows.triage.memory_writer import step_has_key, step_key
-from casework.workflows.triage.results import Cited
-from casework.workflows.triage.sentences import main_steps, step_sentences, wording
-from casework.workflows.triage.templates import filled, words
-from casework.workspace import Citation, Frontend, OpenCase, Workspace
+from casework.workflows.triage.sentences import STEPS_IN_A_FINDING, finding_text, main_steps, wording
+from casework.workflows.triage.templates import filled
+from casework.workspace import Frontend, OpenCase, Workspace
 from casework.workspace.incidents import CaseIncidents, IncidentReport
 from casework.workspace.logs import CaseLogs
 from casework.workspace.memory import CaseMemory
@@ -46,7 +47,6 @@ if TYPE_CHECKING:
 Grouping = Literal["rule", "host", "tactic"]
 # Each mark is an entry in the ledger.
 MOST_MARKED = 5000
-_STEPS_IN_A_FINDING = 8
 _LONGEST_MATCHED = 160
 
 
@@ -104,6 +104,18 @@ class TriageResult(Struct, frozen=True):
     def ran_with(self, sets: Iterable[RuleSetInfo]) -> bool:
         """Return whether the sets that are on are those whose hashes the run recorded."""
         return ran_with(self.run, sets)
+
+    def outdated(self, verdicts: "AlertVerdicts", sets: Iterable[RuleSetInfo] | None, index_key: str) -> list[str]:
+        """Return a sentence for each thing that has changed since the triage. What is not given is not compared."""
+        names, affected = self.report.not_triaged, self.report.call.affected or self.run.affected
+        reasons = {
+            f"It did not read {counted(len(names), 'source')}: {shortened(', '.join(names[:20]), 120)}.": names,
+            affected or "The sources are now read differently.": affected
+            or (self.whole_case and not names and index_key not in ("", self.run.index_key)),
+            "The rules have changed.": sets is not None and not self.ran_with(sets),
+            "The marks of what is harmless have changed.": verdicts.marks_changed,
+        }
+        return [sentence for sentence, applies in reasons.items() if applies]
 
 
 class AlertVerdicts(Struct, frozen=True):
@@ -284,11 +296,6 @@ class CaseAlerts:
         return found
 
 
-def is_serious(level: RuleLevel) -> bool:
-    """Return whether an alert of this level makes an incident by itself."""
-    return LEVELS.index(level) >= LEVELS.index("medium")
-
-
 def grouped_alerts(alerts: Iterable[AlertLine], by: Grouping) -> list[AlertGroup]:
     """Return the alerts in groups, the most serious first. The alerts must be in that order already."""
     groups = defaultdict[str, list[AlertLine]](list)
@@ -337,12 +344,11 @@ def _has_rule(step: IncidentStep, rule_id: str) -> bool:
 
 def _finding_entry(report: IncidentReport, incident: Incident) -> MemoryEntry:
     """Return a finding that tells an incident, and cites its lines in the output."""
-    line = 1 + sum(1 + each.step_count for each in report.incidents[: report.incidents.index(incident)])
-    steps = [Cited(step, Citation(report.call.id, line + step.step, line + step.step)) for step in incident.steps]
-    told, worst = main_steps(steps, _STEPS_IN_A_FINDING), main_steps(steps, 1)[0].value
+    cited, steps = report.cited(incident)
+    told, worst = main_steps(steps, STEPS_IN_A_FINDING), main_steps(steps, 1)[0].value
     return MemoryEntry(
-        text="\n".join([f"{words(incident.title)}.", *(" ".join(step_sentences(each.value)) for each in told)]),
-        links=" ".join(map(str, [Citation(report.call.id, line, line), *(each.citation for each in told)])),
+        text=finding_text(incident, steps),
+        links=" ".join(map(str, [cited.citation, *(each.citation for each in told)])),
         technique=next(iter(worst.techniques), ""),
         severity=incident.level,
         key=step_key(worst),

@@ -2,13 +2,15 @@
 
 from msgspec import Struct
 
+from casework.analysis.citations import Citation
 from casework.logs.browsing.triage import is_superseded, last_triage, not_triaged, triage_lines, unfinished_triage
 from casework.records.calls import Call
 from casework.records.cases import Dismissal
-from casework.records.incidents import CoverageLine, Incident, with_steps
+from casework.records.incidents import CoverageLine, Incident, IncidentStep, with_steps
 from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
 from casework.workflows.triage.outline import OutlineLine, outline
+from casework.workflows.triage.results import Cited
 from casework.workflows.triage.sentences import context_sentence
 from casework.workspace.open_case import OpenCase
 
@@ -23,6 +25,12 @@ class IncidentReport(Struct, frozen=True):
     coverage: list[CoverageLine]
     # The sources that it did not read, because it was given others or they were attached later.
     not_triaged: list[str]
+
+    def cited(self, incident: Incident) -> tuple[Cited[Incident], list[Cited[IncidentStep]]]:
+        """Return an incident and its steps, each with the citation of its line in the call's output."""
+        first = 1 + sum(1 + each.step_count for each in self.incidents[: self.incidents.index(incident)])
+        steps = [Cited(each, Citation(self.call.id, first + each.step, first + each.step)) for each in incident.steps]
+        return Cited(incident, Citation(self.call.id, first, first)), steps
 
 
 class CaseIncidents:

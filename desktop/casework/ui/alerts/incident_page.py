@@ -8,6 +8,7 @@ from itertools import groupby
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from casework.records.detection import is_serious
 from casework.records.formatting import counted
 from casework.records.incidents import Incident, IncidentStep
 from casework.records.memory import FindingState
@@ -29,7 +30,7 @@ from casework.ui.alerts.rule_panel import RulePanel
 from casework.ui.alerts.state import AlertsState
 from casework.ui.widgets.controls import column
 from casework.workspace import in_thread
-from casework.workspace.alerts import AlertGroup, Grouping, TriageResult, grouped_alerts, is_serious
+from casework.workspace.alerts import AlertGroup, Grouping, TriageResult, grouped_alerts
 from casework.workspace.incidents import outline
 
 # An incident with no more steps than this shows its minor steps too.

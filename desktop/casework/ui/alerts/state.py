@@ -9,7 +9,6 @@ from casework.records.calls import CallStatus
 from casework.records.conversations import StopReason
 from casework.records.detection import RuleSetInfo
 from casework.records.errors import CaseworkError
-from casework.records.formatting import counted, shortened
 from casework.ui.session import WindowSession
 from casework.workspace.alerts import AlertVerdicts, CaseAlerts, TriageResult, TriageStatus
 from casework.workspace.logs import CaseLogs
@@ -65,18 +64,7 @@ class AlertsState(QObject):
 
     def outdated(self) -> list[str]:
         """Return a sentence for each thing that has changed since the last triage."""
-        if not (result := self.result):
-            return []
-        names = result.report.not_triaged
-        affected = result.report.call.affected or result.run.affected
-        reasons = {
-            f"It did not read {counted(len(names), 'source')}: {shortened(', '.join(names[:20]), 120)}.": names,
-            affected or "The sources are now read differently.": affected
-            or (result.whole_case and not names and self._index_key not in ("", result.run.index_key)),
-            "The rules have changed.": self.sets is not None and not result.ran_with(self.sets),
-            "The marks of what is harmless have changed.": self.verdicts.marks_changed,
-        }
-        return [sentence for sentence, applies in reasons.items() if applies]
+        return self.result.outdated(self.verdicts, self.sets, self._index_key) if self.result else []
 
     def follow(self, shown: bool) -> None:
         """Start or stop keeping up with the case."""

@@ -14,7 +14,7 @@ from casework.logs.browsing.triage import (
     unfinished_triage,
 )
 from casework.records.calls import Call
-from casework.records.detection import LEVELS, RuleSetInfo
+from casework.records.detection import RuleSetInfo, is_serious
 from casework.records.errors import ToolError, UsageError
 from casework.records.formatting import series
 from casework.records.incidents import Incident, IncidentStep
@@ -63,7 +63,7 @@ class InvestigationSubject(Struct, frozen=True):
 
     @property
     def serious_steps(self) -> list[Cited[IncidentStep]]:
-        return [each for each in self.steps if LEVELS.index(each.value.level) >= LEVELS.index("medium")]
+        return [each for each in self.steps if is_serious(each.value.level)]
 
     @property
     def is_small(self) -> bool:

@@ -10,7 +10,7 @@ from casework.detection.incidents.hosts import is_outside_address
 from casework.memory.writer import MemoryWriter
 from casework.records.calls import Author
 from casework.records.coverage import correction_hint
-from casework.records.detection import LEVELS
+from casework.records.detection import LEVELS, is_serious
 from casework.records.errors import UsageError
 from casework.records.incidents import Incident, IncidentStep, Topic
 from casework.records.memory import (
@@ -29,11 +29,11 @@ from casework.store.corrections import is_untouched
 from casework.store.memory import updates
 from casework.system.threads import in_thread
 from casework.workflows.triage.results import Cited, PdfResult, TriageResults
-from casework.workflows.triage.sentences import main_steps, step_sentences, wording
-from casework.workflows.triage.templates import Values, filled, words
+from casework.workflows.triage.sentences import STEPS_IN_A_FINDING, finding_text, main_steps, wording
+from casework.workflows.triage.templates import Values, filled
 
 MOST_FINDINGS = 100
-_STEPS_IN_A_FINDING, _TODOS_OF_A_FINDING = 8, 4
+_TODOS_OF_A_FINDING = 4
 # Only the worst incidents put their steps on the timeline.
 _INCIDENTS_WITH_EVENTS, _EVENTS_OF_AN_INCIDENT = 10, 25
 _PDF_KEY = "pdf "
@@ -80,11 +80,10 @@ class TriageWriter:
         notes: str,
         earlier: Sequence[Finding],
     ) -> None:
-        incident, told = cited.value, main_steps(steps, _STEPS_IN_A_FINDING)
+        incident, told = cited.value, main_steps(steps, STEPS_IN_A_FINDING)
         worst = main_steps(steps, 1)[0].value
-        story = (" ".join(step_sentences(step.value)) for step in told)
         entry = MemoryEntry(
-            text="\n".join([f"{words(incident.title)}.", *story]),
+            text=finding_text(incident, steps),
             links=" ".join(
                 [str(cited.citation), *(str(each.citation) for each in told), *(each.id for each in entities)]
             ),
@@ -139,8 +138,8 @@ class TriageWriter:
         if pdf.active:
             first = pdf.active[0]
             entry = MemoryEntry(
-                text=" ".join(filled(texts["active"], row.value) for row in pdf.active[:_STEPS_IN_A_FINDING]),
-                links=" ".join(str(row.citation) for row in pdf.active[:_STEPS_IN_A_FINDING]),
+                text=" ".join(filled(texts["active"], row.value) for row in pdf.active[:STEPS_IN_A_FINDING]),
+                links=" ".join(str(row.citation) for row in pdf.active[:STEPS_IN_A_FINDING]),
                 interpretation=texts["interpretation"],
                 confidence="low",
                 technique="T1204.002",
@@ -238,7 +237,7 @@ class TriageWriter:
 def _todo_titles(incident: Incident, steps: Sequence[IncidentStep]) -> list[str]:
     """Return what to do about an incident's serious steps, in the order of the wording's table."""
     templates, titles = wording("todos"), dict[str, str]()
-    serious = [step for step in steps if LEVELS.index(step.level) >= LEVELS.index("medium")]
+    serious = [step for step in steps if is_serious(step.level)]
     for step in sorted(serious, key=lambda each: -LEVELS.index(each.level)):
         tags = {*step.tactics[:1], *(technique.partition(".")[0] for technique in step.techniques)}
         tag = next((each for each in templates if each in tags), "other")

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from casework.analysis.identities import account_of
 from casework.detection.incidents.hosts import is_outside_address
-from casework.records.detection import LEVELS
+from casework.records.detection import LEVELS, is_serious
 from casework.records.incidents import ContextKind, ContextRecord, IncidentStep
 from casework.system.home import resource_table
 from casework.workflows.triage.sentences import wording
@@ -56,7 +56,7 @@ class OutlineLine(Struct, frozen=True):
 def outline(steps: Iterable[IncidentStep]) -> list[OutlineLine]:
     """Return the outline of an incident. Only downloads, and steps of the level medium and above, are used."""
     steps = list(steps)
-    serious = _without_relays([step for step in steps if LEVELS.index(step.level) >= LEVELS.index("medium")])
+    serious = _without_relays([step for step in steps if is_serious(step.level)])
     lasting = sorted((step for step in serious if step.action in _LASTING), key=lambda step: -LEVELS.index(step.level))
     found = {
         OutlinePart.ENTRY: chain(_entries(serious), _downloads(steps)),
@@ -84,7 +84,7 @@ def outline(steps: Iterable[IncidentStep]) -> list[OutlineLine]:
 
 
 def _line(part: OutlinePart, step: IncidentStep, record: ContextRecord | None = None, say: str = "say") -> OutlineLine:
-    values = asdict(step) | {"origin": step.origin or _outside(step.source_ip), "user": _account(step)}
+    values = asdict(step) | {"origin": step.origin or _outside(step.source_ip), "user": account_used(step)}
     values |= {name: value for name, value in asdict(record).items() if value} if record else {}
     return OutlineLine(part, wording("outline")[part][say], values, step, record)
 
@@ -116,9 +116,8 @@ def _places(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
     first: dict[tuple[str | None, str], IncidentStep] = {}
     # An account that was only found on a host is not shown to have been used.
     for step in (replace(each, user=None) if each.action in _LASTING else each for each in steps):
-        only_attacked = _is_failed_login(step) or (_is_from_outside(step) and not (step.user or step.process))
-        if not only_attacked and step.action != "mail" and (step.host or _account(step)):
-            first.setdefault((step.host, account_of(_account(step) or "").name), step)
+        if not is_only_an_attempt(step) and step.action != "mail" and (step.host or account_used(step)):
+            first.setdefault((step.host, account_of(account_used(step) or "").name), step)
     with_accounts = {host for host, account in first if account}
     for (host, account), step in first.items():
         if account or host not in with_accounts:
@@ -135,7 +134,12 @@ def _transfers(steps: Sequence[IncidentStep]) -> Iterator[OutlineLine]:
         yield from (_line(OutlinePart.SENT, step, each, "file") for each in files)
 
 
-def _account(step: IncidentStep) -> str | None:
+def is_only_an_attempt(step: IncidentStep) -> bool:
+    """Return whether a step shows that its host was attacked, and not that anything ran or logged in there."""
+    return _is_failed_login(step) or (_is_from_outside(step) and not (step.user or step.process))
+
+
+def account_used(step: IncidentStep) -> str | None:
     """Return a step's account, unless it is the system's own."""
     pattern = resource_table("detection/incidents.toml")["system_account"]
     return step.user if step.user and not re.fullmatch(pattern, account_of(step.user).name) else None

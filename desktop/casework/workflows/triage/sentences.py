@@ -6,10 +6,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from casework.records.detection import LEVELS
-from casework.records.incidents import ContextRecord, IncidentStep
+from casework.records.incidents import ContextRecord, Incident, IncidentStep
 from casework.system.home import resource_table
 from casework.workflows.triage.results import Cited
-from casework.workflows.triage.templates import filled
+from casework.workflows.triage.templates import filled, words
+
+STEPS_IN_A_FINDING = 8
 
 
 def wording(section: str) -> dict[str, Any]:
@@ -30,6 +32,12 @@ def main_steps(steps: Sequence[Cited[IncidentStep]], most: int) -> list[Cited[In
     orders = {each.value.step: order(each.value) for each in steps}
     chosen = set(sorted(orders, key=orders.__getitem__)[:most])
     return [each for each in steps if each.value.step in chosen]
+
+
+def finding_text(incident: Incident, steps: Sequence[Cited[IncidentStep]]) -> str:
+    """Return the observation of the finding that tells an incident."""
+    told = main_steps(steps, STEPS_IN_A_FINDING)
+    return "\n".join([f"{words(incident.title)}.", *(" ".join(step_sentences(each.value)) for each in told)])
 
 
 def context_sentence(record: ContextRecord, step: IncidentStep) -> str:
