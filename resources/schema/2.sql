@@ -77,3 +77,19 @@ CREATE TABLE view_exports (
     author TEXT NOT NULL,
     exported_at TEXT NOT NULL
 );
+
+CREATE TABLE report_plans (
+    number INTEGER PRIMARY KEY,
+    section_order TEXT NOT NULL,
+    sections_off TEXT NOT NULL,
+    finding_order TEXT NOT NULL,
+    findings_off TEXT NOT NULL,
+    title TEXT NOT NULL,
+    prepared_by TEXT NOT NULL,
+    prepared_for TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    recommendations TEXT NOT NULL,
+    summary_seq INTEGER NOT NULL,
+    summary_message TEXT NOT NULL,
+    proposed_message TEXT NOT NULL
+);

@@ -3,17 +3,20 @@
 import csv
 import io
 import json
+import zipfile
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
-from casework.records.exports import FORMATS
+from casework.records.exports import FORMATS, ExportOptions
 from casework.records.memory import Entity, Finding, MemoryEntry, OpenQuestion, TimelineEvent, Todo
 from casework.reports import exporting
+from casework.reports.material import CaseMaterial
+from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
 
-DOCUMENTS = ("markdown", "html", "pdf")
+DOCUMENTS = ("markdown", "html", "pdf", "docx")
 
 
 async def investigate(desk, log):
@@ -43,9 +46,16 @@ async def investigate(desk, log):
 RENDERED = [name for name, each in FORMATS.items() if each.renderer]
 
 
-def export(desk, name, credentials=()):
-    """In this process: a worker would cost each test half a second."""
-    return exporting.render(desk.case.folder, desk.workspace.home.heads, FORMATS[name], credentials).rendering.content
+def export(desk, name, credentials=(), *, with_chat=False):
+    """In this process and with nothing from the logs: a worker would cost each test half a second."""
+    case, options = (desk.case.folder, desk.workspace.home.heads), ExportOptions(with_chat)
+    return exporting.render(*case, FORMATS[name], credentials, options, CaseMaterial()).rendering.content
+
+
+async def exported(desk, name, **options):
+    """As the app makes it, with the incidents and the exhibits."""
+    made = await exports.render(desk.workspace, desk.case, FORMATS[name], ExportOptions(**options))
+    return made.rendering.content
 
 
 class Markup(HTMLParser):
@@ -72,16 +82,26 @@ def pages(content):
     return PdfReader(io.BytesIO(content)).pages
 
 
-def read(desk, name, credentials=()):
+def text_of(name, content):
     """What a reader sees, on one line."""
-    content = export(desk, name, credentials)
     if name == "pdf":
         text = " ".join(page.extract_text() for page in pages(content))
+    elif name == "docx":
+        with zipfile.ZipFile(io.BytesIO(content)) as file:
+            text = Markup(file.read("word/document.xml").decode().replace("</w:p>", " </w:p>")).text
     elif name in DOCUMENTS:
         text = (Markup if name == "html" else from_markdown)(content.decode()).text
     else:
         text = content.decode()
     return " ".join(text.split())
+
+
+def read(desk, name, credentials=(), *, with_chat=False):
+    return text_of(name, export(desk, name, credentials, with_chat=with_chat))
+
+
+async def reads(desk, name="html", **options):
+    return text_of(name, await exported(desk, name, **options))
 
 
 def rows(desk, name):

@@ -3,7 +3,8 @@
 import pytest
 
 from casework.records.memory import Finding, MemoryEntry
-from casework.reports import appendix, sections
+from casework.reports import appendix
+from casework.reports.sections import timeline
 from casework.workspace.memory import CaseMemory
 from tests.reports.exported import DOCUMENTS, RENDERED, Markup, export, investigate, pages, read
 from tests.support.scripted_model import says
@@ -11,21 +12,21 @@ from tests.support.sealed import tamper
 
 
 @pytest.mark.slow
-async def test_each_report_holds_the_whole_case(desk, log):
+async def test_each_report_holds_the_whole_case_if_asked(desk, log):
     await investigate(desk, log)
     first, head = desk.case.calls()[0], desk.case.head()
 
     for name in DOCUMENTS:
-        text = read(desk, name)
-        confirmed, drafts = text.split("Draft findings")
-        assert "F1 · Confirmed" in confirmed and "guessed too" not in confirmed and "F2 · DRAFT" in drafts
+        text = read(desk, name, with_chat=True)
+        confirmed, drafts = text.split("F2 · DRAFT")
+        assert "F1 · Confirmed" in confirmed and "guessed too" not in confirmed
         assert "192[.]0[.]2[.]200 [unsupported]" in drafts
         assert "A false lead" not in text and "Left out: 1 rejected finding." in text
         assert text.index("First guess") < text.index("Login from")
         for words in ("malicious by analyst", "Who owns the address?", "Reset the password", "error", "denied"):
             assert words in text
         assert first.sha256 in text and head.hash in text and "The record verified at export." in text
-        quoted = text.split("Evidence appendix")[1]
+        quoted = text.split("Saved results")[-1]
         assert "Accepted password for deploy from 203[.]0[.]113[.]77" in quoted and "CRON" not in quoted
         assert "path: auth.log" in quoted
         assert "203.0.113.77" not in text
@@ -36,11 +37,11 @@ async def test_citations_lead_to_the_appendix_and_every_page_is_marked(desk, log
 
     page, sheets = Markup(export(desk, "html").decode()), pages(export(desk, "pdf"))
 
-    assert set(page.values("href")) == {"#e1"} and "e1" in page.values("id")
-    assert "[E1:5](#e1)" in (markdown := export(desk, "markdown").decode()) and "\n### E1\n" in markdown
-    assert {link.get_object()["/Dest"][0].idnum for link in sheets[0]["/Annots"]} == {
-        sheets[-1].indirect_reference.idnum
-    }
+    assert "#e1" in page.values("href") and {each[1:] for each in page.values("href")} <= set(page.values("id"))
+    assert "[E1:5](#e1)" in (markdown := export(desk, "markdown").decode()) and "\n#### E1\n" in markdown
+    (quoting,) = (sheet for sheet in sheets if "path: auth.log" in sheet.extract_text())
+    links = (link.get_object() for sheet in sheets for link in sheet.get("/Annots", ()))
+    assert quoting.indirect_reference.idnum in {link["/Dest"][0].idnum for link in links}
     assert all("TLP:AMBER" in (text := sheet.extract_text()) and "Test case" in text for sheet in sheets)
 
 
@@ -52,7 +53,7 @@ async def test_an_answer_shows_what_is_unsupported_superseded_or_incomplete(desk
     model.script(says("It began with", finish="length"))
     await desk.case.ask(desk.conversation, "Who, then?", desk.frontend, first.turns[0].id)
 
-    text = read(desk, "html")
+    text = read(desk, "html", with_chat=True)
 
     assert text.count("So did 192[.]0[.]2[.]9 [unsupported]") == 1 and "77 [unsupported]" not in text
     assert "[E7: no such evidence]" in text and "Incomplete: output limit" in text
@@ -86,7 +87,9 @@ async def test_a_case_that_does_not_verify_says_so_in_every_format(desk, log):
 async def test_an_empty_case_claims_nothing(desk):
     texts = {name: read(desk, name) for name in RENDERED}
 
-    assert all("No confirmed finding." in texts[name] and "No tool was called." in texts[name] for name in DOCUMENTS)
+    assert all(
+        "does not say whether anything happened" in texts[name] and "no finding" in texts[name] for name in DOCUMENTS
+    )
     assert texts["timeline"].startswith("message,datetime,timestamp_desc") and '"techniques": []' in texts["navigator"]
 
 
@@ -95,7 +98,7 @@ async def test_a_report_says_where_it_is_cut(desk, log, monkeypatch):
     log.with_name("long.log").write_text("x" * 5000 + "\n" + "".join(f"row {n}\n" for n in range(2, 500)))
     await desk.call("files__read", path="long.log")
     await memory.add(Finding, MemoryEntry(text="Many rows", links="E4:1-400"))
-    monkeypatch.setattr(sections, "MOST_ROWS", 1)
+    monkeypatch.setattr(timeline, "MOST_ROWS", 1)
     await memory.confirm(await memory.get("F4"))
 
     text = read(desk, "markdown")
@@ -121,6 +124,6 @@ async def test_text_longer_than_a_page_flows_on_in_the_pdf(desk, model):
     model.script(says(f"{table}\n\n```\n{'zzz ' * 2000} CODE-END\n```\n\n{'> - ' * 30}DEEP-END"))
     await desk.ask()
 
-    text = read(desk, "pdf")
+    text = read(desk, "pdf", with_chat=True)
 
     assert all(f"{part}-END" in text for part in ("FINDING", "CELL", "CODE", "DEEP"))

@@ -1,9 +1,7 @@
 """Facts in exports, and findings that are worked out again before one is made."""
 
-import io
 import json
 
-import pypdf
 import pytest
 from msgspec.structs import replace
 
@@ -15,6 +13,8 @@ from casework.records.memory import Finding, MemoryEntry, Todo
 from casework.workflows.triage.templates import verbatim, words
 from casework.workspace import exports, facts
 from casework.workspace.memory import CaseMemory
+from tests.reports.exported import exported as export_of
+from tests.reports.exported import text_of
 from tests.support.facts import BY_MALLORY, FAILED, MALLORY_LOG, add_fact
 from tests.support.scripted_model import call, says
 from tests.support.sealed import add_call
@@ -36,10 +36,8 @@ def test_a_value_from_a_log_places_no_fact_in_triage():
 
 
 async def exported(desk, name):
-    content = (await exports.render(desk.workspace, desk.case, FORMATS[name])).rendering.content
-    if name == "pdf":
-        return " ".join(" ".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(content)).pages).split())
-    return content.decode()
+    content = await export_of(desk, name, with_chat=True)
+    return text_of(name, content) if name in ("pdf", "docx") else content.decode()
 
 
 @pytest.mark.slow
@@ -66,7 +64,7 @@ async def test_every_export_says_that_a_finding_no_longer_holds(desk, log, work)
     (work / "later.log").write_text(MALLORY_LOG)
     await desk.attach(work / "later.log")
 
-    for name in ("html", "markdown", "pdf", "note", "stix", "navigator"):
+    for name in ("html", "markdown", "pdf", "docx", "note", "stix", "navigator"):
         text = await exported(desk, name)
         assert all(part in text for part in ("No longer holds", "No login", "1 login")), name
         assert "{{" not in text.replace("\\", ""), name

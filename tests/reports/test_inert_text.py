@@ -37,15 +37,15 @@ async def test_markup_is_shown_and_never_obeyed(desk, work, model):
     model.script(*[says(f"## Forged\n\n{MARKUP} ![E1]\n\n[f]: http://bad.example\n\n| {MARKUP} |\n|-|")] * 2)
     await desk.ask(MARKUP)
 
-    source = export(desk, "markdown").decode()
-    for page in (Markup(export(desk, "html").decode()), from_markdown(source)):
-        assert set(page.values("href")) == {"#e1"} and page.values("src") == []
+    source = export(desk, "markdown", with_chat=True).decode()
+    for page in (Markup(export(desk, "html", with_chat=True).decode()), from_markdown(source)):
+        assert all(each.startswith("#") for each in page.values("href")) and page.values("src") == []
         assert not {"script", "img", "font"} & {tag for tag, _ in page.elements}
     assert not re.search(r"(?m)^[> ]*#+ Forged", source)
     links = [link.get_object() for page in pages(export(desk, "pdf")) for link in page.get("/Annots", [])]
     assert links and all("/A" not in link for link in links)
     for name in (*DOCUMENTS, "note"):
-        text = read(desk, name)
+        text = read(desk, name, with_chat=True)
         assert not re.search(r"http://|smb://|www\.|bad\.example", text)
         assert "script>x()" in text and "&lt; {{ 7*7 }}" in text
     assert not re.search(r"<\w|\]\(", read(desk, "note"))
@@ -96,5 +96,5 @@ async def test_a_held_credential_is_in_no_export(desk, work):
     await memory.add(TimelineEvent, MemoryEntry(text=key, time="2026-03-09T06:00:00Z"))
 
     for name in RENDERED:
-        text = read(desk, name, [key])
+        text = read(desk, name, [key], with_chat=True)
         assert "zq-held" not in text and "[credential]" in text, name

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 from casework.reports import fonts, pdf
 from casework.reports.document import CodeListing, Heading, Paragraph, ReportCard, ReportTable, TextSpan, sentence
-from casework.reports.pages import page_count, page_picture
+from casework.reports.pages import page_picture, printed
 from casework.reports.pdf_strips import Column, paginated
 from casework.reports.references import resolved
 from casework.reports.shapes import PlacedLine
@@ -170,6 +170,6 @@ def test_a_character_that_no_font_has_is_shown_by_its_code():
 def test_a_page_becomes_a_picture_of_the_width_asked_for():
     content = pdf.write(report(Heading("One"), Heading("Two", new_page=True)))
 
-    assert page_count(content) == 2 and Image.open(io.BytesIO(page_picture(content, 1, 333))).width == 333
+    assert printed(content).count == 2 and Image.open(io.BytesIO(page_picture(content, 1, 333))).width == 333
     with pytest.raises(IndexError):
         page_picture(content, 2, 100)

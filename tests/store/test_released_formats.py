@@ -114,7 +114,7 @@ def test_calling_a_case_format_1_does_not_hide_its_new_records(workspace, work):
     dismissals.add(case.store, "rule-1", "Our own scanner", "analyst")
     with closing(sqlite3.connect(case.folder / "case.db")) as database:
         database.executescript(
-            "DROP TABLE marks; DROP TABLE saved_views; DROP TABLE view_exports;"
+            "DROP TABLE marks; DROP TABLE saved_views; DROP TABLE view_exports; DROP TABLE report_plans;"
             "DROP TABLE dismissals; DROP TABLE source_options; UPDATE findings SET severity = 'low';"
             "DROP INDEX measures_by_arguments; PRAGMA user_version = 1"
         )

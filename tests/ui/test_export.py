@@ -13,7 +13,8 @@ from casework.ui.export.dialog import ExportDialog
 from casework.ui.record_actions import RecordActions, VerificationDialog
 from casework.ui.widgets.dialogs import FieldsDialog
 from casework.ui.widgets.grid import GridView
-from tests.reports.exported import investigate
+from casework.ui.widgets.page_view import PageView
+from tests.reports.exported import investigate, text_of
 from tests.support.case_driver import until
 from tests.support.sealed import seal, tamper
 
@@ -65,10 +66,11 @@ async def test_a_note_is_saved_and_copied_as_previewed_but_never_over_a_source(h
 async def test_the_keys_change_the_format_and_the_preview_follows(hands, desk, log):
     await investigate(desk, log)
     dialog = await opened(hands, desk, "PDF report")
-    await hands.sees("This is the PDF's content", dialog)
-    await hands.sees("F1 · Confirmed", dialog)
+    printed = await hands.finds(PageView, dialog)
+    await until(lambda: printed.is_drawn)
+    assert "F1 · Confirmed" in text_of("pdf", printed.pages.pdf)
 
-    for _ in range(4):
+    for _ in range(5):
         hands.qtbot.keyClick(dialog.formats, Qt.Key.Key_Down)
 
     table = await hands.finds(GridView, dialog)

@@ -1,7 +1,7 @@
 """Find the citations in an answer: `[E3]`, `[E3:40]`, `[E3:40-44]`, and several in one pair of brackets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -34,6 +34,11 @@ class CitationBracket(Struct, frozen=True):
 
 def brackets(text: str) -> list[CitationBracket]:
     return [CitationBracket(group.start(), group.end(), tuple(_citations(group[0]))) for group in _GROUP.finditer(text)]
+
+
+def citations_in(cited: Iterable[str]) -> list[Citation]:
+    """Return the citations that are stored without their brackets, such as E2 and E2:8-9."""
+    return [each for text in cited for bracket in brackets(f"[{text}]") for each in bracket.citations]
 
 
 def _citations(group: str) -> Iterator[Citation]:

@@ -10,17 +10,22 @@ from msgspec.structs import replace
 from casework.cli.secret_input import read_secret
 from casework.cli.terminal import print_json, printable, tell
 from casework.records.errors import CaseworkError, UsageError
-from casework.records.exports import FORMATS, ExistingFileError
+from casework.records.exports import FORMATS, ExistingFileError, ExportOptions
 from casework.records.formatting import counted
 from casework.records.verification import INTACT_BUT_UNSIGNED, ExpectedSeal, Verification
 from casework.workspace import Workspace, exports
 
 
 async def export(workspace: Workspace, options: Namespace) -> int:
+    if options.template and options.format != "docx":
+        raise UsageError("--template is only for --format docx.")
+    if options.with_chat and not (options.format in FORMATS and FORMATS[options.format].is_report):
+        raise UsageError("--with-chat is only for the report: pdf, docx, html or markdown.")
     case, is_incomplete = workspace.open_named(options.case), False
     try:
         if options.format in FORMATS:
-            made = await exports.render(workspace, case, FORMATS[options.format])
+            wanted = ExportOptions(options.with_chat, options.template and options.template.absolute())
+            made = await exports.render(workspace, case, FORMATS[options.format], wanted)
             await exports.save(workspace, case, made, options.output, force=options.force)
             found = replace(made.verification, notes=(*made.verification.notes, *made.rendering.omissions))
             is_incomplete = made.is_incomplete

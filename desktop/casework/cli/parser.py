@@ -95,6 +95,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     export.add_argument("--format", required=True, choices=[*FORMATS, "bundle"])
     export.add_argument("--output", required=True, type=Path, metavar="PATH")
     export.add_argument("--force", action="store_true", help="replace a file that is not an earlier export")
+    export.add_argument(
+        "--with-chat", action="store_true", help="add the chat, the calls and the open items to a report"
+    )
+    export.add_argument(
+        "--template", type=Path, metavar="PATH", help="a Word document with your styles, header and logo"
+    )
     redact = command(
         "redact", "remove a secret, read from a prompt or standard input, from a case", "case", handler="exports:redact"
     )

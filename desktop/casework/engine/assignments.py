@@ -47,7 +47,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
     # The names of the integrations that the model cannot use.
     withheld: Collection[str] = ()
     is_done: Callable[[], bool]
-    # Sent once if the model answers before it is done, and before its last request.
+    # Sent once if the model answers before it is done, and before its last request. If empty, an answer ends it.
     reminder: str
     last_request: str
 
@@ -111,7 +111,7 @@ async def _work(turn: Turn, provider: Provider, context: ContextWindow, assignme
                 return TurnOutcome(StopReason.COMPLETED)
             if ended:
                 return ended
-        elif reminded or is_late or step == assignment.steps:
+        elif reminded or not assignment.reminder or is_late or step == assignment.steps:
             return TurnOutcome(StopReason.COMPLETED, "The model only answered in text.")
         else:
             reminded = True

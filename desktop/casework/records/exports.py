@@ -1,9 +1,12 @@
 """The formats in which a case can be exported, and the result of an export."""
 
+from pathlib import Path
+
 from msgspec import Struct
 
 from casework.records.errors import FileError
 from casework.records.logs import TextGrid
+from casework.records.report import PrintedPages
 from casework.records.verification import Verification
 
 
@@ -17,22 +20,26 @@ class ExportFormat(Struct, frozen=True):
     purpose: str
     # Its module in `reports/`, and the function there. The events have none, since they are written as a stream.
     renderer: str = ""
+    # Whether it is a form of the report, which has exhibits and follows the analyst's choices.
+    is_report: bool = False
+
+
+class ExportOptions(Struct, frozen=True):
+    """What is asked of one export, beyond the choices that the case keeps."""
+
+    # Whether the report has the open items, the chat and the tool calls.
+    with_chat: bool = False
+    # A Word document whose styles, header and logo are used.
+    template: Path | None = None
 
 
 _ALL = (
+    ExportFormat("pdf", "PDF report", ".pdf", "The report with its exhibits, to send or print.", "pdf:render", True),
+    ExportFormat("docx", "Word report", ".docx", "The report, to edit in Word.", "docx:render", True),
     ExportFormat(
-        "pdf",
-        "PDF report",
-        ".pdf",
-        "The whole report, with the evidence that it cites, to send or print.",
-        "pdf:render",
+        "html", "HTML report", ".html", "The report as one web page, which runs and loads nothing.", "html:render", True
     ),
-    ExportFormat(
-        "html", "HTML report", ".html", "The whole report as one web page, which runs and loads nothing.", "html:render"
-    ),
-    ExportFormat(
-        "markdown", "Markdown report", ".md", "The whole report, to edit or to keep in a wiki.", "markdown:render"
-    ),
+    ExportFormat("markdown", "Markdown report", ".md", "The report, to keep in a wiki.", "markdown:render", True),
     ExportFormat(
         "note", "Ticket note", "-note.txt", "A short, defanged summary to paste into a ticket.", "note:render"
     ),
@@ -40,7 +47,7 @@ _ALL = (
         "timeline",
         "Timeline (CSV)",
         "-timeline.csv",
-        "The events of case memory, in the columns that Timesketch imports.",
+        "The steps of the incidents, starred records and events of case memory, for Timesketch.",
         "csv_exports:render_timeline",
     ),
     ExportFormat("events", "Events (CSV)", "-events.csv", "Every record of the case's logs, in time order."),
@@ -55,14 +62,14 @@ _ALL = (
         "stix",
         "STIX 2.1 bundle",
         "-stix.json",
-        "Indicators and confirmed findings, for an intelligence platform.",
+        "Incidents, indicators and confirmed findings, for an intelligence platform.",
         "stix:render",
     ),
     ExportFormat(
         "navigator",
         "ATT&CK layer",
         "-layer.json",
-        "The findings' techniques, for ATT&CK Navigator.",
+        "The techniques of the incidents and findings, for ATT&CK Navigator.",
         "navigator:render",
     ),
 )
@@ -79,7 +86,7 @@ class Rendering(Struct, frozen=True):
     """The bytes of an exported file, with a preview of them."""
 
     content: bytes
-    preview: HtmlPreview | TextGrid | str
+    preview: HtmlPreview | PrintedPages | TextGrid | str
     # Whether the file goes on beyond its preview.
     preview_cut: bool = False
     # Whole sentences about what the case holds and the file does not.

@@ -222,6 +222,13 @@ class DetectionSettings(SettingsSection, frozen=True):
         _check_web_address("the rules", self.release_address)
 
 
+class ReportSettings(SettingsSection, frozen=True):
+    """How the reports of every case look."""
+
+    # The path of a Word document whose styles, header and logo are used.
+    template: str = ""
+
+
 class Settings(SettingsSection, frozen=True):
     """The whole of `settings.toml`."""
 
@@ -235,6 +242,7 @@ class Settings(SettingsSection, frozen=True):
     lookups: dict[LookupName, ServiceSettings] = field(default_factory=dict)
     siem: SiemSettings = SiemSettings()
     detection: DetectionSettings = DetectionSettings()
+    report: ReportSettings = ReportSettings()
 
     def __post_init__(self) -> None:
         for name, service in self.services.items():

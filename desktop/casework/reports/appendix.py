@@ -1,25 +1,24 @@
-"""Build a report's evidence appendix, which quotes the lines that the report cites."""
+"""Quote the cited lines of saved results that do not lead to single records, such as counts and lookups."""
 
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from casework.analysis.citations import Citation, brackets
+from casework.analysis.citations import Citation
 from casework.engine import arguments
 from casework.records.calls import Call
 from casework.records.errors import CaseworkError
 from casework.records.formatting import byte_size, counted, moment, shortened
-from casework.records.memory import Finding, MemoryItem
 from casework.reports.document import BREAK, Block, CodeListing, Heading, Paragraph, TextSpan, sentence
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
+from casework.reports.wording import said
 
 MOST_LINES = 2000
 MOST_LINES_EACH = 40
 WIDTH = 600
 _LONGEST_REQUEST = 4000
 _OPENING_LINES = 5
-_MOST_CITATIONS_IN_A_CELL = 6
 
 
 def outcome(call: Call) -> TextSpan:
@@ -35,35 +34,19 @@ class EvidenceAppendix:
         # In the order of citing, so that a finding's lines are quoted before an answer's.
         self._cited: dict[str, dict[Citation, None]] = {}
 
-    def cite(self, citations: Iterable[Citation]) -> list[TextSpan]:
-        """Remember the citations, and return their links. A citation of evidence that does not exist is marked."""
-        spans = []
-        for citation in citations:
-            if citation.evidence in self._snapshot.calls:
-                self._cited.setdefault(citation.evidence, {})[citation] = None
-                spans += [TextSpan(" "), TextSpan(str(citation), "citation")]
-            else:
-                spans += [TextSpan(" "), TextSpan(f"[{citation}: no such evidence]", "doubt")]
-        return spans[1:]
-
-    def cite_for(self, item: MemoryItem) -> list[TextSpan]:
-        """Cite an item's evidence: all of it for a finding, and only the first few citations for other items."""
-        citations = [each for bracket in brackets(f"[{', '.join(item.evidence)}]") for each in bracket.citations]
-        shown = citations if isinstance(item, Finding) else citations[:_MOST_CITATIONS_IN_A_CELL]
-        rest = len(citations) - len(shown)
-        return self.cite(shown) + ([TextSpan(f" and {rest:,} more", "muted")] if rest > 0 else [])
+    def cite(self, citation: Citation) -> TextSpan:
+        """Remember a citation, and return its link. A citation of evidence that does not exist is marked."""
+        if citation.evidence not in self._snapshot.calls:
+            return TextSpan(f"[{citation}: no such evidence]", "doubt")
+        self._cited.setdefault(citation.evidence, {})[citation] = None
+        return TextSpan(str(citation), "citation")
 
     def blocks(self) -> Iterator[Block]:
-        """Yield the appendix. Call it after everything has been cited."""
-        yield Heading("Evidence appendix", new_page=bool(self._cited))
+        """Yield the quoted results. Call it after everything has been cited."""
         if not self._cited:
-            yield sentence("Nothing in this report cites evidence.", "muted")
             return
-        yield sentence(
-            "Each cited call's request, and the cited lines of its raw output, by their numbers there. "
-            "They are defanged here; each hash is of the whole output as it was saved.",
-            "muted",
-        )
+        yield Heading("Saved results", 3)
+        yield sentence(said("exhibits", "results"), "muted")
         remaining, quotes = MOST_LINES, {}
         for evidence, citations in self._cited.items():
             call = self._snapshot.calls[evidence]
@@ -73,7 +56,7 @@ class EvidenceAppendix:
             quotes[evidence] = list(self._quote(call, numbers, cut=next(wanted, None) is not None))
         for call in self._snapshot.calls.values():
             if call.id in quotes:
-                yield from (Heading(call.id, 3), *_request(call), _description(call), *quotes[call.id])
+                yield from (Heading(call.id, 4), *_request(call), _description(call), *quotes[call.id])
 
     def _quote(self, call: Call, numbers: set[int], *, cut: bool) -> Iterator[Block]:
         try:

@@ -16,15 +16,19 @@ from docx.section import Section
 from docx.shared import Pt
 from msgspec import Struct
 
+from casework.records.exports import Rendering
 from casework.records.formatting import shortened, visible
 from casework.reports import docx_template, timeline_figure
 from casework.reports.direction import is_right_to_left
 from casework.reports.document import Block, Paragraph, ReportCard, ReportDocument, Spans, TextSpan, TimelineFigure
 from casework.reports.docx_runs import runs_of
 from casework.reports.docx_template import find
+from casework.reports.html import with_preview
 from casework.reports.pages import page_picture
 from casework.reports.pdf_canvas import PdfCanvas
 from casework.reports.references import headings, introduces, is_long, resolved
+from casework.reports.sections import compose
+from casework.reports.snapshot import CaseSnapshot
 from casework.reports.styles import badges, colour, styles
 from casework.reports.templates import render_template
 from casework.reports.text_layout import fitted
@@ -49,6 +53,11 @@ class _Picture(Struct, frozen=True):
     width: int
     height: int
     description: str
+
+
+def render(snapshot: CaseSnapshot) -> Rendering:
+    document = compose(snapshot)
+    return with_preview(write(document, snapshot.options.template), document)
 
 
 def write(document: ReportDocument, template: Path | None = None) -> bytes:

@@ -12,9 +12,10 @@ from casework.analysis.citations import Citation, brackets
 from casework.records.claims import Claim, Verdict
 from casework.records.formatting import visible
 from casework.records.placed_facts import PlacedText, Prose, ShownFact
-from casework.reports.appendix import EvidenceAppendix
 from casework.reports.document import Block, CodeListing, Paragraph, ReportCard, ReportTable, Style, TextSpan, sentence
+from casework.reports.exhibits import ExhibitList
 from casework.reports.phrases import inert
+from casework.reports.snapshot import QuestionAndAnswer
 
 # These private-use characters mark a doubtful value while it is parsed. `visible` escapes any in the text itself.
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -29,13 +30,17 @@ _MOST_DEPTH = 4
 class MarkdownImporter:
     """Converts answers and findings for a report. It marks their doubtful claims and collects their citations."""
 
-    def __init__(self, appendix: EvidenceAppendix) -> None:
-        self._appendix = appendix
+    def __init__(self, exhibits: ExhibitList) -> None:
+        self._exhibits = exhibits
 
     def plain(self, text: str, claims: Sequence[Claim] = ()) -> list[TextSpan]:
         """Convert text that is not Markdown. A doubtful value is marked where it first occurs."""
-        placed = [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
-        return self._spans(_marked(text, placed))
+        return self._spans(_marked(text, _placed(text, claims)))
+
+    def edited(self, text: PlacedText, draft: QuestionAndAnswer | None) -> list[Block]:
+        """Convert Markdown that the analyst has approved. What was doubted in its draft is still marked."""
+        claims = _placed(text.text, draft.assessment.warnings) if draft and draft.assessment else []
+        return self.answer(text, [each for each in claims if each.start >= 0])
 
     def finding(self, text: PlacedText, claims: Sequence[Claim], lead: Sequence[TextSpan] = ()) -> list[Block]:
         """Convert a finding's observation or interpretation. `lead` goes before it."""
@@ -57,7 +62,7 @@ class MarkdownImporter:
         cards: list[Block] = []
         for each in shown.versions:
             label = TextSpan(f"{each.label} ", "proved" if each.holds else "bad")
-            head = Paragraph([label, *self._appendix.cite([Citation(each.fact.id)])])
+            head = Paragraph([label, *self._exhibits.cite([Citation(each.fact.id)])])
             note = [Paragraph([TextSpan(inert(each.note), "muted")])] if each.note else []
             cards.append(
                 ReportCard("proved" if each.holds else "bad", [head, sentence(inert(each.fact.sentence)), *note])
@@ -128,11 +133,16 @@ class MarkdownImporter:
             for bracket in brackets(text):
                 spans += [
                     TextSpan(inert(text[done : bracket.start]), styled),
-                    *self._appendix.cite(bracket.citations),
+                    *self._exhibits.cite(bracket.citations),
                 ]
                 done = bracket.end
             spans.append(TextSpan(inert(text[done:]), styled))
         return [span for span in spans if span.text]
+
+
+def _placed(text: str, claims: Sequence[Claim]) -> list[Claim]:
+    """Return the claims, each at the first place where the text has its value, or else at -1."""
+    return [replace(each, start=(at := text.find(each.value)), end=at + len(each.value)) for each in claims]
 
 
 def _marked(text: str, claims: Sequence[Claim]) -> str:

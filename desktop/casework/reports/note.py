@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 from casework.records.exports import Rendering
 from casework.records.formatting import counted, moment
 from casework.records.memory import Entity, Finding, FindingState, MemoryItem, TimelineEvent
 from casework.reports import phrases, text_rendering
+from casework.reports.incidents import StandingIncident
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.templates import render_template
+from casework.workflows.triage.outline import outline
 
 T = TypeVar("T")
 
@@ -25,6 +28,13 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         facts = ", ".join(filter(None, [f"{each.confidence} confidence", inert(each.technique)]))
         return f"{each.id} ({facts}): {phrases.quoted(snapshot, each, _LONGEST)}"
 
+    def incident(each: StandingIncident) -> str:
+        state = "confirmed" if each.is_confirmed else "DRAFT, not confirmed"
+        lines = [f"{each.name} ({each.level}, {state}): {each.incident.title}, {each.period} [{each.citation}]"]
+        for label, told in groupby(outline(each.steps), lambda line: line.label):
+            lines.append(f"{label}: {'; '.join(line.text().removesuffix('.') for line in told)}.")
+        return "\n  ".join(inert(line, _LONGEST) for line in [*lines, f"Rules by {each.authors}."])
+
     def event(each: TimelineEvent) -> str:
         return f"{moment(each.at)}: {inert(each.text, _LONGEST)} {inert(phrases.affected(each))}".strip()
 
@@ -35,6 +45,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
     open_items: list[MemoryItem] = [*snapshot.questions, *snapshot.todos]
     claims = [claim for each in snapshot.exchanges if each.assessment for claim in each.assessment.unsupported]
     sections = {
+        "Incidents": _listed(snapshot.incidents, incident),
         "Confirmed findings": _listed(snapshot.findings[FindingState.CONFIRMED], finding) or ["None."],
         "Draft findings, not confirmed": _listed(snapshot.findings[FindingState.DRAFT], finding),
         "Indicators": _listed(snapshot.indicators, indicator),
@@ -51,7 +62,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         verified=snapshot.verification.ok,
         verification=phrases.verified_text(snapshot),
         sections=sections,
-        omitted=phrases.omitted_findings(snapshot),
+        omitted=" ".join([*phrases.triage_warnings(snapshot), phrases.omitted_findings(snapshot)]).strip(),
         basis=f"{counted(len(snapshot.sources), 'source')} and {counted(len(snapshot.calls), 'tool call')}",
         exported=moment(snapshot.exported_at),
         head=phrases.ledger_head(snapshot),

@@ -6,13 +6,17 @@ from contextlib import closing
 
 import pypdfium2
 
+from casework.records.report import PrintedPages
+
 # PDFium must not be called from two threads at once, even for different files.
 _LOCK = threading.Lock()
 
 
-def page_count(pdf: bytes) -> int:
+def printed(pdf: bytes) -> PrintedPages:
+    """Return a PDF with its number of pages, and the pages of the main entries in its outline."""
     with _LOCK, closing(pypdfium2.PdfDocument(pdf)) as file:
-        return len(file)
+        places = {each.get_title(): each.get_dest() for each in file.get_toc(max_depth=1)}
+        return PrintedPages(pdf, len(file), {title: place.get_index() or 0 for title, place in places.items() if place})
 
 
 def page_picture(pdf: bytes, index: int, width: int) -> bytes:

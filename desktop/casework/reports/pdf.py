@@ -7,7 +7,7 @@ from reportlab.lib.pagesizes import A4
 from casework.records.exports import Rendering
 from casework.records.formatting import visible
 from casework.reports.document import ReportDocument, TextSpan
-from casework.reports.html import with_preview
+from casework.reports.pages import printed
 from casework.reports.pdf_canvas import PdfCanvas
 from casework.reports.pdf_strips import Column, Fill, Strip, paginated
 from casework.reports.references import AnchoredHeading, Link, contents, resolved
@@ -26,7 +26,8 @@ _FOOTER_BASELINE = _HEIGHT - 32
 
 def render(snapshot: CaseSnapshot) -> Rendering:
     document = compose(snapshot)
-    return with_preview(write(document), document)
+    content = write(document)
+    return Rendering(content, printed(content), omissions=document.omissions)
 
 
 def write(document: ReportDocument) -> bytes:

@@ -3,8 +3,8 @@
 import re
 
 from casework.analysis.indicators import defang
-from casework.records.formatting import counted, shortened, visible
-from casework.records.memory import Entity, Finding, FindingState, TimelineEvent
+from casework.records.formatting import series, shortened, visible
+from casework.records.memory import Entity, Finding, TimelineEvent
 from casework.records.placed_facts import Prose
 from casework.reports.snapshot import CaseSnapshot, role
 
@@ -34,10 +34,19 @@ def ledger_head(snapshot: CaseSnapshot) -> str:
 
 
 def omitted_findings(snapshot: CaseSnapshot) -> str:
-    """Return a sentence that counts the rejected and replaced findings, which exports omit, or "" if there are none."""
-    states = (FindingState.REJECTED, FindingState.REPLACED)
-    parts = [counted(len(found), f"{state} finding") for state in states if (found := snapshot.findings[state])]
-    return f"Left out: {' and '.join(parts)}." if parts else ""
+    """Return a sentence that counts what the analyst has set aside, which exports omit, or "" if there is nothing."""
+    return f"Left out: {series(snapshot.set_aside)}." if snapshot.set_aside else ""
+
+
+def triage_warnings(snapshot: CaseSnapshot) -> list[str]:
+    """Return the sentences that say why an export's incidents may not be all that the rules would find now."""
+    if snapshot.unfinished_triage:
+        return [snapshot.unfinished_triage]
+    if not (triage := snapshot.material.triage):
+        return ["The detection rules have not been run on the sources."] if snapshot.sources else []
+    if triage.problem:
+        return [inert(f"The last triage cannot be read, so its incidents are missing. {triage.problem}")]
+    return [inert(" ".join(["The last triage is out of date.", *triage.outdated]))] if triage.outdated else []
 
 
 def judged_by(snapshot: CaseSnapshot, entity: Entity) -> str:
@@ -61,14 +70,19 @@ def _warnings(finding: Finding) -> list[str]:
     ]
 
 
-def quoted(snapshot: CaseSnapshot, finding: Finding, limit: int = 0) -> str:
+def quoted(snapshot: CaseSnapshot, finding: Finding, limit: int = 0, *, cited: bool = True) -> str:
     """Return a finding's observation with its citations and warnings, as one line of defanged text.
 
     `limit` shortens the author's own words. A fact is given whole, since its end may qualify it.
     """
+    if snapshot.only_tells_an_incident(finding):
+        told = next(each for each in snapshot.incidents if each.finding and each.finding.id == finding.id)
+        return inert(
+            f"{told.name}: {told.incident.title}. Rules by {told.authors}. [{told.citation}] {affected(finding)}"
+        ).strip()
     observation, interpretation = snapshot.facts.in_finding(finding)
     parts = [*observation.parts(), *(each for each in interpretation.facts if not each.holds)]
     said = [inert(part.text, limit) if isinstance(part, Prose) else inert(part.plain) for part in parts]
     others = [each for each in finding.evidence if each not in {shown.fact.id for shown in observation.facts}]
-    cited = f"[{', '.join(others)}]" if others else ""
-    return " ".join(filter(None, [*said, *map(inert, [cited, affected(finding), *_warnings(finding)])]))
+    evidence = f"[{', '.join(others)}]" if others and cited else ""
+    return " ".join(filter(None, [*said, *map(inert, [evidence, affected(finding), *_warnings(finding)])]))

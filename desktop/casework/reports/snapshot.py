@@ -1,23 +1,30 @@
 """Read one verified state of a case for an export, with the app's credentials masked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from casework.engine.credential_mask import CredentialMask
+from casework.logs.browsing.triage import unfinished_triage
 from casework.records.calls import Author, Call
 from casework.records.cases import Notice, Source
 from casework.records.claims import Assessment
 from casework.records.conversations import TurnRecord
+from casework.records.detection import LEVELS
 from casework.records.errors import StoreError
-from casework.records.formatting import now
+from casework.records.exports import ExportOptions
+from casework.records.formatting import counted, now
 from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, OpenQuestion, TimelineEvent, Todo
 from casework.records.placed_facts import PlacedText
+from casework.records.report import WORKING_NOTES, ReportPlan
 from casework.records.verification import Verification
+from casework.reports.incidents import StandingIncident
+from casework.reports.material import CaseMaterial, TriagedIncident, masked
 from casework.store import table_specs
 from casework.store.blobs import BlobStore
 from casework.store.database import Database
@@ -60,9 +67,17 @@ class CaseSnapshot:
     Each part is read when it is first needed, so the object must be used inside the database's snapshot.
     """
 
-    def __init__(self, database: Database, verification: Verification, mask: CredentialMask) -> None:
+    def __init__(
+        self,
+        database: Database,
+        verification: Verification,
+        mask: CredentialMask,
+        material: CaseMaterial,
+        options: ExportOptions,
+    ) -> None:
         self._database = database
         self._mask = mask
+        self.material, self.options = masked(material, mask), options
         self._items = MemoryTables(database, Ledger(database))
         self.facts = FactReader(database, mask.over)
         self.verification = verification
@@ -79,9 +94,58 @@ class CaseSnapshot:
         return str(self._database.value(query) or self.info.created_at)
 
     @cached_property
+    def unfinished_triage(self) -> str:
+        return unfinished_triage(self._database)
+
+    @cached_property
+    def plan(self) -> ReportPlan:
+        plan = next(iter(self._read(table_specs.REPORT_PLANS)), ReportPlan())
+        asked_for = WORKING_NOTES if self.options.with_chat else ()
+        return replace(plan, sections_off=tuple(each for each in plan.sections_off if each not in asked_for))
+
+    @cached_property
     def findings(self) -> dict[FindingState, list[Finding]]:
-        found = self._read(table_specs.FINDINGS, LIVE, "confidence != 'high', confidence = 'low', number")
-        return {state: [each for each in found if each.state is state] for state in FindingState}
+        """Return the findings by their state, without the drafts of incidents that are marked as harmless."""
+        harmless = {each.finding for each in self._triaged if each.harmless}
+        kept = [x for x in self._findings.values() if not (x.id in harmless and x.state is FindingState.DRAFT)]
+        return {state: [each for each in kept if each.state is state] for state in FindingState}
+
+    @property
+    def standing_findings(self) -> list[Finding]:
+        """Return the confirmed findings, and then the drafts."""
+        return [*self.findings[FindingState.CONFIRMED], *self.findings[FindingState.DRAFT]]
+
+    @cached_property
+    def incidents(self) -> list[StandingIncident]:
+        """Return the incidents of the last triage, the worst first, without those that the analyst has set aside."""
+        found = []
+        for each in (x for x in self._triaged if not x.harmless):
+            if not (finding := self._findings.get(each.finding)) or finding.state is not FindingState.REJECTED:
+                cited = each.cited
+                found.append(
+                    StandingIncident(cited.value, cited.citation, each.steps, finding, each.finding_is_standard)
+                )
+        return sorted(found, key=lambda each: -LEVELS.index(each.level))
+
+    @cached_property
+    def set_aside(self) -> list[str]:
+        """Return a count of each kind of thing that the analyst has rejected, replaced or marked as harmless."""
+        counts = {
+            f"{state} finding": len(self.findings[state]) for state in (FindingState.REJECTED, FindingState.REPLACED)
+        }
+        counts["harmless incident"] = sum(each.harmless for each in self._triaged)
+        return [counted(count, noun) for noun, count in counts.items() if count]
+
+    def only_tells_an_incident(self, finding: Finding) -> bool:
+        """Return whether a finding is an incident's own, and still has the words that triage gave it."""
+        return finding.id in self._standard_findings
+
+    @cached_property
+    def draft_of_summary(self) -> QuestionAndAnswer | None:
+        """Return the turn in which a model drafted the report's summary, or None if none did."""
+        number = table_specs.MESSAGES.number(self.plan.summary_message)
+        turns = {each.turn for each in self._read(table_specs.MESSAGES, f"number = {number or 0}")}
+        return next((each for each in self.exchanges if each.turn.id in turns), None) if turns else None
 
     @cached_property
     def entities(self) -> list[Entity]:
@@ -90,8 +154,17 @@ class CaseSnapshot:
 
     @cached_property
     def indicators(self) -> list[Entity]:
-        """Return the entities that anyone, including a model, judged suspicious or malicious."""
-        return [entity for entity in self.entities if entity.verdict in _ADVERSE]
+        return self.indicators_of(self.incidents)
+
+    def indicators_of(self, incidents: Sequence[StandingIncident]) -> list[Entity]:
+        """Return the entities that anyone, including a model, judged suspicious or malicious.
+
+        Triage's verdict on an address does not count if the address is only in incidents other than these.
+        """
+        kept = {each for incident in incidents for step in incident.steps for each in (step.source_ip, step.dest_ip)}
+        dropped = {x for each in self._triaged for x in each.cited.value.addresses} - kept
+        adverse = (each for each in self.entities if each.verdict in _ADVERSE)
+        return [x for x in adverse if x.value not in dropped or self.verdict_author(x) is not Author.COMMAND]
 
     @cached_property
     def events(self) -> list[TimelineEvent]:
@@ -164,6 +237,19 @@ class CaseSnapshot:
                     yield TextLine(line.number, self._mask.over(line.text, excerpt=True), line.cut)
                 if line.number >= last:
                     return
+
+    @property
+    def _triaged(self) -> Sequence[TriagedIncident]:
+        return self.material.triage.incidents if self.material.triage else ()
+
+    @cached_property
+    def _findings(self) -> dict[str, Finding]:
+        found = self._read(table_specs.FINDINGS, LIVE, "confidence != 'high', confidence = 'low', number")
+        return {each.id: each for each in found}
+
+    @cached_property
+    def _standard_findings(self) -> set[str]:
+        return {each.finding.id for each in self.incidents if each.finding and each.finding_is_standard}
 
     def _read(self, spec: TableSpec[R], condition: str = "1", order: str = "number") -> list[R]:
         records = []

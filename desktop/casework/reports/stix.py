@@ -1,7 +1,7 @@
-"""Export a STIX 2.1 bundle: a report, its indicators, and the confirmed findings with their techniques."""
+"""Export a STIX 2.1 bundle: a report with its incidents, indicators, confirmed findings and techniques."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from casework.analysis.indicators import IndicatorKind, parse
@@ -11,13 +11,16 @@ from casework.records.exports import Rendering
 from casework.records.formatting import counted
 from casework.records.memory import Entity, EntityKind, EntityVerdict, Finding, FindingState, Level
 from casework.reports import phrases, text_rendering
+from casework.reports.incidents import StandingIncident, step_text
 from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.techniques import current_id, technique_name
+from casework.workflows.triage.memory_writer import step_key
 
 Json = dict[str, Any]
 
+_MOST_STEPS = 100
 _NAMESPACE = uuid.UUID("3f0d6a52-7c1b-4e89-a5d4-91b27c60e8f3")
 # The markings of TLP 2.0, whose ids and date OASIS has fixed.
 _TLP_EXTENSION = "extension-definition--60a3c5c5-0d10-413e-aab3-9e08dde9e88d"
@@ -37,12 +40,15 @@ _CONFIDENCE = {Level.LOW: 15, Level.MEDIUM: 50, Level.HIGH: 85}
 def render(snapshot: CaseSnapshot) -> Rendering:
     judged = [each for each in snapshot.indicators if snapshot.verdict_author(each) in (Author.ANALYST, Author.COMMAND)]
     indicators = [_indicator(snapshot, entity, name) for entity in judged if (name := _property(entity))]
+    exported = list(filter(_property, judged))
     confirmed = snapshot.findings[FindingState.CONFIRMED]
     ids = dict.fromkeys(current_id(each.technique) for each in confirmed if each.technique)
+    ids |= dict.fromkeys(technique for each in snapshot.incidents for technique in each.techniques())
+    incidents = [each for incident in snapshot.incidents for each in _incident(snapshot, incident, exported)]
     techniques = [_technique(snapshot, each) for each in ids]
     producer = _object(snapshot, "identity", name="Casework", identity_class="system")
     notes = [_note(snapshot, finding) for finding in confirmed]
-    contents = [producer, *indicators, *techniques, *notes]
+    contents = [producer, *indicators, *techniques, *notes, *incidents]
     omissions = tuple(_omissions(snapshot, len(judged), len(indicators)))
     report = _object(
         snapshot,
@@ -64,6 +70,7 @@ def _omissions(snapshot: CaseSnapshot, judged: int, exported: int) -> Iterator[s
     ):
         if count:
             yield f"Left out: {counted(count, noun)}{reason}."
+    yield from phrases.triage_warnings(snapshot)
 
 
 def _id(snapshot: CaseSnapshot, kind: str, key: str = "") -> str:
@@ -71,8 +78,11 @@ def _id(snapshot: CaseSnapshot, kind: str, key: str = "") -> str:
     return f"{kind}--{uuid.uuid5(_NAMESPACE, f'{snapshot.info.uid}/{kind}/{key}')}"
 
 
-def _object(snapshot: CaseSnapshot, kind: str, key: str = "", created: str = "", **properties: object) -> Json:
+def _object(
+    snapshot: CaseSnapshot, kind: str, key: str = "", created: str = "", *, label: str = "", **properties: object
+) -> Json:
     created = created or snapshot.info.created_at
+    labels = list(filter(None, [label, "" if snapshot.verification.ok else "record-not-verified"]))
     return {
         "type": kind,
         "spec_version": "2.1",
@@ -81,7 +91,7 @@ def _object(snapshot: CaseSnapshot, kind: str, key: str = "", created: str = "",
         "modified": max(created, snapshot.changed_at),
         "created_by_ref": _id(snapshot, "identity"),
         **properties,
-        **({} if snapshot.verification.ok else {"labels": ["record-not-verified"]}),
+        **({"labels": labels} if labels else {}),
         "object_marking_refs": [_MARKINGS[snapshot.info.tlp]],
     }
 
@@ -127,6 +137,24 @@ def _indicator(snapshot: CaseSnapshot, entity: Entity, name: str) -> Json:
         pattern_type="stix",
         valid_from=entity.created_at,
     )
+
+
+def _incident(snapshot: CaseSnapshot, told: StandingIncident, judged: Sequence[Entity]) -> Iterator[Json]:
+    """Yield an incident, and its relationships to its techniques and indicators."""
+    # Its number can change in the next triage, and its finding does not.
+    key = told.finding.id if told.finding else step_key(told.steps[0])
+    state = "Confirmed by the analyst" if told.is_confirmed else "DRAFT: found by rules, and not confirmed"
+    steps = [f"{each.start or 'No time'}: {step_text(each)}" for each in told.serious_steps]
+    lines = [f"{state}. Its level is {told.level}. It took place {told.period}.", *steps[:_MOST_STEPS]]
+    lines += [f"And {counted(len(steps) - _MOST_STEPS, 'more step')}."] if len(steps) > _MOST_STEPS else []
+    description = "\n\n".join(escaped(inert(line)) for line in [*lines, f"Rules by {told.authors}."])
+    label = "confirmed" if told.is_confirmed else "not-confirmed"
+    yield _object(snapshot, "incident", key, label=label, name=inert(told.incident.title), description=description)
+    related = [_id(snapshot, "attack-pattern", each) for each in told.techniques()]
+    related += [_id(snapshot, "indicator", each.id) for each in judged if each.value in told.incident.addresses]
+    for target in related:
+        ends = {"source_ref": _id(snapshot, "incident", key), "target_ref": target}
+        yield _object(snapshot, "relationship", f"{key} {target}", label=label, relationship_type="related-to", **ends)
 
 
 def _technique(snapshot: CaseSnapshot, technique: str) -> Json:

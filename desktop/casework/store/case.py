@@ -75,6 +75,7 @@ class Case:
         self.marks = RecordTable(table_specs.MARKS, database, ledger)
         self.saved_views = RecordTable(table_specs.SAVED_VIEWS, database, ledger)
         self.view_exports = RecordTable(table_specs.VIEW_EXPORTS, database, ledger)
+        self.report_plans = RecordTable(table_specs.REPORT_PLANS, database, ledger)
         self.conversations = RecordTable(table_specs.CONVERSATIONS, database, ledger)
         self.turns = RecordTable(table_specs.TURNS, database, ledger)
         self.messages = RecordTable(table_specs.MESSAGES, database, ledger)

@@ -18,6 +18,7 @@ from casework.records.memory import (
     TimelineEvent,
     Todo,
 )
+from casework.records.report import ReportPlan
 from casework.store.tables import TableSpec
 
 R = TypeVar("R")
@@ -37,6 +38,9 @@ DISMISSALS = _spec("dismissals", "dismissal", "H", Dismissal, "rule_id program r
 MARKS = _spec("marks", "mark", "A", Mark, "text")
 SAVED_VIEWS = _spec("saved_views", "saved view", "Y", SavedView, "name view")
 VIEW_EXPORTS = _spec("view_exports", "export", "Z", ViewExport, "view path")
+REPORT_PLANS = _spec(
+    "report_plans", "report", "U", ReportPlan, "title prepared_by prepared_for summary recommendations"
+)
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")
 MESSAGES = _spec("messages", "message", "M", Message, "text reasoning opaque")

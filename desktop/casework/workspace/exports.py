@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from casework.records.browsing import EventView
 from casework.records.errors import SecretsError, StoreError
-from casework.records.exports import Export, ExportFormat, Rendering, WrittenEvents
+from casework.records.exports import Export, ExportFormat, ExportOptions, Rendering, WrittenEvents
 from casework.records.redactions import RedactionResult
 from casework.records.verification import ExpectedSeal, Verification
 from casework.reports import event_csv, exporting
@@ -25,13 +25,16 @@ from casework.system.home import Home
 from casework.system.temporary import staging_folder
 from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.event_overlay import read_overlay
+from casework.workspace.export_material import MaterialReader
 from casework.workspace.facts import recheck
 from casework.workspace.logs import CaseLogs
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
 
-async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> Export:
+async def render(
+    workspace: Workspace, case: OpenCase, chosen: ExportFormat, options: ExportOptions | None = None
+) -> Export:
     """Verify the case and render it. The events get only a preview here, and `save` writes them."""
     if not chosen.renderer:
         found = await verify_case(workspace, case.folder)
@@ -41,8 +44,11 @@ async def render(workspace: Workspace, case: OpenCase, chosen: ExportFormat) -> 
             chosen, Rendering(b"", grid, cut, event_csv.omissions(wanted)), exporting.masked(found, wanted.credentials)
         )
     await recheck(workspace, case)
-    credentials = await in_thread(workspace._credentials)
-    return await workers.compute(exporting.render, case.folder, workspace.home.heads, chosen, credentials)
+    credentials, options = await in_thread(workspace._credentials), options or ExportOptions()
+    if not options.template and (saved := workspace.preferences.read().report.template):
+        options = replace(options, template=Path(saved).expanduser())
+    work = partial(exporting.render, case.folder, workspace.home.heads, chosen, credentials, options)
+    return await MaterialReader(workspace, case).compute(work, for_report=chosen.is_report)
 
 
 async def save(workspace: Workspace, case: OpenCase, export: Export, path: Path, *, force: bool = False) -> None:

@@ -37,6 +37,7 @@ from casework.workspace.preferences import Preferences
 from casework.workspace.rule_sets import RuleSetRegistry
 from casework.workspace.rules_command import rules_command
 from casework.workspace.services import ServiceRegistry
+from casework.workspace.summary_command import summary_command
 
 
 class Workspace:
@@ -71,6 +72,7 @@ class Workspace:
         self.commands.add(
             TRIAGE, SWEEP, rules_command(self.rule_sets), investigate_command(chosen, self.rule_sets.infos)
         )
+        self.commands.add(summary_command(self, chosen))
         self.commands.add(*self._schedules.commands(self.commands.prepare))
         self.library = CaseList(self.home)
         self._open: dict[Path, OpenCase] = {}

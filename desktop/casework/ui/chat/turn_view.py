@@ -116,6 +116,7 @@ class TurnView(QWidget):
             is_replacement = message.author is Author.ASSEMBLED and not any(
                 x.message == before.id for x in transcript.calls
             )
+            is_replacement = is_replacement and not before.assignment
             if is_replacement and before.text.strip() and isinstance(reply := self._messages[before.id], ReplyView):
                 reply.supersede("The model's corrections, which Casework put into the answer below")
 

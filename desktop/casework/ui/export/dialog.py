@@ -23,8 +23,8 @@ from casework.workspace import OpenCase, exports
 _FORMATS = list(FORMATS.values())
 _SIZE = QSize(1040, 760)
 _SCREEN_MARGIN = QSize(40, 60)
-_NOTE, _PDF = FORMATS["note"], FORMATS["pdf"]
-_ABOUT_THE_PDF = "This is the PDF's content. The file has A4 pages, and shows a code for each character its fonts lack."
+_NOTE, _WORD = FORMATS["note"], FORMATS["docx"]
+_ABOUT_WORD = "This is the document's content. Word lays out its pages."
 
 
 class ExportDialog(QDialog):
@@ -45,7 +45,7 @@ class ExportDialog(QDialog):
         side = frame(column(Label("Export as", "strong", "muted"), self.formats, margins=(14, 22, 14, 14)), "panel")
         side.setFixedWidth(190)
         self._title, self._purpose = Label(role="title"), Label(tone="muted", wrap=True)
-        self._alerts, self.preview = column(), ExportPreview()
+        self._alerts, self.preview = column(), ExportPreview(session.tasks)
         self._remarks, self._outcome = Label(tone="muted", wrap=True), ElidedLabel()
         self._copy, self._save = button("Copy", self._copy_note), button("Save…", self._begin_saving, "primary")
         self._save.setDefault(True)
@@ -85,7 +85,7 @@ class ExportDialog(QDialog):
         rendering = export.rendering
         self.preview.present(rendering.preview)
         remarks = [
-            _ABOUT_THE_PDF if chosen == _PDF else "",
+            _ABOUT_WORD if chosen == _WORD else "",
             "The preview shows only the beginning." if rendering.preview_cut else "",
             *rendering.omissions,
         ]

@@ -6,13 +6,16 @@ from PySide6.QtWidgets import QStackedWidget, QTextBrowser
 
 from casework.records.exports import HtmlPreview
 from casework.records.logs import TextGrid
+from casework.records.report import PrintedPages
 from casework.ui.evidence.lines import LineView
 from casework.ui.widgets import theme
 from casework.ui.widgets.controls import Label, restyle
 from casework.ui.widgets.grid import GridView
+from casework.ui.widgets.page_view import PageView
+from casework.ui.widgets.tasks import TaskRunner
 
 
-class _PageView(QTextBrowser):
+class _HtmlView(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Preview of the report")
@@ -33,27 +36,31 @@ class _PageView(QTextBrowser):
 class ExportPreview(QStackedWidget):
     """Shows an export as its reader will see it: as a page, a table or text."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: TaskRunner) -> None:
         super().__init__()
+        self._printed = PageView(tasks)
         self._message = Label(wrap=True)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._message.setMargin(40)
         restyle(self._message, role="card")
         self._page, self._table, self._text = (
-            _PageView(),
+            _HtmlView(),
             GridView("Preview of the table"),
             LineView("Preview of the text"),
         )
         self._table.setTabKeyNavigation(False)
-        for page in (self._message, self._page, self._table, self._text):
+        for page in (self._message, self._printed, self._page, self._table, self._text):
             self.addWidget(page)
 
     def set_text(self, text: str, tone: str = "muted") -> None:
         self._message.set_text(text, tone)
         self.setCurrentWidget(self._message)
 
-    def present(self, preview: HtmlPreview | TextGrid | str) -> None:
+    def present(self, preview: HtmlPreview | PrintedPages | TextGrid | str) -> None:
         match preview:
+            case PrintedPages():
+                self._printed.present(preview)
+                self.setCurrentWidget(self._printed)
             case HtmlPreview():
                 self._page.setHtml(preview.html)
                 self.setCurrentWidget(self._page)

@@ -122,8 +122,8 @@ class TriageWriter:
             entities += await self._entities(row, {"address": "address"}, "", suspicious=True)
             found |= {each.id: each for each in entities}
             text = filled(
-                "{title:words}[[ on {host}]]: {summary}",
-                {"title": step.title, "host": step.host, "summary": step.summary},
+                "{title:words}[[ on {host}]]: {summary}[[. Rule by {author:words}]]",
+                {"title": step.title, "host": step.host, "summary": step.summary, "author": step.author},
             )
             links = " ".join([str(cited.citation), *(each.id for each in entities)])
             if step.start:

@@ -56,7 +56,7 @@ class OutlineLine(Struct, frozen=True):
 def outline(steps: Iterable[IncidentStep]) -> list[OutlineLine]:
     """Return the outline of an incident. Only downloads, and steps of the level medium and above, are used."""
     steps = list(steps)
-    serious = _without_relays([step for step in steps if is_serious(step.level)])
+    serious = without_relays([step for step in steps if is_serious(step.level)])
     lasting = sorted((step for step in serious if step.action in _LASTING), key=lambda step: -LEVELS.index(step.level))
     found = {
         OutlinePart.ENTRY: chain(_entries(serious), _downloads(steps)),
@@ -89,7 +89,7 @@ def _line(part: OutlinePart, step: IncidentStep, record: ContextRecord | None = 
     return OutlineLine(part, wording("outline")[part][say], values, step, record)
 
 
-def _without_relays(steps: Sequence[IncidentStep]) -> list[IncidentStep]:
+def without_relays(steps: Sequence[IncidentStep]) -> list[IncidentStep]:
     """Return the steps without those of a proxy that only passes on the requests of other steps."""
     proxies = {step.dest_ip for step in steps if step.action == "http_request" and _CALLING_OUT & set(step.tactics)}
     return [step for step in steps if step.process or not step.source_ip or step.source_ip not in proxies]
