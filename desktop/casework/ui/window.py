@@ -60,7 +60,13 @@ class MainWindow(QMainWindow):
         # The views besides the chat. Each is built when it is first needed.
         self.alerts = LazyPage(partial(alerts_view, session))
         self.events = LazyPage(self._build_events)
-        self.views: dict[str, QWidget] = {"Chat": self.chat, "Alerts": self.alerts, "Events": self.events}
+        self.report = self._lazy_page("report.view:ReportView")
+        self.views: dict[str, QWidget] = {
+            "Chat": self.chat,
+            "Alerts": self.alerts,
+            "Events": self.events,
+            "Report": self.report,
+        }
         self.middle = MiddlePane(session, actions, self.views)
         self.graph = self._lazy_page("graph.view:GraphView")
         self.calls = self._lazy_page("evidence.call_list:CallList")
