@@ -7,13 +7,15 @@ from casework.records.formatting import byte_size
 from casework.records.logs import source_of
 from casework.records.memory import Finding, MemoryItem
 from casework.reports.appendix import EvidenceAppendix
-from casework.reports.document import BREAK, Block, CodeListing, Heading, Paragraph, TextSpan, sentence
+from casework.reports.document import Block, CodeListing, Heading, Paragraph, TextSpan, sentence
 from casework.reports.material import ExhibitRecord
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.wording import said
 
 _MOST_CITATIONS_IN_A_CELL = 2
+# The table of sources has the whole hash.
+_HASH_DIGITS = 16
 
 
 class ExhibitList:
@@ -68,9 +70,10 @@ def _exhibit(ref: str, record: ExhibitRecord) -> Iterator[Block]:
     if record.problem:
         yield sentence(inert(f"The record {ref} could not be read again. {record.problem}"), "bad")
         return
-    place = [TextSpan(inert(record.file, 600), "strong"), TextSpan(f", {record.position}"), BREAK]
-    source = f"Record {ref}. Source {source_of(ref)} has the SHA-256 {record.source_sha256}"
-    yield Paragraph([*place, TextSpan(source, "muted")])
+    source = f" · {ref} · SHA-256 of {source_of(ref)}: {record.source_sha256[:_HASH_DIGITS]}…"
+    yield Paragraph(
+        [TextSpan(inert(record.file, 600)), TextSpan(f", {record.position}", "strong"), TextSpan(source, "muted")]
+    )
     yield CodeListing([("", inert(line.expandtabs(4))) for line in record.lines or ("",)])
     if record.whole_size:
         yield sentence(f"This is the start of the record, which has {byte_size(record.whole_size)}.", "muted")

@@ -62,7 +62,7 @@ def _story(contents: ReportContents, incident: StandingIncident) -> Iterator[Blo
     told = [each.value for each in main_steps(incident.cited_steps, MOST_STEPS)]
     if marks := list(_marks(told)):
         yield TimelineFigure(f"The steps of {incident.name.lower()}, by host and time", marks)
-    columns = [("Step", 7), ("Time (UTC)", 13), ("Host and level", 19), ("What happened", 47), ("Record", 14)]
+    columns = [("Step", 7), ("Time (UTC) and host", 23), ("What happened", 70)]
     yield ReportTable(columns, [_step(contents, each) for each in told], f"The steps of {incident.name.lower()}")
     if len(told) < len(incident.steps):
         text = f"Shown: the {len(told):,} main steps of {len(incident.steps):,} in {incident.name.lower()}."
@@ -97,7 +97,8 @@ def _marks(steps: Sequence[IncidentStep]) -> Iterator[TimelineMark]:
 
 def _step(contents: ReportContents, step: IncidentStep) -> list[Spans]:
     (_, author), *others = rules_of(step)
-    told = [TextSpan(inert(step.title, _LONGEST_TITLE), "strong" if is_serious(step.level) else "")]
+    title = TextSpan(inert(step.title, _LONGEST_TITLE), "strong" if is_serious(step.level) else "")
+    told = [title, TextSpan(" · "), level_span(step.level), TextSpan(" · "), contents.exhibits.record(step.ref)]
     if is_serious(step.level):
         told += [BREAK, TextSpan(inert(step.summary, _LONGEST_SUMMARY), "code")]
     notes = [f"{step.events:,} events, until {clock(step.end)}." if step.events > 1 and step.end != step.start else ""]
@@ -106,9 +107,8 @@ def _step(contents: ReportContents, step: IncidentStep) -> list[Spans]:
     if step.joined and is_serious(step.level):
         notes.append(f"Joined to step {step.joined.step}: {step.joined.reason}.")
     told += [BREAK, TextSpan(inert(" ".join(filter(None, notes))), "muted")]
-    place = [TextSpan(inert(step.host, 80)), BREAK] if step.host else []
-    number, time = TextSpan(str(step.step), "strong"), TextSpan(clock(step.start))
-    return [[number], [time], [*place, level_span(step.level)], told, [contents.exhibits.record(step.ref)]]
+    place = [BREAK, TextSpan(inert(step.host, 80))] if step.host else []
+    return [[TextSpan(str(step.step), "strong")], [TextSpan(clock(step.start)), *place], told]
 
 
 def _listed(incident: StandingIncident) -> list[Spans]:
