@@ -73,6 +73,7 @@ def test_a_citation_leads_to_its_exhibit_or_is_plain_text():
 def test_no_heading_caption_or_table_head_ends_a_page():
     rows = table(*[("row", "text")] * 9, caption="CAPTION")
     blocks = Heading("HEADING"), Heading("HEADING", 3), sentence("LEAD", "strong"), rows, FIGURES["one step"]
+    blocks += sentence("LEAD of an exhibit"), CodeListing([("", "record")])
     strips = list(Column(0, 480).strips(resolved(report(*blocks * 3)).blocks))
 
     for height in range(220, 700, 7):

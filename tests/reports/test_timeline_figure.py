@@ -57,6 +57,14 @@ def test_evenly_spread_steps_are_drawn_to_scale():
     assert "Time shortened" not in {label.text for label in labels(picture, "axis")}
 
 
+def test_a_busy_day_is_not_cut_into_many_pieces():
+    steps = (("a", 900 * group + 20 * n) for group in range(20) for n in range(3))
+
+    picture = drawing(figure(*steps), 487)
+
+    assert sum(isinstance(shape, Box) and shape.colour == "gap" for shape in picture.shapes) <= 8
+
+
 def test_a_long_name_keeps_its_end():
     names = [label.text for label in labels(drawing(FIGURES["long names"], 487), "lane")]
 

@@ -84,7 +84,9 @@ def _contents(headings: Sequence[AnchoredHeading], column: Column, numbers: dict
     for heading in headings:
         style = paragraph_style(kind := f"contents{heading.level}")
         left, baseline = (heading.level - 2) * styles()["page"]["indent"], style["leading"] - 5
-        text = lines([Link(fitted(heading.text, kind, column.width - left - 40), "", heading.anchor)], kind)[0]
+        room = column.width - left - 40
+        *above, text = lines([Link(fitted(heading.text, kind, room, 2), "", heading.anchor)], kind, room)
+        yield from (Strip(style["size"] + 3, [PlacedLine(left, baseline, x)], keep_with_next=True) for x in above)
         number = lines([Link(str(numbers.get(heading.anchor, "")), "", heading.anchor)], kind)[0]
         right = column.width - number.width
         leader = Stroke([(left + text.width + 6, baseline), (right - 6, baseline)], "border")

@@ -1,7 +1,7 @@
 """Lay out a report's blocks as strips: full-width slices, such as one line of text, between which a page may end."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,7 +28,7 @@ Fill = tuple[float, float, str]
 _GAP = 9
 _CARD_INSET = 12
 _CELL_INSET = 5
-# A table row, a listing or a card that is no higher than this is never divided between pages.
+# A table, a row, a listing or a card that is no higher than this is never divided between pages.
 _SMALL = 130
 
 
@@ -54,12 +54,13 @@ class Column(Struct, frozen=True):
     fills: tuple[Fill, ...] = ()
 
     def strips(self, blocks: Sequence[Block]) -> Iterator[Strip]:
-        for block in blocks:
+        for block, following in zip_longest(blocks, blocks[1:]):
             match block:
                 case AnchoredHeading():
                     yield from self._heading(block)
                 case Paragraph():
-                    yield from _kept(self._paragraph(block)) if introduces(block) else self._paragraph(block)
+                    text = self._paragraph(block)
+                    yield from _kept(text) if introduces(block, following) else text
                 case ReportTable():
                     yield from self._table(block)
                 case CodeListing() if block.lines:
@@ -122,7 +123,7 @@ class Column(Struct, frozen=True):
         marker = lines([TextSpan(paragraph.marker, "muted")], "body")[0]
         turned = is_right_to_left(paragraph.spans)
         start = max(indent - step, 0)
-        indent = max(indent, start + marker.width + 4) if paragraph.marker else indent
+        indent = max(indent, start + marker.width + 3) if paragraph.marker else indent
         strips = (self._inset(0, indent) if turned else self._inset(indent, 0)).text(paragraph.spans, "body")
         if paragraph.marker:
             placed = self._inset(start, start)._placed(replace(marker, right_to_left=turned), "body")
@@ -151,10 +152,10 @@ class Column(Struct, frozen=True):
         yield self.gap(4)
         yield from _kept(self._caption(table.caption))
         yield from head if table.rows else [*head[:-1], replace(head[-1], keep_with_next=False)]
-        for texts in table.rows:
-            for strip in row(self, texts or [[]], "cell", "border"):
-                strip.repeated = repeated
-                yield strip
+        rows = [strip for texts in table.rows for strip in row(self, texts or [[]], "cell", "border")]
+        if _height(rows) <= _SMALL:
+            _kept(rows[:-1])
+        yield from (replace(strip, repeated=repeated) for strip in rows)
         yield self.gap(_GAP + 2)
 
     def _listing(self, listing: CodeListing) -> list[Strip]:

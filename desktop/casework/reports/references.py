@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from casework.reports.document import (
     Block,
+    CodeListing,
     Heading,
     Paragraph,
     ReportCard,
@@ -21,6 +22,7 @@ from casework.reports.document import (
 _NOT_IN_AN_ANCHOR = re.compile(r"[^\w -]")
 _CITED = re.compile(r"(Exhibit |E)\d+")
 _DEEPEST_LISTED = 3
+_LONGEST_INTRODUCTION = 600
 _BLOCKS_IN_A_FEW_PAGES = 100
 
 
@@ -68,8 +70,10 @@ def is_long(document: ReportDocument) -> bool:
     return document.opening(_BLOCKS_IN_A_FEW_PAGES).blocks != list(document.blocks)
 
 
-def introduces(paragraph: Paragraph) -> bool:
-    """Return whether a paragraph is all bold. It then introduces the next block, and must not end a page."""
+def introduces(paragraph: Paragraph, following: Block | None) -> bool:
+    """Return whether a paragraph must not end a page, because it is all bold or is a short one before a listing."""
+    if isinstance(following, CodeListing) and sum(len(span.text) for span in paragraph.spans) <= _LONGEST_INTRODUCTION:
+        return True
     return all(span.style == "strong" for span in paragraph.spans)
 
 

@@ -20,7 +20,8 @@ _CLOSING = r"、。，．：；？！）］｝〉》」』】〕ー々ぁぃぅ�
 _OPENING = r"（［｛〈《「『【〔‘“(\[{"
 # A line may end after a space, and beside a Chinese or Japanese character unless that strands a bracket or a stop.
 _BREAK = re.compile(rf"(?<= )(?! )|(?:(?<=[{EAST_ASIAN}])|(?=[{EAST_ASIAN}]))(?<![{_OPENING}])(?![ {_CLOSING}])")
-_INSIDE_A_WORD = "\\/,;&|-_="
+# Where a word that is wider than a line may be cut, the best first.
+_INSIDE_A_WORD = ("\\/,;&|", "-_=")
 
 
 class TextStyle(Struct, frozen=True):
@@ -150,9 +151,9 @@ class _ShapedText:
         if before == end or (before > start and edges[after - 1] - edges[before] <= width):
             return before
         # The word is wider than a line, so it is cut: after punctuation if there is some near the end.
-        sign = max(text.rfind(each, (start + 2 * end) // 3, end) for each in _INSIDE_A_WORD)
-        if sign >= 0:
-            return sign + 1
+        for signs in _INSIDE_A_WORD:
+            if (sign := max(text.rfind(each, (start + 2 * end) // 3, end) for each in signs)) >= 0:
+                return sign + 1
         while end > start + 1 and (fonts.is_mark(text[end]) or not self._advances[end]):
             end -= 1
         return end

@@ -9,8 +9,8 @@ _DAY = 86_400
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 _ROUND_STEPS = (*_ROUND_SECONDS, *(_DAY * digit * 10**power for power in range(8) for digit in (1, 2, 5)))
 _WIDEST_GAP = 44
-# A gap is worth shortening if that spreads out at least this many marks.
-_COST_OF_A_GAP = 0.15
+# Shortening is worth it if it spreads out this many marks, times the square of the number of breaks in the axis.
+_COST_OF_A_BREAK = 0.15
 _SHORTEST_GAP = 60
 _MOST_TRIALS = 40
 
@@ -74,4 +74,5 @@ class TimeAxis:
     def _cost(self, mark: float) -> float:
         crowding = sum(max(0, 1 - (right - left) / mark) ** 2 for left, right in pairwise(self._places))
         stretched = any(right - left > time.total_seconds() * self._scale > 0 for left, right, time in self.gaps())
-        return float("inf") if stretched else crowding + _COST_OF_A_GAP * len(self._shortened)
+        breaks = len(set(self._shortened) - {index + 1 for index in self._shortened})
+        return float("inf") if stretched else crowding + _COST_OF_A_BREAK * (breaks**2 + len(self._shortened) / 2)

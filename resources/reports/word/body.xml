@@ -82,7 +82,7 @@
 {% endcall %}
 {% elif block.spans is defined %}
 {% set name = "Body Text" if not list else "List Number" if block.marker[0].isdigit() else "List Bullet" %}
-{{ paragraph(block.spans, name, introduces(block) and not in_card, false, list, block.depth) }}
+{{ paragraph(block.spans, name, introduces(block, blocks[loop.index] | default(none)) and not in_card, false, list, block.depth) }}
 {% elif block.rows is defined %}{{ table(block, width) }}
 {% elif block.lines is defined %}{{ listing(block) if block.lines else "" }}
 {% elif block.marks is defined %}{{ figure(block, width) if block.marks else "" }}
