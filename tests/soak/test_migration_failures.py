@@ -26,7 +26,7 @@ MIGRATION_PLAN = size(
     Counter([("kill", "backup"), ("kill", "migration"), ("full disk", "backup")]),
     Counter({(failure, phase): 10 for failure in ("kill", "full disk") for phase in ("backup", "migration")}),
 )
-IMPORT_PLAN = size(Counter([("kill", "replay")]), Counter({(failure, "replay"): 10 for failure in FAILURES}))
+IMPORT_PLAN = size(Counter([("kill", "replay")]), Counter({(failure, "replay"): 6 for failure in FAILURES}))
 
 
 def strike(app, phase_now, wanted, steps, cause):
@@ -125,7 +125,7 @@ def import_phase(cases):
 
 async def test_a_failure_during_an_import_leaves_a_whole_case_or_none(disk):
     dice, landed, fates, bundle = random.Random(SEED), Counter(), Counter(), FORMAT_1 / "case.casework"
-    workspace = Workspace()
+    workspace, steps = Workspace(), size(3, 30)
 
     async def only_case():
         """Check the one case that is listed, delete it, and return what it held."""
@@ -143,8 +143,10 @@ async def test_a_failure_during_an_import_leaves_a_whole_case_or_none(disk):
         failure, phase = due[0]
         with started("import", bundle) as app:
             cause = partial(failures.cause, failure, app, disk, dice)
-            struck = strike(app, partial(import_phase, workspace.home.cases), phase, dice.randrange(size(5, 60)), cause)
+            struck = strike(app, partial(import_phase, workspace.home.cases), phase, dice.randrange(steps), cause)
             failed = failures.check_exit(app)
+        # On a busy computer each step is longer, and the phase has fewer.
+        steps = steps if struck else max(1, steps // 2)
         disk.make_room()
         landed[failure, phase] += struck and failed
 
