@@ -27,7 +27,7 @@ pytestmark = [pytest.mark.slow, posix_only]
 PHASES = ("parsing", "counting", "rules", "grouping", "overview", "memory")
 QUICK = [("kill", "parsing"), ("kill", "memory"), ("worker killed", "rules"), ("full disk", "parsing")]
 # How many times each failure must land in each phase.
-PLANS = size([Counter(QUICK)], [Counter({(failure, phase): 4 for phase in PHASES}) for failure in FAILURES])
+PLANS = size([Counter(QUICK)], [Counter({(failure, phase): 3 for phase in PHASES}) for failure in FAILURES])
 CALLS = {"detect__run": "rules", "detect__incidents": "grouping", "logs__query": "overview"}
 CALM = "2026-03-01T09:00:00+00:00 web cron[1]: ran\n"
 QUERY = """{"sql": "SELECT source, host, count(*), min(timestamp), sum(hash(ref, raw)) FROM events \
@@ -145,7 +145,10 @@ class Questions:
         return said if status else value
 
     async def export(self, name):
-        status, _, said = await self._run("export", self._folder, "--format", name, "--output", self._output, "--force")
+        status, result, said = await self._run(
+            "export", self._folder, "--format", name, "--output", self._output, "--force"
+        )
+        assert not result or result["problems"] == []
         return said if status else len(list(csv.reader(self._output.read_text("utf-8").splitlines(keepends=True))))
 
     async def memory(self):

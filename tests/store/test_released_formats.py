@@ -9,12 +9,15 @@ from pathlib import Path
 import pytest
 
 from casework.integrations.mcp import config
+from casework.records.errors import DiskFullError
 from casework.records.logs import ParseOptions
 from casework.records.memory import Finding, MemoryCounts, MemoryEntry
+from casework.reports.bundle import reading
 from casework.reports.bundle.writing import write_bundle
 from casework.reports.destination import ExportTarget
-from casework.store import dismissals, source_options
+from casework.store import dismissals, migrations, source_options
 from casework.store.verification import verify_case
+from casework.store.verification_log import VerificationLog
 from casework.system import settings
 from casework.workspace import exports
 from casework.workspace.memory import CaseMemory
@@ -123,6 +126,21 @@ def test_calling_a_case_format_1_does_not_hide_its_new_records(workspace, work):
         "Dismissal H1 is missing from the table dismissals.",
         "Finding F1 in the table findings disagrees with the ledger on: severity.",
     )
+
+
+def test_a_full_disk_is_not_reported_as_a_change_to_a_case_or_a_bundle(workspace, work, monkeypatch):
+    create = migrations._create_schema
+
+    def with_little_room(database, *arguments):
+        create(database, *arguments)
+        database.value(f"PRAGMA max_page_count = {database.value('PRAGMA page_count')}")
+
+    monkeypatch.setattr(migrations, "_create_schema", with_little_room)
+
+    with pytest.raises(DiskFullError), (FORMAT_1 / "case.casework").open("rb") as stream:
+        reading.verify_stream(stream, work, VerificationLog())
+    with pytest.raises(DiskFullError):
+        verify_case(shutil.copytree(FORMAT_1 / "case", work / "case"), workspace.home.heads)
 
 
 def test_format_1_settings_and_servers_are_read():

@@ -96,7 +96,7 @@ def check_exit(app):
     """Wait for the program, and return whether it failed. A failure that it survived must be explained."""
     output, errors = app.communicate(timeout=120)
     said = (output + errors).decode()
-    assert "Traceback" not in said and "unexpectedly" not in said, said
+    assert "Traceback" not in said and "unexpectedly" not in said and "Verifying it found" not in said, said
     assert app.returncode in (0, -9) or (app.returncode == 1 and any(cause in said for cause in CAUSES)), said
     return app.returncode != 0
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from casework.cli.secret_input import read_secret
 from casework.cli.terminal import print_json, printable, tell
-from casework.records.errors import CaseworkError, UsageError
+from casework.records.errors import CaseworkError, DiskFullError, UsageError
 from casework.records.exports import FORMATS, ExistingFileError, ExportOptions
 from casework.records.formatting import counted
 from casework.records.verification import INTACT_BUT_UNSIGNED, ExpectedSeal, Verification
@@ -41,7 +41,7 @@ async def export(workspace: Workspace, options: Namespace) -> int:
 async def verify(workspace: Workspace, options: Namespace) -> int:
     try:
         found = await _verify(workspace, options.case, ExpectedSeal(options.signer, options.head))
-    except UsageError:
+    except (UsageError, DiskFullError):
         raise
     except CaseworkError as error:
         found = Verification(problems=(str(error),))

@@ -33,6 +33,10 @@ class BlockedCopyError(StoreError):
     """Another program removed or blocked a file as soon as the case had written it."""
 
 
+class DiskFullError(StoreError):
+    """The disk has no room for the work. This says nothing about whether a case or a bundle is intact."""
+
+
 class ConflictError(CaseworkError):
     """The item changed after the writer read it. Nothing was overwritten."""
 

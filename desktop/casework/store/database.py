@@ -1,5 +1,6 @@
 """Connect to `case.db`, with one connection for each thread and transactions that are on disk when they end."""
 
+import errno
 import re
 import shutil
 import sqlite3
@@ -12,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from casework.records.errors import StoreError
+from casework.records.errors import DiskFullError, StoreError
 from casework.system.files import explain, is_read_only
 from casework.system.imports import hiding
 
@@ -135,9 +136,12 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            raise StoreError(f"Cannot use the case in {self.path.parent}: {self._cause(error)}.") from error
+            if self.is_disk_full(error):
+                raise DiskFullError(f"Cannot use the case in {self.path.parent}: the disk is full.") from error
+            raise StoreError(f"Cannot use the case in {self.path.parent}: {error}.") from error
         except OSError as error:
-            raise StoreError(f"Cannot save to the case. {explain(error)}") from error
+            kind = DiskFullError if error.errno == errno.ENOSPC else StoreError
+            raise kind(f"Cannot save to the case. {explain(error)}") from error
         finally:
             with self._condition:
                 self._uses[thread] -= 1
@@ -145,6 +149,14 @@ class Database:
                     del self._uses[thread]
                 if self._closed:
                     self._close_unused()
+
+    def is_disk_full(self, error: Exception) -> bool:
+        """Return whether a full disk caused an error. Without room for its side files, SQLite says only "I/O error"."""
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        with suppress(OSError):
+            if code == sqlite3.SQLITE_IOERR:
+                return shutil.disk_usage(self.path.parent).free < _FULL_DISK_BYTES
+        return code == sqlite3.SQLITE_FULL
 
     def close(self) -> None:
         """Close every connection, waiting a few seconds for those that are in use.
@@ -165,13 +177,6 @@ class Database:
     def _require_open(self) -> None:
         if self._closed:
             raise StoreError(f"The case in {self.path.parent} has been closed.")
-
-    def _cause(self, error: sqlite3.Error) -> str:
-        """Return an error's cause. SQLite reports only "disk I/O error" when it has no room for its side files."""
-        with suppress(OSError):
-            if "I/O" in str(error) and shutil.disk_usage(self.path.parent).free < _FULL_DISK_BYTES:
-                return "the disk is full"
-        return str(error)
 
     def _connect(self) -> sqlite_utils.Database:
         with self._condition:

@@ -111,7 +111,7 @@ class _EntryReplay:
             raise _EntryError("is about nothing that a case can hold")
         if body.fields.keys() - spec.columns.keys() or body.hashes.keys() - (spec.free_text - body.fields.keys()):
             raise _EntryError("sets a column that it cannot set")
-        self._sql, self._redactions = target.sql.conn, redactions
+        self._target, self._sql, self._redactions = target, target.sql.conn, redactions
         self._body, self._layout, self._number = body, spec, number
         # The parts of this entry that a recorded redaction has changed.
         self.redacted: list[str] = []
@@ -128,6 +128,8 @@ class _EntryReplay:
         try:
             self._write(body.fields | {column: texts.get(column, "") for column in body.hashes})
         except (sqlite3.Error, OverflowError) as error:
+            if self._target.is_disk_full(error):
+                raise
             raise _EntryError(f"does not fit its table: {error}") from error
 
     def _fault_in_text(self, column: str, text: str | None) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from casework.records.cases import LedgerHead
-from casework.records.errors import FileError, NotFoundError, StoreError
+from casework.records.errors import DiskFullError, FileError, NotFoundError, StoreError
 from casework.records.verification import ExpectedSeal, Verification
 from casework.store import migrations
 from casework.store.blob_references import BlobReference, blob_references
@@ -27,11 +27,13 @@ from casework.system.files import blocks
 
 
 def verify_case(folder: Path, heads: Path, expected: ExpectedSeal | None = None) -> Verification:
-    """Verify a case, and return its problems and notes. Raises `NotFoundError` if the folder is not a case."""
+    """Verify a case, and return its problems and notes. Raises `NotFoundError` or `DiskFullError`."""
     log = VerificationLog()
     try:
         with audited(folder, heads, log) as database:
             check_expected(expected or ExpectedSeal(), Ledger(database), log)
+    except DiskFullError:
+        raise
     except StoreError as error:
         log.problems.add(str(error))
     return log.result()

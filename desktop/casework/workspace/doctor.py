@@ -9,7 +9,15 @@ from urllib.parse import urlsplit
 from casework.providers.embedded import hardware
 from casework.records.cases import CaseEntry
 from casework.records.diagnostics import Diagnostic, DiagnosticState
-from casework.records.errors import CaseworkError, FileError, ProviderError, SecretsError, SettingsError, StoreError
+from casework.records.errors import (
+    CaseworkError,
+    DiskFullError,
+    FileError,
+    ProviderError,
+    SecretsError,
+    SettingsError,
+    StoreError,
+)
 from casework.records.formatting import counted
 from casework.records.models import describe_destination
 from casework.records.servers import ServerInfo
@@ -197,7 +205,10 @@ async def _cases(workspace: Workspace) -> list[Diagnostic]:
 
 
 async def _case(workspace: Workspace, entry: CaseEntry) -> _Verdict:
-    found = await verify_case(workspace, entry.folder)
+    try:
+        found = await verify_case(workspace, entry.folder)
+    except DiskFullError as error:
+        return DiagnosticState.FAULT, f"{error} Make room, and check again."
     if not found.ok:
         count = counted(len(found.problems), "problem")
         raise StoreError(f'{found.problems[0]} `casework verify "{entry.folder}"` lists {count}.')

@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import msgspec
 
-from casework.records.errors import StoreError
+from casework.records.errors import DiskFullError, StoreError
 from casework.records.formatting import byte_size
 from casework.records.verification import Verification
 from casework.reports.bundle.expectations import BundleOrigin
@@ -57,6 +57,8 @@ def verify_stream(stream: BinaryIO, path: Path, log: VerificationLog, origin: Bu
     try:
         with migrations.scratch(path) as rebuilt:
             BundleReader(stream, log).audit(rebuilt, origin)
+    except DiskFullError:
+        raise
     except StoreError as error:
         log.problems.add(str(error))
 
