@@ -22,15 +22,17 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT / "dist", metavar="FOLDER", help="default: dist")
     parser.add_argument("--work", type=Path, default=ROOT / "build", metavar="FOLDER", help="default: build")
     parser.add_argument("--quick", action="store_true", help="compress less, for tests")
+    parser.add_argument("--folder-only", action="store_true", help="make only the app's folder, and no package")
     options = parser.parse_args()
     if not (system := _SYSTEMS.get(sys.platform)):
         sys.exit(f"There is no recipe for {sys.platform}.")
-    if missing := [program for program in system.PROGRAMS if not shutil.which(program)]:
+    missing = [program for program in system.PROGRAMS if not shutil.which(program)]
+    if missing and not options.folder_only:
         sys.exit(f"The build needs {', '.join(missing)} on the PATH. {system.ADVICE}")
     job = Job(options.work.resolve(), options.output.resolve(), options.quick)
     try:
         _freeze(job)
-        for product in system.package(job):
+        for product in [] if options.folder_only else system.package(job):
             print(f"{product} ({product.stat().st_size / 10**6:.0f} MB)")
     except (subprocess.CalledProcessError, LookupError, OSError) as error:
         sys.exit(f"The build failed: {error}")
