@@ -15,10 +15,12 @@ import ctypes
 import hashlib
 import importlib.util
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
@@ -48,6 +50,9 @@ def main(arguments: "list[str]") -> int:
         sys.exit(
             f"Casework needs Python {needed} or newer, and {sys.executable} is {found}. Run this with a newer one."
         )
+    # An environment that exists keeps the Python that made it.
+    if not has_environment():
+        require_wheels()
     action, passed_on = arguments[0], arguments[1:]
     libraries_complete = provide_libraries()
     make_environment()
@@ -71,6 +76,50 @@ def succeeds(*command: "str | Path") -> bool:
     Its output goes to standard error, because the action itself may print JSON to standard output.
     """
     return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
+
+
+def require_wheels() -> None:
+    """Exit if this Python or this computer lacks wheels of some library, and name those that have them all."""
+    import tomllib
+
+    listed = tomllib.loads((HERE / "computers.toml").read_text(encoding="utf-8"))
+    python, (system, machine, release) = this_python(), this_computer()
+    is_listed = any(
+        (each["system"], each["machine"]) == (system, machine) and release >= each["oldest"]
+        for each in listed["computers"]
+    )
+    if is_listed and python in listed["pythons"]:
+        return
+    base = {"darwin": "macOS", "linux": "glibc" if release else "no glibc"}.get(system, "")
+    details = ", ".join(filter(None, [system, machine, f"{base} {'.'.join(map(str, release))}".strip()]))
+    subject = f"Python {python}" if is_listed else f"this computer ({details})"
+    lines = [
+        f"Some of Casework's libraries have no wheels for {subject}, so nothing was installed.",
+        f"They all have wheels for the standard Python {listed['pythons'][0]} to {listed['pythons'][-1]} on:",
+        *(f"  {each['name']}" for each in listed["computers"]),
+    ]
+    sys.exit("\n".join(lines))
+
+
+def this_python() -> str:
+    """Return the version of this Python, followed by its kind if that needs wheels of its own."""
+    kind = "free-threaded" if sysconfig.get_config_var("Py_GIL_DISABLED") else platform.python_implementation()
+    return f"{sys.version_info[0]}.{sys.version_info[1]}" + ("" if kind == "CPython" else f" ({kind})")
+
+
+def this_computer() -> "tuple[str, str, list[int]]":
+    """Return the system, the machine that this Python was built for, and the version of macOS or glibc, if any."""
+    if sys.platform == "win32":
+        machine, release = sysconfig.get_platform().rpartition("-")[2], ""
+    elif sys.platform == "darwin":
+        # A Python that was built for an old macOS is told that it runs on 10.16, so the system is asked directly.
+        asked = subprocess.check_output(["/usr/bin/sw_vers", "-productVersion"], env={"SYSTEM_VERSION_COMPAT": "0"})
+        machine, release = platform.machine(), asked.decode().strip()
+    else:
+        library, version = platform.libc_ver()
+        machine, release = platform.machine(), version if library == "glibc" else ""
+    machine = machine if sys.maxsize > 2**32 else "32-bit"
+    return sys.platform, machine, [int(part) for part in release.split(".") if part.isdigit()]
 
 
 def provide_libraries() -> bool:
@@ -111,8 +160,12 @@ def install_debian_packages(packages: "list[str]") -> None:
     succeeds(*apt, "install", "-y", "--no-install-recommends", *packages)
 
 
+def has_environment() -> bool:
+    return PYTHON.exists() and PYTHON.with_name("pip" + PYTHON.suffix).exists()
+
+
 def make_environment() -> None:
-    if PYTHON.exists() and PYTHON.with_name("pip" + PYTHON.suffix).exists():
+    if has_environment():
         return
     # Debian ships this part of the standard library as a package of its own.
     package = f"python3.{sys.version_info.minor}-venv"
@@ -134,7 +187,7 @@ def install(extras: str) -> None:
     pip = (PYTHON, "-P", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--constraint", CONSTRAINTS)
     # The build tools go in first, because pip's isolated build would ignore their pinned versions.
     for wanted in (["hatchling", "editables"], ["--no-build-isolation", "--editable", f"{ROOT}{extras}"]):
-        if not succeeds(*pip, *wanted):
+        if not succeeds(*pip, "--only-binary", ":all:", *wanted):
             sys.exit("The installation failed, for the reason that pip gives above.")
     stamp.write_text(fingerprint + extras, encoding="ascii")
 

@@ -2,7 +2,9 @@
 
 import ast
 import importlib.util
+import platform
 import re
+import runpy
 import shutil
 import sys
 import tomllib
@@ -72,10 +74,49 @@ def test_an_old_python_gets_as_far_as_a_clear_refusal(bootstrap):
     assert bootstrap.ran == []
 
 
+@pytest.mark.parametrize(
+    ("python", "computer", "named"),
+    [
+        ("3.15", ("win32", "amd64", []), "Python 3.15"),
+        ("3.14 (free-threaded)", ("linux", "x86_64", [2, 41]), "Python 3.14 (free-threaded)"),
+        ("3.13", ("win32", "arm64", []), "this computer (win32, arm64)"),
+        ("3.13", ("darwin", "arm64", [13, 7]), "this computer (darwin, arm64, macOS 13.7)"),
+        ("3.11", ("linux", "x86_64", [2, 31]), "this computer (linux, x86_64, glibc 2.31)"),
+        ("3.11", ("linux", "x86_64", []), "this computer (linux, x86_64, no glibc)"),
+    ],
+)
+def test_without_wheels_it_does_nothing_and_names_what_works(bootstrap, python, computer, named):
+    bootstrap.this_python, bootstrap.this_computer = lambda: python, lambda: computer
+
+    with pytest.raises(SystemExit) as refusal:
+        bootstrap.main(["demo"])
+
+    assert (f"no wheels for {named}, so" in str(refusal.value), bootstrap.ran) == (True, [])
+    assert "Python 3.11 to 3.14 on:\n  Windows" in str(refusal.value)
+
+
+@pytest.mark.parametrize("computer", [("darwin", "x86_64", [14]), ("darwin", "arm64", [26, 1]), ("win32", "amd64", [])])
+def test_a_listed_computer_installs_from_wheels_alone(bootstrap, computer):
+    bootstrap.this_python, bootstrap.this_computer = lambda: "3.14", lambda: computer
+
+    assert installs(bootstrap, "run")
+    assert all("--only-binary :all:" in command for command in bootstrap.ran if "pip install" in command)
+
+
+@pytest.mark.wine
+def test_this_computer_is_recognised():
+    script = runpy.run_path(str(PACKAGING / "bootstrap.py"))
+
+    assert script["require_wheels"]() is None
+    assert script["this_computer"]()[:2] == (sys.platform, platform.machine().lower())
+
+
+@pytest.mark.wine
 def test_all_that_this_system_needs_is_pinned_by_name_and_version_alone():
     lines = [line for line in (PACKAGING / "constraints.txt").read_text().splitlines() if line and line[0] != "#"]
-    pins = dict(re.fullmatch(r"([\w.-]+)==([\w.]+)", line).groups() for line in lines)
-    pins = {canonicalize_name(name): version for name, version in pins.items()}
+    assert [line for line in lines if not re.fullmatch(r"[\w.-]+==[\w.]+(; .+)?", line)] == []
+    here = (pin for pin in map(Requirement, lines) if not pin.marker or pin.marker.evaluate())
+    pins = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in here}
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
 
     wanted, seen = [*project["dependencies"], *project["optional-dependencies"]["dev"]], set()
