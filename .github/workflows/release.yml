@@ -9,6 +9,31 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [ubuntu-22.04, windows-2022, macos-15]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Run the quick tests
+        run: python packaging/bootstrap.py test
+      - name: Run the slow tests of what differs between systems
+        run: python packaging/bootstrap.py test -m "wine and slow"
+      - name: Check that every listed computer has wheels
+        if: runner.os == 'Linux'
+        run: .venv/bin/python packaging/check_wheels.py
+
   build:
     strategy:
       fail-fast: false
@@ -19,7 +44,7 @@ jobs:
           - { system: windows-2022, program: dist/casework/casework.exe }
           - { system: macos-15, program: dist/Casework.app/Contents/MacOS/casework }
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     defaults:
       run:
         shell: bash
@@ -37,25 +62,21 @@ jobs:
           echo 'C:\Program Files (x86)\Inno Setup 6' >>"$GITHUB_PATH"
       - name: Build
         run: python packaging/bootstrap.py build
-      - name: Run the built command line
+      - name: Compare the version with the tag
+        if: github.ref_type == 'tag'
         env:
-          CASEWORK_HOME: ${{ runner.temp }}/home
           PROGRAM: ${{ matrix.program }}
         run: |
-          if [ "$GITHUB_REF_TYPE" = tag ]; then
-            [ "$("$PROGRAM" --version | tr -d '\r')" = "casework ${GITHUB_REF_NAME#v}" ]
-          fi
-          "$PROGRAM" call trial logs__query '{"path": "README.md", "sql": "SELECT count(*) FROM log"}'
-          "$PROGRAM" export trial --format pdf --output trial.pdf
-          "$PROGRAM" doctor
-      - name: Test the .deb and the archive
+          [ "$("$PROGRAM" --version | tr -d '\r')" = "casework ${GITHUB_REF_NAME#v}" ]
+      - name: Install the tools that test the .deb
         if: runner.os == 'Linux'
-        env:
-          CASEWORK_TEST_PACKAGES: dist
         run: |
           sudo apt-get update
           sudo apt-get install --yes desktop-file-utils shared-mime-info xdotool xvfb
-          .venv/bin/pytest -m packaged
+      - name: Test the packaged app
+        env:
+          CASEWORK_TEST_PACKAGES: dist
+        run: python packaging/bootstrap.py test -m packaged --numprocesses 0
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.system }}
@@ -68,7 +89,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-latest
     permissions:
       contents: write
