@@ -147,8 +147,9 @@ def _fonts(source: Path) -> Component:
 
 @cache
 def _python() -> Component:
-    places = (Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix))
-    texts = [_text(path) for path in places if path.is_file()]
+    folders = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    # conda's Python for Windows calls it LICENSE_PYTHON.txt.
+    texts = [_text(path) for folder in folders for path in sorted(folder.glob("LICENSE*.txt"))]
     return Component(f"Python {platform.python_version()}", "PSF-2.0", tuple(texts[:1]))
 
 
