@@ -1,6 +1,7 @@
 """The main job on Windows, through the real command line and its child processes."""
 
 import json
+import zipfile
 
 import pytest
 from pypdf import PdfReader
@@ -35,10 +36,12 @@ def test_a_case_is_triaged_questioned_exported_and_verified(model, log, work):
 
     triage = run("ask", case, "/triage", "--attach", log, "--attach", "host.zip")
     (query,) = run("ask", case, "Which host ran a program?", "--base-url", model.url)["calls"]
-    for name in ("pdf", "bundle"):
+    for name in ("pdf", "docx", "bundle"):
         run("export", case, "--format", name, "--output", f"out.{name}")
 
     assert "3 logins failed" in triage["answer"]
     assert (query["status"], "WS1" in model.results()[0], "prefetch" in model.results()[0]) == ("ok", True, True)
     assert "auth.log" in "".join(page.extract_text() for page in PdfReader(work / "out.pdf").pages)
+    with zipfile.ZipFile(work / "out.docx") as document:
+        assert b"auth.log" in document.read("word/document.xml")
     assert run("verify", "out.bundle")["ok"]
