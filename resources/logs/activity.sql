@@ -4,10 +4,11 @@ WITH minutes AS MATERIALIZED (
     SELECT
         {
             'host': host,
-            -- Each mail is a file, so their folder is the log.
+            -- Each mail is a file, and so is each dated piece of a log. Their folder, above any for days, is the log.
             'source': CASE
                 WHEN host IS NOT NULL THEN NULL
-                WHEN format = 'mail' THEN regexp_replace(source, '/[^/]*$', '')
+                WHEN format = 'mail' OR regexp_matches(source, '20\d\d-?[01]\d-?[0-3]\d[^/]*$')
+                    THEN nullif(regexp_replace(source, '(/[\d-]+)*(^|/)[^/]*$', ''), '')
                 ELSE source
             END,
             'format': format,

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from casework.logs.activity import case_activity
+from tests.logs.test_index import tar
 
 START = datetime(2026, 3, 9, tzinfo=UTC)
 
@@ -33,3 +34,16 @@ def test_an_idle_shell_and_the_time_after_most_logs_ended_are_no_gaps(events):
     events.add(f"#{START.timestamp() + 3600:.0f}\nls\n#{START.timestamp() + 3660:.0f}\nid\n", ".bash_history")
     found = events.loader.run_on_events(events.loader.case_events(), case_activity, lambda _: None)
     assert "shell_history" in {log.format for log in found.logs} and not any(log.gaps for log in found.logs)
+
+
+def test_the_dated_pieces_of_a_log_that_names_no_host_are_one_log(events):
+    def piece(hour):
+        times = (START + timedelta(hours=hour, minutes=minute) for minute in range(60))
+        content = "".join(f'{{"time": "{each.isoformat()}", "note": "ran"}}\n' for each in times).encode()
+        return f"trail/2026/03/{9 + hour // 24:02}/trail_202603{9 + hour // 24:02}T{hour % 24:02}.json", content
+
+    events.add(tar(*map(piece, (22, 23, 24, 26))), "cloud.tar")
+
+    (log,) = events.loader.run_on_events(events.loader.case_events(), case_activity, lambda _: None).logs
+
+    assert (log.source, [gap.end for gap in log.gaps]) == ("cloud.tar/trail", ["2026-03-10T02:00:00Z"])

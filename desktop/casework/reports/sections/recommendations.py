@@ -45,8 +45,9 @@ def _advice(contents: ReportContents, when: str) -> Iterator[tuple[str, str, str
     for advice in (each for each in table("recommendations")["advice"] if each["when"] == when):
         causes = set(advice["for"])
         own = [each for each in steps if causes & _tags(each)]
-        if own or causes & techniques or causes & topics:
-            yield advice["do"], filled(advice.get("where", ""), _values(own), markdown=True), advice.get("how", "")
+        values = _values(own)
+        if (own and values.get(advice.get("needs", ""), True)) or causes & techniques or causes & topics:
+            yield advice["do"], filled(advice.get("where", ""), values, markdown=True), advice.get("how", "")
 
 
 def _tags(step: IncidentStep) -> set[str]:

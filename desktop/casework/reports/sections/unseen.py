@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 
 from casework.detection.incidents.coverage import coverage_lines
 from casework.records.coverage import Coverage, LogActivity, LogGap, correction_hint
@@ -18,6 +17,7 @@ from casework.workflows.triage.sentences import wording
 from casework.workflows.triage.templates import filled
 
 _LINES_OF_A_TOPIC, _MOST_GAPS, _MOST_IN_SUMMARY = 20, 10, 2
+_BUSY_LOG = 100
 _ABOUT_RULES = (Topic.RULES, Topic.NO_SIGMAHQ, Topic.SET_OFF, Topic.HARMLESS, Topic.MINOR, Topic.LEFT_OUT)
 # A reason may end by telling the analyst what to do, which is of no use to a report's reader.
 _ADVICE = re.compile(r" \([^()]*\)$")
@@ -92,15 +92,16 @@ def _reading_notes(coverage: Coverage) -> Iterator[str]:
 
 def _gaps(contents: ReportContents) -> Iterator[Block]:
     activity, coverage = contents.material.activity, contents.material.coverage or Coverage()
-    if not (gaps := [(log, gap) for log in (activity.logs if activity else ()) for gap in log.gaps]):
+    # A log with a handful of events is silent most of the time.
+    if not (logs := [x for x in (activity.logs if activity else ()) if x.gaps and x.events >= _BUSY_LOG]):
         return
     titles = {each.format: each.title for file in coverage.files for each in file.formats}
-    longest = sorted(gaps, key=lambda each: datetime.fromisoformat(each[1].start) - datetime.fromisoformat(each[1].end))
-    yield sentence(said("unseen", "gaps", gaps=sum(log.gap_count for log in (activity.logs if activity else ()))))
-    rows = [_gap(log, gap, titles) for log, gap in longest[:_MOST_GAPS]]
-    yield ReportTable([("Log", 56), ("From (UTC)", 22), ("To (UTC)", 22)], rows, "The longest silences in the logs")
+    yield sentence(said("unseen", "gaps", logs=len(logs)))
+    rows = [_gap(log, log.gaps[0], titles) for log in sorted(logs, key=lambda each: -each.events)[:_MOST_GAPS]]
+    columns = [("Log", 56), ("From (UTC)", 22), ("To (UTC)", 22)]
+    yield ReportTable(columns, rows, "The longest silence in each of the largest such logs")
 
 
 def _gap(log: LogActivity, gap: LogGap, titles: dict[str, str]) -> list[Spans]:
-    name = f"{log.host or log.source}: {log.channel or titles.get(log.format, log.format)}"
+    name = ": ".join(filter(None, [log.host or log.source, log.channel or titles.get(log.format, log.format)]))
     return [[TextSpan(inert(name, 300))], [TextSpan(clock(gap.start))], [TextSpan(clock(gap.end))]]

@@ -154,7 +154,11 @@ class UnseenPage(AlertCardList):
             # A log that names no host is often in a folder that does.
             folder, _, file = (log.source or "")[shared:].rpartition("/")
             kind = file if folder else log.channel or self._titles.get(log.format, log.format)
-            rows.append(StripRow(span, log, log.host or folder or file, kind.removeprefix("Microsoft-Windows-")))
+            rows.append(
+                StripRow(
+                    span, log, log.host or folder or file or "Several files", kind.removeprefix("Microsoft-Windows-")
+                )
+            )
         return rows
 
     def _show_events(self, row: CardRow) -> None:
