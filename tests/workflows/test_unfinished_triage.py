@@ -8,6 +8,7 @@ from casework.records.errors import StoreError, WorkerKilledError
 from casework.records.memory import Todo
 from casework.store.memory import updates
 from casework.workspace.incidents import CaseIncidents
+from casework.workspace.marks import CaseMarks
 from tests.support.failures import run_here
 from tests.support.ssh_log import auth_log
 from tests.workflows.triaging import held, triage, write
@@ -72,3 +73,16 @@ async def test_a_failure_between_two_to_dos_costs_none_of_them(desk, work, monke
 
     assert {each.title for each in seen} <= {each.title for each in held(desk, Todo)}
     assert await CaseIncidents(desk.case).unfinished() == ""
+
+
+@pytest.mark.parametrize("name", ["timeline", "markdown"])
+async def test_an_export_for_which_the_logs_could_not_be_read_fails(desk, log, work, monkeypatch, name):
+    await triage(desk, log)
+    await CaseMarks(desk.workspace, desk.case).star(["S1:1"], True)
+    export = ("export", desk.case.folder, "--format", name, "--output", work / "export")
+    assert (await run_here(desk.workspace, *export))[0] == 0
+    monkeypatch.setattr(loader.LogLoader, "case_events", killed)
+
+    status, result, _ = await run_here(desk.workspace, *export)
+
+    assert status == 1 and any("was killed" in note for note in result["notes"])

@@ -100,7 +100,7 @@ class Export(Struct, frozen=True):
     rendering: Rendering
     # The verification of exactly the state of the case that was rendered.
     verification: Verification
-    # Whether the last triage has not finished, so that the file may lack some of its results.
+    # Whether the file may lack something because the last triage has not finished, or the logs could not be read.
     is_incomplete: bool = False
 
 

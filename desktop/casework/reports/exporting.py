@@ -34,9 +34,10 @@ def render(
         # The renderer is imported by name, so that a format loads only its own libraries.
         renderer = resolve_name(f"casework.reports.{chosen.renderer}")
         rendering = renderer(snapshot := CaseSnapshot(database, found, mask, material, options))
-        if unfinished := snapshot.unfinished_triage:
-            rendering = replace(rendering, omissions=tuple(dict.fromkeys([unfinished, *rendering.omissions])))
-    return Export(chosen, rendering, found, bool(unfinished))
+        unread = material.problem and mask.over(f"The logs could not be read for this export. {material.problem}")
+        gaps = [each for each in (snapshot.unfinished_triage, unread) if each]
+    rendering = replace(rendering, omissions=tuple(dict.fromkeys([*gaps, *rendering.omissions])))
+    return Export(chosen, rendering, found, bool(gaps))
 
 
 def preview(folder: Path, found: Verification, credentials: Collection[str], material: CaseMaterial) -> ReportPreview:
