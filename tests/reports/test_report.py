@@ -51,7 +51,7 @@ async def test_a_report_straight_after_triage_tells_the_incident_and_warns_of_no
         ):
             assert words in text, (name, words)
         assert desk.case.sources()[0].sha256 in text.replace(" ", "")
-        for mark in ("nsupported", "[misread]", "no such evidence", "Saved results"):
+        for mark in ("nsupported", "[misread]", "no such evidence", "Saved results", "out of date"):
             assert mark not in text, name
     assert all("DRAFT" in page.extract_text() for page in pages(await exported(desk, "pdf")))
     assert b"<svg" in await exported(desk, "html")

@@ -55,7 +55,7 @@ def compose_with_outline(snapshot: CaseSnapshot) -> tuple[ReportDocument, Report
         warning = [sentence(phrases.verified_text(snapshot), "bad"), sentence("The problems are under Verification.")]
         blocks.append(ReportCard("bad", warning))
     for each in filter(written.__getitem__, chosen):
-        blocks += [Heading(each.heading, new_page=each is ReportSection.EXHIBITS), *written[each]]
+        blocks += [Heading(each.heading, new_page=each is ReportSection.INCIDENTS), *written[each]]
     document = ReportDocument(
         title=inert(snapshot.plan.title or snapshot.info.title),
         marking=snapshot.marking,
