@@ -168,7 +168,7 @@ async def test_incidents_are_confirmed_or_marked_harmless_and_later_triages_resp
     await row_with(cards, "I1", "Draft F1")
     await hands.press("Confirm as finding", view)
     await row_with(cards, "I1", "Confirmed F1")
-    assert (await memory.get("F1")).interpretation.endswith(f"Confirmed by {hands.session.workspace.analyst}.")
+    assert (await memory.get("F1")).state == "confirmed"
 
     await memory.remove(await memory.get("F2"))
     await click(hands, cards, "I1", "Critical")

@@ -73,9 +73,11 @@ async def test_only_an_untouched_draft_follows_an_incident_that_grows(desk, memo
 
     await triage(desk, write(work, guessing() + SHADOW.format("gate", "deploy")))
 
-    (after,) = held(desk, Finding)
+    after, *new = sorted(held(desk, Finding), key=lambda each: each.id)
     assert (after.id, "/etc/shadow" in after.observation) == (before.id, not confirmed)
-    assert len(held(desk, Todo)) == 1
+    # The analyst has not seen the new step, so it gets a draft of its own.
+    assert [(each.state, "/etc/shadow" in each.observation) for each in new] == [("draft", True)] * confirmed
+    assert confirmed or len(held(desk, Todo)) == 1
 
 
 @slow

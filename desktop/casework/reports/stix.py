@@ -16,7 +16,7 @@ from casework.reports.markdown import escaped
 from casework.reports.phrases import inert
 from casework.reports.snapshot import CaseSnapshot
 from casework.reports.techniques import current_id, technique_name
-from casework.workflows.triage.memory_writer import step_key
+from casework.workflows.triage.incident_findings import step_key
 
 Json = dict[str, Any]
 
@@ -141,9 +141,9 @@ def _indicator(snapshot: CaseSnapshot, entity: Entity, name: str) -> Json:
 
 def _incident(snapshot: CaseSnapshot, told: StandingIncident, judged: Sequence[Entity]) -> Iterator[Json]:
     """Yield an incident, and its relationships to its techniques and indicators."""
-    # Its number can change in the next triage, and its finding does not.
-    key = told.finding.id if told.finding else step_key(told.steps[0])
-    state = "Confirmed by the analyst" if told.is_confirmed else "DRAFT: found by rules, and not confirmed"
+    # Its number and its finding can change in the next triage.
+    key = step_key(told.steps[0])
+    state = f"It is {told.standing}" if told.is_confirmed else "DRAFT: found by rules, and not confirmed"
     steps = [f"{each.start or 'No time'}: {step_text(each)}" for each in told.serious_steps]
     lines = [f"{state}. Its level is {told.level}. It took place {told.period}.", *steps[:_MOST_STEPS]]
     lines += [f"And {counted(len(steps) - _MOST_STEPS, 'more step')}."] if len(steps) > _MOST_STEPS else []

@@ -33,7 +33,7 @@ from casework.records.incidents import CoverageLine, Incident, IncidentStep, Top
 from casework.records.memory import Finding, FindingState, MemoryEntry
 from casework.store import dismissals
 from casework.system.threads import in_thread, uninterruptible
-from casework.workflows.triage.memory_writer import step_has_key, step_key
+from casework.workflows.triage.incident_findings import IncidentFindings, step_key
 from casework.workflows.triage.sentences import STEPS_IN_A_FINDING, finding_text, main_steps, wording
 from casework.workflows.triage.templates import filled
 from casework.workspace import Frontend, OpenCase, Workspace
@@ -186,13 +186,12 @@ class CaseAlerts:
 
     async def confirm(self, result: TriageResult, incident: Incident) -> Finding:
         """Confirm the incident's finding, after writing one if it has none, and return it."""
-        memory, signed = CaseMemory(self._workspace, self._case), f"Confirmed by {self._workspace.analyst}."
-        finding = (await self.verdicts(result)).findings.get(incident.id)
+        memory, finding = (
+            CaseMemory(self._workspace, self._case),
+            (await self.verdicts(result)).findings.get(incident.id),
+        )
         finding = finding or await memory.add(Finding, _finding_entry(result.report, incident))
-        if finding.state is FindingState.CONFIRMED:
-            return finding
-        interpretation = f"{finding.interpretation.removesuffix(signed).strip()} {signed}".strip()
-        return await memory.edit(finding, MemoryEntry(state=FindingState.CONFIRMED, interpretation=interpretation))
+        return finding if finding.state is FindingState.CONFIRMED else await memory.confirm(finding)
 
     async def mark_alerts(self, alerts: Sequence[AlertLine], reason: str) -> None:
         """Mark some alerts as harmless. Raises `UsageError` if there is no reason, or if they are too many."""
@@ -284,16 +283,8 @@ class CaseAlerts:
         return AlertVerdicts(in_force, marked, steps, incidents, findings, changed, undecided)
 
     def _findings(self, incidents: Sequence[Incident]) -> dict[str, Finding]:
-        by_rule, found = defaultdict[str, list[Finding]](list), dict[str, Finding]()
-        for finding in self._store.memory.of(Finding).where("key != '' AND NOT removed AND state != 'replaced'"):
-            by_rule[finding.key.rpartition(" ")[2]].append(finding)
-        for step in (step for incident in incidents for step in incident.steps):
-            for rule in (step.rule_id, *(each.rule_id for each in step.other_rules)):
-                for finding in by_rule.get(rule.rpartition(" ")[2], ()):
-                    known = found.get(step.incident)
-                    if (not known or known.state is FindingState.DRAFT) and step_has_key(step, finding.key):
-                        found[step.incident] = finding
-        return found
+        matcher = IncidentFindings(self._store)
+        return {incident.id: finding for incident in incidents if (finding := matcher.of(incident.steps))}
 
 
 def grouped_alerts(alerts: Iterable[AlertLine], by: Grouping) -> list[AlertGroup]:

@@ -11,7 +11,7 @@ from casework.store.memory import updates
 from casework.system.threads import in_thread
 from casework.workflows.investigation.notebook import InvestigationNotebook, kind_of
 from casework.workflows.investigation.subjects import WHOLE_CASE, InvestigationSubject, TriagedCase
-from casework.workflows.triage.memory_writer import step_has_key
+from casework.workflows.triage.incident_findings import step_has_key
 from casework.workflows.triage.results import stored_results
 
 _TRIAGES_SEARCHED = 20

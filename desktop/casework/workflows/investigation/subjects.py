@@ -25,7 +25,7 @@ from casework.store.case import Case
 from casework.system.threads import in_thread
 from casework.workflows.investigation.plan import PlanItem, plan, said
 from casework.workflows.triage.command import run_triage
-from casework.workflows.triage.memory_writer import step_has_key, step_key
+from casework.workflows.triage.incident_findings import IncidentFindings, step_has_key, step_key
 from casework.workflows.triage.results import Cited, TriageResults, stored_results
 from casework.workflows.triage.sentences import main_steps
 
@@ -84,8 +84,7 @@ class InvestigationSubject(Struct, frozen=True):
 
     def triage_finding(self, case: Case) -> Finding | None:
         """Return the finding that triage, or the analyst, made of the incident."""
-        keyed = case.memory.of(Finding).where("key != '' AND NOT removed AND state != 'replaced'")
-        return next((each for each in keyed if self.has_key(each.key)), None)
+        return IncidentFindings(case).of([each.value for each in self.steps])
 
 
 class TriagedCase(Struct, frozen=True):

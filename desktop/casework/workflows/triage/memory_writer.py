@@ -1,6 +1,6 @@
 """Write triage's results into case memory. A second run adds nothing twice, and keeps the analyst's changes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -25,9 +25,11 @@ from casework.records.memory import (
     Todo,
     TodoState,
 )
+from casework.store import report_plan
 from casework.store.corrections import is_untouched
 from casework.store.memory import updates
 from casework.system.threads import in_thread
+from casework.workflows.triage.incident_findings import IncidentFindings, step_key
 from casework.workflows.triage.results import Cited, PdfResult, TriageResults
 from casework.workflows.triage.sentences import STEPS_IN_A_FINDING, finding_text, main_steps, wording
 from casework.workflows.triage.templates import Values, filled
@@ -56,10 +58,11 @@ class TriageWriter:
         """Write the items. After a run on the whole case, untouched drafts of incidents that are gone are withdrawn."""
         memory = self.memory_writer.case.memory
         earlier = [each for each in await in_thread(memory.of(Finding).where, "key != ''") if not each.withdrawn]
+        matcher = IncidentFindings(self.memory_writer.case, earlier)
         for number, incident in enumerate(results.incidents[:MOST_FINDINGS]):
             steps = results.steps[incident.value.id]
             entities = await self._steps(steps, results) if number < _INCIDENTS_WITH_EVENTS else []
-            await self._incident(incident, steps, entities, _assumptions(results), earlier)
+            await self._incident(incident, steps, entities, _assumptions(results), matcher)
         for pdf in results.pdfs:
             await self._pdf(pdf, earlier)
         for row in results.overview:
@@ -78,7 +81,7 @@ class TriageWriter:
         steps: Sequence[Cited[IncidentStep]],
         entities: Sequence[MemoryItem],
         notes: str,
-        earlier: Sequence[Finding],
+        matcher: IncidentFindings,
     ) -> None:
         incident, told = cited.value, main_steps(steps, STEPS_IN_A_FINDING)
         worst = main_steps(steps, 1)[0].value
@@ -93,12 +96,10 @@ class TriageWriter:
             severity=incident.level,
             key=step_key(worst),
         )
-        known = [
-            each
-            for each in earlier
-            if each.id not in self.items and any(step_has_key(s.value, each.key) for s in steps)
-        ]
-        finding = await self._finding(entry, known, cited.citation)
+        values = [each.value for each in steps]
+        known = [each for each in matcher.keyed_to(values) if each.id not in self.items]
+        outgrown = await in_thread(lambda: {each.id for each in known if not matcher.covers(each, values)})
+        finding = await self._finding(entry, known, cited.citation, outgrown)
         priority = "high" if LEVELS.index(incident.level) >= LEVELS.index("high") else "medium"
         await self._todos(_todo_titles(incident, [each.value for each in steps]), priority, finding, cited.citation)
 
@@ -149,17 +150,29 @@ class TriageWriter:
             finding = await self._finding(entry, [each for each in earlier if each.key == entry.key], first.citation)
             await self._todos([filled(texts["todo"], first.value)], "high", finding, first.citation)
 
-    async def _finding(self, entry: MemoryEntry, known: Sequence[Finding], cited: Citation) -> MemoryItem | None:
-        """Add a finding unless an earlier run did. An untouched draft is brought up to date, and any other is left."""
+    async def _finding(
+        self, entry: MemoryEntry, known: Sequence[Finding], cited: Citation, outgrown: Collection[str] = ()
+    ) -> MemoryItem | None:
+        """Add a finding unless an earlier run did. An untouched draft is brought up to date, and any other is left.
+
+        `outgrown` has the ids of the findings whose incident has gained steps. The analyst has not judged those steps.
+        """
         if not self.keeps_memory:
             return None
         case = self.memory_writer.case
-        judged = await in_thread(lambda: [each for each in known if not is_untouched(case, each)])
-        finding: MemoryItem | None = next(iter(judged or known), None)
-        if finding is None:
-            finding = await self._add(Finding, entry)
-        elif not judged and known[0].observation != entry.text:
-            await self.memory_writer.edit(known[0], known[0].generation, entry)
+
+        def judged_ones() -> list[Finding]:
+            unticked = report_plan.read(case).findings_off
+            return [each for each in known if each.id in unticked or not is_untouched(case, each)]
+
+        judged = await in_thread(judged_ones)
+        drafts = [each for each in known if each not in judged]
+        finding: MemoryItem | None = next((each for each in judged if each.id not in outgrown), None)
+        if finding is None and drafts:
+            finding = draft = drafts[0]
+            if draft.observation != entry.text or draft.id in outgrown:
+                await self.memory_writer.edit(draft, draft.generation, entry)
+        finding = finding or await self._add(Finding, entry)
         if finding:
             self.items[finding.id] = self.findings[cited] = finding
         return finding
@@ -245,18 +258,6 @@ def _todo_titles(incident: Incident, steps: Sequence[IncidentStep]) -> list[str]
         titles.setdefault(tag, filled(templates[tag], {"place": place, "host": step.host, "user": step.user}))
     specific = [titles[tag] for tag in templates if tag in titles and tag != "other"]
     return specific[:_TODOS_OF_A_FINDING] or [titles["other"]]
-
-
-def step_key(step: IncidentStep) -> str:
-    """Return what identifies a step in later runs. It has no ref, because a log that grows becomes a new source."""
-    return " ".join([step.start or "untimed", step.host or step.user or "-", step.rule_id])
-
-
-def step_has_key(step: IncidentStep, key: str) -> bool:
-    start, _, rest = key.partition(" ")
-    rules = (step.rule_id, *(rule.rule_id for rule in step.other_rules))
-    in_time = step.start <= start <= step.end if step.start and step.end else start == "untimed"
-    return in_time and any(rest == f"{step.host or step.user or '-'} {rule}" for rule in rules)
 
 
 def _assumptions(results: TriageResults) -> str:
