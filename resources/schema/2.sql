@@ -91,5 +91,6 @@ CREATE TABLE report_plans (
     recommendations TEXT NOT NULL,
     summary_seq INTEGER NOT NULL,
     summary_message TEXT NOT NULL,
-    proposed_message TEXT NOT NULL
+    proposed_message TEXT NOT NULL,
+    proposed_text TEXT NOT NULL
 );

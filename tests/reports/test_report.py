@@ -54,6 +54,7 @@ async def test_a_report_straight_after_triage_tells_the_incident_and_warns_of_no
         for mark in ("nsupported", "[misread]", "no such evidence", "Saved results", "out of date"):
             assert mark not in text, name
     assert all("DRAFT" in page.extract_text() for page in pages(await exported(desk, "pdf")))
+    assert "credentials of the accounts involved. That means deploy, root." in await reads(desk)
     assert b"<svg" in await exported(desk, "html")
 
 
@@ -108,6 +109,57 @@ async def test_an_incident_that_is_set_aside_is_counted_and_gives_no_all_clear(d
     assert "has set aside what was found" in text and "Left out: 1 " in text and "raised an alarm" not in text
     assert "203[.]0[.]113[.]77" not in text and SHADOW not in text and "Isolate" not in text
     assert ('"type": "incident"' in await reads(desk, "stix")) is (how == "unticked")
+    for name in ("note", "timeline"):
+        assert ("shadow" in await reads(desk, name)) is (how == "unticked"), name
+
+
+@pytest.mark.parametrize("how", ["confirmed", "rejected", "unticked", "removed"])
+async def test_a_decision_on_an_incident_does_not_cover_steps_that_are_found_later(desk, work, how):
+    await triage(desk, work)
+    memory = CaseMemory(desk.workspace, desk.case)
+    if how == "unticked":
+        await CaseReport(desk.workspace, desk.case).change(findings_off=("F1",))
+    else:
+        await memory.edit(
+            await memory.get("F1"), MemoryEntry(removed=True) if how == "removed" else MemoryEntry(state=how)
+        )
+    await desk.ask("/triage")
+    assert len(desk.case.store.memory.of(Finding).where()) == 1
+    sudo = "2026-03-09T06:05:00Z web sudo:   deploy : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND="
+    (work / "later.log").write_text(f"{sudo}/usr/sbin/useradd -o -u 0 backdoor\n")
+    await desk.attach(work / "later.log")
+
+    for _ in range(2):
+        await desk.ask("/triage")
+
+    text = await reads(desk)
+    assert "useradd -o -u 0 backdoor" in text and "DRAFT: found by rules" in text and "F2 · DRAFT" in text
+    assert len(desk.case.store.memory.of(Finding).where()) == 2 and '"confirmed"' not in await reads(desk, "stix")
+    # An earlier finding's step still leads to the login that it quotes, and not to the guesses before it.
+    assert "Failed password" not in section(text, "Each exhibit is", "Verification")
+    await memory.confirm(await memory.get("F2"))
+    assert "The investigation confirmed 1 incident" in await reads(desk)
+
+
+async def test_an_old_summary_never_opens_the_report_as_if_it_were_true(desk, work):
+    await CaseReport(desk.workspace, desk.case).write_summary("Nothing happened.")
+    await triage(desk, work)
+    await CaseMemory(desk.workspace, desk.case).confirm(await CaseMemory(desk.workspace, desk.case).get("F1"))
+
+    made = await exports.render(desk.workspace, desk.case, FORMATS["pdf"])
+
+    text = text_of("pdf", made.rendering.content)
+    assert text.index("confirmed 1 incident") < text.index("may no longer be true") < text.index("Nothing happened.")
+    assert "DRAFT" in text and "Your summary is older" in made.rendering.omissions[0]
+
+
+async def test_no_choice_of_sections_hides_that_the_triage_is_out_of_date(desk, work):
+    await triage(desk, work)
+    (work / "more.log").write_text("one more line\n")
+    await desk.attach(work / "more.log")
+    await CaseReport(desk.workspace, desk.case).change(sections_off=tuple(ReportSection))
+
+    assert "It did not read 1 source: more" in await reads(desk)
 
 
 async def test_no_report_reads_as_an_all_clear(desk, work):
@@ -196,6 +248,7 @@ async def test_an_altered_source_is_never_quoted_as_an_exhibit(desk, work):
     text = await reads(desk)
 
     assert "did NOT verify" in text and "could not be read again" in text and "FORGED" not in text
+    assert desk.case.folder.name not in text
 
 
 async def test_no_export_holds_a_credential_or_a_redacted_secret(desk, work):
@@ -211,6 +264,8 @@ async def test_no_export_holds_a_credential_or_a_redacted_secret(desk, work):
     assert "/usr/bin/cat" in await reads(desk)
     await exports.redact(desk.workspace, desk.case, "/usr/bin/cat", "It is private.")
     assert "/usr/bin/cat" not in (text := await reads(desk)) and "The record verified" in text
+    assert "A secret was removed" in text and "It is private" not in text
+    assert "It is private" in await reads(desk, with_chat=True)
 
 
 async def test_the_other_exports_carry_the_incident_and_name_the_author(desk, work):

@@ -19,8 +19,8 @@ from tests.support import independent_verifier
 from tests.support.case_driver import CaseDriver
 
 FORMAT_2 = Path(__file__).parents[1] / "fixtures" / "format-2"
-HEAD = "a22e2e58ab3b7475241bdbe36ded71f25ea9148476ad18c2420909e12587727b"
-SIGNER = "f7e44747307a1c6695600f4821633d81a840f53bdd732edd9e07e62996b06f04"
+HEAD = "04fd06c3f36d16d381cd60b5c1b66e9d1893325725e63afcd68d35e8d07bfe40"
+SIGNER = "ccf61738231f4f107d661deb5005d053042f385d349cfac1b9062df6a3008867"
 
 
 @pytest.fixture(params=["folder", "bundle"])

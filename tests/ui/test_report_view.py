@@ -1,9 +1,14 @@
 """Arranging, writing and saving the report in the window."""
 
+from contextlib import closing
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
+from casework.records.report import LONGEST_TEXT
+from casework.store import report_plan
+from casework.store.case import Case
 from casework.ui.export.dialog import ExportDialog
 from casework.ui.widgets.dialogs import FieldsDialog
 from casework.workspace.memory import CaseMemory
@@ -52,7 +57,7 @@ def replace_text(hands, editor, text):
 
 
 async def test_ticks_and_moves_change_the_pages(hands, desk, view):
-    await hands.sees("Marked as a draft until you confirm or untick 1 finding")
+    await hands.sees("since 1 finding or incident is not confirmed")
     click_row(hands, view.sections, "exhibits")
     assert view.pages.current == view.pages.pages.headings["Exhibits"] > 0
 
@@ -138,3 +143,40 @@ async def test_a_word_report_is_saved_with_what_was_just_typed(hands, view, work
 
     await hands.sees("Saved as", dialog)
     assert "Just typed." in text_of("docx", (work / "report.docx").read_bytes())
+
+
+async def test_nothing_typed_is_lost_by_leaving_a_draft_or_by_quitting(hands, desk, view, model):
+    open_tab(hands, view.tabs, "Summary")
+    model.script(says("A first try."))
+    await hands.press("Draft with the assistant")
+    await hands.sees("A draft by", view)
+    replace_text(hands, view.summary.editor, "Half edited")
+
+    hands.session.go(await desk.workspace.create_case("Another"))
+    await until(lambda: not view.state.is_saving)
+    hands.session.go(desk.case)
+    await until(lambda: view.summary.editor.toPlainText() == "Half edited")
+    QApplication.clipboard().setText("x" * LONGEST_TEXT)
+    hands.qtbot.keyClick(view.summary.editor, Qt.Key.Key_V, CONTROL)
+    await until(lambda: view.summary.editor.toPlainText() == "Half edited")
+    assert "at most 20,000" in hands.failures.pop()
+    open_tab(hands, view.tabs, "Cover")
+    hands.type(view.cover.fields["title"], "Typed last")
+    await hands.window.end()
+
+    with closing(Case(desk.case.folder, desk.workspace.home.heads)) as case:
+        plan = report_plan.read(case)
+    assert (plan.title, plan.proposed_text, plan.summary) == ("Typed last", "Half edited", "")
+
+
+async def test_a_summary_that_the_case_has_outrun_keeps_the_report_a_draft_until_it_is_checked(hands, desk, view):
+    memory = CaseMemory(desk.workspace, desk.case)
+    await CaseReport(desk.workspace, desk.case).write_summary("Our words.")
+    await memory.confirm(await memory.get("F1"))
+    await hands.sees("until you check your summary")
+    await prints(view, lambda text: "DRAFT" in text and "may no longer be true" in text)
+
+    open_tab(hands, view.tabs, "Summary")
+    await hands.press("It is still right")
+
+    await prints(view, lambda text: "DRAFT" not in text and "Our words." in text)

@@ -96,6 +96,8 @@ class IncidentStep(Struct, frozen=True, kw_only=True, tag="step", tag_field="kin
     # The other host of the case that it came from.
     origin: str | None = None
     context: tuple[ContextRecord, ...] = ()
+    # The account that acted as `user` or on it, as with sudo, if that is another one.
+    actor: str | None = None
 
 
 class Incident(Struct, frozen=True, kw_only=True, tag="incident", tag_field="kind"):

@@ -62,11 +62,13 @@ class ReportPlan(Struct, frozen=True, kw_only=True):
     # Both are Markdown. While one is empty, the report has the text that code writes.
     summary: str = ""
     recommendations: str = ""
-    # The number of the ledger's last entry when the summary was written.
+    # The number of the ledger's last entry when the summary was written. Ticking or unticking a finding makes it 0.
     summary_seq: int = 0
     # The ids of messages: the model's draft that the summary was made from, and one that waits for approval.
     summary_message: str = ""
     proposed_message: str = ""
+    # The waiting draft as the analyst has edited it so far.
+    proposed_text: str = ""
 
     @property
     def sections(self) -> list[ReportSection]:

@@ -37,6 +37,13 @@ class StandingIncident(Struct, frozen=True):
         return FindingState.CONFIRMED if self.is_confirmed else FindingState.DRAFT
 
     @property
+    def standing(self) -> str:
+        """Return its state in words. A finding that the analyst has reworded may confirm only a part of it."""
+        if not (self.finding and self.is_confirmed):
+            return "not confirmed"
+        return "confirmed" if self.finding_is_standard else f"confirmed as far as finding {self.finding.id} says"
+
+    @property
     def steps(self) -> list[IncidentStep]:
         return [each.value for each in self.cited_steps]
 

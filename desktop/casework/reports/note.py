@@ -29,7 +29,7 @@ def render(snapshot: CaseSnapshot) -> Rendering:
         return f"{each.id} ({facts}): {phrases.quoted(snapshot, each, _LONGEST)}"
 
     def incident(each: StandingIncident) -> str:
-        state = "confirmed" if each.is_confirmed else "DRAFT, not confirmed"
+        state = each.standing if each.is_confirmed else "DRAFT, not confirmed"
         lines = [f"{each.name} ({each.level}, {state}): {each.incident.title}, {each.period} [{each.citation}]"]
         for label, told in groupby(outline(each.steps), lambda line: line.label):
             lines.append(f"{label}: {'; '.join(line.text().removesuffix('.') for line in told)}.")

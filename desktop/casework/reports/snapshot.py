@@ -19,13 +19,22 @@ from casework.records.detection import LEVELS
 from casework.records.errors import StoreError
 from casework.records.exports import ExportOptions
 from casework.records.formatting import counted, now
-from casework.records.memory import Entity, EntityVerdict, Finding, FindingState, OpenQuestion, TimelineEvent, Todo
+from casework.records.memory import (
+    Entity,
+    EntityVerdict,
+    Finding,
+    FindingState,
+    MemoryItem,
+    OpenQuestion,
+    TimelineEvent,
+    Todo,
+)
 from casework.records.placed_facts import PlacedText
 from casework.records.report import WORKING_NOTES, ReportPlan
 from casework.records.verification import Verification
 from casework.reports.incidents import StandingIncident
 from casework.reports.material import CaseMaterial, TriagedIncident, masked
-from casework.store import table_specs
+from casework.store import report_plan, table_specs
 from casework.store.blobs import BlobStore
 from casework.store.database import Database
 from casework.store.facts import FactReader
@@ -141,6 +150,10 @@ class CaseSnapshot:
         return finding.id in self._standard_findings
 
     @cached_property
+    def summary_is_stale(self) -> bool:
+        return report_plan.summary_is_stale(self._database, self.plan)
+
+    @cached_property
     def draft_of_summary(self) -> QuestionAndAnswer | None:
         """Return the turn in which a model drafted the report's summary, or None if none did."""
         number = table_specs.MESSAGES.number(self.plan.summary_message)
@@ -168,7 +181,7 @@ class CaseSnapshot:
 
     @cached_property
     def events(self) -> list[TimelineEvent]:
-        return self._read(table_specs.EVENTS, LIVE, ORDERS[TimelineEvent])
+        return list(filter(self._stands, self._read(table_specs.EVENTS, LIVE, ORDERS[TimelineEvent])))
 
     @cached_property
     def questions(self) -> list[OpenQuestion]:
@@ -176,7 +189,7 @@ class CaseSnapshot:
 
     @cached_property
     def todos(self) -> list[Todo]:
-        return self._read(table_specs.TODOS, f"{LIVE} AND state != 'done'", ORDERS[Todo])
+        return list(filter(self._stands, self._read(table_specs.TODOS, f"{LIVE} AND state != 'done'", ORDERS[Todo])))
 
     @cached_property
     def calls(self) -> dict[str, Call]:
@@ -237,6 +250,24 @@ class CaseSnapshot:
                     yield TextLine(line.number, self._mask.over(line.text, excerpt=True), line.cut)
                 if line.number >= last:
                     return
+
+    def _stands(self, item: MemoryItem) -> bool:
+        """Return whether an item is anything but triage's own note on something that the analyst has set aside."""
+        if item.writer.author is not Author.COMMAND:
+            return True
+        findings = {each for each in item.links if table_specs.FINDINGS.number(each)}
+        of_triage = {each for each in item.evidence if self._triaged and each.startswith(self._triage_prefix)}
+        return not (findings or of_triage) or not self._standing.isdisjoint(findings | of_triage)
+
+    @property
+    def _triage_prefix(self) -> str:
+        return f"{self._triaged[0].cited.citation.evidence}:"
+
+    @cached_property
+    def _standing(self) -> set[str]:
+        """Return the ids of the findings, and the citations of the incidents and steps, that are not set aside."""
+        cited = (x for each in self.incidents for x in (each.citation, *(step.citation for step in each.cited_steps)))
+        return {*(each.id for each in self.standing_findings), *map(str, cited)}
 
     @property
     def _triaged(self) -> Sequence[TriagedIncident]:

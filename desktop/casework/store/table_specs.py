@@ -39,7 +39,7 @@ MARKS = _spec("marks", "mark", "A", Mark, "text")
 SAVED_VIEWS = _spec("saved_views", "saved view", "Y", SavedView, "name view")
 VIEW_EXPORTS = _spec("view_exports", "export", "Z", ViewExport, "view path")
 REPORT_PLANS = _spec(
-    "report_plans", "report", "U", ReportPlan, "title prepared_by prepared_for summary recommendations"
+    "report_plans", "report", "U", ReportPlan, "title prepared_by prepared_for summary recommendations proposed_text"
 )
 CONVERSATIONS = _spec("conversations", "conversation", "C", Conversation, "title")
 TURNS = _spec("turns", "turn", "T", TurnRecord, "instructions cause")

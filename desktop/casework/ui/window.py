@@ -37,6 +37,7 @@ from casework.workspace.ui_state import UiStateStore, WindowLayout
 if TYPE_CHECKING:
     from casework.ui.events.view import EventsView
     from casework.ui.record.pane import RecordPane
+    from casework.ui.report.view import ReportView
 
 
 class MainWindow(QMainWindow):
@@ -60,7 +61,7 @@ class MainWindow(QMainWindow):
         # The views besides the chat. Each is built when it is first needed.
         self.alerts = LazyPage(partial(alerts_view, session))
         self.events = LazyPage(self._build_events)
-        self.report = self._lazy_page("report.view:ReportView")
+        self.report = LazyPage(self._build_report)
         self.views: dict[str, QWidget] = {
             "Chat": self.chat,
             "Alerts": self.alerts,
@@ -152,6 +153,8 @@ class MainWindow(QMainWindow):
         self._ui_state.keep_layout(self._layout())
         self.hide()
         self.background_tasks.stop()
+        if self.report.is_built:
+            await self.report.content.finish_saving()
         await self.session.workspace.shutdown()
         await self.session.tasks.close()
         if self.session.case:
@@ -223,6 +226,11 @@ class MainWindow(QMainWindow):
         from casework.ui.events.view import EventsView
 
         return EventsView(self.session)
+
+    def _build_report(self) -> "ReportView":
+        from casework.ui.report.view import ReportView
+
+        return ReportView(self.session)
 
     def _build_record(self) -> "RecordPane":
         from casework.ui.record.pane import RecordPane

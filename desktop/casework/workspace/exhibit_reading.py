@@ -32,6 +32,7 @@ from casework.store.case import Case
 from casework.store.memory.queries import LIVE
 from casework.store.table_specs import EVENTS
 from casework.system.text import decode
+from casework.workflows.triage.incident_findings import IncidentFindings
 from casework.workflows.triage.outline import outline
 from casework.workflows.triage.sentences import main_steps
 from casework.workspace.cited_records import CitationTracer
@@ -65,12 +66,13 @@ class ExhibitReader:
             timed = events.coverage.has_timed_logs
             self._activity = loader.run_on_events(events, case_activity, lambda _: None) if timed else None
             self._state, self._traced, self._originals = state, {}, {}
-        traced, wanted = dict(_told_by_triage(triage)), dict[str, None]()
+        traced, wanted = dict[str, TracedCitation](), dict[str, None]()
+        triages = IncidentFindings(self._case, ())
         tracer = CitationTracer(self._case, loader, events)
         for each in self._cited(material):
             if isinstance(each, Citation) and str(each) not in traced and len(wanted) < MOST_EXHIBITS:
                 if each not in self._traced:
-                    self._traced[each] = _trace(tracer, loader, events, each)
+                    self._traced[each] = _own_record(triages, each) or _trace(tracer, loader, events, each)
                 traced |= {str(each): found} if (found := self._traced[each]) else {}
             refs = [each] if isinstance(each, str) else traced[str(each)].refs if str(each) in traced else ()
             wanted |= dict.fromkeys(refs)
@@ -100,9 +102,12 @@ class ExhibitReader:
         yield from (each.ref for each in material.starred)
         told = (x for x in (material.triage.incidents if material.triage else ()) if x.finding not in plan.findings_off)
         for incident in islice((each for each in told if not each.harmless), MOST_TOLD):
-            steps = [each.value for each in main_steps(incident.steps, MOST_STEPS)]
-            yield from (each.ref for each in steps if is_serious(each.level))
-            yield from (line.record.ref for line in outline(each.value for each in incident.steps) if line.record)
+            steps = main_steps(incident.steps, MOST_STEPS)
+            yield from (each.citation for each in steps if is_serious(each.value.level))
+            for line in outline(each.value for each in incident.steps):
+                yield from (
+                    [line.record.ref] if line.record else (x.citation for x in incident.steps if x.value is line.step)
+                )
         for finding in (each for each in findings if each.state == "draft"):
             yield from (*shown_citations(finding), *_inline(finding.observation, finding.interpretation))
         events = [each for each in memory.of(TimelineEvent).where(LIVE, order="at") if is_key_event(each, material)]
@@ -117,8 +122,8 @@ class ExhibitReader:
             problem, found = "Its source has no such record.", {}
             try:
                 found = {each.ref: each for each in loader.originals(own)}
-            except FileError as error:
-                problem = str(error)
+            except FileError:
+                problem = "Its source is missing, altered or unreadable."
             for ref in own:
                 original = found.get(str(ref))
                 self._originals[str(ref)] = (
@@ -126,14 +131,18 @@ class ExhibitReader:
                 )
 
 
-def _told_by_triage(triage: TriageMaterial | None) -> Iterator[tuple[str, TracedCitation]]:
-    """Yield the citation of each step, with its record, and of each incident, with that of its worst step."""
-    for incident in triage.incidents if triage else ():
-        yield from ((str(each.citation), TracedCitation((each.value.ref,))) for each in incident.steps)
-        yield (
-            str(incident.cited.citation),
-            TracedCitation(tuple(each.value.ref for each in main_steps(incident.steps, 1))),
-        )
+def _own_record(triages: IncidentFindings, citation: Citation) -> TracedCitation | None:
+    """Return the record that a cited step quotes, or for a cited incident that of its worst step."""
+    results = triages.results_of(citation.evidence)
+    for incident in results.incidents:
+        steps = results.steps[incident.value.id]
+        if (
+            cited := main_steps(steps, 1)
+            if incident.citation == citation
+            else [x for x in steps if x.citation == citation]
+        ):
+            return TracedCitation((cited[0].value.ref,))
+    return None
 
 
 def _inline(*texts: str) -> Iterator[Citation]:

@@ -15,9 +15,6 @@ from casework.workspace.facts import recheck
 from casework.workspace.open_case import OpenCase
 from casework.workspace.workspace import Workspace
 
-# A change in these tables can make a written summary untrue.
-_SUMMED_UP = ("findings", "sources", "source_options", "dismissals")
-
 
 class CaseReport:
     """The report of one case. The methods that change it raise `UsageError` for a text that is too long."""
@@ -42,34 +39,32 @@ class CaseReport:
         """Return the model's draft of the summary, if one waits for approval."""
 
         def read() -> ProposedSummary | None:
-            if not (message := self._store.messages.find(report_plan.read(self._store).proposed_message)):
+            plan = report_plan.read(self._store)
+            if not (message := self._store.messages.find(plan.proposed_message)):
                 return None
             check = self._store.checks.last("message = ?", [message.id])
             warnings = tuple(dict.fromkeys(map(remark, check.result.warnings))) if check else ()
             placed = FactReader(self._store.database).in_message(message)
             facts = {each.fact.id: each.fact.sentence for each in placed.facts}
             model = self._store.turns.get(message.turn).model
-            return ProposedSummary(message.id, message.text, model, (*placed.warnings, *warnings), facts)
+            return ProposedSummary(
+                message.id, plan.proposed_text or message.text, model, (*placed.warnings, *warnings), facts
+            )
 
         return await uninterruptible(in_thread(read))
 
     async def approve(self, proposal: ProposedSummary, text: str) -> ReportPlan:
         """Make a draft the summary, as the analyst has edited it."""
-        drafted = {"summary_message": proposal.message if text.strip() else "", "proposed_message": ""}
+        drafted = {
+            "summary_message": proposal.message if text.strip() else "",
+            "proposed_message": "",
+            "proposed_text": "",
+        }
         return await self.change(summary=text.strip(), summary_seq=self._case.head().seq, **drafted)
 
     async def summary_is_stale(self) -> bool:
         """Return whether the findings, the sources or the incidents have changed since the summary was written."""
-
-        def read() -> bool:
-            plan = report_plan.read(self._store)
-            changes = self._store.ledger.changes_after(plan.summary_seq) if plan.summary else []
-            calls = (self._store.calls.get(each.id) for each in changes if each.table == "calls")
-            return any(each.table in _SUMMED_UP for each in changes) or any(
-                x.tool == "detect__incidents" for x in calls
-            )
-
-        return await uninterruptible(in_thread(read))
+        return await uninterruptible(in_thread(report_plan.summary_is_stale, self._store.database, await self.plan()))
 
     async def preview(self, verification: Verification) -> ReportPreview:
         """Return the pages as they would print, given the case's last verification."""

@@ -91,7 +91,7 @@ async def _draft(workspace: "Workspace", provider: Provider, wishes: str, turn: 
         return TurnOutcome(StopReason.COMPLETED, "The model wrote no summary.")
     message, _ = await turn.answer(Author.ASSEMBLED, shortened(result.text.strip(), LONGEST_TEXT))
     await check_answer(turn, message)
-    await case.write(report_plan.change, case, proposed_message=message.id)
+    await case.write(report_plan.change, case, proposed_message=message.id, proposed_text="")
     turn.services.emit(Announcement("This is a draft. It is in no report until you approve it, under Report."))
     return DONE
 

@@ -132,6 +132,7 @@ def _step(incident: str, number: int, alerts: list[Alert]) -> IncidentStep:
         tactics=rule.tactics,
         host=first.host,
         user=event.user or event.actor,
+        actor=event.actor if event.user not in (None, event.actor) else None,
         source_ip=event.source_ip,
         dest_ip=event.dest_ip,
         process=event.process,

@@ -54,6 +54,8 @@ def compose_with_outline(snapshot: CaseSnapshot) -> tuple[ReportDocument, Report
     if not snapshot.verification.ok:
         warning = [sentence(phrases.verified_text(snapshot), "bad"), sentence("The problems are under Verification.")]
         blocks.append(ReportCard("bad", warning))
+    if not (contents.has(ReportSection.SUMMARY) or contents.has(ReportSection.UNSEEN)):
+        blocks += unseen.warning_card(contents)
     for each in filter(written.__getitem__, chosen):
         blocks += [Heading(each.heading, new_page=each is ReportSection.INCIDENTS), *written[each]]
     document = ReportDocument(
@@ -64,7 +66,7 @@ def compose_with_outline(snapshot: CaseSnapshot) -> tuple[ReportDocument, Report
         footer=phrases.ledger_head(snapshot),
         blocks=[*blocks, Heading("Verification"), *scope.verification(contents)],
         omissions=tuple(contents.omissions),
-        draft=bool(contents.unconfirmed),
+        draft=bool(contents.unconfirmed) or (contents.has(ReportSection.SUMMARY) and snapshot.summary_is_stale),
     )
     choices = (
         FindingChoice(each.id, phrases.one_line(contents.headline(each, _LONGEST_HEADLINE)), each.severity, each.state)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from casework.analysis.identities import may_be_one_account
 from casework.records.formatting import series
 from casework.records.incidents import IncidentStep
@@ -38,7 +40,7 @@ def accounts_used(steps: Sequence[IncidentStep]) -> StepsByName:
     """Return the steps by account. Spellings of one account are joined under the first."""
     found: StepsByName = {}
     for step in (each for each in steps if not is_only_an_attempt(each) and each.action != "mail"):
-        if name := account_used(step):
+        for name in filter(None, (account_used(replace(step, user=step.actor)), account_used(step))):
             first = next((each for each in found if may_be_one_account(name, each)), name)
             found.setdefault(first, []).append(step)
     return found

@@ -72,7 +72,7 @@ def _story(contents: ReportContents, incident: StandingIncident) -> Iterator[Blo
 
 def _state(incident: StandingIncident) -> TextSpan:
     if incident.is_confirmed:
-        return TextSpan("Confirmed by the analyst", "good")
+        return TextSpan(f"The analyst has reviewed it, and it is {incident.standing}", "good")
     return TextSpan("DRAFT: found by rules, and not confirmed by an analyst", "warn")
 
 

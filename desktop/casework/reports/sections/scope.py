@@ -8,6 +8,7 @@ from casework.records.cases import Source
 from casework.records.coverage import Coverage, FileCoverage
 from casework.records.formatting import byte_size, counted, moment
 from casework.records.incidents import Topic
+from casework.records.report import ReportSection
 from casework.reports import phrases
 from casework.reports.document import BREAK, Block, Paragraph, ReportCard, ReportTable, Spans, TextSpan, sentence
 from casework.reports.phrases import inert
@@ -41,7 +42,10 @@ def verification(contents: ReportContents) -> Iterator[Block]:
     blocks: list[Block] = [sentence(phrases.verified_text(case), "good" if found.ok else "bad"), Paragraph(head)]
     blocks += [Paragraph([TextSpan(inert(problem))], "•", 1) for problem in found.problems[:_MOST_PROBLEMS]]
     blocks += contents.limit_warning(found.problems, _MOST_PROBLEMS, "problems", "Verifying the case")
-    notes = [*(notice.text for notice in case.notices), *found.notes[:MOST_ROWS]]
+    notes = list(found.notes[:MOST_ROWS])
+    if not contents.has(ReportSection.CALLS):
+        notes = [note for note in notes if not any(each.text in note for each in case.notices)]
+        notes += [said("notices", each.kind, day=each.created_at[:10]) for each in case.notices]
     blocks += [sentence(f"Note: {inert(note)}") for note in notes]
     yield ReportCard("good" if found.ok else "bad", blocks)
     yield sentence(said("scope", "ledger", version=__version__), "muted")

@@ -28,6 +28,10 @@ def section(contents: ReportContents) -> Iterator[Block]:
     case, plan = contents.case, contents.case.plan
     if contents.unconfirmed:
         yield ReportCard("warn", [Paragraph([TextSpan("Draft. ", "warn"), TextSpan(said("summary", "draft"))])])
+    if case.summary_is_stale:
+        now = contents.importer.edited(case.facts.in_text(_opening(contents)), None)
+        yield ReportCard("warn", [*now, sentence(said("summary", "stale"), "warn")])
+        contents.omissions.append(said("summary", "check_it"))
     drafted = case.draft_of_summary if plan.summary else None
     yield from contents.importer.edited(case.facts.in_text(plan.summary or standard_text(contents)), drafted)
     if drafted:
@@ -73,7 +77,7 @@ def _incident(incident: StandingIncident) -> Iterator[str]:
         "incident",
         name=incident.name,
         level=incident.level,
-        state="confirmed" if incident.is_confirmed else "not confirmed",
+        state=incident.standing,
         period=incident.period,
         hosts=tuple(hosts),
         accounts=tuple(accounts),
@@ -106,7 +110,8 @@ def _hosts(steps: Sequence[IncidentStep]) -> tuple[str, ...]:
 
 
 def _leading_findings(contents: ReportContents) -> Iterator[Block]:
-    if confirmed := [each for each in contents.own_findings if each.state is FindingState.CONFIRMED]:
+    worded = (each for each in contents.findings if not contents.case.only_tells_an_incident(each))
+    if confirmed := [each for each in worded if each.state is FindingState.CONFIRMED]:
         yield sentence(said("summary", "leading"), "strong")
     for finding in confirmed[:_LEADING_FINDINGS]:
         quoted = phrases.quoted(contents.case, finding, _LONGEST_FINDING, cited=False)
@@ -123,7 +128,8 @@ def _facts(contents: ReportContents) -> Iterator[tuple[str, TextSpan]]:
     yield "Examined", TextSpan(examined)
     if triage and not triage.problem:
         confirmed = sum(each.is_confirmed for each in contents.incidents)
-        yield "Incidents", TextSpan(_tally([each.level for each in contents.incidents], confirmed))
+        as_of = ", in a triage that is not up to date" if phrases.triage_warnings(case) else ""
+        yield "Incidents", TextSpan(_tally([each.level for each in contents.incidents], confirmed) + as_of)
     confirmed = sum(each.state is FindingState.CONFIRMED for each in contents.findings)
     yield "Findings", TextSpan(_tally([each.severity or "unrated" for each in contents.findings], confirmed))
     if contents.left_out:

@@ -25,8 +25,7 @@ _ADVICE = re.compile(r" \([^()]*\)$")
 
 def section(contents: ReportContents) -> Iterator[Block]:
     yield sentence(said("unseen", "about"))
-    if serious := warnings(contents):
-        yield ReportCard("warn", [sentence(inert(each), "warn") for each in serious])
+    yield from warning_card(contents)
     lines, triage = coverage_of(contents), contents.material.triage
     lines += [each for each in (triage.coverage if triage else ()) if each.topic in _ABOUT_RULES]
     texts: list[str] = []
@@ -37,6 +36,11 @@ def section(contents: ReportContents) -> Iterator[Block]:
     texts += _reading_notes(contents.material.coverage or Coverage())
     yield from (Paragraph([TextSpan(inert(each))], "•", 1) for each in texts)
     yield from _gaps(contents)
+
+
+def warning_card(contents: ReportContents) -> Iterator[Block]:
+    if serious := warnings(contents):
+        yield ReportCard("warn", [sentence(inert(each), "warn") for each in serious])
 
 
 def warnings(contents: ReportContents) -> list[str]:

@@ -67,6 +67,12 @@ class ReportView(QWidget):
     def hideEvent(self, _: QHideEvent) -> None:
         self.state.follow(shown=False)
 
+    async def finish_saving(self) -> None:
+        """Save whatever has just been typed, and wait until it is in the case."""
+        for part in (self.summary, self.advice, self.cover):
+            part.save()
+        await self.state.until_saved()
+
     def _build_side(self) -> QWidget:
         state = self.state
         self.sections, self.findings = ChoiceList("Sections"), ChoiceList("Findings")
@@ -145,8 +151,11 @@ class ReportView(QWidget):
             return "The record failed verification. Every page says so.", "bad"
         notes = [each.heading.lower() for each in self.state.plan.sections if each in WORKING_NOTES]
         private = f" It includes your working notes: {', '.join(notes)}." if notes else ""
+        if self.state.is_stale:
+            return f"Marked as a draft until you check your summary, since the case has changed.{private}", "warn"
         if count := preview.outline.unconfirmed:
-            return f"Marked as a draft until you confirm or untick {counted(count, 'finding')}.{private}", "warn"
+            waiting = counted(count, "finding or incident is", "findings or incidents are")
+            return f"Marked as a draft, since {waiting} not confirmed.{private}", "warn"
         return (
             (private.strip(), "warn")
             if private
@@ -186,11 +195,9 @@ class ReportView(QWidget):
 
     def _export(self, name: str) -> None:
         async def export() -> None:
-            await self.state.until_saved()
+            await self.finish_saving()
             await export_case(self.window(), self._session, name)
 
-        for part in (self.summary, self.advice, self.cover):
-            part.save()
         self._session.tasks.start(export())
 
 

@@ -19,7 +19,12 @@ _SAVE_AFTER_MS = 900
 _MOST_NOTES = 4
 _STANDARD = "Casework wrote this from the case, and keeps it up to date. Type to make it your own."
 _OWN = "These are your words. **Bold**, lists and citations such as [E2:5] work."
-_TOO_LONG = f"Not saved: the text may have at most {LONGEST_TEXT:,} characters."
+_STALE = (
+    "warn",
+    "",
+    "The findings or the sources have changed since this was written. Edit it, or say that it is right.",
+)
+_TOO_LONG = f"That was not added, because the text may have at most {LONGEST_TEXT:,} characters."
 
 
 class ReportTextEditor(QWidget):
@@ -53,18 +58,25 @@ class ReportTextEditor(QWidget):
         state.leaving.connect(self._leave)
 
     def save(self) -> None:
-        """Save what has been typed, unless it is too long. A text that equals the standard one is saved as none."""
+        """Save what has been typed."""
         self._timer.stop()
-        text = self.editor.toPlainText()
-        if self._is_typed and len(text) <= LONGEST_TEXT:
-            self._is_typed, self._loaded = False, text.strip()
-            own = "" if text.strip() == self._texts()[1] else text.strip()
-            self._state.save(lambda report: self._write(report, own))
+        if self._is_typed:
+            self._is_typed, self._loaded = False, self.editor.toPlainText().strip()
+            self._store(self._loaded)
 
     def hideEvent(self, _: QHideEvent) -> None:
         self.save()
 
+    def _store(self, text: str) -> None:
+        # A text that equals the standard one is saved as none, so that it goes on following the case.
+        own = "" if text == self._texts()[1] else text
+        self._state.save(lambda report: self._write(report, own))
+
     def _typed(self) -> None:
+        if self.editor.document().characterCount() - 1 > LONGEST_TEXT:
+            self._state.session.failed.emit(_TOO_LONG)
+            QTimer.singleShot(0, self.editor, self.editor.undo)
+            return
         self._is_typed = True
         self._timer.start()
         self._update()
@@ -80,8 +92,7 @@ class ReportTextEditor(QWidget):
         is_starting = self.editor.hasFocus() and not own and self.editor.document().isUndoAvailable()
         if not (self._is_typed or self._state.is_saving or is_starting):
             self._load(own or standard)
-        is_too_long = self.editor.document().characterCount() - 1 > LONGEST_TEXT
-        self._about.set_text(*((_TOO_LONG, "bad") if is_too_long else (_OWN if own else _STANDARD, "muted")))
+        self._about.set_text(_OWN if own else _STANDARD)
         self._reset.setVisible(bool(own))
         self.editor.setReadOnly(not (own or self._state.preview))
 
@@ -116,14 +127,18 @@ class SummaryEditor(ReportTextEditor):
             self._buttons.insertWidget(place, each)
         self._update()
 
-    def save(self) -> None:
-        if not self._proposal:
-            super().save()
+    def _store(self, text: str) -> None:
+        if self._proposal:
+            self._state.save(lambda report: report.change(proposed_text=text))
+        else:
+            super()._store(text)
 
     def _update(self) -> None:
         proposal = self._state.proposal
-        if proposal != self._proposal and not self._state.is_saving:
-            self.save()
+        is_another = (proposal and proposal.message) != (self._proposal and self._proposal.message)
+        if is_another and not self._state.is_saving:
+            if not self._proposal:
+                self.save()
             self._proposal, self._is_typed = proposal, False
             self._load(proposal.text if proposal else "", always=True)
         if not self._proposal:
@@ -138,6 +153,10 @@ class SummaryEditor(ReportTextEditor):
             each.setVisible(bool(self._proposal))
         self._show_notices()
 
+    def _leave(self) -> None:
+        super()._leave()
+        self._proposal = None
+
     def _show_notices(self) -> None:
         notices: list[tuple[str, ...]] = []
         if self._is_drafting:
@@ -151,12 +170,14 @@ class SummaryEditor(ReportTextEditor):
         elif self._problem:
             notices.append(("bad", "No draft was made", self._problem))
         elif self._state.is_stale and self._state.plan.summary:
-            notices.append(("warn", "", "The findings or the sources have changed since this was written."))
+            notices.append(_STALE)
         if notices != self._shown_notices:
             self._shown_notices = notices
             clear_layout(self._notices)
             for notice in notices:
                 self._notices.addWidget(Banner(*notice))
+            if notices == [_STALE]:
+                self._notices.addWidget(button("It is still right", self._keep))
 
     async def _ask(self) -> None:
         self.save()
@@ -170,10 +191,14 @@ class SummaryEditor(ReportTextEditor):
             self._is_drafting = False
             self._update()
 
+    def _keep(self) -> None:
+        self._store(self.editor.toPlainText().strip())
+
     def _take(self) -> None:
         if proposal := self._proposal:
-            text = self.editor.toPlainText()
+            text, self._is_typed = self.editor.toPlainText(), False
             self._state.save(lambda report: report.approve(proposal, text))
 
     def _drop(self) -> None:
-        self._state.save(lambda report: report.change(proposed_message=""))
+        self._is_typed = False
+        self._state.save(lambda report: report.change(proposed_message="", proposed_text=""))
