@@ -17,7 +17,7 @@ from casework.records.verification import UNSIGNED
 _EPILOG = """\
 With no command, the window opens. CASE is a case's folder, or its name under cases/.
 Exit status: 0 completed, ok, empty or verified; 1 any other outcome; 2 wrong usage;
-3 completed, but with a value that is in no evidence."""
+3 completed, but the evidence does not support the answer, or there was no answer."""
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:

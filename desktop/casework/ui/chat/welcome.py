@@ -132,8 +132,8 @@ class BlankPage(QWidget):
             self._headline.set_text("Ask about this case")
             held = shortened(sources[0], 60) if len(sources) == 1 else counted(len(sources), "source")
             self._advice.set_text(
-                f"The case has {held}. Type a question, or type /triage for a first check. "
-                "Each answer cites its evidence. Click a citation to see the raw output."
+                f"The case has {held}. Type a question, or type /triage to find incidents. "
+                "Each answer cites its evidence. Click a citation to see the record or the raw output."
             )
         else:
             self._headline.set_text("Drop a log here to begin")
