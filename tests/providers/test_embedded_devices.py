@@ -1,23 +1,46 @@
 import platform
+import subprocess
+import sys
 
 import pytest
-import xllamacpp
 from numpy._core._multiarray_umath import __cpu_features__
 
 from casework.providers.embedded import hardware
 from casework.providers.embedded.model_store import ModelStore, catalogue
-from casework.providers.embedded.server import has_gpu
 from casework.records.errors import ProviderError
+from casework.system import workers
+from tests.reports.exported import reads
 
+# It runs in a process of its own, because llama.cpp cannot be loaded beside HarfBuzz.
+WITH_DEVICES = """
+import sys, xllamacpp
+from casework.providers.embedded.server import has_gpu
 
-@pytest.mark.parametrize(
-    ("kinds", "expected"), [("CPU", False), ("CPU ACCEL", False), ("CPU GPU", True), ("IGPU CPU", True)]
-)
-def test_only_a_gpu_makes_the_model_count_as_fast(monkeypatch, kinds, expected):
+for kinds in sys.argv[1:]:
     devices = [{"type": xllamacpp.ggml_backend_dev_type[f"GGML_BACKEND_DEVICE_TYPE_{kind}"]} for kind in kinds.split()]
-    monkeypatch.setattr(xllamacpp, "get_device_info", lambda: devices)
+    xllamacpp.get_device_info = lambda: devices
+    print(has_gpu())
+"""
 
-    assert has_gpu() is expected
+
+def test_only_a_gpu_makes_the_model_count_as_fast():
+    computers = ["CPU", "CPU ACCEL", "CPU GPU", "IGPU CPU"]
+
+    answers = subprocess.check_output([sys.executable, "-c", WITH_DEVICES, *computers], text=True)
+
+    assert answers.split() == ["False", "False", "True", "True"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_report_first", [False, True])
+async def test_measuring_the_computer_and_printing_a_report_work_in_either_order(desk, home, is_report_first):
+    workers.end_idle_workers()
+    if is_report_first:
+        await reads(desk, "pdf")
+
+    suitable = await ModelStore(home, catalogue())._suitable(lambda _: None)
+
+    assert catalogue()[-1] in suitable and "Test case" in await reads(desk, "pdf")
 
 
 @pytest.mark.parametrize(

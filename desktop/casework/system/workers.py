@@ -71,13 +71,22 @@ def leaving_no_worker() -> Iterator[None]:
 
 async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a function in a worker, and return its result. Cancelling kills the worker. Errors are as for `stream`."""
+    return await _compute(partial(function, *args, **kwargs), is_shared=True)
+
+
+async def compute_alone(job: Callable[[], T]) -> T:
+    """Do as `compute` does, in a new worker that runs nothing else. Use it for a library that conflicts with others."""
+    return await _compute(job, is_shared=False)
+
+
+async def _compute(job: Callable[[], T], *, is_shared: bool) -> T:
     stopped: Future[None] = Future()
 
     def on_stop(kill: Callable[[], object]) -> None:
         # Runs at once if the cancellation came while the worker was still being found.
         stopped.add_done_callback(lambda _: kill())
 
-    work = in_thread(_run_in_worker, partial(function, *args, **kwargs), lambda _: None, on_stop)
+    work = in_thread(_run_in_worker, job, lambda _: None, on_stop, is_shared=is_shared)
     result: T = await stoppable(work, partial(stopped.set_result, None))
     return result
 
@@ -256,8 +265,10 @@ def _watch_memory(busy: threading.Event) -> None:
             os._exit(_OUT_OF_MEMORY)
 
 
-def _run_in_worker(job: Callable[[], object], write: Callable[[Any], None], on_stop: OnStop) -> Any:
-    worker = _get_worker()
+def _run_in_worker(
+    job: Callable[[], object], write: Callable[[Any], None], on_stop: OnStop, *, is_shared: bool = True
+) -> Any:
+    worker = _get_worker() if is_shared else subprocesses.start("worker")
     finished = threading.Event()
     on_stop(lambda: None if finished.is_set() else worker.kill())
     try:
@@ -270,7 +281,10 @@ def _run_in_worker(job: Callable[[], object], write: Callable[[Any], None], on_s
         subprocesses.end(worker, grace=0)
         raise
     finished.set()
-    _release_worker(worker)
+    if is_shared:
+        _release_worker(worker)
+    else:
+        subprocesses.end(worker, grace=0)
     if frame[0] == "error":
         raise frame[1]
     return frame[1]

@@ -29,7 +29,10 @@ class Hardware(Struct, frozen=True):
 
 
 def measure() -> Hardware:
-    """Measure this computer, in about half a second. It loads llama.cpp, so call it in a worker."""
+    """Measure this computer, in about half a second.
+
+    Call it in a worker of its own. It loads llama.cpp, whose wheel cannot share a process with that of HarfBuzz.
+    """
     import numpy as np
     import psutil
 

@@ -79,7 +79,7 @@ class ModelStore:
             return list(self.entries)
         emit(Progress("Measuring this computer's speed"))
         try:
-            return list(filter((await workers.compute(hardware.measure)).suits, self.entries))
+            return list(filter((await workers.compute_alone(hardware.measure)).suits, self.entries))
         except ToolError as error:
             raise ProviderError(f"Cannot load llama.cpp on this computer. {error}") from error
 
