@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import wait
 from pathlib import Path
 
 import hypothesis
@@ -46,6 +47,17 @@ class MemoryKeyring(keyring.backend.KeyringBackend):
 
     def delete_password(self, service, username):
         self.stored.pop((service, username), None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Wait for DuckDB's spare connection after each phase of a test.
+
+    It reads the environment as it opens, and crashes if pytest or a fixture changes a variable at that moment.
+    """
+    if connection := sys.modules.get("casework.logs.index.connection"):
+        wait(connection._spares)
+    return (yield)
 
 
 @pytest.fixture(autouse=True)
