@@ -1,8 +1,10 @@
 """The report of a triaged case, as a client gets it."""
 
+import asyncio
 import csv
 import io
 import json
+import threading
 import zipfile
 
 import pytest
@@ -20,6 +22,7 @@ from casework.workspace.marks import CaseMarks
 from casework.workspace.memory import CaseMemory
 from casework.workspace.report import CaseReport
 from tests.reports.exported import DOCUMENTS, RENDERED, Markup, exported, pages, reads, text_of
+from tests.support.case_driver import until
 from tests.support.intrusion import AUTHOR, SHADOW, triage
 from tests.support.scripted_model import call, says
 
@@ -330,6 +333,26 @@ async def test_a_models_summary_is_in_no_report_until_it_is_approved(desk, work,
     assert "[unsupported]" not in await reads(desk)
     await CaseMemory(desk.workspace, desk.case).add(Finding, MemoryEntry(text="More"))
     assert await report.summary_is_stale()
+
+
+@pytest.mark.parametrize("is_edited_meanwhile", [False, True])
+async def test_a_new_draft_never_replaces_one_that_the_analyst_has_edited(desk, work, model, is_edited_meanwhile):
+    await triage(desk, work)
+    report, edited = CaseReport(desk.workspace, desk.case), threading.Event()
+    model.script(says("The first."), says("The second."), [edited, *says("The third.")])
+    for _ in range(2):
+        await desk.ask("/summary")
+    assert (await report.proposal()).text == "The second."
+
+    if is_edited_meanwhile:
+        asking = asyncio.create_task(desk.ask("/summary"))
+        await until(lambda: len(model.requests) == 3)
+    await report.change(proposed_text="My edits.")
+    edited.set()
+    turn = (await (asking if is_edited_meanwhile else desk.ask("/summary"))).turns[-1]
+
+    assert "Approve or discard it first" in turn.cause and len(model.requests) == 2 + is_edited_meanwhile
+    assert (await report.proposal()).text == "My edits."
 
 
 async def test_there_is_no_draft_of_nothing(desk, model):

@@ -40,3 +40,16 @@ def change(case: Case, **values: Any) -> ReportPlan:
         if not (changed := {name: value for name, value in values.items() if value != getattr(old, name)}):
             return old
         return case.report_plans.change("edited", old.id, **changed) if old.id else case.report_plans.add("edited", new)
+
+
+def require_no_edited_draft(case: Case) -> None:
+    """Raise `UsageError` if the analyst has edited a draft of the summary that still waits for approval."""
+    if read(case).proposed_text:
+        raise UsageError("You have edited the last draft of the summary. Approve or discard it first, under Report.")
+
+
+def propose(case: Case, message: str) -> None:
+    """Make a message the draft that waits for approval. Raises `UsageError` if it would replace an edited one."""
+    with case.database.transaction():
+        require_no_edited_draft(case)
+        change(case, proposed_message=message)

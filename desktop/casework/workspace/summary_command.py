@@ -58,6 +58,7 @@ async def _draft(workspace: "Workspace", provider: Provider, wishes: str, turn: 
     from casework.workspace.export_material import MaterialReader
 
     case, prompts = turn.services.case, resource_table("prompts/summary.toml")
+    await in_thread(report_plan.require_no_edited_draft, case)
     triage = await MaterialReader(workspace, workspace.open(case.folder)).triage() or TriageMaterial()
     if not (results := await in_thread(_results, case, triage)):
         raise UsageError("There is no incident or finding to sum up. Run /triage first, or write the summary yourself.")
@@ -91,7 +92,7 @@ async def _draft(workspace: "Workspace", provider: Provider, wishes: str, turn: 
         return TurnOutcome(StopReason.COMPLETED, "The model wrote no summary.")
     message, _ = await turn.answer(Author.ASSEMBLED, shortened(result.text.strip(), LONGEST_TEXT))
     await check_answer(turn, message)
-    await case.write(report_plan.change, case, proposed_message=message.id, proposed_text="")
+    await case.write(report_plan.propose, case, message.id)
     turn.services.emit(Announcement("This is a draft. It is in no report until you approve it, under Report."))
     return DONE
 
