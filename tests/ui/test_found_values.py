@@ -47,7 +47,7 @@ async def test_each_report_says_what_was_not_checked(desk, model, log):
     model.script(SEARCH, says(ANSWER))
     await desk.ask()
 
-    assert all(LIMIT in " ".join(read(desk, name).split()) for name in DOCUMENTS)
+    assert all(LIMIT in " ".join(read(desk, name, with_chat=True).split()) for name in DOCUMENTS)
 
 
 def test_the_command_line_says_what_was_not_checked(model, log):
