@@ -62,6 +62,15 @@ def _use_utf8_console() -> None:
         ctypes.windll.kernel32.SetConsoleOutputCP(_UTF8_CODE_PAGE)
 
 
+def _hide_own_libraries() -> None:
+    """On Windows, keep programs from loading the packaged app's libraries, whose folder a child would inherit."""
+    if sys.platform == "win32":
+        # It is loaded first, since it needs that folder.
+        import psutil  # noqa: F401
+
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
+
+
 def _located(command: list[str], environment: dict[str, str], folder: str | None = None) -> list[str]:
     """Return the command with its program's file, if that is found. Windows needs it for the `.cmd` behind `npx`."""
     name, *arguments = command
@@ -128,6 +137,7 @@ def supervise_command() -> int:
         return _CANNOT_START
     command, environment = request["command"], request["environment"]
     _adopt_orphans()
+    _hide_own_libraries()
     _use_utf8_console()
     try:
         program = subprocess.Popen(
@@ -168,6 +178,7 @@ def supervise_server() -> int:
     """
     command, environment, folder = json.loads(os.environ[_SERVER_LAUNCH_VARIABLE])
     _adopt_orphans()
+    _hide_own_libraries()
     try:
         server = subprocess.Popen(
             _located(command, environment, folder),

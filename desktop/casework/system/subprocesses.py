@@ -48,6 +48,10 @@ def clean_environment() -> dict[str, str]:
         environment.pop("LD_LIBRARY_PATH", None)
         if original := os.environ.get("LD_LIBRARY_PATH_ORIG"):
             environment["LD_LIBRARY_PATH"] = original
+        # On Windows it puts them on the PATH.
+        if "PATH" in environment:
+            libraries, folders = vars(sys)["_MEIPASS"], environment["PATH"].split(os.pathsep)
+            environment["PATH"] = os.pathsep.join(each for each in folders if not Path(each).is_relative_to(libraries))
     return environment
 
 
