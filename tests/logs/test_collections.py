@@ -295,6 +295,7 @@ def test_many_small_files_are_queried_as_one_part_with_the_same_rows(events, mon
     events.add(zipped({"a": LOGIN, "empty": b"", "large": large, "b": LOGIN, "c": REQUEST}), "a.zip")
     apart = events.rows()
     monkeypatch.setattr("casework.logs.index.counting._FEWEST_MERGED", 2)
+    monkeypatch.setattr("casework.logs.index.counting._FILES_IN_A_SCAN", 2)
     monkeypatch.setattr("casework.logs.index.counting._SMALL_PART_BYTES", limit)
     events.add(b"", "z")
     assert events.loader.case_events().merged == ({0, 3, 4} if limit < 10**9 else {0, 2, 3, 4})

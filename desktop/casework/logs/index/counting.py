@@ -8,13 +8,15 @@ from msgspec.structs import replace
 from casework.logs.index.connection import Connection, connect, literal
 from casework.logs.index.event_table import EventCounts, EventTable
 from casework.logs.index.store import StoredIndex
-from casework.logs.index.views import rows_of, stored_rows
+from casework.logs.index.views import listed, rows_of, stored_rows
 from casework.logs.mapping.definitions import load_formats
 from casework.records.coverage import EventKind, RecordCounts
 from casework.system.home import resource_text
 
 _SMALL_PART_BYTES = 100_000
 _FEWEST_MERGED = 64
+# DuckDB's work for each part of a scan grows with the number of its parts.
+_FILES_IN_A_SCAN = 200
 
 
 def count_events(events: EventTable, formats_folder: Path, work: Path) -> None:
@@ -23,8 +25,7 @@ def count_events(events: EventTable, formats_folder: Path, work: Path) -> None:
     with chdir(events.root), connect(work) as connection:
         events, merged_part = replace(events, merged=_small_files(events)), f"{work.name}/built/merged.parquet"
         if events.merged:
-            rows = rows_of(events, sorted(events.merged))
-            connection.execute(f"COPY ({rows}) TO {literal(merged_part)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
+            _merge(connection, events, work.name, merged_part)
         connection.execute(f"CREATE VIEW stored AS {stored_rows(events, merged_part)}")
         connection.execute(resource_text("logs/sql/duplicates.sql"))
         connection.execute(f"COPY duplicates TO {literal(f'{work.name}/built/duplicates.parquet')}")
@@ -40,6 +41,17 @@ def _small_files(events: EventTable) -> frozenset[int]:
     sizes = (sum((events.root / part).stat().st_size for part in file.parts) for file in events.files)
     small = frozenset(number for number, size in enumerate(sizes) if 0 < size < _SMALL_PART_BYTES)
     return small if len(small) >= _FEWEST_MERGED else frozenset()
+
+
+def _merge(connection: Connection, events: EventTable, folder: str, target: str) -> None:
+    """Write the rows of the small files as one part, by way of temporary files in `folder`."""
+    numbers, batches = sorted(events.merged), []
+    for start in range(0, len(numbers), _FILES_IN_A_SCAN):
+        batches.append(batch := f"{folder}/{start}.parquet")
+        rows = rows_of(events, numbers[start : start + _FILES_IN_A_SCAN])
+        connection.execute(f"COPY ({rows}) TO {literal(batch)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
+    rows = f"FROM read_parquet({listed(batches)})"
+    connection.execute(f"COPY ({rows}) TO {literal(target)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
 
 
 def _counts(connection: Connection, files: int, formats_folder: Path) -> EventCounts:
