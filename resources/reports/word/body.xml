@@ -7,7 +7,7 @@
 {% if new_page %}<w:pageBreakBefore/>{% endif %}
 {% if list %}<w:numPr><w:ilvl w:val="{{ [[depth, 1] | max, 9] | min - 1 }}"/><w:numId w:val="{{ list }}"/></w:numPr>{% endif %}
 {% if turned %}<w:bidi/>{% endif %}
-{% if depth and not list %}<w:ind w:left="{{ 340 * [depth, 9] | min }}"/>{% endif %}
+{% if depth and not list %}<w:ind w:left="{{ 420 * [depth, 9] | min }}"/>{% endif %}
 </w:pPr>{% if caller is defined %}{{ caller(runs(spans, turned)) }}{% else %}{{ runs(spans, turned) }}{% endif %}</w:p>
 {% endmacro %}
 
