@@ -84,7 +84,7 @@ def nested(depth):
     ("make", "limit"),
     [
         (lambda: nested(6), "limit of 5 deep"),
-        pytest.param(lambda: zipped(dict.fromkeys(map(str, range(10_001)), b"x")), "limit of 10,000 files", marks=slow),
+        pytest.param(lambda: zipped(dict.fromkeys(map(str, range(50_001)), b"x")), "limit of 50,000 files", marks=slow),
         pytest.param(lambda: gzip.compress(bytes(10**7)) * 60, "more than 500.0 MB", marks=slow),
     ],
     ids=["nesting", "files", "size"],

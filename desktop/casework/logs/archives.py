@@ -27,7 +27,7 @@ from casework.system.files import BLOCK
 from casework.system.held_files import is_blocked, remove_leftover
 
 DEEPEST = 5
-MOST_FILES = 10_000
+MOST_FILES = 50_000
 MOST_BYTES = 50 * 10**9
 # Logs shrink 10 to 50 times. Above the first limit, an archive may grow only by the second.
 _ALWAYS_ALLOWED_BYTES = 500 * 10**6
