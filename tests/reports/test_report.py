@@ -14,6 +14,7 @@ from casework.records.errors import UsageError
 from casework.records.exports import FORMATS, ExportOptions
 from casework.records.memory import Finding, MemoryEntry, Todo
 from casework.records.report import LONGEST_TEXT, ReportSection
+from casework.records.settings import ModelProfile
 from casework.reports import exporting
 from casework.workspace import exhibit_reading, exports
 from casework.workspace.alerts import CaseAlerts
@@ -353,6 +354,15 @@ async def test_a_new_draft_never_replaces_one_that_the_analyst_has_edited(desk, 
 
     assert "Approve or discard it first" in turn.cause and len(model.requests) == 2 + is_edited_meanwhile
     assert (await report.proposal()).text == "My edits."
+
+
+async def test_a_small_model_is_not_asked_for_a_summary(desk, work, model):
+    await triage(desk, work)
+    desk.workspace.preferences.update(models={"test": ModelProfile(base_url=model.url, model="scripted", small=True)})
+
+    turn = (await desk.ask("/summary")).turns[-1]
+
+    assert "too small to write a summary" in turn.cause and not model.requests
 
 
 async def test_there_is_no_draft_of_nothing(desk, model):

@@ -66,21 +66,24 @@ async def _draft(workspace: "Workspace", provider: Provider, wishes: str, turn: 
         f"Coverage: {filled(wording('coverage')[x.topic], x.values)}" for x in triage.coverage if x.topic in _LIMITS
     ]
     model = await prepare_model(turn, provider)
+    if model.small:
+        raise UsageError(
+            "This model is too small to write a summary that can be trusted. The report keeps the one that code wrote, "
+            "which you can edit. For a draft, choose a larger model."
+        )
     lines = [*_fitting(results, min(model.window // _SHARE, _MOST_TOKENS), prompts["more"]), *limits[:_MOST_LIMITS]]
     question = Template(prompts["question"]).substitute(
-        tools="" if model.small else prompts["tools"],
         wishes=wishes and Template(prompts["wishes"]).substitute(text=wishes),
         data=stably_fenced(escape_chat_markup("\n".join(" ".join(line.split()) for line in lines))),
     )
     # The model sees nothing of the chat, whose remarks are not for the report's reader. It may only measure the events.
-    offered = () if model.small else ("events",)
     assignment = Assignment(
         title="Drafting the summary",
         question=question,
-        steps=1 if model.small else _STEPS,
+        steps=_STEPS,
         seconds=_SECONDS,
         tools=replace(memory.MEMORY, tools=()),
-        withheld=[each.name for each in turn.services.catalog.integrations if each.name not in offered],
+        withheld=[each.name for each in turn.services.catalog.integrations if each.name != "events"],
         is_done=lambda: False,
         reminder="",
         last_request=prompts["last_request"],
