@@ -68,6 +68,9 @@ def _prepare(application: QApplication) -> None:
         QFontDatabase.addApplicationFont(str(file))
     application.setStyle("Fusion")
     application.setFont(font())
+    # Windows and macOS give these classes fonts of their own.
+    for name in ("QAbstractItemView", "QListView", "QHeaderView", "QMenu", "QMenuBar", "QMessageBox", "QTipLabel"):
+        application.setFont(font(), name)
     application.setWindowIcon(QIcon(str(resource("icons/casework.svg"))))
 
 
