@@ -12,7 +12,7 @@ import pytest
 
 from casework.records.settings import ModelProfile
 from casework.store.case import Case, create_case
-from casework.system.home import Home
+from casework.system.home import Home, resource
 from casework.system.http import is_loopback
 from casework.workspace import Workspace
 from tests.support.case_driver import CaseDriver
@@ -20,6 +20,8 @@ from tests.support.events import CaseEvents
 from tests.support.scripted_model import ScriptedModel
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# On Windows, that platform does not find the system's fonts.
+os.environ.setdefault("QT_QPA_FONTDIR", str(resource("fonts")))
 # The same examples on every run. `--hypothesis-profile default` looks for new ones.
 hypothesis.settings.register_profile("repeatable", derandomize=True, database=None)
 hypothesis.settings.load_profile("repeatable")
