@@ -70,7 +70,7 @@ def _prepare(application: QApplication) -> None:
     application.setFont(font())
     # Windows and macOS give these classes fonts of their own.
     for name in ("QAbstractItemView", "QListView", "QHeaderView", "QMenu", "QMenuBar", "QMessageBox", "QTipLabel"):
-        application.setFont(font(), name)
+        application.setFont(font(), name)  # type: ignore[arg-type]
     application.setWindowIcon(QIcon(str(resource("icons/casework.svg"))))
 
 
