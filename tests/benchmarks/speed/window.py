@@ -1,6 +1,7 @@
 """How soon the window shows a long conversation or 1 GB of evidence, and how long it ever stalls."""
 
 import asyncio
+import gc
 import statistics
 from contextlib import closing
 
@@ -54,6 +55,8 @@ class BareChat(QScrollArea):
 
 
 def measure(folder):
+    # As the app does. Otherwise a full collection goes through every object that the imports made.
+    gc.freeze()
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
     with closing(ScriptedModel()) as model, asyncio.Runner(loop_factory=lambda: EventLoop(application)) as runner:
