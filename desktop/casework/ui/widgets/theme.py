@@ -41,6 +41,8 @@ def apply(name: ThemeName) -> None:
     palette.setColor(_Role.HighlightedText, QColor("white"))
     application.setPalette(palette)
     application.setStyleSheet(sheet("window.qss"))
+    # This comes last, because setting a style gives lists and menus the system's fonts on Windows and macOS.
+    application.setFont(font())
 
 
 def colour(name: str) -> QColor:
@@ -67,10 +69,6 @@ def _prepare(application: QApplication) -> None:
     for file in resource("fonts").glob("*.?tf"):
         QFontDatabase.addApplicationFont(str(file))
     application.setStyle("Fusion")
-    application.setFont(font())
-    # Windows and macOS give these classes fonts of their own.
-    for name in ("QAbstractItemView", "QListView", "QHeaderView", "QMenu", "QMenuBar", "QMessageBox", "QTipLabel"):
-        application.setFont(font(), name)  # type: ignore[arg-type]
     application.setWindowIcon(QIcon(str(resource("icons/casework.svg"))))
 
 
