@@ -29,7 +29,7 @@ from casework.reports.sections.incidents import MOST_STEPS, MOST_TOLD
 from casework.reports.sections.timeline import is_key_event
 from casework.store import report_plan
 from casework.store.case import Case
-from casework.store.memory.queries import LIVE
+from casework.store.memory.queries import LIVE, STANDING_FINDINGS
 from casework.store.table_specs import EVENTS
 from casework.system.text import decode
 from casework.workflows.triage.incident_findings import IncidentFindings
@@ -94,7 +94,7 @@ class ExhibitReader:
     def _cited(self, material: CaseMaterial) -> Iterator[Citation | str]:
         """Yield the citations and the refs that the report shows, those that matter most first."""
         plan, memory = report_plan.read(self._case), self._case.memory
-        findings = memory.of(Finding).where(f"{LIVE} AND state IN ('confirmed', 'draft')", order="state, number")
+        findings = memory.of(Finding).where(STANDING_FINDINGS, order="state, number")
         findings = [each for each in findings if each.id not in plan.findings_off]
         yield from _inline(plan.summary, plan.recommendations)
         for finding in (each for each in findings if each.state == "confirmed"):

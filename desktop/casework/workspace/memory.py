@@ -28,6 +28,7 @@ from casework.records.memory import (
 from casework.store.facts import FactReader
 from casework.store.memory import queries, revisions, updates
 from casework.store.memory.items import T
+from casework.store.memory.queries import STANDING_FINDINGS
 from casework.system.home import resource
 from casework.system.threads import in_thread, uninterruptible
 from casework.workspace.open_case import OpenCase
@@ -99,7 +100,7 @@ class CaseMemory:
 
     async def keep_fact(self, evidence: str, conversation: str | None = None) -> Finding:
         """Add a draft finding that is one fact, unless there is such a finding already, and return it."""
-        same = "NOT removed AND state IN ('draft', 'confirmed') AND observation = ?"
+        same = f"{STANDING_FINDINGS} AND observation = ?"
         known = await _read(self._items.of(Finding).first, same, [placement_of(evidence)])
         return known or await self._memory_writer(conversation).add_facts([evidence])
 

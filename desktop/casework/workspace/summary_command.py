@@ -29,6 +29,7 @@ from casework.reports.material import TriagedIncident, TriageMaterial
 from casework.store import report_plan
 from casework.store.case import Case
 from casework.store.facts import FactReader
+from casework.store.memory.queries import STANDING_FINDINGS
 from casework.system.home import resource_table
 from casework.system.threads import in_thread
 from casework.workflows.commands import DONE, Body, SlashCommand
@@ -103,7 +104,7 @@ async def _draft(workspace: "Workspace", provider: Provider, wishes: str, turn: 
 def _results(case: Case, triage: TriageMaterial) -> list[str]:
     """Return lines on what the report has: its confirmed findings, its incidents, and then its drafts."""
     off, facts = report_plan.read(case).findings_off, FactReader(case.database)
-    findings = case.memory.of(Finding).where("NOT removed AND state IN ('confirmed', 'draft')")
+    findings = case.memory.of(Finding).where(STANDING_FINDINGS)
     kept, told = {each.id: each for each in findings if each.id not in off}, list[str]()
     for incident in triage.incidents:
         if not incident.harmless and (not incident.finding or incident.finding in kept):

@@ -21,6 +21,8 @@ from casework.store.memory.placed_texts import among, placed_texts
 
 # In these queries, a `+` before a column stops SQLite from using its index, where a plain scan is much faster.
 LIVE = "removed = 0"
+# The findings that are not removed, rejected or replaced.
+STANDING_FINDINGS = f"{LIVE} AND state IN ('draft', 'confirmed')"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_RELATIONS_EACH = 10
 # The most important items come first.
