@@ -20,7 +20,7 @@ StepsByName = dict[str, list[IncidentStep]]
 
 
 def section(contents: ReportContents) -> Iterator[Block]:
-    steps = [step for incident in contents.incidents for step in incident.serious_steps]
+    steps = contents.serious_steps
     hosts, accounts = _host_rows(contents, steps), _account_rows(contents, steps)
     yield sentence(said("affected", "about" if hosts or accounts else "none"), "muted")
     for noun, rows in (("Host", hosts), ("Account", accounts)):

@@ -23,6 +23,7 @@ class ReportContents:
         self.all_findings = _in_order(snapshot.standing_findings, plan.finding_order)
         self.findings = [each for each in self.all_findings if each.id not in plan.findings_off]
         self.incidents = [x for x in snapshot.incidents if not (x.finding and x.finding.id in plan.findings_off)]
+        self.serious_steps = [step for incident in self.incidents for step in incident.serious_steps]
         self.incident_of = {each.finding.id: each for each in snapshot.incidents if each.finding}
         # The findings that are not an incident's own.
         self.own_findings = [each for each in self.findings if each.id not in self.incident_of]

@@ -39,7 +39,7 @@ def urgent(contents: ReportContents) -> list[str]:
 
 def _advice(contents: ReportContents, when: str) -> Iterator[tuple[str, str, str]]:
     """Yield what to do, where and how, for each piece of advice that applies."""
-    steps = [step for incident in contents.incidents for step in incident.serious_steps]
+    steps = contents.serious_steps
     techniques = {each.technique.partition(".")[0] for each in contents.own_findings}
     topics = {str(line.topic) for line in unseen.coverage_of(contents)}
     for advice in (each for each in table("recommendations")["advice"] if each["when"] == when):
