@@ -48,10 +48,12 @@ def _merge(connection: Connection, events: EventTable, folder: str, target: str)
     numbers, batches = sorted(events.merged), []
     for start in range(0, len(numbers), _FILES_IN_A_SCAN):
         batches.append(batch := f"{folder}/{start}.parquet")
-        rows = rows_of(events, numbers[start : start + _FILES_IN_A_SCAN])
-        connection.execute(f"COPY ({rows}) TO {literal(batch)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
-    rows = f"FROM read_parquet({listed(batches)})"
-    connection.execute(f"COPY ({rows}) TO {literal(target)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
+        _write_part(connection, rows_of(events, numbers[start : start + _FILES_IN_A_SCAN]), batch)
+    _write_part(connection, f"FROM read_parquet({listed(batches)})", target)
+
+
+def _write_part(connection: Connection, rows: str, path: str) -> None:
+    connection.execute(f"COPY ({rows}) TO {literal(path)} (COMPRESSION lz4_raw, ROW_GROUP_SIZE 20480)")
 
 
 def _counts(connection: Connection, files: int, formats_folder: Path) -> EventCounts:
