@@ -75,7 +75,10 @@ async def compute(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
 
 
 async def compute_alone(job: Callable[[], T]) -> T:
-    """Do as `compute` does, in a new worker that runs nothing else. Use it for a library that conflicts with others."""
+    """Run a job in a new worker that ends afterwards, and return its result. Errors are as for `compute`.
+
+    Use it for a job that loads a library which cannot share a process with others.
+    """
     return await _compute(job, is_shared=False)
 
 

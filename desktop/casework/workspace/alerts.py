@@ -186,10 +186,8 @@ class CaseAlerts:
 
     async def confirm(self, result: TriageResult, incident: Incident) -> Finding:
         """Confirm the incident's finding, after writing one if it has none, and return it."""
-        memory, finding = (
-            CaseMemory(self._workspace, self._case),
-            (await self.verdicts(result)).findings.get(incident.id),
-        )
+        memory = CaseMemory(self._workspace, self._case)
+        finding = (await self.verdicts(result)).findings.get(incident.id)
         finding = finding or await memory.add(Finding, _finding_entry(result.report, incident))
         return finding if finding.state is FindingState.CONFIRMED else await memory.confirm(finding)
 
